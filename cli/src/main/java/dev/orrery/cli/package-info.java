@@ -1,0 +1,5 @@
+/** The orrery command. */
+@NullMarked
+package dev.orrery.cli;
+
+import org.jspecify.annotations.NullMarked;
