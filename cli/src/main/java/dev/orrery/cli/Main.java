@@ -1,0 +1,104 @@
+package dev.orrery.cli;
+
+import dev.orrery.cli.output.Terminal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.HelpCommand;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The {@code orrery} command. */
+@Command(
+        name = "orrery",
+        description = "Answers SQL questions about a whole fleet of machines, with no servers.",
+        synopsisSubcommandLabel = "COMMAND",
+        footer = {
+            "%nStart with `orrery demo`. `orrery COMMAND --help` explains a command.",
+            "Exit status: 0 done; 1 failed; 2 bad usage or input; 3 an answer that lacks hosts."
+        })
+public final class Main extends Subcommand {
+    private static final List<String> COMMANDS = List.of();
+    private static final int HELP_WIDTH = 100;
+
+    @Option(
+            names = {"-V", "--version"},
+            description = "Print the version.")
+    private boolean version;
+
+    public static void main(String[] args) {
+        // Keeps picocli from loading converters that no command uses.
+        System.setProperty("picocli.converters.excludes", "java.sql.*,java.time.*");
+        System.exit(run(Terminal.system(), System.getenv(), args));
+    }
+
+    /** Runs a command line, and returns its exit status. */
+    public static int run(Terminal terminal, Map<String, String> environment, String... args) {
+        // Reading a command's annotations is slow, so the others are built only for the list of them all.
+        boolean direct = args.length > 0 && COMMANDS.contains(args[0]);
+        CommandLine line = direct ? new CommandLine(create(args[0])).setCommandName("orrery " + args[0]) : whole();
+        line.setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setUsageHelpWidth(HELP_WIDTH)
+                .setUsageHelpLongOptionsMaxWidth(30)
+                .setOut(terminal.helpWriter());
+        try {
+            ParseResult parsed = line.parseArgs(direct ? Arrays.copyOfRange(args, 1, args.length) : args);
+            if (CommandLine.printHelpIfRequested(parsed)) {
+                return terminal.isBroken() ? ExitStatus.FAILED : ExitStatus.DONE;
+            }
+            List<CommandLine> path = parsed.asCommandLineList();
+            Subcommand command = path.get(path.size() - 1).getCommand();
+            int status = command.run(terminal, environment);
+            return terminal.isBroken() ? ExitStatus.FAILED : status;
+        } catch (ParameterException e) {
+            terminal.error(explain(e));
+            return ExitStatus.BAD_INPUT;
+        }
+    }
+
+    @Override
+    public int run(Terminal terminal, Map<String, String> environment) {
+        if (version) {
+            String built = Main.class.getPackage().getImplementationVersion();
+            terminal.print("orrery " + Objects.requireNonNullElse(built, "(not packaged)") + "\n");
+            return ExitStatus.DONE;
+        }
+        whole().setUsageHelpWidth(HELP_WIDTH).getUsageMessage().lines().forEach(terminal::say);
+        return ExitStatus.BAD_INPUT;
+    }
+
+    private static Subcommand create(String name) {
+        throw new IllegalArgumentException(name);
+    }
+
+    private static CommandLine whole() {
+        CommandLine root = new CommandLine(new Main());
+        COMMANDS.forEach(name -> root.addSubcommand(name, create(name)));
+        return root.addSubcommand(new HelpCommand());
+    }
+
+    private static String explain(ParameterException error) {
+        CommandLine line = error.getCommandLine();
+        String message = String.valueOf(error.getMessage());
+        if (error instanceof UnmatchedArgumentException unmatched) {
+            String first = unmatched.getUnmatched().get(0);
+            if (unmatched.isUnknownOption()) {
+                message = "unknown option '" + first + "'"
+                        + Spelling.hint(
+                                first, line.getCommandSpec().optionsMap().keySet());
+            } else if (!line.getSubcommands().isEmpty()) {
+                message = "unknown command '" + first + "'"
+                        + Spelling.hint(first, line.getSubcommands().keySet());
+            } else {
+                message = "unexpected argument '" + first + "'; put quotes around SQL and values that have spaces";
+            }
+        }
+        return message + " (see `" + line.getCommandSpec().qualifiedName() + " --help`)";
+    }
+}
