@@ -11,4 +11,12 @@
 
   <artifactId>orrery-fields</artifactId>
   <description>Neighbour rounds, the G, C, T and S blocks, and elections</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.orrery</groupId>
+      <artifactId>orrery-sql</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,0 +1,34 @@
+package dev.orrery.fields;
+
+/**
+ * Makes every node of a connected network name its best node: the one with the highest priority, and of those the
+ * smallest id. No election here needs to know the network's size, and each works from any starting state.
+ */
+public interface Election {
+    /**
+     * The node that this one now takes for the leader.
+     *
+     * @param priority this node's claim to lead; it may change
+     */
+    NodeId leader(Round round, String name, double priority);
+
+    /** The leader when all priorities are equal: the smallest id. */
+    default NodeId leader(Round round, String name) {
+        return leader(round, name, 0);
+    }
+
+    /** The fastest, and the one to use: the leader counts beats, and is given up when they stop. */
+    static Election pulse() {
+        return new Pulse();
+    }
+
+    /** Mo, Audrito, Dasgupta and Beal, 2022: each leader's reach grows in waves. Once settled, nothing changes. */
+    static Election wave() {
+        return new Wave();
+    }
+
+    /** Mo, Beal and Dasgupta, 2018, damped, with their k of 2 to suppress and 3 to create. */
+    static Feedback feedback() {
+        return new Feedback(2, 3, true);
+    }
+}
