@@ -1,0 +1,108 @@
+package dev.orrery.sim.report;
+
+import dev.orrery.fields.NodeId;
+import dev.orrery.sim.elect.Outcome;
+import dev.orrery.sim.elect.Tally;
+import dev.orrery.sim.topology.Topology;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** The page about an election: the network coloured by leader, round by round, and leaders against time. */
+public final class ElectionReport {
+    private static final int MAX_LINKS = 100_000;
+    private static final int MAX_RUNS = 200;
+
+    private ElectionReport() {}
+
+    /**
+     * @param settings a line on how the experiment was set up
+     * @param film of the first of the outcomes
+     */
+    public static String render(String title, String settings, Topology topology, List<Outcome> outcomes, Film film) {
+        Outcome first = outcomes.get(0);
+        int[] nodes = film.nodes();
+        Drawing drawing = Drawing.of(topology);
+        Map<String, Object> data = new LinkedHashMap<>();
+        data.put("title", title);
+        data.put("settings", settings);
+        data.put("size", topology.size());
+        data.put("linkCount", topology.links());
+        data.put("components", topology.components());
+        data.put("names", film.names());
+        data.put("labels", Arrays.stream(nodes).mapToObj(topology::label).toList());
+        data.put(
+                "x",
+                Arrays.stream(nodes).mapToObj(node -> (float) drawing.x()[node]).toList());
+        data.put(
+                "y",
+                Arrays.stream(nodes).mapToObj(node -> (float) drawing.y()[node]).toList());
+        data.put(
+                "links",
+                nodes.length == topology.size() && topology.links() <= MAX_LINKS ? links(topology) : new int[0]);
+        data.put("frames", changes(film.frames()));
+        data.put("skipsRounds", film.skipsRounds());
+        data.put("leaders", first.tallies().stream().mapToInt(Tally::leaders).toArray());
+        data.put("wrong", first.tallies().stream().mapToInt(Tally::wrong).toArray());
+        data.put("marks", marks(first));
+        data.put("runCount", outcomes.size());
+        data.put(
+                "runs",
+                outcomes.stream().limit(MAX_RUNS).map(ElectionReport::run).toList());
+        return Page.render("election", data);
+    }
+
+    private static int[] links(Topology topology) {
+        return IntStream.range(0, topology.size())
+                .flatMap(node -> IntStream.range(topology.firstArc(node), topology.firstArc(node + 1))
+                        .map(topology::target)
+                        .filter(other -> other > node)
+                        .flatMap(other -> IntStream.of(node, other)))
+                .toArray();
+    }
+
+    /** Each frame as its round, and then pairs of a node and its new value. */
+    private static List<int[]> changes(List<Film.Frame> frames) {
+        return IntStream.range(0, frames.size())
+                .mapToObj(index -> {
+                    int[] now = frames.get(index).named();
+                    IntStream pairs = IntStream.range(0, now.length)
+                            .filter(node -> index == 0
+                                    || now[node] != frames.get(index - 1).named()[node])
+                            .flatMap(node -> IntStream.of(node, now[node]));
+                    return IntStream.concat(IntStream.of(frames.get(index).round()), pairs)
+                            .toArray();
+                })
+                .toList();
+    }
+
+    private static List<List<Object>> marks(Outcome outcome) {
+        List<List<Object>> marks = new ArrayList<>();
+        outcome.events()
+                .forEach(each ->
+                        marks.add(List.of(each.event().round(), each.event().describe())));
+        outcome.recovery().ifPresent(phase -> marks.add(List.of(phase.from(), "leader removed")));
+        return marks;
+    }
+
+    private static Map<String, Object> run(Outcome outcome) {
+        Map<String, Object> run = new LinkedHashMap<>();
+        run.put("seed", Long.toString(outcome.seed()));
+        run.put("start", phase(outcome.start()));
+        outcome.recovery().ifPresent(phase -> run.put("recovery", phase(phase)));
+        return run;
+    }
+
+    private static Map<String, Object> phase(Outcome.Phase phase) {
+        Map<String, Object> fields = new LinkedHashMap<>();
+        phase.rounds().ifPresent(rounds -> fields.put("rounds", rounds));
+        fields.put("eccentricity", phase.eccentricity());
+        fields.put("leaderCount", phase.leaders().size());
+        fields.put(
+                "leaders", phase.leaders().stream().limit(3).map(NodeId::name).toList());
+        return fields;
+    }
+}
