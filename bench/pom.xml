@@ -23,5 +23,49 @@
       <artifactId>orrery-sim</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- GPL with a linking exception: for this module only, which is not shipped. -->
+    <dependency>
+      <groupId>org.protelis</groupId>
+      <artifactId>protelis-interpreter</artifactId>
+      <version>13.0.3</version>
+    </dependency>
+    <!-- The ASM that Protelis brings cannot read Java 17's classes. -->
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.8</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>--add-opens java.base/java.lang=ALL-UNNAMED</argLine>
+        </configuration>
+      </plugin>
+      <!-- The benchmarks' class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.9.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,28 @@
+package dev.orrery.bench.fields;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+
+/** Runs the measurement that the first argument names. */
+public final class FieldsBenchmark {
+    private FieldsBenchmark() {}
+
+    public static void main(String[] args) throws IOException {
+        switch (args.length == 0 ? "speed" : args[0]) {
+            case "speed" -> Speed.besideProtelis();
+            case "million" -> Speed.million();
+            case "recovery" -> Elections.recovery(List.of(args).subList(1, args.length));
+            case "scramble" -> Elections.scramble();
+            case "conditions" -> Elections.conditions();
+            default -> {
+                System.err.println("Choose one of: speed, million, recovery [FILE[@RADIUS]...], scramble, conditions");
+                System.exit(2);
+            }
+        }
+    }
+
+    static void row(String format, Object... values) {
+        System.out.println(String.format(Locale.ROOT, format, values));
+    }
+}
