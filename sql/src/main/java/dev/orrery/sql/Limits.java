@@ -1,0 +1,21 @@
+package dev.orrery.sql;
+
+/**
+ * How large a query's state may grow before the query fails.
+ *
+ * @param maxRows the most groups or rows
+ * @param maxStateBytes the most that {@link Query#encode} may return
+ */
+public record Limits(int maxRows, int maxStateBytes) {
+    public static final Limits ONE_OFF = new Limits(10_000, 16 << 20);
+    public static final Limits STANDING = new Limits(10_000, 64 << 10);
+
+    /** Room for the state that says a limit was passed. */
+    private static final int MIN_STATE_BYTES = 512;
+
+    public Limits {
+        if (maxRows < 1 || maxStateBytes < MIN_STATE_BYTES) {
+            throw new IllegalArgumentException("limits must allow at least one row and " + MIN_STATE_BYTES + " bytes");
+        }
+    }
+}

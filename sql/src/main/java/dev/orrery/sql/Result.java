@@ -1,0 +1,22 @@
+package dev.orrery.sql;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * A finished answer.
+ *
+ * @param warnings a line for each thing that was left out or looks like a mistake
+ */
+public record Result(List<String> columns, List<List<Value>> rows, List<String> warnings) {
+    public Result {
+        columns = List.copyOf(columns);
+        List<List<Value>> copies = new ArrayList<>(rows.size());
+        for (List<Value> row : rows) {
+            copies.add(List.copyOf(row));
+        }
+        rows = Collections.unmodifiableList(copies);
+        warnings = List.copyOf(warnings);
+    }
+}

@@ -1,0 +1,129 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** CAST, and typeof. */
+final class Casts {
+    private static final int MAX_NUMBER_LENGTH = 400;
+
+    private Casts() {}
+
+    static @Nullable Scalar find(String type) {
+        if (type.endsWith("[]")) {
+            Scalar item = find(type.substring(0, type.length() - 2));
+            return item == null ? null : Scalar.of(item.minArgs(), item.maxArgs(), args -> list(args, item));
+        }
+        return switch (type) {
+            case "boolean", "bool" -> Scalar.of(1, args -> bool(args.get(0)));
+            case "bigint", "int8", "int64", "long", "hugeint" -> integer(Long.SIZE);
+            case "integer", "int", "int4", "int32" -> integer(Integer.SIZE);
+            case "smallint", "int2", "int16" -> integer(Short.SIZE);
+            case "tinyint", "int1" -> integer(Byte.SIZE);
+            case "double", "float8" ->
+                Scalar.of(1, args -> new Value.Real(number(args.get(0)).doubleValue()));
+            case "float", "real", "float4" ->
+                Scalar.of(1, args -> Value.of((float) number(args.get(0)).doubleValue()));
+            case "decimal", "numeric" -> Scalar.of(1, 3, Casts::decimal);
+            case "varchar", "text", "string", "char" ->
+                Scalar.of(1, 2, args -> new Value.Text(args.get(0).display()));
+            case "json" -> Scalar.of(1, args -> JsonFunctions.parsed(args.get(0), args.context()));
+            default -> null;
+        };
+    }
+
+    static String typeOf(Value value) {
+        return switch (Order.Rank.of(value)) {
+            case NUMBER -> value instanceof Value.Int ? "BIGINT" : "DOUBLE";
+            case TEXT -> "VARCHAR";
+            case BOOLEAN -> "BOOLEAN";
+            case LIST -> "LIST";
+            case OBJECT -> "JSON";
+            case NULL -> "NULL";
+        };
+    }
+
+    private static Value list(Args args, Scalar itemCast) {
+        List<Value> cast = new ArrayList<>();
+        Value[] itemArgs = args.all().toArray(new Value[0]);
+        for (Value item : Args.list(JsonFunctions.parsed(args.get(0), args.context()))) {
+            args.spend(4L * Context.ITEM_STEPS);
+            itemArgs[0] = item;
+            cast.add(item.isNull() ? item : itemCast.body().apply(new Args(args.context(), itemArgs)));
+        }
+        return new Value.Array(cast);
+    }
+
+    private static Value bool(Value value) {
+        if (value instanceof Value.Bool) {
+            return value;
+        } else if (value instanceof Value.Numeric number) {
+            return Value.Bool.of(number.doubleValue() != 0);
+        }
+        return switch (value instanceof Value.Text text ? text.value().toLowerCase(Locale.ROOT) : "") {
+            case "true", "t", "yes", "y", "1" -> Value.Bool.TRUE;
+            case "false", "f", "no", "n", "0" -> Value.Bool.FALSE;
+            default -> throw Misfit.expected("a boolean", value);
+        };
+    }
+
+    private static Scalar integer(int bits) {
+        return Scalar.of(1, args -> {
+            Value.Numeric number = number(args.get(0));
+            if (number instanceof Value.Real real) {
+                // DuckDB rounds a double's half to even, and a half in text away from zero.
+                double whole = args.get(0) instanceof Value.Text
+                        ? NumberFunctions.halfAway(real.value())
+                        : Math.rint(real.value());
+                number = Order.isLong(whole) ? new Value.Int((long) whole) : number;
+            }
+            if (number instanceof Value.Int fitted
+                    && fitted.value() >> (bits - 1) == fitted.value() >> (Long.SIZE - 1)) {
+                return fitted;
+            }
+            throw new Misfit(Misfit.show(args.get(0)) + " does not fit in " + bits + " bits");
+        });
+    }
+
+    private static Value decimal(Args args) {
+        int precision = args.count() > 1 ? args.offset(1) : 18;
+        int scale = args.count() > 2 ? args.offset(2) : args.count() > 1 ? 0 : 3;
+        args.spend(16L * Context.ITEM_STEPS);
+        Value.Numeric number = number(args.get(0));
+        if (Math.abs(number.doubleValue()) < Math.pow(10, precision - scale)) {
+            BigDecimal exact = number instanceof Value.Int integer
+                    ? BigDecimal.valueOf(integer.value())
+                    : BigDecimal.valueOf(number.doubleValue());
+            BigDecimal rounded = exact.setScale(scale, RoundingMode.HALF_UP);
+            if (rounded.precision() <= precision) {
+                return Value.parse(rounded.toPlainString());
+            }
+        }
+        throw new Misfit(Misfit.show(args.get(0)) + " does not fit in DECIMAL(" + precision + ", " + scale + ")");
+    }
+
+    private static Value.Numeric number(Value value) {
+        if (value instanceof Value.Numeric number) {
+            return number;
+        } else if (value instanceof Value.Bool bool) {
+            return new Value.Int(bool.value() ? 1 : 0);
+        } else if (!(value instanceof Value.Text) || value.sizeBytes() > MAX_NUMBER_LENGTH) {
+            throw Misfit.expected("a number", value);
+        }
+        try {
+            String digits = value.display().strip();
+            BigDecimal number = digits.startsWith("0x")
+                    ? new BigDecimal(Long.parseLong(digits.substring(2), 16))
+                    : new BigDecimal(digits);
+            boolean whole = number.scale() == 0 && number.unscaledValue().bitLength() < Long.SIZE;
+            return whole ? new Value.Int(number.longValue()) : new Value.Real(Double.parseDouble(digits));
+        } catch (NumberFormatException e) {
+            throw Misfit.expected("a number", value);
+        }
+    }
+}

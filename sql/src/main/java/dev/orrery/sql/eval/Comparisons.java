@@ -1,0 +1,120 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.syntax.Expr;
+import java.util.List;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Comparison across types. A number or boolean equals the text that spells it, since it may have been meant as text. */
+final class Comparisons {
+    private Comparisons() {}
+
+    static @Nullable Scalar find(Expr call) {
+        return switch (call.name()) {
+            case "=" -> Scalar.of(2, args -> Value.Bool.of(equal(args.get(0), args.get(1))));
+            case "<>" -> Scalar.of(2, args -> Value.Bool.of(!equal(args.get(0), args.get(1))));
+            case "<" -> ordering(call, order -> order < 0);
+            case "<=" -> ordering(call, order -> order <= 0);
+            case ">" -> ordering(call, order -> order > 0);
+            case ">=" -> ordering(call, order -> order >= 0);
+            case "is null" ->
+                Scalar.of(1, args -> Value.Bool.of(args.get(0).isNull()))
+                        .seeingNulls()
+                        .inConstantTime();
+            case "is same" ->
+                Scalar.of(2, args -> Value.Bool.of(same(args.get(0), args.get(1))))
+                        .seeingNulls();
+            case "in" -> Scalar.of(2, Scalar.MANY, Comparisons::in).seeingNulls();
+            case "nullif" -> Scalar.of(2, Comparisons::nullIf).seeingNulls();
+            case "least" ->
+                Scalar.of(1, Scalar.MANY, args -> extreme(args.all(), -1, args.context()))
+                        .seeingNulls();
+            case "greatest" ->
+                Scalar.of(1, Scalar.MANY, args -> extreme(args.all(), 1, args.context()))
+                        .seeingNulls();
+            default -> null;
+        };
+    }
+
+    /** Equality in which NULL is a value, and types that cannot be compared simply differ. */
+    static boolean same(Value left, Value right) {
+        return isSpelling(left, right) ? left.display().equals(right.display()) : Order.byValue(left, right) == 0;
+    }
+
+    /** The greatest value if the sign is positive, else the least, ignoring NULLs. */
+    static Value extreme(List<Value> values, int sign, Context context) {
+        Value best = Value.NULL;
+        for (Value value : values) {
+            if (best.isNull()
+                    || (!value.isNull() && Integer.signum(order(value, context.spendOn(best), false)) == sign)) {
+                best = value;
+            }
+        }
+        return best;
+    }
+
+    private static Scalar ordering(Expr call, IntPredicate holds) {
+        boolean againstText =
+                call.arg(0).value() instanceof Value.Text || call.arg(1).value() instanceof Value.Text;
+        return Scalar.of(2, args -> Value.Bool.of(holds.test(order(args.get(0), args.get(1), againstText))));
+    }
+
+    private static boolean equal(Value left, Value right) {
+        if (Order.Rank.of(left) != Order.Rank.of(right) && !isSpelling(left, right)) {
+            throw incomparable(left, right);
+        }
+        return same(left, right);
+    }
+
+    /** With {@code againstText}, the query itself compares with text, so a number may stand as its spelling. */
+    private static int order(Value left, Value right, boolean againstText) {
+        if (Order.Rank.of(left) == Order.Rank.of(right)) {
+            return Order.byValue(left, right);
+        }
+        if (isSpelling(left, right)) {
+            Value first = Value.parse(left.display());
+            Value second = Value.parse(right.display());
+            boolean alike = Order.Rank.of(first) == Order.Rank.of(second);
+            int order = alike ? Order.byValue(first, second) : 0;
+            if (alike || againstText) {
+                return order == 0 ? Order.text(left.display(), right.display()) : order;
+            }
+        }
+        throw incomparable(left, right);
+    }
+
+    /** Whether one is text and the other a number or boolean. */
+    private static boolean isSpelling(Value left, Value right) {
+        Value other = left instanceof Value.Text ? right : left;
+        return (left instanceof Value.Text || right instanceof Value.Text)
+                && (other instanceof Value.Numeric || other instanceof Value.Bool);
+    }
+
+    private static Misfit incomparable(Value left, Value right) {
+        return new Misfit(Misfit.show(left) + " cannot be compared with " + Misfit.show(right));
+    }
+
+    private static Value in(Args args) {
+        Value needle = args.get(0);
+        Value result = needle.isNull() ? Value.NULL : Value.Bool.FALSE;
+        boolean comparable = false;
+        for (int i = 1; i < args.count() && !needle.isNull(); i++) {
+            Value item = args.get(i);
+            if (item.isNull()) {
+                result = Value.NULL;
+            } else if (same(args.context().spendOn(needle), item)) {
+                return Value.Bool.TRUE;
+            }
+            comparable |= Order.Rank.of(needle) == Order.Rank.of(item) || isSpelling(needle, item);
+        }
+        if (!comparable && !result.isNull()) {
+            throw incomparable(needle, args.get(1));
+        }
+        return result;
+    }
+
+    private static Value nullIf(Args args) {
+        return same(args.get(0), args.get(1)) ? Value.NULL : args.get(0);
+    }
+}

@@ -1,0 +1,120 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * One evaluation: the row that it reads, the steps that it has left and the values that it has left out.
+ *
+ * <p>A step is a few nanoseconds, about what a function spends on one character. Steps are counted rather than timed so
+ * that a query passes or fails alike on every host. Whatever builds a large value pays before it allocates.
+ */
+public final class Context {
+    /** The budget of one host for one query. */
+    public static final long HOST_STEPS = 10_000_000;
+
+    /** How deep a value in a query may nest, which leaves room for the lists that aggregates put around it. */
+    public static final int MAX_NESTING = 100;
+
+    /** What it costs to call a function or to make an item of a list. */
+    static final int ITEM_STEPS = 16;
+
+    private static final int MISFIT_STEPS = 256;
+    private static final int CONTAINER_STEPS_PER_BYTE = 3;
+
+    private final long budget;
+    private final List<Value> lambdaArguments = new ArrayList<>();
+    private final Map<Integer, String> misfits = new TreeMap<>();
+    private Value[] row = {};
+    private long spent;
+    private int attempts;
+    private boolean attemptFailed;
+
+    public Context(long budget) {
+        this.budget = budget;
+    }
+
+    /** Moves on to a row, whose slots the compiler's binder assigned, and forgets the last row's misfits. */
+    public void start(Value[] slots) {
+        row = slots;
+        misfits.clear();
+    }
+
+    public Value slot(int index) {
+        return row[index];
+    }
+
+    public void spend(long steps) {
+        spent += Math.min(steps, budget + 1);
+        if (spent > budget) {
+            throw new OutOfSteps();
+        }
+    }
+
+    /** Pays for one pass over the value. */
+    public Value spendOn(Value value) {
+        spend((long) value.sizeBytes() * (value.nesting() == 0 ? 1 : CONTAINER_STEPS_PER_BYTE));
+        return value;
+    }
+
+    public long spent() {
+        return spent;
+    }
+
+    /** Records that a value was left out at the site, and gives the NULL that stands for it. */
+    public Value leaveOut(int site, Misfit misfit) {
+        spend(MISFIT_STEPS);
+        if (attempts > 0) {
+            attemptFailed = true;
+        } else {
+            misfits.putIfAbsent(site, String.valueOf(misfit.getMessage()));
+        }
+        return Value.NULL;
+    }
+
+    /** The value, unless no answer may hold it. */
+    public Value admit(int site, Value value) {
+        if (value instanceof Value.Real real && !Double.isFinite(real.value())) {
+            return leaveOut(site, Misfit.expected("a finite number", value));
+        } else if (value.nesting() > MAX_NESTING) {
+            return leaveOut(site, new Misfit("the value nests deeper than " + MAX_NESTING));
+        }
+        return value;
+    }
+
+    /** The first reason for which each site left a value out, in the order of the sites. */
+    public Map<Integer, String> misfits() {
+        return misfits;
+    }
+
+    /** SQL's TRY: NULL, with no warning, if any part of the expression does not fit. */
+    Value attempt(Eval eval) {
+        boolean outerFailed = attemptFailed;
+        attemptFailed = false;
+        attempts++;
+        Value value = eval.in(this);
+        attempts--;
+        Value result = attemptFailed ? Value.NULL : value;
+        attemptFailed = outerFailed;
+        return result;
+    }
+
+    /** Evaluates the body of a lambda that has {@code depth} others around it. */
+    Value apply(Eval body, int depth, Value argument) {
+        spend(ITEM_STEPS);
+        while (lambdaArguments.size() <= depth) {
+            lambdaArguments.add(Value.NULL);
+        }
+        Value shadowed = lambdaArguments.set(depth, argument);
+        Value result = body.in(this);
+        lambdaArguments.set(depth, shadowed);
+        return result;
+    }
+
+    Value lambdaArgument(int depth) {
+        return lambdaArguments.get(depth);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+
+/** The closures that decide which of their arguments to evaluate, and the one that calls a function on all of them. */
+final class Control {
+    private Control() {}
+
+    static Eval call(Scalar scalar, Eval[] args, int site) {
+        return context -> {
+            context.spend(Context.ITEM_STEPS + 2L * args.length);
+            Value[] values = new Value[args.length];
+            boolean anyNull = false;
+            for (int i = 0; i < args.length; i++) {
+                values[i] = scalar.scans() ? context.spendOn(args[i].in(context)) : args[i].in(context);
+                anyNull |= values[i].isNull();
+            }
+            if (anyNull && scalar.strict()) {
+                return Value.NULL;
+            }
+            try {
+                Value result = context.admit(site, scalar.body().apply(new Args(context, values)));
+                return scalar.scans() ? context.spendOn(result) : result;
+            } catch (Misfit misfit) {
+                return context.leaveOut(site, misfit);
+            }
+        };
+    }
+
+    /** AND, which the first false decides, or OR, which the first true does. */
+    static Eval junction(Eval[] terms, Value decisive) {
+        return context -> {
+            context.spend(2L * terms.length);
+            Value result = Value.Bool.of(decisive == Value.Bool.FALSE);
+            for (Eval term : terms) {
+                Value value = term.in(context);
+                if (value.equals(decisive)) {
+                    return decisive;
+                } else if (value.isNull()) {
+                    result = value;
+                }
+            }
+            return result;
+        };
+    }
+
+    static Eval not(Eval term) {
+        return context -> {
+            context.spend(2);
+            return term.in(context) instanceof Value.Bool bool ? Value.Bool.of(!bool.value()) : Value.NULL;
+        };
+    }
+
+    /** Pairs of a condition and its result, then the result if none holds. */
+    static Eval choice(Eval[] args) {
+        return context -> {
+            context.spend(2L * args.length);
+            for (int i = 0; i < args.length - 1; i += 2) {
+                if (args[i].in(context) == Value.Bool.TRUE) {
+                    return args[i + 1].in(context);
+                }
+            }
+            return args[args.length - 1].in(context);
+        };
+    }
+
+    static Eval coalesce(Eval[] args) {
+        return context -> {
+            context.spend(2L * args.length);
+            for (Eval arg : args) {
+                Value value = arg.in(context);
+                if (!value.isNull()) {
+                    return value;
+                }
+            }
+            return Value.NULL;
+        };
+    }
+}

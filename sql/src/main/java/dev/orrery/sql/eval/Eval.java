@@ -1,0 +1,16 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+
+/** A compiled expression. What does not fit is noted in the context and gives NULL; only {@link OutOfSteps} escapes. */
+public interface Eval {
+    Value in(Context context);
+
+    /** An expression whose value is known when it is compiled. */
+    record Constant(Value value) implements Eval {
+        @Override
+        public Value in(Context context) {
+            return value;
+        }
+    }
+}

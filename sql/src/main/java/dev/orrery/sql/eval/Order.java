@@ -1,0 +1,172 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Total orders over all values, from coarse to fine. States sort and choose by them, which is what makes an answer
+ * independent of the order in which they merged.
+ */
+public final class Order {
+    /** The types, in the order in which they rank when mixed, whichever way the sort runs. */
+    public enum Rank {
+        NUMBER("a number"),
+        TEXT("text"),
+        BOOLEAN("a boolean"),
+        LIST("a list"),
+        OBJECT("an object"),
+        NULL("NULL");
+
+        private final String noun;
+
+        Rank(String noun) {
+            this.noun = noun;
+        }
+
+        public String noun() {
+            return noun;
+        }
+
+        public static Rank of(Value value) {
+            if (value instanceof Value.Numeric) {
+                return NUMBER;
+            } else if (value instanceof Value.Text) {
+                return TEXT;
+            } else if (value instanceof Value.Bool) {
+                return BOOLEAN;
+            } else if (value instanceof Value.Array) {
+                return LIST;
+            }
+            return value instanceof Value.Obj ? OBJECT : NULL;
+        }
+    }
+
+    private Order() {}
+
+    /** SQL's order, in which 1.10 equals 1.1. */
+    public static int byValue(Value left, Value right) {
+        return compare(left, right, false);
+    }
+
+    /** The order of a key of ORDER BY. */
+    public static int directed(Value left, Value right, boolean descending, boolean nullsFirst) {
+        int order = byValue(left, right);
+        if (left.isNull() || right.isNull()) {
+            return nullsFirst ? -order : order;
+        }
+        return descending && Rank.of(left) == Rank.of(right) ? -order : order;
+    }
+
+    /** The order of GROUP BY and DISTINCT, which takes 1 and 1.0 as one, but not the versions 1.1 and 1.10. */
+    public static int byIdentity(Value left, Value right) {
+        return compare(left, right, true);
+    }
+
+    /** Chooses among values that are otherwise tied: 0 only if they look the same, and the shorter first. */
+    public static int byLook(Value left, Value right) {
+        if (left.nesting() == 0 && left.equals(right)) {
+            return 0;
+        }
+        String first = left.toJson();
+        String second = right.toJson();
+        return first.length() == second.length() ? first.compareTo(second) : first.length() - second.length();
+    }
+
+    /** The one value that stands for all that {@link #byIdentity} ties with this one. */
+    public static Value identity(Value value) {
+        if (value instanceof Value.Real real && tellingSpelling(real).isEmpty()) {
+            return isLong(real.value()) ? new Value.Int((long) real.value()) : new Value.Real(real.value());
+        } else if (value instanceof Value.Array array) {
+            return new Value.Array(array.items().stream().map(Order::identity).toList());
+        } else if (value instanceof Value.Obj object) {
+            Map<String, Value> fields = new TreeMap<>(object.fields());
+            fields.replaceAll((key, field) -> identity(field));
+            return new Value.Obj(fields);
+        }
+        return value;
+    }
+
+    /** Text in the order of its code points, as its UTF-8 bytes would sort. */
+    public static int text(String left, String right) {
+        int common = Math.min(left.length(), right.length());
+        for (int i = 0; i < common; i++) {
+            if (left.charAt(i) != right.charAt(i)) {
+                return left.codePointAt(i) - right.codePointAt(i);
+            }
+        }
+        return left.length() - right.length();
+    }
+
+    static boolean isLong(double value) {
+        return value == Math.rint(value) && value >= -0x1p63 && value < 0x1p63;
+    }
+
+    private static int compare(Value left, Value right, boolean spelled) {
+        if (left instanceof Value.Int first && right instanceof Value.Int second) {
+            return Long.compare(first.value(), second.value());
+        } else if (left instanceof Value.Text first && right instanceof Value.Text second) {
+            return text(first.value(), second.value());
+        } else if (left instanceof Value.Numeric first && right instanceof Value.Numeric second) {
+            int order = numbers(first, second);
+            return order == 0 && spelled ? tellingSpelling(first).compareTo(tellingSpelling(second)) : order;
+        } else if (left instanceof Value.Bool first && right instanceof Value.Bool second) {
+            return first.compareTo(second);
+        } else if (left instanceof Value.Array first && right instanceof Value.Array second) {
+            return lists(first.items(), second.items(), spelled);
+        } else if (left instanceof Value.Obj first && right instanceof Value.Obj second) {
+            return lists(keysAndValues(first), keysAndValues(second), spelled);
+        }
+        return Rank.of(left).compareTo(Rank.of(right));
+    }
+
+    private static int numbers(Value.Numeric left, Value.Numeric right) {
+        // Adding zero turns -0.0 into 0.0.
+        int order = Double.compare(left.doubleValue() + 0.0, right.doubleValue() + 0.0);
+        if (order != 0
+                || Math.abs(left.doubleValue()) < 0x1p53
+                || (left instanceof Value.Real && right instanceof Value.Real)) {
+            return order;
+        }
+        return exact(left).compareTo(exact(right));
+    }
+
+    private static BigDecimal exact(Value.Numeric number) {
+        return number instanceof Value.Int integer
+                ? BigDecimal.valueOf(integer.value())
+                : new BigDecimal(number.doubleValue());
+    }
+
+    /** The spelling, if it may be what tells two things apart: a version such as 1.10, or an id too long for 64 bits. */
+    private static String tellingSpelling(Value.Numeric number) {
+        String spelling = number instanceof Value.Real real ? real.spelling() : null;
+        if (spelling == null || spelling.contains("e") || spelling.contains("E") || spelling.equals("-0")) {
+            return "";
+        }
+        boolean whole = number.doubleValue() == Math.rint(number.doubleValue());
+        return !spelling.contains(".") || (spelling.endsWith("0") && !whole) ? spelling : "";
+    }
+
+    private static int lists(List<Value> left, List<Value> right, boolean spelled) {
+        int common = Math.min(left.size(), right.size());
+        for (int i = 0; i < common; i++) {
+            int order = compare(left.get(i), right.get(i), spelled);
+            if (order != 0) {
+                return order;
+            }
+        }
+        return left.size() - right.size();
+    }
+
+    private static List<Value> keysAndValues(Value.Obj object) {
+        List<Value> flat = new ArrayList<>();
+        for (Map.Entry<String, Value> field : new TreeMap<>(object.fields()).entrySet()) {
+            flat.add(new Value.Text(field.getKey()));
+            flat.add(field.getValue());
+        }
+        return flat;
+    }
+}

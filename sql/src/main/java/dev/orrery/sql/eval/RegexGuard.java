@@ -1,0 +1,72 @@
+package dev.orrery.sql.eval;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** Refuses the patterns that RE2/J cannot compile in bounded time and space. */
+final class RegexGuard {
+    private static final int MAX_LENGTH = 1000;
+    private static final int MAX_TERMS = 2000;
+
+    private RegexGuard() {}
+
+    /** About how many terms the pattern has once its counted repeats, such as {@code (a{1000}){1000}}, are written out. */
+    static long terms(String regex, boolean ignoreCase) {
+        if (regex.length() > MAX_LENGTH) {
+            throw new Misfit("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
+        }
+        Deque<Long> groupStarts = new ArrayDeque<>();
+        long terms = 0;
+        long lastAtom = 0;
+        for (int at = 0; at < regex.length(); at = atomEnd(regex, at)) {
+            char unit = regex.charAt(at);
+            int repeats = unit == '{' ? repeats(regex, at) : 0;
+            long added = repeats > 0 ? lastAtom * repeats : 1;
+            if (unit == '(') {
+                groupStarts.push(terms);
+            }
+            terms += added;
+            if (unit == ')' && !groupStarts.isEmpty()) {
+                lastAtom = terms - groupStarts.pop();
+            } else {
+                lastAtom = added;
+            }
+            if (terms > MAX_TERMS) {
+                throw new Misfit("the regular expression repeats to more than the limit of " + MAX_TERMS + " terms");
+            }
+        }
+        return terms;
+    }
+
+    private static int atomEnd(String regex, int at) {
+        if (regex.startsWith("\\Q", at)) {
+            int end = regex.indexOf("\\E", at + 2);
+            return end < 0 ? regex.length() : end + 2;
+        } else if (regex.charAt(at) == '\\') {
+            return at + 2;
+        } else if (regex.charAt(at) != '[') {
+            return at + 1;
+        }
+        int next = at + (regex.startsWith("^", at + 1) ? 2 : 1);
+        do {
+            int named = regex.startsWith("[:", next) ? regex.indexOf(":]", next) : -1;
+            next = named >= 0 ? named + 2 : next + (regex.startsWith("\\", next) ? 2 : 1);
+        } while (next < regex.length() && regex.charAt(next) != ']');
+        return next + 1;
+    }
+
+    /** The largest number in the braces that open here, or 0 if they are not a repeat. */
+    private static int repeats(String regex, int at) {
+        int largest = 0;
+        int number = 0;
+        for (int i = at + 1; i < regex.length() && regex.charAt(i) != '}'; i++) {
+            char unit = regex.charAt(i);
+            if (unit != ',' && !Character.isDigit(unit)) {
+                return 0;
+            }
+            number = unit == ',' ? 0 : Math.min(MAX_TERMS + 1, number * 10 + Character.digit(unit, 10));
+            largest = Math.max(largest, number);
+        }
+        return largest;
+    }
+}

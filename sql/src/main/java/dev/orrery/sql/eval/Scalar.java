@@ -1,0 +1,46 @@
+package dev.orrery.sql.eval;
+
+import dev.orrery.sql.Value;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A scalar function.
+ *
+ * @param strict whether any NULL argument makes the result NULL
+ * @param scans whether its time grows with the size of its arguments and result
+ * @param sample a first argument that always fits, with which constant later ones are tried at compile time
+ */
+record Scalar(
+        int minArgs,
+        int maxArgs,
+        boolean strict,
+        boolean scans,
+        @Nullable Value sample,
+        Body body) {
+    static final int MANY = Integer.MAX_VALUE;
+
+    /** Throws {@link Misfit} to leave the result out. */
+    interface Body {
+        Value apply(Args args);
+    }
+
+    static Scalar of(int arity, Body body) {
+        return of(arity, arity, body);
+    }
+
+    static Scalar of(int minArgs, int maxArgs, Body body) {
+        return new Scalar(minArgs, maxArgs, true, true, null, body);
+    }
+
+    Scalar seeingNulls() {
+        return new Scalar(minArgs, maxArgs, false, scans, sample, body);
+    }
+
+    Scalar inConstantTime() {
+        return new Scalar(minArgs, maxArgs, strict, false, sample, body);
+    }
+
+    Scalar triedOn(Value first) {
+        return new Scalar(minArgs, maxArgs, strict, scans, first, body);
+    }
+}

@@ -1,0 +1,50 @@
+package dev.orrery.sql.fold;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.eval.Order;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** min and max. Among mixed types, the first in {@link Order.Rank} wins either. */
+final class Extreme implements Fold<Value> {
+    private final boolean greatest;
+
+    Extreme(boolean greatest) {
+        this.greatest = greatest;
+    }
+
+    @Override
+    public @Nullable Value lift(Value[] input) {
+        return input[0].isNull() ? null : input[0];
+    }
+
+    @Override
+    public Value merge(List<Value> parts) {
+        Value best = parts.get(0);
+        for (int i = 1; i < parts.size(); i++) {
+            Value part = parts.get(i);
+            int order = Order.directed(part, best, greatest, false);
+            if (order < 0 || (order == 0 && Order.byLook(part, best) < 0)) {
+                best = part;
+            }
+        }
+        return best;
+    }
+
+    @Override
+    public Value finish(Value best) {
+        return best;
+    }
+
+    @Override
+    public void write(Value best, ByteWriter out) {
+        best.write(out);
+    }
+
+    @Override
+    public Value read(ByteReader in) {
+        return Value.read(in);
+    }
+}

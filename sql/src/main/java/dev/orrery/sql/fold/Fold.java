@@ -1,0 +1,39 @@
+package dev.orrery.sql.fold;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An aggregate over immutable partial results. Where no host gave a value there is no partial result at all, so a fold
+ * needs no identity.
+ *
+ * <p>A merged result must encode in no more bytes than its parts together, which lets a merge keep within the size
+ * limit without encoding anything.
+ */
+public interface Fold<P> {
+    /**
+     * The partial result of one host, or null if it adds nothing.
+     *
+     * @throws Misfit if the input is left out
+     */
+    @Nullable
+    P lift(Value[] input);
+
+    /** Merges two or more. */
+    P merge(List<P> parts);
+
+    Value finish(P partial);
+
+    /** The result over no values. */
+    default Value empty() {
+        return Value.NULL;
+    }
+
+    void write(P partial, ByteWriter out);
+
+    /** Reads a result that is safe to merge and finish, or throws {@link MalformedException}. */
+    P read(ByteReader in);
+}

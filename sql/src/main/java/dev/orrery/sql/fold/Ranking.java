@@ -1,0 +1,120 @@
+package dev.orrery.sql.fold;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.syntax.Expr;
+import dev.orrery.sql.syntax.SortKey;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The first so many tuples in an order. It holds the rows of a query without aggregates, and it is list, string_agg,
+ * arg_min, the top-n forms and every DISTINCT aggregate, which differ only in their order and how they finish.
+ */
+public final class Ranking implements Fold<List<Value[]>> {
+    /**
+     * What to keep.
+     *
+     * @param fields the expressions of a tuple, each once, beginning with the first of those asked for
+     */
+    public record Shape(List<Expr> fields, List<Tuples.Key> keys, boolean distinct, long limit) {
+        /** Unless the tuples are distinct, ties go by the host's name, so they do not depend on how states merged. */
+        public static Shape of(List<Expr> values, List<SortKey> order, boolean distinct, long limit) {
+            List<SortKey> total = new ArrayList<>(order);
+            if (!distinct) {
+                total.add(SortKey.ascending(Expr.column("name", values.get(0))));
+            }
+            Map<Expr, Integer> fields = new LinkedHashMap<>();
+            for (Expr value : values) {
+                fields.putIfAbsent(value, fields.size());
+            }
+            List<Tuples.Key> keys = new ArrayList<>();
+            for (SortKey key : total) {
+                Integer known = fields.putIfAbsent(key.expr(), fields.size());
+                keys.add(new Tuples.Key(known == null ? fields.size() - 1 : known, key.descending(), key.nullsFirst()));
+            }
+            return new Shape(List.copyOf(fields.keySet()), List.copyOf(keys), distinct, limit);
+        }
+    }
+
+    private final Shape shape;
+    private final Predicate<Value[]> wanted;
+    private final Function<List<Value[]>, Value> result;
+    private final Value empty;
+
+    Ranking(Shape shape, Predicate<Value[]> wanted, Function<List<Value[]>, Value> result, Value empty) {
+        this.shape = shape;
+        this.wanted = wanted;
+        this.result = result;
+        this.empty = empty;
+    }
+
+    /** Keeps every tuple, and finishes as a list of lists. */
+    public static Ranking ofRows(Shape shape) {
+        return new Ranking(shape, tuple -> true, Ranking::table, new Value.Array(List.of()));
+    }
+
+    private static Value table(List<Value[]> tuples) {
+        return new Value.Array(tuples.stream()
+                .map(tuple -> new Value.Array(Arrays.asList(tuple)))
+                .toList());
+    }
+
+    @Override
+    public @Nullable List<Value[]> lift(Value[] input) {
+        return shape.limit > 0 && wanted.test(input) ? List.<Value[]>of(input) : null;
+    }
+
+    @Override
+    public List<Value[]> merge(List<List<Value[]>> parts) {
+        return Runs.merge(
+                parts,
+                this::compare,
+                shape.distinct ? tied -> Collections.min(tied, Tuples::byLook) : null,
+                shape.limit);
+    }
+
+    @Override
+    public Value finish(List<Value[]> tuples) {
+        return result.apply(tuples);
+    }
+
+    @Override
+    public Value empty() {
+        return empty;
+    }
+
+    @Override
+    public void write(List<Value[]> tuples, ByteWriter out) {
+        out.list(tuples, Tuples::write);
+    }
+
+    @Override
+    public List<Value[]> read(ByteReader in) {
+        List<Value[]> tuples = in.list(tuple -> Tuples.read(tuple, shape.fields.size()));
+        try {
+            if (tuples.isEmpty() || !tuples.stream().allMatch(wanted)) {
+                throw new MalformedException("a list lacks a value");
+            }
+        } catch (Misfit e) {
+            throw new MalformedException("a list holds a value of the wrong type");
+        }
+        return Runs.checked(tuples, this::compare, shape.distinct, shape.limit);
+    }
+
+    private int compare(Value[] left, Value[] right) {
+        int order = Tuples.byKeys(shape.keys, left, right);
+        order = order == 0 ? Tuples.byIdentity(left, right) : order;
+        return order == 0 && !shape.distinct ? Tuples.byLook(left, right) : order;
+    }
+}

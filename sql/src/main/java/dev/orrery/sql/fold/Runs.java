@@ -1,0 +1,53 @@
+package dev.orrery.sql.fold;
+
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Sorted lists, the shape of every partial result that grows. */
+public final class Runs {
+    private Runs() {}
+
+    /**
+     * Merges sorted lists, up to {@code limit} items. Items that tie are combined, in the order of their lists.
+     *
+     * @param combine joins two or more tied items, or is null to keep them all
+     */
+    public static <T> List<T> merge(
+            List<List<T>> runs, Comparator<T> order, @Nullable Function<List<T>, T> combine, long limit) {
+        List<T> all = new ArrayList<>();
+        for (List<T> run : runs) {
+            all.addAll(run);
+        }
+        // The sort is stable, and finds the runs rather than starting afresh.
+        all.sort(order);
+        List<T> merged = new ArrayList<>();
+        int start = 0;
+        while (start < all.size() && merged.size() < limit) {
+            int end = start + 1;
+            while (combine != null && end < all.size() && order.compare(all.get(start), all.get(end)) == 0) {
+                end++;
+            }
+            merged.add(combine == null || end == start + 1 ? all.get(start) : combine.apply(all.subList(start, end)));
+            start = end;
+        }
+        return merged;
+    }
+
+    /** Refuses a list that {@link #merge} could not have made. */
+    public static <T> List<T> checked(List<T> run, Comparator<T> order, boolean distinct, long limit) {
+        if (run.size() > limit) {
+            throw new MalformedException("a list is longer than its limit");
+        }
+        for (int i = 1; i < run.size(); i++) {
+            int step = order.compare(run.get(i - 1), run.get(i));
+            if (step > 0 || (step == 0 && distinct)) {
+                throw new MalformedException("a list is out of order");
+            }
+        }
+        return run;
+    }
+}

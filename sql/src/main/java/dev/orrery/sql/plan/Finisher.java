@@ -1,0 +1,136 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.Value;
+import dev.orrery.sql.eval.Args;
+import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.eval.Order;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Turns a state into rows, and its remarks into warnings. */
+final class Finisher {
+    private final SqlText text;
+    private final String singular;
+    private final String plural;
+    private final Layout layout;
+    private final Groups groups;
+    private final List<Integer> resultSites;
+    private final Output output;
+
+    /** {@code resultSites} has the site of each aggregate. */
+    Finisher(
+            SqlText text, Query.Source source, Layout layout, Groups groups, List<Integer> resultSites, Output output) {
+        this.text = text;
+        this.singular = source == Query.Source.HOSTS ? "host" : "child";
+        this.plural = source == Query.Source.HOSTS ? "hosts" : "children";
+        this.layout = layout;
+        this.groups = groups;
+        this.resultSites = List.copyOf(resultSites);
+        this.output = output;
+    }
+
+    Result finish(List<Groups.Group> merged, Remarks remarks, Context context) {
+        Set<String> warnings = new LinkedHashSet<>();
+        checkColumns(remarks.flags(), warnings);
+        warnOfMisfits(remarks.misfits(), warnings);
+        warnOfMixedTypes(remarks, warnings);
+        Map<Integer, String> misfits = new TreeMap<>();
+        List<Output.Row> rows = new ArrayList<>();
+        for (Value[] slots : sourceRows(merged)) {
+            context.start(slots);
+            admitResults(slots, context, warnings);
+            Output.Row row = output.evaluate(context);
+            if (row != null) {
+                rows.add(row);
+            }
+            context.misfits().forEach(misfits::putIfAbsent);
+        }
+        misfits.entrySet().stream()
+                .limit(Remarks.MAX_MISFITS)
+                .forEach(misfit -> warnings.add(
+                        layout.sites().get(misfit.getKey()) + " was left out of the answer: " + misfit.getValue()));
+        return output.result(output.arrange(rows, warnings), warnings, context);
+    }
+
+    private List<Value[]> sourceRows(List<Groups.Group> merged) {
+        List<Value[]> finished = groups.finish(merged);
+        if (!groups.listsRows()) {
+            return finished;
+        }
+        return Args.list(finished.get(0)[0]).stream()
+                .map(row -> Args.list(row).toArray(new Value[0]))
+                .toList();
+    }
+
+    private void admitResults(Value[] slots, Context context, Set<String> warnings) {
+        int first = slots.length - resultSites.size();
+        for (int i = first; i < slots.length; i++) {
+            int site = resultSites.get(i - first);
+            slots[i] = context.admit(site, slots[i]);
+            if (slots[i] instanceof Value.Real real
+                    && Math.abs(real.value()) >= 0x1p63
+                    && real.display().matches("-?\\d+")) {
+                warnings.add(layout.sites().get(site) + " overflows a 64-bit integer, so it is given as a double");
+            }
+        }
+    }
+
+    private void checkColumns(BitSet flags, Set<String> warnings) {
+        for (Layout.Column column : layout.columns()) {
+            boolean someHave = flags.get(column.hasFlag());
+            if (someHave && column.lacksFlag() != Layout.NO_FLAG && flags.get(column.lacksFlag())) {
+                String name = SqlText.excerpt(column.name());
+                throw text.error(
+                        column.position(),
+                        name + " is both an alias and an attribute that only some " + plural + " have",
+                        "choose another alias, or write " + plural + "." + name);
+            }
+            if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
+                boolean quoted = text.sql().startsWith("\"", column.position());
+                warnings.add("no " + singular + " has the attribute " + SqlText.excerpt(column.name())
+                        + (quoted ? " (if it is meant as text, use single quotes)" : ""));
+            }
+        }
+    }
+
+    private void warnOfMisfits(List<Tally> misfits, Set<String> warnings) {
+        for (Tally tally : misfits.subList(0, Math.min(misfits.size(), Remarks.MAX_MISFITS - 1))) {
+            String example = tally.count() == 1 ? ": " : ": at the first, ";
+            warnings.add(layout.sites().get(tally.id()) + " was left out at " + tally.who(singular, plural) + example
+                    + tally.reason());
+        }
+        if (misfits.size() == Remarks.MAX_MISFITS) {
+            warnings.add("values were left out of further expressions too");
+        }
+    }
+
+    private void warnOfMixedTypes(Remarks remarks, Set<String> warnings) {
+        Map<Integer, Tally> tallies = new HashMap<>();
+        for (Tally tally : remarks.ranks()) {
+            tallies.put(tally.id(), tally);
+        }
+        for (int i = 0; i < layout.ranked().size(); i++) {
+            Layout.Ranked ranked = layout.ranked().get(i);
+            Order.Rank best = remarks.flags().get(ranked.numberFlag()) ? Order.Rank.NUMBER : null;
+            for (Order.Rank rank : Order.Rank.values()) {
+                Tally tally = tallies.get(Remarks.rankId(i, rank));
+                if (tally != null && best == null) {
+                    best = rank;
+                } else if (tally != null && best != null) {
+                    warnings.add(layout.sites().get(ranked.site()) + " is " + rank.noun() + " at "
+                            + tally.who(singular, plural) + " and " + best.noun()
+                            + " elsewhere, which takes precedence; cast it to compare all alike");
+                }
+            }
+        }
+    }
+}

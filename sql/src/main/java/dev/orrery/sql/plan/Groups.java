@@ -1,0 +1,144 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.fold.Fold;
+import dev.orrery.sql.fold.Runs;
+import dev.orrery.sql.fold.Tuples;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Merges and encodes a state's groups: a list sorted by key, each with a partial result for every aggregate. */
+final class Groups {
+    private static final Comparator<Group> BY_KEY = (left, right) -> Tuples.byIdentity(left.key, right.key);
+    private static final Value[] NO_KEY = {};
+
+    /** A partial result is null while no host has added to it. */
+    record Group(Value[] key, @Nullable Object[] partials) {}
+
+    private final int keyWidth;
+    private final List<Fold<Object>> folds;
+    private final boolean listsRows;
+
+    /** With {@code listsRows}, the only aggregate is the ranking of the answer's rows. */
+    @SuppressWarnings("unchecked") // Each fold is handed only the partial results that it made.
+    Groups(int keyWidth, List<Fold<?>> folds, boolean listsRows) {
+        this.keyWidth = keyWidth;
+        this.folds = (List<Fold<Object>>) (List<?>) List.copyOf(folds);
+        this.listsRows = listsRows;
+    }
+
+    boolean listsRows() {
+        return listsRows;
+    }
+
+    /** What the limit on groups or rows applies to. */
+    int count(List<Group> groups) {
+        return listsRows && !groups.isEmpty() && groups.get(0).partials[0] instanceof List<?> rows
+                ? rows.size()
+                : groups.size();
+    }
+
+    List<Group> merge(List<List<Group>> parts, long limit) {
+        if (keyWidth > 0) {
+            return Runs.merge(parts, BY_KEY, this::combine, limit);
+        }
+        List<Group> only = new ArrayList<>(parts.size());
+        for (List<Group> part : parts) {
+            if (!part.isEmpty()) {
+                only.add(part.get(0));
+            }
+        }
+        return only.isEmpty() ? List.of() : List.of(combine(only));
+    }
+
+    private Group combine(List<Group> tied) {
+        Value[] key = tied.get(0).key;
+        for (int i = 1; keyWidth > 0 && i < tied.size(); i++) {
+            key = Tuples.byLook(tied.get(i).key, key) < 0 ? tied.get(i).key : key;
+        }
+        @Nullable Object[] merged = new Object[folds.size()];
+        List<Object> parts = new ArrayList<>(tied.size());
+        for (int i = 0; i < merged.length; i++) {
+            parts.clear();
+            for (Group group : tied) {
+                Object partial = group.partials[i];
+                if (partial != null) {
+                    parts.add(partial);
+                }
+            }
+            if (!parts.isEmpty()) {
+                merged[i] = parts.size() == 1 ? parts.get(0) : folds.get(i).merge(parts);
+            }
+        }
+        return new Group(key, merged);
+    }
+
+    /** Each group's keys and then its aggregates' results. With no GROUP BY there is a group even of no hosts. */
+    List<Value[]> finish(List<Group> groups) {
+        List<Value[]> rows = new ArrayList<>();
+        for (Group group : keyWidth == 0 ? List.of(only(groups)) : groups) {
+            Value[] row = Arrays.copyOf(group.key, keyWidth + folds.size());
+            for (int i = 0; i < folds.size(); i++) {
+                Object partial = group.partials[i];
+                row[keyWidth + i] =
+                        partial == null ? folds.get(i).empty() : folds.get(i).finish(partial);
+            }
+            rows.add(row);
+        }
+        return rows;
+    }
+
+    void write(List<Group> groups, ByteWriter out) {
+        if (keyWidth == 0) {
+            write(only(groups), out);
+        } else {
+            out.list(groups, this::write);
+        }
+    }
+
+    List<Group> read(ByteReader in) {
+        return keyWidth == 0
+                ? List.of(readGroup(in))
+                : Runs.checked(in.list(this::readGroup), BY_KEY, true, Long.MAX_VALUE);
+    }
+
+    private Group only(List<Group> groups) {
+        return groups.isEmpty() ? new Group(NO_KEY, new Object[folds.size()]) : groups.get(0);
+    }
+
+    /** The key, then the partial results in eights, each eight after a byte that says which are there. */
+    private void write(Group group, ByteWriter out) {
+        Tuples.write(group.key, out);
+        for (int i = 0; i < folds.size(); i++) {
+            if (i % Byte.SIZE == 0) {
+                int present = 0;
+                for (int bit = 0; bit < Math.min(Byte.SIZE, folds.size() - i); bit++) {
+                    present |= group.partials[i + bit] == null ? 0 : 1 << bit;
+                }
+                out.u8(present);
+            }
+            Object partial = group.partials[i];
+            if (partial != null) {
+                folds.get(i).write(partial, out);
+            }
+        }
+    }
+
+    private Group readGroup(ByteReader in) {
+        Value[] key = keyWidth == 0 ? NO_KEY : Tuples.read(in, keyWidth);
+        @Nullable Object[] partials = new Object[folds.size()];
+        int present = 0;
+        for (int i = 0; i < partials.length; i++) {
+            present = i % Byte.SIZE == 0 ? in.u8() : present >> 1;
+            if ((present & 1) != 0) {
+                partials[i] = folds.get(i).read(in);
+            }
+        }
+        return new Group(key, partials);
+    }
+}

@@ -1,0 +1,29 @@
+package dev.orrery.sql.plan;
+
+import java.util.List;
+import java.util.Set;
+
+/**
+ * What a query reads from a host, and what the numbers in its {@link Remarks} stand for.
+ *
+ * @param sites the expressions that can leave a value out
+ * @param flags how many flags there are
+ */
+record Layout(List<Column> columns, List<Star> stars, List<Ranked> ranked, List<String> sites, int flags) {
+    static final int NO_FLAG = -1;
+
+    /**
+     * A column that the query names.
+     *
+     * @param required whether some use of the name can only mean the column
+     * @param hasFlag set by a host that has the column
+     * @param lacksFlag if the name is also an alias, set by a host that lacks the column
+     */
+    record Column(String name, int slot, int position, boolean required, int hasFlag, int lacksFlag) {}
+
+    /** A {@code *}, which a host evaluates to an object of its columns. */
+    record Star(int slot, Set<String> excluded, int site) {}
+
+    /** An expression that is ordered. Hosts where it is a number set a flag, and the others are tallied by type. */
+    record Ranked(int site, int numberFlag) {}
+}

@@ -1,0 +1,102 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Value;
+import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.eval.Eval;
+import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.eval.Order;
+import dev.orrery.sql.fold.Fold;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Evaluates a query at one host. */
+final class Lifter {
+    /** How a host feeds one aggregate. {@code site} is blamed if the fold refuses the input. */
+    record Step(Fold<?> fold, Eval filter, List<Eval> inputs, List<Ranked> ranked, int site) {}
+
+    /** One of a step's inputs, and its index in {@link Layout#ranked}. */
+    record Ranked(int input, int index) {}
+
+    private final Layout layout;
+    private final Eval where;
+    private final List<Eval> keys;
+    private final List<Step> steps;
+
+    Lifter(Layout layout, Eval where, List<Eval> keys, List<Step> steps) {
+        this.layout = layout;
+        this.where = where;
+        this.keys = List.copyOf(keys);
+        this.steps = List.copyOf(steps);
+    }
+
+    boolean matches(Host host, Context context) {
+        context.start(read(host, new Remarks.Builder()));
+        return where.in(context) == Value.Bool.TRUE;
+    }
+
+    /** The host's group, or none if WHERE leaves it out. */
+    List<Groups.Group> lift(Host host, Context context, Remarks.Builder remarks) {
+        Value[] row = read(host, remarks);
+        context.start(row);
+        if (where.in(context) != Value.Bool.TRUE) {
+            return List.of();
+        }
+        for (Layout.Star star : layout.stars()) {
+            row[star.slot()] = allColumns(host, star, context);
+        }
+        @Nullable Object[] partials = new Object[steps.size()];
+        for (int i = 0; i < partials.length; i++) {
+            Step step = steps.get(i);
+            if (step.filter.in(context) == Value.Bool.TRUE) {
+                partials[i] = partial(step, context, remarks);
+            }
+        }
+        return List.of(new Groups.Group(evaluate(keys, context), partials));
+    }
+
+    private Value[] read(Host host, Remarks.Builder remarks) {
+        Value[] row = new Value[layout.columns().size() + layout.stars().size()];
+        for (Layout.Column column : layout.columns()) {
+            row[column.slot()] = host.get(column.name());
+            remarks.flag(row[column.slot()].isNull() ? column.lacksFlag() : column.hasFlag());
+        }
+        return row;
+    }
+
+    private static Value allColumns(Host host, Layout.Star star, Context context) {
+        Map<String, Value> fields = new TreeMap<>();
+        for (String column : host.columns()) {
+            context.spend(column.length());
+            Value value = star.excluded().contains(column) ? Value.NULL : host.get(column);
+            if (!value.isNull()) {
+                fields.put(column, context.admit(star.site(), value));
+            }
+        }
+        return new Value.Obj(fields);
+    }
+
+    private @Nullable Object partial(Step step, Context context, Remarks.Builder remarks) {
+        Value[] input = evaluate(step.inputs, context);
+        try {
+            Object partial = step.fold.lift(input);
+            for (Ranked ranked : partial == null ? List.<Ranked>of() : step.ranked) {
+                remarks.rank(ranked.index, layout.ranked().get(ranked.index), Order.Rank.of(input[ranked.input]));
+            }
+            return partial;
+        } catch (Misfit misfit) {
+            context.leaveOut(step.site, misfit);
+            return null;
+        }
+    }
+
+    private static Value[] evaluate(List<Eval> evals, Context context) {
+        Value[] values = new Value[evals.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = context.spendOn(evals.get(i).in(context));
+        }
+        return values;
+    }
+}

@@ -1,0 +1,112 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Host;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.eval.Order;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a state carries for the sake of warnings. When all is well it is a few flags, each set if it holds at any host.
+ *
+ * @param misfits the values left out, by site
+ * @param ranks the ordered values that are not numbers, by {@link #rankId}
+ */
+record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
+    /** Never set here, so that a failed state can be told by its first byte. */
+    static final int FAILED_FLAG = 0;
+
+    static final int ANY_HOST_FLAG = 2;
+    static final int FIRST_FREE_FLAG = 3;
+
+    /** One more than are shown, to know that there are more. */
+    static final int MAX_MISFITS = 17;
+
+    private static final int TALLIES_FLAG = 1;
+    private static final int RANKS = Order.Rank.values().length;
+
+    static int rankId(int index, Order.Rank rank) {
+        return index * RANKS + rank.ordinal();
+    }
+
+    static Remarks merge(List<Remarks> parts) {
+        BitSet flags = new BitSet();
+        for (Remarks part : parts) {
+            flags.or(part.flags);
+        }
+        if (!flags.get(TALLIES_FLAG)) {
+            return new Remarks(flags, List.of(), List.of());
+        }
+        return new Remarks(
+                flags,
+                Tally.merge(parts.stream().map(Remarks::misfits).toList(), MAX_MISFITS),
+                Tally.merge(parts.stream().map(Remarks::ranks).toList(), Long.MAX_VALUE));
+    }
+
+    void write(ByteWriter out, Layout layout) {
+        out.raw(Arrays.copyOf(flags.toByteArray(), flagBytes(layout)));
+        if (flags.get(TALLIES_FLAG)) {
+            out.list(misfits, Tally::write).list(ranks, Tally::write);
+        }
+    }
+
+    static Remarks read(ByteReader in, Layout layout) {
+        BitSet flags = new BitSet();
+        for (int i = 0; i < flagBytes(layout); i++) {
+            for (int bits = in.u8(); bits != 0; bits &= bits - 1) {
+                flags.set(i * Byte.SIZE + Integer.numberOfTrailingZeros(bits));
+            }
+        }
+        if (flags.length() > layout.flags()) {
+            throw new MalformedException("a state has a flag that its query lacks");
+        } else if (!flags.get(TALLIES_FLAG)) {
+            return new Remarks(flags, List.of(), List.of());
+        }
+        List<Tally> misfits = Tally.read(in, layout.sites().size(), MAX_MISFITS);
+        return new Remarks(flags, misfits, Tally.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE));
+    }
+
+    private static int flagBytes(Layout layout) {
+        return (layout.flags() + Byte.SIZE - 1) / Byte.SIZE;
+    }
+
+    /** Collects one host's remarks. */
+    static final class Builder {
+        private final BitSet flags = new BitSet();
+        private final BitSet rankIds = new BitSet();
+
+        void flag(int flag) {
+            if (flag != Layout.NO_FLAG) {
+                flags.set(flag);
+            }
+        }
+
+        void rank(int index, Layout.Ranked ranked, Order.Rank rank) {
+            if (rank == Order.Rank.NUMBER) {
+                flags.set(ranked.numberFlag());
+            } else if (rank != Order.Rank.NULL) {
+                rankIds.set(rankId(index, rank));
+            }
+        }
+
+        Remarks build(Host host, Map<Integer, String> misfits) {
+            flags.set(ANY_HOST_FLAG);
+            if (misfits.isEmpty() && rankIds.isEmpty()) {
+                return new Remarks(flags, List.of(), List.of());
+            }
+            flags.set(TALLIES_FLAG);
+            String name = host.get("name").display();
+            return new Remarks(
+                    flags,
+                    misfits.entrySet().stream()
+                            .limit(MAX_MISFITS)
+                            .map(misfit -> Tally.of(misfit.getKey(), name, misfit.getValue()))
+                            .toList(),
+                    rankIds.stream().mapToObj(id -> Tally.of(id, name, "")).toList());
+        }
+    }
+}

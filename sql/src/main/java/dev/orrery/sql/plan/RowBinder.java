@@ -1,0 +1,104 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.eval.Compiler;
+import dev.orrery.sql.eval.Eval;
+import dev.orrery.sql.eval.Sites;
+import dev.orrery.sql.fold.Aggregates;
+import dev.orrery.sql.syntax.Expr;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a slot to each thing that a query reads from a host, and builds the {@link Layout} as it goes. */
+final class RowBinder implements Compiler.Binder {
+    private final SqlText text;
+    private final Sites sites;
+    private final Compiler compiler;
+    private final Map<String, Layout.Column> columns = new LinkedHashMap<>();
+    private final List<Layout.Star> stars = new ArrayList<>();
+    private final List<Layout.Ranked> ranked = new ArrayList<>();
+    private final Map<Expr, Integer> rankedIndexes = new HashMap<>();
+    private int flags = Remarks.FIRST_FREE_FLAG;
+
+    RowBinder(SqlText text, Sites sites) {
+        this.text = text;
+        this.sites = sites;
+        this.compiler = new Compiler(text, sites, this);
+    }
+
+    static Set<String> excluded(Expr star) {
+        return star.args().stream().map(Expr::name).collect(Collectors.toUnmodifiableSet());
+    }
+
+    Compiler compiler() {
+        return compiler;
+    }
+
+    @Override
+    public @Nullable Eval bind(Expr expr) {
+        if (expr.kind() == Expr.Kind.COLUMN) {
+            return column(expr, true);
+        } else if (expr.is(Expr.Kind.CALL, Names.COLUMN_OR_ALIAS)) {
+            Eval column = column(expr.arg(0), false);
+            Eval alias = compiler.compile(expr.arg(1));
+            return context -> {
+                Value value = column.in(context);
+                return value.isNull() ? alias.in(context) : value;
+            };
+        } else if (expr.kind() == Expr.Kind.STAR) {
+            int slot = columns.size() + stars.size();
+            stars.add(new Layout.Star(slot, excluded(expr), sites.of(expr)));
+            return context -> context.slot(slot);
+        } else if (Aggregates.isAggregate(expr)) {
+            throw text.error(
+                    expr,
+                    "the aggregate " + text.quote(expr) + " is out of place",
+                    "WHERE, GROUP BY and other aggregates cannot hold one; to filter groups, use HAVING");
+        }
+        return null;
+    }
+
+    /** The index of an expression that is ordered. */
+    int ranked(Expr expr) {
+        Integer known = rankedIndexes.putIfAbsent(expr, ranked.size());
+        if (known != null) {
+            return known;
+        }
+        ranked.add(new Layout.Ranked(sites.of(expr), flags++));
+        return ranked.size() - 1;
+    }
+
+    Layout layout() {
+        return new Layout(
+                List.copyOf(columns.values()), List.copyOf(stars), List.copyOf(ranked), sites.descriptions(), flags);
+    }
+
+    private Eval column(Expr expr, boolean required) {
+        String name = expr.name();
+        Layout.Column known = columns.get(name);
+        if (known == null) {
+            known = new Layout.Column(
+                    name, columns.size() + stars.size(), expr.start(), false, flags++, Layout.NO_FLAG);
+        }
+        int slot = known.slot();
+        boolean firstAlias = !required && known.lacksFlag() == Layout.NO_FLAG;
+        columns.put(
+                name,
+                new Layout.Column(
+                        name,
+                        slot,
+                        firstAlias ? expr.start() : known.position(),
+                        required || known.required(),
+                        known.hasFlag(),
+                        firstAlias ? flags++ : known.lacksFlag()));
+        int site = sites.of(expr);
+        return context -> context.admit(site, context.slot(slot));
+    }
+}

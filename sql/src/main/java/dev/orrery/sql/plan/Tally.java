@@ -1,0 +1,78 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.fold.Count;
+import dev.orrery.sql.fold.Runs;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * The hosts at which one thing happened: how many, and the first few by name.
+ *
+ * @param reason what happened at the first of them
+ */
+record Tally(int id, long count, List<String> hosts, String reason) {
+    private static final int MAX_HOSTS = 3;
+    private static final int MAX_NAME_LENGTH = 100;
+    private static final int MAX_REASON_LENGTH = 160;
+    private static final Comparator<Tally> BY_ID = (left, right) -> Integer.compare(left.id, right.id);
+
+    static Tally of(int id, String host, String reason) {
+        return new Tally(id, 1, List.of(shortName(host)), SqlText.excerpt(reason, MAX_REASON_LENGTH));
+    }
+
+    static String shortName(String host) {
+        return SqlText.excerpt(host, MAX_NAME_LENGTH);
+    }
+
+    /** Keeps the lowest ids, whose counts are then exact however the lists were merged before. */
+    static List<Tally> merge(List<List<Tally>> parts, long limit) {
+        return Runs.merge(parts, BY_ID, Tally::combine, limit);
+    }
+
+    private static Tally combine(List<Tally> tied) {
+        long count = 0;
+        Set<String> hosts = new TreeSet<>();
+        for (Tally tally : tied) {
+            count = Count.add(count, tally.count);
+            hosts.addAll(tally.hosts);
+        }
+        Tally first = Collections.min(
+                tied,
+                Comparator.<Tally, String>comparing(tally -> tally.hosts.get(0)).thenComparing(Tally::reason));
+        return new Tally(first.id, count, hosts.stream().limit(MAX_HOSTS).toList(), first.reason);
+    }
+
+    /** For example, "5 hosts (/a, /b, /c and 2 more)". */
+    String who(String singular, String plural) {
+        String more = count > hosts.size() ? " and " + (count - hosts.size()) + " more" : "";
+        return count + " " + (count == 1 ? singular : plural) + " (" + String.join(", ", hosts) + more + ")";
+    }
+
+    void write(ByteWriter out) {
+        out.varint(id)
+                .varint(count)
+                .list(hosts, (host, item) -> item.text(host))
+                .text(reason);
+    }
+
+    static List<Tally> read(ByteReader in, int ids, long limit) {
+        return Runs.checked(in.list(item -> readOne(item, ids)), BY_ID, true, limit);
+    }
+
+    private static Tally readOne(ByteReader in, int ids) {
+        int id = in.upTo(ids - 1);
+        long count = Count.readPositive(in);
+        List<String> hosts = in.list(item -> shortName(item.text()));
+        if (hosts.isEmpty() || hosts.size() > MAX_HOSTS) {
+            throw new MalformedException("a warning names too few hosts or too many");
+        }
+        return new Tally(id, count, hosts, SqlText.excerpt(in.text(), MAX_REASON_LENGTH));
+    }
+}

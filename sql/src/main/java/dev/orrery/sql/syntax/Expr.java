@@ -1,0 +1,174 @@
+package dev.orrery.sql.syntax;
+
+import dev.orrery.sql.Value;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An expression. Operators, CASE and casts are all calls, so one rule rewrites any tree. Two expressions are equal if
+ * they say the same, wherever they stand in the text, which is how a SELECT item finds its GROUP BY key.
+ */
+public final class Expr {
+    /** What a node is. */
+    public enum Kind {
+        /** A constant, {@link #value}. */
+        LITERAL,
+        /** A name that may be a column or an alias. Planning turns it into one or the other. */
+        NAME,
+        COLUMN,
+        /** Every column, less those that its arguments name. */
+        STAR,
+        /** A lambda's parameter. Its value is the number of lambdas around the one that declares it. */
+        PARAMETER,
+        /** A function or operator. The names that only syntax can call are not valid identifiers. */
+        CALL,
+        /** Among a call's arguments: DISTINCT, FILTER with its condition, or a key of ORDER BY. */
+        MODIFIER
+    }
+
+    public static final String DISTINCT = "distinct";
+    public static final String FILTER = "filter";
+
+    private static final int MAX_DEPTH = 200;
+    private static final int MAX_SIZE = 100_000;
+
+    private final Kind kind;
+    private final String name;
+    private final Value value;
+    private final List<Expr> args;
+    private final int start;
+    private final int end;
+    private final int depth;
+    private final int size;
+    private final int hash;
+
+    private Expr(Kind kind, String name, Value value, List<Expr> args, int start, int end) {
+        this.kind = kind;
+        this.name = name;
+        this.value = value;
+        this.args = List.copyOf(args);
+        this.start = start;
+        this.end = end;
+        int deepest = 0;
+        long nodes = 1;
+        for (Expr arg : args) {
+            deepest = Math.max(deepest, arg.depth);
+            nodes += arg.size;
+        }
+        this.depth = deepest + 1;
+        this.size = (int) Math.min(nodes, Integer.MAX_VALUE);
+        this.hash = Objects.hash(kind.ordinal(), name, value, this.args);
+    }
+
+    public static Expr leaf(Kind kind, String name, Value value, int start, int end) {
+        return new Expr(kind, name, value, List.of(), start, end);
+    }
+
+    public static Expr node(Kind kind, String name, List<Expr> args, int start, int end) {
+        return new Expr(kind, name, Value.NULL, args, start, end);
+    }
+
+    public static Expr column(String name, Expr at) {
+        return leaf(Kind.COLUMN, name, Value.NULL, at.start, at.end);
+    }
+
+    /** A call that stands where this expression does. */
+    public Expr call(String function, Expr... arguments) {
+        return node(Kind.CALL, function, List.of(arguments), start, end);
+    }
+
+    public Expr withArgs(List<Expr> arguments) {
+        return new Expr(kind, name, value, arguments, start, end);
+    }
+
+    Expr spanning(int newStart, int newEnd) {
+        return new Expr(kind, name, value, args, newStart, newEnd);
+    }
+
+    /** Refuses a tree that would overflow the stack, or that aliases have multiplied beyond reason. */
+    public Expr checked(SqlText text) {
+        checkDepth(depth, text, start);
+        checkSize(size, text, start);
+        return this;
+    }
+
+    static void checkDepth(int depth, SqlText text, int position) {
+        if (depth > MAX_DEPTH) {
+            throw text.error(position, "an expression nests deeper than the limit of " + MAX_DEPTH, "simplify it");
+        }
+    }
+
+    public static void checkSize(int size, SqlText text, int position) {
+        if (size > MAX_SIZE) {
+            throw text.error(position, "the query expands past the limit of 100,000 terms", "simplify it");
+        }
+    }
+
+    /** The first node that passes the test, looking at a parent before its arguments. */
+    public @Nullable Expr find(Predicate<Expr> test) {
+        if (test.test(this)) {
+            return this;
+        }
+        for (Expr arg : args) {
+            Expr found = arg.find(test);
+            if (found != null) {
+                return found;
+            }
+        }
+        return null;
+    }
+
+    public boolean is(Kind expectedKind, String expectedName) {
+        return kind == expectedKind && name.equals(expectedName);
+    }
+
+    public Kind kind() {
+        return kind;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Value value() {
+        return value;
+    }
+
+    public List<Expr> args() {
+        return args;
+    }
+
+    public Expr arg(int index) {
+        return args.get(index);
+    }
+
+    public int start() {
+        return start;
+    }
+
+    public int end() {
+        return end;
+    }
+
+    /** The number of nodes. */
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Expr that
+                && hash == that.hash
+                && kind == that.kind
+                && name.equals(that.name)
+                && value.equals(that.value)
+                && args.equals(that.args);
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+}
