@@ -1,0 +1,32 @@
+package dev.orrery.protocol;
+
+import dev.orrery.sql.Value;
+import java.util.List;
+
+/**
+ * A query's rows, and what they lack.
+ *
+ * @param hosts how many hosts the rows cover, before {@code WHERE}
+ * @param missing hosts or whole zones, believed alive, that they do not cover; {@code /eu/*} is some hosts of {@code /eu}
+ * @param failed how many hosts vanished without leaving
+ * @param ageMillis how long ago this agent last had evidence that the answer was current
+ */
+public record Answer(
+        String zone,
+        List<String> columns,
+        List<List<Value>> rows,
+        long hosts,
+        List<String> missing,
+        long failed,
+        long ageMillis,
+        List<String> warnings) {
+
+    public Answer withAgeMillis(long age) {
+        return new Answer(zone, columns, rows, hosts, missing, failed, age, warnings);
+    }
+
+    /** Equal but for age. */
+    public boolean sameAs(Answer other) {
+        return equals(other.withAgeMillis(ageMillis));
+    }
+}

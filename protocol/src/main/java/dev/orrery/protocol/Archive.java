@@ -1,0 +1,107 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.support.Time;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the stored state in step with the catalog and the peers, and tells when a catalog has reached the disk. */
+final class Archive {
+    private static final long PEERS_MILLIS = 10_000;
+    private static final long RETRY_MILLIS = 2_000;
+
+    /** Hears once whether a catalog was stored. */
+    interface Outcome {
+        void settled(@Nullable String error);
+    }
+
+    private record Waiter(long version, Outcome outcome) {}
+
+    private record Write(long version, StoredState state) {}
+
+    private final Station station;
+    private final Effects effects;
+    private final Supplier<List<Address>> acquaintances;
+    private final Deque<Waiter> waiters = new ArrayDeque<>(1);
+    private Catalog catalog;
+    private List<Address> peers;
+    private long version;
+    private long storedVersion;
+    private @Nullable Write writing;
+    private long retryAt = Time.LONG_AGO;
+    private long peersAt = Time.LONG_AGO;
+    private boolean peersMayHaveChanged;
+
+    Archive(Station station, Effects effects, StoredState stored, Supplier<List<Address>> acquaintances) {
+        this.station = station;
+        this.effects = effects;
+        this.acquaintances = acquaintances;
+        this.catalog = stored.catalog();
+        this.peers = stored.peers();
+    }
+
+    void keep(Catalog newer) {
+        catalog = newer;
+        version++;
+    }
+
+    void peersMayHaveChanged() {
+        peersMayHaveChanged = true;
+    }
+
+    /** Calls back once the catalog as it is now, or a later one, is stored or has failed to be. */
+    void whenStored(Outcome outcome) {
+        if (storedVersion == version) {
+            outcome.settled(null);
+        } else {
+            waiters.add(new Waiter(version, outcome));
+            retryAt = Time.LONG_AGO;
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    void stored(StoredState state, @Nullable String error) {
+        Write write = writing;
+        if (write == null || write.state != state) {
+            return;
+        }
+        writing = null;
+        if (error == null) {
+            storedVersion = write.version;
+        } else {
+            retryAt = station.now() + RETRY_MILLIS;
+            station.log.warn("disk", "cannot store the standing queries, and will keep trying: " + error);
+        }
+        while (!waiters.isEmpty() && waiters.element().version <= write.version) {
+            waiters.remove().outcome.settled(error);
+        }
+    }
+
+    long poll() {
+        long now = station.now();
+        if (peersMayHaveChanged && now >= peersAt) {
+            peersMayHaveChanged = false;
+            List<Address> current = acquaintances.get();
+            if (!current.isEmpty()) {
+                peersAt = now + PEERS_MILLIS;
+                version += current.equals(peers) ? 0 : 1;
+                peers = current;
+            }
+        }
+        long due = peersMayHaveChanged ? peersAt : Time.NEVER;
+        if (writing != null || storedVersion == version) {
+            return due;
+        }
+        if (now < retryAt) {
+            return Math.min(due, retryAt);
+        }
+        writing = new Write(version, new StoredState(catalog, peers));
+        effects.store(writing.state);
+        return due;
+    }
+}

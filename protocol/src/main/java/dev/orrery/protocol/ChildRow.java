@@ -1,0 +1,81 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Child;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A row of {@code FROM children}. A standing query's column is finished only if the query reads it. */
+record ChildRow(Child child, Map<String, Definition> standing, Set<String> warnings) implements Host {
+    static final List<String> BUILT_IN = List.of("name", "zone", "kind", "members", "failed", "representatives");
+
+    @Override
+    public Value get(String column) {
+        return switch (column) {
+            case "name" -> Value.of(child.name());
+            case "zone" -> Value.of(Names.parent(child.name()));
+            case "kind" -> Value.of(child.isHost() ? "host" : "zone");
+            case "members" -> Value.of(child.members());
+            case "failed" -> Value.of(child.failed());
+            case "representatives" -> Value.of(child.representatives());
+            default -> result(standing.get(column));
+        };
+    }
+
+    @Override
+    public Collection<String> columns() {
+        return Stream.concat(BUILT_IN.stream(), standing.keySet().stream()).toList();
+    }
+
+    /** The hosts that the columns read do not cover. */
+    Stream<String> missing() {
+        return standing.values().stream().flatMap(definition -> {
+            Cell cell = child.cells().get(definition.queryId());
+            return cell == null ? Stream.of(child.name()) : cell.missing().stream();
+        });
+    }
+
+    /** One value as itself, one row as an object, and rows as a list of objects. */
+    private Value result(@Nullable Definition definition) {
+        Cell cell = definition == null ? null : child.cells().get(definition.queryId());
+        if (definition == null || cell == null) {
+            return Value.NULL;
+        }
+        try {
+            Query query = definition.query();
+            Result result = query.finish(cell.state(query));
+            List<Value> objects = result.rows().stream()
+                    .map(row -> object(result.columns(), row))
+                    .toList();
+            if (objects.size() != 1) {
+                return Value.of(objects);
+            }
+            if (objects.isEmpty()) {
+                return Value.NULL;
+            }
+            return result.columns().size() == 1 ? result.rows().get(0).get(0) : objects.get(0);
+        } catch (SqlException e) {
+            warnings.add("the column " + definition.name() + " is NULL where its query failed: " + e.getMessage());
+            return Value.NULL;
+        }
+    }
+
+    private static Value object(List<String> columns, List<Value> row) {
+        Map<String, Value> fields = new LinkedHashMap<>();
+        for (int i = 0; i < columns.size(); i++) {
+            fields.put(columns.get(i), row.get(i));
+        }
+        return Value.of(fields);
+    }
+}

@@ -1,0 +1,15 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.link.Address;
+import java.lang.System.Logger.Level;
+
+/** How a {@link Node} acts on the world. No method may call back into the node. */
+public interface Effects {
+    void send(Address to, byte[] packet);
+
+    /** Asks for the state to be stored; the driver then calls {@link Node#stored}. It supersedes any earlier state. */
+    void store(StoredState state);
+
+    /** The node limits the rate of its own lines. */
+    void log(Level level, String message);
+}

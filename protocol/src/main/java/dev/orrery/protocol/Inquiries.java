@@ -1,0 +1,219 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Child;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Folded;
+import dev.orrery.protocol.fold.Standing;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.State;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns users' questions into the fabric's, and its tallies into readings and rosters. */
+final class Inquiries {
+    private final Station station;
+    private final LocalHost host;
+    private final Registry registry;
+    private final Surveys surveys;
+    private final Fabric fabric;
+
+    Inquiries(Station station, LocalHost host, Registry registry, Surveys surveys, Fabric fabric) {
+        this.station = station;
+        this.host = host;
+        this.registry = registry;
+        this.surveys = surveys;
+        this.fabric = fabric;
+    }
+
+    void query(Query query, String zone, CompletableFuture<Reading> done) {
+        if (query.source() == Query.Source.CHILDREN) {
+            children(query, zone, done);
+        } else {
+            long askedAt = station.now();
+            fabric.surveyZone(
+                    zone, surveys.question(query), settle(zone, done, tally -> reading(query, zone, tally, askedAt)));
+        }
+    }
+
+    void get(String name, String zone, CompletableFuture<Reading> done) {
+        Definition definition = find(name);
+        Query query = definition.query();
+        Standing standing = local(definition, zone);
+        if (standing != null) {
+            done.complete(reading(query, zone, standing));
+        } else if (query.source() == Query.Source.CHILDREN) {
+            children(query, zone, done);
+        } else {
+            long asOf = fabric.currentAsOf();
+            fabric.remote(definition.queryId(), zone, settle(zone, done, tally -> reading(query, zone, tally, asOf)));
+        }
+    }
+
+    /** A standing query that hosts evaluate. */
+    Definition find(String name) {
+        Definition definition = registry.find(name);
+        if (registry.catalog().active(definition.queryId()) == null) {
+            throw new OrreryException(
+                    OrreryException.Kind.CONFLICT,
+                    "the query " + name + " is not running, because clusters that merged had more than "
+                            + Catalog.MAX_QUERIES + " between them; uninstall some");
+        }
+        return definition;
+    }
+
+    /** Null if other hosts must be asked. */
+    @Nullable
+    Standing local(Definition definition, String zone) {
+        if (definition.query().source() != Query.Source.HOSTS) {
+            return null;
+        }
+        host.refresh(definition);
+        return fabric.local(definition.queryId(), zone);
+    }
+
+    Reading reading(Query query, String zone, Standing standing) {
+        Folded.Part states = standing.states();
+        Tally tally = new Tally(states.hosts(), standing.failed(), states.missing(), new byte[0], "");
+        long age = station.time.since(fabric.currentAsOf());
+        return new Reading(() -> answer(zone, query.finish(states.state(query)), tally, age), true);
+    }
+
+    Reading reading(Query query, String zone, Tally tally, long asOf) {
+        long age = station.time.since(asOf);
+        return new Reading(
+                () -> {
+                    State state = tally.state().length == 0 ? query.merge(List.of()) : query.decode(tally.state());
+                    return answer(zone, query.finish(state), tally, age);
+                },
+                false);
+    }
+
+    void members(String zone, CompletableFuture<Roster> done) {
+        fabric.members(zone, settle(zone, done, tally -> {
+            List<Member> members = tally.records(Member::read);
+            members.sort(Comparator.comparing(Member::name));
+            return new Roster(Collections.unmodifiableList(members), sorted(tally.missing()));
+        }));
+    }
+
+    void forget(String name, CompletableFuture<Void> done) {
+        fabric.forget(name, tally -> {
+            if (tally.state().length > 0) {
+                done.complete(null);
+            } else if (tally.missing().isEmpty()) {
+                done.completeExceptionally(new OrreryException(
+                        OrreryException.Kind.NOT_FOUND,
+                        "no failed host is named " + name + " or lies in a zone of that name;"
+                                + " `orrery members --status failed` lists them"));
+            } else {
+                done.completeExceptionally(new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE, "no reply from " + tally.missing() + "; try again"));
+            }
+        });
+    }
+
+    void send(String to, String topic, byte[] payload, CompletableFuture<Delivery> done) {
+        fabric.surveyHost(to, surveys.message("", topic, payload), settle(to, done, tally -> {
+            List<String> missing = tally.missing().isEmpty() ? List.of() : List.of(to);
+            return new Delivery(tally.records(ByteReader::text), missing, Math.min(1, tally.failed()));
+        }));
+    }
+
+    void deliver(String predicate, String zone, String topic, byte[] payload, CompletableFuture<Delivery> done) {
+        Query.filter(predicate);
+        fabric.surveyZone(
+                zone,
+                surveys.message(predicate, topic, payload),
+                settle(
+                        zone,
+                        done,
+                        tally -> new Delivery(
+                                sorted(tally.records(ByteReader::text)), sorted(tally.missing()), tally.failed())));
+    }
+
+    private void children(Query query, String zone, CompletableFuture<Reading> done) {
+        Map<String, Definition> columns = new TreeMap<>();
+        for (Definition definition : registry.catalog().queries()) {
+            String name = definition.name();
+            if (query.reads(name) && !ChildRow.BUILT_IN.contains(name) && local(definition, Names.ROOT) != null) {
+                columns.put(name, definition);
+            }
+        }
+        List<Long> ids = columns.values().stream().map(Definition::queryId).toList();
+        long asOf = fabric.currentAsOf();
+        fabric.children(zone, ids, settle(zone, done, tally -> {
+            long age = station.time.since(asOf);
+            return new Reading(() -> overChildren(query, zone, columns, tally, age), false);
+        }));
+    }
+
+    private static Answer overChildren(
+            Query query, String zone, Map<String, Definition> columns, Tally tally, long age) {
+        Set<String> warnings = new TreeSet<>();
+        List<ChildRow> rows = tally.records(Child::read).stream()
+                .sorted(Comparator.comparing(Child::name))
+                .map(child -> new ChildRow(child, columns, warnings))
+                .toList();
+        Result result = query.finish(query.merge(rows.stream().map(query::lift).toList()));
+        warnings.addAll(result.warnings());
+        List<String> missing =
+                sorted(Stream.concat(tally.missing().stream(), rows.stream().flatMap(ChildRow::missing))
+                        .toList());
+        return new Answer(
+                zone,
+                result.columns(),
+                result.rows(),
+                tally.hosts(),
+                missing,
+                tally.failed(),
+                age,
+                List.copyOf(warnings));
+    }
+
+    private static Answer answer(String zone, Result result, Tally tally, long age) {
+        List<String> missing = sorted(tally.missing());
+        return new Answer(
+                zone, result.columns(), result.rows(), tally.hosts(), missing, tally.failed(), age, result.warnings());
+    }
+
+    private static List<String> sorted(List<String> names) {
+        return names.stream().distinct().sorted().toList();
+    }
+
+    private static <T> Consumer<Tally> settle(String place, CompletableFuture<T> done, Function<Tally, T> convert) {
+        return tally -> {
+            if (tally.isVacant()) {
+                done.completeExceptionally(new OrreryException(
+                        OrreryException.Kind.NOT_FOUND,
+                        "there is no host in " + place + "; `orrery ls " + Names.parent(place)
+                                + "` lists what is near"));
+            } else if (!tally.error().isEmpty()) {
+                done.completeExceptionally(new OrreryException(OrreryException.Kind.UNAVAILABLE, tally.error()));
+            } else {
+                try {
+                    done.complete(convert.apply(tally));
+                } catch (MalformedException e) {
+                    done.completeExceptionally(new OrreryException(
+                            OrreryException.Kind.UNAVAILABLE, "a reply cannot be read: " + e.getMessage()));
+                }
+            }
+        };
+    }
+}

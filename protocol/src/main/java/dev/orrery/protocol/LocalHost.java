@@ -1,0 +1,216 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.State;
+import dev.orrery.sql.Value;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** This host's row of the {@code hosts} table, and the standing queries' states lifted from it. */
+final class LocalHost implements Host {
+    static final int MAX_ATTRIBUTE_BYTES = 4 << 20;
+
+    /** The evaluation steps of one poll, so that costly queries leave time for heartbeats. */
+    private static final long STEPS_PER_POLL = 5_000_000;
+
+    private static final int ATTRIBUTE_OVERHEAD_BYTES = 8;
+    private static final int MAX_TRACKED_COLUMNS = 64;
+
+    private final Station station;
+    private final Consumer<Cells> publisher;
+    private final Value name;
+    private final Value zone;
+    private final Map<String, Value> attributes = new HashMap<>(4);
+    private final Set<String> changedColumns = new HashSet<>(2);
+    private final Map<Long, Definition> stale = new LinkedHashMap<>(2);
+
+    /** A writer in a tight loop gets its states lifted this often, and no more. */
+    private final Allowance lifts = new Allowance(8, 200);
+
+    private Catalog catalog = Catalog.EMPTY;
+    private Cells cells = Cells.NONE;
+    private long attributeBytes;
+
+    LocalHost(Station station, Consumer<Cells> publisher) {
+        this.station = station;
+        this.publisher = publisher;
+        this.name = Value.of(station.self.name());
+        this.zone = Value.of(Names.parent(station.self.name()));
+    }
+
+    @Override
+    public Value get(String column) {
+        return switch (column) {
+            case "name" -> name;
+            case "zone" -> zone;
+            default -> attributes.getOrDefault(column, Value.NULL);
+        };
+    }
+
+    @Override
+    public Collection<String> columns() {
+        List<String> columns = new ArrayList<>(List.of("name", "zone"));
+        columns.addAll(attributes.keySet());
+        return columns;
+    }
+
+    Map<String, Value> attributes() {
+        return Collections.unmodifiableMap(new TreeMap<>(attributes));
+    }
+
+    /** The changes under their lower-case names, if they are allowed. */
+    Map<String, Value> check(Map<String, Value> changes) {
+        Map<String, Value> checked = new HashMap<>(changes.size() * 2);
+        long bytes = attributeBytes;
+        for (Map.Entry<String, Value> change : changes.entrySet()) {
+            String column = Names.attribute(change.getKey());
+            if (checked.put(column, change.getValue()) != null) {
+                throw new OrreryException(
+                        OrreryException.Kind.BAD_INPUT,
+                        "the attribute " + column + " is given twice; names ignore case");
+            }
+            bytes += bytes(column, change.getValue()) - bytes(column, get(column));
+        }
+        if (bytes > MAX_ATTRIBUTE_BYTES) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "this host's attributes would take " + bytes + " bytes, past the limit of "
+                            + (MAX_ATTRIBUTE_BYTES >> 20) + " MiB; unset some");
+        }
+        return checked;
+    }
+
+    /** Returns whether anything changed. */
+    boolean set(Map<String, Value> changes) {
+        boolean changed = false;
+        for (Map.Entry<String, Value> change : check(changes).entrySet()) {
+            String column = change.getKey();
+            Value value = change.getValue();
+            Value before = get(column);
+            if (!before.equals(value)) {
+                attributes.compute(column, (key, old) -> value.isNull() ? null : value);
+                attributeBytes += bytes(column, value) - bytes(column, before);
+                if (changedColumns.size() < MAX_TRACKED_COLUMNS) {
+                    changedColumns.add(column);
+                }
+                changed = true;
+            }
+        }
+        return changed;
+    }
+
+    void follow(Catalog newer) {
+        catalog = newer;
+        stale.keySet().removeIf(id -> newer.active(id) == null);
+        for (Definition definition : newer.active()) {
+            if (cells.get(definition.queryId()) == null) {
+                stale.put(definition.queryId(), definition);
+            }
+        }
+        NavigableMap<Long, Cell> kept = cells.toMap();
+        if (kept.keySet().removeIf(id -> newer.active(id) == null)) {
+            publish(kept);
+        }
+    }
+
+    /** Whether every standing query has been lifted since it or its columns last changed. */
+    boolean upToDate() {
+        return stale.isEmpty() && changedColumns.isEmpty();
+    }
+
+    /** Brings one query's state up to date at once, so that a reader sees this host's own writes. */
+    void refresh(Definition definition) {
+        markStale();
+        if (stale.remove(definition.queryId()) != null) {
+            NavigableMap<Long, Cell> lifted = cells.toMap();
+            lift(definition, lifted);
+            publish(lifted);
+        }
+    }
+
+    long poll() {
+        if (upToDate()) {
+            return Time.NEVER;
+        }
+        long now = station.now();
+        if (lifts.solventAt(now) == now) {
+            markStale();
+            if (!stale.isEmpty()) {
+                lifts.spend(1, now);
+                liftSome();
+            }
+        }
+        return upToDate() ? Time.NEVER : lifts.solventAt(now);
+    }
+
+    private void liftSome() {
+        NavigableMap<Long, Cell> lifted = cells.toMap();
+        long steps = 0;
+        for (Iterator<Definition> queue = stale.values().iterator(); queue.hasNext() && steps < STEPS_PER_POLL; ) {
+            steps += lift(queue.next(), lifted);
+            queue.remove();
+        }
+        publish(lifted);
+    }
+
+    private void markStale() {
+        if (changedColumns.isEmpty()) {
+            return;
+        }
+        boolean all = changedColumns.size() >= MAX_TRACKED_COLUMNS;
+        for (Definition definition : catalog.active()) {
+            boolean lifted = cells.get(definition.queryId()) != null;
+            if (lifted && (all || changedColumns.stream().anyMatch(definition.query()::reads))) {
+                stale.putIfAbsent(definition.queryId(), definition);
+            }
+        }
+        changedColumns.clear();
+    }
+
+    /** Returns the steps that it took. */
+    private long lift(Definition definition, Map<Long, Cell> into) {
+        long steps = definition.sql().length();
+        try {
+            Query query = definition.query();
+            if (query.source() == Query.Source.HOSTS) {
+                State state = query.lift(this);
+                byte[] encoded = query.encode(state);
+                into.put(definition.queryId(), new Cell(1, List.of(), encoded));
+                steps += state.work() + encoded.length / 8;
+            }
+        } catch (SqlException e) {
+            station.log.warn(
+                    "sql", "this host is left out of the standing query " + definition.name() + ": " + e.getMessage());
+        }
+        return steps;
+    }
+
+    private void publish(NavigableMap<Long, Cell> lifted) {
+        cells = Cells.of(lifted);
+        publisher.accept(cells);
+    }
+
+    private static long bytes(String column, Value value) {
+        return value.isNull() ? 0L : (long) ATTRIBUTE_OVERHEAD_BYTES + column.length() + value.sizeBytes();
+    }
+}

@@ -1,0 +1,26 @@
+package dev.orrery.protocol;
+
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+
+/**
+ * A host, or failed hosts whose names went with them: a zone that died whole, or {@code /eu/*} for some of a zone.
+ *
+ * @param address empty where the entry is not one host
+ */
+public record Member(String name, String address, Status status, long hosts) {
+    /** A host that left or was forgotten is not listed. */
+    public enum Status {
+        ALIVE,
+        FAILED
+    }
+
+    public void write(ByteWriter out) {
+        out.text(name).text(address).varint(status.ordinal()).varint(hosts);
+    }
+
+    public static Member read(ByteReader in) {
+        return new Member(in.text(), in.text(), in.oneOf(List.of(Status.values())), in.varint());
+    }
+}

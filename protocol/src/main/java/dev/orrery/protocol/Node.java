@@ -1,0 +1,348 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Survey;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.Crypto;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Refusal;
+import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.zones.ZoneFabric;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One host of a cluster, as a single-threaded state machine. Packets, requests and the time go in; packets and events
+ * come out through {@link Effects}. It reads no clock, starts no thread and takes its randomness from a seed, so a
+ * simulation runs exactly what ships.
+ *
+ * <p>Call {@link #poll} after each request and each batch of packets, and again at the time that it returns. Requests are
+ * acted on there, and their futures complete there or in {@link #receive}; they fail with an {@link OrreryException}.
+ */
+public final class Node {
+    private static final int MAX_OPEN_REQUESTS = 4096;
+
+    /** Takes the messages of one topic. It is called on the node's thread, and must return at once. */
+    public interface Handler {
+        void receive(String sender, byte[] payload);
+    }
+
+    private final Effects effects;
+    private final Station station;
+    private final Fabric fabric;
+    private final LocalHost host;
+    private final Archive archive;
+    private final Registry registry;
+    private final Surveys surveys;
+    private final Installer installer;
+    private final Inquiries inquiries;
+    private final Watches watches;
+    private final Deque<Runnable> requests = new ArrayDeque<>(1);
+    private int openRequests;
+    private boolean left;
+    private volatile long revision;
+    private volatile long currentAsOfMillis;
+
+    /** No two nodes of a cluster, nor two runs of one, may share a seed. */
+    public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
+        Wiring wiring = new Wiring();
+        this.effects = effects;
+        this.station = new Station(config, crypto, seed, effects, wiring);
+        this.fabric = new ZoneFabric(station, wiring, stored.peers());
+        this.host = new LocalHost(station, fabric::publish);
+        this.archive = new Archive(station, effects, stored, fabric::acquaintances);
+        this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
+        this.surveys = new Surveys(station, host);
+        this.installer = new Installer(station, registry, archive, fabric);
+        this.inquiries = new Inquiries(station, host, registry, surveys, fabric);
+        this.watches = new Watches(station, inquiries);
+        host.follow(stored.catalog());
+    }
+
+    public String name() {
+        return station.self.name();
+    }
+
+    /** Takes in a datagram. Garbage changes nothing. */
+    public void receive(Address from, byte[] packet, long nowMillis) {
+        station.time.advanceTo(nowMillis);
+        try {
+            station.transport.receive(from, packet);
+        } catch (MalformedException garbage) {
+            // Anyone can send it, so it earns no line in the log.
+        }
+    }
+
+    /** Does what is due, and returns when it next has work, which may be now. */
+    public long poll(long nowMillis) {
+        station.time.advanceTo(nowMillis);
+        if (!requests.isEmpty() || !watches.isEmpty()) {
+            host.poll();
+            fabric.poll();
+            for (int queued = requests.size(); queued > 0; queued--) {
+                requests.remove().run();
+            }
+        }
+        long due = host.poll();
+        if (joined()) {
+            due = Math.min(due, watches.poll(revision));
+        } else if (!watches.isEmpty()) {
+            watches.end(unavailable(), left);
+        }
+        long revisionWatched = revision;
+        due = Math.min(due, fabric.poll());
+        due = Math.min(due, installer.poll());
+        due = Math.min(due, archive.poll());
+        due = Math.min(due, station.transport.poll());
+        currentAsOfMillis = fabric.currentAsOf();
+        boolean more = !requests.isEmpty() || (revision != revisionWatched && !watches.isEmpty());
+        return more ? station.now() : Math.max(due, station.now());
+    }
+
+    /** Reports the outcome of {@link Effects#store}: null, or why the state was not stored. */
+    public void stored(StoredState state, @Nullable String error) {
+        archive.stored(state, error);
+    }
+
+    /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
+    public void seeds(List<Address> seeds) {
+        fabric.seeds(List.copyOf(seeds));
+    }
+
+    public boolean joined() {
+        return !left && fabric.joined();
+    }
+
+    /** Why the node does not answer. */
+    public Optional<String> problem() {
+        if (joined()) {
+            return Optional.empty();
+        }
+        return Optional.of(left ? "this agent has left the cluster" : fabric.problem());
+    }
+
+    /** Moves whenever a {@linkplain Reading#local local} reading may have changed. Any thread may read it. */
+    public long revision() {
+        return revision;
+    }
+
+    /** When there was last evidence that local readings are current. Any thread may read it. */
+    public long currentAsOfMillis() {
+        return currentAsOfMillis;
+    }
+
+    /** How many rows its tables hold. */
+    public int rowsHeld() {
+        return fabric.rowsHeld();
+    }
+
+    /** How many channels, unfinished messages and unfinished requests it holds. */
+    public int backlog() {
+        return station.transport.backlog() + openRequests;
+    }
+
+    /** Throws what {@link #set} would, and changes nothing. */
+    public void check(Map<String, Value> changes) {
+        host.check(changes);
+    }
+
+    /** Sets attributes, all or none. {@link Value#NULL} removes one. */
+    public void set(Map<String, Value> changes) {
+        if (host.set(changes)) {
+            station.nextStamp();
+            advanceRevision();
+        }
+    }
+
+    public Map<String, Value> attributes() {
+        return host.attributes();
+    }
+
+    /** Asks every host of a zone now. */
+    public CompletableFuture<Reading> query(Query query, String zone) {
+        return request(done -> inquiries.query(query, Names.zone(zone), done));
+    }
+
+    /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
+    public CompletableFuture<Reading> get(String name, String zone) {
+        return request(done -> inquiries.get(name, Names.zone(zone), done));
+    }
+
+    /** Follows a standing query: a reading at once, and another at each change. */
+    public Watch watch(String name, String zone, Watcher watcher) {
+        return watches.add(name, zone, watcher);
+    }
+
+    /** Completes once this host and one other, if there is one, have stored the query. */
+    public CompletableFuture<Void> install(String name, Query query, boolean replace) {
+        return request(done -> installer.install(name, query, replace, done));
+    }
+
+    public CompletableFuture<Void> uninstall(String name) {
+        return request(done -> installer.uninstall(name, done));
+    }
+
+    /** The standing queries, by name. */
+    public List<StandingQuery> queries() {
+        return registry.catalog().queries().stream()
+                .map(definition -> new StandingQuery(definition.name(), definition.sql()))
+                .toList();
+    }
+
+    public CompletableFuture<Roster> members(String zone) {
+        return request(done -> inquiries.members(Names.zone(zone), done));
+    }
+
+    /** Stops counting a failed host as failed; given a zone, all its failed hosts. */
+    public CompletableFuture<Void> forget(String name) {
+        return request(done -> inquiries.forget(Names.zone(name.replaceFirst("/\\*$", "/")), done));
+    }
+
+    /** Sets the handler of a topic's messages; null removes it. */
+    public void handle(String topic, @Nullable Handler handler) {
+        surveys.handle(topic, handler);
+    }
+
+    /** Hands a message, at most once, to one host's handler. */
+    public CompletableFuture<Delivery> send(String to, String topic, byte[] payload) {
+        return request(done -> inquiries.send(Names.host(to), topic, payload, done));
+    }
+
+    /** Hands a message, at most once, to the handler of each host in a zone where an SQL predicate holds. */
+    public CompletableFuture<Delivery> deliver(String predicate, String zone, String topic, byte[] payload) {
+        return request(done -> inquiries.deliver(predicate, Names.zone(zone), topic, payload, done));
+    }
+
+    /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
+    public CompletableFuture<Void> leave() {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        requests.add(() -> {
+            left = true;
+            advanceRevision();
+            fabric.leave(() -> done.complete(null));
+        });
+        return done;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private <T> CompletableFuture<T> request(Consumer<CompletableFuture<T>> action) {
+        if (openRequests >= MAX_OPEN_REQUESTS) {
+            return CompletableFuture.failedFuture(new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE,
+                    "this agent has its limit of " + MAX_OPEN_REQUESTS + " requests open; try again shortly"));
+        }
+        // The caller gets a future of its own, since it may cancel that from any thread.
+        CompletableFuture<T> result = new CompletableFuture<>();
+        CompletableFuture<T> done = new CompletableFuture<>();
+        openRequests++;
+        done.whenComplete((value, error) -> {
+            openRequests--;
+            if (error == null) {
+                result.complete(value);
+            } else {
+                result.completeExceptionally(error);
+            }
+        });
+        requests.add(() -> {
+            try {
+                if (!joined()) {
+                    throw unavailable();
+                }
+                action.accept(done);
+            } catch (OrreryException | SqlException e) {
+                done.completeExceptionally(e);
+            }
+        });
+        return result;
+    }
+
+    private OrreryException unavailable() {
+        return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
+    private void advanceRevision() {
+        revision++;
+    }
+
+    /** Carries calls upward, from the transport and the fabric to the parts that they concern. */
+    private final class Wiring implements Transport.Listener, Fabric.Client {
+        @Override
+        public void transmit(Address to, byte[] packet) {
+            effects.send(to, packet);
+        }
+
+        @Override
+        public void message(Peer from, ByteReader in) {
+            try {
+                MessageType type = MessageType.read(in);
+                station.observe(in.varint());
+                switch (type) {
+                    case KEEP -> installer.receiveKeep(from, in);
+                    case KEPT -> installer.receiveKept(in);
+                    case CATALOG_DIGEST -> registry.receiveDigest(from, in);
+                    case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
+                    default -> fabric.receive(type, from, in);
+                }
+            } catch (MalformedException e) {
+                station.log.warn("malformed", "ignored a message from " + from.name() + ": " + e.getMessage());
+            }
+        }
+
+        @Override
+        public void refused(Address by, Refusal reason) {
+            fabric.refused(by, reason);
+        }
+
+        @Override
+        public void reachedSelf(Address address) {
+            fabric.reachedSelf(address);
+        }
+
+        @Override
+        public Catalog catalog() {
+            return registry.catalog();
+        }
+
+        @Override
+        public void learn(Catalog.News news) {
+            registry.learn(news);
+        }
+
+        @Override
+        public void reconcile(Address peer) {
+            registry.reconcile(peer);
+        }
+
+        @Override
+        public Survey survey(byte[] question) {
+            return surveys.open(question);
+        }
+
+        @Override
+        public void changed() {
+            advanceRevision();
+            archive.peersMayHaveChanged();
+        }
+
+        void catalogChanged(Catalog catalog) {
+            advanceRevision();
+            archive.keep(catalog);
+            host.follow(catalog);
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.orrery.protocol;
+
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The states that make an answer. Decoding and finishing them is left to the thread that wants it. Thread-safe. */
+public final class Reading {
+    private final Supplier<Answer> finish;
+    private final boolean local;
+    private volatile @Nullable Answer answer;
+
+    Reading(Supplier<Answer> finish, boolean local) {
+        this.finish = finish;
+        this.local = local;
+    }
+
+    /** Throws {@link SqlException} if the query failed, as it does when a state is past its limit. */
+    public Answer answer() {
+        Answer finished = answer;
+        if (finished == null) {
+            try {
+                finished = finish.get();
+            } catch (MalformedException e) {
+                throw new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE, "a host sent a state that cannot be read: " + e.getMessage());
+            }
+            answer = finished;
+        }
+        return finished;
+    }
+
+    /** Whether it came from this host's own tables, and so holds until {@link Node#revision} moves. */
+    public boolean local() {
+        return local;
+    }
+}

@@ -1,0 +1,4 @@
+package dev.orrery.protocol;
+
+/** A query that every host keeps an answer to. */
+public record StandingQuery(String name, String sql) {}

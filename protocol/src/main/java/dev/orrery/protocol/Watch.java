@@ -1,0 +1,6 @@
+package dev.orrery.protocol;
+
+/** A watcher's registration. */
+public interface Watch {
+    void cancel();
+}

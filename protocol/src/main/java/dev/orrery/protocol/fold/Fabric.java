@@ -1,0 +1,101 @@
+package dev.orrery.protocol.fold;
+
+import dev.orrery.protocol.Member;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Refusal;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A way to fold a cluster: it keeps track of who is alive, carries states and definitions, and takes questions to hosts
+ * and their replies back. A callback comes exactly once, within {@link #ASK_MILLIS}, and possibly before the call returns.
+ */
+public interface Fabric {
+    long ASK_MILLIS = 10_000;
+
+    /** In the state that {@link #forget} returns: a failed host was forgotten. */
+    byte FORGOTTEN = 1;
+
+    /** What a fabric needs from the node above it. */
+    interface Client {
+        Catalog catalog();
+
+        /** Takes in definitions that a peer sent. */
+        void learn(Catalog.News news);
+
+        /** Compares catalogs with a peer whose hash differs. */
+        void reconcile(Address peer);
+
+        /** Throws {@link MalformedException} for a question that this host cannot answer. */
+        Survey survey(byte[] question);
+
+        /** Something that {@link #local} returns may have changed. */
+        void changed();
+    }
+
+    /** May throw {@link MalformedException}. */
+    void receive(MessageType type, Peer from, ByteReader in);
+
+    /** Does what is due, and returns when it next has work. */
+    long poll();
+
+    /** The addresses that the operator gave. */
+    void seeds(List<Address> seeds);
+
+    /** An address turned out to be this host's own. */
+    void reachedSelf(Address address);
+
+    /** A peer would not shake hands. */
+    void refused(Address by, Refusal reason);
+
+    boolean joined();
+
+    /** Why it has not joined. */
+    String problem();
+
+    /** When there was last evidence that what {@link #local} returns is current. */
+    long currentAsOf();
+
+    /** A few live hosts that this one can talk to, the nearest first. */
+    List<Contact> peers();
+
+    /** The addresses to look for after a restart. */
+    List<Address> acquaintances();
+
+    /** How many rows of other hosts' making it holds. */
+    int rowsHeld();
+
+    /** Replaces this host's own states. */
+    void publish(Cells cells);
+
+    /** Tells the cluster of an entry that this host has put in the catalog. */
+    void announce(Definition definition);
+
+    /** A standing query's states from this host's tables; null if they do not hold that zone. */
+    @Nullable
+    Standing local(long queryId, String zone);
+
+    /** The same from a host that holds the zone, as one encoded state. */
+    void remote(long queryId, String zone, Consumer<Tally> done);
+
+    /** Puts a question to every host of a zone. */
+    void surveyZone(String zone, byte[] question, Consumer<Tally> done);
+
+    void surveyHost(String host, byte[] question, Consumer<Tally> done);
+
+    /** Lists a zone's hosts, live and failed, as {@link Member} records. */
+    void members(String zone, Consumer<Tally> done);
+
+    /** Lists a zone's live children, as {@link Child} records with the cells of the given queries. */
+    void children(String zone, List<Long> queryIds, Consumer<Tally> done);
+
+    /** Stops counting a failed host, or the failed hosts of a zone. */
+    void forget(String name, Consumer<Tally> done);
+
+    /** Says goodbye, and takes no further part. */
+    void leave(Runnable done);
+}

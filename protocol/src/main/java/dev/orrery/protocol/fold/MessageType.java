@@ -1,0 +1,29 @@
+package dev.orrery.protocol.fold;
+
+import dev.orrery.sql.bytes.ByteReader;
+import java.util.List;
+
+/** The first byte of every message. A Lamport stamp follows it. The order is part of the wire format. */
+public enum MessageType {
+    KEEP,
+    KEPT,
+    CATALOG_DIGEST,
+    CATALOG_NEWS,
+    PING,
+    ACK,
+    PROBE,
+    VOUCH,
+    PUSH,
+    DIGEST,
+    ROWS,
+    JOIN,
+    ADMIT,
+    ASK,
+    TELL;
+
+    private static final List<MessageType> ALL = List.of(values());
+
+    public static MessageType read(ByteReader in) {
+        return in.oneOf(ALL);
+    }
+}

@@ -1,0 +1,46 @@
+package dev.orrery.protocol.link;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
+
+/** A message on its way in. It takes memory as its parts arrive, not as its first part claims. */
+final class Assembly {
+    final Address from;
+    final int count;
+    long heardAt;
+
+    private final Map<Integer, byte[]> parts = new HashMap<>();
+    private final BitSet received = new BitSet();
+
+    Assembly(Address from, int count) {
+        this.from = from;
+        this.count = count;
+    }
+
+    int size() {
+        return parts.size();
+    }
+
+    void add(int index, byte[] part) {
+        parts.put(index, part);
+        received.set(index);
+    }
+
+    void writeReceipt(ByteWriter out) {
+        int contiguous = received.nextClearBit(0);
+        out.varint(contiguous)
+                .raw(received.get(contiguous, contiguous + Parcel.MAX_WINDOW).toByteArray());
+    }
+
+    byte[] join() {
+        ByteWriter whole = new ByteWriter();
+        for (int i = 0; i < count; i++) {
+            whole.raw(requireNonNull(parts.get(i)));
+        }
+        return whole.toByteArray();
+    }
+}

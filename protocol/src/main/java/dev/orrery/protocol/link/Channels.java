@@ -1,0 +1,286 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Encrypted datagrams to any address, with handshakes made on demand.
+ *
+ * <pre>
+ * HELLO    type, initiator's slot, first handshake message
+ * WELCOME  type, initiator's slot, second handshake message
+ * REFUSE   type, reason, the hello's last eight bytes
+ * DATA     type, receiver's slot, counter, ciphertext
+ * </pre>
+ *
+ * The first byte holds the format version and the type. Each handshake message carries its sender's slot, name and
+ * instance; bytes after those are ignored, which leaves room for a certificate. Nothing here has a timer: callers that
+ * need an answer send again, and a channel that stays unanswered shakes hands anew, as it must once its peer restarts.
+ */
+final class Channels {
+    static final int VERSION = 1;
+    static final int MAX_PACKET_BYTES = 1200;
+
+    /** What is left after the type, the slot, the counter and the tag. */
+    static final int MAX_PLAIN_BYTES = MAX_PACKET_BYTES - 1 - 2 - 5 - Crypto.TAG_BYTES;
+
+    private static final int HELLO = VERSION << 4 | 1;
+    private static final int WELCOME = VERSION << 4 | 2;
+    private static final int REFUSE = VERSION << 4 | 3;
+    private static final int DATA = VERSION << 4 | 4;
+    private static final int MIN_HELLO_BYTES = 58;
+    private static final int ECHO_BYTES = 8;
+    private static final int MAX_CHANNELS = 4000;
+    private static final int MAX_WAITING_PACKETS = 32;
+    private static final long HELLO_RETRY_MILLIS = 90;
+    private static final long DIAL_MILLIS = 3_000;
+    private static final long REDIAL_MILLIS = 400;
+
+    private final String name;
+    private final long instance;
+    private final Time time;
+    private final Crypto crypto;
+    private final Transport.Listener listener;
+    private final BiConsumer<Peer, byte[]> receiver;
+    private final Map<Address, Channel> channels = new LinkedHashMap<>(4, 0.75f, true);
+    private final Map<Integer, Address> dialled = new HashMap<>(2);
+    private final Sessions sessions = new Sessions();
+    private final Allowance handshakes = new Allowance(500, 500);
+    private final Allowance refusals = new Allowance(20, 10);
+
+    Channels(
+            String name,
+            long instance,
+            Time time,
+            Crypto crypto,
+            Transport.Listener listener,
+            BiConsumer<Peer, byte[]> receiver) {
+        this.name = name;
+        this.instance = instance;
+        this.time = time;
+        this.crypto = crypto;
+        this.listener = listener;
+        this.receiver = receiver;
+    }
+
+    void send(Address to, byte[] plain, boolean expectReply) {
+        Channel channel = channel(to);
+        Session session = channel.current;
+        if (session != null) {
+            listener.transmit(to, session.seal(DATA, plain));
+        }
+        boolean unanswered = time.since(channel.awaitingSince) > REDIAL_MILLIS + 2L * channel.roundTripMillis();
+        if (session == null || session.wornOut() || unanswered) {
+            List<byte[]> waiting = dial(to, channel).waiting;
+            if (waiting.size() == MAX_WAITING_PACKETS) {
+                waiting.remove(0);
+            }
+            waiting.add(plain);
+        }
+        if (expectReply) {
+            channel.awaitingSince = Math.min(channel.awaitingSince, time.now());
+        }
+    }
+
+    /** Drops the keys for an address if they were agreed with some other run of an agent than this one. */
+    void expect(Address address, long peerInstance) {
+        Channel channel = channels.get(address);
+        if (channel != null && channel.current != null && channel.current.peer.instance() != peerInstance) {
+            promote(channel, null);
+        }
+    }
+
+    int roundTripMillis(Address address) {
+        return channel(address).roundTripMillis();
+    }
+
+    void measured(Address address, long roundTripMillis) {
+        channel(address).measured(roundTripMillis);
+    }
+
+    int size() {
+        return channels.size();
+    }
+
+    /** Throws {@link MalformedException} for garbage, before it has changed anything. */
+    void receive(Address from, byte[] packet) {
+        ByteReader in = new ByteReader(packet);
+        int type = in.u8();
+        if (type == DATA) {
+            receiveData(in, packet);
+        } else if (type == WELCOME) {
+            receiveWelcome(in);
+        } else if ((type & 0xF) == (REFUSE & 0xF)) {
+            receiveRefusal(from, in);
+        } else if ((type & 0xF) == (HELLO & 0xF) && packet.length >= MIN_HELLO_BYTES) {
+            if (type == HELLO) {
+                receiveHello(from, in, packet);
+            } else {
+                refuse(from, packet, Refusal.OTHER_VERSION);
+            }
+        }
+    }
+
+    private void receiveData(ByteReader in, byte[] packet) {
+        Session session = sessions.at(in.upTo(Sessions.MAX_SLOT));
+        byte[] plain = session == null ? null : session.open(in.varint(), packet, in.position());
+        if (session == null || plain == null) {
+            return;
+        }
+        Channel channel = channel(session.peer.address());
+        channel.awaitingSince = Time.NEVER;
+        if (!session.confirmed) {
+            session.confirmed = true;
+            promote(channel, session);
+        }
+        receiver.accept(session.peer, plain);
+    }
+
+    private void receiveHello(Address from, ByteReader in, byte[] packet) {
+        int remoteSlot = in.upTo(Sessions.MAX_SLOT);
+        if (handshakes.solventAt(time.now()) > time.now()) {
+            return;
+        }
+        int slot = sessions.reserve();
+        try {
+            Crypto.Response response = crypto.respond(in.rest(), introduction(slot));
+            if (response instanceof Crypto.Accepted accepted) {
+                handshakes.spend(1, time.now());
+                sessions.put(session(from, slot, accepted.agreement()));
+                listener.transmit(from, frame(WELCOME, remoteSlot, accepted.welcome()));
+            } else if (response instanceof Crypto.Refused refused) {
+                refuse(from, packet, refused.reason());
+            }
+        } finally {
+            if (sessions.at(slot) == null) {
+                sessions.release(slot);
+            }
+        }
+    }
+
+    private void receiveWelcome(ByteReader in) {
+        Address address = dialled.get(in.upTo(Sessions.MAX_SLOT));
+        Channel channel = address == null ? null : channels.get(address);
+        if (address == null || channel == null || channel.dial == null) {
+            return;
+        }
+        if (handshakes.solventAt(time.now()) > time.now()) {
+            return;
+        }
+        Channel.Dial dial = channel.dial;
+        Crypto.Agreement agreement = dial.initiation.finish(in.rest());
+        if (agreement == null) {
+            handshakes.spend(1, time.now());
+            return;
+        }
+        Session session = session(address, dial.slot, agreement);
+        if (session.peer.instance() == instance) {
+            hangUp(channel);
+            listener.reachedSelf(address);
+            return;
+        }
+        session.confirmed = true;
+        sessions.put(session);
+        dialled.remove(dial.slot);
+        channel.dial = null;
+        channel.awaitingSince = Time.NEVER;
+        if (dial.sentAt == dial.startedAt) {
+            channel.measured(time.since(dial.sentAt));
+        }
+        promote(channel, session);
+        dial.waiting.forEach(plain -> listener.transmit(address, session.seal(DATA, plain)));
+    }
+
+    /** The reply is far smaller than the hello, so it amplifies nothing. */
+    private void refuse(Address to, byte[] hello, Refusal reason) {
+        if (refusals.take(time.now())) {
+            listener.transmit(to, frame(REFUSE, reason.ordinal(), echo(hello)));
+        }
+    }
+
+    private void receiveRefusal(Address from, ByteReader in) {
+        Refusal reason = in.oneOf(List.of(Refusal.values()));
+        Channel channel = channels.get(from);
+        if (channel != null
+                && channel.dial != null
+                && Arrays.equals(in.rest(), echo(channel.dial.initiation.hello()))) {
+            listener.refused(from, reason);
+        }
+    }
+
+    private Channel.Dial dial(Address to, Channel channel) {
+        Channel.Dial dial = channel.dial;
+        if (dial == null || time.since(dial.startedAt) > DIAL_MILLIS) {
+            hangUp(channel);
+            int slot = sessions.reserve();
+            dial = new Channel.Dial(slot, crypto.initiate(introduction(slot)), time.now());
+            channel.dial = dial;
+            dialled.put(slot, to);
+        }
+        if (time.since(dial.sentAt) >= HELLO_RETRY_MILLIS) {
+            dial.sentAt = time.now();
+            listener.transmit(to, frame(HELLO, dial.slot, dial.initiation.hello()));
+        }
+        return dial;
+    }
+
+    private void hangUp(Channel channel) {
+        if (channel.dial != null) {
+            dialled.remove(channel.dial.slot);
+            sessions.release(channel.dial.slot);
+            channel.dial = null;
+        }
+    }
+
+    private void promote(Channel channel, @Nullable Session session) {
+        if (channel.previous != null) {
+            sessions.release(channel.previous.localSlot);
+        }
+        channel.previous = channel.current;
+        channel.current = session;
+    }
+
+    private Channel channel(Address address) {
+        Channel channel = channels.computeIfAbsent(address, unused -> new Channel());
+        if (channels.size() > MAX_CHANNELS) {
+            Iterator<Channel> leastUsed = channels.values().iterator();
+            Channel evicted = leastUsed.next();
+            leastUsed.remove();
+            hangUp(evicted);
+            promote(evicted, null);
+            promote(evicted, null);
+        }
+        return channel;
+    }
+
+    private byte[] introduction(int slot) {
+        return new ByteWriter().varint(slot).text(name).fixed64(instance).toByteArray();
+    }
+
+    private Session session(Address address, int slot, Crypto.Agreement agreement) {
+        ByteReader in = new ByteReader(agreement.peerPayload());
+        int remoteSlot = in.upTo(Sessions.MAX_SLOT);
+        Peer peer = new Peer(Names.readHost(in), in.fixed64(), address);
+        return new Session(peer, slot, remoteSlot, agreement.keys(), time.now());
+    }
+
+    private static byte[] frame(int type, int number, byte[] body) {
+        return new ByteWriter().u8(type).varint(number).raw(body).toByteArray();
+    }
+
+    private static byte[] echo(byte[] hello) {
+        return Arrays.copyOfRange(hello, hello.length - ECHO_BYTES, hello.length);
+    }
+}

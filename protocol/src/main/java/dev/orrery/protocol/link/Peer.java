@@ -1,0 +1,9 @@
+package dev.orrery.protocol.link;
+
+/**
+ * The far end of a channel.
+ *
+ * @param instance a random number that tells one run of an agent from the next
+ * @param address where its packets come from, which need not be the address that it advertises
+ */
+public record Peer(String name, long instance, Address address) {}

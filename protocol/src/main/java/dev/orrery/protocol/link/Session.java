@@ -1,0 +1,65 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One agreed pair of keys, with its counter for sending and its replay window for receiving. */
+final class Session {
+    /** Far below what AES-GCM allows one key, and it keeps the counter to four bytes. */
+    private static final long REKEY_AFTER_PACKETS = 1 << 27;
+
+    final Peer peer;
+    final int localSlot;
+    final long createdAt;
+
+    /** Whether the peer has shown that it holds the keys. A hello alone does not: it may be a replay. */
+    boolean confirmed;
+
+    private final int remoteSlot;
+    private final Crypto.Keys keys;
+    private long sent;
+    private long newest = -1;
+
+    /** Bit i is set if the packet {@code newest - i} has been received. */
+    private long seen;
+
+    Session(Peer peer, int localSlot, int remoteSlot, Crypto.Keys keys, long createdAt) {
+        this.peer = peer;
+        this.localSlot = localSlot;
+        this.remoteSlot = remoteSlot;
+        this.keys = keys;
+        this.createdAt = createdAt;
+    }
+
+    boolean wornOut() {
+        return sent > REKEY_AFTER_PACKETS;
+    }
+
+    byte[] seal(int firstByte, byte[] plain) {
+        byte[] header =
+                new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
+        byte[] packet = Arrays.copyOf(header, header.length + plain.length + Crypto.TAG_BYTES);
+        keys.seal(sent++, plain, packet, header.length);
+        return packet;
+    }
+
+    /** Null for a forgery, a replay, or a packet too old to tell. */
+    byte @Nullable [] open(long counter, byte[] packet, int offset) {
+        long behind = newest - counter;
+        if (counter < 0 || behind >= Long.SIZE || (behind >= 0 && (seen >>> behind & 1) == 1)) {
+            return null;
+        }
+        byte[] plain = keys.open(counter, packet, offset);
+        if (plain == null) {
+            return null;
+        }
+        if (behind < 0) {
+            seen = -behind >= Long.SIZE ? 1 : seen << -behind | 1;
+            newest = counter;
+        } else {
+            seen |= 1L << behind;
+        }
+        return plain;
+    }
+}

@@ -1,0 +1,235 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.protocol.support.Recent;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes as
+ * a {@link Parcel} and is delivered whole and at most once. Messages are not ordered.
+ */
+public final class Transport {
+    public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
+    public static final int MAX_MESSAGE_BYTES = 40 << 20;
+
+    static final int DATAGRAM = 0;
+    static final int PART = 1;
+    static final int PART_FOR_RECEIPT = 2;
+    static final int RECEIPT = 3;
+
+    private static final int MAX_PARTS = MAX_MESSAGE_BYTES / Parcel.PART_BYTES + 1;
+    private static final int MAX_PARCELS = 16_384;
+    private static final long MAX_OUTGOING_BYTES = 256L << 20;
+    private static final int MAX_INCOMING_PARTS = 2 * MAX_PARTS;
+    private static final long ASSEMBLY_MILLIS = 5_000;
+
+    /** Where packets and news go. */
+    public interface Listener {
+        void transmit(Address to, byte[] packet);
+
+        /** May throw {@link MalformedException}. */
+        void message(Peer from, ByteReader message);
+
+        void refused(Address by, Refusal reason);
+
+        /** The address turned out to be this host's own. */
+        void reachedSelf(Address address);
+    }
+
+    private record ParcelId(long instance, long id) {}
+
+    private final Time time;
+    private final Listener listener;
+    private final Channels channels;
+    private final Map<Long, Parcel> outgoing = new LinkedHashMap<>(2);
+    private final Map<ParcelId, Assembly> incoming = new LinkedHashMap<>(2);
+    private final Recent<ParcelId, Boolean> delivered;
+    private long nextId;
+    private long outgoingBytes;
+    private int incomingParts;
+    private long dueAt = Time.NEVER;
+
+    public Transport(String name, long instance, Time time, Crypto crypto, Listener listener) {
+        this.time = time;
+        this.listener = listener;
+        this.channels = new Channels(name, instance, time, crypto, listener, this::receivePlain);
+        this.delivered = new Recent<>(time, 30_000, 100_000);
+    }
+
+    /** Best effort. */
+    public void send(Address to, byte[] message) {
+        sendDatagram(to, message, false);
+    }
+
+    /** Best effort, to a peer that will reply; silence makes the channel shake hands again. */
+    public void request(Address to, byte[] message) {
+        sendDatagram(to, message, true);
+    }
+
+    /** Keeps trying until the peer has it or has been silent for some seconds. A full queue drops it. */
+    public void deliver(Address to, byte[] message, Runnable onReceived) {
+        if (message.length > MAX_MESSAGE_BYTES) {
+            throw new IllegalArgumentException("a message of " + message.length + " bytes is too large");
+        }
+        if (outgoing.size() < MAX_PARCELS && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
+            Parcel parcel = new Parcel(nextId, to, message, onReceived, channels);
+            outgoing.put(nextId++, parcel);
+            outgoingBytes += message.length;
+            parcel.start(time.now());
+            dueAt = Math.min(dueAt, parcel.retryAt());
+        }
+    }
+
+    public void deliver(Address to, byte[] message) {
+        deliver(to, message, () -> {});
+    }
+
+    /** Whether a message of several packets is still on its way there. */
+    public boolean sendingTo(Address address) {
+        return outgoing.values().stream().anyMatch(parcel -> parcel.parts > 1 && parcel.to.equals(address));
+    }
+
+    /** Whether a message of several packets is still arriving from there. */
+    public boolean receivingFrom(Address address) {
+        return incoming.values().stream().anyMatch(assembly -> assembly.from.equals(address));
+    }
+
+    /** Says which run of an agent is at an address, so that keys agreed with an earlier one are not tried first. */
+    public void expect(Address address, long instance) {
+        channels.expect(address, instance);
+    }
+
+    public int roundTripMillis(Address address) {
+        return channels.roundTripMillis(address);
+    }
+
+    public void measured(Address address, long roundTripMillis) {
+        channels.measured(address, roundTripMillis);
+    }
+
+    /** How many channels and unfinished messages are held. */
+    public int backlog() {
+        return channels.size() + outgoing.size() + incoming.size();
+    }
+
+    /** Throws {@link MalformedException} for garbage. */
+    public void receive(Address from, byte[] packet) {
+        if (packet.length <= MAX_PACKET_BYTES) {
+            channels.receive(from, packet);
+        }
+    }
+
+    /** Sends again what is overdue, and returns when it next has work. */
+    public long poll() {
+        long now = time.now();
+        if (now < dueAt) {
+            return dueAt;
+        }
+        dueAt = Time.NEVER;
+        for (Iterator<Parcel> parcels = outgoing.values().iterator(); parcels.hasNext(); ) {
+            Parcel parcel = parcels.next();
+            if (now >= parcel.retryAt() && !parcel.retry(now)) {
+                parcels.remove();
+                outgoingBytes -= parcel.bytes();
+            } else {
+                dueAt = Math.min(dueAt, parcel.retryAt());
+            }
+        }
+        for (Iterator<Assembly> assemblies = incoming.values().iterator(); assemblies.hasNext(); ) {
+            Assembly assembly = assemblies.next();
+            if (time.since(assembly.heardAt) >= ASSEMBLY_MILLIS) {
+                assemblies.remove();
+                incomingParts -= assembly.size();
+            } else {
+                dueAt = Math.min(dueAt, assembly.heardAt + ASSEMBLY_MILLIS);
+            }
+        }
+        return dueAt;
+    }
+
+    private void sendDatagram(Address to, byte[] message, boolean expectReply) {
+        if (message.length >= Channels.MAX_PLAIN_BYTES) {
+            deliver(to, message);
+            return;
+        }
+        byte[] plain = new byte[message.length + 1];
+        plain[0] = DATAGRAM;
+        System.arraycopy(message, 0, plain, 1, message.length);
+        channels.send(to, plain, expectReply);
+    }
+
+    private void receivePlain(Peer from, byte[] plain) {
+        ByteReader in = new ByteReader(plain);
+        int kind = in.u8();
+        switch (kind) {
+            case DATAGRAM -> listener.message(from, in);
+            case PART, PART_FOR_RECEIPT -> receivePart(from, in, kind == PART_FOR_RECEIPT);
+            case RECEIPT -> receiveReceipt(from, in);
+            default -> throw new MalformedException("unknown kind of packet " + kind);
+        }
+    }
+
+    private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
+        ParcelId id = new ParcelId(from.instance(), in.varint());
+        int count = in.upTo(MAX_PARTS);
+        int index = in.upTo(count - 1);
+        ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.id);
+        if (delivered.get(id) != null) {
+            channels.send(from.address(), receipt.varint(count).toByteArray(), false);
+            return;
+        }
+        Assembly assembly = incoming.get(id);
+        if (assembly == null) {
+            assembly = new Assembly(from.address(), count);
+        } else if (assembly.count != count) {
+            throw new MalformedException("the parts of a message disagree on their number");
+        }
+        if (count > 1 && !hasRoomFor(id)) {
+            return;
+        }
+        incomingParts -= assembly.size();
+        assembly.add(index, in.rest());
+        assembly.heardAt = time.now();
+        boolean whole = assembly.size() == count;
+        if (wantsReceipt || whole) {
+            assembly.writeReceipt(receipt);
+            channels.send(from.address(), receipt.toByteArray(), false);
+        }
+        if (whole) {
+            incoming.remove(id);
+            delivered.put(id, true);
+            listener.message(from, new ByteReader(assembly.join()));
+        } else {
+            incoming.put(id, assembly);
+            incomingParts += assembly.size();
+            dueAt = Math.min(dueAt, time.now() + ASSEMBLY_MILLIS);
+        }
+    }
+
+    /** The oldest message may always grow, so that a full buffer drains instead of jamming. */
+    private boolean hasRoomFor(ParcelId id) {
+        return incomingParts < MAX_INCOMING_PARTS
+                || incoming.keySet().iterator().next().equals(id);
+    }
+
+    private void receiveReceipt(Peer from, ByteReader in) {
+        long id = in.varint();
+        int contiguous = in.upTo(MAX_PARTS);
+        Parcel parcel = outgoing.get(id);
+        if (parcel == null || !parcel.to.equals(from.address())) {
+            return;
+        }
+        if (parcel.acknowledge(contiguous, BitSet.valueOf(in.rest()), time.now())) {
+            outgoing.remove(id);
+            outgoingBytes -= parcel.bytes();
+        } else {
+            dueAt = Math.min(dueAt, parcel.retryAt());
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.support.Time;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * Takes an errand to one row's hosts, and waits for their tally. It asks again each second, so a representative that dies
+ * after taking the errand is noticed as surely as one that never took it, and the next one is tried.
+ */
+final class Courier {
+    private static final long FIRST_RETRY_MILLIS = 200;
+    private static final long CHECK_MILLIS = 1_000;
+
+    /** How long a row's hosts may all ignore the errand before they count as missing. */
+    private static final long SILENCE_MILLIS = 2_000;
+
+    final Row row;
+    final Consumer<Tally> done;
+
+    private final Station station;
+    private final byte[] message;
+    private final long deadline;
+    private final List<Contact> contacts;
+    private int attempt = -1;
+    private boolean taken;
+    private long askedAt = Time.LONG_AGO;
+    private long silentSince;
+    private long retryMillis;
+
+    Courier(Station station, Row row, byte[] message, long deadline, Consumer<Tally> done) {
+        this.station = station;
+        this.row = row;
+        this.message = message;
+        this.deadline = deadline;
+        this.done = done;
+        this.contacts = row.head().contacts();
+        this.silentSince = station.now();
+    }
+
+    boolean hasGivenUp() {
+        return station.now() >= deadline || (!taken && station.time.since(silentSince) >= SILENCE_MILLIS);
+    }
+
+    /** The host that took the errand cannot run it. */
+    void declined() {
+        if (taken) {
+            taken = false;
+            silentSince = Math.min(silentSince, askedAt);
+        }
+    }
+
+    /** Asks if it is time to, and returns when to call again. */
+    long poll() {
+        long now = station.now();
+        if (now >= askAt()) {
+            if (taken) {
+                silentSince = now;
+            } else {
+                attempt++;
+            }
+            taken = false;
+            askedAt = now;
+            int asking = attempt;
+            Address address = contacts.get(asking % contacts.size()).address();
+            retryMillis = FIRST_RETRY_MILLIS + 2L * station.transport.roundTripMillis(address);
+            station.transport.deliver(address, message, () -> {
+                taken = true;
+                attempt = asking;
+            });
+        }
+        return Math.min(Math.min(deadline, askAt()), taken ? Time.NEVER : silentSince + SILENCE_MILLIS);
+    }
+
+    private long askAt() {
+        // The transport is already repeating the errand to each host that has been asked.
+        boolean allAsked = !taken && contacts.size() == 1 && attempt >= 0;
+        return askedAt + (taken || allAsked ? CHECK_MILLIS : retryMillis);
+    }
+}

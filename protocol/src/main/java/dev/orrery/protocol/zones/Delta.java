@@ -1,0 +1,87 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What changed in a row after the counter {@code base}. It is applied whole or not at all, so no host ever holds a mix of
+ * two versions.
+ *
+ * @param shape null if neither the head nor the set of queries changed
+ * @param cells the changed cells, by their positions in the new row
+ */
+record Delta(
+        long lineage,
+        long base,
+        long counter,
+        long stamp,
+        int check,
+        @Nullable Shape shape,
+        Map<Integer, Cell> cells) implements Update {
+
+    record Shape(Head head, List<Long> queryIds) {}
+
+    /** Null if the delta needs a cell that is not there. */
+    @Nullable
+    Cells applyTo(Cells held) {
+        if (shape == null) {
+            return cells.keySet().stream().allMatch(index -> index < held.size()) ? held.with(cells) : null;
+        }
+        NavigableMap<Long, Cell> result = new TreeMap<>();
+        for (int i = 0; i < shape.queryIds.size(); i++) {
+            long id = shape.queryIds.get(i);
+            Cell cell = cells.containsKey(i) ? cells.get(i) : held.get(id);
+            if (cell == null || (i > 0 && id <= shape.queryIds.get(i - 1))) {
+                return null;
+            }
+            result.put(id, cell);
+        }
+        return Cells.of(result);
+    }
+
+    @Override
+    public long sizeBytes() {
+        return cells.values().stream().mapToLong(Cell::sizeBytes).sum() + (shape == null ? 32 : 256);
+    }
+
+    @Override
+    public void write(ByteWriter out) {
+        out.varint(1 + cells.size() * 2L + (shape == null ? 0 : 1))
+                .fixed64(lineage)
+                .varint(base)
+                .varint(counter - base)
+                .varint(stamp)
+                .varint(check);
+        if (shape != null) {
+            shape.head.write(out);
+            out.list(shape.queryIds, (id, to) -> to.fixed64(id));
+        }
+        cells.forEach((index, cell) -> cell.write(out.varint(index)));
+    }
+
+    static Delta read(int header, ByteReader in) {
+        long lineage = in.fixed64();
+        long base = Row.number(in);
+        long counter = base + in.upTo(Integer.MAX_VALUE);
+        long stamp = Row.number(in);
+        int check = in.upTo(Short.MAX_VALUE);
+        Shape shape = (header - 1) % 2 == 1 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
+        if (shape != null && shape.queryIds.size() > Catalog.MAX_QUERIES) {
+            throw new MalformedException("a row has too many states");
+        }
+        Map<Integer, Cell> cells = new TreeMap<>();
+        for (int left = (header - 1) / 2; left > 0; left--) {
+            cells.put(in.upTo(Catalog.MAX_QUERIES - 1), Cell.read(in));
+        }
+        return new Delta(lineage, base, counter, stamp, check, shape, cells);
+    }
+}

@@ -1,0 +1,277 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Survey;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.support.Recent;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs errands down the tree, and merges their tallies on the way back. A host that is asked about a key asks one host of
+ * each row under it; rows are disjoint, so no host is counted twice, and a row that does not reply is named as missing.
+ */
+final class Gather {
+    private static final int MAX_COURIERS = 65_536;
+    private static final long HOP_MILLIS = 300;
+
+    /** Replies are merged in order at the end, unless they come to this much first. */
+    private static final long EARLY_MERGE_BYTES = 1 << 20;
+
+    private record AskId(long instance, long id) {}
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+    private final Spreader spreader;
+    private final Map<Long, Courier> couriers = new LinkedHashMap<>(2);
+    private final Recent<AskId, Boolean> taken;
+    private long nextId;
+    private long dueAt = Time.NEVER;
+
+    Gather(Station station, View view, Fabric.Client client, Spreader spreader) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+        this.spreader = spreader;
+        this.taken = new Recent<>(station.time, 2 * Fabric.ASK_MILLIS, 100_000);
+    }
+
+    /** Throws {@link MalformedException}, before it asks anyone, if this host cannot run the errand. */
+    void start(Key scope, Errand errand, long budgetMillis, Consumer<Tally> done) {
+        Table table = view.nearest(scope);
+        if (errand instanceof Errand.ReadStanding read && table.scope.equals(scope)) {
+            done.accept(readStanding(table, read));
+        } else {
+            Survey survey = errand instanceof Errand.Ask ask ? client.survey(ask.question()) : null;
+            new Job(errand, survey, station.now() + budgetMillis).descend(table, scope, done);
+        }
+    }
+
+    void receiveAsk(Peer from, ByteReader in, boolean joined) {
+        long id = in.varint();
+        Key via = Key.read(in);
+        Key scope = in.bool() ? via : Key.read(in);
+        long budget = in.upTo((int) Fabric.ASK_MILLIS);
+        Errand errand = Errand.read(in);
+        AskId askId = new AskId(from.instance(), id);
+        if (taken.get(askId) != null) {
+            return;
+        }
+        if (!joined || !via.covers(view.host) || couriers.size() >= MAX_COURIERS) {
+            tell(from, id, null);
+            return;
+        }
+        try {
+            start(scope, errand, budget, tally -> tell(from, id, tally));
+            taken.put(askId, true);
+        } catch (MalformedException e) {
+            tell(from, id, null);
+            throw e;
+        }
+    }
+
+    void receiveTell(Peer from, ByteReader in) {
+        long id = in.varint();
+        Tally tally = in.bool() ? Tally.read(in) : null;
+        Courier courier = couriers.get(id);
+        if (courier == null) {
+            return;
+        }
+        if (tally != null && courier.row.key().covers(from.name())) {
+            couriers.remove(id);
+            courier.done.accept(tally);
+        } else {
+            courier.declined();
+            dueAt = Time.LONG_AGO;
+        }
+    }
+
+    long poll() {
+        if (station.now() < dueAt) {
+            return dueAt;
+        }
+        dueAt = Time.NEVER;
+        for (Map.Entry<Long, Courier> entry : new ArrayList<>(couriers.entrySet())) {
+            Courier courier = entry.getValue();
+            if (courier.hasGivenUp()) {
+                couriers.remove(entry.getKey());
+                courier.done.accept(Tally.lacking(courier.row.key().label()));
+            } else {
+                long next = courier.poll();
+                dueAt = Math.min(dueAt, next);
+            }
+        }
+        return dueAt;
+    }
+
+    private void tell(Peer to, long id, @Nullable Tally tally) {
+        ByteWriter out = station.message(MessageType.TELL).varint(id).bool(tally != null);
+        if (tally != null) {
+            tally.write(out);
+        }
+        station.transport.deliver(to.address(), out.toByteArray());
+    }
+
+    private Tally readStanding(Table table, Errand.ReadStanding read) {
+        Definition definition = client.catalog().active(read.queryId());
+        Cell cell = Issuer.merge(definition, view.fold(table, read.queryId()), table.scope, station.log);
+        if (definition == null || cell == null) {
+            return Tally.lacking(table.scope.label());
+        }
+        long failed = view.summary(table).failed();
+        return new Tally(cell.hosts(), failed, cell.missing(), cell.encodedState(definition.query()), "");
+    }
+
+    /** This host's part in one errand. */
+    private final class Job {
+        private final Errand errand;
+        private final @Nullable Survey survey;
+        private final long deadline;
+
+        Job(Errand errand, @Nullable Survey survey, long deadline) {
+            this.errand = errand;
+            this.survey = survey;
+            this.deadline = deadline;
+        }
+
+        void descend(Table table, Key scope, Consumer<Tally> done) {
+            Replies replies = new Replies(this::merge, scope, done);
+            Consumer<Tally> ownReply = null;
+            for (Branch branch : view.branches(table)) {
+                Key key = branch.key();
+                boolean within = scope.covers(key);
+                if (!within && !key.covers(scope)) {
+                    continue;
+                }
+                Consumer<Tally> reply = replies.expect();
+                byte[] known = within ? known(branch) : null;
+                if (known != null) {
+                    reply.accept(Tally.of(branch.head().members(), branch.head().failed(), known));
+                } else if (branch instanceof Row row) {
+                    ask(row, within ? key : scope, reply);
+                } else {
+                    ownReply = reply;
+                }
+            }
+            // The others were asked first, so that they work while this host does.
+            if (ownReply != null) {
+                answerOwn(table, ownReply);
+            }
+            for (Row tombstone : table.failed()) {
+                if (scope.covers(tombstone.key()) || tombstone.key().covers(scope)) {
+                    replies.expect().accept(Tally.of(0, tombstone.casualties(), buried(table, tombstone)));
+                }
+            }
+            replies.close();
+        }
+
+        private void answerOwn(Table table, Consumer<Tally> reply) {
+            Table below = view.below(table);
+            if (below != null) {
+                descend(below, below.scope, reply);
+            } else {
+                reply.accept(Tally.of(1, 0, survey == null ? Errand.NOTHING : survey.reply()));
+            }
+        }
+
+        private byte @Nullable [] known(Branch branch) {
+            if (errand instanceof Errand.ListChildren children && branch.key().isNamed()) {
+                return children.child(branch, client.catalog(), station.log);
+            }
+            return errand.known(branch);
+        }
+
+        private byte[] buried(Table table, Row tombstone) {
+            if (errand instanceof Errand.Forget forget && forget.concerns(tombstone.key())) {
+                Row forgotten = tombstone.buried(Row.Status.GONE, tombstone.head(), station.nextStamp());
+                view.bury(table, new Grave(forgotten, station.now() + station.config.forgetAfterMillis(), true));
+                spreader.originate(table, forgotten, 0);
+                return new byte[] {Fabric.FORGOTTEN};
+            }
+            return errand.buried(tombstone);
+        }
+
+        private void ask(Row row, Key scope, Consumer<Tally> reply) {
+            long id = nextId++;
+            ByteWriter out = station.message(MessageType.ASK).varint(id);
+            row.key().write(out);
+            out.bool(scope.equals(row.key()));
+            if (!scope.equals(row.key())) {
+                scope.write(out);
+            }
+            long left = deadline - station.now();
+            errand.write(out.varint(Math.max(0, left - Math.min(HOP_MILLIS, left / 8))));
+            Courier courier = new Courier(station, row, out.toByteArray(), deadline, reply);
+            couriers.put(id, courier);
+            long next = courier.poll();
+            dueAt = Math.min(dueAt, next);
+        }
+
+        private byte[] merge(List<byte[]> states) {
+            return survey == null ? Tally.concatenate(states) : survey.merge(states);
+        }
+    }
+
+    /** The tallies of one table's rows, in the table's order. */
+    private static final class Replies {
+        private final Function<List<byte[]>, byte[]> merge;
+        private final Key scope;
+        private final Consumer<Tally> done;
+        private final NavigableMap<Integer, Tally> arrived = new TreeMap<>();
+        private int expected;
+        private int outstanding = 1;
+        private long heldBytes;
+        private long mergeAtBytes = EARLY_MERGE_BYTES;
+
+        Replies(Function<List<byte[]>, byte[]> merge, Key scope, Consumer<Tally> done) {
+            this.merge = merge;
+            this.scope = scope;
+            this.done = done;
+        }
+
+        Consumer<Tally> expect() {
+            int position = expected++;
+            outstanding++;
+            return tally -> {
+                arrived.put(position, tally);
+                heldBytes += tally.state().length;
+                if (heldBytes > mergeAtBytes && outstanding > 1) {
+                    Tally merged = merged();
+                    arrived.clear();
+                    arrived.put(position, merged);
+                    heldBytes = merged.state().length;
+                    mergeAtBytes = Math.max(EARLY_MERGE_BYTES, 2 * heldBytes);
+                }
+                close();
+            };
+        }
+
+        /** Called once when no more will be expected, and once for each that arrives. */
+        void close() {
+            if (--outstanding == 0) {
+                done.accept(merged());
+            }
+        }
+
+        private Tally merged() {
+            return Tally.merge(new ArrayList<>(arrived.values()), merge, scope.someOf());
+        }
+    }
+}

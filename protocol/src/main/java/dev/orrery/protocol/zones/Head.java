@@ -1,0 +1,113 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * What a row says of its hosts, apart from their states.
+ *
+ * @param width how many named children of its zone the row stands for: one, unless it is a range
+ * @param representatives up to three of its hosts; the first issues the row
+ * @param nominees up to three others, from whom the zone above chooses, so that no host serves at every level
+ */
+record Head(long members, long failed, long width, List<Contact> representatives, List<Contact> nominees) {
+    static final int REPRESENTATIVES = 3;
+
+    static Head ofHost(Contact host) {
+        return new Head(1, 0, 1, List.of(host), List.of());
+    }
+
+    /** The head of a row that stands for some live branches, at least one, and for some failed hosts beside them. */
+    static Head summarize(List<? extends Branch> branches, long buried) {
+        long members = 0;
+        long failed = buried;
+        long width = 0;
+        List<Contact> free = new ArrayList<>();
+        List<Contact> serving = new ArrayList<>();
+        for (Branch branch : branches) {
+            Head head = branch.head();
+            members += head.members;
+            failed += head.failed;
+            width += branch.key().isNamed() ? 1 : head.width;
+            free.addAll(head.nominees);
+            (branch.key().kind == Key.Kind.HOST ? free : serving).addAll(head.representatives);
+        }
+        List<Contact> best = best(free, 2 * REPRESENTATIVES);
+        int chosen = Math.min(REPRESENTATIVES, best.size());
+        List<Contact> representatives = new ArrayList<>(best.subList(0, chosen));
+        representatives.addAll(best(serving, REPRESENTATIVES - chosen));
+        return new Head(
+                members, failed, width, List.copyOf(representatives), List.copyOf(best.subList(chosen, best.size())));
+    }
+
+    /** Ranked by hash, so that the choice is spread over the children and seldom changes as others come and go. */
+    private static List<Contact> best(List<Contact> candidates, int count) {
+        if (count == 0) {
+            return List.of();
+        }
+        NavigableMap<Long, Contact> ranked = new TreeMap<>();
+        for (Contact candidate : candidates) {
+            ranked.put(Hashes.of(candidate.name()), candidate);
+            if (ranked.size() > count) {
+                ranked.pollLastEntry();
+            }
+        }
+        return new ArrayList<>(ranked.values());
+    }
+
+    Contact issuer() {
+        return representatives.get(0);
+    }
+
+    /** Everyone whom the row names, the issuer first. */
+    List<Contact> contacts() {
+        return nominees.isEmpty()
+                ? representatives
+                : Stream.concat(representatives.stream(), nominees.stream()).toList();
+    }
+
+    /** The same contacts with other counts. */
+    Head counting(long newMembers, long newFailed, long newWidth) {
+        return new Head(newMembers, newFailed, newWidth, representatives, nominees);
+    }
+
+    long hash() {
+        long hash = Hashes.of(Hashes.of(members, failed), Hashes.of(width, representatives.size()));
+        for (Contact contact : contacts()) {
+            hash = Hashes.of(
+                    Hashes.of(hash, Hashes.of(contact.name())),
+                    contact.address().hashCode());
+        }
+        return hash;
+    }
+
+    void write(ByteWriter out) {
+        out.varint(members)
+                .varint(failed)
+                .varint(width)
+                .list(representatives, Contact::write)
+                .list(nominees, Contact::write);
+    }
+
+    static Head read(ByteReader in) {
+        Head head = new Head(
+                in.upTo(Integer.MAX_VALUE),
+                in.upTo(Integer.MAX_VALUE),
+                in.upTo(Integer.MAX_VALUE),
+                in.list(Contact::read),
+                in.list(Contact::read));
+        int representatives = head.representatives.size();
+        if (representatives == 0 || representatives > REPRESENTATIVES || head.nominees.size() > REPRESENTATIVES) {
+            throw new MalformedException("a row needs from one to three representatives");
+        }
+        return head;
+    }
+}

@@ -1,0 +1,230 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Time;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Decides what to believe of the rows that peers send.
+ *
+ * <p>A push is fresh, and is believed. Gossip may be old: after a partition each side holds tombstones for the other's
+ * live hosts. So bad news that comes by gossip is first put to those whom it concerns, and believed only if they have not
+ * refuted it shortly after.
+ */
+final class Intake {
+    private static final long DOUBT_MILLIS = 1_500;
+    private static final long CHALLENGE_MILLIS = 300;
+
+    /** What the sender is owed in return. */
+    static final class Response {
+        /** Rows newer than those it sent. */
+        final List<Update> corrections = new ArrayList<>(0);
+
+        /** Rows whose deltas did not fit, with the counter held of each. */
+        final List<Repair.Want> wants = new ArrayList<>(0);
+
+        boolean learned;
+    }
+
+    private static final class Doubt {
+        Update.Whole update;
+        long receivedAt;
+        final long believeAt;
+        long challengeAt;
+
+        Doubt(Update.Whole update, long now) {
+            this.update = update;
+            this.receivedAt = now;
+            this.believeAt = now + DOUBT_MILLIS;
+            this.challengeAt = now;
+        }
+    }
+
+    /** How rows came, which decides whether they are believed and who passes them on. */
+    sealed interface Source {
+        /** In a push that asked for them to be spread from this depth down. */
+        record Push(int fromDepth) implements Source {}
+
+        record Gossip() implements Source {}
+
+        /** In answer to this host's request to join. */
+        record Admission() implements Source {}
+    }
+
+    static final Source GOSSIP = new Source.Gossip();
+
+    private final Station station;
+    private final View view;
+    private final Spreader spreader;
+    private final Map<Key, Doubt> doubts = new LinkedHashMap<>(2);
+
+    Intake(Station station, View view, Spreader spreader) {
+        this.station = station;
+        this.view = view;
+        this.spreader = spreader;
+    }
+
+    Response accept(List<Update> updates, Source source) {
+        Response response = new Response();
+        for (Update update : updates) {
+            if (update instanceof Delta delta) {
+                acceptDelta(delta, source, response);
+            } else if (update instanceof Update.Whole whole) {
+                acceptWhole(whole, source, response);
+            }
+        }
+        return response;
+    }
+
+    long poll() {
+        if (doubts.isEmpty()) {
+            return Time.NEVER;
+        }
+        long due = Time.NEVER;
+        for (Doubt doubt : List.copyOf(doubts.values())) {
+            Row row = doubt.update.row();
+            Table table = view.tableFor(row.key());
+            if (table == null || table.rangeOver(row.key()) != null || !isNews(table, row)) {
+                doubts.remove(row.key());
+            } else if (station.now() >= doubt.believeAt) {
+                doubts.remove(row.key());
+                long life = doubt.update.lifeMillis() - station.time.since(doubt.receivedAt);
+                adopt(table, new Update.Whole(row, life), GOSSIP);
+            } else {
+                challenge(table, doubt);
+                due = Math.min(due, Math.min(doubt.believeAt, doubt.challengeAt));
+            }
+        }
+        return due;
+    }
+
+    private void acceptDelta(Delta delta, Source source, Response response) {
+        Row held = view.ofLineage(delta.lineage());
+        Table table = held == null ? null : view.tableFor(held.key());
+        if (held == null || table == null) {
+            response.wants.add(new Repair.Want(delta.lineage(), 0));
+            return;
+        }
+        long counter = held.version.counter();
+        if (counter < delta.counter()) {
+            Row row = held.apply(delta);
+            if (row == null) {
+                response.wants.add(new Repair.Want(delta.lineage(), counter < delta.base() ? counter : 0));
+                return;
+            }
+            view.put(table, row);
+            response.learned = true;
+            passOn(table, row, delta.base(), source);
+        } else if (source instanceof Source.Push) {
+            passOn(table, held, delta.base(), source);
+        }
+    }
+
+    private void acceptWhole(Update.Whole update, Source source, Response response) {
+        Row row = update.row();
+        Table table = view.tableFor(row.key());
+        if (table == null) {
+            return;
+        }
+        Row range = table.rangeOver(row.key());
+        Row held = range != null ? range : table.find(row.key());
+        if (held != null && (range != null || !isNews(table, row))) {
+            if (held.lineage != row.lineage) {
+                correct(table, held, response);
+            } else if (source instanceof Source.Push) {
+                passOn(table, held, 0, source);
+            }
+        } else if (source instanceof Source.Gossip && !accused(table, row).isEmpty()) {
+            Doubt doubt = doubts.computeIfAbsent(row.key(), key -> new Doubt(update, station.now()));
+            if (row.supersedes(doubt.update.row())) {
+                doubt.update = update;
+                doubt.receivedAt = station.now();
+            }
+        } else {
+            response.learned |= adopt(table, update, source);
+        }
+    }
+
+    private void correct(Table table, Row held, Response response) {
+        Grave grave = table.grave(held.key());
+        if ((grave == null || grave.witnessed()) && response.corrections.size() < Table.MAX_GRAVES) {
+            response.corrections.addAll(view.offer(table, held));
+        }
+    }
+
+    private static boolean isNews(Table table, Row row) {
+        Row held = table.find(row.key());
+        Grave grave = table.grave(row.key());
+        return held == null || row.supersedes(held) || (grave != null && !grave.witnessed());
+    }
+
+    /** The live rows that would lose hosts if this row were believed. */
+    private static List<Row> accused(Table table, Row row) {
+        Key key = row.key();
+        boolean dissolves = key.kind == Key.Kind.RANGE && row.version.status() == Row.Status.GONE;
+        if (key.equals(table.own) || dissolves) {
+            return List.of();
+        }
+        Row held = table.find(key);
+        List<Row> replaced;
+        if (held != null && held.isAlive()) {
+            replaced = held.lineage == row.lineage ? List.of() : List.of(held);
+        } else {
+            replaced = key.kind == Key.Kind.RANGE && !key.covers(table.own) ? table.childrenIn(key) : List.of();
+        }
+        long members = replaced.stream().mapToLong(old -> old.head().members()).sum();
+        return !row.isAlive() || row.head().members() < members ? replaced : List.of();
+    }
+
+    private void challenge(Table table, Doubt doubt) {
+        if (station.now() < doubt.challengeAt) {
+            return;
+        }
+        doubt.challengeAt = station.now() + CHALLENGE_MILLIS;
+        if (view.represents(table)) {
+            for (Row row : accused(table, doubt.update.row())) {
+                tell(station.anyOf(row.head().representatives()), doubt.update);
+            }
+        }
+    }
+
+    private boolean adopt(Table table, Update.Whole update, Source source) {
+        Row row = update.row();
+        Row before = table.find(row.key());
+        if (row.isAlive()) {
+            view.put(table, row);
+            if (row.key().kind == Key.Kind.HOST) {
+                station.transport.expect(row.head().issuer().address(), row.version.issuer());
+            }
+        } else if (update.lifeMillis() > 0 || before != null) {
+            view.bury(table, new Grave(row, station.now() + update.lifeMillis(), true));
+        } else {
+            return false;
+        }
+        if (row.key().equals(table.own) && !(source instanceof Source.Admission)) {
+            Contact issuer = view.ownHead(table).issuer();
+            boolean disputed = !row.isAlive() || !row.head().issuer().equals(issuer);
+            if (disputed && !issuer.equals(station.self) && source instanceof Source.Gossip) {
+                tell(issuer, update);
+            }
+        }
+        passOn(table, row, 0, source);
+        return true;
+    }
+
+    private void passOn(Table table, Row row, long base, Source source) {
+        if (source instanceof Source.Push push) {
+            spreader.relay(row, base, Math.max(push.fromDepth, table.scope.depth));
+        } else if (source instanceof Source.Gossip && !row.key().equals(table.own)) {
+            spreader.relay(row, base, spreader.responsibility(table));
+        }
+    }
+
+    private void tell(Contact to, Update update) {
+        station.transport.send(to.address(), Repair.rows(station, List.of(update), List.of(), true));
+    }
+}

@@ -1,0 +1,190 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Folded;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Log;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.NavigableMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Issues the rows that this host answers for: its own, and that of each zone or range whose first representative it is.
+ *
+ * <p>Finding another issuer's row in its place, it takes over at once if that is the handover it expected. Otherwise the
+ * other is a rival, such as the same zone's issuer on the far side of a healed partition: this host contacts it, so that
+ * the two groups merge, and waits a little before it raises the term.
+ */
+final class Issuer {
+    private static final long MIN_RIVAL_MILLIS = 300;
+    private static final long MAX_RIVAL_MILLIS = 1_200;
+    private static final long RIVAL_MEMORY_MILLIS = 10_000;
+
+    /** The encoded states that one poll merges, so that large ones leave time for heartbeats. */
+    private static final long FOLD_BYTES_PER_POLL = 2 << 20;
+
+    /** What is remembered about issuing this host's own row in one table. */
+    static final class Post {
+        private final Set<Long> stale = new LinkedHashSet<>(2);
+        private boolean allStale = true;
+        private @Nullable Row issued;
+        private @Nullable Contact predecessor;
+        private long takeOverAt = Time.NEVER;
+        private long contestedAt = Time.LONG_AGO;
+        private long patienceMillis;
+
+        void refold(long queryId) {
+            if (!allStale) {
+                stale.add(queryId);
+            }
+        }
+
+        void refoldAll() {
+            allStale = true;
+        }
+
+        private void resign(Contact successor) {
+            allStale = true;
+            stale.clear();
+            predecessor = successor;
+            takeOverAt = Time.NEVER;
+        }
+    }
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+    private final Spreader spreader;
+    private final Repair repair;
+    private final Hearing hearing;
+    private long seenRevision = -1;
+    private long dueAt = Time.NEVER;
+
+    Issuer(Station station, View view, Fabric.Client client, Spreader spreader, Repair repair, Hearing hearing) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+        this.spreader = spreader;
+        this.repair = repair;
+        this.hearing = hearing;
+    }
+
+    long poll() {
+        if (view.revision() == seenRevision && station.now() < dueAt) {
+            return dueAt;
+        }
+        dueAt = Time.NEVER;
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            Head head = view.ownHead(table);
+            if (head.issuer().equals(station.self)) {
+                maintain(table, head);
+            } else {
+                table.post.resign(head.issuer());
+            }
+        }
+        seenRevision = view.revision();
+        return dueAt;
+    }
+
+    private void maintain(Table table, Head head) {
+        Post post = table.post;
+        Row held = table.find(table.own);
+        Row issued = post.issued;
+        if (held != null && issued != null && held.fingerprint == issued.fingerprint) {
+            Row next = issued.next(head, cells(table, issued.cells), station.stamp());
+            if (next != null) {
+                issue(table, next, issued.version.counter());
+            }
+        } else if (held == null || mayTakeOver(table, held)) {
+            post.predecessor = null;
+            post.takeOverAt = Time.NEVER;
+            post.refoldAll();
+            Cells start = held == null || held.head().members() != head.members() ? Cells.NONE : held.cells;
+            issue(table, Row.first(table.own, held, Row.Status.ALIVE, head, cells(table, start), station), 0);
+        }
+    }
+
+    private boolean mayTakeOver(Table table, Row held) {
+        Post post = table.post;
+        Contact other = held.head().issuer();
+        if (!held.isAlive() || other.equals(station.self) || table.own.kind == Key.Kind.HOST) {
+            return true;
+        }
+        if (hearing.isCutOff()) {
+            post.predecessor = null;
+            post.takeOverAt = Time.NEVER;
+            dueAt = Math.min(dueAt, station.now() + MIN_RIVAL_MILLIS);
+            return false;
+        }
+        if (other.equals(post.predecessor) || station.now() >= post.takeOverAt) {
+            return true;
+        }
+        if (post.takeOverAt == Time.NEVER) {
+            boolean again = station.time.since(post.contestedAt) < RIVAL_MEMORY_MILLIS;
+            post.patienceMillis = again ? Math.min(MAX_RIVAL_MILLIS, post.patienceMillis * 2) : MIN_RIVAL_MILLIS;
+            post.contestedAt = station.now();
+            post.takeOverAt = station.now() + post.patienceMillis;
+            held.head().representatives().forEach(repair::meet);
+        }
+        dueAt = Math.min(dueAt, post.takeOverAt);
+        return false;
+    }
+
+    private void issue(Table table, Row row, long base) {
+        table.post.issued = row;
+        view.put(table, row);
+        spreader.originate(table, row, base);
+    }
+
+    /** The given cells with the stale ones folded anew, as many as one poll allows. */
+    private Cells cells(Table table, Cells before) {
+        Table below = view.below(table);
+        Post post = table.post;
+        if (post.allStale) {
+            post.allStale = false;
+            client.catalog().active().forEach(definition -> post.stale.add(definition.queryId()));
+            post.stale.addAll(before.toMap().keySet());
+        }
+        if (below == null || post.stale.isEmpty()) {
+            post.stale.clear();
+            return below == null ? view.ownCells() : before;
+        }
+        NavigableMap<Long, Cell> cells = before.toMap();
+        cells.keySet().removeIf(id -> client.catalog().active(id) == null);
+        long bytes = 0;
+        for (Iterator<Long> ids = post.stale.iterator(); ids.hasNext() && bytes < FOLD_BYTES_PER_POLL; ) {
+            long id = ids.next();
+            ids.remove();
+            Folded.Part states = view.fold(below, id);
+            bytes += states.sizeBytes();
+            cells.compute(id, (key, old) -> merge(client.catalog().active(id), states, below.scope, station.log));
+        }
+        if (!post.stale.isEmpty()) {
+            dueAt = station.now();
+        }
+        return Cells.of(cells);
+    }
+
+    /** The cell for some states over the hosts of a key; null if there are none, or they cannot be merged. */
+    static @Nullable Cell merge(@Nullable Definition definition, Folded.@Nullable Part states, Key key, Log log) {
+        if (definition == null || states == null || states.hosts() == 0) {
+            return null;
+        }
+        try {
+            return states.toCell(definition.query(), key.someOf());
+        } catch (MalformedException | SqlException e) {
+            log.warn("fold", "cannot fold " + definition.name() + " over " + key.label() + ": " + e.getMessage());
+            return null;
+        }
+    }
+}

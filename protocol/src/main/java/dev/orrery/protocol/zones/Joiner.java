@@ -1,0 +1,222 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Refusal;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds this host's place. It fetches the tables that it shares with a seed; if one has a row that covers it, it fetches
+ * from that row's representatives, and so on down. Until then it issues nothing, so it never claims to be a whole zone.
+ *
+ * <p>If the last such row is a host of its own name that answers from another address, it stands aside for as long as
+ * that host does.
+ */
+final class Joiner {
+    private static final long MIN_RETRY_MILLIS = 100;
+    private static final long MAX_RETRY_MILLIS = 1_000;
+
+    /** How long to try a row's hosts, or remembered peers, before going on without them. */
+    private static final long PATIENCE_MILLIS = 1_500;
+
+    private static final long REPLY_BYTES = 4 << 20;
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+    private final Intake intake;
+    private final Reunion reunion;
+    private boolean joined;
+    private boolean mustReachPeer;
+
+    /** The table whose row for this host's branch is being followed; null while asking seeds. */
+    private @Nullable Table frontier;
+
+    private long beganAt = Time.NEVER;
+    private long giveUpAt = Time.NEVER;
+    private long askAt = Time.LONG_AGO;
+    private int asked;
+    private String obstacle = "";
+
+    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+        this.intake = intake;
+        this.reunion = reunion;
+        this.mustReachPeer = station.config.joining();
+    }
+
+    boolean joined() {
+        return joined;
+    }
+
+    String problem() {
+        if (!obstacle.isEmpty()) {
+            return "this agent has not joined: " + obstacle;
+        }
+        List<Address> seeds = reunion.seeds();
+        if (frontier != null || !mustReachPeer) {
+            return "this agent is still joining; try again in a moment";
+        }
+        return "this agent has not joined: "
+                + (seeds.isEmpty() ? "no --join address has resolved yet" : "no agent has answered at " + seeds);
+    }
+
+    /** Joins again, through the peers that it knew. */
+    void restart() {
+        joined = false;
+        mustReachPeer = false;
+        frontier = null;
+        beganAt = Time.NEVER;
+        giveUpAt = Time.NEVER;
+        askAt = Time.LONG_AGO;
+        asked = 0;
+        client.changed();
+    }
+
+    /** Stops taking part if another live host has taken this one's name. */
+    void checkName() {
+        Row row = view.leaf().find(view.host);
+        if (joined && row != null && row.isAlive() && !row.head().issuer().equals(station.self)) {
+            restart();
+            follow(view.leaf());
+        }
+    }
+
+    void seedsChanged() {
+        askAt = Time.LONG_AGO;
+    }
+
+    void refused(Address by, Refusal reason) {
+        if (!joined && frontier == null && reunion.seeds().contains(by)) {
+            obstacle = reason.explain(by);
+        }
+    }
+
+    long poll() {
+        long now = station.now();
+        beganAt = Math.min(beganAt, now);
+        List<Address> candidates = candidates();
+        if (frontier == null && (!mustReachPeer || reunion.isOwnOnlySeed())) {
+            giveUpAt = candidates.isEmpty() ? now : beganAt + PATIENCE_MILLIS;
+        } else if (frontier != null && candidates.isEmpty()) {
+            giveUpAt = now;
+        }
+        if (candidates.stream().anyMatch(station.transport::receivingFrom)) {
+            giveUpAt = Math.max(giveUpAt, now + PATIENCE_MILLIS);
+        }
+        if (now >= giveUpAt) {
+            finish();
+            return now;
+        }
+        if (now >= askAt && !candidates.isEmpty()) {
+            ByteWriter out =
+                    station.message(MessageType.JOIN).fixed64(client.catalog().hash());
+            Digest.of(view.tables()).write(out);
+            station.transport.request(candidates.get(asked % candidates.size()), out.toByteArray());
+            asked++;
+            boolean backOff = frontier == null && giveUpAt == Time.NEVER;
+            askAt = now
+                    + Math.min(
+                            MAX_RETRY_MILLIS, MIN_RETRY_MILLIS * (backOff ? 1 + asked / (2 * candidates.size()) : 1));
+        }
+        return Math.min(giveUpAt, candidates.isEmpty() ? Time.NEVER : askAt);
+    }
+
+    void receiveJoin(Peer from, ByteReader in) {
+        boolean sameCatalog = in.fixed64() == client.catalog().hash();
+        Digest digest = Digest.read(in);
+        if (station.transport.sendingTo(from.address())) {
+            return;
+        }
+        List<Table> shared = joined ? view.sharedWith(from.name()) : List.of();
+        Digest.Lacking lacking = digest.lacking(view, shared, from.name(), REPLY_BYTES);
+        ByteWriter out = station.message(MessageType.ADMIT).bool(joined).bool(lacking.complete());
+        (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
+        station.transport.send(
+                from.address(), out.list(lacking.updates(), Update::write).toByteArray());
+    }
+
+    void receiveAdmit(Peer from, ByteReader in) {
+        boolean senderJoined = in.bool();
+        boolean complete = in.bool();
+        client.learn(Catalog.News.read(in));
+        List<Update> updates = in.list(Update::read);
+        if (joined) {
+            return;
+        }
+        if (!senderJoined) {
+            // Hosts that start together and name each other must not wait for each other for ever.
+            if (frontier == null) {
+                boolean first = station.instance < from.instance();
+                giveUpAt = Math.min(giveUpAt, station.now() + (first ? PATIENCE_MILLIS / 3 : PATIENCE_MILLIS));
+            }
+            return;
+        }
+        intake.accept(updates, new Intake.Source.Admission());
+        reunion.greet(from.address());
+        List<Table> shared = view.sharedWith(from.name());
+        Table deepest = shared.get(shared.size() - 1);
+        if (!complete) {
+            giveUpAt = frontier == null ? giveUpAt : station.now() + PATIENCE_MILLIS;
+            askAt = station.now();
+            asked = Math.max(0, candidates().indexOf(from.address()));
+        } else if (from.name().equals(station.self.name())) {
+            standAside(from);
+        } else if (frontier == null || deepest.scope.depth > frontier.scope.depth) {
+            follow(deepest);
+        }
+    }
+
+    private void standAside(Peer namesake) {
+        frontier = view.leaf();
+        obstacle = "the name " + namesake.name() + " is taken by the agent at " + namesake.address()
+                + "; give this one another --name";
+        station.log.warn("name", obstacle);
+        askAt = station.now() + MAX_RETRY_MILLIS;
+        giveUpAt = askAt + Watchdog.EVICT_MILLIS;
+    }
+
+    private void follow(Table table) {
+        frontier = table;
+        obstacle = "";
+        giveUpAt = station.now() + PATIENCE_MILLIS;
+        askAt = station.now();
+        asked = 0;
+    }
+
+    private List<Address> candidates() {
+        if (frontier == null) {
+            return reunion.waysIn();
+        }
+        Row row = frontier.find(frontier.own);
+        if (row == null || !row.isAlive()) {
+            return List.of();
+        }
+        return row.head().contacts().stream()
+                .map(Contact::address)
+                .filter(address -> !address.equals(station.self.address()))
+                .toList();
+    }
+
+    private void finish() {
+        Table table = frontier;
+        if (table != null && view.tables().contains(table)) {
+            Remnants.inherit(station, view, table);
+        }
+        joined = true;
+        obstacle = "";
+        reunion.joined();
+        client.changed();
+    }
+}

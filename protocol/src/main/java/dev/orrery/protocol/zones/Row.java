@@ -1,0 +1,233 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One immutable version of what is known about a host, a zone or a range.
+ *
+ * <p>Versions order by term, issuer, status and counter. An issuer raises the counter at each change; a host that takes
+ * a row over, or refutes a report of its death, raises the term. A host's own row is the case in which the term is its
+ * incarnation. Rows that agree in all but the counter share a <i>lineage</i>, and travel as a {@link Delta}.
+ */
+final class Row implements Branch {
+    private static final List<Status> STATUSES = List.of(Status.values());
+    private static final long MAX_NUMBER = 1L << 61;
+
+    /** In the order in which they supersede each other. */
+    enum Status {
+        ALIVE,
+        FAILED,
+        /** Left, forgotten, or for a range, dissolved into its children. */
+        GONE
+    }
+
+    /** @param issuer the instance of the agent that began the term */
+    record Version(long term, long issuer, Status status, long counter) {
+        static final Comparator<Version> ORDER = Comparator.comparingLong(Version::term)
+                .thenComparingLong(Version::issuer)
+                .thenComparing(Version::status)
+                .thenComparingLong(Version::counter);
+
+        Version at(long newCounter) {
+            return new Version(term, issuer, status, newCounter);
+        }
+    }
+
+    final Version version;
+    final long stamp;
+    final Cells cells;
+    final long lineage;
+
+    /** Covers the contents too, so that copies which differ by a fault are found and repaired. */
+    final long fingerprint;
+
+    private final Key key;
+    private final Head head;
+
+    /** The counter at which the head or the set of queries last changed, or a later one. */
+    private final long shapeChangedAt;
+
+    /** The same for each cell. */
+    private final long[] cellChangedAt;
+
+    private final long headHash;
+
+    private Row(Key key, Version version, long stamp, Head head, Cells cells, @Nullable Row before) {
+        this.key = key;
+        this.version = version;
+        this.stamp = stamp;
+        this.cells = cells;
+        boolean sameHead = before != null && before.head.equals(head);
+        this.head = before != null && sameHead ? before.head : head;
+        this.headHash = before != null && sameHead ? before.headHash : head.hash();
+        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.ordinal()));
+        this.fingerprint =
+                Hashes.of(Hashes.of(lineage, Hashes.of(version.counter, stamp)), Hashes.of(headHash, cells.hash()));
+        // Across a gap in the counters, what looks unchanged may have changed and changed back.
+        Row previous = before != null && before.version.counter == version.counter - 1 ? before : null;
+        boolean sameShape = previous != null && sameHead && previous.cells.hasSameIds(cells);
+        this.shapeChangedAt = previous != null && sameShape ? previous.shapeChangedAt : version.counter;
+        this.cellChangedAt = new long[cells.size()];
+        for (int i = 0; i < cells.size(); i++) {
+            int old = previous == null ? -1 : previous.cells.indexOf(cells.idAt(i));
+            boolean same = previous != null
+                    && old >= 0
+                    && previous.cells.at(old).hash() == cells.at(i).hash();
+            cellChangedAt[i] = previous != null && same ? previous.cellChangedAt[old] : version.counter;
+        }
+    }
+
+    private Row(Row row, long shapeChangedAt, long[] cellChangedAt) {
+        this.key = row.key;
+        this.version = row.version;
+        this.stamp = row.stamp;
+        this.cells = row.cells;
+        this.head = row.head;
+        this.headHash = row.headHash;
+        this.lineage = row.lineage;
+        this.fingerprint = row.fingerprint;
+        this.shapeChangedAt = shapeChangedAt;
+        this.cellChangedAt = cellChangedAt;
+    }
+
+    /** The first row of a new term, which supersedes the one held. */
+    static Row first(Key key, @Nullable Row held, Status status, Head head, Cells cells, Station issuer) {
+        Version version = new Version(held == null ? 1 : held.version.term + 1, issuer.instance, status, 1);
+        return new Row(key, version, issuer.stamp(), head, cells, null);
+    }
+
+    /** The next version; null if it would say nothing new. */
+    @Nullable
+    Row next(Head newHead, Cells newCells, long newStamp) {
+        if (newHead.equals(head) && newCells.hash() == cells.hash()) {
+            return null;
+        }
+        return new Row(key, version.at(version.counter + 1), newStamp, newHead, newCells, this);
+    }
+
+    /** This row's tombstone. It supersedes every live version of the term, seen or not. */
+    Row buried(Status status, Head lastHead, long newStamp) {
+        Version buried = new Version(version.term, version.issuer, status, version.counter);
+        return new Row(key, buried, newStamp, lastHead, Cells.NONE, null);
+    }
+
+    @Override
+    public Key key() {
+        return key;
+    }
+
+    @Override
+    public Head head() {
+        return head;
+    }
+
+    @Override
+    public @Nullable Cell states(long queryId) {
+        return cells.get(queryId);
+    }
+
+    boolean isAlive() {
+        return version.status == Status.ALIVE;
+    }
+
+    /** How many hosts this row counts as failed, if it is a tombstone. */
+    long casualties() {
+        return version.status == Status.FAILED ? head.members() + head.failed() : 0;
+    }
+
+    boolean supersedes(Row other) {
+        int order = Version.ORDER.compare(version, other.version);
+        return order != 0 ? order > 0 : fingerprint > other.fingerprint;
+    }
+
+    /** Enough of the fingerprint to notice a copy gone wrong. */
+    int check() {
+        return (int) (fingerprint & 0x3FFF);
+    }
+
+    /** What a holder of the given counter, or any later one, lacks. */
+    Delta since(long base) {
+        Map<Integer, Cell> changed = new TreeMap<>();
+        for (int i = 0; i < cells.size(); i++) {
+            if (cellChangedAt[i] > base) {
+                changed.put(i, cells.at(i));
+            }
+        }
+        Delta.Shape shape = shapeChangedAt > base
+                ? new Delta.Shape(
+                        head,
+                        IntStream.range(0, cells.size()).mapToObj(cells::idAt).toList())
+                : null;
+        return new Delta(lineage, base, version.counter, stamp, check(), shape, changed);
+    }
+
+    /** The later version that a delta describes; null if it does not fit this one. */
+    @Nullable
+    Row apply(Delta delta) {
+        Cells newCells = delta.base() <= version.counter ? delta.applyTo(cells) : null;
+        if (newCells == null) {
+            return null;
+        }
+        Delta.Shape shape = delta.shape();
+        Row row = new Row(
+                key, version.at(delta.counter()), delta.stamp(), shape == null ? head : shape.head(), newCells, this);
+        if (row.check() != delta.check()) {
+            return null;
+        }
+        if (delta.counter() == version.counter + 1) {
+            return row;
+        }
+        long[] changedAt = new long[newCells.size()];
+        for (int i = 0; i < changedAt.length; i++) {
+            boolean sent = delta.cells().containsKey(i);
+            changedAt[i] = sent ? delta.counter() : cellChangedAt[cells.indexOf(newCells.idAt(i))];
+        }
+        return new Row(row, shape == null ? shapeChangedAt : delta.counter(), changedAt);
+    }
+
+    void write(ByteWriter out) {
+        key.write(out);
+        out.varint(version.term)
+                .fixed64(version.issuer)
+                .varint(version.status.ordinal())
+                .varint(version.counter)
+                .varint(stamp);
+        head.write(out);
+        cells.write(out);
+    }
+
+    static Row read(ByteReader in) {
+        Key key = Key.read(in);
+        Version version = new Version(number(in), in.fixed64(), in.oneOf(STATUSES), number(in));
+        if (key.kind == Key.Kind.REMNANT && version.status == Status.ALIVE) {
+            throw new MalformedException("a remnant cannot be alive");
+        }
+        return new Row(key, version, number(in), Head.read(in), Cells.read(in), null);
+    }
+
+    /** Bounded, so that there is always a higher one to step to. */
+    static long number(ByteReader in) {
+        long value = in.varint();
+        if (value < 0 || value > MAX_NUMBER) {
+            throw new MalformedException("a version is out of range");
+        }
+        return value;
+    }
+
+    @Override
+    public String toString() {
+        return key + " " + version + " of " + head.members();
+    }
+}

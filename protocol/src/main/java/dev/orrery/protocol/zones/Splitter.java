@@ -1,0 +1,102 @@
+package dev.orrery.protocol.zones;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.protocol.fold.Cell;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Station;
+import java.util.Arrays;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * Keeps tables narrow whatever the names: the children of a wide one gather into ranges, by the next digit of their
+ * hashes, and the ranges dissolve again once it has shrunk. Each range is decided by one of its own hosts, and swapped
+ * for its children in a single message, so answers stay exact meanwhile.
+ */
+final class Splitter {
+    static final int SPLIT_ABOVE = 64;
+    static final int DISSOLVE_AT = 32;
+
+    /** A dissolved range's rows must fit one message. */
+    private static final long MAX_DISSOLVE_BYTES = 16 << 20;
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+    private final Spreader spreader;
+
+    Splitter(Station station, View view, Fabric.Client client, Spreader spreader) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+        this.spreader = spreader;
+    }
+
+    void poll() {
+        for (long seenShape = -1; view.shape() != seenShape; ) {
+            seenShape = view.shape();
+            for (int i = 0; i < view.tables().size(); i++) {
+                Table table = view.tables().get(i);
+                long width = view.summary(table).width();
+                if (table.own.isNamed() && width > SPLIT_ABOVE && table.scope.digits < Key.MAX_DIGITS) {
+                    split(table);
+                } else if (!table.own.isNamed() && width <= DISSOLVE_AT) {
+                    dissolve(table, requireNonNull(view.below(table)));
+                }
+            }
+        }
+    }
+
+    private void split(Table table) {
+        Key range = table.scope.rangeOf(table.own);
+        List<Branch> inside = view.branches(table).stream()
+                .filter(branch -> range.covers(branch.key()))
+                .toList();
+        if (inside.size() < 2 || !inside.get(0).head().issuer().equals(station.self)) {
+            return;
+        }
+        long buried = table.failed().stream()
+                .filter(row -> range.covers(row.key()))
+                .mapToLong(Row::casualties)
+                .sum();
+        Row row = Row.first(
+                range,
+                table.find(range),
+                Row.Status.ALIVE,
+                Head.summarize(inside, buried),
+                fold(inside, range),
+                station);
+        view.put(table, row);
+        spreader.originate(table, row, 0);
+    }
+
+    private Cells fold(List<Branch> branches, Key range) {
+        NavigableMap<Long, Cell> cells = new TreeMap<>();
+        for (Definition definition : client.catalog().active()) {
+            Cell cell = Issuer.merge(definition, View.fold(branches, definition.queryId()), range, station.log);
+            if (cell != null) {
+                cells.put(definition.queryId(), cell);
+            }
+        }
+        return Cells.of(cells);
+    }
+
+    private void dissolve(Table table, Table inner) {
+        Row held = table.find(table.own);
+        boolean onlyChildren = inner.own.isNamed()
+                && Arrays.stream(inner.live()).allMatch(row -> row.key().isNamed())
+                && inner.failed().stream().allMatch(row -> row.key().isNamed());
+        long bytes = Arrays.stream(inner.live())
+                .mapToLong(row -> row.cells.sizeBytes())
+                .sum();
+        if (held != null && view.isHub(inner) && onlyChildren && bytes <= MAX_DISSOLVE_BYTES) {
+            Row row = Row.first(table.own, held, Row.Status.GONE, view.summary(inner), Cells.NONE, station);
+            view.bury(table, new Grave(row, station.now() + station.config.forgetAfterMillis(), true));
+            spreader.originate(table, row, 0);
+        }
+    }
+}

@@ -1,0 +1,214 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Pushes changes down the tree. To spread a row in a table is to send it to the issuer of each other row there, who
+ * spreads it in its tables below; so every host gets it once, in as many hops as there are tables.
+ *
+ * <p>A quiet table's changes go out at once. Under churn they go to the table's hub instead, and every host sends what
+ * it has gathered once an interval, so that the packets a host gets stop growing with the changes. Nothing is
+ * acknowledged: {@link Repair} finds what was lost.
+ */
+final class Spreader {
+    private static final long QUICK_MILLIS = 20;
+    private static final long BATCHING_MILLIS = 100;
+    private static final int BURST_FLUSHES = 4;
+    private static final long MESSAGE_BYTES = 1 << 20;
+    private static final int PACKET_OVERHEAD_BYTES = 50;
+    private static final int NOWHERE = Integer.MAX_VALUE;
+
+    /** A row to send as it is by then. */
+    private static final class Pending {
+        long lineage;
+        long base;
+
+        /** It is spread in the tables of this depth and deeper. */
+        int fromDepth = NOWHERE;
+
+        boolean toHub;
+    }
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+    private final Hearing hearing;
+    private final Allowance bytes;
+    private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
+    private final Map<String, Integer> definitions = new LinkedHashMap<>(2);
+
+    /** When the flushes made so far would have ended, had each taken its whole interval. */
+    private long pacedUntil = Time.LONG_AGO;
+
+    Spreader(Station station, View view, Fabric.Client client, Hearing hearing) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+        this.hearing = hearing;
+        long ceiling = Math.max(1, station.config.pushBytesPerSecond());
+        this.bytes = new Allowance((double) ceiling, (double) ceiling);
+    }
+
+    /** Spreads a change that this host made. A new term or a tombstone never waits on a hub, which may be the dead one. */
+    void originate(Table table, Row row, long base) {
+        if (base > 0 && table.calm.isSpent(station.now()) && !view.isHub(table)) {
+            pending(row, base).toHub = true;
+        } else {
+            relay(row, base, table.scope.depth);
+        }
+    }
+
+    void relay(Row row, long base, int fromDepth) {
+        if (fromDepth <= view.leaf().scope.depth) {
+            Pending pending = pending(row, base);
+            pending.fromDepth = Math.min(pending.fromDepth, fromDepth);
+        }
+    }
+
+    void relay(Definition definition, int fromDepth) {
+        if (fromDepth <= view.leaf().scope.depth) {
+            definitions.merge(definition.name(), fromDepth, Math::min);
+        }
+        // Every host is about to publish a state for it.
+        view.tables().forEach(table -> table.calm.exhaust(station.now()));
+    }
+
+    /** The depth from which to pass on news that came by gossip: those whom this host relays to have likely missed it too. */
+    int responsibility(Table table) {
+        for (Table lower : view.tables()) {
+            if (lower.scope.depth >= table.scope.depth && view.isHub(lower)) {
+                return lower.scope.depth;
+            }
+        }
+        return NOWHERE;
+    }
+
+    long poll() {
+        if (rows.isEmpty() && definitions.isEmpty()) {
+            return Time.NEVER;
+        }
+        long now = station.now();
+        if (!hearing.isCutOff() && station.config.pushBytesPerSecond() > 0) {
+            long allowedAt = Math.max(bytes.solventAt(now), pacedUntil - (BURST_FLUSHES - 1) * QUICK_MILLIS);
+            if (now < allowedAt) {
+                return allowedAt;
+            }
+            pacedUntil = Math.max(pacedUntil, now) + (flush() ? BATCHING_MILLIS : QUICK_MILLIS);
+        }
+        rows.clear();
+        definitions.clear();
+        return Time.NEVER;
+    }
+
+    /** A message that has its receiver spread the rows in its tables of the given depth and deeper. */
+    byte[] push(int fromDepth, Catalog.News news, List<Update> updates) {
+        ByteWriter out = station.message(MessageType.PUSH).varint(fromDepth);
+        news.write(out);
+        return out.list(updates, Update::write).toByteArray();
+    }
+
+    private Pending pending(Row row, long base) {
+        Pending pending = rows.get(row.key());
+        if (pending == null) {
+            pending = new Pending();
+            pending.base = base;
+            rows.put(row.key(), pending);
+        } else {
+            pending.base = pending.lineage == row.lineage ? Math.min(pending.base, base) : 0;
+        }
+        pending.lineage = row.lineage;
+        return pending;
+    }
+
+    private record Ready(Table table, Pending pending, List<Update> updates) {}
+
+    /** Returns whether changes are coming thick enough to be worth gathering for longer. */
+    private boolean flush() {
+        List<Ready> ready = new ArrayList<>();
+        rows.forEach((key, pending) -> {
+            Table table = view.tableFor(key);
+            Row row = table == null ? null : table.find(key);
+            if (table != null && row != null) {
+                boolean delta = row.isAlive() && row.lineage == pending.lineage;
+                List<Update> updates = delta ? List.of(view.update(table, row, pending.base)) : view.offer(table, row);
+                ready.add(new Ready(table, pending, updates));
+            }
+        });
+        // A range's row makes the table that the rows below it need.
+        ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
+        boolean thick = false;
+        for (Table table : view.tables()) {
+            int depth = table.scope.depth;
+            List<Ready> spread = new ArrayList<>();
+            List<Ready> forHub = new ArrayList<>();
+            int own = 0;
+            for (Ready item : ready) {
+                boolean here = item.table.equals(table);
+                own += here ? 1 : 0;
+                if (item.pending.fromDepth <= depth) {
+                    spread.add(item);
+                } else if (here && item.pending.toHub) {
+                    forHub.add(item);
+                }
+            }
+            thick |= own > 1 && table.calm.isSpent(station.now());
+            Catalog.News news = news(depth);
+            if (!spread.isEmpty() || !news.entries().isEmpty()) {
+                List<Contact> relays =
+                        table.others().stream().map(row -> row.head().issuer()).toList();
+                send(relays, depth + 1, news, spread);
+            }
+            if (!forHub.isEmpty()) {
+                send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
+            }
+        }
+        return thick;
+    }
+
+    private Catalog.News news(int depth) {
+        List<Definition> entries = new ArrayList<>();
+        definitions.forEach((name, fromDepth) -> {
+            Definition entry = client.catalog().entry(name);
+            if (entry != null && fromDepth <= depth) {
+                entries.add(entry);
+            }
+        });
+        return client.catalog().news(entries);
+    }
+
+    private void send(List<Contact> receivers, int fromDepth, Catalog.News news, List<Ready> items) {
+        if (receivers.isEmpty()) {
+            return;
+        }
+        List<Update> batch = new ArrayList<>();
+        long size = 0;
+        for (Ready item : items) {
+            if (size > MESSAGE_BYTES) {
+                transmit(receivers, push(fromDepth, Catalog.News.NONE, batch));
+                batch.clear();
+                size = 0;
+            }
+            batch.addAll(item.updates);
+            size += item.updates.stream().mapToLong(Update::sizeBytes).sum();
+        }
+        transmit(receivers, push(fromDepth, news, batch));
+    }
+
+    private void transmit(List<Contact> receivers, byte[] message) {
+        bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), station.now());
+        receivers.forEach(receiver -> station.transport.send(receiver.address(), message));
+    }
+}

@@ -1,0 +1,38 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+
+/** A row on the wire, whole or as a change. */
+sealed interface Update permits Update.Whole, Delta {
+    /** @param lifeMillis how much longer a tombstone is kept, so that every host drops it at about the same time */
+    record Whole(Row row, long lifeMillis) implements Update {
+        @Override
+        public void write(ByteWriter out) {
+            row.write(out.varint(0));
+            if (!row.isAlive()) {
+                out.varint(lifeMillis);
+            }
+        }
+
+        @Override
+        public long sizeBytes() {
+            return row.cells.sizeBytes() + 256;
+        }
+    }
+
+    void write(ByteWriter out);
+
+    /** Roughly. */
+    long sizeBytes();
+
+    static Update read(ByteReader in) {
+        int header = in.upTo(Integer.MAX_VALUE);
+        if (header != 0) {
+            return Delta.read(header, in);
+        }
+        Row row = Row.read(in);
+        return new Whole(row, row.isAlive() ? 0 : Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS));
+    }
+}

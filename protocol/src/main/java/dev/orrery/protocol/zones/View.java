@@ -1,0 +1,340 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Folded;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Time;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A host's tables, from the root's down to the one with its own row. Between them they cover every host once.
+ *
+ * <p>There is a table for each zone in the host's name, and one for each range that holds the host and has a row. A
+ * range's row stands in place of its children's: a host outside the range drops theirs, and a host inside moves them to
+ * a table of their own. So the row itself is the decision to split, and nobody has to agree on anything else.
+ */
+final class View {
+    final Key host;
+
+    private final Station station;
+    private final Runnable onChange;
+    private final List<Table> tables = new ArrayList<>();
+    private Cells ownCells = Cells.NONE;
+    private long revision;
+    private long shape;
+    private long expiresAt = Time.NEVER;
+
+    View(Station station, Runnable onChange) {
+        this.station = station;
+        this.onChange = onChange;
+        this.host = Key.host(station.self.name());
+        clear();
+    }
+
+    /** Drops every row. */
+    void clear() {
+        tables.clear();
+        Key own = host;
+        do {
+            Key scope = Key.zone(Names.parent(own.path));
+            tables.add(0, new Table(scope, own));
+            own = scope;
+        } while (!own.equals(Key.ROOT));
+        revision++;
+        shape++;
+    }
+
+    /** It must not be changed. */
+    List<Table> tables() {
+        return tables;
+    }
+
+    Table leaf() {
+        return tables.get(tables.size() - 1);
+    }
+
+    /** The table that this host's own row in the given one summarizes; null for the leaf. */
+    @Nullable
+    Table below(Table table) {
+        int index = tables.indexOf(table) + 1;
+        return index < tables.size() ? tables.get(index) : null;
+    }
+
+    /** Moves at every change. */
+    long revision() {
+        return revision;
+    }
+
+    /** Moves when a row comes or goes, or its head or its term changes. */
+    long shape() {
+        return shape;
+    }
+
+    Cells ownCells() {
+        return ownCells;
+    }
+
+    /** The deepest table whose scope covers the key. */
+    Table nearest(Key key) {
+        int index = 0;
+        while (index + 1 < tables.size() && tables.get(index + 1).scope.covers(key)) {
+            index++;
+        }
+        return tables.get(index);
+    }
+
+    /** The tables that another host holds too, the root's first. */
+    List<Table> sharedWith(String name) {
+        int count = 1;
+        while (count < tables.size() && tables.get(count).scope.covers(name)) {
+            count++;
+        }
+        return tables.subList(0, count);
+    }
+
+    /** The table that a row with this key belongs in; null if it is none of this host's. */
+    @Nullable
+    Table tableFor(Key key) {
+        for (int i = tables.size() - 1; i >= 0; i--) {
+            Key scope = tables.get(i).scope;
+            if (scope.holdsDirectly(key) && scope.covers(key)) {
+                return tables.get(i);
+            }
+        }
+        return null;
+    }
+
+    /** The live row of a lineage. */
+    @Nullable
+    Row ofLineage(long lineage) {
+        for (Table table : tables) {
+            for (Row row : table.live()) {
+                if (row.lineage == lineage) {
+                    return row;
+                }
+            }
+        }
+        return null;
+    }
+
+    boolean isAlone() {
+        for (Table table : tables) {
+            if (table.hasOthers()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** What this host's own row in a table should say, going by the tables below it. */
+    Head ownHead(Table table) {
+        Table below = below(table);
+        return below == null ? Head.ofHost(station.self) : summary(below);
+    }
+
+    Head summary(Table table) {
+        Head summary = table.summary;
+        if (summary == null) {
+            long buried = table.failed().stream().mapToLong(Row::casualties).sum();
+            summary = Head.summarize(branches(table), buried);
+            table.summary = summary;
+        }
+        return summary;
+    }
+
+    /** Whether this host issues the row for a table's scope, and so gathers that table's changes under churn. */
+    boolean isHub(Table table) {
+        return summary(table).issuer().equals(station.self);
+    }
+
+    /** Whether this host speaks for its own row in a table. */
+    boolean represents(Table table) {
+        return ownHead(table).representatives().contains(station.self);
+    }
+
+    /** A table's live entries in order. This host's own is computed from below, never taken from a copy. */
+    List<Branch> branches(Table table) {
+        List<Branch> branches = new ArrayList<>(table.live().length + 1);
+        boolean placed = false;
+        for (Row row : table.live()) {
+            int order = placed ? 1 : Key.ORDER.compare(row.key(), table.own);
+            if (!placed && order >= 0) {
+                branches.add(ownBranch(table));
+                placed = true;
+            }
+            if (order != 0) {
+                branches.add(row);
+            }
+        }
+        if (!placed) {
+            branches.add(ownBranch(table));
+        }
+        return branches;
+    }
+
+    Branch ownBranch(Table table) {
+        return new Branch() {
+            @Override
+            public Key key() {
+                return table.own;
+            }
+
+            @Override
+            public Head head() {
+                return ownHead(table);
+            }
+
+            @Override
+            public Folded.@Nullable Part states(long queryId) {
+                Table below = below(table);
+                return below == null ? ownCells.get(queryId) : fold(below, queryId);
+            }
+        };
+    }
+
+    Folded.Part fold(Table table, long queryId) {
+        return fold(branches(table), queryId);
+    }
+
+    static Folded.Part fold(List<Branch> branches, long queryId) {
+        Folded folded = new Folded();
+        for (Branch branch : branches) {
+            Folded.Part states = branch.states(queryId);
+            folded.add(states, states == null ? branch.key().label() : "");
+        }
+        return folded.build();
+    }
+
+    /** A row as a peer that holds the given counter of it needs it. */
+    Update update(Table table, Row row, long base) {
+        Grave grave = table.grave(row.key());
+        if (grave != null) {
+            return new Update.Whole(row, Math.max(0, grave.expiresAt() - station.now()));
+        }
+        return base > 0 && base < row.version.counter() ? row.since(base) : new Update.Whole(row, 0);
+    }
+
+    /** A whole row; a dissolved range comes with the rows that replace it, so that no host sees a gap between. */
+    List<Update> offer(Table table, Row row) {
+        List<Update> updates = new ArrayList<>(List.of(update(table, row, 0)));
+        if (row.key().kind == Key.Kind.RANGE && row.version.status() == Row.Status.GONE) {
+            table.childrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
+            table.graves().stream()
+                    .filter(grave -> grave.isShared() && grave.row().key().isNamed())
+                    .filter(grave -> row.key().covers(grave.row().key()))
+                    .forEach(grave -> updates.add(update(table, grave.row(), 0)));
+        }
+        return updates;
+    }
+
+    void publish(Cells cells) {
+        ownCells.forEachDifference(cells, id -> tables.forEach(table -> table.post.refold(id)));
+        ownCells = cells;
+        revision++;
+        onChange.run();
+    }
+
+    /** Stores a live row. */
+    void put(Table table, Row row) {
+        Row before = table.find(row.key());
+        table.put(row);
+        changed(table, before, row);
+    }
+
+    void bury(Table table, Grave grave) {
+        Row before = table.find(grave.row().key());
+        table.bury(grave);
+        expiresAt = Math.min(expiresAt, grave.expiresAt());
+        changed(table, before, grave.row());
+    }
+
+    /** Drops the tombstones whose time is up, and returns when the next is. */
+    long expire(Consumer<Row> onExpiry) {
+        if (station.now() < expiresAt) {
+            return expiresAt;
+        }
+        expiresAt = Time.NEVER;
+        for (Table table : tables) {
+            for (Grave grave : List.copyOf(table.graves())) {
+                Key key = grave.row().key();
+                // The row for a range that holds this host is what its table hangs on, until it is refuted.
+                if (grave.expiresAt() <= station.now() && !(key.equals(table.own) && key.kind == Key.Kind.RANGE)) {
+                    table.remove(key);
+                    reshaped(table);
+                    onExpiry.accept(grave.row());
+                } else if (grave.expiresAt() > station.now()) {
+                    expiresAt = Math.min(expiresAt, grave.expiresAt());
+                }
+            }
+        }
+        onChange.run();
+        return expiresAt;
+    }
+
+    private void changed(Table table, @Nullable Row before, Row row) {
+        revision++;
+        table.changedAt = station.now();
+        table.calm.take(station.now());
+        boolean sameStatus = before != null && before.version.status() == row.version.status();
+        boolean restructured = row.key().kind == Key.Kind.RANGE && !sameStatus && restructure(table, row);
+        if (!restructured && row.key().equals(table.own)) {
+            return;
+        }
+        boolean sameHosts = !restructured && before != null && before.isAlive() && row.isAlive();
+        List<Table> above = tables.subList(0, tables.indexOf(table));
+        if (before != null && sameHosts) {
+            before.cells.forEachDifference(row.cells, id -> above.forEach(upper -> upper.post.refold(id)));
+        } else {
+            above.forEach(upper -> upper.post.refoldAll());
+        }
+        if (before == null
+                || !sameHosts
+                || before.lineage != row.lineage
+                || !before.head().equals(row.head())) {
+            reshaped(table);
+        }
+        onChange.run();
+    }
+
+    private void reshaped(Table table) {
+        revision++;
+        shape++;
+        table.reshapedAt = station.now();
+        tables.subList(0, tables.indexOf(table) + 1).forEach(upper -> upper.summary = null);
+    }
+
+    /** Makes the tables agree with a range's row. Returns whether the chain of tables changed. */
+    private boolean restructure(Table table, Row range) {
+        Key key = range.key();
+        boolean stands = range.version.status() != Row.Status.GONE;
+        if (!key.covers(host)) {
+            if (stands) {
+                table.moveChildren(key, null);
+            }
+            return false;
+        }
+        if (stands == key.equals(table.own)) {
+            return false;
+        }
+        int next = tables.indexOf(table) + 1;
+        if (stands) {
+            Table inner = new Table(key, table.own);
+            table.moveChildren(key, inner);
+            inner.post = table.post;
+            table.post = new Issuer.Post();
+            table.own = key;
+            tables.add(next, inner);
+        }
+        while (!stands && !table.own.isNamed()) {
+            Table inner = tables.remove(next);
+            inner.moveChildren(key, table);
+            table.own = inner.own;
+            table.post = inner.post;
+        }
+        return true;
+    }
+}

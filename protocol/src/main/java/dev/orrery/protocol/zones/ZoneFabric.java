@@ -1,0 +1,307 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Standing;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Refusal;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Folds a cluster along its tree of zones, as Astrolabe does, with push added for speed.
+ *
+ * <p>{@link View} holds the tables. {@link Issuer} and {@link Splitter} write this host's rows, {@link Spreader} pushes
+ * them, {@link Repair} gossips, and {@link Intake} decides what to believe. {@link Watchdog} finds the dead, {@link Joiner}
+ * and {@link Reunion} the living, and {@link Gather} runs one-off questions.
+ */
+public final class ZoneFabric implements Fabric {
+    /** A poll this late means that this host, and not its peers, was the silent one. */
+    private static final long STALL_MILLIS = 500;
+
+    /** After a stall this long its rows may be of hosts that everyone else has forgotten. */
+    private static final long AMNESIA_MILLIS = 30_000;
+
+    private static final long LEAVE_MILLIS = 1_000;
+    private static final int PEERS = 8;
+
+    private final Station station;
+    private final Client client;
+    private final View view;
+    private final Hearing hearing;
+    private final Spreader spreader;
+    private final Intake intake;
+    private final Repair repair;
+    private final Issuer issuer;
+    private final Splitter splitter;
+    private final Watchdog watchdog;
+    private final Reunion reunion;
+    private final Joiner joiner;
+    private final Gather gather;
+    private long dueAt = Time.NEVER;
+    private long settledShape = -1;
+    private @Nullable Farewell farewell;
+
+    public ZoneFabric(Station station, Client client, List<Address> remembered) {
+        this.station = station;
+        this.client = client;
+        this.view = new View(station, client::changed);
+        this.hearing = new Hearing(station.time);
+        this.spreader = new Spreader(station, view, client, hearing);
+        this.intake = new Intake(station, view, spreader);
+        this.repair = new Repair(station, view, client, intake, hearing);
+        this.issuer = new Issuer(station, view, client, spreader, repair, hearing);
+        this.splitter = new Splitter(station, view, client, spreader);
+        this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
+        this.reunion = new Reunion(station, view, repair, remembered);
+        this.joiner = new Joiner(station, view, client, intake, reunion);
+        this.gather = new Gather(station, view, client, spreader);
+    }
+
+    @Override
+    public void receive(MessageType type, Peer from, ByteReader in) {
+        if (farewell != null) {
+            return;
+        }
+        noticeStall();
+        hearing.heard();
+        switch (type) {
+            case JOIN -> joiner.receiveJoin(from, in);
+            case ADMIT -> joiner.receiveAdmit(from, in);
+            case ASK -> gather.receiveAsk(from, in, joined());
+            case TELL -> gather.receiveTell(from, in);
+            default -> {
+                if (joined()) {
+                    receiveAsMember(type, from, in);
+                } else if (type == MessageType.PING) {
+                    repair.acknowledge(from.address(), false);
+                }
+            }
+        }
+    }
+
+    private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
+        switch (type) {
+            case PING -> repair.receivePing(from, in);
+            case ACK -> {
+                watchdog.receiveAck(from);
+                if (in.bool()) {
+                    hearing.confirmed();
+                }
+            }
+            case PROBE -> watchdog.receiveProbe(from, in);
+            case VOUCH -> watchdog.receiveVouch(in);
+            case PUSH -> receivePush(from, in);
+            case DIGEST -> repair.receiveDigest(from, in);
+            case ROWS -> repair.receiveRows(from, in);
+            default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
+        }
+    }
+
+    private void receivePush(Peer from, ByteReader in) {
+        int fromDepth = in.upTo(Short.MAX_VALUE);
+        Catalog.News news = Catalog.News.read(in);
+        List<Update> updates = in.list(Update::read);
+        client.learn(news);
+        news.entries().forEach(definition -> spreader.relay(definition, fromDepth));
+        Intake.Response response = intake.accept(updates, new Intake.Source.Push(fromDepth));
+        if (response.wants.isEmpty()) {
+            hearing.confirmed();
+        } else {
+            repair.hurry();
+        }
+        repair.respond(from, response.corrections, response.wants);
+    }
+
+    @Override
+    public long poll() {
+        if (farewell != null) {
+            return Math.min(farewell.poll(), gather.poll());
+        }
+        noticeStall();
+        long due = Math.min(view.expire(this::expired), intake.poll());
+        joiner.checkName();
+        if (!joined()) {
+            due = Math.min(due, joiner.poll());
+        }
+        if (joined()) {
+            due = Math.min(due, pollAsMember());
+        }
+        dueAt = Math.max(station.now(), Math.min(due, gather.poll()));
+        return dueAt;
+    }
+
+    private long pollAsMember() {
+        long due = watchdog.poll();
+        if (view.shape() != settledShape) {
+            splitter.poll();
+            Remnants.settle(station, view, spreader);
+            settledShape = view.shape();
+        }
+        due = Math.min(due, issuer.poll());
+        due = Math.min(due, spreader.poll());
+        due = Math.min(due, repair.poll());
+        due = Math.min(due, reunion.poll());
+        return Math.min(due, view.isAlone() ? station.now() + Watchdog.HEARTBEAT_MILLIS : Time.NEVER);
+    }
+
+    private void noticeStall() {
+        long lateMillis = station.time.since(dueAt);
+        if (lateMillis <= STALL_MILLIS) {
+            return;
+        }
+        dueAt = Time.NEVER;
+        watchdog.forgive();
+        if (lateMillis > AMNESIA_MILLIS && joined() && !view.isAlone()) {
+            peers().forEach(peer -> reunion.remember(peer.address()));
+            view.clear();
+            joiner.restart();
+        }
+    }
+
+    private void expired(Row tombstone) {
+        if (tombstone.casualties() > 0 && tombstone.key().kind != Key.Kind.REMNANT) {
+            reunion.remember(tombstone.head().issuer().address());
+        }
+    }
+
+    @Override
+    public void seeds(List<Address> seeds) {
+        reunion.seeds(seeds);
+        joiner.seedsChanged();
+    }
+
+    @Override
+    public void reachedSelf(Address address) {
+        reunion.reachedSelf(address);
+    }
+
+    @Override
+    public void refused(Address by, Refusal reason) {
+        joiner.refused(by, reason);
+        if (reunion.seeds().contains(by)) {
+            station.log.warn("refused", reason.explain(by));
+        }
+    }
+
+    @Override
+    public boolean joined() {
+        return joiner.joined();
+    }
+
+    @Override
+    public String problem() {
+        return joiner.problem();
+    }
+
+    @Override
+    public long currentAsOf() {
+        return view.isAlone() ? station.now() : hearing.confirmedAt();
+    }
+
+    @Override
+    public List<Contact> peers() {
+        List<Contact> peers = new ArrayList<>();
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            view.tables().get(i).others().stream()
+                    .limit(PEERS / 2)
+                    .forEach(row -> peers.add(row.head().issuer()));
+        }
+        return peers;
+    }
+
+    @Override
+    public List<Address> acquaintances() {
+        if (!joined() || view.isAlone()) {
+            return List.of();
+        }
+        Stream<Address> failed = view.tables().stream()
+                .flatMap(table -> table.failed().stream().limit(PEERS / 2))
+                .map(row -> row.head().issuer().address());
+        return Stream.concat(peers().stream().map(Contact::address), failed)
+                .distinct()
+                .limit(4L * PEERS)
+                .toList();
+    }
+
+    @Override
+    public int rowsHeld() {
+        return view.tables().stream().mapToInt(Table::size).sum();
+    }
+
+    @Override
+    public void publish(Cells cells) {
+        view.publish(cells);
+    }
+
+    @Override
+    public void announce(Definition definition) {
+        spreader.relay(definition, 0);
+    }
+
+    @Override
+    public @Nullable Standing local(long queryId, String zone) {
+        for (Table table : view.tables()) {
+            if (table.scope.kind == Key.Kind.ZONE && table.scope.path.equals(zone)) {
+                return new Standing(
+                        view.fold(table, queryId), view.summary(table).failed());
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void remote(long queryId, String zone, Consumer<Tally> done) {
+        gather.start(Key.zone(zone), new Errand.ReadStanding(queryId), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void surveyZone(String zone, byte[] question, Consumer<Tally> done) {
+        gather.start(Key.zone(zone), new Errand.Ask(question), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void surveyHost(String host, byte[] question, Consumer<Tally> done) {
+        gather.start(Key.host(host), new Errand.Ask(question), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void members(String zone, Consumer<Tally> done) {
+        gather.start(Key.zone(zone), new Errand.ListMembers(), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void children(String zone, List<Long> queryIds, Consumer<Tally> done) {
+        gather.start(Key.zone(zone), new Errand.ListChildren(queryIds), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void forget(String name, Consumer<Tally> done) {
+        gather.start(Key.zone(Names.parent(name)), new Errand.Forget(name), ASK_MILLIS, done);
+    }
+
+    @Override
+    public void leave(Runnable done) {
+        if (farewell == null) {
+            farewell = new Farewell(station, station.now() + LEAVE_MILLIS);
+            if (joined()) {
+                farewell.announce(view, spreader);
+            }
+        }
+        farewell.then(done);
+    }
+}
