@@ -1,0 +1,73 @@
+package dev.orrery.sim.cluster;
+
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** What the simulated network does to packets. It starts perfect, with 1 ms between any two hosts. */
+public final class Links {
+    /** The one-way delay between two hosts. */
+    public interface Latency {
+        long millis(SimulatedHost from, SimulatedHost to);
+    }
+
+    private Latency latency = (from, to) -> 1;
+    private BiPredicate<SimulatedHost, SimulatedHost> blocked = (from, to) -> false;
+    private double loss;
+    private double duplication;
+    private int jitterMillis;
+
+    Links() {}
+
+    public Links latency(Latency model) {
+        latency = model;
+        return this;
+    }
+
+    /** The chance that each packet is dropped. */
+    public Links loss(double probability) {
+        loss = probability;
+        return this;
+    }
+
+    /** The chance that each packet comes twice. */
+    public Links duplication(double probability) {
+        duplication = probability;
+        return this;
+    }
+
+    /** Delays each packet by up to this much more, which reorders them. */
+    public Links jitter(int millis) {
+        jitterMillis = millis;
+        return this;
+    }
+
+    /** Drops every packet from the first host to the second where the test holds, as well as those dropped already. */
+    public Links block(BiPredicate<SimulatedHost, SimulatedHost> test) {
+        blocked = blocked.or(test);
+        return this;
+    }
+
+    /** Cuts the hosts for which the test holds off from the rest, in both directions. */
+    public Links partition(Predicate<SimulatedHost> side) {
+        return block((from, to) -> side.test(from) != side.test(to));
+    }
+
+    /** Lifts every block and partition. */
+    public Links heal() {
+        blocked = (from, to) -> false;
+        return this;
+    }
+
+    /** How many copies of a packet arrive. */
+    int copies(SimulatedHost from, SimulatedHost to, RandomGenerator random) {
+        if (blocked.test(from, to) || (loss > 0 && random.nextDouble() < loss)) {
+            return 0;
+        }
+        return duplication > 0 && random.nextDouble() < duplication ? 2 : 1;
+    }
+
+    long delayMillis(SimulatedHost from, SimulatedHost to, RandomGenerator random) {
+        return latency.millis(from, to) + (jitterMillis > 0 ? random.nextInt(jitterMillis + 1) : 0);
+    }
+}

@@ -1,0 +1,169 @@
+package dev.orrery.sim.cluster;
+
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.link.Crypto;
+import dev.orrery.protocol.link.NoiseCrypto;
+import dev.orrery.protocol.link.Transport;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+
+/** Hosts that run the shipped protocol and encoding on one thread, on simulated time. The same seed gives the same run. */
+public final class SimulatedCluster {
+    /** An IPv4 header and a UDP header. */
+    public static final int HEADER_BYTES = 28;
+
+    private static final int FIRST_IP = 0x0A000001;
+    private static final int PORT = 7460;
+    private static final long AWAIT_MILLIS = 60_000;
+
+    /** Sees every packet as it is sent. */
+    public interface Tap {
+        void sent(SimulatedHost from, SimulatedHost to, byte[] packet);
+    }
+
+    private final Timeline timeline = new Timeline();
+    private final Links links = new Links();
+    private final List<SimulatedHost> hosts = new ArrayList<>();
+    private final Map<Address, SimulatedHost> bound = new HashMap<>();
+    private final SplittableRandom random;
+    private UnaryOperator<NodeConfig.Builder> settings = UnaryOperator.identity();
+    private Tap tap = (from, to, packet) -> {};
+    private boolean realCipher;
+    private int addresses;
+
+    public SimulatedCluster(long seed) {
+        this.random = new SplittableRandom(seed);
+    }
+
+    /** Has hosts that start from now on compute the real handshake and cipher, which otherwise are only counted. */
+    public SimulatedCluster withRealCipher() {
+        realCipher = true;
+        return this;
+    }
+
+    /** Changes the settings of hosts that start from now on. */
+    public SimulatedCluster withSettings(UnaryOperator<NodeConfig.Builder> change) {
+        settings = change;
+        return this;
+    }
+
+    public void tap(Tap observer) {
+        tap = observer;
+    }
+
+    public Links links() {
+        return links;
+    }
+
+    public long now() {
+        return timeline.now();
+    }
+
+    public List<SimulatedHost> hosts() {
+        return Collections.unmodifiableList(hosts);
+    }
+
+    /** The hosts that are neither stopped nor paused. */
+    public List<SimulatedHost> running() {
+        return hosts.stream()
+                .filter(host -> host.isRunning() && !host.isPaused())
+                .toList();
+    }
+
+    /** Adds a stopped host that, unless it is the first, will join through the first. */
+    public SimulatedHost add(String name) {
+        SimulatedHost host = new SimulatedHost(this, name, freshAddress());
+        host.joinThrough(hosts.isEmpty() ? List.of() : List.of(hosts.get(0).address()));
+        hosts.add(host);
+        return host;
+    }
+
+    public Address freshAddress() {
+        return Address.ipv4(FIRST_IP + addresses++, PORT);
+    }
+
+    public void at(long millis, Runnable event) {
+        timeline.at(millis, event);
+    }
+
+    public void runFor(long millis) {
+        runUntil(() -> false, millis);
+    }
+
+    /** Runs until the condition holds at the end of a millisecond, or the time is up. Returns whether it holds. */
+    public boolean runUntil(BooleanSupplier condition, long maxMillis) {
+        long limit = now() + maxMillis;
+        while (!condition.getAsBoolean()) {
+            if (!timeline.step(limit)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Runs until a node's future completes, and returns its value or throws its exception. */
+    public <T> T await(CompletableFuture<T> future) {
+        if (!runUntil(future::isDone, AWAIT_MILLIS)) {
+            throw new IllegalStateException("a request was still open after " + AWAIT_MILLIS + " ms");
+        }
+        try {
+            return future.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    SplittableRandom random() {
+        return random;
+    }
+
+    NodeConfig configure(NodeConfig.Builder builder) {
+        return settings.apply(builder).build();
+    }
+
+    Crypto crypto(int key) {
+        return realCipher
+                ? new NoiseCrypto(List.of(ClusterKey.generate(new SplittableRandom(key))), "simulated", random)
+                : new CountingCrypto(key, random);
+    }
+
+    /** What a disk gives back after this was written to it. */
+    StoredState written(StoredState state) {
+        return StoredState.decode(state.encode());
+    }
+
+    void bind(SimulatedHost host) {
+        bound.put(host.address(), host);
+    }
+
+    /** Returns the bytes that it put on the wire. */
+    int transmit(SimulatedHost from, Address to, byte[] packet) {
+        if (packet.length > Transport.MAX_PACKET_BYTES) {
+            throw new IllegalStateException(from + " sent a datagram of " + packet.length + " bytes");
+        }
+        SimulatedHost receiver = bound.get(to);
+        if (receiver != null) {
+            tap.sent(from, receiver, packet);
+            Address source = from.address();
+            for (int copies = links.copies(from, receiver, random); copies > 0; copies--) {
+                at(now() + links.delayMillis(from, receiver, random), () -> {
+                    if (receiver.address().equals(to)) {
+                        receiver.receive(source, packet);
+                    }
+                });
+            }
+        }
+        return packet.length + HEADER_BYTES;
+    }
+}

@@ -1,0 +1,286 @@
+package dev.orrery.sim.cluster;
+
+import dev.orrery.protocol.Effects;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.sql.Value;
+import java.lang.System.Logger.Level;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A machine that runs one {@link Node} at a time, and has a disk that outlives it. */
+public final class SimulatedHost {
+    private static final long DISK_MILLIS = 2;
+    private static final int SOCKET_BUFFER_PACKETS = 256;
+    private static final int MAX_LOG_LINES = 200;
+    private static final int MAX_POLLS_AT_ONCE = 10_000;
+
+    private final SimulatedCluster cluster;
+    private final String name;
+    private Address address;
+    private List<Address> seeds = List.of();
+    private Map<String, Value> attributes = Map.of();
+    private StoredState disk = StoredState.EMPTY;
+    private List<String> log = List.of();
+    private @Nullable String diskError;
+    private @Nullable Run run;
+    private int key;
+    private long clockOffsetMillis;
+    private long bytesSent;
+
+    SimulatedHost(SimulatedCluster cluster, String name, Address address) {
+        this.cluster = cluster;
+        this.name = Names.host(name);
+        this.address = address;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Address address() {
+        return address;
+    }
+
+    public boolean isRunning() {
+        return run != null;
+    }
+
+    public boolean isPaused() {
+        return run != null && run.backlog != null;
+    }
+
+    /** The running node, which is polled at this instant to act on whatever the caller asks of it. */
+    public Node node() {
+        Run current = running();
+        current.pollAt(cluster.now());
+        return current.node;
+    }
+
+    /** The running node, for calls that ask nothing of it. */
+    public Node peek() {
+        return running().node;
+    }
+
+    /** The bytes that it has sent, with IP and UDP headers. */
+    public long bytesSent() {
+        return bytesSent;
+    }
+
+    /** Its latest log lines. */
+    public List<String> log() {
+        return log;
+    }
+
+    /** The attributes that it has been given, which it keeps across restarts. */
+    public Map<String, Value> attributes() {
+        return attributes;
+    }
+
+    public SimulatedHost set(String attribute, @Nullable Object value) {
+        return set(Map.of(attribute, Value.of(value)));
+    }
+
+    public SimulatedHost set(Map<String, Value> changes) {
+        if (run != null) {
+            node().set(changes);
+        }
+        Map<String, Value> merged = new HashMap<>(attributes);
+        merged.putAll(changes);
+        merged.values().removeIf(Value::isNull);
+        attributes = Map.copyOf(merged);
+        return this;
+    }
+
+    /** Sets the addresses that it joins through, at this start and later ones. */
+    public SimulatedHost joinThrough(List<Address> addresses) {
+        seeds = List.copyOf(addresses);
+        if (run != null) {
+            node().seeds(seeds);
+        }
+        return this;
+    }
+
+    /** Gives it one of many distinct cluster keys from its next start. All begin with number 0. */
+    public SimulatedHost useKey(int number) {
+        key = number;
+        return this;
+    }
+
+    /** Starts a new node on what the disk holds, in place of any that runs. */
+    public SimulatedHost start() {
+        run = new Run();
+        cluster.bind(this);
+        run.node.set(attributes);
+        node().seeds(seeds);
+        return this;
+    }
+
+    /** Stops at once, with no goodbye. Writes that were under way are lost. */
+    public SimulatedHost crash() {
+        run = null;
+        return this;
+    }
+
+    /** Says goodbye, and then stops. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void leave() {
+        Run leaving = running();
+        node().leave().thenRun(() -> run = leaving.isCurrent() ? null : run);
+    }
+
+    /** Freezes it, as SIGSTOP does. Packets wait, as far as its socket's buffer allows. */
+    public void pause() {
+        Run current = running();
+        current.backlog = current.backlog == null ? new ArrayList<>() : current.backlog;
+    }
+
+    public void resume() {
+        Run current = running();
+        List<Runnable> backlog = current.backlog;
+        current.backlog = null;
+        if (backlog != null) {
+            backlog.forEach(Runnable::run);
+        }
+        current.pollAt(cluster.now());
+    }
+
+    public SimulatedHost wipeDisk() {
+        disk = StoredState.EMPTY;
+        return this;
+    }
+
+    /** Makes every write fail with this message; null mends the disk. */
+    public void failWrites(@Nullable String error) {
+        diskError = error;
+    }
+
+    /** Moves its clock. A running node's clock is monotonic, so only a stopped host's can go back. */
+    public SimulatedHost shiftClock(long millis) {
+        if (run != null && millis < 0) {
+            throw new IllegalStateException("a running node's clock cannot go back");
+        }
+        clockOffsetMillis += millis;
+        if (run != null) {
+            run.pollAt(cluster.now());
+        }
+        return this;
+    }
+
+    /** Takes another address from its next start. */
+    public SimulatedHost moveTo(Address other) {
+        run = null;
+        address = other;
+        return this;
+    }
+
+    /** Hands it a packet now, whoever made it. */
+    public void receive(Address from, byte[] packet) {
+        Run current = run;
+        if (current == null) {
+            return;
+        }
+        if (current.backlog == null) {
+            current.node.receive(from, packet, clock());
+            current.poll();
+        } else if (current.backlog.size() < SOCKET_BUFFER_PACKETS) {
+            current.backlog.add(() -> current.node.receive(from, packet, clock()));
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+
+    private long clock() {
+        return cluster.now() + clockOffsetMillis;
+    }
+
+    private Run running() {
+        Run current = run;
+        if (current == null) {
+            throw new IllegalStateException(name + " is not running");
+        }
+        return current;
+    }
+
+    /** One life of the host's agent. */
+    private final class Run implements Effects, Runnable {
+        final Node node;
+
+        /** What waits while it is paused. */
+        @Nullable
+        List<Runnable> backlog;
+
+        private long scheduledAt = Long.MAX_VALUE;
+
+        Run() {
+            NodeConfig config =
+                    cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()));
+            node = new Node(config, cluster.crypto(key), cluster.random().nextLong(), disk, this);
+        }
+
+        boolean isCurrent() {
+            return this.equals(run);
+        }
+
+        void pollAt(long millis) {
+            if (millis < scheduledAt) {
+                scheduledAt = millis;
+                cluster.at(millis, this);
+            }
+        }
+
+        @Override
+        public void run() {
+            if (cluster.now() >= scheduledAt) {
+                scheduledAt = Long.MAX_VALUE;
+                poll();
+            }
+        }
+
+        void poll() {
+            for (int polls = 0; isCurrent() && backlog == null; polls++) {
+                long due = node.poll(clock());
+                if (due > clock()) {
+                    pollAt(due - clockOffsetMillis);
+                    return;
+                }
+                if (polls > MAX_POLLS_AT_ONCE) {
+                    throw new IllegalStateException(name + " always has work at " + cluster.now() + " ms");
+                }
+            }
+        }
+
+        @Override
+        public void send(Address to, byte[] packet) {
+            bytesSent += cluster.transmit(SimulatedHost.this, to, packet);
+        }
+
+        @Override
+        public void store(StoredState state) {
+            cluster.at(cluster.now() + DISK_MILLIS, () -> {
+                if (isCurrent()) {
+                    disk = diskError == null ? cluster.written(state) : disk;
+                    node.stored(state, diskError);
+                    poll();
+                }
+            });
+        }
+
+        @Override
+        public void log(Level level, String message) {
+            List<String> lines = new ArrayList<>(log.subList(log.size() < MAX_LOG_LINES ? 0 : 1, log.size()));
+            lines.add(message);
+            log = Collections.unmodifiableList(lines);
+        }
+    }
+}
