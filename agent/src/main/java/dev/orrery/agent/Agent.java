@@ -1,0 +1,259 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Reading;
+import dev.orrery.protocol.Roster;
+import dev.orrery.protocol.StandingQuery;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Value;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One member of a cluster, inside this JVM.
+ *
+ * <pre>{@code
+ * try (Agent agent = Agent.builder().bind("0.0.0.0:7460").key(key).join("10.0.0.5:7460").start()) {
+ *     agent.set("role", "web");
+ *     Answer roles = agent.query("SELECT role, count(*) AS n FROM hosts GROUP BY role");
+ *     agent.install("size", "SELECT count(*) FROM hosts");
+ *     agent.watch("size", answer -> System.out.println(answer.rows()));
+ * }
+ * }</pre>
+ *
+ * <p>Any thread may call any method. Every refusal is an {@link OrreryException}. In the agent's first three seconds a
+ * request waits for it to join; after that, an agent that has not joined refuses at once and says why.
+ */
+public final class Agent implements AutoCloseable {
+    private static final String ROOT = "/";
+    private static final long LEAVE_MILLIS = 3_000;
+
+    private final String name;
+    private final String address;
+    private final Loop loop;
+    private final Storage storage;
+    private final Threads threads;
+    private final Seeds seeds;
+    private final Log log;
+    private final Readings readings;
+    private final Watches watches;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    Agent(String name, String address, Loop loop, Storage storage, Threads threads, Seeds seeds, Log log) {
+        this.name = name;
+        this.address = address;
+        this.loop = loop;
+        this.storage = storage;
+        this.threads = threads;
+        this.seeds = seeds;
+        this.log = log;
+        this.readings = new Readings(loop);
+        this.watches = new Watches(loop, threads, log);
+    }
+
+    public static AgentBuilder builder() {
+        return new AgentBuilder();
+    }
+
+    /** A new cluster key. Whoever has it is a full member, so keep it as you would a password. */
+    public static String newKey() {
+        return ClusterKey.generate(new SecureRandom()).encode();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** The {@code host:port} that others give to {@link AgentBuilder#join}. */
+    public String address() {
+        return address;
+    }
+
+    /** Whether the agent has reached its cluster, and so answers. */
+    public boolean isJoined() {
+        return loop.isJoined();
+    }
+
+    /** Why the agent cannot answer, such as a wrong key; empty once it has joined. */
+    public Optional<String> problem() {
+        if (loop.isJoined()) {
+            return Optional.empty();
+        }
+        return loop.call(node -> node.joined()
+                ? Optional.empty()
+                : node.problem().or(() -> Optional.of("the agent has not reached a peer yet")));
+    }
+
+    /** Waits until the agent has joined, or throws with the reason why it has not. */
+    public void awaitJoined(Duration timeout) {
+        if (!loop.awaitJoined(timeout.toMillis())) {
+            problem().ifPresent(reason -> {
+                throw new OrreryException(UNAVAILABLE, reason);
+            });
+        }
+    }
+
+    /**
+     * Sets an attribute in memory: a boolean, number, string, list, map or {@link Value}; null removes it. It is cheap
+     * enough to call on every change, because only the latest value is spread.
+     */
+    public void set(String name, @Nullable Object value) {
+        loop.set(Map.of(name, valueOf(name, value)));
+    }
+
+    /** Sets several attributes, so that no answer shows some of the changes without the others. */
+    public void set(Map<String, ? extends @Nullable Object> changes) {
+        loop.set(valuesOf(changes));
+    }
+
+    /** Like {@link #set(Map)}, but first writes the changes to the data directory, if there is one. */
+    public void store(Map<String, ? extends @Nullable Object> changes) {
+        Map<String, Value> values = valuesOf(changes);
+        loop.read(node -> {
+            node.check(values);
+            return values;
+        });
+        storage.store(values, () -> loop.set(values));
+    }
+
+    /** This host's attributes, by name. */
+    public Map<String, Value> attributes() {
+        return Collections.unmodifiableMap(loop.read(node -> new TreeMap<>(node.attributes())));
+    }
+
+    /** Asks every host now. */
+    public Answer query(String sql) {
+        return query(sql, ROOT);
+    }
+
+    public Answer query(String sql, String zone) {
+        Query query = SqlErrors.checked(() -> Query.compile(sql, Limits.ONE_OFF));
+        Reading reading = loop.ask(node -> node.query(query, zone));
+        return SqlErrors.checked(reading::answer);
+    }
+
+    /** Installs a standing query on every host. Repeating it is harmless; other SQL under its name is refused. */
+    public void install(String name, String sql) {
+        define(name, sql, false);
+    }
+
+    /** Installs a standing query, in place of any that has its name. */
+    public void replace(String name, String sql) {
+        define(name, sql, true);
+    }
+
+    public void uninstall(String name) {
+        loop.ask(node -> node.uninstall(name));
+    }
+
+    public List<StandingQuery> queries() {
+        loop.awaitGrace();
+        awaitJoined(Duration.ZERO);
+        return loop.read(Node::queries);
+    }
+
+    /** A standing query's answer for the whole cluster, from local tables. It includes this host's own changes. */
+    public Answer get(String name) {
+        return get(name, ROOT);
+    }
+
+    /** The answer for one zone: from local tables if this host is in it, and otherwise by asking that zone. */
+    public Answer get(String name, String zone) {
+        return readings.get(new Topic(name, zone));
+    }
+
+    /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */
+    public Optional<Answer> peek(String name, String zone) {
+        return Optional.ofNullable(readings.peek(new Topic(name, zone)));
+    }
+
+    /** Gives the listener a standing query's answer now and at each change, until the subscription or agent closes. */
+    public Subscription watch(String name, AnswerListener listener) {
+        return watch(name, ROOT, listener);
+    }
+
+    public Subscription watch(String name, String zone, AnswerListener listener) {
+        Topic topic = new Topic(name, Names.zone(zone));
+        // An unknown query or zone is refused here, where the caller sees it, rather than through the listener.
+        if (readings.peek(topic) == null) {
+            readings.read(topic);
+        }
+        return watches.subscribe(topic, listener);
+    }
+
+    /** The live and failed hosts of a zone; {@code "/"} is the whole cluster. */
+    public Roster members(String zone) {
+        return loop.ask(node -> node.members(zone));
+    }
+
+    /** Stops counting a failed host, or the failed hosts of a zone. */
+    public void forget(String name) {
+        loop.ask(node -> node.forget(name));
+    }
+
+    /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        // An interrupted thread is the usual one to close an agent, and must still be able to wait for the farewell.
+        boolean interrupted = Thread.interrupted();
+        watches.stop();
+        seeds.stop();
+        try {
+            if (loop.isJoined()) {
+                loop.ask(Node::leave, LEAVE_MILLIS);
+            }
+        } catch (OrreryException e) {
+            log.log(WARNING, "peers may count this host as failed: " + e.getMessage());
+        } finally {
+            loop.stop();
+            threads.close();
+            storage.close();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
+    static Value valueOf(String name, @Nullable Object value) {
+        try {
+            return Value.of(value);
+        } catch (IllegalArgumentException e) {
+            throw new OrreryException(BAD_INPUT, "cannot set " + name + ": " + e.getMessage());
+        }
+    }
+
+    private static Map<String, Value> valuesOf(Map<String, ? extends @Nullable Object> changes) {
+        Map<String, Value> values = new HashMap<>();
+        changes.forEach((name, value) -> {
+            if (values.put(Names.attribute(name), valueOf(name, value)) != null) {
+                throw new OrreryException(BAD_INPUT, name + " is set twice: attribute names ignore case");
+            }
+        });
+        return values;
+    }
+
+    private void define(String name, String sql, boolean replace) {
+        Query query = SqlErrors.checked(() -> Query.compile(sql, Limits.STANDING));
+        loop.ask(node -> node.install(name, query, replace));
+    }
+}

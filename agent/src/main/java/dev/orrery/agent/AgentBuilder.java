@@ -1,0 +1,188 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.net.LocalHost;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.link.NoiseCrypto;
+import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
+public final class AgentBuilder {
+    private static final int DEFAULT_PORT = 7460;
+
+    private final SecureRandom random = new SecureRandom();
+    private final List<HostPort> seeds = new ArrayList<>();
+    private final List<ClusterKey> ring = new ArrayList<>();
+    private final Map<String, Value> attributes = new HashMap<>();
+    private HostPort bind = new HostPort("127.0.0.1", 0);
+    private String cluster = "orrery";
+    private @Nullable String name;
+    private @Nullable String advertise;
+    private @Nullable Path dataDir;
+    private long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
+    private long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
+
+    AgentBuilder() {}
+
+    /** This host's place in the tree of zones, such as {@code /eu/ams/web1}. The default is unique. */
+    public AgentBuilder name(String name) {
+        this.name = Names.host(name);
+        return this;
+    }
+
+    /** The UDP address to listen on. The default, a free port on loopback, reaches only this machine. */
+    public AgentBuilder bind(String address) {
+        bind = HostPort.parse(address, DEFAULT_PORT);
+        return this;
+    }
+
+    /** The address that peers should use, where it is not the bound one. Without a port, it has the bound port. */
+    public AgentBuilder advertise(String address) {
+        HostPort.parse(address, DEFAULT_PORT);
+        advertise = address;
+        return this;
+    }
+
+    /** Adds members to reach the cluster through. A name stands for all its addresses, and is resolved anew. */
+    public AgentBuilder join(String... addresses) {
+        for (String address : addresses) {
+            HostPort seed = HostPort.parse(address, DEFAULT_PORT);
+            if (seed.port() == 0) {
+                throw new OrreryException(BAD_INPUT, "cannot join " + seed + ": give the port that agent is bound to");
+            }
+            seeds.add(seed);
+        }
+        return this;
+    }
+
+    /** Adds a key from {@link Agent#newKey}. The agent speaks with the first key added, and accepts them all. */
+    public AgentBuilder key(String key) {
+        ring.addAll(KeyRing.parse(key, "the key"));
+        return this;
+    }
+
+    /** Adds the keys in a file, one a line. */
+    public AgentBuilder keyFile(Path file) {
+        ring.addAll(KeyRing.read(file));
+        return this;
+    }
+
+    /** Keeps clusters apart even if they share a key. The default is {@code orrery}. */
+    public AgentBuilder cluster(String name) {
+        if (name.isBlank()) {
+            throw new OrreryException(BAD_INPUT, "the cluster's name is empty");
+        }
+        cluster = name;
+        return this;
+    }
+
+    /** Where standing queries, known peers and {@linkplain Agent#store stored attributes} outlive a restart. */
+    public AgentBuilder dataDir(Path directory) {
+        dataDir = directory;
+        return this;
+    }
+
+    /** An attribute that the host has from its first moment in the cluster. */
+    public AgentBuilder set(String name, @Nullable Object value) {
+        attributes.put(Names.attribute(name), Agent.valueOf(name, value));
+        return this;
+    }
+
+    /** How long a failed host is counted as failed. The default is a day. */
+    public AgentBuilder forgetAfter(Duration time) {
+        forgetAfterMillis = time.toMillis();
+        return this;
+    }
+
+    /** The ceiling on what this agent sends to spread changes. Past it, changes are merged and sent less often. */
+    public AgentBuilder pushBytesPerSecond(long ceiling) {
+        pushBytesPerSecond = ceiling;
+        return this;
+    }
+
+    /** Starts the agent, which joins in the background and keeps trying for as long as it runs. */
+    public Agent start() {
+        Map<String, Value> initial = Map.copyOf(attributes);
+        Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
+        Udp udp = null;
+        try {
+            udp = Udp.bind(bind.resolve());
+            return assemble(storage, udp);
+        } catch (RuntimeException e) {
+            if (udp != null) {
+                udp.close();
+            }
+            storage.close();
+            throw e;
+        }
+    }
+
+    private Agent assemble(Storage storage, Udp udp) {
+        String host = name != null ? name : uniqueName();
+        InetSocketAddress advertised = advertised(udp.address());
+        NodeConfig config = NodeConfig.builder(host, Address.of(advertised))
+                .joining(!seeds.isEmpty())
+                .forgetAfterMillis(forgetAfterMillis)
+                .pushBytesPerSecond(pushBytesPerSecond)
+                .build();
+        StoredState state = storage.state();
+        List<ClusterKey> keys =
+                ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !seeds.isEmpty()) : List.copyOf(ring);
+        Threads threads = new Threads(host);
+        Log log = new Log(host, threads);
+        Loop loop = new Loop(udp, storage, threads, log, effects -> {
+            Node node = new Node(config, new NoiseCrypto(keys, cluster, random), random.nextLong(), state, effects);
+            node.set(storage.attributes());
+            return node;
+        });
+        Seeds resolver = new Seeds(List.copyOf(seeds), udp, loop, log);
+        resolver.start(threads);
+        threads.start("gossip", loop::run);
+        return new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log);
+    }
+
+    private String uniqueName() {
+        return Names.host(LocalHost.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
+    }
+
+    private InetSocketAddress advertised(InetSocketAddress bound) {
+        if (advertise != null) {
+            InetSocketAddress given = HostPort.parse(advertise, bound.getPort()).resolve();
+            if (given.getAddress().isAnyLocalAddress() || given.getPort() == 0) {
+                throw new OrreryException(
+                        BAD_INPUT, "cannot advertise " + advertise + ": give an address that peers can send to");
+            }
+            return given;
+        }
+        InetAddress own = bound.getAddress();
+        try {
+            return own.isAnyLocalAddress()
+                    ? new InetSocketAddress(LocalHost.reachableAddress(own, seeds), bound.getPort())
+                    : bound;
+        } catch (IOException e) {
+            throw new OrreryException(
+                    UNAVAILABLE, "cannot list this machine's addresses (" + e.getMessage() + "): give --advertise");
+        }
+    }
+}

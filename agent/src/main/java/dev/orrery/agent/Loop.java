@@ -1,0 +1,287 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.protocol.Effects;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.nio.channels.ClosedSelectorException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drives a {@link Node} with a socket and a clock. One lock guards the node, and whoever holds it may take a turn:
+ * read the socket, then do what is due. A request takes its own turn, so its first packets leave without waiting for
+ * another thread; the loop's thread takes all the others. Nothing slow happens under the lock: files, the log, SQL
+ * parsing, finishing answers and users' callbacks all run elsewhere.
+ */
+final class Loop {
+    private static final long ORIGIN_NANOS = System.nanoTime();
+    private static final int MAX_PACKETS_PER_TURN = 512;
+    private static final long RETRY_MILLIS = 100;
+    /** How long after the start a request waits for the first contact with the cluster, before it is refused. */
+    private static final long JOIN_GRACE_MILLIS = 3_000;
+    /** Longer than any of the node's own deadlines. */
+    private static final long REQUEST_MILLIS = 30_000;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Udp udp;
+    private final Log log;
+    private final Storage storage;
+    private final Mailbox<StoredState> writer;
+    private final Node node;
+    private final Map<Thread, CompletableFuture<?>> awaited = new ConcurrentHashMap<>();
+    private final CountDownLatch firstJoin = new CountDownLatch(1);
+    private final long startMillis = nowMillis();
+    private volatile boolean joined;
+    private volatile boolean stopped;
+    private long plannedMillis;
+    private boolean nudged;
+    private long lastNudgeMillis = -1;
+
+    Loop(Udp udp, Storage storage, Threads threads, Log log, Function<Effects, Node> newNode) {
+        this.udp = udp;
+        this.log = log;
+        this.storage = storage;
+        this.writer = new Mailbox<>(threads, this::write);
+        this.node = newNode.apply(new RealEffects());
+    }
+
+    static long nowMillis() {
+        return (System.nanoTime() - ORIGIN_NANOS) / 1_000_000;
+    }
+
+    static OrreryException stopped() {
+        return new OrreryException(UNAVAILABLE, "the agent has stopped");
+    }
+
+    /** The body of the loop's thread. */
+    void run() {
+        while (!stopped) {
+            try {
+                udp.await(planNextTurn() - nowMillis());
+            } catch (IOException | ClosedSelectorException e) {
+                if (!stopped) {
+                    log.complain("cannot wait for packets", e);
+                }
+            }
+        }
+    }
+
+    /** Uses the node without giving it work. */
+    <T> T read(Function<Node, T> reader) {
+        lock.lock();
+        try {
+            if (stopped) {
+                throw stopped();
+            }
+            return reader.apply(node);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Gives the node work, and lets it begin. */
+    <T> T call(Function<Node, T> request) {
+        return read(node -> {
+            T result = request.apply(node);
+            long due = turn();
+            if (due < plannedMillis) {
+                plannedMillis = due;
+                udp.wake();
+            }
+            return result;
+        });
+    }
+
+    /** Like {@link #call}, for work with no result, which a stopped agent no longer needs. */
+    void tell(Consumer<Node> request) {
+        lock.lock();
+        try {
+            if (!stopped) {
+                call(node -> {
+                    request.accept(node);
+                    return node;
+                });
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Makes a request of the cluster, and waits for its result. */
+    <T> T ask(Function<Node, CompletableFuture<T>> request) {
+        awaitGrace();
+        return ask(request, REQUEST_MILLIS);
+    }
+
+    <T> T ask(Function<Node, CompletableFuture<T>> request, long timeoutMillis) {
+        CompletableFuture<T> result = call(node -> {
+            CompletableFuture<T> future = request.apply(node);
+            awaited.put(Thread.currentThread(), future);
+            return future;
+        });
+        try {
+            return result.get(timeoutMillis, MILLISECONDS);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof SqlException sql) {
+                throw SqlErrors.refusal(sql);
+            }
+            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+        } catch (TimeoutException e) {
+            throw new OrreryException(UNAVAILABLE, "the cluster did not answer within " + timeoutMillis + " ms");
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } finally {
+            awaited.remove(Thread.currentThread());
+        }
+    }
+
+    /** Leaves the spreading to the loop's thread, so that a burst of changes costs one turn. */
+    void set(Map<String, Value> changes) {
+        boolean wake = read(node -> {
+            node.set(changes);
+            boolean first = !nudged;
+            nudged = true;
+            return first;
+        });
+        if (wake) {
+            udp.wake();
+        }
+    }
+
+    boolean isJoined() {
+        return joined;
+    }
+
+    /** Gives an agent that has only just started the time to join. */
+    void awaitGrace() {
+        awaitJoined(startMillis + JOIN_GRACE_MILLIS - nowMillis());
+    }
+
+    boolean awaitJoined(long millis) {
+        try {
+            return (joined || firstJoin.await(millis, MILLISECONDS)) && joined;
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
+    }
+
+    /** Moves whenever an answer from local tables may have changed. Takes no lock. */
+    long revision() {
+        return node.revision();
+    }
+
+    /** The age of every answer from local tables. Takes no lock. */
+    long ageMillis() {
+        long asOf = node.currentAsOfMillis();
+        return Math.max(0, nowMillis() - asOf);
+    }
+
+    void stop() {
+        lock.lock();
+        try {
+            stopped = true;
+            joined = false;
+            awaited.values().forEach(future -> future.completeExceptionally(stopped()));
+        } finally {
+            lock.unlock();
+        }
+        firstJoin.countDown();
+        udp.close();
+    }
+
+    private long planNextTurn() {
+        lock.lock();
+        try {
+            if (stopped) {
+                return 0;
+            }
+            plannedMillis = turn();
+            long now = nowMillis();
+            if (nudged && now == lastNudgeMillis) {
+                // Attributes are being set in a tight loop: stay nudged, and come back by the clock instead.
+                plannedMillis = Math.min(plannedMillis, now + 1);
+            } else if (nudged) {
+                nudged = false;
+                lastNudgeMillis = now;
+            }
+            return plannedMillis;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long turn() {
+        try {
+            udp.drain(MAX_PACKETS_PER_TURN, (from, packet) -> node.receive(from, packet, nowMillis()));
+        } catch (IOException | RuntimeException e) {
+            log.complain("failed to take in a packet", e);
+        }
+        try {
+            long due = node.poll(nowMillis());
+            joined = node.joined();
+            if (joined) {
+                firstJoin.countDown();
+            }
+            return due;
+        } catch (RuntimeException e) {
+            log.complain("failed to do its periodic work", e);
+            return nowMillis() + RETRY_MILLIS;
+        }
+    }
+
+    private void write(StoredState state) {
+        String error = tryToStore(state);
+        tell(node -> node.stored(state, error));
+    }
+
+    private @Nullable String tryToStore(StoredState state) {
+        try {
+            storage.store(state);
+            return null;
+        } catch (OrreryException e) {
+            return e.getMessage();
+        }
+    }
+
+    private static OrreryException interrupted() {
+        Thread.currentThread().interrupt();
+        return new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
+    }
+
+    private final class RealEffects implements Effects {
+        @Override
+        public void send(Address to, byte[] packet) {
+            try {
+                udp.send(to, packet);
+            } catch (IOException e) {
+                log.complain("cannot send to " + to + ": " + e.getMessage(), null);
+            }
+        }
+
+        @Override
+        public void store(StoredState state) {
+            writer.offer(state);
+        }
+
+        @Override
+        public void log(System.Logger.Level level, String message) {
+            log.log(level, message);
+        }
+    }
+}

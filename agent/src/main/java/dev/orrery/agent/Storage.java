@@ -1,0 +1,106 @@
+package dev.orrery.agent;
+
+import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.sql.Value;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/** What an agent keeps across restarts: nothing, or files in a data directory. */
+sealed interface Storage extends AutoCloseable {
+    StoredState state();
+
+    Map<String, Value> attributes();
+
+    Optional<Path> keyFile();
+
+    void store(StoredState state);
+
+    /** Stores the changes, then runs {@code apply}. */
+    void store(Map<String, Value> changes, Runnable apply);
+
+    @Override
+    void close();
+
+    record None(Map<String, Value> attributes) implements Storage {
+        @Override
+        public StoredState state() {
+            return StoredState.EMPTY;
+        }
+
+        @Override
+        public Optional<Path> keyFile() {
+            return Optional.empty();
+        }
+
+        @Override
+        public void store(StoredState state) {}
+
+        @Override
+        public void store(Map<String, Value> changes, Runnable apply) {
+            apply.run();
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    /** Once closed it writes nothing, because the directory may be another agent's by then. */
+    final class OnDisk implements Storage {
+        private final DataDirectory directory;
+        private final StateFile stateFile;
+        private final StoredAttributes attributes;
+        private boolean closed;
+
+        OnDisk(Path path, Map<String, Value> initial) {
+            directory = DataDirectory.lock(path);
+            try {
+                stateFile = new StateFile(directory.resolve("cluster.state"));
+                attributes = new StoredAttributes(new StateFile(directory.resolve("attributes.state")), initial);
+            } catch (RuntimeException e) {
+                directory.close();
+                throw e;
+            }
+        }
+
+        @Override
+        public StoredState state() {
+            return stateFile.read(StoredState::decode).orElse(StoredState.EMPTY);
+        }
+
+        @Override
+        public Map<String, Value> attributes() {
+            return attributes.merged();
+        }
+
+        @Override
+        public Optional<Path> keyFile() {
+            return Optional.of(directory.resolve("cluster.key"));
+        }
+
+        @Override
+        public synchronized void store(StoredState state) {
+            requireOpen();
+            stateFile.write(state.encode());
+        }
+
+        @Override
+        public synchronized void store(Map<String, Value> changes, Runnable apply) {
+            requireOpen();
+            attributes.store(changes, apply);
+        }
+
+        @Override
+        public synchronized void close() {
+            closed = true;
+            directory.close();
+        }
+
+        private void requireOpen() {
+            if (closed) {
+                throw Loop.stopped();
+            }
+        }
+    }
+}

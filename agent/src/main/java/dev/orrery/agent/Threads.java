@@ -1,0 +1,103 @@
+package dev.orrery.agent;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Every thread of one agent, so that closing it leaves none.
+ *
+ * <p>As an executor it never makes a task wait for another, yet runs a thousand quick tasks on a handful of threads:
+ * tasks share one queue, and before a worker starts a task it makes sure that another is on its way to the rest.
+ */
+final class Threads implements Executor {
+    private static final long IDLE_SECONDS = 10;
+    private static final long GRACE_NANOS = SECONDS.toNanos(1);
+
+    private final String prefix;
+    private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean recruiting = new AtomicBoolean();
+    private final ThreadPoolExecutor workers;
+
+    Threads(String agentName) {
+        prefix = "orrery " + agentName + " ";
+        workers = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                IDLE_SECONDS,
+                SECONDS,
+                new SynchronousQueue<>(),
+                task -> create("worker", task),
+                new ThreadPoolExecutor.DiscardPolicy());
+    }
+
+    void start(String job, Runnable task) {
+        create(job, task).start();
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        tasks.add(task);
+        recruit();
+    }
+
+    /** Lets the tasks in hand finish, interrupts those that take too long, and waits for every other thread. */
+    void close() {
+        workers.shutdown();
+        if (!joinAll()) {
+            threads.stream().filter(Threads::isOther).forEach(Thread::interrupt);
+            joinAll();
+        }
+    }
+
+    private void recruit() {
+        if (!tasks.isEmpty() && recruiting.compareAndSet(false, true)) {
+            workers.execute(this::work);
+        }
+    }
+
+    private void work() {
+        recruiting.set(false);
+        for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+            recruit();
+            task.run();
+            // A callback that leaves its thread interrupted must not fail the next task's file write.
+            Thread.interrupted();
+        }
+    }
+
+    private Thread create(String job, Runnable task) {
+        threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
+        Thread thread = new Thread(task, prefix + job);
+        thread.setDaemon(true);
+        threads.add(thread);
+        return thread;
+    }
+
+    private boolean joinAll() {
+        long deadline = System.nanoTime() + GRACE_NANOS;
+        try {
+            for (Thread thread : threads) {
+                if (isOther(thread)) {
+                    NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        return threads.stream().filter(Threads::isOther).noneMatch(Thread::isAlive);
+    }
+
+    private static boolean isOther(Thread thread) {
+        return !thread.equals(Thread.currentThread());
+    }
+}

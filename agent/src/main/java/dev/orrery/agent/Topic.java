@@ -1,0 +1,4 @@
+package dev.orrery.agent;
+
+/** A standing query's answer for one zone. */
+record Topic(String name, String zone) {}

@@ -1,0 +1,162 @@
+package dev.orrery.agent;
+
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Reading;
+import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.Watcher;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fans answers out to listeners. All the listeners of a topic share a feed, which holds one watch on the node and
+ * finishes each answer once. A mailbox stands before the feed and before each listener, so nobody waits for anybody.
+ */
+final class Watches {
+    private sealed interface Event {}
+
+    private record Changed(Answer answer, boolean local) implements Event {}
+
+    private record Failed(OrreryException reason) implements Event {}
+
+    private record Ended(OrreryException reason) implements Event {}
+
+    private final Loop loop;
+    private final Executor executor;
+    private final Log log;
+    private final Map<Topic, Feed> feeds = new HashMap<>();
+    private volatile boolean stopped;
+
+    Watches(Loop loop, Executor executor, Log log) {
+        this.loop = loop;
+        this.executor = executor;
+        this.log = log;
+    }
+
+    synchronized Subscription subscribe(Topic topic, AnswerListener listener) {
+        Feed feed = feeds.get(topic);
+        if (feed == null || feed.over) {
+            Feed fresh = new Feed(topic);
+            fresh.watch = loop.call(node -> node.watch(topic.name(), topic.zone(), fresh));
+            feeds.put(topic, fresh);
+            feed = fresh;
+        }
+        Subscriber subscriber = new Subscriber(feed, listener);
+        feed.subscribers.add(subscriber);
+        if (feed.last != null) {
+            subscriber.mailbox.offer(feed.last);
+        }
+        return subscriber;
+    }
+
+    void stop() {
+        stopped = true;
+    }
+
+    private synchronized void unsubscribe(Feed feed, Subscriber subscriber) {
+        Watch watch = feed.watch;
+        if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
+            feeds.remove(feed.topic, feed);
+            if (!feed.over) {
+                loop.tell(node -> watch.cancel());
+            }
+        }
+    }
+
+    private synchronized void publish(Feed feed, Event event) {
+        if (!repeats(event, feed.last)) {
+            feed.last = event;
+            feed.subscribers.forEach(subscriber -> subscriber.mailbox.offer(event));
+        }
+    }
+
+    private static boolean repeats(Event event, @Nullable Event previous) {
+        if (event instanceof Changed now && previous instanceof Changed before) {
+            return now.answer().sameAs(before.answer());
+        }
+        return event instanceof Failed now
+                && previous instanceof Failed before
+                && Objects.equals(now.reason().getMessage(), before.reason().getMessage());
+    }
+
+    private static Event finish(Reading reading) {
+        try {
+            return new Changed(SqlErrors.checked(reading::answer), reading.local());
+        } catch (OrreryException e) {
+            return new Failed(e);
+        }
+    }
+
+    /** The node calls it under the loop's lock, where it only posts. The monitor of {@link Watches} guards the rest. */
+    private final class Feed implements Watcher {
+        final Topic topic;
+        final Set<Subscriber> subscribers = new LinkedHashSet<>();
+        final Mailbox<Runnable> mailbox = new Mailbox<>(executor, Runnable::run);
+        volatile boolean over;
+
+        @Nullable
+        Watch watch;
+
+        @Nullable
+        Event last;
+
+        Feed(Topic topic) {
+            this.topic = topic;
+        }
+
+        @Override
+        public void changed(Reading reading) {
+            mailbox.offer(() -> publish(this, finish(reading)));
+        }
+
+        @Override
+        public void ended(OrreryException reason) {
+            over = true;
+            mailbox.offer(() -> publish(this, new Ended(reason)));
+        }
+    }
+
+    private final class Subscriber implements Subscription {
+        final Mailbox<Event> mailbox = new Mailbox<>(executor, this::deliver);
+        private final Feed feed;
+        private final AnswerListener listener;
+        private volatile boolean closed;
+        private @Nullable Event delivered;
+
+        Subscriber(Feed feed, AnswerListener listener) {
+            this.feed = feed;
+            this.listener = listener;
+        }
+
+        @Override
+        public void close() {
+            closed = true;
+            unsubscribe(feed, this);
+        }
+
+        private void deliver(Event event) {
+            if (closed || stopped || repeats(event, delivered)) {
+                return;
+            }
+            delivered = event;
+            try {
+                if (event instanceof Changed changed) {
+                    Answer answer = changed.answer();
+                    listener.changed(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
+                } else if (event instanceof Failed failed) {
+                    listener.failed(failed.reason());
+                } else if (event instanceof Ended ended) {
+                    close();
+                    listener.ended(ended.reason());
+                }
+            } catch (RuntimeException e) {
+                log.complain("a listener of " + feed.topic.name() + " threw an exception", e);
+            }
+        }
+    }
+}
