@@ -1,0 +1,142 @@
+package dev.orrery.server;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.hc.core5.http.EntityDetails;
+import org.apache.hc.core5.http.Header;
+import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.HttpHeaders;
+import org.apache.hc.core5.http.HttpRequest;
+import org.apache.hc.core5.http.HttpResponse;
+import org.apache.hc.core5.http.HttpStatus;
+import org.apache.hc.core5.http.message.BasicHttpResponse;
+import org.apache.hc.core5.http.nio.AsyncEntityProducer;
+import org.apache.hc.core5.http.nio.AsyncServerExchangeHandler;
+import org.apache.hc.core5.http.nio.CapacityChannel;
+import org.apache.hc.core5.http.nio.DataStreamChannel;
+import org.apache.hc.core5.http.nio.ResponseChannel;
+import org.apache.hc.core5.http.protocol.HttpContext;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its response. A body is kept only for a caller who has the token, and only up to the limit. */
+final class Exchange implements AsyncServerExchangeHandler {
+    static final int MAX_BODY_BYTES = 16 << 20;
+
+    /** A request whose body is still arriving. */
+    private record Upload(HttpRequest head, ByteArrayOutputStream body, Consumer<Reply> respond) {}
+
+    private final Router router;
+    private @Nullable Upload upload;
+    private volatile @Nullable AsyncEntityProducer output;
+    private volatile boolean released;
+
+    Exchange(Router router) {
+        this.router = router;
+    }
+
+    @Override
+    public void handleRequest(
+            HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
+        Consumer<Reply> respond = reply -> send(reply, channel, context);
+        Header authorization = head.getFirstHeader(HttpHeaders.AUTHORIZATION);
+        Request request = new Request(head.getMethod(), head.getPath(), new byte[0]);
+        if (Router.isPublic(request)) {
+            router.handle(request, respond);
+        } else if (authorization == null || !router.accepts(authorization.getValue())) {
+            respond.accept(Reply.error(
+                            HttpStatus.SC_UNAUTHORIZED,
+                            "the token is missing or wrong: send `Authorization: Bearer TOKEN`, with the token from"
+                                    + " api.token in the agent's data directory")
+                    .withHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer"));
+        } else if (entity == null) {
+            router.handle(request, respond);
+        } else if (entity.getContentLength() > MAX_BODY_BYTES) {
+            respond.accept(tooLarge());
+        } else {
+            upload = new Upload(head, new ByteArrayOutputStream(), respond);
+        }
+    }
+
+    @Override
+    public void updateCapacity(CapacityChannel capacity) throws IOException {
+        capacity.update(Integer.MAX_VALUE);
+    }
+
+    @Override
+    public void consume(ByteBuffer data) {
+        byte[] bytes = new byte[data.remaining()];
+        data.get(bytes);
+        Upload current = upload;
+        if (current != null && current.body().size() + bytes.length > MAX_BODY_BYTES) {
+            upload = null;
+            current.respond().accept(tooLarge());
+        } else if (current != null) {
+            current.body().writeBytes(bytes);
+        }
+    }
+
+    @Override
+    public void streamEnd(@Nullable List<? extends Header> trailers) {
+        Upload whole = upload;
+        upload = null;
+        if (whole != null) {
+            HttpRequest head = whole.head();
+            router.handle(
+                    new Request(head.getMethod(), head.getPath(), whole.body().toByteArray()), whole.respond());
+        }
+    }
+
+    @Override
+    public int available() {
+        AsyncEntityProducer body = output;
+        return body == null ? 0 : body.available();
+    }
+
+    @Override
+    public void produce(DataStreamChannel channel) throws IOException {
+        AsyncEntityProducer body = output;
+        if (body != null) {
+            body.produce(channel);
+        }
+    }
+
+    @Override
+    public void failed(Exception cause) {
+        releaseResources();
+    }
+
+    @Override
+    public void releaseResources() {
+        released = true;
+        AsyncEntityProducer body = output;
+        if (body != null) {
+            body.releaseResources();
+        }
+    }
+
+    private void send(Reply reply, ResponseChannel channel, HttpContext context) {
+        HttpResponse response = new BasicHttpResponse(reply.status());
+        response.addHeader(HttpHeaders.CACHE_CONTROL, "no-store");
+        response.addHeader("X-Content-Type-Options", "nosniff");
+        reply.headers().forEach(response::addHeader);
+        output = reply.body();
+        try {
+            if (released) {
+                reply.body().releaseResources();
+            } else {
+                channel.sendResponse(response, reply.body(), context);
+            }
+        } catch (HttpException | IOException clientGone) {
+            releaseResources();
+        }
+    }
+
+    private static Reply tooLarge() {
+        return Reply.error(
+                HttpStatus.SC_REQUEST_TOO_LONG,
+                "the body is larger than the limit of " + (MAX_BODY_BYTES >> 20) + " MiB");
+    }
+}

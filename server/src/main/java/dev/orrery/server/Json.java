@@ -1,0 +1,29 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
+import java.util.Map;
+
+/** JSON as the API and its clients exchange it. */
+public final class Json {
+    private Json() {}
+
+    /** A JSON string. */
+    public static String quote(String text) {
+        return new Value.Text(text).toJson();
+    }
+
+    /** The fields of a JSON object, in order. */
+    public static Map<String, Value> fields(String json) {
+        try {
+            if (!json.isBlank() && Value.fromJson(json) instanceof Value.Obj object) {
+                return object.fields();
+            }
+        } catch (IllegalArgumentException e) {
+            throw new OrreryException(BAD_INPUT, String.valueOf(e.getMessage()));
+        }
+        throw new OrreryException(BAD_INPUT, "expected a JSON object");
+    }
+}

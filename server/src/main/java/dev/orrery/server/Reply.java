@@ -1,0 +1,68 @@
+package dev.orrery.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.protocol.OrreryException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.apache.hc.core5.http.HttpStatus;
+import org.apache.hc.core5.http.nio.AsyncEntityProducer;
+import org.apache.hc.core5.http.nio.DataStreamChannel;
+
+/** A response's status, its own headers and its body. */
+record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) {
+    static Reply ok(String json) {
+        return new Reply(HttpStatus.SC_OK, Map.of(), new JsonBody(json));
+    }
+
+    static Reply error(int status, String message) {
+        return new Reply(status, Map.of(), new JsonBody(errorJson(message)));
+    }
+
+    static Reply error(OrreryException refusal) {
+        int status = switch (refusal.kind()) {
+            case BAD_INPUT -> HttpStatus.SC_BAD_REQUEST;
+            case NOT_FOUND -> HttpStatus.SC_NOT_FOUND;
+            case CONFLICT -> HttpStatus.SC_CONFLICT;
+            case UNAVAILABLE -> HttpStatus.SC_SERVICE_UNAVAILABLE;
+        };
+        return error(status, String.valueOf(refusal.getMessage()));
+    }
+
+    static String errorJson(String message) {
+        return "{\"error\":" + Json.quote(message) + "}";
+    }
+
+    Reply withHeader(String name, String value) {
+        return new Reply(status, Map.of(name, value), body);
+    }
+
+    private static final class JsonBody extends Body {
+        private final ByteBuffer bytes;
+
+        JsonBody(String json) {
+            this(ByteBuffer.wrap((json + "\n").getBytes(UTF_8)));
+        }
+
+        private JsonBody(ByteBuffer bytes) {
+            super("application/json", bytes.remaining());
+            this.bytes = bytes;
+        }
+
+        @Override
+        public synchronized int available() {
+            return bytes.remaining();
+        }
+
+        @Override
+        public synchronized void produce(DataStreamChannel channel) throws IOException {
+            if (bytes.hasRemaining()) {
+                channel.write(bytes);
+                if (!bytes.hasRemaining()) {
+                    channel.endStream();
+                }
+            }
+        }
+    }
+}

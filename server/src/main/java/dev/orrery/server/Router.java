@@ -1,0 +1,141 @@
+package dev.orrery.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.protocol.OrreryException;
+import java.security.MessageDigest;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.hc.core5.http.HttpHeaders;
+import org.apache.hc.core5.http.HttpStatus;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Finds a request's endpoint, and runs it on a worker unless the reply is at hand. */
+final class Router {
+    private static final String BEARER = "Bearer ";
+    private static final String QUERIES = "/v1/queries/";
+    private static final String ONE_QUERY = QUERIES + "NAME";
+
+    /** {@code name} is the query's name in the path, if the path has one. */
+    private interface Endpoint {
+        Reply serve(Request request, String name);
+    }
+
+    private final Api api;
+    private final byte[] token;
+    private final Executor workers;
+    private final Map<String, Map<String, Endpoint>> routes;
+
+    Router(Api api, String token, Executor workers) {
+        this.api = api;
+        this.token = token.getBytes(UTF_8);
+        this.workers = workers;
+        this.routes = Map.of(
+                "/healthz",
+                Map.of("GET", (request, name) -> api.health()),
+                "/readyz",
+                Map.of("GET", (request, name) -> api.readiness()),
+                "/v1/attributes",
+                Map.of("GET", (request, name) -> api.attributes(request), "POST", (request, name) -> api.set(request)),
+                "/v1/query",
+                Map.of("POST", (request, name) -> api.query(request)),
+                "/v1/queries",
+                Map.of("GET", (request, name) -> api.queries(request)),
+                ONE_QUERY,
+                Map.of("GET", api::get, "PUT", api::install, "DELETE", api::uninstall),
+                ONE_QUERY + "/watch",
+                Map.of("GET", api::watch),
+                "/v1/members",
+                Map.of("GET", (request, name) -> api.members(request)),
+                "/v1/forget",
+                Map.of("POST", (request, name) -> api.forget(request)),
+                "/v1/leave",
+                Map.of("POST", (request, name) -> api.leave(request)));
+    }
+
+    static boolean isPublic(Request request) {
+        String path = request.path();
+        return path.equals("/healthz") || path.equals("/readyz");
+    }
+
+    boolean accepts(String authorization) {
+        return authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                && MessageDigest.isEqual(
+                        authorization.substring(BEARER.length()).strip().getBytes(UTF_8), token);
+    }
+
+    void handle(Request request, Consumer<Reply> respond) {
+        String path = request.path();
+        String name = nameIn(path);
+        String route = name.isEmpty() ? path : ONE_QUERY + path.substring(QUERIES.length() + name.length());
+        String method = request.method().equals("HEAD") && isPublic(request) ? "GET" : request.method();
+        Map<String, Endpoint> methods = routes.getOrDefault(route, Map.of());
+        Endpoint endpoint = methods.get(method);
+        if (endpoint == null) {
+            respond.accept(methods.isEmpty() ? notFound() : notAllowed(methods));
+            return;
+        }
+        Supplier<@Nullable Reply> serve = () -> endpoint.serve(request, Request.decode(name));
+        Reply atHand = null;
+        if (isPublic(request)) {
+            atHand = guarded(serve);
+        } else if (route.equals(ONE_QUERY) && method.equals("GET")) {
+            atHand = guarded(() -> api.peek(request, Request.decode(name)));
+        }
+        if (atHand != null) {
+            respond.accept(atHand);
+        } else {
+            onWorker(serve, respond);
+        }
+    }
+
+    private void onWorker(Supplier<@Nullable Reply> serve, Consumer<Reply> respond) {
+        try {
+            workers.execute(() -> {
+                Reply reply = guarded(serve);
+                if (reply != null) {
+                    respond.accept(reply);
+                }
+            });
+        } catch (RejectedExecutionException e) {
+            respond.accept(Reply.error(
+                    HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has too many requests in hand: try again shortly"));
+        }
+    }
+
+    private static String nameIn(String path) {
+        if (!path.startsWith(QUERIES)) {
+            return "";
+        }
+        int end = path.indexOf('/', QUERIES.length());
+        return path.substring(QUERIES.length(), end < 0 ? path.length() : end);
+    }
+
+    private static @Nullable Reply guarded(Supplier<@Nullable Reply> serve) {
+        try {
+            return serve.get();
+        } catch (OrreryException e) {
+            return Reply.error(e);
+        } catch (RuntimeException | StackOverflowError e) {
+            LoggerFactory.getLogger(ApiServer.class).error("a request failed", e);
+            return Reply.error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the agent failed unexpectedly: see its log");
+        }
+    }
+
+    private Reply notFound() {
+        return Reply.error(
+                HttpStatus.SC_NOT_FOUND,
+                "no such path: the API has " + String.join(", ", new TreeSet<>(routes.keySet())));
+    }
+
+    private static Reply notAllowed(Map<String, Endpoint> methods) {
+        String allowed = String.join(", ", new TreeSet<>(methods.keySet()));
+        return Reply.error(HttpStatus.SC_METHOD_NOT_ALLOWED, "this path takes only " + allowed)
+                .withHeader(HttpHeaders.ALLOW, allowed);
+    }
+}
