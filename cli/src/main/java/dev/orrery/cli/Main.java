@@ -1,6 +1,22 @@
 package dev.orrery.cli;
 
+import dev.orrery.cli.client.ForgetCommand;
+import dev.orrery.cli.client.GetCommand;
+import dev.orrery.cli.client.InstallCommand;
+import dev.orrery.cli.client.LeaveCommand;
+import dev.orrery.cli.client.LsCommand;
+import dev.orrery.cli.client.MembersCommand;
+import dev.orrery.cli.client.QueriesCommand;
+import dev.orrery.cli.client.QueryCommand;
+import dev.orrery.cli.client.SetCommand;
+import dev.orrery.cli.client.UninstallCommand;
+import dev.orrery.cli.client.UnsetCommand;
+import dev.orrery.cli.client.WatchCommand;
+import dev.orrery.cli.daemon.AgentCommand;
+import dev.orrery.cli.daemon.DemoCommand;
+import dev.orrery.cli.daemon.KeygenCommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.OrreryException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +39,22 @@ import picocli.CommandLine.UnmatchedArgumentException;
             "Exit status: 0 done; 1 failed; 2 bad usage or input; 3 an answer that lacks hosts."
         })
 public final class Main extends Subcommand {
-    private static final List<String> COMMANDS = List.of();
+    private static final List<String> COMMANDS = List.of(
+            "demo",
+            "keygen",
+            "agent",
+            "set",
+            "unset",
+            "query",
+            "install",
+            "uninstall",
+            "queries",
+            "get",
+            "watch",
+            "members",
+            "ls",
+            "leave",
+            "forget");
     private static final int HELP_WIDTH = 100;
 
     @Option(
@@ -59,6 +90,9 @@ public final class Main extends Subcommand {
         } catch (ParameterException e) {
             terminal.error(explain(e));
             return ExitStatus.BAD_INPUT;
+        } catch (OrreryException e) {
+            terminal.error(String.valueOf(e.getMessage()));
+            return e.kind() == OrreryException.Kind.BAD_INPUT ? ExitStatus.BAD_INPUT : ExitStatus.FAILED;
         }
     }
 
@@ -74,7 +108,24 @@ public final class Main extends Subcommand {
     }
 
     private static Subcommand create(String name) {
-        throw new IllegalArgumentException(name);
+        return switch (name) {
+            case "demo" -> new DemoCommand();
+            case "keygen" -> new KeygenCommand();
+            case "agent" -> new AgentCommand();
+            case "set" -> new SetCommand();
+            case "unset" -> new UnsetCommand();
+            case "query" -> new QueryCommand();
+            case "install" -> new InstallCommand();
+            case "uninstall" -> new UninstallCommand();
+            case "queries" -> new QueriesCommand();
+            case "get" -> new GetCommand();
+            case "watch" -> new WatchCommand();
+            case "members" -> new MembersCommand();
+            case "ls" -> new LsCommand();
+            case "leave" -> new LeaveCommand();
+            case "forget" -> new ForgetCommand();
+            default -> throw new IllegalArgumentException(name);
+        };
     }
 
     private static CommandLine whole() {

@@ -1,0 +1,148 @@
+package dev.orrery.cli.client;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.Json;
+import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.ConnectException;
+import java.net.HttpURLConnection;
+import java.net.Proxy;
+import java.net.URL;
+import java.net.URLEncoder;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Calls an agent's HTTP API. {@code HttpURLConnection} is ready in a fraction of the time {@code HttpClient} takes. */
+final class AgentClient {
+    private static final int CONNECT_MILLIS = 5_000;
+    /** Longer than the agent's own deadlines, and than two of a watch's keep-alives. */
+    private static final int READ_MILLIS = 40_000;
+
+    private final HostPort address;
+    private final String token;
+
+    private AgentClient(String address, String token) {
+        if (!ApiFiles.isToken(token.strip())) {
+            throw new OrreryException(BAD_INPUT, "the API token is empty or has characters that no token has");
+        }
+        this.address = HostPort.parse(address, ApiFiles.DEFAULT_PORT);
+        this.token = token.strip();
+    }
+
+    /** The agent of the directory that the flag names, else the one at ORRERY_ADDR, else the default directory's. */
+    static AgentClient find(@Nullable Path flag, Map<String, String> environment) {
+        String address = environment.getOrDefault("ORRERY_ADDR", "");
+        if (flag == null && !address.isEmpty()) {
+            String token = environment.getOrDefault("ORRERY_TOKEN", "");
+            if (token.isEmpty()) {
+                throw new OrreryException(
+                        BAD_INPUT, "ORRERY_ADDR is set, so set ORRERY_TOKEN too, to that agent's api.token");
+            }
+            return new AgentClient(address.replaceAll("^http://|/$", ""), token);
+        }
+        ApiFiles files = ApiFiles.locate(flag, environment);
+        try {
+            // An agent that was killed leaves its address behind, and the token must not go to whoever has it now.
+            if (DataDirectory.isLocked(files.directory())) {
+                return new AgentClient(Files.readString(files.address()), Files.readString(files.token()));
+            }
+        } catch (NoSuchFileException e) {
+            throw new OrreryException(
+                    UNAVAILABLE, "the agent of " + files.directory() + " is not serving yet: try again in a moment");
+        } catch (IOException e) {
+            throw new OrreryException(
+                    UNAVAILABLE, "cannot read the data directory " + files.directory() + ": " + FileErrors.reason(e));
+        }
+        throw new OrreryException(
+                UNAVAILABLE,
+                "no agent is running on the data directory " + files.directory()
+                        + ": start one with `orrery agent` or `orrery demo`, or name another with --data-dir");
+    }
+
+    static String encode(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+
+    String call(String method, String target) {
+        return call(method, target, null);
+    }
+
+    String call(String method, String target, @Nullable Map<String, ?> body) {
+        try (InputStream reply = open(method, target, body)) {
+            return new String(reply.readAllBytes(), UTF_8);
+        } catch (IOException e) {
+            throw lost(e);
+        }
+    }
+
+    InputStream open(String method, String target, @Nullable Map<String, ?> body) throws IOException {
+        // By default a POST that meets a broken connection is silently sent again.
+        System.setProperty("sun.net.http.retryPost", "false");
+        URL url = new URL("http", address.host(), address.port(), target);
+        HttpURLConnection http = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
+        http.setConnectTimeout(CONNECT_MILLIS);
+        http.setReadTimeout(READ_MILLIS);
+        http.setInstanceFollowRedirects(false);
+        http.setRequestMethod(method);
+        http.setRequestProperty("Authorization", "Bearer " + token);
+        http.setRequestProperty("Connection", "close");
+        if (body != null) {
+            http.setDoOutput(true);
+            http.setRequestProperty("Content-Type", "application/json");
+            http.getOutputStream().write(Value.of(body).toJson().getBytes(UTF_8));
+        }
+        int status = http.getResponseCode();
+        if (status == HttpURLConnection.HTTP_OK) {
+            return http.getInputStream();
+        }
+        try (InputStream error = http.getErrorStream()) {
+            throw refusal(status, error == null ? "" : new String(error.readAllBytes(), UTF_8));
+        }
+    }
+
+    OrreryException lost(IOException cause) {
+        if (cause instanceof ConnectException || cause instanceof UnknownHostException) {
+            String reason = cause instanceof ConnectException ? cause.getMessage() : "the name does not resolve";
+            return new OrreryException(UNAVAILABLE, "no agent is running at " + address + " (" + reason + ")");
+        }
+        return new OrreryException(UNAVAILABLE, "lost the agent at " + address + " (" + cause.getMessage() + ")");
+    }
+
+    /** The message in an error's JSON; null if it is not one of the API's errors. */
+    static @Nullable String errorIn(String json) {
+        try {
+            Value error = Json.fields(json).get("error");
+            return error == null ? null : error.display();
+        } catch (OrreryException notJson) {
+            return null;
+        }
+    }
+
+    private OrreryException refusal(int status, String body) {
+        String message = errorIn(body);
+        if (message == null) {
+            return new OrreryException(
+                    UNAVAILABLE, address + " answered with HTTP status " + status + ", and not as an agent would");
+        }
+        if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
+            return new OrreryException(
+                    UNAVAILABLE, "the agent at " + address + " refused the token: use the one in its api.token");
+        }
+        boolean badInput =
+                status == HttpURLConnection.HTTP_BAD_REQUEST || status == HttpURLConnection.HTTP_ENTITY_TOO_LARGE;
+        return new OrreryException(badInput ? BAD_INPUT : UNAVAILABLE, message);
+    }
+}

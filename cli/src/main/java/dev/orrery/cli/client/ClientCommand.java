@@ -1,0 +1,63 @@
+package dev.orrery.cli.client;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** A command that asks a running agent. */
+abstract class ClientCommand extends Subcommand {
+    static final String SQL_HELP = "A SELECT over the table `hosts`, or - to read it from standard input.";
+    static final String NAME_HELP = "The standing query's name.";
+    static final String ZONE_HELP = "Cover only this zone, such as /eu/ams (default: the whole cluster).";
+    /** Far past the agent's limit on SQL, which then refuses it in its own words. */
+    private static final int MAX_INPUT_BYTES = 1 << 20;
+
+    @Option(
+            names = "--data-dir",
+            paramLabel = "DIR",
+            order = 99,
+            description = ApiFiles.DIRECTORY_HELP + " Without it, ORRERY_ADDR and ORRERY_TOKEN may name the agent.")
+    private @Nullable Path dataDir;
+
+    private Map<String, String> environment = Map.of();
+
+    @Override
+    public final int run(Terminal terminal, Map<String, String> environment) {
+        this.environment = environment;
+        return run(terminal);
+    }
+
+    abstract int run(Terminal terminal);
+
+    final AgentClient agent() {
+        return AgentClient.find(dataDir, environment);
+    }
+
+    static String queryPath(String name) {
+        return "/v1/queries/" + Names.query(name);
+    }
+
+    static String sql(String argument, Terminal terminal) {
+        try {
+            return argument.equals("-")
+                    ? UTF_8.newDecoder()
+                            .decode(ByteBuffer.wrap(terminal.in().readNBytes(MAX_INPUT_BYTES)))
+                            .toString()
+                    : argument;
+        } catch (IOException e) {
+            throw new OrreryException(BAD_INPUT, "cannot read standard input: " + FileErrors.reason(e));
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.Names;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        description = {
+            "List the hosts, live and failed.",
+            "A zone that failed whole is one row, which counts its hosts."
+        })
+public final class MembersCommand extends AnswerCommand {
+    @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
+    private String zone = Names.ROOT;
+
+    @Option(names = "--status", paramLabel = "STATUS", description = "List only the alive or only the failed.")
+    private String status = "";
+
+    @Override
+    String ask(Terminal terminal) {
+        return agent().call(
+                        "GET",
+                        "/v1/members?zone=" + AgentClient.encode(zone) + "&status=" + AgentClient.encode(status));
+    }
+}

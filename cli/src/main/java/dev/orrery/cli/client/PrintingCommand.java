@@ -1,0 +1,21 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.output.Format;
+import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Terminal;
+import picocli.CommandLine.Option;
+
+/** A command that prints data. */
+abstract class PrintingCommand extends ClientCommand {
+    @Option(names = "--format", paramLabel = "FORMAT", order = 98, description = "table (the default), json or csv.")
+    Format format = Format.TABLE;
+
+    final Result print(String json, Terminal terminal) {
+        Result result = new Result(json);
+        terminal.print(format.render(result));
+        for (String caveat : result.caveats()) {
+            terminal.say(caveat);
+        }
+        return result;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.orrery.cli.daemon;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.AgentBuilder;
+import dev.orrery.cli.hosts.HostEntry;
+import dev.orrery.cli.hosts.SampleFleet;
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+
+/** The demo's agents. They have no disk and no peers elsewhere, so they simply end with the process. */
+final class DemoCluster {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final long POLL_MILLIS = 20;
+
+    private final List<Agent> agents = new ArrayList<>();
+    private final List<Value> loads = new ArrayList<>();
+    private final Random random = new Random();
+
+    DemoCluster(List<HostEntry> hosts) {
+        String key = Agent.newKey();
+        for (HostEntry host : hosts) {
+            AgentBuilder builder = Agent.builder().name(host.name()).key(key);
+            host.attributes().forEach(builder::set);
+            if (!agents.isEmpty()) {
+                builder.join(first().address());
+            }
+            try {
+                agents.add(builder.start());
+            } catch (OrreryException e) {
+                throw new OrreryException(e.kind(), host.name() + ": " + e.getMessage());
+            }
+            loads.add(host.attributes().getOrDefault("load", Value.NULL));
+        }
+    }
+
+    Agent first() {
+        return agents.get(0);
+    }
+
+    /** Waits until an answer covers every host. False if asked to stop first. */
+    boolean awaitWhole(StopSignal stop) {
+        long start = System.nanoTime();
+        do {
+            Answer answer = first().query("SELECT count(*) FROM hosts");
+            if (answer.hosts() == agents.size() && answer.missing().isEmpty() && answer.failed() == 0) {
+                return true;
+            }
+            if (System.nanoTime() - start > PATIENCE.toNanos()) {
+                throw new OrreryException(
+                        UNAVAILABLE,
+                        "only " + answer.hosts() + " of " + agents.size() + " agents found each other: try fewer");
+            }
+        } while (!stop.await(POLL_MILLIS));
+        return false;
+    }
+
+    /** Moves the hosts' loads a little. The first host's attributes are the user's to set, so they are left alone. */
+    void drift() {
+        for (int i = 1; i < agents.size(); i++) {
+            if (loads.get(i).toJava() instanceof Number load) {
+                loads.set(i, SampleFleet.drift(load.doubleValue(), random));
+                agents.get(i).set("load", loads.get(i));
+            }
+        }
+    }
+}

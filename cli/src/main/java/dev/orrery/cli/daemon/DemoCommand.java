@@ -1,0 +1,133 @@
+package dev.orrery.cli.daemon;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.hosts.HostEntry;
+import dev.orrery.cli.hosts.HostsFile;
+import dev.orrery.cli.hosts.SampleFleet;
+import dev.orrery.cli.output.Format;
+import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.AnswerJson;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        description = {
+            "Run a whole cluster on this machine, to try the other commands on.",
+            "The agents are real and gossip over loopback. The first serves the API. No state is left behind."
+        })
+public final class DemoCommand extends Subcommand {
+    private static final int MAX_HOSTS = 1000;
+    private static final long TICK_MILLIS = 1000;
+
+    @Option(
+            names = "--hosts",
+            paramLabel = "N|FILE",
+            description =
+                    "How many hosts to make up (default: 24), or your own inventory: CSV or JSON Lines, with a `name` and any attributes.")
+    private String hosts = "24";
+
+    @Option(names = "--data-dir", paramLabel = "DIR", description = ApiFiles.DIRECTORY_HELP)
+    private @Nullable Path dataDir;
+
+    @Option(
+            names = "--http",
+            paramLabel = "ADDR",
+            description = "Where to serve the HTTP API (default: 127.0.0.1:7461, or any free port if that is taken).")
+    private @Nullable String http;
+
+    @Override
+    public int run(Terminal terminal, Map<String, String> environment) {
+        // Two dozen agents' news of each other would bury the tour.
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        boolean madeUp = hosts.matches("-?\\d{1,9}");
+        List<HostEntry> fleet = madeUp
+                ? SampleFleet.of(checked(Integer.parseInt(hosts)))
+                : HostsFile.read(Path.of(hosts), terminal::say);
+        checked(fleet.size());
+        InetSocketAddress wanted = HostPort.parse(http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT)
+                .resolve();
+        ApiFiles files = ApiFiles.locate(dataDir, environment);
+        try (StopSignal stop = new StopSignal();
+                DataDirectory directory = DataDirectory.lock(files.directory())) {
+            boolean tokenIsOurs = !Files.exists(files.token());
+            terminal.say("Starting " + fleet.size() + (fleet.size() == 1 ? " agent" : " agents") + " on loopback...");
+            DemoCluster cluster = new DemoCluster(fleet);
+            if (!cluster.awaitWhole(stop)) {
+                return ExitStatus.DONE;
+            }
+            try (PublishedApi api = publish(cluster.first(), wanted, files, stop)) {
+                Tour tour = new Tour(fleet, dataDir);
+                tour.lines(api.address(), files).forEach(terminal::say);
+                show(cluster, tour.question(), madeUp, terminal, stop);
+            } finally {
+                if (tokenIsOurs) {
+                    PublishedApi.delete(
+                            directory.resolve(files.token().getFileName().toString()));
+                }
+            }
+        }
+        return ExitStatus.DONE;
+    }
+
+    private static int checked(int count) {
+        if (count < 1 || count > MAX_HOSTS) {
+            throw new OrreryException(
+                    BAD_INPUT, "the demo runs from 1 to " + MAX_HOSTS + " real agents, and was given " + count);
+        }
+        return count;
+    }
+
+    private PublishedApi publish(Agent agent, InetSocketAddress wanted, ApiFiles files, StopSignal stop) {
+        try {
+            return new PublishedApi(agent, wanted, files, stop);
+        } catch (OrreryException e) {
+            if (http != null) {
+                throw e;
+            }
+            return new PublishedApi(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), files, stop);
+        }
+    }
+
+    /** A terminal gets the answer redrawn in place; a pipe or a file gets it once. */
+    private static void show(DemoCluster cluster, String sql, boolean drifting, Terminal terminal, StopSignal stop) {
+        boolean redraw = drifting && Boolean.getBoolean("orrery.terminal");
+        String shown = answer(cluster, sql);
+        terminal.print(shown);
+        while (!stop.await(TICK_MILLIS)) {
+            if (drifting) {
+                cluster.drift();
+            }
+            if (redraw) {
+                String upAndErase = "\033[" + shown.lines().count() + "F\033[J";
+                shown = answer(cluster, sql);
+                terminal.print(upAndErase + shown);
+            }
+        }
+    }
+
+    private static String answer(DemoCluster cluster, String sql) {
+        try {
+            Result result = new Result(AnswerJson.of(cluster.first().query(sql)));
+            return Format.TABLE.render(result) + "(" + result.hosts() + (result.hosts() == 1 ? " host" : " hosts")
+                    + " answered)\n";
+        } catch (OrreryException e) {
+            return "(no answer)\n";
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.orrery.cli.output;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.server.Json;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class FormatTest {
+    @Test
+    void aTableAlignsNumbersRightAndWideCharactersByTheirWidth() {
+        Result result = new Result(
+                "{\"columns\":[\"city\",\"n\",\"tags\"],\"rows\":[[\"東京\",1.10,[\"a\"]],[\"Zürich\",null,true]]}");
+
+        assertThat(Format.TABLE.render(result)).isEqualTo("""
+                city       n  tags
+                ------  ----  -----
+                東京    1.10  ["a"]
+                Zürich  NULL  true
+                """);
+    }
+
+    @Test
+    void csvKeepsNumbersAndDisarmsEveryFormula() {
+        Result result = new Result("""
+                {"columns": ["=c", "d"], "rows": [[-1, null], ["-1+1", ""], ["  =A1", "@x"], ["a;=1", "a,\\"b\\"\\nc"]]}""");
+
+        assertThat(Format.CSV.render(result))
+                .isEqualTo("'=c,d\n-1,\n'-1+1,\"\"\n'  =A1,'@x\n\"a;=1\",\"a,\"\"b\"\"\nc\"\n");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Format.class)
+    void noControlCharacterGetsThrough(Format format) {
+        String hostile = Json.quote(IntStream.concat(IntStream.rangeClosed(0, 0x9F), IntStream.of(0x202E, 0x2066))
+                .mapToObj(Character::toString)
+                .collect(Collectors.joining()));
+        String json = "{\"columns\":[" + hostile + "],\"rows\":[[" + hostile + "],[[" + hostile + "]]]}";
+
+        String output = format.render(new Result(json));
+
+        assertThat(output).doesNotContainPattern("[\\p{Cc}\\p{Cf}&&[^\\n\\t]]").contains("202e");
+        if (format == Format.JSON) {
+            assertThat(Json.fields(output)).isEqualTo(Json.fields(json));
+        }
+    }
+
+    @Test
+    void whatAnAnswerLacksIsAlwaysSaid() {
+        Result result = new Result(
+                "{\"columns\":[\"n\"],\"rows\":[],\"hosts\":3,\"missing\":[\"/eu\"],\"failed\":2,\"warnings\":[\"w\"]}");
+
+        assertThat(result.lacksHosts()).isTrue();
+        assertThat(String.join("\n", result.caveats()))
+                .contains("warning: w", "missing from this answer: /eu", "2 hosts have failed");
+    }
+}
