@@ -161,7 +161,7 @@ final class Gather {
                     continue;
                 }
                 Consumer<Tally> reply = replies.expect();
-                byte[] known = within ? known(branch) : null;
+                byte[] known = within && !key.equals(scope) ? known(branch) : null;
                 if (known != null) {
                     reply.accept(Tally.of(branch.head().members(), branch.head().failed(), known));
                 } else if (branch instanceof Row row) {

@@ -7,8 +7,6 @@ import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -50,17 +48,25 @@ record Head(long members, long failed, long width, List<Contact> representatives
 
     /** Ranked by hash, so that the choice is spread over the children and seldom changes as others come and go. */
     private static List<Contact> best(List<Contact> candidates, int count) {
-        if (count == 0) {
-            return List.of();
-        }
-        NavigableMap<Long, Contact> ranked = new TreeMap<>();
+
+        List<Contact> best = new ArrayList<>(count + 1);
         for (Contact candidate : candidates) {
-            ranked.put(Hashes.of(candidate.name()), candidate);
-            if (ranked.size() > count) {
-                ranked.pollLastEntry();
+            int place = best.size();
+            while (place > 0 && rank(candidate) < rank(best.get(place - 1))) {
+                place--;
+            }
+            if (place < count) {
+                best.add(place, candidate);
+                if (best.size() > count) {
+                    best.remove(count);
+                }
             }
         }
-        return new ArrayList<>(ranked.values());
+        return best;
+    }
+
+    private static long rank(Contact contact) {
+        return Hashes.of(contact.name().hashCode(), 0);
     }
 
     Contact issuer() {

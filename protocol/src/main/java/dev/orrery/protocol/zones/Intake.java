@@ -220,7 +220,7 @@ final class Intake {
         if (source instanceof Source.Push push) {
             spreader.relay(row, base, Math.max(push.fromDepth, table.scope.depth));
         } else if (source instanceof Source.Gossip && !row.key().equals(table.own)) {
-            spreader.relay(row, base, spreader.responsibility(table));
+            spreader.relayGossip(row, base);
         }
     }
 

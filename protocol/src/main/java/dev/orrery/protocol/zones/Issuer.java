@@ -52,7 +52,8 @@ final class Issuer {
             allStale = true;
         }
 
-        private void resign(Contact successor) {
+        /** Notes who issues the row, and so from whom a handover would come. */
+        void resign(Contact successor) {
             allStale = true;
             stale.clear();
             predecessor = successor;

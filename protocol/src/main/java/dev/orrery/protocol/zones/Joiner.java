@@ -28,8 +28,6 @@ final class Joiner {
     /** How long to try a row's hosts, or remembered peers, before going on without them. */
     private static final long PATIENCE_MILLIS = 1_500;
 
-    private static final long REPLY_BYTES = 4 << 20;
-
     private final Station station;
     private final View view;
     private final Fabric.Client client;
@@ -41,6 +39,7 @@ final class Joiner {
     /** The table whose row for this host's branch is being followed; null while asking seeds. */
     private @Nullable Table frontier;
 
+    private @Nullable Address admitter;
     private long beganAt = Time.NEVER;
     private long giveUpAt = Time.NEVER;
     private long askAt = Time.LONG_AGO;
@@ -107,10 +106,11 @@ final class Joiner {
         long now = station.now();
         beganAt = Math.min(beganAt, now);
         List<Address> candidates = candidates();
-        if (frontier == null && (!mustReachPeer || reunion.isOwnOnlySeed())) {
-            giveUpAt = candidates.isEmpty() ? now : beganAt + PATIENCE_MILLIS;
-        } else if (frontier != null && candidates.isEmpty()) {
+        mustReachPeer &= !reunion.isOwnOnlySeed();
+        if (candidates.isEmpty() && (frontier != null || !mustReachPeer)) {
             giveUpAt = now;
+        } else if (giveUpAt == Time.NEVER && !mustReachPeer) {
+            giveUpAt = now + PATIENCE_MILLIS;
         }
         if (candidates.stream().anyMatch(station.transport::receivingFrom)) {
             giveUpAt = Math.max(giveUpAt, now + PATIENCE_MILLIS);
@@ -125,37 +125,17 @@ final class Joiner {
             Digest.of(view.tables()).write(out);
             station.transport.request(candidates.get(asked % candidates.size()), out.toByteArray());
             asked++;
-            boolean backOff = frontier == null && giveUpAt == Time.NEVER;
-            askAt = now
-                    + Math.min(
-                            MAX_RETRY_MILLIS, MIN_RETRY_MILLIS * (backOff ? 1 + asked / (2 * candidates.size()) : 1));
+            askAt = now + (giveUpAt == Time.NEVER ? backOff() : MIN_RETRY_MILLIS);
         }
         return Math.min(giveUpAt, candidates.isEmpty() ? Time.NEVER : askAt);
     }
 
-    void receiveJoin(Peer from, ByteReader in) {
-        boolean sameCatalog = in.fixed64() == client.catalog().hash();
-        Digest digest = Digest.read(in);
-        if (station.transport.sendingTo(from.address())) {
-            return;
-        }
-        List<Table> shared = joined ? view.sharedWith(from.name()) : List.of();
-        Digest.Lacking lacking = digest.lacking(view, shared, from.name(), REPLY_BYTES);
-        ByteWriter out = station.message(MessageType.ADMIT).bool(joined).bool(lacking.complete());
-        (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
-        station.transport.send(
-                from.address(), out.list(lacking.updates(), Update::write).toByteArray());
-    }
-
     void receiveAdmit(Peer from, ByteReader in) {
-        boolean senderJoined = in.bool();
-        boolean complete = in.bool();
-        client.learn(Catalog.News.read(in));
-        List<Update> updates = in.list(Update::read);
+        Doorman.Verdict verdict = in.oneOf(List.of(Doorman.Verdict.values()));
         if (joined) {
             return;
         }
-        if (!senderJoined) {
+        if (verdict == Doorman.Verdict.NOT_JOINED) {
             // Hosts that start together and name each other must not wait for each other for ever.
             if (frontier == null) {
                 boolean first = station.instance < from.instance();
@@ -163,19 +143,29 @@ final class Joiner {
             }
             return;
         }
-        intake.accept(updates, new Intake.Source.Admission());
-        reunion.greet(from.address());
+        if (verdict != Doorman.Verdict.WAIT) {
+            client.learn(Catalog.News.read(in));
+            intake.accept(in.list(Update::read), new Intake.Source.Admission());
+        }
+        if (verdict != Doorman.Verdict.COMPLETE) {
+            giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : station.now() + 2 * PATIENCE_MILLIS;
+            asked = Math.max(0, candidates().indexOf(from.address()));
+            askAt = verdict == Doorman.Verdict.WAIT ? station.aboutIn(backOff()) : station.now();
+            return;
+        }
         List<Table> shared = view.sharedWith(from.name());
         Table deepest = shared.get(shared.size() - 1);
-        if (!complete) {
-            giveUpAt = frontier == null ? giveUpAt : station.now() + PATIENCE_MILLIS;
-            askAt = station.now();
-            asked = Math.max(0, candidates().indexOf(from.address()));
-        } else if (from.name().equals(station.self.name())) {
+        if (from.name().equals(station.self.name())) {
             standAside(from);
         } else if (frontier == null || deepest.scope.depth > frontier.scope.depth) {
+            admitter = from.address();
             follow(deepest);
         }
+    }
+
+    /** A tenth of the time spent so far. */
+    private long backOff() {
+        return Math.min(MAX_RETRY_MILLIS, MIN_RETRY_MILLIS + station.time.since(beganAt) / 10);
     }
 
     private void standAside(Peer namesake) {
@@ -214,8 +204,17 @@ final class Joiner {
         if (table != null && view.tables().contains(table)) {
             Remnants.inherit(station, view, table);
         }
+        for (Table held : view.tables()) {
+            Row row = held.find(held.own);
+            if (row != null) {
+                held.post.resign(row.head().issuer());
+            }
+        }
         joined = true;
         obstacle = "";
+        if (admitter != null) {
+            reunion.greet(admitter);
+        }
         reunion.joined();
         client.changed();
     }

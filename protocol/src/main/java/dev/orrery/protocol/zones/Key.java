@@ -101,7 +101,8 @@ final class Key {
         if (other.kind != Kind.HOST && other.path.equals(path)) {
             return other.digits >= digits && inRange(other.position);
         }
-        return covers(other.path);
+        boolean isChild = other.isNamed() && holdsDirectly(other) && Names.isBelow(other.path, path);
+        return isChild ? inRange(other.position) : covers(other.path);
     }
 
     /** Whether the host, or anything else of that name, is among these. */

@@ -10,7 +10,6 @@ import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +29,7 @@ import java.util.Map;
  * seldom match and push is doing the work, so digests are then exchanged only every few seconds.
  */
 final class Repair {
-    private static final long GOSSIP_MILLIS = 6_000;
+    private static final long GOSSIP_MILLIS = 12_000;
     private static final long HURRY_MILLIS = 250;
     private static final long QUIET_MILLIS = 250;
     private static final long RESHAPING_MILLIS = 2_000;
@@ -231,8 +230,7 @@ final class Repair {
     }
 
     private static boolean isStranger(List<Table> shared, Peer peer) {
-        return Arrays.stream(shared.get(shared.size() - 1).live())
-                .noneMatch(row -> row.key().covers(peer.name()));
+        return !shared.get(shared.size() - 1).hasLiveRowOver(peer.name());
     }
 
     private void sendDigest(Address to, List<Table> tables) {

@@ -19,6 +19,7 @@ final class Reunion {
     private static final long MIN_MILLIS = 1_000;
     private static final long MILLIS_PER_MEMBER = 400;
     private static final int MAX_REMEMBERED = 32;
+    private static final int MAX_GREETED_SEEDS = 3;
 
     private final Station station;
     private final View view;
@@ -40,7 +41,10 @@ final class Reunion {
     }
 
     void seeds(List<Address> addresses) {
-        addresses.stream().filter(address -> !seeds.contains(address)).forEach(this::greet);
+        addresses.stream()
+                .filter(address -> !seeds.contains(address))
+                .limit(MAX_GREETED_SEEDS)
+                .forEach(this::greet);
         seeds = addresses;
     }
 
@@ -70,10 +74,8 @@ final class Reunion {
 
     /** Has the address pinged once this host has joined, in case it belongs to another group. */
     void greet(Address address) {
-        if (toGreet.size() < Head.REPRESENTATIVES + 1) {
-            toGreet.add(address);
-            dueAt = Time.LONG_AGO;
-        }
+        toGreet.add(address);
+        dueAt = Time.LONG_AGO;
     }
 
     void joined() {

@@ -24,9 +24,10 @@ import java.util.Map;
  * acknowledged: {@link Repair} finds what was lost.
  */
 final class Spreader {
-    private static final long QUICK_MILLIS = 20;
-    private static final long BATCHING_MILLIS = 100;
-    private static final int BURST_FLUSHES = 4;
+    /** The pause after a flush for a table under churn, and after one that found several of its changes waiting. */
+    private static final long BUSY_MILLIS = 25;
+
+    private static final long THICK_MILLIS = 120;
     private static final long MESSAGE_BYTES = 1 << 20;
     private static final int PACKET_OVERHEAD_BYTES = 50;
     private static final int NOWHERE = Integer.MAX_VALUE;
@@ -40,6 +41,7 @@ final class Spreader {
         int fromDepth = NOWHERE;
 
         boolean toHub;
+        boolean byGossip;
     }
 
     private final Station station;
@@ -50,8 +52,7 @@ final class Spreader {
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
     private final Map<String, Integer> definitions = new LinkedHashMap<>(2);
 
-    /** When the flushes made so far would have ended, had each taken its whole interval. */
-    private long pacedUntil = Time.LONG_AGO;
+    private long pausedUntil = Time.LONG_AGO;
 
     Spreader(Station station, View view, Fabric.Client client, Hearing hearing) {
         this.station = station;
@@ -64,7 +65,7 @@ final class Spreader {
 
     /** Spreads a change that this host made. A new term or a tombstone never waits on a hub, which may be the dead one. */
     void originate(Table table, Row row, long base) {
-        if (base > 0 && table.calm.isSpent(station.now()) && !view.isHub(table)) {
+        if (base > 0 && table.hasOthers() && table.calm.isSpent(station.now()) && !view.isHub(table)) {
             pending(row, base).toHub = true;
         } else {
             relay(row, base, table.scope.depth);
@@ -86,8 +87,12 @@ final class Spreader {
         view.tables().forEach(table -> table.calm.exhaust(station.now()));
     }
 
-    /** The depth from which to pass on news that came by gossip: those whom this host relays to have likely missed it too. */
-    int responsibility(Table table) {
+    /** Passes on news that came by gossip, since those whom this host is the hub for have likely missed it too. */
+    void relayGossip(Row row, long base) {
+        pending(row, base).byGossip = true;
+    }
+
+    private int responsibility(Table table) {
         for (Table lower : view.tables()) {
             if (lower.scope.depth >= table.scope.depth && view.isHub(lower)) {
                 return lower.scope.depth;
@@ -102,11 +107,11 @@ final class Spreader {
         }
         long now = station.now();
         if (!hearing.isCutOff() && station.config.pushBytesPerSecond() > 0) {
-            long allowedAt = Math.max(bytes.solventAt(now), pacedUntil - (BURST_FLUSHES - 1) * QUICK_MILLIS);
+            long allowedAt = Math.max(bytes.solventAt(now), pausedUntil);
             if (now < allowedAt) {
                 return allowedAt;
             }
-            pacedUntil = Math.max(pacedUntil, now) + (flush() ? BATCHING_MILLIS : QUICK_MILLIS);
+            pausedUntil = now + flush();
         }
         rows.clear();
         definitions.clear();
@@ -135,13 +140,14 @@ final class Spreader {
 
     private record Ready(Table table, Pending pending, List<Update> updates) {}
 
-    /** Returns whether changes are coming thick enough to be worth gathering for longer. */
-    private boolean flush() {
+    /** Returns how long to gather before the next. */
+    private long flush() {
         List<Ready> ready = new ArrayList<>();
         rows.forEach((key, pending) -> {
             Table table = view.tableFor(key);
             Row row = table == null ? null : table.find(key);
             if (table != null && row != null) {
+                pending.fromDepth = Math.min(pending.fromDepth, pending.byGossip ? responsibility(table) : NOWHERE);
                 boolean delta = row.isAlive() && row.lineage == pending.lineage;
                 List<Update> updates = delta ? List.of(view.update(table, row, pending.base)) : view.offer(table, row);
                 ready.add(new Ready(table, pending, updates));
@@ -149,7 +155,7 @@ final class Spreader {
         });
         // A range's row makes the table that the rows below it need.
         ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
-        boolean thick = false;
+        long pauseMillis = 0;
         for (Table table : view.tables()) {
             int depth = table.scope.depth;
             List<Ready> spread = new ArrayList<>();
@@ -164,7 +170,9 @@ final class Spreader {
                     forHub.add(item);
                 }
             }
-            thick |= own > 1 && table.calm.isSpent(station.now());
+            if (own > 0 && table.calm.isSpent(station.now())) {
+                pauseMillis = Math.max(pauseMillis, own > 1 ? THICK_MILLIS : BUSY_MILLIS);
+            }
             Catalog.News news = news(depth);
             if (!spread.isEmpty() || !news.entries().isEmpty()) {
                 List<Contact> relays =
@@ -175,7 +183,7 @@ final class Spreader {
                 send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
             }
         }
-        return thick;
+        return pauseMillis;
     }
 
     private Catalog.News news(int depth) {

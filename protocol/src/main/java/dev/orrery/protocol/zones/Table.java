@@ -73,6 +73,10 @@ final class Table {
         return others;
     }
 
+    boolean hasLiveRowOver(String host) {
+        return Arrays.stream(live).anyMatch(row -> row.key().covers(host));
+    }
+
     boolean hasOthers() {
         return live.length > 1 || (live.length == 1 && !live[0].key().equals(own));
     }

@@ -51,6 +51,7 @@ public final class ZoneFabric implements Fabric {
     private final Watchdog watchdog;
     private final Reunion reunion;
     private final Joiner joiner;
+    private final Doorman doorman;
     private final Gather gather;
     private long dueAt = Time.NEVER;
     private long settledShape = -1;
@@ -69,6 +70,7 @@ public final class ZoneFabric implements Fabric {
         this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
         this.reunion = new Reunion(station, view, repair, remembered);
         this.joiner = new Joiner(station, view, client, intake, reunion);
+        this.doorman = new Doorman(station, view, client);
         this.gather = new Gather(station, view, client, spreader);
     }
 
@@ -80,7 +82,7 @@ public final class ZoneFabric implements Fabric {
         noticeStall();
         hearing.heard();
         switch (type) {
-            case JOIN -> joiner.receiveJoin(from, in);
+            case JOIN -> doorman.receiveJoin(from, in, joined());
             case ADMIT -> joiner.receiveAdmit(from, in);
             case ASK -> gather.receiveAsk(from, in, joined());
             case TELL -> gather.receiveTell(from, in);
@@ -166,7 +168,8 @@ public final class ZoneFabric implements Fabric {
         }
         dueAt = Time.NEVER;
         watchdog.forgive();
-        if (lateMillis > AMNESIA_MILLIS && joined() && !view.isAlone()) {
+        boolean outdated = lateMillis > Math.min(AMNESIA_MILLIS, station.config.forgetAfterMillis() / 2);
+        if (outdated && joined() && !view.isAlone()) {
             peers().forEach(peer -> reunion.remember(peer.address()));
             view.clear();
             joiner.restart();

@@ -1,7 +1,6 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.NodeConfig;
-import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
@@ -136,11 +135,6 @@ public final class SimulatedCluster {
         return realCipher
                 ? new NoiseCrypto(List.of(ClusterKey.generate(new SplittableRandom(key))), "simulated", random)
                 : new CountingCrypto(key, random);
-    }
-
-    /** What a disk gives back after this was written to it. */
-    StoredState written(StoredState state) {
-        return StoredState.decode(state.encode());
     }
 
     void bind(SimulatedHost host) {

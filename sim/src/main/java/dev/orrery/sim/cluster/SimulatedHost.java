@@ -225,7 +225,8 @@ public final class SimulatedHost {
         Run() {
             NodeConfig config =
                     cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()));
-            node = new Node(config, cluster.crypto(key), cluster.random().nextLong(), disk, this);
+            StoredState stored = disk.equals(StoredState.EMPTY) ? disk : StoredState.decode(disk.encode());
+            node = new Node(config, cluster.crypto(key), cluster.random().nextLong(), stored, this);
         }
 
         boolean isCurrent() {
@@ -269,7 +270,7 @@ public final class SimulatedHost {
         public void store(StoredState state) {
             cluster.at(cluster.now() + DISK_MILLIS, () -> {
                 if (isCurrent()) {
-                    disk = diskError == null ? cluster.written(state) : disk;
+                    disk = diskError == null ? state : disk;
                     node.stored(state, diskError);
                     poll();
                 }

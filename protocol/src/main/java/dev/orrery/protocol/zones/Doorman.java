@@ -1,0 +1,89 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Answers a {@link Joiner} with the tables that the two share.
+ *
+ * <p>A joiner that no row covers will add one to the last of them. Only a few may be about to at once, and only one under
+ * each name; the rest wait. So a crowd that starts together finds rows to follow down, instead of each founding its own
+ * copy of a zone, and no table grows far past the width at which it splits.
+ */
+final class Doorman {
+    private static final int MAX_EXPECTED = 16;
+    private static final long EXPECT_MILLIS = 500;
+    private static final long REPLY_BYTES = 4 << 20;
+
+    /** The first field of the reply. */
+    enum Verdict {
+        /** The sender has not joined either. */
+        NOT_JOINED,
+        WAIT,
+        /** More rows follow if the joiner asks again. */
+        PARTIAL,
+        COMPLETE
+    }
+
+    private record Expected(String joiner, long until) {}
+
+    private final Station station;
+    private final View view;
+    private final Fabric.Client client;
+
+    /** By the path of the row to come. */
+    private final Map<String, Expected> expected = new HashMap<>(2);
+
+    Doorman(Station station, View view, Fabric.Client client) {
+        this.station = station;
+        this.view = view;
+        this.client = client;
+    }
+
+    void receiveJoin(Peer from, ByteReader in, boolean joined) {
+        boolean sameCatalog = in.fixed64() == client.catalog().hash();
+        Digest digest = Digest.read(in);
+        if (station.transport.sendingTo(from.address())) {
+            return;
+        }
+        List<Table> shared = view.sharedWith(from.name());
+        ByteWriter out = station.message(MessageType.ADMIT);
+        if (!joined || !hasRoom(shared.get(shared.size() - 1), from.name())) {
+            out.varint((joined ? Verdict.WAIT : Verdict.NOT_JOINED).ordinal());
+        } else {
+            Digest.Lacking lacking = digest.lacking(view, shared, from.name(), REPLY_BYTES);
+            out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal());
+            (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
+            out.list(lacking.updates(), Update::write);
+        }
+        station.transport.send(from.address(), out.toByteArray());
+    }
+
+    private boolean hasRoom(Table table, String joiner) {
+        if (table.hasLiveRowOver(joiner)) {
+            return true;
+        }
+        expected.values().removeIf(entry -> entry.until <= station.now() || hasArrived(entry.joiner));
+        int end = joiner.indexOf('/', table.scope.path.length() + 1);
+        String path = end < 0 ? joiner : joiner.substring(0, end);
+        Expected other = expected.get(path);
+        if (other == null && expected.size() < MAX_EXPECTED) {
+            expected.put(path, new Expected(joiner, station.now() + EXPECT_MILLIS));
+            return true;
+        }
+        return other != null && other.joiner.equals(joiner);
+    }
+
+    private boolean hasArrived(String joiner) {
+        List<Table> shared = view.sharedWith(joiner);
+        return shared.get(shared.size() - 1).hasLiveRowOver(joiner);
+    }
+}

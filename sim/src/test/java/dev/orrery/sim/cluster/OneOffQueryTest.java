@@ -1,0 +1,138 @@
+package dev.orrery.sim.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Reading;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class OneOffQueryTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"/", "/eu", "/eu/dc1", "/eu/dc2/rack1", "/us"})
+    void anyHostCanAskAboutAnyZone(String zone) {
+        Fleet fleet = Fleet.of(Fleet.deep(60));
+        for (SimulatedHost host : fleet.cluster.hosts()) {
+            for (Answer answer : List.of(fleet.query(host, Fleet.TOTALS_SQL, zone), fleet.get(host, "totals", zone))) {
+                assertThat(Fleet.row(answer)).isEqualTo(Fleet.truth(fleet.in(zone)));
+                assertThat(answer.hosts()).isEqualTo(fleet.in(zone).size());
+                assertThat(answer.zone()).isEqualTo(zone);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/e", "/eu/dc", "/eu/dc1/rack0/deeper", "/nowhere"})
+    void aZoneThatDoesNotExistIsAnError(String zone) {
+        Fleet fleet = Fleet.of(Fleet.deep(30));
+        assertThatThrownBy(() -> fleet.query(fleet.host(1), Fleet.TOTALS_SQL, zone))
+                .hasMessageStartingWith("there is no host in " + zone + ";");
+    }
+
+    @Test
+    void aDeadHostThatIsNotYetEvictedIsNamedAsMissing() {
+        for (int victim = 1; victim < 12; victim++) {
+            Fleet fleet = Fleet.of(Fleet.zoned(12, 3));
+            SimulatedHost dead = fleet.host(victim).crash();
+            Answer answer = fleet.query(fleet.host(0), Fleet.TOTALS_SQL, "/");
+            assertThat(answer.missing()).containsExactly(dead.name());
+            assertThat(Fleet.row(answer)).isEqualTo(Fleet.truth(fleet.cluster.running()));
+        }
+    }
+
+    @Test
+    void aZoneThatDoesNotReplyIsNamedAsMissing() {
+        Fleet fleet = Fleet.of(Fleet.zoned(12, 3));
+        fleet.in("/z1").forEach(SimulatedHost::crash);
+        Answer answer = fleet.query(fleet.host(0), Fleet.TOTALS_SQL, "/");
+        assertThat(answer.missing()).containsExactly("/z1");
+        assertThat(answer.hosts()).isEqualTo(8);
+    }
+
+    @Test
+    void aQuerySurvivesARepresentativeThatDiesWithIt() {
+        Fleet fleet = Fleet.of(Fleet.zoned(24, 3));
+        SimulatedHost issuer = fleet.issuerOf("/z1");
+        CompletableFuture<Reading> reading =
+                fleet.host(0).node().query(Query.compile(Fleet.TOTALS_SQL, Limits.ONE_OFF), "/");
+        fleet.cluster.runFor(1);
+        issuer.crash();
+        Answer answer = fleet.cluster.await(reading).answer();
+        assertThat(Fleet.row(answer)).isEqualTo(Fleet.truth(fleet.cluster.running()));
+        assertThat(answer.missing().size() + answer.failed()).isEqualTo(1);
+    }
+
+    @Test
+    void aLargeAnswerCrossesALossyNetworkWhole() {
+        Fleet fleet = Fleet.of(Fleet.zoned(8, 2));
+        fleet.cluster.links().loss(0.1).duplication(0.1).jitter(5);
+        fleet.cluster.hosts().forEach(host -> host.set("blob", host.name().repeat(40_000)));
+        Answer answer = fleet.query(fleet.host(3), "SELECT name, blob FROM hosts", "/");
+        assertThat(answer.rows())
+                .hasSize(8)
+                .allMatch(
+                        row -> row.get(1).display().equals(row.get(0).display().repeat(40_000)));
+    }
+
+    @Test
+    void childrenHaveTheirCountsRepresentativesAndStandingResults() {
+        Fleet fleet = Fleet.of(Fleet.deep(42));
+        fleet.install(fleet.host(0), "top", "SELECT max(v) FROM hosts");
+        fleet.cluster.runFor(500);
+        String sql = "SELECT name, kind, members, len(representatives), top FROM children ORDER BY name";
+        List<List<Object>> expected = Stream.of("/eu/dc0", "/eu/dc1", "/eu/dc2")
+                .map(zone -> List.of(
+                        zone,
+                        "zone",
+                        (long) fleet.in(zone).size(),
+                        3L,
+                        Fleet.truth(fleet.in(zone)).get(2)))
+                .toList();
+        for (SimulatedHost host : fleet.cluster.hosts()) {
+            assertThat(fleet.query(host, sql, "/eu").rows())
+                    .map(row -> row.stream().map(Value::toJava).toList())
+                    .isEqualTo(expected);
+        }
+    }
+
+    @Test
+    void aMessageReachesEachMatchingHostOnce() {
+        Fleet fleet = Fleet.of(Fleet.deep(30));
+        fleet.cluster.links().loss(0.15).duplication(0.2).jitter(150);
+        List<String> received = new ArrayList<>();
+        for (SimulatedHost host : fleet.cluster.hosts()) {
+            host.node().handle("news", (sender, payload) -> received.add(host.name()));
+        }
+        Delivery delivery = fleet.cluster.await(fleet.host(0).node().deliver("v > 20", "/", "news", new byte[5_000]));
+        List<String> matching = fleet.cluster.hosts().subList(20, 30).stream()
+                .map(SimulatedHost::name)
+                .sorted()
+                .toList();
+        assertThat(received).containsExactlyInAnyOrderElementsOf(matching);
+        assertThat(delivery).isEqualTo(new Delivery(matching, List.of(), 0));
+    }
+
+    @Test
+    void aMessageFindsOneHostByName() {
+        Fleet fleet = Fleet.of(Fleet.deep(30));
+        for (SimulatedHost target : fleet.cluster.hosts()) {
+            List<String> received = new ArrayList<>();
+            target.node().handle("hi", (sender, payload) -> received.add(sender + " " + new String(payload, UTF_8)));
+            Delivery delivery =
+                    fleet.cluster.await(fleet.host(5).node().send(target.name(), "hi", "there".getBytes(UTF_8)));
+            assertThat(delivery.receivers()).containsExactly(target.name());
+            assertThat(received).containsExactly(fleet.host(5).name() + " there");
+        }
+    }
+}
