@@ -1,18 +1,17 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the stored state in step with the catalog and the peers, and tells when a catalog has reached the disk. */
 final class Archive {
-    private static final long PEERS_MILLIS = 10_000;
+    private static final long PEERS_MILLIS = 2_000;
     private static final long RETRY_MILLIS = 2_000;
 
     /** Hears once whether a catalog was stored. */
@@ -26,10 +25,10 @@ final class Archive {
 
     private final Station station;
     private final Effects effects;
-    private final Supplier<List<Address>> acquaintances;
+    private final Fabric fabric;
     private final Deque<Waiter> waiters = new ArrayDeque<>(1);
     private Catalog catalog;
-    private List<Address> peers;
+    private Acquaintance peers;
     private long version;
     private long storedVersion;
     private @Nullable Write writing;
@@ -37,12 +36,12 @@ final class Archive {
     private long peersAt = Time.LONG_AGO;
     private boolean peersMayHaveChanged;
 
-    Archive(Station station, Effects effects, StoredState stored, Supplier<List<Address>> acquaintances) {
+    Archive(Station station, Effects effects, StoredState stored, Fabric fabric) {
         this.station = station;
         this.effects = effects;
-        this.acquaintances = acquaintances;
+        this.fabric = fabric;
         this.catalog = stored.catalog();
-        this.peers = stored.peers();
+        this.peers = stored.acquaintance();
     }
 
     void keep(Catalog newer) {
@@ -52,6 +51,13 @@ final class Archive {
 
     void peersMayHaveChanged() {
         peersMayHaveChanged = true;
+    }
+
+    /** The others may well leave too, so after a restart this host must not hold them to be failed. */
+    void leave() {
+        peers = new Acquaintance(peers.peers(), 0);
+        peersAt = Time.NEVER;
+        version++;
     }
 
     /** Calls back once the catalog as it is now, or a later one, is stored or has failed to be. */
@@ -86,8 +92,8 @@ final class Archive {
         long now = station.now();
         if (peersMayHaveChanged && now >= peersAt) {
             peersMayHaveChanged = false;
-            List<Address> current = acquaintances.get();
-            if (!current.isEmpty()) {
+            Acquaintance current = fabric.acquaintance();
+            if (current != null) {
                 peersAt = now + PEERS_MILLIS;
                 version += current.equals(peers) ? 0 : 1;
                 peers = current;

@@ -62,9 +62,9 @@ public final class Node {
         Wiring wiring = new Wiring();
         this.effects = effects;
         this.station = new Station(config, crypto, seed, effects, wiring);
-        this.fabric = new ZoneFabric(station, wiring, stored.peers());
+        this.fabric = new ZoneFabric(station, wiring, stored.acquaintance());
         this.host = new LocalHost(station, fabric::publish);
-        this.archive = new Archive(station, effects, stored, fabric::acquaintances);
+        this.archive = new Archive(station, effects, stored, fabric);
         this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
         this.surveys = new Surveys(station, host);
         this.installer = new Installer(station, registry, archive, fabric);
@@ -233,7 +233,8 @@ public final class Node {
         requests.add(() -> {
             left = true;
             advanceRevision();
-            fabric.leave(() -> done.complete(null));
+            archive.leave();
+            fabric.leave(() -> archive.whenStored(error -> done.complete(null)));
         });
         return done;
     }

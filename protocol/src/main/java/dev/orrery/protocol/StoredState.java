@@ -1,27 +1,27 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
-import dev.orrery.protocol.link.Address;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.List;
 
-/** What a node keeps across a restart: the standing queries, and some peers to look for. */
-public record StoredState(Catalog catalog, List<Address> peers) {
-    public static final StoredState EMPTY = new StoredState(Catalog.EMPTY, List.of());
+/** What a node keeps across a restart: the standing queries, and what it knew of the cluster. */
+public record StoredState(Catalog catalog, Acquaintance acquaintance) {
+    public static final StoredState EMPTY = new StoredState(Catalog.EMPTY, Acquaintance.NONE);
 
     /** The file that holds these bytes names their format version. */
     public byte[] encode() {
         ByteWriter out = new ByteWriter();
         catalog.whole().write(out);
-        return out.list(peers, Address::write).toByteArray();
+        acquaintance.write(out);
+        return out.toByteArray();
     }
 
     /** Throws {@link MalformedException} for bytes that {@link #encode} did not write. */
     public static StoredState decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        StoredState state = new StoredState(Catalog.EMPTY.merge(Catalog.News.read(in)), in.list(Address::read));
+        StoredState state = new StoredState(Catalog.EMPTY.merge(Catalog.News.read(in)), Acquaintance.read(in));
         in.end();
         return state;
     }

@@ -63,8 +63,9 @@ public interface Fabric {
     /** A few live hosts that this one can talk to, the nearest first. */
     List<Contact> peers();
 
-    /** The addresses to look for after a restart. */
-    List<Address> acquaintances();
+    /** What to remember across a restart; null until it has joined. */
+    @Nullable
+    Acquaintance acquaintance();
 
     /** How many rows of other hosts' making it holds. */
     int rowsHeld();

@@ -71,7 +71,7 @@ record Delta(
     static Delta read(int header, ByteReader in) {
         long lineage = in.fixed64();
         long base = Row.number(in);
-        long counter = base + in.upTo(Integer.MAX_VALUE);
+        long counter = base + Row.number(in);
         long stamp = Row.number(in);
         int check = in.upTo(Short.MAX_VALUE);
         Shape shape = (header - 1) % 2 == 1 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;

@@ -7,6 +7,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +63,12 @@ final class Doorman {
             Digest.Lacking lacking = digest.lacking(view, shared, from.name(), REPLY_BYTES);
             out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal());
             (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
-            out.list(lacking.updates(), Update::write);
+            List<Update> updates = new ArrayList<>(lacking.updates());
+            // The joiner knows no better, and its answers must count these hosts too.
+            shared.forEach(table -> table.graves().stream()
+                    .filter(grave -> !grave.witnessed())
+                    .forEach(grave -> updates.add(view.update(table, grave.row(), 0))));
+            out.list(updates, Update::write);
         }
         station.transport.send(from.address(), out.toByteArray());
     }

@@ -201,7 +201,7 @@ final class Intake {
                 station.transport.expect(row.head().issuer().address(), row.version.issuer());
             }
         } else if (update.lifeMillis() > 0 || before != null) {
-            view.bury(table, new Grave(row, station.now() + update.lifeMillis(), true));
+            view.bury(table, new Grave(row, station.now() + update.lifeMillis(), update.witnessed()));
         } else {
             return false;
         }

@@ -39,6 +39,9 @@ final class Joiner {
     /** The table whose row for this host's branch is being followed; null while asking seeds. */
     private @Nullable Table frontier;
 
+    /** How many hosts the cluster had when this one last knew. */
+    private long fleetSize;
+
     private @Nullable Address admitter;
     private long beganAt = Time.NEVER;
     private long giveUpAt = Time.NEVER;
@@ -46,7 +49,8 @@ final class Joiner {
     private int asked;
     private String obstacle = "";
 
-    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion) {
+    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion, long fleetSize) {
+        this.fleetSize = fleetSize;
         this.station = station;
         this.view = view;
         this.client = client;
@@ -72,7 +76,8 @@ final class Joiner {
     }
 
     /** Joins again, through the peers that it knew. */
-    void restart() {
+    void restart(long knownSize) {
+        fleetSize = knownSize;
         joined = false;
         mustReachPeer = false;
         frontier = null;
@@ -87,7 +92,7 @@ final class Joiner {
     void checkName() {
         Row row = view.leaf().find(view.host);
         if (joined && row != null && row.isAlive() && !row.head().issuer().equals(station.self)) {
-            restart();
+            restart(0);
             follow(view.leaf());
         }
     }
@@ -201,7 +206,10 @@ final class Joiner {
 
     private void finish() {
         Table table = frontier;
-        if (table != null && view.tables().contains(table)) {
+        if (table == null) {
+            Remnants.record(
+                    station, view, view.tables().get(0), fleetSize, station.now() + station.config.forgetAfterMillis());
+        } else if (view.tables().contains(table)) {
             Remnants.inherit(station, view, table);
         }
         for (Table held : view.tables()) {

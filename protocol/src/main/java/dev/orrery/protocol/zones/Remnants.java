@@ -19,14 +19,19 @@ final class Remnants {
         if (row == null || inner == null || row.version.status() == Row.Status.GONE) {
             return;
         }
+        Grave grave = table.grave(table.own);
+        long expiresAt = grave == null ? station.now() + station.config.forgetAfterMillis() : grave.expiresAt();
+        record(station, view, inner, row.head().members() + row.head().failed(), expiresAt);
+    }
+
+    /** Records that a table's scope had so many hosts. */
+    static void record(Station station, View view, Table inner, long hosts, long expiresAt) {
         long known = accountedFor(view, inner);
-        long lost = row.head().members() + row.head().failed() - known;
+        long lost = hosts - known;
         Key key = inner.scope.remnant();
         if (lost > 0) {
             Head head = Head.ofHost(station.self).counting(lost, 0, known);
             Row remnant = Row.first(key, inner.find(key), Row.Status.FAILED, head, Cells.NONE, station);
-            Grave grave = table.grave(table.own);
-            long expiresAt = grave == null ? station.now() + station.config.forgetAfterMillis() : grave.expiresAt();
             view.bury(inner, new Grave(remnant, expiresAt, true));
         }
     }

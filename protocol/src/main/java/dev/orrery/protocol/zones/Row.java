@@ -7,10 +7,12 @@ import dev.orrery.protocol.support.Hashes;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,56 +58,51 @@ final class Row implements Branch {
     private final Key key;
     private final Head head;
 
-    /** The counter at which the head or the set of queries last changed, or a later one. */
-    private final long shapeChangedAt;
-
-    /** The same for each cell. */
-    private final long[] cellChangedAt;
-
     private final long headHash;
+    private final History history;
 
-    private Row(Key key, Version version, long stamp, Head head, Cells cells, @Nullable Row before) {
-        this.key = key;
-        this.version = version;
-        this.stamp = stamp;
-        this.cells = cells;
-        boolean sameHead = before != null && before.head.equals(head);
-        this.head = before != null && sameHead ? before.head : head;
-        this.headHash = before != null && sameHead ? before.headHash : head.hash();
-        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.ordinal()));
-        this.fingerprint =
-                Hashes.of(Hashes.of(lineage, Hashes.of(version.counter, stamp)), Hashes.of(headHash, cells.hash()));
-        // Across a gap in the counters, what looks unchanged may have changed and changed back.
-        Row previous = before != null && before.version.counter == version.counter - 1 ? before : null;
-        boolean sameShape = previous != null && sameHead && previous.cells.hasSameIds(cells);
-        this.shapeChangedAt = previous != null && sameShape ? previous.shapeChangedAt : version.counter;
-        this.cellChangedAt = new long[cells.size()];
-        for (int i = 0; i < cells.size(); i++) {
-            int old = previous == null ? -1 : previous.cells.indexOf(cells.idAt(i));
-            boolean same = previous != null
-                    && old >= 0
-                    && previous.cells.at(old).hash() == cells.at(i).hash();
-            cellChangedAt[i] = previous != null && same ? previous.cellChangedAt[old] : version.counter;
+    /** The counter at which the head or the set of queries last changed, and at which each cell did; or later ones. */
+    private record History(long shapeChangedAt, long[] cellChangedAt) {
+        static History allNew(long counter, Cells cells) {
+            long[] changedAt = new long[cells.size()];
+            Arrays.fill(changedAt, counter);
+            return new History(counter, changedAt);
         }
     }
 
-    private Row(Row row, long shapeChangedAt, long[] cellChangedAt) {
-        this.key = row.key;
-        this.version = row.version;
-        this.stamp = row.stamp;
-        this.cells = row.cells;
-        this.head = row.head;
-        this.headHash = row.headHash;
-        this.lineage = row.lineage;
-        this.fingerprint = row.fingerprint;
-        this.shapeChangedAt = shapeChangedAt;
-        this.cellChangedAt = cellChangedAt;
+    private Row(Key key, Version version, long stamp, Head head, long headHash, Cells cells, History history) {
+        this.key = key;
+        this.version = version;
+        this.stamp = stamp;
+        this.head = head;
+        this.headHash = headHash;
+        this.cells = cells;
+        this.history = history;
+        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.ordinal()));
+        this.fingerprint =
+                Hashes.of(Hashes.of(lineage, Hashes.of(version.counter, stamp)), Hashes.of(headHash, cells.hash()));
+    }
+
+    private Row(Key key, Version version, long stamp, Head head, Cells cells) {
+        this(key, version, stamp, head, head.hash(), cells, History.allNew(version.counter, cells));
+    }
+
+    /** @param newHead null if neither the head nor the set of queries has changed */
+    private Row successor(long counter, long newStamp, @Nullable Head newHead, Cells newCells, IntPredicate changed) {
+        long[] changedAt = new long[newCells.size()];
+        for (int i = 0; i < changedAt.length; i++) {
+            changedAt[i] = changed.test(i) ? counter : history.cellChangedAt[cells.indexOf(newCells.idAt(i))];
+        }
+        Version next = version.at(counter);
+        return newHead == null
+                ? new Row(key, next, newStamp, head, headHash, newCells, new History(history.shapeChangedAt, changedAt))
+                : new Row(key, next, newStamp, newHead, newHead.hash(), newCells, new History(counter, changedAt));
     }
 
     /** The first row of a new term, which supersedes the one held. */
     static Row first(Key key, @Nullable Row held, Status status, Head head, Cells cells, Station issuer) {
         Version version = new Version(held == null ? 1 : held.version.term + 1, issuer.instance, status, 1);
-        return new Row(key, version, issuer.stamp(), head, cells, null);
+        return new Row(key, version, issuer.stamp(), head, cells);
     }
 
     /** The next version; null if it would say nothing new. */
@@ -114,13 +111,17 @@ final class Row implements Branch {
         if (newHead.equals(head) && newCells.hash() == cells.hash()) {
             return null;
         }
-        return new Row(key, version.at(version.counter + 1), newStamp, newHead, newCells, this);
+        boolean sameShape = newHead.equals(head) && newCells.hasSameIds(cells);
+        return successor(version.counter + 1, newStamp, sameShape ? null : newHead, newCells, index -> {
+            Cell old = cells.get(newCells.idAt(index));
+            return old == null || old.hash() != newCells.at(index).hash();
+        });
     }
 
     /** This row's tombstone. It supersedes every live version of the term, seen or not. */
     Row buried(Status status, Head lastHead, long newStamp) {
         Version buried = new Version(version.term, version.issuer, status, version.counter);
-        return new Row(key, buried, newStamp, lastHead, Cells.NONE, null);
+        return new Row(key, buried, newStamp, lastHead, Cells.NONE);
     }
 
     @Override
@@ -161,11 +162,11 @@ final class Row implements Branch {
     Delta since(long base) {
         Map<Integer, Cell> changed = new TreeMap<>();
         for (int i = 0; i < cells.size(); i++) {
-            if (cellChangedAt[i] > base) {
+            if (history.cellChangedAt[i] > base) {
                 changed.put(i, cells.at(i));
             }
         }
-        Delta.Shape shape = shapeChangedAt > base
+        Delta.Shape shape = history.shapeChangedAt > base
                 ? new Delta.Shape(
                         head,
                         IntStream.range(0, cells.size()).mapToObj(cells::idAt).toList())
@@ -181,20 +182,9 @@ final class Row implements Branch {
             return null;
         }
         Delta.Shape shape = delta.shape();
-        Row row = new Row(
-                key, version.at(delta.counter()), delta.stamp(), shape == null ? head : shape.head(), newCells, this);
-        if (row.check() != delta.check()) {
-            return null;
-        }
-        if (delta.counter() == version.counter + 1) {
-            return row;
-        }
-        long[] changedAt = new long[newCells.size()];
-        for (int i = 0; i < changedAt.length; i++) {
-            boolean sent = delta.cells().containsKey(i);
-            changedAt[i] = sent ? delta.counter() : cellChangedAt[cells.indexOf(newCells.idAt(i))];
-        }
-        return new Row(row, shape == null ? shapeChangedAt : delta.counter(), changedAt);
+        Head newHead = shape == null ? null : shape.head();
+        Row row = successor(delta.counter(), delta.stamp(), newHead, newCells, delta.cells()::containsKey);
+        return row.check() == delta.check() ? row : null;
     }
 
     void write(ByteWriter out) {
@@ -214,7 +204,7 @@ final class Row implements Branch {
         if (key.kind == Key.Kind.REMNANT && version.status == Status.ALIVE) {
             throw new MalformedException("a remnant cannot be alive");
         }
-        return new Row(key, version, number(in), Head.read(in), Cells.read(in), null);
+        return new Row(key, version, number(in), Head.read(in), Cells.read(in));
     }
 
     /** Bounded, so that there is always a higher one to step to. */

@@ -157,33 +157,37 @@ final class Spreader {
         ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
         long pauseMillis = 0;
         for (Table table : view.tables()) {
-            int depth = table.scope.depth;
-            List<Ready> spread = new ArrayList<>();
-            List<Ready> forHub = new ArrayList<>();
-            int own = 0;
-            for (Ready item : ready) {
-                boolean here = item.table.equals(table);
-                own += here ? 1 : 0;
-                if (item.pending.fromDepth <= depth) {
-                    spread.add(item);
-                } else if (here && item.pending.toHub) {
-                    forHub.add(item);
-                }
-            }
+            int own = flush(table, ready);
             if (own > 0 && table.calm.isSpent(station.now())) {
                 pauseMillis = Math.max(pauseMillis, own > 1 ? THICK_MILLIS : BUSY_MILLIS);
             }
-            Catalog.News news = news(depth);
-            if (!spread.isEmpty() || !news.entries().isEmpty()) {
-                List<Contact> relays =
-                        table.others().stream().map(row -> row.head().issuer()).toList();
-                send(relays, depth + 1, news, spread);
-            }
-            if (!forHub.isEmpty()) {
-                send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
-            }
         }
         return pauseMillis;
+    }
+
+    /** Sends what is to be spread in one table, and returns how many of the rows are that table's own. */
+    private int flush(Table table, List<Ready> ready) {
+        int depth = table.scope.depth;
+        List<Ready> spread = new ArrayList<>();
+        List<Ready> forHub = new ArrayList<>();
+        int own = 0;
+        for (Ready item : ready) {
+            boolean here = item.table.equals(table);
+            own += here ? 1 : 0;
+            if (item.pending.fromDepth <= depth) {
+                spread.add(item);
+            } else if (here && item.pending.toHub) {
+                forHub.add(item);
+            }
+        }
+        Catalog.News news = news(depth);
+        if (!spread.isEmpty() || !news.entries().isEmpty()) {
+            send(table.others().stream().map(row -> row.head().issuer()).toList(), depth + 1, news, spread);
+        }
+        if (!forHub.isEmpty()) {
+            send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
+        }
+        return own;
     }
 
     private Catalog.News news(int depth) {

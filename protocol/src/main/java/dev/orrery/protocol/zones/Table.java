@@ -81,6 +81,10 @@ final class Table {
         return live.length > 1 || (live.length == 1 && !live[0].key().equals(own));
     }
 
+    boolean hasUnwitnessed() {
+        return !graves.isEmpty() && graves.values().stream().anyMatch(grave -> !grave.witnessed());
+    }
+
     Collection<Grave> graves() {
         return graves.values();
     }

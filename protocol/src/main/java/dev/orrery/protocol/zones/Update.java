@@ -6,13 +6,20 @@ import dev.orrery.sql.bytes.ByteWriter;
 
 /** A row on the wire, whole or as a change. */
 sealed interface Update permits Update.Whole, Delta {
-    /** @param lifeMillis how much longer a tombstone is kept, so that every host drops it at about the same time */
-    record Whole(Row row, long lifeMillis) implements Update {
+    /**
+     * @param lifeMillis how much longer a tombstone is kept, so that every host drops it at about the same time
+     * @param witnessed as for a {@link Grave}
+     */
+    record Whole(Row row, long lifeMillis, boolean witnessed) implements Update {
+        Whole(Row row, long lifeMillis) {
+            this(row, lifeMillis, true);
+        }
+
         @Override
         public void write(ByteWriter out) {
             row.write(out.varint(0));
             if (!row.isAlive()) {
-                out.varint(lifeMillis);
+                out.varint(lifeMillis).bool(witnessed);
             }
         }
 
@@ -33,6 +40,8 @@ sealed interface Update permits Update.Whole, Delta {
             return Delta.read(header, in);
         }
         Row row = Row.read(in);
-        return new Whole(row, row.isAlive() ? 0 : Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS));
+        return row.isAlive()
+                ? new Whole(row, 0)
+                : new Whole(row, Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS), in.bool());
     }
 }

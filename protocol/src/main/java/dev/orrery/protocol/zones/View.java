@@ -121,6 +121,15 @@ final class View {
         return null;
     }
 
+    boolean hasUnwitnessed() {
+        for (Table table : tables) {
+            if (table.hasUnwitnessed()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     boolean isAlone() {
         for (Table table : tables) {
             if (table.hasOthers()) {
@@ -213,7 +222,7 @@ final class View {
     Update update(Table table, Row row, long base) {
         Grave grave = table.grave(row.key());
         if (grave != null) {
-            return new Update.Whole(row, Math.max(0, grave.expiresAt() - station.now()));
+            return new Update.Whole(row, Math.max(0, grave.expiresAt() - station.now()), grave.witnessed());
         }
         return base > 0 && base < row.version.counter() ? row.since(base) : new Update.Whole(row, 0);
     }

@@ -72,7 +72,7 @@ final class Watchdog {
     private long dueAt = Time.LONG_AGO;
     private long seenShape = -1;
     private long seenConnection = Time.LONG_AGO;
-    private boolean hasUnwitnessed;
+
     private int vouchedInARow;
 
     Watchdog(Station station, View view, Repair repair, Spreader spreader, Hearing hearing) {
@@ -103,7 +103,7 @@ final class Watchdog {
             boolean watches = table.hasOthers() && view.ownHead(table).issuer().equals(station.self);
             table.vigils = watches ? patrol(table) : List.of();
         }
-        if (hasUnwitnessed && !hearing.isCutOff()) {
+        if (view.hasUnwitnessed() && !hearing.isCutOff()) {
             reconsider();
         }
         return view.shape() == seenShape ? dueAt : station.now();
@@ -240,7 +240,7 @@ final class Watchdog {
         Row tombstone = row.buried(Row.Status.FAILED, row.head(), station.nextStamp());
         boolean witnessed = !hearing.isCutOff();
         view.bury(table, new Grave(tombstone, station.now() + station.config.forgetAfterMillis(), witnessed));
-        hasUnwitnessed |= !witnessed;
+
         station.log.warn("evicted", row.key().label() + " has stopped answering, and now counts as failed");
         if (witnessed) {
             spreader.originate(table, tombstone, 0);
@@ -255,7 +255,7 @@ final class Watchdog {
             dueAt = Math.min(dueAt, at);
             return;
         }
-        hasUnwitnessed = false;
+
         for (Table table : view.tables()) {
             for (Grave grave : List.copyOf(table.graves())) {
                 if (!grave.witnessed()) {

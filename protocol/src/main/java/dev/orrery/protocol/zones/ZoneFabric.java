@@ -1,6 +1,7 @@
 package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
@@ -19,6 +20,7 @@ import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +59,7 @@ public final class ZoneFabric implements Fabric {
     private long settledShape = -1;
     private @Nullable Farewell farewell;
 
-    public ZoneFabric(Station station, Client client, List<Address> remembered) {
+    public ZoneFabric(Station station, Client client, Acquaintance remembered) {
         this.station = station;
         this.client = client;
         this.view = new View(station, client::changed);
@@ -68,8 +70,8 @@ public final class ZoneFabric implements Fabric {
         this.issuer = new Issuer(station, view, client, spreader, repair, hearing);
         this.splitter = new Splitter(station, view, client, spreader);
         this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
-        this.reunion = new Reunion(station, view, repair, remembered);
-        this.joiner = new Joiner(station, view, client, intake, reunion);
+        this.reunion = new Reunion(station, view, repair, remembered.peers());
+        this.joiner = new Joiner(station, view, client, intake, reunion, remembered.hosts());
         this.doorman = new Doorman(station, view, client);
         this.gather = new Gather(station, view, client, spreader);
     }
@@ -171,8 +173,8 @@ public final class ZoneFabric implements Fabric {
         boolean outdated = lateMillis > Math.min(AMNESIA_MILLIS, station.config.forgetAfterMillis() / 2);
         if (outdated && joined() && !view.isAlone()) {
             peers().forEach(peer -> reunion.remember(peer.address()));
+            joiner.restart(fleetSize());
             view.clear();
-            joiner.restart();
         }
     }
 
@@ -228,17 +230,25 @@ public final class ZoneFabric implements Fabric {
     }
 
     @Override
-    public List<Address> acquaintances() {
-        if (!joined() || view.isAlone()) {
-            return List.of();
+    public @Nullable Acquaintance acquaintance() {
+        if (!joined()) {
+            return null;
         }
         Stream<Address> failed = view.tables().stream()
                 .flatMap(table -> table.failed().stream().limit(PEERS / 2))
                 .map(row -> row.head().issuer().address());
-        return Stream.concat(peers().stream().map(Contact::address), failed)
+        List<Address> addresses = Stream.of(
+                        peers().stream().map(Contact::address), failed, reunion.remembered().stream())
+                .flatMap(Function.identity())
                 .distinct()
                 .limit(4L * PEERS)
                 .toList();
+        return new Acquaintance(addresses, fleetSize());
+    }
+
+    private long fleetSize() {
+        Head fleet = view.summary(view.tables().get(0));
+        return fleet.members() + fleet.failed();
     }
 
     @Override
