@@ -2,8 +2,8 @@ package dev.orrery.sql;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.MathContext;
 import java.math.RoundingMode;
+import tools.jackson.core.io.NumberOutput;
 
 /** Numbers to and from the way they are written. */
 final class Spelling {
@@ -49,22 +49,18 @@ final class Spelling {
             return plain;
         }
         // Before JDK 19, Double.toString can give more digits than it needs, and hosts must agree.
-        BigDecimal exact = new BigDecimal(value);
-        int precision = Math.abs(value) < Double.MIN_NORMAL ? 1 : SAFE_DOUBLE_DIGITS;
-        BigDecimal rounded;
-        do {
-            rounded = exact.round(new MathContext(precision++, RoundingMode.HALF_EVEN));
-        } while (Double.parseDouble(rounded.toString()) != value);
-        return layOut(rounded.stripTrailingZeros());
-    }
-
-    private static String layOut(BigDecimal number) {
-        int exponent = number.precision() - number.scale() - 1;
+        String scientific = NumberOutput.toString(value, true);
+        int mark = scientific.indexOf('E');
+        if (mark < 0) {
+            return scientific;
+        }
+        int exponent = Integer.parseInt(scientific.substring(mark + 1));
         if (exponent >= -4 && exponent < 16) {
+            BigDecimal number = new BigDecimal(scientific).stripTrailingZeros();
             return number.setScale(Math.max(1, number.scale()), RoundingMode.UNNECESSARY)
                     .toPlainString();
         }
-        return number.scaleByPowerOfTen(-exponent).toPlainString()
+        return scientific.substring(0, scientific.startsWith(".0E", mark - 2) ? mark - 2 : mark)
                 + (exponent < 0 ? "e-" : "e+")
                 + (Math.abs(exponent) < 10 ? "0" : "")
                 + Math.abs(exponent);

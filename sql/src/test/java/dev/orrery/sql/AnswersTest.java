@@ -23,4 +23,33 @@ class AnswersTest {
         assertThat(result.columns()).containsExactly("name", "zone", "cpus", "load", "role");
         assertThat(result.rows()).hasToString("[[/h0, /, 4, 0.5, web], [/h3, /, 4, NULL, NULL]]");
     }
+
+    @Test
+    void tiesAndUnorderedRowsGoByHostName() {
+        assertThat(FLEET.rows("SELECT cpus FROM hosts LIMIT 3")).isEqualTo("[[4],[8],[16]]");
+        assertThat(FLEET.rows("SELECT arg_min(name, cpus), list(cpus), string_agg(role) FROM hosts"))
+                .isEqualTo("[['/h0',[4,8,16,4],'web,web,db']]");
+    }
+
+    @Test
+    void aColumnIsNamedAsItWasWritten() {
+        assertThat(FLEET.ask(
+                                "SELECT COUNT(*), max(cpus\n + 1), ROLE, hosts.cpus, 1 AS \"One Two\" FROM hosts GROUP BY ALL")
+                        .columns())
+                .containsExactly("COUNT(*)", "max(cpus + 1)", "role", "cpus", "One Two");
+    }
+
+    @Test
+    void childrensAnswersAreEasyToTakeApartWhateverTheirShape() {
+        Fleet children = Fleet.of(
+                "members=3 q:={\"role\":\"db\",\"N\":3}",
+                "members=9 q:=[{\"role\":\"db\",\"N\":4},{\"role\":\"web\",\"N\":5}]");
+        assertThat(Query.compile("FROM children", Limits.ONE_OFF).source()).isEqualTo(Query.Source.CHILDREN);
+        assertThat(children.rows("SELECT q.n, q[1].role, q[2]['N'], q[-1]->>'N' + 1 FROM children"))
+                .isEqualTo("[[3,'db',null,4],[[4,5],'db',5,6]]");
+        assertThat(children.rows("SELECT sum(q[1]->>'N') / sum(c.members) FROM children c WHERE q[1].n > 3"))
+                .isEqualTo("[[0.4444444444444444]]");
+        assertThat(children.ask("SELECT nope FROM children").warnings())
+                .containsExactly("no child has the attribute nope");
+    }
 }

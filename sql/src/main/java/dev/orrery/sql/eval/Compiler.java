@@ -28,6 +28,7 @@ public final class Compiler {
             ">",
             ">=",
             "in",
+            "in list",
             "is null",
             "is same",
             "like",

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class JsonFunctions {
     private static final Value EMPTY = new Value.Obj(Map.of());
     private static final int PARSE_STEPS_PER_BYTE = 8;
-    private static final int PARSE_STEPS = 1024;
+    private static final int PARSE_STEPS = 2048;
 
     private JsonFunctions() {}
 

@@ -54,7 +54,7 @@ final class ListFunctions {
             case "list_max" -> Scalar.of(1, args -> Comparisons.extreme(args.list(0), 1, args.context()));
             case "list_sum" -> Scalar.of(1, ListFunctions::sum);
             case "list_avg" -> Scalar.of(1, ListFunctions::average);
-            case "list_to_string" -> Scalar.of(2, args -> TextFunctions.join(args.list(0), args.text(1), args));
+            case "list_to_string" -> Scalar.of(2, ListFunctions::joined);
             default -> null;
         };
     }
@@ -105,6 +105,9 @@ final class ListFunctions {
             // In FROM children, an answer is an object while it has one row and a list once it has more.
             return item(List.of(from), args.offset(1));
         }
+        if (!(from instanceof Value.Text)) {
+            throw Misfit.expected("a list", from);
+        }
         return slice(new Args(args.context(), args.context().spendOn(from), args.get(1), args.get(1)));
     }
 
@@ -132,7 +135,7 @@ final class ListFunctions {
 
     private static int indexOf(List<Value> items, Value wanted, Context context) {
         for (int i = 0; i < items.size(); i++) {
-            context.spend(2);
+            context.spend(Context.ITEM_STEPS);
             if (Comparisons.same(context.spendOn(items.get(i)), context.spendOn(wanted))) {
                 return i;
             }
@@ -175,6 +178,11 @@ final class ListFunctions {
             context.spend(Context.ITEM_STEPS / 2);
             return order.compare(context.spendOn(left), context.spendOn(right));
         };
+    }
+
+    private static Value joined(Args args) {
+        boolean onlyNulls = !args.list(0).isEmpty() && present(args, 0).isEmpty();
+        return onlyNulls ? Value.NULL : TextFunctions.join(args.list(0), args.text(1), args);
     }
 
     private static Value sum(Args args) {

@@ -126,18 +126,16 @@ public final class Order {
     private static int numbers(Value.Numeric left, Value.Numeric right) {
         // Adding zero turns -0.0 into 0.0.
         int order = Double.compare(left.doubleValue() + 0.0, right.doubleValue() + 0.0);
-        if (order != 0
-                || Math.abs(left.doubleValue()) < 0x1p53
-                || (left instanceof Value.Real && right instanceof Value.Real)) {
+        if (order != 0 || Math.abs(left.doubleValue()) < 0x1p53 || !Double.isFinite(left.doubleValue())) {
             return order;
         }
         return exact(left).compareTo(exact(right));
     }
 
+    /** A large number, with the digits that its double has lost. */
     private static BigDecimal exact(Value.Numeric number) {
-        return number instanceof Value.Int integer
-                ? BigDecimal.valueOf(integer.value())
-                : new BigDecimal(number.doubleValue());
+        boolean whole = number instanceof Value.Int || !tellingSpelling(number).isEmpty();
+        return whole ? new BigDecimal(number.display()) : new BigDecimal(number.doubleValue());
     }
 
     /** The spelling, if it may be what tells two things apart: a version such as 1.10, or an id too long for 64 bits. */

@@ -2,26 +2,63 @@ package dev.orrery.sql.eval;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.regex.Pattern;
 
 /** Refuses the patterns that RE2/J cannot compile in bounded time and space. */
 final class RegexGuard {
     private static final int MAX_LENGTH = 1000;
     private static final int MAX_TERMS = 2000;
 
+    private static final int STEPS_PER_TERM = 2048;
+    private static final int STEPS_PER_FOLDED_POINT = 10;
+
+    /** Old Cyrillic letters that RE2/J's tables predate. Asked to ignore their case, it loops for ever. */
+    private static final int FIRST_UNFOLDABLE = 0x1C80;
+
+    private static final int LAST_UNFOLDABLE = 0x1C88;
+    private static final int LAST_FOLDED = 0x1E943;
+    private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
+    private static final Pattern CHARACTER = Pattern.compile("(?s)\\\\x\\{0*(\\p{XDigit}{1,6})}|\\\\?(.)");
+
     private RegexGuard() {}
 
-    /** About how many terms the pattern has once its counted repeats, such as {@code (a{1000}){1000}}, are written out. */
-    static long terms(String regex, boolean ignoreCase) {
+    static long stepsToCompile(String regex, boolean ignoreCase) {
         if (regex.length() > MAX_LENGTH) {
             throw new Misfit("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
         }
+        boolean folds = ignoreCase || IGNORES_CASE.matcher(regex).find();
+        return STEPS_PER_TERM * terms(regex) + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
+    }
+
+    /** How many code points have their case folded, taking any x-y for a range. */
+    private static long foldedPoints(String regex) {
+        int[] points = CHARACTER
+                .matcher(regex)
+                .results()
+                .mapToInt(match ->
+                        match.group(1) == null ? match.group(2).codePointAt(0) : Integer.parseInt(match.group(1), 16))
+                .toArray();
+        long total = 0;
+        for (int i = 0; i < points.length; i++) {
+            int low = i >= 2 && points[i - 1] == '-' ? Math.min(points[i - 2], points[i]) : points[i];
+            if (low <= LAST_UNFOLDABLE && points[i] >= FIRST_UNFOLDABLE) {
+                throw new Misfit("a regular expression that ignores case cannot include U+1C80 to U+1C88");
+            }
+            total += Math.max(0, Math.min(points[i], LAST_FOLDED) - low);
+        }
+        return total;
+    }
+
+    /** About how many terms the pattern has once its counted repeats, such as {@code (a{1000}){1000}}, are written out. */
+    private static long terms(String regex) {
         Deque<Long> groupStarts = new ArrayDeque<>();
         long terms = 0;
         long lastAtom = 0;
         for (int at = 0; at < regex.length(); at = atomEnd(regex, at)) {
             char unit = regex.charAt(at);
             int repeats = unit == '{' ? repeats(regex, at) : 0;
-            long added = repeats > 0 ? lastAtom * repeats : 1;
+            int literals = regex.startsWith("\\Q", at) ? atomEnd(regex, at) - at : 1;
+            long added = repeats > 0 ? lastAtom * repeats : literals;
             if (unit == '(') {
                 groupStarts.push(terms);
             }

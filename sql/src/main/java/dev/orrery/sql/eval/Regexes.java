@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 /** Regular expressions, on RE2/J, which never backtracks. An instance serves one call, and keeps its latest pattern. */
 final class Regexes {
     private static final Value EMPTY = new Value.Text("");
-    private static final int COMPILE_STEPS_PER_TERM = 256;
 
     private volatile @Nullable Pattern latest;
 
@@ -44,7 +43,7 @@ final class Regexes {
         Matcher matcher = matcher(args, 3);
         int group = group(args, matcher);
         List<Value> found = new ArrayList<>();
-        while (matcher.find()) {
+        while (findNext(matcher, args.text(0))) {
             args.spend(4L * Context.ITEM_STEPS);
             found.add(Value.of(matcher.group(group)));
         }
@@ -58,7 +57,7 @@ final class Regexes {
         StringBuilder out = new StringBuilder();
         int copied = 0;
         boolean first = true;
-        while ((first || everywhere) && matcher.find()) {
+        while ((first || everywhere) && findNext(matcher, text)) {
             // RE2 skips an empty match that touches the match before it.
             if (first || matcher.end() > copied) {
                 out.append(text, copied, matcher.start());
@@ -68,6 +67,14 @@ final class Regexes {
             first = false;
         }
         return new Value.Text(out.append(text, copied, text.length()).toString());
+    }
+
+    /** After an empty match RE2/J moves on by one char, which may be only half of a code point. */
+    private static boolean findNext(Matcher matcher, String text) {
+        boolean found = matcher.find();
+        boolean halfway =
+                found && matcher.start() < text.length() && Character.isLowSurrogate(text.charAt(matcher.start()));
+        return halfway ? matcher.find(matcher.start() + 1) : found;
     }
 
     /** Appends the replacement, in which \0 to \9 are groups. */
@@ -108,7 +115,7 @@ final class Regexes {
         int flags = flags(options);
         Pattern pattern = latest;
         if (pattern == null || pattern.flags() != flags || !pattern.pattern().equals(regex)) {
-            args.spend(COMPILE_STEPS_PER_TERM * RegexGuard.terms(regex, (flags & Pattern.CASE_INSENSITIVE) != 0));
+            args.spend(RegexGuard.stepsToCompile(regex, (flags & Pattern.CASE_INSENSITIVE) != 0));
             try {
                 pattern = Pattern.compile(regex, flags);
             } catch (PatternSyntaxException e) {

@@ -43,6 +43,7 @@ final class TextFunctions {
                 Scalar.of(2, args -> Value.Bool.of(args.text(0).startsWith(args.text(1))));
             case "ends_with", "suffix" ->
                 Scalar.of(2, args -> Value.Bool.of(args.text(0).endsWith(args.text(1))));
+            case "in list" -> Scalar.of(2, TextFunctions::isIn);
             case "contains" -> Scalar.of(2, TextFunctions::contains);
             case "strpos", "instr" -> Scalar.of(2, args -> new Value.Int(position(args)));
             case "split_part" -> Scalar.of(3, TextFunctions::splitPart).triedOn(EMPTY);
@@ -180,6 +181,11 @@ final class TextFunctions {
 
     private static Value contains(Args args) {
         return args.get(0) instanceof Value.Array ? ListFunctions.contains(args) : Value.Bool.of(position(args) > 0);
+    }
+
+    /** Unlike contains, IN does not take a number for its spelling, or 80 would be in 8080. */
+    private static Value isIn(Args args) {
+        return args.get(0) instanceof Value.Text ? contains(args) : ListFunctions.contains(args);
     }
 
     private static int position(Args args) {

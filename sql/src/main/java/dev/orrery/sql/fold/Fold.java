@@ -22,7 +22,7 @@ public interface Fold<P> {
     @Nullable
     P lift(Value[] input);
 
-    /** Merges two or more. */
+    /** Merges one or more, and keeps no hold on the list. */
     P merge(List<P> parts);
 
     Value finish(P partial);

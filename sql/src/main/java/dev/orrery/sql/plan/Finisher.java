@@ -15,9 +15,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Turns a state into rows, and its remarks into warnings. */
 final class Finisher {
+    private static final Pattern JOINED_WORDS = Pattern.compile("(\\w{1,60})[.-][\\w.-]{1,60}");
+
     private final SqlText text;
     private final String singular;
     private final String plural;
@@ -95,11 +99,22 @@ final class Finisher {
                         "choose another alias, or write " + plural + "." + name);
             }
             if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
-                boolean quoted = text.sql().startsWith("\"", column.position());
+
                 warnings.add("no " + singular + " has the attribute " + SqlText.excerpt(column.name())
-                        + (quoted ? " (if it is meant as text, use single quotes)" : ""));
+                        + quotingHint(column));
             }
         }
+    }
+
+    private String quotingHint(Layout.Column column) {
+        if (text.sql().startsWith("\"", column.position())) {
+            return " (if it is meant as text, use single quotes)";
+        }
+        Matcher joined = JOINED_WORDS
+                .matcher(text.sql())
+                .region(column.position(), text.sql().length());
+        boolean split = joined.lookingAt() && joined.group(1).equalsIgnoreCase(column.name());
+        return split ? " (if " + joined.group() + " is one name, put it in double quotes)" : "";
     }
 
     private void warnOfMisfits(List<Tally> misfits, Set<String> warnings) {

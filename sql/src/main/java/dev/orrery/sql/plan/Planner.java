@@ -51,6 +51,7 @@ public final class Planner {
     }
 
     private Plan plan() {
+        countWritten();
         Map<String, Expr> aliases = new HashMap<>();
         List<Expr> items = new ArrayList<>();
         for (Select.Item item : select.items()) {
@@ -80,6 +81,20 @@ public final class Planner {
                             .toList());
         }
         return rows(condition, items, order);
+    }
+
+    /** BETWEEN and CASE repeat their subject, so even before aliases a short query can be a large tree. */
+    private void countWritten() {
+        for (Select.Item item : select.items()) {
+            counted(item.expr());
+        }
+        for (Expr key : select.groupBy()) {
+            counted(key);
+        }
+        for (SortKey key : select.orderBy()) {
+            counted(key.expr());
+        }
+        terms = 0;
     }
 
     private boolean isAggregated() {

@@ -181,7 +181,7 @@ final class ExprParser {
             }
             return negatedIf(negated, operands.call("in", start, args));
         } else if (tokens.accept("in")) {
-            return negatedIf(negated, call("contains", start, above(MEMBERSHIP), left));
+            return negatedIf(negated, call("in list", start, above(MEMBERSHIP), left));
         } else if (tokens.accept("similar", "to")) {
             return negatedIf(negated, call("regexp_full_match", start, left, above(MEMBERSHIP)));
         } else if (tokens.peek().is("like") || tokens.peek().is("ilike")) {

@@ -130,10 +130,10 @@ final class OperandParser {
         if (!Double.isFinite(Double.parseDouble(digits))) {
             throw tokens.error(start, "the number is too large", "a double reaches about 1.8e308");
         }
-        // SQL also allows 007, .5 and 5., which have no spelling in JSON to keep.
+        // 1.10 keeps its spelling, as a DECIMAL does in DuckDB. 007, .5 and 1e3 do not.
         Value value = Value.parse(whole ? new BigInteger(sign + digits).toString() : sign + digits);
-        return constant(
-                value instanceof Value.Numeric ? value : new Value.Real(Double.parseDouble(sign + digits)), start);
+        boolean spelled = value instanceof Value.Numeric && !digits.contains("e") && !digits.contains("E");
+        return constant(spelled ? value : new Value.Real(Double.parseDouble(sign + digits)), start);
     }
 
     private Expr object(int start) {
