@@ -13,6 +13,11 @@ final class Wave implements Election {
         Front {
             hops = Math.max(0, hops);
         }
+
+        /** Fewer hops, then a larger radius, as one number: a branch on equal hops is one that a CPU cannot predict. */
+        long rank() {
+            return ((long) hops << 32) - radius;
+        }
     }
 
     @Override
@@ -41,17 +46,14 @@ final class Wave implements Election {
 
     private static boolean precedes(Front one, Front other) {
         int order = one.leader().compareTo(other.leader());
-        if (order != 0) {
-            return order < 0;
-        }
-        return one.hops() == other.hops() ? one.radius() > other.radius() : one.hops() < other.hops();
+        return order == 0 ? one.rank() < other.rank() : order < 0;
     }
 
     private static int depth(int hops, Field<Front> fronts) {
         int depth = hops;
         for (Neighbor<Front> neighbor : fronts) {
-            Front front = neighbor.value();
-            depth = Math.max(depth, front.hops() > hops ? front.depth() : 0);
+            int theirs = neighbor.value().depth();
+            depth = Math.max(depth, neighbor.value().hops() > hops ? theirs : 0);
         }
         return depth;
     }

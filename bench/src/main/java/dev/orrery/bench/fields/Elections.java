@@ -126,22 +126,29 @@ final class Elections {
                     ? Topologies.ring(500)
                     : Topologies.geometric(500, Topologies.DEFAULT_RANGE, 1);
             all.forEach((name, conditions) -> {
-                List<Outcome> pulse = run(
-                        killing(topology, Election.pulse()).under(conditions).holdRounds(WATCHED_ROUNDS),
-                        RUNS_UNDER_CONDITIONS);
-                List<Outcome> wave = run(
-                        killing(topology, Election.wave()).under(conditions).holdRounds(WATCHED_ROUNDS),
-                        RUNS_UNDER_CONDITIONS);
+                Experiment pulse = killing(topology, Election.pulse()).under(conditions);
+                Experiment wave = killing(topology, Election.wave()).under(conditions);
                 FieldsBenchmark.row(
                         "%-10s %-13s %11.5f%% %11.5f%% %15.1f %14.1f",
                         network,
                         name,
-                        100 * mean(pulse, run -> run.wrongFraction().orElseThrow()),
-                        100 * mean(wave, run -> run.wrongFraction().orElseThrow()),
-                        mean(pulse, Elections::recoveryRounds),
-                        mean(wave, Elections::recoveryRounds));
+                        percentWrong(topology, Election.pulse(), conditions),
+                        percentWrong(topology, Election.wave(), conditions),
+                        mean(run(pulse, RUNS_UNDER_CONDITIONS), Elections::recoveryRounds),
+                        mean(run(wave, RUNS_UNDER_CONDITIONS), Elections::recoveryRounds));
             });
         }
+    }
+
+    private static double percentWrong(Topology topology, Election election, Conditions conditions) {
+        Experiment watched = new Experiment(topology, election)
+                .priorities(Priorities.RANDOM)
+                .under(conditions)
+                .holdRounds(WATCHED_ROUNDS);
+        return 100
+                * mean(
+                        run(watched, RUNS_UNDER_CONDITIONS),
+                        run -> run.wrongFraction().orElseThrow());
     }
 
     private static Experiment killing(Topology topology, Election election) {

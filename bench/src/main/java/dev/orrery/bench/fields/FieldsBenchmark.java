@@ -11,6 +11,7 @@ public final class FieldsBenchmark {
     public static void main(String[] args) throws IOException {
         switch (args.length == 0 ? "speed" : args[0]) {
             case "speed" -> Speed.besideProtelis();
+            case "rate" -> row("%.0f", Speed.rate(args[1], Integer.parseInt(args[2])));
             case "million" -> Speed.million();
             case "recovery" -> Elections.recovery(List.of(args).subList(1, args.length));
             case "scramble" -> Elections.scramble();

@@ -5,43 +5,72 @@ import dev.orrery.fields.NodeId;
 import dev.orrery.sim.rounds.Simulation;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sim.topology.Topology;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** Device-rounds per second of wall time, through the API that users have. */
 final class Speed {
     private static final int MEAN_DEGREE = 20;
-    private static final int SAMPLES = 5;
-    private static final double SAMPLE_SECONDS = 2;
+    private static final int SAMPLES = 3;
+    private static final double WARM_UP_SECONDS = 5;
+    private static final double SAMPLE_SECONDS = 3;
 
     private Speed() {}
 
-    static void besideProtelis() {
+    static void besideProtelis() throws IOException {
         FieldsBenchmark.row(
-                "%7s %7s %12s %10s %7s %12s %12s %12s",
-                "nodes", "degree", "wave", "Protelis", "ratio", "wave, cores", "pulse", "feedback");
+                "%7s %12s %10s %7s %12s %12s %12s",
+                "nodes", "wave", "Protelis", "ratio", "wave, cores", "pulse", "feedback");
         for (int nodes : new int[] {500, 10_000}) {
-            Topology topology = ofMeanDegree(nodes);
-            ProtelisWave protelis = new ProtelisWave(topology);
-            Simulation<NodeId> wave = simulation(topology, Election.wave()).onOneThread();
+            double[] wave = new double[SAMPLES];
+            double[] protelis = new double[SAMPLES];
             // The rivals take turns, so that a change in the machine's speed falls on both.
-            double[] rates = medianRates(nodes, wave::step, protelis::step);
-            double[] others = medianRates(
-                    nodes,
-                    simulation(topology, Election.wave())::step,
-                    simulation(topology, Election.pulse()).onOneThread()::step,
-                    simulation(topology, Election.feedback()).onOneThread()::step);
+            for (int sample = 0; sample < SAMPLES; sample++) {
+                wave[sample] = rateInNewJvm("wave", nodes);
+                protelis[sample] = rateInNewJvm("protelis", nodes);
+            }
             FieldsBenchmark.row(
-                    "%,7d %7.1f %,12.0f %,10.0f %7.0f %,12.0f %,12.0f %,12.0f",
+                    "%,7d %,12.0f %,10.0f %7.0f %,12.0f %,12.0f %,12.0f",
                     nodes,
-                    2.0 * topology.links() / nodes,
-                    rates[0],
-                    rates[1],
-                    rates[0] / rates[1],
-                    others[0],
-                    others[1],
-                    others[2]);
+                    median(wave),
+                    median(protelis),
+                    median(wave) / median(protelis),
+                    rateInNewJvm("cores", nodes),
+                    rateInNewJvm("pulse", nodes),
+                    rateInNewJvm("feedback", nodes));
         }
+    }
+
+    /** With a JVM each, neither rival pays for the other's heap or for its marks on the compiler's profiles. */
+    private static double rateInNewJvm(String subject, int nodes) throws IOException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), FieldsBenchmark.class.getName()));
+        command.addAll(List.of("rate", subject, Integer.toString(nodes)));
+        Process child = new ProcessBuilder(command)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        return Double.parseDouble(new String(child.getInputStream().readAllBytes(), StandardCharsets.UTF_8));
+    }
+
+    static double rate(String subject, int nodes) {
+        Topology topology = ofMeanDegree(nodes);
+        Runnable round = switch (subject) {
+            case "protelis" -> new ProtelisWave(topology)::step;
+            case "wave" -> simulation(topology, Election.wave()).onOneThread()::step;
+            case "cores" -> simulation(topology, Election.wave())::step;
+            case "pulse" -> simulation(topology, Election.pulse()).onOneThread()::step;
+            case "feedback" -> simulation(topology, Election.feedback()).onOneThread()::step;
+            default -> throw new IllegalArgumentException("there is no subject " + subject);
+        };
+        roundsPerSecond(round, WARM_UP_SECONDS);
+        return nodes * roundsPerSecond(round, SAMPLE_SECONDS);
     }
 
     static void million() {
@@ -79,22 +108,17 @@ final class Speed {
         return topology;
     }
 
-    /** The first turn of each only warms it up. */
-    private static double[] medianRates(int nodes, Runnable... rounds) {
-        double[][] rates = new double[rounds.length][SAMPLES + 1];
-        for (int sample = 0; sample <= SAMPLES; sample++) {
-            for (int which = 0; which < rounds.length; which++) {
-                long start = System.nanoTime();
-                long count = 0;
-                for (; secondsSince(start) < SAMPLE_SECONDS; count++) {
-                    rounds[which].run();
-                }
-                rates[which][sample] = count * nodes / secondsSince(start);
-            }
+    private static double roundsPerSecond(Runnable round, double seconds) {
+        long start = System.nanoTime();
+        long count = 0;
+        for (; secondsSince(start) < seconds; count++) {
+            round.run();
         }
-        return Arrays.stream(rates)
-                .mapToDouble(samples -> Arrays.stream(samples).skip(1).sorted().toArray()[SAMPLES / 2])
-                .toArray();
+        return count / secondsSince(start);
+    }
+
+    private static double median(double[] samples) {
+        return Arrays.stream(samples).sorted().toArray()[samples.length / 2];
     }
 
     private static double secondsSince(long startNanos) {
