@@ -16,6 +16,7 @@ import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
 import dev.orrery.cli.daemon.KeygenCommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.cli.sim.SimCommand;
 import dev.orrery.protocol.OrreryException;
 import java.util.Arrays;
 import java.util.List;
@@ -54,7 +55,8 @@ public final class Main extends Subcommand {
             "members",
             "ls",
             "leave",
-            "forget");
+            "forget",
+            "sim");
     private static final int HELP_WIDTH = 100;
 
     @Option(
@@ -124,6 +126,7 @@ public final class Main extends Subcommand {
             case "ls" -> new LsCommand();
             case "leave" -> new LeaveCommand();
             case "forget" -> new ForgetCommand();
+            case "sim" -> new SimCommand();
             default -> throw new IllegalArgumentException(name);
         };
     }

@@ -53,7 +53,8 @@ public final class Referee {
         return IntStream.range(0, bestFirst.length).map(search::hops).reduce(0, Math::max);
     }
 
-    Tally tally() {
+    /** The figures of the round just run. */
+    public Tally tally() {
         Topology topology = simulation.topology();
         int up = 0;
         int leaders = 0;

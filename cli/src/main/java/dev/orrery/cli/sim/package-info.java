@@ -1,0 +1,5 @@
+/** The {@code orrery sim} commands. */
+@NullMarked
+package dev.orrery.cli.sim;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,104 @@
+package dev.orrery.cli.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.cli.Main;
+import dev.orrery.cli.output.Terminal;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SimCommandTest {
+    @TempDir
+    Path folder;
+
+    private record Run(int status, String out, String err) {}
+
+    private Run sim(String arguments) {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        ByteArrayOutputStream err = new ByteArrayOutputStream();
+        String[] words = Stream.of(("sim " + arguments).split(" "))
+                .map(word -> word.replace("DIR", folder.toString()))
+                .toArray(String[]::new);
+        int status = Main.run(new Terminal(InputStream.nullInputStream(), out, err), Map.of(), words);
+        return new Run(status, out.toString(StandardCharsets.UTF_8), err.toString(StandardCharsets.UTF_8));
+    }
+
+    @Test
+    void jsonHasTheNetworkAndEachRun() {
+        assertThat(sim("elect --topology line:6 --kill-leader --format json").out())
+                .startsWith("{\"nodes\":6,\"links\":5,\"components\":1,\"runs\":[{\"seed\":1,\"settled_round\":5,"
+                        + "\"leaders\":[\"1\"],\"recovery_rounds\":8,\"leaders_after\":[\"2\"],");
+    }
+
+    @Test
+    void aRunThatNeverSettlesIsNullAndIsMentioned() {
+        Run run = sim("elect --topology line:6 --algorithm feedback -k 2 --no-damping --max-rounds 300 --format json");
+        assertThat(run.out()).contains("\"settled_round\":null");
+        assertThat(run.err()).contains("1 of 1 run did not settle");
+    }
+
+    @Test
+    void eachRoundIsExportedWithItsEvents() throws IOException {
+        Run run =
+                sim("elect --topology line:4 --partition 10:1,2 --heal 30 --csv DIR/rounds.csv --report DIR/page.html");
+        assertThat(run.err()).contains("round 30, heal: agreed after 2 rounds");
+        assertThat(Files.readAllLines(folder.resolve("rounds.csv")))
+                .startsWith("seed,round,nodes,leaders,wrong", "1,0,4,4,3")
+                .contains("1,29,4,2,0");
+        assertThat(folder.resolve("page.html")).content().contains("pulse on line:4");
+    }
+
+    @Test
+    void namesFromAFileCannotCommandATerminalOrASpreadsheet() throws IOException {
+        Files.writeString(folder.resolve("links.csv"), "=1+1\u009b2J\u001b[2J,b\nb,c\n");
+        for (String format : List.of("table", "json", "csv")) {
+            assertThat(sim("elect --topology DIR/links.csv --format " + format).out())
+                    .contains("1+1")
+                    .doesNotContain("\u001b", "\u009b", ",=");
+        }
+    }
+
+    @Test
+    void aReportNeverOverwritesTheNetwork() throws IOException {
+        Path links = Files.writeString(folder.resolve("links.csv"), "a,b\n");
+        assertThat(sim("elect --topology DIR/links.csv --csv DIR/./links.csv").status())
+                .isEqualTo(2);
+        assertThat(links).hasContent("a,b");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        elect --topology DIR/none.gml                   | no such file
+        elect --topology ring:5 --loss 10               | 10% is 0.1
+        elect --topology ring:5 -k 2                    | add --algorithm feedback
+        elect --topology ring:5 --crash 5:9             | no node "9"
+        elect --topology ring:5 --crash 5               | say which nodes
+        elect --topology ring:5 --runs 0                | --runs must be from 1
+        elect --topology ring:5 --report DIR/no/a.html  | there is no directory
+        paper --threads 0                               | --threads must be from 1
+        """)
+    void badInputIsRefusedWithItsCause(String arguments, String cause) {
+        Run run = sim(arguments);
+        assertThat(run.status()).isEqualTo(2);
+        assertThat(run.out()).isEmpty();
+        assertThat(run.err()).startsWith("orrery: ").contains(cause);
+    }
+
+    @Test
+    void thePaperIsRerunIntoATableAndAPage() {
+        Run run = sim("paper --nodes 8 --runs 1 --report DIR/paper.html");
+        assertThat(run.out().lines()).hasSize(2 + 2 * (8 + 5 + 5));
+        assertThat(folder.resolve("paper.html")).content().contains("Figures 4, 5 and 6");
+    }
+}
