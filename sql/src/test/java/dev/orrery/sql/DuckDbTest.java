@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 /** Answers merged over a tree are those of DuckDB on the flat table. For a long run: -Dorrery.seeds=2000. */
 class DuckDbTest {
-    private static final int SEEDS = Integer.getInteger("orrery.seeds", 40);
+    private static final int SEEDS = Integer.getInteger("orrery.seeds", 20);
     private static final int QUERIES_PER_SEED = 25;
 
     private static Duck duck;

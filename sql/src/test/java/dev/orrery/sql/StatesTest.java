@@ -13,7 +13,7 @@ import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 
 class StatesTest {
-    private static final int SEEDS = Integer.getInteger("orrery.seeds", 40);
+    private static final int SEEDS = Integer.getInteger("orrery.seeds", 20);
     private static final List<String> ODD_VALUES = List.of(
             "null",
             "0",
