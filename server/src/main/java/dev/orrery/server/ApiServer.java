@@ -107,6 +107,7 @@ public final class ApiServer implements AutoCloseable {
                         .addAll(new ResponseContent(), new ResponseConnControl())
                         .build())
                 .setIOSessionListener(new ConnectionLimit())
+                .setStreamListener(new PipelineLimit())
                 .setRequestRouter((request, context) -> () -> new Exchange(router))
                 .create();
     }

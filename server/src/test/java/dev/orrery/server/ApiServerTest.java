@@ -187,6 +187,32 @@ class ApiServerTest {
     }
 
     @Test
+    void requestsSentAheadAreAnsweredUpToTheLimitAndPastItTheConnectionIsDropped() throws Exception {
+        byte[] eight = "GET /healthz HTTP/1.1\r\nHost: test\r\n\r\n".repeat(8).getBytes(UTF_8);
+        try (Socket socket =
+                new Socket(server.address().getAddress(), server.address().getPort())) {
+            Iterator<String> replies = reader(socket)
+                    .lines()
+                    .filter(line -> line.startsWith("HTTP/"))
+                    .iterator();
+            for (int sent = 0; sent < 200; sent++) {
+                if (sent % 8 == 0) {
+                    socket.getOutputStream().write(eight);
+                }
+                assertThat(replies.next()).contains("200");
+            }
+
+            assertThatThrownBy(() -> {
+                        for (int i = 0; i < 200_000; i++) {
+                            socket.getOutputStream().write(eight);
+                        }
+                    })
+                    .isInstanceOf(IOException.class);
+        }
+        ok("GET", "/healthz", "");
+    }
+
+    @Test
     void aTakenPortIsNamed() {
         assertThatThrownBy(() -> new ApiServer(agent, server.address(), TOKEN, () -> {}))
                 .isInstanceOf(OrreryException.class)
