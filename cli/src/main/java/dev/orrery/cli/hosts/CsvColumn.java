@@ -1,6 +1,7 @@
 package dev.orrery.cli.hosts;
 
 import dev.orrery.cli.hosts.CsvRows.Line;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Locale;
@@ -20,10 +21,28 @@ record CsvColumn(String name, int index, List<Line> lines) {
     /** Versions, addresses and codes with leading zeros, which are text in every locale. */
     private static final Pattern PLAIN = Pattern.compile("-?[\\d.]+(?:[eE][-+]?\\d+)?");
 
-    List<Value> values(char separator, Consumer<String> notes) {
+    private static final Pattern MAYBE_THOUSANDS_POINT = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
+    /** Only a spreadsheet groups digits with no-break spaces. */
+    private static final Pattern SPACE_GROUPED =
+            Pattern.compile("-?[1-9]\\d{0,2}(?:[\u00A0\u202F]\\d{3}){1,6}(?:[.,]\\d+)?");
+
+    static String ungroup(String cell) {
+        return SPACE_GROUPED.matcher(cell).matches() ? cell.replaceAll("\\h", "") : cell;
+    }
+
+    /** Spreadsheets separate with semicolons where the comma is the decimal mark. */
+    static boolean mayUseDecimalCommas(char separator, List<Line> lines) {
+        return separator == ';'
+                || (separator != ','
+                        && lines.stream()
+                                .flatMap(line -> line.cells().stream())
+                                .anyMatch(DECIMAL_COMMA.asMatchPredicate()));
+    }
+
+    List<Value> values(boolean commaLocale, Consumer<String> notes) {
         boolean numeric = !name.equals("name")
                 && first(cell -> !NUMBER_LIKE.matcher(cell).matches()).isEmpty();
-        boolean decimalComma = numeric && separator != ',' && hasDecimalCommas();
+        boolean decimalComma = numeric && commaLocale && hasDecimalCommas();
         List<Value> values = lines.stream()
                 .map(line -> line.cell(index))
                 .map(cell -> value(decimalComma ? cell.replace(',', '.') : cell))
@@ -39,6 +58,14 @@ record CsvColumn(String name, int index, List<Line> lines) {
     private boolean hasDecimalCommas() {
         Optional<Line> comma = first(DECIMAL_COMMA.asMatchPredicate());
         if (comma.isEmpty()) {
+            Optional<Line> point = first(MAYBE_THOUSANDS_POINT.asMatchPredicate());
+            Predicate<String> hasPoint = cell -> cell.contains(".");
+            if (point.isPresent()
+                    && first(hasPoint.and(
+                                    MAYBE_THOUSANDS_POINT.asMatchPredicate().negate()))
+                            .isEmpty()) {
+                throw unclear(point.get());
+            }
             return false;
         }
         boolean certain = first(DECIMAL_COMMA
@@ -49,11 +76,14 @@ record CsvColumn(String name, int index, List<Line> lines) {
         if (certain && other.isEmpty()) {
             return true;
         }
-        Line line = other.filter(found -> certain).orElse(comma.get());
-        throw HostsFile.fault(
+        throw unclear(other.filter(found -> certain).orElse(comma.get()));
+    }
+
+    private OrreryException unclear(Line line) {
+        return HostsFile.fault(
                 line.number(),
                 "in the column " + name + ", it is unclear which marks in '" + line.cell(index)
-                        + "' are decimal: write numbers as in 1234.5, or use JSON Lines to keep such a value as text");
+                        + "' are decimal: save it without thousands marks, with commas between cells and points in numbers");
     }
 
     private Optional<Line> first(Predicate<String> test) {

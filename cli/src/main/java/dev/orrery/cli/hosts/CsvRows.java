@@ -54,17 +54,20 @@ final class CsvRows {
                 .flatMap(separator -> header(text, separator).stream())
                 .min(Comparator.comparingLong((Header found) -> found.line().number())
                         .thenComparingLong(found -> -found.line().filled()))
-                .orElseThrow(() -> new OrreryException(
-                        BAD_INPUT, "no header has a column `name`: start the file with a line such as name,role,load"));
+                .orElseThrow(
+                        () -> new OrreryException(
+                                BAD_INPUT,
+                                "no header has a column `name`: start CSV with a line such as name,role,load, and JSON Lines with {"));
         List<String> columns = header.line().lowered();
         requireDistinct(header.line().number(), columns);
         List<Line> body = body(text, header, notes);
         List<Row> rows = body.stream()
                 .map(line -> new Row(line.number(), new LinkedHashMap<>()))
                 .toList();
+        boolean commaLocale = CsvColumn.mayUseDecimalCommas(header.separator(), body);
         for (int i = 0; i < columns.size(); i++) {
             if (!columns.get(i).isEmpty()) {
-                List<Value> values = new CsvColumn(columns.get(i), i, body).values(header.separator(), notes);
+                List<Value> values = new CsvColumn(columns.get(i), i, body).values(commaLocale, notes);
                 for (int row = 0; row < rows.size(); row++) {
                     Map<String, Value> host = rows.get(row).values();
                     host.put(columns.get(i), values.get(row));
@@ -112,7 +115,7 @@ final class CsvRows {
     }
 
     private static boolean isComment(Line line, List<String> columns) {
-        return line.cell(0).startsWith("#")
+        return (line.cell(0).startsWith("#") || line.cell(0).startsWith("```"))
                 && (columns.get(0).equals("name") || line.cells().size() < columns.size());
     }
 
@@ -131,7 +134,10 @@ final class CsvRows {
     private static Line line(CsvRecord record) {
         return new Line(
                 record.getStartingLineNumber(),
-                record.getFields().stream().map(CsvRows::trim).toList());
+                record.getFields().stream()
+                        .map(CsvRows::trim)
+                        .map(CsvColumn::ungroup)
+                        .toList());
     }
 
     /** {@code strip} leaves the no-break spaces that come with text pasted from a page. */

@@ -69,7 +69,8 @@ public final class HostsFile {
             }
         } catch (JacksonException e) {
             long line = e.getLocation() == null ? 1 : e.getLocation().getLineNr();
-            throw fault(line, "not valid JSON: " + e.getOriginalMessage());
+            // The rest is advice for programmers who configure Jackson.
+            throw fault(line, "not valid JSON: " + e.getOriginalMessage().split(": enable `| \\(start marker", 2)[0]);
         }
         return rows;
     }

@@ -46,6 +46,14 @@ class HostsFileTest {
     }
 
     @Test
+    void aSemicolonFileKeepsTheMarksThatCanMeanOnlyOneThing() throws IOException {
+        List<HostEntry> hosts = read("```csv\nname;mb;load\na;16\u00A0384;1.125\nb;512;0.5\n```\n");
+
+        assertThat(hosts).hasSize(2);
+        assertThat(hosts.get(0).attributes()).isEqualTo(Map.of("mb", Value.of(16384), "load", Value.of(1.125)));
+    }
+
+    @Test
     void whatOnlyLooksLikeANumberStaysText() throws IOException {
         Map<String, Value> attributes = read("name,rack,version,ip,ports,disk\na,007,1.10,10.0.0.1,\"80,443\",45%\n")
                 .get(0)
@@ -71,6 +79,7 @@ class HostsFileTest {
             name,n~a,1~Exported on Monday   | line 3: 'Exported on Monday'
             name;n~a;1,024                  | line 2: in the column n
             name;n~a;0,5~b;1.024            | line 3: in the column n
+            name;n~a;16.384~b;512           | line 2: in the column n
             name,role~a,"web~b,db           | quote
             {"name":"a"}~{"name":}          | line 2: not valid JSON
             {"name":"a"}~7                  | line 2: expected a JSON object
