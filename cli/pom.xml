@@ -60,6 +60,13 @@
 
   <build>
     <plugins>
+      <!-- Joining strings through invokedynamic makes classes at run time, a tenth of a client command's time. -->
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compilerArgument>-XDstringConcat=inline</compilerArgument>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -3,7 +3,6 @@ package dev.orrery.cli;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
-import java.util.stream.IntStream;
 
 /** Suggests what a misspelt word was meant to be. */
 public final class Spelling {
@@ -14,22 +13,30 @@ public final class Spelling {
         String typed = word.toLowerCase(Locale.ROOT);
         return known.stream()
                 .min(Comparator.comparingInt(candidate -> distance(typed, candidate)))
-                .filter(nearest -> distance(typed, nearest) <= Math.max(2, nearest.length() / 3))
+                .filter(nearest -> distance(typed, nearest) <= Math.max(1, nearest.length() / 3))
                 .map(nearest -> "; did you mean '" + nearest + "'?")
                 .orElse("");
     }
 
-    /** Levenshtein's. */
+    /** The fewest characters added, dropped, replaced or swapped with a neighbour. */
     private static int distance(String from, String to) {
-        int[] costs = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 0; i < from.length(); i++) {
-            int diagonal = costs[0]++;
-            for (int j = 0; j < to.length(); j++) {
-                int replace = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-                diagonal = costs[j + 1];
-                costs[j + 1] = Math.min(replace, Math.min(costs[j], costs[j + 1]) + 1);
+        int[][] cost = new int[from.length() + 1][to.length() + 1];
+        for (int i = 0; i <= from.length(); i++) {
+            for (int j = 0; j <= to.length(); j++) {
+                if (i == 0 || j == 0) {
+                    cost[i][j] = i + j;
+                    continue;
+                }
+                int replace = cost[i - 1][j - 1] + (from.charAt(i - 1) == to.charAt(j - 1) ? 0 : 1);
+                cost[i][j] = Math.min(replace, Math.min(cost[i - 1][j], cost[i][j - 1]) + 1);
+                if (i > 1
+                        && j > 1
+                        && from.charAt(i - 1) == to.charAt(j - 2)
+                        && from.charAt(i - 2) == to.charAt(j - 1)) {
+                    cost[i][j] = Math.min(cost[i][j], cost[i - 2][j - 2] + 1);
+                }
             }
         }
-        return costs[to.length()];
+        return cost[from.length()][to.length()];
     }
 }
