@@ -20,6 +20,7 @@
     <module>sql</module>
     <module>fields</module>
     <module>protocol</module>
+    <module>coordination</module>
     <module>agent</module>
     <module>sim</module>
     <module>server</module>

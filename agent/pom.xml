@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>
-      <artifactId>orrery-protocol</artifactId>
+      <artifactId>orrery-coordination</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

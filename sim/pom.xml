@@ -20,7 +20,7 @@
     </dependency>
     <dependency>
       <groupId>dev.orrery</groupId>
-      <artifactId>orrery-protocol</artifactId>
+      <artifactId>orrery-coordination</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
