@@ -2,6 +2,7 @@ package dev.orrery.sim.topology;
 
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -31,7 +32,9 @@ final class LinksReader {
         int source = header == null ? 0 : header.column(SOURCE);
         int target = header == null ? 1 : header.column(TARGET);
         int length = header == null ? 2 : header.column(LENGTH);
-        for (Table.Row row : header == null ? withoutTitles(table.rows()) : table.below(header)) {
+        List<Table.Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
+        UnaryOperator<String> ids = Table.ids(rows, source, target);
+        for (Table.Row row : rows) {
             if (row.cell(source).isEmpty() || row.cell(target).isEmpty()) {
                 throw TopologyException.at(
                         row.line(),
@@ -46,7 +49,7 @@ final class LinksReader {
                         "this line has " + row.cells().size() + " values where at most " + columns
                                 + " are expected; name the columns in a header, such as: source target length");
             }
-            builder.link(row.cell(source), row.cell(target), length(table, row, length));
+            builder.link(ids.apply(row.cell(source)), ids.apply(row.cell(target)), length(table, row, length));
         }
         return builder.build();
     }

@@ -1,6 +1,7 @@
 package dev.orrery.sim.topology;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Reads a list of positions, and links the nodes that are within a radius of each other. */
 final class PositionsReader {
@@ -59,10 +60,12 @@ final class PositionsReader {
 
     private static Topology read(Table table, List<Table.Row> rows, Columns columns, double radius) {
         TopologyBuilder builder = Topology.builder();
+        UnaryOperator<String> ids = Table.ids(rows, columns.id());
+        refuseTotals(rows, columns);
         double[][] space = new double[3][rows.size()];
         for (int node = 0; node < rows.size(); node++) {
             Table.Row row = rows.get(node);
-            String id = columns.id() < 0 ? Integer.toString(node + 1) : row.cell(columns.id());
+            String id = columns.id() < 0 ? Integer.toString(node + 1) : ids.apply(row.cell(columns.id()));
             if (id.isEmpty() || row.cells().size() > columns.width()) {
                 throw TopologyException.at(
                         row.line(),
@@ -89,6 +92,14 @@ final class PositionsReader {
                 ? builder.linkWithin(new Proximity(space[0], space[1], space[2], radius))
                         .build()
                 : builder.linkWithin(radius).build();
+    }
+
+    private static void refuseTotals(List<Table.Row> rows, Columns columns) {
+        for (Table.Row row : rows) {
+            if (row.cell(columns.id()).matches("(?i)(grand |sub)?totals?:?")) {
+                throw TopologyException.at(row.line(), "this looks like a row of totals, not a node: remove it");
+            }
+        }
     }
 
     private static double[] onEarth(double longitude, double latitude, long line) {

@@ -5,11 +5,13 @@ import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,6 +21,7 @@ record Table(List<Row> rows, boolean decimalComma) {
     /** A header is looked for this far down, below any titles. */
     private static final int HEADER_ROWS = 10;
 
+    private static final Pattern WHOLE = Pattern.compile("-?[0-9]+(\\.0+)?");
     private static final Pattern SPACES = Pattern.compile("\\s+");
     private static final Pattern SPACED_NUMBERS =
             Pattern.compile("\\S*[^\\s,]\\s+[^\\s,]+\\s+-?[0-9]+,[0-9].*|[0-9]+\\s+-?[0-9]+,[0-9].*");
@@ -134,6 +137,14 @@ record Table(List<Row> rows, boolean decimalComma) {
         return rows.stream()
                 .filter(row -> row.line() > header.line() && !row.cells().equals(header.cells()))
                 .toList();
+    }
+
+    /** Reads ids from these columns. Where all are whole numbers, a spreadsheet's 7.0 is 7. */
+    static UnaryOperator<String> ids(List<Row> rows, int... columns) {
+        boolean whole = rows.stream()
+                .flatMap(row -> Arrays.stream(columns).mapToObj(row::cell))
+                .allMatch(WHOLE.asMatchPredicate());
+        return id -> whole && id.contains(".") ? id.substring(0, id.indexOf('.')) : id;
     }
 
     /** A cell with any decimal comma made a point. */

@@ -43,6 +43,7 @@ class TopologiesTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "source,target,weight\n1.0,2.0,2.5\n2.0,10.0,1.0\n",
                 "1 2 2.5\n2 10\n10 10\n2 1 7\n",
                 "\uFEFF# a comment\r\n1\t2\t2.5\r\n\r\n2\t10\r\n",
                 "My network\n1  2  2,5\n2  10  1\n10 2 1\n",
@@ -111,6 +112,12 @@ class TopologiesTest {
                 .isInstanceOf(TopologyException.class)
                 .hasMessageContaining("network: ")
                 .hasMessageContaining(message);
+    }
+
+    @Test
+    void aRowOfTotalsIsNoNode() {
+        assertThatThrownBy(() -> read("id,x,y\na,1,1\nTotal,1,1\n", OptionalDouble.of(1)))
+                .hasMessageContaining("line 3");
     }
 
     @Test
