@@ -98,7 +98,7 @@ class SimCommandTest {
     @Test
     void thePaperIsRerunIntoATableAndAPage() {
         Run run = sim("paper --nodes 8 --runs 1 --report DIR/paper.html");
-        assertThat(run.out().lines()).hasSize(2 + 2 * (8 + 5 + 5));
+        assertThat(run.out().lines()).hasSize(2 + 2 * (6 + 5 + 5));
         assertThat(folder.resolve("paper.html")).content().contains("Figures 4, 5 and 6");
     }
 }

@@ -27,7 +27,7 @@ public final class Paper {
     private static final String K_LOW = "k = 1.5";
     private static final String K_TWO = "k = 2";
     private static final String HYSTERESIS = "k = 2 / 3";
-    private static final String AS_PRINTED = ", as printed";
+    private static final String AS_PRINTED = HYSTERESIS + ", as printed";
 
     public record Scale(int nodes, int runs, int geometricRounds, int lineRounds) {}
 
@@ -46,11 +46,11 @@ public final class Paper {
     private record Figure(int number, String title, Conditions conditions) {
         Map<String, Election> settings() {
             Map<String, Election> settings = new LinkedHashMap<>();
-            for (boolean damped : number == 4 ? List.of(true, false) : List.of(true)) {
-                String suffix = damped ? "" : AS_PRINTED;
-                settings.put(K_LOW + suffix, new Feedback(1.5, 1.5, damped));
-                settings.put(K_TWO + suffix, new Feedback(2, 2, damped));
-                settings.put(HYSTERESIS + suffix, new Feedback(2, 3, damped));
+            settings.put(K_LOW, new Feedback(1.5, 1.5, true));
+            settings.put(K_TWO, new Feedback(2, 2, true));
+            settings.put(HYSTERESIS, new Feedback(2, 3, true));
+            if (number == 4) {
+                settings.put(AS_PRINTED, new Feedback(2, 3, false));
             }
             settings.put("wave", Election.wave());
             settings.put("pulse", Election.pulse());
@@ -138,7 +138,7 @@ public final class Paper {
 
     private static Finding onGeometric(Figure figure, Curve curve, Map<String, Curve> all) {
         boolean still = figure.number() == 4;
-        return switch (curve.setting().replace(AS_PRINTED, "")) {
+        return switch (curve.setting()) {
             case K_LOW ->
                 still
                         ? new Finding(curve, "1.6 leaders on average", nearly(curve.finalLeaders(), 1.6))
@@ -146,9 +146,9 @@ public final class Paper {
                                 curve,
                                 "The number of leaders keeps oscillating",
                                 curve.keepsChanging() ? Verdict.AGREES : Verdict.DIFFERS);
-            case K_TWO -> new Finding(curve, "One leader", allSettle(curve));
+            case K_TWO, AS_PRINTED -> new Finding(curve, "One leader", allSettle(curve));
             case HYSTERESIS -> {
-                Curve plain = requireNonNull(all.get(curve.setting().replace(HYSTERESIS, K_TWO)));
+                Curve plain = requireNonNull(all.get(K_TWO));
                 boolean sooner = curve.medianSettledRound().orElse(Integer.MAX_VALUE)
                         < plain.medianSettledRound().orElse(Integer.MAX_VALUE);
                 Verdict verdict = allSettle(curve);
