@@ -75,15 +75,15 @@ final class Gather {
             return;
         }
         if (!joined || !via.covers(view.host) || couriers.size() >= MAX_COURIERS) {
-            tell(from, id, null);
-            return;
+            tell(from, id, via, null);
+return;
         }
         try {
-            start(scope, errand, budget, tally -> tell(from, id, tally));
+            start(scope, errand, budget, tally -> tell(from, id, via, tally));
             taken.put(askId, true);
         } catch (MalformedException e) {
-            tell(from, id, null);
-            throw e;
+            tell(from, id, via, null);
+throw e;
         }
     }
 
@@ -95,8 +95,9 @@ final class Gather {
             return;
         }
         if (tally != null && courier.row.key().covers(from.name())) {
-            couriers.remove(id);
-            courier.done.accept(tally);
+            boolean sameGroup = in.fixed32() == (int) courier.row.lineage;
+couriers.remove(id);
+courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally, courier.row));
         } else {
             courier.declined();
             dueAt = Time.LONG_AGO;
@@ -121,10 +122,23 @@ final class Gather {
         return dueAt;
     }
 
-    private void tell(Peer to, long id, @Nullable Tally tally) {
+    /** A host that has restarted apart from the rest of its zone replies for the few that it knows. */
+    private Tally withShortfall(Tally tally, Row asked) {
+        Row held = view.find(asked.key());
+        Head believed = (held == null ? asked : held).head();
+        if (tally.hosts() + tally.failed() >= believed.members() + believed.failed()) {
+            return tally;
+        }
+        Key key = asked.key();
+        return Tally.merge(List.of(tally, Tally.lacking(key.someOf())), Tally::concatenate, key.someOf());
+    }
+
+    private void tell(Peer to, long id, Key via, @Nullable Tally tally) {
         ByteWriter out = station.message(MessageType.TELL).varint(id).bool(tally != null);
         if (tally != null) {
             tally.write(out);
+Row own = view.find(via);
+out.fixed32(own == null ? 0 : (int) own.lineage);
         }
         station.transport.deliver(to.address(), out.toByteArray());
     }
@@ -218,7 +232,7 @@ final class Gather {
             }
             long left = deadline - station.now();
             errand.write(out.varint(Math.max(0, left - Math.min(HOP_MILLIS, left / 8))));
-            Courier courier = new Courier(station, row, out.toByteArray(), deadline, reply);
+            Courier courier = new Courier(station, row, scope.equals(row.key()), out.toByteArray(), deadline, reply);
             couriers.put(id, courier);
             long next = courier.poll();
             dueAt = Math.min(dueAt, next);

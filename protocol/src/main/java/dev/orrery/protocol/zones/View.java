@@ -1,6 +1,7 @@
 package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Folded;
 import dev.orrery.protocol.fold.Station;
@@ -108,7 +109,13 @@ final class View {
         return null;
     }
 
-    /** The live row of a lineage. */
+    /** The row for a key, live or not. */
+@Nullable Row find(Key key) {
+ Table table = tableFor(key);
+ return table == null ? null : table.find(key);
+}
+
+/** The live row of a lineage. */
     @Nullable
     Row ofLineage(long lineage) {
         for (Table table : tables) {
@@ -222,7 +229,7 @@ final class View {
     Update update(Table table, Row row, long base) {
         Grave grave = table.grave(row.key());
         if (grave != null) {
-            return new Update.Whole(row, Math.max(0, grave.expiresAt() - station.now()), grave.witnessed());
+            return new Update.Whole(row, Math.max(0, Math.min(grave.expiresAt() - station.now(), NodeConfig.MAX_FORGET_AFTER_MILLIS)), grave.witnessed());
         }
         return base > 0 && base < row.version.counter() ? row.since(base) : new Update.Whole(row, 0);
     }

@@ -10,6 +10,7 @@ import dev.orrery.protocol.Watch;
 import dev.orrery.protocol.Watcher;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -214,7 +215,12 @@ final class Fleet {
                 if (!(entry.getValue() instanceof Reading reading)) {
                     return Optional.of(entry::toString);
                 }
-                Answer answer = reading.answer();
+                Answer answer;
+                try {
+                    answer = reading.answer();
+                } catch (OrreryException | SqlException e) {
+                    return Optional.of(() -> entry.getKey() + " says " + e.getMessage());
+                }
                 if (!truth.get(0).equals(answer.hosts())
                         || !answer.missing().isEmpty()
                         || !row(answer).equals(truth)) {

@@ -1,0 +1,77 @@
+package dev.orrery.sim.cluster;
+
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Names;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** What must hold of a fleet while faults go on, and once they have stopped. */
+final class Invariants {
+    static final long SETTLE_MILLIS = 45_000;
+    static final int MAX_ROWS = 256;
+    static final int MAX_BACKLOG = 1_000;
+
+    private Invariants() {}
+
+    static void checkBounds(Fleet fleet) {
+        for (SimulatedHost host : fleet.cluster.running()) {
+            require(
+                    host.peek().rowsHeld() <= MAX_ROWS,
+                    () -> host + " holds " + host.peek().rowsHeld() + " rows");
+            require(
+                    host.peek().backlog() <= MAX_BACKLOG,
+                    () -> host + " has a backlog of " + host.peek().backlog());
+        }
+    }
+
+    /** Checks that an answer to {@code SELECT name FROM hosts} counts no host twice. */
+    static void checkCountsOnce(Answer answer) {
+        List<String> names = names(answer);
+        require(Set.copyOf(names).size() == names.size(), () -> "a host is counted twice in " + answer);
+        require(answer.hosts() == names.size(), () -> "the count of hosts is wrong in " + answer);
+    }
+
+    /** Checks that it has each of the given hosts, or names it as missing, or counts it as failed. */
+    static void checkAccountsFor(Answer answer, Collection<String> members) {
+        List<String> names = names(answer);
+        long named = members.stream()
+                .filter(member -> !names.contains(member))
+                .filter(member -> answer.missing().stream().anyMatch(missing -> covers(missing, member)))
+                .count();
+        require(
+                names.size() + named + answer.failed() >= members.size(),
+                () -> "of " + members.size() + " hosts, some are not accounted for in " + answer);
+    }
+
+    /** Checks every running host's answers against the truth, and that the network has gone quiet. */
+    static void checkAtRest(Fleet fleet, int idleBytesPerSecond) {
+        List<SimulatedHost> running = fleet.cluster.running();
+        fleet.settle(SETTLE_MILLIS);
+        fleet.cluster.runFor(10_000);
+        double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(10_000));
+        require(bytes < idleBytesPerSecond, () -> "hosts still send " + bytes + " bytes a second");
+        fleet.settle(0);
+        Answer fresh = fleet.query(running.get(running.size() - 1), Fleet.TOTALS_SQL, "/");
+        require(Fleet.row(fresh).equals(Fleet.truth(running)), () -> "a one-off query gave " + fresh);
+        for (SimulatedHost host : running) {
+            require(host.peek().queries().equals(running.get(0).peek().queries()), () -> host + " has other queries");
+            require(fleet.totals(host).failed() == fresh.failed(), () -> host + " counts other hosts as failed");
+        }
+    }
+
+    static void require(boolean condition, Supplier<String> violation) {
+        if (!condition) {
+            throw new AssertionError(violation.get());
+        }
+    }
+
+    private static List<String> names(Answer answer) {
+        return answer.rows().stream().map(row -> row.get(0).display()).toList();
+    }
+
+    private static boolean covers(String missing, String host) {
+        return missing.equals(host) || Names.isBelow(host, missing.endsWith("/*") ? Names.parent(missing) : missing);
+    }
+}
