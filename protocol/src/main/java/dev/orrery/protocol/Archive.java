@@ -24,7 +24,7 @@ final class Archive {
     private record Write(long version, StoredState state) {}
 
     private final Station station;
-    private final Effects effects;
+
     private final Fabric fabric;
     private final Deque<Waiter> waiters = new ArrayDeque<>(1);
     private Catalog catalog;
@@ -36,9 +36,9 @@ final class Archive {
     private long peersAt = Time.LONG_AGO;
     private boolean peersMayHaveChanged;
 
-    Archive(Station station, Effects effects, StoredState stored, Fabric fabric) {
+    Archive(Station station, StoredState stored, Fabric fabric) {
         this.station = station;
-        this.effects = effects;
+
         this.fabric = fabric;
         this.catalog = stored.catalog();
         this.peers = stored.acquaintance();
@@ -107,7 +107,7 @@ final class Archive {
             return Math.min(due, retryAt);
         }
         writing = new Write(version, new StoredState(catalog, peers));
-        effects.store(writing.state);
+        station.effects.store(writing.state);
         return due;
     }
 }

@@ -10,6 +10,14 @@ public interface Effects {
     /** Asks for the state to be stored; the driver then calls {@link Node#stored}. It supersedes any earlier state. */
     void store(StoredState state);
 
+    /**
+     * Returns the immutable value, or an earlier one of the same fingerprint. A simulation keeps one copy of each row
+     * this way, instead of one for each host.
+     */
+    default <T> T share(long fingerprint, T value) {
+        return value;
+    }
+
     /** The node limits the rate of its own lines. */
     void log(Level level, String message);
 }

@@ -17,6 +17,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -66,6 +67,12 @@ final class Inquiries {
         }
     }
 
+    Optional<Reading> peek(String name, String zone) {
+        Definition definition = find(name);
+        return Optional.ofNullable(local(definition, zone))
+                .map(standing -> reading(definition.query(), zone, standing));
+    }
+
     /** A standing query that hosts evaluate. */
     Definition find(String name) {
         Definition definition = registry.find(name);
@@ -92,7 +99,8 @@ final class Inquiries {
         Folded.Part states = standing.states();
         Tally tally = new Tally(states.hosts(), standing.failed(), states.missing(), new byte[0], "");
         long age = station.time.since(fabric.currentAsOf());
-        return new Reading(() -> answer(zone, query.finish(states.state(query)), tally, age), true);
+        return new Reading(
+                () -> answer(zone, query.finish(states.state(query)), tally, age), true, standing.fingerprint());
     }
 
     Reading reading(Query query, String zone, Tally tally, long asOf) {
@@ -102,7 +110,8 @@ final class Inquiries {
                     State state = tally.state().length == 0 ? query.merge(List.of()) : query.decode(tally.state());
                     return answer(zone, query.finish(state), tally, age);
                 },
-                false);
+                false,
+                0);
     }
 
     void members(String zone, CompletableFuture<Roster> done) {
@@ -160,7 +169,7 @@ final class Inquiries {
         long asOf = fabric.currentAsOf();
         fabric.children(zone, ids, settle(zone, done, tally -> {
             long age = station.time.since(asOf);
-            return new Reading(() -> overChildren(query, zone, columns, tally, age), false);
+            return new Reading(() -> overChildren(query, zone, columns, tally, age), false, 0);
         }));
     }
 

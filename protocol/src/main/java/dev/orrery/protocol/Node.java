@@ -1,6 +1,7 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
@@ -10,6 +11,7 @@ import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.link.Refusal;
 import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.zones.Convergence;
 import dev.orrery.protocol.zones.ZoneFabric;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
@@ -41,7 +43,6 @@ public final class Node {
         void receive(String sender, byte[] payload);
     }
 
-    private final Effects effects;
     private final Station station;
     private final Fabric fabric;
     private final LocalHost host;
@@ -60,17 +61,31 @@ public final class Node {
     /** No two nodes of a cluster, nor two runs of one, may share a seed. */
     public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
         Wiring wiring = new Wiring();
-        this.effects = effects;
+
         this.station = new Station(config, crypto, seed, effects, wiring);
         this.fabric = new ZoneFabric(station, wiring, stored.acquaintance());
         this.host = new LocalHost(station, fabric::publish);
-        this.archive = new Archive(station, effects, stored, fabric);
+        this.archive = new Archive(station, stored, fabric);
         this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
         this.surveys = new Surveys(station, host);
         this.installer = new Installer(station, registry, archive, fabric);
         this.inquiries = new Inquiries(station, host, registry, surveys, fabric);
         this.watches = new Watches(station, inquiries);
         host.follow(stored.catalog());
+    }
+
+    /**
+     * Gives new nodes the tables that they would come to hold, so that a large simulation need not play out their
+     * joining. They must have the same stored queries.
+     *
+     * @param failed hosts that are to count as failed
+     */
+    public static void converge(List<Node> nodes, List<Contact> failed, long nowMillis) {
+        for (Node node : nodes) {
+            node.station.time.advanceTo(nowMillis);
+            node.registry.catalog().active().forEach(node.host::refresh);
+        }
+        Convergence.impose(nodes.stream().map(node -> (ZoneFabric) node.fabric).toList(), failed);
     }
 
     public String name() {
@@ -90,7 +105,7 @@ public final class Node {
     /** Does what is due, and returns when it next has work, which may be now. */
     public long poll(long nowMillis) {
         station.time.advanceTo(nowMillis);
-        if (!requests.isEmpty() || !watches.isEmpty()) {
+        if (!requests.isEmpty() || !fabric.joined()) {
             host.poll();
             fabric.poll();
             for (int queued = requests.size(); queued > 0; queued--) {
@@ -180,6 +195,11 @@ public final class Node {
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
     public CompletableFuture<Reading> get(String name, String zone) {
         return request(done -> inquiries.get(name, Names.zone(zone), done));
+    }
+
+    /** The same at once, if this host's tables hold the answer. */
+    public Optional<Reading> peek(String name, String zone) {
+        return joined() ? inquiries.peek(name, Names.zone(zone)) : Optional.empty();
     }
 
     /** Follows a standing query: a reading at once, and another at each change. */
@@ -284,7 +304,7 @@ public final class Node {
     private final class Wiring implements Transport.Listener, Fabric.Client {
         @Override
         public void transmit(Address to, byte[] packet) {
-            effects.send(to, packet);
+            station.effects.send(to, packet);
         }
 
         @Override

@@ -9,9 +9,11 @@ import org.jspecify.annotations.Nullable;
 public final class Reading {
     private final Supplier<Answer> finish;
     private final boolean local;
+    private final long fingerprint;
     private volatile @Nullable Answer answer;
 
-    Reading(Supplier<Answer> finish, boolean local) {
+    Reading(Supplier<Answer> finish, boolean local, long fingerprint) {
+        this.fingerprint = fingerprint;
         this.finish = finish;
         this.local = local;
     }
@@ -29,6 +31,11 @@ public final class Reading {
             answer = finished;
         }
         return finished;
+    }
+
+    /** Local readings of one query and zone with the same fingerprint, on any hosts, have the same answer. */
+    public long fingerprint() {
+        return fingerprint;
     }
 
     /** Whether it came from this host's own tables, and so holds until {@link Node#revision} moves. */

@@ -95,9 +95,7 @@ final class Watches {
                     ask(definition, path);
                     return;
                 }
-                long hash = Hashes.of(
-                        Hashes.of(definition.queryId(), standing.failed()),
-                        standing.states().hash());
+                long hash = Hashes.of(definition.queryId(), standing.fingerprint());
                 if (!started || hash != seenHash) {
                     seenHash = hash;
                     tell(inquiries.reading(definition.query(), path, standing));

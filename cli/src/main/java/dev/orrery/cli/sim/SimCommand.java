@@ -16,7 +16,7 @@ import picocli.CommandLine.Spec;
         name = "sim",
         description = "Run the real algorithms on a simulated network.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {ElectCommand.class, PaperCommand.class})
+        subcommands = {ElectCommand.class, ZonesCommand.class, PaperCommand.class})
 public final class SimCommand extends Subcommand {
     @Spec
     @Nullable

@@ -39,10 +39,15 @@ public final class Cells {
         return map;
     }
 
-    /** The same ids with other cells, by position. */
-    public Cells with(Map<Integer, Cell> replacements) {
+    /** The same ids with other cells, by position; null if there is no such position. */
+    public @Nullable Cells with(Map<Integer, Cell> replacements) {
         Cell[] replaced = cells.clone();
-        replacements.forEach((index, cell) -> replaced[index] = cell);
+        for (Map.Entry<Integer, Cell> replacement : replacements.entrySet()) {
+            if (replacement.getKey() >= replaced.length) {
+                return null;
+            }
+            replaced[replacement.getKey()] = replacement.getValue();
+        }
         return new Cells(ids, replaced);
     }
 

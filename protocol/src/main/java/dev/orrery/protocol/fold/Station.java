@@ -22,10 +22,12 @@ public final class Station {
     public final SplittableRandom random;
     public final Log log;
     public final Transport transport;
+    public final Effects effects;
     private long lamport;
 
     public Station(NodeConfig config, Crypto crypto, long seed, Effects effects, Transport.Listener listener) {
         this.config = config;
+        this.effects = effects;
         this.self = new Contact(config.name(), config.address());
         this.random = new SplittableRandom(seed);
         this.instance = random.nextLong();

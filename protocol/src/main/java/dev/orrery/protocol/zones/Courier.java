@@ -20,11 +20,11 @@ final class Courier {
     private static final long SILENCE_MILLIS = 2_000;
 
     final Row row;
-    
-/** False if the errand is for only part of the row. */
-final boolean wholeRow;
 
-final Consumer<Tally> done;
+    /** False if the errand is for only part of the row. */
+    final boolean wholeRow;
+
+    final Consumer<Tally> done;
 
     private final Station station;
     private final byte[] message;
@@ -39,7 +39,7 @@ final Consumer<Tally> done;
     Courier(Station station, Row row, boolean wholeRow, byte[] message, long deadline, Consumer<Tally> done) {
         this.station = station;
         this.row = row;
-this.wholeRow = wholeRow;
+        this.wholeRow = wholeRow;
         this.message = message;
         this.deadline = deadline;
         this.done = done;

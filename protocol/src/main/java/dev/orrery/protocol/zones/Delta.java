@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * What changed in a row after the counter {@code base}. It is applied whole or not at all, so no host ever holds a mix of
  * two versions.
  *
- * @param shape null if neither the head nor the set of queries changed
+ * @param counts null if the head's counts did not change
+ * @param shape null if neither the head's contacts nor the set of queries did
  * @param cells the changed cells, by their positions in the new row
  */
 record Delta(
@@ -25,16 +26,27 @@ record Delta(
         long counter,
         long stamp,
         int check,
+        @Nullable Counts counts,
         @Nullable Shape shape,
-        Map<Integer, Cell> cells) implements Update {
+        Map<Integer, Cell> cells)
+        implements Update {
+
+    record Counts(long members, long failed, long width) {}
 
     record Shape(Head head, List<Long> queryIds) {}
+
+    Head applyTo(Head held) {
+        if (shape != null) {
+            return shape.head;
+        }
+        return counts == null ? held : held.counting(counts.members, counts.failed, counts.width);
+    }
 
     /** Null if the delta needs a cell that is not there. */
     @Nullable
     Cells applyTo(Cells held) {
         if (shape == null) {
-            return cells.keySet().stream().allMatch(index -> index < held.size()) ? held.with(cells) : null;
+            return held.with(cells);
         }
         NavigableMap<Long, Cell> result = new TreeMap<>();
         for (int i = 0; i < shape.queryIds.size(); i++) {
@@ -50,12 +62,17 @@ record Delta(
 
     @Override
     public long sizeBytes() {
-        return cells.values().stream().mapToLong(Cell::sizeBytes).sum() + (shape == null ? 32 : 256);
+        long bytes = shape == null ? 32 : 256;
+        for (Cell cell : cells.values()) {
+            bytes += cell.sizeBytes();
+        }
+        return bytes;
     }
 
     @Override
     public void write(ByteWriter out) {
-        out.varint(1 + cells.size() * 2L + (shape == null ? 0 : 1))
+        int headPart = shape != null ? 2 : counts != null ? 1 : 0;
+        out.varint(1 + cells.size() * 3L + headPart)
                 .fixed64(lineage)
                 .varint(base)
                 .varint(counter - base)
@@ -64,6 +81,8 @@ record Delta(
         if (shape != null) {
             shape.head.write(out);
             out.list(shape.queryIds, (id, to) -> to.fixed64(id));
+        } else if (counts != null) {
+            out.varint(counts.members).varint(counts.failed).varint(counts.width);
         }
         cells.forEach((index, cell) -> cell.write(out.varint(index)));
     }
@@ -74,14 +93,16 @@ record Delta(
         long counter = base + Row.number(in);
         long stamp = Row.number(in);
         int check = in.upTo(Short.MAX_VALUE);
-        Shape shape = (header - 1) % 2 == 1 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
+        int headPart = (header - 1) % 3;
+        Counts counts = headPart == 1 ? new Counts(Head.count(in), Head.count(in), Head.count(in)) : null;
+        Shape shape = headPart == 2 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
         if (shape != null && shape.queryIds.size() > Catalog.MAX_QUERIES) {
             throw new MalformedException("a row has too many states");
         }
         Map<Integer, Cell> cells = new TreeMap<>();
-        for (int left = (header - 1) / 2; left > 0; left--) {
+        for (int left = (header - 1) / 3; left > 0; left--) {
             cells.put(in.upTo(Catalog.MAX_QUERIES - 1), Cell.read(in));
         }
-        return new Delta(lineage, base, counter, stamp, check, shape, cells);
+        return new Delta(lineage, base, counter, stamp, check, counts, shape, cells);
     }
 }

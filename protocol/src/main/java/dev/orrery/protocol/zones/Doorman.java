@@ -40,8 +40,8 @@ final class Doorman {
     private final View view;
     private final Fabric.Client client;
 
-    /** By the path of the row to come. */
-    private final Map<String, Expected> expected = new HashMap<>(2);
+    /** By the key of the row to come. */
+    private final Map<Key, Expected> expected = new HashMap<>(2);
 
     Doorman(Station station, View view, Fabric.Client client) {
         this.station = station;
@@ -78,11 +78,10 @@ final class Doorman {
             return true;
         }
         expected.values().removeIf(entry -> entry.until <= station.now() || hasArrived(entry.joiner));
-        int end = joiner.indexOf('/', table.scope.path.length() + 1);
-        String path = end < 0 ? joiner : joiner.substring(0, end);
-        Expected other = expected.get(path);
+        Key child = table.scope.childToward(joiner);
+        Expected other = expected.get(child);
         if (other == null && expected.size() < MAX_EXPECTED) {
-            expected.put(path, new Expected(joiner, station.now() + EXPECT_MILLIS));
+            expected.put(child, new Expected(joiner, station.now() + EXPECT_MILLIS));
             return true;
         }
         return other != null && other.joiner.equals(joiner);

@@ -76,14 +76,14 @@ final class Gather {
         }
         if (!joined || !via.covers(view.host) || couriers.size() >= MAX_COURIERS) {
             tell(from, id, via, null);
-return;
+            return;
         }
         try {
             start(scope, errand, budget, tally -> tell(from, id, via, tally));
             taken.put(askId, true);
         } catch (MalformedException e) {
             tell(from, id, via, null);
-throw e;
+            throw e;
         }
     }
 
@@ -96,8 +96,8 @@ throw e;
         }
         if (tally != null && courier.row.key().covers(from.name())) {
             boolean sameGroup = in.fixed32() == (int) courier.row.lineage;
-couriers.remove(id);
-courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally, courier.row));
+            couriers.remove(id);
+            courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally, courier.row));
         } else {
             courier.declined();
             dueAt = Time.LONG_AGO;
@@ -126,7 +126,7 @@ courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally
     private Tally withShortfall(Tally tally, Row asked) {
         Row held = view.find(asked.key());
         Head believed = (held == null ? asked : held).head();
-        if (tally.hosts() + tally.failed() >= believed.members() + believed.failed()) {
+        if (tally.hosts() + tally.failed() + tally.missing().size() >= believed.members() + believed.failed()) {
             return tally;
         }
         Key key = asked.key();
@@ -137,8 +137,8 @@ courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally
         ByteWriter out = station.message(MessageType.TELL).varint(id).bool(tally != null);
         if (tally != null) {
             tally.write(out);
-Row own = view.find(via);
-out.fixed32(own == null ? 0 : (int) own.lineage);
+            Row own = view.find(via);
+            out.fixed32(own == null ? 0 : (int) own.lineage);
         }
         station.transport.deliver(to.address(), out.toByteArray());
     }

@@ -52,7 +52,7 @@ record Head(long members, long failed, long width, List<Contact> representatives
         List<Contact> best = new ArrayList<>(count + 1);
         for (Contact candidate : candidates) {
             int place = best.size();
-            while (place > 0 && rank(candidate) < rank(best.get(place - 1))) {
+            while (place > 0 && candidate.rank() < best.get(place - 1).rank()) {
                 place--;
             }
             if (place < count) {
@@ -63,10 +63,6 @@ record Head(long members, long failed, long width, List<Contact> representatives
             }
         }
         return best;
-    }
-
-    private static long rank(Contact contact) {
-        return Hashes.of(contact.name().hashCode(), 0);
     }
 
     Contact issuer() {
@@ -87,12 +83,23 @@ record Head(long members, long failed, long width, List<Contact> representatives
 
     long hash() {
         long hash = Hashes.of(Hashes.of(members, failed), Hashes.of(width, representatives.size()));
-        for (Contact contact : contacts()) {
-            hash = Hashes.of(
-                    Hashes.of(hash, Hashes.of(contact.name())),
-                    contact.address().hashCode());
+        return hash(hash(hash, representatives), nominees);
+    }
+
+    private static long hash(long seed, List<Contact> contacts) {
+        long hash = seed;
+        for (Contact contact : contacts) {
+            hash = Hashes.of(hash + contact.rank(), contact.address().hashCode());
         }
         return hash;
+    }
+
+    boolean hasSameContacts(Head other) {
+        return representatives.equals(other.representatives) && nominees.equals(other.nominees);
+    }
+
+    static long count(ByteReader in) {
+        return in.upTo(Integer.MAX_VALUE);
     }
 
     void write(ByteWriter out) {
@@ -104,12 +111,7 @@ record Head(long members, long failed, long width, List<Contact> representatives
     }
 
     static Head read(ByteReader in) {
-        Head head = new Head(
-                in.upTo(Integer.MAX_VALUE),
-                in.upTo(Integer.MAX_VALUE),
-                in.upTo(Integer.MAX_VALUE),
-                in.list(Contact::read),
-                in.list(Contact::read));
+        Head head = new Head(count(in), count(in), count(in), in.list(Contact::read), in.list(Contact::read));
         int representatives = head.representatives.size();
         if (representatives == 0 || representatives > REPRESENTATIVES || head.nominees.size() > REPRESENTATIVES) {
             throw new MalformedException("a row needs from one to three representatives");

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.zones;
 
+import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
@@ -13,8 +14,10 @@ import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +49,10 @@ final class Issuer {
             if (!allStale) {
                 stale.add(queryId);
             }
+        }
+
+        void assumeIssued(Row row) {
+            issued = row;
         }
 
         void refoldAll() {
@@ -172,6 +179,18 @@ final class Issuer {
         }
         if (!post.stale.isEmpty()) {
             dueAt = station.now();
+        }
+        return Cells.of(cells);
+    }
+
+    /** Every query's cell over the branches that a key covers. */
+    static Cells fold(List<Branch> branches, Key key, Catalog catalog, Log log) {
+        NavigableMap<Long, Cell> cells = new TreeMap<>();
+        for (Definition definition : catalog.active()) {
+            Cell cell = merge(definition, View.fold(branches, definition.queryId()), key, log);
+            if (cell != null) {
+                cells.put(definition.queryId(), cell);
+            }
         }
         return Cells.of(cells);
     }

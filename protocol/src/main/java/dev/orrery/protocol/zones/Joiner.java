@@ -97,6 +97,11 @@ final class Joiner {
         }
     }
 
+    void assumeJoined() {
+        joined = true;
+        reunion.assumeGreeted();
+    }
+
     void seedsChanged() {
         askAt = Time.LONG_AGO;
     }

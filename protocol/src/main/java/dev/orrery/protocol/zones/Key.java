@@ -75,6 +75,12 @@ final class Key {
         return new Key(Kind.RANGE, path, digits + 1, child.position);
     }
 
+    /** The child of this zone or range that a host is, or lies in. */
+    Key childToward(String host) {
+        int end = host.indexOf('/', path.length() + 1);
+        return end < 0 ? host(host) : zone(host.substring(0, end));
+    }
+
     /** The remnant of this zone or range. */
     Key remnant() {
         return new Key(Kind.REMNANT, path, digits, position);

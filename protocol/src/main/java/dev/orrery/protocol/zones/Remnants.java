@@ -7,7 +7,7 @@ import dev.orrery.protocol.fold.Station;
  * Keeps count of failed hosts whose names are lost. When a whole zone dies, only its row in the table above remembers how
  * many it had. The first host to return puts that number in the zone's own table, and it falls as others come back.
  *
- * <p>A remnant's head has the number as {@code members}, and as {@code width} how many hosts were then accounted for.
+ * <p>A remnant's head has the number as {@code members}, and as {@code width} the most hosts yet accounted for beside it.
  */
 final class Remnants {
     private Remnants() {}
@@ -45,8 +45,8 @@ final class Remnants {
             }
             Head before = grave.row().head();
             long known = accountedFor(view, table);
-            if (known != before.width()) {
-                long lost = Math.max(0, before.members() - Math.max(0, known - before.width()));
+            if (known > before.width()) {
+                long lost = Math.max(0, before.members() - (known - before.width()));
                 Row.Status status = lost > 0 ? Row.Status.FAILED : Row.Status.GONE;
                 Row row = Row.first(
                         grave.row().key(), grave.row(), status, before.counting(lost, 0, known), Cells.NONE, station);

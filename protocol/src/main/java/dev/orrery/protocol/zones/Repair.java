@@ -41,6 +41,11 @@ final class Repair {
     static final class Pace {
         private long digestedAt = Time.LONG_AGO;
         private long gossipAt = Time.LONG_AGO;
+
+        /** Puts the next gossip anywhere in its period, as it is on a host that has long been running. */
+        void stagger(Station station) {
+            gossipAt = station.now() + station.random.nextLong(GOSSIP_MILLIS);
+        }
     }
 
     /** @param counter the version held, or 0 for none */
@@ -224,7 +229,8 @@ final class Repair {
 
     private boolean isDue(Table table) {
         long sinceDigest = station.time.since(table.pace.digestedAt);
-        boolean churning = station.time.since(table.changedAt) < QUIET_MILLIS
+        boolean churning = table.calm.isSpent(station.now())
+                && station.time.since(table.changedAt) < QUIET_MILLIS
                 && station.time.since(table.reshapedAt) > RESHAPING_MILLIS;
         return sinceDigest >= (churning ? CHURN_DIGEST_MILLIS : MIN_DIGEST_MILLIS);
     }

@@ -83,6 +83,11 @@ final class Reunion {
         dueAt = Time.LONG_AGO;
     }
 
+    void assumeGreeted() {
+        toGreet.clear();
+        joined();
+    }
+
     void remember(Address address) {
         remembered.remove(address);
         remembered.add(address);

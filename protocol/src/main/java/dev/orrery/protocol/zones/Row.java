@@ -61,12 +61,12 @@ final class Row implements Branch {
     private final long headHash;
     private final History history;
 
-    /** The counter at which the head or the set of queries last changed, and at which each cell did; or later ones. */
-    private record History(long shapeChangedAt, long[] cellChangedAt) {
+    /** The counter at which each part that a {@link Delta} can carry last changed, or a later one. */
+    private record History(long countsChangedAt, long shapeChangedAt, long[] cellChangedAt) {
         static History allNew(long counter, Cells cells) {
             long[] changedAt = new long[cells.size()];
             Arrays.fill(changedAt, counter);
-            return new History(counter, changedAt);
+            return new History(counter, counter, changedAt);
         }
     }
 
@@ -87,16 +87,27 @@ final class Row implements Branch {
         this(key, version, stamp, head, head.hash(), cells, History.allNew(version.counter, cells));
     }
 
-    /** @param newHead null if neither the head nor the set of queries has changed */
-    private Row successor(long counter, long newStamp, @Nullable Head newHead, Cells newCells, IntPredicate changed) {
+    private History historyAfter(long counter, boolean counts, boolean shape, Cells newCells, IntPredicate changed) {
         long[] changedAt = new long[newCells.size()];
         for (int i = 0; i < changedAt.length; i++) {
             changedAt[i] = changed.test(i) ? counter : history.cellChangedAt[cells.indexOf(newCells.idAt(i))];
         }
-        Version next = version.at(counter);
-        return newHead == null
-                ? new Row(key, next, newStamp, head, headHash, newCells, new History(history.shapeChangedAt, changedAt))
-                : new Row(key, next, newStamp, newHead, newHead.hash(), newCells, new History(counter, changedAt));
+        return new History(
+                counts || shape ? counter : history.countsChangedAt,
+                shape ? counter : history.shapeChangedAt,
+                changedAt);
+    }
+
+    private Row successor(long counter, long newStamp, Head newHead, Cells newCells, History newHistory) {
+        boolean same = newHead.equals(head);
+        return new Row(
+                key,
+                version.at(counter),
+                newStamp,
+                same ? head : newHead,
+                same ? headHash : newHead.hash(),
+                newCells,
+                newHistory);
     }
 
     /** The first row of a new term, which supersedes the one held. */
@@ -111,11 +122,13 @@ final class Row implements Branch {
         if (newHead.equals(head) && newCells.hash() == cells.hash()) {
             return null;
         }
-        boolean sameShape = newHead.equals(head) && newCells.hasSameIds(cells);
-        return successor(version.counter + 1, newStamp, sameShape ? null : newHead, newCells, index -> {
+        long counter = version.counter + 1;
+        boolean sameShape = newHead.hasSameContacts(head) && newCells.hasSameIds(cells);
+        History after = historyAfter(counter, !newHead.equals(head), !sameShape, newCells, index -> {
             Cell old = cells.get(newCells.idAt(index));
             return old == null || old.hash() != newCells.at(index).hash();
         });
+        return successor(counter, newStamp, newHead, newCells, after);
     }
 
     /** This row's tombstone. It supersedes every live version of the term, seen or not. */
@@ -171,7 +184,9 @@ final class Row implements Branch {
                         head,
                         IntStream.range(0, cells.size()).mapToObj(cells::idAt).toList())
                 : null;
-        return new Delta(lineage, base, version.counter, stamp, check(), shape, changed);
+        Delta.Counts counts =
+                history.countsChangedAt > base ? new Delta.Counts(head.members(), head.failed(), head.width()) : null;
+        return new Delta(lineage, base, version.counter, stamp, check(), counts, shape, changed);
     }
 
     /** The later version that a delta describes; null if it does not fit this one. */
@@ -181,9 +196,9 @@ final class Row implements Branch {
         if (newCells == null) {
             return null;
         }
-        Delta.Shape shape = delta.shape();
-        Head newHead = shape == null ? null : shape.head();
-        Row row = successor(delta.counter(), delta.stamp(), newHead, newCells, delta.cells()::containsKey);
+        History after = historyAfter(
+                delta.counter(), delta.counts() != null, delta.shape() != null, newCells, delta.cells()::containsKey);
+        Row row = successor(delta.counter(), delta.stamp(), delta.applyTo(head), newCells, after);
         return row.check() == delta.check() ? row : null;
     }
 

@@ -2,15 +2,11 @@ package dev.orrery.protocol.zones;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
-import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
 import java.util.Arrays;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 
 /**
  * Keeps tables narrow whatever the names: the children of a wide one gather into ranges, by the next digit of their
@@ -68,21 +64,10 @@ final class Splitter {
                 table.find(range),
                 Row.Status.ALIVE,
                 Head.summarize(inside, buried),
-                fold(inside, range),
+                Issuer.fold(inside, range, client.catalog(), station.log),
                 station);
         view.put(table, row);
         spreader.originate(table, row, 0);
-    }
-
-    private Cells fold(List<Branch> branches, Key range) {
-        NavigableMap<Long, Cell> cells = new TreeMap<>();
-        for (Definition definition : client.catalog().active()) {
-            Cell cell = Issuer.merge(definition, View.fold(branches, definition.queryId()), range, station.log);
-            if (cell != null) {
-                cells.put(definition.queryId(), cell);
-            }
-        }
-        return Cells.of(cells);
     }
 
     private void dissolve(Table table, Table inner) {

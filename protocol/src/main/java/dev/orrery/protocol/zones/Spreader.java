@@ -28,6 +28,11 @@ final class Spreader {
     private static final long BUSY_MILLIS = 25;
 
     private static final long THICK_MILLIS = 120;
+
+    /** A flush of many rows pauses longer still, so that a host with many tables gets each row less often. */
+    private static final long MILLIS_PER_ROW = 5;
+
+    private static final long MAX_PAUSE_MILLIS = 300;
     private static final long MESSAGE_BYTES = 1 << 20;
     private static final int PACKET_OVERHEAD_BYTES = 50;
     private static final int NOWHERE = Integer.MAX_VALUE;
@@ -155,11 +160,12 @@ final class Spreader {
         });
         // A range's row makes the table that the rows below it need.
         ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
+        long thickMillis = Math.max(THICK_MILLIS, Math.min(MAX_PAUSE_MILLIS, ready.size() * MILLIS_PER_ROW));
         long pauseMillis = 0;
         for (Table table : view.tables()) {
             int own = flush(table, ready);
             if (own > 0 && table.calm.isSpent(station.now())) {
-                pauseMillis = Math.max(pauseMillis, own > 1 ? THICK_MILLIS : BUSY_MILLIS);
+                pauseMillis = Math.max(pauseMillis, own > 1 ? thickMillis : BUSY_MILLIS);
             }
         }
         return pauseMillis;

@@ -134,6 +134,18 @@ final class Table {
         hash += row.fingerprint;
     }
 
+    /** Replaces the live rows with these, which are in order. */
+    void fill(Row[] rows) {
+        for (Row row : live) {
+            hash -= row.fingerprint;
+        }
+        live = rows.clone();
+        for (Row row : live) {
+            hash += row.fingerprint;
+        }
+        summary = null;
+    }
+
     void bury(Grave grave) {
         remove(grave.row().key());
         if (graves.isEmpty()) {

@@ -26,6 +26,7 @@ final class View {
     private final List<Table> tables = new ArrayList<>();
     private Cells ownCells = Cells.NONE;
     private long revision;
+    private long census;
     private long shape;
     private long expiresAt = Time.NEVER;
 
@@ -46,6 +47,7 @@ final class View {
             own = scope;
         } while (!own.equals(Key.ROOT));
         revision++;
+        census++;
         shape++;
     }
 
@@ -71,6 +73,11 @@ final class View {
     }
 
     /** Moves when a row comes or goes, or its head or its term changes. */
+    long census() {
+        return census;
+    }
+
+    /** The same, but not for a change of counts alone: it moves when hosts' duties may. */
     long shape() {
         return shape;
     }
@@ -110,12 +117,13 @@ final class View {
     }
 
     /** The row for a key, live or not. */
-@Nullable Row find(Key key) {
- Table table = tableFor(key);
- return table == null ? null : table.find(key);
-}
+    @Nullable
+    Row find(Key key) {
+        Table table = tableFor(key);
+        return table == null ? null : table.find(key);
+    }
 
-/** The live row of a lineage. */
+    /** The live row of a lineage. */
     @Nullable
     Row ofLineage(long lineage) {
         for (Table table : tables) {
@@ -229,7 +237,10 @@ final class View {
     Update update(Table table, Row row, long base) {
         Grave grave = table.grave(row.key());
         if (grave != null) {
-            return new Update.Whole(row, Math.max(0, Math.min(grave.expiresAt() - station.now(), NodeConfig.MAX_FORGET_AFTER_MILLIS)), grave.witnessed());
+            return new Update.Whole(
+                    row,
+                    Math.max(0, Math.min(grave.expiresAt() - station.now(), NodeConfig.MAX_FORGET_AFTER_MILLIS)),
+                    grave.witnessed());
         }
         return base > 0 && base < row.version.counter() ? row.since(base) : new Update.Whole(row, 0);
     }
@@ -257,7 +268,7 @@ final class View {
     /** Stores a live row. */
     void put(Table table, Row row) {
         Row before = table.find(row.key());
-        table.put(row);
+        table.put(station.effects.share(row.fingerprint, row));
         changed(table, before, row);
     }
 
@@ -310,16 +321,23 @@ final class View {
         if (before == null
                 || !sameHosts
                 || before.lineage != row.lineage
-                || !before.head().equals(row.head())) {
+                || !before.head().hasSameContacts(row.head())) {
             reshaped(table);
+        } else if (!before.head().equals(row.head())) {
+            recounted(table);
         }
         onChange.run();
     }
 
     private void reshaped(Table table) {
-        revision++;
         shape++;
         table.reshapedAt = station.now();
+        recounted(table);
+    }
+
+    private void recounted(Table table) {
+        revision++;
+        census++;
         tables.subList(0, tables.indexOf(table) + 1).forEach(upper -> upper.summary = null);
     }
 

@@ -41,9 +41,10 @@ public final class ZoneFabric implements Fabric {
     private static final long LEAVE_MILLIS = 1_000;
     private static final int PEERS = 8;
 
-    private final Station station;
-    private final Client client;
-    private final View view;
+    final Station station;
+    final Client client;
+    final View view;
+
     private final Hearing hearing;
     private final Spreader spreader;
     private final Intake intake;
@@ -56,7 +57,7 @@ public final class ZoneFabric implements Fabric {
     private final Doorman doorman;
     private final Gather gather;
     private long dueAt = Time.NEVER;
-    private long settledShape = -1;
+    private long settledCensus = -1;
     private @Nullable Farewell farewell;
 
     public ZoneFabric(Station station, Client client, Acquaintance remembered) {
@@ -138,7 +139,9 @@ public final class ZoneFabric implements Fabric {
         }
         noticeStall();
         long due = Math.min(view.expire(this::expired), intake.poll());
-        joiner.checkName();
+        if (view.census() != settledCensus) {
+            joiner.checkName();
+        }
         if (!joined()) {
             due = Math.min(due, joiner.poll());
         }
@@ -151,16 +154,23 @@ public final class ZoneFabric implements Fabric {
 
     private long pollAsMember() {
         long due = watchdog.poll();
-        if (view.shape() != settledShape) {
+        if (view.census() != settledCensus) {
             splitter.poll();
             Remnants.settle(station, view, spreader);
-            settledShape = view.shape();
+            settledCensus = view.census();
         }
         due = Math.min(due, issuer.poll());
         due = Math.min(due, spreader.poll());
         due = Math.min(due, repair.poll());
         due = Math.min(due, reunion.poll());
         return Math.min(due, view.isAlone() ? station.now() + Watchdog.HEARTBEAT_MILLIS : Time.NEVER);
+    }
+
+    /** For {@link Convergence}. */
+    void assumeJoined() {
+        joiner.assumeJoined();
+        hearing.heard();
+        hearing.confirmed();
     }
 
     private void noticeStall() {

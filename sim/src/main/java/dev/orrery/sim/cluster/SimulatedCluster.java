@@ -1,6 +1,9 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
@@ -15,7 +18,9 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** Hosts that run the shipped protocol and encoding on one thread, on simulated time. The same seed gives the same run. */
 public final class SimulatedCluster {
@@ -24,6 +29,7 @@ public final class SimulatedCluster {
 
     private static final int FIRST_IP = 0x0A000001;
     private static final int PORT = 7460;
+    private static final long STAGGER_MILLIS = 900;
     private static final long AWAIT_MILLIS = 60_000;
 
     /** Sees every packet as it is sent. */
@@ -38,6 +44,7 @@ public final class SimulatedCluster {
     private final SplittableRandom random;
     private UnaryOperator<NodeConfig.Builder> settings = UnaryOperator.identity();
     private Tap tap = (from, to, packet) -> {};
+    private @Nullable SharedValues shared;
     private boolean realCipher;
     private int addresses;
 
@@ -48,6 +55,12 @@ public final class SimulatedCluster {
     /** Has hosts that start from now on compute the real handshake and cipher, which otherwise are only counted. */
     public SimulatedCluster withRealCipher() {
         realCipher = true;
+        return this;
+    }
+
+    /** Has hosts hold one copy between them of each row that they all decode, which changes only the memory used. */
+    public SimulatedCluster withSharedRows() {
+        shared = new SharedValues();
         return this;
     }
 
@@ -82,10 +95,30 @@ public final class SimulatedCluster {
 
     /** Adds a stopped host that, unless it is the first, will join through the first. */
     public SimulatedHost add(String name) {
-        SimulatedHost host = new SimulatedHost(this, name, freshAddress());
+        SimulatedHost host = new SimulatedHost(this, hosts.size(), name, freshAddress());
         host.joinThrough(hosts.isEmpty() ? List.of() : List.of(hosts.get(0).address()));
         hosts.add(host);
         return host;
+    }
+
+    /**
+     * Starts the hosts with the tables that they would come to hold, and with no channels.
+     *
+     * @param stored what each has on its disk
+     * @param failed the hosts to leave stopped, and counted as failed
+     */
+    public void startConverged(StoredState stored, Predicate<SimulatedHost> failed) {
+        List<Node> nodes = new ArrayList<>();
+        List<Contact> dead = new ArrayList<>();
+        for (SimulatedHost host : hosts) {
+            if (failed.test(host)) {
+                dead.add(new Contact(host.name(), host.address()));
+            } else {
+                nodes.add(host.boot(stored));
+                host.wakeAt(now() + random.nextLong(STAGGER_MILLIS));
+            }
+        }
+        Node.converge(nodes, dead, now());
     }
 
     public Address freshAddress() {
@@ -121,6 +154,10 @@ public final class SimulatedCluster {
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
+    }
+
+    <T> T share(long fingerprint, T value) {
+        return shared == null ? value : shared.share(fingerprint, value);
     }
 
     SplittableRandom random() {

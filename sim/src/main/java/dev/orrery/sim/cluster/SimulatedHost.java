@@ -23,6 +23,7 @@ public final class SimulatedHost {
     private static final int MAX_POLLS_AT_ONCE = 10_000;
 
     private final SimulatedCluster cluster;
+    private final int index;
     private final String name;
     private Address address;
     private List<Address> seeds = List.of();
@@ -35,10 +36,16 @@ public final class SimulatedHost {
     private long clockOffsetMillis;
     private long bytesSent;
 
-    SimulatedHost(SimulatedCluster cluster, String name, Address address) {
+    SimulatedHost(SimulatedCluster cluster, int index, String name, Address address) {
+        this.index = index;
         this.cluster = cluster;
         this.name = Names.host(name);
         this.address = address;
+    }
+
+    /** Its place in {@link SimulatedCluster#hosts}. */
+    public int index() {
+        return index;
     }
 
     public String name() {
@@ -116,11 +123,23 @@ public final class SimulatedHost {
 
     /** Starts a new node on what the disk holds, in place of any that runs. */
     public SimulatedHost start() {
-        run = new Run();
+        boot(disk.equals(StoredState.EMPTY) ? disk : StoredState.decode(disk.encode()));
+        wakeAt(cluster.now());
+        return this;
+    }
+
+    /** Makes a node that does nothing until it is woken. */
+    Node boot(StoredState stored) {
+        run = new Run(stored);
+        disk = stored;
         cluster.bind(this);
         run.node.set(attributes);
-        node().seeds(seeds);
-        return this;
+        run.node.seeds(seeds);
+        return run.node;
+    }
+
+    void wakeAt(long millis) {
+        running().pollAt(millis);
     }
 
     /** Stops at once, with no goodbye. Writes that were under way are lost. */
@@ -153,7 +172,12 @@ public final class SimulatedHost {
     }
 
     public SimulatedHost wipeDisk() {
-        disk = StoredState.EMPTY;
+        return restore(StoredState.EMPTY);
+    }
+
+    /** Replaces what its disk holds. */
+    public SimulatedHost restore(StoredState state) {
+        disk = state;
         return this;
     }
 
@@ -222,10 +246,9 @@ public final class SimulatedHost {
 
         private long scheduledAt = Long.MAX_VALUE;
 
-        Run() {
+        Run(StoredState stored) {
             NodeConfig config =
                     cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()));
-            StoredState stored = disk.equals(StoredState.EMPTY) ? disk : StoredState.decode(disk.encode());
             node = new Node(config, cluster.crypto(key), cluster.random().nextLong(), stored, this);
         }
 
@@ -264,6 +287,11 @@ public final class SimulatedHost {
         @Override
         public void send(Address to, byte[] packet) {
             bytesSent += cluster.transmit(SimulatedHost.this, to, packet);
+        }
+
+        @Override
+        public <T> T share(long fingerprint, T value) {
+            return cluster.share(fingerprint, value);
         }
 
         @Override

@@ -1,6 +1,7 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.TableCorruptor;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +36,10 @@ final class Nemesis {
 
     boolean leaverHasReturned;
 
-private final Fleet fleet;
+    /** When a host last started with nobody in its zone to tell it who else was there. */
+    long refoundedAt = Time.LONG_AGO;
+
+    private final Fleet fleet;
     private final RandomGenerator random;
     private final Runnable addHost;
     private final Consumer<String> trace;
@@ -120,6 +124,10 @@ private final Fleet fleet;
 
     private void start(SimulatedHost host) {
         trace.accept("start " + host);
+        if (fleet.in(Names.parent(host.name())).stream()
+                .noneMatch(other -> other.isRunning() && other.peek().joined())) {
+            refoundedAt = fleet.cluster.now();
+        }
         leaverHasReturned |= leaving.remove(host);
         if (kinds.contains(Harm.CLOCK_JUMP)) {
             host.shiftClock(random.nextLong(-1L << 36, 1L << 36));

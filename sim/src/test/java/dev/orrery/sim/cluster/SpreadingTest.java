@@ -72,7 +72,8 @@ class SpreadingTest {
         SimulatedHost hub = fleet.issuerOf("/z0");
         long before = hub.bytesSent();
         churn(fleet, 30);
-        assertThat((hub.bytesSent() - before) / 30).isLessThan(11_000);
+        // Heartbeats and gossip come on top.
+        assertThat((hub.bytesSent() - before) / 30).isBetween(9_000L, 12_000L);
         fleet.settle(3_000);
     }
 

@@ -1,0 +1,30 @@
+package dev.orrery.sim.zones;
+
+import dev.orrery.protocol.Answer;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What one {@link Study} found.
+ *
+ * @param startMillis from a cold start until every host counted every other; -1 if the fleet began converged
+ * @param updateMillis for each change, the time until every live host's answer showed it, in rising order
+ * @param changing the load while those changes, and any churn, went on
+ */
+public record Measurements(
+        int hosts,
+        Answer answer,
+        long startMillis,
+        List<Long> updateMillis,
+        int maxRowsPerHost,
+        Load idle,
+        Load changing) {
+
+    /** Bytes sent a second, with IP headers: by the mean host, by the busiest, and from one top zone to another. */
+    public record Load(long mean, long max, Map<String, Map<String, Long>> byPair) {}
+
+    /** By nearest rank. */
+    public long updateMillis(int percentile) {
+        return updateMillis.get(Math.max(0, (updateMillis.size() * percentile + 99) / 100 - 1));
+    }
+}
