@@ -17,40 +17,50 @@ import java.util.Random;
 /** The demo's agents. They have no disk and no peers elsewhere, so they simply end with the process. */
 final class DemoCluster {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final int BATCH = 25;
     private static final long POLL_MILLIS = 20;
 
     private final List<Agent> agents = new ArrayList<>();
     private final List<Value> loads = new ArrayList<>();
     private final Random random = new Random();
 
-    DemoCluster(List<HostEntry> hosts) {
+    /** Starts the hosts, and waits until an answer covers them all. False if asked to stop first. */
+    boolean start(List<HostEntry> hosts, StopSignal stop) {
         String key = Agent.newKey();
         for (HostEntry host : hosts) {
-            AgentBuilder builder = Agent.builder().name(host.name()).key(key);
-            host.attributes().forEach(builder::set);
-            if (!agents.isEmpty()) {
-                builder.join(first().address());
+            add(host, key);
+            // Hundreds that join at once on one machine starve each other, and are taken for failed.
+            if (agents.size() % BATCH == 0 && !awaitWhole(stop)) {
+                return false;
             }
-            try {
-                agents.add(builder.start());
-            } catch (OrreryException e) {
-                throw new OrreryException(e.kind(), host.name() + ": " + e.getMessage());
-            }
-            loads.add(host.attributes().getOrDefault("load", Value.NULL));
         }
+        return awaitWhole(stop);
     }
 
     Agent first() {
         return agents.get(0);
     }
 
-    /** Waits until an answer covers every host. False if asked to stop first. */
-    boolean awaitWhole(StopSignal stop) {
+    private void add(HostEntry host, String key) {
+        AgentBuilder builder = Agent.builder().name(host.name()).key(key);
+        host.attributes().forEach(builder::set);
+        if (!agents.isEmpty()) {
+            builder.join(first().address());
+        }
+        try {
+            agents.add(builder.start());
+        } catch (OrreryException e) {
+            throw new OrreryException(e.kind(), host.name() + ": " + e.getMessage());
+        }
+        loads.add(host.attributes().getOrDefault("load", Value.NULL));
+    }
+
+    private boolean awaitWhole(StopSignal stop) {
         long start = System.nanoTime();
         do {
             Answer answer = first().query("SELECT count(*) FROM hosts");
             if (answer.hosts() == agents.size() && answer.missing().isEmpty() && answer.failed() == 0) {
-                return true;
+                return !stop.await(0);
             }
             if (System.nanoTime() - start > PATIENCE.toNanos()) {
                 throw new OrreryException(

@@ -67,8 +67,8 @@ public final class DemoCommand extends Subcommand {
                 DataDirectory directory = DataDirectory.lock(files.directory())) {
             boolean tokenIsOurs = !Files.exists(files.token());
             terminal.say("Starting " + fleet.size() + (fleet.size() == 1 ? " agent" : " agents") + " on loopback...");
-            DemoCluster cluster = new DemoCluster(fleet);
-            if (!cluster.awaitWhole(stop)) {
+            DemoCluster cluster = new DemoCluster();
+            if (!cluster.start(fleet, stop)) {
                 return ExitStatus.DONE;
             }
             try (PublishedApi api = publish(cluster.first(), wanted, files, stop)) {
