@@ -11,6 +11,8 @@ import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.link.Refusal;
 import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.mesh.Mesh;
+import dev.orrery.protocol.mesh.MeshFabric;
 import dev.orrery.protocol.zones.Convergence;
 import dev.orrery.protocol.zones.ZoneFabric;
 import dev.orrery.sql.Query;
@@ -63,7 +65,9 @@ public final class Node {
         Wiring wiring = new Wiring();
 
         this.station = new Station(config, crypto, seed, effects, wiring);
-        this.fabric = new ZoneFabric(station, wiring, stored.acquaintance());
+        this.fabric = config.mesh() == null
+                ? new ZoneFabric(station, wiring, stored.acquaintance())
+                : new MeshFabric(station, config.mesh(), wiring, stored.acquaintance());
         this.host = new LocalHost(station, fabric::publish);
         this.archive = new Archive(station, stored, fabric);
         this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
@@ -136,6 +140,17 @@ public final class Node {
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
     public void seeds(List<Address> seeds) {
         fabric.seeds(List.copyOf(seeds));
+    }
+
+    /** Its leader, neighbours and programs. Throws {@link OrreryException} in a cluster of zones. */
+    public Mesh mesh() {
+        if (fabric instanceof Mesh mesh) {
+            return mesh;
+        }
+        throw new OrreryException(
+                OrreryException.Kind.BAD_INPUT,
+                "this agent is in a cluster of zones, which has no neighbours and no leader of the whole;"
+                        + " a mesh of agents started with --mesh does");
     }
 
     public boolean joined() {
@@ -326,6 +341,9 @@ public final class Node {
 
         @Override
         public void refused(Address by, Refusal reason) {
+            if (reason.isOfMode()) {
+                station.log.warn("refused", reason.explain(by));
+            }
             fabric.refused(by, reason);
         }
 

@@ -1,6 +1,8 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.mesh.MeshConfig;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's settings.
@@ -9,9 +11,15 @@ import dev.orrery.protocol.link.Address;
  * @param joining whether it must reach a peer before it answers
  * @param forgetAfterMillis how long a host that this one finds dead counts as failed
  * @param pushBytesPerSecond the ceiling on what it pushes; 0 leaves all spreading to gossip
+ * @param mesh null in a cluster of zones
  */
 public record NodeConfig(
-        String name, Address address, boolean joining, long forgetAfterMillis, long pushBytesPerSecond) {
+        String name,
+        Address address,
+        boolean joining,
+        long forgetAfterMillis,
+        long pushBytesPerSecond,
+        @Nullable MeshConfig mesh) {
     public static final long DEFAULT_FORGET_AFTER_MILLIS = 24 * 3_600_000L;
     public static final long DEFAULT_PUSH_BYTES_PER_SECOND = 4 << 20;
     public static final long MAX_FORGET_AFTER_MILLIS = 3650 * DEFAULT_FORGET_AFTER_MILLIS;
@@ -39,6 +47,7 @@ public record NodeConfig(
         private boolean joining;
         private long forgetAfterMillis = DEFAULT_FORGET_AFTER_MILLIS;
         private long pushBytesPerSecond = DEFAULT_PUSH_BYTES_PER_SECOND;
+        private @Nullable MeshConfig mesh;
 
         private Builder(String name, Address address) {
             this.name = name;
@@ -60,8 +69,13 @@ public record NodeConfig(
             return this;
         }
 
+        public Builder mesh(@Nullable MeshConfig value) {
+            mesh = value;
+            return this;
+        }
+
         public NodeConfig build() {
-            return new NodeConfig(name, address, joining, forgetAfterMillis, pushBytesPerSecond);
+            return new NodeConfig(name, address, joining, forgetAfterMillis, pushBytesPerSecond, mesh);
         }
     }
 }

@@ -19,7 +19,12 @@ public enum MessageType {
     JOIN,
     ADMIT,
     ASK,
-    TELL;
+    TELL,
+    KNOCK,
+    BEACON,
+    GOODBYE,
+    UPDATE,
+    PROGRAM;
 
     private static final List<MessageType> ALL = List.of(values());
 

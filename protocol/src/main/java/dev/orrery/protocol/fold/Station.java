@@ -4,12 +4,14 @@ import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.support.Log;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
 
 /** This host, as every part of the protocol sees it: who it is, its clocks, and its way to the network. */
 public final class Station {
@@ -32,7 +34,13 @@ public final class Station {
         this.random = new SplittableRandom(seed);
         this.instance = random.nextLong();
         this.log = new Log(time, effects::log);
-        this.transport = new Transport(config.name(), instance, time, crypto, listener);
+        this.transport = new Transport(config.name(), instance, mode(config.mesh()), time, crypto, listener);
+    }
+
+    private static int mode(@Nullable MeshConfig mesh) {
+        return mesh == null
+                ? Transport.ZONES
+                : Transport.ZONES + 1 + mesh.election().ordinal();
     }
 
     public long now() {

@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * DATA     type, receiver's slot, counter, ciphertext
  * </pre>
  *
- * The first byte holds the format version and the type. Each handshake message carries its sender's slot, name and
- * instance; bytes after those are ignored, which leaves room for a certificate. Nothing here has a timer: callers that
+ * The first byte holds the format version and the type. Each handshake message carries its sender's slot, name,
+ * instance and mode; bytes after those are ignored, which leaves room for a certificate. Nothing here has a timer: callers that
  * need an answer send again, and a channel that stays unanswered shakes hands anew, as it must once its peer restarts.
  */
 final class Channels {
@@ -50,6 +50,7 @@ final class Channels {
 
     private final String name;
     private final long instance;
+    private final int mode;
     private final Time time;
     private final Crypto crypto;
     private final Transport.Listener listener;
@@ -63,12 +64,14 @@ final class Channels {
     Channels(
             String name,
             long instance,
+            int mode,
             Time time,
             Crypto crypto,
             Transport.Listener listener,
             BiConsumer<Peer, byte[]> receiver) {
         this.name = name;
         this.instance = instance;
+        this.mode = mode;
         this.time = time;
         this.crypto = crypto;
         this.listener = listener;
@@ -158,7 +161,10 @@ final class Channels {
             Crypto.Response response = crypto.respond(in.rest(), introduction(slot));
             if (response instanceof Crypto.Accepted accepted) {
                 handshakes.spend(1, time.now());
-                sessions.put(session(from, slot, accepted.agreement()));
+                // A host of another mode is welcomed all the same, since that is how it finds out.
+                if (sharesMode(from, accepted.agreement())) {
+                    sessions.put(session(from, slot, accepted.agreement()));
+                }
                 listener.transmit(from, frame(WELCOME, remoteSlot, accepted.welcome()));
             } else if (response instanceof Crypto.Refused refused) {
                 refuse(from, packet, refused.reason());
@@ -183,6 +189,10 @@ final class Channels {
         Crypto.Agreement agreement = dial.initiation.finish(in.rest());
         if (agreement == null) {
             handshakes.spend(1, time.now());
+            return;
+        }
+        if (!sharesMode(address, agreement)) {
+            hangUp(channel);
             return;
         }
         Session session = session(address, dial.slot, agreement);
@@ -266,11 +276,27 @@ final class Channels {
     }
 
     private byte[] introduction(int slot) {
-        return new ByteWriter().varint(slot).text(name).fixed64(instance).toByteArray();
+        return new ByteWriter()
+                .u8(mode)
+                .varint(slot)
+                .text(name)
+                .fixed64(instance)
+                .toByteArray();
+    }
+
+    /** Reports a peer whose mode or election is another. */
+    private boolean sharesMode(Address address, Crypto.Agreement agreement) {
+        int theirs = new ByteReader(agreement.peerPayload()).u8();
+        if (theirs != mode) {
+            Refusal ofMesh = mode == Transport.ZONES ? Refusal.MESH : Refusal.OTHER_ELECTION;
+            listener.refused(address, theirs == Transport.ZONES ? Refusal.ZONES : ofMesh);
+        }
+        return theirs == mode;
     }
 
     private Session session(Address address, int slot, Crypto.Agreement agreement) {
         ByteReader in = new ByteReader(agreement.peerPayload());
+        in.u8(); // The mode.
         int remoteSlot = in.upTo(Sessions.MAX_SLOT);
         Peer peer = new Peer(Names.readHost(in), in.fixed64(), address);
         return new Session(peer, slot, remoteSlot, agreement.keys(), time.now());

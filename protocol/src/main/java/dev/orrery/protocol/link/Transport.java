@@ -18,6 +18,9 @@ public final class Transport {
     public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
+    /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
+    public static final int ZONES = 0;
+
     static final int DATAGRAM = 0;
     static final int PART = 1;
     static final int PART_FOR_RECEIPT = 2;
@@ -55,10 +58,11 @@ public final class Transport {
     private int incomingParts;
     private long dueAt = Time.NEVER;
 
-    public Transport(String name, long instance, Time time, Crypto crypto, Listener listener) {
+    /** @param mode hosts shake hands only if theirs is the same */
+    public Transport(String name, long instance, int mode, Time time, Crypto crypto, Listener listener) {
         this.time = time;
         this.listener = listener;
-        this.channels = new Channels(name, instance, time, crypto, listener, this::receivePlain);
+        this.channels = new Channels(name, instance, mode, time, crypto, listener, this::receivePlain);
         this.delivered = new Recent<>(time, 30_000, 100_000);
     }
 

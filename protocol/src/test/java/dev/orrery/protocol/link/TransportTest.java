@@ -37,7 +37,7 @@ class TransportTest {
             time.advanceTo(0);
             address = Address.ipv4(0x7F000001, port);
             Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
-            transport = new Transport("/h" + port, random.nextLong(), time, crypto, this);
+            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, crypto, this);
             ends.put(address, this);
         }
 

@@ -1,0 +1,71 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Time;
+import org.jspecify.annotations.Nullable;
+
+/** This host's hold on its name: it keeps its own entry in the ledger true, or stands aside for a live namesake. */
+final class Claim {
+    /** How long it stays away before it looks whether the namesake is still there. */
+    private static final long ASIDE_MILLIS = 5_000;
+
+    private final Station station;
+    private final Ledger ledger;
+    private Ledger.@Nullable Entry written;
+    private long returnAt = Time.LONG_AGO;
+    private String obstacle = "";
+
+    Claim(Station station, Ledger ledger) {
+        this.station = station;
+        this.ledger = ledger;
+    }
+
+    /** Until when this host must take no part. */
+    long asideUntil() {
+        return returnAt;
+    }
+
+    /** Why it last stood aside; empty if it never has. */
+    String obstacle() {
+        return obstacle;
+    }
+
+    /** @param established whether this host has had a whole answer */
+    void review(boolean established) {
+        Ledger.Entry held = ledger.entry(station.self.name());
+        if (station.now() < returnAt || (held != null && held.equals(written))) {
+            return;
+        }
+        if (held != null && written != null && yieldsTo(held, established)) {
+            written = null;
+            returnAt = station.now() + ASIDE_MILLIS;
+            obstacle = "the name " + station.self.name() + " is taken by the agent at "
+                    + held.host().address() + "; give this one another --name";
+            station.log.warn("name", obstacle);
+        } else {
+            write(Ledger.Status.PRESENT, established);
+        }
+    }
+
+    void renounce() {
+        if (written != null) {
+            write(Ledger.Status.GONE, false);
+        }
+    }
+
+    /** An entry that names this run as its rival was written during it, and so by no earlier life of this host. */
+    private boolean yieldsTo(Ledger.Entry other, boolean established) {
+        if (other.rival() != station.instance || other.status() != Ledger.Status.PRESENT) {
+            return false;
+        }
+        return other.established() == established ? other.instance() < station.instance : other.established();
+    }
+
+    private void write(Ledger.Status status, boolean established) {
+        Ledger.Entry held = ledger.entry(station.self.name());
+        long version = held == null ? 0 : held.version() + 1;
+        long rival = held == null || held.instance() == station.instance ? 0 : held.instance();
+        written = new Ledger.Entry(station.self, version, status, station.instance, rival, established);
+        ledger.enter(written);
+    }
+}

@@ -1,0 +1,120 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.mesh.Position.Role;
+import dev.orrery.protocol.support.Time;
+import org.jspecify.annotations.Nullable;
+
+/** Folds the standing queries over each epoch's tree, and holds on to the last complete one while the next grows. */
+final class Folding {
+    /** A complete tree, and this host's view of the answers over it. */
+    record Whole(Tree tree, Sides sides, Census census) {}
+
+    private final Station station;
+    private final Fabric.Client client;
+    private final Neighborhood neighborhood;
+    private final Epochs epochs;
+    private final Absences absences;
+    private Cells own = Cells.NONE;
+    private @Nullable Tree tree;
+    private @Nullable Sides sides;
+    private @Nullable Whole whole;
+    private long currentAsOf = Time.LONG_AGO;
+
+    Folding(Station station, Fabric.Client client, Neighborhood neighborhood, Epochs epochs, Absences absences) {
+        this.station = station;
+        this.client = client;
+        this.neighborhood = neighborhood;
+        this.epochs = epochs;
+        this.absences = absences;
+    }
+
+    Cells own() {
+        return own;
+    }
+
+    void publish(Cells cells) {
+        own = cells;
+    }
+
+    /** Null until this host has been in a complete tree. */
+    @Nullable
+    Whole whole() {
+        return whole;
+    }
+
+    void discard() {
+        whole = null;
+        client.changed();
+    }
+
+    /** Whether {@link #whole} is of the latest epoch, and so follows the other hosts. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean isCurrent() {
+        return whole != null && whole.tree == epochs.tree();
+    }
+
+    /** A current answer is as old as the longest silence on a link that it came over. */
+    long currentAsOf() {
+        if (whole != null && isCurrent()) {
+            Link parent = whole.tree.parent();
+            long heardAt = parent == null ? station.now() : parent.adjacency.heardAt;
+            for (Tree.Branch child : whole.tree.children()) {
+                heardAt = Math.min(heardAt, child.link().adjacency.heardAt);
+            }
+            currentAsOf = Math.max(currentAsOf, heardAt);
+        }
+        return currentAsOf;
+    }
+
+    /** Works out this host's answers, and what it has to say to each neighbour. */
+    @SuppressWarnings("ReferenceEquality")
+    void refold() {
+        Tree latest = epochs.tree();
+        if (latest != tree) {
+            tree = latest;
+            sides = latest == null ? null : new Sides(station, client, latest);
+        }
+        boolean complete = epochs.isComplete();
+        for (Link link : neighborhood.links()) {
+            // What a link last carried is left there until the tree is complete: the next is mostly the same.
+            boolean idle = complete && latest != null && !latest.has(link);
+            link.said = (idle ? Statement.NONE : link.said).at(epochs.position(link));
+        }
+        if (latest != null && sides != null) {
+            sides.listen(complete);
+            sides.fold(own);
+            report(latest, sides, complete);
+        }
+    }
+
+    private void report(Tree fixed, Sides folded, boolean complete) {
+        int expected = absences.expected();
+        for (Tree.Branch child : fixed.children()) {
+            expected = Math.max(expected, child.link().heard.position().census().expected());
+        }
+        Link parent = fixed.parent();
+        if (parent != null) {
+            Position position = epochs.position(Role.REPORTED, new Census(0, 0, expected));
+            parent.said = new Statement(position, fixed.hosts(), folded.up(), Cells.NONE);
+        }
+        if (!complete) {
+            return;
+        }
+        Census census = parent == null
+                ? absences.count(fixed, expected)
+                : parent.heard.position().census();
+        absences.adopt(census);
+        for (int i = 0; i < fixed.children().size(); i++) {
+            fixed.children().get(i).link().said = new Statement(
+                    epochs.position(Role.PARENT, census), Statement.NONE.hosts(), folded.down(i), folded.totals(i));
+        }
+        if (whole == null || !whole.tree.leader().equals(fixed.leader())) {
+            station.log.info("leader", "the leader is " + fixed.leader());
+        }
+        whole = new Whole(fixed, folded, census);
+        client.changed();
+    }
+}

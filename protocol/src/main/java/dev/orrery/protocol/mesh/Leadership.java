@@ -1,0 +1,124 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.fields.Election;
+import dev.orrery.fields.Encoding;
+import dev.orrery.fields.Export;
+import dev.orrery.fields.NodeId;
+import dev.orrery.fields.Round;
+import dev.orrery.fields.Route;
+import dev.orrery.fields.Spreading;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.support.Time;
+import java.time.Duration;
+import java.util.Arrays;
+
+/** Runs the election, and the G block that gives this host its shortest way to the leader. */
+final class Leadership {
+    static final long PERIOD_MILLIS = 500;
+
+    /** After this long without a change, the way to the leader is taken to be the right one. */
+    private static final long STEADY_MILLIS = 1_000;
+
+    private record Outcome(String leader, Route route) {}
+
+    private final Station station;
+    private final Rounds<Outcome> rounds;
+    private final Neighborhood neighborhood;
+    private final Runnable onChange;
+    private final boolean beats;
+    private Outcome outcome;
+    private byte[] export = {};
+    private long changedAt = Time.LONG_AGO;
+    private long roundsRun;
+
+    Leadership(Station station, MeshConfig config, Neighborhood neighborhood, Runnable onChange) {
+        Election election = switch (config.election()) {
+            case PULSE -> Election.pulse();
+            case WAVE -> Election.wave();
+            case FEEDBACK -> Election.feedback();
+        };
+        this.station = station;
+        this.neighborhood = neighborhood;
+        this.onChange = onChange;
+        this.beats = config.election() == MeshConfig.Algorithm.PULSE;
+        this.outcome = new Outcome("", new Route(0, NodeId.of("")));
+        this.rounds = new Rounds<>(
+                station,
+                round -> elect(round, election, config.priority()),
+                Encoding.standard(),
+                Duration.ofMillis(PERIOD_MILLIS));
+    }
+
+    /** Each leader has distances of its own, so that a dead one's need not climb out of the way. */
+    private static Outcome elect(Round round, Election election, double priority) {
+        NodeId leader = election.leader(round, "leader", priority);
+        Route route = round.partition(
+                "region",
+                Hashes.of(leader.name()),
+                () -> Spreading.routeTo(round, "route", leader.equals(round.self())));
+        return new Outcome(leader.name(), route);
+    }
+
+    String leader() {
+        return outcome.leader;
+    }
+
+    /** The neighbour on the shortest way to the leader; this host itself if it knows of none. */
+    String next() {
+        return outcome.route.next().name();
+    }
+
+    /** From when the way counts as steady, if it stays as it is. */
+    long steadyAt() {
+        return changedAt + STEADY_MILLIS;
+    }
+
+    void hear(Link link, byte[] theirs) {
+        if (theirs.length > 0 && rounds.hear(link, theirs)) {
+            rounds.wake();
+        }
+    }
+
+    void linkChanged(Link link) {
+        if (link.closed) {
+            rounds.forget(link);
+        }
+        rounds.wake();
+    }
+
+    long poll() {
+        if (station.now() >= rounds.dueAt()) {
+            runRound();
+        }
+        return rounds.dueAt();
+    }
+
+    /** Pulse waits by the clock. The others count rounds, so each of theirs is a period, and they run until still. */
+    private void runRound() {
+        Export before = rounds.device.export();
+        Outcome latest;
+        try {
+            latest = rounds.run((beats ? station.now() : ++roundsRun * PERIOD_MILLIS) / 1000.0);
+        } catch (ClassCastException | IllegalArgumentException e) {
+            station.log.warn("election", "the election starts afresh, since a value in it makes no sense: " + e);
+            rounds.forgetOlderThan(0);
+            rounds.device.reset();
+            return;
+        }
+        if (!beats && !before.sameState(rounds.device.export())) {
+            rounds.wake();
+        }
+        if (!latest.equals(outcome)) {
+            outcome = latest;
+            changedAt = station.now();
+            onChange.run();
+        }
+        byte[] encoded = rounds.export();
+        if (!Arrays.equals(encoded, export)) {
+            boolean mereBeat = beats && station.now() >= steadyAt() && encoded.length == export.length;
+            export = encoded;
+            neighborhood.export(encoded, !mereBeat);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The hosts that belong to the mesh, whether or not they can be reached. Every host holds it all, so that whichever comes
+ * to lead can tell who is lacking. It never says who is alive: only a complete tree does.
+ *
+ * <p>Of two entries for a name the higher version wins, and then the later status. A host writes its own entry, and steps
+ * past any other under its name; the leader marks those that its tree lacks.
+ */
+final class Ledger {
+    static final int MAX_ENTRIES = 65_536;
+
+    private static final long MAX_VERSION = 1L << 61;
+
+    enum Status {
+        PRESENT,
+        /** Until it is forgotten. */
+        FAILED,
+        /** It left or was forgotten. Kept for a time, so that an older entry cannot bring it back. */
+        GONE
+    }
+
+    /**
+     * @param rival the run of an agent whose entry this one replaced; if that run sees it, two live hosts share the name
+     * @param established whether the host had had a whole answer, and so keeps the name against a newcomer
+     */
+    record Entry(Contact host, long version, Status status, long instance, long rival, boolean established) {
+        private static final Comparator<Entry> ORDER = Comparator.comparingLong(Entry::version)
+                .thenComparing(Entry::status)
+                .thenComparingLong(Entry::hash);
+
+        Entry as(Status other) {
+            return new Entry(host, version, other, instance, rival, established);
+        }
+
+        long hash() {
+            ByteWriter out = new ByteWriter();
+            write(out);
+            return Hashes.of(out.toByteArray());
+        }
+
+        void write(ByteWriter out) {
+            host.write(out);
+            out.varint(version)
+                    .varint(status.ordinal())
+                    .fixed64(instance)
+                    .signed(rival)
+                    .bool(established);
+        }
+
+        static Entry read(ByteReader in) {
+            Entry entry = new Entry(
+                    Contact.read(in),
+                    in.varint(),
+                    in.oneOf(List.of(Status.values())),
+                    in.fixed64(),
+                    in.signed(),
+                    in.bool());
+            if (entry.version < 0 || entry.version > MAX_VERSION) {
+                throw new MalformedException("a host's version is out of range");
+            }
+            return entry;
+        }
+    }
+
+    /** Hears of each entry that is taken. */
+    interface Listener {
+        /** @param source the link that brought it; null if this host wrote it */
+        void entered(Entry entry, @Nullable Link source);
+    }
+
+    private record Held(Entry entry, long expiresAt) {}
+
+    private final Station station;
+    private final Listener listener;
+    private final NavigableMap<String, Held> entries = new TreeMap<>();
+    private long hash;
+    private long revision;
+    private long expireAt = Time.NEVER;
+
+    Ledger(Station station, Listener listener) {
+        this.station = station;
+        this.listener = listener;
+    }
+
+    /** Of the hosts that are not gone, since each host drops those in its own time. */
+    long hash() {
+        return hash;
+    }
+
+    long revision() {
+        return revision;
+    }
+
+    Set<String> names() {
+        return entries.keySet();
+    }
+
+    @Nullable
+    Entry entry(String name) {
+        Held held = entries.get(name);
+        return held == null ? null : held.entry;
+    }
+
+    /** The hosts that belong to the mesh and are not among those given. */
+    List<Entry> absentFrom(Set<String> alive) {
+        return entries.values().stream()
+                .map(Held::entry)
+                .filter(entry -> entry.status != Status.GONE && !alive.contains(entry.host.name()))
+                .toList();
+    }
+
+    /** Takes an entry of this host's making, unless a later one is held. */
+    void enter(Entry entry) {
+        take(entry, station.config.forgetAfterMillis(), null);
+    }
+
+    void write(Collection<String> names, ByteWriter out) {
+        out.list(names.stream().map(entries::get).filter(Objects::nonNull).toList(), (held, to) -> {
+            held.entry.write(to);
+            to.varint(held.expiresAt == Time.NEVER ? 0 : Math.max(0, held.expiresAt - station.now()));
+        });
+    }
+
+    /** Reads one of the entries that {@link #write} wrote. */
+    void learn(ByteReader in, Link source) {
+        Entry entry = Entry.read(in);
+        take(entry, Math.min(Math.max(0, in.varint()), NodeConfig.MAX_FORGET_AFTER_MILLIS), source);
+    }
+
+    long poll() {
+        long now = station.now();
+        if (now >= expireAt) {
+            expireAt = Time.NEVER;
+            for (Held held : List.copyOf(entries.values())) {
+                if (now < held.expiresAt) {
+                    expireAt = Math.min(expireAt, held.expiresAt);
+                } else if (held.entry.status == Status.FAILED) {
+                    enter(held.entry.as(Status.GONE));
+                } else {
+                    entries.remove(held.entry.host.name());
+                }
+            }
+        }
+        return expireAt;
+    }
+
+    private void take(Entry entry, long lifeMillis, @Nullable Link source) {
+        Entry before = entry(entry.host.name());
+        if (before == null ? !hasRoom() : Entry.ORDER.compare(entry, before) <= 0) {
+            return;
+        }
+        long expiresAt = entry.status == Status.PRESENT ? Time.NEVER : station.now() + lifeMillis;
+        entries.put(entry.host.name(), new Held(entry, expiresAt));
+        expireAt = Math.min(expireAt, expiresAt);
+        hash += share(entry) - share(before);
+        revision++;
+        listener.entered(entry, source);
+    }
+
+    private boolean hasRoom() {
+        if (entries.size() < MAX_ENTRIES || entries.values().removeIf(held -> held.entry.status == Status.GONE)) {
+            return true;
+        }
+        station.log.warn(
+                "ledger", "the mesh has its limit of " + MAX_ENTRIES + " hosts; forget those that have failed");
+        return false;
+    }
+
+    private static long share(@Nullable Entry entry) {
+        return entry == null || entry.status == Status.GONE ? 0 : entry.hash();
+    }
+}

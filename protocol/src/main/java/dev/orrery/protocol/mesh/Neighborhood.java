@@ -1,0 +1,387 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Refusal;
+import dev.orrery.protocol.support.Time;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out which links work both ways. A host knocks at each address that it names; the two then trade beacons, and the
+ * link is up at each end once a beacon echoes that end's generation. An end that starts afresh takes a new generation, so
+ * both always drop what they had told each other together.
+ */
+final class Neighborhood {
+    private static final long MIN_KNOCK_MILLIS = 100;
+    private static final long MAX_KNOCK_MILLIS = 1_000;
+    private static final long RETURN_MILLIS = 1_000;
+
+    /** Hears what becomes of links. */
+    interface Listener {
+        /** It has come up, closed or changed its length. */
+        void linkChanged(Link link);
+
+        /** Takes a beacon's audit and export. Returns false if the link must start afresh. */
+        boolean heard(Link link, Beacon.Audit audit, byte[] export);
+
+        Beacon.Audit audit(@Nullable Link link);
+    }
+
+    /** An address that this host names. */
+    private static final class Target {
+        double cost;
+        long instance;
+        String name = "";
+        String problem = "no agent has answered";
+        int knocks;
+        long knockAt = Time.LONG_AGO;
+        boolean isSelf;
+    }
+
+    private final Station station;
+    private final MeshConfig config;
+    private final Listener listener;
+    private final Map<Address, Target> targets = new LinkedHashMap<>(4);
+    private final Map<Long, Adjacency> adjacencies = new LinkedHashMap<>(4);
+    private List<Link> links = List.of();
+    private byte[] export = {};
+    private long generations;
+
+    Neighborhood(Station station, MeshConfig config, Listener listener) {
+        this.station = station;
+        this.config = config;
+        this.listener = listener;
+        // A neighbour's echo of an earlier run must not pass for one of this run.
+        this.generations = station.random.nextInt(1 << 20);
+    }
+
+    static boolean isCost(double cost) {
+        return cost == Mesh.NO_COST || (cost >= Mesh.MIN_COST && cost <= Mesh.MAX_COST);
+    }
+
+    /** The links that are up, by name. */
+    List<Link> links() {
+        return links;
+    }
+
+    @Nullable
+    Link link(Peer peer) {
+        Adjacency adjacency = adjacencies.get(peer.instance());
+        return adjacency == null ? null : adjacency.link;
+    }
+
+    @Nullable
+    Link link(String name) {
+        return links.stream()
+                .filter(link -> link.name().equals(name))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** The link that an update with these generations belongs to. Like a beacon, the update proves that it works. */
+    @Nullable
+    Link link(Peer peer, long theirGeneration, long echo) {
+        Adjacency adjacency = adjacencies.get(peer.instance());
+        if (adjacency == null || adjacency.theirGeneration != theirGeneration || adjacency.generation != echo) {
+            return null;
+        }
+        adjacency.heardAt = station.now();
+        return open(adjacency);
+    }
+
+    /** Until when some link that was started afresh is expected back. */
+    long awaitedUntil() {
+        return adjacencies.values().stream()
+                .filter(adjacency -> adjacency.link == null)
+                .mapToLong(adjacency -> adjacency.awaitedUntil)
+                .reduce(Time.LONG_AGO, Math::max);
+    }
+
+    boolean reachesAllNamed() {
+        return targets.values().stream().allMatch(target -> target.isSelf || isUp(target));
+    }
+
+    boolean namesOnlyItself() {
+        return !targets.isEmpty() && targets.values().stream().allMatch(target -> target.isSelf);
+    }
+
+    void name(Map<Address, Double> costs) {
+        if (costs.size() > Mesh.MAX_NEIGHBORS || !costs.values().stream().allMatch(Neighborhood::isCost)) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "a host can name " + Mesh.MAX_NEIGHBORS + " neighbours, each at a cost from 0.001 to 1000000");
+        }
+        targets.keySet().retainAll(costs.keySet());
+        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost);
+        for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
+            recognize(adjacency.peer);
+            adjacency.hurry();
+            review(adjacency);
+        }
+    }
+
+    void reachedSelf(Address address) {
+        Target target = targets.get(address);
+        if (target != null) {
+            target.isSelf = true;
+            target.problem = "it is this agent's own address";
+        }
+    }
+
+    void refused(Address by, Refusal reason) {
+        Target target = targets.get(by);
+        if (target != null) {
+            target.problem = reason.explain(by);
+            station.log.warn("refused", target.problem);
+        }
+    }
+
+    /** Sets what beacons carry for the election. */
+    void export(byte[] bytes, boolean urgent) {
+        export = bytes;
+        adjacencies.values().forEach(urgent ? Adjacency::hurry : Adjacency::passBeatOn);
+    }
+
+    void receiveKnock(Peer from) {
+        Adjacency adjacency = meet(from);
+        if (adjacency != null) {
+            adjacency.namesThisHost |= adjacency.link == null;
+            adjacency.hurry();
+        }
+    }
+
+    void receiveBeacon(Peer from, Beacon beacon) {
+        Adjacency adjacency = meet(from);
+        if (adjacency == null || !adjacency.isNews(beacon)) {
+            return;
+        }
+        if (beacon.generation() != adjacency.theirGeneration && adjacency.link != null) {
+            restart(adjacency.link);
+        }
+        adjacency.peer = from;
+        byte[] theirs = adjacency.hear(beacon);
+        if (review(adjacency) && beacon.echo() == adjacency.generation) {
+            Link link = open(adjacency);
+            if (!listener.heard(link, beacon.audit(), theirs)) {
+                restart(link);
+            }
+        }
+    }
+
+    void receiveGoodbye(Peer from, long generation) {
+        Adjacency adjacency = adjacencies.get(from.instance());
+        if (adjacency != null && generation >= adjacency.theirGeneration) {
+            drop(adjacency, "it has closed the link");
+        }
+    }
+
+    /** Has both ends forget what they have told each other, and begin again. */
+    void restart(Link link) {
+        Adjacency adjacency = link.adjacency;
+        adjacency.generation = ++generations;
+        adjacency.awaitedUntil = station.now() + RETURN_MILLIS + 2L * adjacency.roundTripMillis();
+        adjacency.hurry();
+        close(adjacency);
+    }
+
+    /** After this host has itself been still, its neighbours' silence says nothing about them. */
+    void forgive() {
+        adjacencies.values().forEach(Adjacency::forgive);
+    }
+
+    void closeAll() {
+        List.copyOf(adjacencies.values()).forEach(adjacency -> part(adjacency, "this agent has closed the link"));
+    }
+
+    /** Drops the neighbours that have been silent for too long. */
+    void expire() {
+        for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
+            if (station.now() >= adjacency.lostAt()) {
+                part(adjacency, "it has stopped answering");
+            }
+        }
+    }
+
+    /** Sends the beacons and knocks that are due. */
+    long poll() {
+        long now = station.now();
+        long due = Time.NEVER;
+        for (Adjacency adjacency : adjacencies.values()) {
+            if (now >= adjacency.sendAt()) {
+                Target target = target(adjacency);
+                double cost = target == null ? Mesh.NO_COST : target.cost;
+                adjacency.send(target != null, cost, listener.audit(adjacency.link), export);
+            }
+            due = Math.min(due, Math.min(adjacency.sendAt(), adjacency.lostAt()));
+        }
+        for (Map.Entry<Address, Target> entry : targets.entrySet()) {
+            Target target = entry.getValue();
+            if (!target.isSelf && !adjacencies.containsKey(target.instance)) {
+                if (now >= target.knockAt) {
+                    station.transport.request(
+                            entry.getKey(), station.message(MessageType.KNOCK).toByteArray());
+                    target.knockAt = now + Math.min(MAX_KNOCK_MILLIS, MIN_KNOCK_MILLIS + 20L * target.knocks++);
+                }
+                due = Math.min(due, target.knockAt);
+            }
+        }
+        return due;
+    }
+
+    List<NeighborStatus> statuses() {
+        List<NeighborStatus> statuses = new ArrayList<>();
+        targets.forEach((address, target) -> {
+            Adjacency adjacency = adjacencies.get(target.instance);
+            statuses.add(
+                    adjacency == null
+                            ? new NeighborStatus(address.toString(), target.name, true, 0, 0, target.problem)
+                            : status(address, adjacency, true));
+        });
+        adjacencies.values().stream()
+                .filter(adjacency -> target(adjacency) == null)
+                .forEach(adjacency -> statuses.add(status(adjacency.peer.address(), adjacency, false)));
+        statuses.sort(Comparator.comparing(NeighborStatus::name).thenComparing(NeighborStatus::address));
+        return statuses;
+    }
+
+    private static NeighborStatus status(Address address, Adjacency adjacency, boolean named) {
+        Link link = adjacency.link;
+        return new NeighborStatus(
+                address.toString(),
+                adjacency.peer.name(),
+                named,
+                link == null ? 0 : link.length,
+                adjacency.roundTripMillis(),
+                link == null ? "the link works one way only: that agent does not hear this one" : "");
+    }
+
+    private @Nullable Adjacency meet(Peer peer) {
+        if (!adjacencies.containsKey(peer.instance()) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
+            station.log.warn("neighbors", "this agent has its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
+            return null;
+        }
+        recognize(peer);
+        return adjacencies.computeIfAbsent(peer.instance(), unused -> new Adjacency(station, peer, ++generations));
+    }
+
+    private void recognize(Peer peer) {
+        Target target = targets.get(peer.address());
+        if (target != null && !isUp(target)) {
+            target.instance = peer.instance();
+            target.name = peer.name();
+        }
+    }
+
+    private boolean isUp(Target target) {
+        Adjacency adjacency = adjacencies.get(target.instance);
+        return adjacency != null && adjacency.link != null;
+    }
+
+    private @Nullable Target target(Adjacency adjacency) {
+        Target here = targets.get(adjacency.peer.address());
+        if (here != null) {
+            return here;
+        }
+        // An agent with several addresses need not answer from the one that was named.
+        return targets.values().stream()
+                .filter(target -> target.instance == adjacency.peer.instance())
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Follows a change in what either end says of the link. Returns whether either still wants it. */
+    private boolean review(Adjacency adjacency) {
+        if (target(adjacency) == null && !adjacency.namesThisHost) {
+            part(adjacency, "neither end names the other");
+            return false;
+        }
+        Link link = adjacency.link;
+        if (link != null && length(link) != link.length) {
+            link.length = length(link);
+            listener.linkChanged(link);
+        }
+        return true;
+    }
+
+    /** A measured length moves only when the round trip has moved by half, or jitter would keep rebuilding the tree. */
+    private double length(Link link) {
+        Target target = target(link.adjacency);
+        double cost = Math.max(link.adjacency.theirCost, target == null ? Mesh.NO_COST : target.cost);
+        if (cost != Mesh.NO_COST) {
+            return cost;
+        }
+        if (config.linkLength() == MeshConfig.LinkLength.HOP) {
+            return 1;
+        }
+        double measured = Math.max(1, link.adjacency.roundTripMillis());
+        boolean near = Math.max(measured, link.length) <= 1.5 * Math.min(measured, link.length) + 2;
+        return near ? link.length : measured;
+    }
+
+    private Link open(Adjacency adjacency) {
+        if (adjacency.link != null) {
+            return adjacency.link;
+        }
+        for (Adjacency other : List.copyOf(adjacencies.values())) {
+            if (!other.equals(adjacency) && other.peer.address().equals(adjacency.peer.address())) {
+                drop(other, "another agent has taken its address");
+            }
+        }
+        recognize(adjacency.peer);
+        Link link = new Link(adjacency);
+        link.length = length(link);
+        adjacency.link = link;
+        adjacency.hurry();
+        relist(link);
+        return link;
+    }
+
+    private void part(Adjacency adjacency, String why) {
+        station.transport.send(
+                adjacency.peer.address(),
+                station.message(MessageType.GOODBYE)
+                        .varint(adjacency.generation)
+                        .toByteArray());
+        drop(adjacency, why);
+    }
+
+    private void drop(Adjacency adjacency, String why) {
+        Target target = target(adjacency);
+        if (target != null) {
+            target.problem = why;
+            target.knocks = 0;
+            target.knockAt = station.now() + MIN_KNOCK_MILLIS;
+        }
+        if (adjacency.link != null) {
+            station.log.info("link", "the link to " + adjacency.peer.name() + " is down: " + why);
+        }
+        adjacencies.remove(adjacency.peer.instance());
+        close(adjacency);
+    }
+
+    private void close(Adjacency adjacency) {
+        Link link = adjacency.link;
+        if (link != null) {
+            adjacency.link = null;
+            link.closed = true;
+            relist(link);
+        }
+    }
+
+    private void relist(Link changed) {
+        links = Stream.concat(links.stream(), Stream.of(changed))
+                .filter(link -> !link.closed)
+                .sorted(Comparator.comparing(Link::name))
+                .toList();
+        listener.linkChanged(changed);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a host stands in the making of the tree, as it tells one neighbour.
+ *
+ * @param epoch the highest that the host has heard of
+ * @param root the leader whose tree it has joined in that epoch; null if it has joined none
+ * @param census from a {@link Role#REPORTED} child, its subtree's; from a {@link Role#PARENT}, the whole mesh's
+ */
+record Position(long epoch, @Nullable Root root, int depth, Role role, Census census) {
+    static final Position NONE = new Position(0, null, 0, Role.BYSTANDER, Census.NONE);
+
+    private static final long MAX_EPOCH = 1L << 61;
+
+    /** A leader, and which run of it. */
+    record Root(String name, long instance) {}
+
+    /** What the host is to that neighbour. */
+    enum Role {
+        BYSTANDER,
+        /** Its child, still waiting for the hosts beyond. */
+        CHILD,
+        /** Its child, whose statement covers all the hosts beyond. */
+        REPORTED,
+        /** Its parent in a tree that is complete, whose statement covers all the hosts not beyond the child. */
+        PARENT
+    }
+
+    boolean isIn(long otherEpoch, @Nullable Root otherRoot) {
+        return epoch == otherEpoch && root != null && root.equals(otherRoot);
+    }
+
+    void write(ByteWriter out) {
+        out.varint(epoch).bool(root != null);
+        if (root != null) {
+            out.text(root.name).fixed64(root.instance);
+        }
+        census.write(out.varint(depth).varint(role.ordinal()));
+    }
+
+    static Position read(ByteReader in) {
+        long epoch = in.varint();
+        if (epoch < 0 || epoch > MAX_EPOCH) {
+            throw new MalformedException("an epoch is out of range");
+        }
+        Root root = in.bool() ? new Root(Names.readHost(in), in.fixed64()) : null;
+        return new Position(
+                epoch, root, in.upTo(Ledger.MAX_ENTRIES), in.oneOf(List.of(Role.values())), Census.read(in));
+    }
+}

@@ -1,0 +1,95 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.fields.Device;
+import dev.orrery.fields.Encoding;
+import dev.orrery.fields.Engine;
+import dev.orrery.fields.Export;
+import dev.orrery.fields.Inbox;
+import dev.orrery.fields.NodeId;
+import dev.orrery.fields.Program;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Time;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A {@code fields} program on this host: its device, the neighbours' latest exports, and when a round is due. */
+final class Rounds<R> {
+    private record Heard(byte[] bytes, Export export, Link link, long at) {}
+
+    final Device<R> device;
+
+    private final Station station;
+    private final Engine<R> engine;
+    private final Encoding encoding;
+    private final long periodMillis;
+    private final Map<Long, Heard> heard = new LinkedHashMap<>(4);
+    private final Inbox inbox = new Inbox();
+
+    /** Values that climb until they pass a limit would otherwise do so as fast as the links allow. */
+    private final Allowance reactions = new Allowance(30, 100);
+
+    private long tickAt = Time.LONG_AGO;
+    private boolean news;
+
+    Rounds(Station station, Program<R> program, Encoding encoding, Duration period) {
+        this.station = station;
+        this.engine = new Engine<>(program, period);
+        this.encoding = encoding;
+        this.periodMillis = period.toMillis();
+        this.device = engine.device(NodeId.of(station.self.name()));
+    }
+
+    /** Returns whether the export differs from that neighbour's last. Throws {@link MalformedException}. */
+    boolean hear(Link link, byte[] bytes) {
+        Heard before = heard.get(link.instance());
+        Export export = before != null && Arrays.equals(before.bytes, bytes)
+                ? before.export
+                : engine.decode(NodeId.of(link.name()), bytes, encoding);
+        heard.put(link.instance(), new Heard(bytes, export, link, station.now()));
+        return before == null || !before.export.equals(export);
+    }
+
+    void forget(Link link) {
+        heard.remove(link.instance());
+    }
+
+    void forgetOlderThan(long millis) {
+        heard.values().removeIf(last -> station.time.since(last.at) >= millis);
+    }
+
+    /** Brings the next round forward. */
+    void wake() {
+        news = true;
+    }
+
+    long dueAt() {
+        return news ? Math.min(tickAt, reactions.solventAt(station.now())) : tickAt;
+    }
+
+    /** Whether the round that is due is one of the period's. */
+    boolean isTick() {
+        return station.now() >= tickAt;
+    }
+
+    /** Runs the round that is due, and throws what the program throws. */
+    R run(double clockSeconds) {
+        long now = station.now();
+        news = false;
+        inbox.clear();
+        heard.values().forEach(last -> inbox.add(last.export, last.link.length, (now - last.at) / 1000.0));
+        if (isTick()) {
+            tickAt = now - tickAt < periodMillis ? tickAt + periodMillis : now + periodMillis;
+            return device.run(inbox, clockSeconds);
+        }
+        reactions.spend(1, now);
+        return device.react(inbox, clockSeconds);
+    }
+
+    /** What neighbours are to see of the last round. */
+    byte[] export() {
+        return engine.encode(device.export(), encoding);
+    }
+}

@@ -1,0 +1,201 @@
+package dev.orrery.protocol.mesh;
+
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings each neighbour up to date with the catalog, the ledger and this host's statement. A link has one update under
+ * way at a time, which holds all that has changed since the last. So updates arrive in order, a busy link merges changes
+ * instead of queueing them, and a host is in the ledger wherever it is counted.
+ */
+final class Updates {
+    /** A little longer than the transport keeps trying. */
+    private static final long GIVE_UP_MILLIS = 5_000;
+
+    /** Tables that differ, and do not change for this long, are not merely behind. */
+    private static final long DISAGREEMENT_MILLIS = 2_000;
+
+    /** The sending side of one link. */
+    static final class Outbox {
+        private final Set<String> ledgerNews = new LinkedHashSet<>();
+        private final Allowance pace = new Allowance(16, 200);
+        private Statement held = Statement.NONE;
+        private long acknowledged;
+        private long giveUpAt = Time.NEVER;
+
+        /** Null until a beacon has told whether the neighbour needs the catalog and the ledger. */
+        private @Nullable Catalog catalog;
+
+        private long disagreement;
+        private long disagreeingSince = Time.NEVER;
+    }
+
+    private final Station station;
+    private final Fabric.Client client;
+    private final Neighborhood neighborhood;
+    private final Ledger ledger;
+    private final Allowance bytes;
+
+    Updates(Station station, Fabric.Client client, Neighborhood neighborhood, Ledger ledger) {
+        this.station = station;
+        this.client = client;
+        this.neighborhood = neighborhood;
+        this.ledger = ledger;
+        long ceiling = station.config.pushBytesPerSecond();
+        // A mesh has no gossip to leave the spreading to.
+        double perSecond = ceiling > 0 ? (double) ceiling : (double) NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
+        this.bytes = new Allowance(perSecond, perSecond);
+    }
+
+    /** Queues a ledger entry for every neighbour but the one that it came from. */
+    void spread(String name, @Nullable Link source) {
+        for (Link link : neighborhood.links()) {
+            if (!link.equals(source)) {
+                link.outbox.ledgerNews.add(name);
+            }
+        }
+    }
+
+    /** Whether every neighbour has acknowledged all of the ledger. */
+    boolean ledgerIsOut() {
+        return neighborhood.links().stream()
+                .allMatch(link -> link.outbox.ledgerNews.isEmpty() && link.outbox.giveUpAt == Time.NEVER);
+    }
+
+    Beacon.Audit audit(@Nullable Link link) {
+        return link == null
+                ? new Beacon.Audit(0, Statement.NONE.hash(), commonHash())
+                : new Beacon.Audit(link.outbox.acknowledged, link.outbox.held.hash(), commonHash());
+    }
+
+    /** Returns false if this host does not hold the statement that the neighbour believes it does. */
+    boolean check(Link link, Beacon.Audit audit) {
+        Outbox outbox = link.outbox;
+        boolean agreed = audit.common() == commonHash();
+        long disagreement = Hashes.of(audit.common(), commonHash());
+        if (outbox.catalog == null) {
+            outbox.catalog = agreed ? client.catalog() : Catalog.EMPTY;
+            outbox.ledgerNews.addAll(agreed ? List.of() : ledger.names());
+        } else if (agreed || disagreement != outbox.disagreement) {
+            outbox.disagreement = disagreement;
+            outbox.disagreeingSince = agreed ? Time.NEVER : station.now();
+        } else if (station.time.since(outbox.disagreeingSince) >= DISAGREEMENT_MILLIS) {
+            outbox.disagreeingSince = station.now();
+            outbox.ledgerNews.addAll(ledger.names());
+            client.reconcile(link.address());
+        }
+        return audit.updates() == link.updatesHeard
+                ? audit.statement() == link.heard.hash()
+                : audit.updates() < link.updatesHeard;
+    }
+
+    void receive(Peer from, ByteReader in) {
+        Link link = neighborhood.link(from, in.varint(), in.varint());
+        if (link == null) {
+            return;
+        }
+        if (in.varint() != link.updatesHeard) {
+            neighborhood.restart(link);
+            return;
+        }
+        client.learn(Catalog.News.read(in));
+        for (int left = in.count(); left > 0; left--) {
+            ledger.learn(in, link);
+        }
+        link.heard = link.heard.readChanges(in);
+        link.updatesHeard++;
+    }
+
+    long poll() {
+        long now = station.now();
+        long due = Time.NEVER;
+        for (Link link : neighborhood.links()) {
+            Outbox outbox = link.outbox;
+            if (now >= outbox.giveUpAt && station.transport.sendingTo(link.address())) {
+                outbox.giveUpAt = now + GIVE_UP_MILLIS;
+            } else if (now >= outbox.giveUpAt) {
+                neighborhood.restart(link);
+            } else if (outbox.giveUpAt == Time.NEVER && hasNews(link)) {
+                long sendAt = Math.max(outbox.pace.solventAt(now), bytes.solventAt(now));
+                if (sendAt <= now) {
+                    send(link);
+                } else {
+                    due = Math.min(due, sendAt);
+                }
+            }
+            due = Math.min(due, outbox.giveUpAt);
+        }
+        return due;
+    }
+
+    private boolean hasNews(Link link) {
+        Outbox outbox = link.outbox;
+        if (outbox.catalog == null) {
+            return false;
+        }
+        if (!link.said.sameAs(outbox.held)) {
+            return true;
+        }
+        // From here on the two share their names, and compare at once.
+        outbox.held = link.said;
+        return outbox.catalog.hash() != client.catalog().hash() || !outbox.ledgerNews.isEmpty();
+    }
+
+    private void send(Link link) {
+        Outbox outbox = link.outbox;
+        Statement statement = link.said;
+        ByteWriter out = station.message(MessageType.UPDATE)
+                .varint(link.adjacency.generation)
+                .varint(link.adjacency.theirGeneration)
+                .varint(outbox.acknowledged);
+        catalogNews(Objects.requireNonNull(outbox.catalog)).write(out);
+        ledger.write(outbox.ledgerNews, out);
+        statement.writeChanges(outbox.held, out);
+        outbox.catalog = client.catalog();
+        outbox.ledgerNews.clear();
+        outbox.giveUpAt = station.now() + GIVE_UP_MILLIS;
+        outbox.pace.spend(1, station.now());
+        bytes.spend(out.size(), station.now());
+        if (out.size() > Transport.MAX_MESSAGE_BYTES) {
+            station.log.warn("update", "the standing queries and their states are too large to send; uninstall some");
+            return;
+        }
+        station.transport.deliver(link.address(), out.toByteArray(), () -> {
+            outbox.held = statement;
+            outbox.acknowledged++;
+            outbox.giveUpAt = Time.NEVER;
+        });
+    }
+
+    private Catalog.News catalogNews(Catalog sent) {
+        Catalog catalog = client.catalog();
+        if (sent.hash() == catalog.hash()) {
+            return Catalog.News.NONE;
+        }
+        if (sent.floor() < catalog.floor()) {
+            return catalog.whole();
+        }
+        return catalog.news(catalog.entries().stream()
+                .filter(entry -> !entry.equals(sent.entry(entry.name())))
+                .toList());
+    }
+
+    private int commonHash() {
+        return (int) Hashes.of(client.catalog().hash(), ledger.hash());
+    }
+}
