@@ -1,0 +1,114 @@
+package dev.orrery.bench.cluster;
+
+import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Network;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs Orrery and Serf through the same trials, and prints a Markdown table. */
+@Command(
+        name = "bench/run cluster",
+        description = "Measures Orrery beside Serf, with real processes in network namespaces.",
+        showDefaultValues = true,
+        sortOptions = false)
+public final class ClusterBenchmark implements Callable<Integer> {
+    @Parameters(paramLabel = "SCENARIO", description = "What to measure.")
+    Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
+
+    @Option(names = "--subjects", split = ",", paramLabel = "NAME", description = "The clusters to run.")
+    Set<Subject> subjects = EnumSet.allOf(Subject.class);
+
+    @Mixin
+    Settings settings = new Settings();
+
+    @Option(names = "--help", usageHelp = true, description = "Prints this.")
+    boolean help;
+
+    private final List<String> arguments;
+    private final double startMillis = Clock.millis();
+
+    private ClusterBenchmark(List<String> arguments) {
+        this.arguments = arguments;
+    }
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new ClusterBenchmark(List.of(args)))
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        if (settings.agents < 2 || settings.agents > Network.MAX_HOSTS) {
+            System.err.println("--agents must be from 2 to " + Network.MAX_HOSTS);
+            return CommandLine.ExitCode.USAGE;
+        }
+        List<Runner> runners = new ArrayList<>();
+        for (Subject subject : EnumSet.copyOf(subjects)) {
+            progress("starting " + subject.label);
+            runners.add(new Runner(subject, arguments));
+        }
+        try {
+            for (Scenario scenario : EnumSet.copyOf(scenarios)) {
+                progress(scenario.name());
+                run(scenario, runners);
+            }
+        } finally {
+            print(runners);
+        }
+        for (Runner runner : runners) {
+            runner.close();
+        }
+        progress("done");
+        return CommandLine.ExitCode.OK;
+    }
+
+    private static void run(Scenario scenario, List<Runner> runners) throws IOException {
+        if (scenario.light) {
+            runners.forEach(runner -> runner.begin(scenario));
+        }
+        for (Runner runner : runners) {
+            if (!scenario.light) {
+                runner.begin(scenario);
+            }
+            runner.finish();
+        }
+    }
+
+    private void print(List<Runner> runners) {
+        StringJoiner header = row().add(settings.agents + " agents").add("Target");
+        runners.forEach(runner -> header.add(runner.subject.label));
+        System.out.println(header);
+        System.out.println("|---".repeat(runners.size() + 2) + "|");
+        Runner first = runners.get(0);
+        for (Figure figure : runners.get(runners.size() - 1).figures.keySet()) {
+            StringJoiner row = row().add(figure.label).add(figure.target());
+            double peer = Objects.requireNonNull(first.figures.get(figure));
+            for (Runner runner : runners) {
+                double value = Objects.requireNonNull(runner.figures.get(figure));
+                boolean judged = first.subject == Subject.SERF && runner.subject != Subject.SERF;
+                row.add(judged ? figure.judge(value, peer) : figure.format(value));
+            }
+            System.out.println(row);
+        }
+    }
+
+    private static StringJoiner row() {
+        return new StringJoiner(" | ", "| ", " |");
+    }
+
+    private void progress(String step) {
+        System.err.printf("%4.0f s  %s%n", (Clock.millis() - startMillis) / 1000, step);
+    }
+}

@@ -1,0 +1,25 @@
+package dev.orrery.bench.cluster;
+
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** A column of the results. */
+enum Subject {
+    SERF("Serf"),
+    ONE_ZONE("Orrery, one zone"),
+    FOUR_ZONES("Orrery, four zones");
+
+    final String label;
+
+    Subject(String label) {
+        this.label = label;
+    }
+
+    Cluster start(Path directory, int size) throws IOException {
+        return switch (this) {
+            case SERF -> new SerfCluster(directory, size);
+            case ONE_ZONE -> new OrreryCluster(directory, size, 1);
+            case FOUR_ZONES -> new OrreryCluster(directory, size, 4);
+        };
+    }
+}

@@ -1,0 +1,94 @@
+package dev.orrery.bench.cluster.chaos;
+
+import dev.orrery.bench.cluster.rig.Namespace;
+import dev.orrery.bench.cluster.rig.Network;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** Runs each check in a namespace of its own, by starting itself again there. */
+@Command(
+        name = "chaos/run",
+        description = "Puts real agents through faults and checks their answers. Exits with 1 if a check fails.",
+        showDefaultValues = true,
+        sortOptions = false)
+public final class Chaos implements Callable<Integer> {
+    enum Check {
+        FAULTS,
+        DISK,
+        DURABILITY,
+        COSTLY,
+        SOAK
+    }
+
+    @Parameters(paramLabel = "CHECK", description = "Any of ${COMPLETION-CANDIDATES}.")
+    List<Check> checks = List.of(Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY);
+
+    @Option(names = "--seed", description = "Chooses the victims and the moments.")
+    long seed = 1;
+
+    @Option(names = "--rounds", description = "How many times DURABILITY kills every agent.")
+    int rounds = 40;
+
+    @Option(names = "--minutes", description = "How long SOAK lasts; at least 2.")
+    int minutes = 20;
+
+    @Option(names = "--directory", hidden = true)
+    Path directory = Path.of("");
+
+    @Option(names = "--help", usageHelp = true, description = "Prints this.")
+    boolean help;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Chaos())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(args));
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        if (minutes < 2) {
+            System.err.println("--minutes must be at least 2");
+            return ExitCode.USAGE;
+        }
+        boolean passed = true;
+        for (Check check : checks) {
+            passed &= Namespace.isInside() ? run(check) : runApart(check);
+        }
+        return passed ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    private boolean runApart(Check check) throws IOException {
+        System.out.println(check + ", seed " + seed);
+        Path scratch = Files.createTempDirectory("orrery-chaos");
+        List<String> arguments = List.of(
+                check.name(), "--seed=" + seed, "--rounds=" + rounds, "--minutes=" + minutes, "--directory=" + scratch);
+        Process process = Namespace.command(Chaos.class, arguments).inheritIO().start();
+        boolean passed = process.onExit().join().exitValue() == ExitCode.OK;
+        System.out.println(check + (passed ? " passed" : " FAILED; the agents' logs are in " + scratch));
+        if (passed) {
+            Namespace.delete(scratch);
+        }
+        return passed;
+    }
+
+    private boolean run(Check check) throws IOException {
+        Stage stage = new Stage(directory, new Network(), new Random(seed), new Verdict(), rounds, minutes);
+        switch (check) {
+            case FAULTS -> Faults.run(stage);
+            case DISK -> FullDisk.run(stage);
+            case DURABILITY -> Durability.run(stage);
+            case COSTLY -> CostlyQueries.run(stage);
+            case SOAK -> Soak.run(stage);
+        }
+        return stage.verdict().failures() == 0;
+    }
+}

@@ -1,0 +1,82 @@
+package dev.orrery.bench.cluster.chaos;
+
+import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.OrreryApi;
+import dev.orrery.bench.cluster.rig.OrreryFleet;
+import dev.orrery.bench.cluster.rig.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** An agent whose disk is full refuses what it cannot store, goes on answering, and catches up when there is room. */
+final class FullDisk {
+    private static final int HOSTS = 4;
+    private static final int VICTIM = 1;
+    private static final int DISK_BYTES = 256 << 10;
+    private static final String SQL = "SELECT count(*) FROM hosts";
+
+    private FullDisk() {}
+
+    static void run(Stage stage) throws IOException {
+        Verdict verdict = stage.verdict();
+        Path disk = Files.createDirectory(OrreryFleet.dataDirectory(stage.directory(), VICTIM));
+        Shell.run("mount", "-t", "tmpfs", "-o", "mode=700,size=" + DISK_BYTES, "tmpfs", disk.toString());
+        LoadedFleet fleet = new LoadedFleet(stage, HOSTS, 1, 100);
+        OrreryApi victim = fleet.api(VICTIM);
+        Path ballast = disk.resolve("ballast");
+
+        fill(ballast);
+        fleet.expectNoEviction("a full disk", () -> {
+            expectRefusal(verdict, "a write", () -> victim.set(Map.of("refused", true)));
+            expectRefusal(verdict, "an install", () -> victim.install("unstored", SQL));
+            fleet.api(0).install("elsewhere", SQL);
+        });
+        long showing = victim.query("SELECT count(refused) FROM hosts").number(0);
+        verdict.require(showing == 0, "a refused write shows in answers");
+        verdict.require(victim.get("elsewhere").number(0) == HOSTS, "the full host lacks another's install");
+
+        Files.delete(ballast);
+        victim.set(Map.of("accepted", true));
+        victim.install("stored", SQL);
+        fill(ballast);
+        fleet.daemon(VICTIM).kill();
+        fleet.expect("kill -9 with a full disk", fleet.allBut(List.of(VICTIM)));
+        fleet.daemon(VICTIM).restart();
+        Clock.await(
+                Duration.ofMinutes(1),
+                100,
+                () -> victim.isReady() || !fleet.daemon(VICTIM).isAlive());
+        List<String> log = fleet.daemon(VICTIM).log();
+        verdict.note("started on a full disk: %s", log.get(log.size() - 1));
+
+        Files.delete(ballast);
+        fleet.daemon(VICTIM).kill();
+        fleet.restart(List.of(VICTIM));
+        Map<String, Object> attributes = victim.attributes();
+        verdict.require(
+                attributes.containsKey("accepted") && !attributes.containsKey("refused"),
+                "the attributes after a restart are %s",
+                attributes);
+        fleet.finish();
+    }
+
+    /** The agent's own writes free a page now and then, so one attempt may not be enough. */
+    private static void fill(Path ballast) {
+        for (int attempt = 0; attempt < 3; attempt++) {
+            Shell.run("sh", "-c", "! head -c \"$1\" /dev/zero >>\"$0\"", ballast.toString(), "" + DISK_BYTES);
+        }
+    }
+
+    private static void expectRefusal(Verdict verdict, String what, Runnable request) {
+        try {
+            request.run();
+            verdict.require(false, "%s was acknowledged on a full disk", what);
+        } catch (OrreryApi.Refusal refusal) {
+            verdict.note("%s got %s", what, refusal.getMessage());
+            verdict.require(refusal.status() == 503, "%s got the wrong status", what);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+package dev.orrery.bench.cluster.rig;
+
+import java.util.Collection;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The loopback of a {@link Namespace}, on which each host has an address. The kernel counts and drops gossip there, and
+ * leaves the agents' APIs alone.
+ *
+ * <p>A packet's sender is known by its process's group, since an outgoing TCP connection does not use its host's address.
+ * Packets are dropped on arrival, since a drop on the way out would show the sender an error.
+ */
+public final class Network {
+    public static final int GOSSIP_PORT = 7460;
+    public static final int API_PORT = 7461;
+    public static final int MAX_HOSTS = 250;
+
+    private static final int FIRST_GROUP = 61_000;
+    private static final Pattern BYTES = Pattern.compile("bytes (\\d+)");
+    private static final String RULES = """
+            table ip rig {
+              counter gossip {}
+              chain faults {}
+              chain sent {
+                counter name gossip meta mark set meta skgid map { SENDERS }
+                accept
+              }
+              chain leaving {
+                type filter hook output priority 0
+                meta l4proto { tcp, udp } th dport PORT goto sent
+                meta l4proto { tcp, udp } th sport PORT goto sent
+              }
+              chain arriving {
+                type filter hook input priority 0
+                meta l4proto { tcp, udp } th dport PORT goto faults
+                meta l4proto { tcp, udp } th sport PORT goto faults
+              }
+            }
+            """.replace("PORT", Integer.toString(GOSSIP_PORT));
+
+    public Network() {
+        if (!Namespace.isInside()) {
+            throw new IllegalStateException("packets are filtered only in a namespace made for the purpose");
+        }
+        Shell.run("ip", "link", "set", "lo", "up", "mtu", "1500");
+        String senders = IntStream.range(0, MAX_HOSTS)
+                .mapToObj(host -> group(host) + " : " + group(host))
+                .collect(Collectors.joining(", "));
+        Shell.run("nft", RULES.replace("SENDERS", senders));
+    }
+
+    public static String address(int host) {
+        return "127.0.1." + (host + 1);
+    }
+
+    public static String gossipAddress(int host) {
+        return address(host) + ":" + GOSSIP_PORT;
+    }
+
+    public static String apiAddress(int host) {
+        return address(host) + ":" + API_PORT;
+    }
+
+    static int group(int host) {
+        return FIRST_GROUP + host;
+    }
+
+    /** The gossip that all hosts have sent so far, with IP headers. */
+    public long bytesSent() {
+        String listing = Shell.run("nft", "list counter ip rig gossip");
+        Matcher bytes = BYTES.matcher(listing);
+        if (!bytes.find()) {
+            throw new IllegalStateException("nft showed no count: " + listing);
+        }
+        return Long.parseLong(bytes.group(1));
+    }
+
+    public void lose(int percent) {
+        Shell.run("nft", "add rule ip rig faults numgen random mod 100 < " + percent + " drop");
+    }
+
+    /** Drops what goes one way. */
+    public void block(Collection<Integer> from, Collection<Integer> to) {
+        Shell.run("nft", blocking(from, to));
+    }
+
+    /** Drops what goes either way. */
+    public void partition(Collection<Integer> side, Collection<Integer> otherSide) {
+        Shell.run("nft", blocking(side, otherSide) + blocking(otherSide, side));
+    }
+
+    public void heal() {
+        Shell.run("nft", "flush chain ip rig faults");
+    }
+
+    private static String blocking(Collection<Integer> from, Collection<Integer> to) {
+        return "add rule ip rig faults meta mark { %s } ip daddr { %s } drop\n"
+                .formatted(
+                        from.stream().map(host -> "" + group(host)).collect(Collectors.joining(", ")),
+                        to.stream().map(Network::address).collect(Collectors.joining(", ")));
+    }
+}

@@ -1,0 +1,24 @@
+package dev.orrery.bench.cluster.rig;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** Measurements of one quantity. */
+public final class Samples {
+    private final List<Double> values = new ArrayList<>();
+
+    public void add(double value) {
+        values.add(value);
+    }
+
+    /** By nearest rank, so it is always a value that was measured. */
+    public double percentile(int percent) {
+        Collections.sort(values);
+        return values.get(Math.max(0, (percent * values.size() + 99) / 100 - 1));
+    }
+
+    public double mean() {
+        return values.stream().mapToDouble(Double::doubleValue).average().orElseThrow();
+    }
+}
