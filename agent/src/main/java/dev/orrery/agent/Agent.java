@@ -208,6 +208,12 @@ public final class Agent implements AutoCloseable {
         loop.ask(node -> node.forget(name));
     }
 
+    /** The leader, neighbours and programs of an agent in a mesh. Refused in a cluster of zones. */
+    public AgentMesh mesh() {
+        loop.read(Node::mesh);
+        return new AgentMesh(loop, seeds, storage, threads, log);
+    }
+
     /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
     @Override
     public void close() {

@@ -13,6 +13,8 @@ import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.NoiseCrypto;
+import dev.orrery.protocol.mesh.Mesh;
+import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -23,16 +25,18 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
 public final class AgentBuilder {
-    private static final int DEFAULT_PORT = 7460;
+    private static final int DEFAULT_PORT = Seeds.DEFAULT_PORT;
 
     private final SecureRandom random = new SecureRandom();
     private final List<HostPort> seeds = new ArrayList<>();
+    private final Map<HostPort, Double> neighbors = new LinkedHashMap<>();
     private final List<ClusterKey> ring = new ArrayList<>();
     private final Map<String, Value> attributes = new HashMap<>();
     private HostPort bind = new HostPort("127.0.0.1", 0);
@@ -40,6 +44,7 @@ public final class AgentBuilder {
     private @Nullable String name;
     private @Nullable String advertise;
     private @Nullable Path dataDir;
+    private @Nullable MeshConfig mesh;
     private long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
     private long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
 
@@ -67,12 +72,26 @@ public final class AgentBuilder {
     /** Adds members to reach the cluster through. A name stands for all its addresses, and is resolved anew. */
     public AgentBuilder join(String... addresses) {
         for (String address : addresses) {
-            HostPort seed = HostPort.parse(address, DEFAULT_PORT);
-            if (seed.port() == 0) {
-                throw new OrreryException(BAD_INPUT, "cannot join " + seed + ": give the port that agent is bound to");
-            }
-            seeds.add(seed);
+            seeds.add(Seeds.parse(address));
         }
+        return this;
+    }
+
+    /** Has the agent talk only to its neighbours, and fold answers toward an elected leader. */
+    public AgentBuilder mesh(MeshConfig settings) {
+        mesh = settings;
+        return this;
+    }
+
+    /** Names a neighbour in a mesh. A link that either end names works both ways. */
+    public AgentBuilder neighbor(String address) {
+        neighbors.put(Seeds.parse(address), Mesh.NO_COST);
+        return this;
+    }
+
+    /** The same, with the link's length. If both ends give one, the greater counts. */
+    public AgentBuilder neighbor(String address, double cost) {
+        neighbors.put(Seeds.parse(address), AgentMesh.checkedCost(cost));
         return this;
     }
 
@@ -123,6 +142,16 @@ public final class AgentBuilder {
 
     /** Starts the agent, which joins in the background and keeps trying for as long as it runs. */
     public Agent start() {
+        if (mesh == null && !neighbors.isEmpty()) {
+            throw new OrreryException(
+                    BAD_INPUT, "only an agent in a mesh has neighbours: add mesh(MeshConfig.DEFAULT)");
+        }
+        if (mesh != null && !seeds.isEmpty()) {
+            throw new OrreryException(BAD_INPUT, "an agent in a mesh has no seeds: give --neighbor in place of --join");
+        }
+        if (neighbors.size() > Mesh.MAX_NEIGHBORS) {
+            throw new OrreryException(BAD_INPUT, "an agent can name at most " + Mesh.MAX_NEIGHBORS + " neighbours");
+        }
         Map<String, Value> initial = Map.copyOf(attributes);
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
         Udp udp = null;
@@ -140,15 +169,19 @@ public final class AgentBuilder {
 
     private Agent assemble(Storage storage, Udp udp) {
         String host = name != null ? name : uniqueName();
+        Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
+        peers.putAll(neighbors);
+        seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
         InetSocketAddress advertised = advertised(udp.address());
         NodeConfig config = NodeConfig.builder(host, Address.of(advertised))
-                .joining(!seeds.isEmpty())
+                .joining(!peers.isEmpty())
+                .mesh(mesh)
                 .forgetAfterMillis(forgetAfterMillis)
                 .pushBytesPerSecond(pushBytesPerSecond)
                 .build();
         StoredState state = storage.state();
         List<ClusterKey> keys =
-                ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !seeds.isEmpty()) : List.copyOf(ring);
+                ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !peers.isEmpty()) : List.copyOf(ring);
         Threads threads = new Threads(host);
         Log log = new Log(host, threads);
         Loop loop = new Loop(udp, storage, threads, log, effects -> {
@@ -156,8 +189,8 @@ public final class AgentBuilder {
             node.set(storage.attributes());
             return node;
         });
-        Seeds resolver = new Seeds(List.copyOf(seeds), udp, loop, log);
-        resolver.start(threads);
+        Seeds resolver = new Seeds(peers, mesh != null, udp, loop, threads, log);
+        resolver.start();
         threads.start("gossip", loop::run);
         return new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log);
     }
@@ -178,8 +211,16 @@ public final class AgentBuilder {
         InetAddress own = bound.getAddress();
         try {
             return own.isAnyLocalAddress()
-                    ? new InetSocketAddress(LocalHost.reachableAddress(own, seeds), bound.getPort())
+                    ? new InetSocketAddress(
+                            LocalHost.reachableAddress(own, mesh == null ? seeds : List.copyOf(neighbors.keySet())),
+                            bound.getPort())
                     : bound;
+        } catch (OrreryException severalAddresses) {
+            if (mesh == null) {
+                throw severalAddresses;
+            }
+            // In a mesh the address is only shown: neighbours answer wherever a packet came from.
+            return bound;
         } catch (IOException e) {
             throw new OrreryException(
                     UNAVAILABLE, "cannot list this machine's addresses (" + e.getMessage() + "): give --advertise");

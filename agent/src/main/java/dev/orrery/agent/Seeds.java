@@ -1,52 +1,104 @@
 package dev.orrery.agent;
 
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.link.Address;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 
-/** Keeps the node's seeds current: a name may not resolve yet, or may come to stand for other hosts. */
+/** Keeps the node's seeds, or neighbours, current: a name may not resolve yet, or may come to stand for other hosts. */
 final class Seeds {
+    static final int DEFAULT_PORT = 7460;
+
     private static final long JOINING_SECONDS = 1;
     private static final long JOINED_SECONDS = 30;
 
-    private final List<HostPort> seeds;
+    /** Held for the whole of a change, from the disk to the node. */
+    final Object editing = new Object();
+
+    /** Each with its link's cost, which only a mesh has. */
+    private final Map<HostPort, Double> seeds;
+
+    private final boolean mesh;
     private final Udp udp;
     private final Loop loop;
+    private final Threads threads;
     private final Log log;
     private final Map<HostPort, List<InetSocketAddress>> resolved = new HashMap<>();
     private final CountDownLatch stop = new CountDownLatch(1);
+    private boolean resolving;
 
-    Seeds(List<HostPort> seeds, Udp udp, Loop loop, Log log) {
-        this.seeds = seeds;
+    Seeds(Map<HostPort, Double> seeds, boolean mesh, Udp udp, Loop loop, Threads threads, Log log) {
+        this.seeds = new LinkedHashMap<>(seeds);
+        this.mesh = mesh;
         this.udp = udp;
         this.loop = loop;
+        this.threads = threads;
         this.log = log;
     }
 
-    void start(Threads threads) {
-        seeds.stream().filter(HostPort::isLiteral).forEach(this::resolve);
-        if (!seeds.stream().allMatch(HostPort::isLiteral)) {
-            threads.start("resolver", this::resolveUntilStopped);
+    static HostPort parse(String address) {
+        HostPort seed = HostPort.parse(address, DEFAULT_PORT);
+        if (seed.port() == 0) {
+            throw new OrreryException(BAD_INPUT, "cannot join " + seed + ": give the port that agent is bound to");
         }
+        return seed;
+    }
+
+    /** The node gets the literal addresses in one go, since it may act on the first that it has. */
+    synchronized void start() {
+        seeds.keySet().stream().filter(HostPort::isLiteral).forEach(seed -> take(seed, lookUp(seed)));
+        if (!seeds.isEmpty()) {
+            publish();
+        }
+        keepResolving();
     }
 
     void stop() {
         stop.countDown();
     }
 
+    synchronized List<HostPort> given() {
+        return List.copyOf(seeds.keySet());
+    }
+
+    void add(HostPort seed, double cost) {
+        List<InetSocketAddress> found = lookUp(seed);
+        synchronized (this) {
+            seeds.put(seed, cost);
+            take(seed, found);
+            publish();
+            keepResolving();
+        }
+    }
+
+    synchronized void remove(HostPort seed) {
+        seeds.remove(seed);
+        resolved.remove(seed);
+        publish();
+    }
+
+    private void keepResolving() {
+        if (!resolving && !seeds.keySet().stream().allMatch(HostPort::isLiteral)) {
+            resolving = true;
+            threads.start("resolver", this::resolveUntilStopped);
+        }
+    }
+
     private void resolveUntilStopped() {
         try {
             do {
-                seeds.forEach(this::resolve);
+                given().forEach(this::resolve);
             } while (!stop.await(loop.isJoined() ? JOINED_SECONDS : JOINING_SECONDS, SECONDS));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -54,28 +106,47 @@ final class Seeds {
     }
 
     private void resolve(HostPort seed) {
-        List<InetSocketAddress> found;
+        List<InetSocketAddress> found = lookUp(seed);
+        synchronized (this) {
+            if (seeds.containsKey(seed) && take(seed, found)) {
+                publish();
+            }
+        }
+    }
+
+    /** Empty if the name does not resolve. */
+    private static List<InetSocketAddress> lookUp(HostPort seed) {
         try {
-            found = seed.resolveAll().stream()
+            return seed.resolveAll().stream()
                     .sorted(Comparator.comparing(InetSocketAddress::toString))
                     .toList();
         } catch (UnknownHostException e) {
+            return List.of();
+        }
+    }
+
+    /** Returns whether it is news. */
+    private boolean take(HostPort seed, List<InetSocketAddress> found) {
+        if (found.isEmpty()) {
             // What it last resolved to stays in use.
-            if (resolved.putIfAbsent(seed, List.of()) == null) {
-                log.log(WARNING, "the seed " + seed + " does not resolve; it will be tried again");
+            if (resolved.putIfAbsent(seed, found) == null) {
+                log.log(WARNING, describe(seed) + " does not resolve; it will be tried again");
             }
-            return;
+            return false;
         }
-        if (!found.equals(resolved.put(seed, found))) {
-            warnIfOutOfReach(seed, found);
-            List<Address> all = seeds.stream()
-                    .flatMap(each -> resolved.getOrDefault(each, List.of()).stream())
-                    .filter(address -> udp.canReach(address.getAddress()))
-                    .map(Address::of)
-                    .distinct()
-                    .toList();
-            loop.tell(node -> node.seeds(all));
+        if (found.equals(resolved.put(seed, found))) {
+            return false;
         }
+        warnIfOutOfReach(seed, found);
+        return true;
+    }
+
+    private void publish() {
+        Map<Address, Double> all = new LinkedHashMap<>();
+        seeds.forEach((seed, cost) -> resolved.getOrDefault(seed, List.of()).stream()
+                .filter(address -> udp.canReach(address.getAddress()))
+                .forEach(address -> all.put(Address.of(address), cost)));
+        loop.tell(mesh ? node -> node.mesh().name(all) : node -> node.seeds(List.copyOf(all.keySet())));
     }
 
     private void warnIfOutOfReach(HostPort seed, List<InetSocketAddress> found) {
@@ -85,8 +156,12 @@ final class Seeds {
                 .noneMatch(address -> udp.canReach(address) && (!confined || address.isLoopbackAddress()))) {
             log.log(
                     WARNING,
-                    "the seed " + seed + " is out of reach of " + HostPort.of(udp.address())
-                            + ": bind an address on the seed's network, with --bind");
+                    describe(seed) + " is out of reach of " + HostPort.of(udp.address())
+                            + ": bind an address on its network, with --bind");
         }
+    }
+
+    private String describe(HostPort seed) {
+        return (mesh ? "the neighbour " : "the seed ") + seed;
     }
 }

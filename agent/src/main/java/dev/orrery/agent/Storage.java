@@ -1,11 +1,17 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** What an agent keeps across restarts: nothing, or files in a data directory. */
 sealed interface Storage extends AutoCloseable {
@@ -19,6 +25,13 @@ sealed interface Storage extends AutoCloseable {
 
     /** Stores the changes, then runs {@code apply}. */
     void store(Map<String, Value> changes, Runnable apply);
+
+    /** The neighbours that were added while the agent ran, with their links' costs. */
+    default Map<HostPort, Double> neighbors() {
+        return Map.of();
+    }
+
+    default void storeNeighbors(Consumer<Map<HostPort, Double>> change) {}
 
     @Override
     void close();
@@ -89,6 +102,36 @@ sealed interface Storage extends AutoCloseable {
         public synchronized void store(Map<String, Value> changes, Runnable apply) {
             requireOpen();
             attributes.store(changes, apply);
+        }
+
+        @Override
+        public Map<HostPort, Double> neighbors() {
+            Map<HostPort, Double> neighbors = new LinkedHashMap<>();
+            neighborFile()
+                    .read(bytes -> new ByteReader(bytes)
+                            .list(in -> Map.entry(new HostPort(in.text(), in.upTo(0xFFFF)), in.real())))
+                    .orElse(List.of())
+                    .forEach(entry -> neighbors.put(entry.getKey(), entry.getValue()));
+            return neighbors;
+        }
+
+        @Override
+        public synchronized void storeNeighbors(Consumer<Map<HostPort, Double>> change) {
+            requireOpen();
+            Map<HostPort, Double> neighbors = neighbors();
+            change.accept(neighbors);
+            neighborFile()
+                    .write(new ByteWriter()
+                            .list(
+                                    neighbors.entrySet(),
+                                    (entry, out) -> out.text(entry.getKey().host())
+                                            .varint(entry.getKey().port())
+                                            .real(entry.getValue()))
+                            .toByteArray());
+        }
+
+        private StateFile neighborFile() {
+            return new StateFile(directory.resolve("neighbors.state"));
         }
 
         @Override

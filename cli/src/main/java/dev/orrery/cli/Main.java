@@ -3,9 +3,11 @@ package dev.orrery.cli;
 import dev.orrery.cli.client.ForgetCommand;
 import dev.orrery.cli.client.GetCommand;
 import dev.orrery.cli.client.InstallCommand;
+import dev.orrery.cli.client.LeaderCommand;
 import dev.orrery.cli.client.LeaveCommand;
 import dev.orrery.cli.client.LsCommand;
 import dev.orrery.cli.client.MembersCommand;
+import dev.orrery.cli.client.NeighborsCommand;
 import dev.orrery.cli.client.QueriesCommand;
 import dev.orrery.cli.client.QueryCommand;
 import dev.orrery.cli.client.SetCommand;
@@ -56,6 +58,8 @@ public final class Main extends Subcommand {
             "ls",
             "leave",
             "forget",
+            "neighbors",
+            "leader",
             "sim");
     private static final int HELP_WIDTH = 100;
 
@@ -126,6 +130,8 @@ public final class Main extends Subcommand {
             case "ls" -> new LsCommand();
             case "leave" -> new LeaveCommand();
             case "forget" -> new ForgetCommand();
+            case "neighbors" -> new NeighborsCommand();
+            case "leader" -> new LeaderCommand();
             case "sim" -> new SimCommand();
             default -> throw new IllegalArgumentException(name);
         };

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class Api {
     private static final String DONE = "{}";
 
+    final MeshApi mesh;
+
     private final Agent agent;
     private final Runnable leave;
     private final AnswerCache answers = new AnswerCache();
@@ -32,6 +34,7 @@ final class Api {
     Api(Agent agent, Runnable leave) {
         this.agent = agent;
         this.leave = leave;
+        this.mesh = new MeshApi(agent);
     }
 
     Reply health() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.protocol.OrreryException;
 import java.security.MessageDigest;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.Executor;
@@ -22,7 +23,7 @@ final class Router {
     private static final String ONE_QUERY = QUERIES + "NAME";
 
     /** {@code name} is the query's name in the path, if the path has one. */
-    private interface Endpoint {
+    interface Endpoint {
         Reply serve(Request request, String name);
     }
 
@@ -35,7 +36,7 @@ final class Router {
         this.api = api;
         this.token = token.getBytes(UTF_8);
         this.workers = workers;
-        this.routes = Map.of(
+        this.routes = new HashMap<>(Map.of(
                 "/healthz",
                 Map.of("GET", (request, name) -> api.health()),
                 "/readyz",
@@ -55,7 +56,8 @@ final class Router {
                 "/v1/forget",
                 Map.of("POST", (request, name) -> api.forget(request)),
                 "/v1/leave",
-                Map.of("POST", (request, name) -> api.leave(request)));
+                Map.of("POST", (request, name) -> api.leave(request))));
+        routes.putAll(api.mesh.routes());
     }
 
     static boolean isPublic(Request request) {

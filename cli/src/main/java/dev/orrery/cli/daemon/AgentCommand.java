@@ -24,6 +24,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
@@ -98,6 +99,9 @@ public final class AgentCommand extends Subcommand {
             description = "The ceiling on what is sent to spread changes (default: ${DEFAULT-VALUE}).")
     private long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
 
+    @Mixin
+    private MeshOptions mesh = new MeshOptions();
+
     @Option(
             names = "--config",
             paramLabel = "FILE",
@@ -124,7 +128,7 @@ public final class AgentCommand extends Subcommand {
             if (!httpAddress.getAddress().isLoopbackAddress()) {
                 terminal.say("warning: other machines can reach the HTTP API, which does not encrypt its token");
             }
-            if (join.isEmpty()) {
+            if (join.isEmpty() && !mesh.namesNeighbors()) {
                 sayHowToJoin(agent, files, terminal);
             }
             stop.await(Long.MAX_VALUE);
@@ -138,6 +142,7 @@ public final class AgentCommand extends Subcommand {
                 .bind(bind)
                 .join(join.toArray(String[]::new))
                 .pushBytesPerSecond(pushBytesPerSecond);
+        mesh.applyTo(builder);
         Assignments.parse(set).forEach(builder::set);
         if (advertise != null) {
             builder.advertise(advertise);
@@ -156,7 +161,9 @@ public final class AgentCommand extends Subcommand {
 
     private void sayHowToJoin(Agent agent, ApiFiles files, Terminal terminal) {
         Path key = keyFile != null ? keyFile : files.directory().resolve("cluster.key");
-        String command = "  " + Shell.orrery() + " agent --join " + Shell.quote(agent.address()) + " --key-file "
+        String address = agent.address().replaceFirst("^(0\\.0\\.0\\.0|\\[[0:]+]):", "THIS-HOST:");
+        String way = mesh.isMesh() ? mesh.linkingTo(Shell.quote(address)) : "--join " + Shell.quote(address);
+        String command = "  " + Shell.orrery() + " agent " + way + " --key-file "
                 + Shell.quote(key.toAbsolutePath().toString())
                 + (cluster == null ? "" : " --cluster " + Shell.quote(cluster));
         if (HostPort.parse(agent.address(), 0).resolve().getAddress().isLoopbackAddress()) {

@@ -72,6 +72,18 @@ final class ConfigFile {
             }
             return value;
         }
+        if (type == Double.class) {
+            if (!(value instanceof Number number)) {
+                throw fault(key, key + " must be a number");
+            }
+            return number.doubleValue();
+        }
+        if (type == boolean.class) {
+            if (!(value instanceof Boolean)) {
+                throw fault(key, key + " must be true or false");
+            }
+            return value;
+        }
         if (!(value instanceof String text)) {
             throw fault(key, key + " must be a string in quotes");
         }

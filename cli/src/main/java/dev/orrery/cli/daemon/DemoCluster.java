@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import org.jspecify.annotations.Nullable;
 
 /** The demo's agents. They have no disk and no peers elsewhere, so they simply end with the process. */
 final class DemoCluster {
@@ -23,6 +24,12 @@ final class DemoCluster {
     private final List<Agent> agents = new ArrayList<>();
     private final List<Value> loads = new ArrayList<>();
     private final Random random = new Random();
+    private final @Nullable DemoMesh mesh;
+
+    /** @param mesh null for a cluster of zones */
+    DemoCluster(@Nullable DemoMesh mesh) {
+        this.mesh = mesh;
+    }
 
     /** Starts the hosts, and waits until an answer covers them all. False if asked to stop first. */
     boolean start(List<HostEntry> hosts, StopSignal stop) {
@@ -44,7 +51,9 @@ final class DemoCluster {
     private void add(HostEntry host, String key) {
         AgentBuilder builder = Agent.builder().name(host.name()).key(key);
         host.attributes().forEach(builder::set);
-        if (!agents.isEmpty()) {
+        if (mesh != null) {
+            mesh.wire(builder, agents);
+        } else if (!agents.isEmpty()) {
             builder.join(first().address());
         }
         try {
@@ -57,15 +66,16 @@ final class DemoCluster {
 
     private boolean awaitWhole(StopSignal stop) {
         long start = System.nanoTime();
+        int expected = mesh == null ? agents.size() : Math.min(agents.size(), mesh.reachable());
         do {
             Answer answer = first().query("SELECT count(*) FROM hosts");
-            if (answer.hosts() == agents.size() && answer.missing().isEmpty() && answer.failed() == 0) {
+            if (answer.hosts() == expected && answer.missing().isEmpty() && answer.failed() == 0) {
                 return !stop.await(0);
             }
             if (System.nanoTime() - start > PATIENCE.toNanos()) {
                 throw new OrreryException(
                         UNAVAILABLE,
-                        "only " + answer.hosts() + " of " + agents.size() + " agents found each other: try fewer");
+                        "only " + answer.hosts() + " of " + expected + " agents found each other: try fewer");
             }
         } while (!stop.await(POLL_MILLIS));
         return false;

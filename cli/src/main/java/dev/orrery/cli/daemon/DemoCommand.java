@@ -32,6 +32,7 @@ import picocli.CommandLine.Option;
             "The agents are real and gossip over loopback. The first serves the API. No state is left behind."
         })
 public final class DemoCommand extends Subcommand {
+    private static final int DEFAULT_HOSTS = 24;
     private static final int MAX_HOSTS = 1000;
     private static final long TICK_MILLIS = 1000;
 
@@ -40,7 +41,23 @@ public final class DemoCommand extends Subcommand {
             paramLabel = "N|FILE",
             description =
                     "How many hosts to make up (default: 24), or your own inventory: CSV or JSON Lines, with a `name` and any attributes.")
-    private String hosts = "24";
+    private @Nullable String hosts;
+
+    @Option(
+            names = "--mesh",
+            paramLabel = "TOPOLOGY",
+            description =
+                    "Wire the agents as a mesh: line:N, ring:N, grid:WxH, geometric:N, or a file that `orrery sim elect` reads.")
+    private @Nullable String topology;
+
+    @Option(
+            names = "--radius",
+            paramLabel = "R",
+            description = "The radio range, for geometric:N or a file of positions.")
+    private @Nullable Double radius;
+
+    @Option(names = "--election", paramLabel = "NAME", description = MeshOptions.ELECTION_HELP)
+    private @Nullable String election;
 
     @Option(names = "--data-dir", paramLabel = "DIR", description = ApiFiles.DIRECTORY_HELP)
     private @Nullable Path dataDir;
@@ -55,10 +72,9 @@ public final class DemoCommand extends Subcommand {
     public int run(Terminal terminal, Map<String, String> environment) {
         // Two dozen agents' news of each other would bury the tour.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
-        boolean madeUp = hosts.matches("-?\\d{1,9}");
-        List<HostEntry> fleet = madeUp
-                ? SampleFleet.of(checked(Integer.parseInt(hosts)))
-                : HostsFile.read(Path.of(hosts), terminal::say);
+        boolean madeUp = hosts == null || hosts.matches("-?\\d{1,9}");
+        DemoMesh mesh = mesh(madeUp, terminal);
+        List<HostEntry> fleet = fleet(madeUp, mesh, terminal);
         checked(fleet.size());
         InetSocketAddress wanted = HostPort.parse(http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT)
                 .resolve();
@@ -67,12 +83,12 @@ public final class DemoCommand extends Subcommand {
                 DataDirectory directory = DataDirectory.lock(files.directory())) {
             boolean tokenIsOurs = !Files.exists(files.token());
             terminal.say("Starting " + fleet.size() + (fleet.size() == 1 ? " agent" : " agents") + " on loopback...");
-            DemoCluster cluster = new DemoCluster();
+            DemoCluster cluster = new DemoCluster(mesh);
             if (!cluster.start(fleet, stop)) {
                 return ExitStatus.DONE;
             }
             try (PublishedApi api = publish(cluster.first(), wanted, files, stop)) {
-                Tour tour = new Tour(fleet, dataDir);
+                Tour tour = new Tour(fleet, dataDir, mesh != null);
                 tour.lines(api.address(), files).forEach(terminal::say);
                 show(cluster, tour.question(), madeUp, terminal, stop);
             } finally {
@@ -83,6 +99,35 @@ public final class DemoCommand extends Subcommand {
             }
         }
         return ExitStatus.DONE;
+    }
+
+    private @Nullable DemoMesh mesh(boolean madeUp, Terminal terminal) {
+        if (topology == null) {
+            if (radius != null || election != null) {
+                throw new OrreryException(BAD_INPUT, "--radius and --election are for a mesh: add --mesh TOPOLOGY");
+            }
+            return null;
+        }
+        if (hosts != null && madeUp) {
+            throw new OrreryException(
+                    BAD_INPUT, "the topology says how many hosts a mesh has: leave out --hosts " + hosts);
+        }
+        DemoMesh mesh = DemoMesh.of(topology, radius, MeshOptions.election(election));
+        if (mesh.reachable() < checked(mesh.size())) {
+            terminal.say("The network is not connected: the first agent reaches " + mesh.reachable() + " of its "
+                    + mesh.size() + " hosts, and answers for those.");
+        }
+        return mesh;
+    }
+
+    private List<HostEntry> fleet(boolean madeUp, @Nullable DemoMesh mesh, Terminal terminal) {
+        if (hosts != null && !madeUp) {
+            List<HostEntry> given = HostsFile.read(Path.of(hosts), terminal::say);
+            return mesh == null ? given : mesh.hosts(given);
+        }
+        return mesh == null
+                ? SampleFleet.of(hosts == null ? DEFAULT_HOSTS : checked(Integer.parseInt(hosts)))
+                : mesh.hosts(null);
     }
 
     private static int checked(int count) {

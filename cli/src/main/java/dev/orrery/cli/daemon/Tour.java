@@ -21,10 +21,12 @@ final class Tour {
 
     private final List<HostEntry> hosts;
     private final @Nullable Path dataDir;
+    private final boolean mesh;
     private final String group;
     private final Optional<String> measure;
 
-    Tour(List<HostEntry> hosts, @Nullable Path dataDir) {
+    Tour(List<HostEntry> hosts, @Nullable Path dataDir, boolean mesh) {
+        this.mesh = mesh;
         this.hosts = hosts;
         this.dataDir = dataDir;
         group = identifier(attribute(String.class, "role", Math.min(MAX_GROUPS, hosts.size() - 1))
@@ -52,8 +54,13 @@ final class Tour {
         }
         String orrery = "  " + Shell.orrery() + " ";
         lines.add(orrery + "query " + quote(top));
-        lines.add(orrery + "query \"SELECT count(*) FROM hosts\" --zone " + Shell.quote(Names.parent(first)));
-        lines.add(orrery + "ls");
+        if (mesh) {
+            lines.add(orrery + "leader");
+            lines.add(orrery + "neighbors");
+        } else {
+            lines.add(orrery + "query \"SELECT count(*) FROM hosts\" --zone " + Shell.quote(Names.parent(first)));
+            lines.add(orrery + "ls");
+        }
         lines.add(orrery + "set draining=true       # on " + first);
         lines.add(orrery + "query \"SELECT name FROM hosts WHERE draining\"");
         lines.add(orrery + "install top " + quote(top));

@@ -3,11 +3,11 @@ package dev.orrery.cli.output;
 import java.util.HexFormat;
 
 /** Spells out the characters that could command a terminal or reorder what it shows, as JSON's escapes. */
-final class SafeText {
+public final class SafeText {
     private SafeText() {}
 
     /** On one line. Applied to JSON that is on one line, it gives JSON with the same meaning. */
-    static String line(String text) {
+    public static String line(String text) {
         return escape(text, false);
     }
 

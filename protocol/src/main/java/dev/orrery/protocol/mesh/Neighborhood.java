@@ -243,7 +243,7 @@ final class Neighborhood {
             Adjacency adjacency = adjacencies.get(target.instance);
             statuses.add(
                     adjacency == null
-                            ? new NeighborStatus(address.toString(), target.name, true, 0, 0, target.problem)
+                            ? new NeighborStatus(address.toString(), target.name, true, false, 0, 0, target.problem)
                             : status(address, adjacency, true));
         });
         adjacencies.values().stream()
@@ -259,6 +259,7 @@ final class Neighborhood {
                 address.toString(),
                 adjacency.peer.name(),
                 named,
+                adjacency.namesThisHost,
                 link == null ? 0 : link.length,
                 adjacency.roundTripMillis(),
                 link == null ? "the link works one way only: that agent does not hear this one" : "");

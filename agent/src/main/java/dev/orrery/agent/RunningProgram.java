@@ -1,0 +1,52 @@
+package dev.orrery.agent;
+
+import dev.orrery.fields.Sensor;
+import dev.orrery.protocol.mesh.MeshProgram;
+import dev.orrery.protocol.mesh.ProgramRun;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@code fields} program that an agent runs. Its rounds take the agent's one lock, so they must be quick and must not
+ * call the agent. A round that throws is logged, and changes nothing.
+ */
+public final class RunningProgram<R> implements AutoCloseable {
+    private final Loop loop;
+    private final ProgramRun run;
+    private volatile @Nullable R latest;
+    private volatile boolean closed;
+
+    RunningProgram(Loop loop, Threads threads, Log log, MeshProgram<R> program, Consumer<? super R> listener) {
+        Mailbox<R> mailbox = new Mailbox<>(threads, result -> {
+            try {
+                if (!closed) {
+                    listener.accept(result);
+                }
+            } catch (RuntimeException e) {
+                log.complain("a listener of the program " + program.id() + " threw an exception", e);
+            }
+        });
+        this.loop = loop;
+        this.run = loop.call(node -> node.mesh().run(program, result -> {
+            latest = result;
+            mailbox.offer(result);
+        }));
+    }
+
+    /** The result of the latest round; empty if none has ended without throwing. */
+    public Optional<R> result() {
+        return Optional.ofNullable(latest);
+    }
+
+    /** Sets what the program reads from a sensor from its next round on. */
+    public <T> void set(Sensor<T> sensor, T value) {
+        loop.tell(node -> run.set(sensor, value));
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        loop.tell(node -> run.stop());
+    }
+}

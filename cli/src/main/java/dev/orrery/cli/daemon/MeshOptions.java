@@ -1,0 +1,98 @@
+package dev.orrery.cli.daemon;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.AgentBuilder;
+import dev.orrery.cli.NeighborArgument;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.mesh.MeshConfig;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of {@code orrery agent} that concern a mesh. */
+final class MeshOptions {
+    static final String ELECTION_HELP = "pulse (the default), wave or feedback; the same on every host.";
+
+    @Option(names = "--mesh", description = "Talk only to neighbours, and fold answers toward an elected leader.")
+    private boolean mesh;
+
+    @Option(
+            names = "--neighbor",
+            paramLabel = "ADDR[=COST]",
+            arity = "1..*",
+            description =
+                    "A host that this one can reach. A link that either end names works both ways. May be repeated.")
+    private List<String> neighbors = new ArrayList<>();
+
+    @Option(names = "--election", paramLabel = "NAME", description = ELECTION_HELP)
+    private @Nullable String election;
+
+    @Option(
+            names = "--priority",
+            paramLabel = "N",
+            description = "This host's claim to lead: the highest wins, then the smallest name (default: 0).")
+    private @Nullable Double priority;
+
+    @Option(
+            names = "--link-length",
+            paramLabel = "MEASURE",
+            description = "What a link with no cost counts: hop (1, the default) or rtt (its round trip in ms).")
+    private @Nullable String linkLength;
+
+    boolean isMesh() {
+        return mesh;
+    }
+
+    boolean namesNeighbors() {
+        return !neighbors.isEmpty();
+    }
+
+    /** What another agent needs on its command line to link to this one. */
+    String linkingTo(String address) {
+        return "--mesh --neighbor " + address + (election == null ? "" : " --election " + Shell.quote(election));
+    }
+
+    void applyTo(AgentBuilder builder) {
+        if (!mesh) {
+            if (namesNeighbors() || election != null || priority != null || linkLength != null) {
+                throw new OrreryException(
+                        BAD_INPUT, "--neighbor, --election, --priority and --link-length are for a mesh: add --mesh");
+            }
+            return;
+        }
+        builder.mesh(new MeshConfig(
+                election(election),
+                priority == null ? 0 : priority,
+                choice("--link-length", linkLength, MeshConfig.LinkLength.HOP)));
+        for (String text : neighbors) {
+            NeighborArgument neighbor = NeighborArgument.parse(text);
+            neighbor.cost()
+                    .ifPresentOrElse(
+                            cost -> builder.neighbor(neighbor.address(), cost),
+                            () -> builder.neighbor(neighbor.address()));
+        }
+    }
+
+    static MeshConfig.Algorithm election(@Nullable String name) {
+        return choice("--election", name, MeshConfig.Algorithm.PULSE);
+    }
+
+    private static <E extends Enum<E>> E choice(String option, @Nullable String given, E fallback) {
+        Map<String, E> choices = new LinkedHashMap<>();
+        for (E value : fallback.getDeclaringClass().getEnumConstants()) {
+            choices.put(value.name().toLowerCase(Locale.ROOT), value);
+        }
+        E chosen = given == null ? fallback : choices.get(given.toLowerCase(Locale.ROOT));
+        if (chosen == null) {
+            throw new OrreryException(
+                    BAD_INPUT,
+                    option + " '" + given + "' is unknown: use one of " + String.join(", ", choices.keySet()));
+        }
+        return chosen;
+    }
+}
