@@ -2,6 +2,7 @@ package dev.orrery.protocol.link;
 
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -45,8 +46,9 @@ final class Channels {
     private static final int MAX_CHANNELS = 4000;
     private static final int MAX_WAITING_PACKETS = 32;
     private static final long HELLO_RETRY_MILLIS = 90;
-    private static final long DIAL_MILLIS = 3_000;
+    private static final long DIAL_MILLIS = 8_000;
     private static final long REDIAL_MILLIS = 400;
+    private static final long MIN_SESSION_MILLIS = 2_000;
 
     private final String name;
     private final long instance;
@@ -85,7 +87,10 @@ final class Channels {
             listener.transmit(to, session.seal(DATA, plain));
         }
         boolean unanswered = time.since(channel.awaitingSince) > REDIAL_MILLIS + 2L * channel.roundTripMillis();
-        if (session == null || session.wornOut() || unanswered) {
+        // A peer that is merely overloaded must not be given handshake after handshake.
+        if (session == null
+                || session.wornOut()
+                || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS)) {
             List<byte[]> waiting = dial(to, channel).waiting;
             if (waiting.size() == MAX_WAITING_PACKETS) {
                 waiting.remove(0);
@@ -146,6 +151,7 @@ final class Channels {
         channel.awaitingSince = Time.NEVER;
         if (!session.confirmed) {
             session.confirmed = true;
+            session.exchange = null;
             promote(channel, session);
         }
         receiver.accept(session.peer, plain);
@@ -153,6 +159,12 @@ final class Channels {
 
     private void receiveHello(Address from, ByteReader in, byte[] packet) {
         int remoteSlot = in.upTo(Sessions.MAX_SLOT);
+        long helloHash = Hashes.of(packet);
+        byte[] repeat = sessions.welcomeFor(from, helloHash);
+        if (repeat != null) {
+            listener.transmit(from, repeat);
+            return;
+        }
         if (handshakes.solventAt(time.now()) > time.now()) {
             return;
         }
@@ -161,11 +173,14 @@ final class Channels {
             Crypto.Response response = crypto.respond(in.rest(), introduction(slot));
             if (response instanceof Crypto.Accepted accepted) {
                 handshakes.spend(1, time.now());
+                byte[] welcome = frame(WELCOME, remoteSlot, accepted.welcome());
                 // A host of another mode is welcomed all the same, since that is how it finds out.
                 if (sharesMode(from, accepted.agreement())) {
-                    sessions.put(session(from, slot, accepted.agreement()));
+                    Session session = session(from, slot, accepted.agreement());
+                    session.exchange = new Session.Exchange(helloHash, welcome);
+                    sessions.put(session);
                 }
-                listener.transmit(from, frame(WELCOME, remoteSlot, accepted.welcome()));
+                listener.transmit(from, welcome);
             } else if (response instanceof Crypto.Refused refused) {
                 refuse(from, packet, refused.reason());
             }

@@ -16,6 +16,12 @@ final class Session {
     /** Whether the peer has shown that it holds the keys. A hello alone does not: it may be a replay. */
     boolean confirmed;
 
+    /** Until then, the hello and its answer, so that a hello that is sent again costs no second handshake. */
+    @Nullable
+    Exchange exchange;
+
+    record Exchange(long helloHash, byte[] welcome) {}
+
     private final int remoteSlot;
     private final Crypto.Keys keys;
     private long sent;

@@ -38,6 +38,19 @@ final class Sessions {
         return slot < slots.size() ? slots.get(slot) : null;
     }
 
+    /** The answer already given to a hello, if its session is still unconfirmed. */
+    byte @Nullable [] welcomeFor(Address from, long helloHash) {
+        for (Session session : unconfirmed) {
+            Session.Exchange exchange = session.exchange;
+            if (exchange != null
+                    && exchange.helloHash() == helloHash
+                    && session.peer.address().equals(from)) {
+                return exchange.welcome();
+            }
+        }
+        return null;
+    }
+
     /** Fills a reserved slot. An unconfirmed session is dropped unless it is confirmed soon. */
     void put(Session session) {
         slots.set(session.localSlot, session);

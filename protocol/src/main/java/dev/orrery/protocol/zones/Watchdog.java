@@ -38,6 +38,9 @@ final class Watchdog {
     /** A host too slow to have sent this many pings accuses nobody. */
     private static final int MIN_PINGS = 9;
 
+    /** So that a host that is always slow does not hide a dead one for ever. */
+    private static final long MAX_EXCUSE_MILLIS = 10_000;
+
     private static final int WITNESSES = 2;
     private static final int VOUCHES_TO_WARN = 5;
     private static final long FAVOUR_MILLIS = 1_000;
@@ -51,6 +54,7 @@ final class Watchdog {
         private final Key key;
         private long pingAt;
         private long silentSince = Time.NEVER;
+        private long excusedMillis;
         private int pings;
         private boolean suspected;
 
@@ -83,16 +87,24 @@ final class Watchdog {
         this.hearing = hearing;
     }
 
-    /** Starts every watch afresh, because the silence so far may have been this host's own. */
-    void forgive() {
-        view.tables().forEach(table -> table.vigils = List.of());
-        dueAt = Time.LONG_AGO;
+    /** Gives the suspects more time, because this host is running late, and whatever slows it may slow them. */
+    void excuse(long lateMillis) {
+        for (Table table : view.tables()) {
+            for (Vigil vigil : table.vigils) {
+                if (vigil.silentSince != Time.NEVER) {
+                    vigil.silentSince += lateMillis;
+                    vigil.excusedMillis = Math.min(MAX_EXCUSE_MILLIS, vigil.excusedMillis + 2 * lateMillis);
+                }
+            }
+        }
     }
 
     long poll() {
         if (hearing.connectedSince() != seenConnection) {
             seenConnection = hearing.connectedSince();
-            forgive();
+            // The silence so far may have been this host's own.
+            view.tables().forEach(table -> table.vigils = List.of());
+            dueAt = Time.LONG_AGO;
         }
         if (station.now() < dueAt && view.shape() == seenShape) {
             return dueAt;
@@ -152,12 +164,13 @@ final class Watchdog {
                     silentMillis = station.time.since(vigil.silentSince);
                     if (address != null) {
                         vouchedInARow = vigil.equals(table.vigils.get(0)) ? 0 : vouchedInARow;
-                        if (vigil.pings == 1) {
+                        if (vigil.pings == 1 && vigil.excusedMillis == 0) {
                             station.transport.measured(address, silentMillis);
                         }
                     }
                     vigil.pingAt = Math.max(vigil.silentSince + HEARTBEAT_MILLIS, station.now() + RETRY_MILLIS);
                     vigil.silentSince = Time.NEVER;
+                    vigil.excusedMillis = 0;
                     vigil.pings = 0;
                     vigil.suspected = false;
                     dueAt = Time.LONG_AGO;
@@ -201,7 +214,10 @@ final class Watchdog {
         Head head = row.head();
         List<Contact> contacts = head.contacts();
         vigil.silentSince = Math.min(vigil.silentSince, now);
-        long evictAt = vigil.silentSince + EVICT_MILLIS + (head.members() > contacts.size() ? SUCCESSION_MILLIS : 0);
+        long evictAt = vigil.silentSince
+                + EVICT_MILLIS
+                + vigil.excusedMillis
+                + (head.members() > contacts.size() ? SUCCESSION_MILLIS : 0);
         if (now >= evictAt && vigil.pings >= MIN_PINGS) {
             return false;
         }

@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
  * and {@link Reunion} the living, and {@link Gather} runs one-off questions.
  */
 public final class ZoneFabric implements Fabric {
-    /** A poll this late means that this host, and not its peers, was the silent one. */
-    private static final long STALL_MILLIS = 500;
+    /** A poll this late means that this host was paused or is short of CPU. */
+    private static final long LATE_MILLIS = 30;
 
     /** After a stall this long its rows may be of hosts that everyone else has forgotten. */
     private static final long AMNESIA_MILLIS = 30_000;
@@ -175,11 +175,11 @@ public final class ZoneFabric implements Fabric {
 
     private void noticeStall() {
         long lateMillis = station.time.since(dueAt);
-        if (lateMillis <= STALL_MILLIS) {
+        if (lateMillis <= LATE_MILLIS) {
             return;
         }
         dueAt = Time.NEVER;
-        watchdog.forgive();
+        watchdog.excuse(lateMillis);
         boolean outdated = lateMillis > Math.min(AMNESIA_MILLIS, station.config.forgetAfterMillis() / 2);
         if (outdated && joined() && !view.isAlone()) {
             peers().forEach(peer -> reunion.remember(peer.address()));

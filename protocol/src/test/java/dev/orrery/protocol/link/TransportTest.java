@@ -115,7 +115,7 @@ class TransportTest {
     void aPeerThatRestartedIsReachedAgain() {
         End a = new End(1, "c", KEY);
         a.transport.deliver(new End(2, "c", KEY).address, new byte[1]);
-        run(100);
+        run(2_000);
         End reborn = new End(2, "c", KEY);
         a.transport.deliver(reborn.address, new byte[2]);
         run(1_000);
