@@ -19,6 +19,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -102,6 +103,15 @@ public final class DataDirectory implements AutoCloseable {
             try (FileChannel directory = FileChannel.open(file.toAbsolutePath().getParent(), READ)) {
                 directory.force(true);
             }
+        }
+    }
+
+    /** Like {@link #write}, but it needs no free space if the file has that content already. */
+    public static void ensure(Path file, byte[] content) throws IOException {
+        if (!Files.isRegularFile(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
+            write(file, content);
+        } else if (POSIX) {
+            Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
         }
     }
 

@@ -97,7 +97,7 @@ final class PublishedApi implements AutoCloseable {
 
     private static void write(Path file, String text) {
         try {
-            DataDirectory.write(file, text.getBytes(UTF_8));
+            DataDirectory.ensure(file, text.getBytes(UTF_8));
         } catch (IOException e) {
             throw new OrreryException(UNAVAILABLE, "cannot write " + file + ": " + FileErrors.reason(e));
         }
