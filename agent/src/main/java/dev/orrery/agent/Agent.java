@@ -54,6 +54,7 @@ public final class Agent implements AutoCloseable {
     private final Log log;
     private final Readings readings;
     private final Watches watches;
+    private final Bridge bridge;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     Agent(String name, String address, Loop loop, Storage storage, Threads threads, Seeds seeds, Log log) {
@@ -66,6 +67,7 @@ public final class Agent implements AutoCloseable {
         this.log = log;
         this.readings = new Readings(loop);
         this.watches = new Watches(loop, threads, log);
+        this.bridge = new Bridge(loop, threads, log, storage.ballotFile());
     }
 
     public static AgentBuilder builder() {
@@ -214,6 +216,11 @@ public final class Agent implements AutoCloseable {
         return new AgentMesh(loop, seeds, storage, threads, log);
     }
 
+    /** Elections, votes, barriers, multicast, location, placement, remote calls and invariants. */
+    public Coordinator coordinator() {
+        return new Coordinator(this, bridge);
+    }
+
     /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
     @Override
     public void close() {
@@ -223,6 +230,7 @@ public final class Agent implements AutoCloseable {
         // An interrupted thread is the usual one to close an agent, and must still be able to wait for the farewell.
         boolean interrupted = Thread.interrupted();
         watches.stop();
+        bridge.close();
         seeds.stop();
         try {
             if (loop.isJoined()) {

@@ -190,9 +190,11 @@ public final class AgentBuilder {
             return node;
         });
         Seeds resolver = new Seeds(peers, mesh != null, udp, loop, threads, log);
+        // It reads files that may be refused, so it comes before any thread.
+        Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log);
         resolver.start();
         threads.start("gossip", loop::run);
-        return new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log);
+        return agent;
     }
 
     private String uniqueName() {

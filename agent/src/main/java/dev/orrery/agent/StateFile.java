@@ -61,7 +61,7 @@ record StateFile(Path path) {
         }
     }
 
-    private static int checksum(byte[] content) {
+    static int checksum(byte[] content) {
         CRC32C crc = new CRC32C();
         crc.update(content);
         return (int) crc.getValue();

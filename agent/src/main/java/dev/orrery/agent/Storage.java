@@ -21,6 +21,8 @@ sealed interface Storage extends AutoCloseable {
 
     Optional<Path> keyFile();
 
+    Optional<Path> ballotFile();
+
     void store(StoredState state);
 
     /** Stores the changes, then runs {@code apply}. */
@@ -44,6 +46,11 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public Optional<Path> keyFile() {
+            return Optional.empty();
+        }
+
+        @Override
+        public Optional<Path> ballotFile() {
             return Optional.empty();
         }
 
@@ -90,6 +97,11 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public Optional<Path> keyFile() {
             return Optional.of(directory.resolve("cluster.key"));
+        }
+
+        @Override
+        public Optional<Path> ballotFile() {
+            return Optional.of(directory.resolve("ballots.log"));
         }
 
         @Override

@@ -1,18 +1,28 @@
 package dev.orrery.cli;
 
+import dev.orrery.cli.client.BarrierCommand;
+import dev.orrery.cli.client.CallCommand;
+import dev.orrery.cli.client.CheckCommand;
+import dev.orrery.cli.client.ElectCommand;
 import dev.orrery.cli.client.ForgetCommand;
 import dev.orrery.cli.client.GetCommand;
 import dev.orrery.cli.client.InstallCommand;
 import dev.orrery.cli.client.LeaderCommand;
 import dev.orrery.cli.client.LeaveCommand;
+import dev.orrery.cli.client.LocateCommand;
 import dev.orrery.cli.client.LsCommand;
 import dev.orrery.cli.client.MembersCommand;
 import dev.orrery.cli.client.NeighborsCommand;
+import dev.orrery.cli.client.PlaceCommand;
+import dev.orrery.cli.client.PublishCommand;
 import dev.orrery.cli.client.QueriesCommand;
 import dev.orrery.cli.client.QueryCommand;
 import dev.orrery.cli.client.SetCommand;
+import dev.orrery.cli.client.SubscribeCommand;
+import dev.orrery.cli.client.TallyCommand;
 import dev.orrery.cli.client.UninstallCommand;
 import dev.orrery.cli.client.UnsetCommand;
+import dev.orrery.cli.client.VoteCommand;
 import dev.orrery.cli.client.WatchCommand;
 import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
@@ -59,7 +69,17 @@ public final class Main extends Subcommand {
             "leave",
             "forget",
             "neighbors",
+            "elect",
             "leader",
+            "vote",
+            "tally",
+            "barrier",
+            "publish",
+            "subscribe",
+            "locate",
+            "place",
+            "call",
+            "check",
             "sim");
     private static final int HELP_WIDTH = 100;
 
@@ -131,7 +151,17 @@ public final class Main extends Subcommand {
             case "leave" -> new LeaveCommand();
             case "forget" -> new ForgetCommand();
             case "neighbors" -> new NeighborsCommand();
+            case "elect" -> new ElectCommand();
             case "leader" -> new LeaderCommand();
+            case "vote" -> new VoteCommand();
+            case "tally" -> new TallyCommand();
+            case "barrier" -> new BarrierCommand();
+            case "publish" -> new PublishCommand();
+            case "subscribe" -> new SubscribeCommand();
+            case "locate" -> new LocateCommand();
+            case "place" -> new PlaceCommand();
+            case "call" -> new CallCommand();
+            case "check" -> new CheckCommand();
             case "sim" -> new SimCommand();
             default -> throw new IllegalArgumentException(name);
         };

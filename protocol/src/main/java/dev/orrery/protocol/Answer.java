@@ -25,6 +25,11 @@ public record Answer(
         return new Answer(zone, columns, rows, hosts, missing, failed, age, warnings);
     }
 
+    /** Other rows, drawn from these, which lack what these lack. */
+    public Answer withRows(List<String> otherColumns, List<List<Value>> otherRows) {
+        return new Answer(zone, otherColumns, otherRows, hosts, missing, failed, ageMillis, warnings);
+    }
+
     /** Equal but for age. */
     public boolean sameAs(Answer other) {
         return equals(other.withAgeMillis(ageMillis));

@@ -1,5 +1,6 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.fold.Board;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
@@ -123,7 +124,7 @@ final class LocalHost implements Host {
         catalog = newer;
         stale.keySet().removeIf(id -> newer.active(id) == null);
         for (Definition definition : newer.active()) {
-            if (cells.get(definition.queryId()) == null) {
+            if (cells.get(definition.queryId()) == null && !Board.isBoard(definition.queryId())) {
                 stale.put(definition.queryId(), definition);
             }
         }

@@ -54,6 +54,7 @@ public final class Node {
     private final Installer installer;
     private final Inquiries inquiries;
     private final Watches watches;
+    private final Platform platform;
     private final Deque<Runnable> requests = new ArrayDeque<>(1);
     private int openRequests;
     private boolean left;
@@ -68,10 +69,13 @@ public final class Node {
         this.fabric = config.mesh() == null
                 ? new ZoneFabric(station, wiring, stored.acquaintance())
                 : new MeshFabric(station, config.mesh(), wiring, stored.acquaintance());
-        this.host = new LocalHost(station, fabric::publish);
         this.archive = new Archive(station, stored, fabric);
+        Boards boards = new Boards(station, fabric);
+        this.host = new LocalHost(station, boards::publish);
+        Canvass canvass = new Canvass(station, host, boards);
+        this.platform = new Platform(this, station, fabric, boards, canvass);
         this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
-        this.surveys = new Surveys(station, host);
+        this.surveys = new Surveys(station, host, canvass);
         this.installer = new Installer(station, registry, archive, fabric);
         this.inquiries = new Inquiries(station, host, registry, surveys, fabric);
         this.watches = new Watches(station, inquiries);
@@ -96,6 +100,11 @@ public final class Node {
         return station.self.name();
     }
 
+    /** For services that are built on this node. */
+    public Platform platform() {
+        return platform;
+    }
+
     /** Takes in a datagram. Garbage changes nothing. */
     public void receive(Address from, byte[] packet, long nowMillis) {
         station.time.advanceTo(nowMillis);
@@ -109,6 +118,7 @@ public final class Node {
     /** Does what is due, and returns when it next has work, which may be now. */
     public long poll(long nowMillis) {
         station.time.advanceTo(nowMillis);
+        platform.poll();
         if (!requests.isEmpty() || !fabric.joined()) {
             host.poll();
             fabric.poll();
@@ -127,6 +137,7 @@ public final class Node {
         due = Math.min(due, installer.poll());
         due = Math.min(due, archive.poll());
         due = Math.min(due, station.transport.poll());
+        due = Math.min(due, platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
         boolean more = !requests.isEmpty() || (revision != revisionWatched && !watches.isEmpty());
         return more ? station.now() : Math.max(due, station.now());

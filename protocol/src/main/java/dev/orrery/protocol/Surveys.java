@@ -21,19 +21,23 @@ import org.jspecify.annotations.Nullable;
 final class Surveys {
     static final int MAX_PAYLOAD_BYTES = 256 << 10;
 
+    static final int CANVASS = 2;
+
     private static final int SQL = 0;
     private static final int MESSAGE = 1;
     private static final byte[] NOTHING = {};
 
     private final Station station;
     private final LocalHost host;
+    private final Canvass canvass;
     private final Map<String, Node.Handler> handlers = new HashMap<>(2);
     private final Recent<String, Query> compiled;
 
     /** A question is put again through another representative when one seems dead, so a message can come twice. */
     private final Recent<Long, byte[]> handled;
 
-    Surveys(Station station, LocalHost host) {
+    Surveys(Station station, LocalHost host, Canvass canvass) {
+        this.canvass = canvass;
         this.station = station;
         this.host = host;
         this.compiled = new Recent<>(station.time, 60_000, 16);
@@ -71,6 +75,7 @@ final class Surveys {
             return switch (in.u8()) {
                 case SQL -> new SqlSurvey(compile(in.text()), host);
                 case MESSAGE -> new Message(in.fixed64(), Names.readHost(in), in.text(), in.text(), in.bytes());
+                case CANVASS -> canvass.open(in);
                 default -> throw new MalformedException("unknown kind of question");
             };
         } catch (SqlException e) {

@@ -25,6 +25,7 @@ final class Api {
     private static final String DONE = "{}";
 
     final MeshApi mesh;
+    final CoordinationApi coordination;
 
     private final Agent agent;
     private final Runnable leave;
@@ -35,6 +36,7 @@ final class Api {
         this.agent = agent;
         this.leave = leave;
         this.mesh = new MeshApi(agent);
+        this.coordination = new CoordinationApi(agent);
     }
 
     Reply health() {
@@ -151,10 +153,12 @@ final class Api {
 
     void keepStreamsAlive() {
         streams.forEach(EventStream::keepAlive);
+        coordination.keepStreamsAlive();
     }
 
     void endStreams(OrreryException reason) {
         streams.forEach(stream -> stream.ended(reason));
+        coordination.endStreams(reason);
     }
 
     private static String zone(Request request) {

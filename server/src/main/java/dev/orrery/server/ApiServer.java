@@ -89,6 +89,7 @@ public final class ApiServer implements AutoCloseable {
     }
 
     private static HttpAsyncServer create(Router router) {
+        Connections connections = new Connections();
         return AsyncServerBootstrap.bootstrap()
                 // Left unset, it is asked of the name service.
                 .setCanonicalHostName("localhost")
@@ -106,9 +107,9 @@ public final class ApiServer implements AutoCloseable {
                 .setHttpProcessor(HttpProcessorBuilder.create()
                         .addAll(new ResponseContent(), new ResponseConnControl())
                         .build())
-                .setIOSessionListener(new ConnectionLimit())
+                .setIOSessionListener(connections)
                 .setStreamListener(new PipelineLimit())
-                .setRequestRouter((request, context) -> () -> new Exchange(router))
+                .setRequestRouter((request, context) -> () -> new Exchange(router, connections))
                 .create();
     }
 }

@@ -29,12 +29,14 @@ final class Exchange implements AsyncServerExchangeHandler {
     private record Upload(HttpRequest head, ByteArrayOutputStream body, Consumer<Reply> respond) {}
 
     private final Router router;
+    private final Connections connections;
     private @Nullable Upload upload;
     private volatile @Nullable AsyncEntityProducer output;
     private volatile boolean released;
 
-    Exchange(Router router) {
+    Exchange(Router router, Connections connections) {
         this.router = router;
+        this.connections = connections;
     }
 
     @Override
@@ -118,6 +120,21 @@ final class Exchange implements AsyncServerExchangeHandler {
     }
 
     private void send(Reply reply, ResponseChannel channel, HttpContext context) {
+        if (reply.body() instanceof Deferred deferred) {
+            Runnable unfollow = connections.follow(context, true);
+            output = deferred;
+            if (released) {
+                deferred.releaseResources();
+            }
+            deferred.then(later -> {
+                unfollow.run();
+                send(later, channel, context);
+            });
+            return;
+        }
+        if (reply.body().isChunked()) {
+            connections.follow(context, false);
+        }
         HttpResponse response = new BasicHttpResponse(reply.status());
         response.addHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         response.addHeader("X-Content-Type-Options", "nosniff");

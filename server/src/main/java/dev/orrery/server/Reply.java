@@ -1,5 +1,9 @@
 package dev.orrery.server;
 
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.protocol.OrreryException;
@@ -13,11 +17,15 @@ import org.apache.hc.core5.http.nio.DataStreamChannel;
 /** A response's status, its own headers and its body. */
 record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) {
     static Reply ok(String json) {
-        return new Reply(HttpStatus.SC_OK, Map.of(), new JsonBody(json));
+        return json(HttpStatus.SC_OK, json);
+    }
+
+    static Reply json(int status, String json) {
+        return new Reply(status, Map.of(), new JsonBody(json));
     }
 
     static Reply error(int status, String message) {
-        return new Reply(status, Map.of(), new JsonBody(errorJson(message)));
+        return json(status, errorJson(message));
     }
 
     static Reply error(OrreryException refusal) {

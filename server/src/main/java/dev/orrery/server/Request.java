@@ -27,6 +27,21 @@ record Request(String method, String target, byte[] body) {
             return typed(name, String.class, otherwise, "a string");
         }
 
+        boolean has(String name) {
+            return !values.getOrDefault(name, Value.NULL).isNull();
+        }
+
+        /** A query string has only text, so digits are a number too. */
+        long whole(String name, long otherwise) {
+            try {
+                return has(name)
+                        ? Long.parseLong(values.getOrDefault(name, Value.NULL).display())
+                        : otherwise;
+            } catch (NumberFormatException e) {
+                throw bad("the field \"" + name + "\" must be a whole number");
+            }
+        }
+
         boolean flag(String name) {
             return typed(name, Boolean.class, false, "true or false");
         }

@@ -19,10 +19,10 @@ import org.slf4j.LoggerFactory;
 /** Finds a request's endpoint, and runs it on a worker unless the reply is at hand. */
 final class Router {
     private static final String BEARER = "Bearer ";
-    private static final String QUERIES = "/v1/queries/";
-    private static final String ONE_QUERY = QUERIES + "NAME";
+    private static final String VERSION = "/v1/";
+    private static final String ONE_QUERY = "/v1/queries/NAME";
 
-    /** {@code name} is the query's name in the path, if the path has one. */
+    /** {@code name} is the name in the path, if the path has one. */
     interface Endpoint {
         Reply serve(Request request, String name);
     }
@@ -58,6 +58,7 @@ final class Router {
                 "/v1/leave",
                 Map.of("POST", (request, name) -> api.leave(request))));
         routes.putAll(api.mesh.routes());
+        routes.putAll(api.coordination.routes());
     }
 
     static boolean isPublic(Request request) {
@@ -73,8 +74,10 @@ final class Router {
 
     void handle(Request request, Consumer<Reply> respond) {
         String path = request.path();
-        String name = nameIn(path);
-        String route = name.isEmpty() ? path : ONE_QUERY + path.substring(QUERIES.length() + name.length());
+        int nameAt = path.indexOf('/', VERSION.length()) + 1;
+        String name = nameAt == 0 ? "" : path.substring(nameAt).split("/", 2)[0];
+        String route =
+                name.isEmpty() ? path : path.substring(0, nameAt) + "NAME" + path.substring(nameAt + name.length());
         String method = request.method().equals("HEAD") && isPublic(request) ? "GET" : request.method();
         Map<String, Endpoint> methods = routes.getOrDefault(route, Map.of());
         Endpoint endpoint = methods.get(method);
@@ -108,14 +111,6 @@ final class Router {
             respond.accept(Reply.error(
                     HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has too many requests in hand: try again shortly"));
         }
-    }
-
-    private static String nameIn(String path) {
-        if (!path.startsWith(QUERIES)) {
-            return "";
-        }
-        int end = path.indexOf('/', QUERIES.length());
-        return path.substring(QUERIES.length(), end < 0 ? path.length() : end);
     }
 
     private static @Nullable Reply guarded(Supplier<@Nullable Reply> serve) {

@@ -33,6 +33,7 @@ final class AgentClient {
 
     private final HostPort address;
     private final String token;
+    private int readMillis = READ_MILLIS;
 
     private AgentClient(String address, String token) {
         if (!ApiFiles.isToken(token.strip())) {
@@ -72,6 +73,12 @@ final class AgentClient {
                         + ": start one with `orrery agent` or `orrery demo`, or name another with --data-dir");
     }
 
+    /** Has it wait for as long as a request takes, for those that carry their own timeout. */
+    AgentClient patient() {
+        readMillis = 0;
+        return this;
+    }
+
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8);
     }
@@ -94,7 +101,7 @@ final class AgentClient {
         URL url = new URL("http", address.host(), address.port(), target);
         HttpURLConnection http = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
         http.setConnectTimeout(CONNECT_MILLIS);
-        http.setReadTimeout(READ_MILLIS);
+        http.setReadTimeout(readMillis);
         http.setInstanceFollowRedirects(false);
         http.setRequestMethod(method);
         http.setRequestProperty("Authorization", "Bearer " + token);

@@ -1,27 +1,21 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.agent.net.LocalHost;
 import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.NodeConfig;
-import dev.orrery.protocol.OrreryException;
-import java.math.BigDecimal;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -36,9 +30,6 @@ import picocli.CommandLine.Spec;
         },
         footer = "%nExample: orrery agent --name /eu/ams/web1 --bind 10.0.0.6 --join 10.0.0.5 --key-file cluster.key")
 public final class AgentCommand extends Subcommand {
-    private static final Map<String, Long> UNIT_MILLIS =
-            Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
-
     @Option(
             names = "--name",
             paramLabel = "PATH",
@@ -88,6 +79,12 @@ public final class AgentCommand extends Subcommand {
     private List<String> set = new ArrayList<>();
 
     @Option(
+            names = "--handler",
+            paramLabel = "NAME=COMMAND",
+            description = "A shell command that any member may run here with `orrery call NAME`. May be repeated.")
+    private List<String> handlers = new ArrayList<>();
+
+    @Option(
             names = "--forget-after",
             paramLabel = "TIME",
             description = "How long a failed host is counted, such as 90s, 15m or 2h (default: 1d).")
@@ -120,9 +117,11 @@ public final class AgentCommand extends Subcommand {
         InetSocketAddress httpAddress =
                 HostPort.parse(http, ApiFiles.DEFAULT_PORT).resolve();
         AgentBuilder builder = builder().dataDir(files.directory());
+        List<ShellHandler> commands = handlers.stream().map(ShellHandler::parse).toList();
         try (StopSignal stop = new StopSignal();
                 Agent agent = builder.start();
                 PublishedApi api = new PublishedApi(agent, httpAddress, files, stop)) {
+            commands.forEach(handler -> agent.coordinator().handle(handler.name(), handler));
             terminal.say("The agent " + agent.name() + " gossips on " + agent.address() + " and serves http://"
                     + api.address() + ", with its data in " + files.directory());
             if (!httpAddress.getAddress().isLoopbackAddress()) {
@@ -154,7 +153,7 @@ public final class AgentCommand extends Subcommand {
             builder.cluster(cluster);
         }
         if (forgetAfter != null) {
-            builder.forgetAfter(duration(forgetAfter));
+            builder.forgetAfter(Durations.parse("--forget-after", forgetAfter));
         }
         return builder;
     }
@@ -177,17 +176,5 @@ public final class AgentCommand extends Subcommand {
             terminal.say("To join it, copy the key file to another machine and run there:");
             terminal.say(command + " --bind 0.0.0.0");
         }
-    }
-
-    private static Duration duration(String text) {
-        Matcher parts = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) ?([a-z]+)").matcher(text);
-        Long unit = parts.matches() ? UNIT_MILLIS.get(parts.group(2)) : null;
-        if (unit == null) {
-            throw new OrreryException(
-                    BAD_INPUT, "--forget-after '" + text + "' is not a time such as 500ms, 90s, 15m, 2h or 1d");
-        }
-        return Duration.ofMillis(new BigDecimal(parts.group(1))
-                .multiply(BigDecimal.valueOf(unit))
-                .longValue());
     }
 }

@@ -13,6 +13,7 @@ import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog {
     public static final int MAX_QUERIES = 256;
     public static final int KEPT_REMOVALS = 1024;
+    private static final List<Definition> BOARDS =
+            Stream.of(Board.values()).map(Definition::of).toList();
+    public static final int MAX_CELLS = MAX_QUERIES + BOARDS.size();
     public static final Catalog EMPTY = new Catalog(0, new TreeMap<>());
 
     /**
@@ -72,6 +76,7 @@ public final class Catalog {
                 .sorted(Definition.ORDER)
                 .limit(MAX_QUERIES)
                 .forEach(definition -> active.putIfAbsent(definition.queryId(), definition));
+        BOARDS.forEach(board -> active.put(board.queryId(), board));
         this.hash = Hashes.of(
                 floor, entries.values().stream().mapToLong(Definition::id).sum());
     }
@@ -102,7 +107,7 @@ public final class Catalog {
         return entries.values().stream().filter(entry -> !entry.isRemoval()).toList();
     }
 
-    /** The queries that hosts evaluate: all of them, unless clusters that merged had too many, and then the oldest. */
+    /** What hosts fold: each {@link Board}, and every query, or the oldest if clusters that merged had too many. */
     public Collection<Definition> active() {
         return Collections.unmodifiableCollection(active.values());
     }

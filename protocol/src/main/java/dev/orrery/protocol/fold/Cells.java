@@ -117,7 +117,7 @@ public final class Cells {
 
     public static Cells read(ByteReader in) {
         NavigableMap<Long, Cell> map = new TreeMap<>();
-        for (int left = in.upTo(Catalog.MAX_QUERIES); left > 0; left--) {
+        for (int left = in.upTo(Catalog.MAX_CELLS); left > 0; left--) {
             map.put(in.fixed64(), Cell.read(in));
         }
         return of(map);

@@ -26,11 +26,15 @@ public final class Definition {
     private volatile @Nullable Query query;
 
     private Definition(String name, String sql, long stamp, long issuer) {
+        this(name, sql, stamp, issuer, Hashes.of(sql));
+    }
+
+    private Definition(String name, String sql, long stamp, long issuer, long queryId) {
         this.name = name;
         this.sql = sql;
         this.stamp = stamp;
         this.issuer = issuer;
-        this.queryId = Hashes.of(sql);
+        this.queryId = queryId;
         this.id = Hashes.of(Hashes.of(Hashes.of(name), queryId), Hashes.of(stamp, issuer));
     }
 
@@ -38,6 +42,10 @@ public final class Definition {
         Definition definition = new Definition(name, query.sql(), stamp, issuer);
         definition.query = query;
         return definition;
+    }
+
+    static Definition of(Board board) {
+        return new Definition(board.name(), board.sql(), 0, 0, board.queryId());
     }
 
     public static Definition removal(String name, long stamp, long issuer) {

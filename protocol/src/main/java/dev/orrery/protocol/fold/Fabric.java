@@ -7,6 +7,7 @@ import dev.orrery.protocol.link.Refusal;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -62,6 +63,9 @@ public interface Fabric {
 
     /** A few live hosts that this one can talk to, the nearest first. */
     List<Contact> peers();
+
+    /** A host that all who can reach each other soon agree on; empty if there is none yet. */
+    Optional<String> hub();
 
     /** What to remember across a restart; null until it has joined. */
     @Nullable

@@ -276,6 +276,11 @@ public final class MeshFabric implements Fabric, Mesh {
     }
 
     @Override
+    public Optional<String> hub() {
+        return leader();
+    }
+
+    @Override
     public List<Contact> peers() {
         return neighborhood.links().stream()
                 .map(link -> new Contact(link.name(), link.address()))

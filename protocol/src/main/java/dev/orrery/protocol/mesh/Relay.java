@@ -118,7 +118,11 @@ final class Relay {
             NavigableSet<String> wanted = scope.among(child.hosts());
             if (forHosts && !child.link().equals(from) && !wanted.isEmpty()) {
                 Supplier<Tally> lacking = () -> new Tally(0, 0, List.copyOf(wanted), new byte[0], "");
-                ask(job, child.link(), lacking, gathering.expect());
+                if (plan.enters().test(tree, child)) {
+                    ask(job, child.link(), lacking, gathering.expect());
+                } else {
+                    gathering.expect().accept(Tally.of(wanted.size(), 0, new byte[0]));
+                }
             }
         }
         Link parent = tree.parent();

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -31,8 +32,17 @@ final class Replies {
     /**
      * @param own this host's reply
      * @param ofFailed what the leader says for a scope's failed hosts
+     * @param enters whether a child's subtree may have something to say
      */
-    record Plan(Supplier<Tally> own, Function<Tree, Tally> ofFailed, Function<List<byte[]>, byte[]> merge) {}
+    record Plan(
+            Supplier<Tally> own,
+            Function<Tree, Tally> ofFailed,
+            Function<List<byte[]>, byte[]> merge,
+            BiPredicate<Tree, Tree.Branch> enters) {
+        Plan(Supplier<Tally> own, Function<Tree, Tally> ofFailed, Function<List<byte[]>, byte[]> merge) {
+            this(own, ofFailed, merge, (tree, child) -> true);
+        }
+    }
 
     private final Station station;
     private final Fabric.Client client;
@@ -51,7 +61,11 @@ final class Replies {
         Function<Tree, Tally> countFailed = failed(scope, member -> NOTHING);
         if (errand instanceof Errand.Ask ask) {
             Survey survey = client.survey(ask.question());
-            return new Plan(() -> Tally.of(1, 0, survey.reply()), countFailed, survey::merge);
+            return new Plan(
+                    () -> Tally.of(1, 0, survey.reply()),
+                    countFailed,
+                    survey::merge,
+                    (tree, child) -> enters(survey, tree, child));
         }
         if (errand instanceof Errand.ReadStanding read) {
             Query query = query(read.queryId());
@@ -86,6 +100,16 @@ final class Replies {
         ByteWriter out = new ByteWriter();
         tally.records(Child::read).stream().filter(child -> child.members() > 0).forEach(child -> child.write(out));
         return new Tally(tally.hosts(), tally.failed(), tally.missing(), out.toByteArray(), tally.error());
+    }
+
+    /** Only the current tree's states are kept up to date. */
+    private boolean enters(Survey survey, Tree tree, Tree.Branch child) {
+        Folding.Whole whole = folding.whole();
+        if (whole == null || !folding.isCurrent() || whole.tree().epoch() != tree.epoch()) {
+            return true;
+        }
+        return survey.enters(
+                id -> whole.sides().below(tree.children().indexOf(child)).get(id), child.hosts()::contains);
     }
 
     private Function<Tree, Tally> failed(Scope scope, Function<Member, byte[]> record) {

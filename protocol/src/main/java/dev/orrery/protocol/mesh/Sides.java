@@ -1,5 +1,6 @@
 package dev.orrery.protocol.mesh;
 
+import dev.orrery.protocol.fold.Board;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Definition;
@@ -73,6 +74,11 @@ final class Sides {
         outcomes = latest;
     }
 
+    /** What a child last said of its subtree. */
+    Cells below(int child) {
+        return below.get(child);
+    }
+
     Cells up() {
         return collect((id, outcome, cells) -> cells.compute(id, (key, none) -> outcome.up));
     }
@@ -84,7 +90,7 @@ final class Sides {
     Cells totals(int child) {
         return collect((id, outcome, cells) -> {
             if (outcome.needsTotal[child]) {
-                cells.put(key(id, outcome.down[child], below.get(child).get(id)), outcome.total);
+                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total);
             }
         });
     }
@@ -106,7 +112,7 @@ final class Sides {
 
     private @Nullable Outcome outcome(Definition definition, Cells own) {
         long id = definition.queryId();
-        Cell outside = tree.parent() == null ? NOBODY : above.cells().get(id);
+        Cell outside = tree.parent() == null ? NOBODY : side(above.cells(), id);
         long inputs = key(id, outside, own.get(id));
         for (Cells cells : below) {
             inputs = Hashes.of(inputs, hash(cells.get(id)));
@@ -118,7 +124,7 @@ final class Sides {
             }
             Query query = definition.query();
             return query.source() == Query.Source.HOSTS
-                    ? work(query, id, ownCell(station, query, own.get(id)), outside, inputs)
+                    ? work(query, id, ownCell(station, query, side(own, id)), outside, inputs)
                     : null;
         } catch (MalformedException | SqlException e) {
             station.log.warn("fold", "cannot fold " + definition.name() + ": " + e.getMessage());
@@ -132,7 +138,7 @@ final class Sides {
         @Nullable Cell[] from = new Cell[children + 1];
         from[children] = NOBODY;
         for (int i = children - 1; i >= 0; i--) {
-            from[i] = merge(query, below.get(i).get(id), from[i + 1]);
+            from[i] = merge(query, side(below.get(i), id), from[i + 1]);
         }
         Cell up = merge(query, own, from[0]);
         Cell given = given(id, outside, up);
@@ -143,11 +149,17 @@ final class Sides {
         Cell previous = own;
         for (int i = 0; i < children; i++) {
             before = merge(query, before, previous);
-            previous = below.get(i).get(id);
+            previous = side(below.get(i), id);
             down[i] = merge(query, before, from[i + 1]);
             needsTotal[i] = total != null && hash(merge(query, down[i], previous)) != total.hash();
         }
         return new Outcome(Hashes.of(inputs, hash(given)), up, total, down, needsTotal);
+    }
+
+    /** A board has no cell where nobody has posted. */
+    private static @Nullable Cell side(Cells cells, long id) {
+        Cell cell = cells.get(id);
+        return cell == null && Board.isBoard(id) ? NOBODY : cell;
     }
 
     private @Nullable Cell given(long id, @Nullable Cell outside, @Nullable Cell up) {
@@ -186,6 +198,7 @@ final class Sides {
     private Cells collect(Picker picker) {
         NavigableMap<Long, Cell> cells = new TreeMap<>();
         outcomes.forEach((id, outcome) -> picker.pick(id, outcome, cells));
+        cells.values().removeIf(NOBODY::equals);
         return Cells.of(cells);
     }
 }

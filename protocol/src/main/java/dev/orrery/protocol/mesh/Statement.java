@@ -101,7 +101,7 @@ record Statement(Position position, NavigableSet<String> hosts, Cells cells, Cel
                 cells.remove(id);
             }
         }
-        if (cells.size() > Catalog.MAX_QUERIES) {
+        if (cells.size() > Catalog.MAX_CELLS) {
             throw new MalformedException("a statement has more states than there can be queries");
         }
         return Cells.of(cells);

@@ -96,12 +96,12 @@ record Delta(
         int headPart = (header - 1) % 3;
         Counts counts = headPart == 1 ? new Counts(Head.count(in), Head.count(in), Head.count(in)) : null;
         Shape shape = headPart == 2 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
-        if (shape != null && shape.queryIds.size() > Catalog.MAX_QUERIES) {
+        if (shape != null && shape.queryIds.size() > Catalog.MAX_CELLS) {
             throw new MalformedException("a row has too many states");
         }
         Map<Integer, Cell> cells = new TreeMap<>();
         for (int left = (header - 1) / 3; left > 0; left--) {
-            cells.put(in.upTo(Catalog.MAX_QUERIES - 1), Cell.read(in));
+            cells.put(in.upTo(Catalog.MAX_CELLS - 1), Cell.read(in));
         }
         return new Delta(lineage, base, counter, stamp, check, counts, shape, cells);
     }

@@ -209,6 +209,9 @@ final class Gather {
             if (errand instanceof Errand.ListChildren children && branch.key().isNamed()) {
                 return children.child(branch, client.catalog(), station.log);
             }
+            if (survey != null && !survey.enters(branch::states, branch.key()::covers)) {
+                return Errand.NOTHING;
+            }
             return errand.known(branch);
         }
 

@@ -2,6 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.fold.Board;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Folded;
 import dev.orrery.protocol.fold.Station;
@@ -228,7 +229,9 @@ final class View {
         Folded folded = new Folded();
         for (Branch branch : branches) {
             Folded.Part states = branch.states(queryId);
-            folded.add(states, states == null ? branch.key().label() : "");
+            if (states != null || !Board.isBoard(queryId)) {
+                folded.add(states, states == null ? branch.key().label() : "");
+            }
         }
         return folded.build();
     }

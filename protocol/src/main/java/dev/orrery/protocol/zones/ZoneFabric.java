@@ -19,6 +19,7 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -237,6 +238,11 @@ public final class ZoneFabric implements Fabric {
                     .forEach(row -> peers.add(row.head().issuer()));
         }
         return peers;
+    }
+
+    @Override
+    public Optional<String> hub() {
+        return Optional.of(view.summary(view.tables().get(0)).issuer().name());
     }
 
     @Override

@@ -1,0 +1,75 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.polls.Barriers;
+import dev.orrery.coordination.polls.Passage;
+import dev.orrery.coordination.polls.Terms;
+import dev.orrery.protocol.OrreryException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A barrier that opens once enough hosts have arrived. A host that has passed it and comes again begins its next
+ * generation. Its settings return a changed copy.
+ */
+public final class Barrier {
+    /** A timeout that never comes. The barrier's retention still ends the wait. */
+    public static final Duration FOREVER = Duration.ofMillis(Terms.MAX_RETENTION_MILLIS);
+
+    private final Bridge bridge;
+    private final String name;
+    private final long count;
+    private final String party;
+    private final long generation;
+    private final @Nullable Duration retention;
+
+    Barrier(Bridge bridge, String name, long count, String party, long generation, @Nullable Duration retention) {
+        this.bridge = bridge;
+        this.name = name;
+        this.count = count;
+        this.party = party;
+        this.generation = generation;
+        this.retention = retention;
+    }
+
+    /** Counts this waiter apart from this host's others. */
+    public Barrier party(String label) {
+        return new Barrier(bridge, name, count, label, generation, retention);
+    }
+
+    /** One use of the name, such as a build's number. The default, 0, is the latest that this waiter has not passed. */
+    public Barrier generation(long number) {
+        return new Barrier(bridge, name, count, party, number, retention);
+    }
+
+    /** How long the generation is kept, if this is its first arrival. The default is an hour more than the timeout. */
+    public Barrier retain(Duration time) {
+        return new Barrier(bridge, name, count, party, generation, time);
+    }
+
+    /** Arrives, and returns the generation once it opens. If the time runs out it throws, and the arrival still counts. */
+    public long await(Duration timeout) {
+        Passage passage = bridge.await(arriving(timeout));
+        if (!passage.passed()) {
+            throw new OrreryException(UNAVAILABLE, passage.shortfall());
+        }
+        return passage.generation();
+    }
+
+    /** Arrives. The result says whether the barrier opened in time. */
+    public CompletableFuture<Passage> arrive(Duration timeout) {
+        return bridge.begin(arriving(timeout));
+    }
+
+    private Function<Coordination, CompletableFuture<Passage>> arriving(Duration timeout) {
+        long millis = Math.min(Bridge.millis(timeout), Terms.MAX_RETENTION_MILLIS);
+        long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
+        long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
+        Terms terms = new Terms(generation, retention == null ? byDefault : Bridge.millis(retention));
+        return coordination -> coordination.barriers().await(name, count, party, terms, millis);
+    }
+}

@@ -1,0 +1,157 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.polls.Journal;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Watch;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.bytes.MalformedException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Function;
+
+/** Carries requests from any thread to the {@link Coordination} under the loop's lock, and results out from under it. */
+final class Bridge {
+    private static final long CLOSE_MILLIS = 1_000;
+
+    private final Loop loop;
+    private final Threads threads;
+    private final Log log;
+    private final Coordination coordination;
+    private final Set<CompletableFuture<?>> open =
+            Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
+    private volatile boolean closed;
+
+    Bridge(Loop loop, Threads threads, Log log, Optional<Path> ballotFile) {
+        this.loop = loop;
+        this.threads = threads;
+        this.log = log;
+        if (ballotFile.isEmpty()) {
+            coordination = loop.read(node -> Coordination.on(node, Journal.NONE));
+        } else {
+            BallotFile file = new BallotFile(ballotFile.get(), threads, this::tell);
+            try {
+                coordination = loop.read(node -> Coordination.on(node, file));
+            } catch (MalformedException e) {
+                throw file.unreadable(e);
+            }
+        }
+    }
+
+    /** Without overflow, so that the receiver's range check can refuse it. */
+    static long millis(Duration time) {
+        return MILLISECONDS.convert(time);
+    }
+
+    <T> T call(Function<Coordination, T> request) {
+        loop.awaitGrace();
+        return loop.call(node -> request.apply(coordination));
+    }
+
+    void tell(Runnable action) {
+        loop.tell(node -> action.run());
+    }
+
+    /** Runs users' code, on a worker. */
+    void execute(Runnable task) {
+        threads.execute(() -> {
+            try {
+                task.run();
+            } catch (RuntimeException e) {
+                complain(e);
+            }
+        });
+    }
+
+    void complain(Throwable thrown) {
+        log.complain("a listener threw an exception", thrown);
+    }
+
+    /** Like {@link #call}, but it does not wait for the agent to join. */
+    Subscription register(Function<Coordination, Watch> request) {
+        Watch watch = loop.call(node -> request.apply(coordination));
+        return () -> tell(watch::cancel);
+    }
+
+    Subscription subscribe(Function<Coordination, Watch> request) {
+        loop.awaitGrace();
+        return register(request);
+    }
+
+    <T> T await(Function<Coordination, CompletableFuture<T>> request) {
+        CompletableFuture<T> result = start(request);
+        try {
+            return result.get();
+        } catch (ExecutionException e) {
+            throw refusal(requireNonNull(e.getCause()));
+        } catch (InterruptedException e) {
+            result.cancel(false);
+            Thread.currentThread().interrupt();
+            throw new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
+        }
+    }
+
+    /** The result completes on a worker, and cancelling it gives up the request. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    <T> CompletableFuture<T> begin(Function<Coordination, CompletableFuture<T>> request) {
+        CompletableFuture<T> inner = start(request);
+        CompletableFuture<T> outer = new CompletableFuture<>();
+        outer.whenComplete((value, error) -> inner.cancel(false));
+        inner.whenComplete((value, error) -> threads.execute(() -> {
+            if (error == null) {
+                outer.complete(value);
+            } else {
+                outer.completeExceptionally(refusal(error));
+            }
+        }));
+        return outer;
+    }
+
+    /** Ends every wait, and lets the journal catch up. */
+    void close() {
+        closed = true;
+        try {
+            loop.ask(
+                    node -> {
+                        List.copyOf(open).forEach(future -> future.completeExceptionally(Loop.stopped()));
+                        return coordination.barriers().saved();
+                    },
+                    CLOSE_MILLIS);
+        } catch (OrreryException e) {
+            log.complain("cannot store which barriers were passed: " + e.getMessage(), null);
+        }
+    }
+
+    @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // The set goes by identity.
+    private <T> CompletableFuture<T> start(Function<Coordination, CompletableFuture<T>> request) {
+        return call(unused -> {
+            if (closed) {
+                throw Loop.stopped();
+            }
+            CompletableFuture<T> result = request.apply(coordination);
+            open.add(result);
+            result.whenComplete((value, error) -> open.remove(result));
+            return result;
+        });
+    }
+
+    private static RuntimeException refusal(Throwable error) {
+        Throwable cause = error instanceof CompletionException ? requireNonNull(error.getCause()) : error;
+        if (cause instanceof SqlException sql) {
+            return SqlErrors.refusal(sql);
+        }
+        return cause instanceof RuntimeException runtime ? runtime : new IllegalStateException(cause);
+    }
+}

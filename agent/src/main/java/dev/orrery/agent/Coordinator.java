@@ -1,0 +1,151 @@
+package dev.orrery.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.calls.CallReply;
+import dev.orrery.coordination.calls.CallResult;
+import dev.orrery.coordination.hosts.Invariant;
+import dev.orrery.coordination.hosts.Placement;
+import dev.orrery.coordination.hosts.Search;
+import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.Votes;
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+
+/**
+ * An agent's ways to coordinate with other hosts.
+ *
+ * <pre>{@code
+ * Coordinator fleet = agent.coordinator();
+ * fleet.election("scheduler").stand(10, leadership -> active.set(leadership.leading()));
+ * fleet.barrier("migrated", 3).await(Duration.ofMinutes(5));
+ * fleet.topic("cache").publish("flush");
+ * }</pre>
+ *
+ * <p>Any thread may call any method, here and on what it returns. Every refusal is an {@link OrreryException}. An empty
+ * {@code where} holds on every host.
+ */
+public final class Coordinator {
+    private final Agent agent;
+    private final Bridge bridge;
+
+    Coordinator(Agent agent, Bridge bridge) {
+        this.agent = agent;
+        this.bridge = bridge;
+    }
+
+    public NamedElection election(String name) {
+        return new NamedElection(bridge, name, Names.ROOT);
+    }
+
+    public Vote vote(String name) {
+        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS));
+    }
+
+    /** A barrier that opens when that many hosts have arrived. */
+    public Barrier barrier(String name, long count) {
+        return new Barrier(bridge, name, count, "", 0, null);
+    }
+
+    public Multicast topic(String name) {
+        return new Multicast(bridge, name, Audience.EVERYONE);
+    }
+
+    /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
+    public Answer locate(String where, long limit) {
+        Search search = SqlErrors.checked(() -> new Search(agent.name(), where, limit));
+        return bridge.await(coordination -> coordination.locator().locate(search));
+    }
+
+    /** The name of one host at which an expression, such as {@code load}, is low. Callers do not all get the same. */
+    public String place(String by, String where) {
+        return place(by, where, 1, "").rows().get(0).get(0).display();
+    }
+
+    /**
+     * That many different such hosts, in the columns name and value.
+     *
+     * @param spread unless empty, an expression such as {@code zone}, whose values they share as little as they can
+     */
+    public Answer place(String by, String where, long count, String spread) {
+        Placement placement = SqlErrors.checked(() -> new Placement(by, where, count, spread));
+        return placement.choose(agent.query(placement.sql()), ThreadLocalRandom.current());
+    }
+
+    /** Lets other hosts call a handler on this one, until the subscription or the agent closes. */
+    public Subscription handle(String name, CallHandler handler) {
+        return bridge.register(coordination -> coordination
+                .calls()
+                .handle(
+                        name,
+                        (call, reply) -> bridge.execute(() -> {
+                            CallReply.Status status = CallReply.Status.FAILED;
+                            byte[] data = "the handler threw an error".getBytes(UTF_8);
+                            try {
+                                data = handler.handle(call).clone();
+                                status = CallReply.Status.OK;
+                            } catch (Exception e) {
+                                data = Objects.requireNonNullElse(e.getMessage(), e.toString())
+                                        .getBytes(UTF_8);
+                            } finally {
+                                send(reply, status, data);
+                            }
+                        })));
+    }
+
+    /** Runs a handler, at most once, on each host of a zone where a condition holds, and gathers the replies. */
+    public CallResult call(String name, byte[] data, String where, String zone, Duration timeout) {
+        return bridge.await(calling(name, data, where, zone, timeout));
+    }
+
+    public CompletableFuture<CallResult> callAsync(
+            String name, byte[] data, String where, String zone, Duration timeout) {
+        return bridge.begin(calling(name, data, where, zone, timeout));
+    }
+
+    /**
+     * Installs an invariant as the standing query {@code check.NAME}: either a condition that must be true on every host,
+     * or a SELECT that must give no rows.
+     */
+    public void check(String name, String invariant, boolean replace) {
+        String sql = SqlErrors.checked(() -> Invariant.sql(invariant));
+        if (replace) {
+            agent.replace(Invariant.queryName(name), sql);
+        } else {
+            agent.install(Invariant.queryName(name), sql);
+        }
+    }
+
+    /** An invariant's breaches, which are no rows while it holds. Every host is asked if local tables lack any. */
+    public Answer breaches(String name) {
+        String query = Invariant.queryName(name);
+        Answer standing = agent.get(query);
+        if (standing.missing().isEmpty()) {
+            return standing;
+        }
+        return agent.queries().stream()
+                .filter(installed -> installed.name().equals(query))
+                .findFirst()
+                .map(installed -> agent.query(installed.sql()))
+                .orElse(standing);
+    }
+
+    private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {
+        bridge.tell(() -> reply.accept(status, data));
+    }
+
+    private static Function<Coordination, CompletableFuture<CallResult>> calling(
+            String name, byte[] data, String where, String zone, Duration timeout) {
+        Audience audience = SqlErrors.checked(() -> Audience.zone(zone, where));
+        return coordination -> coordination.calls().call(name, data, audience, Bridge.millis(timeout));
+    }
+}

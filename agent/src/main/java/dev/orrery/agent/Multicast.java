@@ -1,0 +1,77 @@
+package dev.orrery.agent;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.OrreryException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** A topic. Messages, of up to 64 KiB, go to those who are subscribed when they are published, and are not stored. */
+public final class Multicast {
+    private final Bridge bridge;
+    private final String name;
+    private final Audience audience;
+
+    Multicast(Bridge bridge, String name, Audience audience) {
+        this.bridge = bridge;
+        this.name = name;
+        this.audience = audience;
+    }
+
+    /** A copy that publishes only to one zone's hosts. */
+    public Multicast in(String zone) {
+        return new Multicast(bridge, name, Audience.zone(zone, audience.predicate()));
+    }
+
+    /** A copy that publishes only to the hosts where an SQL condition holds. */
+    public Multicast where(String condition) {
+        return new Multicast(bridge, name, SqlErrors.checked(() -> Audience.zone(audience.place(), condition)));
+    }
+
+    public Delivery publish(String text) {
+        return publish(text.getBytes(UTF_8));
+    }
+
+    /** Returns which hosts' subscribers have it, and which may not. */
+    public Delivery publish(byte[] data) {
+        return publish(List.of(data));
+    }
+
+    /** Publishes several in order. The receivers of the result have them all. */
+    public Delivery publish(List<byte[]> messages) {
+        return bridge.await(publishing(messages));
+    }
+
+    /** Queues a message behind those before it. Messages that wait together share packets. */
+    public CompletableFuture<Delivery> publishAsync(byte[] data) {
+        return bridge.begin(publishing(List.of(data)));
+    }
+
+    /** Returns once the listener will get whatever is published next. */
+    public Subscription subscribe(MessageListener listener) {
+        Inbox inbox = new Inbox(bridge, listener);
+        CompletableFuture<Void> ready = new CompletableFuture<>();
+        Subscription subscription = bridge.subscribe(
+                coordination -> coordination.subscribers().subscribe(name, inbox, () -> ready.complete(null)));
+        Subscription both = () -> {
+            inbox.close();
+            subscription.close();
+        };
+        try {
+            bridge.await(coordination -> ready);
+        } catch (OrreryException e) {
+            both.close();
+            throw e;
+        }
+        return both;
+    }
+
+    private Function<Coordination, CompletableFuture<Delivery>> publishing(List<byte[]> messages) {
+        List<byte[]> copies = messages.stream().map(byte[]::clone).toList();
+        return coordination -> coordination.publisher().publish(name, copies, audience);
+    }
+}

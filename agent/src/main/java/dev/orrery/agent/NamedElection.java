@@ -1,0 +1,61 @@
+package dev.orrery.agent;
+
+import dev.orrery.coordination.elections.Elections;
+import dev.orrery.coordination.elections.Leadership;
+import dev.orrery.protocol.Watch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+
+/**
+ * An election of the best live candidate. It is eventual: each side of a partition has its own leader, and two may
+ * overlap for a moment when one takes over. Where that would do harm, use a lock.
+ *
+ * <p>A listener is called on a worker thread, at once and at each change; one that falls behind skips to the latest.
+ */
+public final class NamedElection {
+    private final Bridge bridge;
+    private final String name;
+    private final String zone;
+
+    NamedElection(Bridge bridge, String name, String zone) {
+        this.bridge = bridge;
+        this.name = name;
+        this.zone = zone;
+    }
+
+    /** The separate election of this name among one zone's hosts. */
+    public NamedElection in(String otherZone) {
+        return new NamedElection(bridge, name, otherZone);
+    }
+
+    /** Who leads, from local tables. */
+    public Leadership leader() {
+        return bridge.call(coordination -> coordination.elections().leader(name, zone));
+    }
+
+    public Subscription watch(Consumer<Leadership> listener) {
+        return listen(listener, (elections, told) -> elections.follow(name, zone, told));
+    }
+
+    /** Stands until the subscription or the agent closes. The highest priority wins, and then the first host by name. */
+    public Subscription stand(long priority, Consumer<Leadership> listener) {
+        return listen(listener, (elections, told) -> elections.stand(name, zone, priority, told));
+    }
+
+    private Subscription listen(
+            Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Watch> enrol) {
+        AtomicBoolean open = new AtomicBoolean(true);
+        Mailbox<Leadership> mailbox = new Mailbox<>(bridge::execute, leadership -> {
+            if (open.get()) {
+                listener.accept(leadership);
+            }
+        });
+        Subscription subscription =
+                bridge.subscribe(coordination -> enrol.apply(coordination.elections(), mailbox::offer));
+        return () -> {
+            open.set(false);
+            subscription.close();
+        };
+    }
+}

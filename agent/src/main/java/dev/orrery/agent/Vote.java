@@ -1,0 +1,59 @@
+package dev.orrery.agent;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.VoteCount;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+
+/** A vote in which each host has one ballot. Its settings return a changed copy. */
+public final class Vote {
+    private final Bridge bridge;
+    private final String name;
+    private final Terms terms;
+
+    Vote(Bridge bridge, String name, Terms terms) {
+        this.bridge = bridge;
+        this.name = name;
+        this.terms = terms;
+    }
+
+    /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
+    public Vote generation(long generation) {
+        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()));
+    }
+
+    /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
+    public Vote retain(Duration time) {
+        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)));
+    }
+
+    public long cast(String choice) {
+        return cast(choice, 1);
+    }
+
+    /** Returns the generation, once two hosts have stored the ballot. Repeating it is harmless; changing it is refused. */
+    public long cast(String choice, long weight) {
+        return bridge.await(coordination -> coordination.votes().vote(name, choice, weight, terms));
+    }
+
+    /** Asks every host for the ballots that it holds. */
+    public VoteCount tally(Quorum quorum) {
+        return tally(quorum, Duration.ZERO);
+    }
+
+    /** The same, again until a choice has the quorum or the time is up. */
+    public VoteCount tally(Quorum quorum, Duration wait) {
+        return bridge.await(counting(quorum, wait));
+    }
+
+    public CompletableFuture<VoteCount> tallyAsync(Quorum quorum, Duration wait) {
+        return bridge.begin(counting(quorum, wait));
+    }
+
+    private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
+        return coordination -> coordination.votes().tally(name, terms.generation(), quorum, Bridge.millis(wait));
+    }
+}

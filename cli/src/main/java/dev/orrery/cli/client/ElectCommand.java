@@ -1,0 +1,52 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.Names;
+import dev.orrery.sql.Value;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = {
+            "Stand in an election for as long as this command runs.",
+            "It prints a line now and at each change: `leading HOST` while this candidate leads, else `following HOST`.",
+            "An election is eventual: each side of a partition has its own leader, and two may overlap for a moment. Where that would do harm, use `orrery lock`."
+        },
+        footer = "%nExample: orrery elect scheduler --priority 10")
+public final class ElectCommand extends ClientCommand {
+    static final String ZONE = "The election among this zone's hosts, which is apart from the whole cluster's.";
+
+    @Parameters(paramLabel = "NAME", description = "The election's name.")
+    private String name = "";
+
+    @Option(
+            names = "--priority",
+            paramLabel = "P",
+            description = "A whole number. The highest wins, and then the first host by name (default: 0).")
+    private long priority;
+
+    @Option(names = "--zone", paramLabel = "ZONE", description = ZONE)
+    private String zone = Names.ROOT;
+
+    @Mixin
+    private LineFormat format = new LineFormat();
+
+    @Override
+    int run(Terminal terminal) {
+        Map<String, Object> body = Map.of("priority", priority, "zone", zone);
+        return Events.follow(agent(), path(name), body, terminal, (event, json) -> {
+            Fields now = new Fields(json);
+            String role = now.get("leading").equals(Value.of(true)) ? "leading " : "following ";
+            terminal.print(format.line(json, role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));
+            return true;
+        });
+    }
+
+    static String path(String name) {
+        return "/v1/elections/" + Inputs.name(name, "an election");
+    }
+}

@@ -1,0 +1,43 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.output.Format;
+import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.SafeText;
+import dev.orrery.server.Json;
+import dev.orrery.sql.Value;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The fields of a reply that is not an answer. */
+final class Fields {
+    private final String json;
+    private final Map<String, Value> values;
+
+    Fields(String json) {
+        this.json = json.strip();
+        this.values = Json.fields(json);
+    }
+
+    Value get(String name) {
+        return values.getOrDefault(name, Value.NULL);
+    }
+
+    String text(String name) {
+        return get(name).display();
+    }
+
+    List<Value> list(String name) {
+        return get(name) instanceof Value.Array array ? array.items() : List.of();
+    }
+
+    /** Some fields as a table of one row; in JSON, the whole reply. */
+    String render(Format format, String... columns) {
+        if (format == Format.JSON) {
+            return SafeText.line(json) + "\n";
+        }
+        List<Value> row = Stream.of(columns).map(this::get).toList();
+        return format.render(new Result(Value.of(Map.of("columns", List.of(columns), "rows", List.of(row)))
+                .toJson()));
+    }
+}

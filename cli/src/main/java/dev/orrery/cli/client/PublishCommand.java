@@ -1,0 +1,129 @@
+package dev.orrery.cli.client;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = {
+            "Send a message to a topic's subscribers, and print how many hosts got it.",
+            "Exit with 3 if some may not have. Messages are not stored."
+        },
+        footer = "%nExample: orrery publish cache flush --where \"role = 'web'\"")
+public final class PublishCommand extends PrintingCommand {
+    private static final int MAX_BATCH_CHARS = 1 << 20;
+    private static final int LINE_OVERHEAD_CHARS = 32;
+
+    @Parameters(index = "0", paramLabel = "TOPIC", description = "The topic's name.")
+    private String topic = "";
+
+    @Parameters(index = "1", paramLabel = "DATA", arity = "0..1", description = Payload.HELP)
+    private @Nullable String data;
+
+    @Option(names = "--lines", description = "In place of DATA, send each line of standard input as a message.")
+    private boolean lines;
+
+    @Option(names = "--where", paramLabel = "SQL", description = "Only to the hosts where this condition holds.")
+    private String where = "";
+
+    @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
+    private String zone = Names.ROOT;
+
+    private @Nullable Set<Value> receivers;
+    private final Set<String> missing = new TreeSet<>();
+    private Value failed = Value.of(0);
+
+    @Override
+    int run(Terminal terminal) {
+        if (lines == (data != null)) {
+            throw new OrreryException(BAD_INPUT, "give either DATA or --lines (see `orrery publish --help`)");
+        }
+        if (data != null) {
+            send(agent(), "data_base64", Payload.base64(data, terminal));
+        } else {
+            sendLines(agent(), terminal);
+        }
+        List<Value> got = receivers == null ? List.of() : List.copyOf(receivers);
+        Map<String, Object> receipt =
+                Map.of("delivered", got.size(), "receivers", got, "missing", List.copyOf(missing), "failed", failed);
+        String json = Value.of(new TreeMap<>(receipt)).toJson();
+        terminal.print(new Fields(json).render(format, "delivered"));
+        if (!failed.equals(Value.of(0))) {
+            terminal.say(failed.display() + " of the hosts have failed: see `orrery members --status failed`");
+        }
+        if (!missing.isEmpty()) {
+            terminal.say("may not have got it: " + String.join(", ", missing));
+        }
+        return missing.isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
+    }
+
+    /** Sends what has come whenever no more is waiting, so that a slow source is not held back. */
+    private void sendLines(AgentClient agent, Terminal terminal) {
+        BufferedReader input = new BufferedReader(new InputStreamReader(terminal.in(), UTF_8.newDecoder()));
+        List<String> batch = new ArrayList<>();
+        int chars = 0;
+        try {
+            for (String line = readLine(input); line != null; line = readLine(input)) {
+                batch.add(line);
+                chars += line.length() + LINE_OVERHEAD_CHARS;
+                if (chars > MAX_BATCH_CHARS || !input.ready()) {
+                    send(agent, "messages", batch);
+                    batch.clear();
+                    chars = 0;
+                }
+            }
+        } catch (IOException e) {
+            throw Payload.unreadable(e);
+        }
+        if (!batch.isEmpty()) {
+            send(agent, "messages", batch);
+        }
+    }
+
+    /** Unlike the reader's own, it stops at the limit on a message. */
+    private static @Nullable String readLine(BufferedReader input) throws IOException {
+        StringBuilder line = new StringBuilder();
+        int next = input.read();
+        for (; next >= 0 && next != '\n' && line.length() <= Inputs.MAX_DATA_BYTES; next = input.read()) {
+            line.append((char) next);
+        }
+        boolean crlf = next == '\n' && !line.isEmpty() && line.charAt(line.length() - 1) == '\r';
+        return next < 0 && line.isEmpty() ? null : line.substring(0, line.length() - (crlf ? 1 : 0));
+    }
+
+    private void send(AgentClient agent, String field, Object content) {
+        Fields receipt =
+                new Fields(agent.call("POST", path(topic), Map.of(field, content, "where", where, "zone", zone)));
+        Set<Value> got = new LinkedHashSet<>(receipt.list("receivers"));
+        if (receivers != null) {
+            got.retainAll(receivers);
+        }
+        receivers = got;
+        receipt.list("missing").forEach(name -> missing.add(name.display()));
+        failed = receipt.get("failed");
+    }
+
+    static String path(String topic) {
+        return "/v1/topics/" + Inputs.name(topic, "a topic");
+    }
+}

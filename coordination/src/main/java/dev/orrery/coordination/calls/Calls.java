@@ -1,0 +1,185 @@
+package dev.orrery.coordination.calls;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.coordination.support.Mail;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
+import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call goes down the tree, and who took it comes back up; each reply then goes straight to the caller when its handler
+ * ends. So a call ends as soon as the last reply is in, and the caller knows by name who did not reply.
+ */
+public final class Calls {
+    public static final long MAX_TIMEOUT_MILLIS = 3_600_000;
+
+    private static final String TOPIC = "call";
+    private static final int MAX_RUNNING = 64;
+    private static final int MAX_OPEN = 1024;
+    private static final int MAX_REPLY_BYTES = 32 << 20;
+    private static final byte[] NOTHING = {};
+    private static final List<CallReply.Status> STATUSES = List.of(CallReply.Status.values());
+
+    /** Starts a call's work and returns at once. It must later give exactly one reply, on the node's thread. */
+    public interface Handler {
+        void start(Call call, BiConsumer<CallReply.Status, byte[]> reply);
+    }
+
+    private final Platform platform;
+    private final Mail mail;
+    private final Map<String, Handler> handlers = new HashMap<>(2);
+
+    /** The calls that may yet come again through another representative. */
+    private final Set<Long> taken = new HashSet<>(2);
+
+    private int running;
+    private int open;
+
+    public Calls(Platform platform, Mail mail) {
+        this.platform = platform;
+        this.mail = mail;
+        platform.respond(TOPIC, this::take);
+    }
+
+    public Watch handle(String name, Handler handler) {
+        String key = Inputs.name(name, "a handler");
+        if (handlers.putIfAbsent(key, handler) != null) {
+            throw new OrreryException(CONFLICT, "this host already has a handler named " + key);
+        }
+        return () -> handlers.remove(key, handler);
+    }
+
+    /** Runs a handler, at most once, on each host of an audience. */
+    public CompletableFuture<CallResult> call(String name, byte[] data, Audience audience, long timeoutMillis) {
+        byte[] request = new ByteWriter()
+                .text(Inputs.name(name, "a handler"))
+                .bytes(Inputs.data(data))
+                .varint(Inputs.within(timeoutMillis, 1, MAX_TIMEOUT_MILLIS, "the timeout in milliseconds"))
+                .toByteArray();
+        if (open >= MAX_OPEN) {
+            throw new OrreryException(UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " calls open");
+        }
+        open++;
+        Gathering gathering = new Gathering();
+        platform.ask(
+                audience,
+                TOPIC,
+                new ByteWriter().fixed64(gathering.box).raw(request).toByteArray(),
+                gathering::sent);
+        platform.soon(() -> platform.after(timeoutMillis, gathering::expire));
+        return gathering.done;
+    }
+
+    private byte[] take(String caller, ByteReader in) {
+        long box = in.fixed64();
+        Call call = new Call(in.text(), caller, in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
+        Handler handler = handlers.get(call.name());
+        if (handler != null && taken.add(box)) {
+            platform.after(3 * Fabric.ASK_MILLIS, () -> taken.remove(box));
+            if (running >= MAX_RUNNING) {
+                reply(caller, box, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
+            } else {
+                running++;
+                handler.start(call, (status, data) -> {
+                    running--;
+                    reply(caller, box, status, data);
+                });
+            }
+        }
+        return new ByteWriter().bool(taken.contains(box)).toByteArray();
+    }
+
+    private void reply(String caller, long box, CallReply.Status status, byte[] data) {
+        if (data.length > Inputs.MAX_DATA_BYTES) {
+            String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
+            reply(caller, box, CallReply.Status.FAILED, bytes(reason));
+        } else {
+            mail.reply(caller, box, out -> out.varint(status.ordinal()).bytes(data));
+        }
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
+    }
+
+    private final class Gathering {
+        final CompletableFuture<CallResult> done = new CompletableFuture<>();
+        final long box = mail.open(this::replied);
+        private final Map<String, CallReply> replies = new TreeMap<>();
+        private final Set<String> awaited = new HashSet<>();
+        private @Nullable Responses responses;
+        private long replyBytes;
+        private boolean expired;
+        private boolean closed;
+
+        void sent(Responses arrived) {
+            responses = arrived;
+            arrived.replies().forEach((host, took) -> {
+                if (took.length == 0 || took[0] == 0) {
+                    replies.put(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
+                } else if (!replies.containsKey(host)) {
+                    awaited.add(host);
+                }
+            });
+            settle();
+        }
+
+        void expire() {
+            expired = true;
+            settle();
+        }
+
+        private void replied(String host, ByteReader in) {
+            CallReply reply = new CallReply(host, in.oneOf(STATUSES), in.bytes());
+            if (!replies.containsKey(host)) {
+                replyBytes += reply.data().length;
+                if (replyBytes > MAX_REPLY_BYTES) {
+                    String reason = "the replies together are past the limit of " + (MAX_REPLY_BYTES >> 20) + " MiB";
+                    reply = new CallReply(host, CallReply.Status.FAILED, bytes(reason));
+                }
+                replies.put(host, reply);
+                awaited.remove(host);
+                settle();
+            }
+        }
+
+        private void settle() {
+            Responses sent = responses;
+            if (closed || sent == null || !(expired || awaited.isEmpty())) {
+                return;
+            }
+            closed = true;
+            open--;
+            mail.close(box);
+            awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
+            OrreryException error = sent.error();
+            if (error != null) {
+                done.completeExceptionally(error);
+            } else {
+                done.complete(
+                        new CallResult(List.copyOf(replies.values()), sent.hosts(), sent.missing(), sent.failed()));
+            }
+            // Its timer may hold this object for long yet.
+            replies.clear();
+        }
+    }
+}

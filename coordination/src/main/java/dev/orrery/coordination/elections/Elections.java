@@ -1,0 +1,151 @@
+package dev.orrery.coordination.elections;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Watch;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A candidate posts its rank under the election's name, and the fleet folds the least of each name to every host. So a
+ * candidacy goes as a host's attributes do, and each side of a partition has its own leader.
+ */
+public final class Elections {
+    private static final int DIGITS = 16;
+    private static final HexFormat HEX = HexFormat.of();
+
+    private record Election(String name, String zone) {
+        static Election of(String name, String zone) {
+            return new Election(Inputs.name(name, "an election"), Names.zone(zone));
+        }
+
+        String key() {
+            return name + zone;
+        }
+    }
+
+    private final Platform platform;
+    private final List<Follower> followers = new ArrayList<>(0);
+    private Map<String, String> seen = Map.of();
+    private long candidacies;
+
+    public Elections(Platform platform) {
+        this.platform = platform;
+        platform.observe(this::tellChanges);
+    }
+
+    public Leadership leader(String name, String zone) {
+        Election election = Election.of(name, zone);
+        return leadership(election, platform.least().get(election.key()), "");
+    }
+
+    /** Tells the listener who leads, now and at each change. */
+    public Watch follow(String name, String zone, Consumer<Leadership> listener) {
+        platform.requireJoined();
+        return add(new Follower(Election.of(name, zone), "", listener));
+    }
+
+    /** The same, as a candidate until it is cancelled. The highest priority wins, and then the first host by name. */
+    public Watch stand(String name, String zone, long priority, Consumer<Leadership> listener) {
+        Election election = Election.of(name, zone);
+        if (!Names.isBelow(platform.name(), election.zone)) {
+            throw new OrreryException(
+                    BAD_INPUT, platform.name() + " is not in the zone " + election.zone + ", so it cannot stand there");
+        }
+        platform.requireJoined();
+        // Ranks order as text: the priority, reversed; the host; and the earlier of two candidacies on one host.
+        String rank = HEX.toHexDigits(priority ^ Long.MAX_VALUE) + platform.name() + "\n" + candidacy();
+        Follower candidate = new Follower(election, rank, listener);
+        post(election, Stream.concat(followers.stream(), Stream.of(candidate)));
+        return add(candidate);
+    }
+
+    private String candidacy() {
+        String digits = Long.toHexString(candidacies++);
+        return (char) ('a' + digits.length()) + digits;
+    }
+
+    private Watch add(Follower follower) {
+        followers.add(follower);
+        platform.soon(() -> follower.tell(ranks()));
+        return follower;
+    }
+
+    private void post(Election election, Stream<Follower> all) {
+        Optional<String> best = all.filter(follower -> follower.election.equals(election) && !follower.rank.isEmpty())
+                .map(follower -> follower.rank)
+                .min(Comparator.naturalOrder());
+        platform.post(election.key(), best.orElse(null));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // An unchanged board is the same map.
+    private void tellChanges() {
+        Map<String, String> ranks = followers.isEmpty() ? Map.of() : ranks();
+        if (ranks != seen) {
+            seen = ranks;
+            List.copyOf(followers).forEach(follower -> follower.tell(ranks));
+        }
+    }
+
+    /** A host that cannot see the fleet knows of no leader, and so stops leading. */
+    private Map<String, String> ranks() {
+        try {
+            return platform.least();
+        } catch (OrreryException unavailable) {
+            return Map.of();
+        }
+    }
+
+    private static Leadership leadership(Election election, @Nullable String best, String own) {
+        if (best == null) {
+            return new Leadership(election.name, election.zone, Optional.empty(), 0, false);
+        }
+        long priority = HexFormat.fromHexDigitsToLong(best, 0, DIGITS) ^ Long.MAX_VALUE;
+        String host = best.substring(DIGITS, best.indexOf('\n'));
+        return new Leadership(election.name, election.zone, Optional.of(host), priority, best.equals(own));
+    }
+
+    private final class Follower implements Watch {
+        private final Election election;
+        private final Consumer<Leadership> listener;
+
+        /** Empty if it only watches. */
+        private final String rank;
+
+        private @Nullable Leadership told;
+        private boolean cancelled;
+
+        Follower(Election election, String rank, Consumer<Leadership> listener) {
+            this.election = election;
+            this.rank = rank;
+            this.listener = listener;
+        }
+
+        void tell(Map<String, String> ranks) {
+            Leadership now = leadership(election, ranks.get(election.key()), rank);
+            if (!cancelled && !now.equals(told)) {
+                told = now;
+                listener.accept(now);
+            }
+        }
+
+        @Override
+        public void cancel() {
+            cancelled = true;
+            if (followers.remove(this) && !rank.isEmpty()) {
+                post(election, followers.stream());
+            }
+        }
+    }
+}

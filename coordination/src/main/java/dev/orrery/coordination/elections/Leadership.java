@@ -1,0 +1,12 @@
+package dev.orrery.coordination.elections;
+
+import java.util.Optional;
+
+/**
+ * Who leads an election, as far as this host knows.
+ *
+ * @param leader the best live candidate's host; empty if there is none
+ * @param priority that candidate's
+ * @param leading whether it is the very candidacy that is being told
+ */
+public record Leadership(String name, String zone, Optional<String> leader, long priority, boolean leading) {}

@@ -1,0 +1,127 @@
+package dev.orrery.coordination.hosts;
+
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * One breadth-first search of a mesh. Each host that is asked says whether it matches and who its neighbours are, so the
+ * distances are over all links, and not only those of the tree.
+ */
+final class Rings {
+    private static final String TOPIC = "locate";
+
+    /** Past this many, one question to everyone costs less than one to each. */
+    private static final int MAX_ASKED_SINGLY = 64;
+
+    private record Report(boolean matches, List<String> neighbors) {}
+
+    private final Platform platform;
+    private final Search search;
+    private final CompletableFuture<Answer> done = new CompletableFuture<>();
+    private final Map<String, Report> reports = new HashMap<>();
+    private final Set<String> reached = new HashSet<>();
+    private final Set<String> missing = new TreeSet<>();
+    private final Map<String, Long> found = new LinkedHashMap<>();
+    private boolean askedEveryone;
+    private int outstanding;
+    private long failed;
+
+    Rings(Platform platform, Search search) {
+        this.platform = platform;
+        this.search = search;
+    }
+
+    static void answerOn(Platform platform) {
+        platform.respond(
+                TOPIC,
+                (sender, in) -> new ByteWriter()
+                        .bool(platform.matches(in.text()))
+                        .list(platform.peers(), (neighbor, out) -> out.text(neighbor))
+                        .toByteArray());
+    }
+
+    CompletableFuture<Answer> start() {
+        reached.add(platform.name());
+        ask(List.of(platform.name()), 0);
+        return done;
+    }
+
+    private void ask(List<String> ring, long hops) {
+        askedEveryone = reached.size() > MAX_ASKED_SINGLY;
+        List<Audience> audiences = askedEveryone
+                ? List.of(Audience.EVERYONE)
+                : ring.stream().map(Audience::host).toList();
+        byte[] question = new ByteWriter().text(search.condition).toByteArray();
+        outstanding = audiences.size();
+        for (Audience audience : audiences) {
+            platform.ask(audience, TOPIC, question, responses -> {
+                take(responses);
+                if (--outstanding == 0) {
+                    advance(ring, hops);
+                }
+            });
+        }
+    }
+
+    private void take(Responses responses) {
+        OrreryException error = responses.error();
+        if (error != null && error.kind() != NOT_FOUND) {
+            done.completeExceptionally(error);
+        }
+        missing.addAll(responses.missing());
+        failed = askedEveryone ? responses.failed() : failed + responses.failed();
+        responses.replies().forEach((host, reply) -> {
+            try {
+                ByteReader in = new ByteReader(reply);
+                reports.put(host, new Report(in.bool(), in.list(ByteReader::text)));
+            } catch (MalformedException unreadable) {
+                missing.add(host);
+            }
+        });
+    }
+
+    private void advance(List<String> first, long firstHops) {
+        List<String> ring = first;
+        for (long hops = firstHops; !done.isDone(); hops++) {
+            ring = visit(ring, hops);
+            if (ring.isEmpty() || found.size() == search.limit) {
+                Answer asked = new Answer(
+                        Names.ROOT, List.of(), List.of(), reports.size(), List.copyOf(missing), failed, 0, List.of());
+                done.complete(Locator.answer(asked, found));
+            } else if (!askedEveryone) {
+                ask(ring, hops + 1);
+                return;
+            }
+        }
+    }
+
+    /** Notes a ring's matches, and returns the next ring. */
+    private List<String> visit(List<String> ring, long hops) {
+        Set<String> next = new TreeSet<>();
+        for (String host : ring) {
+            Report report = reports.getOrDefault(host, new Report(false, List.of()));
+            if (report.matches && found.size() < search.limit) {
+                found.put(host, hops);
+            }
+            report.neighbors.stream().filter(reached::add).forEach(next::add);
+        }
+        return List.copyOf(next);
+    }
+}

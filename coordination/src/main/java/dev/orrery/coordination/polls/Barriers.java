@@ -1,0 +1,115 @@
+package dev.orrery.coordination.polls;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A barrier opens when enough distinct waiters have arrived, whether or not they are still there. */
+public final class Barriers {
+    public static final long DEFAULT_RETENTION_MILLIS = 3_600_000;
+
+    private static final long MAX_COUNT = 1_000_000;
+
+    private final Platform platform;
+    private final Petitioner petitioner;
+    private final Ledger ledger;
+
+    Barriers(Platform platform, Petitioner petitioner, Ledger ledger) {
+        this.platform = platform;
+        this.petitioner = petitioner;
+        this.ledger = ledger;
+    }
+
+    /**
+     * Arrives, and waits. Given no generation, a waiter returns to the one that it arrived at and was never told that it
+     * had passed; otherwise it goes to the latest that it has not passed. Cancelling the result, from any thread, gives up
+     * the wait but not the arrival.
+     *
+     * @param party empty, or a name that tells this waiter from others on the host
+     */
+    public CompletableFuture<Passage> await(String name, long count, String party, Terms terms, long timeoutMillis) {
+        Subject subject = Subject.barrier(name);
+        Inputs.within(count, 1, MAX_COUNT, "the count");
+        Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
+        Ballot arrival = new Ballot(platform.name(), party.isEmpty() ? "" : Inputs.name(party, "a party"), "", 1, "");
+        Wait wait = new Wait(arrival, count, timeoutMillis);
+        petitioner.bring(subject, terms, count, arrival, wait.done, wait);
+        platform.soon(wait::begin);
+        return wait.done;
+    }
+
+    /** Completes once the journal says which waiters have passed, so that a host can stop. */
+    public CompletableFuture<Void> saved() {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        ledger.store(error -> {
+            if (error == null) {
+                done.complete(null);
+            } else {
+                done.completeExceptionally(new OrreryException(UNAVAILABLE, error));
+            }
+        });
+        return done;
+    }
+
+    private final class Wait implements Petitioner.Listener {
+        final CompletableFuture<Passage> done = new CompletableFuture<>();
+        private final Ballot arrival;
+        private final long count;
+        private final long timeoutMillis;
+        private @Nullable Round arrivedAt;
+        private long deadline;
+
+        Wait(Ballot arrival, long count, long timeoutMillis) {
+            this.arrival = arrival;
+            this.count = count;
+            this.timeoutMillis = timeoutMillis;
+        }
+
+        void begin() {
+            deadline = platform.now() + timeoutMillis;
+            check();
+        }
+
+        /** Telling comes before the note of it, so that a waiter that dies between them passes again. */
+        @Override
+        public void heard(Round round) {
+            if (round.voters() >= count && done.complete(passage(round, true))) {
+                ledger.pass(round, arrival.party());
+            }
+        }
+
+        @Override
+        public void stored(Round round) {
+            arrivedAt = round;
+            giveUpIfDue();
+        }
+
+        private void check() {
+            giveUpIfDue();
+            if (!done.isDone()) {
+                long left = deadline - platform.now();
+                platform.after(left > 0 ? Math.min(left, Petition.REPEAT_MILLIS) : Petition.REPEAT_MILLIS, this::check);
+            }
+        }
+
+        private void giveUpIfDue() {
+            Round round = arrivedAt;
+            if (round == null) {
+                return;
+            }
+            if (!round.isLive(platform.now())) {
+                done.completeExceptionally(round.subject.expired(round.generation));
+            } else if (platform.now() >= deadline && round.voters() < count) {
+                done.complete(passage(round, false));
+            }
+        }
+
+        private Passage passage(Round round, boolean passed) {
+            return new Passage(round.subject.name(), round.generation, round.voters(), count, passed);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Asks every host what it holds of a vote or a barrier. */
+final class Census {
+    private static final String TOPIC = "census";
+
+    /** The latest round, and the one before, whose last waiters may not have heard that it ended. */
+    private static final int LATEST_ROUNDS = 2;
+
+    private final Platform platform;
+    private final Ledger ledger;
+
+    Census(Platform platform, Ledger ledger) {
+        this.platform = platform;
+        this.ledger = ledger;
+        platform.respond(TOPIC, (sender, in) -> report(Subject.read(in), in.varint()));
+    }
+
+    /** Gathers the latest rounds, and that of a generation or else the expired one that stands for it. */
+    void take(Subject subject, long generation, BiConsumer<List<Extract>, Responses> done) {
+        ByteWriter out = new ByteWriter();
+        subject.write(out);
+        platform.ask(Audience.EVERYONE, TOPIC, out.varint(generation).toByteArray(), responses -> {
+            List<Extract> extracts = new ArrayList<>();
+            List<String> missing = new ArrayList<>(responses.missing());
+            responses.replies().forEach((host, reply) -> {
+                try {
+                    extracts.addAll(Extract.readAll(new ByteReader(reply), platform.now()));
+                } catch (MalformedException unreadable) {
+                    missing.add(host);
+                }
+            });
+            done.accept(
+                    extracts,
+                    new Responses(
+                            responses.replies(), responses.hosts(), missing, responses.failed(), responses.error()));
+        });
+    }
+
+    /** The round of a generation; failing that, a later one that expired, since it too must then have. */
+    static Optional<Round> find(NavigableMap<Long, Round> rounds, long generation, long now) {
+        return rounds.tailMap(generation, true).values().stream()
+                .filter(round -> round.generation == generation || !round.isLive(now))
+                .findFirst();
+    }
+
+    private byte @Nullable [] report(Subject subject, long generation) {
+        NavigableMap<Long, Round> rounds = ledger.rounds(subject);
+        if (rounds.isEmpty()) {
+            return null;
+        }
+        Stream<Round> latest = rounds.descendingMap().values().stream().limit(LATEST_ROUNDS);
+        Stream<Round> named = generation == 0 ? Stream.empty() : find(rounds, generation, platform.now()).stream();
+        List<Extract> extracts = Stream.concat(latest, named)
+                .distinct()
+                .flatMap(round -> round.extracts().stream())
+                .toList();
+        return Extract.write(extracts, new ByteWriter(), platform.now()).toByteArray();
+    }
+}

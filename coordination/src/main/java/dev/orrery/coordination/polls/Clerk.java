@@ -1,0 +1,211 @@
+package dev.orrery.coordination.polls;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.support.Mail;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
+
+/** Records the ballots that hosts bring, and tells a barrier's waiters when it is full. */
+final class Clerk {
+    /** How long a census is relied on, unless the hub moves first. */
+    private static final long CENSUS_MILLIS = 60_000;
+
+    private static final long WAITER_MILLIS = 5 * Petition.REPEAT_MILLIS;
+
+    private record Question(Subject subject, long generation) {}
+
+    private record Waiter(Petition petition, long untilMillis) {}
+
+    private final Platform platform;
+    private final Mail mail;
+    private final Ledger ledger;
+    private final Census census;
+
+    /** The generation from which the ledger is known to hold all that the fleet did. */
+    private final Map<Subject, Long> informedFrom = new HashMap<>(2);
+
+    private final Map<Question, Map<Long, Petition>> awaitingCensus = new HashMap<>(2);
+    private final Map<Round, Map<Long, Waiter>> waiters = new HashMap<>(2);
+    private String hub = "";
+
+    Clerk(Platform platform, Mail mail, Ledger ledger, Census census) {
+        this.platform = platform;
+        this.mail = mail;
+        this.ledger = ledger;
+        this.census = census;
+        ledger.listen((round, news, source) -> release(round));
+        platform.observe(() -> {
+            if (!informedFrom.isEmpty() && !platform.hub().equals(hub)) {
+                informedFrom.clear();
+            }
+        });
+    }
+
+    byte @Nullable [] receive(String sender, ByteReader in) {
+        Petition petition = Petition.read(in, platform.now());
+        if (!petition.ballot().host().equals(sender)) {
+            throw new MalformedException(sender + " brought another host's ballot");
+        }
+        petition.known().forEach(extract -> ledger.merge(extract, sender));
+        Long from = informedFrom.get(petition.subject());
+        if (from != null && (petition.generation() == 0 || petition.generation() >= from)) {
+            decide(petition);
+        } else {
+            inform(new Question(petition.subject(), petition.generation()), petition);
+        }
+        return null;
+    }
+
+    private void inform(Question question, Petition petition) {
+        Map<Long, Petition> queue = awaitingCensus.computeIfAbsent(question, unused -> new LinkedHashMap<>());
+        boolean first = queue.isEmpty();
+        queue.put(petition.box(), petition);
+        if (!first) {
+            return;
+        }
+        Subject subject = question.subject;
+        census.take(subject, question.generation, (extracts, responses) -> {
+            awaitingCensus.remove(question);
+            OrreryException error = responses.error();
+            if (error != null) {
+                queue.values().forEach(waiting -> refuse(waiting, error));
+                return;
+            }
+            extracts.forEach(extract -> ledger.merge(extract, platform.name()));
+            NavigableMap<Long, Round> rounds = ledger.rounds(subject);
+            hub = platform.hub();
+            if (informedFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
+                platform.after(CENSUS_MILLIS, () -> informedFrom.remove(subject));
+            }
+            queue.values().forEach(this::decide);
+        });
+    }
+
+    private void decide(Petition petition) {
+        try {
+            Round round = record(petition);
+            if (petition.subject().isBarrier() && !round.isReleased()) {
+                hold(round, petition);
+            }
+            confirm(round, petition);
+        } catch (OrreryException refusal) {
+            refuse(petition, refusal);
+        }
+    }
+
+    private Round record(Petition petition) {
+        long now = platform.now();
+        Subject subject = petition.subject();
+        long generation = petition.generation() > 0 ? petition.generation() : current(petition);
+        Round round = Census.find(ledger.rounds(subject), generation, now).orElse(null);
+        List<Ballot> ballot = List.of(petition.ballot());
+        if (round == null) {
+            if (!ledger.makeRoom()) {
+                throw new OrreryException(
+                        UNAVAILABLE,
+                        "the fleet holds its limit of " + Ledger.MAX_ROUNDS
+                                + " votes and barriers; give a shorter --retain");
+            }
+            Deadline deadline = new Deadline(now + petition.retentionMillis(), true);
+            return ledger.merge(
+                    new Extract(subject, generation, petition.count(), 0, deadline, ballot), platform.name());
+        }
+        if (!round.isLive(now)) {
+            throw subject.expired(generation);
+        }
+        if (round.count() != petition.count()) {
+            throw new OrreryException(
+                    CONFLICT,
+                    "generation " + generation + " of " + subject + " waits for " + round.count() + ", not "
+                            + petition.count() + "; give that --count, or --generation " + (generation + 1)
+                            + " to start afresh");
+        }
+        for (Ballot cast : round.ballotsOf(petition.ballot().voter())) {
+            if (!cast.agreesWith(petition.ballot())) {
+                throw new OrreryException(
+                        CONFLICT,
+                        cast.host() + " has voted '" + cast.choice() + "' with weight " + cast.weight()
+                                + " in generation "
+                                + generation + " of " + subject + ", and a ballot cannot be changed; --generation "
+                                + (generation + 1) + " starts afresh");
+            }
+        }
+        return ledger.merge(round.extract(ballot), platform.name());
+    }
+
+    /** The latest generation, unless it expired or this waiter has passed it; but first one that it is still waiting at. */
+    private long current(Petition petition) {
+        long now = platform.now();
+        NavigableMap<Long, Round> later = ledger.rounds(petition.subject()).tailMap(petition.passed(), false);
+        if (later.isEmpty()) {
+            return petition.passed() + 1;
+        }
+        if (petition.subject().isBarrier()) {
+            for (Round round : later.descendingMap().values()) {
+                if (round.isLive(now)
+                        && !round.ballotsOf(petition.ballot().voter()).isEmpty()) {
+                    return round.generation;
+                }
+            }
+        }
+        Round latest = later.lastEntry().getValue();
+        return latest.isLive(now) ? latest.generation : latest.generation + 1;
+    }
+
+    private void hold(Round round, Petition petition) {
+        if (!waiters.containsKey(round)) {
+            platform.after(WAITER_MILLIS, () -> dismissSilent(round));
+        }
+        waiters.computeIfAbsent(round, unused -> new LinkedHashMap<>())
+                .put(petition.box(), new Waiter(petition, platform.now() + WAITER_MILLIS));
+    }
+
+    private void dismissSilent(Round round) {
+        Map<Long, Waiter> waiting = waiters.get(round);
+        if (waiting != null) {
+            waiting.values().removeIf(waiter -> waiter.untilMillis <= platform.now());
+            if (waiting.isEmpty()) {
+                waiters.remove(round);
+            } else {
+                platform.after(WAITER_MILLIS, () -> dismissSilent(round));
+            }
+        }
+    }
+
+    private void release(Round round) {
+        Map<Long, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
+        if (waiting != null) {
+            waiting.values().forEach(waiter -> confirm(round, waiter.petition));
+        }
+    }
+
+    /** Says only what is on the disk by the time that it is said. */
+    private void confirm(Round round, Petition petition) {
+        Extract extract = round.extract(List.of(petition.ballot()));
+        ledger.store(error -> {
+            if (error == null) {
+                mail.reply(
+                        petition.ballot().host(), petition.box(), out -> extract.write(out.bool(true), platform.now()));
+            } else {
+                refuse(petition, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
+            }
+        });
+    }
+
+    private void refuse(Petition petition, OrreryException refusal) {
+        mail.reply(
+                petition.ballot().host(),
+                petition.box(),
+                out -> out.bool(false).varint(refusal.kind().ordinal()).text(String.valueOf(refusal.getMessage())));
+    }
+}

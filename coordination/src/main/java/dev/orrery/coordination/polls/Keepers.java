@@ -1,0 +1,163 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.coordination.support.Mail;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps this host's ledger copied onward: to the hub, or from the hub to its nearest and farthest peers. */
+final class Keepers {
+    private static final String TOPIC = "keep";
+    private static final int MAX_BATCH_BYTES = 128 << 10;
+    private static final long RETRY_MILLIS = 1_000;
+
+    private final Platform platform;
+    private final Mail mail;
+    private final Ledger ledger;
+    private final Map<String, Keeper> keepers = new TreeMap<>();
+
+    Keepers(Platform platform, Mail mail, Ledger ledger) {
+        this.platform = platform;
+        this.mail = mail;
+        this.ledger = ledger;
+        platform.respond(TOPIC, this::keep);
+        platform.observe(this::appoint);
+        ledger.listen(this::changed);
+    }
+
+    /** Calls back once another host, if there is one, has stored all that this one holds now; or never. */
+    void whenKept(Runnable done) {
+        if (keepers.isEmpty()) {
+            done.run();
+        }
+        keepers.values().forEach(keeper -> keeper.whenKept(done));
+    }
+
+    private byte @Nullable [] keep(String sender, ByteReader in) {
+        long box = in.fixed64();
+        Extract.readAll(in, platform.now()).forEach(extract -> ledger.merge(extract, sender));
+        ledger.store(error -> {
+            if (error == null) {
+                mail.reply(sender, box, out -> {});
+            }
+        });
+        return null;
+    }
+
+    private void changed(Round round, Extract news, String source) {
+        keepers.values().forEach(keeper -> {
+            if (!keeper.host.equals(source)) {
+                keeper.add(List.of(news));
+            }
+        });
+        if (keepers.isEmpty()) {
+            appoint();
+        }
+    }
+
+    private void appoint() {
+        List<String> wanted = ledger.size() == 0 ? List.of() : wanted();
+        keepers.keySet().retainAll(wanted);
+        for (String host : wanted) {
+            if (!keepers.containsKey(host)) {
+                Keeper keeper = new Keeper(host);
+                keepers.put(host, keeper);
+                keeper.add(ledger.extracts());
+            }
+        }
+    }
+
+    private List<String> wanted() {
+        String hub = platform.hub();
+        if (!hub.equals(platform.name())) {
+            return List.of(hub);
+        }
+        List<String> peers = platform.peers();
+        return peers.isEmpty() ? peers : List.of(peers.get(0), peers.get(peers.size() - 1));
+    }
+
+    private final class Keeper {
+        private record Promise(long position, Runnable done) {}
+
+        private final String host;
+        private final Queue<Extract> unsent = new ArrayDeque<>();
+        private final Queue<Promise> promises = new ArrayDeque<>();
+        private long kept;
+        private long added;
+        private boolean sending;
+
+        Keeper(String host) {
+            this.host = host;
+        }
+
+        void add(List<Extract> extracts) {
+            unsent.addAll(extracts);
+            added += extracts.size();
+            if (!sending) {
+                sending = true;
+                platform.soon(this::send);
+            }
+        }
+
+        void whenKept(Runnable done) {
+            if (kept == added) {
+                done.run();
+            } else {
+                promises.add(new Promise(added, done));
+            }
+        }
+
+        private void send() {
+            sending = !unsent.isEmpty() && equals(keepers.get(host));
+            if (!sending) {
+                return;
+            }
+            ByteWriter extracts = new ByteWriter();
+            int count = 0;
+            for (Iterator<Extract> next = unsent.iterator();
+                    next.hasNext() && extracts.size() < MAX_BATCH_BYTES;
+                    count++) {
+                next.next().write(extracts, platform.now());
+            }
+            long from = kept;
+            long to = kept + count;
+            long box = mail.open((sender, in) -> acknowledge(to));
+            byte[] message = new ByteWriter()
+                    .fixed64(box)
+                    .varint(count)
+                    .raw(extracts.toByteArray())
+                    .toByteArray();
+            platform.ask(
+                    Audience.host(host),
+                    TOPIC,
+                    message,
+                    unused -> platform.after(RETRY_MILLIS, () -> {
+                        platform.after(Fabric.ASK_MILLIS, () -> mail.close(box));
+                        if (kept == from) {
+                            send();
+                        }
+                    }));
+        }
+
+        private void acknowledge(long position) {
+            if (position > kept) {
+                for (; kept < position; kept++) {
+                    unsent.remove();
+                }
+                while (!promises.isEmpty() && promises.element().position <= kept) {
+                    promises.remove().done.run();
+                }
+                send();
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package dev.orrery.coordination.polls;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.support.Mail;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
+import dev.orrery.sql.bytes.ByteReader;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Brings this host's ballots to whichever host is the clerk, again and again until it is told to stop. */
+final class Petitioner {
+    /** Long enough for a dead hub to be replaced, and for its successor's census. */
+    private static final long PATIENCE_MILLIS = 15_000;
+
+    private static final int MAX_OPEN = 4096;
+    private static final List<OrreryException.Kind> KINDS = List.of(OrreryException.Kind.values());
+
+    /** Hears of a round, perhaps many times. */
+    interface Listener {
+        /** The clerk has stored the ballot, and knows this much. */
+        default void heard(Round round) {}
+
+        /** So has this host, and they are two hosts unless there is only one. */
+        void stored(Round round);
+    }
+
+    private final Platform platform;
+    private final Mail mail;
+    private final Ledger ledger;
+    private final Keepers keepers;
+    private final Set<Errand> open = new LinkedHashSet<>(2);
+
+    Petitioner(Platform platform, Mail mail, Ledger ledger, Keepers keepers) {
+        this.platform = platform;
+        this.mail = mail;
+        this.ledger = ledger;
+        this.keepers = keepers;
+        platform.observe(() -> open.forEach(Errand::followHub));
+    }
+
+    /** Goes on until {@code done} completes, which it does itself only with a refusal. Any thread may cancel that. */
+    void bring(Subject subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+        platform.requireJoined();
+        if (open.size() >= MAX_OPEN) {
+            throw new OrreryException(
+                    UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " ballots and waiters open");
+        }
+        Errand errand = new Errand(subject, terms, count, ballot, done, listener);
+        open.add(errand);
+        platform.soon(errand::begin);
+    }
+
+    private final class Errand {
+        private final Subject subject;
+        private final Terms terms;
+        private final long count;
+        private final Ballot ballot;
+        private final CompletableFuture<?> done;
+        private final Listener listener;
+        private final long box = mail.open(this::answered);
+        private @Nullable Round own;
+        private long generation;
+        private long passed;
+        private long beganAt;
+        private String clerk = "";
+        private boolean stored;
+
+        Errand(Subject subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+            this.subject = subject;
+            this.terms = terms;
+            this.count = count;
+            this.ballot = ballot;
+            this.done = done;
+            this.listener = listener;
+        }
+
+        void begin() {
+            beganAt = platform.now();
+            generation = terms.generation();
+            NavigableMap<Long, Round> rounds = ledger.rounds(subject);
+            Map<Long, Round> meant =
+                    generation == 0 ? rounds.descendingMap() : rounds.subMap(generation, true, generation, true);
+            own = meant.values().stream()
+                    .filter(round -> !round.ballotsOf(ballot.voter()).isEmpty() || !round.isLive(beganAt))
+                    .findFirst()
+                    .orElse(null);
+            if (own != null && own.passed.contains(ballot.party())) {
+                passed = own.generation;
+            }
+            repeat();
+        }
+
+        void followHub() {
+            if (!clerk.isEmpty() && !done.isDone() && !clerk.equals(platform.hub())) {
+                send();
+            }
+        }
+
+        private void repeat() {
+            if (!stored && platform.now() - beganAt >= PATIENCE_MILLIS) {
+                done.completeExceptionally(
+                        new OrreryException(
+                                UNAVAILABLE,
+                                "no second host confirmed that it stored the ballot, which may yet count; repeating the request is safe"));
+            }
+            if (done.isDone()) {
+                close();
+            } else {
+                send();
+                platform.after(Petition.REPEAT_MILLIS, this::repeat);
+            }
+        }
+
+        private void send() {
+            clerk = platform.hub();
+            List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
+            Petition petition =
+                    new Petition(box, subject, generation, passed, count, terms.retentionMillis(), ballot, known);
+            platform.ask(Audience.host(clerk), Petition.TOPIC, petition.encode(platform.now()), unused -> {});
+        }
+
+        private void answered(String sender, ByteReader in) {
+            if (!in.bool()) {
+                done.completeExceptionally(new OrreryException(in.oneOf(KINDS), in.text()));
+                return;
+            }
+            Extract extract = Extract.read(in, platform.now());
+            if (generation != 0 && extract.generation() != generation) {
+                return;
+            }
+            Round round = ledger.merge(extract, sender);
+            own = round;
+            generation = round.generation;
+            if (!round.isLive(platform.now())) {
+                done.completeExceptionally(subject.expired(generation));
+            }
+            listener.heard(round);
+            ledger.store(error -> {
+                if (error != null) {
+                    done.completeExceptionally(new OrreryException(
+                            UNAVAILABLE, sender + " has the ballot, but this host cannot store it: " + error));
+                } else if (sender.equals(platform.name()) && !stored) {
+                    keepers.whenKept(() -> confirm(round));
+                } else {
+                    confirm(round);
+                }
+            });
+        }
+
+        private void confirm(Round round) {
+            stored = true;
+            listener.stored(round);
+            if (done.isDone()) {
+                platform.soon(this::close);
+            }
+        }
+
+        private void close() {
+            open.remove(this);
+            mail.close(box);
+        }
+    }
+}

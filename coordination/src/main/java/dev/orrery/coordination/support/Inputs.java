@@ -1,0 +1,56 @@
+package dev.orrery.coordination.support;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** The rules for what users give. */
+public final class Inputs {
+    public static final int MAX_DATA_BYTES = 64 << 10;
+
+    private static final Pattern NAME = Pattern.compile("[a-z0-9_][a-z0-9_.:-]{0,127}");
+
+    private Inputs() {}
+
+    /** A name in lower case. {@code what} is its owner, such as "an election". */
+    public static String name(String name, String what) {
+        String lower = name.toLowerCase(Locale.ROOT);
+        if (!NAME.matcher(lower).matches()) {
+            throw new OrreryException(
+                    BAD_INPUT,
+                    "the name of " + what
+                            + " must be 1 to 128 letters, digits, '_', '.', ':' or '-', and not begin with the last three");
+        }
+        return lower;
+    }
+
+    public static long within(long value, long least, long most, String what) {
+        if (value < least || value > most) {
+            throw new OrreryException(BAD_INPUT, what + " must be from " + least + " to " + most + ", not " + value);
+        }
+        return value;
+    }
+
+    public static byte[] data(byte[] data) {
+        if (data.length > MAX_DATA_BYTES) {
+            throw new OrreryException(BAD_INPUT, "the data is past the limit of " + (MAX_DATA_BYTES >> 10) + " KiB");
+        }
+        return data;
+    }
+
+    /** One SQL expression, fit to stand inside a larger query. Throws {@link SqlException} for any other text. */
+    public static String expression(String sql) {
+        Query.filter(sql);
+        // The line break ends any comment.
+        return "(" + sql + "\n)";
+    }
+
+    /** The same, where empty text holds everywhere. */
+    public static String condition(String sql) {
+        return sql.isEmpty() ? "true" : expression(sql);
+    }
+}

@@ -1,0 +1,145 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Board;
+import dev.orrery.protocol.fold.Folded;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Survey;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.support.Recent;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The surveys that {@link Platform#ask} makes: each host's responder replies, and the replies come back by name. */
+final class Canvass {
+    private static final byte[] NOTHING = {};
+    private static final String ENLIST = "enlist";
+
+    /** Long enough for a host's row to have spread by gossip alone. */
+    private static final long NEWCOMER_MILLIS = 10_000;
+
+    private final Station station;
+    private final LocalHost host;
+    private final Boards boards;
+    private final Map<String, Platform.Responder> responders = new HashMap<>(2);
+    private final Recent<String, Query> filters;
+
+    /** By key, the hosts that have just enlisted, and until when they count though their rows may not show it. */
+    private final Recent<String, Map<String, Long>> newcomers;
+
+    Canvass(Station station, LocalHost host, Boards boards) {
+        this.station = station;
+        this.host = host;
+        this.boards = boards;
+        this.filters = new Recent<>(station.time, 60_000, 16);
+        this.newcomers = new Recent<>(station.time, NEWCOMER_MILLIS, 10_000);
+    }
+
+    void respond(String topic, Platform.Responder responder) {
+        responders.put(topic, responder);
+    }
+
+    byte[] question(Audience audience, String topic, byte[] payload) {
+        return new ByteWriter()
+                .u8(Surveys.CANVASS)
+                .text(station.self.name())
+                .text(audience.predicate())
+                .text(audience.key())
+                .text(topic)
+                .raw(payload)
+                .toByteArray();
+    }
+
+    byte[] enlistment(String key) {
+        return question(Audience.EVERYONE, ENLIST, new ByteWriter().text(key).toByteArray());
+    }
+
+    Survey open(ByteReader in) {
+        return new Question(Names.readHost(in), filter(in.text()), in.text(), in.text(), in.rest());
+    }
+
+    boolean matches(String predicate) {
+        try {
+            Query filter = filter(predicate);
+            return filter == null || filter.matches(host);
+        } catch (SqlException e) {
+            throw new MalformedException("this host cannot test a condition: " + e.getMessage());
+        }
+    }
+
+    private @Nullable Query filter(String predicate) {
+        Query filter = filters.get(predicate);
+        if (filter == null && !predicate.isEmpty()) {
+            filter = Query.filter(predicate);
+            filters.put(predicate, filter);
+        }
+        return filter;
+    }
+
+    private void welcome(String newcomer, String key) {
+        Map<String, Long> hosts = Objects.requireNonNullElseGet(newcomers.get(key), HashMap::new);
+        hosts.values().removeIf(until -> until <= station.now());
+        hosts.put(newcomer, station.now() + NEWCOMER_MILLIS);
+        newcomers.put(key, hosts);
+    }
+
+    private final class Question implements Survey {
+        private final String sender;
+        private final @Nullable Query filter;
+        private final String key;
+        private final String topic;
+        private final byte[] payload;
+
+        Question(String sender, @Nullable Query filter, String key, String topic, byte[] payload) {
+            this.sender = sender;
+            this.filter = filter;
+            this.key = key;
+            this.topic = topic;
+            this.payload = payload;
+        }
+
+        @Override
+        public boolean enters(LongFunction<Folded.@Nullable Part> states, Predicate<String> covers) {
+            try {
+                if (key.isEmpty()
+                        || boards.read(Board.PRESENT, states.apply(Board.PRESENT.queryId()))
+                                .containsKey(key)) {
+                    return true;
+                }
+            } catch (OrreryException unreadable) {
+                return true;
+            }
+            Map<String, Long> recent = newcomers.get(key);
+            return recent != null && recent.keySet().stream().anyMatch(covers);
+        }
+
+        @Override
+        public byte[] reply() {
+            if (topic.equals(ENLIST)) {
+                welcome(sender, new ByteReader(payload).text());
+            }
+            Platform.Responder responder = responders.get(topic);
+            if (responder == null || (filter != null && !filter.matches(host))) {
+                return NOTHING;
+            }
+            byte[] reply = responder.respond(sender, new ByteReader(payload));
+            return reply == null
+                    ? NOTHING
+                    : new ByteWriter().text(station.self.name()).bytes(reply).toByteArray();
+        }
+
+        @Override
+        public byte[] merge(List<byte[]> replies) {
+            return Tally.concatenate(replies);
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Board;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.mesh.Mesh;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a service that is built on a {@link Node} needs beyond its queries: timers, the built-in {@linkplain Board
+ * boards}, and questions that other hosts' services answer. Everything here is called, and calls back, on the node's
+ * thread.
+ */
+public final class Platform {
+    /** Answers one topic's questions at once. A question can come twice, as it is put again when a relay seems dead. */
+    public interface Responder {
+        /** Null says nothing. May throw {@link MalformedException}. */
+        byte @Nullable [] respond(String sender, ByteReader payload);
+    }
+
+    private record Timer(long atMillis, long order, Runnable action) {}
+
+    private final Node node;
+    private final Station station;
+    private final Fabric fabric;
+    private final Boards boards;
+    private final Canvass canvass;
+    private final Queue<Runnable> ready = new ArrayDeque<>(1);
+    private final Queue<Timer> timers =
+            new PriorityQueue<>(1, Comparator.comparingLong(Timer::atMillis).thenComparingLong(Timer::order));
+    private final List<Runnable> observers = new ArrayList<>(0);
+    private long timersSet;
+    private long seenRevision;
+    private boolean seenJoined;
+
+    Platform(Node node, Station station, Fabric fabric, Boards boards, Canvass canvass) {
+        this.node = node;
+        this.station = station;
+        this.fabric = fabric;
+        this.boards = boards;
+        this.canvass = canvass;
+    }
+
+    public String name() {
+        return station.self.name();
+    }
+
+    /** The time of the poll or packet in hand. Between them it is stale, so begin a request with {@link #soon}. */
+    public long now() {
+        return station.now();
+    }
+
+    public RandomGenerator random() {
+        return station.random;
+    }
+
+    /** Throws, with the reason, unless the node answers. */
+    public void requireJoined() {
+        if (!node.joined()) {
+            throw new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE, node.problem().orElseThrow());
+        }
+    }
+
+    /** Runs the action in the next poll. */
+    public void soon(Runnable action) {
+        ready.add(action);
+    }
+
+    public void after(long millis, Runnable action) {
+        timers.add(new Timer(now() + millis, timersSet++, action));
+    }
+
+    /** Runs the action in each poll before which the boards, the hub or the peers may have changed. */
+    public void observe(Runnable action) {
+        observers.add(action);
+    }
+
+    /** One host that all who can reach each other soon agree on, at no cost. */
+    public String hub() {
+        return fabric.hub().orElse(name());
+    }
+
+    public boolean isMesh() {
+        return fabric instanceof Mesh;
+    }
+
+    /** Whether an SQL condition that a peer sent holds on this host. */
+    public boolean matches(String predicate) {
+        return canvass.matches(predicate);
+    }
+
+    /** A few other live hosts, the nearest first; in a mesh, all its neighbours. */
+    public List<String> peers() {
+        return fabric.peers().stream().map(Contact::name).toList();
+    }
+
+    /** Posts this host's value under a key, for as long as the host lives; null takes it down. */
+    public void post(String key, @Nullable String value) {
+        boards.post(Board.LEAST, key, value);
+    }
+
+    /** The least value that any live host has posted under each key, from local tables. */
+    public Map<String, String> least() {
+        requireJoined();
+        return boards.read(Board.LEAST);
+    }
+
+    /** Has questions for a key enter this host's branches, and calls back once the other hosts know to. */
+    public void enlist(String key, Consumer<Responses> done) {
+        boards.post(Board.PRESENT, key, "");
+        survey(Audience.EVERYONE, canvass.enlistment(key), done);
+    }
+
+    public void withdraw(String key) {
+        boards.post(Board.PRESENT, key, null);
+    }
+
+    public void respond(String topic, Responder responder) {
+        canvass.respond(topic, responder);
+    }
+
+    /** Calls back exactly once, and never before it returns. */
+    public void ask(Audience audience, String topic, byte[] payload, Consumer<Responses> done) {
+        survey(audience, canvass.question(audience, topic, payload), done);
+    }
+
+    private void survey(Audience audience, byte[] question, Consumer<Responses> done) {
+        Consumer<Tally> reply = tally -> soon(() -> done.accept(Responses.of(audience.place(), tally)));
+        soon(() -> {
+            if (!node.joined()) {
+                done.accept(Responses.refused(
+                        OrreryException.Kind.UNAVAILABLE, node.problem().orElseThrow()));
+            } else if (audience.isHost()) {
+                fabric.surveyHost(audience.place(), question, reply);
+            } else {
+                fabric.surveyZone(audience.place(), question, reply);
+            }
+        });
+    }
+
+    void poll() {
+        if (hasNews()) {
+            seenRevision = node.revision();
+            seenJoined = node.joined();
+            observers.forEach(Runnable::run);
+        }
+        while (!timers.isEmpty() && timers.element().atMillis <= now()) {
+            ready.add(timers.remove().action);
+        }
+        while (!ready.isEmpty()) {
+            ready.remove().run();
+        }
+    }
+
+    long dueAt() {
+        if (!ready.isEmpty() || hasNews()) {
+            return now();
+        }
+        return timers.isEmpty() ? Time.NEVER : timers.element().atMillis;
+    }
+
+    private boolean hasNews() {
+        return !observers.isEmpty() && (seenRevision != node.revision() || seenJoined != node.joined());
+    }
+}

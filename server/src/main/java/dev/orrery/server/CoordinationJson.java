@@ -1,0 +1,103 @@
+package dev.orrery.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.calls.CallReply;
+import dev.orrery.coordination.calls.CallResult;
+import dev.orrery.coordination.elections.Leadership;
+import dev.orrery.coordination.polls.Passage;
+import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.VoteCount;
+import dev.orrery.coordination.topics.Message;
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Names;
+import dev.orrery.sql.Value;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The JSON of elections, votes, barriers, messages and calls. What has rows has the shape of an answer. */
+final class CoordinationJson {
+    private CoordinationJson() {}
+
+    static String of(Leadership leadership) {
+        Value leader = Value.of(leadership.leader().orElse(null));
+        Value priority = leader.isNull() ? Value.NULL : Value.of(leadership.priority());
+        return "{\"name\":" + Json.quote(leadership.name()) + ",\"zone\":" + Json.quote(leadership.zone())
+                + ",\"leader\":" + leader.toJson() + ",\"priority\":" + priority.toJson() + ",\"leading\":"
+                + leadership.leading() + "}";
+    }
+
+    static String of(Passage passage) {
+        String error = passage.passed() ? "" : ",\"error\":" + Json.quote(passage.shortfall());
+        return "{\"name\":" + Json.quote(passage.name()) + ",\"generation\":" + passage.generation() + ",\"arrived\":"
+                + passage.arrived() + ",\"count\":" + passage.count() + error + "}";
+    }
+
+    static String of(VoteCount count, Quorum quorum) {
+        List<List<Value>> rows = count.choices().stream()
+                .map(choice -> List.of(Value.of(choice.choice()), Value.of(choice.weight()), Value.of(choice.voters())))
+                .toList();
+        List<String> warnings = count.spoiled().stream()
+                .map(host -> host + " cast two different ballots, so neither counts")
+                .toList();
+        List<String> columns = List.of("choice", "weight", "voters");
+        Answer answer =
+                new Answer(Names.ROOT, columns, rows, count.hosts(), count.missing(), count.failed(), 0, warnings);
+        return "{\"name\":" + Json.quote(count.name()) + ",\"generation\":" + count.generation() + ",\"quorum\":"
+                + (quorum.weight() == 0 ? "null" : String.valueOf(quorum.weight())) + ",\"winner\":"
+                + count.winner().map(Json::quote).orElse("null") + ",\"expires_in_ms\":" + count.expiresInMillis() + ","
+                + AnswerJson.of(answer).substring(1);
+    }
+
+    static String of(Delivery delivery) {
+        return "{\"delivered\":" + delivery.receivers().size() + ",\"receivers\":"
+                + Value.of(delivery.receivers()).toJson() + ",\"missing\":"
+                + Value.of(delivery.missing()).toJson()
+                + ",\"failed\":" + delivery.failed() + "}";
+    }
+
+    static String of(Message message) {
+        String text = text(message.data());
+        String data =
+                text == null ? "\"data_base64\":" + Json.quote(base64(message.data())) : "\"data\":" + Json.quote(text);
+        return "{\"publisher\":" + Json.quote(message.publisher()) + "," + data + "}";
+    }
+
+    static String of(CallResult result, String zone) {
+        boolean binary = result.replies().stream().anyMatch(reply -> text(reply.data()) == null);
+        List<List<Value>> rows = new ArrayList<>();
+        for (CallReply reply : result.replies()) {
+            boolean spoke = reply.status() == CallReply.Status.OK || reply.status() == CallReply.Status.FAILED;
+            String text = spoke ? text(reply.data()) : null;
+            List<Value> row = new ArrayList<>(List.of(
+                    Value.of(reply.host()), Value.of(reply.status().name().toLowerCase(Locale.ROOT)), Value.of(text)));
+            if (binary) {
+                row.add(spoke && text == null ? Value.of(base64(reply.data())) : Value.NULL);
+            }
+            rows.add(row);
+        }
+        List<String> columns =
+                List.of("name", "status", "reply", "reply_base64").subList(0, binary ? 4 : 3);
+        return AnswerJson.of(
+                new Answer(zone, columns, rows, result.hosts(), result.missing(), result.failed(), 0, List.of()));
+    }
+
+    /** Null unless it is UTF-8. */
+    private static @Nullable String text(byte[] data) {
+        try {
+            return UTF_8.newDecoder().decode(ByteBuffer.wrap(data)).toString();
+        } catch (CharacterCodingException binary) {
+            return null;
+        }
+    }
+
+    private static String base64(byte[] data) {
+        return Base64.getEncoder().encodeToString(data);
+    }
+}

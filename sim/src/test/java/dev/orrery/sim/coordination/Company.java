@@ -1,0 +1,162 @@
+package dev.orrery.sim.coordination;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.polls.Journal;
+import dev.orrery.coordination.polls.Terms;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.sim.cluster.SimulatedCluster;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** Simulated hosts that coordinate, each with a journal that outlives it. Host i is in zone i modulo 3. */
+final class Company {
+    static final Terms HOUR = new Terms(0, 3_600_000);
+    static final long LONG = 600_000;
+
+    final SimulatedCluster cluster;
+
+    private final Map<SimulatedHost, Coordination> running = new HashMap<>();
+    private final Map<SimulatedHost, Disk> disks = new HashMap<>();
+
+    Company(Network network, int hosts) {
+        this(network, hosts, 1);
+    }
+
+    Company(Network network, int hosts, long seed) {
+        cluster = new SimulatedCluster(seed);
+        for (int i = 0; i < hosts; i++) {
+            cluster.add("/z" + i % 3 + "/h" + i).set("i", i);
+        }
+        if (network == Network.MESH) {
+            cluster.withSettings(settings -> settings.mesh(MeshConfig.DEFAULT));
+            for (int i = 0; i < hosts; i++) {
+                host(i).joinThrough(List.of(
+                        host((i + 1) % hosts).address(), host((i + 3) % hosts).address()));
+            }
+        }
+        cluster.hosts().forEach(this::start);
+        settle();
+    }
+
+    SimulatedHost host(int index) {
+        return cluster.hosts().get(index);
+    }
+
+    Coordination at(int index) {
+        return at(host(index));
+    }
+
+    Coordination at(SimulatedHost host) {
+        host.node();
+        return running.get(host);
+    }
+
+    /** The host that records ballots. */
+    SimulatedHost hub() {
+        String name = cluster.running().get(0).peek().platform().hub();
+        return cluster.hosts().stream()
+                .filter(host -> host.name().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The running hosts but the hub. */
+    List<SimulatedHost> others() {
+        SimulatedHost hub = hub();
+        return cluster.running().stream().filter(host -> !host.equals(hub)).toList();
+    }
+
+    Disk disk(SimulatedHost host) {
+        return disks.computeIfAbsent(host, Disk::new);
+    }
+
+    void start(SimulatedHost host) {
+        running.put(host, Coordination.on(host.start().peek(), disk(host)));
+    }
+
+    void restart(SimulatedHost host) {
+        start(host.crash());
+        settle();
+    }
+
+    /** Runs until the dead are evicted and the living have found each other. */
+    void settle() {
+        cluster.runFor(8_000);
+        until(() -> cluster.running().stream().allMatch(host -> host.peek().joined()), 30_000);
+    }
+
+    /** Returns how long it took. */
+    long until(BooleanSupplier condition, long maxMillis) {
+        long start = cluster.now();
+        assertThat(cluster.runUntil(condition, maxMillis))
+                .as("within %d ms", maxMillis)
+                .isTrue();
+        return cluster.now() - start;
+    }
+
+    <T> T await(CompletableFuture<T> future) {
+        return cluster.await(future);
+    }
+
+    long bytesSent() {
+        return cluster.hosts().stream().mapToLong(SimulatedHost::bytesSent).sum();
+    }
+
+    void assertRefused(CompletableFuture<?> future, OrreryException.Kind kind, String... words) {
+        assertThatThrownBy(() -> await(future))
+                .isInstanceOfSatisfying(
+                        OrreryException.class, e -> assertThat(e.kind()).isEqualTo(kind))
+                .hasMessageContainingAll(words);
+    }
+
+    /** A write takes 2 ms, and is lost if the host stops first. */
+    final class Disk implements Journal {
+        private record Written(byte[] bytes, long atMillis) {}
+
+        final List<Written> entries = new ArrayList<>();
+        long clockErrorMillis;
+        String error;
+        private final SimulatedHost host;
+
+        Disk(SimulatedHost host) {
+            this.host = host;
+        }
+
+        long bytes() {
+            return entries.stream().mapToLong(entry -> entry.bytes.length).sum();
+        }
+
+        @Override
+        public List<Entry> recover() {
+            return entries.stream()
+                    .map(entry -> new Entry(entry.bytes, cluster.now() + clockErrorMillis - entry.atMillis))
+                    .toList();
+        }
+
+        @Override
+        public void write(byte[] entry, boolean replace, Consumer<String> done) {
+            Node writer = host.peek();
+            Written written = new Written(entry, cluster.now());
+            cluster.at(cluster.now() + 2, () -> {
+                if (host.isRunning() && host.node().equals(writer)) {
+                    if (error == null) {
+                        entries.removeIf(old -> replace);
+                        entries.add(written);
+                    }
+                    done.accept(error);
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,144 @@
+package dev.orrery.sim.coordination;
+
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.orrery.coordination.topics.Message;
+import dev.orrery.coordination.topics.Subscriber;
+import dev.orrery.protocol.Audience;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Watch;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class MulticastTest {
+    static final class Reader implements Subscriber {
+        final List<String> got = new ArrayList<>();
+        Watch watch;
+
+        @Override
+        public void received(Message message) {
+            got.add(message.text());
+        }
+
+        @Override
+        public void lost(String publisher, long messages) {
+            got.add("lost " + messages + " from " + publisher);
+        }
+    }
+
+    private static Reader subscribe(Company company, SimulatedHost host) {
+        Reader reader = new Reader();
+        CompletableFuture<Void> ready = new CompletableFuture<>();
+        reader.watch = company.at(host).subscribers().subscribe("news", reader, () -> ready.complete(null));
+        company.await(ready);
+        return reader;
+    }
+
+    private static CompletableFuture<Delivery> publish(Company company, int host, String text, Audience audience) {
+        return company.at(host).publisher().publish("news", List.of(text.getBytes(UTF_8)), audience);
+    }
+
+    private static Delivery publish(Company company, int host, String text) {
+        return company.await(publish(company, host, text, Audience.EVERYONE));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aMessageOf64KibEntersOnlyBranchesWithSubscribers(Network network) {
+        Company company = new Company(network, 12);
+        Reader reader = subscribe(company, company.host(1));
+        Reader gone = subscribe(company, company.host(8));
+        company.at(8);
+        gone.watch.cancel();
+        company.cluster.runFor(11_000);
+        Map<SimulatedHost, Integer> bytes = new HashMap<>();
+        company.cluster.tap((from, to, packet) -> bytes.merge(to, packet.length, Integer::sum));
+
+        String large = "x".repeat(64 << 10);
+        assertThat(publish(company, 0, large)).isEqualTo(new Delivery(List.of("/z1/h1"), List.of(), 0));
+        assertThat(reader.got).containsExactly(large);
+        bytes.values().removeIf(sum -> sum < large.length());
+        assertThat(bytes.keySet()).hasSizeLessThanOrEqualTo(2).doesNotContain(company.host(8));
+        if (network == Network.ZONES) {
+            assertThat(bytes.keySet()).allMatch(host -> host.name().startsWith("/z1/"));
+        }
+        assertThatThrownBy(() -> publish(company, 0, large + "x")).hasMessageContaining("limit of 64 KiB");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSubscriptionCountsFromItsFirstMomentThoughPushIsLost(Network network) {
+        Company company = new Company(network, 12);
+        company.cluster.links().loss(0.1);
+        for (int i = 1; i < 12; i++) {
+            subscribe(company, company.host(i));
+            assertThat(publish(company, (i + 5) % 12, "hello").receivers()).hasSize(i);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aZoneAndAConditionNarrowTheAudience(Network network) {
+        Company company = new Company(network, 9);
+        company.cluster.hosts().forEach(host -> subscribe(company, host));
+        assertThat(company.await(publish(company, 0, "a", Audience.zone("/z1", "i > 1")))
+                        .receivers())
+                .containsExactly("/z1/h4", "/z1/h7");
+        company.assertRefused(publish(company, 0, "a", Audience.zone("/z9", "")), NOT_FOUND, "no host in /z9");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void whicheverRelayCrashesTheRestGetEachMessageOnceAndInOrder(Network network) {
+        for (int victim = 1; victim < 9; victim++) {
+            Company company = new Company(network, 9, victim);
+            List<Reader> readers = company.cluster.hosts().stream()
+                    .map(host -> subscribe(company, host))
+                    .toList();
+            company.cluster.links().duplication(0.1).jitter(3);
+            company.cluster.at(company.cluster.now() + 20 + victim, company.host(victim)::crash);
+            List<String> sent = IntStream.range(0, 60).mapToObj(String::valueOf).toList();
+            List<CompletableFuture<Delivery>> receipts = new ArrayList<>();
+            for (String text : sent) {
+                receipts.add(publish(company, 0, text, Audience.EVERYONE));
+                company.cluster.runFor(1);
+            }
+            Delivery last = company.await(receipts.get(59));
+            for (SimulatedHost host : company.cluster.running()) {
+                assertThat(readers.get(host.index()).got)
+                        .as("%s without h%d", host, victim)
+                        .isEqualTo(sent);
+            }
+            assertThat(last.receivers()).hasSize(8);
+            assertThat(last.missing().size() + last.failed()).isEqualTo(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void bothEndsLearnWhatACutOffSubscriberMissed(Network network) {
+        Company company = new Company(network, 6);
+        Reader reader = subscribe(company, company.host(4));
+        publish(company, 0, "first");
+        company.cluster.links().partition(company.host(4)::equals);
+        Delivery cut = publish(company, 0, "second");
+        assertThat(cut.receivers()).isEmpty();
+        assertThat(cut.missing().size() + cut.failed()).isEqualTo(1);
+        company.cluster.runFor(10_000);
+        assertThat(publish(company, 0, "third").failed()).isEqualTo(1);
+        company.cluster.links().heal();
+        company.cluster.runFor(30_000);
+        publish(company, 0, "fourth");
+        assertThat(reader.got).containsExactly("first", "lost 2 from /z0/h0", "fourth");
+    }
+}

@@ -1,0 +1,173 @@
+package dev.orrery.sim.coordination;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.VoteCount;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class VoteTest {
+    private static CompletableFuture<Long> vote(Company company, SimulatedHost host, String choice) {
+        return company.at(host).votes().vote("ship", choice, 1, Company.HOUR);
+    }
+
+    private static VoteCount tally(Company company, SimulatedHost host, Quorum quorum) {
+        return company.await(company.at(host).votes().tally("ship", 0, quorum, 0));
+    }
+
+    private static Map<String, Long> weights(VoteCount count) {
+        return count.choices().stream().collect(Collectors.toMap(VoteCount.Choice::choice, VoteCount.Choice::weight));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHostHasOneBallotAcrossRestartsAndAWipedDisk(Network network) {
+        Company company = new Company(network, 6);
+        SimulatedHost voter = company.others().get(2);
+        assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
+        company.restart(voter);
+        assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
+        company.disk(voter).entries.clear();
+        company.restart(voter);
+        company.assertRefused(vote(company, voter, "no"), CONFLICT, "has voted 'yes'");
+        assertThat(weights(tally(company, company.host(0), Quorum.NONE))).isEqualTo(Map.of("yes", 1L));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBallotOutlivesItsHostAndEachHostThatHeldIt(Network network) {
+        Company company = new Company(network, 7);
+        SimulatedHost voter = company.hub();
+        company.await(company.at(voter).votes().vote("ship", "yes", 5, Company.HOUR));
+        while (company.cluster.running().size() > 2) {
+            company.hub().crash();
+            company.cluster.runFor(15_000);
+        }
+        VoteCount count = tally(company, company.cluster.running().get(0), Quorum.of(5));
+        assertThat(count.choices()).containsExactly(new VoteCount.Choice("yes", 5, List.of(voter.name())));
+        assertThat(count.winner()).contains("yes");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aMinorityHasNoQuorumHoweverUnanimous(Network network) {
+        Company company = new Company(network, 9);
+        company.cluster.links().partition(host -> host.index() < 4);
+        company.cluster.runFor(15_000);
+        for (int i = 0; i < 9; i++) {
+            company.await(vote(company, company.host(i), i < 4 || i == 8 ? "yes" : "no"));
+        }
+        VoteCount minority = tally(company, company.host(0), Quorum.majorityOf(9));
+        assertThat(weights(minority)).isEqualTo(Map.of("yes", 4L));
+        assertThat(minority.winner()).isEmpty();
+
+        CompletableFuture<VoteCount> waiting =
+                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(9), Company.LONG);
+        company.cluster.links().heal();
+        assertThat(company.await(waiting).winner()).contains("yes");
+        company.settle();
+        company.assertRefused(company.at(0).votes().tally("ship", 0, Quorum.of(4), 0), CONFLICT, "both");
+        company.assertRefused(
+                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(7), 0), CONFLICT, "electorate of 7");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHostThatVotesTwiceUnseenSpoilsItsBallot(Network network) {
+        Company company = new Company(network, 6);
+        SimulatedHost voter = company.others().get(3);
+        company.await(vote(company, voter, "yes"));
+        company.cluster.links().partition(voter::equals);
+        company.cluster.runFor(15_000);
+        company.assertRefused(vote(company, voter, "no"), CONFLICT, "has voted 'yes'");
+
+        company.disk(voter).entries.clear();
+        company.restart(voter.joinThrough(List.of()).wipeDisk());
+        company.await(vote(company, voter, "no"));
+        company.cluster.links().heal();
+        voter.joinThrough(List.of(company.host((voter.index() + 1) % 6).address()));
+        company.cluster.runFor(30_000);
+        VoteCount count = tally(company, company.host(1), Quorum.of(1));
+        assertThat(count.choices()).isEmpty();
+        assertThat(count.spoiled()).containsExactly(voter.name());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anExpiredVoteIsAnErrorAndItsNameStartsAfresh(Network network) {
+        Company company = new Company(network, 4);
+        company.assertRefused(
+                company.at(0).votes().tally("ship", 0, Quorum.NONE, 0), NOT_FOUND, "no host has a ballot");
+        company.await(company.at(1).votes().vote("ship", "yes", 1, new Terms(0, 20_000)));
+        company.cluster.hosts().forEach(SimulatedHost::crash);
+        company.cluster.runFor(21_000);
+        company.cluster.hosts().forEach(company::start);
+        company.settle();
+
+        company.assertRefused(
+                company.at(2).votes().tally("ship", 0, Quorum.of(1), 0), NOT_FOUND, "generation 1", "expired");
+        company.assertRefused(company.at(2).votes().vote("ship", "no", 1, new Terms(1, 20_000)), NOT_FOUND, "expired");
+        assertThat(company.await(vote(company, company.host(1), "no"))).isEqualTo(2);
+        assertThat(weights(tally(company, company.host(3), Quorum.NONE))).isEqualTo(Map.of("no", 1L));
+        company.assertRefused(company.at(2).votes().tally("ship", 1, Quorum.of(1), 0), NOT_FOUND, "expired");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWrongClockAtARestartEndsNoVote(Network network) {
+        Company company = new Company(network, 4);
+        SimulatedHost hub = company.hub();
+        company.await(vote(company, company.others().get(0), "yes"));
+        company.disk(hub).clockErrorMillis = 86_400_000;
+        company.restart(hub);
+        assertThat(company.await(vote(company, hub, "yes"))).isEqualTo(1);
+        assertThat(weights(tally(company, hub, Quorum.NONE))).isEqualTo(Map.of("yes", 2L));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBallotIsOnTwoDisksWhenItIsAcknowledgedAndAFullDiskRefusesIt(Network network) {
+        Company company = new Company(network, 4);
+        company.disk(company.hub()).error = "no space left";
+        company.assertRefused(vote(company, company.hub(), "yes"), UNAVAILABLE, "no space left");
+        company.disk(company.hub()).error = null;
+        company.await(vote(company, company.hub(), "yes"));
+        company.await(vote(company, company.others().get(0), "yes"));
+        company.cluster.hosts().forEach(SimulatedHost::crash);
+        company.disk(company.host(0)).entries.clear();
+        company.cluster.hosts().forEach(company::start);
+        company.settle();
+        assertThat(weights(tally(company, company.host(3), Quorum.NONE))).isEqualTo(Map.of("yes", 2L));
+    }
+
+    @Test
+    void thousandsOfVotesLeaveABoundedJournalAndNoTraffic() {
+        Company company = new Company(Network.ZONES, 3);
+        long idle = idleBytes(company);
+        for (int i = 0; i < 6_000; i++) {
+            company.await(company.at(1).votes().vote("ship", "x".repeat(250), 1, new Terms(i + 1, 1_000)));
+            company.cluster.runFor(50);
+        }
+        assertThat(company.disk(company.hub()).bytes()).isLessThan(1_200_000);
+        company.assertRefused(
+                company.at(2).votes().tally("ship", 17, Quorum.NONE, 0), NOT_FOUND, "generation 17", "expired");
+        assertThat(idleBytes(company)).isLessThan(idle * 6 / 5);
+    }
+
+    private static long idleBytes(Company company) {
+        long before = company.bytesSent();
+        company.cluster.runFor(60_000);
+        return company.bytesSent() - before;
+    }
+}
