@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Absences {
     private final Station station;
     private final Ledger ledger;
+    private final Runnable onForget;
     private int expected;
     private long expectedUntil = Time.NEVER;
     private @Nullable Tree counted;
@@ -20,7 +21,8 @@ final class Absences {
     private int named;
 
     /** @param remembered how many hosts the mesh had when this one last ran */
-    Absences(Station station, Ledger ledger, long remembered) {
+    Absences(Station station, Ledger ledger, long remembered, Runnable onForget) {
+        this.onForget = onForget;
         this.station = station;
         this.ledger = ledger;
         this.expected = (int) Math.min(remembered, Ledger.MAX_ENTRIES);
@@ -79,6 +81,7 @@ final class Absences {
         boolean any = name.equals(Names.ROOT) && unnamed() > 0;
         if (any) {
             expected = Census.ALL_NAMED;
+            onForget.run();
         }
         for (Ledger.Entry entry : ledger.absentFrom(tree.hosts())) {
             if (entry.host().name().equals(name) || Names.isBelow(entry.host().name(), name)) {

@@ -15,6 +15,10 @@ final class Adjacency {
     /** A little under, so that a beat that reaches a host by two ways is passed on once. */
     private static final long BEAT_GAP_MILLIS = Leadership.PERIOD_MILLIS * 9 / 10;
 
+    /** Nothing acknowledges a beacon, so one with news is repeated, lest its loss cost the election a whole period. */
+    private static final int REPEATS = 2;
+
+    private static final long REPEAT_MILLIS = 60;
     private static final long SUSPECT_MILLIS = 1_000;
     private static final long PROBE_MILLIS = 125;
     private static final long SILENCE_MILLIS = 2_500;
@@ -43,6 +47,7 @@ final class Adjacency {
     private long sentAt = Time.LONG_AGO;
     private long sendAt = Time.LONG_AGO;
     private long forgivenAt = Time.LONG_AGO;
+    private int repeats;
     private int roundTripMillis;
 
     Adjacency(Station station, Peer peer, long generation) {
@@ -92,6 +97,11 @@ final class Adjacency {
         sendAt = Time.LONG_AGO;
     }
 
+    void passNewsOn() {
+        repeats = REPEATS;
+        hurry();
+    }
+
     void passBeatOn() {
         sendAt = Math.min(sendAt, sentAt + BEAT_GAP_MILLIS);
     }
@@ -127,7 +137,8 @@ final class Adjacency {
                         sentBase.describe(export, baseHeldThere))
                 .write(out);
         sentAt = now;
-        sendAt = now + HEARTBEAT_MILLIS;
+        sendAt = now + (repeats > 0 ? REPEAT_MILLIS : HEARTBEAT_MILLIS);
+        repeats = Math.max(0, repeats - 1);
         if (probe) {
             station.transport.request(peer.address(), out.toByteArray());
         } else {

@@ -83,7 +83,7 @@ public final class MeshFabric implements Fabric, Mesh {
         this.claim = new Claim(station, ledger);
         this.updates = new Updates(station, client, neighborhood, ledger);
         this.epochs = new Epochs(station, neighborhood, leadership);
-        this.absences = new Absences(station, ledger, remembered.hosts());
+        this.absences = new Absences(station, ledger, remembered.hosts(), this::stir);
         this.folding = new Folding(station, client, neighborhood, epochs, absences);
         this.relay = new Relay(station, epochs, new Replies(station, client, folding, absences));
         this.requests = new Requests(station, neighborhood, folding, relay);
@@ -103,10 +103,7 @@ public final class MeshFabric implements Fabric, Mesh {
                 stir();
                 updates.receive(from, in);
             }
-            case ASK -> {
-                stir();
-                relay.receiveAsk(from, neighborhood.link(from), in);
-            }
+            case ASK -> relay.receiveAsk(from, neighborhood.link(from), in);
             case TELL -> relay.receiveTell(from, in);
             case PROGRAM -> {
                 Link link = neighborhood.link(from);
@@ -133,7 +130,8 @@ public final class MeshFabric implements Fabric, Mesh {
         } else {
             due = Math.min(due, takePart());
         }
-        due = Math.min(due, relay.poll());
+        // What the relay gives up on, a request may hand straight back to it.
+        relay.poll();
         due = Math.min(due, requests.poll());
         due = Math.min(due, relay.poll());
         if (leaveBy != Time.NEVER) {
@@ -352,7 +350,6 @@ public final class MeshFabric implements Fabric, Mesh {
 
     @Override
     public void forget(String name, Consumer<Tally> done) {
-        stir();
         requests.start(Scope.zone(name), new Errand.Forget(), done);
     }
 

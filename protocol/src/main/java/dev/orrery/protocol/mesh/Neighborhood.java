@@ -148,7 +148,7 @@ final class Neighborhood {
     /** Sets what beacons carry for the election. */
     void export(byte[] bytes, boolean urgent) {
         export = bytes;
-        adjacencies.values().forEach(urgent ? Adjacency::hurry : Adjacency::passBeatOn);
+        adjacencies.values().forEach(urgent ? Adjacency::passNewsOn : Adjacency::passBeatOn);
     }
 
     void receiveKnock(Peer from) {

@@ -98,7 +98,14 @@ final class Replies {
     /** Drops the children that have only failed hosts, which were carried so that the others could count theirs. */
     static Tally liveChildren(Tally tally) {
         ByteWriter out = new ByteWriter();
-        tally.records(Child::read).stream().filter(child -> child.members() > 0).forEach(child -> child.write(out));
+        try {
+            tally.records(Child::read).stream()
+                    .filter(child -> child.members() > 0)
+                    .forEach(child -> child.write(out));
+        } catch (MalformedException e) {
+            // Whoever reads the tally next says so.
+            return tally;
+        }
         return new Tally(tally.hosts(), tally.failed(), tally.missing(), out.toByteArray(), tally.error());
     }
 

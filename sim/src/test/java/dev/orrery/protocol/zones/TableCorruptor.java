@@ -49,7 +49,7 @@ public final class TableCorruptor {
         }
     }
 
-    private static Cells scrambled(Cells cells, RandomGenerator random) {
+    public static Cells scrambled(Cells cells, RandomGenerator random) {
         NavigableMap<Long, Cell> map = cells.toMap();
         map.replaceAll((id, cell) -> {
             byte[] state = new byte[random.nextInt(12)];
@@ -72,7 +72,7 @@ public final class TableCorruptor {
         return Row.read(new ByteReader(out.toByteArray()));
     }
 
-    private static Object field(Object owner, String name) {
+    public static Object field(Object owner, String name) {
         try {
             var field = owner.getClass().getDeclaredField(name);
             field.setAccessible(true);

@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
@@ -8,6 +9,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.random.RandomGenerator;
 
@@ -26,6 +29,18 @@ final class FaultRun {
         int hosts();
 
         int idleBytesPerSecond();
+
+        /**
+         * Runs before each step of the workload.
+         *
+         * @param rollCall checks a host's standing answer that lists every name in one cell
+         */
+        default void step(Consumer<String> trace, BiConsumer<SimulatedHost, Reading> rollCall) {}
+
+        /** The groups of running hosts that should each count just themselves, once faults have stopped. */
+        default List<List<SimulatedHost>> settledGroups(Fleet fleet) {
+            return List.of(fleet.cluster.running());
+        }
     }
 
     final Fleet fleet;
@@ -77,6 +92,7 @@ final class FaultRun {
     }
 
     private void step() {
+        shape.step(line -> trace.add(fleet.cluster.now() + " " + line), this::checkRollCall);
         List<SimulatedHost> running = fleet.cluster.running();
         SimulatedHost host = running.isEmpty() ? null : running.get(random.nextInt(running.size()));
         int choice = random.nextInt(100);
@@ -96,10 +112,7 @@ final class FaultRun {
     private void ask(SimulatedHost host) {
         long askedAt = fleet.cluster.now();
         host.node().query(NAMES, "/").thenAccept(reading -> {
-            List<String> members = founders.stream()
-                    .filter(member -> !nemesis.leavers.contains(member))
-                    .map(SimulatedHost::name)
-                    .toList();
+            List<String> members = members();
             // A host forgets the fleet's size when it leaves, and a zone that restarts whole needs a moment to count
             // itself.
             boolean accountable =
@@ -113,6 +126,21 @@ final class FaultRun {
                 trace.remove(trace.size() - 1);
             });
         });
+    }
+
+    private void checkRollCall(SimulatedHost host, Reading reading) {
+        if (!nemesis.kinds.contains(Nemesis.Harm.CORRUPTION)) {
+            // A host that came later may never have met the founders.
+            boolean accountable = keepsMemory() && !nemesis.leaverHasReturned && founders.contains(host);
+            Invariants.checkRollCall(reading.answer(), accountable ? members() : List.of());
+        }
+    }
+
+    private List<String> members() {
+        return founders.stream()
+                .filter(member -> !nemesis.leavers.contains(member))
+                .map(SimulatedHost::name)
+                .toList();
     }
 
     private void installOrRemove(SimulatedHost host) {
@@ -136,10 +164,12 @@ final class FaultRun {
             fleet.cluster.runUntil(fleet.host(0).peek()::joined, Invariants.SETTLE_MILLIS);
             fleet.host(0).node().install("totals", Query.compile(Fleet.TOTALS_SQL, Limits.STANDING), false);
         }
-        Invariants.checkAtRest(fleet, shape.idleBytesPerSecond());
+        List<List<SimulatedHost>> groups = shape.settledGroups(fleet);
+        Invariants.checkAtRest(fleet, groups, shape.idleBytesPerSecond());
         deferredChecks.forEach(Runnable::run);
         if (keepsMemory()
-                && fleet.cluster.running().size() == fleet.cluster.hosts().size()) {
+                && groups.stream()
+                        .anyMatch(group -> group.size() == fleet.cluster.hosts().size())) {
             List<String> held = fleet.host(0).peek().queries().stream()
                     .map(StandingQuery::name)
                     .toList();

@@ -22,6 +22,21 @@ class FaultSimulationTest {
     }
 
     @Test
+    void meshesHoldUpUnderRandomFaults() {
+        seeds().parallel().forEach(seed -> new FaultRun(seed, MeshShape::new).run());
+    }
+
+    @Test
+    void theCheckerNoticesAStandingAnswerThatRepeatsOrHidesAHost() {
+        List<String> members = List.of("/a", "/b", "/c");
+        assertThatThrownBy(() -> Invariants.checkRollCall(roll(List.of("/a", "/b", "/a"), 0), members))
+                .hasMessageContaining("counted twice");
+        assertThatThrownBy(() -> Invariants.checkRollCall(roll(List.of("/a"), 1), members))
+                .hasMessageContaining("not accounted for");
+        Invariants.checkRollCall(roll(List.of("/a"), 2), members);
+    }
+
+    @Test
     void theCheckerNoticesAWriteThatIsLost() {
         FaultRun run = new FaultRun(1, ZoneShape::new);
         assertThatThrownBy(() -> run.run(() -> run.fleet.host(0).node().set(Map.of("v", Value.of(-1)))))
@@ -57,6 +72,18 @@ class FaultSimulationTest {
         assertThatThrownBy(() -> Invariants.checkAccountsFor(answer(List.of("/a"), List.of("/eu")), members))
                 .hasMessageContaining("not accounted for");
         Invariants.checkAccountsFor(answer(List.of("/a"), List.of("/eu", "/us/*")), members);
+    }
+
+    private static Answer roll(List<String> names, int failed) {
+        return new Answer(
+                "/",
+                List.of("names"),
+                List.of(List.of(Value.of(names))),
+                names.size(),
+                List.of(),
+                failed,
+                0,
+                List.of());
     }
 
     private static Answer answer(List<String> names, List<String> missing) {

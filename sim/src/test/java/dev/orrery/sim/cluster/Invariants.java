@@ -2,6 +2,7 @@ package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Names;
+import dev.orrery.sql.Value;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -45,14 +46,28 @@ final class Invariants {
                 () -> "of " + members.size() + " hosts, some are not accounted for in " + answer);
     }
 
-    /** Checks every running host's answers against the truth, and that the network has gone quiet. */
-    static void checkAtRest(Fleet fleet, int idleBytesPerSecond) {
-        List<SimulatedHost> running = fleet.cluster.running();
-        fleet.settle(SETTLE_MILLIS);
+    /** Both checks, of an answer that has the names as a list in one cell. */
+    static void checkRollCall(Answer answer, Collection<String> members) {
+        List<?> names = answer.rows().get(0).get(0).toJava() instanceof List<?> list ? list : List.of();
+        List<List<Value>> rows =
+                names.stream().map(name -> List.of(Value.of(name))).toList();
+        Answer unrolled =
+                new Answer("/", List.of("name"), rows, answer.hosts(), answer.missing(), answer.failed(), 0, List.of());
+        checkCountsOnce(unrolled);
+        checkAccountsFor(unrolled, members);
+    }
+
+    /** Checks every host's answers against the truth of its group, and that the network has gone quiet. */
+    static void checkAtRest(Fleet fleet, List<List<SimulatedHost>> groups, int idleBytesPerSecond) {
+        groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
         fleet.cluster.runFor(10_000);
         double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(10_000));
         require(bytes < idleBytesPerSecond, () -> "hosts still send " + bytes + " bytes a second");
-        fleet.settle(0);
+        groups.forEach(group -> checkAgreement(fleet, group));
+    }
+
+    private static void checkAgreement(Fleet fleet, List<SimulatedHost> running) {
+        fleet.settle(running, 0);
         Answer fresh = fleet.query(running.get(running.size() - 1), Fleet.TOTALS_SQL, "/");
         require(Fleet.row(fresh).equals(Fleet.truth(running)), () -> "a one-off query gave " + fresh);
         for (SimulatedHost host : running) {

@@ -19,7 +19,7 @@ class MeshChangesTest {
     @ParameterizedTest
     @EnumSource
     void whenTheLeaderDiesOrAGroupIsCutOffFromItEachPartElectsItsBestLiveHost(MeshConfig.Algorithm election) {
-        long limit = election == MeshConfig.Algorithm.FEEDBACK ? 60_000 : 5_000;
+        long limit = 5_000;
         MeshFleet mesh = new MeshFleet(MeshConfig.DEFAULT.withElection(election))
                 .wire(Topologies.line(16))
                 .start();

@@ -1,6 +1,7 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.mesh.MeshCorruptor;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.TableCorruptor;
 import java.util.ArrayList;
@@ -111,8 +112,13 @@ final class Nemesis {
             case CRASH -> host.crash();
             case WIPED_DISK -> host.crash().wipeDisk();
             case CLOCK_JUMP -> host.shiftClock(random.nextLong(1L << random.nextInt(10, 26)));
-            case CORRUPTION ->
+            case CORRUPTION -> {
                 TableCorruptor.corrupt(host.node(), any(fleet.cluster.hosts()).address(), random);
+                MeshCorruptor.corrupt(
+                        host.node(),
+                        fleet.cluster.hosts().stream().map(SimulatedHost::name).toList(),
+                        random);
+            }
             default -> {
                 if (leaving.add(host)) {
                     leavers.add(host);

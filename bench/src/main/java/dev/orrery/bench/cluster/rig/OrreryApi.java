@@ -64,8 +64,8 @@ public final class OrreryApi {
     private final Path tokenFile;
     private volatile @Nullable String token;
 
-    OrreryApi(int host, Path dataDirectory) {
-        this.base = "http://" + Network.apiAddress(host);
+    public OrreryApi(String address, Path dataDirectory) {
+        this.base = "http://" + address;
         this.tokenFile = dataDirectory.resolve("api.token");
     }
 
@@ -101,6 +101,11 @@ public final class OrreryApi {
     /** The standing queries, as rows of a name and its SQL. */
     public List<?> queries() {
         return (List<?>) field(call("GET", "/v1/queries", null), "rows");
+    }
+
+    /** The leader of the agent's mesh. */
+    public String leader() {
+        return (String) field(call("GET", "/v1/leader", null), "leader");
     }
 
     public Answer get(String name) {

@@ -44,7 +44,7 @@ public final class OrreryFleet {
                     "--data-dir=" + data));
             command.addAll(List.of(options));
             Daemon daemon = new Daemon(host, directory.resolve("n" + host + ".log"), command);
-            hosts.add(new Host(name, daemon, new OrreryApi(host, data)));
+            hosts.add(new Host(name, daemon, new OrreryApi(Network.apiAddress(host), data)));
             hosts.get(Math.max(0, hosts.size() - STARTING_AT_ONCE)).awaitReady();
         }
         hosts.forEach(Host::awaitReady);

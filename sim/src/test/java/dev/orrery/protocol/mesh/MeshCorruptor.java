@@ -1,0 +1,69 @@
+package dev.orrery.protocol.mesh;
+
+import static dev.orrery.protocol.zones.TableCorruptor.field;
+
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.zones.TableCorruptor;
+import dev.orrery.sim.rounds.Scrambling;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.random.RandomGenerator;
+
+/** Damages a mesh node's election and tables, as a flipped bit or a bug might. It is in this package to reach them. */
+public final class MeshCorruptor {
+    private MeshCorruptor() {}
+
+    public static void corrupt(Node node, List<String> names, RandomGenerator random) {
+        if (!(field(node, "fabric") instanceof MeshFabric fabric)) {
+            return;
+        }
+        List<Link> links = ((Neighborhood) field(fabric, "neighborhood")).links();
+        String name = random.nextBoolean() ? names.get(random.nextInt(names.size())) : "/ghost" + random.nextInt(9);
+        int choice = random.nextInt(links.isEmpty() ? 3 : 6);
+        if (choice < 2) {
+            Rounds<?> rounds = (Rounds<?>) field(field(fabric, "leadership"), "rounds");
+            rounds.device.corrupt(Scrambling.of(names, 40, random.nextLong()));
+        } else if (choice == 2) {
+            ((Ledger) field(fabric, "ledger"))
+                    .enter(new Ledger.Entry(
+                            new Contact(name, Address.ipv4(1, 1)),
+                            random.nextLong(1L << 40),
+                            Ledger.Status.values()[random.nextInt(3)],
+                            random.nextLong(),
+                            0,
+                            true));
+        } else {
+            Link link = links.get(random.nextInt(links.size()));
+            link.heard = damaged(link.heard, name, random);
+        }
+        node.mesh().name(named(fabric));
+    }
+
+    /** Naming the same neighbours again has the node act on what it now holds. */
+    private static Map<Address, Double> named(MeshFabric fabric) {
+        Map<Address, Double> named = new LinkedHashMap<>();
+        ((Map<?, ?>) field(field(fabric, "neighborhood"), "targets"))
+                .forEach((address, target) -> named.put((Address) address, (Double) field(target, "cost")));
+        return named;
+    }
+
+    private static Statement damaged(Statement heard, String name, RandomGenerator random) {
+        Position was = heard.position();
+        NavigableSet<String> hosts = new TreeSet<>(heard.hosts());
+        hosts.add(name);
+        Position.Role role = Position.Role.values()[random.nextInt(4)];
+        return switch (random.nextInt(5)) {
+            case 0 -> new Statement(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
+            case 1 -> new Statement(was, hosts, Cells.NONE, Cells.NONE);
+            case 2 -> heard.at(new Position(random.nextLong(1L << 40), was.root(), 0, role, was.census()));
+            case 3 -> heard.at(new Position(was.epoch(), new Position.Root(name, 7), 3, role, was.census()));
+            default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9, 0)));
+        };
+    }
+}
