@@ -52,12 +52,13 @@ public final class Agent implements AutoCloseable {
     private final Threads threads;
     private final Seeds seeds;
     private final Log log;
+    private final Locks locks;
     private final Readings readings;
     private final Watches watches;
     private final Bridge bridge;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Agent(String name, String address, Loop loop, Storage storage, Threads threads, Seeds seeds, Log log) {
+    Agent(String name, String address, Loop loop, Storage storage, Threads threads, Seeds seeds, Log log, Locks locks) {
         this.name = name;
         this.address = address;
         this.loop = loop;
@@ -65,6 +66,7 @@ public final class Agent implements AutoCloseable {
         this.threads = threads;
         this.seeds = seeds;
         this.log = log;
+        this.locks = locks;
         this.readings = new Readings(loop);
         this.watches = new Watches(loop, threads, log);
         this.bridge = new Bridge(loop, threads, log, storage.ballotFile());
@@ -221,6 +223,11 @@ public final class Agent implements AutoCloseable {
         return new Coordinator(this, bridge);
     }
 
+    /** Locks that one holder in the cluster has at a time. */
+    public Locks locks() {
+        return locks;
+    }
+
     /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
     @Override
     public void close() {
@@ -229,6 +236,7 @@ public final class Agent implements AutoCloseable {
         }
         // An interrupted thread is the usual one to close an agent, and must still be able to wait for the farewell.
         boolean interrupted = Thread.interrupted();
+        locks.close();
         watches.stop();
         bridge.close();
         seeds.stop();

@@ -28,17 +28,22 @@ import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
 public final class AgentBuilder {
     private static final int DEFAULT_PORT = Seeds.DEFAULT_PORT;
+    private static final int MAX_VOTERS = 7;
 
     private final SecureRandom random = new SecureRandom();
     private final List<HostPort> seeds = new ArrayList<>();
     private final Map<HostPort, Double> neighbors = new LinkedHashMap<>();
     private final List<ClusterKey> ring = new ArrayList<>();
     private final Map<String, Value> attributes = new HashMap<>();
+    private final Set<String> voters = new TreeSet<>();
+    private boolean voterWithoutDisk;
     private HostPort bind = new HostPort("127.0.0.1", 0);
     private String cluster = "orrery";
     private @Nullable String name;
@@ -122,6 +127,26 @@ public final class AgentBuilder {
         return this;
     }
 
+    /**
+     * Names the agents that grant {@linkplain Agent#locks locks}: three or five, and the same on each of them. One that
+     * is named needs a {@link #dataDir}. Other agents may leave this out, and then look for the voters when they need to.
+     */
+    public AgentBuilder voters(String... names) {
+        for (String voter : names) {
+            voters.add(Names.host(voter));
+        }
+        if (voters.size() > MAX_VOTERS) {
+            throw new OrreryException(BAD_INPUT, "there can be at most " + MAX_VOTERS + " voters; three is usual");
+        }
+        return this;
+    }
+
+    /** For tests and demonstrations: lets a voter run with no data directory, and lose its log whenever it stops. */
+    public AgentBuilder voterWithoutDisk() {
+        voterWithoutDisk = true;
+        return this;
+    }
+
     /** An attribute that the host has from its first moment in the cluster. */
     public AgentBuilder set(String name, @Nullable Object value) {
         attributes.put(Names.attribute(name), Agent.valueOf(name, value));
@@ -189,9 +214,16 @@ public final class AgentBuilder {
             node.set(storage.attributes());
             return node;
         });
+        if (voters.contains(host)) {
+            if (dataDir == null && !voterWithoutDisk) {
+                throw new OrreryException(BAD_INPUT, host + " is a voter, so it needs a data directory for its log");
+            }
+            Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), loop, threads, log);
+        }
+        Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
         Seeds resolver = new Seeds(peers, mesh != null, udp, loop, threads, log);
         // It reads files that may be refused, so it comes before any thread.
-        Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log);
+        Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks);
         resolver.start();
         threads.start("gossip", loop::run);
         return agent;

@@ -2,6 +2,7 @@ package dev.orrery.agent;
 
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.coordination.polls.Journal;
@@ -94,7 +95,7 @@ final class BallotFile implements Journal {
             return null;
         }
         byte[] header = in.raw(CHECKED_BYTES);
-        if (in.fixed32() != StateFile.checksum(header)) {
+        if (in.fixed32() != BatchFile.checksum(header)) {
             // A file can grow before its new blocks are written, which leaves zeros.
             byte[] rest = in.rest();
             if (rest.length > 0 && Arrays.equals(rest, new byte[rest.length])) {
@@ -109,7 +110,7 @@ final class BallotFile implements Journal {
             return null;
         }
         byte[] content = in.raw(length);
-        if (fields.fixed32() == StateFile.checksum(content)) {
+        if (fields.fixed32() == BatchFile.checksum(content)) {
             return new Entry(content, ageMillis);
         }
         if (in.remaining() > 0) {
@@ -122,12 +123,12 @@ final class BallotFile implements Journal {
         byte[] header = new ByteWriter()
                 .fixed32(entry.length)
                 .fixed64(System.currentTimeMillis())
-                .fixed32(StateFile.checksum(entry))
+                .fixed32(BatchFile.checksum(entry))
                 .toByteArray();
         boolean whole = replace || end == 0;
         ByteWriter out = whole ? new ByteWriter().fixed32(MAGIC).u8(FORMAT_VERSION) : new ByteWriter();
         byte[] bytes =
-                out.raw(header).fixed32(StateFile.checksum(header)).raw(entry).toByteArray();
+                out.raw(header).fixed32(BatchFile.checksum(header)).raw(entry).toByteArray();
         try {
             if (whole) {
                 DataDirectory.write(path, bytes);

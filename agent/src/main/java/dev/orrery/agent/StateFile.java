@@ -2,6 +2,7 @@ package dev.orrery.agent;
 
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.protocol.OrreryException;
@@ -14,7 +15,6 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.zip.CRC32C;
 
 /** A stored file: the magic number, the format version, the CRC-32C of the content, and the content. */
 record StateFile(Path path) {
@@ -37,7 +37,7 @@ record StateFile(Path path) {
             }
             int expected = in.fixed32();
             byte[] content = in.rest();
-            if (checksum(content) != expected) {
+            if (BatchFile.checksum(content) != expected) {
                 throw new MalformedException("its checksum is wrong");
             }
             return Optional.of(decode.apply(content));
@@ -53,17 +53,11 @@ record StateFile(Path path) {
     }
 
     void write(byte[] content) {
-        ByteWriter out = new ByteWriter().fixed32(MAGIC).u8(FORMAT_VERSION).fixed32(checksum(content));
+        ByteWriter out = new ByteWriter().fixed32(MAGIC).u8(FORMAT_VERSION).fixed32(BatchFile.checksum(content));
         try {
             DataDirectory.write(path, out.raw(content).toByteArray());
         } catch (IOException e) {
             throw new OrreryException(UNAVAILABLE, "cannot write " + path + ": " + FileErrors.reason(e));
         }
-    }
-
-    static int checksum(byte[] content) {
-        CRC32C crc = new CRC32C();
-        crc.update(content);
-        return (int) crc.getValue();
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.StoredState;
@@ -22,6 +23,9 @@ sealed interface Storage extends AutoCloseable {
     Optional<Path> keyFile();
 
     Optional<Path> ballotFile();
+
+    /** Where a voter keeps its log. */
+    Optional<BatchFile> lockLog();
 
     void store(StoredState state);
 
@@ -55,6 +59,11 @@ sealed interface Storage extends AutoCloseable {
         }
 
         @Override
+        public Optional<BatchFile> lockLog() {
+            return Optional.empty();
+        }
+
+        @Override
         public void store(StoredState state) {}
 
         @Override
@@ -71,10 +80,12 @@ sealed interface Storage extends AutoCloseable {
         private final DataDirectory directory;
         private final StateFile stateFile;
         private final StoredAttributes attributes;
+        private final BatchFile lockLog;
         private boolean closed;
 
         OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
+            lockLog = new BatchFile(directory.resolve("locks.log"));
             try {
                 stateFile = new StateFile(directory.resolve("cluster.state"));
                 attributes = new StoredAttributes(new StateFile(directory.resolve("attributes.state")), initial);
@@ -102,6 +113,11 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public Optional<Path> ballotFile() {
             return Optional.of(directory.resolve("ballots.log"));
+        }
+
+        @Override
+        public Optional<BatchFile> lockLog() {
+            return Optional.of(lockLog);
         }
 
         @Override
@@ -149,6 +165,7 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public synchronized void close() {
             closed = true;
+            lockLog.close();
             directory.close();
         }
 

@@ -9,14 +9,18 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Times, as options give them. */
+/** Lengths of time, as options spell them. */
 public final class Durations {
     private static final Map<String, Long> UNIT_MILLIS =
             Map.of("ms", 1L, "s", 1_000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
     private Durations() {}
 
+    /** Only zero may go without a unit. */
     public static Duration parse(String option, String text) {
+        if (text.equals("0")) {
+            return Duration.ZERO;
+        }
         Matcher parts = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) ?([a-z]+)").matcher(text);
         Long unit = parts.matches() ? UNIT_MILLIS.get(parts.group(2)) : null;
         if (unit == null) {

@@ -10,6 +10,8 @@ import dev.orrery.cli.client.InstallCommand;
 import dev.orrery.cli.client.LeaderCommand;
 import dev.orrery.cli.client.LeaveCommand;
 import dev.orrery.cli.client.LocateCommand;
+import dev.orrery.cli.client.LockCommand;
+import dev.orrery.cli.client.LocksCommand;
 import dev.orrery.cli.client.LsCommand;
 import dev.orrery.cli.client.MembersCommand;
 import dev.orrery.cli.client.NeighborsCommand;
@@ -23,6 +25,7 @@ import dev.orrery.cli.client.TallyCommand;
 import dev.orrery.cli.client.UninstallCommand;
 import dev.orrery.cli.client.UnsetCommand;
 import dev.orrery.cli.client.VoteCommand;
+import dev.orrery.cli.client.VotersCommand;
 import dev.orrery.cli.client.WatchCommand;
 import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
@@ -80,6 +83,9 @@ public final class Main extends Subcommand {
             "place",
             "call",
             "check",
+            "lock",
+            "locks",
+            "voters",
             "sim");
     private static final int HELP_WIDTH = 100;
 
@@ -162,6 +168,9 @@ public final class Main extends Subcommand {
             case "place" -> new PlaceCommand();
             case "call" -> new CallCommand();
             case "check" -> new CheckCommand();
+            case "lock" -> new LockCommand();
+            case "locks" -> new LocksCommand();
+            case "voters" -> new VotersCommand();
             case "sim" -> new SimCommand();
             default -> throw new IllegalArgumentException(name);
         };

@@ -33,6 +33,7 @@ public final class Rehearsal {
                     "--http=127.0.0.1:0",
                     "--key-file=" + keyFile,
                     "--join=" + seed.address(),
+                    "--voters=/b/daemon",
                     "--set=load=0.5"));
             daemon.start();
             while (daemon.isAlive() && !Files.exists(new ApiFiles(directory).address())) {
@@ -48,6 +49,7 @@ public final class Rehearsal {
             run(directory, "queries");
             run(directory, "members");
             run(directory, "ls");
+            run(directory, "lock", "rehearsal", "--", "true");
             run(directory, "uninstall", "roles");
             run(directory, "watch", "roles");
             run(directory, "keygen");

@@ -28,7 +28,6 @@ class ArchitectureTest {
             "java\\.nio\\.(file|channels)\\..*",
             "java\\.net\\.(?!(Inet[46]?Address|InetSocketAddress|SocketAddress|UnknownHostException)$).*",
             "java\\.lang\\.(Thread|ThreadGroup|Process.*|Runtime)",
-            "java\\.time\\.(Clock|InstantSource)",
             "java\\.util\\.(Timer|Date|Calendar|logging\\..*)",
             "java\\.util\\.concurrent\\.(.*Executor.*|ForkJoin.*|ThreadLocalRandom|locks\\.LockSupport)",
             "java\\.security\\.SecureRandom",
@@ -36,6 +35,7 @@ class ArchitectureTest {
     private static final Pattern IMPURE_MEMBER = Pattern.compile(String.join(
             "|",
             "java\\.lang\\.System\\.(nanoTime|currentTimeMillis|getenv|getProperty|getLogger|exit|in|out|err).*",
+            "java\\.time\\.(Clock|InstantSource)\\.(system|tick).*",
             "java\\.time\\.\\w+\\.now\\(.*",
             "java\\.net\\.Inet\\w*Address\\.(getByName|getAllByName|getLocalHost|get(Canonical)?HostName|isReachable).*",
             "java\\.net\\.InetSocketAddress\\.<init>\\(java\\.lang\\.String.*",

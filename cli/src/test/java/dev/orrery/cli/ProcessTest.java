@@ -125,17 +125,9 @@ class ProcessTest {
     }
 
     private Process spawn(String name, String... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName()));
-        command.addAll(List.of(args));
-        command.addAll(List.of("--http=127.0.0.1:0", "--data-dir=" + directory.resolve(name)));
-        Process process = new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        ProcessBuilder builder = Run.inNewJvm(args);
+        builder.command().addAll(List.of("--http=127.0.0.1:0", "--data-dir=" + directory.resolve(name)));
+        Process process = builder.redirectErrorStream(true)
                 .redirectOutput(directory.resolve(name + ".log").toFile())
                 .start();
         processes.add(process);

@@ -7,6 +7,7 @@ import dev.orrery.cli.output.Terminal;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 
 /** A command that ran in this JVM. */
@@ -21,6 +22,19 @@ record Run(int status, String out, String err) {
         int status =
                 Main.run(new Terminal(new ByteArrayInputStream(input.getBytes(UTF_8)), out, err), environment, args);
         return new Run(status, out.toString(UTF_8), err.toString(UTF_8));
+    }
+
+    /** For a command that needs a process of its own. */
+    static ProcessBuilder inNewJvm(String... args) {
+        ProcessBuilder builder = new ProcessBuilder(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName());
+        builder.command().addAll(List.of(args));
+        return builder;
     }
 
     /** Standard output, of a command that must have succeeded. */

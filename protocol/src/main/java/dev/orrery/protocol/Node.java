@@ -13,6 +13,7 @@ import dev.orrery.protocol.link.Refusal;
 import dev.orrery.protocol.link.Transport;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshFabric;
+import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.Convergence;
 import dev.orrery.protocol.zones.ZoneFabric;
 import dev.orrery.sql.Query;
@@ -27,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +47,12 @@ public final class Node {
         void receive(String sender, byte[] payload);
     }
 
+    /** A state machine that is built on the node, and shares its thread and its time. */
+    public interface Part {
+        /** Does what is due, and returns when it next has work. */
+        long poll(long nowMillis);
+    }
+
     private final Station station;
     private final Fabric fabric;
     private final LocalHost host;
@@ -56,6 +64,8 @@ public final class Node {
     private final Watches watches;
     private final Platform platform;
     private final Deque<Runnable> requests = new ArrayDeque<>(1);
+    private List<Part> parts = List.of();
+    private @Nullable Posts posts;
     private int openRequests;
     private boolean left;
     private volatile long revision;
@@ -136,6 +146,7 @@ public final class Node {
         due = Math.min(due, fabric.poll());
         due = Math.min(due, installer.poll());
         due = Math.min(due, archive.poll());
+        due = Math.min(due, pollParts());
         due = Math.min(due, station.transport.poll());
         due = Math.min(due, platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
@@ -273,6 +284,19 @@ public final class Node {
         return request(done -> inquiries.deliver(predicate, Names.zone(zone), topic, payload, done));
     }
 
+    /** Cheaper messages than {@link #send}, for hosts that exchange many. */
+    public Posts posts() {
+        if (posts == null) {
+            posts = new Posts(station, this);
+        }
+        return posts;
+    }
+
+    /** Has a part polled whenever the node is, after the node's own work. */
+    public void attach(Part part) {
+        parts = Stream.concat(parts.stream(), Stream.of(part)).toList();
+    }
+
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
     public CompletableFuture<Void> leave() {
         CompletableFuture<Void> done = new CompletableFuture<>();
@@ -317,6 +341,17 @@ public final class Node {
         return result;
     }
 
+    private long pollParts() {
+        long due;
+        do {
+            due = Time.NEVER;
+            for (Part part : parts) {
+                due = Math.min(due, part.poll(station.now()));
+            }
+        } while (posts != null && posts.takePostedToSelf());
+        return due;
+    }
+
     private OrreryException unavailable() {
         return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
     }
@@ -343,6 +378,7 @@ public final class Node {
                     case KEPT -> installer.receiveKept(in);
                     case CATALOG_DIGEST -> registry.receiveDigest(from, in);
                     case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
+                    case POST -> posts().receive(from, in);
                     default -> fabric.receive(type, from, in);
                 }
             } catch (MalformedException e) {

@@ -47,7 +47,7 @@ public final class ApiServer implements AutoCloseable {
             throw new IllegalArgumentException("the API's token is empty");
         }
         api = new Api(agent, leave);
-        server = create(new Router(api, token, workers));
+        server = create(new Router(api, new LockApi(agent.locks()), token, workers));
         keepAlive =
                 timer.scheduleWithFixedDelay(api::keepStreamsAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
         server.start();

@@ -6,7 +6,9 @@ import dev.orrery.protocol.OrreryException;
 import java.security.MessageDigest;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
@@ -28,12 +30,14 @@ final class Router {
     }
 
     private final Api api;
+    private final LockApi locks;
     private final byte[] token;
     private final Executor workers;
     private final Map<String, Map<String, Endpoint>> routes;
 
-    Router(Api api, String token, Executor workers) {
+    Router(Api api, LockApi locks, String token, Executor workers) {
         this.api = api;
+        this.locks = locks;
         this.token = token.getBytes(UTF_8);
         this.workers = workers;
         this.routes = new HashMap<>(Map.of(
@@ -74,6 +78,11 @@ final class Router {
 
     void handle(Request request, Consumer<Reply> respond) {
         String path = request.path();
+        String lockMethod = LockApi.methodOf(path);
+        if (lockMethod != null) {
+            handleLocks(request, lockMethod, respond);
+            return;
+        }
         int nameAt = path.indexOf('/', VERSION.length()) + 1;
         String name = nameAt == 0 ? "" : path.substring(nameAt).split("/", 2)[0];
         String route =
@@ -82,7 +91,7 @@ final class Router {
         Map<String, Endpoint> methods = routes.getOrDefault(route, Map.of());
         Endpoint endpoint = methods.get(method);
         if (endpoint == null) {
-            respond.accept(methods.isEmpty() ? notFound() : notAllowed(methods));
+            respond.accept(methods.isEmpty() ? notFound() : notAllowed(methods.keySet()));
             return;
         }
         Supplier<@Nullable Reply> serve = () -> endpoint.serve(request, Request.decode(name));
@@ -96,6 +105,20 @@ final class Router {
             respond.accept(atHand);
         } else {
             onWorker(serve, respond);
+        }
+    }
+
+    private void handleLocks(Request request, String method, Consumer<Reply> respond) {
+        if (!request.method().equals(method)) {
+            respond.accept(notAllowed(Set.of(method)));
+        } else if (LockApi.isLease(request)) {
+            try {
+                locks.begin(request).exceptionally(Router::failure).thenAccept(respond);
+            } catch (RuntimeException | StackOverflowError e) {
+                respond.accept(failure(e));
+            }
+        } else {
+            onWorker(() -> locks.serve(request), respond);
         }
     }
 
@@ -116,22 +139,28 @@ final class Router {
     private static @Nullable Reply guarded(Supplier<@Nullable Reply> serve) {
         try {
             return serve.get();
-        } catch (OrreryException e) {
-            return Reply.error(e);
         } catch (RuntimeException | StackOverflowError e) {
-            LoggerFactory.getLogger(ApiServer.class).error("a request failed", e);
-            return Reply.error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the agent failed unexpectedly: see its log");
+            return failure(e);
         }
+    }
+
+    private static Reply failure(Throwable error) {
+        if ((error instanceof CompletionException ? error.getCause() : error) instanceof OrreryException refusal) {
+            return Reply.error(refusal);
+        }
+        LoggerFactory.getLogger(ApiServer.class).error("a request failed", error);
+        return Reply.error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the agent failed unexpectedly: see its log");
     }
 
     private Reply notFound() {
         return Reply.error(
                 HttpStatus.SC_NOT_FOUND,
-                "no such path: the API has " + String.join(", ", new TreeSet<>(routes.keySet())));
+                "no such path: the API has " + String.join(", ", new TreeSet<>(routes.keySet())) + ", "
+                        + String.join(", ", LockApi.PATHS));
     }
 
-    private static Reply notAllowed(Map<String, Endpoint> methods) {
-        String allowed = String.join(", ", new TreeSet<>(methods.keySet()));
+    private static Reply notAllowed(Set<String> methods) {
+        String allowed = String.join(", ", new TreeSet<>(methods));
         return Reply.error(HttpStatus.SC_METHOD_NOT_ALLOWED, "this path takes only " + allowed)
                 .withHeader(HttpHeaders.ALLOW, allowed);
     }

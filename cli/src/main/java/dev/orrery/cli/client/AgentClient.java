@@ -148,6 +148,9 @@ final class AgentClient {
             return new OrreryException(
                     UNAVAILABLE, "the agent at " + address + " refused the token: use the one in its api.token");
         }
+        if (status == HttpURLConnection.HTTP_NOT_FOUND) {
+            return new OrreryException(OrreryException.Kind.NOT_FOUND, message);
+        }
         boolean badInput =
                 status == HttpURLConnection.HTTP_BAD_REQUEST || status == HttpURLConnection.HTTP_ENTITY_TOO_LARGE;
         return new OrreryException(badInput ? BAD_INPUT : UNAVAILABLE, message);

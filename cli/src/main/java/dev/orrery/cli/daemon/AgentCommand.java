@@ -85,6 +85,12 @@ public final class AgentCommand extends Subcommand {
     private List<String> handlers = new ArrayList<>();
 
     @Option(
+            names = "--voters",
+            paramLabel = "NAME,...",
+            description = "The agents that grant locks, such as /a,/b,/c. Each of them needs the same list.")
+    private List<String> voters = new ArrayList<>();
+
+    @Option(
             names = "--forget-after",
             paramLabel = "TIME",
             description = "How long a failed host is counted, such as 90s, 15m or 2h (default: 1d).")
@@ -142,6 +148,7 @@ public final class AgentCommand extends Subcommand {
                 .join(join.toArray(String[]::new))
                 .pushBytesPerSecond(pushBytesPerSecond);
         mesh.applyTo(builder);
+        voters.forEach(list -> builder.voters(list.strip().split("\\s*,\\s*")));
         Assignments.parse(set).forEach(builder::set);
         if (advertise != null) {
             builder.advertise(advertise);

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class DemoCluster {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
     private static final int BATCH = 25;
+    private static final int VOTERS = 3;
     private static final long POLL_MILLIS = 20;
 
     private final List<Agent> agents = new ArrayList<>();
@@ -34,8 +35,9 @@ final class DemoCluster {
     /** Starts the hosts, and waits until an answer covers them all. False if asked to stop first. */
     boolean start(List<HostEntry> hosts, StopSignal stop) {
         String key = Agent.newKey();
+        String[] voters = hosts.stream().limit(VOTERS).map(HostEntry::name).toArray(String[]::new);
         for (HostEntry host : hosts) {
-            add(host, key);
+            add(host, key, voters);
             // Hundreds that join at once on one machine starve each other, and are taken for failed.
             if (agents.size() % BATCH == 0 && !awaitWhole(stop)) {
                 return false;
@@ -48,8 +50,9 @@ final class DemoCluster {
         return agents.get(0);
     }
 
-    private void add(HostEntry host, String key) {
-        AgentBuilder builder = Agent.builder().name(host.name()).key(key);
+    private void add(HostEntry host, String key, String[] voters) {
+        AgentBuilder builder =
+                Agent.builder().name(host.name()).key(key).voters(voters).voterWithoutDisk();
         host.attributes().forEach(builder::set);
         if (mesh != null) {
             mesh.wire(builder, agents);

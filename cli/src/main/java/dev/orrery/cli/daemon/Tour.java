@@ -65,6 +65,7 @@ final class Tour {
         lines.add(orrery + "query \"SELECT name FROM hosts WHERE draining\"");
         lines.add(orrery + "install top " + quote(top));
         lines.add(orrery + "watch top");
+        lines.add(orrery + "lock backup -- sleep 1");
         lines.add("  curl -H \"Authorization: Bearer $(cat "
                 + Shell.quote(files.token().toAbsolutePath().toString()) + ")\" "
                 + Shell.quote("http://" + api + "/v1/queries/top"));

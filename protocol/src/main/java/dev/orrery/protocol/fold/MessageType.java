@@ -24,7 +24,8 @@ public enum MessageType {
     BEACON,
     GOODBYE,
     UPDATE,
-    PROGRAM;
+    PROGRAM,
+    POST;
 
     private static final List<MessageType> ALL = List.of(values());
 

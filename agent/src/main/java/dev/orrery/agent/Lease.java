@@ -1,0 +1,59 @@
+package dev.orrery.agent;
+
+import dev.orrery.coordination.locks.Holding;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+
+/**
+ * A held lock, which the agent renews until it is closed or lost. Any thread may use it.
+ *
+ * <p>A process can be frozen just after {@link #isHeld} says yes. So pass the {@link #fence} with each write, to a
+ * resource that refuses a smaller one than it has seen.
+ */
+public final class Lease implements AutoCloseable {
+    private final Locks locks;
+    private final Holding holding;
+    private final CompletableFuture<String> lost;
+    private final Executor threads;
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    Lease(Locks locks, Holding holding, CompletableFuture<String> lost, Executor threads) {
+        this.locks = locks;
+        this.holding = holding;
+        this.lost = lost;
+        this.threads = threads;
+    }
+
+    public String name() {
+        return holding.key().lock();
+    }
+
+    /** Greater than the fence of every earlier holder of this lock. */
+    public long fence() {
+        return holding.key().fence();
+    }
+
+    /** Reads the clock, and so is right even straight after a pause. Once false it stays false. */
+    public boolean isHeld() {
+        return !closed.get() && holding.isHeld(Loop.nowMillis());
+    }
+
+    /**
+     * Has another thread tell the listener why the lease is lost, at once if it already is. When it cannot be renewed,
+     * that is a fifth of its time to live before anyone else can have the lock.
+     */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void onLost(Consumer<String> listener) {
+        lost.thenAcceptAsync(listener, threads);
+    }
+
+    /** Releases the lock. If the voters cannot be reached within some seconds, it is left to run out. */
+    @Override
+    public void close() {
+        if (!closed.getAndSet(true)) {
+            locks.end(holding.key());
+        }
+    }
+}

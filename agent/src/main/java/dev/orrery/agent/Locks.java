@@ -1,0 +1,184 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.coordination.locks.Claim;
+import dev.orrery.coordination.locks.HeldLock;
+import dev.orrery.coordination.locks.Holding;
+import dev.orrery.coordination.locks.LockClient;
+import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import java.lang.System.Logger.Level;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Executor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Locks that one holder in the cluster has at a time, even across partitions. A majority of the
+ * {@linkplain AgentBuilder#voters voters} grants them, in the order of asking. They are not reentrant.
+ *
+ * <pre>{@code
+ * try (Lease lease = agent.locks().lock("schema")) {
+ *     database.migrate(lease.fence());
+ * }
+ * }</pre>
+ */
+public final class Locks {
+    public static final Duration DEFAULT_TTL = Duration.ofMillis(Claim.DEFAULT_TTL_MILLIS);
+
+    /**
+     * A claim whose owner renews it.
+     *
+     * @param lease what to renew and release it by
+     * @param held false while it is queued
+     * @param validMillis how long it is sure to last, counted from before the call
+     */
+    public record Ticket(String name, String lease, long fence, boolean held, String holder, long validMillis) {}
+
+    private final Loop loop;
+    private final Executor threads;
+    private final List<String> voters;
+    private final Log log;
+
+    /** Made at its first use, and guarded by the loop's lock. */
+    private @Nullable LockClient client;
+
+    private boolean closed;
+
+    Locks(Loop loop, Executor threads, List<String> voters, Log log) {
+        this.loop = loop;
+        this.threads = threads;
+        this.voters = voters;
+        this.log = log;
+    }
+
+    public Lease lock(String name) {
+        return lock(name, DEFAULT_TTL);
+    }
+
+    /**
+     * Waits for a lock. It is refused if no majority answers in the first seconds, but once queued it outwaits any fault.
+     *
+     * @param ttl how long the lock stays taken if this process dies: from a second to an hour
+     */
+    public Lease lock(String name, Duration ttl) {
+        return acquire(name, ttl, Long.MAX_VALUE);
+    }
+
+    /** Empty if another holds the lock for all of the wait, which may be zero. */
+    public Optional<Lease> tryLock(String name, Duration ttl, Duration wait) {
+        try {
+            return Optional.of(acquire(name, ttl, MILLISECONDS.convert(wait)));
+        } catch (OrreryException e) {
+            if (e.kind() == CONFLICT) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    /** The locks that are held, by name. */
+    public List<HeldLock> list() {
+        return loop.ask(node -> client(node).list());
+    }
+
+    /** How each voter stands. This needs no majority. */
+    public List<VoterStatus> voters() {
+        return loop.ask(node -> client(node).voters());
+    }
+
+    /** Gives a voter's place to a running voter that has no log: itself after losing its disk, or another host. */
+    public void replaceVoter(String old, String successor) {
+        loop.ask(node -> client(node).replace(old, successor));
+    }
+
+    /**
+     * Claims a lock for an owner in another process, which must {@link #renew} it.
+     *
+     * @param queue whether a wait that runs out keeps its place, rather than failing
+     */
+    public CompletionStage<Ticket> take(String name, Duration ttl, Duration wait, boolean queue) {
+        return ticket(locks -> locks.take(name, MILLISECONDS.convert(ttl), MILLISECONDS.convert(wait), queue));
+    }
+
+    /** Renews a ticket, which any agent may have given. If it is still queued, waits that long for its turn. */
+    public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
+        return ticket(locks -> locks.renew(Claim.Key.parse(name, lease), MILLISECONDS.convert(wait)));
+    }
+
+    public CompletionStage<Void> release(String name, String lease) {
+        return offLoop(locks -> locks.release(Claim.Key.parse(name, lease)));
+    }
+
+    void end(Claim.Key key) {
+        try {
+            loop.ask(node -> client(node).release(key));
+        } catch (OrreryException e) {
+            log.log(Level.INFO, "the lock " + key.lock() + " is left to run out: " + e.getMessage());
+        }
+    }
+
+    void close() {
+        loop.tell(node -> {
+            closed = true;
+            if (client != null) {
+                client.close(Loop.stopped());
+            }
+        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private Lease acquire(String name, Duration ttl, long waitMillis) {
+        loop.awaitGrace();
+        CompletableFuture<String> lost = new CompletableFuture<>();
+        CompletableFuture<Claim> claim =
+                loop.read(node -> client(node).take(name, MILLISECONDS.convert(ttl), waitMillis, false));
+        try {
+            Holding holding =
+                    loop.ask(node -> claim.thenApply(held -> client(node).keep(held, lost::complete)), Long.MAX_VALUE);
+            return new Lease(this, holding, lost, threads);
+        } catch (OrreryException e) {
+            // An interrupted caller must leave the queue, and its turn may just have come.
+            loop.tell(node -> {
+                claim.cancel(false);
+                claim.thenAccept(held -> client(node).release(held.key()));
+            });
+            throw e;
+        }
+    }
+
+    private CompletionStage<Ticket> ticket(Function<LockClient, CompletableFuture<Claim>> request) {
+        // The clock is read in whole milliseconds, rounded down.
+        long calledAtMillis = Loop.nowMillis() + 1;
+        return offLoop(request)
+                .thenApply(claim -> new Ticket(
+                        claim.key().lock(),
+                        claim.key().token(),
+                        claim.key().fence(),
+                        claim.held(),
+                        claim.holder(),
+                        claim.validMillis(calledAtMillis)));
+    }
+
+    private <T> CompletionStage<T> offLoop(Function<LockClient, CompletableFuture<T>> request) {
+        return loop.call(node -> request.apply(client(node))).whenCompleteAsync((value, error) -> {}, threads);
+    }
+
+    private LockClient client(Node node) {
+        if (closed) {
+            throw Loop.stopped();
+        }
+        if (client == null) {
+            client = new LockClient(node, voters, new SecureRandom().nextLong());
+        }
+        return client;
+    }
+}

@@ -1,0 +1,166 @@
+package dev.orrery.agent.disk;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.protocol.OrreryException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A file of batches, each of which is on the disk when its write returns.
+ *
+ * <pre>
+ * file   magic number, format version, length of the file when it was made, frames, zeros
+ * frame  marker, length, CRC-32C of the batch, batch
+ * </pre>
+ *
+ * Frames overwrite zeros that were written ahead, so that a sync seldom has the file's size to record. Each is synced
+ * before the next begins, so a crash can tear only the last; damage anywhere else is refused.
+ */
+public final class BatchFile implements AutoCloseable {
+    private static final int MAGIC = 0x4F52524C;
+    private static final int FORMAT_VERSION = 1;
+    private static final int HEADER_BYTES = 12;
+    private static final int MARKER = 0xB7C4A1F3;
+    private static final int FRAME_HEADER_BYTES = 12;
+    private static final int SPARE_BYTES = 512 << 10;
+
+    private final Path path;
+    private @Nullable FileChannel channel;
+    private long end;
+    private boolean closed;
+
+    public BatchFile(Path path) {
+        this.path = path;
+    }
+
+    /** The batches in order; none if there is no file. */
+    public List<byte[]> read() {
+        try {
+            return parse(ByteBuffer.wrap(Files.readAllBytes(path)));
+        } catch (NoSuchFileException e) {
+            return List.of();
+        } catch (IOException e) {
+            throw new OrreryException(UNAVAILABLE, "cannot read " + path + ": " + FileErrors.reason(e));
+        }
+    }
+
+    public OrreryException corrupt(String reason) {
+        return new OrreryException(
+                UNAVAILABLE,
+                path + " is corrupt (" + reason + "): move it away, start the agent, and admit it again with `orrery"
+                        + " voters replace`; never restore an older copy");
+    }
+
+    /** Adds a batch, or makes it the only one. The first write must do the latter. */
+    public synchronized void write(byte[] batch, boolean replace) {
+        try {
+            if (closed) {
+                throw new IOException("the agent has stopped");
+            }
+            if (replace) {
+                replace(frame(batch));
+            } else {
+                append(requireNonNull(channel), frame(batch));
+            }
+        } catch (IOException e) {
+            throw new OrreryException(UNAVAILABLE, "cannot write " + path + ": " + FileErrors.reason(e));
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        try {
+            closeChannel();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private void replace(ByteBuffer frame) throws IOException {
+        closeChannel();
+        end = HEADER_BYTES + (long) frame.remaining();
+        ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
+        file.putInt(MAGIC).putInt(FORMAT_VERSION).putInt(file.capacity()).put(frame);
+        DataDirectory.write(path, file.array());
+        channel = FileChannel.open(path, WRITE);
+    }
+
+    private void append(FileChannel file, ByteBuffer frame) throws IOException {
+        while (frame.hasRemaining()) {
+            end += file.write(frame, end);
+        }
+        file.force(false);
+    }
+
+    private void closeChannel() throws IOException {
+        if (channel != null) {
+            channel.close();
+        }
+    }
+
+    private List<byte[]> parse(ByteBuffer file) {
+        if (file.limit() < HEADER_BYTES || file.getInt() != MAGIC) {
+            throw corrupt("Orrery did not write it");
+        }
+        int version = file.getInt();
+        if (version != FORMAT_VERSION) {
+            throw new OrreryException(
+                    UNAVAILABLE,
+                    path + " has format version " + version + " and this Orrery reads version " + FORMAT_VERSION
+                            + ": run the Orrery that wrote it");
+        }
+        if (file.getInt() > file.limit()) {
+            throw corrupt("it has been cut short");
+        }
+        List<byte[]> batches = new ArrayList<>();
+        int at = HEADER_BYTES;
+        for (byte[] batch = batchAt(file, at); batch != null; batch = batchAt(file, at)) {
+            batches.add(batch);
+            at += FRAME_HEADER_BYTES + batch.length;
+        }
+        if (batches.isEmpty() || IntStream.range(at, file.limit()).anyMatch(later -> batchAt(file, later) != null)) {
+            throw corrupt("the checksum at byte " + at + " is wrong");
+        }
+        return batches;
+    }
+
+    private static byte @Nullable [] batchAt(ByteBuffer file, int at) {
+        int room = file.limit() - at - FRAME_HEADER_BYTES;
+        int length = room >= 0 && file.getInt(at) == MARKER ? file.getInt(at + Integer.BYTES) : 0;
+        if (length <= 0 || length > room) {
+            return null;
+        }
+        byte[] batch = new byte[length];
+        file.get(at + FRAME_HEADER_BYTES, batch);
+        return checksum(batch) == file.getInt(at + 2 * Integer.BYTES) ? batch : null;
+    }
+
+    private static ByteBuffer frame(byte[] batch) {
+        ByteBuffer frame = ByteBuffer.allocate(FRAME_HEADER_BYTES + batch.length);
+        return frame.putInt(MARKER)
+                .putInt(batch.length)
+                .putInt(checksum(batch))
+                .put(batch)
+                .flip();
+    }
+
+    public static int checksum(byte[] content) {
+        CRC32C crc = new CRC32C();
+        crc.update(content);
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,89 @@
+package dev.orrery.bench.locks;
+
+import dev.orrery.bench.cluster.rig.Daemon;
+import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncRequester;
+import org.apache.hc.core5.http2.HttpVersionPolicy;
+
+/**
+ * etcd's lock service over its own gRPC, not its JSON gateway. The lease is granted beforehand and not timed, so a lock
+ * is one write, as Orrery's is. The three messages are so small that their Protocol Buffers are spelt out.
+ */
+final class EtcdLocker implements Locker {
+    private static final int NUMBER_1 = 0x08;
+    private static final int NUMBER_2 = 0x10;
+    private static final int BYTES_1 = 0x0A;
+
+    private final Connection connection;
+    private final String key;
+    private final byte[] lock;
+    private final byte[] unlock;
+
+    private EtcdLocker(HttpAsyncRequester requester, int member, long lease) {
+        connection = new Connection(requester, member, "application/grpc", Map.of("te", "trailers"));
+        String name = "lock" + lease;
+        key = name + "/" + Long.toHexString(lease);
+        lock = frame(new ByteWriter().u8(BYTES_1).text(name).u8(NUMBER_2).varint(lease));
+        unlock = frame(new ByteWriter().u8(BYTES_1).text(key));
+        connection.post(
+                "/etcdserverpb.Lease/LeaseGrant",
+                frame(new ByteWriter().u8(NUMBER_1).varint(3600).u8(NUMBER_2).varint(lease)));
+    }
+
+    /** Starts the members with default settings, and returns a way to connect to each. */
+    static IntFunction<Locker> start(Path directory, int size) {
+        IntFunction<String> peer = member -> "http://" + Network.address(member) + ":2380";
+        String cluster = IntStream.range(0, size)
+                .mapToObj(member -> "n" + member + "=" + peer.apply(member))
+                .collect(Collectors.joining(","));
+        List<Daemon> members = IntStream.range(0, size)
+                .mapToObj(member -> new Daemon(
+                        member,
+                        directory.resolve("n" + member + ".log"),
+                        List.of(
+                                "etcd",
+                                "--name=n" + member,
+                                "--data-dir=" + directory.resolve("n" + member),
+                                "--listen-client-urls=http://" + Network.apiAddress(member),
+                                "--advertise-client-urls=http://" + Network.apiAddress(member),
+                                "--listen-peer-urls=" + peer.apply(member),
+                                "--initial-advertise-peer-urls=" + peer.apply(member),
+                                "--initial-cluster=" + cluster)))
+                .toList();
+        for (Daemon member : members) {
+            member.awaitReady(() -> member.log().stream().anyMatch(line -> line.contains("serving insecure client")));
+        }
+        HttpAsyncRequester requester = Connection.requester(HttpVersionPolicy.FORCE_HTTP_2);
+        AtomicLong leases = new AtomicLong();
+        return member -> new EtcdLocker(requester, member, leases.incrementAndGet());
+    }
+
+    @Override
+    public void lock() {
+        if (!connection.post("/v3lockpb.Lock/Lock", lock).endsWith(key)) {
+            throw new IllegalStateException("etcd did not grant " + key);
+        }
+    }
+
+    @Override
+    public void unlock() {
+        connection.post("/v3lockpb.Lock/Unlock", unlock);
+    }
+
+    private static byte[] frame(ByteWriter message) {
+        return ByteBuffer.allocate(5 + message.size())
+                .put((byte) 0)
+                .putInt(message.size())
+                .put(message.toByteArray())
+                .array();
+    }
+}

@@ -1,0 +1,64 @@
+package dev.orrery.bench.locks;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.bench.cluster.rig.OrreryFleet;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncRequester;
+import org.apache.hc.core5.http2.HttpVersionPolicy;
+
+/** Orrery's locks, over its HTTP API. */
+final class OrreryLocker implements Locker {
+    private static final Pattern GRANT = Pattern.compile("\"held\":true,(\"lease\":\"[^\"]+\")");
+
+    private final Connection connection;
+    private final String path;
+    private String lease = "";
+
+    private OrreryLocker(Connection connection, long number) {
+        this.connection = connection;
+        this.path = "/v1/locks/lock" + number;
+    }
+
+    /** Starts the agents with default settings, all of them voters, and returns a way to connect to each. */
+    static IntFunction<Locker> start(Path directory, int size) throws IOException {
+        String voters =
+                IntStream.range(0, size).mapToObj(member -> "/n" + member).collect(Collectors.joining(","));
+        OrreryFleet.start(directory, size, 1, "--voters=" + voters);
+        List<Map<String, String>> headers = new ArrayList<>();
+        for (int member = 0; member < size; member++) {
+            String token = Files.readString(
+                    OrreryFleet.dataDirectory(directory, member).resolve("api.token"));
+            headers.add(Map.of("Authorization", "Bearer " + token.strip()));
+        }
+        HttpAsyncRequester requester = Connection.requester(HttpVersionPolicy.FORCE_HTTP_1);
+        AtomicLong locks = new AtomicLong();
+        return member -> new OrreryLocker(
+                new Connection(requester, member, "application/json", headers.get(member)), locks.incrementAndGet());
+    }
+
+    @Override
+    public void lock() {
+        Matcher grant = GRANT.matcher(connection.post(path, "{}".getBytes(UTF_8)));
+        if (!grant.find()) {
+            throw new IllegalStateException("Orrery did not grant " + path);
+        }
+        lease = grant.group(1);
+    }
+
+    @Override
+    public void unlock() {
+        connection.post(path + "/release", ("{" + lease + "}").getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.orrery.cli.client;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.coordination.locks.Claim;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.Json;
+import dev.orrery.sql.Value;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One claim on a lock, through an agent. The agent is looked up for each call, so the claim can outlive its restart. */
+final class RemoteLease {
+    private final Supplier<AgentClient> agent;
+    private final String path;
+    private final long ttlMillis;
+    private volatile @Nullable State state;
+
+    /** @param validUntilMillis by {@link Uptime} */
+    record State(String lease, boolean held, String fence, String holder, long validUntilMillis) {}
+
+    RemoteLease(Supplier<AgentClient> agent, String name, long ttlMillis) {
+        this.agent = agent;
+        this.path = "/v1/locks/" + AgentClient.encode(name);
+        this.ttlMillis = ttlMillis;
+    }
+
+    /** Makes a new claim, which holds the lock or is queued for it. */
+    State take() {
+        return call("", Map.of("ttl_ms", ttlMillis, "queue", true));
+    }
+
+    /** Throws {@code NOT_FOUND} if the claim is no more. */
+    State renew(long waitMillis) {
+        return call("/renew", Map.of("lease", requireNonNull(state).lease(), "wait_ms", waitMillis));
+    }
+
+    long renewalDueMillis() {
+        return requireNonNull(state).validUntilMillis() - ttlMillis + Claim.beatMillis(ttlMillis);
+    }
+
+    void release() {
+        State last = state;
+        if (last != null) {
+            agent.get().call("POST", path + "/release", Map.of("lease", last.lease()));
+        }
+    }
+
+    private State call(String action, Map<String, ?> body) {
+        AgentClient client = agent.get();
+        long sentAtMillis = Uptime.millis();
+        Map<String, Value> reply = Json.fields(client.call("POST", path + action, body));
+        if (!(reply.getOrDefault("valid_ms", Value.NULL).toJava() instanceof Long validMillis)) {
+            throw new OrreryException(UNAVAILABLE, "the reply is not a lease: is that an Orrery agent's address?");
+        }
+        Function<String, String> text =
+                field -> reply.getOrDefault(field, Value.NULL).display();
+        State latest = new State(
+                text.apply("lease"),
+                text.apply("held").equals("true"),
+                text.apply("fence"),
+                text.apply("holder"),
+                sentAtMillis + validMillis);
+        state = latest;
+        return latest;
+    }
+}

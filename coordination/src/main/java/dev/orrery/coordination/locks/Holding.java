@@ -1,0 +1,83 @@
+package dev.orrery.coordination.locks;
+
+import dev.orrery.coordination.locks.wire.Operation;
+import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.protocol.support.Time;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Renews a claim that holds its lock, and gives it up for lost a fifth of the lease before it could run out. */
+public final class Holding {
+    private final Switchboard board;
+    private final Timers timers;
+    private final Consumer<String> onLost;
+    private volatile Claim claim;
+    private volatile boolean ended;
+    private Switchboard.@Nullable Call call;
+    private Timers.Timer renewal;
+    private Timers.Timer alarm;
+
+    Holding(Switchboard board, Claim claim, Consumer<String> onLost) {
+        this.board = board;
+        this.timers = board.timers;
+        this.claim = claim;
+        this.onLost = onLost;
+        this.renewal = timers.none();
+        this.alarm = timers.none();
+        plan();
+    }
+
+    public Claim.Key key() {
+        return claim.key();
+    }
+
+    /** How much longer nobody else can hold the lock, unless it is released. Any thread may ask. */
+    public long remainingMillis(long nowMillis) {
+        return Math.max(0, claim.validMillis(nowMillis));
+    }
+
+    /** Whether it has been neither lost nor stopped, and has time left. Any thread may ask. */
+    public boolean isHeld(long nowMillis) {
+        return !ended && remainingMillis(nowMillis) > 0;
+    }
+
+    void stop() {
+        ended = true;
+        renewal.cancel();
+        alarm.cancel();
+        if (call != null) {
+            call.drop();
+        }
+    }
+
+    void lose(String reason) {
+        if (!ended) {
+            stop();
+            onLost.accept(reason);
+        }
+    }
+
+    private void plan() {
+        long from = claim.renewedAtMillis();
+        long beat = Claim.beatMillis(claim.ttlMillis());
+        alarm.cancel();
+        alarm = timers.at(
+                from + claim.validMillis(from) - beat, () -> lose("it could not be renewed: " + board.whyNoLock()));
+        renewal = timers.at(from + beat, this::renew);
+    }
+
+    private void renew() {
+        Claim.Key key = claim.key();
+        call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence()), Time.NEVER, (outcome, sentAt) -> {
+            if (outcome instanceof Outcome.Place) {
+                claim = new Claim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
+                plan();
+            } else if (outcome instanceof Outcome.Gone) {
+                lose("the voters no longer know it");
+            } else {
+                renewal = timers.at(timers.now() + Switchboard.RETRY_MILLIS, this::renew);
+            }
+        });
+    }
+}

@@ -1,0 +1,188 @@
+package dev.orrery.coordination.locks;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.locks.wire.Operation;
+import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * One host's requests for locks. It lives on the node's thread, and sends nothing while it has none.
+ *
+ * <p>A holder counts its lease from when it sent a request; a voter counts from when it applies that request, which is
+ * later. So the holder's lease ends first, with no need for clocks to agree on anything but their rate. Futures fail with
+ * an {@link OrreryException}, and may be cancelled on the node's thread.
+ */
+public final class LockClient {
+    private static final long REPLACE_MILLIS = 15_000;
+    private static final long STEP_MILLIS = 50;
+
+    private final Node node;
+    private final SplittableRandom random;
+    private final Switchboard board;
+    private final Set<Waiter> waiters = new LinkedHashSet<>();
+    private final Map<Claim.Key, Holding> holdings = new LinkedHashMap<>();
+    private final Map<Long, CompletableFuture<?>> open = new LinkedHashMap<>();
+    private long opened;
+
+    /** With no voters named, it looks for them when they are first needed. No two clients may share a seed. */
+    public LockClient(Node node, List<String> voters, long seed) {
+        this.node = node;
+        this.random = new SplittableRandom(seed);
+        this.board = new Switchboard(
+                node, voters, random, turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
+    }
+
+    /**
+     * Claims a lock, and waits for it in the order of arrival.
+     *
+     * @param keepPlace whether a wait that runs out gives a claim that is not held, rather than a refusal
+     */
+    public CompletableFuture<Claim> take(String lock, long ttlMillis, long waitMillis, boolean keepPlace) {
+        Operation.Take take = new Operation.Take(
+                Claim.lockName(lock), newId(), host(), Claim.checkedTtl(ttlMillis), keepPlace || waitMillis > 0);
+        return start(new Waiter(this, board, take, take.id(), keepPlace), waitMillis);
+    }
+
+    /** Renews a claim, through any host. If it is still queued, waits that long for its turn. */
+    public CompletableFuture<Claim> renew(Claim.Key key, long waitMillis) {
+        Operation renew = new Operation.Renew(key.lock(), key.id(), key.fence());
+        return start(new Waiter(this, board, renew, key.id(), true), waitMillis);
+    }
+
+    /** Renews a held claim until it is released or lost. The listener is told why it was lost. */
+    public Holding keep(Claim claim, Consumer<String> onLost) {
+        if (!claim.held()) {
+            throw new IllegalArgumentException("the claim is still queued");
+        }
+        Holding holding = new Holding(board, claim, reason -> {
+            holdings.remove(claim.key());
+            onLost.accept(reason);
+        });
+        holdings.put(claim.key(), holding);
+        return holding;
+    }
+
+    /** Ends a claim. Doing so twice, or after it has run out, is harmless. */
+    public CompletableFuture<Void> release(Claim.Key key) {
+        Holding holding = holdings.remove(key);
+        if (holding != null) {
+            holding.stop();
+        }
+        return begin(done -> ask(new Operation.Release(key.lock(), key.id()), done, outcome -> done.complete(null)));
+    }
+
+    /** The locks that are held, by name. */
+    public CompletableFuture<List<HeldLock>> list() {
+        return begin(done -> list(new ArrayList<>(), done));
+    }
+
+    /** Asks each voter how it stands. This needs no majority. */
+    public CompletableFuture<List<VoterStatus>> voters() {
+        return begin(done -> {
+            board.voters.forget();
+            ask(new Operation.Probe(), done, outcome -> done.complete(board.voters.statuses()));
+        });
+    }
+
+    /** Gives a voter's place to a running voter that has no log, which may have the same name. */
+    public CompletableFuture<Void> replace(String old, String successor) {
+        Operation.Replace replace = new Operation.Replace(Names.host(old), Names.host(successor));
+        return begin(done -> replace(replace, board.timers.now() + REPLACE_MILLIS, done));
+    }
+
+    /** Fails what is under way. Held locks are lost but not released, since their holders may still be at work. */
+    public void close(OrreryException reason) {
+        List.copyOf(open.values()).forEach(future -> future.completeExceptionally(reason));
+        List.copyOf(holdings.values()).forEach(holding -> holding.lose(String.valueOf(reason.getMessage())));
+    }
+
+    String host() {
+        return node.name();
+    }
+
+    long newId() {
+        return random.nextLong();
+    }
+
+    /** Releases a claim that may have been made. If this fails, the claim runs out by itself. */
+    void abandon(String lock, long id) {
+        board.timers.soon(() -> {
+            if (!board.voters.names().isEmpty()) {
+                board.call(new Operation.Release(lock, id), Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+            }
+        });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletableFuture<Claim> start(Waiter waiter, long waitMillis) {
+        waiters.add(waiter);
+        waiter.result.whenComplete((claim, error) -> {
+            waiters.remove(waiter);
+            waiter.finish();
+        });
+        board.timers.soon(() -> waiter.start(Math.max(0, waitMillis)));
+        return track(waiter.result);
+    }
+
+    private <T> CompletableFuture<T> begin(Consumer<CompletableFuture<T>> work) {
+        CompletableFuture<T> done = new CompletableFuture<>();
+        board.timers.soon(() -> work.accept(done));
+        return track(done);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private <T> CompletableFuture<T> track(CompletableFuture<T> future) {
+        long number = opened++;
+        open.put(number, future);
+        future.whenComplete((value, error) -> open.remove(number));
+        return future;
+    }
+
+    private void ask(Operation operation, CompletableFuture<?> done, Consumer<Outcome> then) {
+        board.call(operation, Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {
+            if (outcome instanceof Outcome.Refused refused) {
+                done.completeExceptionally(refused.toException());
+            } else {
+                then.accept(outcome);
+            }
+        });
+    }
+
+    private void list(List<HeldLock> found, CompletableFuture<List<HeldLock>> done) {
+        String after = found.isEmpty() ? "" : found.get(found.size() - 1).name();
+        ask(new Operation.Show(after), done, outcome -> {
+            Outcome.Page page = (Outcome.Page) outcome;
+            found.addAll(page.locks());
+            if (page.more()) {
+                list(found, done);
+            } else {
+                done.complete(List.copyOf(found));
+            }
+        });
+    }
+
+    private void replace(Operation.Replace replace, long deadlineMillis, CompletableFuture<Void> done) {
+        ask(replace, done, outcome -> {
+            if (!(outcome instanceof Outcome.Working working)) {
+                done.complete(null);
+            } else if (board.timers.now() < deadlineMillis) {
+                board.timers.at(board.timers.now() + STEP_MILLIS, () -> replace(replace, deadlineMillis, done));
+            } else {
+                done.completeExceptionally(new OrreryException(
+                        UNAVAILABLE, "the replacement is not complete, and can be repeated: " + working.reason()));
+            }
+        });
+    }
+}

@@ -1,0 +1,189 @@
+package dev.orrery.coordination.locks;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.locks.wire.Operation;
+import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.coordination.locks.wire.Reply;
+import dev.orrery.coordination.locks.wire.Request;
+import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.coordination.locks.wire.Topics;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.support.Time;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
+final class Switchboard {
+    /** Several times what an election takes. */
+    static final long PATIENCE_MILLIS = 5_000;
+
+    static final long RETRY_MILLIS = 250;
+
+    private static final long SEARCH_AFTER_MILLIS = 2_000;
+    private static final long SEARCH_EVERY_MILLIS = 15_000;
+    private static final int MAX_CALLS = 20_000;
+
+    final Timers timers = new Timers();
+    final Voters voters;
+
+    private final Node node;
+    private final SplittableRandom random;
+    private final Consumer<Outcome.Turn> turns;
+    private final Map<Long, Call> calls = new LinkedHashMap<>();
+    private long nextSearchMillis = Time.LONG_AGO;
+
+    /** Takes a leader's outcome, or a refusal that says why none came. */
+    interface Listener {
+        void answered(Outcome outcome, long sentAtMillis);
+    }
+
+    Switchboard(Node node, List<String> names, SplittableRandom random, Consumer<Outcome.Turn> turns) {
+        this.node = node;
+        this.voters = new Voters(names, timers.time());
+        this.random = random;
+        this.turns = turns;
+        node.posts().handle(Topics.REPLY, (sender, bytes) -> {
+            Reply reply = Reply.decode(bytes);
+            timers.soon(() -> receive(sender, reply));
+        });
+        node.attach(timers::poll);
+    }
+
+    /** Must be called from a task of the timers. The listener is called once, unless the call is dropped. */
+    Call call(Operation operation, long patienceMillis, Listener listener) {
+        Call call = new Call(operation, patienceMillis, listener);
+        if (calls.size() >= MAX_CALLS) {
+            call.timer = timers.at(
+                    timers.now(),
+                    () -> call.fail("this agent has its limit of " + MAX_CALLS + " requests for locks open"));
+        } else {
+            calls.put(call.id, call);
+            call.send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+        }
+        return call;
+    }
+
+    String whyNoLock() {
+        return node.problem().filter(problem -> voters.answering() == 0).orElseGet(voters::whyNoLock);
+    }
+
+    private void receive(String sender, Reply reply) {
+        Call call = calls.get(reply.call());
+        if (reply.outcome() instanceof Outcome.Turn turn) {
+            turns.accept(turn);
+        } else if (reply.outcome() instanceof Outcome.Standing standing) {
+            voters.heard(sender, standing);
+            for (Call open : call == null ? List.copyOf(calls.values()) : List.of(call)) {
+                open.redirect();
+            }
+        } else if (call != null) {
+            voters.ledBy(sender);
+            call.finish(reply.outcome(), reply.sentAtMillis());
+        }
+    }
+
+    /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void search() {
+        if (timers.now() < nextSearchMillis || !node.joined()) {
+            return;
+        }
+        nextSearchMillis = timers.now() + SEARCH_EVERY_MILLIS;
+        node.deliver("true", Names.ROOT, Topics.SEARCH, new byte[0])
+                .whenComplete((delivery, error) -> timers.soon(() -> searched(delivery)));
+    }
+
+    private void searched(@Nullable Delivery delivery) {
+        if (!voters.names().isEmpty()) {
+            return;
+        }
+        nextSearchMillis = timers.now() + SEARCH_AFTER_MILLIS;
+        boolean whole = delivery != null && delivery.missing().isEmpty() && delivery.failed() == 0;
+        if (delivery != null && whole && delivery.receivers().isEmpty()) {
+            nextSearchMillis = timers.now();
+            for (Call call : List.copyOf(calls.values())) {
+                call.fail("this cluster has no voters, and a lock needs a majority of them: start three agents with"
+                        + " their names in --voters, such as --voters /a,/b,/c");
+            }
+        }
+    }
+
+    /** An operation that is under way. */
+    final class Call {
+        private final long id = random.nextLong();
+        private final long startedAtMillis = timers.now();
+        private final Operation operation;
+        private final long patienceMillis;
+        private final Listener listener;
+        private final Set<String> asked = new HashSet<>(4);
+        private Timers.Timer timer = timers.none();
+
+        private Call(Operation operation, long patienceMillis, Listener listener) {
+            this.operation = operation;
+            this.patienceMillis = patienceMillis;
+            this.listener = listener;
+        }
+
+        void drop() {
+            calls.remove(id);
+            timer.cancel();
+        }
+
+        private void send(List<String> targets) {
+            asked.clear();
+            (operation instanceof Operation.Probe ? voters.names() : targets).forEach(this::sendTo);
+            boolean silence = timers.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
+            if (voters.names().isEmpty() || silence) {
+                search();
+            }
+            timer = timers.at(timers.now() + RETRY_MILLIS, this::retry);
+        }
+
+        private void sendTo(String voter) {
+            if (asked.add(voter)) {
+                node.posts().ask(voter, Topics.REQUEST, new Request(id, timers.now(), operation).encode());
+            }
+        }
+
+        private void retry() {
+            long waited = timers.now() - startedAtMillis;
+            if (operation instanceof Operation.Probe && waited >= SEARCH_AFTER_MILLIS && voters.answering() > 0) {
+                finish(new Outcome.Done(), timers.now());
+            } else if (waited >= patienceMillis) {
+                fail(whyNoLock());
+            } else {
+                send(voters.names());
+            }
+        }
+
+        private void redirect() {
+            if (!(operation instanceof Operation.Probe)) {
+                if (!voters.leader().isEmpty()) {
+                    sendTo(voters.leader());
+                }
+            } else if (voters.answering() == voters.names().size()) {
+                finish(new Outcome.Done(), timers.now());
+            } else {
+                voters.names().forEach(this::sendTo);
+            }
+        }
+
+        private void fail(String reason) {
+            finish(new Outcome.Refused(UNAVAILABLE, reason), timers.now());
+        }
+
+        private void finish(Outcome outcome, long sentAtMillis) {
+            drop();
+            listener.answered(outcome, sentAtMillis);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.orrery.coordination.locks;
+
+/**
+ * A voter, in its own words.
+ *
+ * @param problem why it does not vote, and what to do; empty if it votes
+ */
+public record VoterStatus(String name, Role role, String problem) {
+    /** The order is part of the wire format. */
+    public enum Role {
+        LEADER,
+        FOLLOWER,
+        /** The voters have not all met yet, or it is catching up. */
+        STARTING,
+        /** It has no log, though the others have. */
+        ABSTAINING,
+        /** It was replaced, or cannot write its log. */
+        STOPPED,
+        UNREACHABLE;
+
+        public boolean votes() {
+            return this == LEADER || this == FOLLOWER;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package dev.orrery.coordination.locks;
+
+import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.protocol.support.Recent;
+import dev.orrery.protocol.support.Time;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/** What one host has heard of the voters: who they are, who leads, and so why a lock cannot be had. */
+final class Voters {
+    private static final long MEMORY_MILLIS = 2_000;
+    private static final int MAX_REMEMBERED = 64;
+
+    private final Recent<String, Outcome.Standing> standings;
+    private List<String> names;
+    private String leader = "";
+
+    Voters(List<String> names, Time time) {
+        this.names = names;
+        this.standings = new Recent<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
+    }
+
+    List<String> names() {
+        return names;
+    }
+
+    /** Empty if it is not known. */
+    String leader() {
+        return leader;
+    }
+
+    void ledBy(String voter) {
+        leader = voter;
+    }
+
+    void heard(String voter, Outcome.Standing standing) {
+        standings.put(voter, standing);
+        boolean led = !standing.leader().isEmpty();
+        // A leader that gives up its place may be the only one who can name its heir.
+        boolean retired = standing.role() == VoterStatus.Role.STOPPED
+                && !standing.voters().contains(voter);
+        if (led || names.isEmpty() || (retired && names.contains(voter))) {
+            names = standing.voters();
+        }
+        if (led || voter.equals(leader)) {
+            leader = standing.leader();
+        }
+    }
+
+    void forget() {
+        names.forEach(standings::remove);
+    }
+
+    List<VoterStatus> statuses() {
+        return names.stream().map(this::status).toList();
+    }
+
+    long answering() {
+        return names.stream().filter(name -> standings.get(name) != null).count();
+    }
+
+    String whyNoLock() {
+        if (names.isEmpty()) {
+            return "no voter can be reached, and a lock needs a majority of the agents that were started with --voters";
+        }
+        List<VoterStatus> all = statuses();
+        long voting = all.stream().filter(voter -> voter.role().votes()).count();
+        int majority = names.size() / 2 + 1;
+        String problems = all.stream()
+                .filter(voter -> !voter.role().votes())
+                .map(voter -> voter.role() == VoterStatus.Role.UNREACHABLE
+                        ? voter.name() + " does not answer"
+                        : voter.problem())
+                .distinct()
+                .collect(Collectors.joining("; "));
+        if (voting >= majority) {
+            return "the voters have no leader that this host can reach, so there may be no majority"
+                    + (problems.isEmpty() ? "" : ": " + problems);
+        }
+        return "no majority of the voters: a lock needs " + majority + " of " + names.size() + " and has " + voting
+                + ": " + problems;
+    }
+
+    private VoterStatus status(String name) {
+        Outcome.Standing standing = standings.get(name);
+        return standing == null
+                ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, "")
+                : new VoterStatus(name, standing.role(), standing.problem());
+    }
+}

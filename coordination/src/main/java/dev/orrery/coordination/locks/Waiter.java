@@ -1,0 +1,135 @@
+package dev.orrery.coordination.locks;
+
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.coordination.locks.wire.Operation;
+import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.support.Time;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Makes or renews one claim, and keeps it alive until it holds its lock or the wait is over. */
+final class Waiter {
+    /** News of a turn is not acknowledged, so this bounds what its loss costs. */
+    private static final long MAX_BEAT_MILLIS = 2_000;
+
+    private static final long LAST_CALL_MILLIS = 1_000;
+
+    final CompletableFuture<Claim> result = new CompletableFuture<>();
+
+    private final LockClient client;
+    private final Switchboard board;
+    private final Timers timers;
+    private final boolean keepPlace;
+    private Operation next;
+    private Operation.@Nullable Take take;
+    private @Nullable Claim claim;
+    private Switchboard.@Nullable Call call;
+    private Timers.Timer timer;
+    private long deadlineMillis;
+    private long turnFence = -1;
+    private long id;
+
+    /** The first operation is a take or a renewal. */
+    Waiter(LockClient client, Switchboard board, Operation first, long id, boolean keepPlace) {
+        this.client = client;
+        this.board = board;
+        this.timers = board.timers;
+        this.timer = timers.none();
+        this.next = first;
+        this.take = first instanceof Operation.Take made ? made : null;
+        this.id = id;
+        this.keepPlace = keepPlace;
+    }
+
+    void start(long waitMillis) {
+        deadlineMillis = timers.now() + Math.min(waitMillis, Time.NEVER);
+        ask();
+    }
+
+    void turn(Outcome.Turn turn) {
+        if (turn.id() != id || result.isDone()) {
+            return;
+        }
+        // The news may outrun the reply that tells the claim's fence.
+        turnFence = turn.fence();
+        if (call == null && claim != null && claim.key().fence() == turnFence) {
+            timer.cancel();
+            placed(new Claim(claim.key(), true, client.host(), claim.ttlMillis(), claim.renewedAtMillis()));
+        }
+    }
+
+    /** Ends its work. A claim that it made and handed to nobody is released. */
+    void finish() {
+        timer.cancel();
+        if (call != null) {
+            call.drop();
+        }
+        if (take != null && result.isCompletedExceptionally()) {
+            client.abandon(take.lock(), id);
+        }
+    }
+
+    private void ask() {
+        if (result.isDone()) {
+            return;
+        }
+        long left = deadlineMillis - timers.now() + LAST_CALL_MILLIS;
+        long patience = claim == null ? Switchboard.PATIENCE_MILLIS : Math.min(Switchboard.PATIENCE_MILLIS, left);
+        call = board.call(next, Math.max(patience, LAST_CALL_MILLIS), this::answered);
+    }
+
+    private void answered(Outcome outcome, long sentAtMillis) {
+        call = null;
+        boolean patient = claim != null && timers.now() < deadlineMillis;
+        if (outcome instanceof Outcome.Place place) {
+            Claim.Key key = new Claim.Key(lock(), id, place.fence());
+            boolean held = place.held() || place.fence() == turnFence;
+            next = new Operation.Renew(key.lock(), id, key.fence());
+            placed(new Claim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
+        } else if (outcome instanceof Outcome.Refused refused) {
+            if (patient && refused.kind() == UNAVAILABLE) {
+                timer = timers.at(timers.now() + Switchboard.RETRY_MILLIS, this::ask);
+            } else {
+                result.completeExceptionally(refused.toException());
+            }
+        } else if (take != null && patient) {
+            // Its place ran out while the voters were away, so it queues again.
+            id = client.newId();
+            take = new Operation.Take(take.lock(), id, take.host(), take.ttlMillis(), true);
+            next = take;
+            ask();
+        } else {
+            result.completeExceptionally(new OrreryException(
+                    take == null ? NOT_FOUND : UNAVAILABLE,
+                    "the lease on " + lock() + " has run out or been released"));
+        }
+    }
+
+    private void placed(Claim latest) {
+        claim = latest;
+        long now = timers.now();
+        if (!latest.held() && now < deadlineMillis) {
+            long beat = Math.min(MAX_BEAT_MILLIS, Claim.beatMillis(latest.ttlMillis()));
+            timer = timers.at(Math.min(deadlineMillis, latest.renewedAtMillis() + beat), this::ask);
+        } else if (!latest.held() && !keepPlace) {
+            result.completeExceptionally(
+                    Outcome.Refused.held(lock(), latest.holder()).toException());
+        } else if (!latest.held() || now - latest.renewedAtMillis() <= latest.ttlMillis() / 3) {
+            result.complete(latest);
+        } else if (now < deadlineMillis + Switchboard.PATIENCE_MILLIS) {
+            // Too little of the lease is left to be of use.
+            ask();
+        } else {
+            result.completeExceptionally(new OrreryException(
+                    UNAVAILABLE, "the voters take over a third of the lease to answer: ask for a longer time to live"));
+        }
+    }
+
+    private String lock() {
+        return next instanceof Operation.Take first ? first.lock() : ((Operation.Renew) next).lock();
+    }
+}

@@ -1,0 +1,5 @@
+/** Leases that one holder has at a time: the side that asks for them, which any host may run. */
+@NullMarked
+package dev.orrery.coordination.locks;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,149 @@
+package dev.orrery.coordination.locks.voter;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.coordination.locks.wire.Topics;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.support.Time;
+import io.microraft.RaftEndpoint;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a voter with no log comes by a charter.
+ *
+ * <p>Only the voter whose name sorts first makes one, and only when every other has told it that it has no log either. A
+ * seat adopts one charter in its life, so two groups can never both have a majority. A voter that finds a charter made
+ * without its seat has lost its log, or is a newcomer, and abstains until a leader writes to it.
+ */
+final class Founding {
+    private static final long CALL_MILLIS = 200;
+    private static final long SLOW_CALL_MILLIS = 1_000;
+    private static final long EAGER_MILLIS = 10_000;
+    private static final long SEARCH_MILLIS = 2_000;
+    private static final int FENCES_PER_MILLI = 1_000;
+
+    private final Node node;
+    private final Timers timers;
+    private final RollCall roll;
+    private final Voter.Settings settings;
+    private final Seat seat;
+    private final Consumer<Charter> adopt;
+    private List<String> strangers = List.of();
+    private long nextSearchMillis = Time.LONG_AGO;
+    private @Nullable Charter found;
+    private boolean over;
+
+    Founding(Node node, Timers timers, RollCall roll, Voter.Settings settings, Seat seat, Consumer<Charter> adopt) {
+        this.node = node;
+        this.timers = timers;
+        this.roll = roll;
+        this.settings = settings;
+        this.seat = seat;
+        this.adopt = adopt;
+    }
+
+    void start() {
+        call(timers.now() + EAGER_MILLIS);
+    }
+
+    void heard(Presence presence) {
+        Charter charter = presence.charter();
+        if (charter == null) {
+            tryToFound();
+        } else if (charter.founders().contains(seat)) {
+            finish(charter);
+        } else if (presence.role().votes() || found == null) {
+            found = charter;
+        }
+    }
+
+    /** A member of a group has written to this very seat, so the group has admitted it. */
+    void admittedTo(long group) {
+        if (found != null && found.group() == group) {
+            finish(found);
+        }
+    }
+
+    VoterStatus.Role role() {
+        return found == null ? VoterStatus.Role.STARTING : VoterStatus.Role.ABSTAINING;
+    }
+
+    String problem() {
+        if (found != null) {
+            return Seat.names(found.founders()).contains(seat.name())
+                    ? seat.name() + " has lost its log, and abstains until `orrery voters replace " + seat.name() + "`"
+                    : seat.name() + " has no log, and abstains until `orrery voters replace OLD " + seat.name() + "`";
+        }
+        List<String> absent = others().filter(name -> roll.answer(name) == null).toList();
+        if (!absent.isEmpty()) {
+            return "the voters must all meet once before the first lock, and " + String.join(", ", absent)
+                    + " has not answered as a voter";
+        }
+        List<String> dissenters = Stream.concat(others().filter(name -> !agrees(name)), strangers.stream())
+                .toList();
+        return dissenters.isEmpty()
+                ? "the voters are meeting for the first time"
+                : String.join(", ", dissenters) + " and " + seat.name() + " were started with different --voters";
+    }
+
+    private void call(long eagerUntilMillis) {
+        if (!over) {
+            others().forEach(roll::call);
+            tryToFound();
+            long pause = timers.now() < eagerUntilMillis ? CALL_MILLIS : SLOW_CALL_MILLIS;
+            timers.at(timers.now() + pause, () -> call(eagerUntilMillis));
+        }
+    }
+
+    /** It first looks through the cluster for voters that it was not told of, whose locks would be a second set. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void tryToFound() {
+        if (!mayFound() || !node.joined() || timers.now() < nextSearchMillis) {
+            return;
+        }
+        nextSearchMillis = timers.now() + SEARCH_MILLIS;
+        node.deliver("true", Names.ROOT, Topics.SEARCH, new byte[0])
+                .thenAccept(delivery -> timers.soon(() -> found(delivery)));
+    }
+
+    private void found(Delivery delivery) {
+        strangers = delivery.receivers().stream()
+                .filter(name -> !settings.voters().contains(name))
+                .toList();
+        if (strangers.isEmpty() && delivery.missing().isEmpty() && mayFound()) {
+            List<RaftEndpoint> founders = new ArrayList<>(List.of(seat));
+            others().forEach(name ->
+                    founders.add(requireNonNull(roll.answer(name)).seat()));
+            finish(new Charter(seat.id(), settings.wallMillis().getAsLong() * FENCES_PER_MILLI, founders));
+            others().forEach(roll::call);
+        }
+    }
+
+    private boolean mayFound() {
+        return !over && settings.voters().get(0).equals(seat.name()) && others().allMatch(this::agrees);
+    }
+
+    private boolean agrees(String name) {
+        Presence answer = roll.answer(name);
+        return answer != null && answer.charter() == null && answer.named().equals(settings.voters());
+    }
+
+    private Stream<String> others() {
+        return settings.voters().stream().filter(name -> !name.equals(seat.name()));
+    }
+
+    private void finish(Charter charter) {
+        if (!over) {
+            over = true;
+            adopt.accept(charter);
+        }
+    }
+}

@@ -1,0 +1,276 @@
+package dev.orrery.coordination.locks.voter;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import io.microraft.RaftEndpoint;
+import io.microraft.model.log.LogEntry;
+import io.microraft.model.log.RaftGroupMembersView;
+import io.microraft.model.log.SnapshotChunk;
+import io.microraft.model.persistence.RaftEndpointPersistentState;
+import io.microraft.model.persistence.RaftTermPersistentState;
+import io.microraft.persistence.RaftStore;
+import io.microraft.persistence.RestoredRaftState;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a voter must remember, and the gate that keeps it silent until it has.
+ *
+ * <p>Raft expects a flush to block, but the node's thread must not. So a flush returns at once, and whatever the voter
+ * says afterward waits {@linkplain #whenDurable here} until the disk has caught up. To everyone else that looks the same
+ * as a flush that blocked, and one write serves all that gathered during the one before.
+ *
+ * <p>A batch is a run of tagged records. The first holds the whole state, and is written anew with each snapshot.
+ */
+final class Journal implements RaftStore {
+    private static final int SEAT = 0;
+    private static final int CHARTER = 1;
+    private static final int VOTING = 2;
+    private static final int TERM = 3;
+    private static final int ENTRY = 4;
+    private static final int TRUNCATE = 5;
+    private static final int SNAPSHOT = 6;
+
+    private record Held(long batch, Runnable action) {}
+
+    private final Disk disk;
+    private final List<LogEntry> entries = new ArrayList<>();
+    private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
+    private final Queue<Held> held = new ArrayDeque<>();
+    private Seat seat;
+    private @Nullable Charter charter;
+    private boolean voting;
+    private int term;
+    private @Nullable RaftEndpoint votedFor;
+    private List<SnapshotChunk> snapshot = List.of();
+    private ByteWriter pending = new ByteWriter();
+    private boolean rewrite = true;
+    private boolean failed;
+
+    // Batches are counted from 1 in each run. What was recovered may not have been durable, so the first is always
+    // needed.
+    private long needed = 1;
+    private long begun;
+    private long durable;
+
+    /** The seat is used only if the disk has none. */
+    Journal(Disk disk, Seat fresh) {
+        this.disk = disk;
+        this.seat = fresh;
+        for (byte[] batch : disk.recovered()) {
+            ByteReader in = new ByteReader(batch);
+            while (in.remaining() > 0) {
+                replay(in);
+            }
+        }
+    }
+
+    Seat seat() {
+        return seat;
+    }
+
+    @Nullable
+    Charter charter() {
+        return charter;
+    }
+
+    boolean isVoting() {
+        return voting;
+    }
+
+    long lastIndex() {
+        return entries.isEmpty()
+                ? snapshotIndex()
+                : entries.get(entries.size() - 1).getIndex();
+    }
+
+    void adopt(Charter adopted) {
+        charter = adopted;
+        voting = adopted.founders().contains(seat);
+        rewrite = true;
+        flush();
+    }
+
+    RestoredRaftState restored() {
+        List<RaftEndpoint> founders = requireNonNull(charter).founders();
+        return new RestoredRaftState(
+                RaftCodec.MODELS
+                        .createRaftEndpointPersistentStateBuilder()
+                        .setLocalEndpoint(seat)
+                        .setVoting(voting)
+                        .build(),
+                RaftCodec.members(0, founders, founders),
+                RaftCodec.MODELS
+                        .createRaftTermPersistentStateBuilder()
+                        .setTerm(term)
+                        .setVotedFor(votedFor)
+                        .build(),
+                snapshot.isEmpty()
+                        ? null
+                        : RaftCodec.MODELS
+                                .createSnapshotEntryBuilder()
+                                .setIndex(snapshotIndex())
+                                .setTerm(snapshot.get(0).getTerm())
+                                .setGroupMembersView(snapshot.get(0).getGroupMembersView())
+                                .setSnapshotChunks(snapshot)
+                                .build(),
+                List.copyOf(entries));
+    }
+
+    /** Runs the action once all that has been flushed so far is on the disk. After a failed write, that is never. */
+    void whenDurable(Runnable action) {
+        if (durable >= needed && held.isEmpty()) {
+            action.run();
+        } else if (!failed) {
+            held.add(new Held(needed, action));
+        }
+    }
+
+    /** Begins the next write, if one is needed and none is under way. Raft must be between tasks. */
+    void write(Timers timers, Consumer<String> onFailure) {
+        if (needed == begun || durable < begun) {
+            return;
+        }
+        begun++;
+        byte[] batch = (rewrite ? image() : pending).toByteArray();
+        boolean replace = rewrite;
+        pending = new ByteWriter();
+        rewrite = false;
+        disk.write(
+                batch,
+                replace,
+                error -> timers.soon(() -> {
+                    if (error != null) {
+                        failed = true;
+                        held.clear();
+                        onFailure.accept(error);
+                        return;
+                    }
+                    durable++;
+                    while (!held.isEmpty() && held.element().batch <= durable) {
+                        held.remove().action.run();
+                    }
+                }));
+    }
+
+    @Override
+    public void flush() {
+        if (rewrite || pending.size() > 0) {
+            needed = begun + 1;
+        }
+    }
+
+    @Override
+    public void persistAndFlushLocalEndpoint(RaftEndpointPersistentState state) {
+        voting = state.isVoting();
+        pending.u8(VOTING).bool(voting);
+        flush();
+    }
+
+    @Override
+    public void persistAndFlushInitialGroupMembers(RaftGroupMembersView members) {
+        // They are the charter's founders.
+        flush();
+    }
+
+    @Override
+    public void persistAndFlushTerm(RaftTermPersistentState state) {
+        term = state.getTerm();
+        votedFor = state.getVotedFor();
+        writeTerm(pending);
+        flush();
+    }
+
+    @Override
+    public void persistLogEntries(List<LogEntry> added) {
+        entries.addAll(added);
+        added.forEach(entry -> RaftCodec.writeEntry(entry, pending.u8(ENTRY)));
+    }
+
+    @Override
+    public void truncateLogEntriesFrom(long index) {
+        dropFrom(index);
+        pending.u8(TRUNCATE).varint(index);
+    }
+
+    /** A snapshot is of use only whole, so its chunks wait in memory for the last. */
+    @Override
+    public void persistSnapshotChunk(SnapshotChunk chunk) {
+        long index = chunk.getIndex();
+        if (index <= snapshotIndex()) {
+            return;
+        }
+        Map<Integer, SnapshotChunk> chunks = arriving.computeIfAbsent(index, unused -> new TreeMap<>());
+        chunks.put(chunk.getSnapshotChunkIndex(), chunk);
+        if (chunks.size() == chunk.getSnapshotChunkCount()) {
+            snapshot = List.copyOf(chunks.values());
+            arriving.headMap(index, true).clear();
+            entries.removeIf(entry -> entry.getIndex() <= index);
+            rewrite = true;
+        }
+    }
+
+    @Override
+    public void truncateLogEntriesUntil(long index) {
+        // They went when the snapshot that covers them came.
+    }
+
+    @Override
+    public void deleteSnapshotChunks(long index, int count) {
+        arriving.remove(index);
+    }
+
+    private long snapshotIndex() {
+        return snapshot.isEmpty() ? 0 : snapshot.get(0).getIndex();
+    }
+
+    private void dropFrom(long index) {
+        entries.removeIf(entry -> entry.getIndex() >= index);
+    }
+
+    private ByteWriter image() {
+        ByteWriter out = new ByteWriter();
+        Seat.write(seat, out.u8(SEAT));
+        if (charter != null) {
+            charter.write(out.u8(CHARTER));
+        }
+        writeTerm(out.u8(VOTING).bool(voting));
+        out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
+        entries.forEach(entry -> RaftCodec.writeEntry(entry, out.u8(ENTRY)));
+        return out;
+    }
+
+    private void writeTerm(ByteWriter out) {
+        out.u8(TERM).varint(term).bool(votedFor != null);
+        if (votedFor != null) {
+            Seat.write(votedFor, out);
+        }
+    }
+
+    private void replay(ByteReader in) {
+        switch (in.u8()) {
+            case SEAT -> seat = Seat.read(in);
+            case CHARTER -> charter = Charter.read(in);
+            case VOTING -> voting = in.bool();
+            case TERM -> {
+                term = RaftCodec.number(in);
+                votedFor = in.bool() ? Seat.read(in) : null;
+            }
+            case ENTRY -> entries.add(RaftCodec.readEntry(in));
+            case TRUNCATE -> dropFrom(in.varint());
+            case SNAPSHOT -> snapshot = in.list(RaftCodec::readChunk);
+            default -> throw new MalformedException("unknown record in a voter's log");
+        }
+    }
+}

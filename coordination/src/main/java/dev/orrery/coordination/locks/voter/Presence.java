@@ -1,0 +1,42 @@
+package dev.orrery.coordination.locks.voter;
+
+import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.protocol.Names;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What voters tell each other outside Raft.
+ *
+ * @param answers the id of the seat that asked, so that no answer from before it existed is believed; 0 in a question
+ * @param charter null if the sender has no log yet
+ */
+record Presence(
+        Seat seat,
+        long answers,
+        VoterStatus.Role role,
+        List<String> named,
+        @Nullable Charter charter) {
+    byte[] encode() {
+        ByteWriter out = new ByteWriter();
+        Seat.write(seat, out);
+        out.fixed64(answers).varint(role.ordinal()).list(named, (name, to) -> to.text(name));
+        out.bool(charter != null);
+        if (charter != null) {
+            charter.write(out);
+        }
+        return out.toByteArray();
+    }
+
+    static Presence decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        return new Presence(
+                Seat.read(in),
+                in.fixed64(),
+                in.oneOf(List.of(VoterStatus.Role.values())),
+                in.list(Names::readHost),
+                in.bool() ? Charter.read(in) : null);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.orrery.coordination.locks.voter;
+
+import dev.orrery.coordination.locks.wire.Timers;
+import io.microraft.executor.RaftNodeExecutor;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Raft's clock and executor, on the node's time and thread. MicroRaft counts heartbeats in whole seconds and waits a
+ * second before it sends anything again, so its clock is made to run fast.
+ */
+final class RaftTime extends Clock implements RaftNodeExecutor {
+    /** Raft's milliseconds in each real one. */
+    static final int TEMPO = 4;
+
+    /** MicroRaft takes a heartbeat that it never got for one at time zero, which must be long past. */
+    private static final long START_MILLIS = 1_000_000;
+
+    private final Timers timers;
+    private final Random random;
+    private final long originMillis;
+
+    RaftTime(Timers timers, Random random) {
+        this.random = random;
+        this.timers = timers;
+        this.originMillis = timers.now();
+    }
+
+    @Override
+    public long millis() {
+        return START_MILLIS + (timers.now() - originMillis) * TEMPO;
+    }
+
+    @Override
+    public Instant instant() {
+        return Instant.ofEpochMilli(millis());
+    }
+
+    @Override
+    public ZoneId getZone() {
+        return ZoneOffset.UTC;
+    }
+
+    @Override
+    public Clock withZone(ZoneId zone) {
+        return this;
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        timers.soon(task);
+    }
+
+    @Override
+    public void submit(Runnable task) {
+        timers.soon(task);
+    }
+
+    /** Each delay is cut by up to a fifth, or voters that began together would stand for election together. */
+    @Override
+    public void schedule(Runnable task, long delay, TimeUnit unit) {
+        long millis = unit.toMillis(delay) / TEMPO;
+        timers.at(timers.now() + millis - random.nextLong(millis / 5 + 1), task);
+    }
+}

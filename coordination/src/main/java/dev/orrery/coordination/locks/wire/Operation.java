@@ -1,0 +1,79 @@
+package dev.orrery.coordination.locks.wire;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+
+/** What voters are asked to do. Each is harmless if done twice. The encoding is also that of the stored log. */
+public sealed interface Operation {
+    void write(ByteWriter out);
+
+    static Operation read(ByteReader in) {
+        return switch (in.u8()) {
+            case 0 -> new Probe();
+            case 1 -> new Take(in.text(), in.fixed64(), Names.readHost(in), in.varint(), in.bool());
+            case 2 -> new Renew(in.text(), in.fixed64(), in.varint());
+            case 3 -> new Release(in.text(), in.fixed64());
+            case 4 -> new Expire(in.text(), in.fixed64(), in.varint());
+            case 5 -> new Show(in.text());
+            case 6 -> new Replace(Names.readHost(in), Names.readHost(in));
+            default -> throw new MalformedException("unknown operation on a lock");
+        };
+    }
+
+    /** Asks a voter how it stands. In the log it does nothing. */
+    record Probe() implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(0);
+        }
+    }
+
+    /** Makes a claim, or renews the one with this id. Unless {@code queue} is set, it makes none on a held lock. */
+    record Take(String lock, long id, String host, long ttlMillis, boolean queue) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(1).text(lock).fixed64(id).text(host).varint(ttlMillis).bool(queue);
+        }
+    }
+
+    /** Renews a claim, and never makes one. */
+    record Renew(String lock, long id, long fence) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(2).text(lock).fixed64(id).varint(fence);
+        }
+    }
+
+    record Release(String lock, long id) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(3).text(lock).fixed64(id);
+        }
+    }
+
+    /** Ends a claim, unless it has been renewed since the given index of the log. Only a leader proposes it. */
+    record Expire(String lock, long id, long renewedIndex) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(4).text(lock).fixed64(id).varint(renewedIndex);
+        }
+    }
+
+    /** Lists a page of the locks whose names follow this one. */
+    record Show(String after) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(5).text(after);
+        }
+    }
+
+    /** Takes the next step toward giving one voter's place to another. */
+    record Replace(String old, String successor) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(6).text(old).text(successor);
+        }
+    }
+}

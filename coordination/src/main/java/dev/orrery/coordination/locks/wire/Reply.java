@@ -1,0 +1,22 @@
+package dev.orrery.coordination.locks.wire;
+
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+
+/** A voter's answer to the {@link Request} with the same first two fields. */
+public record Reply(long call, long sentAtMillis, Outcome outcome) {
+    public static Reply unasked(Outcome outcome) {
+        return new Reply(0, 0, outcome);
+    }
+
+    public byte[] encode() {
+        ByteWriter out = new ByteWriter().fixed64(call).signed(sentAtMillis);
+        outcome.write(out);
+        return out.toByteArray();
+    }
+
+    public static Reply decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        return new Reply(in.fixed64(), in.signed(), Outcome.read(in));
+    }
+}

@@ -1,0 +1,111 @@
+package dev.orrery.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.sql.Value;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Timeout(60)
+class LockApiTest {
+    private static final HttpClient HTTP = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .build();
+
+    private final Agent agent =
+            Agent.builder().name("/a").voters("/a").voterWithoutDisk().start();
+    private final ApiServer server =
+            new ApiServer(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "token", agent::close);
+
+    @AfterEach
+    void stop() {
+        server.close();
+        agent.close();
+    }
+
+    @Test
+    void aLeaseIsTakenQueuedForRenewedAndReleased() {
+        String path = "/v1/locks/Jobs%2Fbackup";
+        Map<String, Value> first = ok("POST", path, "{\"ttl_ms\": 60000}");
+        assertThat(first).containsOnlyKeys("name", "held", "lease", "fence", "valid_ms");
+        assertThat((Long) first.get("valid_ms").toJava()).isBetween(50_000L, 60_000L);
+        refused(409, "the lock jobs/backup is held by /a", "POST", path, "");
+        Map<String, Value> second = ok("POST", path, "{\"queue\": true}");
+        assertThat(second).containsEntry("held", Value.of(false)).doesNotContainKey("fence");
+        assertThat(ok("GET", "/v1/locks", "").get("rows").toJson())
+                .isEqualTo("[[\"jobs/backup\",\"/a\"," + first.get("fence").toJson() + ",1]]");
+
+        CompletableFuture<HttpResponse<String>> turn =
+                send("POST", path + "/renew", lease(second, ", \"wait_ms\": 30000"));
+        assertThat(ok("POST", path + "/renew", lease(first, ""))).containsEntry("fence", first.get("fence"));
+        assertThat(turn).isNotDone();
+        ok("POST", path + "/release", lease(first, ""));
+        assertThat((Long) Json.fields(turn.join().body()).get("fence").toJava())
+                .isGreaterThan((Long) first.get("fence").toJava());
+        refused(404, "run out or been released", "POST", path + "/renew", lease(first, ""));
+        ok("POST", path + "/release", lease(first, ""));
+        refused(409, "held by", "POST", path, "");
+    }
+
+    @Test
+    void moreRequestsCanWaitThanThereAreWorkers() {
+        ok("POST", "/v1/locks/job", "{\"ttl_ms\": 60000}");
+        for (int i = 0; i < 140; i++) {
+            send("POST", "/v1/locks/job", "{\"wait_ms\": 30000}");
+        }
+        await().untilAsserted(() ->
+                assertThat(ok("GET", "/v1/locks", "").get("rows").toJson()).endsWith(",140]]"));
+        assertThat(ok("GET", "/v1/voters", "").get("rows").toJson()).isEqualTo("[[\"/a\",\"leader\",null]]");
+    }
+
+    @Test
+    void badRequestsAreRefusedWithTheirCause() {
+        refused(400, "a lock's name", "POST", "/v1/locks/a%20b", "");
+        refused(400, "a second to an hour", "POST", "/v1/locks/a", "{\"ttl_ms\": 9223372036854775807}");
+        refused(400, "a whole number", "POST", "/v1/locks/a", "{\"ttl_ms\": \"10s\"}");
+        refused(400, "wait_ms must be", "POST", "/v1/locks/a", "{\"wait_ms\": 30001}");
+        refused(400, "unknown field", "POST", "/v1/locks/a", "{\"ttl\": 5}");
+        refused(400, "limited to 4096 bytes", "POST", "/v1/locks/a", " ".repeat(5000));
+        refused(400, "not a lease", "POST", "/v1/locks/a/renew", "{\"lease\": \"7\"}");
+        refused(404, "/b is not a voter", "POST", "/v1/voters/replace", "{\"name\": \"/b\"}");
+        refused(405, "only POST", "GET", "/v1/locks/a", "");
+    }
+
+    private static String lease(Map<String, Value> ticket, String more) {
+        return "{\"lease\": " + ticket.get("lease").toJson() + more + "}";
+    }
+
+    private Map<String, Value> ok(String method, String path, String body) {
+        HttpResponse<String> response = send(method, path, body).join();
+        assertThat(response.statusCode()).as(response.body()).isEqualTo(200);
+        return Json.fields(response.body());
+    }
+
+    private void refused(int status, String words, String method, String path, String body) {
+        HttpResponse<String> response = send(method, path, body).join();
+        assertThat(response.body()).contains(words);
+        assertThat(response.statusCode()).isEqualTo(status);
+    }
+
+    private CompletableFuture<HttpResponse<String>> send(String method, String path, String body) {
+        return HTTP.sendAsync(
+                HttpRequest.newBuilder(URI.create("http://" + HostPort.of(server.address()) + path))
+                        .method(method, HttpRequest.BodyPublishers.ofString(body))
+                        .header("Authorization", "Bearer token")
+                        .build(),
+                HttpResponse.BodyHandlers.ofString());
+    }
+}

@@ -1,0 +1,195 @@
+package dev.orrery.sim.locks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.coordination.locks.Claim;
+import dev.orrery.coordination.locks.LockClient;
+import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.coordination.locks.voter.Disk;
+import dev.orrery.coordination.locks.voter.Voter;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.sim.cluster.SimulatedCluster;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/** Simulated hosts, some of them voters, each with a lock client and a disk that loses what a crash cuts short. */
+final class LockFleet {
+    final SimulatedCluster cluster;
+    final SplittableRandom random;
+    final List<Host> hosts = new ArrayList<>();
+    final List<Host> voters;
+
+    /** Whether disks report writes that a crash can still undo. */
+    boolean disksLie;
+
+    /** Hosts are not started. The first few are the voters, and no other is told who those are. */
+    LockFleet(long seed, int voterCount, int others) {
+        cluster = new SimulatedCluster(seed);
+        random = new SplittableRandom(~seed);
+        for (int i = 0; i < voterCount + others; i++) {
+            hosts.add(new Host(cluster.add(i < voterCount ? "/z" + i + "/v" + i : "/z" + i % 3 + "/h" + i)));
+        }
+        voters = List.copyOf(hosts.subList(0, voterCount));
+        voters.forEach(voter -> voter.named = voters.stream().map(Host::name).toList());
+    }
+
+    static LockFleet started(long seed, int voterCount, int others) {
+        LockFleet fleet = new LockFleet(seed, voterCount, others);
+        fleet.hosts.forEach(Host::start);
+        fleet.cluster.runFor(3_000);
+        return fleet;
+    }
+
+    /** Makes the stopped hosts a mesh: a ring, in which they may send only to the next and the one before. */
+    LockFleet inRing() {
+        cluster.withSettings(node -> node.mesh(MeshConfig.DEFAULT));
+        for (int i = 0; i < hosts.size(); i++) {
+            hosts.get(i)
+                    .machine
+                    .joinThrough(
+                            List.of(hosts.get((i + 1) % hosts.size()).machine.address()));
+        }
+        cluster.tap((from, to, packet) ->
+                assertThat(Math.abs(from.index() - to.index())).isIn(1, hosts.size() - 1));
+        return this;
+    }
+
+    Host last() {
+        return hosts.get(hosts.size() - 1);
+    }
+
+    Map<String, VoterStatus.Role> roles() {
+        return cluster.await(last().client().voters()).stream()
+                .collect(Collectors.toMap(VoterStatus::name, VoterStatus::role));
+    }
+
+    Host leader() {
+        Map<String, VoterStatus.Role> roles = roles();
+        return hosts.stream()
+                .filter(host -> roles.get(host.name()) == VoterStatus.Role.LEADER)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    List<Host> followers() {
+        Host leader = leader();
+        return voters.stream().filter(voter -> voter != leader).toList();
+    }
+
+    <T> T anyOf(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    final class Host {
+        final SimulatedHost machine;
+        final List<String> log = new ArrayList<>();
+        List<String> named = List.of();
+        String diskError;
+        int life;
+        private final List<byte[]> batches = new ArrayList<>();
+        private LockClient client;
+        private Runnable unreported = () -> {};
+
+        Host(SimulatedHost machine) {
+            this.machine = machine;
+        }
+
+        String name() {
+            return machine.name();
+        }
+
+        /** The client, with its node about to be polled. */
+        LockClient client() {
+            machine.node();
+            return client;
+        }
+
+        Claim take(String lock, long ttlMillis) {
+            return cluster.await(client().take(lock, ttlMillis, 0, false));
+        }
+
+        /** Takes a lock, releases it, and returns its fence. */
+        long touch(String lock) {
+            Claim.Key key = take(lock, Claim.DEFAULT_TTL_MILLIS).key();
+            cluster.await(client().release(key));
+            return key.fence();
+        }
+
+        void start() {
+            crash();
+            Node node = machine.start().node();
+            if (named.contains(name())) {
+                new Voter(
+                        node,
+                        new Voter.Settings(named, cluster::now, random.nextLong()),
+                        new Drive(),
+                        (level, line) -> log.add(line));
+            }
+            client = new LockClient(node, named, random.nextLong());
+        }
+
+        Host crash() {
+            life++;
+            machine.crash();
+            if (random.nextBoolean()) {
+                unreported.run();
+            }
+            unreported = () -> {};
+            if (disksLie && batches.size() > 1) {
+                batches.subList(Math.max(1, batches.size() - 30), batches.size())
+                        .clear();
+            }
+            return this;
+        }
+
+        Host wipe() {
+            crash();
+            machine.wipeDisk();
+            batches.clear();
+            return this;
+        }
+
+        /** Runs a step of this life's work after a delay, and after any pause. */
+        void later(long millis, Runnable step) {
+            int begunIn = life;
+            cluster.at(cluster.now() + millis, () -> {
+                if (life == begunIn && machine.isPaused()) {
+                    later(20, step);
+                } else if (life == begunIn) {
+                    machine.node();
+                    step.run();
+                }
+            });
+        }
+
+        private final class Drive implements Disk {
+            @Override
+            public List<byte[]> recovered() {
+                return List.copyOf(batches);
+            }
+
+            @Override
+            public void write(byte[] batch, boolean replace, Consumer<String> done) {
+                String error = diskError;
+                Runnable store = () -> {
+                    if (error == null) {
+                        batches.removeIf(earlier -> replace);
+                        batches.add(batch);
+                    }
+                };
+                unreported = store;
+                later(random.nextInt(50) == 0 ? random.nextInt(60) : random.nextInt(3), () -> {
+                    store.run();
+                    unreported = () -> {};
+                    done.accept(error);
+                });
+            }
+        }
+    }
+}
