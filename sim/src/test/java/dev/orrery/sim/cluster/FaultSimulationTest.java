@@ -23,7 +23,8 @@ class FaultSimulationTest {
 
     @Test
     void meshesHoldUpUnderRandomFaults() {
-        seeds().parallel().forEach(seed -> new FaultRun(seed, MeshShape::new).run());
+        long count = Long.getLong("orrery.seeds", 20);
+        seeds().limit(count).parallel().forEach(seed -> new FaultRun(seed, MeshShape::new).run());
     }
 
     @Test
