@@ -1,6 +1,8 @@
 package dev.orrery.server;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
@@ -21,6 +23,7 @@ import dev.orrery.sql.Value;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -35,6 +38,9 @@ final class CoordinationApi {
     private final Coordinator coordinator;
     private final Set<Feed> feeds = ConcurrentHashMap.newKeySet();
 
+    /** By election and id, what ends each candidacy that was given one. */
+    private final Map<List<String>, Runnable> resignations = new ConcurrentHashMap<>();
+
     CoordinationApi(Agent agent) {
         this.agent = agent;
         this.coordinator = agent.coordinator();
@@ -42,7 +48,7 @@ final class CoordinationApi {
 
     Map<String, Map<String, Router.Endpoint>> routes() {
         return Map.of(
-                "/v1/elections/NAME", Map.of("GET", this::leader, "POST", this::stand),
+                "/v1/elections/NAME", Map.of("GET", this::leader, "POST", this::stand, "DELETE", this::resign),
                 "/v1/elections/NAME/watch", Map.of("GET", this::watchLeader),
                 "/v1/votes/NAME", Map.of("GET", this::tally, "POST", this::vote),
                 "/v1/barriers/NAME", Map.of("POST", this::barrier),
@@ -73,10 +79,30 @@ final class CoordinationApi {
     }
 
     private Reply stand(Request request, String name) {
-        Request.Fields fields = request.fields("zone", "priority");
+        Request.Fields fields = request.fields("zone", "priority", "id");
         Feed feed = new Feed();
         long priority = fields.whole("priority", 0);
-        return stream(feed, election(name, fields).stand(priority, now -> feed.post("", CoordinationJson.of(now))));
+        List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
+        Subscription candidacy = election(name, fields).stand(priority, now -> feed.post("", CoordinationJson.of(now)));
+        Runnable resign = () -> {
+            candidacy.close();
+            feed.finish();
+        };
+        if (fields.has("id") && resignations.putIfAbsent(key, resign) != null) {
+            candidacy.close();
+            throw new OrreryException(CONFLICT, "another candidate on this host has that id");
+        }
+        feed.whenReleased(() -> resignations.remove(key, resign));
+        return stream(feed, candidacy);
+    }
+
+    private Reply resign(Request request, String name) {
+        Runnable resign = resignations.remove(List.of(name.toLowerCase(Locale.ROOT), request.parameters("id").text("id")));
+        if (resign == null) {
+            throw new OrreryException(NOT_FOUND, "no candidate on this host has that id");
+        }
+        resign.run();
+        return Reply.ok("{}");
     }
 
     private NamedElection election(String name, Request.Fields fields) {

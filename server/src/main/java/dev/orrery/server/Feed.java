@@ -56,8 +56,8 @@ final class Feed extends Body {
 
     synchronized void end(OrreryException reason) {
         add("event: error\ndata: " + Reply.errorJson(String.valueOf(reason.getMessage())) + "\n\n");
-        stop();
-    }
+ finish();
+ }
 
     @Override
     public synchronized int available() {
@@ -83,13 +83,20 @@ final class Feed extends Body {
 
     @Override
     public void releaseResources() {
-        stop();
-        released.complete(null);
+        synchronized (this) {
+ channel = null;
+ finish();
+ }
+ released.complete(null);
     }
 
-    private synchronized void stop() {
-        ending = true;
-        notifyAll();
+    /** Ends the stream once what was posted has been written. */
+ synchronized void finish() {
+ ending = true;
+ notifyAll();
+ if (channel != null) {
+ channel.requestOutput();
+ }
     }
 
     private void add(String text) {

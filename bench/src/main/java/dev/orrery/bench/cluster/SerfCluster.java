@@ -22,11 +22,11 @@ import org.msgpack.value.Value;
  * Serf: views are polled, because its member events are held back to be coalesced, and queries are answered over RPC,
  * because an event handler would start a shell.
  */
-final class SerfCluster implements Cluster {
+public final class SerfCluster implements Cluster {
     private final List<Daemon> daemons = new ArrayList<>();
     private final List<SerfRpc> observers = new ArrayList<>();
 
-    SerfCluster(Path directory, int size) {
+    public SerfCluster(Path directory, int size) {
         String key = Shell.run("serf", "keygen").strip();
         for (int i = 0; i < size; i++) {
             int host = i;

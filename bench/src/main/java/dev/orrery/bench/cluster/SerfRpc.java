@@ -14,13 +14,13 @@ import org.msgpack.value.Value;
 import org.msgpack.value.ValueFactory;
 
 /** One connection to a Serf agent. Each request and reply is a MessagePack header, which a body may follow. */
-final class SerfRpc implements AutoCloseable {
+public final class SerfRpc implements AutoCloseable {
     private final Socket socket;
     private final MessagePacker out;
     private final MessageUnpacker in;
     private long sequence;
 
-    SerfRpc(int host) {
+    public SerfRpc(int host) {
         try {
             socket = new Socket(Network.address(host), Network.API_PORT);
             socket.setTcpNoDelay(true);
@@ -32,12 +32,12 @@ final class SerfRpc implements AutoCloseable {
         call("handshake", Map.of("Version", 1));
     }
 
-    static Value field(Value map, String name) {
+    public static Value field(Value map, String name) {
         return Objects.requireNonNull(map.asMapValue().map().get(ValueFactory.newString(name)), name);
     }
 
     /** Sends a request and reads the next header, and returns the request's sequence number. */
-    long call(String command, Map<String, ?> body) {
+    public long call(String command, Map<String, ?> body) {
         send(command, body);
         header();
         return sequence;
@@ -54,7 +54,7 @@ final class SerfRpc implements AutoCloseable {
     }
 
     /** Reads a header, and returns the sequence number of the request that it answers. */
-    long header() {
+    public long header() {
         Value header = read();
         String error = field(header, "Error").toString();
         if (!error.isEmpty()) {
@@ -63,7 +63,7 @@ final class SerfRpc implements AutoCloseable {
         return field(header, "Seq").asIntegerValue().asLong();
     }
 
-    Value read() {
+    public Value read() {
         try {
             return in.unpackValue();
         } catch (IOException e) {

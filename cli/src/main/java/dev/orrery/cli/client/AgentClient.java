@@ -75,9 +75,13 @@ final class AgentClient {
 
     /** Has it wait for as long as a request takes, for those that carry their own timeout. */
     AgentClient patient() {
-        readMillis = 0;
-        return this;
-    }
+ return within(0);
+ }
+
+ AgentClient within(int millis) {
+ readMillis = millis;
+ return this;
+ }
 
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8);

@@ -3,8 +3,10 @@ package dev.orrery.cli.client;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -19,6 +21,8 @@ import picocli.CommandLine.Parameters;
         footer = "%nExample: orrery elect scheduler --priority 10")
 public final class ElectCommand extends ClientCommand {
     static final String ZONE = "The election among this zone's hosts, which is apart from the whole cluster's.";
+
+    private static final int RESIGN_MILLIS = 1_000;
 
     @Parameters(paramLabel = "NAME", description = "The election's name.")
     private String name = "";
@@ -35,10 +39,35 @@ public final class ElectCommand extends ClientCommand {
     @Mixin
     private LineFormat format = new LineFormat();
 
+    private volatile boolean standing = true;
+
     @Override
     int run(Terminal terminal) {
-        Map<String, Object> body = Map.of("priority", priority, "zone", zone);
-        return Events.follow(agent(), path(name), body, terminal, (event, json) -> {
+        AgentClient agent = agent();
+        String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        String resignation = path(name) + "?id=" + id;
+        // The connection would close by itself, but a JVM that is reading a socket takes 300 ms to exit.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> resign(agent, resignation)));
+        try {
+            return stand(agent, id, terminal);
+        } finally {
+            standing = false;
+        }
+    }
+
+    private void resign(AgentClient agent, String target) {
+ try {
+ if (standing) {
+ agent.within(RESIGN_MILLIS).call("DELETE", target);
+ }
+        } catch (OrreryException alreadyOver) {
+            // If the agent still holds the candidacy, it ends with the connection.
+        }
+    }
+
+    private int stand(AgentClient agent, String id, Terminal terminal) {
+        Map<String, Object> body = Map.of("priority", priority, "zone", zone, "id", id);
+        return Events.follow(agent, path(name), body, terminal, (event, json) -> {
             Fields now = new Fields(json);
             String role = now.get("leading").equals(Value.of(true)) ? "leading " : "following ";
             terminal.print(format.line(json, role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));

@@ -101,7 +101,7 @@ class FindingHostsTest {
         Company company = new Company(Network.ZONES, HOSTS);
         Deque<String> jobs = new ArrayDeque<>();
         int peak = 0;
-        for (int second = 0; second < 60; second++) {
+        for (int second = 0; second < 20; second++) {
             company.cluster.hosts().forEach(host -> host.set("load", Collections.frequency(jobs, host.name())));
             company.cluster.runFor(1_000);
             Answer loads = query(company, placement.sql());

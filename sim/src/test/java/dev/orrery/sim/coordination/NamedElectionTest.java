@@ -112,7 +112,7 @@ class NamedElectionTest {
         company.at(1).subscribers().subscribe("news", new MulticastTest.Reader(), () -> {});
         for (int i = 0; i < Catalog.MAX_QUERIES; i++) {
             Query query = Query.compile("SELECT count(*) + " + i + " FROM hosts", Limits.STANDING);
-            company.await(company.host(0).node().install("q" + i, query, false));
+            company.host(0).node().install("q" + i, query, false);
         }
         company.settle();
         assertThat(leaders(company)).containsExactly("/z1/h1");

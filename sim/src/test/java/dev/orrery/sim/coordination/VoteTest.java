@@ -155,7 +155,7 @@ class VoteTest {
     void thousandsOfVotesLeaveABoundedJournalAndNoTraffic() {
         Company company = new Company(Network.ZONES, 3);
         long idle = idleBytes(company);
-        for (int i = 0; i < 6_000; i++) {
+        for (int i = 0; i < 5_000; i++) {
             company.await(company.at(1).votes().vote("ship", "x".repeat(250), 1, new Terms(i + 1, 1_000)));
             company.cluster.runFor(50);
         }

@@ -114,14 +114,26 @@ public final class OrreryApi {
 
     /** Hands over a standing query's answers until it has had so many, or the stream or the agent ends. */
     public void watch(String name, long answers, Consumer<Answer> listener) {
+        follow("/v1/queries/" + name + "/watch", null, answers, json -> listener.accept(Answer.of(json)));
+    }
+
+    public void post(String path, Map<String, ?> body) {
+        call("POST", path, body);
+    }
+
+    /** Hands over a stream's events until it ends. With a body, the request is a POST. */
+    public void follow(String path, @Nullable Object body, Consumer<Map<String, Object>> listener) {
+        follow(path, body, Long.MAX_VALUE, listener);
+    }
+
+    private void follow(String path, @Nullable Object body, long limit, Consumer<Map<String, Object>> listener) {
         try (BufferedReader events =
-                new BufferedReader(new InputStreamReader(open("GET", "/v1/queries/" + name + "/watch", null), UTF_8))) {
+                new BufferedReader(new InputStreamReader(open(body == null ? "GET" : "POST", path, body), UTF_8))) {
             events.lines()
                     .filter(line -> line.startsWith(DATA))
                     .map(line -> JSON.std.mapFrom(line.substring(DATA.length())))
                     .filter(json -> !json.containsKey("error"))
-                    .map(Answer::of)
-                    .limit(answers)
+                    .limit(limit)
                     .forEach(listener);
         } catch (IOException | UncheckedIOException agentEnded) {
             // The listener keeps the last answer.
