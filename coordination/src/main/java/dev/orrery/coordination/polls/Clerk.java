@@ -4,9 +4,11 @@ import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.coordination.support.Mail;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
 import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,6 +23,9 @@ final class Clerk {
     private static final long CENSUS_MILLIS = 60_000;
 
     private static final long WAITER_MILLIS = 5 * Petition.REPEAT_MILLIS;
+
+    /** More waiters than this are released by one message down the tree. */
+    private static final int MAX_TOLD_SINGLY = 8;
 
     private record Question(Subject subject, long generation) {}
 
@@ -184,8 +189,18 @@ final class Clerk {
 
     private void release(Round round) {
         Map<Long, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
-        if (waiting != null) {
+        if (waiting != null && waiting.size() <= MAX_TOLD_SINGLY) {
             waiting.values().forEach(waiter -> confirm(round, waiter.petition));
+        } else if (waiting != null) {
+            Extract extract = round.extract(List.of());
+            // A waiter that this misses hears when it next repeats its petition.
+            ledger.store(error -> {
+                if (error == null) {
+                    ByteWriter out = new ByteWriter();
+                    extract.write(out, platform.now());
+                    platform.ask(Audience.EVERYONE, Petition.RELEASE_TOPIC, out.toByteArray(), unused -> {});
+                }
+            });
         }
     }
 

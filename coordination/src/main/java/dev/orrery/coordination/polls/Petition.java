@@ -21,6 +21,7 @@ record Petition(
         Ballot ballot,
         List<Extract> known) {
     static final String TOPIC = "petition";
+    static final String RELEASE_TOPIC = "release";
 
     /** How often a petition is put again, which for a waiter also shows the clerk that it is still there. */
     static final long REPEAT_MILLIS = 1_000;

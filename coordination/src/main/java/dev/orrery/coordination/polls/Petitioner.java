@@ -20,6 +20,9 @@ final class Petitioner {
     /** Long enough for a dead hub to be replaced, and for its successor's census. */
     private static final long PATIENCE_MILLIS = 15_000;
 
+    /** Nobody waits for the note that a waiter passed, so it lets the waiter have the disk and the processor first. */
+    private static final long NOTE_MILLIS = 80;
+
     private static final int MAX_OPEN = 4096;
     private static final List<OrreryException.Kind> KINDS = List.of(OrreryException.Kind.values());
 
@@ -44,6 +47,11 @@ final class Petitioner {
         this.ledger = ledger;
         this.keepers = keepers;
         platform.observe(() -> open.forEach(Errand::followHub));
+        platform.respond(Petition.RELEASE_TOPIC, (clerk, in) -> {
+            Extract released = Extract.read(in, platform.now());
+            open.forEach(errand -> errand.released(clerk, released));
+            return null;
+        });
     }
 
     /** Goes on until {@code done} completes, which it does itself only with a refusal. Any thread may cancel that. */
@@ -104,6 +112,17 @@ final class Petitioner {
             }
         }
 
+        void released(String sender, Extract extract) {
+            if (!done.isDone() && subject.equals(extract.subject())) {
+                if (generation == extract.generation()) {
+                    learn(sender, new Extract(subject, generation, extract.count(), extract.voters(), extract.deadline(), List.of(ballot)));
+                } else if (generation == 0) {
+                    // This overtook the clerk's word on which generation it is at.
+                    send();
+                }
+            }
+        }
+
         private void repeat() {
             if (!stored && platform.now() - beganAt >= PATIENCE_MILLIS) {
                 done.completeExceptionally(
@@ -133,16 +152,24 @@ final class Petitioner {
                 return;
             }
             Extract extract = Extract.read(in, platform.now());
-            if (generation != 0 && extract.generation() != generation) {
-                return;
-            }
-            Round round = ledger.merge(extract, sender);
+            if (generation == 0 || extract.generation() == generation) {
+ learn(sender, extract);
+ }
+ }
+
+ private void learn(String sender, Extract extract) {
+ Round round = ledger.merge(extract, sender);
             own = round;
             generation = round.generation;
             if (!round.isLive(platform.now())) {
                 done.completeExceptionally(subject.expired(generation));
             }
             listener.heard(round);
+            if (done.isDone()) {
+                platform.soon(this::close);
+                platform.after(NOTE_MILLIS, () -> ledger.store(unused -> {}));
+                return;
+            }
             ledger.store(error -> {
                 if (error != null) {
                     done.completeExceptionally(new OrreryException(
