@@ -97,7 +97,8 @@ final class CoordinationApi {
     }
 
     private Reply resign(Request request, String name) {
-        Runnable resign = resignations.remove(List.of(name.toLowerCase(Locale.ROOT), request.parameters("id").text("id")));
+        Runnable resign = resignations.remove(
+                List.of(name.toLowerCase(Locale.ROOT), request.parameters("id").text("id")));
         if (resign == null) {
             throw new OrreryException(NOT_FOUND, "no candidate on this host has that id");
         }

@@ -56,8 +56,8 @@ final class Feed extends Body {
 
     synchronized void end(OrreryException reason) {
         add("event: error\ndata: " + Reply.errorJson(String.valueOf(reason.getMessage())) + "\n\n");
- finish();
- }
+        finish();
+    }
 
     @Override
     public synchronized int available() {
@@ -84,19 +84,19 @@ final class Feed extends Body {
     @Override
     public void releaseResources() {
         synchronized (this) {
- channel = null;
- finish();
- }
- released.complete(null);
+            channel = null;
+            finish();
+        }
+        released.complete(null);
     }
 
     /** Ends the stream once what was posted has been written. */
- synchronized void finish() {
- ending = true;
- notifyAll();
- if (channel != null) {
- channel.requestOutput();
- }
+    synchronized void finish() {
+        ending = true;
+        notifyAll();
+        if (channel != null) {
+            channel.requestOutput();
+        }
     }
 
     private void add(String text) {

@@ -68,12 +68,14 @@ class CoordinationApiTest {
         try (Socket candidate = send("POST /v1/elections/e", "{\"id\": \"x\"}")) {
             await().until(() -> call("DELETE /v1/elections/E?id=x", "").startsWith("HTTP/1.1 200"));
             assertThat(call("GET /v1/elections/e", "")).contains("\"leader\":null");
-            assertThat(new String(candidate.getInputStream().readAllBytes(), UTF_8)).endsWith("0\r\n\r\n");
+            assertThat(new String(candidate.getInputStream().readAllBytes(), UTF_8))
+                    .endsWith("0\r\n\r\n");
         }
         assertThat(call("DELETE /v1/elections/e?id=x", "")).contains(" 404 ");
     }
 
-    @Test void aWaiterThatHungUpHasArrivedAndHasNotPassed() throws IOException {
+    @Test
+    void aWaiterThatHungUpHasArrivedAndHasNotPassed() throws IOException {
         try (Socket waiter = send("POST /v1/barriers/b", "{\"count\": 3}")) {
             await().until(() -> call("POST /v1/barriers/b", "{\"count\": 3, \"party\": \"x\", \"timeout_ms\": 0}")
                     .matches("(?s)HTTP/1.1 504.*2 of 3 arrived.*"));

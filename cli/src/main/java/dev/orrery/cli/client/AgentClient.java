@@ -75,13 +75,13 @@ final class AgentClient {
 
     /** Has it wait for as long as a request takes, for those that carry their own timeout. */
     AgentClient patient() {
- return within(0);
- }
+        return within(0);
+    }
 
- AgentClient within(int millis) {
- readMillis = millis;
- return this;
- }
+    AgentClient within(int millis) {
+        readMillis = millis;
+        return this;
+    }
 
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8);

@@ -56,10 +56,10 @@ public final class ElectCommand extends ClientCommand {
     }
 
     private void resign(AgentClient agent, String target) {
- try {
- if (standing) {
- agent.within(RESIGN_MILLIS).call("DELETE", target);
- }
+        try {
+            if (standing) {
+                agent.within(RESIGN_MILLIS).call("DELETE", target);
+            }
         } catch (OrreryException alreadyOver) {
             // If the agent still holds the candidacy, it ends with the connection.
         }

@@ -115,7 +115,15 @@ final class Petitioner {
         void released(String sender, Extract extract) {
             if (!done.isDone() && subject.equals(extract.subject())) {
                 if (generation == extract.generation()) {
-                    learn(sender, new Extract(subject, generation, extract.count(), extract.voters(), extract.deadline(), List.of(ballot)));
+                    learn(
+                            sender,
+                            new Extract(
+                                    subject,
+                                    generation,
+                                    extract.count(),
+                                    extract.voters(),
+                                    extract.deadline(),
+                                    List.of(ballot)));
                 } else if (generation == 0) {
                     // This overtook the clerk's word on which generation it is at.
                     send();
@@ -153,12 +161,12 @@ final class Petitioner {
             }
             Extract extract = Extract.read(in, platform.now());
             if (generation == 0 || extract.generation() == generation) {
- learn(sender, extract);
- }
- }
+                learn(sender, extract);
+            }
+        }
 
- private void learn(String sender, Extract extract) {
- Round round = ledger.merge(extract, sender);
+        private void learn(String sender, Extract extract) {
+            Round round = ledger.merge(extract, sender);
             own = round;
             generation = round.generation;
             if (!round.isLive(platform.now())) {
