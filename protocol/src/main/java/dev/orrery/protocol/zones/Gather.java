@@ -188,7 +188,7 @@ final class Gather {
             if (ownReply != null) {
                 answerOwn(table, ownReply);
             }
-            for (Row tombstone : table.failed()) {
+            for (Row tombstone : view.failed(table)) {
                 if (scope.covers(tombstone.key()) || tombstone.key().covers(scope)) {
                     replies.expect().accept(Tally.of(0, tombstone.casualties(), buried(table, tombstone)));
                 }

@@ -2,6 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Time;
 
 /**
  * Keeps count of failed hosts whose names are lost. When a whole zone dies, only its row in the table above remembers how
@@ -10,6 +11,8 @@ import dev.orrery.protocol.fold.Station;
  * <p>A remnant's head has the number as {@code members}, and as {@code width} the most hosts yet accounted for beside it.
  */
 final class Remnants {
+    private static final long STEADY_MILLIS = 5_000;
+
     private Remnants() {}
 
     /** Records the hosts of the row that this host joins under, when none of them could be reached. */
@@ -36,29 +39,46 @@ final class Remnants {
         }
     }
 
-    /** Takes the hosts that have come since off each remnant that this host is the hub for. */
-    static void settle(Station station, View view, Spreader spreader) {
+    /** A remnant less the hosts that have come since it was written. */
+    static Row remainder(View view, Table table, Row remnant) {
+        Head head = remnant.head();
+        long known = Math.max(head.width(), accountedFor(view, table));
+        long lost = Math.max(0, head.members() - (known - head.width()));
+        return remnant.buried(Row.Status.FAILED, head.counting(lost, 0, known), remnant.stamp);
+    }
+
+    /**
+     * Writes the remainder down where this host is the hub, so that hosts which later leave do not raise it again. It
+     * waits for a steady count, since a row from before the failure may yet be evicted. Returns when to call again.
+     */
+    static long settle(Station station, View view, Spreader spreader) {
+        long due = Time.NEVER;
         for (Table table : view.tables()) {
             Grave grave = table.graves().isEmpty() ? null : table.grave(table.scope.remnant());
             if (grave == null || !grave.isShared() || !view.isHub(table)) {
                 continue;
             }
-            Head before = grave.row().head();
-            long known = accountedFor(view, table);
-            if (known > before.width()) {
-                long lost = Math.max(0, before.members() - (known - before.width()));
-                Row.Status status = lost > 0 ? Row.Status.FAILED : Row.Status.GONE;
-                Row row = Row.first(
-                        grave.row().key(), grave.row(), status, before.counting(lost, 0, known), Cells.NONE, station);
+            Head rest = remainder(view, table, grave.row()).head();
+            if (station.time.since(table.recountedAt) < STEADY_MILLIS) {
+                due = Math.min(due, table.recountedAt + STEADY_MILLIS);
+            } else if (!rest.equals(grave.row().head())) {
+                Row.Status status = rest.members() > 0 ? Row.Status.FAILED : Row.Status.GONE;
+                Row row = Row.first(grave.row().key(), grave.row(), status, rest, Cells.NONE, station);
                 view.bury(table, new Grave(row, grave.expiresAt(), true));
                 spreader.originate(table, row, 0);
             }
         }
+        return due;
     }
 
     private static long accountedFor(View view, Table table) {
-        Head summary = view.summary(table);
-        Row remnant = table.find(table.scope.remnant());
-        return summary.members() + summary.failed() - (remnant == null ? 0 : remnant.casualties());
+        long live = view.branches(table).stream()
+                .mapToLong(branch -> branch.head().members() + branch.head().failed())
+                .sum();
+        return live
+                + table.failed().stream()
+                        .filter(row -> row.key().kind != Key.Kind.REMNANT)
+                        .mapToLong(Row::casualties)
+                        .sum();
     }
 }

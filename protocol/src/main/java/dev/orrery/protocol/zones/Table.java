@@ -37,6 +37,7 @@ final class Table {
 
     long changedAt = Time.LONG_AGO;
     long reshapedAt = Time.LONG_AGO;
+    long recountedAt = Time.LONG_AGO;
 
     /** A cache for {@link View#summary}. */
     @Nullable

@@ -164,11 +164,23 @@ final class View {
     Head summary(Table table) {
         Head summary = table.summary;
         if (summary == null) {
-            long buried = table.failed().stream().mapToLong(Row::casualties).sum();
+            long buried = failed(table).stream().mapToLong(Row::casualties).sum();
             summary = Head.summarize(branches(table), buried);
             table.summary = summary;
         }
         return summary;
+    }
+
+    /** The tombstones that count as failed, with a remnant as what is left of it. */
+    List<Row> failed(Table table) {
+        List<Row> failed = table.failed();
+        if (failed.stream().noneMatch(row -> row.key().kind == Key.Kind.REMNANT)) {
+            return failed;
+        }
+        return failed.stream()
+                .map(row -> row.key().kind == Key.Kind.REMNANT ? Remnants.remainder(this, table, row) : row)
+                .filter(row -> row.casualties() > 0)
+                .toList();
     }
 
     /** Whether this host issues the row for a table's scope, and so gathers that table's changes under churn. */
@@ -254,7 +266,8 @@ final class View {
         if (row.key().kind == Key.Kind.RANGE && row.version.status() == Row.Status.GONE) {
             table.childrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
             table.graves().stream()
-                    .filter(grave -> grave.isShared() && grave.row().key().isNamed())
+                    .filter(grave ->
+                            grave.row().casualties() > 0 && grave.row().key().isNamed())
                     .filter(grave -> row.key().covers(grave.row().key()))
                     .forEach(grave -> updates.add(update(table, grave.row(), 0)));
         }
@@ -341,7 +354,10 @@ final class View {
     private void recounted(Table table) {
         revision++;
         census++;
-        tables.subList(0, tables.indexOf(table) + 1).forEach(upper -> upper.summary = null);
+        for (Table upper : tables.subList(0, tables.indexOf(table) + 1)) {
+            upper.summary = null;
+            upper.recountedAt = station.now();
+        }
     }
 
     /** Makes the tables agree with a range's row. Returns whether the chain of tables changed. */

@@ -59,6 +59,7 @@ public final class ZoneFabric implements Fabric {
     private final Gather gather;
     private long dueAt = Time.NEVER;
     private long settledCensus = -1;
+    private long remnantsDueAt = Time.NEVER;
     private @Nullable Farewell farewell;
 
     public ZoneFabric(Station station, Client client, Acquaintance remembered) {
@@ -155,11 +156,12 @@ public final class ZoneFabric implements Fabric {
 
     private long pollAsMember() {
         long due = watchdog.poll();
-        if (view.census() != settledCensus) {
+        if (view.census() != settledCensus || station.now() >= remnantsDueAt) {
             splitter.poll();
-            Remnants.settle(station, view, spreader);
+            remnantsDueAt = Remnants.settle(station, view, spreader);
             settledCensus = view.census();
         }
+        due = Math.min(due, remnantsDueAt);
         due = Math.min(due, issuer.poll());
         due = Math.min(due, spreader.poll());
         due = Math.min(due, repair.poll());

@@ -2,6 +2,7 @@ package dev.orrery.sim.zones;
 
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StoredState;
@@ -29,6 +30,11 @@ import java.util.stream.IntStream;
 /** Starts a fleet, counts its idle traffic, times changes, and asks it a question. */
 public final class Study {
     private static final int SEEDS = 3;
+
+    /** Past this, the question is a standing one: each host's own copy of a one-off query would not fit in memory. */
+    private static final int MAX_ASKED_HOSTS = 100_000;
+
+    private static final String QUESTION = "sim_question";
     private static final long WARM_UP_MILLIS = 1_500;
     private static final long CHANGE_GAP_MILLIS = 400;
     private static final long SLICE_MILLIS = 50;
@@ -54,12 +60,13 @@ public final class Study {
 
     /** Throws {@link SqlException} for a bad query, and {@link OrreryException} if the fleet never settles. */
     public static Measurements run(List<Machine> machines, Setup setup, Consumer<Supplier<String>> progress) {
-        Query query = Query.compile(setup.sql(), Limits.ONE_OFF);
+        Query query = Query.compile(setup.sql(), machines.size() > MAX_ASKED_HOSTS ? Limits.STANDING : Limits.ONE_OFF);
         return new Study(machines, setup, progress).run(query);
     }
 
     private Measurements run(Query query) {
-        long startMillis = start();
+        boolean standing = machines.size() > MAX_ASKED_HOSTS;
+        long startMillis = start(standing ? List.of(Definition.of(QUESTION, query, 1, 0)) : List.of());
         cluster.links().loss(setup.loss());
         runFor("warming up", WARM_UP_MILLIS);
 
@@ -75,13 +82,15 @@ public final class Study {
         List<SimulatedHost> running = cluster.running();
         int maxRows =
                 running.stream().mapToInt(host -> host.peek().rowsHeld()).max().orElseThrow();
-        CompletableFuture<Reading> reading = running.get(0).node().query(query, Names.ROOT);
+        Node asker = running.get(0).node();
+        CompletableFuture<Reading> reading =
+                standing ? asker.get(QUESTION, Names.ROOT) : asker.query(query, Names.ROOT);
         runUntil(() -> "asking every host", reading::isDone);
         Answer answer = cluster.await(reading).answer();
         return new Measurements(machines.size(), answer, startMillis, updateMillis, maxRows, idle, changing);
     }
 
-    private long start() {
+    private long start(List<Definition> installed) {
         if (setup.has(Setup.Option.NO_SHORTCUTS)) {
             cluster.withRealCipher();
         } else {
@@ -93,7 +102,8 @@ public final class Study {
         cluster.links().latency(geography);
         addHosts();
         Definition probe = Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), 1, 0);
-        Catalog catalog = Catalog.EMPTY.merge(Catalog.EMPTY.news(List.of(probe)));
+        Catalog catalog =
+                Catalog.EMPTY.merge(Catalog.EMPTY.news(List.of(probe))).merge(Catalog.EMPTY.news(installed));
         StoredState stored = new StoredState(catalog, Acquaintance.NONE);
         boolean sudden = setup.has(Setup.Option.SUDDEN_CRASH);
         if (setup.has(Setup.Option.CONVERGED)) {

@@ -19,8 +19,6 @@ final class FaultRun {
     private static final Query NAMES = Query.compile("SELECT name FROM hosts", Limits.ONE_OFF);
     private static final Query EXTRA = Query.compile("SELECT zone, list(v) FROM hosts GROUP BY zone", Limits.STANDING);
 
-    private static final long RECOUNT_MILLIS = 5_000;
-
     /** How a run's hosts are named and connected. */
     interface Shape {
         /** Adds a host, gives it its number and starts it. */
@@ -113,10 +111,8 @@ final class FaultRun {
         long askedAt = fleet.cluster.now();
         host.node().query(NAMES, "/").thenAccept(reading -> {
             List<String> members = members();
-            // A host forgets the fleet's size when it leaves, and a zone that restarts whole needs a moment to count
-            // itself.
-            boolean accountable =
-                    keepsMemory() && !nemesis.leaverHasReturned && askedAt - nemesis.refoundedAt > RECOUNT_MILLIS;
+            // A host forgets the fleet's size when it leaves, and a zone that restarts whole can only estimate it.
+            boolean accountable = keepsMemory() && !nemesis.leaverHasReturned && !nemesis.zoneRefounded;
             deferredChecks.add(() -> {
                 trace.add("checking the answer to " + host + " at " + askedAt);
                 Invariants.checkCountsOnce(reading.answer());

@@ -2,12 +2,13 @@ package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.mesh.MeshCorruptor;
-import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.TableCorruptor;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
@@ -30,6 +31,9 @@ final class Nemesis {
         JOIN
     }
 
+    /** A host that stalls for about this long drops its tables. */
+    private static final long LONG_STALL_MILLIS = 28_000;
+
     final List<Harm> kinds = new ArrayList<>();
 
     /** The hosts that have said goodbye at some time. */
@@ -37,9 +41,10 @@ final class Nemesis {
 
     boolean leaverHasReturned;
 
-    /** When a host last started with nobody in its zone to tell it who else was there. */
-    long refoundedAt = Time.LONG_AGO;
+    /** Whether a host has lost its tables with nobody in its zone to tell it who else was there. */
+    boolean zoneRefounded;
 
+    private final Map<SimulatedHost, Long> jumpedAt = new HashMap<>();
     private final Fleet fleet;
     private final RandomGenerator random;
     private final Runnable addHost;
@@ -111,7 +116,14 @@ final class Nemesis {
             case PAUSE -> host.pause();
             case CRASH -> host.crash();
             case WIPED_DISK -> host.crash().wipeDisk();
-            case CLOCK_JUMP -> host.shiftClock(random.nextLong(1L << random.nextInt(10, 26)));
+            case CLOCK_JUMP -> {
+                long millis = random.nextLong(1L << random.nextInt(10, 26));
+                host.shiftClock(millis);
+                if (millis > LONG_STALL_MILLIS) {
+                    jumpedAt.put(host, fleet.cluster.now());
+                    noteAmnesia(host);
+                }
+            }
             case CORRUPTION -> {
                 TableCorruptor.corrupt(host.node(), any(fleet.cluster.hosts()).address(), random);
                 MeshCorruptor.corrupt(
@@ -130,15 +142,20 @@ final class Nemesis {
 
     private void start(SimulatedHost host) {
         trace.accept("start " + host);
-        if (fleet.in(Names.parent(host.name())).stream()
-                .noneMatch(other -> other.isRunning() && other.peek().joined())) {
-            refoundedAt = fleet.cluster.now();
-        }
+        noteAmnesia(host);
         leaverHasReturned |= leaving.remove(host);
         if (kinds.contains(Harm.CLOCK_JUMP)) {
             host.shiftClock(random.nextLong(-1L << 36, 1L << 36));
         }
         host.start();
+    }
+
+    private void noteAmnesia(SimulatedHost host) {
+        zoneRefounded |= fleet.in(Names.parent(host.name())).stream()
+                .noneMatch(other -> other.isRunning()
+                        && !other.isPaused()
+                        && other.peek().joined()
+                        && jumpedAt.getOrDefault(other, -1L) != fleet.cluster.now());
     }
 
     /** One host, a few, or a whole zone. */
