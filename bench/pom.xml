@@ -53,12 +53,6 @@
       <artifactId>msgpack-core</artifactId>
       <version>0.9.10</version>
     </dependency>
-    <!-- To speak gRPC to etcd. -->
-    <dependency>
-      <groupId>org.apache.httpcomponents.core5</groupId>
-      <artifactId>httpcore5-h2</artifactId>
-      <version>5.4.4</version>
-    </dependency>
   </dependencies>
 
   <build>

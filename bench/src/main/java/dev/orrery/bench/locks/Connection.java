@@ -1,75 +1,134 @@
 package dev.orrery.bench.locks;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.bench.cluster.rig.Network;
-import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
-import org.apache.hc.core5.http.ContentType;
-import org.apache.hc.core5.http.HttpHost;
-import org.apache.hc.core5.http.HttpResponse;
-import org.apache.hc.core5.http.Message;
-import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncRequester;
-import org.apache.hc.core5.http.nio.AsyncClientEndpoint;
-import org.apache.hc.core5.http.nio.entity.BasicAsyncEntityConsumer;
-import org.apache.hc.core5.http.nio.support.AsyncRequestBuilder;
-import org.apache.hc.core5.http.nio.support.BasicResponseConsumer;
-import org.apache.hc.core5.http2.HttpVersionPolicy;
-import org.apache.hc.core5.http2.impl.nio.bootstrap.H2RequesterBootstrap;
-import org.apache.hc.core5.reactor.IOReactorConfig;
-import org.apache.hc.core5.util.Timeout;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
-/** A connection to a member that stays open. Both subjects get the same client library, each with its own protocol. */
+/**
+ * A blocking socket to a member, with just enough HTTP/1.1 and gRPC for one call at a time. A client library would take
+ * a share of the cores that differs by protocol. Replies are text with a character for each byte.
+ */
 final class Connection {
-    private final HttpHost host;
-    private final Map<String, String> headers;
-    private final ContentType type;
-    private final AsyncClientEndpoint endpoint;
+    private static final int DATA = 0;
+    private static final int HEADERS = 1;
+    private static final int SETTINGS = 4;
+    private static final int PING = 6;
+    private static final int WINDOW_UPDATE = 8;
+    private static final int END_STREAM_OR_ACK = 1;
+    private static final int END_HEADERS = 4;
+    private static final Pattern LENGTH = Pattern.compile("(?i)content-length: (\\d+)");
 
-    Connection(HttpAsyncRequester requester, int member, String type, Map<String, String> headers) {
-        this.host = new HttpHost(Network.address(member), Network.API_PORT);
-        this.headers = headers;
-        this.type = ContentType.create(type);
-        this.endpoint = result(requester.connect(host, Timeout.ofSeconds(30)));
-    }
+    private final DataInputStream in;
+    private final OutputStream out;
+    private int stream = -1;
 
-    static HttpAsyncRequester requester(HttpVersionPolicy version) {
-        HttpAsyncRequester requester = H2RequesterBootstrap.bootstrap()
-                .setVersionPolicy(version)
-                .setDefaultMaxPerRoute(100)
-                .setMaxTotal(300)
-                .setIOReactorConfig(IOReactorConfig.custom()
-                        .setIoThreadCount(1)
-                        .setTcpNoDelay(true)
-                        .build())
-                .create();
-        requester.start();
-        return requester;
-    }
-
-    /** The reply's body, with a character for each byte. */
-    String post(String path, byte[] body) {
-        AsyncRequestBuilder request =
-                AsyncRequestBuilder.post().setHttpHost(host).setPath(path).setEntity(body, type);
-        headers.forEach(request::addHeader);
-        Message<HttpResponse, byte[]> reply = result(
-                endpoint.execute(request.build(), new BasicResponseConsumer<>(new BasicAsyncEntityConsumer()), null));
-        String text = reply.getBody() == null ? "" : new String(reply.getBody(), ISO_8859_1);
-        // A gRPC call that fails has the status 200 and no body.
-        if (reply.getHead().getCode() != 200 || text.isEmpty()) {
-            throw new IllegalStateException(path + " failed: " + reply.getHead() + " " + text);
-        }
-        return text;
-    }
-
-    private static <T> T result(Future<T> future) {
+    Connection(int member) {
         try {
-            return future.get(30, SECONDS);
-        } catch (InterruptedException | ExecutionException | TimeoutException e) {
-            throw new IllegalStateException(e);
+            Socket socket = new Socket(Network.address(member), Network.API_PORT);
+            socket.setTcpNoDelay(true);
+            socket.setSoTimeout(30_000);
+            in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+            out = socket.getOutputStream();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
+    }
+
+    String post(String path, String token, String body) {
+        try {
+            out.write(("POST " + path + " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + token
+                            + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
+                    .getBytes(ISO_8859_1));
+            StringBuilder head = new StringBuilder();
+            while (head.indexOf("\r\n\r\n", head.length() - 4) < 0) {
+                head.append((char) in.readUnsignedByte());
+            }
+            Matcher length = LENGTH.matcher(head);
+            String reply =
+                    length.find() ? new String(in.readNBytes(Integer.parseInt(length.group(1))), ISO_8859_1) : "";
+            if (head.indexOf("HTTP/1.1 200") != 0) {
+                throw new IllegalStateException(path + " failed: " + reply);
+            }
+            return reply;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    String call(String method, byte[] message) {
+        ByteWriter request = new ByteWriter();
+        if (stream < 0) {
+            request.raw("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".getBytes(ISO_8859_1));
+            request.raw(frame(SETTINGS, 0, 0, new byte[0]));
+            request.raw(frame(
+                    WINDOW_UPDATE, 0, 0, ByteBuffer.allocate(4).putInt(1 << 30).array()));
+        }
+        stream += 2;
+        ByteWriter headers = new ByteWriter();
+        for (String header : List.of(
+                ":method=POST",
+                ":scheme=http",
+                ":path=" + method,
+                ":authority=bench",
+                "content-type=application/grpc",
+                "te=trailers")) {
+            int equals = header.indexOf('=');
+            headers.u8(0).text(header.substring(0, equals)).text(header.substring(equals + 1));
+        }
+        byte[] data = ByteBuffer.allocate(5 + message.length)
+                .put((byte) 0)
+                .putInt(message.length)
+                .put(message)
+                .array();
+        request.raw(frame(HEADERS, END_HEADERS, stream, headers.toByteArray()));
+        try {
+            out.write(request.raw(frame(DATA, END_STREAM_OR_ACK, stream, data)).toByteArray());
+            String reply = readStream();
+            // A call that fails has trailers and no message.
+            if (reply.isEmpty()) {
+                throw new IllegalStateException(method + " failed");
+            }
+            return reply;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private String readStream() throws IOException {
+        StringBuilder reply = new StringBuilder();
+        while (true) {
+            int lengthAndType = in.readInt();
+            int type = lengthAndType & 0xFF;
+            boolean flagged = (in.readUnsignedByte() & END_STREAM_OR_ACK) != 0;
+            in.skipNBytes(Integer.BYTES);
+            byte[] payload = in.readNBytes(lengthAndType >>> 8);
+            if (type == DATA) {
+                reply.append(new String(payload, ISO_8859_1));
+            } else if (type == HEADERS && flagged) {
+                return reply.toString();
+            } else if ((type == SETTINGS || type == PING) && !flagged) {
+                out.write(frame(type, END_STREAM_OR_ACK, 0, type == PING ? payload : new byte[0]));
+            }
+        }
+    }
+
+    private static byte[] frame(int type, int flags, int stream, byte[] payload) {
+        return ByteBuffer.allocate(9 + payload.length)
+                .putInt(payload.length << 8 | type)
+                .put((byte) flags)
+                .putInt(stream)
+                .put(payload)
+                .array();
     }
 }

@@ -3,16 +3,12 @@ package dev.orrery.bench.locks;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.sql.bytes.ByteWriter;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncRequester;
-import org.apache.hc.core5.http2.HttpVersionPolicy;
 
 /**
  * etcd's lock service over its own gRPC, not its JSON gateway. The lease is granted beforehand and not timed, so a lock
@@ -28,15 +24,25 @@ final class EtcdLocker implements Locker {
     private final byte[] lock;
     private final byte[] unlock;
 
-    private EtcdLocker(HttpAsyncRequester requester, int member, long lease) {
-        connection = new Connection(requester, member, "application/grpc", Map.of("te", "trailers"));
+    private EtcdLocker(int member, long lease) {
+        connection = new Connection(member);
         String name = "lock" + lease;
         key = name + "/" + Long.toHexString(lease);
-        lock = frame(new ByteWriter().u8(BYTES_1).text(name).u8(NUMBER_2).varint(lease));
-        unlock = frame(new ByteWriter().u8(BYTES_1).text(key));
-        connection.post(
+        lock = new ByteWriter()
+                .u8(BYTES_1)
+                .text(name)
+                .u8(NUMBER_2)
+                .varint(lease)
+                .toByteArray();
+        unlock = new ByteWriter().u8(BYTES_1).text(key).toByteArray();
+        connection.call(
                 "/etcdserverpb.Lease/LeaseGrant",
-                frame(new ByteWriter().u8(NUMBER_1).varint(3600).u8(NUMBER_2).varint(lease)));
+                new ByteWriter()
+                        .u8(NUMBER_1)
+                        .varint(3600)
+                        .u8(NUMBER_2)
+                        .varint(lease)
+                        .toByteArray());
     }
 
     /** Starts the members with default settings, and returns a way to connect to each. */
@@ -62,28 +68,19 @@ final class EtcdLocker implements Locker {
         for (Daemon member : members) {
             member.awaitReady(() -> member.log().stream().anyMatch(line -> line.contains("serving insecure client")));
         }
-        HttpAsyncRequester requester = Connection.requester(HttpVersionPolicy.FORCE_HTTP_2);
         AtomicLong leases = new AtomicLong();
-        return member -> new EtcdLocker(requester, member, leases.incrementAndGet());
+        return member -> new EtcdLocker(member, leases.incrementAndGet());
     }
 
     @Override
     public void lock() {
-        if (!connection.post("/v3lockpb.Lock/Lock", lock).endsWith(key)) {
+        if (!connection.call("/v3lockpb.Lock/Lock", lock).endsWith(key)) {
             throw new IllegalStateException("etcd did not grant " + key);
         }
     }
 
     @Override
     public void unlock() {
-        connection.post("/v3lockpb.Lock/Unlock", unlock);
-    }
-
-    private static byte[] frame(ByteWriter message) {
-        return ByteBuffer.allocate(5 + message.size())
-                .put((byte) 0)
-                .putInt(message.size())
-                .put(message.toByteArray())
-                .array();
+        connection.call("/v3lockpb.Lock/Unlock", unlock);
     }
 }

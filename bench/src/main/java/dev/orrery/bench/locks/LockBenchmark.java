@@ -24,8 +24,8 @@ public final class LockBenchmark {
     private static final int MEMBERS = 3;
     private static final int CLIENTS = 24;
     private static final int COLD_CYCLES = 300;
-    private static final int WARM_UP_MILLIS = 20_000;
-    private static final int MEASURE_MILLIS = 5_000;
+    private static final int WARM_UP_MILLIS = 15_000;
+    private static final int MEASURE_MILLIS = 4_000;
 
     private LockBenchmark() {}
 

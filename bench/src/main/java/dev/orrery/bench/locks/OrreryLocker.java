@@ -1,32 +1,29 @@
 package dev.orrery.bench.locks;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncRequester;
-import org.apache.hc.core5.http2.HttpVersionPolicy;
 
 /** Orrery's locks, over its HTTP API. */
 final class OrreryLocker implements Locker {
     private static final Pattern GRANT = Pattern.compile("\"held\":true,(\"lease\":\"[^\"]+\")");
 
     private final Connection connection;
+    private final String token;
     private final String path;
     private String lease = "";
 
-    private OrreryLocker(Connection connection, long number) {
+    private OrreryLocker(Connection connection, String token, long number) {
+        this.token = token;
         this.connection = connection;
         this.path = "/v1/locks/lock" + number;
     }
@@ -36,21 +33,19 @@ final class OrreryLocker implements Locker {
         String voters =
                 IntStream.range(0, size).mapToObj(member -> "/n" + member).collect(Collectors.joining(","));
         OrreryFleet.start(directory, size, 1, "--voters=" + voters);
-        List<Map<String, String>> headers = new ArrayList<>();
+        List<String> tokens = new ArrayList<>();
         for (int member = 0; member < size; member++) {
             String token = Files.readString(
                     OrreryFleet.dataDirectory(directory, member).resolve("api.token"));
-            headers.add(Map.of("Authorization", "Bearer " + token.strip()));
+            tokens.add(token.strip());
         }
-        HttpAsyncRequester requester = Connection.requester(HttpVersionPolicy.FORCE_HTTP_1);
         AtomicLong locks = new AtomicLong();
-        return member -> new OrreryLocker(
-                new Connection(requester, member, "application/json", headers.get(member)), locks.incrementAndGet());
+        return member -> new OrreryLocker(new Connection(member), tokens.get(member), locks.incrementAndGet());
     }
 
     @Override
     public void lock() {
-        Matcher grant = GRANT.matcher(connection.post(path, "{}".getBytes(UTF_8)));
+        Matcher grant = GRANT.matcher(connection.post(path, token, "{}"));
         if (!grant.find()) {
             throw new IllegalStateException("Orrery did not grant " + path);
         }
@@ -59,6 +54,6 @@ final class OrreryLocker implements Locker {
 
     @Override
     public void unlock() {
-        connection.post(path + "/release", ("{" + lease + "}").getBytes(UTF_8));
+        connection.post(path + "/release", token, "{" + lease + "}");
     }
 }
