@@ -43,7 +43,8 @@ class LockHistoryTest {
 
     @Test
     void theCheckerSeesOverlapWhenTheVotersClocksRunTwiceAsFast() {
-        assertThat(firstViolation("overlap", seed -> new Storm(seed, 3, 1_000))).isPresent();
+        assertThat(firstViolation("overlap", seed -> new Storm(seed, 3, 1_000).blow(30_000)))
+                .isPresent();
     }
 
     @Test
@@ -51,7 +52,7 @@ class LockHistoryTest {
         assertThat(firstViolation("did not rise", seed -> {
                     Storm storm = new Storm(seed, 3, 0);
                     storm.fleet.disksLie = true;
-                    return storm;
+                    return storm.cutPower();
                 }))
                 .isPresent();
     }
@@ -59,7 +60,7 @@ class LockHistoryTest {
     private static Optional<String> firstViolation(String words, IntFunction<Storm> storms) {
         return IntStream.range(0, 20)
                 .mapToObj(storms)
-                .flatMap(storm -> storm.blow(30_000).history.violations().stream())
+                .flatMap(storm -> storm.history.violations().stream())
                 .filter(violation -> violation.contains(words))
                 .findFirst();
     }

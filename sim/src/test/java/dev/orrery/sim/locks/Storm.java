@@ -45,6 +45,15 @@ final class Storm {
         return this;
     }
 
+    /** Restarts every voter at once amid steady work, with no other fault. */
+    Storm cutPower() {
+        fleet.hosts.forEach(this::start);
+        cluster.runFor(8_000);
+        fleet.voters.forEach(this::start);
+        cluster.runFor(12_000);
+        return this;
+    }
+
     /** With the faults gone, every voter must vote and every host must get each lock. */
     void assertRecovers() {
         if (wiped != null) {
