@@ -30,7 +30,7 @@ final class CostlyQueries {
 
     private CostlyQueries(Stage stage) throws IOException {
         this.stage = stage;
-        this.fleet = new LoadedFleet(stage, HOSTS, 2, 200);
+        this.fleet = new LoadedFleet(stage, HOSTS, 2, 500);
     }
 
     static void run(Stage stage) throws IOException {
@@ -45,8 +45,8 @@ final class CostlyQueries {
         ask("a LIKE", COUNT_WHERE + "long LIKE '%" + "a_".repeat(2000) + "b%'");
         ask("a regular expression", COUNT_WHERE + "regexp_matches(long, '(a*)*(a|aa){200}b')");
         ask("nested lambdas", COUNT_WHERE + cubic + " > 0");
-        ask("a state of 14 MB", "SELECT len(list(repeat(long, 7) || name)) FROM hosts");
-        ask("a state past the limit", "SELECT len(list(repeat(long, 9) || name)) FROM hosts");
+        ask("a state of 14 MB", "SELECT len(list(repeat(long, 7))) FROM hosts");
+        ask("a state past the limit", "SELECT len(list(repeat(long, 9))) FROM hosts");
         stand("255 standing states of 60 KB", i -> "SELECT len(list(blob || " + i + ")) FROM hosts");
         stand("255 standing queries that use all their steps", i -> COUNT_WHERE + cubic + " > length(blob) + " + i);
         fleet.finish();

@@ -20,7 +20,7 @@ final class Faults {
     private Faults(Stage stage) throws IOException {
         this.stage = stage;
         this.network = stage.network();
-        this.fleet = new LoadedFleet(stage, HOSTS, ZONES, 200);
+        this.fleet = new LoadedFleet(stage, HOSTS, ZONES, 500);
     }
 
     static void run(Stage stage) throws IOException {
