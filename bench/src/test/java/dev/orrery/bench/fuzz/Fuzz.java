@@ -36,8 +36,11 @@ public final class Fuzz {
         System.exit(failed.isEmpty() ? 0 : 1);
     }
 
-    public static void fuzzerInitialize(String[] args) {
+    public static void fuzzerInitialize(String[] args) throws IOException {
         target = named(args[0], Path.of("").toAbsolutePath());
+        // Classes are instrumented as they load, which should not count against an input's time.
+        List<byte[]> seeds = target.seeds();
+        target.accepts(seeds.get(seeds.size() - 1));
     }
 
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
@@ -74,7 +77,7 @@ public final class Fuzz {
                         "--trace=cov",
                         "--keep_going=20",
                         "-max_total_time=" + seconds,
-                        "-timeout=20",
+                        "-timeout=60",
                         corpus.toString())
                 .directory(directory.toFile())
                 .redirectErrorStream(true)
