@@ -26,11 +26,12 @@ public final class Chaos implements Callable<Integer> {
         DISK,
         DURABILITY,
         COSTLY,
+        STANDING,
         SOAK
     }
 
     @Parameters(paramLabel = "CHECK", description = "Any of ${COMPLETION-CANDIDATES}.")
-    List<Check> checks = List.of(Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY);
+    List<Check> checks = List.of(Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY, Check.STANDING);
 
     @Option(names = "--seed", description = "Chooses the victims and the moments.")
     long seed = 1;
@@ -86,7 +87,8 @@ public final class Chaos implements Callable<Integer> {
             case FAULTS -> Faults.run(stage);
             case DISK -> FullDisk.run(stage);
             case DURABILITY -> Durability.run(stage);
-            case COSTLY -> CostlyQueries.run(stage);
+            case COSTLY -> CostlyQueries.oneOff(stage);
+            case STANDING -> CostlyQueries.standing(stage);
             case SOAK -> Soak.run(stage);
         }
         return stage.verdict().failures() == 0;

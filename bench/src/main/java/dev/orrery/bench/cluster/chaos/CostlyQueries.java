@@ -15,55 +15,59 @@ import java.util.stream.IntStream;
 
 /** Queries that are as costly as the limits allow, or more so, are answered or refused and evict nobody. */
 final class CostlyQueries {
-    private static final int HOSTS = 4;
-
     /** With the one that the load watches, these are all that a cluster may have. */
     private static final int STANDING_QUERIES = 255;
 
-    /** All hosts' together nearly fill a standing query's 64 KiB. */
-    private static final int BLOB_BYTES = 60_000 / HOSTS;
+    /** All hosts' blobs together nearly fill a standing query's 64 KiB. */
+    private static final int ALL_BLOBS_BYTES = 60_000;
 
     private static final String COUNT_WHERE = "SELECT count(*) FROM hosts WHERE ";
+    private static final String CUBIC =
+            "len(list_transform(numbers, lambda x: len(list_filter(numbers, lambda y: x + y IN numbers))))";
+    private static final String OUT_OF_STEPS = "steps";
+    private static final String ANSWERED = "missing=[], failed=0";
 
     private final Stage stage;
     private final LoadedFleet fleet;
 
-    private CostlyQueries(Stage stage) throws IOException {
+    private CostlyQueries(Stage stage, int hosts) throws IOException {
         this.stage = stage;
-        this.fleet = new LoadedFleet(stage, HOSTS, 2, 500);
-    }
-
-    static void run(Stage stage) throws IOException {
-        new CostlyQueries(stage).runAll();
-    }
-
-    private void runAll() {
+        this.fleet = new LoadedFleet(stage, hosts, 2, 500);
         List<Integer> numbers = IntStream.range(0, 5000).boxed().toList();
         fleet.everyone.forEach(host -> fleet.api(host).set(Map.of("long", "a".repeat(500_000), "numbers", numbers)));
-        changeBlobs();
-        String cubic = "len(list_transform(numbers, lambda x: len(list_filter(numbers, lambda y: x + y IN numbers))))";
-        ask("a LIKE", COUNT_WHERE + "long LIKE '%" + "a_".repeat(2000) + "b%'");
-        ask("a regular expression", COUNT_WHERE + "regexp_matches(long, '(a*)*(a|aa){200}b')");
-        ask("nested lambdas", COUNT_WHERE + cubic + " > 0");
-        ask("a state of 14 MB", "SELECT len(list(repeat(long, 7))) FROM hosts");
-        ask("a state past the limit", "SELECT len(list(repeat(long, 9))) FROM hosts");
-        stand("255 standing states of 60 KB", i -> "SELECT len(list(blob || " + i + ")) FROM hosts");
-        stand("255 standing queries that use all their steps", i -> COUNT_WHERE + cubic + " > length(blob) + " + i);
-        fleet.finish();
     }
 
-    private void ask(String what, String sql) {
+    /** The limit on steps keeps one host's state to a few megabytes, so it takes several to pass the limit on size. */
+    static void oneOff(Stage stage) throws IOException {
+        CostlyQueries check = new CostlyQueries(stage, 7);
+        check.ask("a LIKE", OUT_OF_STEPS, COUNT_WHERE + "long LIKE '%" + "a_".repeat(2000) + "b%'");
+        check.ask("a regular expression", OUT_OF_STEPS, COUNT_WHERE + "regexp_matches(long, '(a*)*(a|aa){200}b')");
+        check.ask("nested lambdas", OUT_OF_STEPS, COUNT_WHERE + CUBIC + " > 0");
+        check.ask("a state of 14 MB", ANSWERED, "SELECT len(list(repeat(long, 4))) FROM hosts");
+        check.ask("a state of 17.5 MB", "state", "SELECT len(list(repeat(long, 5))) FROM hosts");
+        check.fleet.finish();
+    }
+
+    static void standing(Stage stage) throws IOException {
+        CostlyQueries check = new CostlyQueries(stage, 4);
+        check.changeBlobs();
+        check.stand("255 states of 60 KB", ANSWERED, i -> "SELECT len(list(blob || " + i + ")) FROM hosts");
+        check.stand("255 that use all their steps", OUT_OF_STEPS, i -> COUNT_WHERE + CUBIC + " > length(blob) + " + i);
+        check.fleet.finish();
+    }
+
+    private void ask(String what, String expected, String sql) {
         fleet.expectNoEviction(what + ", asked at every host at once", () -> {
             List<CompletableFuture<Void>> others = fleet.allBut(List.of(0)).stream()
                     .map(host ->
                             Threads.start(() -> outcome(() -> fleet.api(host).query(sql))))
                     .toList();
-            stage.verdict().note("%s: %s", what, outcome(() -> fleet.api(0).query(sql)));
+            expect(what, expected, outcome(() -> fleet.api(0).query(sql)));
             others.forEach(CompletableFuture::join);
         });
     }
 
-    private void stand(String what, IntFunction<String> sql) {
+    private void stand(String what, String expected, IntFunction<String> sql) {
         fleet.expectNoEviction(what, () -> {
             double start = Clock.millis();
             for (int i = 0; i < STANDING_QUERIES; i++) {
@@ -74,15 +78,20 @@ final class CostlyQueries {
                 changeBlobs();
                 Clock.sleep(1000);
             }
-            OrreryApi last = fleet.api(HOSTS - 1);
+            OrreryApi last = fleet.api(1);
             Clock.await(Duration.ofSeconds(20), 100, () -> last.queries().size() > STANDING_QUERIES);
-            stage.verdict().note("%s: %s", what, outcome(() -> last.get("costly" + (STANDING_QUERIES - 1))));
+            expect(what, expected, outcome(() -> last.get("costly" + (STANDING_QUERIES - 1))));
         });
+    }
+
+    private void expect(String what, String expected, String outcome) {
+        stage.verdict().note("%s: %s", what, outcome);
+        stage.verdict().require(outcome.contains(expected), "%s: the outcome should mention \"%s\"", what, expected);
     }
 
     private void changeBlobs() {
         for (int host : fleet.everyone) {
-            byte[] blob = new byte[BLOB_BYTES / 2];
+            byte[] blob = new byte[ALL_BLOBS_BYTES / fleet.everyone.size() / 2];
             stage.random().nextBytes(blob);
             fleet.api(host).set(Map.of("blob", HexFormat.of().formatHex(blob)));
         }
