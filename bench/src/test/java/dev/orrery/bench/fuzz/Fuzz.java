@@ -15,6 +15,7 @@ public final class Fuzz {
     static final Map<String, Function<Path, Target>> TARGETS = new TreeMap<>(Map.of(
             "packet", scratch -> new PacketTarget(),
             "message", scratch -> new MessageTarget(),
+            "message-stream", scratch -> new MessageStreamTarget(),
             "cluster-file", ClusterFileTarget::new,
             "attribute-file", AttributeFileTarget::new,
             "sql", scratch -> new SqlTarget(),

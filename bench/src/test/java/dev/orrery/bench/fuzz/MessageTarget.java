@@ -2,6 +2,7 @@ package dev.orrery.bench.fuzz;
 
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.sim.cluster.SimulatedCluster;
+import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.ByteBuffer;
@@ -45,16 +46,20 @@ final class MessageTarget implements Target {
         SimulatedCluster cluster = new SimulatedCluster(1);
         cluster.tap((from, to, packet) -> {
             if (packets++ == chosen) {
-                byte[] forged = new ByteWriter()
-                        .raw(Arrays.copyOf(packet, contentStart(packet)))
-                        .raw(content)
-                        .toByteArray();
-                // It arrives first, so the real packet is taken for a replay.
-                cluster.at(cluster.now(), () -> to.receive(from.address(), forged));
+                forge(cluster, from, to, packet, content);
             }
         });
         Script.play(cluster);
         return packets > chosen;
+    }
+
+    /** Sends other content in a packet's place. It arrives first, so the real one is taken for a replay. */
+    static void forge(SimulatedCluster cluster, SimulatedHost from, SimulatedHost to, byte[] packet, byte[] content) {
+        byte[] forged = new ByteWriter()
+                .raw(Arrays.copyOf(packet, contentStart(packet)))
+                .raw(content)
+                .toByteArray();
+        cluster.at(cluster.now(), () -> to.receive(from.address(), forged));
     }
 
     /** Past the slot, the counter and the tag. A handshake is replaced whole. */
