@@ -50,6 +50,9 @@ final class Channels {
     private static final long REDIAL_MILLIS = 400;
     private static final long MIN_SESSION_MILLIS = 2_000;
 
+    /** A round trip that was timed across a peer's pause must not keep a query from it once it has restarted. */
+    private static final long MAX_REDIAL_MILLIS = 950;
+
     private final String name;
     private final long instance;
     private final int mode;
@@ -86,7 +89,8 @@ final class Channels {
         if (session != null) {
             listener.transmit(to, session.seal(DATA, plain));
         }
-        boolean unanswered = time.since(channel.awaitingSince) > REDIAL_MILLIS + 2L * channel.roundTripMillis();
+        long patienceMillis = Math.min(MAX_REDIAL_MILLIS, REDIAL_MILLIS + 2L * channel.roundTripMillis());
+        boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
         // A peer that is merely overloaded must not be given handshake after handshake.
         if (session == null
                 || session.wornOut()
