@@ -34,14 +34,4 @@ public record ApiFiles(Path directory) {
     public Path token() {
         return directory.resolve("api.token");
     }
-
-    /** Whether the text can stand in a header as it is. */
-    public static boolean isToken(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (text.charAt(i) <= ' ' || text.charAt(i) > '~') {
-                return false;
-            }
-        }
-        return !text.isEmpty();
-    }
 }

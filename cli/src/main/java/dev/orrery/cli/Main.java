@@ -30,6 +30,7 @@ import dev.orrery.cli.client.WatchCommand;
 import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
 import dev.orrery.cli.daemon.KeygenCommand;
+import dev.orrery.cli.daemon.TokenCommand;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.sim.SimCommand;
 import dev.orrery.protocol.OrreryException;
@@ -58,6 +59,7 @@ public final class Main extends Subcommand {
     private static final List<String> COMMANDS = List.of(
             "demo",
             "keygen",
+            "token",
             "agent",
             "set",
             "unset",
@@ -143,6 +145,7 @@ public final class Main extends Subcommand {
         return switch (name) {
             case "demo" -> new DemoCommand();
             case "keygen" -> new KeygenCommand();
+            case "token" -> new TokenCommand();
             case "agent" -> new AgentCommand();
             case "set" -> new SetCommand();
             case "unset" -> new UnsetCommand();

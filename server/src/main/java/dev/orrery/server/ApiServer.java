@@ -1,74 +1,101 @@
 package dev.orrery.server;
 
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.access.Scope;
+import dev.orrery.server.access.TlsIdentity;
+import dev.orrery.server.access.Tokens;
 import java.net.InetSocketAddress;
-import java.util.concurrent.ExecutionException;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
-import org.apache.hc.core5.http.URIScheme;
-import org.apache.hc.core5.http.config.Http1Config;
-import org.apache.hc.core5.http.impl.bootstrap.AsyncServerBootstrap;
-import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncServer;
-import org.apache.hc.core5.http.protocol.HttpProcessorBuilder;
-import org.apache.hc.core5.http.protocol.ResponseConnControl;
-import org.apache.hc.core5.http.protocol.ResponseContent;
-import org.apache.hc.core5.io.CloseMode;
-import org.apache.hc.core5.reactor.IOReactorConfig;
-import org.apache.hc.core5.util.TimeValue;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Serves one agent's HTTP API. No connection holds a thread, so slow and idle clients cost only their buffers. */
 public final class ApiServer implements AutoCloseable {
     private static final int KEEP_ALIVE_SECONDS = 15;
-    private static final int SILENCE_SECONDS = 60;
-    private static final int BACKLOG = 4096;
-    private static final int MAX_HEADER_BYTES = 8192;
-    private static final int MAX_HEADERS = 64;
+    private static final int MAX_CONNECTIONS = 8192;
+    private static final int MAX_PROBE_CONNECTIONS = 256;
 
     private final Api api;
+    private final Router router;
+    private final Tokens own;
     private final Workers workers = new Workers();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers::thread);
-    private final HttpAsyncServer server;
+    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final InetSocketAddress address;
     private final Future<?> keepAlive;
+    private volatile Tokens tokens;
+    private @Nullable RenewableTls tls;
 
     /**
-     * Starts serving.
+     * Starts serving in plain text, which only a loopback address may.
      *
+     * @param token has the scope admin
      * @param leave closes the agent when a client asks for that; the client is answered once it returns
      */
     public ApiServer(Agent agent, InetSocketAddress wanted, String token, Runnable leave) {
         if (token.isBlank()) {
             throw new IllegalArgumentException("the API's token is empty");
         }
+        requireLoopback(wanted);
+        own = Tokens.of(token, Scope.ADMIN);
+        tokens = own;
         api = new Api(agent, leave);
-        server = create(new Router(api, new LockApi(agent.locks()), token, workers));
+        router = new Router(api, new LockApi(agent.locks()), presented -> tokens.scopeOf(presented), workers);
+        address = add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, null));
         keepAlive =
                 timer.scheduleWithFixedDelay(api::keepStreamsAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
-        server.start();
-        try {
-            address = (InetSocketAddress)
-                    server.listen(wanted, URIScheme.HTTP).get().getAddress();
-        } catch (ExecutionException | InterruptedException e) {
-            close();
-            Throwable cause = e;
-            while (cause.getCause() != null) {
-                cause = cause.getCause();
-            }
+    }
+
+    /** Refuses an address at which tokens would cross a network in plain text. */
+    public static void requireLoopback(InetSocketAddress plain) {
+        if (!plain.getAddress().isLoopbackAddress()) {
             throw new OrreryException(
-                    UNAVAILABLE,
-                    "cannot serve HTTP on " + HostPort.of(wanted) + " (" + cause.getMessage()
-                            + "): choose another --http");
+                    BAD_INPUT,
+                    "other machines could reach the API on " + HostPort.of(plain)
+                            + ", so it needs TLS: give --http-cert and --http-key (for health probes alone, use --health)");
         }
     }
 
+    /** Where it serves in plain text. */
     public InetSocketAddress address() {
         return address;
+    }
+
+    /** Serves the same API with TLS too, and returns where. */
+    public synchronized InetSocketAddress serveTls(InetSocketAddress wanted, TlsIdentity identity) {
+        tls = new RenewableTls(identity);
+        return add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, tls));
+    }
+
+    /** Has new connections use another certificate. */
+    public synchronized void renew(TlsIdentity identity) {
+        requireNonNull(tls).renew(identity);
+    }
+
+    /** Serves health probes and nothing else, in plain text, and returns where. */
+    public InetSocketAddress serveProbes(InetSocketAddress wanted) {
+        return add(new Listener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, null));
+    }
+
+    /** Accepts these tokens besides its own, in place of those given before. What a dropped token has open is closed. */
+    public void accept(Tokens shared) {
+        tokens = shared.with(own);
+        listeners.forEach(Listener::closeLapsed);
+    }
+
+    Stream<Route> routes() {
+        return router.routes();
     }
 
     /** Finishes the replies in hand and tells watchers why their streams end. The agent is not closed. */
@@ -79,37 +106,18 @@ public final class ApiServer implements AutoCloseable {
         try {
             workers.close();
             api.endStreams(new OrreryException(UNAVAILABLE, "the agent has stopped"));
-            server.initiateShutdown();
-            server.awaitShutdown(TimeValue.ofSeconds(1));
+            for (Listener listener : listeners) {
+                listener.drain();
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            server.close(CloseMode.IMMEDIATE);
+            listeners.forEach(Listener::close);
         }
     }
 
-    private static HttpAsyncServer create(Router router) {
-        Connections connections = new Connections();
-        return AsyncServerBootstrap.bootstrap()
-                // Left unset, it is asked of the name service.
-                .setCanonicalHostName("localhost")
-                .setIOReactorConfig(IOReactorConfig.custom()
-                        .setIoThreadCount(1)
-                        .setSoTimeout(SILENCE_SECONDS, SECONDS)
-                        .setSoReuseAddress(true)
-                        .setTcpNoDelay(true)
-                        .setBacklogSize(BACKLOG)
-                        .build())
-                .setHttp1Config(Http1Config.custom()
-                        .setMaxLineLength(MAX_HEADER_BYTES)
-                        .setMaxHeaderCount(MAX_HEADERS)
-                        .build())
-                .setHttpProcessor(HttpProcessorBuilder.create()
-                        .addAll(new ResponseContent(), new ResponseConnControl())
-                        .build())
-                .setIOSessionListener(connections)
-                .setStreamListener(new PipelineLimit())
-                .setRequestRouter((request, context) -> () -> new Exchange(router, connections))
-                .create();
+    private InetSocketAddress add(Listener listener) {
+        listeners.add(listener);
+        return listener.address();
     }
 }

@@ -2,8 +2,8 @@ package dev.orrery.server;
 
 import java.net.SocketAddress;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.apache.hc.core5.http.EndpointDetails;
 import org.apache.hc.core5.http.HttpConnection;
 import org.apache.hc.core5.http.protocol.HttpContext;
@@ -15,25 +15,31 @@ import org.apache.hc.core5.util.Timeout;
 
 /**
  * The open connections. It hangs up on those past the limit, so that clients cannot use up the agent's memory or file
- * descriptors, and on those whose client went in the middle of a long reply, which the server would wait to finish.
+ * descriptors; on those whose client went in the middle of a long reply, which the server would wait to finish; and on
+ * those whose long reply is for a token that is no longer accepted.
  */
 final class Connections implements IOSessionListener {
-    private static final int MAX_CONNECTIONS = 8192;
-
     private record Ends(SocketAddress local, SocketAddress remote) {}
 
+    private record Followed(IOSession session, BooleanSupplier permitted) {}
+
+    private final int limit;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
 
-    /** A closed socket no longer tells its addresses. */
-    private final Map<IOSession, Ends> addresses = new ConcurrentHashMap<>();
+    /** By session id, which TLS does not change. A closed socket no longer tells its addresses. */
+    private final Map<String, Ends> addresses = new ConcurrentHashMap<>();
 
-    private final Set<IOSession> followed = ConcurrentHashMap.newKeySet();
+    private final Map<String, Followed> followed = new ConcurrentHashMap<>();
+
+    Connections(int limit) {
+        this.limit = limit;
+    }
 
     /**
-     * Has a request's connection closed as soon as its client has gone, and if it is to be silent, not before. Returns
-     * what undoes that.
+     * Has a request's connection closed as soon as its client has gone or lost its permission, and if it is to be silent,
+     * not before. Returns what undoes that.
      */
-    Runnable follow(HttpContext request, boolean silent) {
+    Runnable follow(HttpContext request, boolean silent, BooleanSupplier permitted) {
         EndpointDetails ends = HttpCoreContext.cast(request).getEndpointDetails();
         IOSession session = open.get(new Ends(ends.getLocalAddress(), ends.getRemoteAddress()));
         if (session == null) {
@@ -41,47 +47,66 @@ final class Connections implements IOSessionListener {
         }
         Timeout usual = session.getSocketTimeout();
         session.setSocketTimeout(silent ? Timeout.DISABLED : usual);
-        followed.add(session);
+        followed.put(session.getId(), new Followed(session, permitted));
         inputReady(session);
+        if (!permitted.getAsBoolean()) {
+            session.close(CloseMode.IMMEDIATE);
+        }
         return () -> {
-            followed.remove(session);
+            followed.remove(session.getId());
             session.setSocketTimeout(usual);
         };
     }
 
+    void closeLapsed() {
+        followed.values().stream()
+                .filter(reply -> !reply.permitted().getAsBoolean())
+                .forEach(reply -> reply.session().close(CloseMode.IMMEDIATE));
+    }
+
     @Override
     public void connected(IOSession session) {
-        if (open.size() >= MAX_CONNECTIONS) {
+        if (addresses.size() >= limit && !addresses.containsKey(session.getId())) {
             session.close(CloseMode.IMMEDIATE);
         } else {
             Ends ends = new Ends(session.getLocalAddress(), session.getRemoteAddress());
             open.put(ends, session);
-            addresses.put(session, ends);
+            addresses.put(session.getId(), ends);
         }
     }
 
     @Override
     public void disconnected(IOSession session) {
-        Ends ends = addresses.remove(session);
+        Ends ends = addresses.remove(session.getId());
         if (ends != null) {
-            open.remove(ends, session);
+            open.computeIfPresent(ends, (same, held) -> held.getId().equals(session.getId()) ? null : held);
         }
-        followed.remove(session);
+        followed.remove(session.getId());
     }
 
+    /** A connection counts from the start of its handshake. */
     @Override
-    public void startTls(IOSession session) {}
+    public void startTls(IOSession session) {
+        connected(session);
+    }
 
     /** The end of the input stays readable, so this is called again once the server has met it. */
     @Override
     public void inputReady(IOSession session) {
-        if (session.getHandler() instanceof HttpConnection http && !http.isOpen() && followed.contains(session)) {
+        if (session.getHandler() instanceof HttpConnection http
+                && !http.isOpen()
+                && followed.containsKey(session.getId())) {
             session.close(CloseMode.IMMEDIATE);
         }
     }
 
+    /** Under TLS the end of the input is read once, and the session then asks to write its own farewell. */
     @Override
-    public void outputReady(IOSession session) {}
+    public void outputReady(IOSession session) {
+        if (!session.isOpen() && followed.containsKey(session.getId())) {
+            session.close(CloseMode.IMMEDIATE);
+        }
+    }
 
     @Override
     public void timeout(IOSession session) {}

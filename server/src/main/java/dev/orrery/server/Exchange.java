@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.hc.core5.http.EntityDetails;
 import org.apache.hc.core5.http.Header;
@@ -21,44 +22,39 @@ import org.apache.hc.core5.http.nio.ResponseChannel;
 import org.apache.hc.core5.http.protocol.HttpContext;
 import org.jspecify.annotations.Nullable;
 
-/** One request and its response. A body is kept only for a caller who has the token, and only up to the limit. */
+/** One request and its response. A body is kept only for a caller who is admitted, and only up to the limit. */
 final class Exchange implements AsyncServerExchangeHandler {
     static final int MAX_BODY_BYTES = 16 << 20;
 
     /** A request whose body is still arriving. */
-    private record Upload(HttpRequest head, ByteArrayOutputStream body, Consumer<Reply> respond) {}
+    private record Upload(
+            Request head, Gate.Admission admission, ByteArrayOutputStream body, Consumer<Reply> respond) {}
 
-    private final Router router;
+    private final Gate gate;
     private final Connections connections;
     private @Nullable Upload upload;
     private volatile @Nullable AsyncEntityProducer output;
+    private volatile Runnable stopFollowing = () -> {};
     private volatile boolean released;
 
-    Exchange(Router router, Connections connections) {
-        this.router = router;
+    Exchange(Gate gate, Connections connections) {
+        this.gate = gate;
         this.connections = connections;
     }
 
     @Override
     public void handleRequest(
             HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
-        Consumer<Reply> respond = reply -> send(reply, channel, context);
         Header authorization = head.getFirstHeader(HttpHeaders.AUTHORIZATION);
         Request request = new Request(head.getMethod(), head.getPath(), new byte[0]);
-        if (Router.isPublic(request)) {
-            router.handle(request, respond);
-        } else if (authorization == null || !router.accepts(authorization.getValue())) {
-            respond.accept(Reply.error(
-                            HttpStatus.SC_UNAUTHORIZED,
-                            "the token is missing or wrong: send `Authorization: Bearer TOKEN`, with the token from"
-                                    + " api.token in the agent's data directory")
-                    .withHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer"));
-        } else if (entity == null) {
-            router.handle(request, respond);
+        Gate.Admission admission = gate.admit(request, authorization == null ? "" : authorization.getValue());
+        Consumer<Reply> respond = reply -> send(reply, admission.permitted(), channel, context);
+        if (entity == null || !admission.takesBody()) {
+            admission.action().accept(request, respond);
         } else if (entity.getContentLength() > MAX_BODY_BYTES) {
             respond.accept(tooLarge());
         } else {
-            upload = new Upload(head, new ByteArrayOutputStream(), respond);
+            upload = new Upload(request, admission, new ByteArrayOutputStream(), respond);
         }
     }
 
@@ -85,9 +81,13 @@ final class Exchange implements AsyncServerExchangeHandler {
         Upload whole = upload;
         upload = null;
         if (whole != null) {
-            HttpRequest head = whole.head();
-            router.handle(
-                    new Request(head.getMethod(), head.getPath(), whole.body().toByteArray()), whole.respond());
+            Request request = new Request(
+                    whole.head().method(), whole.head().target(), whole.body().toByteArray());
+            if (whole.admission().permitted().getAsBoolean()) {
+                whole.admission().action().accept(request, whole.respond());
+            } else {
+                whole.respond().accept(Router.unauthorized());
+            }
         }
     }
 
@@ -113,27 +113,28 @@ final class Exchange implements AsyncServerExchangeHandler {
     @Override
     public void releaseResources() {
         released = true;
+        stopFollowing.run();
         AsyncEntityProducer body = output;
         if (body != null) {
             body.releaseResources();
         }
     }
 
-    private void send(Reply reply, ResponseChannel channel, HttpContext context) {
+    private void send(Reply reply, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
         if (reply.body() instanceof Deferred deferred) {
-            Runnable unfollow = connections.follow(context, true);
+            Runnable unfollow = connections.follow(context, true, permitted);
             output = deferred;
             if (released) {
                 deferred.releaseResources();
             }
             deferred.then(later -> {
                 unfollow.run();
-                send(later, channel, context);
+                send(later, permitted, channel, context);
             });
             return;
         }
         if (reply.body().isChunked()) {
-            connections.follow(context, false);
+            stopFollowing = connections.follow(context, false, permitted);
         }
         HttpResponse response = new BasicHttpResponse(reply.status());
         response.addHeader(HttpHeaders.CACHE_CONTROL, "no-store");

@@ -1,10 +1,11 @@
 package dev.orrery.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.orrery.protocol.OrreryException;
-import java.security.MessageDigest;
+import dev.orrery.server.access.Scope;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -12,14 +13,16 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.hc.core5.http.HttpHeaders;
 import org.apache.hc.core5.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Finds a request's endpoint, and runs it on a worker unless the reply is at hand. */
-final class Router {
+/** Finds a request's endpoint, checks its token, and runs it on a worker unless the reply is at hand. */
+final class Router implements Gate {
     private static final String BEARER = "Bearer ";
     private static final String VERSION = "/v1/";
     private static final String ONE_QUERY = "/v1/queries/NAME";
@@ -29,18 +32,26 @@ final class Router {
         Reply serve(Request request, String name);
     }
 
+    private record Target(Route route, Scope scope, Handler handler) {}
+
+    private interface Handler {
+        void handle(Request request, String name, Consumer<Reply> respond);
+    }
+
     private final Api api;
     private final LockApi locks;
-    private final byte[] token;
+    private final Function<String, Scope> scopeOfToken;
     private final Executor workers;
-    private final Map<String, Map<String, Endpoint>> routes;
 
-    Router(Api api, LockApi locks, String token, Executor workers) {
+    /** By path, then method. */
+    private final Map<String, Map<String, Target>> targets = new HashMap<>();
+
+    Router(Api api, LockApi locks, Function<String, Scope> scopeOfToken, Executor workers) {
         this.api = api;
         this.locks = locks;
-        this.token = token.getBytes(UTF_8);
+        this.scopeOfToken = scopeOfToken;
         this.workers = workers;
-        this.routes = new HashMap<>(Map.of(
+        Map<String, Map<String, Endpoint>> routes = new HashMap<>(Map.of(
                 "/healthz",
                 Map.of("GET", (request, name) -> api.health()),
                 "/readyz",
@@ -63,55 +74,100 @@ final class Router {
                 Map.of("POST", (request, name) -> api.leave(request))));
         routes.putAll(api.mesh.routes());
         routes.putAll(api.coordination.routes());
+        routes.forEach(
+                (path, methods) -> methods.forEach((method, endpoint) -> add(new Route(method, path), endpoint)));
+        for (String path : LockApi.PATHS) {
+            register(new Route(requireNonNull(LockApi.methodOf(path)), path), this::handleLocks);
+        }
     }
 
-    static boolean isPublic(Request request) {
+    Stream<Route> routes() {
+        return targets.values().stream()
+                .flatMap(methods -> methods.values().stream())
+                .map(Target::route);
+    }
+
+    @Override
+    public Admission admit(Request head, String authorization) {
+        String path = head.path();
+        int nameAt = path.indexOf('/', VERSION.length()) + 1;
+        String name = nameAt == 0 ? "" : path.substring(nameAt).split("/", 2)[0];
+        String pattern =
+                name.isEmpty() ? path : path.substring(0, nameAt) + "NAME" + path.substring(nameAt + name.length());
+        Map<String, Target> methods = targets.getOrDefault(targets.containsKey(pattern) ? pattern : path, Map.of());
+        Target target = methods.get(head.method().equals("HEAD") && isProbe(head) ? "GET" : head.method());
+        Scope needed = target == null ? Scope.METRICS : target.scope();
+        Scope held = scopeOf(authorization);
+        if (held == Scope.NONE && needed != Scope.NONE) {
+            return Admission.refusal(unauthorized());
+        }
+        if (target == null) {
+            return Admission.refusal(methods.isEmpty() ? notFound() : notAllowed(methods.keySet()));
+        }
+        if (!held.includes(needed)) {
+            return Admission.refusal(Reply.error(
+                    HttpStatus.SC_FORBIDDEN,
+                    "this token has the scope " + held + ", and " + target.route() + " needs " + needed));
+        }
+        return new Admission(
+                needed != Scope.NONE,
+                (request, respond) -> target.handler().handle(request, name, respond),
+                () -> scopeOf(authorization).includes(needed));
+    }
+
+    /** The gate of a listener that serves only health probes. No token counts there, since anyone on the way could read it. */
+    Admission admitProbe(Request head, String authorization) {
+        return isProbe(head) && List.of("GET", "HEAD").contains(head.method())
+                ? admit(head, "")
+                : Admission.refusal(
+                        Reply.error(HttpStatus.SC_NOT_FOUND, "this port serves only GET /healthz and /readyz"));
+    }
+
+    static Reply unauthorized() {
+        return Reply.error(
+                        HttpStatus.SC_UNAUTHORIZED,
+                        "the token is missing or wrong: send `Authorization: Bearer TOKEN`, with the token from"
+                                + " api.token in the agent's data directory or one from `orrery token`")
+                .withHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+    }
+
+    private static boolean isProbe(Request request) {
         String path = request.path();
         return path.equals("/healthz") || path.equals("/readyz");
     }
 
-    boolean accepts(String authorization) {
+    private Scope scopeOf(String authorization) {
         return authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
-                && MessageDigest.isEqual(
-                        authorization.substring(BEARER.length()).strip().getBytes(UTF_8), token);
+                ? scopeOfToken.apply(authorization.substring(BEARER.length()).strip())
+                : Scope.NONE;
     }
 
-    void handle(Request request, Consumer<Reply> respond) {
-        String path = request.path();
-        String lockMethod = LockApi.methodOf(path);
-        if (lockMethod != null) {
-            handleLocks(request, lockMethod, respond);
-            return;
-        }
-        int nameAt = path.indexOf('/', VERSION.length()) + 1;
-        String name = nameAt == 0 ? "" : path.substring(nameAt).split("/", 2)[0];
-        String route =
-                name.isEmpty() ? path : path.substring(0, nameAt) + "NAME" + path.substring(nameAt + name.length());
-        String method = request.method().equals("HEAD") && isPublic(request) ? "GET" : request.method();
-        Map<String, Endpoint> methods = routes.getOrDefault(route, Map.of());
-        Endpoint endpoint = methods.get(method);
-        if (endpoint == null) {
-            respond.accept(methods.isEmpty() ? notFound() : notAllowed(methods.keySet()));
-            return;
-        }
-        Supplier<@Nullable Reply> serve = () -> endpoint.serve(request, Request.decode(name));
-        Reply atHand = null;
-        if (isPublic(request)) {
-            atHand = guarded(serve);
-        } else if (route.equals(ONE_QUERY) && method.equals("GET")) {
-            atHand = guarded(() -> api.peek(request, Request.decode(name)));
-        }
-        if (atHand != null) {
-            respond.accept(atHand);
-        } else {
-            onWorker(serve, respond);
-        }
+    private void add(Route route, Endpoint endpoint) {
+        boolean neverWaits = route.scope() == Scope.NONE;
+        boolean mayBeAtHand = route.path().equals(ONE_QUERY) && route.method().equals("GET");
+        register(route, (request, name, respond) -> {
+            Supplier<@Nullable Reply> serve = () -> endpoint.serve(request, Request.decode(name));
+            Reply atHand = null;
+            if (neverWaits) {
+                atHand = guarded(serve);
+            } else if (mayBeAtHand) {
+                atHand = guarded(() -> api.peek(request, Request.decode(name)));
+            }
+            if (atHand != null) {
+                respond.accept(atHand);
+            } else {
+                onWorker(serve, respond);
+            }
+        });
     }
 
-    private void handleLocks(Request request, String method, Consumer<Reply> respond) {
-        if (!request.method().equals(method)) {
-            respond.accept(notAllowed(Set.of(method)));
-        } else if (LockApi.isLease(request)) {
+    private void register(Route route, Handler handler) {
+        targets.computeIfAbsent(route.path(), path -> new HashMap<>())
+                .put(route.method(), new Target(route, route.scope(), handler));
+    }
+
+    private void handleLocks(Request request, String name, Consumer<Reply> respond) {
+        if (LockApi.isLease(request)) {
             try {
                 locks.begin(request).exceptionally(Router::failure).thenAccept(respond);
             } catch (RuntimeException | StackOverflowError e) {
@@ -155,8 +211,7 @@ final class Router {
     private Reply notFound() {
         return Reply.error(
                 HttpStatus.SC_NOT_FOUND,
-                "no such path: the API has " + String.join(", ", new TreeSet<>(routes.keySet())) + ", "
-                        + String.join(", ", LockApi.PATHS));
+                "no such path: the API has " + String.join(", ", new TreeSet<>(targets.keySet())));
     }
 
     private static Reply notAllowed(Set<String> methods) {

@@ -10,11 +10,13 @@ import dev.orrery.agent.net.HostPort;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Json;
+import dev.orrery.server.access.Tokens;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
 import java.net.HttpURLConnection;
+import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.URL;
 import java.net.URLEncoder;
@@ -23,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Calls an agent's HTTP API. {@code HttpURLConnection} is ready in a fraction of the time {@code HttpClient} takes. */
@@ -33,13 +36,18 @@ final class AgentClient {
 
     private final HostPort address;
     private final String token;
+    private final @Nullable ClientTls tls;
+    private final boolean named;
     private int readMillis = READ_MILLIS;
 
-    private AgentClient(String address, String token) {
-        if (!ApiFiles.isToken(token.strip())) {
+    /** {@code named} is whether the user gave the address. */
+    private AgentClient(HostPort address, boolean named, String token, @Nullable ClientTls tls) {
+        if (!Tokens.isPrintable(token.strip())) {
             throw new OrreryException(BAD_INPUT, "the API token is empty or has characters that no token has");
         }
-        this.address = HostPort.parse(address, ApiFiles.DEFAULT_PORT);
+        this.address = address;
+        this.named = named;
+        this.tls = tls;
         this.token = token.strip();
     }
 
@@ -50,15 +58,20 @@ final class AgentClient {
             String token = environment.getOrDefault("ORRERY_TOKEN", "");
             if (token.isEmpty()) {
                 throw new OrreryException(
-                        BAD_INPUT, "ORRERY_ADDR is set, so set ORRERY_TOKEN too, to that agent's api.token");
+                        BAD_INPUT,
+                        "ORRERY_ADDR is set, so set ORRERY_TOKEN too, to that agent's api.token or one from `orrery token`");
             }
-            return new AgentClient(address.replaceAll("^http://|/$", ""), token);
+            return at(address.strip(), token, environment);
         }
         ApiFiles files = ApiFiles.locate(flag, environment);
         try {
             // An agent that was killed leaves its address behind, and the token must not go to whoever has it now.
             if (DataDirectory.isLocked(files.directory())) {
-                return new AgentClient(Files.readString(files.address()), Files.readString(files.token()));
+                return new AgentClient(
+                        HostPort.parse(Files.readString(files.address()), ApiFiles.DEFAULT_PORT),
+                        false,
+                        Files.readString(files.token()),
+                        null);
             }
         } catch (NoSuchFileException e) {
             throw new OrreryException(
@@ -71,6 +84,25 @@ final class AgentClient {
                 UNAVAILABLE,
                 "no agent is running on the data directory " + files.directory()
                         + ": start one with `orrery agent` or `orrery demo`, or name another with --data-dir");
+    }
+
+    /** A token leaves this machine only under TLS, so an address without a scheme is plain only on loopback. */
+    private static AgentClient at(String url, String token, Map<String, String> environment) {
+        boolean saysTls = url.regionMatches(true, 0, "https://", 0, "https://".length());
+        boolean saysPlain = url.regionMatches(true, 0, "http://", 0, "http://".length());
+        HostPort address = HostPort.parse(url.replaceAll("(?i)^https?://|/$", ""), ApiFiles.DEFAULT_PORT);
+        if (!saysTls) {
+            InetSocketAddress resolved = address.resolve();
+            if (resolved.getAddress().isLoopbackAddress()) {
+                return new AgentClient(HostPort.of(resolved), true, token, null);
+            }
+        }
+        if (saysPlain) {
+            throw new OrreryException(
+                    BAD_INPUT, "ORRERY_ADDR would send the token to " + address + " in plain text: use https://");
+        }
+        return new AgentClient(
+                address, true, token, new ClientTls(environment.getOrDefault(ClientTls.AUTHORITY_VARIABLE, "")));
     }
 
     /** Has it wait for as long as a request takes, for those that carry their own timeout. */
@@ -102,8 +134,11 @@ final class AgentClient {
     InputStream open(String method, String target, @Nullable Map<String, ?> body) throws IOException {
         // By default a POST that meets a broken connection is silently sent again.
         System.setProperty("sun.net.http.retryPost", "false");
-        URL url = new URL("http", address.host(), address.port(), target);
+        URL url = new URL(tls == null ? "http" : "https", address.host(), address.port(), target);
         HttpURLConnection http = (HttpURLConnection) url.openConnection(Proxy.NO_PROXY);
+        if (tls != null) {
+            tls.applyTo(http);
+        }
         http.setConnectTimeout(CONNECT_MILLIS);
         http.setReadTimeout(readMillis);
         http.setInstanceFollowRedirects(false);
@@ -129,7 +164,19 @@ final class AgentClient {
             String reason = cause instanceof ConnectException ? cause.getMessage() : "the name does not resolve";
             return new OrreryException(UNAVAILABLE, "no agent is running at " + address + " (" + reason + ")");
         }
-        return new OrreryException(UNAVAILABLE, "lost the agent at " + address + " (" + cause.getMessage() + ")");
+        Optional<String> ofTls = tls == null ? Optional.empty() : ClientTls.explain(cause);
+        if (ofTls.isPresent()) {
+            return new OrreryException(UNAVAILABLE, "the agent at " + address + " " + ofTls.get());
+        }
+        // The JDK's words for a reply that is not HTTP, which is all that a port with TLS gives to plain text.
+        boolean mayBeTls = tls == null
+                && named
+                && String.valueOf(cause.getMessage())
+                        .matches("Invalid Http response|Unexpected end of file from server");
+        return new OrreryException(
+                UNAVAILABLE,
+                "lost the agent at " + address + " (" + cause.getMessage() + ")"
+                        + (mayBeTls ? ": if it serves TLS, begin ORRERY_ADDR with https://" : ""));
     }
 
     /** The message in an error's JSON; null if it is not one of the API's errors. */
@@ -150,7 +197,9 @@ final class AgentClient {
         }
         if (status == HttpURLConnection.HTTP_UNAUTHORIZED) {
             return new OrreryException(
-                    UNAVAILABLE, "the agent at " + address + " refused the token: use the one in its api.token");
+                    UNAVAILABLE,
+                    "the agent at " + address
+                            + " refused the token: use the one in its api.token, or one that its --http-tokens lists");
         }
         if (status == HttpURLConnection.HTTP_NOT_FOUND) {
             return new OrreryException(OrreryException.Kind.NOT_FOUND, message);

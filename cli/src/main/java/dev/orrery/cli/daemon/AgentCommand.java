@@ -11,7 +11,6 @@ import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.NodeConfig;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,11 +47,8 @@ public final class AgentCommand extends Subcommand {
             description = "The address that peers should use, if it is not the bound one.")
     private @Nullable String advertise;
 
-    @Option(
-            names = "--http",
-            paramLabel = "ADDR",
-            description = "Where to serve the HTTP API (default: 127.0.0.1:7461). Port 0 picks a free one.")
-    private String http = "127.0.0.1";
+    @Mixin
+    private ApiOptions http = new ApiOptions();
 
     @Option(
             names = "--join",
@@ -120,19 +116,16 @@ public final class AgentCommand extends Subcommand {
             new ConfigFile(config).applyTo(spec);
         }
         ApiFiles files = ApiFiles.locate(dataDir, environment);
-        InetSocketAddress httpAddress =
-                HostPort.parse(http, ApiFiles.DEFAULT_PORT).resolve();
+        ApiOptions.Checked served = http.check();
         AgentBuilder builder = builder().dataDir(files.directory());
         List<ShellHandler> commands = handlers.stream().map(ShellHandler::parse).toList();
         try (StopSignal stop = new StopSignal();
                 Agent agent = builder.start();
-                PublishedApi api = new PublishedApi(agent, httpAddress, files, stop)) {
+                PublishedApi api = new PublishedApi(agent, served, files, stop)) {
             commands.forEach(handler -> agent.coordinator().handle(handler.name(), handler));
-            terminal.say("The agent " + agent.name() + " gossips on " + agent.address() + " and serves http://"
-                    + api.address() + ", with its data in " + files.directory());
-            if (!httpAddress.getAddress().isLoopbackAddress()) {
-                terminal.say("warning: other machines can reach the HTTP API, which does not encrypt its token");
-            }
+            terminal.say("The agent " + agent.name() + " gossips on " + agent.address() + " and serves " + api.urls()
+                    + ", with its data in " + files.directory());
+            served.warning().ifPresent(terminal::say);
             if (join.isEmpty() && !mesh.namesNeighbors()) {
                 sayHowToJoin(agent, files, terminal);
             }

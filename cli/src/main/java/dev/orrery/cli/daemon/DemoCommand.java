@@ -4,11 +4,11 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.disk.DataDirectory;
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.hosts.HostEntry;
+import dev.orrery.cli.hosts.HostsArgument;
 import dev.orrery.cli.hosts.HostsFile;
 import dev.orrery.cli.hosts.SampleFleet;
 import dev.orrery.cli.output.Format;
@@ -16,20 +16,20 @@ import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.AnswerJson;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
         description = {
             "Run a whole cluster on this machine, to try the other commands on.",
-            "The agents are real and gossip over loopback. The first serves the API. No state is left behind."
+            "The agents are real and gossip over loopback. The first serves the API. No state is left behind.",
+            "If 127.0.0.1:7461 is taken and --http is not given, the API takes any free port."
         })
 public final class DemoCommand extends Subcommand {
     private static final int DEFAULT_HOSTS = 24;
@@ -62,22 +62,18 @@ public final class DemoCommand extends Subcommand {
     @Option(names = "--data-dir", paramLabel = "DIR", description = ApiFiles.DIRECTORY_HELP)
     private @Nullable Path dataDir;
 
-    @Option(
-            names = "--http",
-            paramLabel = "ADDR",
-            description = "Where to serve the HTTP API (default: 127.0.0.1:7461, or any free port if that is taken).")
-    private @Nullable String http;
+    @Mixin
+    private ApiOptions http = new ApiOptions();
 
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
         // Two dozen agents' news of each other would bury the tour.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
-        boolean madeUp = hosts == null || hosts.matches("-?\\d{1,9}");
+        boolean madeUp = hosts == null || HostsArgument.count(hosts).isPresent();
         DemoMesh mesh = mesh(madeUp, terminal);
         List<HostEntry> fleet = fleet(madeUp, mesh, terminal);
         checked(fleet.size());
-        InetSocketAddress wanted = HostPort.parse(http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT)
-                .resolve();
+        ApiOptions.Checked wanted = http.check();
         ApiFiles files = ApiFiles.locate(dataDir, environment);
         try (StopSignal stop = new StopSignal();
                 DataDirectory directory = DataDirectory.lock(files.directory())) {
@@ -126,7 +122,10 @@ public final class DemoCommand extends Subcommand {
             return mesh == null ? given : mesh.hosts(given);
         }
         return mesh == null
-                ? SampleFleet.of(hosts == null ? DEFAULT_HOSTS : checked(Integer.parseInt(hosts)))
+                ? SampleFleet.of(
+                        hosts == null
+                                ? DEFAULT_HOSTS
+                                : checked(HostsArgument.count(hosts).orElseThrow()))
                 : mesh.hosts(null);
     }
 
@@ -138,14 +137,14 @@ public final class DemoCommand extends Subcommand {
         return count;
     }
 
-    private PublishedApi publish(Agent agent, InetSocketAddress wanted, ApiFiles files, StopSignal stop) {
+    private PublishedApi publish(Agent agent, ApiOptions.Checked wanted, ApiFiles files, StopSignal stop) {
         try {
             return new PublishedApi(agent, wanted, files, stop);
         } catch (OrreryException e) {
-            if (http != null) {
+            if (http.namesAddress()) {
                 throw e;
             }
-            return new PublishedApi(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), files, stop);
+            return new PublishedApi(agent, wanted.onAnyPort(), files, stop);
         }
     }
 

@@ -11,37 +11,49 @@ import dev.orrery.agent.net.HostPort;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.ApiServer;
+import dev.orrery.server.access.TlsIdentity;
+import dev.orrery.server.access.Tokens;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.SecureRandom;
-import java.util.HexFormat;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** An agent's HTTP API, and the files that lead clients to it. The caller holds the data directory. */
 final class PublishedApi implements AutoCloseable {
-    private static final int TOKEN_BYTES = 32;
-    private static final int MIN_TOKEN_CHARS = 16;
 
     private final ApiFiles files;
     private final ApiServer server;
     private final HostPort address;
+    private final List<String> urls = new ArrayList<>();
     private final AtomicBoolean published = new AtomicBoolean(true);
 
-    PublishedApi(Agent agent, InetSocketAddress wanted, ApiFiles files, StopSignal stop) {
+    PublishedApi(Agent agent, ApiOptions.Checked options, ApiFiles files, StopSignal stop) {
         this.files = files;
-        server = new ApiServer(agent, wanted, token(files.token()), () -> {
+        TlsIdentity identity = options.identity();
+        // This machine's commands do without TLS, which would double their time and fail when the certificate expires.
+        InetSocketAddress plain =
+                identity == null ? options.address() : new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+        server = new ApiServer(agent, plain, token(files.token()), () -> {
             // Closing the agent frees the directory, after which its files may be another agent's.
             withdraw();
             agent.close();
             stop.request();
         });
-        InetAddress host =
-                wanted.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : wanted.getAddress();
-        address = new HostPort(host.getHostAddress(), server.address().getPort());
+        address = HostPort.of(server.address());
         try {
+            server.accept(options.tokens());
+            if (identity != null) {
+                urls.add("https://" + shown(options.address(), server.serveTls(options.address(), identity)));
+            }
+            urls.add("http://" + address);
+            InetSocketAddress probes = options.probes();
+            if (probes != null) {
+                urls.add("http://" + shown(probes, server.serveProbes(probes)) + "/healthz");
+            }
             write(files.address(), address.toString());
         } catch (OrreryException e) {
             server.close();
@@ -51,6 +63,11 @@ final class PublishedApi implements AutoCloseable {
 
     HostPort address() {
         return address;
+    }
+
+    /** Everywhere that it serves, as a phrase. */
+    String urls() {
+        return String.join(" and ", urls);
     }
 
     @Override
@@ -68,6 +85,11 @@ final class PublishedApi implements AutoCloseable {
         }
     }
 
+    /** A socket that was asked to bind 0.0.0.0 says that it has bound [::]. */
+    private static HostPort shown(InetSocketAddress wanted, InetSocketAddress bound) {
+        return new HostPort(wanted.getAddress().getHostAddress(), bound.getPort());
+    }
+
     private void withdraw() {
         if (published.getAndSet(false)) {
             delete(files.address());
@@ -76,18 +98,12 @@ final class PublishedApi implements AutoCloseable {
 
     /** The token outlives a restart, so that whatever was given it goes on working. */
     private static String token(Path file) {
-        String token;
-        if (Files.exists(file)) {
-            token = TextFile.read(file, "the API token", 1).strip();
-        } else {
-            byte[] secret = new byte[TOKEN_BYTES];
-            new SecureRandom().nextBytes(secret);
-            token = HexFormat.of().formatHex(secret);
-        }
-        if (token.length() < MIN_TOKEN_CHARS || !ApiFiles.isToken(token)) {
+        String token =
+                Files.exists(file) ? TextFile.read(file, "the API token", 1).strip() : Tokens.generate();
+        if (token.length() < Tokens.MIN_CHARS || !Tokens.isPrintable(token)) {
             throw new OrreryException(
                     UNAVAILABLE,
-                    file + " must hold " + MIN_TOKEN_CHARS
+                    file + " must hold " + Tokens.MIN_CHARS
                             + " or more printable ASCII characters: delete it, and a new token is made");
         }
         // Written even when it was there, so that it is private however it came to be.

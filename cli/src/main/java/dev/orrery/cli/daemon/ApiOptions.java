@@ -1,0 +1,91 @@
+package dev.orrery.cli.daemon;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.ApiServer;
+import dev.orrery.server.access.TlsIdentity;
+import dev.orrery.server.access.Tokens;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say where the HTTP API is served, and to whom. */
+final class ApiOptions {
+    private static final int DEFAULT_PROBE_PORT = 7462;
+
+    /** What the options come to, with their files read. */
+    record Checked(
+            InetSocketAddress address,
+            @Nullable TlsIdentity identity,
+            Tokens tokens,
+            @Nullable InetSocketAddress probes) {
+        Checked onAnyPort() {
+            return new Checked(new InetSocketAddress(address.getAddress(), 0), identity, tokens, probes);
+        }
+
+        Optional<String> warning() {
+            return identity == null
+                    ? Optional.empty()
+                    : identity.lapse(Instant.now()).map(lapse -> "warning: " + lapse);
+        }
+    }
+
+    @Option(
+            names = "--http",
+            paramLabel = "ADDR",
+            description =
+                    "Where to serve the HTTP API (default: 127.0.0.1:7461). Beyond loopback it needs --http-cert.")
+    private @Nullable String http;
+
+    @Option(
+            names = "--http-cert",
+            paramLabel = "FILE",
+            description = "Serve the API with TLS: a PEM certificate and its chain.")
+    private @Nullable Path certificate;
+
+    @Option(
+            names = "--http-key",
+            paramLabel = "FILE",
+            description = "That certificate's PEM private key, if it is not in the same file.")
+    private @Nullable Path key;
+
+    @Option(
+            names = "--http-tokens",
+            paramLabel = "FILE",
+            description = "More tokens for the API, with their scopes. See `orrery token`.")
+    private @Nullable Path tokens;
+
+    @Option(
+            names = "--health",
+            paramLabel = "ADDR",
+            description = "Also serve /healthz and /readyz here, without TLS (port: 7462).")
+    private @Nullable String health;
+
+    boolean namesAddress() {
+        return http != null;
+    }
+
+    Checked check() {
+        InetSocketAddress address = HostPort.parse(http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT)
+                .resolve();
+        if (certificate == null) {
+            if (key != null) {
+                throw new OrreryException(BAD_INPUT, "--http-key is the key of a certificate: add --http-cert");
+            }
+            ApiServer.requireLoopback(address);
+        }
+        return new Checked(
+                address,
+                certificate == null ? null : TlsIdentity.read(certificate, key == null ? certificate : key),
+                tokens == null ? Tokens.NONE : Tokens.read(tokens),
+                health == null
+                        ? null
+                        : HostPort.parse(health, DEFAULT_PROBE_PORT).resolve());
+    }
+}

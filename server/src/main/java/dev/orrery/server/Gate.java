@@ -1,0 +1,23 @@
+package dev.orrery.server;
+
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** Decides from a request's head alone what is done with it, so that nothing is kept for a caller who is refused. */
+interface Gate {
+    /**
+     * What to do with a request.
+     *
+     * @param takesBody if not, the action is run at once and any body is thrown away
+     * @param permitted whether it would still be admitted, for a reply that lasts
+     */
+    record Admission(boolean takesBody, BiConsumer<Request, Consumer<Reply>> action, BooleanSupplier permitted) {
+        static Admission refusal(Reply reply) {
+            return new Admission(false, (request, respond) -> respond.accept(reply), () -> false);
+        }
+    }
+
+    /** {@code authorization} is that header's value, or empty. */
+    Admission admit(Request head, String authorization);
+}

@@ -1,0 +1,94 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.OrreryException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.ExecutionException;
+import org.apache.hc.core5.http.URIScheme;
+import org.apache.hc.core5.http.config.Http1Config;
+import org.apache.hc.core5.http.impl.bootstrap.AsyncServerBootstrap;
+import org.apache.hc.core5.http.impl.bootstrap.HttpAsyncServer;
+import org.apache.hc.core5.http.nio.ssl.TlsStrategy;
+import org.apache.hc.core5.http.protocol.HttpProcessorBuilder;
+import org.apache.hc.core5.http.protocol.ResponseConnControl;
+import org.apache.hc.core5.http.protocol.ResponseContent;
+import org.apache.hc.core5.io.CloseMode;
+import org.apache.hc.core5.reactor.IOReactorConfig;
+import org.apache.hc.core5.util.TimeValue;
+import org.jspecify.annotations.Nullable;
+
+/** One port. Each has its own thread and its own limit on connections, so a crowd at one cannot shut out another's clients. */
+final class Listener {
+    private static final int SILENCE_SECONDS = 60;
+    private static final int BACKLOG = 4096;
+    private static final int MAX_HEADER_BYTES = 8192;
+    private static final int MAX_HEADERS = 64;
+
+    private final Connections connections;
+    private final HttpAsyncServer server;
+    private final InetSocketAddress address;
+
+    /** Starts listening, with TLS if it has a strategy. {@code option} is the one that chose the address. */
+    Listener(InetSocketAddress wanted, String option, Gate gate, int maxConnections, @Nullable TlsStrategy tls) {
+        connections = new Connections(maxConnections);
+        server = AsyncServerBootstrap.bootstrap()
+                // Left unset, it is asked of the name service.
+                .setCanonicalHostName("localhost")
+                .setIOReactorConfig(IOReactorConfig.custom()
+                        .setIoThreadCount(1)
+                        .setSoTimeout(SILENCE_SECONDS, SECONDS)
+                        .setSoReuseAddress(true)
+                        .setTcpNoDelay(true)
+                        .setBacklogSize(BACKLOG)
+                        .build())
+                .setHttp1Config(Http1Config.custom()
+                        .setMaxLineLength(MAX_HEADER_BYTES)
+                        .setMaxHeaderCount(MAX_HEADERS)
+                        .build())
+                .setHttpProcessor(HttpProcessorBuilder.create()
+                        .addAll(new ResponseContent(), new ResponseConnControl())
+                        .build())
+                .setTlsStrategy(tls)
+                .setIOSessionListener(connections)
+                .setStreamListener(new PipelineLimit())
+                .setRequestRouter((request, context) -> () -> new Exchange(gate, connections))
+                .create();
+        server.start();
+        try {
+            address = (InetSocketAddress) server.listen(wanted, tls == null ? URIScheme.HTTP : URIScheme.HTTPS)
+                    .get()
+                    .getAddress();
+        } catch (ExecutionException | InterruptedException e) {
+            close();
+            Throwable cause = e;
+            while (cause.getCause() != null) {
+                cause = cause.getCause();
+            }
+            throw new OrreryException(
+                    UNAVAILABLE,
+                    "cannot serve HTTP on " + HostPort.of(wanted) + " (" + cause.getMessage() + "): choose another "
+                            + option);
+        }
+    }
+
+    InetSocketAddress address() {
+        return address;
+    }
+
+    void closeLapsed() {
+        connections.closeLapsed();
+    }
+
+    /** Gives the replies in hand a second to be written. */
+    void drain() throws InterruptedException {
+        server.initiateShutdown();
+        server.awaitShutdown(TimeValue.ofSeconds(1));
+    }
+
+    void close() {
+        server.close(CloseMode.IMMEDIATE);
+    }
+}

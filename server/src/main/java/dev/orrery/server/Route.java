@@ -1,0 +1,46 @@
+package dev.orrery.server;
+
+import dev.orrery.server.access.Scope;
+import java.util.Map;
+import java.util.Set;
+
+/** A method and a path, in which {@code NAME} stands for any one segment. */
+record Route(String method, String path) {
+    /** A route that is not here needs {@link Scope#ADMIN}. */
+    private static final Map<Scope, Set<String>> OPEN_TO = Map.of(
+            Scope.NONE,
+            Set.of("GET /healthz", "GET /readyz"),
+            Scope.READ,
+            Set.of(
+                    "GET /v1/attributes",
+                    "POST /v1/query",
+                    "GET /v1/queries",
+                    "GET /v1/queries/NAME",
+                    "GET /v1/queries/NAME/watch",
+                    "GET /v1/members",
+                    "GET /v1/leader",
+                    "GET /v1/neighbors",
+                    "GET /v1/elections/NAME",
+                    "GET /v1/elections/NAME/watch",
+                    "GET /v1/votes/NAME",
+                    "POST /v1/locate",
+                    "POST /v1/place",
+                    "GET /v1/checks/NAME",
+                    "GET /v1/locks",
+                    "GET /v1/voters"));
+
+    /** The least scope that may use it. */
+    Scope scope() {
+        for (Scope scope : Scope.values()) {
+            if (OPEN_TO.getOrDefault(scope, Set.of()).contains(toString())) {
+                return scope;
+            }
+        }
+        return Scope.ADMIN;
+    }
+
+    @Override
+    public String toString() {
+        return method + " " + path;
+    }
+}
