@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Allowance;
 import dev.orrery.protocol.support.Time;
@@ -39,6 +40,7 @@ final class LocalHost implements Host {
 
     private final Station station;
     private final Consumer<Cells> publisher;
+    private final Runnable onChange;
     private final Value name;
     private final Value zone;
     private final Map<String, Value> attributes = new HashMap<>(4);
@@ -52,7 +54,8 @@ final class LocalHost implements Host {
     private Cells cells = Cells.NONE;
     private long attributeBytes;
 
-    LocalHost(Station station, Consumer<Cells> publisher) {
+    LocalHost(Station station, Fabric fabric, Consumer<Cells> publisher, Runnable onChange) {
+        this.onChange = onChange;
         this.station = station;
         this.publisher = publisher;
         this.name = Value.of(station.self.name());
@@ -101,8 +104,7 @@ final class LocalHost implements Host {
         return checked;
     }
 
-    /** Returns whether anything changed. */
-    boolean set(Map<String, Value> changes) {
+    void set(Map<String, Value> changes) {
         boolean changed = false;
         for (Map.Entry<String, Value> change : check(changes).entrySet()) {
             String column = change.getKey();
@@ -117,7 +119,9 @@ final class LocalHost implements Host {
                 changed = true;
             }
         }
-        return changed;
+        if (changed) {
+            onChange.run();
+        }
     }
 
     void follow(Catalog newer) {

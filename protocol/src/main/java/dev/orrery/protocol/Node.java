@@ -1,28 +1,18 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.link.Peer;
-import dev.orrery.protocol.link.Refusal;
-import dev.orrery.protocol.link.Transport;
 import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.mesh.MeshFabric;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.Convergence;
 import dev.orrery.protocol.zones.ZoneFabric;
 import dev.orrery.sql.Query;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  * acted on there, and their futures complete there or in {@link #receive}; they fail with an {@link OrreryException}.
  */
 public final class Node {
-    private static final int MAX_OPEN_REQUESTS = 4096;
-
     /** Takes the messages of one topic. It is called on the node's thread, and must return at once. */
     public interface Handler {
         void receive(String sender, byte[] payload);
@@ -53,57 +41,46 @@ public final class Node {
         long poll(long nowMillis);
     }
 
+    private final Wiring wiring;
     private final Station station;
     private final Fabric fabric;
     private final LocalHost host;
-    private final Archive archive;
-    private final Registry registry;
-    private final Surveys surveys;
-    private final Installer installer;
     private final Inquiries inquiries;
     private final Watches watches;
-    private final Platform platform;
-    private final Deque<Runnable> requests = new ArrayDeque<>(1);
+    private final Requests requests = new Requests();
     private List<Part> parts = List.of();
     private @Nullable Posts posts;
-    private int openRequests;
     private boolean left;
-    private volatile long revision;
     private volatile long currentAsOfMillis;
 
     /** No two nodes of a cluster, nor two runs of one, may share a seed. */
     public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
-        Wiring wiring = new Wiring();
-
-        this.station = new Station(config, crypto, seed, effects, wiring);
-        this.fabric = config.mesh() == null
-                ? new ZoneFabric(station, wiring, stored.acquaintance())
-                : new MeshFabric(station, config.mesh(), wiring, stored.acquaintance());
-        this.archive = new Archive(station, stored, fabric);
-        Boards boards = new Boards(station, fabric);
-        this.host = new LocalHost(station, boards::publish);
-        Canvass canvass = new Canvass(station, host, boards);
-        this.platform = new Platform(this, station, fabric, boards, canvass);
-        this.registry = new Registry(station, stored.catalog(), wiring::catalogChanged);
-        this.surveys = new Surveys(station, host, canvass);
-        this.installer = new Installer(station, registry, archive, fabric);
-        this.inquiries = new Inquiries(station, host, registry, surveys, fabric);
+        this.wiring = new Wiring(this, config, crypto, seed, stored, effects);
+        this.station = wiring.station;
+        this.fabric = wiring.fabric;
+        this.host = wiring.host;
+        this.inquiries = new Inquiries(station, host, wiring.registry, wiring.surveys, fabric);
         this.watches = new Watches(station, inquiries);
-        host.follow(stored.catalog());
     }
 
     /**
      * Gives new nodes the tables that they would come to hold, so that a large simulation need not play out their
-     * joining. They must have the same stored queries.
+     * joining. They must be in zones, and have the same stored queries.
      *
      * @param failed hosts that are to count as failed
      */
     public static void converge(List<Node> nodes, List<Contact> failed, long nowMillis) {
+        List<ZoneFabric> fabrics = new ArrayList<>(nodes.size());
         for (Node node : nodes) {
+            if (!(node.fabric instanceof ZoneFabric zones)) {
+                throw new IllegalArgumentException(
+                        node.name() + " is in a mesh, which cannot start converged: start its hosts and let them join");
+            }
+            fabrics.add(zones);
             node.station.time.advanceTo(nowMillis);
-            node.registry.catalog().active().forEach(node.host::refresh);
+            node.wiring.registry.catalog().active().forEach(node.host::refresh);
         }
-        Convergence.impose(nodes.stream().map(node -> (ZoneFabric) node.fabric).toList(), failed);
+        Convergence.impose(fabrics, failed);
     }
 
     public String name() {
@@ -112,7 +89,7 @@ public final class Node {
 
     /** For services that are built on this node. */
     public Platform platform() {
-        return platform;
+        return wiring.platform;
     }
 
     /** Takes in a datagram. Garbage changes nothing. */
@@ -128,35 +105,33 @@ public final class Node {
     /** Does what is due, and returns when it next has work, which may be now. */
     public long poll(long nowMillis) {
         station.time.advanceTo(nowMillis);
-        platform.poll();
-        if (!requests.isEmpty() || !fabric.joined()) {
+        wiring.platform.poll();
+        if (requests.hasQueued() || !fabric.joined()) {
             host.poll();
             fabric.poll();
-            for (int queued = requests.size(); queued > 0; queued--) {
-                requests.remove().run();
-            }
+            requests.runQueued();
         }
         long due = host.poll();
         if (joined()) {
-            due = Math.min(due, watches.poll(revision));
+            due = Math.min(due, watches.poll(revision()));
         } else if (!watches.isEmpty()) {
             watches.end(unavailable(), left);
         }
-        long revisionWatched = revision;
+        long revisionWatched = revision();
         due = Math.min(due, fabric.poll());
-        due = Math.min(due, installer.poll());
-        due = Math.min(due, archive.poll());
+        due = Math.min(due, wiring.installer.poll());
+        due = Math.min(due, wiring.archive.poll());
         due = Math.min(due, pollParts());
         due = Math.min(due, station.transport.poll());
-        due = Math.min(due, platform.dueAt());
+        due = Math.min(due, wiring.platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
-        boolean more = !requests.isEmpty() || (revision != revisionWatched && !watches.isEmpty());
+        boolean more = requests.hasQueued() || (revision() != revisionWatched && !watches.isEmpty());
         return more ? station.now() : Math.max(due, station.now());
     }
 
     /** Reports the outcome of {@link Effects#store}: null, or why the state was not stored. */
     public void stored(StoredState state, @Nullable String error) {
-        archive.stored(state, error);
+        wiring.archive.stored(state, error);
     }
 
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
@@ -189,7 +164,7 @@ public final class Node {
 
     /** Moves whenever a {@linkplain Reading#local local} reading may have changed. Any thread may read it. */
     public long revision() {
-        return revision;
+        return wiring.revision();
     }
 
     /** When there was last evidence that local readings are current. Any thread may read it. */
@@ -204,7 +179,7 @@ public final class Node {
 
     /** How many channels, unfinished messages and unfinished requests it holds. */
     public int backlog() {
-        return station.transport.backlog() + openRequests;
+        return station.transport.backlog() + requests.countOpen();
     }
 
     /** Throws what {@link #set} would, and changes nothing. */
@@ -214,10 +189,7 @@ public final class Node {
 
     /** Sets attributes, all or none. {@link Value#NULL} removes one. */
     public void set(Map<String, Value> changes) {
-        if (host.set(changes)) {
-            station.nextStamp();
-            advanceRevision();
-        }
+        host.set(changes);
     }
 
     public Map<String, Value> attributes() {
@@ -246,16 +218,16 @@ public final class Node {
 
     /** Completes once this host and one other, if there is one, have stored the query. */
     public CompletableFuture<Void> install(String name, Query query, boolean replace) {
-        return request(done -> installer.install(name, query, replace, done));
+        return request(done -> wiring.installer.install(name, query, replace, done));
     }
 
     public CompletableFuture<Void> uninstall(String name) {
-        return request(done -> installer.uninstall(name, done));
+        return request(done -> wiring.installer.uninstall(name, done));
     }
 
     /** The standing queries, by name. */
     public List<StandingQuery> queries() {
-        return registry.catalog().queries().stream()
+        return wiring.registry.catalog().queries().stream()
                 .map(definition -> new StandingQuery(definition.name(), definition.sql()))
                 .toList();
     }
@@ -271,7 +243,7 @@ public final class Node {
 
     /** Sets the handler of a topic's messages; null removes it. */
     public void handle(String topic, @Nullable Handler handler) {
-        surveys.handle(topic, handler);
+        wiring.surveys.handle(topic, handler);
     }
 
     /** Hands a message, at most once, to one host's handler. */
@@ -300,45 +272,22 @@ public final class Node {
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
     public CompletableFuture<Void> leave() {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        requests.add(() -> {
+        requests.force(() -> {
             left = true;
-            advanceRevision();
-            archive.leave();
-            fabric.leave(() -> archive.whenStored(error -> done.complete(null)));
+            wiring.advanceRevision();
+            wiring.archive.leave();
+            fabric.leave(() -> wiring.archive.whenStored(error -> done.complete(null)));
         });
         return done;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
     private <T> CompletableFuture<T> request(Consumer<CompletableFuture<T>> action) {
-        if (openRequests >= MAX_OPEN_REQUESTS) {
-            return CompletableFuture.failedFuture(new OrreryException(
-                    OrreryException.Kind.UNAVAILABLE,
-                    "this agent has its limit of " + MAX_OPEN_REQUESTS + " requests open; try again shortly"));
-        }
-        // The caller gets a future of its own, since it may cancel that from any thread.
-        CompletableFuture<T> result = new CompletableFuture<>();
-        CompletableFuture<T> done = new CompletableFuture<>();
-        openRequests++;
-        done.whenComplete((value, error) -> {
-            openRequests--;
-            if (error == null) {
-                result.complete(value);
-            } else {
-                result.completeExceptionally(error);
+        return requests.open(done -> {
+            if (!joined()) {
+                throw unavailable();
             }
+            action.accept(done);
         });
-        requests.add(() -> {
-            try {
-                if (!joined()) {
-                    throw unavailable();
-                }
-                action.accept(done);
-            } catch (OrreryException | SqlException e) {
-                done.completeExceptionally(e);
-            }
-        });
-        return result;
     }
 
     private long pollParts() {
@@ -354,81 +303,5 @@ public final class Node {
 
     private OrreryException unavailable() {
         return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
-    }
-
-    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
-    private void advanceRevision() {
-        revision++;
-    }
-
-    /** Carries calls upward, from the transport and the fabric to the parts that they concern. */
-    private final class Wiring implements Transport.Listener, Fabric.Client {
-        @Override
-        public void transmit(Address to, byte[] packet) {
-            station.effects.send(to, packet);
-        }
-
-        @Override
-        public void message(Peer from, ByteReader in) {
-            try {
-                MessageType type = MessageType.read(in);
-                station.observe(in.varint());
-                switch (type) {
-                    case KEEP -> installer.receiveKeep(from, in);
-                    case KEPT -> installer.receiveKept(in);
-                    case CATALOG_DIGEST -> registry.receiveDigest(from, in);
-                    case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
-                    case POST -> posts().receive(from, in);
-                    default -> fabric.receive(type, from, in);
-                }
-            } catch (MalformedException e) {
-                station.log.warn("malformed", "ignored a message from " + from.name() + ": " + e.getMessage());
-            }
-        }
-
-        @Override
-        public void refused(Address by, Refusal reason) {
-            if (reason.isOfMode()) {
-                station.log.warn("refused", reason.explain(by));
-            }
-            fabric.refused(by, reason);
-        }
-
-        @Override
-        public void reachedSelf(Address address) {
-            fabric.reachedSelf(address);
-        }
-
-        @Override
-        public Catalog catalog() {
-            return registry.catalog();
-        }
-
-        @Override
-        public void learn(Catalog.News news) {
-            registry.learn(news);
-        }
-
-        @Override
-        public void reconcile(Address peer) {
-            registry.reconcile(peer);
-        }
-
-        @Override
-        public Survey survey(byte[] question) {
-            return surveys.open(question);
-        }
-
-        @Override
-        public void changed() {
-            advanceRevision();
-            archive.peersMayHaveChanged();
-        }
-
-        void catalogChanged(Catalog catalog) {
-            advanceRevision();
-            archive.keep(catalog);
-            host.follow(catalog);
-        }
     }
 }
