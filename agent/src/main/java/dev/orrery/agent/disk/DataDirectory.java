@@ -2,6 +2,7 @@ package dev.orrery.agent.disk;
 
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
@@ -89,10 +90,7 @@ public final class DataDirectory implements AutoCloseable {
         Files.deleteIfExists(draft);
         try {
             try (FileChannel out = FileChannel.open(draft, Set.of(CREATE_NEW, WRITE), permissions("rw-------"))) {
-                ByteBuffer rest = ByteBuffer.wrap(content);
-                while (rest.hasRemaining()) {
-                    out.write(rest);
-                }
+                writeAll(out, content);
                 out.force(true);
             }
             Files.move(draft, file, ATOMIC_MOVE);
@@ -108,10 +106,35 @@ public final class DataDirectory implements AutoCloseable {
 
     /** Like {@link #write}, but it needs no free space if the file has that content already. */
     public static void ensure(Path file, byte[] content) throws IOException {
-        if (!Files.isRegularFile(file) || !Arrays.equals(Files.readAllBytes(file), content)) {
+        if (!holds(file, content)) {
             write(file, content);
         } else if (POSIX) {
             Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+        }
+    }
+
+    /**
+     * Shows a short file, whole or not at all, that means something only while the agent runs. It takes the place on the
+     * disk of the one that was last shown, so after the first time it needs no free space.
+     */
+    public static void publish(Path file, byte[] content) throws IOException {
+        Path spare = spareOf(file);
+        withdraw(file);
+        if (!Files.isRegularFile(spare, NOFOLLOW_LINKS)) {
+            write(spare, content);
+        } else if (!holds(spare, content)) {
+            try (FileChannel out = FileChannel.open(spare, WRITE)) {
+                writeAll(out, content);
+                out.truncate(content.length);
+            }
+        }
+        Files.move(spare, file, ATOMIC_MOVE);
+    }
+
+    /** Takes away what {@link #publish} showed, if it is there, and keeps its place on the disk. */
+    public static void withdraw(Path file) throws IOException {
+        if (Files.exists(file, NOFOLLOW_LINKS)) {
+            Files.move(file, spareOf(file), ATOMIC_MOVE);
         }
     }
 
@@ -130,6 +153,21 @@ public final class DataDirectory implements AutoCloseable {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
+        }
+    }
+
+    private static Path spareOf(Path file) {
+        return file.resolveSibling(file.getFileName() + ".spare");
+    }
+
+    private static boolean holds(Path file, byte[] content) throws IOException {
+        return Files.isRegularFile(file) && Arrays.equals(Files.readAllBytes(file), content);
+    }
+
+    private static void writeAll(FileChannel out, byte[] content) throws IOException {
+        ByteBuffer rest = ByteBuffer.wrap(content);
+        while (rest.hasRemaining()) {
+            out.write(rest);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.orrery.bench.cluster.chaos;
 
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import dev.orrery.bench.cluster.rig.Shell;
@@ -11,11 +12,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 
-/** An agent whose disk is full refuses what it cannot store, goes on answering, and catches up when there is room. */
+/** An agent whose disk is full refuses what it cannot store, goes on answering, can restart, and catches up. */
 final class FullDisk {
     private static final int HOSTS = 4;
     private static final int VICTIM = 1;
     private static final int DISK_BYTES = 256 << 10;
+    private static final String ADDRESS = "api.addr";
     private static final String SQL = "SELECT count(*) FROM hosts";
 
     private FullDisk() {}
@@ -44,23 +46,31 @@ final class FullDisk {
         fill(ballast);
         fleet.daemon(VICTIM).kill();
         fleet.expect("kill -9 with a full disk", fleet.allBut(List.of(VICTIM)));
-        fleet.daemon(VICTIM).restart();
-        Clock.await(
-                Duration.ofMinutes(1),
-                100,
-                () -> victim.isReady() || !fleet.daemon(VICTIM).isAlive());
-        List<String> log = fleet.daemon(VICTIM).log();
-        verdict.note("started on a full disk: %s", log.get(log.size() - 1));
+        restartOnFullDisk(fleet, verdict, disk, "a start on a full disk after kill -9");
+
+        fleet.allowLeaving();
+        fleet.daemon(VICTIM).terminate();
+        Clock.await(Duration.ofMinutes(1), 100, () -> !fleet.daemon(VICTIM).isAlive());
+        verdict.require(!Files.exists(disk.resolve(ADDRESS)), "a stopped agent still shows its address");
+        fill(ballast);
+        restartOnFullDisk(fleet, verdict, disk, "a start on a full disk after a clean stop");
 
         Files.delete(ballast);
-        fleet.daemon(VICTIM).kill();
-        fleet.restart(List.of(VICTIM));
         Map<String, Object> attributes = victim.attributes();
         verdict.require(
                 attributes.containsKey("accepted") && !attributes.containsKey("refused"),
                 "the attributes after a restart are %s",
                 attributes);
         fleet.finish();
+    }
+
+    private static void restartOnFullDisk(LoadedFleet fleet, Verdict verdict, Path disk, String what)
+            throws IOException {
+        fleet.restart(List.of(VICTIM));
+        fleet.expect(what, fleet.everyone);
+        String shown = Files.readString(disk.resolve(ADDRESS));
+        verdict.require(shown.equals(Network.apiAddress(VICTIM)), "%s: its address is shown as %s", what, shown);
+        expectRefusal(verdict, "a write", () -> fleet.api(VICTIM).set(Map.of("refused", true)));
     }
 
     /** The agent's own writes free a page now and then, so one attempt may not be enough. */
