@@ -1,5 +1,7 @@
 package dev.orrery.fields;
 
+import java.util.function.Predicate;
+
 /**
  * Makes every node of a connected network name its best node: the one with the highest priority, and of those the
  * smallest id. No election here needs to know the network's size, and each works from any starting state.
@@ -9,8 +11,14 @@ public interface Election {
      * The node that this one now takes for the leader.
      *
      * @param priority this node's claim to lead; it may change
+     * @param departed the nodes that are known, by other means, to have gone. They are given up at once.
      */
-    NodeId leader(Round round, String name, double priority);
+    NodeId leader(Round round, String name, double priority, Predicate<NodeId> departed);
+
+    /** The leader when only the election itself can tell that a node has gone. */
+    default NodeId leader(Round round, String name, double priority) {
+        return leader(round, name, priority, id -> false);
+    }
 
     /** The leader when all priorities are equal: the smallest id. */
     default NodeId leader(Round round, String name) {

@@ -4,7 +4,9 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.lang.invoke.MethodType;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -37,12 +39,19 @@ public final class Encoding {
             .with(Sparse.Claim.class)
             .with(Wave.Front.class)
             .with(Pulse.Beat.class)
-            .with(Pulse.Message.class);
+            .with(Pulse.Message.class)
+            .with(Spreading.Reach.class);
 
     private final List<Form> forms;
+    /** The first form of each type. A primitive type has that of its box. */
+    private final Map<Class<?>, Form> formsByType = new HashMap<>();
 
     private Encoding(List<Form> forms) {
         this.forms = forms;
+        for (Form form : forms) {
+            formsByType.putIfAbsent(form.type(), form);
+            formsByType.putIfAbsent(MethodType.methodType(form.type()).unwrap().returnType(), form);
+        }
     }
 
     public static Encoding standard() {
@@ -58,7 +67,7 @@ public final class Encoding {
         if (!type.isRecord()) {
             throw new IllegalArgumentException(type.getName() + " is no record or enum: give its writer and reader");
         }
-        return plus(new Composite(type));
+        return plus(new Composite(type, RecordShape.of(type)));
     }
 
     /** Adds any type, with the functions that write and read it. */
@@ -87,14 +96,11 @@ public final class Encoding {
         if (value == null || depth > MAX_DEPTH) {
             throw new IllegalArgumentException("a value cannot hold null, nor nest more than " + MAX_DEPTH + " deep");
         }
-        Form form = declaredForm(declared);
+        Form form = formsByType.get(declared);
         if (form == null) {
-            form = forms.stream()
-                    .filter(candidate -> candidate.type().isInstance(value))
-                    .findFirst()
-                    .orElseThrow(() -> new IllegalArgumentException("the encoding does not know "
-                            + value.getClass().getName() + ": add it with Encoding.with"));
-            out.varint(forms.indexOf(form));
+            int number = numberOf(value);
+            form = forms.get(number);
+            out.varint(number);
         }
         form.write(value, out, this, depth + 1);
     }
@@ -103,19 +109,18 @@ public final class Encoding {
         if (depth > MAX_DEPTH) {
             throw new MalformedException("a value nests more than " + MAX_DEPTH + " deep");
         }
-        Form form = declaredForm(declared);
+        Form form = formsByType.get(declared);
         return (form == null ? in.oneOf(forms) : form).read(in, this, depth + 1);
     }
 
-    private @Nullable Form declaredForm(Class<?> declared) {
-        Class<?> boxed =
-                declared.isPrimitive() ? MethodType.methodType(declared).wrap().returnType() : declared;
-        for (Form form : forms) {
-            if (form.type() == boxed) {
-                return form;
+    private int numberOf(Object value) {
+        for (int number = 0; number < forms.size(); number++) {
+            if (forms.get(number).type().isInstance(value)) {
+                return number;
             }
         }
-        return null;
+        throw new IllegalArgumentException(
+                "the encoding does not know " + value.getClass().getName() + ": add it with Encoding.with");
     }
 
     private static void writeReal(double value, ByteWriter out) {
@@ -168,16 +173,15 @@ public final class Encoding {
         }
     }
 
-    private record Composite(Class<?> type) implements Form {
+    private record Composite(Class<?> type, RecordShape shape) implements Form {
         @Override
         public void write(Object value, ByteWriter out, Encoding parts, int depth) {
-            RecordShape shape = RecordShape.of(type);
             shape.components().forEach(part -> parts.write(shape.get(value, part), part.getType(), out, depth));
         }
 
         @Override
         public Object read(ByteReader in, Encoding parts, int depth) {
-            return RecordShape.of(type).build(part -> parts.read(part.getType(), in, depth));
+            return shape.build(part -> parts.read(part.getType(), in, depth));
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.fields;
 
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 
 /**
@@ -10,8 +11,9 @@ import java.util.function.UnaryOperator;
  * @param kSuppress a node prefers the best leader within this many pseudodiameters; below 2, several can remain
  * @param kCreate a node leads if there is no better leader within this many
  * @param damped whether the pseudodiameter passes through a T block. As printed it does not, and can cycle for ever.
+ * @param ceiling the most that a pseudodiameter can be; see {@link #within}
  */
-public record Feedback(double kSuppress, double kCreate, boolean damped) implements Election {
+public record Feedback(double kSuppress, double kCreate, boolean damped, double ceiling) implements Election {
     /** A damped pseudodiameter takes this many periods to fall by the node's longest link. */
     private static final double DAMPING_PERIODS = 8;
 
@@ -22,16 +24,33 @@ public record Feedback(double kSuppress, double kCreate, boolean damped) impleme
         }
     }
 
+    public Feedback(double kSuppress, double kCreate, boolean damped) {
+        this(kSuppress, kCreate, damped, Double.POSITIVE_INFINITY);
+    }
+
+    /**
+     * For a network whose diameter is known to be below {@code length}. A lost leader's distances climb to k
+     * pseudodiameters, and the next leader measures those. So each loss can multiply the pseudodiameter by k, and with it
+     * the time to come to rest. A ceiling ends that, and moves no stationary point.
+     */
+    public Feedback within(double length) {
+        return new Feedback(kSuppress, kCreate, damped, length);
+    }
+
     /** A node's variables after a round: its leader, its way to the nearest leader, and that one's pseudodiameter. */
     public record Estimate(NodeId leader, Route route, double pseudodiameter) {}
 
     @Override
-    public NodeId leader(Round round, String name, double priority) {
-        return estimate(round, name, priority).leader();
+    public NodeId leader(Round round, String name, double priority, Predicate<NodeId> departed) {
+        return estimate(round, name, priority, departed).leader();
     }
 
     /** Runs the election, and shows its workings. */
     public Estimate estimate(Round round, String name, double priority) {
+        return estimate(round, name, priority, id -> false);
+    }
+
+    private Estimate estimate(Round round, String name, double priority, Predicate<NodeId> departed) {
         NodeId self = round.self();
         return round.repeat(name, new Estimate(self, new Route(0, self), 1), last -> {
             double longest = round.longestLink();
@@ -41,14 +60,16 @@ public record Feedback(double kSuppress, double kCreate, boolean damped) impleme
             double own = Double.isFinite(route.distance()) ? route.distance() + link : link;
             double reach = Collecting.collect(round, "reach", route, own, Math::max); // (4)
             double fall = link / DAMPING_PERIODS / round.periodSeconds();
-            UnaryOperator<Double> damping = heard -> damped ? Timing.decay(round, "damping", heard, fall) : heard;
+            UnaryOperator<Double> damping = heard ->
+                    damped ? Timing.decay(round, "damping", Math.min(heard, ceiling), fall) : Math.min(heard, ceiling);
             double pseudodiameter = Spreading.broadcast(round, "pseudodiameter", route, reach, damping); // (5)
             NodeId leader = Sparse.leaderWithin( // (17) to (22)
                     round,
                     "leader",
                     new Candidate(priority, self),
                     kSuppress * last.pseudodiameter(),
-                    kCreate * last.pseudodiameter());
+                    kCreate * last.pseudodiameter(),
+                    departed);
             return new Estimate(leader, route, pseudodiameter);
         });
     }

@@ -1,6 +1,7 @@
 package dev.orrery.fields;
 
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -61,24 +62,25 @@ final class Pulse implements Election {
     record State(Message message, double silentSeconds, long ownCount, Retirements retired) {}
 
     @Override
-    public NodeId leader(Round round, String name, double priority) {
+    public NodeId leader(Round round, String name, double priority, Predicate<NodeId> departed) {
         Candidate self = new Candidate(priority, round.self());
         State start = new State(leading(self, 0), 0, 0, Retirements.NONE);
         State state = round.<State, Message>share(
-                name, start, State::message, (last, heard) -> next(round, self, last, heard));
+                name, start, State::message, (last, heard) -> next(round, self, departed, last, heard));
         return state.message().beat().leader().id();
     }
 
-    private static State next(Round round, Candidate self, State last, Field<Message> heard) {
+    private static State next(
+            Round round, Candidate self, Predicate<NodeId> departed, State last, Field<Message> heard) {
         Message held = last.message();
         Retirements retired = last.retired();
         double silentSeconds = Math.max(0, last.silentSeconds()) + round.elapsedSeconds();
-        Message offer = bestOffer(self, retired, heard);
+        Message offer = bestOffer(self, departed, retired, heard);
         boolean supported = offer != null && offer.precedes(held);
-        boolean following = canFollow(self, held.beat());
+        boolean following = canFollow(self, departed, held.beat());
         if (following && !supported && !(silentSeconds < PATIENCE_PERIODS * round.periodSeconds())) {
             retired = retired.plus(held.beat());
-            offer = bestOffer(self, retired, heard);
+            offer = bestOffer(self, departed, retired, heard);
             following = false;
         }
 
@@ -100,20 +102,23 @@ final class Pulse implements Election {
     }
 
     /** A node is never a follower of its own id, even at a priority that it no longer has. */
-    private static boolean canFollow(Candidate self, Beat beat) {
-        return beat.leader().beats(self) && !beat.leader().id().equals(self.id());
+    private static boolean canFollow(Candidate self, Predicate<NodeId> departed, Beat beat) {
+        return beat.leader().beats(self)
+                && !beat.leader().id().equals(self.id())
+                && !departed.test(beat.leader().id());
     }
 
     private static Message leading(Candidate self, long count) {
         return new Message(new Beat(self, count), 0, Optional.empty());
     }
 
-    private static @Nullable Message bestOffer(Candidate self, Retirements retired, Field<Message> heard) {
+    private static @Nullable Message bestOffer(
+            Candidate self, Predicate<NodeId> departed, Retirements retired, Field<Message> heard) {
         Message best = null;
         for (Neighbor<Message> neighbor : heard) {
             Message message = neighbor.value();
             if ((best == null || message.precedes(best))
-                    && canFollow(self, message.beat())
+                    && canFollow(self, departed, message.beat())
                     && retired.covering(message.beat()) == null) {
                 best = message;
             }

@@ -2,6 +2,7 @@ package dev.orrery.fields;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
@@ -47,7 +48,8 @@ public final class RecordShape {
 
     /** @throws IllegalArgumentException if the parts are of the wrong types, or the record refuses them */
     public Object build(Function<RecordComponent, Object> part) {
-        Object[] parts = components.stream().map(part).toArray();
+        Object[] parts = new Object[components.size()];
+        Arrays.setAll(parts, i -> part.apply(components.get(i)));
         try {
             return constructor.newInstance(parts);
         } catch (ReflectiveOperationException e) {

@@ -38,13 +38,42 @@ public final class Spreading {
         NodeId next = self;
         for (Neighbor<Double> neighbor : distances) {
             double through = neighbor.value() + metric.applyAsDouble(neighbor);
-            if (through < least
-                    || (through == least && least < FAR && neighbor.id().compareTo(next) < 0)) {
+            if (isShorter(through, neighbor.id(), least, next)) {
                 least = through;
                 next = neighbor.id();
             }
         }
         return new Route(least, next);
+    }
+
+    /**
+     * Like {@link #routeTo}, but of the ways that have at most {@code maxHops} links. An estimate that is too low gains a
+     * hop each round, so it is gone within that many, however much the lengths differ. With the number of nodes for a
+     * limit, no shortest way is left out.
+     */
+    public static Route routeWithin(
+            Round round, String name, boolean source, ToDoubleFunction<Neighbor<?>> metric, int maxHops) {
+        Way none = new Way(new Route(FAR, round.self()), 0);
+        Way found = round.<Way, Reach>share(name, none, Way::reach, (last, reaches) -> {
+            if (source) {
+                return new Way(new Route(0, round.self()), 0);
+            }
+            Way best = none;
+            for (Neighbor<Reach> neighbor : reaches) {
+                Reach reach = neighbor.value();
+                double through = reach.distance() + metric.applyAsDouble(neighbor);
+                if (reach.hops() < maxHops
+                        && isShorter(through, neighbor.id(), best.route.distance(), best.route.next())) {
+                    best = new Way(new Route(through, neighbor.id()), Math.max(0, reach.hops()) + 1);
+                }
+            }
+            return best;
+        });
+        return found.route();
+    }
+
+    private static boolean isShorter(double distance, NodeId through, double least, NodeId next) {
+        return distance < least || (distance == least && least < FAR && through.compareTo(next) < 0);
     }
 
     /**
@@ -97,4 +126,12 @@ public final class Spreading {
     }
 
     record Rising(double distance, boolean rising) {}
+
+    record Reach(double distance, int hops) {}
+
+    private record Way(Route route, int hops) {
+        Reach reach() {
+            return new Reach(route.distance(), hops);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 package dev.orrery.fields;
 
+import java.util.function.Predicate;
+
 /**
  * The election of Mo, Audrito, Dasgupta and Beal, "Near-optimal knowledge-free resilient leader election" (Automatica
  * 146, 2022). A leader claims a radius a little over 1 + √2 times the depth of its region, so it spreads in ever larger
@@ -21,19 +23,21 @@ final class Wave implements Election {
     }
 
     @Override
-    public NodeId leader(Round round, String name, double priority) {
+    public NodeId leader(Round round, String name, double priority, Predicate<NodeId> departed) {
         Candidate self = new Candidate(priority, round.self());
         Front alone = new Front(self, 0, radius(0), 0);
-        return round.share(name, alone, (last, fronts) -> next(self, fronts))
+        return round.share(name, alone, (last, fronts) -> next(self, fronts, departed))
                 .leader()
                 .id();
     }
 
-    private static Front next(Candidate self, Field<Front> fronts) {
+    private static Front next(Candidate self, Field<Front> fronts, Predicate<NodeId> departed) {
         Front best = null;
         for (Neighbor<Front> neighbor : fronts) {
             Front front = neighbor.value();
-            if (front.hops() < front.radius() && (best == null || precedes(front, best))) {
+            if (front.hops() < front.radius()
+                    && (best == null || precedes(front, best))
+                    && !departed.test(front.leader().id())) {
                 best = front;
             }
         }

@@ -46,6 +46,17 @@ class BlocksTest {
     }
 
     @Test
+    void aRouteOfBoundedHopsDropsAStaleEstimateInThatManyRounds() {
+        Line<Double> line = new Line<>(
+                round -> Spreading.routeWithin(round, "d", round.sense(SOURCE), Neighbor::length, 3)
+                        .distance(),
+                0.125,
+                20);
+        assertThat(line.set(0, SOURCE, true).set(2, SOURCE, true).after(3)).containsExactly(0.0, 0.125, 0.0);
+        assertThat(line.set(0, SOURCE, false).after(5)).containsExactly(20.125, 20.0, 0.0);
+    }
+
+    @Test
     void aBroadcastFollowsTheRoutes() {
         Line<String> line =
                 new Line<>(round -> Spreading.broadcast(round, "b", round.sense(SOURCE), "from " + round.self()), 1, 1);

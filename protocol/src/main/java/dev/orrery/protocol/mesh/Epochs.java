@@ -38,7 +38,7 @@ final class Epochs {
     private final Deque<Tree> recent = new ArrayDeque<>(TREES_KEPT);
     private final Allowance starts = new Allowance(5, 10);
     private long epoch;
-    private Position.@Nullable Root root;
+    private @Nullable Identity root;
     private @Nullable Link parent;
     private int depth;
     private @Nullable Tree tree;
@@ -118,7 +118,7 @@ final class Epochs {
         detourAt = Time.NEVER;
     }
 
-    private boolean isBroken(Position.Root joined) {
+    private boolean isBroken(Identity joined) {
         boolean attached = parent == null
                 ? joined.instance() == station.instance
                 : hasJoined(parent) && parent.heard.position().depth() == depth - 1;
@@ -127,9 +127,9 @@ final class Epochs {
                 || neighborhood.links().stream().anyMatch(link -> contradicts(link, joined));
     }
 
-    private boolean contradicts(Link link, Position.Root joined) {
+    private boolean contradicts(Link link, Identity joined) {
         Position theirs = link.heard.position();
-        Position.Root other = theirs.root();
+        Identity other = theirs.root();
         if (theirs.epoch() == epoch && other != null && other.name().equals(joined.name()) && !other.equals(joined)) {
             return true;
         }
@@ -158,7 +158,7 @@ final class Epochs {
                 return starts.solventAt(now);
             }
             starts.spend(1, now);
-            root = new Position.Root(station.self.name(), station.instance);
+            root = new Identity(station.self.name(), station.instance);
             return Time.NEVER;
         }
         List<Link> offers =
@@ -189,7 +189,7 @@ final class Epochs {
 
     private boolean offersPlace(Link link) {
         Position theirs = link.heard.position();
-        Position.Root offered = theirs.root();
+        Identity offered = theirs.root();
         return theirs.epoch() == epoch
                 && offered != null
                 && offered.name().equals(leadership.leader())
@@ -197,7 +197,7 @@ final class Epochs {
     }
 
     /** Fixes the tree if every report is in. Returns false if a name is in it twice, as after a quick restart. */
-    private boolean gather(Position.Root joined) {
+    private boolean gather(Identity joined) {
         List<Tree.Branch> children = new ArrayList<>();
         for (Link link : neighborhood.links()) {
             if (!hasJoined(link) || link.heard.position().role() == Role.CHILD) {

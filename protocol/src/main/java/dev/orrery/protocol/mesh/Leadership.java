@@ -1,8 +1,11 @@
 package dev.orrery.protocol.mesh;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.orrery.fields.Election;
 import dev.orrery.fields.Encoding;
 import dev.orrery.fields.Export;
+import dev.orrery.fields.Neighbor;
 import dev.orrery.fields.NodeId;
 import dev.orrery.fields.Round;
 import dev.orrery.fields.Route;
@@ -13,18 +16,28 @@ import dev.orrery.protocol.support.Time;
 import java.time.Duration;
 import java.util.Arrays;
 
-/** Runs the election, and the G block that gives this host its shortest way to the leader. */
+/**
+ * Runs the election, and the G block that gives this host its shortest way to the leader.
+ *
+ * <p>Stale distances climb by the shortest link a round, which takes without end where lengths differ widely. So the
+ * election, whose outcome does not depend on lengths, counts hops; and no way may have many more hops than the mesh has
+ * hosts.
+ */
 final class Leadership {
     static final long PERIOD_MILLIS = 500;
 
     /** After this long without a change, the way to the leader is taken to be the right one. */
     private static final long STEADY_MILLIS = 1_000;
 
+    /** Allows for the names of a way's hosts coming a little after the way. */
+    private static final int SPARE_HOPS = 8;
+
     private record Outcome(String leader, Route route) {}
 
     private final Station station;
     private final Rounds<Outcome> rounds;
     private final Neighborhood neighborhood;
+    private final Ledger ledger;
     private final Runnable onChange;
     private final boolean beats;
     private Outcome outcome;
@@ -32,32 +45,39 @@ final class Leadership {
     private long changedAt = Time.LONG_AGO;
     private long roundsRun;
 
-    Leadership(Station station, MeshConfig config, Neighborhood neighborhood, Runnable onChange) {
-        Election election = switch (config.election()) {
-            case PULSE -> Election.pulse();
-            case WAVE -> Election.wave();
-            case FEEDBACK -> Election.feedback();
-        };
+    Leadership(Station station, MeshConfig config, Neighborhood neighborhood, Ledger ledger, Runnable onChange) {
         this.station = station;
         this.neighborhood = neighborhood;
+        this.ledger = ledger;
         this.onChange = onChange;
         this.beats = config.election() == MeshConfig.Algorithm.PULSE;
         this.outcome = new Outcome("", new Route(0, NodeId.of("")));
         this.rounds = new Rounds<>(
                 station,
-                round -> elect(round, election, config.priority()),
+                round -> elect(round, config),
                 Encoding.standard(),
-                Duration.ofMillis(PERIOD_MILLIS));
+                Duration.ofMillis(PERIOD_MILLIS),
+                link -> 1);
     }
 
     /** Each leader has distances of its own, so that a dead one's need not climb out of the way. */
-    private static Outcome elect(Round round, Election election, double priority) {
-        NodeId leader = election.leader(round, "leader", priority);
+    private Outcome elect(Round round, MeshConfig config) {
+        int maxHops = ledger.names().size() + SPARE_HOPS;
+        Election election = switch (config.election()) {
+            case PULSE -> Election.pulse();
+            case WAVE -> Election.wave();
+            case FEEDBACK -> Election.feedback().within(maxHops);
+        };
+        NodeId leader = election.leader(round, "leader", config.priority(), id -> ledger.isGone(id.name()));
         Route route = round.partition(
                 "region",
                 Hashes.of(leader.name()),
-                () -> Spreading.routeTo(round, "route", leader.equals(round.self())));
+                () -> Spreading.routeWithin(round, "route", leader.equals(round.self()), this::length, maxHops));
         return new Outcome(leader.name(), route);
+    }
+
+    private double length(Neighbor<?> neighbor) {
+        return requireNonNull(neighborhood.link(neighbor.id().name())).length;
     }
 
     String leader() {
@@ -84,6 +104,10 @@ final class Leadership {
         if (link.closed) {
             rounds.forget(link);
         }
+        rounds.wake();
+    }
+
+    void ledgerChanged() {
         rounds.wake();
     }
 

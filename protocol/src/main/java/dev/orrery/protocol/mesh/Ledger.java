@@ -119,6 +119,11 @@ final class Ledger {
         return held == null ? null : held.entry;
     }
 
+    boolean isGone(String name) {
+        Entry entry = entry(name);
+        return entry != null && entry.status == Status.GONE;
+    }
+
     /** The hosts that belong to the mesh and are not among those given. */
     List<Entry> absentFrom(Set<String> alive) {
         return entries.values().stream()

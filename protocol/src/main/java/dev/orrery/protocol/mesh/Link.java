@@ -30,8 +30,8 @@ final class Link {
         return adjacency.peer.name();
     }
 
-    long instance() {
-        return adjacency.peer.instance();
+    Identity agent() {
+        return adjacency.agent;
     }
 
     Address address() {

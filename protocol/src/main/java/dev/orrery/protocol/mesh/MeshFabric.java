@@ -78,8 +78,8 @@ public final class MeshFabric implements Fabric, Mesh {
         this.client = client;
         this.remembersOthers = remembered.hosts() > 1;
         this.neighborhood = new Neighborhood(station, config, events);
-        this.leadership = new Leadership(station, config, neighborhood, this::stir);
         this.ledger = new Ledger(station, events);
+        this.leadership = new Leadership(station, config, neighborhood, ledger, this::stir);
         this.claim = new Claim(station, ledger);
         this.updates = new Updates(station, client, neighborhood, ledger);
         this.epochs = new Epochs(station, neighborhood, leadership);
@@ -388,6 +388,7 @@ public final class MeshFabric implements Fabric, Mesh {
         @Override
         public void entered(Ledger.Entry entry, @Nullable Link source) {
             updates.spread(entry.host().name(), source);
+            leadership.ledgerChanged();
             stir();
         }
     }

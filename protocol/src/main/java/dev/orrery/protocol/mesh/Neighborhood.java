@@ -9,6 +9,7 @@ import dev.orrery.protocol.link.Refusal;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,8 +40,7 @@ final class Neighborhood {
     /** An address that this host names. */
     private static final class Target {
         double cost;
-        long instance;
-        String name = "";
+        Identity agent = Identity.UNKNOWN;
         String problem = "no agent has answered";
         int knocks;
         long knockAt = Time.LONG_AGO;
@@ -51,7 +51,8 @@ final class Neighborhood {
     private final MeshConfig config;
     private final Listener listener;
     private final Map<Address, Target> targets = new LinkedHashMap<>(4);
-    private final Map<Long, Adjacency> adjacencies = new LinkedHashMap<>(4);
+    private final Map<Identity, Adjacency> adjacencies = new LinkedHashMap<>(4);
+    private final Map<String, Link> linksByName = new HashMap<>(4);
     private List<Link> links = List.of();
     private byte[] export = {};
     private long generations;
@@ -75,22 +76,19 @@ final class Neighborhood {
 
     @Nullable
     Link link(Peer peer) {
-        Adjacency adjacency = adjacencies.get(peer.instance());
+        Adjacency adjacency = adjacencies.get(Identity.of(peer));
         return adjacency == null ? null : adjacency.link;
     }
 
     @Nullable
     Link link(String name) {
-        return links.stream()
-                .filter(link -> link.name().equals(name))
-                .findFirst()
-                .orElse(null);
+        return linksByName.get(name);
     }
 
     /** The link that an update with these generations belongs to. Like a beacon, the update proves that it works. */
     @Nullable
     Link link(Peer peer, long theirGeneration, long echo) {
-        Adjacency adjacency = adjacencies.get(peer.instance());
+        Adjacency adjacency = adjacencies.get(Identity.of(peer));
         if (adjacency == null || adjacency.theirGeneration != theirGeneration || adjacency.generation != echo) {
             return null;
         }
@@ -178,7 +176,7 @@ final class Neighborhood {
     }
 
     void receiveGoodbye(Peer from, long generation) {
-        Adjacency adjacency = adjacencies.get(from.instance());
+        Adjacency adjacency = adjacencies.get(Identity.of(from));
         if (adjacency != null && generation >= adjacency.theirGeneration) {
             drop(adjacency, "it has closed the link");
         }
@@ -225,7 +223,7 @@ final class Neighborhood {
         }
         for (Map.Entry<Address, Target> entry : targets.entrySet()) {
             Target target = entry.getValue();
-            if (!target.isSelf && !adjacencies.containsKey(target.instance)) {
+            if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
                 if (now >= target.knockAt) {
                     station.transport.request(
                             entry.getKey(), station.message(MessageType.KNOCK).toByteArray());
@@ -240,10 +238,11 @@ final class Neighborhood {
     List<NeighborStatus> statuses() {
         List<NeighborStatus> statuses = new ArrayList<>();
         targets.forEach((address, target) -> {
-            Adjacency adjacency = adjacencies.get(target.instance);
+            Adjacency adjacency = adjacencies.get(target.agent);
             statuses.add(
                     adjacency == null
-                            ? new NeighborStatus(address.toString(), target.name, true, false, 0, 0, target.problem)
+                            ? new NeighborStatus(
+                                    address.toString(), target.agent.name(), true, false, 0, 0, target.problem)
                             : status(address, adjacency, true));
         });
         adjacencies.values().stream()
@@ -266,24 +265,23 @@ final class Neighborhood {
     }
 
     private @Nullable Adjacency meet(Peer peer) {
-        if (!adjacencies.containsKey(peer.instance()) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
+        if (!adjacencies.containsKey(Identity.of(peer)) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
             station.log.warn("neighbors", "this agent has its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             return null;
         }
         recognize(peer);
-        return adjacencies.computeIfAbsent(peer.instance(), unused -> new Adjacency(station, peer, ++generations));
+        return adjacencies.computeIfAbsent(Identity.of(peer), unused -> new Adjacency(station, peer, ++generations));
     }
 
     private void recognize(Peer peer) {
         Target target = targets.get(peer.address());
         if (target != null && !isUp(target)) {
-            target.instance = peer.instance();
-            target.name = peer.name();
+            target.agent = Identity.of(peer);
         }
     }
 
     private boolean isUp(Target target) {
-        Adjacency adjacency = adjacencies.get(target.instance);
+        Adjacency adjacency = adjacencies.get(target.agent);
         return adjacency != null && adjacency.link != null;
     }
 
@@ -294,7 +292,7 @@ final class Neighborhood {
         }
         // An agent with several addresses need not answer from the one that was named.
         return targets.values().stream()
-                .filter(target -> target.instance == adjacency.peer.instance())
+                .filter(target -> target.agent.equals(adjacency.agent))
                 .findFirst()
                 .orElse(null);
     }
@@ -365,7 +363,7 @@ final class Neighborhood {
         if (adjacency.link != null) {
             station.log.info("link", "the link to " + adjacency.peer.name() + " is down: " + why);
         }
-        adjacencies.remove(adjacency.peer.instance());
+        adjacencies.remove(adjacency.agent);
         close(adjacency);
     }
 
@@ -383,6 +381,8 @@ final class Neighborhood {
                 .filter(link -> !link.closed)
                 .sorted(Comparator.comparing(Link::name))
                 .toList();
+        linksByName.clear();
+        links.forEach(link -> linksByName.putIfAbsent(link.name(), link));
         listener.linkChanged(changed);
     }
 }

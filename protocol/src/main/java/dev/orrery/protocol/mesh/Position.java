@@ -14,13 +14,10 @@ import org.jspecify.annotations.Nullable;
  * @param root the leader whose tree it has joined in that epoch; null if it has joined none
  * @param census from a {@link Role#REPORTED} child, its subtree's; from a {@link Role#PARENT}, the whole mesh's
  */
-record Position(long epoch, @Nullable Root root, int depth, Role role, Census census) {
+record Position(long epoch, @Nullable Identity root, int depth, Role role, Census census) {
     static final Position NONE = new Position(0, null, 0, Role.BYSTANDER, Census.NONE);
 
     private static final long MAX_EPOCH = 1L << 61;
-
-    /** A leader, and which run of it. */
-    record Root(String name, long instance) {}
 
     /** What the host is to that neighbour. */
     enum Role {
@@ -33,14 +30,14 @@ record Position(long epoch, @Nullable Root root, int depth, Role role, Census ce
         PARENT
     }
 
-    boolean isIn(long otherEpoch, @Nullable Root otherRoot) {
+    boolean isIn(long otherEpoch, @Nullable Identity otherRoot) {
         return epoch == otherEpoch && root != null && root.equals(otherRoot);
     }
 
     void write(ByteWriter out) {
         out.varint(epoch).bool(root != null);
         if (root != null) {
-            out.text(root.name).fixed64(root.instance);
+            out.text(root.name()).fixed64(root.instance());
         }
         census.write(out.varint(depth).varint(role.ordinal()));
     }
@@ -50,7 +47,7 @@ record Position(long epoch, @Nullable Root root, int depth, Role role, Census ce
         if (epoch < 0 || epoch > MAX_EPOCH) {
             throw new MalformedException("an epoch is out of range");
         }
-        Root root = in.bool() ? new Root(Names.readHost(in), in.fixed64()) : null;
+        Identity root = in.bool() ? new Identity(Names.readHost(in), in.fixed64()) : null;
         return new Position(
                 epoch, root, in.upTo(Ledger.MAX_ENTRIES), in.oneOf(List.of(Role.values())), Census.read(in));
     }

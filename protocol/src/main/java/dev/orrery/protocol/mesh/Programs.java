@@ -83,7 +83,8 @@ final class Programs {
         Run(MeshProgram<R> program, Consumer<R> listener) {
             this.program = program;
             this.listener = listener;
-            this.rounds = new Rounds<>(station, program.program(), program.encoding(), program.period());
+            this.rounds =
+                    new Rounds<>(station, program.program(), program.encoding(), program.period(), link -> link.length);
         }
 
         @Override

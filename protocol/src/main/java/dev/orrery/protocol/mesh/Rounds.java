@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 
 /** A {@code fields} program on this host: its device, the neighbours' latest exports, and when a round is due. */
 final class Rounds<R> {
@@ -25,7 +26,8 @@ final class Rounds<R> {
     private final Engine<R> engine;
     private final Encoding encoding;
     private final long periodMillis;
-    private final Map<Long, Heard> heard = new LinkedHashMap<>(4);
+    private final ToDoubleFunction<Link> length;
+    private final Map<Identity, Heard> heard = new LinkedHashMap<>(4);
     private final Inbox inbox = new Inbox();
 
     /** Values that climb until they pass a limit would otherwise do so as fast as the links allow. */
@@ -34,26 +36,27 @@ final class Rounds<R> {
     private long tickAt = Time.LONG_AGO;
     private boolean news;
 
-    Rounds(Station station, Program<R> program, Encoding encoding, Duration period) {
+    Rounds(Station station, Program<R> program, Encoding encoding, Duration period, ToDoubleFunction<Link> length) {
         this.station = station;
         this.engine = new Engine<>(program, period);
         this.encoding = encoding;
+        this.length = length;
         this.periodMillis = period.toMillis();
         this.device = engine.device(NodeId.of(station.self.name()));
     }
 
     /** Returns whether the export differs from that neighbour's last. Throws {@link MalformedException}. */
     boolean hear(Link link, byte[] bytes) {
-        Heard before = heard.get(link.instance());
+        Heard before = heard.get(link.agent());
         Export export = before != null && Arrays.equals(before.bytes, bytes)
                 ? before.export
                 : engine.decode(NodeId.of(link.name()), bytes, encoding);
-        heard.put(link.instance(), new Heard(bytes, export, link, station.now()));
+        heard.put(link.agent(), new Heard(bytes, export, link, station.now()));
         return before == null || !before.export.equals(export);
     }
 
     void forget(Link link) {
-        heard.remove(link.instance());
+        heard.remove(link.agent());
     }
 
     void forgetOlderThan(long millis) {
@@ -79,7 +82,8 @@ final class Rounds<R> {
         long now = station.now();
         news = false;
         inbox.clear();
-        heard.values().forEach(last -> inbox.add(last.export, last.link.length, (now - last.at) / 1000.0));
+        heard.values()
+                .forEach(last -> inbox.add(last.export, length.applyAsDouble(last.link), (now - last.at) / 1000.0));
         if (isTick()) {
             tickAt = now - tickAt < periodMillis ? tickAt + periodMillis : now + periodMillis;
             return device.run(inbox, clockSeconds);

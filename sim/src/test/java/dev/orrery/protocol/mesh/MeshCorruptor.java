@@ -62,7 +62,7 @@ public final class MeshCorruptor {
             case 0 -> new Statement(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
             case 1 -> new Statement(was, hosts, Cells.NONE, Cells.NONE);
             case 2 -> heard.at(new Position(random.nextLong(1L << 40), was.root(), 0, role, was.census()));
-            case 3 -> heard.at(new Position(was.epoch(), new Position.Root(name, 7), 3, role, was.census()));
+            case 3 -> heard.at(new Position(was.epoch(), new Identity(name, 7), 3, role, was.census()));
             default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9, 0)));
         };
     }

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sim.topology.Topologies;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
@@ -134,9 +136,68 @@ class MeshChangesTest {
                     mesh.cluster.runFor(500);
                     assertThat(mesh.fleet.totals(mesh.host(1)).hosts()).isEqualTo(5);
                     mesh.host(0).leave();
-                    mesh.settle(rest, 3_500);
+                    mesh.settle(rest, 500);
                 }))
                 .allMatch(answer -> answer.failed() == 0);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLeaderThatLeavesIsReplacedAtOnceAndLeadsAgainWhenItReturns(MeshConfig.Algorithm election) {
+        MeshFleet mesh = new MeshFleet(MeshConfig.DEFAULT.withElection(election))
+                .wire(Topologies.grid(4, 4))
+                .start();
+        mesh.settle(10_000);
+        mesh.cluster.runFor(5_000);
+        mesh.host(0).leave();
+        assertThat(mesh.fleet.answersDuring(mesh.hosts(1, 16), () -> mesh.settle(mesh.hosts(1, 16), 100)))
+                .allMatch(answer -> answer.failed() == 0);
+
+        mesh.cluster.runFor(1_000);
+        mesh.host(0).start();
+        mesh.settle(1_000);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void afterABurstOfDelayMeasuredLinksSoonFallIdle(MeshConfig.Algorithm election) {
+        MeshFleet mesh = new MeshFleet(
+                        MeshConfig.DEFAULT.withElection(election).withLinkLength(MeshConfig.LinkLength.RTT))
+                .wire(Topologies.grid(4, 3))
+                .start();
+        mesh.cluster.links().jitter(300);
+        mesh.host(5).pause();
+        mesh.cluster.runFor(2_000);
+        mesh.host(5).resume();
+        mesh.cluster.runFor(5_000);
+        mesh.cluster.links().jitter(0);
+        mesh.host(0).crash();
+        mesh.settle(6_000);
+        mesh.cluster.runFor(10_000);
+        assertThat(mesh.busiestLinkBytesPerSecond(10_000)).isLessThan(400);
+    }
+
+    @Test
+    void whenALinkBecomesDearTheDistancesBeyondItDoNotCreepUpByTheCheapest() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(3));
+        mesh.host(2).node().mesh().name(Map.of(mesh.host(1).address(), Mesh.MIN_COST));
+        mesh.cluster.runFor(1_000);
+        mesh.host(1).node().mesh().name(Map.of(mesh.host(0).address(), Mesh.MAX_COST));
+        mesh.cluster.runFor(1_000);
+        assertThat(mesh.busiestLinkBytesPerSecond(10_000)).isLessThan(300);
+    }
+
+    @Test
+    void feedbackComesToRestAsSoonAfterTheFifthLostLeaderAsAfterTheFirst() {
+        MeshFleet mesh = new MeshFleet(MeshConfig.DEFAULT.withElection(MeshConfig.Algorithm.FEEDBACK))
+                .wire(Topologies.line(16))
+                .start();
+        for (int lost = 0; lost < 5; lost++) {
+            mesh.unlink(mesh.host(lost), mesh.host(lost + 1));
+            mesh.settle(mesh.hosts(lost + 1, 16), 2_000);
+        }
+        mesh.cluster.runFor(4_000);
+        assertThat(mesh.busiestLinkBytesPerSecond(10_000)).isLessThan(300);
     }
 
     @Test

@@ -37,8 +37,7 @@ final class MeshShape implements FaultRun.Shape {
                         MeshConfig.Algorithm.FEEDBACK)
                 .get(random.nextInt(4));
         this.random = random;
-        // After a burst of delay, feedback's damped estimates take longer to drain than the time allowed for rest.
-        boolean measured = random.nextInt(2) == 1 && election != MeshConfig.Algorithm.FEEDBACK;
+        boolean measured = random.nextInt(2) == 1;
         this.config = new MeshConfig(election, 0, measured ? MeshConfig.LinkLength.RTT : MeshConfig.LinkLength.HOP);
         this.hosts = 1 + random.nextInt(20);
         this.density = random.nextInt(3) * 0.3;
@@ -118,7 +117,7 @@ final class MeshShape implements FaultRun.Shape {
         List<List<SimulatedHost>> groups = new ArrayList<>();
         for (List<SimulatedHost> group : mesh.components()) {
             Node first = group.get(0).peek();
-            long limit = config.election() == MeshConfig.Algorithm.FEEDBACK ? 600_000 : Invariants.SETTLE_MILLIS;
+            long limit = Invariants.SETTLE_MILLIS;
             if (fleet.cluster.runUntil(first::joined, group.size() == 1 ? 10_000 : limit) || group.size() > 1) {
                 group.get(0).node().install("totals", Query.compile(Fleet.TOTALS_SQL, Limits.STANDING), false);
                 mesh.settle(group, limit);

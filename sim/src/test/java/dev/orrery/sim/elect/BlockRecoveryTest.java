@@ -3,6 +3,7 @@ package dev.orrery.sim.elect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.fields.Collecting;
+import dev.orrery.fields.Neighbor;
 import dev.orrery.fields.NodeId;
 import dev.orrery.fields.Program;
 import dev.orrery.fields.Round;
@@ -55,7 +56,7 @@ class BlockRecoveryTest {
     }
 
     @Test
-    void bothDistancesBecomeExact() {
+    void everyDistanceBecomesExact() {
         for (int seed = 0; seed < SEEDS; seed++) {
             Topology topology = Networks.connected(seed, 20);
             Simulation<List<Double>> simulation = recovered(
@@ -63,11 +64,13 @@ class BlockRecoveryTest {
                     seed,
                     round -> List.of(
                             Spreading.distanceTo(round, "plain", isSource(round)),
-                            Spreading.risingDistanceTo(round, "rising", isSource(round), 5)));
+                            Spreading.risingDistanceTo(round, "rising", isSource(round), 5),
+                            Spreading.routeWithin(round, "bounded", isSource(round), Neighbor::length, topology.size())
+                                    .distance()));
             assertThat(simulation.results())
                     .as("seed %d", seed)
                     .isEqualTo(Arrays.stream(distances(topology, topology.node("1"), node -> true))
-                            .mapToObj(each -> List.of(each, each))
+                            .mapToObj(each -> List.of(each, each, each))
                             .toList());
         }
     }
