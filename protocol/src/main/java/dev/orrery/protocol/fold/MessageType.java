@@ -10,6 +10,7 @@ public enum MessageType {
     CATALOG_DIGEST,
     CATALOG_NEWS,
     PING,
+    MEET,
     ACK,
     PROBE,
     VOUCH,

@@ -28,6 +28,8 @@ final class Joiner {
     /** How long to try a row's hosts, or remembered peers, before going on without them. */
     private static final long PATIENCE_MILLIS = 1_500;
 
+    private static final long BYSTANDER_MILLIS = 6_000;
+
     private final Station station;
     private final View view;
     private final Fabric.Client client;
@@ -35,6 +37,9 @@ final class Joiner {
     private final Reunion reunion;
     private boolean joined;
     private boolean mustReachPeer;
+
+    /** Whether another host has asked to join through this one. */
+    private boolean awaited;
 
     /** The table whose row for this host's branch is being followed; null while asking seeds. */
     private @Nullable Table frontier;
@@ -102,6 +107,10 @@ final class Joiner {
         reunion.assumeGreeted();
     }
 
+    void askedToAdmit() {
+        awaited = true;
+    }
+
     void seedsChanged() {
         askAt = Time.LONG_AGO;
     }
@@ -146,10 +155,8 @@ final class Joiner {
             return;
         }
         if (verdict == Doorman.Verdict.NOT_JOINED) {
-            // Hosts that start together and name each other must not wait for each other for ever.
             if (frontier == null) {
-                boolean first = station.instance < from.instance();
-                giveUpAt = Math.min(giveUpAt, station.now() + (first ? PATIENCE_MILLIS / 3 : PATIENCE_MILLIS));
+                giveUpAt = Math.min(giveUpAt, station.now() + patienceWith(from));
             }
             return;
         }
@@ -171,6 +178,17 @@ final class Joiner {
             admitter = from.address();
             follow(deepest);
         }
+    }
+
+    /**
+     * How long to wait for a seed that has not joined either. Hosts that start together and name each other must not
+     * wait for ever, but a crowd that nobody waits for must not found a cluster each.
+     */
+    private long patienceWith(Peer seed) {
+        if (!awaited) {
+            return BYSTANDER_MILLIS;
+        }
+        return station.instance < seed.instance() ? PATIENCE_MILLIS / 3 : PATIENCE_MILLIS;
     }
 
     /** A tenth of the time spent so far. */

@@ -19,6 +19,7 @@ import java.util.Map;
  *
  * <pre>
  * PING    a hash of the catalog and of each table that the two hosts share
+ * MEET    the same, from a host that may be of another group
  * ACK     whether they all matched
  * DIGEST  with it, for the tables that differ: the lineage and counter of each row
  * ROWS    what the other lacks, and what is wanted from it
@@ -76,19 +77,19 @@ final class Repair {
     }
 
     void ping(Contact peer) {
-        ping(peer.address(), view.sharedWith(peer.name()));
+        ping(MessageType.PING, peer.address(), view.sharedWith(peer.name()));
     }
 
     /** Pings a host that may be of another group, and should then learn of this one at once. */
     void meet(Contact peer) {
         if (!peer.address().equals(station.self.address())) {
-            ping(peer);
+            ping(MessageType.MEET, peer.address(), view.sharedWith(peer.name()));
         }
     }
 
     /** Pings whoever is at an address. Every host shares the root's table. */
     void meet(Address address) {
-        ping(address, view.tables().subList(0, 1));
+        ping(MessageType.MEET, address, view.tables().subList(0, 1));
     }
 
     /** Gossips again soon, because tables were just found to differ. */
@@ -122,18 +123,21 @@ final class Repair {
                 to, station.message(MessageType.ACK).bool(matched).toByteArray());
     }
 
-    void receivePing(Peer from, ByteReader in) {
+    /** A stranger is sent a digest however busy the tables are, or it would take itself for the whole of its range. */
+    void receivePing(Peer from, ByteReader in, boolean meeting) {
         boolean matched = in.fixed32() == (int) client.catalog().hash();
         if (!matched) {
             client.reconcile(from.address());
         }
         List<Table> shared = view.sharedWith(from.name());
         List<Table> due = new ArrayList<>(0);
+        boolean stranger = false;
         for (Table table : shared) {
             boolean told = in.remaining() > 0;
             if (told && in.fixed32() != (int) table.hash()) {
                 matched = false;
-                if (isDue(table) || isStranger(shared, from)) {
+                stranger = meeting || isStranger(shared, from);
+                if (stranger || isDue(table)) {
                     due.add(table);
                 }
             }
@@ -142,7 +146,7 @@ final class Repair {
         if (matched) {
             hearing.confirmed();
         } else if (!due.isEmpty() && !station.transport.sendingTo(from.address())) {
-            sendDigest(from.address(), isStranger(shared, from) ? shared : due);
+            sendDigest(from.address(), stranger ? shared : due);
         }
     }
 
@@ -220,9 +224,8 @@ final class Repair {
         return updates;
     }
 
-    private void ping(Address address, List<Table> tables) {
-        ByteWriter out =
-                station.message(MessageType.PING).fixed32((int) client.catalog().hash());
+    private void ping(MessageType type, Address address, List<Table> tables) {
+        ByteWriter out = station.message(type).fixed32((int) client.catalog().hash());
         tables.forEach(table -> out.fixed32((int) table.hash()));
         station.transport.request(address, out.toByteArray());
     }

@@ -87,14 +87,17 @@ public final class ZoneFabric implements Fabric {
         noticeStall();
         hearing.heard();
         switch (type) {
-            case JOIN -> doorman.receiveJoin(from, in, joined());
+            case JOIN -> {
+                joiner.askedToAdmit();
+                doorman.receiveJoin(from, in, joined());
+            }
             case ADMIT -> joiner.receiveAdmit(from, in);
             case ASK -> gather.receiveAsk(from, in, joined());
             case TELL -> gather.receiveTell(from, in);
             default -> {
                 if (joined()) {
                     receiveAsMember(type, from, in);
-                } else if (type == MessageType.PING) {
+                } else if (type == MessageType.PING || type == MessageType.MEET) {
                     repair.acknowledge(from.address(), false);
                 }
             }
@@ -103,7 +106,7 @@ public final class ZoneFabric implements Fabric {
 
     private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
         switch (type) {
-            case PING -> repair.receivePing(from, in);
+            case PING, MEET -> repair.receivePing(from, in, type == MessageType.MEET);
             case ACK -> {
                 watchdog.receiveAck(from);
                 if (in.bool()) {
