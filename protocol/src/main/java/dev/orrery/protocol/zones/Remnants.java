@@ -71,6 +71,21 @@ final class Remnants {
         return due;
     }
 
+    /**
+     * How many hosts, live and failed, a row that was read earlier stands for now. If it has shrunk since, they left,
+     * unless a remnant shows that hosts were lost track of.
+     */
+    static long hostsOf(View view, Row earlier) {
+        Row held = view.find(earlier.key());
+        long before = earlier.head().members() + earlier.head().failed();
+        long now = held == null ? before : held.head().members() + held.head().failed();
+        boolean lostTrack = now < before
+                && view.tables().stream()
+                        .flatMap(table -> table.failed().stream())
+                        .anyMatch(row -> row.key().kind == Key.Kind.REMNANT);
+        return lostTrack ? before : now;
+    }
+
     private static long accountedFor(View view, Table table) {
         long live = view.branches(table).stream()
                 .mapToLong(branch -> branch.head().members() + branch.head().failed())
