@@ -88,6 +88,7 @@ public final class DemoCommand extends Subcommand {
                 tour.lines(api.address(), files).forEach(terminal::say);
                 show(cluster, tour.question(), madeUp, terminal, stop);
             } finally {
+                PublishedApi.delete(directory.resolve("api.addr.spare"));
                 if (tokenIsOurs) {
                     PublishedApi.delete(
                             directory.resolve(files.token().getFileName().toString()));

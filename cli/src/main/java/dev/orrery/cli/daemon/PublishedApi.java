@@ -54,7 +54,10 @@ final class PublishedApi implements AutoCloseable {
             if (probes != null) {
                 urls.add("http://" + shown(probes, server.serveProbes(probes)) + "/healthz");
             }
-            write(files.address(), address.toString());
+            DataDirectory.publish(files.address(), address.toString().getBytes(UTF_8));
+        } catch (IOException e) {
+            server.close();
+            throw cannot("write", files.address(), e);
         } catch (OrreryException e) {
             server.close();
             throw e;
@@ -81,7 +84,7 @@ final class PublishedApi implements AutoCloseable {
         try {
             Files.deleteIfExists(file);
         } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot remove " + file + ": " + FileErrors.reason(e));
+            throw cannot("remove", file, e);
         }
     }
 
@@ -92,7 +95,11 @@ final class PublishedApi implements AutoCloseable {
 
     private void withdraw() {
         if (published.getAndSet(false)) {
-            delete(files.address());
+            try {
+                DataDirectory.withdraw(files.address());
+            } catch (IOException e) {
+                throw cannot("remove", files.address(), e);
+            }
         }
     }
 
@@ -107,15 +114,15 @@ final class PublishedApi implements AutoCloseable {
                             + " or more printable ASCII characters: delete it, and a new token is made");
         }
         // Written even when it was there, so that it is private however it came to be.
-        write(file, token);
+        try {
+            DataDirectory.ensure(file, token.getBytes(UTF_8));
+        } catch (IOException e) {
+            throw cannot("write", file, e);
+        }
         return token;
     }
 
-    private static void write(Path file, String text) {
-        try {
-            DataDirectory.ensure(file, text.getBytes(UTF_8));
-        } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot write " + file + ": " + FileErrors.reason(e));
-        }
+    private static OrreryException cannot(String verb, Path file, IOException cause) {
+        return new OrreryException(UNAVAILABLE, "cannot " + verb + " " + file + ": " + FileErrors.reason(cause));
     }
 }
