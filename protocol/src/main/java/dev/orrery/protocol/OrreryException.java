@@ -1,5 +1,10 @@
 package dev.orrery.protocol;
 
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
 /** A request that could not be met. The message says what is wrong, and what to do. */
 public final class OrreryException extends RuntimeException {
     /** Whose move it is. */
@@ -10,6 +15,8 @@ public final class OrreryException extends RuntimeException {
         NOT_FOUND,
         /** It clashes with what exists. */
         CONFLICT,
+        /** This host's certificate does not allow it. */
+        FORBIDDEN,
         /** It may work later. */
         UNAVAILABLE
     }

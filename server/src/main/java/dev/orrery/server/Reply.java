@@ -32,6 +32,7 @@ record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) 
         int status = switch (refusal.kind()) {
             case BAD_INPUT -> HttpStatus.SC_BAD_REQUEST;
             case NOT_FOUND -> HttpStatus.SC_NOT_FOUND;
+            case FORBIDDEN -> HttpStatus.SC_FORBIDDEN;
             case CONFLICT -> HttpStatus.SC_CONFLICT;
             case UNAVAILABLE -> HttpStatus.SC_SERVICE_UNAVAILABLE;
         };
