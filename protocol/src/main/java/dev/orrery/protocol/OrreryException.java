@@ -1,10 +1,5 @@
 package dev.orrery.protocol;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
-
 /** A request that could not be met. The message says what is wrong, and what to do. */
 public final class OrreryException extends RuntimeException {
     /** Whose move it is. */
