@@ -1,5 +1,6 @@
 package dev.orrery.protocol.mesh;
 
+import java.util.function.BooleanSupplier;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 import org.jspecify.annotations.Nullable;
@@ -30,26 +31,33 @@ final class Claim {
         return obstacle;
     }
 
-    /** @param established whether this host has had a whole answer */
-    void review(boolean established) {
+    /**
+     * @param established whether this host has had a whole answer
+     * @param mayFound whether it can be the ledger's founder, should that have none
+     */
+    void review(boolean established, BooleanSupplier mayFound) {
         Ledger.Entry held = ledger.entry(station.self.name());
-        if (station.now() < returnAt || (held != null && held.equals(written))) {
+        if (station.now() < returnAt) {
             return;
         }
-        if (held != null && written != null && yieldsTo(held, established)) {
+        if (held != null && held.equals(written)) {
+            if (!ledger.hasFounder() && mayFound.getAsBoolean()) {
+                write(Ledger.Status.PRESENT, established, true);
+            }
+        } else if (held != null && written != null && yieldsTo(held, established)) {
             written = null;
             returnAt = station.now() + ASIDE_MILLIS;
             obstacle = "the name " + station.self.name() + " is taken by the agent at "
                     + held.host().address() + "; give this one another --name";
             station.log.warn("name", obstacle);
         } else {
-            write(Ledger.Status.PRESENT, established);
+            write(Ledger.Status.PRESENT, established, mayFound.getAsBoolean());
         }
     }
 
     void renounce() {
         if (written != null) {
-            write(Ledger.Status.GONE, false);
+            write(Ledger.Status.GONE, false, false);
         }
     }
 
@@ -61,11 +69,11 @@ final class Claim {
         return other.established() == established ? other.instance() < station.instance : other.established();
     }
 
-    private void write(Ledger.Status status, boolean established) {
+    private void write(Ledger.Status status, boolean established, boolean founder) {
         Ledger.Entry held = ledger.entry(station.self.name());
         long version = held == null ? 0 : held.version() + 1;
         long rival = held == null || held.instance() == station.instance ? 0 : held.instance();
-        written = new Ledger.Entry(station.self, version, status, station.instance, rival, established);
+        written = new Ledger.Entry(station.self, version, status, station.instance, rival, established, founder);
         ledger.enter(written);
     }
 }

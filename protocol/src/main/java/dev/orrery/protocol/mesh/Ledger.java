@@ -40,14 +40,15 @@ final class Ledger {
     /**
      * @param rival the run of an agent whose entry this one replaced; if that run sees it, two live hosts share the name
      * @param established whether the host had had a whole answer, and so keeps the name against a newcomer
+     * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
      */
-    record Entry(Contact host, long version, Status status, long instance, long rival, boolean established) {
+    record Entry(Contact host, long version, Status status, long instance, long rival, boolean established, boolean founder) {
         private static final Comparator<Entry> ORDER = Comparator.comparingLong(Entry::version)
                 .thenComparing(Entry::status)
                 .thenComparingLong(Entry::hash);
 
         Entry as(Status other) {
-            return new Entry(host, version, other, instance, rival, established);
+            return new Entry(host, version, other, instance, rival, established, founder);
         }
 
         long hash() {
@@ -62,7 +63,7 @@ final class Ledger {
                     .varint(status.ordinal())
                     .fixed64(instance)
                     .signed(rival)
-                    .bool(established);
+                    .bool(established).bool(founder);
         }
 
         static Entry read(ByteReader in) {
@@ -72,7 +73,7 @@ final class Ledger {
                     in.oneOf(List.of(Status.values())),
                     in.fixed64(),
                     in.signed(),
-                    in.bool());
+                    in.bool(), in.bool());
             if (entry.version < 0 || entry.version > MAX_VERSION) {
                 throw new MalformedException("a host's version is out of range");
             }
@@ -93,6 +94,7 @@ final class Ledger {
     private final NavigableMap<String, Held> entries = new TreeMap<>();
     private long hash;
     private long revision;
+    private int founders;
     private long expireAt = Time.NEVER;
 
     Ledger(Station station, Listener listener) {
@@ -103,6 +105,10 @@ final class Ledger {
     /** Of the hosts that are not gone, since each host drops those in its own time. */
     long hash() {
         return hash;
+    }
+
+    boolean hasFounder() {
+        return founders > 0;
     }
 
     long revision() {
@@ -176,6 +182,7 @@ final class Ledger {
         entries.put(entry.host.name(), new Held(entry, expiresAt));
         expireAt = Math.min(expireAt, expiresAt);
         hash += share(entry) - share(before);
+        founders += founders(entry) - founders(before);
         revision++;
         listener.entered(entry, source);
     }
@@ -187,6 +194,10 @@ final class Ledger {
         station.log.warn(
                 "ledger", "the mesh has its limit of " + MAX_ENTRIES + " hosts; forget those that have failed");
         return false;
+    }
+
+    private static int founders(@Nullable Entry entry) {
+        return entry != null && entry.founder && entry.status != Status.GONE ? 1 : 0;
     }
 
     private static long share(@Nullable Entry entry) {

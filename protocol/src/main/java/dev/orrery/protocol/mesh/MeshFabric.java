@@ -52,6 +52,7 @@ public final class MeshFabric implements Fabric, Mesh {
     private final Station station;
     private final Client client;
     private final boolean remembersOthers;
+    private final boolean wasInMesh;
     private final Neighborhood neighborhood;
     private final Leadership leadership;
     private final Ledger ledger;
@@ -77,6 +78,7 @@ public final class MeshFabric implements Fabric, Mesh {
         this.station = station;
         this.client = client;
         this.remembersOthers = remembered.hosts() > 1;
+        this.wasInMesh = !remembered.peers().isEmpty();
         this.neighborhood = new Neighborhood(station, config, events);
         this.ledger = new Ledger(station, events);
         this.leadership = new Leadership(station, config, neighborhood, ledger, this::stir);
@@ -122,7 +124,7 @@ public final class MeshFabric implements Fabric, Mesh {
         noticeStall();
         long due = ledger.poll();
         if (leaveBy == Time.NEVER) {
-            claim.review(joined());
+            claim.review(joined(), this::mayFound);
         }
         if (isAway()) {
             withdraw();
@@ -172,6 +174,9 @@ public final class MeshFabric implements Fabric, Mesh {
             return regroupedAt;
         }
         long since = Math.max(startedAt, claim.asideUntil());
+        if (isStranded()) {
+            return Time.NEVER;
+        }
         if (!neighborhood.links().isEmpty()) {
             return neighborhood.reachesAllNamed() ? Time.LONG_AGO : since + GATHER_MILLIS;
         }
@@ -179,6 +184,20 @@ public final class MeshFabric implements Fabric, Mesh {
             return since + LONELY_MILLIS;
         }
         return station.config.joining() ? Time.NEVER : Time.LONG_AGO;
+    }
+
+    /** Whether this host is more than a newcomer that looks to others for its mesh. */
+    private boolean mayFound() {
+        return !station.config.joining()
+                || wasInMesh
+                || joined()
+                || neighborhood.namesOnlyItself()
+                || neighborhood.hasLinkThatBothEndsName();
+    }
+
+    /** Newcomers that join through one that has itself reached nobody are no mesh, and must not answer as if they were. */
+    private boolean isStranded() {
+        return !ledger.hasFounder() && !neighborhood.reachesAnyNamed();
     }
 
     private boolean isAway() {
@@ -256,7 +275,11 @@ public final class MeshFabric implements Fabric, Mesh {
         if (!claim.obstacle().isEmpty()) {
             return "this agent has not joined: " + claim.obstacle();
         }
-        if (!neighborhood.links().isEmpty() || !station.config.joining()) {
+        if (!ledger.hasFounder() && !isStranded()) {
+            return "this agent is still joining: so are its neighbours, and one of them, or a host beyond, has reached"
+                    + " none of the neighbours that it names";
+        }
+        if ((!neighborhood.links().isEmpty() && !isStranded()) || !station.config.joining()) {
             return "this agent is still joining: its mesh has not agreed on a leader; try again in a moment";
         }
         String reasons = neighbors().stream()
@@ -285,14 +308,14 @@ public final class MeshFabric implements Fabric, Mesh {
                 .toList();
     }
 
-    /** Holds no addresses: a host talks to the neighbours that it names or that name it, and to nobody else. */
+    /** A host talks only to its neighbours, so it holds just its own address, which shows that it has been in a mesh. */
     @Override
     public @Nullable Acquaintance acquaintance() {
         Folding.Whole whole = folding.whole();
         return whole == null
                 ? null
                 : new Acquaintance(
-                        List.of(),
+                        List.of(station.self.address()),
                         (long) whole.census().hosts() + whole.census().failed());
     }
 

@@ -108,6 +108,14 @@ final class Neighborhood {
         return targets.values().stream().allMatch(target -> target.isSelf || isUp(target));
     }
 
+    boolean reachesAnyNamed() {
+        return targets.values().stream().anyMatch(this::isUp);
+    }
+
+    boolean hasLinkThatBothEndsName() {
+        return links.stream().anyMatch(link -> link.adjacency.namesThisHost && target(link.adjacency) != null);
+    }
+
     boolean namesOnlyItself() {
         return !targets.isEmpty() && targets.values().stream().allMatch(target -> target.isSelf);
     }

@@ -37,7 +37,7 @@ public final class MeshCorruptor {
                             Ledger.Status.values()[random.nextInt(3)],
                             random.nextLong(),
                             0,
-                            true));
+                            true, random.nextBoolean()));
         } else {
             Link link = links.get(random.nextInt(links.size()));
             link.heard = damaged(link.heard, name, random);

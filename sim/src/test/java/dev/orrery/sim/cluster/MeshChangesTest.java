@@ -229,6 +229,52 @@ class MeshChangesTest {
     }
 
     @Test
+    void newcomersThatHaveReachedOnlyEachOtherDoNotPassForTheMesh() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(3));
+        SimulatedHost uplink = mesh.add("/uplink");
+        SimulatedHost behind = mesh.add("/behind");
+        mesh.link(uplink, mesh.host(2));
+        mesh.link(behind, uplink);
+        mesh.cluster.links().partition(mesh.hosts(0, 3)::contains);
+        uplink.start();
+        behind.start();
+        mesh.cluster.runFor(20_000);
+        assertThat(uplink.peek().problem().orElseThrow()).contains(mesh.host(2).address() + ": no agent has answered");
+        assertThat(behind.peek().problem().orElseThrow()).contains("has reached none of the neighbours that it names");
+
+        mesh.cluster.links().heal();
+        mesh.settle(2_000);
+    }
+
+    @Test
+    void aNewcomerWhoseNeighbourIsDeadJoinsThroughAHostThatNamesIt() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(3));
+        SimulatedHost newcomer = mesh.add("/newcomer");
+        mesh.link(newcomer, mesh.add("/dead"));
+        mesh.link(mesh.host(2), newcomer);
+        newcomer.start();
+        mesh.settle(2_000);
+    }
+
+    @Test
+    void newHostsThatNameEachOtherFormAMeshThoughOneNamesOnlyADeadHost() {
+        MeshFleet mesh = new MeshFleet(MeshConfig.DEFAULT).wire(Topologies.line(4));
+        mesh.link(mesh.host(2), mesh.host(3));
+        mesh.hosts(1, 4).forEach(SimulatedHost::start);
+        mesh.cluster.runFor(1_000);
+        assertThat(mesh.fleet.query(mesh.host(1), Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(3);
+    }
+
+    @Test
+    void aMeshThatWasShutDownFormsAgainWithoutTheHostThatAllJoinedThrough() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(4));
+        mesh.cluster.hosts().forEach(SimulatedHost::leave);
+        mesh.cluster.runFor(2_000);
+        mesh.hosts(1, 4).forEach(SimulatedHost::start);
+        mesh.settle(2_000);
+    }
+
+    @Test
     void aHostThatWasPausedAccusesNobody() {
         MeshFleet mesh = MeshFleet.of(Topologies.ring(6));
         mesh.host(3).pause();

@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import java.util.Collections;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.protocol.mesh.MeshConfig;
@@ -109,6 +110,11 @@ final class MeshFleet {
                 .filter(other ->
                         named.get(host).contains(other) || named.get(other).contains(host))
                 .toList();
+    }
+
+    /** Whether a host says that it has yet to join, and names none of the group. */
+    boolean isStranded(SimulatedHost host, List<SimulatedHost> group) {
+        return Collections.disjoint(named.get(host), group) && host.peek().problem().orElse("").contains("has not joined");
     }
 
     /** The running hosts, in the groups that links join. */

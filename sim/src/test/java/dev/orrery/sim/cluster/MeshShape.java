@@ -111,16 +111,17 @@ final class MeshShape implements FaultRun.Shape {
         }
     }
 
-    /** A host that has never reached a neighbour is right not to answer, and is left out. */
+    /** A host that has never reached a neighbour that it names is right not to answer, as are those that join through it. */
     @Override
     public List<List<SimulatedHost>> settledGroups(Fleet fleet) {
         List<List<SimulatedHost>> groups = new ArrayList<>();
         for (List<SimulatedHost> group : mesh.components()) {
             Node first = group.get(0).peek();
-            long limit = Invariants.SETTLE_MILLIS;
-            if (fleet.cluster.runUntil(first::joined, group.size() == 1 ? 10_000 : limit) || group.size() > 1) {
+            fleet.cluster.runUntil(first::joined, group.size() == 1 ? 10_000 : Invariants.SETTLE_MILLIS);
+            if (group.stream().anyMatch(host -> host.peek().joined())
+                    || group.stream().noneMatch(host -> mesh.isStranded(host, group))) {
                 group.get(0).node().install("totals", Query.compile(Fleet.TOTALS_SQL, Limits.STANDING), false);
-                mesh.settle(group, limit);
+                mesh.settle(group, Invariants.SETTLE_MILLIS);
                 groups.add(group);
             }
         }
