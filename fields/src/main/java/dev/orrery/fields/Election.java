@@ -25,6 +25,14 @@ public interface Election {
         return leader(round, name, 0);
     }
 
+    /**
+     * The same election for a network in which any two nodes are known to be less than {@code diameter} apart, in hops
+     * and in length. The time to recover then depends on that bound, and not on how large a stale value is.
+     */
+    default Election within(int diameter) {
+        return this;
+    }
+
     /** The fastest, and the one to use: the leader counts beats, and is given up when they stop. */
     static Election pulse() {
         return new Pulse();
@@ -32,7 +40,7 @@ public interface Election {
 
     /** Mo, Audrito, Dasgupta and Beal, 2022: each leader's reach grows in waves. Once settled, nothing changes. */
     static Election wave() {
-        return new Wave();
+        return new Wave(Integer.MAX_VALUE);
     }
 
     /** Mo, Beal and Dasgupta, 2018, damped, with their k of 2 to suppress and 3 to create. */

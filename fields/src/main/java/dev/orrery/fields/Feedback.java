@@ -29,12 +29,12 @@ public record Feedback(double kSuppress, double kCreate, boolean damped, double 
     }
 
     /**
-     * For a network whose diameter is known to be below {@code length}. A lost leader's distances climb to k
-     * pseudodiameters, and the next leader measures those. So each loss can multiply the pseudodiameter by k, and with it
-     * the time to come to rest. A ceiling ends that, and moves no stationary point.
+     * A lost leader's distances climb to k pseudodiameters, and the next leader measures those. So each loss can multiply
+     * the pseudodiameter by k, and with it the time to come to rest. A ceiling ends that, and moves no stationary point.
      */
-    public Feedback within(double length) {
-        return new Feedback(kSuppress, kCreate, damped, length);
+    @Override
+    public Feedback within(int diameter) {
+        return new Feedback(kSuppress, kCreate, damped, diameter);
     }
 
     /** A node's variables after a round: its leader, its way to the nearest leader, and that one's pseudodiameter. */
@@ -60,8 +60,8 @@ public record Feedback(double kSuppress, double kCreate, boolean damped, double 
             double own = Double.isFinite(route.distance()) ? route.distance() + link : link;
             double reach = Collecting.collect(round, "reach", route, own, Math::max); // (4)
             double fall = link / DAMPING_PERIODS / round.periodSeconds();
-            UnaryOperator<Double> damping = heard ->
-                    damped ? Timing.decay(round, "damping", Math.min(heard, ceiling), fall) : Math.min(heard, ceiling);
+            UnaryOperator<Double> damping =
+                    heard -> damped ? Timing.decay(round, "damping", heard, fall, ceiling) : Math.min(heard, ceiling);
             double pseudodiameter = Spreading.broadcast(round, "pseudodiameter", route, reach, damping); // (5)
             NodeId leader = Sparse.leaderWithin( // (17) to (22)
                     round,

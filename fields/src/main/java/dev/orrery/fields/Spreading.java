@@ -37,7 +37,8 @@ public final class Spreading {
         double least = FAR;
         NodeId next = self;
         for (Neighbor<Double> neighbor : distances) {
-            double through = neighbor.value() + metric.applyAsDouble(neighbor);
+            // From far below zero, a corrupt estimate would never climb back.
+            double through = Math.max(0, neighbor.value()) + metric.applyAsDouble(neighbor);
             if (isShorter(through, neighbor.id(), least, next)) {
                 least = through;
                 next = neighbor.id();

@@ -18,9 +18,13 @@ public final class Timing {
 
     /** Follows {@code value} up at once, and down by at most {@code fallPerSecond}. */
     public static double decay(Round round, String name, double value, double fallPerSecond) {
+        return decay(round, name, value, fallPerSecond, Double.POSITIVE_INFINITY);
+    }
+
+    static double decay(Round round, String name, double value, double fallPerSecond, double ceiling) {
         return round.repeat(name, value, last -> {
             double fallen = last - fallPerSecond * round.elapsedSeconds();
-            return fallen > value && Double.isFinite(fallen) ? fallen : value;
+            return Math.min(ceiling, fallen > value && Double.isFinite(fallen) ? fallen : value);
         });
     }
 

@@ -10,6 +10,12 @@ import java.util.function.Predicate;
 final class Wave implements Election {
     private static final double GROWTH = 1 + Math.sqrt(2);
 
+    private final int maxHops;
+
+    Wave(int maxHops) {
+        this.maxHops = maxHops;
+    }
+
     /** @param depth the greatest hop count known among the nodes farther out */
     record Front(Candidate leader, int hops, int radius, int depth) {
         Front {
@@ -31,11 +37,16 @@ final class Wave implements Election {
                 .id();
     }
 
-    private static Front next(Candidate self, Field<Front> fronts, Predicate<NodeId> departed) {
+    @Override
+    public Election within(int diameter) {
+        return new Wave(diameter);
+    }
+
+    private Front next(Candidate self, Field<Front> fronts, Predicate<NodeId> departed) {
         Front best = null;
         for (Neighbor<Front> neighbor : fronts) {
             Front front = neighbor.value();
-            if (front.hops() < front.radius()
+            if (front.hops() < Math.min(front.radius(), maxHops)
                     && (best == null || precedes(front, best))
                     && !departed.test(front.leader().id())) {
                 best = front;

@@ -1,8 +1,8 @@
 package dev.orrery.protocol.mesh;
 
-import java.util.function.BooleanSupplier;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** This host's hold on its name: it keeps its own entry in the ledger true, or stands aside for a live namesake. */
@@ -71,7 +71,7 @@ final class Claim {
 
     private void write(Ledger.Status status, boolean established, boolean founder) {
         Ledger.Entry held = ledger.entry(station.self.name());
-        long version = held == null ? 0 : held.version() + 1;
+        long version = held == null ? 0 : Serial.next(held.version());
         long rival = held == null || held.instance() == station.instance ? 0 : held.instance();
         written = new Ledger.Entry(station.self, version, status, station.instance, rival, established, founder);
         ledger.enter(written);

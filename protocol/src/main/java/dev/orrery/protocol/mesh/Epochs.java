@@ -77,7 +77,7 @@ final class Epochs {
 
     void linkClosed(Link link) {
         if (link.equals(parent) || isChild(link) || (tree != null && tree.has(link))) {
-            open(epoch + 1);
+            open(Serial.next(epoch));
         }
     }
 
@@ -88,12 +88,12 @@ final class Epochs {
      */
     long advance(long reportAt) {
         for (Link link : neighborhood.links()) {
-            if (link.heard.position().epoch() > epoch) {
+            if (link.updatesHeard > 0 && Serial.compare(link.heard.position().epoch(), epoch) > 0) {
                 open(link.heard.position().epoch());
             }
         }
         if (root != null && (isBroken(root) || isDetour())) {
-            open(epoch + 1);
+            open(Serial.next(epoch));
         }
         long due = root == null ? join() : Time.NEVER;
         long now = station.now();
@@ -102,7 +102,7 @@ final class Epochs {
             if (now < readyAt) {
                 due = readyAt;
             } else if (!gather(root)) {
-                open(epoch + 1);
+                open(Serial.next(epoch));
                 due = now + 1;
             }
         }

@@ -13,6 +13,7 @@ import dev.orrery.fields.Spreading;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.MalformedException;
 import java.time.Duration;
 import java.util.Arrays;
 
@@ -32,6 +33,9 @@ final class Leadership {
     /** Allows for the names of a way's hosts coming a little after the way. */
     private static final int SPARE_HOPS = 8;
 
+    /** Several times what the longest names need. What a neighbour says here is passed on to the whole mesh. */
+    private static final int MAX_EXPORT_BYTES = 4096;
+
     private record Outcome(String leader, Route route) {}
 
     private final Station station;
@@ -46,6 +50,11 @@ final class Leadership {
     private long roundsRun;
 
     Leadership(Station station, MeshConfig config, Neighborhood neighborhood, Ledger ledger, Runnable onChange) {
+        Election election = switch (config.election()) {
+            case PULSE -> Election.pulse();
+            case WAVE -> Election.wave();
+            case FEEDBACK -> Election.feedback();
+        };
         this.station = station;
         this.neighborhood = neighborhood;
         this.ledger = ledger;
@@ -54,21 +63,16 @@ final class Leadership {
         this.outcome = new Outcome("", new Route(0, NodeId.of("")));
         this.rounds = new Rounds<>(
                 station,
-                round -> elect(round, config),
+                round -> elect(round, election, config.priority()),
                 Encoding.standard(),
                 Duration.ofMillis(PERIOD_MILLIS),
                 link -> 1);
     }
 
     /** Each leader has distances of its own, so that a dead one's need not climb out of the way. */
-    private Outcome elect(Round round, MeshConfig config) {
+    private Outcome elect(Round round, Election election, double priority) {
         int maxHops = ledger.names().size() + SPARE_HOPS;
-        Election election = switch (config.election()) {
-            case PULSE -> Election.pulse();
-            case WAVE -> Election.wave();
-            case FEEDBACK -> Election.feedback().within(maxHops);
-        };
-        NodeId leader = election.leader(round, "leader", config.priority(), id -> ledger.isGone(id.name()));
+        NodeId leader = election.within(maxHops).leader(round, "leader", priority, id -> ledger.isGone(id.name()));
         Route route = round.partition(
                 "region",
                 Hashes.of(leader.name()),
@@ -95,6 +99,9 @@ final class Leadership {
     }
 
     void hear(Link link, byte[] theirs) {
+        if (theirs.length > MAX_EXPORT_BYTES) {
+            throw new MalformedException("its part in the election is too long");
+        }
         if (theirs.length > 0 && rounds.hear(link, theirs)) {
             rounds.wake();
         }

@@ -7,7 +7,6 @@ import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -27,8 +26,6 @@ import org.jspecify.annotations.Nullable;
 final class Ledger {
     static final int MAX_ENTRIES = 65_536;
 
-    private static final long MAX_VERSION = 1L << 61;
-
     enum Status {
         PRESENT,
         /** Until it is forgotten. */
@@ -42,8 +39,15 @@ final class Ledger {
      * @param established whether the host had had a whole answer, and so keeps the name against a newcomer
      * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
      */
-    record Entry(Contact host, long version, Status status, long instance, long rival, boolean established, boolean founder) {
-        private static final Comparator<Entry> ORDER = Comparator.comparingLong(Entry::version)
+    record Entry(
+            Contact host,
+            long version,
+            Status status,
+            long instance,
+            long rival,
+            boolean established,
+            boolean founder) {
+        private static final Comparator<Entry> ORDER = Comparator.comparing(Entry::version, Serial::compare)
                 .thenComparing(Entry::status)
                 .thenComparingLong(Entry::hash);
 
@@ -63,21 +67,19 @@ final class Ledger {
                     .varint(status.ordinal())
                     .fixed64(instance)
                     .signed(rival)
-                    .bool(established).bool(founder);
+                    .bool(established)
+                    .bool(founder);
         }
 
         static Entry read(ByteReader in) {
-            Entry entry = new Entry(
+            return new Entry(
                     Contact.read(in),
-                    in.varint(),
+                    Serial.read(in),
                     in.oneOf(List.of(Status.values())),
                     in.fixed64(),
                     in.signed(),
-                    in.bool(), in.bool());
-            if (entry.version < 0 || entry.version > MAX_VERSION) {
-                throw new MalformedException("a host's version is out of range");
-            }
-            return entry;
+                    in.bool(),
+                    in.bool());
         }
     }
 

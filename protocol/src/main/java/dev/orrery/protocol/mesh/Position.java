@@ -3,7 +3,6 @@ package dev.orrery.protocol.mesh;
 import dev.orrery.protocol.Names;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 record Position(long epoch, @Nullable Identity root, int depth, Role role, Census census) {
     static final Position NONE = new Position(0, null, 0, Role.BYSTANDER, Census.NONE);
-
-    private static final long MAX_EPOCH = 1L << 61;
 
     /** What the host is to that neighbour. */
     enum Role {
@@ -43,10 +40,7 @@ record Position(long epoch, @Nullable Identity root, int depth, Role role, Censu
     }
 
     static Position read(ByteReader in) {
-        long epoch = in.varint();
-        if (epoch < 0 || epoch > MAX_EPOCH) {
-            throw new MalformedException("an epoch is out of range");
-        }
+        long epoch = Serial.read(in);
         Identity root = in.bool() ? new Identity(Names.readHost(in), in.fixed64()) : null;
         return new Position(
                 epoch, root, in.upTo(Ledger.MAX_ENTRIES), in.oneOf(List.of(Role.values())), Census.read(in));

@@ -28,21 +28,47 @@ public final class MeshCorruptor {
         int choice = random.nextInt(links.isEmpty() ? 3 : 6);
         if (choice < 2) {
             Rounds<?> rounds = (Rounds<?>) field(field(fabric, "leadership"), "rounds");
-            rounds.device.corrupt(Scrambling.of(names, 40, random.nextLong()));
+            rounds.device.corrupt(Scrambling.of(names, random.nextBoolean() ? 40 : Long.MAX_VALUE, random.nextLong()));
         } else if (choice == 2) {
             ((Ledger) field(fabric, "ledger"))
                     .enter(new Ledger.Entry(
                             new Contact(name, Address.ipv4(1, 1)),
-                            random.nextLong(1L << 40),
+                            serial(random),
                             Ledger.Status.values()[random.nextInt(3)],
                             random.nextLong(),
                             0,
-                            true, random.nextBoolean()));
+                            true,
+                            random.nextBoolean()));
         } else {
             Link link = links.get(random.nextInt(links.size()));
             link.heard = damaged(link.heard, name, random);
         }
         node.mesh().name(named(fabric));
+    }
+
+    /** Has a host forget that another belongs to the mesh. */
+    public static void erase(Node node, String name) {
+        Ledger ledger = (Ledger) field(field(node, "fabric"), "ledger");
+        ledger.enter(ledger.entry(name).as(Ledger.Status.GONE));
+    }
+
+    /** Has a host take its own side's states for those of its first neighbour's side. */
+    public static void echo(Node node) {
+        MeshFabric fabric = (MeshFabric) field(node, "fabric");
+        Link link = ((Neighborhood) field(fabric, "neighborhood")).links().get(0);
+        link.heard = new Statement(
+                link.heard.position(), link.heard.hosts(), ((Folding) field(fabric, "folding")).own(), Cells.NONE);
+        node.mesh().name(named(fabric));
+    }
+
+    /** Has a host start its first link afresh, if it has one. */
+    public static void restartLink(Node node) {
+        Neighborhood neighborhood = (Neighborhood) field(field(node, "fabric"), "neighborhood");
+        neighborhood.links().stream().findFirst().ifPresent(neighborhood::restart);
+    }
+
+    private static long serial(RandomGenerator random) {
+        return random.nextInt(4) == 0 ? Serial.MAX : random.nextLong(Serial.MAX) >> (random.nextInt(2) * 22);
     }
 
     /** Naming the same neighbours again has the node act on what it now holds. */
@@ -61,7 +87,7 @@ public final class MeshCorruptor {
         return switch (random.nextInt(5)) {
             case 0 -> new Statement(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
             case 1 -> new Statement(was, hosts, Cells.NONE, Cells.NONE);
-            case 2 -> heard.at(new Position(random.nextLong(1L << 40), was.root(), 0, role, was.census()));
+            case 2 -> heard.at(new Position(serial(random), was.root(), 0, role, was.census()));
             case 3 -> heard.at(new Position(was.epoch(), new Identity(name, 7), 3, role, was.census()));
             default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9, 0)));
         };

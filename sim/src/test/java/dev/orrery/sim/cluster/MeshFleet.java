@@ -1,19 +1,22 @@
 package dev.orrery.sim.cluster;
 
-import java.util.Collections;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sim.topology.Topology;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.DoubleSupplier;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 
@@ -98,6 +101,13 @@ final class MeshFleet {
         rename(from);
     }
 
+    /** Gives a running host's links costs, which last until it restarts or names others. */
+    void price(SimulatedHost host, DoubleSupplier cost) {
+        Map<Address, Double> costs = new LinkedHashMap<>();
+        named.get(host).forEach(other -> costs.put(other.address(), cost.getAsDouble()));
+        host.node().mesh().name(costs);
+    }
+
     void unlink(SimulatedHost one, SimulatedHost other) {
         named.get(one).remove(other);
         named.get(other).remove(one);
@@ -114,7 +124,8 @@ final class MeshFleet {
 
     /** Whether a host says that it has yet to join, and names none of the group. */
     boolean isStranded(SimulatedHost host, List<SimulatedHost> group) {
-        return Collections.disjoint(named.get(host), group) && host.peek().problem().orElse("").contains("has not joined");
+        return Collections.disjoint(named.get(host), group)
+                && host.peek().problem().orElse("").contains("has not joined");
     }
 
     /** The running hosts, in the groups that links join. */

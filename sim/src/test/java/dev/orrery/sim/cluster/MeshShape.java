@@ -15,7 +15,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
-/** A random connected graph whose links come and go, under any of the elections. */
+/** A random connected graph whose links come, go and change their costs, under any of the elections. */
 final class MeshShape implements FaultRun.Shape {
     private static final String ROLL_SQL = "SELECT list(name) FROM hosts";
 
@@ -24,6 +24,7 @@ final class MeshShape implements FaultRun.Shape {
     private final int hosts;
     private final double density;
     private final boolean stringy;
+    private final boolean priced;
     private final int movesPerHundred;
     private final int maxLatencyMillis;
     private final Set<Node> watched = new HashSet<>();
@@ -42,6 +43,7 @@ final class MeshShape implements FaultRun.Shape {
         this.hosts = 1 + random.nextInt(20);
         this.density = random.nextInt(3) * 0.3;
         this.stringy = random.nextBoolean();
+        this.priced = random.nextInt(4) == 0;
         this.movesPerHundred = random.nextInt(3) * 8;
         this.maxLatencyMillis = 1 + random.nextInt(3) * 20;
     }
@@ -91,6 +93,10 @@ final class MeshShape implements FaultRun.Shape {
         List<SimulatedHost> all = mesh.cluster.hosts();
         SimulatedHost one = all.get(random.nextInt(all.size()));
         SimulatedHost other = all.get(random.nextInt(all.size()));
+        if (priced && one.isRunning() && random.nextInt(8) == 0) {
+            trace.accept("price the links of " + one);
+            mesh.price(one, () -> StrictMath.pow(10, random.nextDouble(-3, 6)));
+        }
         if (random.nextInt(100) >= movesPerHundred || one == other) {
             return;
         }
