@@ -1,6 +1,7 @@
 package dev.orrery.protocol.mesh;
 
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Gathering;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
@@ -112,7 +113,7 @@ final class Relay {
     private void spread(Job job, Tree tree, @Nullable Link from, Consumer<Tally> done) {
         Scope scope = job.scope;
         Replies.Plan plan = replies.plan(job.errand, scope);
-        Gathering gathering = new Gathering(tallies -> done.accept(Tally.merge(tallies, plan.merge(), scope.label())));
+        Gathering gathering = new Gathering(plan.merge(), scope.label(), done);
         boolean forHosts = !(job.errand instanceof Errand.Forget);
         for (Tree.Branch child : tree.children()) {
             NavigableSet<String> wanted = scope.among(child.hosts());
@@ -160,32 +161,5 @@ final class Relay {
             tally.write(out);
         }
         station.transport.deliver(to.address(), out.toByteArray());
-    }
-
-    /** Tallies, kept in the order in which they were expected. */
-    private static final class Gathering {
-        private final Consumer<List<Tally>> done;
-        private final List<Tally> tallies = new ArrayList<>();
-        private int outstanding = 1;
-
-        Gathering(Consumer<List<Tally>> done) {
-            this.done = done;
-        }
-
-        Consumer<Tally> expect() {
-            int position = tallies.size();
-            tallies.add(Tally.EMPTY);
-            outstanding++;
-            return tally -> {
-                tallies.set(position, tally);
-                close();
-            };
-        }
-
-        void close() {
-            if (--outstanding == 0) {
-                done.accept(tallies);
-            }
-        }
     }
 }
