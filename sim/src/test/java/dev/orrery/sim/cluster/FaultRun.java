@@ -62,6 +62,13 @@ final class FaultRun {
                 fleet, random, () -> shape.addHost(fleet), line -> trace.add(fleet.cluster.now() + " " + line));
     }
 
+    /** Does only these kinds of harm, in place of a random few. */
+    FaultRun with(Nemesis.Harm... harms) {
+        nemesis.kinds.clear();
+        nemesis.kinds.addAll(List.of(harms));
+        return this;
+    }
+
     void run() {
         run(() -> {});
     }
@@ -111,8 +118,7 @@ final class FaultRun {
         long askedAt = fleet.cluster.now();
         host.node().query(NAMES, "/").thenAccept(reading -> {
             List<String> members = members();
-            // A host forgets the fleet's size when it leaves, and a zone that restarts whole can only estimate it.
-            boolean accountable = keepsMemory() && !nemesis.leaverHasReturned && !nemesis.zoneRefounded;
+            boolean accountable = isAccountable();
             deferredChecks.add(() -> {
                 trace.add("checking the answer to " + host + " at " + askedAt);
                 Invariants.checkCountsOnce(reading.answer());
@@ -126,10 +132,20 @@ final class FaultRun {
 
     private void checkRollCall(SimulatedHost host, Reading reading) {
         if (!nemesis.kinds.contains(Nemesis.Harm.CORRUPTION)) {
-            // A host that came later may never have met the founders.
-            boolean accountable = keepsMemory() && !nemesis.leaverHasReturned && founders.contains(host);
-            Invariants.checkRollCall(reading.answer(), accountable ? members() : List.of());
+            Invariants.checkRollCall(reading.answer(), isAccountable() ? members() : List.of());
         }
+    }
+
+    /**
+     * Whether the fleet can know what it lacks. The seed founds a new cluster when it loses its disk, and a host forgets
+     * the fleet's size when it leaves. A zone that restarts whole knows only its size, which strangers can make up.
+     */
+    private boolean isAccountable() {
+        boolean strangers = !nemesis.wiped.isEmpty() || fleet.cluster.hosts().size() > founders.size();
+        return !nemesis.kinds.contains(Nemesis.Harm.CORRUPTION)
+                && !nemesis.wiped.contains(fleet.host(0))
+                && !nemesis.leaverHasReturned
+                && !(nemesis.zoneRefounded && strangers);
     }
 
     private List<String> members() {
@@ -150,7 +166,7 @@ final class FaultRun {
         }
     }
 
-    /** Nothing can account for a host, or keep a query, once every record of it has been destroyed. */
+    /** Nothing can keep a query once every record of it has been destroyed. */
     private boolean keepsMemory() {
         return !nemesis.kinds.contains(Nemesis.Harm.WIPED_DISK) && !nemesis.kinds.contains(Nemesis.Harm.CORRUPTION);
     }

@@ -23,7 +23,7 @@ class FaultSimulationTest {
 
     @Test
     void meshesHoldUpUnderRandomFaults() {
-        long count = Long.getLong("orrery.seeds", 20);
+        long count = Long.getLong("orrery.seeds", 60);
         seeds().limit(count).parallel().forEach(seed -> new FaultRun(seed, MeshShape::new).run());
     }
 

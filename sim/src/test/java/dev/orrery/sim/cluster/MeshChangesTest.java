@@ -262,7 +262,8 @@ class MeshChangesTest {
         mesh.link(mesh.host(2), mesh.host(3));
         mesh.hosts(1, 4).forEach(SimulatedHost::start);
         mesh.cluster.runFor(1_000);
-        assertThat(mesh.fleet.query(mesh.host(1), Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(3);
+        assertThat(mesh.fleet.query(mesh.host(1), Fleet.TOTALS_SQL, "/").hosts())
+                .isEqualTo(3);
     }
 
     @Test

@@ -39,6 +39,9 @@ final class Nemesis {
     /** The hosts that have said goodbye at some time. */
     final Set<SimulatedHost> leavers = new HashSet<>();
 
+    /** The hosts that have lost their disks at some time. */
+    final Set<SimulatedHost> wiped = new HashSet<>();
+
     boolean leaverHasReturned;
 
     /** Whether a host has lost its tables with nobody in its zone to tell it who else was there. */
@@ -115,7 +118,7 @@ final class Nemesis {
         switch (harm) {
             case PAUSE -> host.pause();
             case CRASH -> host.crash();
-            case WIPED_DISK -> host.crash().wipeDisk();
+            case WIPED_DISK -> wiped.add(host.crash().wipeDisk());
             case CLOCK_JUMP -> {
                 long millis = random.nextLong(1L << random.nextInt(10, 26));
                 host.shiftClock(millis);
