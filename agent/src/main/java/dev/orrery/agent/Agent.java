@@ -10,6 +10,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Roster;
+import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.Limits;
@@ -119,22 +120,32 @@ public final class Agent implements AutoCloseable {
      * enough to call on every change, because only the latest value is spread.
      */
     public void set(String name, @Nullable Object value) {
-        loop.set(Map.of(name, valueOf(name, value)));
+        loop.set(Map.of(name, valueOf(name, value)), Staleness.NONE);
     }
 
     /** Sets several attributes, so that no answer shows some of the changes without the others. */
     public void set(Map<String, ? extends @Nullable Object> changes) {
-        loop.set(valuesOf(changes));
+        set(changes, Staleness.NONE);
+    }
+
+    /** The same, with a time to live or a tolerance. Both last until the next write of the attribute. */
+    public void set(Map<String, ? extends @Nullable Object> changes, Staleness staleness) {
+        loop.set(valuesOf(changes), staleness);
     }
 
     /** Like {@link #set(Map)}, but first writes the changes to the data directory, if there is one. */
     public void store(Map<String, ? extends @Nullable Object> changes) {
+        store(changes, Staleness.NONE);
+    }
+
+    /** A time to live keeps running while the agent is down. */
+    public void store(Map<String, ? extends @Nullable Object> changes, Staleness staleness) {
         Map<String, Value> values = valuesOf(changes);
         loop.read(node -> {
             node.check(values);
             return values;
         });
-        storage.store(values, () -> loop.set(values));
+        storage.store(values, staleness, () -> loop.set(values, staleness));
     }
 
     /** This host's attributes, by name. */
@@ -148,8 +159,12 @@ public final class Agent implements AutoCloseable {
     }
 
     public Answer query(String sql, String zone) {
-        Query query = SqlErrors.checked(() -> Query.compile(sql, Limits.ONE_OFF));
-        Reading reading = loop.ask(node -> node.query(query, zone));
+        return query(Question.of(sql).inZone(zone));
+    }
+
+    public Answer query(Question question) {
+        Query query = SqlErrors.checked(() -> Query.compile(question.sql(), Limits.ONE_OFF));
+        Reading reading = loop.ask(node -> node.query(query, question.zone(), question.consistency()));
         return SqlErrors.checked(reading::answer);
     }
 
@@ -181,6 +196,18 @@ public final class Agent implements AutoCloseable {
     /** The answer for one zone: from local tables if this host is in it, and otherwise by asking that zone. */
     public Answer get(String name, String zone) {
         return readings.get(new Topic(name, zone));
+    }
+
+    /**
+     * An answer whose hosts were all read at most so long before this call. Local tables cannot show that, so it asks
+     * every host, unless this agent has done so recently enough.
+     */
+    public Answer get(String name, String zone, Duration maxAge) {
+        if (maxAge.isNegative()) {
+            throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
+        }
+        Reading reading = loop.ask(node -> node.get(name, zone, Bridge.millis(maxAge)));
+        return SqlErrors.checked(reading::answer);
     }
 
     /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */

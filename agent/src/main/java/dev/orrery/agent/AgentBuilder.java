@@ -211,7 +211,7 @@ public final class AgentBuilder {
         Log log = new Log(host, threads);
         Loop loop = new Loop(udp, storage, threads, log, effects -> {
             Node node = new Node(config, new NoiseCrypto(keys, cluster, random), random.nextLong(), state, effects);
-            node.set(storage.attributes());
+            storage.restore(node);
             return node;
         });
         if (voters.contains(host)) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.sql.SqlException;
@@ -152,9 +153,9 @@ final class Loop {
     }
 
     /** Leaves the spreading to the loop's thread, so that a burst of changes costs one turn. */
-    void set(Map<String, Value> changes) {
+    void set(Map<String, Value> changes, Staleness staleness) {
         boolean wake = read(node -> {
-            node.set(changes);
+            node.set(changes, staleness);
             boolean first = !nudged;
             nudged = true;
             return first;

@@ -3,6 +3,8 @@ package dev.orrery.agent;
 import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.bytes.ByteReader;
@@ -18,7 +20,8 @@ import java.util.function.Consumer;
 sealed interface Storage extends AutoCloseable {
     StoredState state();
 
-    Map<String, Value> attributes();
+    /** Gives a new node its attributes. */
+    void restore(Node node);
 
     Optional<Path> keyFile();
 
@@ -30,7 +33,7 @@ sealed interface Storage extends AutoCloseable {
     void store(StoredState state);
 
     /** Stores the changes, then runs {@code apply}. */
-    void store(Map<String, Value> changes, Runnable apply);
+    void store(Map<String, Value> changes, Staleness staleness, Runnable apply);
 
     /** The neighbours that were added while the agent ran, with their links' costs. */
     default Map<HostPort, Double> neighbors() {
@@ -46,6 +49,11 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public StoredState state() {
             return StoredState.EMPTY;
+        }
+
+        @Override
+        public void restore(Node node) {
+            node.set(attributes);
         }
 
         @Override
@@ -67,7 +75,7 @@ sealed interface Storage extends AutoCloseable {
         public void store(StoredState state) {}
 
         @Override
-        public void store(Map<String, Value> changes, Runnable apply) {
+        public void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
             apply.run();
         }
 
@@ -101,8 +109,8 @@ sealed interface Storage extends AutoCloseable {
         }
 
         @Override
-        public Map<String, Value> attributes() {
-            return attributes.merged();
+        public void restore(Node node) {
+            attributes.restore(node::set);
         }
 
         @Override
@@ -127,9 +135,9 @@ sealed interface Storage extends AutoCloseable {
         }
 
         @Override
-        public synchronized void store(Map<String, Value> changes, Runnable apply) {
+        public synchronized void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
             requireOpen();
-            attributes.store(changes, apply);
+            attributes.store(changes, staleness, apply);
         }
 
         @Override

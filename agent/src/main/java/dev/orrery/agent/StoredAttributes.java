@@ -1,53 +1,99 @@
 package dev.orrery.agent;
 
+import dev.orrery.protocol.Staleness;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 
 /**
  * The attributes that outlive a restart. They are edits on top of the attributes that the agent was started with, and
  * each remembers the start-up value that it replaced. So whichever the operator changed last wins: a stored edit
  * survives a restart with the same flags, and gives way to a flag that has been changed since.
+ *
+ * <p>Only the time of day can tell how long the agent was down, so that counts a time to live across a restart.
  */
 final class StoredAttributes {
-    /** A NULL value is a removal; a NULL {@code replaced} means that there was no start-up value. */
-    private record Edit(String name, Value value, Value replaced) {}
+    /**
+     * A NULL value is a removal; a NULL {@code replaced} means that there was no start-up value.
+     *
+     * @param lifeMillis what was left of its time to live at {@code countedAt}, a time of day; 0 if it has none
+     */
+    private record Edit(String name, Value value, Value replaced, long lifeMillis, long countedAt) {
+        /** A clock that has gone back cannot tell its age, so then it expires too. */
+        Edit at(long now) {
+            if (lifeMillis == 0) {
+                return this;
+            }
+            boolean alive = now >= countedAt && now - lifeMillis < countedAt;
+            return alive
+                    ? new Edit(name, value, replaced, lifeMillis - (now - countedAt), now)
+                    : new Edit(name, Value.NULL, replaced, 0, 0);
+        }
+
+        boolean isVoid() {
+            return value.isNull() && replaced.isNull();
+        }
+    }
 
     private final StateFile file;
     private final Map<String, Value> initial;
+    private final InstantSource clock;
     private Map<String, Edit> edits = new TreeMap<>();
 
     StoredAttributes(StateFile file, Map<String, Value> initial) {
+        this(file, initial, InstantSource.system());
+    }
+
+    StoredAttributes(StateFile file, Map<String, Value> initial, InstantSource clock) {
         this.file = file;
         this.initial = initial;
+        this.clock = clock;
         List<Edit> stored = file.read(StoredAttributes::decode).orElse(List.of());
+        long now = clock.millis();
         for (Edit edit : stored) {
-            Value now = initial.get(edit.name());
-            if (now == null || now.equals(edit.replaced())) {
-                edits.put(edit.name(), edit);
+            Value start = initial.get(edit.name());
+            // A start costs a millisecond, so a clock that reads the same at every boot keeps nothing alive.
+            Edit aged = edit.at(now - 1).at(now);
+            if ((start == null || start.equals(edit.replaced())) && !aged.isVoid()) {
+                edits.put(edit.name(), aged);
             }
         }
-        if (edits.size() < stored.size()) {
+        if (!List.copyOf(edits.values()).equals(stored)) {
             write(edits);
         }
     }
 
-    /** The start-up attributes with the stored edits applied. */
-    synchronized Map<String, Value> merged() {
+    /** Sets the start-up attributes with the stored edits applied, each for the time that it has left. */
+    synchronized void restore(BiConsumer<Map<String, Value>, Staleness> set) {
         Map<String, Value> merged = new HashMap<>(initial);
         edits.values().forEach(edit -> merged.put(edit.name(), edit.value()));
-        return merged;
+        set.accept(merged, Staleness.NONE);
+        for (Edit edit : edits.values()) {
+            if (edit.lifeMillis() > 0) {
+                Duration left = Duration.ofMillis(edit.lifeMillis());
+                set.accept(Map.of(edit.name(), edit.value()), Staleness.NONE.withTtl(left));
+            }
+        }
     }
 
     /** Writes the changes, then runs {@code apply}. If either fails, nothing has changed. */
-    synchronized void store(Map<String, Value> changes, Runnable apply) {
+    synchronized void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
+        long now = clock.millis();
+        Duration ttl = staleness.ttl();
+        long life = ttl == null ? 0 : ttl.toMillis();
         Map<String, Edit> next = new TreeMap<>(edits);
-        changes.forEach((name, value) -> next.put(name, new Edit(name, value, initial.getOrDefault(name, Value.NULL))));
-        next.values().removeIf(edit -> edit.value().isNull() && edit.replaced().isNull());
+        next.replaceAll((name, edit) -> edit.at(Math.max(now, edit.countedAt())));
+        changes.forEach((name, value) ->
+                next.put(name, new Edit(name, value, initial.getOrDefault(name, Value.NULL), life, now)));
+        next.values().removeIf(Edit::isVoid);
         write(next);
         try {
             apply.run();
@@ -63,14 +109,24 @@ final class StoredAttributes {
             item.text(edit.name());
             edit.value().write(item);
             edit.replaced().write(item);
+            item.varint(edit.lifeMillis()).signed(edit.countedAt());
         });
         file.write(out.toByteArray());
     }
 
     private static List<Edit> decode(byte[] content) {
         ByteReader in = new ByteReader(content);
-        List<Edit> stored = in.list(item -> new Edit(item.text(), Value.read(item), Value.read(item)));
+        List<Edit> stored = in.list(
+                item -> new Edit(item.text(), Value.read(item), Value.read(item), lifeMillis(item), item.signed()));
         in.end();
         return stored;
+    }
+
+    private static long lifeMillis(ByteReader in) {
+        long millis = in.varint();
+        if (millis < 0 || millis > Staleness.MAX_TTL.toMillis()) {
+            throw new MalformedException("a time to live is out of range");
+        }
+        return millis;
     }
 }

@@ -119,7 +119,7 @@ class CommandsTest {
         run("query").assertRefused(2, "SQL");
         run("query", "SELECT", "name").assertRefused(2, "quotes");
         run("query", "SELECT \033[2J FROM").assertRefused(2, "orrery");
-        run("query", "SELECT 1 FROM hosts", "--consistency", "snapshot").assertRefused(2, "snapshot");
+        run("query", "SELECT 1 FROM hosts", "--consistency", "eventual").assertRefused(2, "fresh or snapshot");
         run("query", "SELECT 1 FROM hosts", "--format", "xml").assertRefused(2, "xml");
         run("set", "role").assertRefused(2, "KEY=VALUE");
         run("set", "a:={").assertRefused(2, "value of a");

@@ -10,7 +10,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
-import dev.orrery.sql.State;
+import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.Collections;
@@ -43,13 +43,27 @@ final class Inquiries {
         this.fabric = fabric;
     }
 
-    void query(Query query, String zone, CompletableFuture<Reading> done) {
+    void query(Query query, String zone, Consistency consistency, CompletableFuture<Reading> done) {
+        if (consistency == Consistency.SNAPSHOT) {
+            requireHosts(query, "a snapshot");
+        }
         if (query.source() == Query.Source.CHILDREN) {
             children(query, zone, done);
         } else {
-            long askedAt = station.now();
-            fabric.surveyZone(
-                    zone, surveys.question(query), settle(zone, done, tally -> reading(query, zone, tally, askedAt)));
+            new Inquest(station, fabric, surveys.sampler, query, zone, consistency, done).begin();
+        }
+    }
+
+    /** Asks a standing query of every host now. */
+    void query(Definition definition, String zone, CompletableFuture<Reading> done) {
+        query(surveys.sampler.compile(definition.sql()), zone, Consistency.FRESH, done);
+    }
+
+    static void requireHosts(Query query, String wanted) {
+        if (query.source() != Query.Source.HOSTS) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "a query FROM children reads gossiped tables, so it cannot have " + wanted + "; ask FROM hosts");
         }
     }
 
@@ -97,21 +111,18 @@ final class Inquiries {
 
     Reading reading(Query query, String zone, Standing standing) {
         Folded.Part states = standing.states();
-        Tally tally = new Tally(states.hosts(), standing.failed(), states.missing(), new byte[0], "");
+        Coverage coverage = new Coverage(states.hosts(), states.missing(), standing.failed());
         long age = station.time.since(fabric.currentAsOf());
-        return new Reading(
-                () -> answer(zone, query.finish(states.state(query)), tally, age), true, standing.fingerprint());
+        return Reading.local(zone, () -> query.finish(states.state(query)), coverage, age, standing.fingerprint());
     }
 
     Reading reading(Query query, String zone, Tally tally, long asOf) {
-        long age = station.time.since(asOf);
-        return new Reading(
-                () -> {
-                    State state = tally.state().length == 0 ? query.merge(List.of()) : query.decode(tally.state());
-                    return answer(zone, query.finish(state), tally, age);
-                },
-                false,
-                0);
+        byte[] state = tally.state();
+        return Reading.asked(
+                zone,
+                () -> query.finish(state.length == 0 ? query.merge(List.of()) : query.decode(state)),
+                Coverage.of(tally),
+                station.time.since(asOf));
     }
 
     void members(String zone, CompletableFuture<Roster> done) {
@@ -169,7 +180,7 @@ final class Inquiries {
         long asOf = fabric.currentAsOf();
         fabric.children(zone, ids, settle(zone, done, tally -> {
             long age = station.time.since(asOf);
-            return new Reading(() -> overChildren(query, zone, columns, tally, age), false, 0);
+            return Reading.of(() -> overChildren(query, zone, columns, tally, age));
         }));
     }
 
@@ -196,17 +207,16 @@ final class Inquiries {
                 List.copyOf(warnings));
     }
 
-    private static Answer answer(String zone, Result result, Tally tally, long age) {
-        List<String> missing = sorted(tally.missing());
-        return new Answer(
-                zone, result.columns(), result.rows(), tally.hosts(), missing, tally.failed(), age, result.warnings());
-    }
-
     private static List<String> sorted(List<String> names) {
         return names.stream().distinct().sorted().toList();
     }
 
     private static <T> Consumer<Tally> settle(String place, CompletableFuture<T> done, Function<Tally, T> convert) {
+        return unlessRefused(place, done, tally -> done.complete(convert.apply(tally)));
+    }
+
+    /** Passes a tally on, or fails the request with what is wrong with it or with what the next step throws. */
+    static Consumer<Tally> unlessRefused(String place, CompletableFuture<?> done, Consumer<Tally> next) {
         return tally -> {
             if (tally.isVacant()) {
                 done.completeExceptionally(new OrreryException(
@@ -217,7 +227,9 @@ final class Inquiries {
                 done.completeExceptionally(new OrreryException(OrreryException.Kind.UNAVAILABLE, tally.error()));
             } else {
                 try {
-                    done.complete(convert.apply(tally));
+                    next.accept(tally);
+                } catch (OrreryException | SqlException e) {
+                    done.completeExceptionally(e);
                 } catch (MalformedException e) {
                     done.completeExceptionally(new OrreryException(
                             OrreryException.Kind.UNAVAILABLE, "a reply cannot be read: " + e.getMessage()));

@@ -14,10 +14,7 @@ import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -25,25 +22,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** This host's row of the {@code hosts} table, and the standing queries' states lifted from it. */
 final class LocalHost implements Host {
-    static final int MAX_ATTRIBUTE_BYTES = 4 << 20;
-
     /** The evaluation steps of one poll, so that costly queries leave time for heartbeats. */
     private static final long STEPS_PER_POLL = 5_000_000;
 
-    private static final int ATTRIBUTE_OVERHEAD_BYTES = 8;
     private static final int MAX_TRACKED_COLUMNS = 64;
+
+    final Attributes attributes;
 
     private final Station station;
     private final Consumer<Cells> publisher;
     private final Runnable onChange;
     private final Value name;
     private final Value zone;
-    private final Map<String, Value> attributes = new HashMap<>(4);
+    private final Host current;
+    private final Host reported;
     private final Set<String> changedColumns = new HashSet<>(2);
     private final Map<Long, Definition> stale = new LinkedHashMap<>(2);
 
@@ -52,7 +51,7 @@ final class LocalHost implements Host {
 
     private Catalog catalog = Catalog.EMPTY;
     private Cells cells = Cells.NONE;
-    private long attributeBytes;
+    private long startedAt = Time.NEVER;
 
     LocalHost(Station station, Fabric fabric, Consumer<Cells> publisher, Runnable onChange) {
         this.onChange = onChange;
@@ -60,68 +59,39 @@ final class LocalHost implements Host {
         this.publisher = publisher;
         this.name = Value.of(station.self.name());
         this.zone = Value.of(Names.parent(station.self.name()));
+        this.attributes = new Attributes(station, this::reported);
+        this.current = new Row(Set.of(), attributes::value);
+        this.reported = new Row(Set.of(), attributes::reported);
     }
 
     @Override
     public Value get(String column) {
-        return switch (column) {
-            case "name" -> name;
-            case "zone" -> zone;
-            default -> attributes.getOrDefault(column, Value.NULL);
-        };
+        return current.get(column);
     }
 
     @Override
     public Collection<String> columns() {
-        List<String> columns = new ArrayList<>(List.of("name", "zone"));
-        columns.addAll(attributes.keySet());
-        return columns;
+        return current.columns();
     }
 
-    Map<String, Value> attributes() {
-        return Collections.unmodifiableMap(new TreeMap<>(attributes));
+    /** The row as it was before the writes of a Lamport time and later; null if that is no longer known. */
+    @Nullable
+    Host before(long stamp) {
+        Map<String, Value> replaced = attributes.history.before(stamp);
+        if (replaced == null) {
+            return null;
+        }
+        return new Row(replaced.keySet(), column -> replaced.getOrDefault(column, attributes.value(column)));
     }
 
-    /** The changes under their lower-case names, if they are allowed. */
-    Map<String, Value> check(Map<String, Value> changes) {
-        Map<String, Value> checked = new HashMap<>(changes.size() * 2);
-        long bytes = attributeBytes;
-        for (Map.Entry<String, Value> change : changes.entrySet()) {
-            String column = Names.attribute(change.getKey());
-            if (checked.put(column, change.getValue()) != null) {
-                throw new OrreryException(
-                        OrreryException.Kind.BAD_INPUT,
-                        "the attribute " + column + " is given twice; names ignore case");
-            }
-            bytes += bytes(column, change.getValue()) - bytes(column, get(column));
-        }
-        if (bytes > MAX_ATTRIBUTE_BYTES) {
-            throw new OrreryException(
-                    OrreryException.Kind.BAD_INPUT,
-                    "this host's attributes would take " + bytes + " bytes, past the limit of "
-                            + (MAX_ATTRIBUTE_BYTES >> 20) + " MiB; unset some");
-        }
-        return checked;
+    /** Called whenever the time has moved, before anything reads the row. */
+    void tick() {
+        startedAt = Math.min(startedAt, station.now());
+        attributes.expire();
     }
 
-    void set(Map<String, Value> changes) {
-        boolean changed = false;
-        for (Map.Entry<String, Value> change : check(changes).entrySet()) {
-            String column = change.getKey();
-            Value value = change.getValue();
-            Value before = get(column);
-            if (!before.equals(value)) {
-                attributes.compute(column, (key, old) -> value.isNull() ? null : value);
-                attributeBytes += bytes(column, value) - bytes(column, before);
-                if (changedColumns.size() < MAX_TRACKED_COLUMNS) {
-                    changedColumns.add(column);
-                }
-                changed = true;
-            }
-        }
-        if (changed) {
-            onChange.run();
-        }
+    long uptimeMillis() {
+        return Math.max(0, station.time.since(startedAt));
     }
 
     void follow(Catalog newer) {
@@ -154,6 +124,11 @@ final class LocalHost implements Host {
     }
 
     long poll() {
+        long expiry = attributes.expire();
+        return Math.min(expiry, liftStale());
+    }
+
+    private long liftStale() {
         if (upToDate()) {
             return Time.NEVER;
         }
@@ -198,7 +173,7 @@ final class LocalHost implements Host {
         try {
             Query query = definition.query();
             if (query.source() == Query.Source.HOSTS) {
-                State state = query.lift(this);
+                State state = query.lift(reported);
                 byte[] encoded = query.encode(state);
                 into.put(definition.queryId(), new Cell(1, List.of(), encoded));
                 steps += state.work() + encoded.length / 8;
@@ -215,7 +190,39 @@ final class LocalHost implements Host {
         publisher.accept(cells);
     }
 
-    private static long bytes(String column, Value value) {
-        return value.isNull() ? 0L : (long) ATTRIBUTE_OVERHEAD_BYTES + column.length() + value.sizeBytes();
+    private void reported(String column) {
+        if (changedColumns.size() < MAX_TRACKED_COLUMNS) {
+            changedColumns.add(column);
+        }
+        onChange.run();
+    }
+
+    /** One version of the row. */
+    private final class Row implements Host {
+        private final Set<String> formerColumns;
+        private final Function<String, Value> values;
+
+        Row(Set<String> formerColumns, Function<String, Value> values) {
+            this.formerColumns = formerColumns;
+            this.values = values;
+        }
+
+        @Override
+        public Value get(String column) {
+            return switch (column) {
+                case "name" -> name;
+                case "zone" -> zone;
+                default -> values.apply(column);
+            };
+        }
+
+        @Override
+        public Collection<String> columns() {
+            return Stream.of(List.of("name", "zone"), attributes.columns(), formerColumns)
+                    .flatMap(Collection::stream)
+                    .distinct()
+                    .filter(column -> !get(column).isNull())
+                    .toList();
+        }
     }
 }

@@ -46,6 +46,7 @@ public final class Node {
     private final Fabric fabric;
     private final LocalHost host;
     private final Inquiries inquiries;
+    private final Recency recency;
     private final Watches watches;
     private final Requests requests = new Requests();
     private List<Part> parts = List.of();
@@ -60,6 +61,7 @@ public final class Node {
         this.fabric = wiring.fabric;
         this.host = wiring.host;
         this.inquiries = new Inquiries(station, host, wiring.registry, wiring.surveys, fabric);
+        this.recency = new Recency(station, host.attributes, inquiries);
         this.watches = new Watches(station, inquiries);
     }
 
@@ -77,7 +79,7 @@ public final class Node {
                         node.name() + " is in a mesh, which cannot start converged: start its hosts and let them join");
             }
             fabrics.add(zones);
-            node.station.time.advanceTo(nowMillis);
+            node.advanceTo(nowMillis);
             node.wiring.registry.catalog().active().forEach(node.host::refresh);
         }
         Convergence.impose(fabrics, failed);
@@ -94,7 +96,7 @@ public final class Node {
 
     /** Takes in a datagram. Garbage changes nothing. */
     public void receive(Address from, byte[] packet, long nowMillis) {
-        station.time.advanceTo(nowMillis);
+        advanceTo(nowMillis);
         try {
             station.transport.receive(from, packet);
         } catch (MalformedException garbage) {
@@ -104,7 +106,7 @@ public final class Node {
 
     /** Does what is due, and returns when it next has work, which may be now. */
     public long poll(long nowMillis) {
-        station.time.advanceTo(nowMillis);
+        advanceTo(nowMillis);
         wiring.platform.poll();
         if (requests.hasQueued() || !fabric.joined()) {
             host.poll();
@@ -184,21 +186,30 @@ public final class Node {
 
     /** Throws what {@link #set} would, and changes nothing. */
     public void check(Map<String, Value> changes) {
-        host.check(changes);
+        host.attributes.check(changes);
     }
 
     /** Sets attributes, all or none. {@link Value#NULL} removes one. */
     public void set(Map<String, Value> changes) {
-        host.set(changes);
+        set(changes, Staleness.NONE);
+    }
+
+    /** A time to live runs from the next poll. */
+    public void set(Map<String, Value> changes, Staleness staleness) {
+        host.attributes.set(changes, staleness);
     }
 
     public Map<String, Value> attributes() {
-        return host.attributes();
+        return host.attributes.toMap();
     }
 
     /** Asks every host of a zone now. */
     public CompletableFuture<Reading> query(Query query, String zone) {
-        return request(done -> inquiries.query(query, Names.zone(zone), done));
+        return query(query, zone, Consistency.FRESH);
+    }
+
+    public CompletableFuture<Reading> query(Query query, String zone, Consistency consistency) {
+        return request(done -> inquiries.query(query, Names.zone(zone), consistency, done));
     }
 
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
@@ -206,7 +217,12 @@ public final class Node {
         return request(done -> inquiries.get(name, Names.zone(zone), done));
     }
 
-    /** The same at once, if this host's tables hold the answer. */
+    /** A standing query's answer from hosts that were all read at most so long before the call. It may ask them. */
+    public CompletableFuture<Reading> get(String name, String zone, long maxAgeMillis) {
+        return request(done -> recency.get(name, Names.zone(zone), maxAgeMillis, done));
+    }
+
+    /** A standing query's answer at once, if this host's tables hold the answer. */
     public Optional<Reading> peek(String name, String zone) {
         return joined() ? inquiries.peek(name, Names.zone(zone)) : Optional.empty();
     }
@@ -288,6 +304,11 @@ public final class Node {
             }
             action.accept(done);
         });
+    }
+
+    private void advanceTo(long nowMillis) {
+        station.time.advanceTo(nowMillis);
+        host.tick();
     }
 
     private long pollParts() {

@@ -1,5 +1,6 @@
 package dev.orrery.protocol;
 
+import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.function.Supplier;
@@ -9,13 +10,39 @@ import org.jspecify.annotations.Nullable;
 public final class Reading {
     private final Supplier<Answer> finish;
     private final boolean local;
+    private final boolean partial;
     private final long fingerprint;
     private volatile @Nullable Answer answer;
 
-    Reading(Supplier<Answer> finish, boolean local, long fingerprint) {
+    private Reading(Supplier<Answer> finish, boolean local, boolean partial, long fingerprint) {
+        this.partial = partial;
         this.fingerprint = fingerprint;
         this.finish = finish;
         this.local = local;
+    }
+
+    /** From this host's tables. */
+    static Reading local(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis, long fingerprint) {
+        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), true, coverage.isPartial(), fingerprint);
+    }
+
+    /** From other hosts' replies. */
+    static Reading asked(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis) {
+        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), false, coverage.isPartial(), 0);
+    }
+
+    /** One whose coverage is not known until it is finished. */
+    static Reading of(Supplier<Answer> finish) {
+        return new Reading(finish, false, true, 0);
+    }
+
+    Reading aged(long ageMillis) {
+        return new Reading(() -> answer().withAgeMillis(ageMillis), local, partial, fingerprint);
+    }
+
+    /** Whether hosts may be missing from it. */
+    boolean partial() {
+        return partial;
     }
 
     /** Throws {@link SqlException} if the query failed, as it does when a state is past its limit. */

@@ -5,8 +5,6 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.support.Recent;
-import dev.orrery.sql.Host;
-import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.ByteReader;
@@ -21,17 +19,18 @@ import org.jspecify.annotations.Nullable;
 final class Surveys {
     static final int MAX_PAYLOAD_BYTES = 256 << 10;
 
+    static final int SQL = 0;
     static final int CANVASS = 2;
 
-    private static final int SQL = 0;
     private static final int MESSAGE = 1;
     private static final byte[] NOTHING = {};
+
+    final Sampler sampler;
 
     private final Station station;
     private final LocalHost host;
     private final Canvass canvass;
     private final Map<String, Node.Handler> handlers = new HashMap<>(2);
-    private final Recent<String, Query> compiled;
 
     /** A question is put again through another representative when one seems dead, so a message can come twice. */
     private final Recent<Long, byte[]> handled;
@@ -40,17 +39,12 @@ final class Surveys {
         this.canvass = canvass;
         this.station = station;
         this.host = host;
-        this.compiled = new Recent<>(station.time, 60_000, 16);
+        this.sampler = new Sampler(station, host);
         this.handled = new Recent<>(station.time, 3 * Fabric.ASK_MILLIS, 500_000);
     }
 
     void handle(String topic, Node.@Nullable Handler handler) {
         handlers.compute(topic, (key, old) -> handler);
-    }
-
-    byte[] question(Query query) {
-        compiled.put(query.sql(), query);
-        return new ByteWriter().u8(SQL).text(query.sql()).toByteArray();
     }
 
     /** An empty predicate holds everywhere. */
@@ -73,34 +67,13 @@ final class Surveys {
         ByteReader in = new ByteReader(question);
         try {
             return switch (in.u8()) {
-                case SQL -> new SqlSurvey(compile(in.text()), host);
+                case SQL -> sampler.open(in);
                 case MESSAGE -> new Message(in.fixed64(), Names.readHost(in), in.text(), in.text(), in.bytes());
                 case CANVASS -> canvass.open(in);
                 default -> throw new MalformedException("unknown kind of question");
             };
         } catch (SqlException e) {
             throw new MalformedException("this host cannot run a query: " + e.getMessage());
-        }
-    }
-
-    private Query compile(String sql) {
-        Query query = compiled.get(sql);
-        if (query == null) {
-            query = Query.compile(sql, Limits.ONE_OFF);
-            compiled.put(sql, query);
-        }
-        return query;
-    }
-
-    private record SqlSurvey(Query query, Host host) implements Survey {
-        @Override
-        public byte[] reply() {
-            return query.encode(query.lift(host));
-        }
-
-        @Override
-        public byte[] merge(List<byte[]> replies) {
-            return query.encode(query.merge(replies.stream().map(query::decode).toList()));
         }
     }
 

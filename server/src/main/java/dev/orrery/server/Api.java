@@ -3,13 +3,17 @@ package dev.orrery.server;
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.Question;
 import dev.orrery.agent.Subscription;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Roster;
+import dev.orrery.protocol.Staleness;
 import dev.orrery.sql.Value;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -23,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** What each endpoint does. */
 final class Api {
     private static final String DONE = "{}";
+    private static final String MAX_AGE = "max_age_ms";
 
     final MeshApi mesh;
     final CoordinationApi coordination;
@@ -56,19 +61,19 @@ final class Api {
         return Reply.ok(new Value.Obj(agent.attributes()).toJson());
     }
 
+    /** The body is the attributes alone, so the settings are in the URL. */
     Reply set(Request request) {
-        agent.store(request.object());
+        Request.Fields settings = request.parameters("ttl_ms", "tolerance", "tolerance_percent");
+        Staleness staleness = new Staleness(
+                settings.has("ttl_ms") ? Duration.ofMillis(settings.whole("ttl_ms", 0)) : null,
+                number(settings, "tolerance"),
+                number(settings, "tolerance_percent"));
+        agent.store(new Request(request.method(), request.path(), request.body()).object(), staleness);
         return Reply.ok(DONE);
     }
 
     Reply query(Request request) {
-        Request.Fields fields = request.fields("sql", "zone", "consistency");
-        String consistency = fields.text("consistency", "fresh");
-        if (!consistency.equals("fresh")) {
-            String fault = consistency.equals("snapshot") ? "is not supported yet" : "is unknown";
-            throw new OrreryException(BAD_INPUT, "the consistency '" + consistency + "' " + fault + ": use fresh");
-        }
-        return Reply.ok(AnswerJson.of(agent.query(fields.text("sql"), fields.text("zone", Names.ROOT))));
+        return Reply.ok(AnswerJson.of(agent.query(question(request))));
     }
 
     Reply queries(Request request) {
@@ -97,18 +102,25 @@ final class Api {
     /** What {@link #get} would reply, if that takes no waiting. */
     @Nullable
     Reply peek(Request request, String name) {
-        return agent.peek(name, zone(request))
-                .map(answer -> Reply.ok(answers.json(name, answer)))
-                .orElse(null);
+        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        return parameters.has(MAX_AGE)
+                ? null
+                : agent.peek(name, zone(parameters))
+                        .map(answer -> Reply.ok(answers.json(name, answer)))
+                        .orElse(null);
     }
 
     Reply get(Request request, String name) {
-        return Reply.ok(answers.json(name, agent.get(name, zone(request))));
+        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        Answer answer = parameters.has(MAX_AGE)
+                ? agent.get(name, zone(parameters), Duration.ofMillis(parameters.whole(MAX_AGE, 0)))
+                : agent.get(name, zone(parameters));
+        return Reply.ok(answers.json(name, answer));
     }
 
     Reply watch(Request request, String name) {
         EventStream stream = new EventStream(answer -> answers.json(name, answer));
-        Subscription subscription = agent.watch(name, zone(request), stream);
+        Subscription subscription = agent.watch(name, zone(request.parameters("zone")), stream);
         streams.add(stream);
         stream.whenReleased(() -> {
             streams.remove(stream);
@@ -161,8 +173,28 @@ final class Api {
         coordination.endStreams(reason);
     }
 
-    private static String zone(Request request) {
-        return request.parameters("zone").text("zone", Names.ROOT);
+    private static String zone(Request.Fields fields) {
+        return fields.text("zone", Names.ROOT);
+    }
+
+    private static Question question(Request request) {
+        Request.Fields fields = request.fields("sql", "zone", "consistency");
+        String level = fields.text("consistency", "fresh");
+        Consistency consistency = switch (level.toLowerCase(Locale.ROOT)) {
+            case "fresh" -> Consistency.FRESH;
+            case "snapshot" -> Consistency.SNAPSHOT;
+            default ->
+                throw new OrreryException(
+                        BAD_INPUT, "the consistency '" + level + "' is unknown: use fresh or snapshot");
+        };
+        return new Question(fields.text("sql"), List.of(), zone(fields), consistency);
+    }
+
+    private static double number(Request.Fields parameters, String name) {
+        if (Value.parse(parameters.text(name, "0")) instanceof Value.Numeric number) {
+            return number.doubleValue();
+        }
+        throw new OrreryException(BAD_INPUT, "the parameter " + name + " must be a number, such as 0.5");
     }
 
     private static String status(Member member) {

@@ -85,7 +85,7 @@ class ApiServerTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             POST   | /v1/query                 | {"sql": "SELEC 1"}                                   | 400 | SELEC
-            POST   | /v1/query                 | {"sql": "SELECT 1 FROM hosts", "consistency": "snapshot"} | 400 | snapshot
+            POST   | /v1/query                 | {"sql": "SELECT 1 FROM hosts", "consistency": "eventual"} | 400 | fresh or snapshot
             POST   | /v1/query                 | {"sql": "SELECT 1 FROM hosts", "zones": "/eu"}       | 400 | zones
             POST   | /v1/query                 | {"sql": "SELECT 1 FROM hosts", "zone": "/e"}         | 404 | /e
             POST   | /v1/query?zone=/eu        | {"sql": "SELECT 1 FROM hosts"}                       | 400 | zone
@@ -96,6 +96,12 @@ class ApiServerTest {
             POST   | /v1/attributes            | {"a": 1, "b":                                        | 400 | JSON
             POST   | /v1/attributes            | {"a": 1, "a": 2}                                     | 400 | twice
             POST   | /v1/attributes            | {"a": 1, "zone": "x"}                                | 400 | zone
+            POST   | /v1/attributes?ttl_ms=0   | {"a": 1}                                             | 400 | time to live
+            POST   | /v1/attributes?ttl=5      | {"a": 1}                                             | 400 | ttl_ms
+            POST   | /v1/attributes?tolerance=x | {"a": 1}                                            | 400 | number
+            POST   | /v1/attributes?tolerance=-1 | {"a": 1}                                           | 400 | negative
+            GET    | /v1/queries/q?max_age_ms=-1 | ``                                                 | 400 | negative
+            GET    | /v1/queries/q/watch?max_age_ms=1 | ``                                            | 400 | max_age_ms
             PUT    | /v1/queries/a%20b         | {"sql": "SELECT 1 FROM hosts"}                       | 400 | name
             GET    | /v1/queries/nothing/watch | ``                                                   | 404 | nothing
             DELETE | /v1/queries/nothing       | ``                                                   | 404 | nothing

@@ -1,7 +1,9 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.cli.Durations;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.Names;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -18,8 +20,19 @@ public final class GetCommand extends AnswerCommand {
     @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
     private String zone = Names.ROOT;
 
+    @Option(
+            names = "--max-age",
+            paramLabel = "TIME",
+            description = "Accept no host's values from longer ago than this, such as 5s. Every host is asked, unless"
+                    + " this agent has asked recently enough.")
+    private @Nullable String maxAge;
+
     @Override
     String ask(Terminal terminal) {
-        return agent().call("GET", queryPath(name) + "?zone=" + AgentClient.encode(zone));
+        String target = queryPath(name) + "?zone=" + AgentClient.encode(zone);
+        if (maxAge != null) {
+            target += "&max_age_ms=" + Durations.parse("--max-age", maxAge).toMillis();
+        }
+        return agent().call("GET", target);
     }
 }

@@ -24,7 +24,8 @@ public final class QueryCommand extends AnswerCommand {
             names = "--consistency",
             paramLabel = "LEVEL",
             description =
-                    "fresh (the default): each host's values as the question reaches it. snapshot is not supported yet.")
+                    "fresh (the default): each host's values as the question reaches it. snapshot: a causally consistent"
+                            + " cut, which never has a write without those that its writer had seen.")
     private String consistency = "fresh";
 
     @Override

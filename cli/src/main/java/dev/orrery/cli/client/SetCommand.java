@@ -1,13 +1,19 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -20,10 +26,42 @@ public final class SetCommand extends ClientCommand {
     @Parameters(paramLabel = "KEY=VALUE", arity = "1..*", description = "The attributes, which change together.")
     private List<String> assignments = new ArrayList<>();
 
+    @Option(
+            names = "--ttl",
+            paramLabel = "TIME",
+            description = "Remove them after this long, such as 90s, unless they are set again.")
+    private @Nullable String ttl;
+
+    @Option(
+            names = "--tolerance",
+            paramLabel = "DISTANCE",
+            description = "Leave standing answers as they are until a number is this far from the one that they have,"
+                    + " such as 0.1 or 5%%. One-off queries see every value.")
+    private @Nullable String tolerance;
+
     @Override
     int run(Terminal terminal) {
         Map<String, Value> changes = Assignments.parse(assignments);
-        agent().call("POST", "/v1/attributes", changes);
+        StringJoiner settings = new StringJoiner("&", "?", "").setEmptyValue("");
+        if (ttl != null) {
+            settings.add("ttl_ms=" + Durations.parse("--ttl", ttl).toMillis());
+        }
+        if (tolerance != null) {
+            settings.add(toleranceSetting(tolerance));
+        }
+        agent().call("POST", "/v1/attributes" + settings, changes);
         return ExitStatus.DONE;
+    }
+
+    private static String toleranceSetting(String text) {
+        boolean percent = text.endsWith("%");
+        String digits = text.substring(0, text.length() - (percent ? 1 : 0)).strip();
+        try {
+            return (percent ? "tolerance_percent=" : "tolerance=")
+                    + AgentClient.encode(new BigDecimal(digits).toString());
+        } catch (NumberFormatException e) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT, "--tolerance '" + text + "' is not a distance such as 0.1 or 5%");
+        }
     }
 }

@@ -124,9 +124,7 @@ final class Gather {
 
     /** A host that has restarted apart from the rest of its zone replies for the few that it knows. */
     private Tally withShortfall(Tally tally, Row asked) {
-        Row held = view.find(asked.key());
-        Head believed = (held == null ? asked : held).head();
-        if (tally.hosts() + tally.failed() + tally.missing().size() >= believed.members() + believed.failed()) {
+        if (tally.hosts() + tally.failed() + tally.missing().size() >= Remnants.hostsOf(view, asked)) {
             return tally;
         }
         Key key = asked.key();

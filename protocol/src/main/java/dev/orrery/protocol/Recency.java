@@ -1,0 +1,76 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Standing;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.support.Recent;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.Query;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers of standing queries that are known to be no older than the caller allows.
+ *
+ * <p>Tables cannot show that. Rows are not reissued, so a host's silence may be its contentment or a broken path, and a
+ * neighbour that agrees may be as far behind. The only evidence of age is a question to every host, timed from before it
+ * was sent. So the last such reading is kept, and callers share it.
+ */
+final class Recency {
+    /** How long a reading is shared once it is known to be partial, or the tables have moved on. */
+    private static final long OUTDATED_MILLIS = 1_000;
+
+    private static final int MAX_READINGS = 256;
+
+    private record Key(long queryId, String zone) {}
+
+    /** @param tables their fingerprint when the hosts were asked; null if they do not hold the zone */
+    private record Asked(
+            long atMillis, long writes, @Nullable Long tables, CompletableFuture<Reading> reading) {}
+
+    private final Station station;
+    private final Attributes attributes;
+    private final Inquiries inquiries;
+    private final Recent<Key, Asked> latest;
+
+    Recency(Station station, Attributes attributes, Inquiries inquiries) {
+        this.station = station;
+        this.attributes = attributes;
+        this.inquiries = inquiries;
+        this.latest = new Recent<>(station.time, Time.NEVER, MAX_READINGS);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void get(String name, String zone, long maxAgeMillis, CompletableFuture<Reading> done) {
+        Definition definition = inquiries.find(name);
+        Inquiries.requireHosts(definition.query(), "a maximum age");
+        Standing standing = inquiries.local(definition, zone);
+        Long tables = standing == null ? null : standing.fingerprint();
+        Key key = new Key(definition.queryId(), zone);
+        Asked asked = latest.get(key);
+        if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
+            asked = new Asked(station.now(), attributes.writes(), tables, new CompletableFuture<>());
+            inquiries.query(definition, zone, asked.reading);
+            latest.put(key, asked);
+        }
+        long askedAt = asked.atMillis;
+        asked.reading.whenComplete((reading, error) -> {
+            if (error == null) {
+                done.complete(reading.aged(station.time.since(askedAt)));
+            } else {
+                done.completeExceptionally(error);
+            }
+        });
+    }
+
+    private boolean serves(Asked asked, Query query, @Nullable Long tables, long maxAgeMillis) {
+        if (asked.reading.isCompletedExceptionally() || attributes.changedSince(asked.writes, query::reads)) {
+            return false;
+        }
+        boolean outdated = asked.reading.isDone()
+                && (tables == null
+                        || !tables.equals(asked.tables)
+                        || asked.reading.join().partial());
+        return station.time.since(asked.atMillis) < (outdated ? Math.min(maxAgeMillis, OUTDATED_MILLIS) : maxAgeMillis);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.support.Hashes;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.State;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What some hosts replied to one pass of a one-off query.
+ *
+ * @param roll a sum over the names of the hosts that were read, which is equal for equal sets
+ * @param uptimeMillis the least of those hosts'
+ * @param declined how many hosts could not serve the {@link Cut}
+ * @param decliners the first few of their names
+ * @param state empty if no host was read
+ */
+record Sample(long roll, long uptimeMillis, long declined, List<String> decliners, byte[] state) {
+    /** As good as for ever, and short on the wire. */
+    static final int MAX_UPTIME_MILLIS = 1 << 20;
+
+    private static final int MAX_NAMES = 64;
+    private static final byte[] NOTHING = {};
+
+    static Sample of(String host, long uptimeMillis, byte[] state) {
+        return new Sample(Hashes.of(host), Math.min(uptimeMillis, MAX_UPTIME_MILLIS), 0, List.of(), state);
+    }
+
+    static Sample declinedBy(String host) {
+        return new Sample(0, MAX_UPTIME_MILLIS, 1, List.of(host), NOTHING);
+    }
+
+    static Sample merge(List<Sample> samples, Query query) {
+        long roll = 0;
+        long uptimeMillis = MAX_UPTIME_MILLIS;
+        long declined = 0;
+        List<String> decliners = new ArrayList<>(0);
+        List<State> states = new ArrayList<>(samples.size());
+        for (Sample sample : samples) {
+            roll += sample.roll;
+            uptimeMillis = Math.min(uptimeMillis, sample.uptimeMillis);
+            declined += sample.declined;
+            decliners.addAll(sample.decliners);
+            states.add(sample.state(query));
+        }
+        List<String> named = decliners.subList(0, Math.min(decliners.size(), MAX_NAMES));
+        return new Sample(roll, uptimeMillis, declined, named, query.encode(query.merge(states)));
+    }
+
+    State state(Query query) {
+        return state.length == 0 ? query.merge(List.of()) : query.decode(state);
+    }
+
+    byte[] encode() {
+        return new ByteWriter()
+                .fixed64(roll)
+                .varint(uptimeMillis)
+                .varint(declined)
+                .list(decliners, (name, out) -> out.text(name))
+                .raw(state)
+                .toByteArray();
+    }
+
+    /** No bytes are the sample of no hosts. */
+    static Sample decode(byte[] bytes) {
+        if (bytes.length == 0) {
+            return new Sample(0, MAX_UPTIME_MILLIS, 0, List.of(), NOTHING);
+        }
+        ByteReader in = new ByteReader(bytes);
+        return new Sample(
+                in.fixed64(),
+                in.upTo(MAX_UPTIME_MILLIS),
+                in.upTo(Integer.MAX_VALUE),
+                in.list(Names::readHost),
+                in.rest());
+    }
+}
