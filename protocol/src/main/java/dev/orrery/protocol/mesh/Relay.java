@@ -48,6 +48,8 @@ final class Relay {
         this.station = station;
         this.epochs = epochs;
         this.replies = replies;
+        // A neighbour may still be sending its reply to an earlier run of this host.
+        this.nextId = station.random.nextLong(1L << 48);
     }
 
     /** Throws {@link MalformedException}, before it asks anyone, if this host cannot run the errand. */

@@ -7,6 +7,8 @@ import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sim.topology.Topologies;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -104,6 +106,28 @@ class MeshChangesTest {
         assertThat(Fleet.row(answer)).isEqualTo(Fleet.truth(mesh.cluster.running()));
         assertThat(answer.missing()).isEmpty();
         assertThat(answer.failed()).isEqualTo(1);
+    }
+
+    @Test
+    @SuppressWarnings("FutureReturnValueIgnored") // Its host crashes first.
+    void aRestartedHostDoesNotTakeAReplyThatWasMeantForItsLastRun() {
+        for (long downMillis = 0; downMillis < 2_000; downMillis += 100) {
+            MeshFleet mesh = MeshFleet.of(Topologies.line(3));
+            SimulatedHost asker = mesh.host(2).start();
+            mesh.settle(5_000);
+            asker.node().query(Query.compile(Fleet.TOTALS_SQL, Limits.ONE_OFF), "/");
+            mesh.cluster.runFor(1);
+            asker.crash();
+            mesh.cluster.runFor(downMillis);
+            mesh.fleet.change(mesh.host(0));
+            mesh.cluster.runUntil(asker.start().peek()::joined, 5_000);
+
+            mesh.host(0).pause();
+            mesh.cluster.at(mesh.cluster.now() + 1_500, mesh.host(0)::resume);
+            assertThat(Fleet.row(mesh.fleet.query(asker, Fleet.TOTALS_SQL, "/")))
+                    .as("after %d ms down", downMillis)
+                    .isEqualTo(Fleet.truth(mesh.cluster.hosts()));
+        }
     }
 
     @Test
