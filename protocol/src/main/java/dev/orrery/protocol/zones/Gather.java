@@ -3,6 +3,7 @@ package dev.orrery.protocol.zones;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Gathering;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
@@ -17,10 +18,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 final class Gather {
     private static final int MAX_COURIERS = 65_536;
     private static final long HOP_MILLIS = 300;
-
-    /** Replies are merged in order at the end, unless they come to this much first. */
-    private static final long EARLY_MERGE_BYTES = 1 << 20;
 
     private record AskId(long instance, long id) {}
 
@@ -50,6 +45,8 @@ final class Gather {
         this.view = view;
         this.client = client;
         this.spreader = spreader;
+        // Peers repeat a reply to an address, so one for the last run of this host can still come.
+        this.nextId = station.random.nextLong(1L << 48);
         this.taken = new Recent<>(station.time, 2 * Fabric.ASK_MILLIS, 100_000);
     }
 
@@ -164,7 +161,7 @@ final class Gather {
         }
 
         void descend(Table table, Key scope, Consumer<Tally> done) {
-            Replies replies = new Replies(this::merge, scope, done);
+            Gathering replies = new Gathering(this::merge, scope.someOf(), done);
             Consumer<Tally> ownReply = null;
             for (Branch branch : view.branches(table)) {
                 Key key = branch.key();
@@ -241,52 +238,6 @@ final class Gather {
 
         private byte[] merge(List<byte[]> states) {
             return survey == null ? Tally.concatenate(states) : survey.merge(states);
-        }
-    }
-
-    /** The tallies of one table's rows, in the table's order. */
-    private static final class Replies {
-        private final Function<List<byte[]>, byte[]> merge;
-        private final Key scope;
-        private final Consumer<Tally> done;
-        private final NavigableMap<Integer, Tally> arrived = new TreeMap<>();
-        private int expected;
-        private int outstanding = 1;
-        private long heldBytes;
-        private long mergeAtBytes = EARLY_MERGE_BYTES;
-
-        Replies(Function<List<byte[]>, byte[]> merge, Key scope, Consumer<Tally> done) {
-            this.merge = merge;
-            this.scope = scope;
-            this.done = done;
-        }
-
-        Consumer<Tally> expect() {
-            int position = expected++;
-            outstanding++;
-            return tally -> {
-                arrived.put(position, tally);
-                heldBytes += tally.state().length;
-                if (heldBytes > mergeAtBytes && outstanding > 1) {
-                    Tally merged = merged();
-                    arrived.clear();
-                    arrived.put(position, merged);
-                    heldBytes = merged.state().length;
-                    mergeAtBytes = Math.max(EARLY_MERGE_BYTES, 2 * heldBytes);
-                }
-                close();
-            };
-        }
-
-        /** Called once when no more will be expected, and once for each that arrives. */
-        void close() {
-            if (--outstanding == 0) {
-                done.accept(merged());
-            }
-        }
-
-        private Tally merged() {
-            return Tally.merge(new ArrayList<>(arrived.values()), merge, scope.someOf());
         }
     }
 }

@@ -107,6 +107,24 @@ class OneOffQueryTest {
     }
 
     @Test
+    void aRestartedHostDoesNotTakeAReplyThatWasMeantForItsLastRun() {
+        Fleet fleet = Fleet.of(Fleet.flat(2));
+        SimulatedHost asker = fleet.host(1);
+        for (int waitMillis = 0; waitMillis < 600; waitMillis += 50) {
+            fleet.cluster.runUntil(asker.start().peek()::joined, 5_000);
+            fleet.cluster.runFor(100);
+            asker.node().query(Query.compile("SELECT 100 * sum(v), sum(-v) FROM hosts", Limits.ONE_OFF), "/");
+            fleet.cluster.runFor(1);
+            fleet.cluster.runUntil(asker.start().peek()::joined, 5_000);
+            fleet.cluster.links().latency((from, to) -> from == asker ? 150 : 1);
+            fleet.cluster.runFor(waitMillis);
+            assertThat(Fleet.row(fleet.query(asker, "SELECT sum(v), sum(2 * v) FROM hosts", "/")))
+                    .containsExactly(3L, 6L);
+            fleet.cluster.links().latency((from, to) -> 1);
+        }
+    }
+
+    @Test
     void aMessageReachesEachMatchingHostOnce() {
         Fleet fleet = Fleet.of(Fleet.deep(30));
         fleet.cluster.links().loss(0.15).duplication(0.2).jitter(150);
