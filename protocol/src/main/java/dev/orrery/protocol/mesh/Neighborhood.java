@@ -112,8 +112,11 @@ final class Neighborhood {
         return targets.values().stream().anyMatch(this::isUp);
     }
 
+    /** Only one that has carried an update counts, since the first brings whatever ledger the other end has. */
     boolean hasLinkThatBothEndsName() {
-        return links.stream().anyMatch(link -> link.adjacency.namesThisHost && target(link.adjacency) != null);
+        return links.stream()
+                .anyMatch(link ->
+                        link.updatesHeard > 0 && link.adjacency.namesThisHost && target(link.adjacency) != null);
     }
 
     boolean namesOnlyItself() {

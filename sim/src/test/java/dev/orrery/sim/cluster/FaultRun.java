@@ -35,6 +35,11 @@ final class FaultRun {
          */
         default void step(Consumer<String> trace, BiConsumer<SimulatedHost, Reading> rollCall) {}
 
+        /** Whether hosts that remember nothing are set up just as the first hosts of a new cluster would be. */
+        default boolean looksNew(Set<SimulatedHost> strangers) {
+            return strangers.stream().anyMatch(host -> host.index() == 0);
+        }
+
         /** The groups of running hosts that should each count just themselves, once faults have stopped. */
         default List<List<SimulatedHost>> settledGroups(Fleet fleet) {
             return List.of(fleet.cluster.running());
@@ -51,6 +56,7 @@ final class FaultRun {
     private final List<Runnable> deferredChecks = new ArrayList<>();
     private final Set<String> installed = new HashSet<>();
     private List<SimulatedHost> founders = List.of();
+    private boolean foundedAnew;
     private int nextQuery;
 
     FaultRun(long seed, Function<RandomGenerator, Shape> shapes) {
@@ -110,6 +116,7 @@ final class FaultRun {
         } else {
             fleet.change(host);
         }
+        foundedAnew |= shape.looksNew(strangers());
         fleet.cluster.runFor(random.nextInt(8) == 0 ? random.nextInt(3_000) : random.nextInt(100));
         Invariants.checkBounds(fleet);
     }
@@ -141,11 +148,18 @@ final class FaultRun {
      * the fleet's size when it leaves. A zone that restarts whole knows only its size, which strangers can make up.
      */
     private boolean isAccountable() {
-        boolean strangers = !nemesis.wiped.isEmpty() || fleet.cluster.hosts().size() > founders.size();
         return !nemesis.kinds.contains(Nemesis.Harm.CORRUPTION)
-                && !nemesis.wiped.contains(fleet.host(0))
+                && !foundedAnew
                 && !nemesis.leaverHasReturned
-                && !(nemesis.zoneRefounded && strangers);
+                && !(nemesis.zoneRefounded && !strangers().isEmpty());
+    }
+
+    /** The hosts that came later, or have lost their disks. */
+    private Set<SimulatedHost> strangers() {
+        List<SimulatedHost> hosts = fleet.cluster.hosts();
+        Set<SimulatedHost> strangers = new HashSet<>(hosts.subList(founders.size(), hosts.size()));
+        strangers.addAll(nemesis.wiped);
+        return strangers;
     }
 
     private List<String> members() {

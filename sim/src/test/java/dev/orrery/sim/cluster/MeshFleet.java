@@ -115,6 +115,10 @@ final class MeshFleet {
         rename(other);
     }
 
+    Set<SimulatedHost> namedBy(SimulatedHost host) {
+        return named.get(host);
+    }
+
     List<SimulatedHost> neighbors(SimulatedHost host) {
         return cluster.hosts().stream()
                 .filter(other ->

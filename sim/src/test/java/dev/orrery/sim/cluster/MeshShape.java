@@ -8,6 +8,7 @@ import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -115,6 +116,17 @@ final class MeshShape implements FaultRun.Shape {
             trace.accept("link " + one + " " + other);
             mesh.link(one, other);
         }
+    }
+
+    /** A mesh is founded by a host that names nobody, or by hosts that name each other, directly or in a ring. */
+    @Override
+    public boolean looksNew(Set<SimulatedHost> strangers) {
+        Set<SimulatedHost> inRing = new HashSet<>(strangers);
+        for (int round = 0; round < strangers.size(); round++) {
+            inRing.removeIf(host -> Collections.disjoint(mesh.namedBy(host), inRing));
+        }
+        return !inRing.isEmpty()
+                || strangers.stream().anyMatch(host -> mesh.namedBy(host).isEmpty());
     }
 
     /** A host that has never reached a neighbour that it names is right not to answer, as are those that join through it. */
