@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A barrier that opens once enough hosts have arrived. A host that has passed it and comes again begins its next
- * generation. Its settings return a changed copy.
+ * generation, and so does a newcomer that comes long after it opened. Its settings return a changed copy.
  */
 public final class Barrier {
     /** A timeout that never comes. The barrier's retention still ends the wait. */
@@ -26,29 +26,47 @@ public final class Barrier {
     private final String party;
     private final long generation;
     private final @Nullable Duration retention;
+    private final long lateMillis;
 
-    Barrier(Bridge bridge, String name, long count, String party, long generation, @Nullable Duration retention) {
+    Barrier(Bridge bridge, String name, long count) {
+        this(bridge, name, count, "", 0, null, Terms.DEFAULT_LATE_MILLIS);
+    }
+
+    private Barrier(
+            Bridge bridge,
+            String name,
+            long count,
+            String party,
+            long generation,
+            @Nullable Duration retention,
+            long lateMillis) {
         this.bridge = bridge;
         this.name = name;
         this.count = count;
         this.party = party;
         this.generation = generation;
         this.retention = retention;
+        this.lateMillis = lateMillis;
     }
 
     /** Counts this waiter apart from this host's others. */
     public Barrier party(String label) {
-        return new Barrier(bridge, name, count, label, generation, retention);
+        return new Barrier(bridge, name, count, label, generation, retention, lateMillis);
     }
 
     /** One use of the name, such as a build's number. The default, 0, is the latest that this waiter has not passed. */
     public Barrier generation(long number) {
-        return new Barrier(bridge, name, count, party, number, retention);
+        return new Barrier(bridge, name, count, party, number, retention, lateMillis);
     }
 
     /** How long the generation is kept, if this is its first arrival. The default is an hour more than the timeout. */
     public Barrier retain(Duration time) {
-        return new Barrier(bridge, name, count, party, generation, time);
+        return new Barrier(bridge, name, count, party, generation, time, lateMillis);
+    }
+
+    /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is 30 seconds. */
+    public Barrier late(Duration time) {
+        return new Barrier(bridge, name, count, party, generation, retention, Bridge.millis(time));
     }
 
     /** Arrives, and returns the generation once it opens. If the time runs out it throws, and the arrival still counts. */
@@ -69,7 +87,7 @@ public final class Barrier {
         long millis = Math.min(Bridge.millis(timeout), Terms.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
         long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
-        Terms terms = new Terms(generation, retention == null ? byDefault : Bridge.millis(retention));
+        Terms terms = new Terms(generation, retention == null ? byDefault : Bridge.millis(retention), lateMillis);
         return coordination -> coordination.barriers().await(name, count, party, terms, millis);
     }
 }

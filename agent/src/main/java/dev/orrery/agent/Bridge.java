@@ -4,12 +4,13 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.polls.Journal;
+import dev.orrery.coordination.support.Disk;
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Watch;
 import dev.orrery.sql.SqlException;
-import dev.orrery.sql.bytes.MalformedException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -20,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Carries requests from any thread to the {@link Coordination} under the loop's lock, and results out from under it. */
@@ -29,6 +31,7 @@ final class Bridge {
     private final Loop loop;
     private final Threads threads;
     private final Log log;
+    private final Optional<FileDisk> disk;
     private final Coordination coordination;
     private final Set<CompletableFuture<?>> open =
             Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
@@ -38,16 +41,12 @@ final class Bridge {
         this.loop = loop;
         this.threads = threads;
         this.log = log;
-        if (ballotFile.isEmpty()) {
-            coordination = loop.read(node -> Coordination.on(node, Journal.NONE));
-        } else {
-            BallotFile file = new BallotFile(ballotFile.get(), threads, this::tell);
-            try {
-                coordination = loop.read(node -> Coordination.on(node, file));
-            } catch (MalformedException e) {
-                throw file.unreadable(e);
-            }
-        }
+        BiFunction<Node, Disk, Coordination> build =
+                (node, kept) -> Coordination.on(node, kept, System::currentTimeMillis);
+        this.disk = ballotFile.map(path -> new FileDisk(new BatchFile(path), loop, threads));
+        this.coordination = disk.isPresent()
+                ? disk.get().recover(build, "restore it, or move it away to start without it")
+                : loop.read(node -> build.apply(node, Disk.NONE));
     }
 
     /** Without overflow, so that the receiver's range check can refuse it. */
@@ -119,7 +118,7 @@ final class Bridge {
         return outer;
     }
 
-    /** Ends every wait, and lets the journal catch up. */
+    /** Ends every wait, and lets the disk catch up. */
     void close() {
         closed = true;
         try {
@@ -132,6 +131,7 @@ final class Bridge {
         } catch (OrreryException e) {
             log.complain("cannot store which barriers were passed: " + e.getMessage(), null);
         }
+        disk.ifPresent(FileDisk::close);
     }
 
     @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // The set goes by identity.

@@ -5,9 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.calls.CallReply;
 import dev.orrery.coordination.calls.CallResult;
-import dev.orrery.coordination.hosts.Invariant;
 import dev.orrery.coordination.hosts.Placement;
 import dev.orrery.coordination.hosts.Search;
+import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.coordination.polls.Scrutiny;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.protocol.Answer;
@@ -15,6 +16,7 @@ import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
@@ -48,12 +50,12 @@ public final class Coordinator {
     }
 
     public Vote vote(String name) {
-        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS));
+        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), Scrutiny.NONE);
     }
 
     /** A barrier that opens when that many hosts have arrived. */
     public Barrier barrier(String name, long count) {
-        return new Barrier(bridge, name, count, "", 0, null);
+        return new Barrier(bridge, name, count);
     }
 
     public Multicast topic(String name) {
@@ -113,30 +115,28 @@ public final class Coordinator {
     }
 
     /**
-     * Installs an invariant as the standing query {@code check.NAME}: either a condition that must be true on every host,
-     * or a SELECT that must give no rows.
+     * Defines an invariant for the whole fleet: either a condition that must be true on every host, or a SELECT that must
+     * give no rows. Repeating it is harmless; other SQL under its name is refused, unless it is to replace that.
      */
-    public void check(String name, String invariant, boolean replace) {
-        String sql = SqlErrors.checked(() -> Invariant.sql(invariant));
-        if (replace) {
-            agent.replace(Invariant.queryName(name), sql);
-        } else {
-            agent.install(Invariant.queryName(name), sql);
-        }
+    public void check(String name, String sql, boolean replace) {
+        Invariant invariant = SqlErrors.checked(() -> Invariant.of(name, sql));
+        bridge.await(coordination -> coordination.invariants().define(invariant, replace));
     }
 
-    /** An invariant's breaches, which are no rows while it holds. Every host is asked if local tables lack any. */
+    public void uncheck(String name) {
+        bridge.await(coordination -> coordination.invariants().remove(name));
+    }
+
+    /** The fleet's invariants, by name. */
+    public List<Invariant> checks() {
+        return bridge.await(coordination -> coordination.invariants().list());
+    }
+
+    /** Asks every host now for an invariant's breaches, which are no rows while it holds. */
     public Answer breaches(String name) {
-        String query = Invariant.queryName(name);
-        Answer standing = agent.get(query);
-        if (standing.missing().isEmpty()) {
-            return standing;
-        }
-        return agent.queries().stream()
-                .filter(installed -> installed.name().equals(query))
-                .findFirst()
-                .map(installed -> agent.query(installed.sql()))
-                .orElse(standing);
+        Invariant invariant =
+                bridge.await(coordination -> coordination.invariants().find(name));
+        return agent.query(SqlErrors.checked(invariant::breaches));
     }
 
     private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {

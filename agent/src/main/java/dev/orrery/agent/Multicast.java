@@ -48,7 +48,11 @@ public final class Multicast {
 
     /** Queues a message behind those before it. Messages that wait together share packets. */
     public CompletableFuture<Delivery> publishAsync(byte[] data) {
-        return bridge.begin(publishing(List.of(data)));
+        return publishAsync(List.of(data));
+    }
+
+    public CompletableFuture<Delivery> publishAsync(List<byte[]> messages) {
+        return bridge.begin(publishing(messages));
     }
 
     /** Returns once the listener will get whatever is published next. */

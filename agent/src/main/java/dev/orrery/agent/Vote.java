@@ -2,6 +2,7 @@ package dev.orrery.agent;
 
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Scrutiny;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.VoteCount;
 import java.time.Duration;
@@ -13,21 +14,33 @@ public final class Vote {
     private final Bridge bridge;
     private final String name;
     private final Terms terms;
+    private final Scrutiny scrutiny;
 
-    Vote(Bridge bridge, String name, Terms terms) {
+    Vote(Bridge bridge, String name, Terms terms, Scrutiny scrutiny) {
         this.bridge = bridge;
         this.name = name;
         this.terms = terms;
+        this.scrutiny = scrutiny;
     }
 
     /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
     public Vote generation(long generation) {
-        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()));
+        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()), scrutiny);
     }
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)));
+        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)), scrutiny);
+    }
+
+    /** Has a tally check every ballot's signature. That is refused in a cluster with no authority. */
+    public Vote verified() {
+        return new Vote(bridge, name, terms, new Scrutiny(true, scrutiny.maxWeight()));
+    }
+
+    /** Has a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
+    public Vote maxWeight(long weight) {
+        return new Vote(bridge, name, terms, new Scrutiny(scrutiny.verify(), weight));
     }
 
     public long cast(String choice) {
@@ -54,6 +67,7 @@ public final class Vote {
     }
 
     private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
-        return coordination -> coordination.votes().tally(name, terms.generation(), quorum, Bridge.millis(wait));
+        return coordination ->
+                coordination.votes().tally(name, terms.generation(), quorum, scrutiny, Bridge.millis(wait));
     }
 }

@@ -18,9 +18,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -144,9 +142,12 @@ class CoordinatorTest {
         }
         Path file = directory.resolve("ballots.log");
         byte[] whole = Files.readAllBytes(file);
-        for (byte[] tail : List.of(Arrays.copyOfRange(whole, 5, 12), Arrays.copyOfRange(whole, 5, 30), new byte[100])) {
-            Files.write(file, whole);
-            Files.write(file, tail, StandardOpenOption.APPEND);
+        int end = whole.length - 1_000;
+        // A frame that was cut short: a copy of the first's header and some of its batch, where zeros were.
+        for (int tornBytes : new int[] {0, 7, 20}) {
+            byte[] torn = whole.clone();
+            System.arraycopy(whole, 12, torn, end, tornBytes);
+            Files.write(file, torn);
             for (int generation = 2; generation <= 3; generation++) {
                 try (Agent agent = builder.start()) {
                     Cluster.assertRefused(() -> agent.coordinator().vote("v").cast("no"), CONFLICT, "has voted 'yes'");
@@ -155,12 +156,12 @@ class CoordinatorTest {
                 }
             }
         }
-        for (int position : new int[] {0, 4, 6, 30}) {
+        for (int position : new int[] {0, 7, 13, 30}) {
             byte[] damaged = whole.clone();
             damaged[position] ^= 2;
             Files.write(file, damaged);
             Cluster.assertRefused(
-                    builder::start, UNAVAILABLE, "ballots.log", position == 4 ? "format version 3" : "is corrupt");
+                    builder::start, UNAVAILABLE, "ballots.log", position == 7 ? "format version 3" : "is corrupt");
             assertThat(file).hasBinaryContent(damaged);
         }
     }

@@ -124,6 +124,20 @@ class CoordinationRecipesTest {
     }
 
     @Test
+    void anInvariantIsWatchedReplacedAndRemovedAndIsNoStandingQuery() throws Exception {
+        Background watcher = background("web1", "check calm 'storm IS NULL' --watch --format csv");
+        await().until(() -> watcher.err().contains("holds on 3 hosts"));
+        assertThat(run("db1", "queries --format csv").ok()).doesNotContain("calm");
+        run("db1", "set storm=true").ok();
+        await().until(() -> watcher.out().contains("/us/db1") && watcher.err().contains("is broken"));
+        watcher.stop();
+        run("web2", "check calm true").assertRefused(1, "--replace");
+        run("web2", "check calm true --replace").ok();
+        run("db1", "check calm --remove").ok();
+        run("web1", "check calm").assertRefused(1, "an invariant named calm");
+    }
+
+    @Test
     void aCallReportsFailuresAndKillsAHandlerThatTakesTooLong() throws IOException {
         Run failed = run("web1", "call fail --where \"role = 'db'\" --format csv");
         assertThat(failed.out()).endsWith("/us/db1,failed,exit status 7: /eu/web1 broke it\n");
@@ -151,6 +165,7 @@ class CoordinationRecipesTest {
         run("web1", "vote x yes --retain soon").assertRefused(2, "--retain 'soon' is not a time");
         run("web1", "tally x").assertRefused(1, "no host has a ballot");
         run("web1", "tally x --wait").assertRefused(2, "state its quorum");
+        run("web1", "tally x --verify").assertRefused(1, "has an authority, and this one has none");
         run("web1", "barrier x --count 0").assertRefused(2, "the count must be from 1");
         run("web1", "publish x").assertRefused(2, "DATA or --lines");
         run("web1", "publish x -", "y".repeat(65_537)).assertRefused(2, "64 KiB");
@@ -158,7 +173,10 @@ class CoordinationRecipesTest {
         run("web1", "publish x y --where 'role ='").assertRefused(2, "line 1, column 7");
         run("web1", "place --by laod").assertRefused(1, "only 0 of 3", "no host has the attribute laod");
         run("web1", "call shout --where ''").assertRefused(2, "give true");
-        run("web1", "check unknown").assertRefused(1, "check.unknown");
+        run("web1", "check unknown").assertRefused(1, "an invariant named unknown");
+        run("web1", "check --remove").assertRefused(2, "NAME --remove");
+        run("web1", "check bad 'load >'").assertRefused(2, "line 1");
+        run("web1", "publish x --lines --zone /nowhere", "y\n").assertRefused(1, "no host in /nowhere");
         run("none", "agent --handler oops").assertRefused(2, "NAME=COMMAND");
     }
 }

@@ -3,19 +3,21 @@ package dev.orrery.coordination;
 import dev.orrery.coordination.calls.Calls;
 import dev.orrery.coordination.elections.Elections;
 import dev.orrery.coordination.hosts.Locator;
+import dev.orrery.coordination.invariants.Invariants;
 import dev.orrery.coordination.polls.Barriers;
-import dev.orrery.coordination.polls.Journal;
 import dev.orrery.coordination.polls.Polls;
 import dev.orrery.coordination.polls.Votes;
-import dev.orrery.coordination.support.Mail;
+import dev.orrery.coordination.support.Disk;
+import dev.orrery.coordination.support.Notebook;
 import dev.orrery.coordination.topics.Publisher;
 import dev.orrery.coordination.topics.Subscribers;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Platform;
 import dev.orrery.sql.bytes.MalformedException;
+import java.util.function.LongSupplier;
 
 /**
- * One node's elections, votes, barriers, topics, calls and searches. None of them sends a byte until it is used. Like the node,
+ * One node's elections, votes, barriers, topics, calls, searches and invariants. None of them sends a byte until it is used. Like the node,
  * they are for one thread, and act when the node is polled.
  */
 public record Coordination(
@@ -25,20 +27,28 @@ public record Coordination(
         Publisher publisher,
         Subscribers subscribers,
         Calls calls,
-        Locator locator) {
+        Locator locator,
+        Invariants invariants) {
 
-    /** Throws {@link MalformedException} if the journal holds what this code did not write. */
-    public static Coordination on(Node node, Journal journal) {
+    /**
+     * Throws {@link MalformedException} if the disk holds what this code did not write.
+     *
+     * @param wallMillis tells how long the host was away, after a restart
+     */
+    public static Coordination on(Node node, Disk disk, LongSupplier wallMillis) {
         Platform platform = node.platform();
-        Mail mail = new Mail(platform);
-        Polls polls = Polls.on(platform, mail, journal);
+        Notebook notebook = new Notebook(platform, disk, wallMillis);
+        Polls polls = Polls.on(platform, notebook);
+        Invariants invariants = new Invariants(platform, notebook);
+        notebook.recover();
         return new Coordination(
                 new Elections(platform),
                 polls.votes(),
                 polls.barriers(),
                 new Publisher(platform),
                 new Subscribers(platform),
-                new Calls(platform, mail),
-                new Locator(node));
+                new Calls(platform),
+                new Locator(node),
+                invariants);
     }
 }

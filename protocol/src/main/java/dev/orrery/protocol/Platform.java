@@ -9,13 +9,9 @@ import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
-import java.util.Queue;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -32,18 +28,22 @@ public final class Platform {
         byte @Nullable [] respond(String sender, ByteReader payload);
     }
 
-    private record Timer(long atMillis, long order, Runnable action) {}
+    /** A task that has yet to run. */
+    public interface Timer {
+        /** Holds the place of one. */
+        Timer NONE = () -> {};
+
+        void cancel();
+    }
 
     private final Node node;
     private final Station station;
     private final Fabric fabric;
     private final Boards boards;
     private final Canvass canvass;
-    private final Queue<Runnable> ready = new ArrayDeque<>(1);
-    private final Queue<Timer> timers =
-            new PriorityQueue<>(1, Comparator.comparingLong(Timer::atMillis).thenComparingLong(Timer::order));
+    private final Timers timers;
     private final List<Runnable> observers = new ArrayList<>(0);
-    private long timersSet;
+    private final List<Runnable> finishers = new ArrayList<>(0);
     private long seenRevision;
     private boolean seenJoined;
 
@@ -53,6 +53,7 @@ public final class Platform {
         this.fabric = fabric;
         this.boards = boards;
         this.canvass = canvass;
+        this.timers = new Timers(station.time);
     }
 
     public String name() {
@@ -62,6 +63,25 @@ public final class Platform {
     /** The time of the poll or packet in hand. Between them it is stale, so begin a request with {@link #soon}. */
     public long now() {
         return station.now();
+    }
+
+    public Time time() {
+        return station.time;
+    }
+
+    /** Whether the cluster has an authority. If so, the name of the sender of every question and post is proven. */
+    public boolean certified() {
+        return false;
+    }
+
+    /** A proof that this host makes the statement; empty in a cluster with no authority. */
+    public byte[] sign(String purpose, byte[] statement) {
+        return new byte[0];
+    }
+
+    /** It takes about a millisecond. */
+    public boolean verifies(String host, String purpose, byte[] statement, byte[] proof) {
+        return false;
     }
 
     public RandomGenerator random() {
@@ -78,11 +98,20 @@ public final class Platform {
 
     /** Runs the action in the next poll. */
     public void soon(Runnable action) {
-        ready.add(action);
+        timers.soon(action);
     }
 
-    public void after(long millis, Runnable action) {
-        timers.add(new Timer(now() + millis, timersSet++, action));
+    public Timer after(long millis, Runnable action) {
+        return at(now() + millis, action);
+    }
+
+    public Timer at(long millis, Runnable action) {
+        return timers.at(millis, action);
+    }
+
+    /** Runs the action in each poll, once no task is left. Tasks that it adds run in the same poll, and then it again. */
+    public void whenIdle(Runnable action) {
+        finishers.add(action);
     }
 
     /** Runs the action in each poll before which the boards, the hub or the peers may have changed. */
@@ -130,6 +159,11 @@ public final class Platform {
         boards.post(Board.PRESENT, key, null);
     }
 
+    /** Messages to single hosts. */
+    public Posts posts() {
+        return node.posts();
+    }
+
     public void respond(String topic, Responder responder) {
         canvass.respond(topic, responder);
     }
@@ -159,19 +193,14 @@ public final class Platform {
             seenJoined = node.joined();
             observers.forEach(Runnable::run);
         }
-        while (!timers.isEmpty() && timers.element().atMillis <= now()) {
-            ready.add(timers.remove().action);
-        }
-        while (!ready.isEmpty()) {
-            ready.remove().run();
-        }
+        do {
+            timers.run();
+            finishers.forEach(Runnable::run);
+        } while (timers.dueAt() <= now());
     }
 
     long dueAt() {
-        if (!ready.isEmpty() || hasNews()) {
-            return now();
-        }
-        return timers.isEmpty() ? Time.NEVER : timers.element().atMillis;
+        return hasNews() ? now() : timers.dueAt();
     }
 
     private boolean hasNews() {

@@ -7,23 +7,38 @@ import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Unacknowledged messages between hosts that talk often, at the cost of one datagram each.
+ * Messages from one host to another. Each may come twice, late or never.
  *
- * <p>A first message is routed like any other, and carries its sender's address. From then on the two write to each
- * other directly. While direct messages go unanswered, a copy of each is routed too, which finds a host that has moved.
- * In a mesh, where a host may write only to its neighbours, every message is routed.
+ * <p>A first message is routed like a question, and carries its sender's address. From then on the two write to each
+ * other directly, at the cost of one datagram. While that seems not to work, a copy of each is routed too, which finds a
+ * host that has moved. In a mesh, where a host may write only to its neighbours, every message is routed.
  */
 public final class Posts {
-    private static final String ROUTED = "post:";
+    private static final String ROUTED = "post";
+    private static final String REPLY = "reply";
     private static final long PATIENCE_MILLIS = 400;
+
+    /** After this long a silent host's address may be another's, whose receipts would mean nothing. */
+    private static final long STALE_MILLIS = 10_000;
+
+    /** A host that all others deliver to, as the hub is, must not have to shake hands with the whole fleet. */
+    private static final int MAX_INVITED = 256;
+
     private static final int MAX_ROUTED_TO_ONE = 64;
     private static final int MAX_ROUTES = 4000;
+
+    /** Is called on the node's thread. May throw {@link MalformedException}. */
+    public interface Recipient {
+        void receive(String sender, ByteReader message);
+    }
 
     private static final class Route {
         @Nullable
@@ -31,37 +46,28 @@ public final class Posts {
 
         long unansweredSince = Time.LONG_AGO;
         long heardAt = Time.LONG_AGO;
+        long introducedAt = Time.LONG_AGO;
         int routed;
     }
 
     private final Station station;
-    private final Node node;
-    private final Map<String, Node.Handler> handlers = new HashMap<>(2);
+    private final Platform platform;
+    private final Map<String, Recipient> topics = new HashMap<>(2);
+    private final Map<Long, Recipient> boxes = new HashMap<>(2);
     private final Map<String, Route> routes = new LinkedHashMap<>(2, 0.75f, true);
-    private boolean postedToSelf;
 
     Posts(Station station, Node node) {
         this.station = station;
-        this.node = node;
+        this.platform = node.platform();
+        platform.respond(ROUTED, this::receiveRouted);
+        handle(REPLY, (sender, in) -> hand(boxes.get(in.fixed64()), sender, in));
     }
 
-    /** Sets the handler of a topic. A message may come twice, late or never. */
-    public void handle(String topic, Node.Handler handler) {
-        handlers.put(topic, handler);
-        node.handle(ROUTED + topic, (sender, wrapped) -> {
-            ByteReader in = new ByteReader(wrapped);
-            Address address = Address.read(in);
-            Route route = route(sender);
-            // Unless this is the copy of a direct message, its sender has no direct way here, and may have restarted.
-            if (station.config.mesh() == null && station.time.since(route.heardAt) > PATIENCE_MILLIS) {
-                route.address = address;
-                route.unansweredSince = Time.LONG_AGO;
-            }
-            handler.receive(sender, in.rest());
-        });
+    public void handle(String topic, Recipient recipient) {
+        topics.put(topic, recipient);
     }
 
-    /** Sends a message that its receiver will answer. Only a {@link Node.Part} may call it, while it is polled. */
+    /** Sends a message once, for a sender that repeats it until it is answered. */
     public void ask(String to, String topic, byte[] payload) {
         post(to, topic, payload, true);
     }
@@ -71,54 +77,115 @@ public final class Posts {
         post(to, topic, payload, false);
     }
 
+    /** Sends a message again and again for some seconds, until its host has it. */
+    public void deliver(String to, String topic, byte[] payload) {
+        if (postedToSelf(to, topic, payload)) {
+            return;
+        }
+        Route route = route(to);
+        boolean invite = routes.size() <= MAX_INVITED;
+        boolean fresh = station.time.since(Math.max(route.heardAt, route.introducedAt)) < STALE_MILLIS;
+        Address address = invite || station.time.since(route.heardAt) < STALE_MILLIS ? route.address : null;
+        Runnable detour = () -> sendRouted(to, topic, payload, invite, () -> {});
+        Platform.Timer unreceipted = platform.after(address != null && fresh ? PATIENCE_MILLIS : 0, detour);
+        if (address != null) {
+            station.transport.deliver(address, direct(to, topic, payload), fresh ? unreceipted::cancel : () -> {});
+        }
+    }
+
+    /** Returns a box for replies that come later than a question's own, as they wait for a disk, a program or others. */
+    public long open(Recipient recipient) {
+        long box = station.random.nextLong();
+        boxes.put(box, recipient);
+        return box;
+    }
+
+    public void close(long box) {
+        boxes.remove(box);
+    }
+
+    /** Delivers to a box that another host has opened. */
+    public void reply(String to, long box, Consumer<ByteWriter> content) {
+        ByteWriter out = new ByteWriter().fixed64(box);
+        content.accept(out);
+        deliver(to, REPLY, out.toByteArray());
+    }
+
     void receive(Peer from, ByteReader in) {
         // An address can pass to another host.
-        boolean mine = in.text().equals(station.self.name());
-        Node.Handler handler = handlers.get(in.text());
-        if (mine && handler != null) {
+        if (in.text().equals(station.self.name()) && !platform.isMesh()) {
             Route route = route(from.name());
             route.address = from.address();
             route.heardAt = station.now();
             route.unansweredSince = Time.NEVER;
-            handler.receive(from.name(), in.rest());
+            hand(topics.get(in.text()), from.name(), in);
         }
     }
 
-    /** Whether this host has written to itself since the last call. */
     boolean takePostedToSelf() {
-        boolean posted = postedToSelf;
-        postedToSelf = false;
-        return posted;
+        return false;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored")
+    private byte @Nullable [] receiveRouted(String sender, ByteReader in) {
+        if (in.bool()) {
+            Address address = Address.read(in);
+            Route route = route(sender);
+            // Unless this is the copy of a direct message, its sender has no direct way here, and may have restarted.
+            if (!platform.isMesh() && station.time.since(route.heardAt) > PATIENCE_MILLIS) {
+                route.address = address;
+                route.introducedAt = station.now();
+                route.unansweredSince = Time.LONG_AGO;
+            }
+        }
+        hand(topics.get(in.text()), sender, in);
+        return null;
+    }
+
+    private static void hand(@Nullable Recipient recipient, String sender, ByteReader message) {
+        if (recipient != null) {
+            recipient.receive(sender, message);
+        }
+    }
+
     private void post(String to, String topic, byte[] payload, boolean answered) {
-        if (to.equals(station.self.name())) {
-            postedToSelf = true;
-            handlers.getOrDefault(topic, (sender, unread) -> {}).receive(to, payload);
+        if (postedToSelf(to, topic, payload)) {
             return;
         }
         Route route = route(to);
-        if (route.address != null) {
-            ByteWriter message = station.message(MessageType.POST).text(to).text(topic);
-            if (answered) {
-                station.transport.request(route.address, message.raw(payload).toByteArray());
-                route.unansweredSince = Math.min(route.unansweredSince, station.now());
-            } else {
-                station.transport.send(route.address, message.raw(payload).toByteArray());
-            }
+        if (route.address != null && answered) {
+            station.transport.request(route.address, direct(to, topic, payload));
+            route.unansweredSince = Math.min(route.unansweredSince, station.now());
+        } else if (route.address != null) {
+            station.transport.send(route.address, direct(to, topic, payload));
         }
-        if (!isAnswering(route) && route.routed < MAX_ROUTED_TO_ONE) {
-            ByteWriter wrapped = new ByteWriter();
-            station.self.address().write(wrapped);
+        if (station.time.since(route.unansweredSince) > PATIENCE_MILLIS && route.routed < MAX_ROUTED_TO_ONE) {
             route.routed++;
-            node.send(to, ROUTED + topic, wrapped.raw(payload).toByteArray())
-                    .whenComplete((delivery, error) -> route.routed--);
+            sendRouted(to, topic, payload, true, () -> route.routed--);
         }
     }
 
-    private boolean isAnswering(Route route) {
-        return station.time.since(route.unansweredSince) <= PATIENCE_MILLIS;
+    private boolean postedToSelf(String to, String topic, byte[] payload) {
+        boolean self = to.equals(station.self.name());
+        if (self) {
+            platform.soon(() -> hand(topics.get(topic), to, new ByteReader(payload)));
+        }
+        return self;
+    }
+
+    private byte[] direct(String to, String topic, byte[] payload) {
+        return station.message(MessageType.POST)
+                .text(to)
+                .text(topic)
+                .raw(payload)
+                .toByteArray();
+    }
+
+    private void sendRouted(String to, String topic, byte[] payload, boolean invite, Runnable over) {
+        ByteWriter out = new ByteWriter().bool(invite);
+        if (invite) {
+            station.self.address().write(out);
+        }
+        platform.ask(Audience.host(to), ROUTED, out.text(topic).raw(payload).toByteArray(), unused -> over.run());
     }
 
     private Route route(String name) {

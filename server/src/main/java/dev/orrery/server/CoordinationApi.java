@@ -13,8 +13,8 @@ import dev.orrery.agent.Multicast;
 import dev.orrery.agent.NamedElection;
 import dev.orrery.agent.Subscription;
 import dev.orrery.agent.Vote;
-import dev.orrery.coordination.hosts.Invariant;
 import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.coordination.topics.Message;
 import dev.orrery.protocol.Names;
@@ -34,29 +34,38 @@ import org.apache.hc.core5.http.HttpStatus;
 final class CoordinationApi {
     private static final long CALL_MILLIS = 10_000;
 
-    private final Agent agent;
     private final Coordinator coordinator;
+    private final Outflows outflows = new Outflows();
     private final Set<Feed> feeds = ConcurrentHashMap.newKeySet();
 
     /** By election and id, what ends each candidacy that was given one. */
     private final Map<List<String>, Runnable> resignations = new ConcurrentHashMap<>();
 
     CoordinationApi(Agent agent) {
-        this.agent = agent;
+
         this.coordinator = agent.coordinator();
     }
 
     Map<String, Map<String, Router.Endpoint>> routes() {
         return Map.of(
-                "/v1/elections/NAME", Map.of("GET", this::leader, "POST", this::stand, "DELETE", this::resign),
-                "/v1/elections/NAME/watch", Map.of("GET", this::watchLeader),
-                "/v1/votes/NAME", Map.of("GET", this::tally, "POST", this::vote),
-                "/v1/barriers/NAME", Map.of("POST", this::barrier),
-                "/v1/topics/NAME", Map.of("GET", this::subscribe, "POST", this::publish),
-                "/v1/locate", Map.of("POST", (request, name) -> locate(request)),
-                "/v1/place", Map.of("POST", (request, name) -> place(request)),
-                "/v1/calls/NAME", Map.of("POST", this::call),
-                "/v1/checks/NAME", Map.of("GET", this::breaches, "PUT", this::check, "DELETE", this::uncheck));
+                "/v1/elections/NAME",
+                Map.of("GET", this::leader, "POST", this::stand, "DELETE", this::resign),
+                "/v1/elections/NAME/watch",
+                Map.of("GET", this::watchLeader),
+                "/v1/votes/NAME",
+                Map.of("GET", this::tally, "POST", this::vote),
+                "/v1/barriers/NAME",
+                Map.of("POST", this::barrier),
+                "/v1/topics/NAME",
+                Map.of("GET", this::subscribe, "POST", this::publish),
+                "/v1/locate",
+                Map.of("POST", (request, name) -> locate(request)),
+                "/v1/place",
+                Map.of("POST", (request, name) -> place(request)),
+                "/v1/calls/NAME",
+                Map.of("POST", this::call),
+                "/v1/checks/NAME",
+                Map.of("GET", this::breaches, "PUT", this::check, "DELETE", this::uncheck));
     }
 
     void keepStreamsAlive() {
@@ -121,25 +130,30 @@ final class CoordinationApi {
     }
 
     private Reply tally(Request request, String name) {
-        Request.Fields fields = request.parameters("generation", "quorum", "electorate", "wait_ms");
+        Request.Fields fields =
+                request.parameters("generation", "quorum", "electorate", "wait_ms", "verify", "max_weight");
         Quorum majority = fields.has("electorate") ? Quorum.majorityOf(fields.whole("electorate", 0)) : Quorum.NONE;
         Quorum quorum = fields.has("quorum")
                 ? new Quorum(Quorum.of(fields.whole("quorum", 0)).weight(), majority.electorate())
                 : majority;
-        Vote vote = coordinator.vote(name).generation(fields.whole("generation", 0));
+        Vote vote = coordinator
+                .vote(name)
+                .generation(fields.whole("generation", 0))
+                .maxWeight(fields.whole("max_weight", 0));
         return Deferred.of(
-                vote.tallyAsync(quorum, millis(fields, "wait_ms", 0)),
+                (isSet(fields, "verify") ? vote.verified() : vote).tallyAsync(quorum, millis(fields, "wait_ms", 0)),
                 count -> Reply.ok(CoordinationJson.of(count, quorum)));
     }
 
     private Reply barrier(Request request, String name) {
-        Request.Fields fields = request.fields("count", "timeout_ms", "party", "generation", "retain_ms");
+        Request.Fields fields = request.fields("count", "timeout_ms", "party", "generation", "retain_ms", "late_ms");
         if (!fields.has("count")) {
             throw new OrreryException(BAD_INPUT, "the field \"count\" is missing");
         }
         Barrier barrier = coordinator
                 .barrier(name, fields.whole("count", 0))
                 .party(fields.text("party", ""))
+                .late(millis(fields, "late_ms", Terms.DEFAULT_LATE_MILLIS))
                 .generation(fields.whole("generation", 0));
         Barrier retained = fields.has("retain_ms") ? barrier.retain(millis(fields, "retain_ms", 0)) : barrier;
         return Deferred.of(
@@ -150,14 +164,21 @@ final class CoordinationApi {
     }
 
     private Reply publish(Request request, String name) {
-        Request.Fields fields = request.fields("data", "data_base64", "messages", "where", "zone");
-        if (Stream.of("data", "data_base64", "messages").filter(fields::has).count() != 1) {
+        Request.Fields fields = request.fields("data", "data_base64", "messages", "where", "zone", "stream");
+        long contents =
+                Stream.of("data", "data_base64", "messages").filter(fields::has).count();
+        if (contents == 0 && fields.has("stream")) {
+            return outflows.close(name, fields.text("stream"));
+        }
+        if (contents != 1) {
             throw new OrreryException(BAD_INPUT, "give exactly one of \"data\", \"data_base64\" and \"messages\"");
         }
         List<byte[]> messages = fields.has("messages") ? messages(fields) : List.of(data(fields));
         Multicast topic =
                 coordinator.topic(name).in(fields.text("zone", Names.ROOT)).where(fields.text("where", ""));
-        return Reply.ok(CoordinationJson.of(topic.publish(messages)));
+        return fields.has("stream")
+                ? outflows.add(name, fields.text("stream"), messages, topic)
+                : Reply.ok(CoordinationJson.of(topic.publish(messages)));
     }
 
     private Reply subscribe(Request request, String name) {
@@ -213,7 +234,7 @@ final class CoordinationApi {
 
     private Reply uncheck(Request request, String name) {
         request.parameters();
-        agent.uninstall(Invariant.queryName(name));
+        coordinator.uncheck(name);
         return Reply.ok("{}");
     }
 
@@ -224,6 +245,14 @@ final class CoordinationApi {
             subscription.close();
         });
         return new Reply(HttpStatus.SC_OK, Map.of(), feed);
+    }
+
+    private static boolean isSet(Request.Fields parameters, String name) {
+        return switch (parameters.text(name, "false")) {
+            case "true" -> true;
+            case "false" -> false;
+            default -> throw new OrreryException(BAD_INPUT, "the parameter " + name + " must be true or false");
+        };
     }
 
     private static Duration millis(Request.Fields fields, String name, long otherwise) {

@@ -43,15 +43,14 @@ final class CoordinationJson {
         List<List<Value>> rows = count.choices().stream()
                 .map(choice -> List.of(Value.of(choice.choice()), Value.of(choice.weight()), Value.of(choice.voters())))
                 .toList();
-        List<String> warnings = count.spoiled().stream()
-                .map(host -> host + " cast two different ballots, so neither counts")
-                .toList();
+
         List<String> columns = List.of("choice", "weight", "voters");
-        Answer answer =
-                new Answer(Names.ROOT, columns, rows, count.hosts(), count.missing(), count.failed(), 0, warnings);
+        Answer answer = new Answer(
+                Names.ROOT, columns, rows, count.hosts(), count.missing(), count.failed(), 0, count.warnings());
         return "{\"name\":" + Json.quote(count.name()) + ",\"generation\":" + count.generation() + ",\"quorum\":"
                 + (quorum.weight() == 0 ? "null" : String.valueOf(quorum.weight())) + ",\"winner\":"
-                + count.winner().map(Json::quote).orElse("null") + ",\"expires_in_ms\":" + count.expiresInMillis() + ","
+                + count.winner().map(Json::quote).orElse("null") + ",\"verified\":" + count.verified()
+                + ",\"expires_in_ms\":" + count.expiresInMillis() + ","
                 + AnswerJson.of(answer).substring(1);
     }
 

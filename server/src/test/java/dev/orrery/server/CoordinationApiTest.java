@@ -64,6 +64,20 @@ class CoordinationApiTest {
     }
 
     @Test
+    void aStreamHasOneReceiptForAllItsMessages() throws IOException {
+        try (Socket subscriber = send("GET /v1/topics/t", "")) {
+            firstLineWith("subscribed", subscriber);
+            String large = "{\"stream\": \"s\", \"data\": \"" + "x".repeat(60_000) + "\"}";
+            for (int i = 0; i < 150; i++) {
+                assertThat(call("POST /v1/topics/t", large)).startsWith("HTTP/1.1 200");
+            }
+            assertThat(call("POST /v1/topics/T", "{\"stream\": \"s\"}"))
+                    .contains("{\"messages\":150,\"delivered\":1,\"receivers\":[\"/a\"]");
+            assertThat(call("POST /v1/topics/t", "{\"stream\": \"s\"}")).startsWith("HTTP/1.1 404");
+        }
+    }
+
+    @Test
     void aCandidateResignsByItsId() throws IOException {
         try (Socket candidate = send("POST /v1/elections/e", "{\"id\": \"x\"}")) {
             await().until(() -> call("DELETE /v1/elections/E?id=x", "").startsWith("HTTP/1.1 200"));

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.bytes.MalformedException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -35,18 +36,19 @@ public final class BatchFile implements AutoCloseable {
     private static final int HEADER_BYTES = 12;
     private static final int MARKER = 0xB7C4A1F3;
     private static final int FRAME_HEADER_BYTES = 12;
-    private static final int SPARE_BYTES = 512 << 10;
+    private static final int SPARE_BYTES = 64 << 10;
 
     private final Path path;
     private @Nullable FileChannel channel;
     private long end;
+    private long size;
     private boolean closed;
 
     public BatchFile(Path path) {
         this.path = path;
     }
 
-    /** The batches in order; none if there is no file. */
+    /** The batches in order; none if there is no file. Throws {@link MalformedException} if it is damaged. */
     public List<byte[]> read() {
         try {
             return parse(ByteBuffer.wrap(Files.readAllBytes(path)));
@@ -57,11 +59,8 @@ public final class BatchFile implements AutoCloseable {
         }
     }
 
-    public OrreryException corrupt(String reason) {
-        return new OrreryException(
-                UNAVAILABLE,
-                path + " is corrupt (" + reason + "): move it away, start the agent, and admit it again with `orrery"
-                        + " voters replace`; never restore an older copy");
+    public OrreryException corrupt(MalformedException cause, String remedy) {
+        return new OrreryException(UNAVAILABLE, path + " is corrupt (" + cause.getMessage() + "): " + remedy);
     }
 
     /** Adds a batch, or makes it the only one. The first write must do the latter. */
@@ -96,12 +95,20 @@ public final class BatchFile implements AutoCloseable {
         ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
         file.putInt(MAGIC).putInt(FORMAT_VERSION).putInt(file.capacity()).put(frame);
         DataDirectory.write(path, file.array());
+        size = file.capacity();
         channel = FileChannel.open(path, WRITE);
     }
 
     private void append(FileChannel file, ByteBuffer frame) throws IOException {
-        while (frame.hasRemaining()) {
-            end += file.write(frame, end);
+        long at = end;
+        end += frame.remaining();
+        ByteBuffer bytes = frame;
+        if (end > size) {
+            bytes = ByteBuffer.allocate(frame.remaining() + SPARE_BYTES).put(0, frame, 0, frame.remaining());
+            size = end + SPARE_BYTES;
+        }
+        while (bytes.hasRemaining()) {
+            file.write(bytes, at + bytes.position());
         }
         file.force(false);
     }
@@ -114,7 +121,7 @@ public final class BatchFile implements AutoCloseable {
 
     private List<byte[]> parse(ByteBuffer file) {
         if (file.limit() < HEADER_BYTES || file.getInt() != MAGIC) {
-            throw corrupt("Orrery did not write it");
+            throw new MalformedException("Orrery did not write it");
         }
         int version = file.getInt();
         if (version != FORMAT_VERSION) {
@@ -124,7 +131,7 @@ public final class BatchFile implements AutoCloseable {
                             + ": run the Orrery that wrote it");
         }
         if (file.getInt() > file.limit()) {
-            throw corrupt("it has been cut short");
+            throw new MalformedException("it has been cut short");
         }
         List<byte[]> batches = new ArrayList<>();
         int at = HEADER_BYTES;
@@ -133,7 +140,7 @@ public final class BatchFile implements AutoCloseable {
             at += FRAME_HEADER_BYTES + batch.length;
         }
         if (batches.isEmpty() || IntStream.range(at, file.limit()).anyMatch(later -> batchAt(file, later) != null)) {
-            throw corrupt("the checksum at byte " + at + " is wrong");
+            throw new MalformedException("the checksum at byte " + at + " is wrong");
         }
         return batches;
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.sql.bytes.MalformedException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,7 +53,7 @@ class BatchFileTest {
         for (int at = HEADER_BYTES; at < lastFrameAt; at++) {
             byte[] damaged = whole.clone();
             damaged[at] ^= 4;
-            assertThatThrownBy(() -> read(damaged)).hasMessageContainingAll("is corrupt", "voters replace");
+            assertThatThrownBy(() -> read(damaged)).isInstanceOf(MalformedException.class);
         }
     }
 

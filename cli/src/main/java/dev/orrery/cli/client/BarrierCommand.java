@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = {
             "Wait until enough hosts have arrived at a barrier.",
-            "An arrival counts even after its waiter has gone, and a late or restarted waiter passes. A host that has passed and comes again begins the barrier's next generation."
+            "An arrival counts even after its waiter has gone, and a late or restarted waiter passes. A host that has passed and comes again begins the barrier's next generation, and so does a newcomer that is later than --late."
         },
         footer = "%nExample: orrery barrier migrated --count 3 --timeout 10m && systemctl start app")
 public final class BarrierCommand extends PrintingCommand {
@@ -51,6 +51,12 @@ public final class BarrierCommand extends PrintingCommand {
                     "How long the barrier is kept, if this is its first arrival (default: 1h more than the timeout).")
     private @Nullable String retain;
 
+    @Option(
+            names = "--late",
+            paramLabel = "TIME",
+            description = "Pass a barrier that opened without this waiter up to this long ago (default: 30s).")
+    private @Nullable String late;
+
     @Override
     int run(Terminal terminal) {
         Map<String, Object> body = new HashMap<>(Map.of("count", count, "party", party, "generation", generation));
@@ -59,6 +65,9 @@ public final class BarrierCommand extends PrintingCommand {
         }
         if (retain != null) {
             body.put("retain_ms", Durations.parse("--retain", retain).toMillis());
+        }
+        if (late != null) {
+            body.put("late_ms", Durations.parse("--late", late).toMillis());
         }
         String json = agent().patient().call("POST", "/v1/barriers/" + Inputs.name(name, "a barrier"), body);
         terminal.print(new Fields(json).render(format, "generation", "arrived"));

@@ -1,10 +1,16 @@
 package dev.orrery.cli.client;
 
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
+import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -12,13 +18,15 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description = {
-            "Install an invariant, or read one. Exit with 1, and print the offenders, if it is broken.",
-            "It is the standing query check.NAME, so `watch` and `uninstall` work on that."
+            "Define an invariant, or test one. Exit with 1, and print the offenders, if it is broken.",
+            "With no name, list the invariants. Any host may define one, and it takes no standing query."
         },
         footer = "%nExample: orrery check schema \"schema_version = 42\"")
 public final class CheckCommand extends PrintingCommand {
-    @Parameters(index = "0", paramLabel = "NAME", description = "The invariant's name.")
-    private String name = "";
+    private static final long WATCH_MILLIS = 1_000;
+
+    @Parameters(index = "0", paramLabel = "NAME", arity = "0..1", description = "The invariant's name.")
+    private @Nullable String name;
 
     @Parameters(
             index = "1",
@@ -31,12 +39,43 @@ public final class CheckCommand extends PrintingCommand {
     @Option(names = "--replace", description = "Replace an invariant of this name that has other SQL.")
     private boolean replace;
 
+    @Option(names = "--remove", description = "Remove the invariant.")
+    private boolean remove;
+
+    @Option(names = "--watch", description = "Test it every second, and print each change.")
+    private boolean watch;
+
     @Override
     int run(Terminal terminal) {
-        String path = "/v1/checks/" + Names.query(name);
+        if ((name == null && (remove || watch)) || (remove && (sql != null || watch)) || (replace && sql == null)) {
+            throw new OrreryException(
+                    BAD_INPUT, "give NAME [SQL [--replace]] [--watch], or NAME --remove (see `orrery check --help`)");
+        }
+        if (name == null) {
+            print(agent().call("GET", "/v1/checks"), terminal);
+            return ExitStatus.DONE;
+        }
+        String path = "/v1/checks/" + Invariant.checkedName(name);
+        if (remove) {
+            agent().call("DELETE", path);
+            terminal.say("Removed the invariant " + name);
+            return ExitStatus.DONE;
+        }
         String json = sql == null
                 ? agent().call("GET", path)
                 : agent().call("PUT", path, Map.of("sql", sql(sql, terminal), "replace", replace));
+        int status = report(json, terminal);
+        while (watch && pause()) {
+            String next = agent().call("GET", path);
+            if (!verdict(next).equals(verdict(json))) {
+                status = report(next, terminal);
+            }
+            json = next;
+        }
+        return status;
+    }
+
+    private int report(String json, Terminal terminal) {
         Result answer = print(json, terminal);
         if (!new Fields(json).list("rows").isEmpty()) {
             terminal.error("the invariant " + name + " is broken");
@@ -45,5 +84,19 @@ public final class CheckCommand extends PrintingCommand {
         terminal.say(
                 "The invariant " + name + " holds on " + answer.hosts() + (answer.hosts() == 1 ? " host" : " hosts"));
         return answer.lacksHosts() ? ExitStatus.PARTIAL : ExitStatus.DONE;
+    }
+
+    private static List<Value> verdict(String json) {
+        return Stream.of("rows", "missing", "failed").map(new Fields(json)::get).toList();
+    }
+
+    private static boolean pause() {
+        try {
+            Thread.sleep(WATCH_MILLIS);
+            return true;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return false;
+        }
     }
 }

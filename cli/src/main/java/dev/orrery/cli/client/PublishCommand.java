@@ -1,6 +1,7 @@
 package dev.orrery.cli.client;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.cli.ExitStatus;
@@ -13,12 +14,11 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -49,45 +49,46 @@ public final class PublishCommand extends PrintingCommand {
     @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
     private String zone = Names.ROOT;
 
-    private @Nullable Set<Value> receivers;
-    private final Set<String> missing = new TreeSet<>();
-    private Value failed = Value.of(0);
-
     @Override
     int run(Terminal terminal) {
         if (lines == (data != null)) {
             throw new OrreryException(BAD_INPUT, "give either DATA or --lines (see `orrery publish --help`)");
         }
-        if (data != null) {
-            send(agent(), "data_base64", Payload.base64(data, terminal));
-        } else {
-            sendLines(agent(), terminal);
+        AgentClient agent = agent();
+        Fields receipt = data == null
+                ? sendLines(agent, terminal)
+                : send(agent, Map.of("data_base64", Payload.base64(data, terminal)));
+        Map<String, Value> shown = new TreeMap<>();
+        List.of("delivered", "receivers", "missing", "failed").forEach(field -> shown.put(field, receipt.get(field)));
+        terminal.print(new Fields(Value.of(shown).toJson()).render(format, "delivered"));
+        if (!receipt.get("failed").equals(Value.of(0))) {
+            terminal.say(receipt.text("failed") + " of the hosts have failed: see `orrery members --status failed`");
         }
-        List<Value> got = receivers == null ? List.of() : List.copyOf(receivers);
-        Map<String, Object> receipt =
-                Map.of("delivered", got.size(), "receivers", got, "missing", List.copyOf(missing), "failed", failed);
-        String json = Value.of(new TreeMap<>(receipt)).toJson();
-        terminal.print(new Fields(json).render(format, "delivered"));
-        if (!failed.equals(Value.of(0))) {
-            terminal.say(failed.display() + " of the hosts have failed: see `orrery members --status failed`");
-        }
+        List<String> missing =
+                receipt.list("missing").stream().map(Value::display).toList();
         if (!missing.isEmpty()) {
             terminal.say("may not have got it: " + String.join(", ", missing));
         }
         return missing.isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
     }
 
-    /** Sends what has come whenever no more is waiting, so that a slow source is not held back. */
-    private void sendLines(AgentClient agent, Terminal terminal) {
+    /**
+     * Sends what has come whenever no more is waiting, so that a slow source is not held back. Nor does it wait for
+     * receipts before the end, which a dead subscriber would delay.
+     */
+    private Fields sendLines(AgentClient agent, Terminal terminal) {
+        String stream = Long.toHexString(ThreadLocalRandom.current().nextLong());
+        long sent = 0;
         BufferedReader input = new BufferedReader(new InputStreamReader(terminal.in(), UTF_8.newDecoder()));
         List<String> batch = new ArrayList<>();
         int chars = 0;
         try {
             for (String line = readLine(input); line != null; line = readLine(input)) {
                 batch.add(line);
+                sent++;
                 chars += line.length() + LINE_OVERHEAD_CHARS;
                 if (chars > MAX_BATCH_CHARS || !input.ready()) {
-                    send(agent, "messages", batch);
+                    send(agent, Map.of("messages", batch, "stream", stream));
                     batch.clear();
                     chars = 0;
                 }
@@ -96,8 +97,18 @@ public final class PublishCommand extends PrintingCommand {
             throw Payload.unreadable(e);
         }
         if (!batch.isEmpty()) {
-            send(agent, "messages", batch);
+            send(agent, Map.of("messages", batch, "stream", stream));
         }
+        if (sent == 0) {
+            return new Fields("{\"delivered\":0,\"receivers\":[],\"missing\":[],\"failed\":0}");
+        }
+        Fields receipt = send(agent, Map.of("stream", stream));
+        if (!receipt.get("messages").equals(Value.of(sent))) {
+            throw new OrreryException(
+                    UNAVAILABLE,
+                    "the agent has receipts for only " + receipt.text("messages") + " of " + sent + " lines");
+        }
+        return receipt;
     }
 
     /** Unlike the reader's own, it stops at the limit on a message. */
@@ -111,16 +122,10 @@ public final class PublishCommand extends PrintingCommand {
         return next < 0 && line.isEmpty() ? null : line.substring(0, line.length() - (crlf ? 1 : 0));
     }
 
-    private void send(AgentClient agent, String field, Object content) {
-        Fields receipt =
-                new Fields(agent.call("POST", path(topic), Map.of(field, content, "where", where, "zone", zone)));
-        Set<Value> got = new LinkedHashSet<>(receipt.list("receivers"));
-        if (receivers != null) {
-            got.retainAll(receivers);
-        }
-        receivers = got;
-        receipt.list("missing").forEach(name -> missing.add(name.display()));
-        failed = receipt.get("failed");
+    private Fields send(AgentClient agent, Map<String, ?> content) {
+        Map<String, Object> body = new HashMap<>(content);
+        body.putAll(Map.of("where", where, "zone", zone));
+        return new Fields(agent.call("POST", path(topic), body));
     }
 
     static String path(String topic) {

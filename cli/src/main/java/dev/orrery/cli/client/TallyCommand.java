@@ -45,12 +45,24 @@ public final class TallyCommand extends PrintingCommand {
             description = "Which use of the name is meant (default: the latest).")
     private long generation;
 
+    @Option(
+            names = "--verify",
+            description = "Count only ballots whose signatures this agent has checked. The cluster needs an authority.")
+    private boolean verify;
+
+    @Option(
+            names = "--max-weight",
+            paramLabel = "W",
+            description = "Leave out heavier ballots, since each host chooses its own weight.")
+    private long maxWeight;
+
     @Override
     int run(Terminal terminal) {
         Duration patience = wait ? Barrier.FOREVER : Duration.ZERO;
         long waitMillis = (timeout == null ? patience : Durations.parse("--timeout", timeout)).toMillis();
-        String target = VoteCommand.path(name) + "?generation=" + generation + "&wait_ms=" + waitMillis
-                + (quorum == null ? "" : "&quorum=" + quorum) + (electorate == null ? "" : "&electorate=" + electorate);
+        String target = VoteCommand.path(name) + "?generation=" + generation + "&wait_ms=" + waitMillis + "&verify="
+                + verify + "&max_weight=" + maxWeight + (quorum == null ? "" : "&quorum=" + quorum)
+                + (electorate == null ? "" : "&electorate=" + electorate);
         String json = agent().patient().call("GET", target);
         Result table = print(json, terminal);
         Fields count = new Fields(json);

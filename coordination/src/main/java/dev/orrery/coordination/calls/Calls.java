@@ -5,10 +5,10 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.coordination.support.Inputs;
-import dev.orrery.coordination.support.Mail;
 import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.Watch;
 import dev.orrery.protocol.fold.Fabric;
@@ -45,7 +45,7 @@ public final class Calls {
     }
 
     private final Platform platform;
-    private final Mail mail;
+    private final Posts posts;
     private final Map<String, Handler> handlers = new HashMap<>(2);
 
     /** The calls that may yet come again through another representative. */
@@ -54,9 +54,9 @@ public final class Calls {
     private int running;
     private int open;
 
-    public Calls(Platform platform, Mail mail) {
+    public Calls(Platform platform) {
         this.platform = platform;
-        this.mail = mail;
+        this.posts = platform.posts();
         platform.respond(TOPIC, this::take);
     }
 
@@ -113,7 +113,7 @@ public final class Calls {
             String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
             reply(caller, box, CallReply.Status.FAILED, bytes(reason));
         } else {
-            mail.reply(caller, box, out -> out.varint(status.ordinal()).bytes(data));
+            posts.reply(caller, box, out -> out.varint(status.ordinal()).bytes(data));
         }
     }
 
@@ -123,7 +123,7 @@ public final class Calls {
 
     private final class Gathering {
         final CompletableFuture<CallResult> done = new CompletableFuture<>();
-        final long box = mail.open(this::replied);
+        final long box = posts.open(this::replied);
         private final Map<String, CallReply> replies = new TreeMap<>();
         private final Set<String> awaited = new HashSet<>();
         private @Nullable Responses responses;
@@ -169,7 +169,7 @@ public final class Calls {
             }
             closed = true;
             open--;
-            mail.close(box);
+            posts.close(box);
             awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
             if (error != null) {

@@ -1,4 +1,4 @@
-/** Finding hosts: the nearest, the least loaded, and those that break an invariant. */
+/** Finding hosts: the nearest, and the least loaded. */
 @NullMarked
 package dev.orrery.coordination.hosts;
 

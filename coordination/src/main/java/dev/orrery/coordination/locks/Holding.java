@@ -2,7 +2,7 @@ package dev.orrery.coordination.locks;
 
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Time;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -10,21 +10,21 @@ import org.jspecify.annotations.Nullable;
 /** Renews a claim that holds its lock, and gives it up for lost a fifth of the lease before it could run out. */
 public final class Holding {
     private final Switchboard board;
-    private final Timers timers;
+    private final Platform platform;
     private final Consumer<String> onLost;
     private volatile Claim claim;
     private volatile boolean ended;
     private Switchboard.@Nullable Call call;
-    private Timers.Timer renewal;
-    private Timers.Timer alarm;
+    private Platform.Timer renewal;
+    private Platform.Timer alarm;
 
     Holding(Switchboard board, Claim claim, Consumer<String> onLost) {
         this.board = board;
-        this.timers = board.timers;
+        this.platform = board.platform;
         this.claim = claim;
         this.onLost = onLost;
-        this.renewal = timers.none();
-        this.alarm = timers.none();
+        this.renewal = Platform.Timer.NONE;
+        this.alarm = Platform.Timer.NONE;
         plan();
     }
 
@@ -62,21 +62,21 @@ public final class Holding {
         long from = claim.renewedAtMillis();
         long beat = Claim.beatMillis(claim.ttlMillis());
         alarm.cancel();
-        alarm = timers.at(
+        alarm = platform.at(
                 from + claim.validMillis(from) - beat, () -> lose("it could not be renewed: " + board.whyNoLock()));
-        renewal = timers.at(from + beat, this::renew);
+        renewal = platform.at(from + beat, this::renew);
     }
 
     private void renew() {
         Claim.Key key = claim.key();
-        call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence()), Time.NEVER, (outcome, sentAt) -> {
+        call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
             if (outcome instanceof Outcome.Place) {
                 claim = new Claim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
                 plan();
             } else if (outcome instanceof Outcome.Gone) {
                 lose("the voters no longer know it");
             } else {
-                renewal = timers.at(timers.now() + Switchboard.RETRY_MILLIS, this::renew);
+                renewal = platform.after(Switchboard.RETRY_MILLIS, this::renew);
             }
         });
     }

@@ -57,7 +57,7 @@ public final class LockClient {
 
     /** Renews a claim, through any host. If it is still queued, waits that long for its turn. */
     public CompletableFuture<Claim> renew(Claim.Key key, long waitMillis) {
-        Operation renew = new Operation.Renew(key.lock(), key.id(), key.fence());
+        Operation renew = new Operation.Renew(key.lock(), key.id(), key.fence(), "");
         return start(new Waiter(this, board, renew, key.id(), true), waitMillis);
     }
 
@@ -80,7 +80,8 @@ public final class LockClient {
         if (holding != null) {
             holding.stop();
         }
-        return begin(done -> ask(new Operation.Release(key.lock(), key.id()), done, outcome -> done.complete(null)));
+        return begin(
+                done -> ask(new Operation.Release(key.lock(), key.id(), ""), done, outcome -> done.complete(null)));
     }
 
     /** The locks that are held, by name. */
@@ -98,8 +99,8 @@ public final class LockClient {
 
     /** Gives a voter's place to a running voter that has no log, which may have the same name. */
     public CompletableFuture<Void> replace(String old, String successor) {
-        Operation.Replace replace = new Operation.Replace(Names.host(old), Names.host(successor));
-        return begin(done -> replace(replace, board.timers.now() + REPLACE_MILLIS, done));
+        Operation.Replace replace = new Operation.Replace(Names.host(old), Names.host(successor), newId());
+        return begin(done -> replace(replace, board.platform.now() + REPLACE_MILLIS, done));
     }
 
     /** Fails what is under way. Held locks are lost but not released, since their holders may still be at work. */
@@ -118,9 +119,9 @@ public final class LockClient {
 
     /** Releases a claim that may have been made. If this fails, the claim runs out by itself. */
     void abandon(String lock, long id) {
-        board.timers.soon(() -> {
+        board.platform.soon(() -> {
             if (!board.voters.names().isEmpty()) {
-                board.call(new Operation.Release(lock, id), Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+                board.call(new Operation.Release(lock, id, ""), Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
             }
         });
     }
@@ -132,13 +133,13 @@ public final class LockClient {
             waiters.remove(waiter);
             waiter.finish();
         });
-        board.timers.soon(() -> waiter.start(Math.max(0, waitMillis)));
+        board.platform.soon(() -> waiter.start(Math.max(0, waitMillis)));
         return track(waiter.result);
     }
 
     private <T> CompletableFuture<T> begin(Consumer<CompletableFuture<T>> work) {
         CompletableFuture<T> done = new CompletableFuture<>();
-        board.timers.soon(() -> work.accept(done));
+        board.platform.soon(() -> work.accept(done));
         return track(done);
     }
 
@@ -177,8 +178,8 @@ public final class LockClient {
         ask(replace, done, outcome -> {
             if (!(outcome instanceof Outcome.Working working)) {
                 done.complete(null);
-            } else if (board.timers.now() < deadlineMillis) {
-                board.timers.at(board.timers.now() + STEP_MILLIS, () -> replace(replace, deadlineMillis, done));
+            } else if (board.platform.now() < deadlineMillis) {
+                board.platform.at(board.platform.now() + STEP_MILLIS, () -> replace(replace, deadlineMillis, done));
             } else {
                 done.completeExceptionally(new OrreryException(
                         UNAVAILABLE, "the replacement is not complete, and can be repeated: " + working.reason()));

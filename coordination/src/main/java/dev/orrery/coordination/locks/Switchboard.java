@@ -6,11 +6,11 @@ import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
 import dev.orrery.coordination.locks.wire.Reply;
 import dev.orrery.coordination.locks.wire.Request;
-import dev.orrery.coordination.locks.wire.Timers;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.support.Time;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
 final class Switchboard {
@@ -32,7 +31,7 @@ final class Switchboard {
     private static final long SEARCH_EVERY_MILLIS = 15_000;
     private static final int MAX_CALLS = 20_000;
 
-    final Timers timers = new Timers();
+    final Platform platform;
     final Voters voters;
 
     private final Node node;
@@ -48,23 +47,24 @@ final class Switchboard {
 
     Switchboard(Node node, List<String> names, SplittableRandom random, Consumer<Outcome.Turn> turns) {
         this.node = node;
-        this.voters = new Voters(names, timers.time());
+        this.platform = node.platform();
+        this.voters = new Voters(names, platform);
         this.random = random;
         this.turns = turns;
-        node.posts().handle(Topics.REPLY, (sender, bytes) -> {
-            Reply reply = Reply.decode(bytes);
-            timers.soon(() -> receive(sender, reply));
+        platform.posts().handle(Topics.REPLY, (sender, in) -> {
+            Reply reply = Reply.read(in);
+            platform.soon(() -> receive(sender, reply));
         });
-        node.attach(timers::poll);
     }
 
-    /** Must be called from a task of the timers. The listener is called once, unless the call is dropped. */
+    /** Must be called from a task of the platform. The listener is called once, unless the call is dropped. */
     Call call(Operation operation, long patienceMillis, Listener listener) {
         Call call = new Call(operation, patienceMillis, listener);
         if (calls.size() >= MAX_CALLS) {
-            call.timer = timers.at(
-                    timers.now(),
-                    () -> call.fail("this agent has its limit of " + MAX_CALLS + " requests for locks open"));
+            call.failSoon("this agent has its limit of " + MAX_CALLS + " requests for locks open");
+        } else if (platform.certified() && voters.names().isEmpty()) {
+            call.failSoon("in a cluster with an authority an agent believes only the voters that it was told of:"
+                    + " start it with their names in --voters");
         } else {
             calls.put(call.id, call);
             call.send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
@@ -77,6 +77,9 @@ final class Switchboard {
     }
 
     private void receive(String sender, Reply reply) {
+        if (!voters.believes(sender)) {
+            return;
+        }
         Call call = calls.get(reply.call());
         if (reply.outcome() instanceof Outcome.Turn turn) {
             turns.accept(turn);
@@ -92,24 +95,22 @@ final class Switchboard {
     }
 
     /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
-    @SuppressWarnings("FutureReturnValueIgnored")
     private void search() {
-        if (timers.now() < nextSearchMillis || !node.joined()) {
+        if (platform.now() < nextSearchMillis || !node.joined()) {
             return;
         }
-        nextSearchMillis = timers.now() + SEARCH_EVERY_MILLIS;
-        node.deliver("true", Names.ROOT, Topics.SEARCH, new byte[0])
-                .whenComplete((delivery, error) -> timers.soon(() -> searched(delivery)));
+        nextSearchMillis = platform.now() + SEARCH_EVERY_MILLIS;
+        platform.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
     }
 
-    private void searched(@Nullable Delivery delivery) {
+    private void searched(Responses found) {
         if (!voters.names().isEmpty()) {
             return;
         }
-        nextSearchMillis = timers.now() + SEARCH_AFTER_MILLIS;
-        boolean whole = delivery != null && delivery.missing().isEmpty() && delivery.failed() == 0;
-        if (delivery != null && whole && delivery.receivers().isEmpty()) {
-            nextSearchMillis = timers.now();
+        nextSearchMillis = platform.now() + SEARCH_AFTER_MILLIS;
+        boolean whole = found.error() == null && found.missing().isEmpty() && found.failed() == 0;
+        if (whole && found.replies().isEmpty()) {
+            nextSearchMillis = platform.now();
             for (Call call : List.copyOf(calls.values())) {
                 call.fail("this cluster has no voters, and a lock needs a majority of them: start three agents with"
                         + " their names in --voters, such as --voters /a,/b,/c");
@@ -120,12 +121,12 @@ final class Switchboard {
     /** An operation that is under way. */
     final class Call {
         private final long id = random.nextLong();
-        private final long startedAtMillis = timers.now();
+        private final long startedAtMillis = platform.now();
         private final Operation operation;
         private final long patienceMillis;
         private final Listener listener;
         private final Set<String> asked = new HashSet<>(4);
-        private Timers.Timer timer = timers.none();
+        private Platform.Timer timer = Platform.Timer.NONE;
 
         private Call(Operation operation, long patienceMillis, Listener listener) {
             this.operation = operation;
@@ -141,23 +142,23 @@ final class Switchboard {
         private void send(List<String> targets) {
             asked.clear();
             (operation instanceof Operation.Probe ? voters.names() : targets).forEach(this::sendTo);
-            boolean silence = timers.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
+            boolean silence = platform.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
             if (voters.names().isEmpty() || silence) {
                 search();
             }
-            timer = timers.at(timers.now() + RETRY_MILLIS, this::retry);
+            timer = platform.after(RETRY_MILLIS, this::retry);
         }
 
         private void sendTo(String voter) {
             if (asked.add(voter)) {
-                node.posts().ask(voter, Topics.REQUEST, new Request(id, timers.now(), operation).encode());
+                platform.posts().ask(voter, Topics.REQUEST, new Request(id, platform.now(), operation).encode());
             }
         }
 
         private void retry() {
-            long waited = timers.now() - startedAtMillis;
+            long waited = platform.now() - startedAtMillis;
             if (operation instanceof Operation.Probe && waited >= SEARCH_AFTER_MILLIS && voters.answering() > 0) {
-                finish(new Outcome.Done(), timers.now());
+                finish(new Outcome.Done(), platform.now());
             } else if (waited >= patienceMillis) {
                 fail(whyNoLock());
             } else {
@@ -171,14 +172,18 @@ final class Switchboard {
                     sendTo(voters.leader());
                 }
             } else if (voters.answering() == voters.names().size()) {
-                finish(new Outcome.Done(), timers.now());
+                finish(new Outcome.Done(), platform.now());
             } else {
                 voters.names().forEach(this::sendTo);
             }
         }
 
+        private void failSoon(String reason) {
+            timer = platform.after(0, () -> fail(reason));
+        }
+
         private void fail(String reason) {
-            finish(new Outcome.Refused(UNAVAILABLE, reason), timers.now());
+            finish(new Outcome.Refused(UNAVAILABLE, reason), platform.now());
         }
 
         private void finish(Outcome outcome, long sentAtMillis) {

@@ -1,8 +1,8 @@
 package dev.orrery.coordination.locks;
 
 import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Recent;
-import dev.orrery.protocol.support.Time;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -12,16 +12,25 @@ final class Voters {
     private static final int MAX_REMEMBERED = 64;
 
     private final Recent<String, Outcome.Standing> standings;
+    private final Platform platform;
+    private final List<String> given;
     private List<String> names;
     private String leader = "";
 
-    Voters(List<String> names, Time time) {
+    Voters(List<String> names, Platform platform) {
+        this.platform = platform;
+        this.given = names;
         this.names = names;
-        this.standings = new Recent<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
+        this.standings = new Recent<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
     }
 
     List<String> names() {
         return names;
+    }
+
+    /** Where names are proven, a host is a voter only if the operator or another voter has said so. */
+    boolean believes(String host) {
+        return !platform.certified() || names.contains(host) || given.contains(host);
     }
 
     /** Empty if it is not known. */

@@ -5,8 +5,8 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.coordination.locks.wire.Timers;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Time;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -22,13 +22,13 @@ final class Waiter {
 
     private final LockClient client;
     private final Switchboard board;
-    private final Timers timers;
+    private final Platform platform;
     private final boolean keepPlace;
     private Operation next;
     private Operation.@Nullable Take take;
     private @Nullable Claim claim;
     private Switchboard.@Nullable Call call;
-    private Timers.Timer timer;
+    private Platform.Timer timer;
     private long deadlineMillis;
     private long turnFence = -1;
     private long id;
@@ -37,8 +37,8 @@ final class Waiter {
     Waiter(LockClient client, Switchboard board, Operation first, long id, boolean keepPlace) {
         this.client = client;
         this.board = board;
-        this.timers = board.timers;
-        this.timer = timers.none();
+        this.platform = board.platform;
+        this.timer = Platform.Timer.NONE;
         this.next = first;
         this.take = first instanceof Operation.Take made ? made : null;
         this.id = id;
@@ -46,7 +46,7 @@ final class Waiter {
     }
 
     void start(long waitMillis) {
-        deadlineMillis = timers.now() + Math.min(waitMillis, Time.NEVER);
+        deadlineMillis = platform.now() + Math.min(waitMillis, Time.NEVER);
         ask();
     }
 
@@ -77,22 +77,22 @@ final class Waiter {
         if (result.isDone()) {
             return;
         }
-        long left = deadlineMillis - timers.now() + LAST_CALL_MILLIS;
+        long left = deadlineMillis - platform.now() + LAST_CALL_MILLIS;
         long patience = claim == null ? Switchboard.PATIENCE_MILLIS : Math.min(Switchboard.PATIENCE_MILLIS, left);
         call = board.call(next, Math.max(patience, LAST_CALL_MILLIS), this::answered);
     }
 
     private void answered(Outcome outcome, long sentAtMillis) {
         call = null;
-        boolean patient = claim != null && timers.now() < deadlineMillis;
+        boolean patient = claim != null && platform.now() < deadlineMillis;
         if (outcome instanceof Outcome.Place place) {
             Claim.Key key = new Claim.Key(lock(), id, place.fence());
             boolean held = place.held() || place.fence() == turnFence;
-            next = new Operation.Renew(key.lock(), id, key.fence());
+            next = new Operation.Renew(key.lock(), id, key.fence(), "");
             placed(new Claim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
         } else if (outcome instanceof Outcome.Refused refused) {
             if (patient && refused.kind() == UNAVAILABLE) {
-                timer = timers.at(timers.now() + Switchboard.RETRY_MILLIS, this::ask);
+                timer = platform.after(Switchboard.RETRY_MILLIS, this::ask);
             } else {
                 result.completeExceptionally(refused.toException());
             }
@@ -111,10 +111,10 @@ final class Waiter {
 
     private void placed(Claim latest) {
         claim = latest;
-        long now = timers.now();
+        long now = platform.now();
         if (!latest.held() && now < deadlineMillis) {
             long beat = Math.min(MAX_BEAT_MILLIS, Claim.beatMillis(latest.ttlMillis()));
-            timer = timers.at(Math.min(deadlineMillis, latest.renewedAtMillis() + beat), this::ask);
+            timer = platform.at(Math.min(deadlineMillis, latest.renewedAtMillis() + beat), this::ask);
         } else if (!latest.held() && !keepPlace) {
             result.completeExceptionally(
                     Outcome.Refused.held(lock(), latest.holder()).toException());

@@ -1,17 +1,25 @@
 package dev.orrery.coordination.polls;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Platform;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 
 /**
  * A host's choice in a vote, or its arrival at a barrier.
  *
  * @param party tells apart several waiters on one host; empty in a vote
- * @param signature room for a proof that the host cast it; empty, and carried as it is
+ * @param proof that the host cast it in this very round; empty in a cluster with no authority
  */
-record Ballot(String host, String party, String choice, long weight, String signature) {
+record Ballot(String host, String party, String choice, long weight, byte[] proof) {
+    static final String PURPOSE = "ballot";
     static final long MAX_WEIGHT = 1_000_000_000_000L;
+    static final int MAX_CHOICE_BYTES = 256;
+
+    Ballot(String host, String party, String choice, long weight) {
+        this(host, party, choice, weight, new byte[0]);
+    }
 
     /** Who may cast only one. No host's name holds a line break. */
     String voter() {
@@ -22,11 +30,35 @@ record Ballot(String host, String party, String choice, long weight, String sign
         return choice.equals(other.choice) && weight == other.weight;
     }
 
-    void write(ByteWriter out) {
-        out.text(host).text(party).text(choice).varint(weight).text(signature);
+    /** What its host signs. */
+    byte[] statement(Subject subject, long generation) {
+        ByteWriter out = new ByteWriter();
+        subject.write(out);
+        return out.varint(generation)
+                .text(host)
+                .text(party)
+                .text(choice)
+                .varint(weight)
+                .toByteArray();
     }
 
-    static Ballot read(ByteReader in) {
-        return new Ballot(Names.readHost(in), in.text(), in.text(), in.varint(), in.text());
+    Ballot signed(Platform platform, Subject subject, long generation) {
+        return new Ballot(host, party, choice, weight, platform.sign(PURPOSE, statement(subject, generation)));
+    }
+
+    void write(ByteWriter out) {
+        out.text(host).text(party).text(choice).varint(weight).bytes(proof);
+    }
+
+    static Ballot read(ByteReader in, Subject subject) {
+        Ballot ballot = new Ballot(Names.readHost(in), in.text(), in.text(), in.varint(), in.bytes());
+        // Parties in a vote would give a host as many ballots as it liked.
+        if (ballot.weight < 1
+                || ballot.weight > MAX_WEIGHT
+                || ballot.choice.length() > MAX_CHOICE_BYTES
+                || !(subject.isBarrier() || ballot.party.isEmpty())) {
+            throw new MalformedException("a ballot breaks the rules of " + subject);
+        }
+        return ballot;
     }
 }

@@ -26,7 +26,8 @@ public final class Barriers {
 
     /**
      * Arrives, and waits. Given no generation, a waiter returns to the one that it arrived at and was never told that it
-     * had passed; otherwise it goes to the latest that it has not passed. Cancelling the result, from any thread, gives up
+     * had passed; otherwise it goes to the latest that it has not passed, or to the next if it is too late for that.
+     * Cancelling the result, from any thread, gives up
      * the wait but not the arrival.
      *
      * @param party empty, or a name that tells this waiter from others on the host
@@ -35,14 +36,14 @@ public final class Barriers {
         Subject subject = Subject.barrier(name);
         Inputs.within(count, 1, MAX_COUNT, "the count");
         Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
-        Ballot arrival = new Ballot(platform.name(), party.isEmpty() ? "" : Inputs.name(party, "a party"), "", 1, "");
-        Wait wait = new Wait(arrival, count, timeoutMillis);
+        Ballot arrival = new Ballot(platform.name(), party.isEmpty() ? "" : Inputs.name(party, "a party"), "", 1);
+        Wait wait = new Wait(subject, arrival, count, timeoutMillis);
         petitioner.bring(subject, terms, count, arrival, wait.done, wait);
         platform.soon(wait::begin);
         return wait.done;
     }
 
-    /** Completes once the journal says which waiters have passed, so that a host can stop. */
+    /** Completes once the disk says which waiters have passed, so that a host can stop. */
     public CompletableFuture<Void> saved() {
         CompletableFuture<Void> done = new CompletableFuture<>();
         ledger.store(error -> {
@@ -57,13 +58,16 @@ public final class Barriers {
 
     private final class Wait implements Petitioner.Listener {
         final CompletableFuture<Passage> done = new CompletableFuture<>();
+        private final Subject subject;
         private final Ballot arrival;
         private final long count;
         private final long timeoutMillis;
         private @Nullable Round arrivedAt;
+        private @Nullable Passage inLobby;
         private long deadline;
 
-        Wait(Ballot arrival, long count, long timeoutMillis) {
+        Wait(Subject subject, Ballot arrival, long count, long timeoutMillis) {
+            this.subject = subject;
             this.arrival = arrival;
             this.count = count;
             this.timeoutMillis = timeoutMillis;
@@ -83,6 +87,12 @@ public final class Barriers {
         }
 
         @Override
+        public void missed(long generation, long waiting) {
+            inLobby = new Passage(subject.name(), generation + 1, waiting, count, false, generation);
+            giveUpIfDue();
+        }
+
+        @Override
         public void stored(Round round) {
             arrivedAt = round;
             giveUpIfDue();
@@ -99,9 +109,10 @@ public final class Barriers {
         private void giveUpIfDue() {
             Round round = arrivedAt;
             if (round == null) {
-                return;
-            }
-            if (!round.isLive(platform.now())) {
+                if (inLobby != null && platform.now() >= deadline) {
+                    done.complete(inLobby);
+                }
+            } else if (!round.isLive(platform.now())) {
                 done.completeExceptionally(round.subject.expired(round.generation));
             } else if (platform.now() >= deadline && round.voters() < count) {
                 done.complete(passage(round, false));
@@ -109,7 +120,7 @@ public final class Barriers {
         }
 
         private Passage passage(Round round, boolean passed) {
-            return new Passage(round.subject.name(), round.generation, round.voters(), count, passed);
+            return new Passage(round.subject.name(), round.generation, round.voters(), count, passed, 0);
         }
     }
 }

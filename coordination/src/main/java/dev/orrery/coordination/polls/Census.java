@@ -39,7 +39,11 @@ final class Census {
             List<String> missing = new ArrayList<>(responses.missing());
             responses.replies().forEach((host, reply) -> {
                 try {
-                    extracts.addAll(Extract.readAll(new ByteReader(reply), platform.now()));
+                    List<Extract> held = Extract.readAll(new ByteReader(reply), platform.now());
+                    if (!held.stream().allMatch(extract -> extract.subject().equals(subject))) {
+                        throw new MalformedException("it is about another name");
+                    }
+                    extracts.addAll(held);
                 } catch (MalformedException unreadable) {
                     missing.add(host);
                 }

@@ -3,10 +3,10 @@ package dev.orrery.coordination.polls;
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.support.Mail;
 import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Posts;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Records the ballots that hosts bring, and tells a barrier's waiters when it is full. */
@@ -25,16 +26,18 @@ final class Clerk {
     private static final long WAITER_MILLIS = 5 * Petition.REPEAT_MILLIS;
 
     /** More waiters than this are released by one message down the tree. */
-    private static final int MAX_TOLD_SINGLY = 8;
+    private static final int MAX_TOLD_SINGLY = 128;
 
     private record Question(Subject subject, long generation) {}
 
     private record Waiter(Petition petition, long untilMillis) {}
 
     private final Platform platform;
-    private final Mail mail;
+    private final Posts posts;
     private final Ledger ledger;
     private final Census census;
+    private final Scrutineer scrutineer;
+    private final Lobby lobby;
 
     /** The generation from which the ledger is known to hold all that the fleet did. */
     private final Map<Subject, Long> informedFrom = new HashMap<>(2);
@@ -43,12 +46,14 @@ final class Clerk {
     private final Map<Round, Map<Long, Waiter>> waiters = new HashMap<>(2);
     private String hub = "";
 
-    Clerk(Platform platform, Mail mail, Ledger ledger, Census census) {
+    Clerk(Platform platform, Ledger ledger, Census census, Scrutineer scrutineer) {
+        this.scrutineer = scrutineer;
+        this.lobby = new Lobby(platform);
         this.platform = platform;
-        this.mail = mail;
+        this.posts = platform.posts();
         this.ledger = ledger;
         this.census = census;
-        ledger.listen((round, news, source) -> release(round));
+        ledger.listen((round, news, source) -> changed(round));
         platform.observe(() -> {
             if (!informedFrom.isEmpty() && !platform.hub().equals(hub)) {
                 informedFrom.clear();
@@ -56,19 +61,38 @@ final class Clerk {
         });
     }
 
-    byte @Nullable [] receive(String sender, ByteReader in) {
+    void receive(String sender, ByteReader in) {
         Petition petition = Petition.read(in, platform.now());
         if (!petition.ballot().host().equals(sender)) {
             throw new MalformedException(sender + " brought another host's ballot");
         }
-        petition.known().forEach(extract -> ledger.merge(extract, sender));
+        if (!scrutineer.isSwamped()) {
+            ledger.admit(petition.known(), sender, () -> examine(petition));
+        }
+    }
+
+    /** A ballot is signed for one generation, so one that names none is only a question. */
+    private void examine(Petition petition) {
+        long generation = petition.generation();
+        List<Extract> signed = generation == 0 ? List.of() : List.of(petition.extract(generation, platform.now()));
+        scrutineer.examine(signed, ledger::round, verdict -> {
+            if (verdict.forged().isEmpty()) {
+                consider(petition);
+            } else {
+                refuse(
+                        petition,
+                        new OrreryException(UNAVAILABLE, platform.name() + " does not accept the ballot's signature"));
+            }
+        });
+    }
+
+    private void consider(Petition petition) {
         Long from = informedFrom.get(petition.subject());
         if (from != null && (petition.generation() == 0 || petition.generation() >= from)) {
             decide(petition);
         } else {
             inform(new Question(petition.subject(), petition.generation()), petition);
         }
-        return null;
     }
 
     private void inform(Question question, Petition petition) {
@@ -80,25 +104,59 @@ final class Clerk {
         }
         Subject subject = question.subject;
         census.take(subject, question.generation, (extracts, responses) -> {
-            awaitingCensus.remove(question);
             OrreryException error = responses.error();
             if (error != null) {
+                awaitingCensus.remove(question);
                 queue.values().forEach(waiting -> refuse(waiting, error));
                 return;
             }
-            extracts.forEach(extract -> ledger.merge(extract, platform.name()));
-            NavigableMap<Long, Round> rounds = ledger.rounds(subject);
-            hub = platform.hub();
-            if (informedFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
-                platform.after(CENSUS_MILLIS, () -> informedFrom.remove(subject));
-            }
-            queue.values().forEach(this::decide);
+            ledger.admit(extracts, platform.name(), () -> {
+                awaitingCensus.remove(question);
+                NavigableMap<Long, Round> rounds = ledger.rounds(subject);
+                hub = platform.hub();
+                if (informedFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
+                    platform.after(CENSUS_MILLIS, () -> informedFrom.remove(subject));
+                }
+                queue.values().forEach(this::decide);
+            });
         });
     }
 
     private void decide(Petition petition) {
+        if (petition.generation() > 0) {
+            assign(petition, petition.generation());
+            return;
+        }
+        long generation = current(petition);
+        if (!hasMissed(petition, ledger.round(petition.subject(), generation))) {
+            assign(petition, generation);
+            return;
+        }
+        int waiting = lobby.enter(petition);
+        if (waiting < petition.count()) {
+            answer(
+                    petition,
+                    Petition.Ruling.MISSED,
+                    out -> out.varint(generation).varint(waiting));
+        } else {
+            lobby.empty(petition.subject()).forEach(guest -> assign(guest, generation + 1));
+        }
+    }
+
+    private boolean hasMissed(Petition petition, @Nullable Round round) {
+        return round != null
+                && round.isReleased()
+                && round.ballotsOf(petition.ballot().voter()).isEmpty()
+                && (round.count() != petition.count() || platform.now() - round.openedAt() >= petition.lateMillis());
+    }
+
+    private void assign(Petition petition, long generation) {
+        if (platform.certified() && petition.generation() == 0) {
+            answer(petition, Petition.Ruling.SIGN, out -> out.varint(generation));
+            return;
+        }
         try {
-            Round round = record(petition);
+            Round round = record(petition, generation);
             if (petition.subject().isBarrier() && !round.isReleased()) {
                 hold(round, petition);
             }
@@ -108,10 +166,10 @@ final class Clerk {
         }
     }
 
-    private Round record(Petition petition) {
+    private Round record(Petition petition, long generation) {
         long now = platform.now();
         Subject subject = petition.subject();
-        long generation = petition.generation() > 0 ? petition.generation() : current(petition);
+
         Round round = Census.find(ledger.rounds(subject), generation, now).orElse(null);
         List<Ballot> ballot = List.of(petition.ballot());
         if (round == null) {
@@ -121,9 +179,7 @@ final class Clerk {
                         "the fleet holds its limit of " + Ledger.MAX_ROUNDS
                                 + " votes and barriers; give a shorter --retain");
             }
-            Deadline deadline = new Deadline(now + petition.retentionMillis(), true);
-            return ledger.merge(
-                    new Extract(subject, generation, petition.count(), 0, deadline, ballot), platform.name());
+            return ledger.merge(petition.extract(generation, now), platform.name());
         }
         if (!round.isLive(now)) {
             throw subject.expired(generation);
@@ -187,6 +243,13 @@ final class Clerk {
         }
     }
 
+    private void changed(Round round) {
+        if (round.subject.isBarrier() && !round.isReleased()) {
+            lobby.empty(round.subject).forEach(guest -> platform.soon(() -> decide(guest)));
+        }
+        release(round);
+    }
+
     private void release(Round round) {
         Map<Long, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
         if (waiting != null && waiting.size() <= MAX_TOLD_SINGLY) {
@@ -206,11 +269,10 @@ final class Clerk {
 
     /** Says only what is on the disk by the time that it is said. */
     private void confirm(Round round, Petition petition) {
-        Extract extract = round.extract(List.of(petition.ballot()));
+        Extract extract = round.extract(List.of());
         ledger.store(error -> {
             if (error == null) {
-                mail.reply(
-                        petition.ballot().host(), petition.box(), out -> extract.write(out.bool(true), platform.now()));
+                answer(petition, Petition.Ruling.RECORDED, out -> extract.write(out, platform.now()));
             } else {
                 refuse(petition, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
             }
@@ -218,9 +280,13 @@ final class Clerk {
     }
 
     private void refuse(Petition petition, OrreryException refusal) {
-        mail.reply(
-                petition.ballot().host(),
-                petition.box(),
-                out -> out.bool(false).varint(refusal.kind().ordinal()).text(String.valueOf(refusal.getMessage())));
+        answer(
+                petition,
+                Petition.Ruling.REFUSED,
+                out -> out.varint(refusal.kind().ordinal()).text(String.valueOf(refusal.getMessage())));
+    }
+
+    private void answer(Petition petition, Petition.Ruling ruling, Consumer<ByteWriter> content) {
+        posts.reply(petition.ballot().host(), petition.box(), out -> content.accept(out.varint(ruling.ordinal())));
     }
 }

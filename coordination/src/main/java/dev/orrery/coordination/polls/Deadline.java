@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 
@@ -22,6 +23,7 @@ record Deadline(long atMillis, boolean sure) {
     }
 
     static Deadline read(ByteReader in, long now) {
-        return new Deadline(now + Math.min(in.signed(), Terms.MAX_RETENTION_MILLIS), in.bool());
+        return new Deadline(
+                now + Math.max(Time.LONG_AGO, Math.min(in.signed(), Terms.MAX_RETENTION_MILLIS)), in.bool());
     }
 }

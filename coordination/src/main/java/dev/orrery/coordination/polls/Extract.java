@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.Collection;
@@ -10,8 +11,16 @@ import java.util.List;
  *
  * @param count how many a barrier waits for; 0 in a vote
  * @param voters how many voters the round is known to have, whose ballots need not be here
+ * @param openedAt when a barrier opened, on this host's clock; {@link Time#NEVER} if that is not known
  */
-record Extract(Subject subject, long generation, long count, long voters, Deadline deadline, List<Ballot> ballots) {
+record Extract(
+        Subject subject,
+        long generation,
+        long count,
+        long voters,
+        long openedAt,
+        Deadline deadline,
+        List<Ballot> ballots) {
     /** So that one extract is far smaller than a message. */
     static final int MAX_BALLOTS = 64;
 
@@ -25,17 +34,39 @@ record Extract(Subject subject, long generation, long count, long voters, Deadli
 
     void write(ByteWriter out, long now) {
         subject.write(out);
-        out.varint(generation).varint(count).varint(voters);
+        out.varint(generation)
+                .varint(count)
+                .varint(voters)
+                .varint(openedAt == Time.NEVER ? 0 : 1 + Math.max(0, now - openedAt));
         deadline.write(out, now);
         out.list(ballots, Ballot::write);
     }
 
     static Extract read(ByteReader in, long now) {
+        Subject subject = Subject.read(in);
         return new Extract(
-                Subject.read(in), in.varint(), in.varint(), in.varint(), Deadline.read(in, now), in.list(Ballot::read));
+                subject,
+                Terms.readGeneration(in),
+                in.varint(),
+                in.varint(),
+                readOpening(in.varint(), now),
+                Deadline.read(in, now),
+                in.list(from -> Ballot.read(from, subject)));
+    }
+
+    private static long readOpening(long age, long now) {
+        return age <= 0 ? Time.NEVER : now - Math.min(age - 1, Terms.MAX_RETENTION_MILLIS);
+    }
+
+    Extract with(List<Ballot> others) {
+        return new Extract(subject, generation, count, voters, openedAt, deadline, others);
+    }
+
+    Extract until(Deadline other) {
+        return new Extract(subject, generation, count, voters, openedAt, other, ballots);
     }
 
     Extract guessed() {
-        return new Extract(subject, generation, count, voters, new Deadline(deadline.atMillis(), false), ballots);
+        return until(new Deadline(deadline.atMillis(), false));
     }
 }

@@ -1,8 +1,7 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.coordination.support.Mail;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -12,24 +11,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps this host's ledger copied onward: to the hub, or from the hub to its nearest and farthest peers. */
 final class Keepers {
     private static final String TOPIC = "keep";
     private static final int MAX_BATCH_BYTES = 128 << 10;
-    private static final long RETRY_MILLIS = 1_000;
+    private static final long RETRY_MILLIS = 2_000;
 
     private final Platform platform;
-    private final Mail mail;
+    private final Posts posts;
     private final Ledger ledger;
     private final Map<String, Keeper> keepers = new TreeMap<>();
 
-    Keepers(Platform platform, Mail mail, Ledger ledger) {
+    Keepers(Platform platform, Ledger ledger, Scrutineer scrutineer) {
         this.platform = platform;
-        this.mail = mail;
+        this.posts = platform.posts();
         this.ledger = ledger;
-        platform.respond(TOPIC, this::keep);
+        posts.handle(TOPIC, (sender, in) -> {
+            if (!scrutineer.isSwamped()) {
+                keep(sender, in);
+            }
+        });
         platform.observe(this::appoint);
         ledger.listen(this::changed);
     }
@@ -42,15 +46,14 @@ final class Keepers {
         keepers.values().forEach(keeper -> keeper.whenKept(done));
     }
 
-    private byte @Nullable [] keep(String sender, ByteReader in) {
+    private void keep(String sender, ByteReader in) {
         long box = in.fixed64();
-        Extract.readAll(in, platform.now()).forEach(extract -> ledger.merge(extract, sender));
-        ledger.store(error -> {
+        Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
-                mail.reply(sender, box, out -> {});
+                posts.reply(sender, box, out -> {});
             }
-        });
-        return null;
+        };
+        ledger.admit(Extract.readAll(in, platform.now()), sender, () -> ledger.store(acknowledge));
     }
 
     private void changed(Round round, Extract news, String source) {
@@ -130,22 +133,19 @@ final class Keepers {
             }
             long from = kept;
             long to = kept + count;
-            long box = mail.open((sender, in) -> acknowledge(to));
+            long box = posts.open((sender, in) -> acknowledge(sender.equals(host) ? to : 0));
             byte[] message = new ByteWriter()
                     .fixed64(box)
                     .varint(count)
                     .raw(extracts.toByteArray())
                     .toByteArray();
-            platform.ask(
-                    Audience.host(host),
-                    TOPIC,
-                    message,
-                    unused -> platform.after(RETRY_MILLIS, () -> {
-                        platform.after(Fabric.ASK_MILLIS, () -> mail.close(box));
-                        if (kept == from) {
-                            send();
-                        }
-                    }));
+            posts.deliver(host, TOPIC, message);
+            platform.after(Fabric.ASK_MILLIS, () -> posts.close(box));
+            platform.after(RETRY_MILLIS, () -> {
+                if (kept == from) {
+                    send();
+                }
+            });
         }
 
         private void acknowledge(long position) {

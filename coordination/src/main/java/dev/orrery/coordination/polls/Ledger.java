@@ -1,10 +1,12 @@
 package dev.orrery.coordination.polls;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.coordination.support.Notebook;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -17,17 +19,14 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rounds that this host holds, and their way to its journal. */
-final class Ledger {
+/** The rounds that this host holds. */
+final class Ledger implements Notebook.Chapter {
     static final int MAX_ROUNDS = 100_000;
 
-    private static final int FORMAT_VERSION = 1;
     private static final long SWEEP_MILLIS = 60_000;
 
     /** How long a name remembers that it expired. */
     private static final long TOMBSTONE_MILLIS = 7 * 86_400_000L;
-
-    private static final long MIN_COMPACTION_BYTES = 1 << 20;
 
     /** Hears of each change. {@code source} is the host that it came from. */
     interface Listener {
@@ -45,31 +44,21 @@ final class Ledger {
         }
     }
 
-    /** An entry, with its deadlines relative to the moment of recovery. */
-    private record Recovered(List<Extract> extracts, List<Pass> passes) {}
-
     private final Platform platform;
-    private final Journal journal;
+    private final Notebook notebook;
+    private final Scrutineer scrutineer;
     private final Map<Subject, NavigableMap<Long, Round>> subjects = new LinkedHashMap<>(2);
     private final List<Listener> listeners = new ArrayList<>(2);
     private final List<Extract> unsaved = new ArrayList<>(0);
     private final List<Pass> unsavedPasses = new ArrayList<>(0);
-    private final List<Consumer<@Nullable String>> waiting = new ArrayList<>(0);
-    private int size;
-    private long journalBytes;
-    private long compactAtBytes = MIN_COMPACTION_BYTES;
-    private boolean writing;
-    private boolean broken;
 
-    Ledger(Platform platform, Journal journal) {
+    private int size;
+
+    Ledger(Platform platform, Notebook notebook, Scrutineer scrutineer) {
+        this.scrutineer = scrutineer;
         this.platform = platform;
-        this.journal = journal;
-        List<Journal.Entry> entries = journal.recover();
-        // Read once now, so that a bad journal stops the start, and again when the node knows the time.
-        entries.forEach(entry -> decode(entry, 0));
-        if (!entries.isEmpty()) {
-            platform.soon(() -> entries.forEach(this::restore));
-        }
+        this.notebook = notebook;
+        notebook.add(this);
     }
 
     void listen(Listener listener) {
@@ -83,6 +72,11 @@ final class Ledger {
     /** By generation. */
     NavigableMap<Long, Round> rounds(Subject subject) {
         return subjects.getOrDefault(subject, Collections.emptyNavigableMap());
+    }
+
+    @Nullable
+    Round round(Subject subject, long generation) {
+        return rounds(subject).get(generation);
     }
 
     List<Extract> extracts() {
@@ -102,6 +96,19 @@ final class Ledger {
         return round;
     }
 
+    /** Merges what is genuine of what other hosts say. Where ballots are signed, no host can cut a round short. */
+    void admit(List<Extract> extracts, String source, Runnable done) {
+        scrutineer.examine(extracts, this::round, verdict -> {
+            for (Extract extract : verdict.genuine()) {
+                Round held = round(extract.subject(), extract.generation());
+                boolean settled =
+                        platform.certified() && held != null && held.deadline().sure();
+                merge(settled ? extract.until(requireNonNull(held).deadline()) : extract, source);
+            }
+            done.run();
+        });
+    }
+
     void pass(Round round, String party) {
         if (round.passed.add(party)) {
             unsavedPasses.add(new Pass(round.subject, round.generation, party));
@@ -110,36 +117,27 @@ final class Ledger {
 
     /** Calls back once all that it holds now is stored: with null, or with why it is not. */
     void store(Consumer<@Nullable String> done) {
-        waiting.add(done);
-        if (!writing) {
-            writing = true;
-            platform.soon(this::flush);
-        }
+        notebook.store(done);
     }
 
-    private void flush() {
-        List<Consumer<@Nullable String>> served = List.copyOf(waiting);
-        waiting.clear();
-        if (unsaved.isEmpty() && unsavedPasses.isEmpty() && !broken) {
-            flushed(served, null);
-            return;
-        }
-        boolean replace = broken || journalBytes > compactAtBytes;
-        byte[] entry = replace ? encode(extracts(), passes()) : encode(unsaved, unsavedPasses);
+    @Override
+    public boolean hasNews() {
+        return !unsaved.isEmpty() || !unsavedPasses.isEmpty();
+    }
+
+    @Override
+    public void write(ByteWriter out, boolean whole) {
+        Extract.write(whole ? extracts() : unsaved, out, platform.now())
+                .list(whole ? passes() : unsavedPasses, Pass::write);
         unsaved.clear();
         unsavedPasses.clear();
-        journalBytes = (replace ? 0 : journalBytes) + entry.length;
-        compactAtBytes = replace ? Math.max(MIN_COMPACTION_BYTES, 2 * journalBytes) : compactAtBytes;
-        journal.write(entry, replace, error -> platform.soon(() -> flushed(served, error)));
     }
 
-    private void flushed(List<Consumer<@Nullable String>> served, @Nullable String error) {
-        broken = error != null;
-        served.forEach(done -> done.accept(error));
-        writing = !waiting.isEmpty();
-        if (writing) {
-            platform.soon(this::flush);
-        }
+    @Override
+    public Runnable read(ByteReader in, long writtenAt) {
+        List<Extract> extracts = Extract.readAll(in, writtenAt);
+        List<Pass> passes = in.list(Pass::read);
+        return () -> restore(extracts, passes);
     }
 
     private Round roundOf(Extract extract) {
@@ -199,33 +197,13 @@ final class Ledger {
                 .toList();
     }
 
-    private byte[] encode(List<Extract> extracts, List<Pass> passes) {
-        return Extract.write(extracts, new ByteWriter().u8(FORMAT_VERSION), platform.now())
-                .list(passes, Pass::write)
-                .toByteArray();
-    }
-
-    private static Recovered decode(Journal.Entry entry, long now) {
-        ByteReader in = new ByteReader(entry.bytes());
-        int version = in.u8();
-        if (version != FORMAT_VERSION) {
-            throw new MalformedException(
-                    "its ballots have format version " + version + ", and this Orrery reads version " + FORMAT_VERSION);
-        }
-        Recovered recovered = new Recovered(Extract.readAll(in, now - entry.ageMillis()), in.list(Pass::read));
-        in.end();
-        return recovered;
-    }
-
-    private void restore(Journal.Entry entry) {
-        Recovered recovered = decode(entry, platform.now());
-        journalBytes += entry.bytes().length;
+    private void restore(List<Extract> extracts, List<Pass> passes) {
         // Ballots are kept even where the clock says that they expired, until the fleet has had its say.
-        recovered.extracts.stream()
+        extracts.stream()
                 .map(Extract::guessed)
                 .forEach(extract -> roundOf(extract).merge(extract, Time.LONG_AGO));
-        for (Pass pass : recovered.passes) {
-            Round round = rounds(pass.subject).get(pass.generation);
+        for (Pass pass : passes) {
+            Round round = round(pass.subject, pass.generation);
             if (round != null) {
                 round.passed.add(pass.party);
             }

@@ -2,11 +2,11 @@ package dev.orrery.coordination.polls;
 
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.support.Mail;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Posts;
 import dev.orrery.sql.bytes.ByteReader;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,19 +31,22 @@ final class Petitioner {
         /** The clerk has stored the ballot, and knows this much. */
         default void heard(Round round) {}
 
-        /** So has this host, and they are two hosts unless there is only one. */
+        /** That generation of a barrier opened without this waiter, and so many wait for the next to begin. */
+        default void missed(long generation, long waiting) {}
+
+        /** This host has stored the ballot as well as the clerk, and they are two hosts unless there is only one. */
         void stored(Round round);
     }
 
     private final Platform platform;
-    private final Mail mail;
+    private final Posts posts;
     private final Ledger ledger;
     private final Keepers keepers;
     private final Set<Errand> open = new LinkedHashSet<>(2);
 
-    Petitioner(Platform platform, Mail mail, Ledger ledger, Keepers keepers) {
+    Petitioner(Platform platform, Ledger ledger, Keepers keepers) {
         this.platform = platform;
-        this.mail = mail;
+        this.posts = platform.posts();
         this.ledger = ledger;
         this.keepers = keepers;
         platform.observe(() -> open.forEach(Errand::followHub));
@@ -70,14 +73,16 @@ final class Petitioner {
         private final Subject subject;
         private final Terms terms;
         private final long count;
-        private final Ballot ballot;
         private final CompletableFuture<?> done;
         private final Listener listener;
-        private final long box = mail.open(this::answered);
+        private final long box = posts.open(this::answered);
+        private final Set<String> clerks = new HashSet<>(2);
+        private Ballot ballot;
         private @Nullable Round own;
         private long generation;
         private long passed;
         private long beganAt;
+        private long answeredAt;
         private String clerk = "";
         private boolean stored;
 
@@ -92,7 +97,8 @@ final class Petitioner {
 
         void begin() {
             beganAt = platform.now();
-            generation = terms.generation();
+            answeredAt = beganAt;
+            choose(terms.generation());
             NavigableMap<Long, Round> rounds = ledger.rounds(subject);
             Map<Long, Round> meant =
                     generation == 0 ? rounds.descendingMap() : rounds.subMap(generation, true, generation, true);
@@ -113,17 +119,9 @@ final class Petitioner {
         }
 
         void released(String sender, Extract extract) {
-            if (!done.isDone() && subject.equals(extract.subject())) {
+            if (!done.isDone() && subject.equals(extract.subject()) && clerks.contains(sender)) {
                 if (generation == extract.generation()) {
-                    learn(
-                            sender,
-                            new Extract(
-                                    subject,
-                                    generation,
-                                    extract.count(),
-                                    extract.voters(),
-                                    extract.deadline(),
-                                    List.of(ballot)));
+                    learn(sender, extract);
                 } else if (generation == 0) {
                     // This overtook the clerk's word on which generation it is at.
                     send();
@@ -131,8 +129,13 @@ final class Petitioner {
             }
         }
 
+        private void choose(long chosen) {
+            generation = chosen;
+            ballot = chosen == 0 ? ballot : ballot.signed(platform, subject, chosen);
+        }
+
         private void repeat() {
-            if (!stored && platform.now() - beganAt >= PATIENCE_MILLIS) {
+            if (!stored && platform.now() - answeredAt >= PATIENCE_MILLIS) {
                 done.completeExceptionally(
                         new OrreryException(
                                 UNAVAILABLE,
@@ -148,25 +151,44 @@ final class Petitioner {
 
         private void send() {
             clerk = platform.hub();
+            clerks.add(clerk);
+            long lateMillis = terms.lateMillis() + platform.now() - beganAt;
             List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
-            Petition petition =
-                    new Petition(box, subject, generation, passed, count, terms.retentionMillis(), ballot, known);
-            platform.ask(Audience.host(clerk), Petition.TOPIC, petition.encode(platform.now()), unused -> {});
+            Petition petition = new Petition(
+                    box, subject, generation, passed, count, terms.retentionMillis(), lateMillis, ballot, known);
+            posts.deliver(clerk, Petition.TOPIC, petition.encode(platform.now()));
         }
 
         private void answered(String sender, ByteReader in) {
-            if (!in.bool()) {
-                done.completeExceptionally(new OrreryException(in.oneOf(KINDS), in.text()));
+            if (!clerks.contains(sender)) {
                 return;
             }
-            Extract extract = Extract.read(in, platform.now());
-            if (generation == 0 || extract.generation() == generation) {
-                learn(sender, extract);
+            switch (in.oneOf(Petition.Ruling.ALL)) {
+                case REFUSED -> done.completeExceptionally(new OrreryException(in.oneOf(KINDS), in.text()));
+                case RECORDED -> {
+                    Extract extract = Extract.read(in, platform.now());
+                    boolean expected = generation == 0 ? !platform.certified() : extract.generation() == generation;
+                    if (expected && extract.subject().equals(subject)) {
+                        learn(sender, extract);
+                    }
+                }
+                case SIGN -> {
+                    if (generation == 0) {
+                        choose(Math.max(1, Terms.readGeneration(in)));
+                        send();
+                    }
+                }
+                case MISSED -> {
+                    if (generation == 0) {
+                        answeredAt = platform.now();
+                        listener.missed(in.varint(), in.varint());
+                    }
+                }
             }
         }
 
         private void learn(String sender, Extract extract) {
-            Round round = ledger.merge(extract, sender);
+            Round round = ledger.merge(extract.with(List.of(ballot)), sender);
             own = round;
             generation = round.generation;
             if (!round.isLive(platform.now())) {
@@ -200,7 +222,7 @@ final class Petitioner {
 
         private void close() {
             open.remove(this);
-            mail.close(box);
+            posts.close(box);
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.coordination.support.Mail;
+import dev.orrery.coordination.support.Notebook;
 import dev.orrery.protocol.Platform;
 
 /**
@@ -12,15 +12,20 @@ import dev.orrery.protocol.Platform;
  * one fills itself from the fleet by a {@link Census}, and two at once, as in a partition, each count only ballots that
  * were really cast. {@link Keepers} copies each {@link Ledger} onward, so that a ballot is on its voter's disk, the
  * hub's, and those of two of the hub's peers, whoever those come to be.
+ *
+ * <p>In a cluster with an authority each ballot is signed for its round, and no ledger takes one from another host until
+ * the {@link Scrutineer} has checked it.
  */
 public record Polls(Votes votes, Barriers barriers) {
-    public static Polls on(Platform platform, Mail mail, Journal journal) {
-        Ledger ledger = new Ledger(platform, journal);
-        Keepers keepers = new Keepers(platform, mail, ledger);
+    public static Polls on(Platform platform, Notebook notebook) {
+        Scrutineer scrutineer = new Scrutineer(platform);
+        Ledger ledger = new Ledger(platform, notebook, scrutineer);
+        Keepers keepers = new Keepers(platform, ledger, scrutineer);
         Census census = new Census(platform, ledger);
-        Clerk clerk = new Clerk(platform, mail, ledger, census);
-        platform.respond(Petition.TOPIC, clerk::receive);
-        Petitioner petitioner = new Petitioner(platform, mail, ledger, keepers);
-        return new Polls(new Votes(platform, petitioner, census), new Barriers(platform, petitioner, ledger));
+        Clerk clerk = new Clerk(platform, ledger, census, scrutineer);
+        platform.posts().handle(Petition.TOPIC, clerk::receive);
+        Petitioner petitioner = new Petitioner(platform, ledger, keepers);
+        return new Polls(
+                new Votes(platform, petitioner, census, scrutineer), new Barriers(platform, petitioner, ledger));
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.support.Time;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -23,6 +24,7 @@ final class Round {
     private Deadline deadline;
     private long count;
     private long voters;
+    private long openedAt = Time.NEVER;
 
     Round(Extract first) {
         this.subject = first.subject();
@@ -36,6 +38,14 @@ final class Round {
 
     long voters() {
         return voters;
+    }
+
+    long openedAt() {
+        return openedAt;
+    }
+
+    Deadline deadline() {
+        return deadline;
     }
 
     long millisLeft(long now) {
@@ -52,6 +62,10 @@ final class Round {
 
     List<Ballot> ballotsOf(String voter) {
         return ballots.getOrDefault(voter, List.of());
+    }
+
+    boolean holds(Ballot ballot) {
+        return ballotsOf(ballot.voter()).stream().anyMatch(ballot::agreesWith);
     }
 
     Collection<List<Ballot>> ballotsByVoter() {
@@ -75,6 +89,10 @@ final class Round {
             }
         }
         voters = Math.max(Math.max(voters, other.voters()), ballots.size());
+        openedAt = Math.min(openedAt, other.openedAt());
+        if (openedAt == Time.NEVER && isReleased()) {
+            openedAt = now;
+        }
         boolean same = fresh.isEmpty() && wasLive == isLive(now) && wasReleased == isReleased() && count == countBefore;
         return same ? null : extract(fresh);
     }
@@ -86,7 +104,7 @@ final class Round {
     }
 
     Extract extract(List<Ballot> some) {
-        return new Extract(subject, generation, count, voters, deadline, List.copyOf(some));
+        return new Extract(subject, generation, count, voters, openedAt, deadline, List.copyOf(some));
     }
 
     /** All of it, in pieces. */

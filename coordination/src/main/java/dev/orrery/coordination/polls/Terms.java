@@ -4,13 +4,17 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
 
 /**
  * Which round of a name is meant, and how long it is kept if this is its first use.
  *
  * @param generation 0 for the current one
+ * @param lateMillis how long after a barrier has opened a newcomer that names no generation still passes it
  */
-public record Terms(long generation, long retentionMillis) {
+public record Terms(long generation, long retentionMillis, long lateMillis) {
+    public static final long DEFAULT_LATE_MILLIS = 30_000;
     public static final long MAX_GENERATION = (1L << 53) - 1;
     public static final long MAX_RETENTION_MILLIS = 365 * 86_400_000L;
 
@@ -19,5 +23,19 @@ public record Terms(long generation, long retentionMillis) {
         if (retentionMillis < 1_000 || retentionMillis > MAX_RETENTION_MILLIS) {
             throw new OrreryException(BAD_INPUT, "the retention must be from a second to 365 days");
         }
+        Inputs.within(lateMillis, 0, MAX_RETENTION_MILLIS, "the lateness in milliseconds");
+    }
+
+    public Terms(long generation, long retentionMillis) {
+        this(generation, retentionMillis, DEFAULT_LATE_MILLIS);
+    }
+
+    static long readGeneration(ByteReader in) {
+        long generation = in.varint();
+        // The generation after the last that can be named may still be begun.
+        if (generation < 0 || generation > 2 * MAX_GENERATION) {
+            throw new MalformedException("a generation is out of range");
+        }
+        return generation;
     }
 }

@@ -8,7 +8,8 @@ import java.util.Optional;
  *
  * @param choices the heaviest first
  * @param winner the choice that has the quorum
- * @param spoiled hosts that cast two different ballots, of which neither counts
+ * @param verified whether the signature of every ballot that counts was checked
+ * @param warnings which ballots do not count, and why
  * @param hosts how many hosts were asked for the ballots that they hold
  * @param missing hosts or whole zones, believed alive, that did not say
  * @param failed how many hosts have vanished
@@ -18,7 +19,8 @@ public record VoteCount(
         long generation,
         List<Choice> choices,
         Optional<String> winner,
-        List<String> spoiled,
+        boolean verified,
+        List<String> warnings,
         long expiresInMillis,
         long hosts,
         List<String> missing,

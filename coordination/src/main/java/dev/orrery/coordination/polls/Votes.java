@@ -10,29 +10,35 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.support.Time;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Casts this host's ballots, and counts everyone's. */
 public final class Votes {
     public static final long DEFAULT_RETENTION_MILLIS = 86_400_000;
 
-    private static final int MAX_CHOICE_BYTES = 256;
+    private static final int MAX_WARNINGS = 100;
     private static final long FIRST_RECOUNT_MILLIS = 25;
     private static final long MAX_RECOUNT_MILLIS = 1_000;
 
     private final Platform platform;
     private final Petitioner petitioner;
     private final Census census;
+    private final Scrutineer scrutineer;
 
-    Votes(Platform platform, Petitioner petitioner, Census census) {
+    Votes(Platform platform, Petitioner petitioner, Census census, Scrutineer scrutineer) {
+        this.scrutineer = scrutineer;
         this.platform = platform;
         this.petitioner = petitioner;
         this.census = census;
@@ -40,9 +46,9 @@ public final class Votes {
 
     /** Completes with the generation, once this host and another, if there is one, have stored the ballot. */
     public CompletableFuture<Long> vote(String name, String choice, long weight, Terms terms) {
-        Inputs.within(choice.getBytes(UTF_8).length, 1, MAX_CHOICE_BYTES, "the length of a choice in bytes");
+        Inputs.within(choice.getBytes(UTF_8).length, 1, Ballot.MAX_CHOICE_BYTES, "the length of a choice in bytes");
         Ballot ballot =
-                new Ballot(platform.name(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"), "");
+                new Ballot(platform.name(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"));
         CompletableFuture<Long> done = new CompletableFuture<>();
         petitioner.bring(Subject.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
         return done;
@@ -52,13 +58,20 @@ public final class Votes {
      * Counts a generation, or given 0 the latest, and again until a choice wins or the wait is over. Any thread may cancel
      * the result.
      */
-    public CompletableFuture<VoteCount> tally(String name, long generation, Quorum quorum, long waitMillis) {
+    public CompletableFuture<VoteCount> tally(
+            String name, long generation, Quorum quorum, Scrutiny scrutiny, long waitMillis) {
         Inputs.within(generation, 0, Terms.MAX_GENERATION, "the generation");
         Inputs.within(waitMillis, 0, Terms.MAX_RETENTION_MILLIS, "the wait in milliseconds");
         if (waitMillis > 0 && quorum.weight() == 0) {
             throw new OrreryException(BAD_INPUT, "to wait for a vote, state its quorum or its electorate");
         }
-        Counting counting = new Counting(Subject.vote(name), generation, quorum);
+        if (scrutiny.verify() && !platform.certified()) {
+            throw new OrreryException(
+                    CONFLICT,
+                    "ballots are signed only in a cluster that has an authority, and this one has none, so there is"
+                            + " nothing to verify; `orrery ca init` makes one");
+        }
+        Counting counting = new Counting(Subject.vote(name), generation, quorum, scrutiny);
         platform.soon(() -> counting.count(platform.now() + waitMillis, FIRST_RECOUNT_MILLIS));
         return counting.done;
     }
@@ -67,9 +80,15 @@ public final class Votes {
         final CompletableFuture<VoteCount> done = new CompletableFuture<>();
         private final Subject subject;
         private final Quorum quorum;
+        private final Scrutiny scrutiny;
+
+        /** They are kept from one count to the next, so that no signature is checked twice. */
+        private final NavigableMap<Long, Round> rounds = new TreeMap<>();
+
         private long generation;
 
-        Counting(Subject subject, long generation, Quorum quorum) {
+        Counting(Subject subject, long generation, Quorum quorum, Scrutiny scrutiny) {
+            this.scrutiny = scrutiny;
             this.subject = subject;
             this.generation = generation;
             this.quorum = quorum;
@@ -77,34 +96,42 @@ public final class Votes {
 
         void count(long deadline, long pauseMillis) {
             census.take(subject, generation, (extracts, responses) -> {
-                long left = deadline - platform.now();
-                try {
-                    VoteCount count = count(extracts, responses);
-                    if (count == null && left <= 0) {
-                        throw unknown(responses);
-                    }
-                    if (count != null && (count.winner().isPresent() || left <= 0)) {
-                        done.complete(count);
-                    }
-                } catch (OrreryException refusal) {
-                    done.completeExceptionally(refusal);
-                }
-                if (!done.isDone()) {
-                    long next = Math.min(MAX_RECOUNT_MILLIS, pauseMillis * 3 / 2);
-                    platform.after(Math.min(left, pauseMillis), () -> count(deadline, next));
+                Consumer<Scrutineer.Verdict> then = verdict -> conclude(verdict, responses, deadline, pauseMillis);
+                if (scrutiny.verify()) {
+                    scrutineer.examine(extracts, (unused, number) -> rounds.get(number), then);
+                } else {
+                    then.accept(new Scrutineer.Verdict(extracts, Set.of()));
                 }
             });
         }
 
+        private void conclude(Scrutineer.Verdict verdict, Responses responses, long deadline, long pauseMillis) {
+            long left = deadline - platform.now();
+            try {
+                VoteCount count = count(verdict, responses);
+                if (count == null && left <= 0) {
+                    throw unknown(responses, verdict.forged());
+                }
+                if (count != null && (count.winner().isPresent() || left <= 0)) {
+                    done.complete(count);
+                }
+            } catch (OrreryException refusal) {
+                done.completeExceptionally(refusal);
+            }
+            if (!done.isDone()) {
+                long next = Math.min(MAX_RECOUNT_MILLIS, pauseMillis * 3 / 2);
+                platform.after(Math.min(left, pauseMillis), () -> count(deadline, next));
+            }
+        }
+
         /** Null if nobody has voted. */
-        private @Nullable VoteCount count(List<Extract> extracts, Responses responses) {
+        private @Nullable VoteCount count(Scrutineer.Verdict verdict, Responses responses) {
             OrreryException error = responses.error();
             if (error != null) {
                 throw error;
             }
             long now = platform.now();
-            NavigableMap<Long, Round> rounds = new TreeMap<>();
-            for (Extract extract : extracts) {
+            for (Extract extract : verdict.genuine()) {
                 rounds.computeIfAbsent(extract.generation(), unused -> new Round(extract))
                         .merge(extract, Time.LONG_AGO);
             }
@@ -117,26 +144,52 @@ public final class Votes {
                 throw subject.expired(generation);
             }
             List<VoteCount.Choice> choices = choices(round);
-            List<String> spoiled = round.ballotsByVoter().stream()
-                    .filter(cast -> cast.size() > 1)
-                    .map(cast -> cast.get(0).host())
-                    .toList();
+
             return new VoteCount(
                     subject.name(),
                     generation,
                     choices,
                     winner(choices),
-                    spoiled,
+                    scrutiny.verify(),
+                    warnings(round, verdict.forged()),
                     round.millisLeft(now),
                     responses.hosts(),
                     responses.missing(),
                     responses.failed());
         }
 
-        private static List<VoteCount.Choice> choices(Round round) {
+        private List<String> warnings(Round round, Set<String> forged) {
+            List<String> warnings = new ArrayList<>();
+            for (List<Ballot> cast : round.ballotsByVoter()) {
+                Ballot ballot = cast.get(0);
+                String heavy = ballot.host() + " gave its ballot the weight " + ballot.weight();
+                if (cast.size() > 1) {
+                    warnings.add(ballot.host() + " cast two different ballots, so neither counts");
+                } else if (!scrutiny.allows(ballot)) {
+                    warnings.add(heavy + ", so it does not count");
+                } else if (scrutiny.verify() && scrutiny.maxWeight() == 0 && ballot.weight() > 1) {
+                    warnings.add(heavy + ", which is its own choice; --max-weight sets a limit");
+                }
+            }
+            forged.forEach(host -> warnings.add(forgery(host)));
+            if (warnings.size() > MAX_WARNINGS) {
+                String more = "and " + (warnings.size() - MAX_WARNINGS) + " more such ballots";
+                return Stream.concat(warnings.stream().limit(MAX_WARNINGS), Stream.of(more))
+                        .toList();
+            }
+            return List.copyOf(warnings);
+        }
+
+        private static String forgery(String host) {
+            return "a ballot in the name of " + host
+                    + " is forged, or its certificate is revoked, so it does not count";
+        }
+
+        private List<VoteCount.Choice> choices(Round round) {
             Map<String, List<Ballot>> byChoice = round.ballotsByVoter().stream()
                     .filter(cast -> cast.size() == 1)
                     .map(cast -> cast.get(0))
+                    .filter(scrutiny::allows)
                     .collect(Collectors.groupingBy(Ballot::choice, TreeMap::new, Collectors.toList()));
             return byChoice.entrySet().stream()
                     .map(entry -> new VoteCount.Choice(
@@ -169,12 +222,16 @@ public final class Votes {
             return winners.stream().findFirst();
         }
 
-        private OrreryException unknown(Responses responses) {
+        private OrreryException unknown(Responses responses, Set<String> forged) {
             boolean whole = responses.missing().isEmpty() && responses.failed() == 0;
             return new OrreryException(
                     NOT_FOUND,
                     (whole ? "no host has" : "no host that can be reached has") + " a ballot in "
-                            + (generation == 0 ? "" : "generation " + generation + " of ") + subject);
+                            + (generation == 0 ? "" : "generation " + generation + " of ") + subject
+                            + forged.stream()
+                                    .limit(1)
+                                    .map(host -> "; " + forgery(host))
+                                    .collect(Collectors.joining()));
         }
     }
 }

@@ -19,13 +19,17 @@ public final class Inputs {
     /** A name in lower case. {@code what} is its owner, such as "an election". */
     public static String name(String name, String what) {
         String lower = name.toLowerCase(Locale.ROOT);
-        if (!NAME.matcher(lower).matches()) {
+        if (!isName(lower)) {
             throw new OrreryException(
                     BAD_INPUT,
                     "the name of " + what
                             + " must be 1 to 128 letters, digits, '_', '.', ':' or '-', and not begin with the last three");
         }
         return lower;
+    }
+
+    public static boolean isName(String lower) {
+        return NAME.matcher(lower).matches();
     }
 
     public static long within(long value, long least, long most, String what) {

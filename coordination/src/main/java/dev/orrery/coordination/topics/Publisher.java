@@ -15,22 +15,32 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Queue;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends messages down the tree. A lane has one batch on its way at a time, which keeps its messages in order, and what
- * is published meanwhile makes the next batch: a lone message leaves at once, and a flood shares its packets.
+ * Sends messages down the tree. A lane sends a batch when the one before has come back, and what is published meanwhile
+ * makes the next: a lone message leaves at once, and a flood shares its packets and goes no faster than it is taken.
+ *
+ * <p>A batch that is overdue most likely waits for a host that has died, so the next goes without it. Subscribers put
+ * batches in order. Overdue is twice what a batch has lately taken, so a lane that goes on in this way adds no congestion.
  */
 public final class Publisher {
     private static final int MAX_BATCH_BYTES = 128 << 10;
     private static final long MAX_QUEUED_BYTES = 64 << 20;
-    private static final int MESSAGE_OVERHEAD_BYTES = 4;
+
     private static final int QUEUE_OVERHEAD_BYTES = 128;
     private static final int MAX_IDLE_LANES = 1024;
+    private static final long MIN_OVERDUE_MILLIS = 20;
+    private static final long MAX_OVERDUE_MILLIS = 500;
+
+    /** A batch costs about as much again as this many bytes in it do. */
+    private static final double BATCH_COST_BYTES = 8 << 10;
 
     /** Messages that were published together, and what is known so far of who has them all. */
     private static final class Publication {
@@ -39,6 +49,8 @@ public final class Publisher {
 
         @Nullable
         Delivery delivery;
+
+        int batchesOut;
 
         Publication(List<byte[]> messages) {
             unsent = new ArrayDeque<>(messages);
@@ -76,13 +88,17 @@ public final class Publisher {
         queuedBytes += bytes;
         Publication publication = new Publication(messages);
         lanes.computeIfAbsent(subscribers, Lane::new).add(publication);
-        if (lanes.size() > MAX_IDLE_LANES && !lanes.values().iterator().next().busy) {
+        if (lanes.size() > MAX_IDLE_LANES && lanes.values().iterator().next().isIdle()) {
             lanes.remove(lanes.keySet().iterator().next());
         }
         return publication.done;
     }
 
-    private static Delivery both(Delivery first, Delivery second) {
+    /** What became of two messages together. */
+    public static Delivery both(Delivery first, Delivery second) {
+        if (first.equals(second)) {
+            return first;
+        }
         Set<String> again = new HashSet<>(second.receivers());
         return new Delivery(
                 first.receivers().stream().filter(again::contains).toList(),
@@ -97,19 +113,47 @@ public final class Publisher {
         private final Audience audience;
         private final long id = platform.random().nextLong();
         private final Queue<Publication> queue = new ArrayDeque<>();
+
+        /** The first message of each batch that is on its way. */
+        private final NavigableSet<Long> out = new TreeSet<>();
+
+        private Platform.Timer overdue = Platform.Timer.NONE;
+        private long outBytes;
         private long sent;
-        private boolean busy;
+        private double millisPerCost = MAX_OVERDUE_MILLIS / 10.0;
+        private boolean timed;
+        private boolean waiting;
+        private boolean overtook;
 
         Lane(Audience audience) {
             this.audience = audience;
         }
 
+        boolean isIdle() {
+            return queue.isEmpty() && out.isEmpty();
+        }
+
         void add(Publication publication) {
-            queue.add(publication);
-            if (!busy) {
-                busy = true;
-                platform.soon(this::send);
+            if (queue.isEmpty()) {
+                platform.soon(this::advance);
             }
+            queue.add(publication);
+        }
+
+        private void advance() {
+            if (!queue.isEmpty() && !waiting && outBytes < Batch.WINDOW_BYTES) {
+                send();
+            } else if (isIdle() && overtook) {
+                // A subscriber may be holding back the last batch for one that will now never come.
+                overtook = false;
+                platform.ask(audience, Batch.TOPIC, batch(List.of()).encode(), unused -> {});
+            }
+        }
+
+        private Batch batch(List<byte[]> messages) {
+            long settled = out.isEmpty() ? sent : out.first();
+            return new Batch(
+                    audience.key(), id, sent, settled, !audience.predicate().isEmpty(), messages);
         }
 
         private void send() {
@@ -119,20 +163,52 @@ public final class Publisher {
             while (!queue.isEmpty() && bytes < MAX_BATCH_BYTES) {
                 Publication next = queue.element();
                 aboard.add(next);
+                next.batchesOut++;
                 while (!next.unsent.isEmpty() && bytes < MAX_BATCH_BYTES) {
                     byte[] message = next.unsent.remove();
                     messages.add(message);
-                    bytes += message.length + MESSAGE_OVERHEAD_BYTES;
+                    bytes += message.length + Batch.MESSAGE_OVERHEAD_BYTES;
                     queuedBytes -= message.length + QUEUE_OVERHEAD_BYTES;
                 }
                 if (next.unsent.isEmpty()) {
                     queue.remove();
                 }
             }
-            Batch batch =
-                    new Batch(audience.key(), id, sent, !audience.predicate().isEmpty(), messages);
-            sent += messages.size();
-            platform.ask(audience, Batch.TOPIC, batch.encode(), responses -> settle(aboard, responses));
+            Batch batch = batch(messages);
+            overtook = !out.isEmpty();
+            out.add(sent);
+            outBytes += bytes;
+            sent = batch.end();
+            waiting = true;
+            long sentAt = platform.now();
+            double cost = 1 + bytes / BATCH_COST_BYTES;
+            long patience =
+                    Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));
+            overdue = platform.after(patience, this::goOn);
+            platform.ask(audience, Batch.TOPIC, batch.encode(), responses -> {
+                out.remove(batch.first());
+                outBytes -= batch.bytes();
+                if (responses.missing().isEmpty()) {
+                    took((platform.now() - sentAt) / cost);
+                }
+                settle(aboard, responses);
+                if (batch.end() == sent) {
+                    overdue.cancel();
+                    waiting = false;
+                }
+                advance();
+            });
+        }
+
+        private void goOn() {
+            waiting = false;
+            advance();
+        }
+
+        /** A batch that had to go round a dead host was slow for another reason, so the estimate rises only gradually. */
+        private void took(double millis) {
+            millisPerCost = timed ? Math.min(millis, 1.25 * millisPerCost + 1) : millis;
+            timed = true;
         }
 
         private void settle(List<Publication> aboard, Responses responses) {
@@ -140,16 +216,13 @@ public final class Publisher {
                     new Delivery(List.copyOf(responses.replies().keySet()), responses.missing(), responses.failed());
             OrreryException error = responses.error();
             for (Publication publication : aboard) {
+                publication.batchesOut--;
                 publication.delivery = publication.delivery == null ? delivery : both(publication.delivery, delivery);
                 if (error != null) {
                     publication.done.completeExceptionally(error);
-                } else if (publication.unsent.isEmpty()) {
+                } else if (publication.unsent.isEmpty() && publication.batchesOut == 0) {
                     publication.done.complete(publication.delivery);
                 }
-            }
-            busy = !queue.isEmpty();
-            if (busy) {
-                send();
             }
         }
     }

@@ -18,9 +18,11 @@ public final class Subscribers {
     private static final class Topic {
         final List<Subscriber> subscribers = new ArrayList<>();
 
-        /** The number of each lane's next message, the least recently heard first. */
-        final Map<Long, Long> next = new LinkedHashMap<>(2, 0.75f, true);
+        /** The least recently heard first. */
+        final Map<LaneId, Inflow> lanes = new LinkedHashMap<>(2, 0.75f, true);
     }
+
+    private record LaneId(String publisher, long lane) {}
 
     private final Platform platform;
     private final Map<String, Topic> topics = new HashMap<>(2);
@@ -50,24 +52,12 @@ public final class Subscribers {
         if (topic == null) {
             return null;
         }
-        long expected = topic.next.getOrDefault(batch.lane(), batch.first());
-        long end = batch.first() + batch.messages().size();
-        if (batch.first() < expected) {
-            // Either the last batch again, through another representative, or one that its publisher gave up on.
-            return end == expected ? TAKEN : null;
+        Inflow inflow = topic.lanes.computeIfAbsent(
+                new LaneId(publisher, batch.lane()),
+                unused -> new Inflow(platform, publisher, batch.settled(), topic.subscribers));
+        if (topic.lanes.size() > MAX_LANES) {
+            topic.lanes.remove(topic.lanes.keySet().iterator().next());
         }
-        topic.next.put(batch.lane(), end);
-        if (topic.next.size() > MAX_LANES) {
-            topic.next.remove(topic.next.keySet().iterator().next());
-        }
-        for (Subscriber subscriber : List.copyOf(topic.subscribers)) {
-            if (batch.first() > expected && !batch.filtered()) {
-                subscriber.lost(publisher, batch.first() - expected);
-            }
-            for (byte[] data : batch.messages()) {
-                subscriber.received(new Message(batch.topic(), publisher, data.clone()));
-            }
-        }
-        return TAKEN;
+        return inflow.take(batch) ? TAKEN : null;
     }
 }

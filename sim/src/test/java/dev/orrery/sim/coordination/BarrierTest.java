@@ -54,7 +54,7 @@ class BarrierTest {
         arrive(company, hosts.get(0), 2);
         company.cluster.runFor(100);
         hosts.get(0).crash();
-        assertThat(company.await(arrive(company, hosts.get(1), 2))).isEqualTo(new Passage("go", 1, 2, 2, true));
+        assertThat(company.await(arrive(company, hosts.get(1), 2))).isEqualTo(new Passage("go", 1, 2, 2, true, 0));
         company.cluster.runFor(100);
         company.restart(hosts.get(1));
         assertThat(company.await(arrive(company, hosts.get(2), 2)).generation()).isEqualTo(1);
@@ -65,7 +65,7 @@ class BarrierTest {
         company.cluster.runFor(3_000);
         assertThat(again).isNotDone();
         company.await(arrive(company, hosts.get(0), 2));
-        assertThat(company.await(again)).isEqualTo(new Passage("go", 2, 2, 2, true));
+        assertThat(company.await(again)).isEqualTo(new Passage("go", 2, 2, 2, true, 0));
     }
 
     @ParameterizedTest
@@ -93,12 +93,56 @@ class BarrierTest {
         Company company = new Company(network, 4);
         Terms brief = new Terms(7, 5_000);
         assertThat(company.await(company.at(0).barriers().await("go", 3, "", brief, 300)))
-                .isEqualTo(new Passage("go", 7, 1, 3, false));
+                .isEqualTo(new Passage("go", 7, 1, 3, false, 0));
         company.assertRefused(arrive(company, company.host(1), 2), CONFLICT, "waits for 3, not 2");
         company.assertRefused(arrive(company, company.host(1), 3), NOT_FOUND, "generation 7", "expired");
         company.assertRefused(company.at(2).barriers().await("go", 3, "", brief, 300), NOT_FOUND, "expired");
         assertThat(company.await(company.at(2).barriers().await("go", 3, "", Company.HOUR, 0)))
-                .isEqualTo(new Passage("go", 8, 1, 3, false));
+                .isEqualTo(new Passage("go", 8, 1, 3, false, 0));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aNewcomerToAnOldBarrierNeitherPassesItNorLeavesAnArrivalAtTheNext(Network network) {
+        Company company = new Company(network, 6);
+        List<SimulatedHost> hosts = company.others();
+        arrive(company, hosts.subList(0, 2), 2).forEach(company::await);
+        company.cluster.runFor(Terms.DEFAULT_LATE_MILLIS);
+        company.restart(company.hub());
+
+        Passage refused = company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", Company.HOUR, 20_000));
+        assertThat(refused).isEqualTo(new Passage("go", 2, 1, 2, false, 1));
+        assertThat(refused.shortfall()).contains("--generation 1 passes");
+        Terms named = new Terms(1, 3_600_000);
+        assertThat(company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", named, 0))
+                        .passed())
+                .isTrue();
+        company.cluster.runFor(3_000);
+
+        CompletableFuture<Passage> newcomer = arrive(company, hosts.get(3), 2);
+        company.cluster.runFor(20_000);
+        assertThat(newcomer).isNotDone();
+        CompletableFuture<Passage> veteran = arrive(company, hosts.get(0), 2);
+        company.until(() -> allPassed(List.of(newcomer, veteran)), 100);
+        assertThat(newcomer.join().generation()).isEqualTo(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWhollyNewGroupOrCountStartsAfreshAndLatenessIsTheWaitersToChoose(Network network) {
+        Company company = new Company(network, 8);
+        List<SimulatedHost> hosts = company.others();
+        arrive(company, hosts.subList(0, 2), 2).forEach(company::await);
+        Terms strict = new Terms(0, 3_600_000, 0);
+        CompletableFuture<Passage> first = company.at(hosts.get(2)).barriers().await("go", 2, "", strict, Company.LONG);
+        company.cluster.runFor(60_000);
+        assertThat(first).isNotDone();
+        Terms lenient = new Terms(0, 3_600_000, 120_000);
+        assertThat(company.await(company.at(hosts.get(3)).barriers().await("go", 2, "", lenient, 0)))
+                .isEqualTo(new Passage("go", 1, 3, 2, true, 0));
+        assertThat(company.await(arrive(company, hosts.get(4), 2)).generation()).isEqualTo(2);
+        assertThat(company.await(first)).isEqualTo(new Passage("go", 2, 2, 2, true, 0));
+        assertThat(company.await(arrive(company, hosts.get(5), 1)).generation()).isEqualTo(3);
     }
 
     /** The oracle: when anyone passes for the nth time, everyone has begun to arrive n times. */
@@ -166,7 +210,7 @@ class BarrierTest {
                 waits.remove(host);
                 if (!wait.isCompletedExceptionally()) {
                     restarted[i] = false;
-                    assertThat(wait.join()).isEqualTo(new Passage("go", ++passed[i], 6, 6, true));
+                    assertThat(wait.join()).isEqualTo(new Passage("go", ++passed[i], 6, 6, true, 0));
                     assertThat(LongStream.of(begun)).allMatch(arrivals -> arrivals >= passed[i]);
                 }
             }

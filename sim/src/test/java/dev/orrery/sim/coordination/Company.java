@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.polls.Journal;
 import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.mesh.MeshConfig;
@@ -27,7 +27,7 @@ final class Company {
     final SimulatedCluster cluster;
 
     private final Map<SimulatedHost, Coordination> running = new HashMap<>();
-    private final Map<SimulatedHost, Disk> disks = new HashMap<>();
+    private final Map<SimulatedHost, Drive> disks = new HashMap<>();
 
     Company(Network network, int hosts) {
         this(network, hosts, 1);
@@ -77,12 +77,14 @@ final class Company {
         return cluster.running().stream().filter(host -> !host.equals(hub)).toList();
     }
 
-    Disk disk(SimulatedHost host) {
-        return disks.computeIfAbsent(host, Disk::new);
+    Drive disk(SimulatedHost host) {
+        return disks.computeIfAbsent(host, Drive::new);
     }
 
     void start(SimulatedHost host) {
-        running.put(host, Coordination.on(host.start().peek(), disk(host)));
+        running.put(
+                host,
+                Coordination.on(host.start().peek(), disk(host), () -> cluster.now() + disk(host).clockErrorMillis));
     }
 
     void restart(SimulatedHost host) {
@@ -113,6 +115,13 @@ final class Company {
         return cluster.hosts().stream().mapToLong(SimulatedHost::bytesSent).sum();
     }
 
+    /** What a minute costs. */
+    long idleBytes() {
+        long before = bytesSent();
+        cluster.runFor(60_000);
+        return bytesSent() - before;
+    }
+
     void assertRefused(CompletableFuture<?> future, OrreryException.Kind kind, String... words) {
         assertThatThrownBy(() -> await(future))
                 .isInstanceOfSatisfying(
@@ -121,38 +130,34 @@ final class Company {
     }
 
     /** A write takes 2 ms, and is lost if the host stops first. */
-    final class Disk implements Journal {
-        private record Written(byte[] bytes, long atMillis) {}
-
-        final List<Written> entries = new ArrayList<>();
+    final class Drive implements Disk {
+        final List<byte[]> entries = new ArrayList<>();
         long clockErrorMillis;
         String error;
         private final SimulatedHost host;
 
-        Disk(SimulatedHost host) {
+        Drive(SimulatedHost host) {
             this.host = host;
         }
 
         long bytes() {
-            return entries.stream().mapToLong(entry -> entry.bytes.length).sum();
+            return entries.stream().mapToLong(entry -> entry.length).sum();
         }
 
         @Override
-        public List<Entry> recover() {
-            return entries.stream()
-                    .map(entry -> new Entry(entry.bytes, cluster.now() + clockErrorMillis - entry.atMillis))
-                    .toList();
+        public List<byte[]> recovered() {
+            return List.copyOf(entries);
         }
 
         @Override
         public void write(byte[] entry, boolean replace, Consumer<String> done) {
             Node writer = host.peek();
-            Written written = new Written(entry, cluster.now());
+
             cluster.at(cluster.now() + 2, () -> {
                 if (host.isRunning() && host.node().equals(writer)) {
                     if (error == null) {
                         entries.removeIf(old -> replace);
-                        entries.add(written);
+                        entries.add(entry);
                     }
                     done.accept(error);
                 }

@@ -3,7 +3,6 @@ package dev.orrery.sim.coordination;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.coordination.hosts.Invariant;
 import dev.orrery.coordination.hosts.Placement;
 import dev.orrery.coordination.hosts.Search;
 import dev.orrery.protocol.Answer;
@@ -16,7 +15,6 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
@@ -115,25 +113,5 @@ class FindingHostsTest {
             }
         }
         return peak;
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aBreachNamesAHostThatLostItsStateUntilItIsRepaired(Network network) {
-        Company company = new Company(network, 6);
-        company.cluster.hosts().forEach(host -> host.set("schema", 42));
-        company.await(company.host(0)
-                .node()
-                .install("check.schema", Query.compile(Invariant.sql("schema = 42"), Limits.STANDING), false));
-        Supplier<List<String>> breaches = () -> rows(
-                company.await(company.host(5).node().get("check.schema", "/")).answer());
-
-        company.host(1).set("schema", 41);
-        company.restart(company.host(3).set("schema", null));
-        assertThat(breaches.get()).containsExactly("2 [\"/z0/h3\",\"/z1/h1\"]");
-        company.host(1).set("schema", 42);
-        company.host(3).set("schema", 42);
-        company.cluster.runFor(1_000);
-        assertThat(breaches.get()).isEmpty();
     }
 }

@@ -126,6 +126,64 @@ class MulticastTest {
 
     @ParameterizedTest
     @EnumSource
+    void aCrashedSubscriberDoesNotHoldUpTheStreamToTheOthers(Network network) {
+        Company company = new Company(network, 9);
+        int neighbor = (company.hub().index() + 1) % 9;
+        Reader reader = subscribe(company, company.host(neighbor));
+        SimulatedHost victim = company.host((neighbor + 3) % 9);
+        subscribe(company, victim);
+        int publisher = company.hub().index();
+        publish(company, publisher, "first");
+        victim.crash();
+        long slowest = 0;
+        for (int i = 0; i < 200; i++) {
+            String text = String.valueOf(i);
+            publish(company, publisher, text, Audience.EVERYONE);
+            slowest = Math.max(slowest, company.until(() -> reader.got.contains(text), 10_000));
+            company.cluster.runFor(25);
+        }
+        // The victim may be a relay, which is passed over after 200 ms.
+        assertThat(slowest).isLessThan(300);
+        assertThat(reader.got).hasSize(201);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void batchesThatOvertakeEachOtherArriveInOrderAlsoAtASubscriberThatComesMidway(Network network) {
+        for (int seed = 1; seed <= Integer.getInteger("orrery.seeds", 3); seed++) {
+            Company company = new Company(network, 9, seed);
+            Reader early = subscribe(company, company.host(4));
+            Reader late = new Reader();
+            publish(company, 0, "0");
+            company.cluster.links().loss(0.1).duplication(0.1).jitter(60);
+            List<String> sent =
+                    IntStream.range(0, 300).mapToObj(String::valueOf).toList();
+            int[] readyAt = {sent.size()};
+            List<CompletableFuture<Delivery>> receipts = new ArrayList<>();
+            for (String text : sent.subList(1, 300)) {
+                if (text.equals("50")) {
+                    company.at(8).subscribers().subscribe("news", late, () -> readyAt[0] = receipts.size() + 1);
+                }
+                receipts.add(publish(company, 0, text, Audience.EVERYONE));
+                company.cluster.runFor(10);
+            }
+            receipts.forEach(company::await);
+            company.cluster.runFor(1_000);
+            assertThat(early.got).as("seed %d", seed).isEqualTo(sent);
+            assertThat(late.got)
+                    .as("seed %d", seed)
+                    .endsWith(sent.subList(readyAt[0], 300).toArray(String[]::new));
+            assertThat(late.got.stream()
+                            .filter(text -> !text.startsWith("lost"))
+                            .map(Integer::valueOf)
+                            .toList())
+                    .isSorted()
+                    .doesNotHaveDuplicates();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void bothEndsLearnWhatACutOffSubscriberMissed(Network network) {
         Company company = new Company(network, 6);
         Reader reader = subscribe(company, company.host(4));

@@ -6,6 +6,7 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Scrutiny;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.VoteCount;
 import dev.orrery.sim.cluster.SimulatedHost;
@@ -23,7 +24,7 @@ class VoteTest {
     }
 
     private static VoteCount tally(Company company, SimulatedHost host, Quorum quorum) {
-        return company.await(company.at(host).votes().tally("ship", 0, quorum, 0));
+        return company.await(company.at(host).votes().tally("ship", 0, quorum, Scrutiny.NONE, 0));
     }
 
     private static Map<String, Long> weights(VoteCount count) {
@@ -73,13 +74,15 @@ class VoteTest {
         assertThat(minority.winner()).isEmpty();
 
         CompletableFuture<VoteCount> waiting =
-                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(9), Company.LONG);
+                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(9), Scrutiny.NONE, Company.LONG);
         company.cluster.links().heal();
         assertThat(company.await(waiting).winner()).contains("yes");
         company.settle();
-        company.assertRefused(company.at(0).votes().tally("ship", 0, Quorum.of(4), 0), CONFLICT, "both");
+        company.assertRefused(company.at(0).votes().tally("ship", 0, Quorum.of(4), Scrutiny.NONE, 0), CONFLICT, "both");
         company.assertRefused(
-                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(7), 0), CONFLICT, "electorate of 7");
+                company.at(0).votes().tally("ship", 0, Quorum.majorityOf(7), Scrutiny.NONE, 0),
+                CONFLICT,
+                "electorate of 7");
     }
 
     @ParameterizedTest
@@ -100,7 +103,7 @@ class VoteTest {
         company.cluster.runFor(30_000);
         VoteCount count = tally(company, company.host(1), Quorum.of(1));
         assertThat(count.choices()).isEmpty();
-        assertThat(count.spoiled()).containsExactly(voter.name());
+        assertThat(count.warnings()).containsExactly(voter.name() + " cast two different ballots, so neither counts");
     }
 
     @ParameterizedTest
@@ -108,7 +111,9 @@ class VoteTest {
     void anExpiredVoteIsAnErrorAndItsNameStartsAfresh(Network network) {
         Company company = new Company(network, 4);
         company.assertRefused(
-                company.at(0).votes().tally("ship", 0, Quorum.NONE, 0), NOT_FOUND, "no host has a ballot");
+                company.at(0).votes().tally("ship", 0, Quorum.NONE, Scrutiny.NONE, 0),
+                NOT_FOUND,
+                "no host has a ballot");
         company.await(company.at(1).votes().vote("ship", "yes", 1, new Terms(0, 20_000)));
         company.cluster.hosts().forEach(SimulatedHost::crash);
         company.cluster.runFor(21_000);
@@ -116,11 +121,15 @@ class VoteTest {
         company.settle();
 
         company.assertRefused(
-                company.at(2).votes().tally("ship", 0, Quorum.of(1), 0), NOT_FOUND, "generation 1", "expired");
+                company.at(2).votes().tally("ship", 0, Quorum.of(1), Scrutiny.NONE, 0),
+                NOT_FOUND,
+                "generation 1",
+                "expired");
         company.assertRefused(company.at(2).votes().vote("ship", "no", 1, new Terms(1, 20_000)), NOT_FOUND, "expired");
         assertThat(company.await(vote(company, company.host(1), "no"))).isEqualTo(2);
         assertThat(weights(tally(company, company.host(3), Quorum.NONE))).isEqualTo(Map.of("no", 1L));
-        company.assertRefused(company.at(2).votes().tally("ship", 1, Quorum.of(1), 0), NOT_FOUND, "expired");
+        company.assertRefused(
+                company.at(2).votes().tally("ship", 1, Quorum.of(1), Scrutiny.NONE, 0), NOT_FOUND, "expired");
     }
 
     @ParameterizedTest
@@ -154,20 +163,17 @@ class VoteTest {
     @Test
     void thousandsOfVotesLeaveABoundedJournalAndNoTraffic() {
         Company company = new Company(Network.ZONES, 3);
-        long idle = idleBytes(company);
+        long idle = company.idleBytes();
         for (int i = 0; i < 5_000; i++) {
             company.await(company.at(1).votes().vote("ship", "x".repeat(250), 1, new Terms(i + 1, 1_000)));
             company.cluster.runFor(50);
         }
         assertThat(company.disk(company.hub()).bytes()).isLessThan(1_200_000);
         company.assertRefused(
-                company.at(2).votes().tally("ship", 17, Quorum.NONE, 0), NOT_FOUND, "generation 17", "expired");
-        assertThat(idleBytes(company)).isLessThan(idle * 6 / 5);
-    }
-
-    private static long idleBytes(Company company) {
-        long before = company.bytesSent();
-        company.cluster.runFor(60_000);
-        return company.bytesSent() - before;
+                company.at(2).votes().tally("ship", 17, Quorum.NONE, Scrutiny.NONE, 0),
+                NOT_FOUND,
+                "generation 17",
+                "expired");
+        assertThat(company.idleBytes()).isLessThan(idle * 6 / 5);
     }
 }

@@ -2,6 +2,8 @@ package dev.orrery.sim.locks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -16,21 +18,25 @@ class LockHistoryTest {
     @Test
     void holdsNeverOverlapAndFencesRiseThroughPartitionsPausesRestartsAndLostLogs() {
         long grants = 0;
+        List<String> failures = new ArrayList<>();
         for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
             Storm storm = new Storm(seed, seed % 4 == 3 ? 5 : 3, seed % 3 == 2 ? 15 : 0);
             if (seed % 5 == 4) {
                 storm.fleet.inRing();
             }
             storm.blow(MILLIS);
-            assertThat(storm.history.violations()).as("seed %d", seed).isEmpty();
+            for (String violation : storm.history.violations()) {
+                failures.add("seed " + seed + ": " + violation);
+            }
             try {
                 storm.assertRecovers();
             } catch (RuntimeException | AssertionError e) {
-                throw new AssertionError("seed " + seed + " did not recover", e);
+                failures.add("seed " + seed + " did not recover: " + e);
             }
             grants += storm.history.size();
         }
         System.out.println(SEEDS + " seeds, " + grants + " grants");
+        assertThat(failures).isEmpty();
         assertThat(grants).isGreaterThan(SEEDS * MILLIS / 2_000);
     }
 

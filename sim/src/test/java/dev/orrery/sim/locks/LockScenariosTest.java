@@ -122,6 +122,16 @@ class LockScenariosTest {
     }
 
     @Test
+    void aVoterThatIsWipedAgainStraightAfterItsReplacementIsReplacedAgain() {
+        LockFleet.Host wiped = fleet.followers().get(0);
+        for (int time = 0; time < 2; time++) {
+            wiped.wipe().start();
+            cluster.await(bob.client().replace(wiped.name(), wiped.name()));
+            assertThat(fleet.roles()).containsEntry(wiped.name(), VoterStatus.Role.FOLLOWER);
+        }
+    }
+
+    @Test
     void twoWipedVotersDoNotFoundAGroupOfTheirOwnButThreeDoAndTheFenceStillRises() {
         long before = ann.touch("job");
         fleet.voters.get(2).crash();

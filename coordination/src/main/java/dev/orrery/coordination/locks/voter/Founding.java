@@ -3,11 +3,11 @@ package dev.orrery.coordination.locks.voter;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.coordination.locks.VoterStatus;
-import dev.orrery.coordination.locks.wire.Timers;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.Names;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.support.Time;
 import io.microraft.RaftEndpoint;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class Founding {
     private static final int FENCES_PER_MILLI = 1_000;
 
     private final Node node;
-    private final Timers timers;
+    private final Platform platform;
     private final RollCall roll;
     private final Voter.Settings settings;
     private final Seat seat;
@@ -41,9 +41,9 @@ final class Founding {
     private @Nullable Charter found;
     private boolean over;
 
-    Founding(Node node, Timers timers, RollCall roll, Voter.Settings settings, Seat seat, Consumer<Charter> adopt) {
+    Founding(Node node, RollCall roll, Voter.Settings settings, Seat seat, Consumer<Charter> adopt) {
         this.node = node;
-        this.timers = timers;
+        this.platform = node.platform();
         this.roll = roll;
         this.settings = settings;
         this.seat = seat;
@@ -51,7 +51,7 @@ final class Founding {
     }
 
     void start() {
-        call(timers.now() + EAGER_MILLIS);
+        call(platform.now() + EAGER_MILLIS);
     }
 
     void heard(Presence presence) {
@@ -98,27 +98,25 @@ final class Founding {
         if (!over) {
             others().forEach(roll::call);
             tryToFound();
-            long pause = timers.now() < eagerUntilMillis ? CALL_MILLIS : SLOW_CALL_MILLIS;
-            timers.at(timers.now() + pause, () -> call(eagerUntilMillis));
+            long pause = platform.now() < eagerUntilMillis ? CALL_MILLIS : SLOW_CALL_MILLIS;
+            platform.after(pause, () -> call(eagerUntilMillis));
         }
     }
 
     /** It first looks through the cluster for voters that it was not told of, whose locks would be a second set. */
-    @SuppressWarnings("FutureReturnValueIgnored")
     private void tryToFound() {
-        if (!mayFound() || !node.joined() || timers.now() < nextSearchMillis) {
+        if (!mayFound() || !node.joined() || platform.now() < nextSearchMillis) {
             return;
         }
-        nextSearchMillis = timers.now() + SEARCH_MILLIS;
-        node.deliver("true", Names.ROOT, Topics.SEARCH, new byte[0])
-                .thenAccept(delivery -> timers.soon(() -> found(delivery)));
+        nextSearchMillis = platform.now() + SEARCH_MILLIS;
+        platform.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::found);
     }
 
-    private void found(Delivery delivery) {
-        strangers = delivery.receivers().stream()
+    private void found(Responses voters) {
+        strangers = voters.replies().keySet().stream()
                 .filter(name -> !settings.voters().contains(name))
                 .toList();
-        if (strangers.isEmpty() && delivery.missing().isEmpty() && mayFound()) {
+        if (strangers.isEmpty() && voters.error() == null && voters.missing().isEmpty() && mayFound()) {
             List<RaftEndpoint> founders = new ArrayList<>(List.of(seat));
             others().forEach(name ->
                     founders.add(requireNonNull(roll.answer(name)).seat()));

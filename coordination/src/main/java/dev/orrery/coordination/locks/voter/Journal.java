@@ -2,7 +2,8 @@ package dev.orrery.coordination.locks.voter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.coordination.support.Disk;
+import dev.orrery.protocol.Platform;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -138,7 +139,7 @@ final class Journal implements RaftStore {
     }
 
     /** Begins the next write, if one is needed and none is under way. Raft must be between tasks. */
-    void write(Timers timers, Consumer<String> onFailure) {
+    void write(Platform platform, Consumer<String> onFailure) {
         if (needed == begun || durable < begun) {
             return;
         }
@@ -150,7 +151,7 @@ final class Journal implements RaftStore {
         disk.write(
                 batch,
                 replace,
-                error -> timers.soon(() -> {
+                error -> platform.soon(() -> {
                     if (error != null) {
                         failed = true;
                         held.clear();

@@ -1,5 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
@@ -69,18 +70,29 @@ final class LockTable implements StateMachine {
         }
         if (operation instanceof Operation.Renew renew) {
             Entry entry = find(renew.lock(), renew.id());
-            return entry == null || entry.fence != renew.fence() ? new Outcome.Gone() : renew(entry, index);
+            if (entry == null || entry.fence != renew.fence()) {
+                return new Outcome.Gone();
+            }
+            return entry.take.yieldsTo(renew.by()) ? renew(entry, index) : notTheirs(renew.lock());
         }
         if (operation instanceof Operation.Show show) {
             return page(show.after());
         }
         if (operation instanceof Operation.Release release) {
+            if (!permits(release)) {
+                return notTheirs(release.lock());
+            }
             remove(find(release.lock(), release.id()));
         } else if (operation instanceof Operation.Expire expire) {
             Entry entry = find(expire.lock(), expire.id());
             remove(entry != null && entry.renewedIndex == expire.renewedIndex() ? entry : null);
         }
         return new Outcome.Done();
+    }
+
+    boolean permits(Operation.Release release) {
+        Entry entry = find(release.lock(), release.id());
+        return entry == null || entry.take.yieldsTo(release.by());
     }
 
     /** Proposes the end of each claim whose time is up, and returns when the next one's will be. */
@@ -141,7 +153,7 @@ final class LockTable implements StateMachine {
     private Outcome take(Operation.Take take, long index) {
         Entry entry = find(take.lock(), take.id());
         if (entry != null) {
-            return renew(entry, index);
+            return entry.take.yieldsTo(take.host()) ? renew(entry, index) : notTheirs(take.lock());
         }
         Map<Long, Entry> queue = locks.get(take.lock());
         if (queue != null && !take.queue()) {
@@ -152,6 +164,13 @@ final class LockTable implements StateMachine {
                     UNAVAILABLE, "the voters have their limit of " + MAX_CLAIMS + " holders and waiters");
         }
         return renew(add(take, fenceFloor + index), index);
+    }
+
+    private static Outcome notTheirs(String lock) {
+        return new Outcome.Refused(
+                CONFLICT,
+                "another host took this lease on " + lock
+                        + ", and in a cluster with an authority only that host's agent may renew or release it");
     }
 
     private Entry add(Operation.Take take, long fence) {

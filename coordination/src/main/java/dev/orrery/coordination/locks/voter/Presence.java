@@ -11,18 +11,21 @@ import org.jspecify.annotations.Nullable;
  * What voters tell each other outside Raft.
  *
  * @param answers the id of the seat that asked, so that no answer from before it existed is believed; 0 in a question
+ * @param occasion chosen by the one that asks, and repeated in the answer
+ * @param named the voters: as the sender's log has them, or else as it was told
  * @param charter null if the sender has no log yet
  */
 record Presence(
         Seat seat,
         long answers,
+        long occasion,
         VoterStatus.Role role,
         List<String> named,
         @Nullable Charter charter) {
     byte[] encode() {
         ByteWriter out = new ByteWriter();
         Seat.write(seat, out);
-        out.fixed64(answers).varint(role.ordinal()).list(named, (name, to) -> to.text(name));
+        out.fixed64(answers).fixed64(occasion).varint(role.ordinal()).list(named, (name, to) -> to.text(name));
         out.bool(charter != null);
         if (charter != null) {
             charter.write(out);
@@ -30,10 +33,10 @@ record Presence(
         return out.toByteArray();
     }
 
-    static Presence decode(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
+    static Presence read(ByteReader in) {
         return new Presence(
                 Seat.read(in),
+                in.fixed64(),
                 in.fixed64(),
                 in.oneOf(List.of(VoterStatus.Role.values())),
                 in.list(Names::readHost),

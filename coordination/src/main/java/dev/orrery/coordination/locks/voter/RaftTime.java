@@ -1,6 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.protocol.Platform;
 import io.microraft.executor.RaftNodeExecutor;
 import java.time.Clock;
 import java.time.Instant;
@@ -20,19 +20,19 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
     /** MicroRaft takes a heartbeat that it never got for one at time zero, which must be long past. */
     private static final long START_MILLIS = 1_000_000;
 
-    private final Timers timers;
+    private final Platform platform;
     private final Random random;
     private final long originMillis;
 
-    RaftTime(Timers timers, Random random) {
+    RaftTime(Platform platform, Random random) {
         this.random = random;
-        this.timers = timers;
-        this.originMillis = timers.now();
+        this.platform = platform;
+        this.originMillis = platform.now();
     }
 
     @Override
     public long millis() {
-        return START_MILLIS + (timers.now() - originMillis) * TEMPO;
+        return START_MILLIS + (platform.now() - originMillis) * TEMPO;
     }
 
     @Override
@@ -52,18 +52,18 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
 
     @Override
     public void execute(Runnable task) {
-        timers.soon(task);
+        platform.soon(task);
     }
 
     @Override
     public void submit(Runnable task) {
-        timers.soon(task);
+        platform.soon(task);
     }
 
     /** Each delay is cut by up to a fifth, or voters that began together would stand for election together. */
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
         long millis = unit.toMillis(delay) / TEMPO;
-        timers.at(timers.now() + millis - random.nextLong(millis / 5 + 1), task);
+        platform.after(millis - random.nextLong(millis / 5 + 1), task);
     }
 }

@@ -3,8 +3,7 @@ package dev.orrery.coordination.locks.voter;
 import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.coordination.locks.wire.Timers;
-import dev.orrery.protocol.Posts;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import io.microraft.RaftConfig;
@@ -33,17 +32,17 @@ final class Replica {
     private final Succession succession;
 
     /** A late copy of a request must not revive a claim that nobody would release again. */
-    private final Recent<Long, Boolean> released;
+    private final Recent<Long, Operation.Release> released;
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
-    Replica(Charter charter, Posts posts, Timers timers, Journal journal, RollCall roll, long seed) {
+    Replica(Charter charter, Platform platform, Journal journal, RollCall roll, long seed) {
         this.charter = charter;
         this.journal = journal;
-        this.table = new LockTable(charter.fenceFloor(), timers.time());
-        this.released = new Recent<>(timers.time(), RELEASED_MILLIS, MAX_RELEASED);
-        this.link = new RaftLink(posts, journal, timers, charter.group(), this::handle);
+        this.table = new LockTable(charter.fenceFloor(), platform.time());
+        this.released = new Recent<>(platform.time(), RELEASED_MILLIS, MAX_RELEASED);
+        this.link = new RaftLink(journal, platform, charter.group(), this::handle);
         Random random = new Random(seed);
-        RaftTime time = new RaftTime(timers, random);
+        RaftTime time = new RaftTime(platform, random);
         // MicroRaft varies the length of an election by too little to break a tie across a wide network.
         long electionMillis = MIN_ELECTION_MILLIS + (long) random.nextInt(MIN_ELECTION_MILLIS);
         RaftConfig config = RaftConfig.newBuilder()
@@ -91,9 +90,13 @@ final class Replica {
         return leads() ? VoterStatus.Role.LEADER : VoterStatus.Role.FOLLOWER;
     }
 
+    List<String> voters() {
+        return Seat.names(raft.getEffectiveMembers().getMembers());
+    }
+
     Outcome.Standing standing() {
         String name = journal.seat().name();
-        List<String> voters = Seat.names(raft.getEffectiveMembers().getMembers());
+        List<String> voters = voters();
         VoterStatus.Role role = role();
         if (role.votes()) {
             String leader = raft.getTerm().getLeaderEndpoint() instanceof Seat seat ? seat.name() : "";
@@ -114,11 +117,11 @@ final class Replica {
     void serve(Operation operation, Consumer<Outcome> reply) {
         if (operation instanceof Operation.Replace replace) {
             reply.accept(succession.step(replace));
-        } else if (operation instanceof Operation.Take take && released.get(take.id()) != null) {
+        } else if (operation instanceof Operation.Take take && wasReleased(take)) {
             reply.accept(new Outcome.Gone());
         } else if (!(operation instanceof Operation.Expire)) {
-            if (operation instanceof Operation.Release release) {
-                released.put(release.id(), true);
+            if (operation instanceof Operation.Release release && table.permits(release)) {
+                released.put(release.id(), release);
             }
             raft.<Outcome>replicate(operation).thenAccept(committed -> reply.accept(committed.getResult()));
         }
@@ -133,6 +136,11 @@ final class Replica {
         }
         table.takeTurns(tell);
         return table.expire(raft::replicate);
+    }
+
+    private boolean wasReleased(Operation.Take take) {
+        Operation.Release release = released.get(take.id());
+        return release != null && take.yieldsTo(release.by());
     }
 
     private void handle(RaftMessage message) {

@@ -1,9 +1,11 @@
 package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.coordination.locks.VoterStatus;
-import dev.orrery.coordination.locks.wire.Timers;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.support.Recent;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -13,35 +15,47 @@ import org.jspecify.annotations.Nullable;
 final class RollCall {
     private static final String TOPIC = "locks.roll";
     private static final long MEMORY_MILLIS = 3_000;
+    private static final long VOUCH_MILLIS = 60_000;
+    private static final long INQUIRY_MILLIS = 250;
     private static final int MAX_REMEMBERED = 64;
 
+    private final Platform platform;
     private final Posts posts;
     private final Journal journal;
-    private final List<String> named;
+    private final Supplier<List<String>> named;
     private final Supplier<VoterStatus.Role> role;
     private final Recent<String, Presence> answers;
+    private final Recent<String, Boolean> vouchedFor;
+    private long inquiredAtMillis = Time.LONG_AGO;
 
     RollCall(
-            Posts posts,
-            Timers timers,
+            Platform platform,
             Journal journal,
-            List<String> named,
+            Supplier<List<String>> named,
             Supplier<VoterStatus.Role> role,
             Consumer<Presence> listener) {
-        this.posts = posts;
+        this.platform = platform;
+        this.posts = platform.posts();
         this.journal = journal;
         this.named = named;
         this.role = role;
-        this.answers = new Recent<>(timers.time(), MEMORY_MILLIS, MAX_REMEMBERED);
-        posts.handle(TOPIC, (sender, bytes) -> {
-            Presence presence = Presence.decode(bytes);
-            timers.soon(() -> {
+        this.answers = new Recent<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
+        this.vouchedFor = new Recent<>(platform.time(), VOUCH_MILLIS, MAX_REMEMBERED);
+        posts.handle(TOPIC, (sender, in) -> {
+            Presence presence = Presence.read(in);
+            if (!presence.seat().name().equals(sender)) {
+                throw new MalformedException(sender + " spoke for another voter");
+            }
+            platform.soon(() -> {
                 if (presence.answers() == journal.seat().id()) {
                     answers.put(sender, presence);
                 }
-                listener.accept(presence);
+                if (believes(sender)) {
+                    presence.named().forEach(voter -> vouchedFor.put(voter, true));
+                    listener.accept(presence);
+                }
                 if (presence.answers() == 0) {
-                    byte[] answer = presence(presence.seat().id());
+                    byte[] answer = presence(presence.seat().id(), presence.occasion());
                     journal.whenDurable(() -> posts.tell(sender, TOPIC, answer));
                 }
             });
@@ -49,8 +63,27 @@ final class RollCall {
     }
 
     void call(String voter) {
-        byte[] question = presence(0);
+        call(voter, 0);
+    }
+
+    void call(String voter, long occasion) {
+        byte[] question = presence(0, occasion);
         journal.whenDurable(() -> posts.ask(voter, TOPIC, question));
+    }
+
+    /**
+     * Where names are proven, a host is a voter only if the operator, the log or another voter says so. One that is not
+     * known may have been admitted while this voter was away, so the others are asked.
+     */
+    boolean believes(String host) {
+        if (!platform.certified() || named.get().contains(host) || vouchedFor.get(host) != null) {
+            return true;
+        }
+        if (platform.time().since(inquiredAtMillis) >= INQUIRY_MILLIS) {
+            inquiredAtMillis = platform.now();
+            named.get().forEach(this::call);
+        }
+        return false;
     }
 
     /** Null unless it has answered this seat lately. */
@@ -59,7 +92,7 @@ final class RollCall {
         return answers.get(voter);
     }
 
-    private byte[] presence(long answering) {
-        return new Presence(journal.seat(), answering, role.get(), named, journal.charter()).encode();
+    private byte[] presence(long answering, long occasion) {
+        return new Presence(journal.seat(), answering, occasion, role.get(), named.get(), journal.charter()).encode();
     }
 }

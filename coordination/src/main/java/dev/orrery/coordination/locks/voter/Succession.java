@@ -43,9 +43,10 @@ final class Succession {
         if (names.contains(replace.old()) && names.contains(name) && !name.equals(replace.old()) && surplus <= 0) {
             return new Outcome.Refused(CONFLICT, name + " is a voter already");
         }
-        roll.call(name);
+        roll.call(name, replace.id());
         Presence successor = roll.answer(name);
-        if (successor == null) {
+        // An answer from before this request may be from before the successor lost its log.
+        if (successor == null || successor.occasion() != replace.id()) {
             return new Outcome.Working(name + " does not answer as a voter: start it with its name in --voters");
         }
         if (raft.getStatus() != RaftNodeStatus.ACTIVE) {

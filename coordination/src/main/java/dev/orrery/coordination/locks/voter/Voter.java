@@ -7,11 +7,14 @@ import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
 import dev.orrery.coordination.locks.wire.Reply;
 import dev.orrery.coordination.locks.wire.Request;
-import dev.orrery.coordination.locks.wire.Timers;
 import dev.orrery.coordination.locks.wire.Topics;
+import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Posts;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.MalformedException;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -38,7 +41,7 @@ public final class Voter {
     }
 
     private final Posts posts;
-    private final Timers timers = new Timers();
+    private final Platform platform;
     private final Settings settings;
     private final SplittableRandom random;
     private final BiConsumer<Level, String> log;
@@ -47,11 +50,14 @@ public final class Voter {
     private final Founding founding;
     private @Nullable Replica replica;
     private @Nullable String failure;
+    private Platform.Timer alarm = Platform.Timer.NONE;
+    private long wakeAtMillis = Time.NEVER;
     private VoterStatus.Role loggedRole = VoterStatus.Role.STARTING;
 
     /** Throws {@link MalformedException} if the disk holds something that no voter wrote. */
     public Voter(Node node, Settings settings, Disk disk, BiConsumer<Level, String> log) {
-        this.posts = node.posts();
+        this.platform = node.platform();
+        this.posts = platform.posts();
         this.settings = settings;
         this.random = new SplittableRandom(settings.seed());
         this.log = log;
@@ -63,39 +69,47 @@ public final class Voter {
                             + journal.seat().name() + ", and this agent is " + node.name()
                             + ": use that --name, or another --data-dir");
         }
-        this.roll = new RollCall(posts, timers, journal, settings.voters(), this::role, this::heard);
-        this.founding = new Founding(node, timers, roll, settings, journal.seat(), charter -> {
+        this.roll = new RollCall(platform, journal, this::voters, this::role, this::heard);
+        this.founding = new Founding(node, roll, settings, journal.seat(), charter -> {
             journal.adopt(charter);
             join(charter);
         });
-        posts.handle(Topics.REQUEST, (sender, bytes) -> {
-            Request request = Request.decode(bytes);
-            timers.soon(() -> serve(sender, request));
+        posts.handle(Topics.REQUEST, (sender, in) -> {
+            Request request = Request.read(in);
+            platform.soon(() -> serve(sender, request));
         });
-        posts.handle(RaftLink.TOPIC, (sender, bytes) -> {
-            RaftLink.Letter letter = RaftLink.Letter.decode(sender, bytes);
-            timers.soon(() -> receive(letter));
+        posts.handle(RaftLink.TOPIC, (sender, in) -> {
+            RaftLink.Letter letter = RaftLink.Letter.read(sender, in);
+            platform.soon(() -> receive(letter));
         });
-        node.handle(Topics.SEARCH, (sender, bytes) -> timers.soon(() -> send(sender, Reply.unasked(standing()))));
+        platform.respond(Topics.SEARCH, (sender, in) -> {
+            platform.soon(() -> send(sender, Reply.unasked(standing())));
+            return new byte[0];
+        });
         Charter stored = journal.charter();
-        timers.soon(stored == null ? this::startBlank : () -> join(stored));
-        node.attach(this::poll);
+        platform.soon(stored == null ? this::startBlank : () -> join(stored));
+        platform.whenIdle(this::poll);
     }
 
-    private long poll(long nowMillis) {
-        long due = timers.poll(nowMillis);
-        if (replica != null) {
-            long expiry = replica.lead((host, turn) -> sendWhenDurable(host, Reply.unasked(turn)));
-            due = Math.min(expiry, timers.poll(nowMillis));
+    private void poll() {
+        long due =
+                replica == null ? Time.NEVER : replica.lead((host, turn) -> sendWhenDurable(host, Reply.unasked(turn)));
+        if (due < wakeAtMillis || wakeAtMillis <= platform.now()) {
+            alarm.cancel();
+            wakeAtMillis = due;
+            alarm = platform.at(due, () -> {});
         }
-        journal.write(timers, this::fail);
+        journal.write(platform, this::fail);
         logChangeOfRole();
-        return due;
+    }
+
+    private List<String> voters() {
+        return replica == null ? settings.voters() : replica.voters();
     }
 
     private void startBlank() {
         founding.start();
-        timers.at(timers.now() + WARN_AFTER_MILLIS, () -> {
+        platform.after(WARN_AFTER_MILLIS, () -> {
             if (role() == VoterStatus.Role.STARTING) {
                 log.accept(Level.WARNING, standing().problem());
             }
@@ -103,7 +117,7 @@ public final class Voter {
     }
 
     private void join(Charter charter) {
-        replica = new Replica(charter, posts, timers, journal, roll, random.nextLong());
+        replica = new Replica(charter, platform, journal, roll, random.nextLong());
     }
 
     private void heard(Presence presence) {
@@ -113,7 +127,8 @@ public final class Voter {
     }
 
     private void receive(RaftLink.Letter letter) {
-        if (letter.toSeat() != journal.seat().id() || failure != null) {
+        String sender = ((Seat) letter.message().getSender()).name();
+        if (letter.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
             return;
         }
         if (journal.charter() == null) {
@@ -126,7 +141,8 @@ public final class Voter {
 
     private void serve(String sender, Request request) {
         if (replica != null && replica.leads() && !(request.operation() instanceof Operation.Probe)) {
-            replica.serve(request.operation(), outcome -> sendWhenDurable(sender, request.reply(outcome)));
+            Operation operation = platform.certified() ? request.operation().by(sender) : request.operation();
+            replica.serve(operation, outcome -> sendWhenDurable(sender, request.reply(outcome)));
         } else {
             send(sender, request.reply(standing()));
         }

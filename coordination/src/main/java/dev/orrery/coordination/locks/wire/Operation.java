@@ -9,15 +9,20 @@ import dev.orrery.sql.bytes.MalformedException;
 public sealed interface Operation {
     void write(ByteWriter out);
 
+    /** The same, as the act of a host whose name is proven. */
+    default Operation by(String sender) {
+        return this;
+    }
+
     static Operation read(ByteReader in) {
         return switch (in.u8()) {
             case 0 -> new Probe();
             case 1 -> new Take(in.text(), in.fixed64(), Names.readHost(in), in.varint(), in.bool());
-            case 2 -> new Renew(in.text(), in.fixed64(), in.varint());
-            case 3 -> new Release(in.text(), in.fixed64());
+            case 2 -> new Renew(in.text(), in.fixed64(), in.varint(), in.text());
+            case 3 -> new Release(in.text(), in.fixed64(), in.text());
             case 4 -> new Expire(in.text(), in.fixed64(), in.varint());
             case 5 -> new Show(in.text());
-            case 6 -> new Replace(Names.readHost(in), Names.readHost(in));
+            case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64());
             default -> throw new MalformedException("unknown operation on a lock");
         };
     }
@@ -32,6 +37,16 @@ public sealed interface Operation {
 
     /** Makes a claim, or renews the one with this id. Unless {@code queue} is set, it makes none on a held lock. */
     record Take(String lock, long id, String host, long ttlMillis, boolean queue) implements Operation {
+        /** Whether that host may renew or end the claim. An empty name, as where none is proven, may. */
+        public boolean yieldsTo(String sender) {
+            return sender.isEmpty() || sender.equals(host);
+        }
+
+        @Override
+        public Operation by(String sender) {
+            return new Take(lock, id, sender, ttlMillis, queue);
+        }
+
         @Override
         public void write(ByteWriter out) {
             out.u8(1).text(lock).fixed64(id).text(host).varint(ttlMillis).bool(queue);
@@ -39,17 +54,27 @@ public sealed interface Operation {
     }
 
     /** Renews a claim, and never makes one. */
-    record Renew(String lock, long id, long fence) implements Operation {
+    record Renew(String lock, long id, long fence, String by) implements Operation {
+        @Override
+        public Operation by(String sender) {
+            return new Renew(lock, id, fence, sender);
+        }
+
         @Override
         public void write(ByteWriter out) {
-            out.u8(2).text(lock).fixed64(id).varint(fence);
+            out.u8(2).text(lock).fixed64(id).varint(fence).text(by);
         }
     }
 
-    record Release(String lock, long id) implements Operation {
+    record Release(String lock, long id, String by) implements Operation {
+        @Override
+        public Operation by(String sender) {
+            return new Release(lock, id, sender);
+        }
+
         @Override
         public void write(ByteWriter out) {
-            out.u8(3).text(lock).fixed64(id);
+            out.u8(3).text(lock).fixed64(id).text(by);
         }
     }
 
@@ -69,11 +94,11 @@ public sealed interface Operation {
         }
     }
 
-    /** Takes the next step toward giving one voter's place to another. */
-    record Replace(String old, String successor) implements Operation {
+    /** Takes the next step toward giving one voter's place to another. All steps of one request share an id. */
+    record Replace(String old, String successor, long id) implements Operation {
         @Override
         public void write(ByteWriter out) {
-            out.u8(6).text(old).text(successor);
+            out.u8(6).text(old).text(successor).fixed64(id);
         }
     }
 }

@@ -15,8 +15,7 @@ public record Reply(long call, long sentAtMillis, Outcome outcome) {
         return out.toByteArray();
     }
 
-    public static Reply decode(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
+    public static Reply read(ByteReader in) {
         return new Reply(in.fixed64(), in.signed(), Outcome.read(in));
     }
 }

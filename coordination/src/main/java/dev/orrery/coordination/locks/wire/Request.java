@@ -15,8 +15,7 @@ public record Request(long call, long sentAtMillis, Operation operation) {
         return out.toByteArray();
     }
 
-    public static Request decode(byte[] bytes) {
-        ByteReader in = new ByteReader(bytes);
+    public static Request read(ByteReader in) {
         return new Request(in.fixed64(), in.signed(), Operation.read(in));
     }
 

@@ -6,7 +6,7 @@ public final class Topics {
     public static final String REQUEST = "locks.request";
     /** A {@link Reply}, posted to whoever asked. */
     public static final String REPLY = "locks.reply";
-    /** Delivered to every host. Only voters take it, and each replies with its {@link Outcome.Standing}. */
+    /** Asked of every host. Only voters reply, and each also posts its {@link Outcome.Standing}. */
     public static final String SEARCH = "locks.search";
 
     private Topics() {}

@@ -1,0 +1,65 @@
+package dev.orrery.agent;
+
+import dev.orrery.agent.disk.BatchFile;
+import dev.orrery.coordination.support.Disk;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A file that is written off the loop, and reports back on it. */
+final class FileDisk implements Disk {
+    private final BatchFile file;
+    private final Loop loop;
+    private final Executor threads;
+    private volatile boolean closed;
+
+    FileDisk(BatchFile file, Loop loop, Executor threads) {
+        this.file = file;
+        this.loop = loop;
+        this.threads = threads;
+    }
+
+    /** Builds on the node what recovers from this disk. If that finds it damaged, the refusal gives the remedy. */
+    <T> T recover(BiFunction<Node, Disk, T> build, String remedy) {
+        try {
+            return loop.read(node -> build.apply(node, this));
+        } catch (MalformedException e) {
+            throw file.corrupt(e, remedy);
+        }
+    }
+
+    @Override
+    public List<byte[]> recovered() {
+        return file.read();
+    }
+
+    @Override
+    public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
+        threads.execute(() -> {
+            String error = tryToWrite(batch, replace);
+            if (!closed) {
+                loop.tell(node -> done.accept(error));
+            }
+        });
+    }
+
+    /** Later writes are never reported, so that others turn to another host rather than hear a refusal. */
+    void close() {
+        closed = true;
+        file.close();
+    }
+
+    private @Nullable String tryToWrite(byte[] batch, boolean replace) {
+        try {
+            file.write(batch, replace);
+            return null;
+        } catch (OrreryException e) {
+            return e.getMessage();
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.orrery.coordination.invariants;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.SqlException;
+import java.util.regex.Pattern;
+
+/**
+ * Something that should be true of the fleet.
+ *
+ * @param sql a condition that must be true on every host, or a SELECT that must give no rows
+ */
+public record Invariant(String name, String sql) {
+    static final int MAX_SQL_BYTES = 4 << 10;
+    private static final int MAX_NAMED = 100;
+    private static final Pattern SELECT = Pattern.compile(
+            "(?:\\s|--[^\\n]*+|/\\*.*?\\*/)*+(?:select|from|with)\\b", Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
+
+    /** Throws {@link OrreryException} or {@link SqlException} unless the name and the SQL are valid. */
+    public static Invariant of(String name, String sql) {
+        Inputs.within(sql.getBytes(UTF_8).length, 1, MAX_SQL_BYTES, "the length of an invariant in bytes");
+        Invariant invariant = new Invariant(checkedName(name), sql);
+        Query.compile(invariant.breaches(), Limits.ONE_OFF);
+        return invariant;
+    }
+
+    /** In lower case. */
+    public static String checkedName(String name) {
+        return Inputs.name(name, "an invariant");
+    }
+
+    /** The query whose rows are its breaches. NULL breaks a condition, so that a misspelt attribute cannot pass. */
+    public String breaches() {
+        if (SELECT.matcher(sql).lookingAt()) {
+            return sql;
+        }
+        return "SELECT count(*) AS offenders, min(name, " + MAX_NAMED + ") AS hosts FROM hosts WHERE "
+                + Inputs.expression(sql) + " IS NOT TRUE HAVING count(*) > 0";
+    }
+}

@@ -1,0 +1,72 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+
+import dev.orrery.agent.Multicast;
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.coordination.topics.Publisher;
+import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.OrreryException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Messages that are taken without waiting for their receipts, which are summed until the client asks for them. */
+final class Outflows {
+    private static final int MAX_OPEN = 4096;
+    private static final int MAX_ID_CHARS = 128;
+    private static final int MESSAGE_OVERHEAD_BYTES = 128;
+
+    /** A client that is more than one such stretch ahead of the fleet waits. */
+    private static final long STRETCH_BYTES = 4 << 20;
+
+    private static final class Outflow {
+        CompletableFuture<Delivery> receipt;
+        CompletableFuture<?> lastStretch = CompletableFuture.completedFuture(null);
+        long messages;
+        long bytes;
+
+        Outflow(CompletableFuture<Delivery> first) {
+            receipt = first;
+        }
+    }
+
+    /** By topic and id, the least recently used first. */
+    private final Map<List<String>, Outflow> open = new LinkedHashMap<>(2, 0.75f, true);
+
+    synchronized Reply add(String topic, String id, List<byte[]> messages, Multicast audience) {
+        List<String> key = key(topic, id);
+        CompletableFuture<Delivery> sent = audience.publishAsync(messages);
+        Outflow outflow = open.computeIfAbsent(key, unused -> new Outflow(sent));
+        if (open.size() > MAX_OPEN) {
+            open.remove(open.keySet().iterator().next());
+        }
+        outflow.receipt = outflow.receipt.thenCombine(sent, Publisher::both);
+        outflow.messages += messages.size();
+        messages.forEach(message -> outflow.bytes += message.length + MESSAGE_OVERHEAD_BYTES);
+        if (outflow.bytes < STRETCH_BYTES) {
+            return Reply.ok("{}");
+        }
+        CompletableFuture<?> before = outflow.lastStretch;
+        outflow.lastStretch = outflow.receipt;
+        outflow.bytes = 0;
+        return Deferred.of(before.copy(), unused -> Reply.ok("{}"));
+    }
+
+    synchronized Reply close(String topic, String id) {
+        Outflow outflow = open.remove(key(topic, id));
+        if (outflow == null) {
+            throw new OrreryException(NOT_FOUND, "this agent has no open stream with that id to the topic " + topic);
+        }
+        return Deferred.of(
+                outflow.receipt,
+                delivery -> Reply.ok("{\"messages\":" + outflow.messages + ","
+                        + CoordinationJson.of(delivery).substring(1)));
+    }
+
+    private static List<String> key(String topic, String id) {
+        Inputs.within(id.length(), 1, MAX_ID_CHARS, "the length of a stream's id");
+        return List.of(Inputs.name(topic, "a topic"), id);
+    }
+}

@@ -1,0 +1,105 @@
+package dev.orrery.sim.coordination;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.sim.cluster.SimulatedHost;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Value;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class InvariantTest {
+    private static CompletableFuture<Void> define(Company company, int host, String name, String sql, boolean replace) {
+        return company.at(host).invariants().define(Invariant.of(name, sql), replace);
+    }
+
+    private static List<Invariant> list(Company company, SimulatedHost host) {
+        return company.await(company.at(host).invariants().list());
+    }
+
+    private static String breaches(Company company, int host, String name) {
+        Query query = Query.compile(
+                company.await(company.at(host).invariants().find(name)).breaches(), Limits.ONE_OFF);
+        return Value.of(company.await(company.host(host).node().query(query, "/"))
+                        .answer()
+                        .rows())
+                .toJson();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBreachNamesAHostThatLostItsStateUntilItIsRepaired(Network network) {
+        Company company = new Company(network, 6);
+        company.cluster.hosts().forEach(host -> host.set("schema", 42));
+        company.await(define(company, 0, "Schema", "schema = 42", false));
+        assertThat(company.host(5).node().queries()).isEmpty();
+        company.host(1).set("schema", 41);
+        company.disk(company.host(3)).entries.clear();
+        company.restart(company.host(3).set("schema", null));
+        assertThat(breaches(company, 3, "schema")).isEqualTo("[[2,[\"/z0/h3\",\"/z1/h1\"]]]");
+        company.host(1).set("schema", 42);
+        company.host(3).set("schema", 42);
+        assertThat(breaches(company, 5, "schema")).isEqualTo("[]");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHostThatWasAwayUndoesNoChangeAndAllOutliveARestartOfTheFleet(Network network) {
+        Company company = new Company(network, 5);
+        company.await(define(company, 0, "a", "i >= 0", false));
+        company.await(define(company, 1, "b", "i >= 0", false));
+        company.await(define(company, 2, "b", "i >= 0", false));
+        company.assertRefused(define(company, 2, "b", "i < 9", false), CONFLICT, "i >= 0", "--replace");
+        company.host(4).crash();
+        company.await(define(company, 2, "b", "i < 9", true));
+        company.await(company.at(3).invariants().remove("a"));
+        company.cluster.running().forEach(SimulatedHost::crash);
+        company.cluster.hosts().forEach(company::start);
+        company.settle();
+        assertThat(list(company, company.host(4))).containsExactly(new Invariant("b", "i < 9"));
+        company.assertRefused(company.at(0).invariants().find("a"), NOT_FOUND, "named a");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anInvariantThatNobodyReadsOutlivesEveryDiskThatHadItAndThenCostsNoTraffic(Network network) {
+        Company company = new Company(network, 4);
+        company.await(define(company, 0, "a", "i >= 0", false));
+        for (SimulatedHost host : company.cluster.hosts()) {
+            company.disk(host.crash()).entries.clear();
+            company.settle();
+            company.restart(host);
+        }
+        assertThat(list(company, company.host(0))).hasSize(1);
+
+        Company unused = new Company(network, 4);
+        assertThat(company.idleBytes()).isLessThan(unused.idleBytes() * 6 / 5);
+    }
+
+    @Test
+    void thereAreOnlySoManyAtOnceButAnyNumberOverTime() {
+        Company company = new Company(Network.ZONES, 2);
+        for (int i = 0; i < 256; i++) {
+            company.await(define(company, 0, "kept" + i, "true", false));
+        }
+        company.assertRefused(define(company, 1, "more", "true", false), CONFLICT, "limit of 256");
+        company.await(company.at(1).invariants().remove("kept0"));
+        for (int i = 0; i < 800; i++) {
+            company.await(define(company, 0, "brief" + i, "true", false));
+            company.await(company.at(1).invariants().remove("brief" + i));
+        }
+        assertThat(list(company, company.host(0)))
+                .hasSize(255)
+                .allMatch(kept -> kept.name().startsWith("kept"));
+        assertThatThrownBy(() -> Invariant.of("long", "true" + " ".repeat(4096)))
+                .hasMessageContaining("4096");
+    }
+}
