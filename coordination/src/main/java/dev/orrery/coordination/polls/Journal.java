@@ -1,0 +1,6 @@
+package dev.orrery.coordination.polls;
+
+/** The old name of no disk. */
+public enum Journal {
+    NONE
+}
