@@ -1,5 +1,13 @@
 package dev.orrery.sql;
 
+import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
+import java.time.Period;
+import java.time.ZonedDateTime;
+import java.time.temporal.ChronoUnit;
+import java.time.temporal.Temporal;
+import java.time.temporal.TemporalAmount;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -23,6 +31,8 @@ final class JavaValues {
             return new Value.Text(text.toString());
         } else if (object instanceof Number number) {
             return number(number);
+        } else if (object instanceof Temporal || object instanceof TemporalAmount) {
+            return time(object);
         } else if (depth == Value.MAX_NESTING) {
             throw new IllegalArgumentException("lists and maps nest deeper than the limit of " + Value.MAX_NESTING);
         } else if (object instanceof Collection<?> collection) {
@@ -48,6 +58,17 @@ final class JavaValues {
         return new Value.Obj(fields);
     }
 
+    private static Value time(Object object) {
+        if (object instanceof Instant || object instanceof OffsetDateTime || object instanceof ZonedDateTime) {
+            return Timestamps.of(Instant.from((Temporal) object));
+        } else if (object instanceof Duration duration) {
+            return Intervals.of(duration);
+        } else if (object instanceof Period period) {
+            return Intervals.of(period);
+        }
+        throw unsupported(object);
+    }
+
     private static Value number(Number number) {
         if (number instanceof Long || number instanceof Integer || number instanceof Short || number instanceof Byte) {
             return new Value.Int(number.longValue());
@@ -64,7 +85,7 @@ final class JavaValues {
 
     private static IllegalArgumentException unsupported(Object object) {
         return new IllegalArgumentException("a " + object.getClass().getTypeName()
-                + " cannot be a value: use a boolean, a number, text, a collection or a map");
+                + " cannot be a value: use a boolean, a number, text, an Instant, a Duration, a collection or a map");
     }
 
     static @Nullable Object to(Value value) {
@@ -76,6 +97,10 @@ final class JavaValues {
             return real.value();
         } else if (value instanceof Value.Text text) {
             return text.value();
+        } else if (value instanceof Value.Timestamp time) {
+            return time.toInstant();
+        } else if (value instanceof Value.Interval interval) {
+            return Duration.of(interval.totalMicros(), ChronoUnit.MICROS);
         } else if (value instanceof Value.Array array) {
             List<@Nullable Object> items = new ArrayList<>();
             for (Value item : array.items()) {

@@ -31,6 +31,8 @@ final class JsonWriter {
             }
             out.append('}');
         } else if (value instanceof Value.Text
+                || value instanceof Value.Timestamp
+                || value instanceof Value.Interval
                 || (value instanceof Value.Real real && real.spelling() == null && !Double.isFinite(real.value()))) {
             quote(value.display(), out);
         } else {

@@ -1,16 +1,23 @@
 package dev.orrery.sql;
 
-import dev.orrery.sql.plan.Plan;
-import dev.orrery.sql.plan.Planner;
-import dev.orrery.sql.plan.States;
+import dev.orrery.sql.plan.Bundle;
+import dev.orrery.sql.plan.Program;
+import dev.orrery.sql.syntax.Arguments;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SelectParser;
 import dev.orrery.sql.syntax.SqlText;
+import java.time.Instant;
 import java.util.List;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A compiled query, as three functions: {@link #lift} a host to a state, {@link #merge} states, and {@link #finish} a
  * state into rows. However the hosts are split and merged, the answer is that of one table holding them all.
+ *
+ * <p>If hosts read the results of subqueries, there are several {@link #passes}. A one-off query takes them in turn, each
+ * a {@link Pass}. A standing query keeps them all in one state, and hosts lift with the {@link #bindings} of the latest
+ * state of the fleet, so that each pass is exact one round after the one before it.
  *
  * <p>A query is immutable and safe to share among threads.
  */
@@ -22,57 +29,106 @@ public final class Query {
     }
 
     private final String sql;
-    private final Plan plan;
-    private final States states;
+    private final Program program;
+    private final Bundle states;
 
-    private Query(SqlText text, Select select, Limits limits) {
-        this.sql = text.sql();
-        this.plan = Planner.plan(text, select);
-        this.states = new States(plan, limits);
+    private Query(String sql, Program program) {
+        this.sql = sql;
+        this.program = program;
+        this.states = program.standing();
+    }
+
+    /**
+     * Compiles a SELECT that has no parameters and does not ask the time.
+     *
+     * @throws SqlException if it is invalid or unsupported
+     */
+    public static Query compile(String sql, Limits limits) {
+        return compile(sql, limits, List.of(), null);
     }
 
     /**
      * Compiles a SELECT.
      *
+     * @param parameters a value for each {@code ?}, or for {@code $1}, {@code $2} and so on
+     * @param now what {@code now()} gives, or null to refuse it, as a standing query must
      * @throws SqlException if it is invalid or unsupported
      */
-    public static Query compile(String sql, Limits limits) {
-        SqlText text = new SqlText(sql);
-        return new Query(text, SelectParser.select(text), limits);
+    public static Query compile(String sql, Limits limits, List<Value> parameters, @Nullable Instant now) {
+        return bound(sql, limits, parameters, now, SelectParser::statement);
     }
 
     /**
      * Compiles a bare condition, for {@link #matches}. As a query, it gives the names of the hosts that match.
      *
-     * @throws SqlException if it is invalid or unsupported
+     * @throws SqlException if it is invalid or unsupported, or has a subquery over hosts
      */
     public static Query filter(String predicate) {
-        SqlText text = new SqlText(predicate);
-        return new Query(text, SelectParser.condition(text), Limits.ONE_OFF);
+        return filter(predicate, List.of(), null);
     }
 
-    /** The text that was compiled. */
+    /** A {@link #filter(String)} with parameters and a time, as for {@link #compile(String, Limits, List, Instant)}. */
+    public static Query filter(String predicate, List<Value> parameters, @Nullable Instant now) {
+        Query filter = bound(predicate, Limits.ONE_OFF, parameters, now, SelectParser::condition);
+        filter.program.checkFilter();
+        return filter;
+    }
+
+    /** The text is compiled as written, so that errors point into it, and then as every other host will see it. */
+    private static Query bound(
+            String sql,
+            Limits limits,
+            List<Value> parameters,
+            @Nullable Instant now,
+            BiFunction<SqlText, Arguments, Select> parser) {
+        SqlText text = new SqlText(sql);
+        Arguments arguments = new Arguments(text, parameters, now);
+        Program program = new Program(text, parser.apply(text, arguments), limits);
+        return arguments.isEmpty()
+                ? new Query(sql, program)
+                : bound(arguments.boundSql(), limits, List.of(), null, parser);
+    }
+
+    /** The text, with any parameters and the time written in as literals. Compiled alone, it gives the same query. */
     public String sql() {
         return sql;
     }
 
     public Source source() {
-        return plan.source();
+        return program.source();
+    }
+
+    /**
+     * The positions, from 0, of the answer's columns that tell its rows apart: those that depend only on the keys of the
+     * outermost GROUP BY, or with DISTINCT all. None if {@code *} stands for attributes.
+     */
+    public List<Integer> keyColumns() {
+        return program.keyColumns();
     }
 
     /** Whether a change to the column can change a host's state. */
     public boolean reads(String lowerCaseColumn) {
-        return plan.reads(lowerCaseColumn);
+        return program.reads(lowerCaseColumn);
     }
 
-    /** Whether the host passes the filter or WHERE clause. One that runs out of steps does not. */
+    /** Whether the host passes the filter. One that runs out of steps does not. */
     public boolean matches(Host host) {
-        return plan.matches(host);
+        return program.matches(host);
     }
 
     /** The state of one host. What goes wrong is carried in the state, for {@link #finish} to report. */
     public State lift(Host host) {
-        return states.lift(host);
+        return states.lift(host, program.constants());
+    }
+
+    /** The state of one host, for a standing query of several passes. */
+    public State lift(Host host, Bindings bindings) {
+        return bindings.equals(Bindings.NONE) ? lift(host) : states.lift(host, bindings.progress);
+    }
+
+    /** What hosts lift with, given the state of the whole fleet. A subquery that fails is left for finish to report. */
+    public Bindings bindings(State fleet) {
+        return passes() == 1 ? Bindings.NONE : new Bindings(program.bind(fleet));
     }
 
     /** The state of all the hosts of the given states, which must share none. No states give the state of no hosts. */
@@ -81,12 +137,21 @@ public final class Query {
     }
 
     /**
-     * The answer.
+     * The answer over the whole fleet, or with one pass over any hosts.
      *
      * @throws SqlException if the state passed a limit
      */
     public Result finish(State state) {
-        return states.finish(state);
+        return program.finish(state, program.bind(state), true);
+    }
+
+    /**
+     * The answer over a zone, given the bindings of the whole fleet.
+     *
+     * @throws SqlException if the state passed a limit
+     */
+    public Result finish(State zone, Bindings fleet) {
+        return fleet.equals(Bindings.NONE) ? finish(zone) : program.finish(zone, fleet.progress, false);
     }
 
     /** The state's bytes, never more than the limit. Equal states give equal bytes. */
@@ -101,6 +166,50 @@ public final class Query {
      */
     public State decode(byte[] bytes) {
         return states.decode(bytes);
+    }
+
+    /** How many times a one-off query must ask the hosts. */
+    public int passes() {
+        return program.passes();
+    }
+
+    public Pass firstPass() {
+        return pass(new byte[0]);
+    }
+
+    /**
+     * The pass that has the given {@link Pass#bindings}.
+     *
+     * @throws dev.orrery.sql.bytes.MalformedException for other bytes
+     */
+    public Pass pass(byte[] bindings) {
+        return new Pass(program, program.passOf(bindings), program.readBindings(bindings), bindings.clone());
+    }
+
+    /**
+     * The answer over rows that are all at hand.
+     *
+     * @throws SqlException if it passes a limit
+     */
+    public Result answer(List<? extends Host> rows) {
+        Pass pass = firstPass();
+        while (true) {
+            State state = pass.merge(rows.stream().map(pass::lift).toList());
+            if (pass.isLast()) {
+                return pass.finish(state);
+            }
+            pass = pass.next(state);
+        }
+    }
+
+    /** A row for each SELECT that is run: its pass, what its state holds, and the most bytes that can take. */
+    public Result explain() {
+        return program.explain(program.constants());
+    }
+
+    /** As {@link #explain()}, with the sizes in a standing query's state. */
+    public Result explain(State state) {
+        return program.explain(program.withAll(program.constants(), state));
     }
 
     @Override

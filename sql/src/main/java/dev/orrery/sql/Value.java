@@ -2,6 +2,8 @@ package dev.orrery.sql;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +22,8 @@ public sealed interface Value {
     int MAX_NESTING = 64;
 
     /**
-     * The value of a Boolean, a number, a CharSequence, a Collection, a Map with text keys, a Value or null.
+     * The value of a Boolean, a number, a CharSequence, a Collection, a Map with text keys, an Instant, an
+     * OffsetDateTime, a ZonedDateTime, a Duration, a Period, a Value or null.
      *
      * @throws IllegalArgumentException for anything else
      */
@@ -61,17 +64,17 @@ public sealed interface Value {
         ValueCodec.write(this, out);
     }
 
-    /** A Boolean, Long, Double, String, List, Map or null. */
+    /** A Boolean, Long, Double, String, Instant, Duration, List, Map or null. */
     default @Nullable Object toJava() {
         return JavaValues.to(this);
     }
 
-    /** Valid JSON. It has no NaN or infinity, so they become the strings "NaN", "Infinity" and "-Infinity". */
+    /** Valid JSON. It has no NaN or infinity, so they become the strings "NaN", "Infinity" and "-Infinity". Times are strings too. */
     default String toJson() {
         return JsonWriter.write(this);
     }
 
-    /** Text as it is, a number as it was spelled, NULL as {@code NULL} and the rest as JSON. Nothing is escaped. */
+    /** Text as it is, a number as it was spelled, a time in ISO 8601, NULL as {@code NULL} and the rest as JSON. Nothing is escaped. */
     default String display() {
         return toString();
     }
@@ -225,6 +228,61 @@ public sealed interface Value {
         @Override
         public String toString() {
             return value;
+        }
+    }
+
+    /** An instant in the years 1 to 9999, in microseconds since 1970 began in UTC. */
+    record Timestamp(long micros) implements Value {
+        public Timestamp {
+            if (!fits(micros)) {
+                throw new IllegalArgumentException("a timestamp must lie in the years 1 to 9999");
+            }
+        }
+
+        public static boolean fits(long micros) {
+            return micros >= Timestamps.MIN_MICROS && micros <= Timestamps.MAX_MICROS;
+        }
+
+        /** Reads ISO 8601 text, which is in UTC unless it has an offset. Null if the text is something else. */
+        public static @Nullable Timestamp parse(String text) {
+            return Timestamps.parse(text);
+        }
+
+        public Instant toInstant() {
+            return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+        }
+
+        @Override
+        public String toString() {
+            return toInstant().toString();
+        }
+    }
+
+    /** A length of time. Its months have no fixed length until they are added to a timestamp. */
+    record Interval(int months, int days, long micros) implements Value {
+        public Interval {
+            if (!fits(months, days, micros)) {
+                throw new IllegalArgumentException("an interval must be shorter than 49,000 years");
+            }
+        }
+
+        public static boolean fits(long months, long days, long micros) {
+            return Intervals.fits(months, days, micros);
+        }
+
+        /** Reads text such as {@code PT5M} or {@code 5 minutes}. Null if the text is something else. */
+        public static @Nullable Interval parse(String text) {
+            return Intervals.parse(text);
+        }
+
+        /** The length, by which intervals compare, taking a month for 30 days. */
+        public long totalMicros() {
+            return ((long) months * Intervals.DAYS_PER_MONTH + days) * Intervals.MICROS_PER_DAY + micros;
+        }
+
+        @Override
+        public String toString() {
+            return Intervals.write(this);
         }
     }
 

@@ -22,7 +22,9 @@ final class ValueCodec {
     private static final int ARRAY = 7;
     private static final int OBJECT = 8;
     private static final int FIRST_SCALE = 9;
-    private static final int FIRST_SMALL = 16;
+    private static final int TIMESTAMP = 16;
+    private static final int INTERVAL = 17;
+    private static final int FIRST_SMALL = 18;
     private static final double[] SCALES = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
     private static final double MAX_SCALED = 0x1p47;
 
@@ -46,6 +48,10 @@ final class ValueCodec {
         } else if (value instanceof Value.Obj object) {
             out.u8(OBJECT).varint(object.fields().size());
             object.fields().forEach((key, field) -> write(field, out.text(key)));
+        } else if (value instanceof Value.Timestamp time) {
+            out.u8(TIMESTAMP).signed(time.micros());
+        } else if (value instanceof Value.Interval interval) {
+            out.u8(INTERVAL).signed(interval.months()).signed(interval.days()).signed(interval.micros());
         } else {
             out.u8(NULL);
         }
@@ -79,6 +85,8 @@ final class ValueCodec {
             case DOUBLE -> new Value.Real(in.real());
             case SPELLED -> spelled(in.text());
             case TEXT -> new Value.Text(in.text());
+            case TIMESTAMP -> timestamp(in.signed());
+            case INTERVAL -> interval(in.signed(), in.signed(), in.signed());
             case ARRAY -> new Value.Array(in.list(item -> read(item, depth + 1)));
             case OBJECT -> {
                 Map<String, Value> fields = new LinkedHashMap<>();
@@ -89,6 +97,20 @@ final class ValueCodec {
             }
             default -> new Value.Real((double) in.signed() / SCALES[tag - FIRST_SCALE]);
         };
+    }
+
+    private static Value timestamp(long micros) {
+        if (!Value.Timestamp.fits(micros)) {
+            throw new MalformedException("a timestamp is out of range");
+        }
+        return new Value.Timestamp(micros);
+    }
+
+    private static Value interval(long months, long days, long micros) {
+        if (!Value.Interval.fits(months, days, micros)) {
+            throw new MalformedException("an interval is out of range");
+        }
+        return new Value.Interval((int) months, (int) days, micros);
     }
 
     private static Value spelled(String spelling) {
@@ -108,6 +130,10 @@ final class ValueCodec {
             }
             int scale = scale(real.value());
             return 1 + (scale < 0 ? Double.BYTES : signedSize(Math.round(real.value() * SCALES[scale])));
+        } else if (value instanceof Value.Timestamp time) {
+            return 1 + signedSize(time.micros());
+        } else if (value instanceof Value.Interval interval) {
+            return 1 + signedSize(interval.months()) + signedSize(interval.days()) + signedSize(interval.micros());
         }
         return 1;
     }

@@ -6,10 +6,14 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.sql.Timestamp;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.TreeMap;
@@ -41,7 +45,7 @@ final class Duck implements AutoCloseable {
     /** Replaces the table. Its doubles are eighths, whose sums are exact in any order. */
     Fleet load(int size, Random random) throws SQLException {
         execute(
-                "CREATE OR REPLACE TABLE hosts (name TEXT, zone TEXT, i BIGINT, j BIGINT, d DOUBLE, s TEXT, t TEXT, b BOOLEAN, l BIGINT[], o JSON)");
+                "CREATE OR REPLACE TABLE hosts (name TEXT, zone TEXT, i BIGINT, j BIGINT, d DOUBLE, s TEXT, t TEXT, b BOOLEAN, l BIGINT[], o JSON, w TEXT)");
         List<Host> hosts = new ArrayList<>();
         StringJoiner rows = new StringJoiner(", ");
         for (int n = 0; n < size; n++) {
@@ -61,6 +65,10 @@ final class Duck implements AutoCloseable {
                     "o",
                     new TreeMap<>(
                             Map.of("n", random.nextInt(5), "w", word(random), "a", List.of(random.nextInt(3), 7))));
+            values.put(
+                    "w",
+                    Instant.ofEpochMilli(1_690_000_000_000L + random.nextInt(200_000) * 333_250L)
+                            .toString());
             values.replaceAll((key, value) -> random.nextInt(6) == 0 ? null : value);
             Host host = Fleet.host("/z" + random.nextInt(3) + "/h" + n, values);
             hosts.add(host);
@@ -86,9 +94,12 @@ final class Duck implements AutoCloseable {
                 List<Value> row = new ArrayList<>();
                 for (int i = 1; i <= results.getMetaData().getColumnCount(); i++) {
                     Object cell = results.getObject(i);
-                    boolean json = cell != null
-                            && results.getMetaData().getColumnTypeName(i).equals("JSON");
-                    row.add(json ? Value.fromJson(cell.toString()) : value(cell));
+                    row.add(
+                            switch (cell == null ? "" : results.getMetaData().getColumnTypeName(i)) {
+                                case "JSON" -> Value.fromJson(String.valueOf(cell));
+                                case "INTERVAL" -> Objects.requireNonNull(Value.Interval.parse(String.valueOf(cell)));
+                                default -> value(cell);
+                            });
                 }
                 rows.add(row);
             }
@@ -97,6 +108,15 @@ final class Duck implements AutoCloseable {
     }
 
     private static Value value(Object cell) throws SQLException {
+        if (cell instanceof Timestamp time) {
+            return Value.of(time.toLocalDateTime().toInstant(ZoneOffset.UTC));
+        } else if (cell instanceof Map<?, ?> map) {
+            // The bin past the last bound has the type's greatest value for its key.
+            Map<String, Object> counts = new LinkedHashMap<>();
+            map.forEach((key, count) -> counts.put(
+                    key.equals(Long.MAX_VALUE) ? "Infinity" : Value.of(key).display(), count));
+            return Value.of(counts);
+        }
         if (!(cell instanceof Array array)) {
             return Value.of(cell);
         }

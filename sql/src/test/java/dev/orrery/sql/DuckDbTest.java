@@ -84,11 +84,76 @@ class DuckDbTest {
                 SELECT (i + 1) * 2, sum(i > 0) FROM hosts h GROUP BY h.i + 1 ORDER BY 1
                 SELECT DISTINCT s FROM hosts ORDER BY length(s), s DESC LIMIT 4
                 SELECT DISTINCT count(*) FROM hosts GROUP BY i ORDER BY 1
-                SELECT h.* EXCLUDE (b, d, l, o, s, t), 1 FROM hosts AS h WHERE i ORDER BY name OFFSET 2 LIMIT 5
+                SELECT h.* EXCLUDE (b, d, l, o, s, t, w), 1 FROM hosts AS h WHERE i ORDER BY name OFFSET 2 LIMIT 5
                 FROM hosts SELECT name, i, ORDER BY i DESC, name LIMIT 1 + 2; -- the end
                 SELECT count(), count(1), list(i), sum(d), count(DISTINCT s), approx_count_distinct(s) FROM hosts WHERE false
                 SELECT zone FROM hosts GROUP BY zone ORDER BY max(j) DESC LIMIT ALL
                 SELECT list_transform(list(i ORDER BY name), lambda x: x + 1), max_by(name, name) FROM hosts""".lines());
+    }
+
+    @Test
+    void subqueriesAndJoinsAgree() throws SQLException {
+        compareAll("""
+                SELECT name FROM hosts WHERE d > (SELECT avg(d) FROM hosts) ORDER BY name
+                SELECT count(*) / (SELECT count(*) FROM hosts), (SELECT max(j) FROM hosts WHERE false) FROM hosts WHERE b
+                SELECT (SELECT count(*) FROM hosts), (SELECT min(s) FROM hosts) AS m, EXISTS (FROM hosts WHERE i > 9)
+                SELECT count(*) FROM hosts WHERE d > (SELECT avg(d) FROM hosts WHERE j > (SELECT median(j) FROM hosts))
+                SELECT name, i NOT IN (SELECT j FROM hosts), i IN (SELECT 1 FROM hosts WHERE false) FROM hosts ORDER BY 1
+                SELECT name FROM hosts WHERE s IN (VALUES ('a'), ('web')) OR i IN (SELECT unnest([1, 2])) ORDER BY 1
+                SELECT name FROM hosts h WHERE d > (SELECT avg(d) FROM hosts p WHERE p.zone = h.zone) ORDER BY 1
+                SELECT name, (SELECT count(*) + 1 FROM hosts p WHERE hosts.j = p.i AND b) FROM hosts ORDER BY 1
+                SELECT zone, (SELECT max(j) FROM hosts p WHERE p.zone = h.zone), count(*) FROM hosts h GROUP BY zone ORDER BY 1
+                SELECT name FROM hosts h WHERE NOT EXISTS (SELECT * FROM hosts p WHERE p.s = h.t AND p.b = h.b LIMIT 1) ORDER BY 1
+                SELECT name, i IN (SELECT len(l) FROM hosts p WHERE p.s = h.s) FROM hosts h ORDER BY 1
+                SELECT name, (SELECT x FROM (VALUES (1, 'x'), (2, 'y')) v(k, x) WHERE k = i) FROM hosts ORDER BY 1
+                WITH up AS (SELECT * FROM hosts WHERE b), n AS (SELECT count(*) AS c FROM up) SELECT name, c FROM up, n ORDER BY 1
+                WITH hosts AS (SELECT i + 1 AS i FROM hosts) SELECT sum(i) FROM hosts
+                WITH z(place, n) AS MATERIALIZED (SELECT zone, count(*) FROM hosts GROUP BY 1) SELECT * FROM z a JOIN z b ON a.n < b.n ORDER BY ALL
+                SELECT max(n), avg(n), count(*) FROM (SELECT s, count(*) AS n FROM hosts GROUP BY s) WHERE n > 2
+                SELECT * FROM (SELECT name, j FROM hosts ORDER BY j DESC, name LIMIT 5) WHERE j > 0
+                SELECT list(name) FROM (SELECT name FROM hosts ORDER BY j DESC, name)
+                SELECT zone, sum(j) FROM (FROM hosts ORDER BY d, name LIMIT 9) top GROUP BY top.zone ORDER BY 1
+                SELECT * EXCLUDE (b, d, l, o, s, t, w) FROM (FROM hosts ORDER BY name LIMIT 30) ORDER BY name
+                SELECT x, y FROM (SELECT i + 1 AS x, x * 2 AS y FROM hosts WHERE y > 0) ORDER BY ALL
+                SELECT name, top FROM hosts JOIN (SELECT zone, max(j) AS top FROM hosts GROUP BY 1) USING (zone) WHERE j = top ORDER BY 1
+                SELECT * FROM (SELECT name, i FROM hosts) LEFT JOIN (VALUES (1, 'x'), (1, 'y'), (NULL, 'z')) v(i, w) USING (i) ORDER BY ALL
+                SELECT v.*, name FROM (VALUES (1, 3), (-2, 1)) v INNER JOIN hosts ON i BETWEEN col0 AND col1 ORDER BY ALL
+                SELECT k, count(name), count(*), sum(j) FROM (VALUES (1), (2), (2), (99)) v(k) LEFT JOIN hosts ON i = k GROUP BY k ORDER BY k
+                SELECT k FROM (VALUES (1), (98), (99)) v(k) LEFT JOIN hosts h ON h.i = k WHERE h.name IS NULL ORDER BY k
+                SELECT k, one, u FROM (VALUES (1), (99)) v(k) LEFT JOIN (SELECT 1 AS one, i, l FROM hosts WHERE b) ON i = k LEFT JOIN unnest(l) x(u) ON true ORDER BY ALL
+                SELECT u, count(*) FROM hosts, unnest(l) AS x(u) GROUP BY u ORDER BY u
+                SELECT name, u, n FROM hosts CROSS JOIN unnest(l) WITH ORDINALITY AS x(u, n) ORDER BY name, n LIMIT 40
+                SELECT name, unnest(l) AS u, unnest([7, 8]) + 1 FROM hosts WHERE b ORDER BY ALL
+                SELECT u, count(*) FROM (SELECT unnest(l) AS u FROM hosts) GROUP BY ALL ORDER BY ALL
+                SELECT unnest(q) FROM (SELECT quantile_disc(j, [0.1, 0.5, 1]) AS q FROM hosts)
+                SELECT median(i), median(d), median(s), median(DISTINCT i), quantile_cont(j, [0, 0.3, 1]), quantile(d, 0.7) FROM hosts
+                SELECT percentile_cont(0.25) WITHIN GROUP (ORDER BY j), percentile_disc(0.3) WITHIN GROUP (ORDER BY j DESC) FROM hosts
+                SELECT mode(i * i > 1), mode() WITHIN GROUP (ORDER BY j > 0), histogram(s), histogram(j, [1000, 0, 500]) FROM hosts
+                SELECT histogram(j, (SELECT equi_width_bins(min(j), max(j), 4, false) FROM hosts)) FROM hosts
+                SELECT equi_width_bins(0, 100, 4, false), equi_width_bins(0e0, 1e0, 4, false), equi_width_bins(3, 97, 5, true) FROM hosts""".lines());
+    }
+
+    @Test
+    void timesAgree() throws SQLException {
+        String expressions = """
+                T; T + INTERVAL 1 MONTH; T - INTERVAL '1 year 2 days 03:04:05.5'; T - TIMESTAMP '2024-02-29'; T::DATE::TIMESTAMP
+                T > '2024-03-01'; T BETWEEN DATE '2024-01-01' AND '2024-06-01 12:00'; TIMESTAMP '2024-01-31T10:00:00Z' + INTERVAL (i) MONTH
+                epoch(T); epoch_ms(T); epoch_us(T); epoch_ms(j); make_timestamp(j); year(T); quarter(T); month(T); week(T); day(T)
+                hour(T); minute(T); second(T); millisecond(T); microsecond(T); dayofweek(T); isodow(T); dayofyear(T)
+                extract(epoch FROM T); extract('dow' FROM T); date_part('hours', T); strftime(T, '%Y-%m-%d %H:%M:%S.%f %g %y %j %I%p %a %A %b %B %%')
+                date_trunc('year', T); date_trunc('quarter', T); date_trunc('week', T); date_trunc('hour', T); date_trunc('millisecond', T)
+                date_diff('year', T, U); date_diff('quarter', T, U); date_diff('month', T, U); date_diff('week', T, U); date_diff('day', T, U)
+                date_diff('hour', T, U); date_diff('second', U, T); time_bucket(INTERVAL 7 MINUTE, T); time_bucket(INTERVAL 5 MONTH, T)
+                time_bucket(INTERVAL 3 DAY, T); T - U; -(T - U); (T - U) * i; (T - U) / 8; (T - U) * 0.5e0; T - U > INTERVAL 30 DAYS
+                epoch(T - U); hour(T - U); day(T - U); minute(T - U); epoch(INTERVAL 14 MONTH); year(INTERVAL (j) MONTH); epoch_ms(T - U)
+                INTERVAL '5' MINUTE; INTERVAL '1.5 hours'; INTERVAL '1.5 days'; INTERVAL '1.5 months'; INTERVAL '1.5 years'; INTERVAL '90s'
+                INTERVAL 1 MONTH = INTERVAL 30 DAY; INTERVAL 25 HOUR > INTERVAL 1 DAY; INTERVAL 1 MONTH / 4; to_seconds(d); to_weeks(i)
+                INTERVAL 1 DAY + INTERVAL 2 HOURS - to_milliseconds(j); greatest(T, U); try_cast(s AS TIMESTAMP); try_cast('2023-02-29' AS TIMESTAMP)
+                TIMESTAMPTZ '2024-01-01 10:00:00+02:00'; to_timestamp(d); T IN (U, '2024-01-01')""";
+        compareAll(Stream.of(expressions.split("; |\n"))
+                .map(expression -> expression.replaceAll("\\bT\\b", "at_.t1").replaceAll("\\bU\\b", "at_.t2"))
+                .map(expression -> "SELECT " + expression + " FROM (SELECT *, w::TIMESTAMP AS t1,"
+                        + " epoch_ms(1700000000000 + j * 23456789) AS t2 FROM hosts) at_ ORDER BY name"));
     }
 
     private static String firstDifference(List<Value> expected, List<List<Value>> actual) {
@@ -110,7 +175,9 @@ class DuckDbTest {
     private static void compare(String label, String sql, Fleet fleet, List<String> faults) {
         try {
             Query query = Query.compile(sql, Limits.ONE_OFF);
-            Result result = query.finish(fleet.fold(query, new Random(sql.hashCode())));
+            Random random = new Random(sql.hashCode());
+            Result result =
+                    random.nextBoolean() ? fleet.oneOff(query, random) : query.finish(fleet.settled(query, random));
             Value expected = duck.rows(sql);
             boolean warned = result.warnings().stream().anyMatch(warning -> !warning.startsWith("no host has"));
             if (warned || !Duck.agree(expected, Value.of(result.rows()))) {

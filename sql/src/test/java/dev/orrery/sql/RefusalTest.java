@@ -14,14 +14,35 @@ class RefusalTest {
     @CsvSource(delimiterString = " => ", quoteCharacter = '§', textBlock = """
             ¶SELCT 1 FROM hosts => expected SELECT
             ¶DELETE FROM hosts => only SELECT
-            ¶WITH a AS (SELECT 1) SELECT * FROM a => WITH is not supported
+            WITH ¶RECURSIVE a AS (SELECT 1) SELECT * FROM a => RECURSIVE is not supported
+            WITH a AS (FROM hosts), ¶a AS (FROM hosts) FROM a => twice
             SELECT 1¶ => FROM hosts
+            SELECT ¶load => add FROM hosts
+            SELECT (SELECT count(*)¶) FROM hosts => add FROM hosts
             SELECT 1 FROM ¶machines => use hosts or children
-            SELECT 1 FROM hosts ¶JOIN children ON true => joins
-            SELECT 1 FROM hosts¶, children => joins
-            SELECT 1 FROM (¶SELECT 1) => subqueries
-            SELECT 1 FROM hosts WHERE a > (¶SELECT avg(a) FROM hosts) => subqueries
-            SELECT 1 FROM hosts WHERE a IN (¶SELECT 1) => subqueries
+            SELECT 1 FROM hosts JOIN ¶children ON true => both hosts and children
+            SELECT 1 FROM hosts a JOIN ¶hosts b ON a.peer = b.name => give one side a GROUP BY
+            SELECT 1 FROM hosts, (SELECT name FROM ¶hosts WHERE up) b => give one side a GROUP BY
+            SELECT 1 FROM hosts ¶RIGHT JOIN (VALUES (1)) ON true => swap the tables
+            SELECT 1 FROM hosts ¶ANTI JOIN (VALUES (1)) ON true => NOT EXISTS
+            SELECT 1 FROM hosts JOIN (VALUES (1)) v¶ => ON or USING
+            SELECT 1 FROM hosts, (VALUES (1, 2), ¶(3)) => same number
+            SELECT 1 FROM hosts, ¶(VALUES (1)) v(a, b) => more names
+            SELECT 1 FROM hosts v, ¶(VALUES (1)) v => two tables
+            SELECT ¶zone FROM hosts, (VALUES (1)) v(zone) => ambiguous
+            SELECT ¶v.b FROM hosts, (VALUES (1)) v(a) => the columns are a
+            SELECT ¶role FROM (SELECT load FROM hosts) => the columns are load
+            SELECT 1 FROM hosts h WHERE a > (SELECT avg(a) FROM hosts WHERE b < ¶h.b) => only by equalities
+            SELECT (SELECT max(a - ¶h.a) FROM hosts) FROM hosts h => join to a subquery with GROUP BY
+            SELECT 1 FROM hosts h, (SELECT max(a) FROM hosts WHERE b = ¶h.b) => join to a subquery with GROUP BY
+            SELECT ¶(SELECT a FROM hosts WHERE name = h.peer) FROM hosts h => select an aggregate
+            SELECT ¶(SELECT a FROM hosts WHERE b = h.b ORDER BY c LIMIT 1) FROM hosts h => arg_max
+            SELECT 1 FROM hosts WHERE a IN (¶SELECT a, b FROM hosts) => more than one column
+            SELECT 1 FROM hosts WHERE ¶(a, b) IN (SELECT a, b FROM hosts) => use a list
+            SELECT 1 FROM hosts WHERE a > ¶ALL (SELECT a FROM hosts) => min or max
+            SELECT 1 FROM hosts LIMIT ¶(SELECT count(*) FROM hosts) => constant
+            SELECT ¶unnest(tags), count(*) FROM hosts => put it in FROM
+            SELECT ¶unnest(unnest(tags)) FROM hosts => flatten
             SELECT 1 FROM hosts ¶UNION SELECT 2 FROM hosts => UNION
             SELECT 1 FROM hosts; ¶SELECT 2 => one SELECT at a time
             SELECT 1 FROM hosts LIMIT 1 ¶WHERE a => in that order
@@ -29,17 +50,20 @@ class RefusalTest {
             SELECT rank() ¶OVER (ORDER BY a) FROM hosts => window
             SELECT ¶DISTINCT ON (a) b FROM hosts => arg_min
             SELECT a FROM hosts GROUP BY ¶ROLLUP (a) => ROLLUP
-            SELECT ¶median(a) FROM hosts => approx_quantile
-            SELECT role, ¶median(a) FROM hosts GROUP BY role => approx_quantile
+            SELECT quantile(a, ¶50) FROM hosts => from 0 to 1
             SELECT ¶frob(a) FROM hosts => no function frob
-            SELECT ¶a::TIMESTAMP FROM hosts => no type TIMESTAMP
-            SELECT ¶DATE '2020-01-01' FROM hosts => dates
+            SELECT ¶a::BLOB FROM hosts => no type BLOB
+            SELECT ¶DATE '2021-02-29' FROM hosts => not a timestamp
+            SELECT INTERVAL 5 ¶FROM hosts => a unit
+            SELECT ¶date_trunc('fortnight', a) FROM hosts => not a unit
+            SELECT ¶strftime(a, '%Q') FROM hosts => in a format
+            SELECT 1 FROM hosts WHERE a > ¶now() => one-off
             SELECT ¶group FROM hosts => write "group"
             SELECT ¶'abc FROM hosts => never closed
             SELECT 1 FROM hosts WHERE a = ¶‘x’ => straight
             SELECT 1 FROM hosts WHERE a = ¶1.2.3 => single quotes
             SELECT 1 FROM hosts WHERE a > ¶10GB => no unit
-            SELECT 1 FROM hosts WHERE a = ¶? => parameters
+            SELECT 1 FROM hosts WHERE a = ¶? => has no value
             SELECT 1 FROM hosts WHERE 1 < a ¶< 3 => BETWEEN
             SELECT 1 FROM hosts WHERE ¶count(*) > 1 => HAVING
             SELECT sum(¶max(a)) FROM hosts => out of place

@@ -8,6 +8,8 @@ import java.util.function.BiConsumer;
 
 /** Builds the bytes that a {@link ByteReader} reads back with the methods of the same names. */
 public final class ByteWriter {
+    public static final int MAX_VARINT_BYTES = 10;
+
     private byte[] buffer = new byte[64];
     private int size;
 

@@ -1,6 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
+import dev.orrery.sql.syntax.Unit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.ArrayList;
@@ -32,6 +33,11 @@ final class Casts {
             case "decimal", "numeric" -> Scalar.of(1, 3, Casts::decimal);
             case "varchar", "text", "string", "char" ->
                 Scalar.of(1, 2, args -> new Value.Text(args.get(0).display()));
+            case "timestamp", "timestamptz", "datetime" ->
+                Scalar.of(1, args -> Times.timestamp(args.get(0), args.context()));
+            case "date" ->
+                Scalar.of(1, args -> TimeFunctions.truncated(Times.timestamp(args.get(0), args.context()), Unit.DAY));
+            case "interval" -> Scalar.of(1, args -> Times.interval(args.get(0), args.context()));
             case "json" -> Scalar.of(1, args -> JsonFunctions.parsed(args.get(0), args.context()));
             default -> null;
         };
@@ -42,6 +48,8 @@ final class Casts {
             case NUMBER -> value instanceof Value.Int ? "BIGINT" : "DOUBLE";
             case TEXT -> "VARCHAR";
             case BOOLEAN -> "BOOLEAN";
+            case TIMESTAMP -> "TIMESTAMP";
+            case INTERVAL -> "INTERVAL";
             case LIST -> "LIST";
             case OBJECT -> "JSON";
             case NULL -> "NULL";

@@ -12,8 +12,8 @@ final class Comparisons {
 
     static @Nullable Scalar find(Expr call) {
         return switch (call.name()) {
-            case "=" -> Scalar.of(2, args -> Value.Bool.of(equal(args.get(0), args.get(1))));
-            case "<>" -> Scalar.of(2, args -> Value.Bool.of(!equal(args.get(0), args.get(1))));
+            case "=" -> Scalar.of(2, args -> Value.Bool.of(equal(args)));
+            case "<>" -> Scalar.of(2, args -> Value.Bool.of(!equal(args)));
             case "<" -> ordering(call, order -> order < 0);
             case "<=" -> ordering(call, order -> order <= 0);
             case ">" -> ordering(call, order -> order > 0);
@@ -23,7 +23,7 @@ final class Comparisons {
                         .seeingNulls()
                         .inConstantTime();
             case "is same" ->
-                Scalar.of(2, args -> Value.Bool.of(same(args.get(0), args.get(1))))
+                Scalar.of(2, args -> Value.Bool.of(same(args.get(0), args.get(1), args.context())))
                         .seeingNulls();
             case "in" -> Scalar.of(2, Scalar.MANY, Comparisons::in).seeingNulls();
             case "nullif" -> Scalar.of(2, Comparisons::nullIf).seeingNulls();
@@ -38,8 +38,29 @@ final class Comparisons {
     }
 
     /** Equality in which NULL is a value, and types that cannot be compared simply differ. */
-    static boolean same(Value left, Value right) {
-        return isSpelling(left, right) ? left.display().equals(right.display()) : Order.byValue(left, right) == 0;
+    static boolean same(Value left, Value right, Context context) {
+        if (isSpelling(left, right)) {
+            return context.display(left).equals(context.display(right));
+        }
+        return Order.byValue(beside(left, right, context), beside(right, left, context)) == 0;
+    }
+
+    /** Equal for values that are the {@link #same}. */
+    static int hash(Value value) {
+        if (value instanceof Value.Numeric number) {
+            return Double.hashCode(number.doubleValue() + 0.0);
+        } else if (value instanceof Value.Text text) {
+            Value spelled = Value.parse(text.value());
+            spelled = spelled instanceof Value.Text ? Times.read(text) : spelled;
+            return spelled instanceof Value.Text ? text.hashCode() : hash(spelled);
+        } else if (value instanceof Value.Array array) {
+            return array.items().stream().mapToInt(Comparisons::hash).reduce(1, (sum, item) -> 31 * sum + item);
+        } else if (value instanceof Value.Obj object) {
+            return object.fields().values().stream().mapToInt(Comparisons::hash).sum();
+        }
+        return Times.isTime(value)
+                ? Long.hashCode(Times.micros(value))
+                : value.display().hashCode();
     }
 
     /** The greatest value if the sign is positive, else the least, ignoring NULLs. */
@@ -47,7 +68,8 @@ final class Comparisons {
         Value best = Value.NULL;
         for (Value value : values) {
             if (best.isNull()
-                    || (!value.isNull() && Integer.signum(order(value, context.spendOn(best), false)) == sign)) {
+                    || (!value.isNull()
+                            && Integer.signum(order(value, context.spendOn(best), false, context)) == sign)) {
                 best = value;
             }
         }
@@ -57,22 +79,36 @@ final class Comparisons {
     private static Scalar ordering(Expr call, IntPredicate holds) {
         boolean againstText =
                 call.arg(0).value() instanceof Value.Text || call.arg(1).value() instanceof Value.Text;
-        return Scalar.of(2, args -> Value.Bool.of(holds.test(order(args.get(0), args.get(1), againstText))));
+        return Scalar.of(
+                2, args -> Value.Bool.of(holds.test(order(args.get(0), args.get(1), againstText, args.context()))));
     }
 
-    private static boolean equal(Value left, Value right) {
+    private static boolean equal(Args args) {
+        Value left = beside(args.get(0), args.get(1), args.context());
+        Value right = beside(args.get(1), left, args.context());
         if (Order.Rank.of(left) != Order.Rank.of(right) && !isSpelling(left, right)) {
             throw incomparable(left, right);
         }
-        return same(left, right);
+        return same(left, right, args.context());
+    }
+
+    /** Beside a time, text is the time that it spells. */
+    private static Value beside(Value value, Value other, Context context) {
+        return Times.isTime(other) ? Times.read(value, context) : value;
     }
 
     /** With {@code againstText}, the query itself compares with text, so a number may stand as its spelling. */
-    private static int order(Value left, Value right, boolean againstText) {
+    static int order(Value left, Value right, boolean againstText, Context context) {
         if (Order.Rank.of(left) == Order.Rank.of(right)) {
             return Order.byValue(left, right);
         }
-        if (isSpelling(left, right)) {
+        if (Times.isTime(left) || Times.isTime(right)) {
+            Value first = Times.read(left, context);
+            Value second = Times.read(right, context);
+            if (Order.Rank.of(first) == Order.Rank.of(second)) {
+                return Order.byValue(first, second);
+            }
+        } else if (isSpelling(left, right)) {
             Value first = Value.parse(left.display());
             Value second = Value.parse(right.display());
             boolean alike = Order.Rank.of(first) == Order.Rank.of(second);
@@ -91,11 +127,18 @@ final class Comparisons {
                 && (other instanceof Value.Numeric || other instanceof Value.Bool);
     }
 
-    private static Misfit incomparable(Value left, Value right) {
-        return new Misfit(Misfit.show(left) + " cannot be compared with " + Misfit.show(right));
+    private static boolean isTimeAndText(Value left, Value right) {
+        return left instanceof Value.Text ? Times.isTime(right) : right instanceof Value.Text && Times.isTime(left);
     }
 
-    private static Value in(Args args) {
+    private static Misfit incomparable(Value left, Value right) {
+        boolean epoch = (left instanceof Value.Numeric && right instanceof Value.Timestamp)
+                || (left instanceof Value.Timestamp && right instanceof Value.Numeric);
+        return new Misfit(Misfit.show(left) + " cannot be compared with " + Misfit.show(right)
+                + (epoch ? "; use to_timestamp(seconds) or epoch_ms(millis)" : ""));
+    }
+
+    static Value in(Args args) {
         Value needle = args.get(0);
         Value result = needle.isNull() ? Value.NULL : Value.Bool.FALSE;
         boolean comparable = false;
@@ -103,10 +146,12 @@ final class Comparisons {
             Value item = args.get(i);
             if (item.isNull()) {
                 result = Value.NULL;
-            } else if (same(args.context().spendOn(needle), item)) {
+            } else if (same(args.context().spendOn(needle), item, args.context())) {
                 return Value.Bool.TRUE;
             }
-            comparable |= Order.Rank.of(needle) == Order.Rank.of(item) || isSpelling(needle, item);
+            comparable |= Order.Rank.of(needle) == Order.Rank.of(item)
+                    || isSpelling(needle, item)
+                    || isTimeAndText(needle, item);
         }
         if (!comparable && !result.isNull()) {
             throw incomparable(needle, args.get(1));
@@ -115,6 +160,6 @@ final class Comparisons {
     }
 
     private static Value nullIf(Args args) {
-        return same(args.get(0), args.get(1)) ? Value.NULL : args.get(0);
+        return same(args.get(0), args.get(1), args.context()) ? Value.NULL : args.get(0);
     }
 }

@@ -4,6 +4,8 @@ import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Deque;
 import java.util.Set;
 import java.util.function.Function;
@@ -46,19 +48,28 @@ public final class Compiler {
     private final SqlText text;
     private final Sites sites;
     private final Binder binder;
-    private final Context folding = new Context(Context.HOST_STEPS);
+    private final Context folding;
+    private final BitSet tables = new BitSet();
     private final Deque<Integer> openLambdas = new ArrayDeque<>();
     private int attempts;
 
-    public Compiler(SqlText text, Sites sites, Binder binder) {
+    /** {@code folding} pays for the constants of the whole query. */
+    public Compiler(SqlText text, Sites sites, Context folding, Binder binder) {
+        this.folding = folding;
         this.text = text;
         this.sites = sites;
         this.binder = binder;
     }
 
+    /** The numbers of the tables that the compiled expressions read. */
+    public BitSet tables() {
+        return (BitSet) tables.clone();
+    }
+
     /** Whether the expression is a boolean whatever the hosts hold. */
     public static boolean isPredicate(Expr expr) {
         return expr.value() instanceof Value.Bool
+                || (expr.kind() == Expr.Kind.LOOKUP && !expr.name().equals(Expr.VALUE))
                 || (expr.kind() == Expr.Kind.CALL && PREDICATES.contains(expr.name()));
     }
 
@@ -69,7 +80,7 @@ public final class Compiler {
 
     /** The value of an expression that must read no column. */
     public Value constant(Expr expr, String what) {
-        boolean readsRow = expr.find(node -> node.kind() == Expr.Kind.NAME || node.kind() == Expr.Kind.COLUMN) != null;
+        boolean readsRow = expr.find(node -> node.isColumn() || node.kind() == Expr.Kind.SUBQUERY) != null;
         if (!readsRow && compile(expr) instanceof Eval.Constant constant) {
             return constant.value();
         }
@@ -90,6 +101,9 @@ public final class Compiler {
         Eval bound = binder.bind(expr);
         if (bound != null) {
             return bound;
+        } else if (expr.kind() == Expr.Kind.LOOKUP) {
+            tables.set(expr.index());
+            return Lookups.of(expr, arguments(expr), sites.of(expr));
         }
         for (Expr arg : expr.args()) {
             if (arg.kind() == Expr.Kind.MODIFIER) {
@@ -122,10 +136,17 @@ public final class Compiler {
         Eval[] args = arguments(withArity(expr, scalar.minArgs(), scalar.maxArgs()));
         int site = sites.of(expr);
         Value sample = scalar.sample();
-        if (sample != null && args.length > 1 && areConstant(args, 1)) {
+        if (sample != null && args.length > 1) {
             Eval[] trial = args.clone();
-            trial[0] = new Eval.Constant(sample);
-            evaluate(expr, Control.call(scalar, trial, site));
+            boolean last = scalar.samplesLast();
+            Arrays.fill(trial, last ? 1 : 0, last ? trial.length : 1, new Eval.Constant(sample));
+            // Beside a time, an operator's other side need not be a number.
+            boolean timed = sample instanceof Value.Numeric
+                    && trial[1] instanceof Eval.Constant other
+                    && Times.isTime(Times.read(other.value()));
+            if (areConstant(trial) && !timed) {
+                evaluate(expr, Control.call(scalar, trial, site));
+            }
         }
         return folded(expr, args, same -> Control.call(scalar, same, site));
     }
@@ -191,7 +212,7 @@ public final class Compiler {
 
     private Eval folded(Expr expr, Eval[] args, Function<Eval[], Eval> build) {
         Eval eval = build.apply(args);
-        Value value = areConstant(args, 0) ? evaluate(expr, eval) : null;
+        Value value = areConstant(args) ? evaluate(expr, eval) : null;
         return value == null ? eval : new Eval.Constant(value);
     }
 
@@ -214,9 +235,9 @@ public final class Compiler {
         }
     }
 
-    private static boolean areConstant(Eval[] args, int from) {
-        for (int i = from; i < args.length; i++) {
-            if (!(args[i] instanceof Eval.Constant)) {
+    private static boolean areConstant(Eval[] args) {
+        for (Eval arg : args) {
+            if (!(arg instanceof Eval.Constant)) {
                 return false;
             }
         }

@@ -2,9 +2,14 @@ package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One evaluation: the row that it reads, the steps that it has left and the values that it has left out.
@@ -22,12 +27,15 @@ public final class Context {
     /** What it costs to call a function or to make an item of a list. */
     static final int ITEM_STEPS = 16;
 
+    private static final Table[] NO_TABLES = {};
     private static final int MISFIT_STEPS = 256;
     private static final int CONTAINER_STEPS_PER_BYTE = 3;
 
     private final long budget;
     private final List<Value> lambdaArguments = new ArrayList<>();
     private final Map<Integer, String> misfits = new TreeMap<>();
+    private @Nullable Set<Object> paidFor;
+    private @Nullable Table[] tables = NO_TABLES;
     private Value[] row = {};
     private long spent;
     private int attempts;
@@ -41,6 +49,16 @@ public final class Context {
     public void start(Value[] slots) {
         row = slots;
         misfits.clear();
+    }
+
+    /** Gives it the subqueries' tables, by number. */
+    public Context reading(@Nullable Table[] known) {
+        tables = known;
+        return this;
+    }
+
+    public Table table(int number) {
+        return Objects.requireNonNull(tables[number]);
     }
 
     public Value slot(int index) {
@@ -58,6 +76,25 @@ public final class Context {
     public Value spendOn(Value value) {
         spend((long) value.sizeBytes() * (value.nesting() == 0 ? 1 : CONTAINER_STEPS_PER_BYTE));
         return value;
+    }
+
+    /** Pays for a thing that is made once and used often. */
+    void spendOnce(Object thing, long steps) {
+        if (paidFor == null) {
+            paidFor = Collections.newSetFromMap(new IdentityHashMap<>());
+        }
+        if (paidFor.add(thing)) {
+            spend(steps);
+        }
+    }
+
+    /** The value as text. */
+    String display(Value value) {
+        return value.display();
+    }
+
+    public long budget() {
+        return budget;
     }
 
     public long spent() {

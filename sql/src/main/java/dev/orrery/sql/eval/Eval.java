@@ -4,6 +4,8 @@ import dev.orrery.sql.Value;
 
 /** A compiled expression. What does not fit is noted in the context and gives NULL; only {@link OutOfSteps} escapes. */
 public interface Eval {
+    Eval TRUE = context -> Value.Bool.TRUE;
+
     Value in(Context context);
 
     /** An expression whose value is known when it is compiled. */

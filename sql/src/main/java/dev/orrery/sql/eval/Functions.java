@@ -32,7 +32,9 @@ final class Functions {
         scalar = scalar == null ? NumberFunctions.find(name) : scalar;
         scalar = scalar == null ? TextFunctions.find(name) : scalar;
         scalar = scalar == null ? ListFunctions.find(name) : scalar;
-        return scalar == null ? JsonFunctions.find(name) : scalar;
+        scalar = scalar == null ? JsonFunctions.find(name) : scalar;
+        scalar = scalar == null ? TimeFunctions.find(name) : scalar;
+        return scalar == null ? Distributions.find(name) : scalar;
     }
 
     private static SqlException unknown(Expr call, SqlText text) {
@@ -41,18 +43,20 @@ final class Functions {
             return text.error(
                     call,
                     "there is no type " + name.substring(2).toUpperCase(Locale.ROOT),
-                    "use BOOLEAN, BIGINT, DOUBLE, VARCHAR or JSON, or a list such as BIGINT[]");
+                    "use BOOLEAN, BIGINT, DOUBLE, VARCHAR, TIMESTAMP, INTERVAL or JSON, or a list such as BIGINT[]");
         } else if (name.equals("lambda:")) {
             return text.error(call, "a lambda is out of place", "only list_filter and list_transform take one");
+        } else if (name.equals("unnest")) {
+            return text.error(
+                    call,
+                    "UNNEST is out of place",
+                    "with aggregates, or anywhere but the SELECT list, put it in FROM: FROM hosts, unnest(tags) AS t(tag)");
         }
         String hint = switch (name) {
-            case "median" -> "use approx_quantile(x, 0.5)";
-            case "quantile", "quantile_cont", "quantile_disc", "percentile_cont", "percentile_disc", "percentile" ->
-                "use approx_quantile(x, 0.95)";
-            case "histogram", "mode" -> "use GROUP BY with count(*)";
-            case "unnest" -> "use list_contains, list_filter or flatten(list(x))";
-            case "now", "today", "epoch", "date_trunc", "date_diff", "to_timestamp", "strftime" ->
-                "there are no dates or clocks: keep times as numbers";
+            case "percentile" -> "use quantile_cont(x, 0.95)";
+            case "now", "today" -> "it takes no arguments";
+            case "age" -> "subtract the timestamps";
+            case "strptime" -> "a cast to TIMESTAMP reads ISO 8601";
             case "random", "uuid" -> "an answer depends only on the attributes";
             case "printf", "format" -> "use concat and round";
             case "nvl" -> "use coalesce";

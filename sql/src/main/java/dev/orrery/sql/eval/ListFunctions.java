@@ -136,7 +136,7 @@ final class ListFunctions {
     private static int indexOf(List<Value> items, Value wanted, Context context) {
         for (int i = 0; i < items.size(); i++) {
             context.spend(Context.ITEM_STEPS);
-            if (Comparisons.same(context.spendOn(items.get(i)), context.spendOn(wanted))) {
+            if (Comparisons.same(context.spendOn(items.get(i)), context.spendOn(wanted), context)) {
                 return i;
             }
         }
@@ -156,9 +156,13 @@ final class ListFunctions {
     }
 
     private static Value sorted(Args args, boolean descending) {
-        List<Value> items = new ArrayList<>(args.list(0));
-        items.sort(metered((left, right) -> Order.directed(left, right, descending, false), args.context()));
-        return new Value.Array(items);
+        return new Value.Array(sorted(args.list(0), descending, args.context()));
+    }
+
+    static List<Value> sorted(List<Value> values, boolean descending, Context context) {
+        List<Value> items = new ArrayList<>(values);
+        items.sort(metered((left, right) -> Order.directed(left, right, descending, false), context));
+        return items;
     }
 
     private static Value reversed(Args args) {

@@ -18,12 +18,10 @@ final class NumberFunctions {
 
     static @Nullable Scalar find(String name) {
         return switch (name) {
-            case "+" -> arithmetic(Math::addExact, Double::sum);
-            case "-" -> arithmetic(Math::subtractExact, (left, right) -> left - right);
-            case "*" -> arithmetic(Math::multiplyExact, (left, right) -> left * right);
-            case "/" ->
-                Scalar.of(2, args -> new Value.Real(divide(args.real(0), args.real(1))))
-                        .triedOn(ZERO);
+            case "+" -> Scalar.of(2, args -> sum(args, 1)).triedOn(ZERO);
+            case "-" -> Scalar.of(2, args -> sum(args, -1)).triedOn(new Value.Real(0));
+            case "*" -> Scalar.of(2, NumberFunctions::product).triedOn(ZERO);
+            case "/" -> Scalar.of(2, NumberFunctions::ratio).triedOn(ZERO);
             case "//" -> arithmetic(NumberFunctions::quotient, NumberFunctions::divide);
             case "%", "mod" ->
                 arithmetic((left, right) -> left % divisor(right), (left, right) -> left % divisor(right));
@@ -80,6 +78,31 @@ final class NumberFunctions {
         return apply(left, right, Math::addExact, Double::sum);
     }
 
+    private static Value sum(Args args, int sign) {
+        Value left = args.get(0);
+        Value right = args.get(1);
+        if (!(left instanceof Value.Numeric && right instanceof Value.Numeric)) {
+            return Times.add(left, right, sign, args.context());
+        }
+        return sign > 0 ? add(left, right) : apply(left, right, Math::subtractExact, (first, second) -> first - second);
+    }
+
+    private static Value product(Args args) {
+        int side = args.get(0) instanceof Value.Interval ? 0 : 1;
+        if (args.get(side) instanceof Value.Interval interval) {
+            return args.get(1 - side) instanceof Value.Int factor
+                    ? Times.times(interval, factor.value())
+                    : Times.scaled(interval, args.real(1 - side));
+        }
+        return apply(args.get(0), args.get(1), Math::multiplyExact, (left, right) -> left * right);
+    }
+
+    private static Value ratio(Args args) {
+        return args.get(0) instanceof Value.Interval interval
+                ? Times.scaled(interval, divide(1, args.real(1)))
+                : new Value.Real(divide(args.real(0), args.real(1)));
+    }
+
     private static Scalar arithmetic(LongBinaryOperator onIntegers, DoubleBinaryOperator onReals) {
         return Scalar.of(2, args -> apply(args.get(0), args.get(1), onIntegers, onReals))
                 .triedOn(new Value.Real(0));
@@ -110,6 +133,9 @@ final class NumberFunctions {
     }
 
     private static Value negate(Args args) {
+        if (args.get(0) instanceof Value.Interval interval) {
+            return Times.times(interval, -1);
+        }
         return apply(ZERO, args.get(0), Math::subtractExact, (zero, value) -> -value);
     }
 

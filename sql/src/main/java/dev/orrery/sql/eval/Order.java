@@ -17,6 +17,8 @@ public final class Order {
         NUMBER("a number"),
         TEXT("text"),
         BOOLEAN("a boolean"),
+        TIMESTAMP("a timestamp"),
+        INTERVAL("an interval"),
         LIST("a list"),
         OBJECT("an object"),
         NULL("NULL");
@@ -40,6 +42,10 @@ public final class Order {
                 return BOOLEAN;
             } else if (value instanceof Value.Array) {
                 return LIST;
+            } else if (value instanceof Value.Timestamp) {
+                return TIMESTAMP;
+            } else if (value instanceof Value.Interval) {
+                return INTERVAL;
             }
             return value instanceof Value.Obj ? OBJECT : NULL;
         }
@@ -86,6 +92,9 @@ public final class Order {
             Map<String, Value> fields = new TreeMap<>(object.fields());
             fields.replaceAll((key, field) -> identity(field));
             return new Value.Obj(fields);
+        } else if (value instanceof Value.Interval interval) {
+            long days = interval.totalMicros() / Times.MICROS_PER_DAY;
+            return Value.Interval.fits(0, days, 0) ? Times.span(interval.totalMicros()) : value;
         }
         return value;
     }
@@ -120,7 +129,12 @@ public final class Order {
         } else if (left instanceof Value.Obj first && right instanceof Value.Obj second) {
             return lists(keysAndValues(first), keysAndValues(second), spelled);
         }
-        return Rank.of(left).compareTo(Rank.of(right));
+        return timesOrRanks(left, right);
+    }
+
+    private static int timesOrRanks(Value left, Value right) {
+        int order = Rank.of(left).compareTo(Rank.of(right));
+        return order == 0 && Times.isTime(left) ? Long.compare(Times.micros(left), Times.micros(right)) : order;
     }
 
     private static int numbers(Value.Numeric left, Value.Numeric right) {

@@ -2,6 +2,7 @@ package dev.orrery.sql.fold;
 
 import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Compiler;
+import dev.orrery.sql.eval.Distributions;
 import dev.orrery.sql.eval.Order;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SortKey;
@@ -12,6 +13,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses the fold for a call of an aggregate, and checks its arguments. */
@@ -19,20 +21,28 @@ public final class Aggregates {
     private static final Set<String> NAMES = Set.of(
             ("count count_if countif sum avg mean min max arg_min argmin min_by arg_max argmax max_by bool_and bool_or bit_and bit_or "
                             + "bit_xor stddev stddev_samp stddev_pop variance var_samp var_pop list array_agg string_agg group_concat listagg "
-                            + "first any_value approx_count_distinct approx_quantile")
+                            + "first any_value approx_count_distinct approx_quantile median quantile quantile_disc quantile_cont "
+                            + "percentile_disc percentile_cont mode histogram ranks: counts:")
                     .split(" "));
+
+    /** The distributions, which only {@link #derived} can call: of the type that ranks first, and of every type. */
+    private static final String RANKS = "ranks:";
+
+    private static final String COUNTS = "counts:";
     private static final int MAX_TOP = 1_000_000;
     private static final long MAX_SEPARATOR_LENGTH = 64;
 
     private final SqlText text;
     private final Compiler compiler;
     private final Expr call;
+    private final List<SortKey> ties;
     private final List<Expr> args = new ArrayList<>();
     private final List<SortKey> order = new ArrayList<>();
     private boolean distinct;
     private @Nullable Expr filter;
 
-    private Aggregates(SqlText text, Compiler compiler, Expr call) {
+    private Aggregates(SqlText text, Compiler compiler, Expr call, List<SortKey> ties) {
+        this.ties = ties;
         this.text = text;
         this.compiler = compiler;
         this.call = call;
@@ -53,8 +63,62 @@ public final class Aggregates {
         return expr.kind() == Expr.Kind.CALL && NAMES.contains(expr.name());
     }
 
-    public static Aggregate of(Expr call, SqlText text, Compiler compiler) {
-        return new Aggregates(text, compiler, call).choose();
+    /** {@code ties} orders the rows that the call's own ORDER BY does not. */
+    public static Aggregate of(Expr call, SqlText text, Compiler compiler, List<SortKey> ties) {
+        return new Aggregates(text, compiler, call, ties).choose();
+    }
+
+    /**
+     * The call as a function of a distribution, so that all the quantiles of one input share a state. Null if it has a
+     * fold of its own.
+     */
+    public static @Nullable Expr derived(Expr call, SqlText text, Compiler compiler) {
+        Aggregates parsed = new Aggregates(text, compiler, call, List.of());
+        return switch (call.name()) {
+            case "median" -> parsed.quantile(Distributions.MEDIAN);
+            case "quantile", "quantile_disc", "percentile_disc" -> parsed.quantile(Distributions.DISCRETE);
+            case "quantile_cont", "percentile_cont" -> parsed.quantile(Distributions.CONTINUOUS);
+            case "mode" -> parsed.counted(Distributions.MODE, 1);
+            case "histogram" -> parsed.counted(Distributions.HISTOGRAM, 2);
+            default -> null;
+        };
+    }
+
+    private Expr quantile(String function) {
+        boolean median = function.equals(Distributions.MEDIAN);
+        arity(median ? 1 : 2, median ? 1 : 2);
+        boolean descending = order.size() == 1
+                && order.get(0).descending()
+                && order.get(0).expr().equals(args.get(0));
+        if (!descending) {
+            refuseOrder();
+        }
+        Value fractions = median ? new Value.Real(0.5) : fractions();
+        return call.call(
+                function, distribution(RANKS, args.get(0)), literal(fractions), literal(Value.Bool.of(descending)));
+    }
+
+    private Expr counted(String function, int maxArgs) {
+        arity(1, maxArgs);
+        refuseOrder();
+        if (args.size() == 1) {
+            return call.call(function, distribution(COUNTS, args.get(0)));
+        } else if (distinct) {
+            throw text.error(
+                    call, "a histogram with bounds does not take DISTINCT", "use a subquery with SELECT DISTINCT");
+        }
+        Expr bin = args.get(0).call(Distributions.BIN, args.get(0), args.get(1));
+        return call.call(function, distribution(COUNTS, bin), args.get(1));
+    }
+
+    private Expr distribution(String name, Expr input) {
+        Stream<Expr> modifiers = call.args().stream()
+                .filter(arg -> arg.is(Expr.Kind.MODIFIER, Expr.DISTINCT) || arg.is(Expr.Kind.MODIFIER, Expr.FILTER));
+        return call.call(name, Stream.concat(Stream.of(input), modifiers).toArray(Expr[]::new));
+    }
+
+    private Expr literal(Value value) {
+        return Expr.leaf(Expr.Kind.LITERAL, "", value, call.start(), call.end());
     }
 
     private Aggregate choose() {
@@ -75,6 +139,8 @@ public final class Aggregates {
             case "any_value" -> ordered(1, 1, tuple -> !tuple[0].isNull(), tuples -> tuples.get(0)[0]);
             case "approx_count_distinct" -> plain(new DistinctSketch(), 1, 1);
             case "approx_quantile" -> plain(new QuantileSketch(fractions()), 2, 2);
+            case RANKS -> new Aggregate(new Frequencies(true, distinct), args, args, filter);
+            case COUNTS -> new Aggregate(new Frequencies(false, distinct), args, List.of(), filter);
             default -> plain(new Variance(name), 1, 1);
         };
     }
@@ -89,7 +155,7 @@ public final class Aggregates {
         }
         Function<List<Value[]>, Value> result =
                 tuples -> fold.finish(fold.merge(tuples.stream().map(fold::lift).toList()));
-        Ranking.Shape shape = Ranking.Shape.of(inputs, List.of(), true, Long.MAX_VALUE);
+        Ranking.Shape shape = Ranking.Shape.of(inputs, List.of(), ties, true, Long.MAX_VALUE);
         return new Aggregate(
                 new Ranking(shape, tuple -> fold.lift(tuple) != null, result, fold.empty()), inputs, List.of(), filter);
     }
@@ -122,7 +188,7 @@ public final class Aggregates {
         }
         boolean single = args.size() == 2;
         order.add(0, new SortKey(args.get(1), greatest, false));
-        Ranking.Shape shape = Ranking.Shape.of(List.of(args.get(0)), order, false, single ? 1 : top(args.get(2)));
+        Ranking.Shape shape = Ranking.Shape.of(List.of(args.get(0)), order, ties, false, single ? 1 : top(args.get(2)));
         int key = shape.keys().get(0).field();
         Function<List<Value[]>, Value> result =
                 tuples -> single ? tuples.get(0)[0] : firstFields(ofBestType(tuples, key));
@@ -143,7 +209,7 @@ public final class Aggregates {
     private Aggregate ordered(
             int maxArgs, long limit, Predicate<Value[]> wanted, Function<List<Value[]>, Value> result) {
         arity(1, maxArgs);
-        Ranking.Shape shape = Ranking.Shape.of(List.of(args.get(0)), order, distinct, limit);
+        Ranking.Shape shape = Ranking.Shape.of(List.of(args.get(0)), order, ties, distinct, limit);
         if (distinct && shape.fields().size() > 1) {
             throw text.error(
                     shape.fields().get(1),

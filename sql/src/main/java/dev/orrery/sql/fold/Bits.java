@@ -52,6 +52,11 @@ final class Bits implements Fold<Long> {
     }
 
     @Override
+    public int maxBytes() {
+        return ByteWriter.MAX_VARINT_BYTES;
+    }
+
+    @Override
     public void write(Long bits, ByteWriter out) {
         out.signed(bits);
     }

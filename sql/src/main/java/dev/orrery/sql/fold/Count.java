@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** count(*), or count(x). */
 public final class Count implements Fold<Long> {
+    static final int MAX_BYTES = 8;
+
     /** No fleet is this large, and sums of counts that stop here cannot overflow. */
     private static final long MAX = 1L << 53;
 
@@ -48,6 +50,11 @@ public final class Count implements Fold<Long> {
     @Override
     public Value empty() {
         return new Value.Int(0);
+    }
+
+    @Override
+    public int maxBytes() {
+        return MAX_BYTES;
     }
 
     @Override

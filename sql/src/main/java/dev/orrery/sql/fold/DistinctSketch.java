@@ -67,6 +67,11 @@ final class DistinctSketch implements Fold<DistinctSketch.Seen> {
     }
 
     @Override
+    public int maxBytes() {
+        return 2 + REGISTERS;
+    }
+
+    @Override
     public void write(Seen seen, ByteWriter out) {
         out.varint(seen.tokens.length).raw(seen.registers);
         for (int token : seen.tokens) {

@@ -39,6 +39,11 @@ final class Extreme implements Fold<Value> {
     }
 
     @Override
+    public String holds() {
+        return "1 value";
+    }
+
+    @Override
     public void write(Value best, ByteWriter out) {
         best.write(out);
     }

@@ -36,4 +36,14 @@ public interface Fold<P> {
 
     /** Reads a result that is safe to merge and finish, or throws {@link MalformedException}. */
     P read(ByteReader in);
+
+    /** The most bytes that a partial result takes, or -1 if that depends on the values. */
+    default int maxBytes() {
+        return -1;
+    }
+
+    /** What a partial result holds, in a few words. */
+    default String holds() {
+        return "up to " + maxBytes() + " bytes";
+    }
 }

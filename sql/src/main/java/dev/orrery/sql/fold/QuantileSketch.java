@@ -9,9 +9,9 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Args;
+import dev.orrery.sql.eval.Distributions;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -77,12 +77,8 @@ final class QuantileSketch implements Fold<QuantileSketch.Bins> {
 
     /** Aims at the rank that SQL's quantile_disc takes, where DDSketch would round down. */
     private static Value quantile(DDSketch sketch, long count, double fraction, boolean integers) {
-        double rank = BigDecimal.valueOf(fraction)
-                .multiply(BigDecimal.valueOf(count))
-                .setScale(0, RoundingMode.CEILING)
-                .doubleValue();
-        double value =
-                sketch.getValueAtQuantile(Math.min(1, (Math.max(1, rank) - 0.5) / (double) Math.max(1, count - 1)));
+        double rank = (double) Distributions.rank(fraction, count);
+        double value = sketch.getValueAtQuantile(Math.min(1, (rank - 0.5) / (double) Math.max(1, count - 1)));
         return integers
                 ? new Value.Int(Math.round(value))
                 : new Value.Real(new BigDecimal(value, DIGITS).doubleValue());
@@ -90,6 +86,11 @@ final class QuantileSketch implements Fold<QuantileSketch.Bins> {
 
     private static long total(List<Bin> bins) {
         return bins.stream().mapToLong(Bin::count).reduce(0, Count::add);
+    }
+
+    @Override
+    public String holds() {
+        return "about 2 bytes for each 1.8% step that holds a value";
     }
 
     @Override

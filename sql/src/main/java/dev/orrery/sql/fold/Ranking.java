@@ -28,11 +28,12 @@ public final class Ranking implements Fold<List<Value[]>> {
      * @param fields the expressions of a tuple, each once, beginning with the first of those asked for
      */
     public record Shape(List<Expr> fields, List<Tuples.Key> keys, boolean distinct, long limit) {
-        /** Unless the tuples are distinct, ties go by the host's name, so they do not depend on how states merged. */
-        public static Shape of(List<Expr> values, List<SortKey> order, boolean distinct, long limit) {
+        /** Unless the tuples are distinct, {@code ties} settles their order, so that it does not depend on how states merged. */
+        public static Shape of(
+                List<Expr> values, List<SortKey> order, List<SortKey> ties, boolean distinct, long limit) {
             List<SortKey> total = new ArrayList<>(order);
             if (!distinct) {
-                total.add(SortKey.ascending(Expr.column("name", values.get(0))));
+                total.addAll(ties);
             }
             Map<Expr, Integer> fields = new LinkedHashMap<>();
             for (Expr value : values) {
@@ -92,6 +93,16 @@ public final class Ranking implements Fold<List<Value[]>> {
     @Override
     public Value empty() {
         return empty;
+    }
+
+    @Override
+    public String holds() {
+        String what = (shape.distinct ? "distinct " : "") + (shape.fields.size() == 1 ? "value" : "row");
+        String width = shape.fields.size() == 1 ? "" : " of " + shape.fields.size() + " values";
+        if (shape.limit == Long.MAX_VALUE) {
+            return "every " + what + width;
+        }
+        return (shape.limit == 1 ? "1 " + what : "up to " + shape.limit + " " + what + "s") + width;
     }
 
     @Override

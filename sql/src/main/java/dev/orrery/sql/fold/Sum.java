@@ -88,6 +88,11 @@ final class Sum implements Fold<Sum.Total> {
     }
 
     @Override
+    public int maxBytes() {
+        return 1 + 2 * ByteWriter.MAX_VARINT_BYTES + Double.BYTES + (averages ? Count.MAX_BYTES : 0);
+    }
+
+    @Override
     public void write(Total total, ByteWriter out) {
         out.u8((total.low == 0 ? 0 : NARROW) | (total.carries == 0 ? 0 : WIDE) | (total.hasReal ? REAL : 0));
         if (total.low != 0) {

@@ -43,11 +43,16 @@ public final class Tuples {
     public static Value[] read(ByteReader in, int width) {
         Value[] tuple = new Value[width];
         for (int i = 0; i < width; i++) {
-            tuple[i] = Value.read(in);
-            if (tuple[i].nesting() > Context.MAX_NESTING + 1) {
-                throw new MalformedException("a value nests deeper than a host's or a row of them can");
-            }
+            tuple[i] = readValue(in);
         }
         return tuple;
+    }
+
+    static Value readValue(ByteReader in) {
+        Value value = Value.read(in);
+        if (value.nesting() > Context.MAX_NESTING + 1) {
+            throw new MalformedException("a value nests deeper than a host's or a row of them can");
+        }
+        return value;
     }
 }

@@ -53,6 +53,11 @@ final class Variance implements Fold<Variance.Moments> {
     }
 
     @Override
+    public int maxBytes() {
+        return Count.MAX_BYTES + 2 * Double.BYTES;
+    }
+
+    @Override
     public void write(Moments moments, ByteWriter out) {
         out.varint(moments.count).real(moments.mean);
         if (moments.count > 1) {

@@ -6,23 +6,25 @@ import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Order;
+import dev.orrery.sql.eval.Table;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a state into rows, and its remarks into warnings. */
 final class Finisher {
     private static final Pattern JOINED_WORDS = Pattern.compile("(\\w{1,60})[.-][\\w.-]{1,60}");
 
     private final SqlText text;
+    private final boolean readsHosts;
     private final String singular;
     private final String plural;
     private final Layout layout;
@@ -30,10 +32,16 @@ final class Finisher {
     private final List<Integer> resultSites;
     private final Output output;
 
-    /** {@code resultSites} has the site of each aggregate. */
+    /** {@code resultSites} has the site of each aggregate. {@code source} is null if the SELECT reads only other tables. */
     Finisher(
-            SqlText text, Query.Source source, Layout layout, Groups groups, List<Integer> resultSites, Output output) {
+            SqlText text,
+            Query.@Nullable Source source,
+            Layout layout,
+            Groups groups,
+            List<Integer> resultSites,
+            Output output) {
         this.text = text;
+        this.readsHosts = source != null;
         this.singular = source == Query.Source.HOSTS ? "host" : "child";
         this.plural = source == Query.Source.HOSTS ? "hosts" : "children";
         this.layout = layout;
@@ -42,8 +50,15 @@ final class Finisher {
         this.output = output;
     }
 
-    Result finish(List<Groups.Group> merged, Remarks remarks, Context context) {
-        Set<String> warnings = new LinkedHashSet<>();
+    boolean readsHosts() {
+        return readsHosts;
+    }
+
+    List<Output.Column> columns() {
+        return output.columns();
+    }
+
+    Table finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
         checkColumns(remarks.flags(), warnings);
         warnOfMisfits(remarks.misfits(), warnings);
         warnOfMixedTypes(remarks, warnings);
@@ -62,7 +77,24 @@ final class Finisher {
                 .limit(Remarks.MAX_MISFITS)
                 .forEach(misfit -> warnings.add(
                         layout.sites().get(misfit.getKey()) + " was left out of the answer: " + misfit.getValue()));
-        return output.result(output.arrange(rows, warnings), warnings, context);
+        return new Table(output.arrange(rows, warnings), fallback(context));
+    }
+
+    Result result(List<Value[]> rows, Set<String> warnings, boolean settling, Context context) {
+        return output.result(rows, warnings, settling, context);
+    }
+
+    private List<Value[]> fallback(Context context) {
+        if (!output.withEmptyGroup()) {
+            return List.of();
+        }
+        context.start(groups.finishEmpty());
+        Output.Row row = output.evaluate(context);
+        return row == null ? List.of() : List.<Value[]>of(row.cells());
+    }
+
+    private String where(Tally tally) {
+        return readsHosts ? "at " + tally.who(singular, plural) : "in some rows";
     }
 
     private List<Value[]> sourceRows(List<Groups.Group> merged) {
@@ -91,7 +123,9 @@ final class Finisher {
     private void checkColumns(BitSet flags, Set<String> warnings) {
         for (Layout.Column column : layout.columns()) {
             boolean someHave = flags.get(column.hasFlag());
-            if (someHave && column.lacksFlag() != Layout.NO_FLAG && flags.get(column.lacksFlag())) {
+            if (someHave && column.shadowed()) {
+                throw Scope.ambiguous(text, column.name(), column.position());
+            } else if (someHave && column.lacksFlag() != Layout.NO_FLAG && flags.get(column.lacksFlag())) {
                 String name = SqlText.excerpt(column.name());
                 throw text.error(
                         column.position(),
@@ -99,7 +133,6 @@ final class Finisher {
                         "choose another alias, or write " + plural + "." + name);
             }
             if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
-
                 warnings.add("no " + singular + " has the attribute " + SqlText.excerpt(column.name())
                         + quotingHint(column));
             }
@@ -120,8 +153,7 @@ final class Finisher {
     private void warnOfMisfits(List<Tally> misfits, Set<String> warnings) {
         for (Tally tally : misfits.subList(0, Math.min(misfits.size(), Remarks.MAX_MISFITS - 1))) {
             String example = tally.count() == 1 ? ": " : ": at the first, ";
-            warnings.add(layout.sites().get(tally.id()) + " was left out at " + tally.who(singular, plural) + example
-                    + tally.reason());
+            warnings.add(layout.sites().get(tally.id()) + " was left out " + where(tally) + example + tally.reason());
         }
         if (misfits.size() == Remarks.MAX_MISFITS) {
             warnings.add("values were left out of further expressions too");
@@ -141,9 +173,8 @@ final class Finisher {
                 if (tally != null && best == null) {
                     best = rank;
                 } else if (tally != null && best != null) {
-                    warnings.add(layout.sites().get(ranked.site()) + " is " + rank.noun() + " at "
-                            + tally.who(singular, plural) + " and " + best.noun()
-                            + " elsewhere, which takes precedence; cast it to compare all alike");
+                    warnings.add(layout.sites().get(ranked.site()) + " is " + rank.noun() + " " + where(tally) + " and "
+                            + best.noun() + " elsewhere, which takes precedence; cast it to compare all alike");
                 }
             }
         }

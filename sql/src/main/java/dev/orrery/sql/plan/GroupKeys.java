@@ -90,9 +90,9 @@ final class GroupKeys {
         for (int i = 0; i < select.items().size(); i++) {
             Expr expr = item(i);
             String alias = Planner.alias(select.items().get(i));
-            Predicate<Expr> isColumn = node -> node.kind() == Expr.Kind.COLUMN;
+            Predicate<Expr> isColumn = Expr::isColumn;
             if (Planner.hasAggregate(expr)
-                    || expr.find(isColumn.and(node -> aggregateAliases.contains(node.name()))) != null) {
+                    || expr.find(isColumn.and(node -> aggregateAliases.contains(Scope.lowerCase(node)))) != null) {
                 if (alias != null && !Names.mentions(expr, alias)) {
                     aggregateAliases.add(alias);
                 }
@@ -109,8 +109,8 @@ final class GroupKeys {
 
     /** The columns that stand outside every aggregate. */
     private static void collectUngrouped(Expr expr, Set<String> columns) {
-        if (expr.kind() == Expr.Kind.COLUMN) {
-            columns.add(expr.name());
+        if (expr.isColumn()) {
+            columns.add(Scope.lowerCase(expr));
         } else if (!Aggregates.isAggregate(expr)) {
             for (Expr arg : expr.args()) {
                 collectUngrouped(arg, columns);

@@ -93,6 +93,22 @@ final class Groups {
         return rows;
     }
 
+    /** The row of a group that has no hosts, and NULL for its keys. */
+    Value[] finishEmpty() {
+        Value[] key = new Value[keyWidth];
+        Arrays.fill(key, Value.NULL);
+        return finish(List.of(new Group(key, new Object[folds.size()]))).get(0);
+    }
+
+    /** The most bytes that the groups take, or -1 if that depends on the values. */
+    long maxBytes() {
+        if (keyWidth > 0 || folds.stream().anyMatch(fold -> fold.maxBytes() < 0)) {
+            return -1;
+        }
+        return (folds.size() + Byte.SIZE - 1) / Byte.SIZE
+                + folds.stream().mapToLong(Fold::maxBytes).sum();
+    }
+
     void write(List<Group> groups, ByteWriter out) {
         if (keyWidth == 0) {
             write(only(groups), out);

@@ -8,8 +8,17 @@ import java.util.Set;
  *
  * @param sites the expressions that can leave a value out
  * @param flags how many flags there are
+ * @param width how many slots a row has
+ * @param outer whether hosts are on the right of a LEFT JOIN
  */
-record Layout(List<Column> columns, List<Star> stars, List<Ranked> ranked, List<String> sites, int flags) {
+record Layout(
+        List<Column> columns,
+        List<Star> stars,
+        List<Ranked> ranked,
+        List<String> sites,
+        int flags,
+        int width,
+        boolean outer) {
     static final int NO_FLAG = -1;
 
     /**
@@ -18,8 +27,10 @@ record Layout(List<Column> columns, List<Star> stars, List<Ranked> ranked, List<
      * @param required whether some use of the name can only mean the column
      * @param hasFlag set by a host that has the column
      * @param lacksFlag if the name is also an alias, set by a host that lacks the column
+     * @param shadowed whether a joined table has the name too, so that no host may
      */
-    record Column(String name, int slot, int position, boolean required, int hasFlag, int lacksFlag) {}
+    record Column(
+            String name, int slot, int position, boolean required, int hasFlag, int lacksFlag, boolean shadowed) {}
 
     /** A {@code *}, which a host evaluates to an object of its columns. */
     record Star(int slot, Set<String> excluded, int site) {}

@@ -7,6 +7,9 @@ import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Misfit;
 import dev.orrery.sql.eval.Order;
 import dev.orrery.sql.fold.Fold;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -20,16 +23,25 @@ final class Lifter {
     /** One of a step's inputs, and its index in {@link Layout#ranked}. */
     record Ranked(int input, int index) {}
 
+    /** What it costs to make a row of many, and each of its aggregates, and to merge them. */
+    private static final int ROW_STEPS = 192;
+
+    private static final int AGGREGATE_STEPS = 64;
+
     private final Layout layout;
+    private final Stages stages;
     private final Eval where;
     private final List<Eval> keys;
     private final List<Step> steps;
+    private final Groups groups;
 
-    Lifter(Layout layout, Eval where, List<Eval> keys, List<Step> steps) {
+    Lifter(Layout layout, Stages stages, Eval where, List<Eval> keys, List<Step> steps, Groups groups) {
         this.layout = layout;
+        this.stages = stages;
         this.where = where;
         this.keys = List.copyOf(keys);
         this.steps = List.copyOf(steps);
+        this.groups = groups;
     }
 
     boolean matches(Host host, Context context) {
@@ -37,16 +49,49 @@ final class Lifter {
         return where.in(context) == Value.Bool.TRUE;
     }
 
-    /** The host's group, or none if WHERE leaves it out. */
+    /** The host's groups: with no joins, one, or none if WHERE leaves it out. */
     List<Groups.Group> lift(Host host, Context context, Remarks.Builder remarks) {
         Value[] row = read(host, remarks);
         context.start(row);
-        if (where.in(context) != Value.Bool.TRUE) {
+        if (stages.isEmpty() && where.in(context) != Value.Bool.TRUE) {
             return List.of();
         }
         for (Layout.Star star : layout.stars()) {
             row[star.slot()] = allColumns(host, star, context);
         }
+        return stages.isEmpty()
+                ? List.of(group(context, remarks))
+                : expand(row, remarks.matched(), false, context, remarks);
+    }
+
+    /** The groups of the rows that come from no host: all of them if the SELECT reads none, else those not matched. */
+    List<Groups.Group> liftRest(BitSet matched, Context context, Remarks.Builder remarks) {
+        Value[] row = new Value[layout.width()];
+        Arrays.fill(row, Value.NULL);
+        context.start(row);
+        return expand(row, matched, true, context, remarks);
+    }
+
+    private List<Groups.Group> expand(
+            Value[] row, BitSet matched, boolean hostless, Context context, Remarks.Builder remarks) {
+        List<List<Groups.Group>> rows = new ArrayList<>();
+        stages.run(context, row, matched, hostless, () -> {
+            if (where.in(context) == Value.Bool.TRUE) {
+                context.spend(ROW_STEPS + (long) AGGREGATE_STEPS * steps.size());
+                Groups.Group group = group(context, remarks);
+                // Sorting reads each key about once for each doubling of the rows.
+                for (int doubled = rows.size(); doubled > 0; doubled >>= 1) {
+                    for (Value key : group.key()) {
+                        context.spendOn(key);
+                    }
+                }
+                rows.add(List.of(group));
+            }
+        });
+        return groups.merge(rows, Long.MAX_VALUE);
+    }
+
+    private Groups.Group group(Context context, Remarks.Builder remarks) {
         @Nullable Object[] partials = new Object[steps.size()];
         for (int i = 0; i < partials.length; i++) {
             Step step = steps.get(i);
@@ -54,11 +99,11 @@ final class Lifter {
                 partials[i] = partial(step, context, remarks);
             }
         }
-        return List.of(new Groups.Group(evaluate(keys, context), partials));
+        return new Groups.Group(evaluate(keys, context), partials);
     }
 
     private Value[] read(Host host, Remarks.Builder remarks) {
-        Value[] row = new Value[layout.columns().size() + layout.stars().size()];
+        Value[] row = new Value[layout.width()];
         for (Layout.Column column : layout.columns()) {
             row[column.slot()] = host.get(column.name());
             remarks.flag(row[column.slot()].isNull() ? column.lacksFlag() : column.hasFlag());

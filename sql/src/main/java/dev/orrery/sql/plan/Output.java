@@ -16,12 +16,14 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** The clauses that apply only to the whole answer: HAVING, the SELECT list, DISTINCT, ORDER BY and LIMIT. */
-record Output(List<Column> columns, Eval having, List<Sort> sorts, boolean distinct, Page page) {
+record Output(
+        List<Column> columns, Eval having, List<Sort> sorts, boolean distinct, Page page, boolean withEmptyGroup) {
     private static final List<String> LEADING_COLUMNS = List.of("name", "zone");
     private static final int CELL_STEPS = 2;
 
-    /** A SELECT item. If it is a star, {@code excluded} is not null and its value is an object to spread. */
-    record Column(String name, Eval eval, @Nullable Set<String> excluded) {}
+    /** A SELECT item. If it is a star, {@code excluded} is not null and its value is an object to spread. A
+     * {@code key} helps to tell the rows apart. */
+    record Column(String name, Eval eval, @Nullable Set<String> excluded, boolean key) {}
 
     record Sort(String description, Eval eval, boolean descending, boolean nullsFirst) {}
 
@@ -79,7 +81,7 @@ record Output(List<Column> columns, Eval having, List<Sort> sorts, boolean disti
     }
 
     /** The answer, with each star spread into the columns that its rows have. */
-    Result result(List<Value[]> rows, Collection<String> warnings, Context context) {
+    Result result(List<Value[]> rows, Collection<String> warnings, boolean settling, Context context) {
         List<String> names = new ArrayList<>();
         List<List<Value>> table = new ArrayList<>();
         for (int row = 0; row < rows.size(); row++) {
@@ -96,7 +98,7 @@ record Output(List<Column> columns, Eval having, List<Sort> sorts, boolean disti
                 }
             }
         }
-        return new Result(names, table, List.copyOf(warnings));
+        return new Result(names, table, List.copyOf(warnings), settling);
     }
 
     private static Set<String> spread(List<Value[]> rows, int column, Set<String> excluded) {
@@ -110,7 +112,7 @@ record Output(List<Column> columns, Eval having, List<Sort> sorts, boolean disti
         return names;
     }
 
-    private static Map<String, Value> fields(Value star) {
+    static Map<String, Value> fields(Value star) {
         return star instanceof Value.Obj object ? object.fields() : Map.of();
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
@@ -13,12 +14,14 @@ import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SortKey;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,49 +30,56 @@ import org.jspecify.annotations.Nullable;
  * <p>Every query becomes groups of aggregates. One without GROUP BY has a single group, and one without aggregates has
  * a single aggregate, the {@link Ranking} of its rows, so that its LIMIT applies at every merge.
  */
-public final class Planner {
+final class Planner {
+    private final Planning planning;
     private final SqlText text;
     private final Select select;
+    private final Scope scope;
+    private final Input input;
+    private final Block.Use use;
     private final Names names;
+    private final Selection selection;
     private final Sites sites;
     private final RowBinder row;
+    private final Stages stages;
+    private final Compiler inGroup;
+    private final List<SortKey> ties;
     private final List<Lifter.Step> steps = new ArrayList<>();
     private final List<Fold<?>> folds = new ArrayList<>();
     private final Map<Expr, Integer> groupSlots = new HashMap<>();
-    private int terms;
+    private final List<Integer> resultSites = new ArrayList<>();
 
-    private Planner(SqlText text, Select select) {
-        this.text = text;
+    private Planner(Planning planning, Select select, Joins joins, Block.Use use) {
+        this.planning = planning;
+        this.text = planning.text;
         this.select = select;
-        this.names = new Names(text, select.table());
+        this.scope = joins.scope();
+        this.input = joins.input();
+        this.use = use;
+        this.names = new Names(text, scope);
+        this.selection = new Selection(planning, select, names, input);
         this.sites = new Sites(text);
-        this.row = new RowBinder(text, sites);
+        this.row = new RowBinder(planning, sites, scope, input);
+        this.stages = new Stages(input, selection.where(), row.compiler(), sites);
+        this.inGroup = new Compiler(text, sites, planning.folding, this::bindInGroup);
+        this.ties = input.ties(select.start());
     }
 
-    public static Plan plan(SqlText text, Select select) {
-        return new Planner(text, select).plan();
+    static Plan plan(Planning planning, Select select, Joins joins, Block.Use use) {
+        return new Planner(planning, select, joins, use).plan();
     }
 
     private Plan plan() {
-        countWritten();
-        Map<String, Expr> aliases = new HashMap<>();
-        List<Expr> items = new ArrayList<>();
-        for (Select.Item item : select.items()) {
-            Expr expr = counted(names.inRow(item.expr(), aliases));
-            items.add(expr);
-            String alias = alias(item);
-            if (alias != null && !hasAggregate(expr) && !Names.mentions(item.expr(), alias)) {
-                aliases.put(alias, expr);
+        Expr where = selection.where();
+        Eval condition = where == null ? Eval.TRUE : row.compiler().condition(where);
+        if (isAggregated(select)) {
+            if (select.from().isEmpty()) {
+                throw text.error(select.end(), "there are no rows to aggregate", "add FROM hosts");
             }
-        }
-        Expr where = select.where();
-        Eval condition = where == null
-                ? new Eval.Constant(Value.Bool.TRUE)
-                : row.compiler().condition(counted(names.inRow(where, aliases)));
-        if (isAggregated()) {
             return grouped(condition, new GroupKeys(text, select, names).all());
         }
-        List<SortKey> order = order(items, expr -> names.inRow(expr, aliases));
+        List<Expr> items = selection.items();
+        List<SortKey> order = selection.order();
         if (select.distinct()
                 && !Set.copyOf(items)
                         .containsAll(order.stream().map(SortKey::expr).toList())) {
@@ -83,21 +93,7 @@ public final class Planner {
         return rows(condition, items, order);
     }
 
-    /** BETWEEN and CASE repeat their subject, so even before aliases a short query can be a large tree. */
-    private void countWritten() {
-        for (Select.Item item : select.items()) {
-            counted(item.expr());
-        }
-        for (Expr key : select.groupBy()) {
-            counted(key);
-        }
-        for (SortKey key : select.orderBy()) {
-            counted(key.expr());
-        }
-        terms = 0;
-    }
-
-    private boolean isAggregated() {
+    static boolean isAggregated(Select select) {
         boolean aggregated = !select.groupBy().isEmpty() || select.having() != null;
         for (Select.Item item : select.items()) {
             aggregated |= hasAggregate(item.expr());
@@ -111,7 +107,7 @@ public final class Planner {
     private Plan rows(Eval condition, List<Expr> items, List<SortKey> order) {
         Output.Page page = page();
         long kept = page.offset() + Math.min(page.limit(), Long.MAX_VALUE - page.offset());
-        Ranking.Shape shape = Ranking.Shape.of(items, order, select.distinct(), kept);
+        Ranking.Shape shape = Ranking.Shape.of(items, order, ties, select.distinct(), kept);
         add(new Aggregate(
                 Ranking.ofRows(shape),
                 shape.fields(),
@@ -122,8 +118,8 @@ public final class Planner {
             int field = shape.fields().indexOf(items.get(i));
             columns.add(column(i, items.get(i), context -> context.slot(field)));
         }
-        Output output = new Output(columns, new Eval.Constant(Value.Bool.TRUE), List.of(), false, page);
-        return assemble(condition, List.of(), output, List.of());
+        Output output = new Output(columns, Eval.TRUE, List.of(), false, page, false);
+        return assemble(condition, List.of(), List.of(), output);
     }
 
     private Plan grouped(Eval condition, List<Expr> keys) {
@@ -135,17 +131,15 @@ public final class Planner {
         }
         for (Expr key : keys) {
             groupSlots.put(key, keyEvals.size());
-            keyEvals.add(row.compiler().compile(counted(key)));
+            keyEvals.add(row.compiler().compile(planning.counted(key)));
         }
-        List<Integer> resultSites = new ArrayList<>();
-        Compiler compiler = new Compiler(text, sites, expr -> bindInGroup(expr, resultSites));
         Set<Expr> keySet = Set.copyOf(keys);
         Map<String, Expr> aliases = new HashMap<>();
         List<Expr> items = new ArrayList<>();
         List<Output.Column> columns = new ArrayList<>();
         for (Select.Item item : select.items()) {
-            Expr expr = counted(names.inGroup(item.expr(), keySet, aliases));
-            columns.add(column(items.size(), expr, compiler.compile(expr)));
+            Expr expr = planning.counted(names.inGroup(item.expr(), keySet, aliases));
+            columns.add(column(items.size(), expr, inGroup.compile(expr)));
             items.add(expr);
             String alias = alias(item);
             if (alias != null) {
@@ -154,29 +148,36 @@ public final class Planner {
         }
         Expr having = select.having();
         Eval kept = having == null
-                ? new Eval.Constant(Value.Bool.TRUE)
-                : compiler.condition(counted(names.inGroup(having, keySet, aliases)));
+                ? Eval.TRUE
+                : inGroup.condition(planning.counted(names.inGroup(having, keySet, aliases)));
         List<Output.Sort> sorts = new ArrayList<>();
-        for (SortKey key : order(items, expr -> names.inGroup(expr, keySet, aliases))) {
+        for (SortKey key : selection.order(items, expr -> names.inGroup(expr, keySet, aliases))) {
             sorts.add(new Output.Sort(
-                    text.quote(key.expr()), compiler.compile(key.expr()), key.descending(), key.nullsFirst()));
+                    text.quote(key.expr()), inGroup.compile(key.expr()), key.descending(), key.nullsFirst()));
         }
-        return assemble(condition, keyEvals, new Output(columns, kept, sorts, select.distinct(), page()), resultSites);
+        Output output = new Output(columns, kept, sorts, select.distinct(), page(), use == Block.Use.GROUPS_OR_EMPTY);
+        return assemble(condition, keys, keyEvals, output);
     }
 
     /** A group's row holds its keys, then its aggregates. */
-    private @Nullable Eval bindInGroup(Expr expr, List<Integer> resultSites) {
+    private @Nullable Eval bindInGroup(Expr expr) {
         if (Aggregates.isAggregate(expr) && !groupSlots.containsKey(expr)) {
-            add(Aggregates.of(expr, text, row.compiler()));
+            Expr derived = Aggregates.derived(expr, text, row.compiler());
+            if (derived != null) {
+                return inGroup.compile(derived);
+            }
+            add(Aggregates.of(expr, text, row.compiler(), ties));
             resultSites.add(sites.of(expr));
             groupSlots.put(expr, groupSlots.size());
         }
         Integer slot = groupSlots.get(expr);
         if (slot != null) {
             return context -> context.slot(slot);
-        } else if (expr.kind() == Expr.Kind.COLUMN) {
+        } else if (expr.kind() == Expr.Kind.NAME) {
+            throw scope.unknown(expr);
+        } else if (expr.isColumn()) {
             String column = text.quote(expr);
-            throw isAggregated()
+            throw isAggregated(select)
                     ? text.error(
                             expr,
                             column + " is neither grouped nor aggregated",
@@ -191,8 +192,8 @@ public final class Planner {
 
     private void add(Aggregate aggregate) {
         List<Eval> inputs = new ArrayList<>();
-        for (Expr input : aggregate.inputs()) {
-            inputs.add(row.compiler().compile(input));
+        for (Expr given : aggregate.inputs()) {
+            inputs.add(row.compiler().compile(given));
         }
         List<Lifter.Ranked> ranked = new ArrayList<>();
         for (Expr key : aggregate.ranked()) {
@@ -201,9 +202,7 @@ public final class Planner {
             }
         }
         Expr filter = aggregate.filter();
-        Eval condition = filter == null
-                ? new Eval.Constant(Value.Bool.TRUE)
-                : row.compiler().condition(filter);
+        Eval condition = filter == null ? Eval.TRUE : row.compiler().condition(filter);
         int site =
                 aggregate.inputs().isEmpty() ? 0 : sites.of(aggregate.inputs().get(0));
         steps.add(new Lifter.Step(aggregate.fold(), condition, inputs, ranked, site));
@@ -217,35 +216,15 @@ public final class Planner {
                 || expr.is(Expr.Kind.CALL, "::varchar");
     }
 
-    private List<SortKey> order(List<Expr> items, UnaryOperator<Expr> resolve) {
-        List<SortKey> keys = new ArrayList<>();
-        for (SortKey key : select.orderBy()) {
-            List<Integer> positions = GroupKeys.positions(key.expr(), "ORDER BY", select, text);
-            for (int position : positions) {
-                keys.add(key.on(counted(items.get(position))));
-            }
-            if (positions.isEmpty()) {
-                int aliased = GroupKeys.aliased(key.expr(), select);
-                keys.add(key.on(counted(aliased >= 0 ? items.get(aliased) : resolve.apply(key.expr()))));
-            }
-        }
-        return keys;
-    }
-
     private Output.Column column(int index, Expr resolved, Eval eval) {
-        Select.Item item = select.items().get(index);
-        Expr written = item.expr();
-        String name = item.alias();
-        if (name == null && (written.kind() == Expr.Kind.NAME || names.isQualified(written))) {
-            name = names.columns(written).name();
-        } else if (name == null) {
-            name = written.is(Expr.Kind.CALL, ".") ? written.arg(1).value().display() : text.title(written);
-        }
-        return new Output.Column(name, eval, resolved.kind() == Expr.Kind.STAR ? RowBinder.excluded(resolved) : null);
+        Set<String> excluded = resolved.kind() == Expr.Kind.STAR ? Scope.excluded(resolved) : null;
+        boolean key = select.distinct() || (!select.groupBy().isEmpty() && !hasAggregate(resolved));
+        return new Output.Column(names.title(select.items().get(index)), eval, excluded, key);
     }
 
     private Output.Page page() {
-        return new Output.Page(count(select.offset(), "OFFSET", 0), count(select.limit(), "LIMIT", Long.MAX_VALUE));
+        long limit = Math.min(use.maxRows, count(select.limit(), "LIMIT", Long.MAX_VALUE));
+        return new Output.Page(count(select.offset(), "OFFSET", 0), limit);
     }
 
     private long count(@Nullable Expr expr, String clause, long absent) {
@@ -258,24 +237,27 @@ public final class Planner {
         throw text.error(expr, clause + " is not a count", "use an integer of 0 or more");
     }
 
-    private Plan assemble(Eval where, List<Eval> keys, Output output, List<Integer> resultSites) {
+    private Plan assemble(Eval where, List<Expr> keys, List<Eval> keyEvals, Output output) {
         Layout layout = row.layout();
         boolean listsRows = resultSites.size() < folds.size();
         Groups groups = new Groups(keys.size(), folds, listsRows);
-        Lifter lifter = new Lifter(layout, where, keys, steps);
-        return new Plan(
-                select.source(),
-                layout,
-                lifter,
-                groups,
-                new Finisher(text, select.source(), layout, groups, resultSites, output));
+        Lifter lifter = new Lifter(layout, stages, where, keyEvals, steps, groups);
+        Query.Source source = input.readsHosts() ? planning.source() : null;
+        Finisher finisher = new Finisher(text, source, layout, groups, resultSites, output);
+        BitSet liftTables = row.compiler().tables();
+        liftTables.or(stages.tables());
+        return new Plan(layout, lifter, groups, finisher, liftTables, inGroup.tables(), holds(keys, layout));
     }
 
-    /** Aliases can multiply a short query, so the limit on terms holds for all of it as well as for each expression. */
-    private Expr counted(Expr expr) {
-        terms += expr.size();
-        Expr.checkSize(terms, text, expr.start());
-        return expr;
+    private String holds(List<Expr> keys, Layout layout) {
+        StringJoiner parts = new StringJoiner("; ");
+        for (int i = 0; i < folds.size(); i++) {
+            parts.add((i < resultSites.size() ? layout.sites().get(resultSites.get(i)) + ": " : "")
+                    + folds.get(i).holds());
+        }
+        String each = keys.stream().map(text::quote).collect(Collectors.joining(", "));
+        String rows = layout.outer() ? "; a bit for each row on the left of the join" : "";
+        return (keys.isEmpty() ? "" : (folds.isEmpty() ? "each " + each : "for each " + each + ": ")) + parts + rows;
     }
 
     static @Nullable String alias(Select.Item item) {

@@ -9,14 +9,16 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a state carries for the sake of warnings. When all is well it is a few flags, each set if it holds at any host.
  *
  * @param misfits the values left out, by site
  * @param ranks the ordered values that are not numbers, by {@link #rankId}
+ * @param matched for {@code LEFT JOIN hosts}, the rows on the left that some host matched
  */
-record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
+record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matched) {
     /** Never set here, so that a failed state can be told by its first byte. */
     static final int FAILED_FLAG = 0;
 
@@ -26,6 +28,7 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
     /** One more than are shown, to know that there are more. */
     static final int MAX_MISFITS = 17;
 
+    private static final BitSet NO_ROWS = new BitSet();
     private static final int TALLIES_FLAG = 1;
     private static final int RANKS = Order.Rank.values().length;
 
@@ -35,20 +38,29 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
 
     static Remarks merge(List<Remarks> parts) {
         BitSet flags = new BitSet();
+        BitSet matched = NO_ROWS;
         for (Remarks part : parts) {
             flags.or(part.flags);
+            if (!part.matched.isEmpty()) {
+                matched = matched.isEmpty() ? new BitSet() : matched;
+                matched.or(part.matched);
+            }
         }
         if (!flags.get(TALLIES_FLAG)) {
-            return new Remarks(flags, List.of(), List.of());
+            return new Remarks(flags, List.of(), List.of(), matched);
         }
         return new Remarks(
                 flags,
                 Tally.merge(parts.stream().map(Remarks::misfits).toList(), MAX_MISFITS),
-                Tally.merge(parts.stream().map(Remarks::ranks).toList(), Long.MAX_VALUE));
+                Tally.merge(parts.stream().map(Remarks::ranks).toList(), Long.MAX_VALUE),
+                matched);
     }
 
     void write(ByteWriter out, Layout layout) {
         out.raw(Arrays.copyOf(flags.toByteArray(), flagBytes(layout)));
+        if (layout.outer()) {
+            out.bytes(matched.toByteArray());
+        }
         if (flags.get(TALLIES_FLAG)) {
             out.list(misfits, Tally::write).list(ranks, Tally::write);
         }
@@ -61,16 +73,17 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
                 flags.set(i * Byte.SIZE + Integer.numberOfTrailingZeros(bits));
             }
         }
+        BitSet matched = layout.outer() ? BitSet.valueOf(in.bytes()) : NO_ROWS;
         if (flags.length() > layout.flags()) {
             throw new MalformedException("a state has a flag that its query lacks");
         } else if (!flags.get(TALLIES_FLAG)) {
-            return new Remarks(flags, List.of(), List.of());
+            return new Remarks(flags, List.of(), List.of(), matched);
         }
         List<Tally> misfits = Tally.read(in, layout.sites().size(), MAX_MISFITS);
-        return new Remarks(flags, misfits, Tally.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE));
+        return new Remarks(flags, misfits, Tally.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE), matched);
     }
 
-    private static int flagBytes(Layout layout) {
+    static int flagBytes(Layout layout) {
         return (layout.flags() + Byte.SIZE - 1) / Byte.SIZE;
     }
 
@@ -78,6 +91,12 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
     static final class Builder {
         private final BitSet flags = new BitSet();
         private final BitSet rankIds = new BitSet();
+        private @Nullable BitSet matched;
+
+        BitSet matched() {
+            matched = matched == null ? new BitSet() : matched;
+            return matched;
+        }
 
         void flag(int flag) {
             if (flag != Layout.NO_FLAG) {
@@ -93,20 +112,22 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks) {
             }
         }
 
-        Remarks build(Host host, Map<Integer, String> misfits) {
-            flags.set(ANY_HOST_FLAG);
+        Remarks build(@Nullable Host host, Map<Integer, String> misfits) {
+            flags.set(ANY_HOST_FLAG, host != null);
+            BitSet rows = matched == null ? NO_ROWS : matched;
             if (misfits.isEmpty() && rankIds.isEmpty()) {
-                return new Remarks(flags, List.of(), List.of());
+                return new Remarks(flags, List.of(), List.of(), rows);
             }
             flags.set(TALLIES_FLAG);
-            String name = host.get("name").display();
+            String name = host == null ? "none" : host.get("name").display();
             return new Remarks(
                     flags,
                     misfits.entrySet().stream()
                             .limit(MAX_MISFITS)
                             .map(misfit -> Tally.of(misfit.getKey(), name, misfit.getValue()))
                             .toList(),
-                    rankIds.stream().mapToObj(id -> Tally.of(id, name, "")).toList());
+                    rankIds.stream().mapToObj(id -> Tally.of(id, name, "")).toList(),
+                    rows);
         }
     }
 }

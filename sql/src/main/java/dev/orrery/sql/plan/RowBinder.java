@@ -13,13 +13,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a slot to each thing that a query reads from a host, and builds the {@link Layout} as it goes. */
 final class RowBinder implements Compiler.Binder {
     private final SqlText text;
     private final Sites sites;
+    private final Scope scope;
+    private final Input input;
     private final Compiler compiler;
     private final Map<String, Layout.Column> columns = new LinkedHashMap<>();
     private final List<Layout.Star> stars = new ArrayList<>();
@@ -27,14 +29,12 @@ final class RowBinder implements Compiler.Binder {
     private final Map<Expr, Integer> rankedIndexes = new HashMap<>();
     private int flags = Remarks.FIRST_FREE_FLAG;
 
-    RowBinder(SqlText text, Sites sites) {
-        this.text = text;
+    RowBinder(Planning planning, Sites sites, Scope scope, Input input) {
+        this.text = planning.text;
         this.sites = sites;
-        this.compiler = new Compiler(text, sites, this);
-    }
-
-    static Set<String> excluded(Expr star) {
-        return star.args().stream().map(Expr::name).collect(Collectors.toUnmodifiableSet());
+        this.scope = scope;
+        this.input = input;
+        this.compiler = new Compiler(text, sites, planning.folding, this);
     }
 
     Compiler compiler() {
@@ -43,7 +43,13 @@ final class RowBinder implements Compiler.Binder {
 
     @Override
     public @Nullable Eval bind(Expr expr) {
-        if (expr.kind() == Expr.Kind.COLUMN) {
+        if (expr.kind() == Expr.Kind.NAME) {
+            throw scope.unknown(expr);
+        } else if (expr.kind() == Expr.Kind.FIELD) {
+            int slot = expr.index();
+            int site = sites.of(expr);
+            return context -> context.admit(site, context.slot(slot));
+        } else if (expr.kind() == Expr.Kind.COLUMN) {
             return column(expr, true);
         } else if (expr.is(Expr.Kind.CALL, Names.COLUMN_OR_ALIAS)) {
             Eval column = column(expr.arg(0), false);
@@ -53,9 +59,7 @@ final class RowBinder implements Compiler.Binder {
                 return value.isNull() ? alias.in(context) : value;
             };
         } else if (expr.kind() == Expr.Kind.STAR) {
-            int slot = columns.size() + stars.size();
-            stars.add(new Layout.Star(slot, excluded(expr), sites.of(expr)));
-            return context -> context.slot(slot);
+            return star(expr);
         } else if (Aggregates.isAggregate(expr)) {
             throw text.error(
                     expr,
@@ -76,17 +80,60 @@ final class RowBinder implements Compiler.Binder {
     }
 
     Layout layout() {
+        input.shadowed().forEach((name, position) -> {
+            Layout.Column known = known(name, position);
+            columns.put(
+                    name,
+                    new Layout.Column(
+                            name, known.slot(), position, known.required(), known.hasFlag(), known.lacksFlag(), true));
+        });
         return new Layout(
-                List.copyOf(columns.values()), List.copyOf(stars), List.copyOf(ranked), sites.descriptions(), flags);
+                List.copyOf(columns.values()),
+                List.copyOf(stars),
+                List.copyOf(ranked),
+                sites.descriptions(),
+                flags,
+                nextSlot(),
+                input.isOuter());
+    }
+
+    private int nextSlot() {
+        return input.width() + columns.size() + stars.size();
+    }
+
+    private Eval star(Expr star) {
+        Set<String> excluded = Scope.excluded(star);
+        if (star.index() < 0) {
+            int slot = nextSlot();
+            stars.add(new Layout.Star(slot, excluded, sites.of(star)));
+            return context -> context.slot(slot);
+        }
+        return context -> {
+            Map<String, Value> fields = new TreeMap<>(Output.fields(context.spendOn(context.slot(star.index()))));
+            context.spend(64L * fields.size());
+            fields.keySet().removeIf(excluded::contains);
+            return new Value.Obj(fields);
+        };
+    }
+
+    private Layout.Column known(String name, int position) {
+        Layout.Column known = columns.get(name);
+        return known == null
+                ? new Layout.Column(name, nextSlot(), position, false, flags++, Layout.NO_FLAG, false)
+                : known;
     }
 
     private Eval column(Expr expr, boolean required) {
         String name = expr.name();
-        Layout.Column known = columns.get(name);
-        if (known == null) {
-            known = new Layout.Column(
-                    name, columns.size() + stars.size(), expr.start(), false, flags++, Layout.NO_FLAG);
+        int site = sites.of(expr);
+        if (expr.index() >= 0) {
+            return context -> {
+                context.spend(name.length());
+                return context.admit(
+                        site, Output.fields(context.slot(expr.index())).getOrDefault(name, Value.NULL));
+            };
         }
+        Layout.Column known = known(name, expr.start());
         int slot = known.slot();
         boolean firstAlias = !required && known.lacksFlag() == Layout.NO_FLAG;
         columns.put(
@@ -97,8 +144,8 @@ final class RowBinder implements Compiler.Binder {
                         firstAlias ? expr.start() : known.position(),
                         required || known.required(),
                         known.hasFlag(),
-                        firstAlias ? flags++ : known.lacksFlag()));
-        int site = sites.of(expr);
+                        firstAlias ? flags++ : known.lacksFlag(),
+                        false));
         return context -> context.admit(site, context.slot(slot));
     }
 }

@@ -2,7 +2,6 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
 import dev.orrery.sql.bytes.ByteReader;
@@ -10,14 +9,17 @@ import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.OutOfSteps;
+import dev.orrery.sql.eval.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The life of a query's states, and the limits on them. A state that passes one fails, and so does any that it joins. */
-public final class States {
+final class States {
     private static final int FAILED = 1 << Remarks.FAILED_FLAG;
-    private static final int FINISH_STEPS_PER_BYTE = 4;
     private static final List<Limit> LIMITS = List.of(Limit.values());
 
     private enum Limit {
@@ -40,23 +42,36 @@ public final class States {
     private final Plan plan;
     private final Limits limits;
 
-    public States(Plan plan, Limits limits) {
+    States(Plan plan, Limits limits) {
         this.plan = plan;
         this.limits = limits;
     }
 
-    public State lift(Host host) {
-        Context context = new Context(Context.HOST_STEPS);
+    /** The bytes that the state takes at most, beyond those of one that failed for its size. */
+    static long sizeBound(State state) {
+        return state instanceof Partial partial ? partial.sizeBound : 4L * ((Failed) state).host.length();
+    }
+
+    /** The state with its exact size, or failed if that is more than the room. */
+    State within(State state, long room) {
+        State exact = state instanceof Partial partial ? measured(partial.groups, partial.remarks, 0) : state;
+        return sizeBound(exact) > room ? new Failed(Limit.BYTES, "", 0) : exact;
+    }
+
+    State lift(Host host, Context context) {
         try {
             Remarks.Builder remarks = new Remarks.Builder();
             List<Groups.Group> groups = plan.lifter.lift(host, context, remarks);
+            if (plan.groups.count(groups) > limits.maxRows()) {
+                return new Failed(Limit.ROWS, "", context.spent());
+            }
             return measured(groups, remarks.build(host, context.misfits()), context.spent());
         } catch (OutOfSteps e) {
             return new Failed(Limit.STEPS, Tally.shortName(host.get("name").display()), Context.HOST_STEPS);
         }
     }
 
-    public State merge(List<State> states) {
+    State merge(List<State> states) {
         List<List<Groups.Group>> groups = new ArrayList<>(states.size());
         List<Remarks> remarks = new ArrayList<>(states.size());
         long sizeBound = 0;
@@ -82,22 +97,28 @@ public final class States {
         return new Partial(merged, Remarks.merge(remarks), sizeBound, 0);
     }
 
-    public Result finish(State state) {
+    Table finish(State state, Context context, Set<String> warnings) {
         if (!(state instanceof Partial partial)) {
             throw new SqlException(describe((Failed) state), -1);
+        } else if (!plan.layout.outer() && plan.finisher.readsHosts()) {
+            return plan.finisher.finish(partial.groups, partial.remarks, context, warnings);
         }
-        long budget = 2 * Context.HOST_STEPS + (long) FINISH_STEPS_PER_BYTE * limits.maxStateBytes();
-        try {
-            return plan.finisher.finish(partial.groups, partial.remarks, new Context(budget));
-        } catch (OutOfSteps e) {
-            throw new SqlException(
-                    "finishing the answer takes more than the limit of " + grouped(budget)
-                            + " steps; select less, or simplify the expressions",
-                    -1);
+        Remarks.Builder remarks = new Remarks.Builder();
+        List<Groups.Group> rest = plan.lifter.liftRest(partial.remarks.matched(), context, remarks);
+        List<Groups.Group> all = plan.groups.merge(List.of(partial.groups, rest), Long.MAX_VALUE);
+        if (plan.groups.count(all) > limits.maxRows()) {
+            throw new SqlException(describe(new Failed(Limit.ROWS, "", 0)), -1);
         }
+        Remarks merged = Remarks.merge(List.of(partial.remarks, remarks.build(null, context.misfits())));
+        return plan.finisher.finish(all, merged, context, warnings);
     }
 
-    public byte[] encode(State state) {
+    /** Why the state failed, if it did. */
+    Optional<String> failure(@Nullable State state) {
+        return state instanceof Failed failed ? Optional.of(describe(failed)) : Optional.empty();
+    }
+
+    byte[] encode(State state) {
         if (state instanceof Partial partial) {
             byte[] bytes = write(partial.groups, partial.remarks).toByteArray();
             return bytes.length <= limits.maxStateBytes() ? bytes : encode(new Failed(Limit.BYTES, "", 0));
@@ -110,7 +131,7 @@ public final class States {
                 .toByteArray();
     }
 
-    public State decode(byte[] bytes) {
+    State decode(byte[] bytes) {
         if (bytes.length > limits.maxStateBytes()) {
             throw new MalformedException("a state is larger than its limit");
         }
@@ -157,7 +178,7 @@ public final class States {
                                 : " groups; add a WHERE clause, or group by something coarser (LIMIT and HAVING apply only afterwards)");
             case BYTES ->
                 "the query's state is larger than the limit of " + size(limits.maxStateBytes())
-                        + "; select fewer rows or smaller values, or use approx_count_distinct or a top-n aggregate";
+                        + "; select fewer rows or smaller values, or use approx_count_distinct, approx_quantile or a top-n aggregate";
         };
     }
 
@@ -168,7 +189,7 @@ public final class States {
         return bytes % (1 << 10) == 0 ? (bytes >> 10) + " KiB" : grouped(bytes) + " bytes";
     }
 
-    private static String grouped(long number) {
+    static String grouped(long number) {
         return String.format(Locale.ROOT, "%,d", number);
     }
 }

@@ -21,7 +21,6 @@ final class ExprParser {
     private final SqlText text;
     private final Tokens tokens;
     private final OperandParser operands;
-    private int depth;
 
     ExprParser(SqlText text, Tokens tokens) {
         this.text = text;
@@ -31,6 +30,24 @@ final class ExprParser {
 
     Expr expression() {
         return above(0);
+    }
+
+    List<Expr> listUntil(String closing) {
+        return operands.listUntil(closing);
+    }
+
+    Select parenthesizedSelect() {
+        tokens.expect("(");
+        tokens.descend();
+        Select select = new SelectParser(text, tokens).select();
+        tokens.ascend();
+        tokens.expect(")");
+        return select;
+    }
+
+    Expr subquery(String use, int start, List<Expr> args) {
+        Select select = parenthesizedSelect();
+        return Expr.subquery(use, select, args, text, start, tokens.end());
     }
 
     /** An expression that stops before IN, for {@code position(a IN b)}. */
@@ -47,7 +64,7 @@ final class ExprParser {
 
     /** An expression whose operators all bind tighter than {@code floor}. */
     private Expr above(int floor) {
-        Expr.checkDepth(++depth, text, tokens.peek().start());
+        tokens.descend();
         Expr left = prefixed();
         int previous = 0;
         for (int level = level(); level > floor; level = level()) {
@@ -63,7 +80,7 @@ final class ExprParser {
             };
             previous = level;
         }
-        depth--;
+        tokens.ascend();
         return left;
     }
 
@@ -172,6 +189,8 @@ final class ExprParser {
             tokens.expect("and");
             Expr high = above(MEMBERSHIP);
             return negatedIf(negated, call("and", start, call(">=", start, left, low), call("<=", start, left, high)));
+        } else if (tokens.peek(1).is("(") && tokens.atSelect(2) && tokens.accept("in")) {
+            return negatedIf(negated, subquery(Expr.IN, start, args));
         } else if (tokens.accept("in", "(")) {
             args.add(expression());
             if (tokens.accept(",")) {

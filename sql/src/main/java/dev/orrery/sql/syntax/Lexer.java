@@ -8,7 +8,7 @@ import java.util.Locale;
 final class Lexer {
     /** A symbol comes before any that it starts with. */
     private static final List<String> SYMBOLS = List.of(
-            "!~~* ->> !~~ ~~* !~* -> :: := || // ** <= >= <> != == << >> ~~ !~ ~* ^@ && @> <@ + - * / % ^ = < > & | ~ ( ) [ ] { } , . : ; ?"
+            "!~~* ->> !~~ ~~* !~* -> :: := || // ** <= >= <> != == << >> ~~ !~ ~* ^@ && @> <@ + - * / % ^ = < > & | ~ ( ) [ ] { } , . : ;"
                     .split(" "));
 
     private final SqlText text;
@@ -68,6 +68,12 @@ final class Lexer {
             return quoted((char) first);
         } else if (isDigit(start) || (first == '.' && isDigit(start + 1))) {
             return number();
+        } else if (first == '?' || (first == '$' && isDigit(start + 1))) {
+            position++;
+            while (first == '$' && isDigit(position)) {
+                position++;
+            }
+            return new Token(Token.Type.PARAMETER, sql.substring(start + 1, position), start, position);
         } else if (first == '_' || Character.isLetter(first)) {
             skipWord();
             return new Token(Token.Type.WORD, sql.substring(start, position).toLowerCase(Locale.ROOT), start, position);

@@ -9,17 +9,20 @@ import java.util.Set;
 /** Parses what operators apply to: literals, names, calls and CASE, with their subscripts, fields and casts. */
 final class OperandParser {
     private static final Set<String> KEYWORD_FUNCTIONS = Set.of("left", "right", "cast");
+    private static final Set<String> ORDERED_SETS = Set.of("percentile_cont", "percentile_disc", "mode");
     private static final int MAX_DECIMAL_DIGITS = 38;
 
     private final SqlText text;
     private final Tokens tokens;
     private final ExprParser expressions;
+    private final TimeParser times;
     private final List<String> lambdaParameters = new ArrayList<>();
 
     OperandParser(SqlText text, Tokens tokens, ExprParser expressions) {
         this.text = text;
         this.tokens = tokens;
         this.expressions = expressions;
+        this.times = new TimeParser(tokens, expressions, this);
     }
 
     Expr operand() {
@@ -74,20 +77,20 @@ final class OperandParser {
         }
     }
 
-    private Expr primary() {
+    Expr primary() {
         int start = tokens.peek().start();
         if (atNumber()) {
             return number();
         } else if (tokens.peek().type() == Token.Type.STRING) {
             return constant(new Value.Text(tokens.take().text()), start);
+        } else if (tokens.peek().type() == Token.Type.PARAMETER) {
+            return constant(tokens.parameter(), start);
         } else if (tokens.accept("null")) {
             return constant(Value.NULL, start);
         } else if (tokens.peek().is("true") || tokens.peek().is("false")) {
             return constant(Value.Bool.of(tokens.take().is("true")), start);
-        } else if (tokens.accept("(")) {
-            Expr inner = expressions.expression();
-            tokens.expect(")");
-            return inner.spanning(start, tokens.end());
+        } else if (tokens.peek().is("(")) {
+            return parenthesized(start);
         } else if (tokens.accept("[") || tokens.accept("array", "[")) {
             return call("list_value", start, listUntil("]"));
         } else if (tokens.accept("{")) {
@@ -95,13 +98,29 @@ final class OperandParser {
         } else if (tokens.accept("case")) {
             return caseOf(start);
         }
-        return named(start);
+        Expr time = times.operand();
+        return time == null ? named(start) : time;
+    }
+
+    private Expr parenthesized(int start) {
+        if (tokens.atSelect(1)) {
+            return expressions.subquery(Expr.VALUE, start, List.of());
+        }
+        tokens.take();
+        Expr inner = expressions.expression();
+        if (tokens.peek().is(",")) {
+            throw tokens.error(start, "rows of several values are not supported", "use a list, such as [a, b]");
+        }
+        tokens.expect(")");
+        return inner.spanning(start, tokens.end());
     }
 
     private Expr named(int start) {
         Token first = tokens.peek();
         boolean called = first.type() == Token.Type.WORD && tokens.peek(1).is("(");
-        if (called && (tokens.atName() || KEYWORD_FUNCTIONS.contains(first.text()))) {
+        if (called && tokens.accept("exists")) {
+            return expressions.subquery(Expr.EXISTS, start, List.of());
+        } else if (called && (tokens.atName() || KEYWORD_FUNCTIONS.contains(first.text()))) {
             tokens.accept(first.text(), "(");
             return function(first.text(), start);
         }
@@ -109,12 +128,9 @@ final class OperandParser {
             throw tokens.unexpected("an expression");
         }
         String name = tokens.lowerCaseName("a column");
-        if (tokens.peek().type() == Token.Type.STRING
-                || (first.is("interval") && tokens.peek().type() == Token.Type.NUMBER)) {
+        if (tokens.peek().type() == Token.Type.STRING) {
             throw tokens.error(
-                    start,
-                    "a name is followed by a literal",
-                    "an operator is missing; dates, intervals and E'' strings are not supported");
+                    start, "a name is followed by a literal", "an operator is missing; E'' strings are not supported");
         }
         int parameter = lambdaParameters.lastIndexOf(name);
         return parameter >= 0
@@ -179,6 +195,9 @@ final class OperandParser {
     private Expr cast(Expr operand, int start) {
         int typeStart = tokens.peek().start();
         String type = tokens.accept("double", "precision") ? "double" : tokens.lowerCaseName("a type");
+        if (type.equals("timestamp") && !tokens.accept("with", "time", "zone")) {
+            tokens.accept("without", "time", "zone");
+        }
         List<Expr> args = new ArrayList<>(List.of(operand));
         if (tokens.accept("(")) {
             args.addAll(listUntil(")"));
@@ -216,6 +235,9 @@ final class OperandParser {
             return trim(start);
         }
         List<Expr> args = name.equals("count") && tokens.accept("*", ")") ? new ArrayList<>() : arguments(name, start);
+        if (ORDERED_SETS.contains(name) && tokens.accept("within", "group", "(", "order", "by")) {
+            withinGroup(args);
+        }
         if (tokens.accept("filter", "(")) {
             tokens.accept("where");
             args.add(
@@ -226,6 +248,16 @@ final class OperandParser {
             throw tokens.unexpected("the end of the call");
         }
         return call(name, start, args);
+    }
+
+    /** Makes the ordered expression the first argument. DESC stays, as a modifier. */
+    private void withinGroup(List<Expr> args) {
+        SortKey key = expressions.direction(expressions.expression());
+        tokens.expect(")");
+        args.add(0, key.expr());
+        if (key.descending()) {
+            args.add(key.toModifier());
+        }
     }
 
     private List<Expr> arguments(String function, int start) {

@@ -1,9 +1,10 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,49 +19,59 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SelectParser {
     private static final Set<String> AFTER_LIST =
-            Set.of("from", "where", "group", "having", "order", "limit", "offset", ";");
+            Set.of("from", "where", "group", "having", "order", "limit", "offset", ";", ")");
 
     private final Tokens tokens;
     private final ExprParser expressions;
-    private Query.Source source = Query.Source.HOSTS;
-    private String table = "hosts";
+    private final FromParser tables;
 
-    private SelectParser(SqlText text) {
-        this.tokens = new Tokens(text);
+    SelectParser(SqlText text, Tokens tokens) {
+        this.tokens = tokens;
         this.expressions = new ExprParser(text, tokens);
+        this.tables = new FromParser(tokens, expressions);
     }
 
-    public static Select select(SqlText text) {
-        return new SelectParser(text).statement();
+    public static Select statement(SqlText text, Arguments arguments) {
+        Tokens tokens = new Tokens(text, arguments);
+        SelectParser parser = new SelectParser(text, tokens);
+        Select select = parser.select();
+        if (tokens.accept(";") && tokens.peek().type() != Token.Type.END) {
+            throw tokens.error(tokens.peek().start(), "a second statement begins", "send one SELECT at a time");
+        }
+        parser.end("WHERE, GROUP BY, HAVING, ORDER BY and LIMIT, in that order, or the end");
+        return select;
     }
 
     /** A bare condition, as the query for the names of the hosts that meet it. */
-    public static Select condition(SqlText text) {
-        SelectParser parser = new SelectParser(text);
+    public static Select condition(SqlText text, Arguments arguments) {
+        SelectParser parser = new SelectParser(text, new Tokens(text, arguments));
         Expr where = parser.expressions.expression();
         parser.end("an operator, or the end of the condition");
-        List<Select.Item> name = List.of(new Select.Item(Expr.column("name", where), null));
-        return new Select(false, name, parser.source, parser.table, where, List.of(), null, List.of(), null, null);
+        From hosts = From.of(new From.Named("hosts"), "hosts", where.start());
+        return Select.simple(Expr.column("name", where), hosts, where, where.start(), where.end());
     }
 
-    private Select statement() {
+    Select select() {
+        tokens.countSelect();
         Token first = tokens.peek();
-        boolean fromFirst = tokens.accept("from");
-        if (fromFirst) {
-            from();
+        List<Select.Definition> with = tokens.accept("with") ? definitions() : List.of();
+        List<From> from = List.of();
+        if (tokens.accept("values")) {
+            from = List.of(From.of(tables.values(), "", first.start()));
+        } else if (tokens.accept("from")) {
+            from = tables.tables();
         }
         boolean distinct = false;
         List<Select.Item> items = List.of(new Select.Item(star(first), null));
-        if (!fromFirst || tokens.peek().is("select")) {
+        if (from.isEmpty() || tokens.peek().is("select")) {
             tokens.expect("select");
             distinct = distinct();
             items = list(this::item);
         }
-        if (!fromFirst) {
-            if (!tokens.accept("from")) {
-                throw tokens.unexpected("a comma, or FROM hosts");
-            }
-            from();
+        if (from.isEmpty() && tokens.accept("from")) {
+            from = tables.tables();
+        } else if (from.isEmpty() && !atEndOfList()) {
+            throw tokens.unexpected("a comma, or FROM hosts");
         }
         Expr where = clause("where");
         List<Expr> groupBy = by("group") ? list(this::groupKey) : List.of();
@@ -71,11 +82,41 @@ public final class SelectParser {
         if (offset == null) {
             offset = clause("offset");
         }
-        if (tokens.accept(";") && tokens.peek().type() != Token.Type.END) {
-            throw tokens.error(tokens.peek().start(), "a second statement begins", "send one SELECT at a time");
+        return new Select(
+                with,
+                distinct,
+                items,
+                from,
+                where,
+                groupBy,
+                having,
+                orderBy,
+                limit,
+                offset,
+                first.start(),
+                tokens.end());
+    }
+
+    private List<Select.Definition> definitions() {
+        if (tokens.peek().is("recursive") && !tokens.peek(1).is("as")) {
+            throw tokens.error(
+                    tokens.peek().start(), "WITH RECURSIVE is not supported", "write each step as a table of its own");
         }
-        end("WHERE, GROUP BY, HAVING, ORDER BY and LIMIT, in that order, or the end");
-        return new Select(distinct, items, source, table, where, groupBy, having, orderBy, limit, offset);
+        Map<String, Select.Definition> definitions = new LinkedHashMap<>();
+        do {
+            int start = tokens.peek().start();
+            String name = tokens.lowerCaseName("a name for the table");
+            List<String> columns = tables.columnNames();
+            tokens.expect("as");
+            if (!tokens.accept("materialized")) {
+                tokens.accept("not", "materialized");
+            }
+            if (definitions.put(name, new Select.Definition(name, columns, expressions.parenthesizedSelect()))
+                    != null) {
+                throw tokens.error(start, "WITH defines " + SqlText.excerpt(name) + " twice", "rename one");
+            }
+        } while (tokens.accept(","));
+        return List.copyOf(definitions.values());
     }
 
     private boolean distinct() {
@@ -95,9 +136,7 @@ public final class SelectParser {
             tokens.take();
         }
         if (!tokens.accept("*")) {
-            Expr expr = expressions.expression();
-            return new Select.Item(
-                    expr, tokens.accept("as") || tokens.atName() ? tokens.name("a name for the column") : null);
+            return expressionItem();
         }
         if (tokens.accept("exclude")) {
             boolean several = tokens.accept("(");
@@ -111,25 +150,15 @@ public final class SelectParser {
         return new Select.Item(star(first).withArgs(starArgs), null);
     }
 
-    private void from() {
-        int start = tokens.peek().start();
-        if (tokens.accept("(")) {
-            throw tokens.unexpected("hosts or children");
-        }
-        table = tokens.lowerCaseName("hosts or children");
-        source = switch (table) {
-            case "hosts" -> Query.Source.HOSTS;
-            case "children" -> Query.Source.CHILDREN;
-            default ->
-                throw tokens.error(start, "there is no table " + SqlText.excerpt(table), "use hosts or children");
-        };
+    private Select.Item expressionItem() {
+        int taken = tokens.arguments().taken();
+        Expr expr = expressions.expression();
         if (tokens.accept("as") || tokens.atName()) {
-            table = tokens.lowerCaseName("a name for the table");
+            return new Select.Item(expr, tokens.name("a name for the column"));
+        } else if (tokens.arguments().taken() > taken && !expr.is(Expr.Kind.CALL, ".")) {
+            tokens.arguments().keepTitle(expr, tokens.end());
         }
-        if (tokens.peek().is(",")) {
-            throw tokens.error(
-                    tokens.peek().start(), "joins are not supported", "a query reads one table, hosts or children");
-        }
+        return new Select.Item(expr, null);
     }
 
     private Expr groupKey() {
@@ -143,7 +172,12 @@ public final class SelectParser {
     }
 
     private Expr allOrExpression() {
-        return tokens.peek().is("all") ? star(tokens.take()) : expressions.expression();
+        int taken = tokens.arguments().taken();
+        Expr key = tokens.peek().is("all") ? star(tokens.take()) : expressions.expression();
+        if (key.kind() == Expr.Kind.LITERAL && tokens.arguments().taken() > taken) {
+            throw tokens.error(key.start(), "a parameter is a value, and cannot choose a column", "name the column");
+        }
+        return key;
     }
 
     private boolean by(String keyword) {
@@ -163,16 +197,20 @@ public final class SelectParser {
         List<T> items = new ArrayList<>();
         do {
             items.add(item.get());
-        } while (tokens.accept(",")
-                && tokens.peek().type() != Token.Type.END
-                && !AFTER_LIST.contains(tokens.peek().bare()));
+        } while (tokens.accept(",") && !atEndOfList());
         return items;
+    }
+
+    private boolean atEndOfList() {
+        return tokens.peek().type() == Token.Type.END
+                || AFTER_LIST.contains(tokens.peek().bare());
     }
 
     private void end(String expected) {
         if (tokens.peek().type() != Token.Type.END) {
             throw tokens.unexpected(expected);
         }
+        tokens.arguments().checkAllUsed();
     }
 
     private static Expr star(Token at) {

@@ -6,7 +6,8 @@ import dev.orrery.sql.SqlException;
 
 /** The text of a query, and the messages that point into it. */
 public record SqlText(String sql) {
-    private static final int MAX_BYTES = 64 << 10;
+    static final int MAX_BYTES = 64 << 10;
+
     private static final int EXCERPT_LENGTH = 60;
 
     public SqlText {
@@ -29,7 +30,11 @@ public record SqlText(String sql) {
 
     /** An expression as it was written, fit for a message. */
     public String quote(Expr expr) {
-        return excerpt(sql.substring(expr.start(), Math.min(expr.end(), expr.start() + 4 * EXCERPT_LENGTH)));
+        return quote(expr.start(), expr.end());
+    }
+
+    public String quote(int start, int end) {
+        return excerpt(sql.substring(start, Math.min(end, start + 4 * EXCERPT_LENGTH)));
     }
 
     /** An expression as it was written, in full but on one line. */

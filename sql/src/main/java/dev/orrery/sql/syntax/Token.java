@@ -3,7 +3,7 @@ package dev.orrery.sql.syntax;
 /**
  * A piece of SQL.
  *
- * @param text a word in lower case, a symbol, a number's digits, or what a pair of quotes holds
+ * @param text a word in lower case, a symbol, the digits of a number or parameter, or what a pair of quotes holds
  */
 record Token(Type type, String text, int start, int end) {
     enum Type {
@@ -11,6 +11,7 @@ record Token(Type type, String text, int start, int end) {
         QUOTED,
         STRING,
         NUMBER,
+        PARAMETER,
         SYMBOL,
         END
     }
@@ -23,6 +24,10 @@ record Token(Type type, String text, int start, int end) {
     /** The keyword or symbol, or nothing if this is neither. */
     String bare() {
         return isBare() ? text : "";
+    }
+
+    boolean isValue() {
+        return type == Type.STRING || type == Type.NUMBER || type == Type.PARAMETER;
     }
 
     private boolean isBare() {

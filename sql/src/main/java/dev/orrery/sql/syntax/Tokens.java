@@ -1,6 +1,7 @@
 package dev.orrery.sql.syntax;
 
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -14,13 +15,52 @@ final class Tokens {
                             + "qualify right select similar tablesample then true union using when where window with")
                     .split(" "));
 
+    private static final Set<String> STARTS_SELECT = Set.of("select", "from", "with", "values");
+    private static final int MAX_SELECTS = 64;
+
     private final SqlText text;
     private final List<Token> tokens;
+    private final Arguments arguments;
     private int next;
+    private int depth;
+    private int selects;
 
-    Tokens(SqlText text) {
+    Tokens(SqlText text, Arguments arguments) {
         this.text = text;
+        this.arguments = arguments;
         this.tokens = Lexer.tokens(text);
+    }
+
+    Arguments arguments() {
+        return arguments;
+    }
+
+    /** Takes a parameter, and gives its value. */
+    Value parameter() {
+        Token before = tokens.get(Math.max(0, next - 1));
+        return arguments.parameter(take(), before.is("-") || before.is("interval"));
+    }
+
+    /** Goes one expression deeper, until {@link #ascend}. */
+    void descend() {
+        Expr.checkDepth(++depth, text, peek().start());
+    }
+
+    void ascend() {
+        depth--;
+    }
+
+    void countSelect() {
+        if (++selects > MAX_SELECTS) {
+            throw error(
+                    peek().start(), "the query has more than the limit of " + MAX_SELECTS + " SELECTs", "simplify it");
+        }
+    }
+
+    /** An attribute may be named values. */
+    boolean atSelect(int ahead) {
+        return STARTS_SELECT.contains(peek(ahead).bare())
+                && (!peek(ahead).is("values") || peek(ahead + 1).is("("));
     }
 
     Token peek() {
@@ -105,27 +145,30 @@ final class Tokens {
     private @Nullable SqlException unsupported(Token token) {
         int at = token.start();
         return switch (token.bare()) {
-            case "join", "inner", "cross", "natural", "full", "left", "right" ->
-                error(at, "joins are not supported", "a query reads one table, hosts or children");
+            case "right", "full" ->
+                error(at, "RIGHT and FULL joins are not supported", "swap the tables, and use LEFT JOIN");
+            case "natural", "asof", "positional" ->
+                error(at, "this kind of join is not supported", "use JOIN with ON or USING");
+            case "semi", "anti" -> error(at, "SEMI and ANTI joins are not supported", "use EXISTS or NOT EXISTS");
             case "union", "intersect", "except" ->
                 error(
                         at,
                         "UNION, INTERSECT and EXCEPT are not supported",
                         "combine the conditions with OR, AND or FILTER");
-            case "select" -> error(at, "subqueries are not supported", "run the inner query first, and use its answer");
-            case "with" -> error(at, "WITH is not supported", "write a single SELECT");
+            case "select" -> error(at, "a SELECT is out of place", "put a subquery in parentheses of its own");
             case "over", "window", "qualify" ->
                 error(
                         at,
                         "window functions are not supported",
                         "for the top few of each group, use arg_max(name, x, n)");
-            case "within" -> error(at, "WITHIN GROUP is not supported", "put ORDER BY inside the parentheses");
+            case "within" ->
+                error(at, "WITHIN GROUP is only for percentiles and mode", "put ORDER BY inside the parentheses");
             case "using", "tablesample" -> error(at, "sampling is not supported", "use LIMIT");
             case "fetch" -> error(at, "FETCH is not supported", "use LIMIT");
             case "collate" -> error(at, "COLLATE is not supported", "use lower(x) to ignore case");
             case "glob" -> error(at, "GLOB is not supported", "use LIKE or regexp_matches");
-            case "any" -> error(at, "ANY is not supported", "use x IN list, or list_filter");
-            case "?" -> error(at, "parameters are not supported", "write the value in the SQL");
+            case "any", "all" ->
+                error(at, "ANY and ALL are not supported", "use IN, or compare with the min or max of the values");
             case "insert", "update", "delete", "create", "drop", "alter" ->
                 error(at, "only SELECT is supported", "each host changes its own attributes, with orrery set");
             default -> null;

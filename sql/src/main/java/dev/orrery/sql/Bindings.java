@@ -1,0 +1,29 @@
+package dev.orrery.sql;
+
+import dev.orrery.sql.plan.Progress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The results of the subqueries that a standing query's hosts read, from {@link Query#bindings}. They are immutable, and
+ * equal if a host would lift the same state with either.
+ */
+public final class Bindings {
+    /** For a host that has yet to see any state of the fleet. */
+    public static final Bindings NONE = new Bindings(Progress.NONE);
+
+    final Progress progress;
+
+    Bindings(Progress progress) {
+        this.progress = progress;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Bindings that && progress.stamps().equals(that.progress.stamps());
+    }
+
+    @Override
+    public int hashCode() {
+        return progress.stamps().hashCode();
+    }
+}

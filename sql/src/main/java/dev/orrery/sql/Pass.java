@@ -1,0 +1,87 @@
+package dev.orrery.sql;
+
+import dev.orrery.sql.plan.Bundle;
+import dev.orrery.sql.plan.Program;
+import dev.orrery.sql.plan.Progress;
+import java.util.List;
+
+/**
+ * One round of a one-off query over the hosts. The asker starts from {@link Query#firstPass}, sends the {@link #bindings}
+ * with the SQL, and takes the merged state to the {@link #next} pass, or from the last to {@link #finish}. A host gets
+ * its own from {@link Query#pass}, and uses only the four methods that a {@link Query} has too.
+ *
+ * <p>A pass is immutable and safe to share among threads.
+ */
+public final class Pass {
+    /** The most that {@link #bindings} returns. */
+    public static final int MAX_BINDINGS_BYTES = Program.MAX_BINDINGS_BYTES;
+
+    private final Program program;
+    private final int number;
+    private final Bundle states;
+    private final Progress known;
+    private final byte[] bindings;
+
+    Pass(Program program, int number, Progress known, byte[] bindings) {
+        this.program = program;
+        this.number = number;
+        this.states = program.pass(number);
+        this.known = known;
+        this.bindings = bindings;
+    }
+
+    /** What hosts need to know of earlier passes. It is empty in the first. */
+    public byte[] bindings() {
+        return bindings.clone();
+    }
+
+    public State lift(Host host) {
+        return states.lift(host, known);
+    }
+
+    public State merge(List<State> parts) {
+        return states.merge(parts);
+    }
+
+    public byte[] encode(State state) {
+        return states.encode(state);
+    }
+
+    public State decode(byte[] bytes) {
+        return states.decode(bytes);
+    }
+
+    public boolean isLast() {
+        return number == program.passes();
+    }
+
+    /**
+     * The pass that follows, given the state of all the hosts in this one.
+     *
+     * @throws SqlException if a subquery failed, or passed a limit
+     */
+    public Pass next(State state) {
+        if (isLast()) {
+            throw new IllegalStateException("the last pass has no next");
+        }
+        Progress after = program.after(number, known, state);
+        return new Pass(program, number + 1, after, program.writeBindings(number + 1, after));
+    }
+
+    /**
+     * The answer, given the state of all the hosts in the last pass.
+     *
+     * @throws SqlException if the state passed a limit
+     */
+    public Result finish(State state) {
+        if (!isLast()) {
+            throw new IllegalStateException("only the last pass can finish");
+        }
+        return program.finish(program.with(number, known, state));
+    }
+
+    /** As {@link Query#explain()}, with the sizes of this pass's state and of those before it. */
+    public Result explain(State state) {
+        return program.explain(program.with(number, known, state));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.syntax.Expr;
+import dev.orrery.sql.syntax.Select;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The blocks of a query as they are planned, innermost first, and the limits that hold for all of them together. */
+final class Planning {
+    private static final int MAX_SELECTS = 128;
+    private static final int MAX_PASSES = 8;
+
+    final SqlText text;
+    final Context folding = new Context(Context.HOST_STEPS);
+    private final Limits limits;
+    private final List<Block> blocks = new ArrayList<>();
+    private Query.@Nullable Source source;
+    private int selects;
+    private int terms;
+    private int writtenTerms;
+
+    Planning(SqlText text, Limits limits) {
+        this.text = text;
+        this.limits = limits;
+    }
+
+    List<Block> blocks() {
+        return List.copyOf(blocks);
+    }
+
+    Query.@Nullable Source source() {
+        return source;
+    }
+
+    Block plan(Select select, Definitions definitions, @Nullable Scope outer) {
+        Joins joins = new Joins(this, new Input(text), select, definitions, outer);
+        return plan(joins.expanded(select), joins, Block.Use.TABLE);
+    }
+
+    /** A block goes in the first pass by which the tables that its hosts read are known. */
+    Block plan(Select select, Joins joins, Block.Use use) {
+        Plan plan = Planner.plan(this, joins.prepared(select), joins, use);
+        int pass = joins.input().readsHosts() ? ready(plan.liftTables) + 1 : 0;
+        if (pass > MAX_PASSES) {
+            throw text.error(
+                    select.start(),
+                    "the query needs more than the limit of " + MAX_PASSES + " passes",
+                    "nest fewer subqueries over hosts");
+        }
+        int ready = Math.max(pass, Math.max(ready(plan.liftTables), ready(plan.finishTables)));
+        Block block = new Block(
+                blocks.size(), plan, new States(plan, limits), use, pass, ready, select.start(), select.end());
+        blocks.add(block);
+        return block;
+    }
+
+    void read(String table, int position) {
+        Query.Source named = switch (table) {
+            case "hosts" -> Query.Source.HOSTS;
+            case "children" -> Query.Source.CHILDREN;
+            default ->
+                throw text.error(position, "there is no table " + SqlText.excerpt(table), "use hosts or children");
+        };
+        if (source != null && source != named) {
+            throw text.error(position, "one query cannot read both hosts and children", "run a query for each");
+        }
+        source = named;
+    }
+
+    void countSelect(int position) {
+        if (++selects > MAX_SELECTS) {
+            throw text.error(
+                    position,
+                    "with its WITH tables written out, the query passes the limit of " + MAX_SELECTS + " SELECTs",
+                    "simplify it");
+        }
+    }
+
+    /** Aliases can multiply a short query, so the limit on terms holds for all of it as well as for each expression. */
+    Expr counted(Expr expr) {
+        terms += expr.size();
+        Expr.checkSize(terms, text, expr.start());
+        return expr;
+    }
+
+    /** Counts an expression as it was written, before any work is spent on it. */
+    Expr written(Expr expr) {
+        writtenTerms += expr.size();
+        Expr.checkSize(writtenTerms, text, expr.start());
+        return expr;
+    }
+
+    private int ready(BitSet tables) {
+        return tables.stream().map(table -> blocks.get(table).ready()).max().orElse(0);
+    }
+}

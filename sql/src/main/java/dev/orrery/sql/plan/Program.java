@@ -1,0 +1,341 @@
+package dev.orrery.sql.plan;
+
+import com.dynatrace.hash4j.hashing.Hashing;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.State;
+import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.eval.OutOfSteps;
+import dev.orrery.sql.eval.Table;
+import dev.orrery.sql.fold.Tuples;
+import dev.orrery.sql.syntax.Select;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/** A planned query: its blocks, of which the last is the answer, and the passes in which hosts lift them. */
+public final class Program {
+    public static final int MAX_BINDINGS_BYTES = 1 << 20;
+
+    private static final int FINISH_STEPS_PER_BYTE = 4;
+    private static final String SETTLING =
+            "the answer is still settling: some hosts have yet to use the present results of its subqueries";
+    private static final String FLEET_WIDE = "the subqueries that hosts use cover the whole fleet, not only this zone";
+
+    private final SqlText text;
+    private final Limits limits;
+    private final Query.Source source;
+    private final List<Block> blocks;
+    private final Block answer;
+    private final List<Bundle> passes = new ArrayList<>();
+
+    /** For each pass, the tables that its hosts read and cannot work out from the SQL alone. */
+    private final List<BitSet> sent = new ArrayList<>();
+
+    /** Those tables, and the ones that they come from. */
+    private final BitSet bound = new BitSet();
+
+    private final Bundle standing;
+    private final Progress constants;
+    private final Set<String> columns = new HashSet<>();
+    private boolean readsAll;
+
+    public Program(SqlText text, Select select, Limits limits) {
+        Planning planning = new Planning(text, limits);
+        this.text = text;
+        this.limits = limits;
+        this.answer = planning.plan(select, Definitions.NONE, null);
+        this.blocks = planning.blocks();
+        Query.Source read = planning.source();
+        if (read == null) {
+            throw text.error(select.end(), "the query reads no hosts", "add FROM hosts");
+        }
+        this.source = read;
+        List<Block> lifted = blocks.stream()
+                .filter(Block::readsHosts)
+                .sorted(Comparator.comparingInt(Block::pass))
+                .toList();
+        for (int pass = 1; pass <= lifted.get(lifted.size() - 1).pass(); pass++) {
+            schedule(pass, lifted);
+        }
+        for (int i = blocks.size() - 1; i >= 0; i--) {
+            if (bound.get(i)) {
+                bound.or(blocks.get(i).plan().tables());
+            }
+        }
+        this.standing = new Bundle(lifted, passes.size() - 1, limits);
+        this.constants = new Progress(blocks.size());
+        evaluate(constants, block -> block.ready() == 0, planning.folding);
+        constants.checked();
+    }
+
+    private void schedule(int pass, List<Block> lifted) {
+        List<Block> members =
+                lifted.stream().filter(block -> block.pass() == pass).toList();
+        BitSet tables = new BitSet();
+        for (Block block : members) {
+            block.plan().liftTables.stream()
+                    .filter(table -> blocks.get(table).ready() > 0)
+                    .forEach(tables::set);
+            block.plan().layout.columns().forEach(column -> columns.add(column.name()));
+            readsAll |= !block.plan().layout.stars().isEmpty();
+        }
+        passes.add(new Bundle(members, 0, limits));
+        sent.add(tables);
+        bound.or(tables);
+    }
+
+    public Query.Source source() {
+        return source;
+    }
+
+    public boolean reads(String column) {
+        return readsAll || columns.contains(column);
+    }
+
+    public List<Integer> keyColumns() {
+        List<Output.Column> outputs = answer.plan().finisher.columns();
+        boolean spreads = outputs.stream().anyMatch(output -> output.excluded() != null);
+        return IntStream.range(0, outputs.size())
+                .filter(i -> !spreads && outputs.get(i).key())
+                .boxed()
+                .toList();
+    }
+
+    public int passes() {
+        return passes.size();
+    }
+
+    /** The states of one pass of a one-off query, from 1. */
+    public Bundle pass(int pass) {
+        return passes.get(pass - 1);
+    }
+
+    /** The states of a standing query. */
+    public Bundle standing() {
+        return standing;
+    }
+
+    /** What is known before the first pass. */
+    public Progress constants() {
+        return constants;
+    }
+
+    /** Whether the host meets the outermost WHERE clause, which must need nothing from other hosts. */
+    public boolean matches(Host host) {
+        if (passes() > 1) {
+            throw new IllegalStateException("one host cannot decide a condition that has a subquery over hosts");
+        }
+        try {
+            return answer.plan().lifter.matches(host, new Context(Context.HOST_STEPS).reading(constants.tables()));
+        } catch (OutOfSteps e) {
+            return false;
+        }
+    }
+
+    /** Refuses a condition that one host cannot decide. */
+    public void checkFilter() {
+        for (Block block : blocks) {
+            if (block.readsHosts() && block.number() != answer.number()) {
+                throw text.error(
+                        block.start(),
+                        "a filter cannot hold a subquery over hosts",
+                        "run that query first, and pass its answer as a parameter");
+            }
+        }
+    }
+
+    /** What is known once a pass of a one-off query, not its last, has given the state. */
+    public Progress after(int pass, Progress before, State state) {
+        Progress known = with(pass, before, state);
+        evaluate(known, block -> block.ready() <= pass, finishing());
+        return known.checked();
+    }
+
+    /** With the states of a pass, and no more tables. */
+    public Progress with(int pass, Progress before, State state) {
+        Progress known = before.copy();
+        pass(pass).split(state, known.states());
+        return known;
+    }
+
+    /** With the states of a standing query, and no more tables. */
+    public Progress withAll(Progress before, State state) {
+        Progress known = before.copy();
+        standing.split(state, known.states());
+        return known;
+    }
+
+    /** The tables that the hosts of a standing query read, from its state over the whole fleet. */
+    public Progress bind(State state) {
+        Progress known = withAll(constants, state);
+        evaluate(known, block -> bound.get(block.number()), finishing());
+        known.stamp(sent.stream().skip(1).map(tables -> stamp(tables, known)).toList());
+        for (Block block : blocks) {
+            if (bound.get(block.number()) && !standing.agrees(state, block.pass(), known)) {
+                known.unsettle();
+            }
+        }
+        Arrays.fill(known.states(), null);
+        return known;
+    }
+
+    /** The answer of a standing query, over the fleet that {@code bindings} came from or over a zone of it. */
+    public Result finish(State state, Progress bindings, boolean wholeFleet) {
+        Progress known = withAll(bindings.checked(), state);
+        for (int pass = 2; pass <= passes(); pass++) {
+            if (!standing.agrees(state, pass, known)) {
+                known.unsettle();
+            }
+        }
+        if (known.isSettling()) {
+            known.warnings().add(SETTLING);
+        }
+        if (!wholeFleet && passes() > 1) {
+            known.warnings().add(FLEET_WIDE);
+        }
+        return finish(known);
+    }
+
+    /** The answer, given every state. It uses up the argument. */
+    public Result finish(Progress known) {
+        Context context = finishing();
+        evaluate(known, block -> true, context);
+        List<Value[]> rows = Objects.requireNonNull(known.checked().tables()[answer.number()])
+                .rows();
+        try {
+            return answer.plan().finisher.result(rows, known.warnings(), known.isSettling(), context);
+        } catch (OutOfSteps e) {
+            throw tooCostly(context);
+        }
+    }
+
+    /** What the hosts of a pass must be told: nothing in the first, then its number and the tables that it reads. */
+    public byte[] writeBindings(int pass, Progress known) {
+        if (pass == 1) {
+            return new byte[0];
+        }
+        ByteWriter out = write(sent.get(pass - 1), known, new ByteWriter().u8(pass));
+        if (out.size() > MAX_BINDINGS_BYTES) {
+            throw new SqlException(
+                    "the results of the subqueries, which go to every host, are larger than the limit of 1 MiB;"
+                            + " select fewer rows or columns in them",
+                    -1);
+        }
+        return out.toByteArray();
+    }
+
+    /** The pass that {@link #writeBindings} wrote. */
+    public int passOf(byte[] bindings) {
+        int pass = bindings.length == 0 ? 1 : bindings[0];
+        if (bindings.length > MAX_BINDINGS_BYTES || (bindings.length > 0 && (pass < 2 || pass > passes()))) {
+            throw new MalformedException("the bindings are of no pass of this query");
+        }
+        return pass;
+    }
+
+    public Progress readBindings(byte[] bindings) {
+        if (bindings.length == 0) {
+            return constants;
+        }
+        Progress known = constants.copy();
+        ByteReader in = new ByteReader(bindings);
+        in.u8();
+        sent.get(passOf(bindings) - 1).stream().forEach(number -> {
+            int width = blocks.get(number).plan().finisher.columns().size();
+            List<Value[]> rows = in.list(row -> Tuples.read(row, width));
+            if (rows.size() > limits.maxRows()) {
+                throw new MalformedException("a table has more rows than its limit");
+            }
+            known.tables()[number] = new Table(rows, in.list(row -> Tuples.read(row, width)));
+        });
+        in.end();
+        return known;
+    }
+
+    public Result explain(Progress known) {
+        return new Explanation(text, blocks, limits).of(known);
+    }
+
+    private static long stamp(BitSet tables, Progress known) {
+        if (!known.knows(tables)) {
+            return Bundle.MIXED;
+        }
+        // The top bit keeps it apart from the stamps that are not hashes.
+        return Hashing.komihash5_0()
+                        .hashBytesToLong(write(tables, known, new ByteWriter()).toByteArray())
+                | Long.MIN_VALUE;
+    }
+
+    private static ByteWriter write(BitSet numbers, Progress known, ByteWriter out) {
+        numbers.stream().forEach(number -> {
+            Table table = Objects.requireNonNull(known.tables()[number]);
+            out.list(table.rows(), Tuples::write).list(table.fallback(), Tuples::write);
+        });
+        return out;
+    }
+
+    /** Works out the wanted tables that are not yet known. One that fails stays unknown, as do those that read it. */
+    private void evaluate(Progress known, Predicate<Block> wanted, Context context) {
+        context.reading(known.tables());
+        for (Block block : blocks) {
+            int number = block.number();
+            if (wanted.test(block)
+                    && known.tables()[number] == null
+                    && known.knows(block.plan().tables())) {
+                try {
+                    known.tables()[number] = table(block, known, context);
+                } catch (SqlException e) {
+                    known.fail(e);
+                } catch (OutOfSteps e) {
+                    known.fail(tooCostly(context));
+                }
+            }
+        }
+    }
+
+    private Table table(Block block, Progress known, Context context) {
+        Table table;
+        try {
+            State state = known.states()[block.number()];
+            table = block.states()
+                    .finish(state == null ? block.states().merge(List.of()) : state, context, known.warnings());
+        } catch (SqlException e) {
+            boolean placed = e.position() >= 0 || block.number() == answer.number();
+            throw placed ? e : text.error(block.start(), "a subquery failed", String.valueOf(e.getMessage()));
+        }
+        if (block.use() == Block.Use.ONE_ROW && table.rows().size() > 1) {
+            throw text.error(
+                    block.start(),
+                    "a subquery that stands for one value gives more than one row",
+                    "use IN, an aggregate or LIMIT 1");
+        }
+        return table;
+    }
+
+    private Context finishing() {
+        return new Context(2 * Context.HOST_STEPS + (long) FINISH_STEPS_PER_BYTE * limits.maxStateBytes());
+    }
+
+    private static SqlException tooCostly(Context context) {
+        return new SqlException(
+                "finishing the answer takes more than the limit of " + States.grouped(context.budget())
+                        + " steps; select less, or simplify the expressions",
+                -1);
+    }
+}

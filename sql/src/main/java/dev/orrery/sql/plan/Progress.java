@@ -1,0 +1,91 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.State;
+import dev.orrery.sql.eval.Table;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What is known of a query's blocks, by number: their states and tables. It does not change once it is handed out. */
+public final class Progress {
+    /** What a host knows before it has seen any state. */
+    public static final Progress NONE = new Progress(0);
+
+    private final @Nullable State[] states;
+    private final @Nullable Table[] tables;
+    private final Set<String> warnings = new LinkedHashSet<>();
+    private List<Long> stamps = List.of();
+    private @Nullable SqlException failure;
+    private boolean settling;
+
+    Progress(int blocks) {
+        this.states = new State[blocks];
+        this.tables = new Table[blocks];
+    }
+
+    Progress copy() {
+        Progress copy = new Progress(tables.length);
+        System.arraycopy(states, 0, copy.states, 0, states.length);
+        System.arraycopy(tables, 0, copy.tables, 0, tables.length);
+        copy.warnings.addAll(warnings);
+        copy.stamps = stamps;
+        copy.failure = failure;
+        copy.settling = settling;
+        return copy;
+    }
+
+    /** Equal if hosts would lift the same with either. */
+    public List<Long> stamps() {
+        return stamps;
+    }
+
+    /** The hash of the tables that the pass reads, or {@link Bundle#MIXED} if they are not all known. */
+    long stamp(int pass) {
+        return pass < 2 ? Bundle.NO_HOSTS : pass - 2 < stamps.size() ? stamps.get(pass - 2) : Bundle.MIXED;
+    }
+
+    void stamp(List<Long> hashes) {
+        stamps = hashes;
+    }
+
+    @Nullable
+    State[] states() {
+        return states;
+    }
+
+    @Nullable
+    Table[] tables() {
+        return tables;
+    }
+
+    boolean knows(BitSet numbers) {
+        return numbers.stream().allMatch(number -> tables[number] != null);
+    }
+
+    Set<String> warnings() {
+        return warnings;
+    }
+
+    void fail(SqlException cause) {
+        failure = failure == null ? cause : failure;
+    }
+
+    /** Throws what kept a table from being worked out, if anything did. */
+    Progress checked() {
+        if (failure != null) {
+            throw new SqlException(String.valueOf(failure.getMessage()), failure.position());
+        }
+        return this;
+    }
+
+    boolean isSettling() {
+        return settling;
+    }
+
+    void unsettle() {
+        settling = true;
+    }
+}

@@ -1,0 +1,154 @@
+package dev.orrery.sql.plan;
+
+import dev.orrery.sql.Value;
+import dev.orrery.sql.syntax.Expr;
+import dev.orrery.sql.syntax.Select;
+import dev.orrery.sql.syntax.SqlText;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Plans the subqueries in one SELECT's expressions, and leaves a lookup in place of each. One that is correlated by
+ * equalities is grouped by its side of them, and looked up by the other: it is a join to a grouped subquery.
+ */
+final class Subqueries {
+    /** {@code keys} are expressions of the outer query. */
+    private record Planned(int table, List<Expr> keys) {}
+
+    private final Planning planning;
+    private final SqlText text;
+    private final Definitions definitions;
+    private final Scope scope;
+    private final Map<List<Object>, Planned> planned = new HashMap<>();
+
+    Subqueries(Planning planning, Definitions definitions, Scope scope) {
+        this.planning = planning;
+        this.text = planning.text;
+        this.definitions = definitions;
+        this.scope = scope;
+    }
+
+    Expr plan(Expr written) {
+        Expr expr = written.map(this::plan);
+        if (expr.kind() != Expr.Kind.SUBQUERY) {
+            return expr;
+        }
+        Planned lookup = planned.computeIfAbsent(List.of(expr.name(), expr.value()), absent -> block(expr));
+        return Expr.leaf(Expr.Kind.LOOKUP, expr.name(), new Value.Int(lookup.table), expr.start(), expr.end())
+                .withArgs(Stream.concat(lookup.keys.stream(), expr.args().stream())
+                        .toList());
+    }
+
+    private Planned block(Expr subquery) {
+        Joins joins = new Joins(planning, new Input(text), subquery.select(), definitions, scope);
+        Select select = withOneColumn(subquery, joins.expanded(subquery.select()));
+        List<Expr> inner = new ArrayList<>();
+        List<Expr> outer = new ArrayList<>();
+        Expr where = select.where();
+        Expr rest = where == null ? null : uncorrelated(planning.written(where), joins.scope(), inner, outer);
+        String use = subquery.name();
+        if (!inner.isEmpty()) {
+            return new Planned(
+                    keyed(subquery, select.withWhere(rest), joins, inner).number(), outer);
+        } else if (use.equals(Expr.IN)) {
+            Select distinct = select.isPaged() || Planner.isAggregated(select) ? select : select.unordered(true);
+            return new Planned(planning.plan(distinct, joins, Block.Use.TABLE).number(), List.of());
+        }
+        Block.Use kept = use.equals(Expr.EXISTS) ? Block.Use.ANY_ROW : Block.Use.ONE_ROW;
+        return new Planned(planning.plan(select, joins, kept).number(), List.of());
+    }
+
+    private Select withOneColumn(Expr subquery, Select select) {
+        List<Select.Item> items = select.items();
+        if (subquery.name().equals(Expr.EXISTS)) {
+            Expr truth = Expr.leaf(Expr.Kind.LITERAL, "", Value.Bool.TRUE, subquery.start(), subquery.end());
+            return itemsMatter(select) ? select : select.withItems(List.of(new Select.Item(truth, null)));
+        } else if (items.size() > 1 || items.get(0).expr().kind() == Expr.Kind.STAR) {
+            throw text.error(subquery.select().start(), "the subquery gives more than one column", "select just one");
+        }
+        return select;
+    }
+
+    /** Whether the SELECT list can decide if there is a row, or other clauses may refer to it. */
+    private static boolean itemsMatter(Select select) {
+        return Planner.isAggregated(select)
+                || select.offset() != null
+                || !select.orderBy().isEmpty()
+                || select.items().stream()
+                        .anyMatch(item -> item.alias() != null || item.expr().find(Selection::isUnnest) != null);
+    }
+
+    /** What is left of WHERE without its equalities to the outer query, whose sides are added to the lists. */
+    private static @Nullable Expr uncorrelated(Expr where, Scope scope, List<Expr> inner, List<Expr> outer) {
+        List<Expr> rest = new ArrayList<>();
+        for (Expr term : where.conjuncts()) {
+            Expr reference = term.find(scope::isOuter);
+            if (reference == null) {
+                rest.add(term);
+                continue;
+            } else if (!term.is(Expr.Kind.CALL, "=")) {
+                throw scope.correlated(reference);
+            }
+            int side = term.arg(0).find(scope::isOuter) == null ? 1 : 0;
+            if (!isAllOuter(term.arg(side), scope) || term.arg(1 - side).find(scope::isOuter) != null) {
+                throw scope.correlated(reference);
+            }
+            outer.add(term.arg(side));
+            inner.add(term.arg(1 - side));
+        }
+        return rest.isEmpty() ? null : where.call("and", rest.toArray(Expr[]::new));
+    }
+
+    private static boolean isAllOuter(Expr expr, Scope scope) {
+        return scope.isOuter(expr)
+                || (!expr.isColumn()
+                        && expr.kind() != Expr.Kind.SUBQUERY
+                        && expr.args().stream().allMatch(arg -> isAllOuter(arg, scope)));
+    }
+
+    private void refuseClauses(Expr subquery, Select select) {
+        Expr limit = select.limit();
+        boolean harmless = limit == null
+                || (subquery.name().equals(Expr.EXISTS)
+                        && limit.value() instanceof Value.Int count
+                        && count.value() > 0
+                        && limit.kind() == Expr.Kind.LITERAL);
+        if (!harmless
+                || select.offset() != null
+                || select.having() != null
+                || !select.groupBy().isEmpty()) {
+            throw text.error(
+                    subquery,
+                    "a subquery that depends on the outer query cannot have GROUP BY, HAVING, LIMIT or OFFSET",
+                    "join to a subquery that is grouped by what the two share; for the top row of each, use arg_max");
+        }
+    }
+
+    private Block keyed(Expr subquery, Select select, Joins joins, List<Expr> written) {
+        refuseClauses(subquery, select);
+        boolean exists = subquery.name().equals(Expr.EXISTS);
+        boolean aggregated = Planner.isAggregated(select);
+        boolean distinct = select.distinct() || !subquery.name().equals(Expr.VALUE);
+        if (!aggregated && !distinct && joins.input().readsHosts()) {
+            throw text.error(
+                    subquery,
+                    "looking up one host from another would need every row in one place",
+                    "select an aggregate, such as any_value(x), and narrow the subquery with WHERE");
+        }
+        // Alone in GROUP BY, a number is a position and a name may be an alias.
+        List<Expr> keys = written.stream().map(key -> key.call("coalesce", key)).toList();
+        List<Select.Item> items = new ArrayList<>(List.of(select.items().get(0)));
+        if (items.get(0).expr().kind() == Expr.Kind.STAR || (exists && aggregated)) {
+            items.set(0, new Select.Item(aggregated ? subquery.call("count") : keys.get(0), null));
+        }
+        keys.forEach(key -> items.add(new Select.Item(key, null)));
+        Select keyed = select.withItems(items).unordered(distinct && !aggregated);
+        return aggregated
+                ? planning.plan(keyed.groupedBy(keys), joins, Block.Use.GROUPS_OR_EMPTY)
+                : planning.plan(keyed, joins, Block.Use.TABLE);
+    }
+}
