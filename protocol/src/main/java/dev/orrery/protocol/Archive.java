@@ -28,6 +28,7 @@ final class Archive {
     private final Fabric fabric;
     private final Deque<Waiter> waiters = new ArrayDeque<>(1);
     private Catalog catalog;
+    private Catalog storedCatalog;
     private Acquaintance peers;
     private long version;
     private long storedVersion;
@@ -41,12 +42,17 @@ final class Archive {
 
         this.fabric = fabric;
         this.catalog = stored.catalog();
+        this.storedCatalog = catalog;
         this.peers = stored.acquaintance();
     }
 
     void keep(Catalog newer) {
         catalog = newer;
         version++;
+    }
+
+    Catalog storedCatalog() {
+        return storedCatalog;
     }
 
     void peersMayHaveChanged() {
@@ -79,9 +85,10 @@ final class Archive {
         writing = null;
         if (error == null) {
             storedVersion = write.version;
+            storedCatalog = state.catalog();
         } else {
             retryAt = station.now() + RETRY_MILLIS;
-            station.log.warn("disk", "cannot store the standing queries, and will keep trying: " + error);
+            station.log.warn("disk", "cannot store the standing queries and keys, and will keep trying: " + error);
         }
         while (!waiters.isEmpty() && waiters.element().version <= write.version) {
             waiters.remove().outcome.settled(error);

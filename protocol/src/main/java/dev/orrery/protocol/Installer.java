@@ -3,6 +3,7 @@ package dev.orrery.protocol;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
@@ -11,12 +12,11 @@ import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Installs and removes standing queries, and acknowledges each once this host and one other have stored it. */
+/** Makes changes to the catalog, and acknowledges each once this host and one other have stored it. */
 final class Installer {
     private static final long NEXT_PEER_MILLIS = 300;
     private static final long GIVE_UP_MILLIS = 8_000;
@@ -25,7 +25,8 @@ final class Installer {
     private static final long SETTLE_MILLIS = 1_500;
 
     private static final class Change {
-        final Definition entry;
+        final Entry entry;
+        final String subject;
         final CompletableFuture<Void> done;
         final long startedAt;
         boolean storedHere;
@@ -33,8 +34,9 @@ final class Installer {
         int peersAsked;
         long askAt;
 
-        Change(Definition entry, CompletableFuture<Void> done, long now) {
+        Change(Entry entry, String subject, CompletableFuture<Void> done, long now) {
             this.entry = entry;
+            this.subject = subject;
             this.done = done;
             this.startedAt = now;
             this.askAt = now;
@@ -56,35 +58,70 @@ final class Installer {
 
     void install(String rawName, Query query, boolean replace, CompletableFuture<Void> done) {
         String name = Names.query(rawName);
-        Definition held = registry.catalog().entry(name);
-        boolean exists = held != null && !held.isRemoval();
+        requireAdmin("install queries");
+        Definition held = registry.catalog().query(name);
         if (held != null && held.sql().equals(query.sql())) {
-            begin(held, done);
-        } else if (exists && !replace) {
+            commit(held, name, done);
+        } else if (held != null && !replace) {
             throw new OrreryException(
                     OrreryException.Kind.CONFLICT,
                     "the query " + name + " is installed with other SQL; use --replace to change it");
-        } else if (!exists && registry.catalog().isFull()) {
+        } else if (held == null && registry.catalog().isFull()) {
             throw new OrreryException(
                     OrreryException.Kind.CONFLICT,
                     "the cluster has its limit of " + Catalog.MAX_QUERIES + " standing queries; uninstall one");
         } else {
-            begin(Definition.of(name, query, station.nextStamp(), station.instance), done);
+            commit(Definition.of(name, query, registry.nextStamp(), station.instance), name, done);
         }
     }
 
-    void uninstall(String name, CompletableFuture<Void> done) {
-        begin(Definition.removal(registry.find(name).name(), station.nextStamp(), station.instance), done);
+    void uninstall(String rawName, CompletableFuture<Void> done) {
+        String name = registry.find(rawName).name();
+        requireAdmin("remove queries");
+        commit(Definition.removal(name, registry.nextStamp(), station.instance), name, done);
+        registry.catalog().nextFloor(station.instance).ifPresent(this::publish);
+    }
+
+    void requireAdmin(String action) {
+        if (!station.notary.isAdmin()) {
+            throw new OrreryException(
+                    OrreryException.Kind.FORBIDDEN,
+                    "only an admin may " + action + ", and " + station.self.name()
+                            + " is not one; use an agent whose certificate was issued with --admin");
+        }
+    }
+
+    /** Signs an entry unless it is signed, and spreads it. */
+    Entry publish(Entry entry) {
+        Entry signed = registry.vetting.sign(entry);
+        registry.learn(Catalog.News.of(signed));
+        fabric.announce(signed);
+        return signed;
+    }
+
+    /** @param subject names the change in an error */
+    void commit(Entry entry, String subject, CompletableFuture<Void> done) {
+        Change change = new Change(publish(entry), subject, done, station.now());
+        changes.add(change);
+        archive.whenStored(error -> {
+            change.storedHere = error == null;
+            if (error != null) {
+                fail(change, "this agent could not store it (" + error + ")");
+            }
+        });
     }
 
     void receiveKeep(Peer from, ByteReader in) {
-        long id = in.fixed64();
-        registry.learn(Catalog.News.read(in));
+        Entry entry = Entry.decode(in.rest());
+        registry.learn(Catalog.News.of(entry));
+        if (registry.catalog().isNews(entry)) {
+            return;
+        }
         archive.whenStored(error -> {
             if (error == null) {
                 station.transport.deliver(
                         from.address(),
-                        station.message(MessageType.KEPT).fixed64(id).toByteArray());
+                        station.message(MessageType.KEPT).fixed64(entry.id()).toByteArray());
             }
         });
     }
@@ -106,19 +143,6 @@ final class Installer {
         return due;
     }
 
-    private void begin(Definition entry, CompletableFuture<Void> done) {
-        registry.learn(registry.catalog().news(List.of(entry)));
-        fabric.announce(entry);
-        Change change = new Change(entry, done, station.now());
-        changes.add(change);
-        archive.whenStored(error -> {
-            change.storedHere = error == null;
-            if (error != null) {
-                fail(change, "this agent could not store it (" + error + ")");
-            }
-        });
-    }
-
     private long advance(Change change) {
         long age = station.time.since(change.startedAt);
         if (!change.storedThere && station.now() >= change.askAt) {
@@ -137,29 +161,31 @@ final class Installer {
     }
 
     private void askNextPeer(Change change) {
+        
         List<Contact> peers = fabric.peers();
         if (peers.isEmpty()) {
             change.storedThere = true;
             return;
         }
-        ByteWriter out = station.message(MessageType.KEEP).fixed64(change.entry.id());
-        registry.catalog().news(List.of(change.entry)).write(out);
-        station.transport.deliver(peers.get(change.peersAsked++ % peers.size()).address(), out.toByteArray());
+        byte[] message = station.message(MessageType.KEEP).raw(change.entry.encode()).toByteArray();
+        station.transport.deliver(peers.get(change.peersAsked++ % peers.size()).address(), message);
         change.askAt = station.now() + NEXT_PEER_MILLIS;
     }
 
-    private boolean isSettled(Definition entry) {
-        if (entry.isRemoval() || entry.query().source() != Query.Source.HOSTS) {
+    private boolean isSettled(Entry entry) {
+        if (!(entry instanceof Definition definition)
+                || definition.isRemoval()
+                || definition.query().source() != Query.Source.HOSTS) {
             return true;
         }
-        Standing standing = fabric.local(entry.queryId(), Names.ROOT);
+        Standing standing = fabric.local(definition.queryId(), Names.ROOT);
         return standing == null || standing.states().missing().isEmpty();
     }
 
     private static void fail(Change change, String why) {
         change.done.completeExceptionally(new OrreryException(
                 OrreryException.Kind.UNAVAILABLE,
-                "the change to " + change.entry.name() + " is in effect, but may not outlive a restart: " + why
+                "the change to " + change.subject + " is in effect, but may not outlive a restart: " + why
                         + "; repeat it to be sure"));
     }
 }

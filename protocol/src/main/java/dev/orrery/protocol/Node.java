@@ -94,6 +94,11 @@ public final class Node {
         return wiring.platform;
     }
 
+    /** The cluster's keys and certificates. */
+    public Trust trust() {
+        return new Trust(wiring, this::request);
+    }
+
     /** Takes in a datagram. Garbage changes nothing. */
     public void receive(Address from, byte[] packet, long nowMillis) {
         advanceTo(nowMillis);
@@ -121,8 +126,7 @@ public final class Node {
         }
         long revisionWatched = revision();
         due = Math.min(due, fabric.poll());
-        due = Math.min(due, wiring.installer.poll());
-        due = Math.min(due, wiring.archive.poll());
+        due = Math.min(due, wiring.pollChanges());
         due = Math.min(due, pollParts());
         due = Math.min(due, station.transport.poll());
         due = Math.min(due, wiring.platform.dueAt());

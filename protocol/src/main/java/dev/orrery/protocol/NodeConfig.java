@@ -2,6 +2,8 @@ package dev.orrery.protocol;
 
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.trust.Identity;
+import dev.orrery.protocol.trust.Notary;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param joining whether it must reach a peer before it answers
  * @param forgetAfterMillis how long a host that this one finds dead counts as failed
  * @param pushBytesPerSecond the ceiling on what it pushes; 0 leaves all spreading to gossip
- * @param mesh null in a cluster of zones
+  * @param mesh null in a cluster of zones
+ * @param identity null in a cluster with no authority
  */
 public record NodeConfig(
         String name,
@@ -19,13 +22,20 @@ public record NodeConfig(
         boolean joining,
         long forgetAfterMillis,
         long pushBytesPerSecond,
-        @Nullable MeshConfig mesh) {
+        @Nullable MeshConfig mesh,
+        @Nullable Identity identity) {
     public static final long DEFAULT_FORGET_AFTER_MILLIS = 24 * 3_600_000L;
     public static final long DEFAULT_PUSH_BYTES_PER_SECOND = 4 << 20;
     public static final long MAX_FORGET_AFTER_MILLIS = 3650 * DEFAULT_FORGET_AFTER_MILLIS;
 
     public NodeConfig {
         name = Names.host(name);
+        if (identity != null && !Notary.isOf(identity.certificate(), name)) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "this agent is named " + name + ", but its certificate is for the " + identity.certificate()
+                            + "; give it its own, from `orrery ca issue " + name + "`");
+        }
         if (forgetAfterMillis <= 0 || forgetAfterMillis > MAX_FORGET_AFTER_MILLIS) {
             throw new OrreryException(
                     OrreryException.Kind.BAD_INPUT,
@@ -48,6 +58,7 @@ public record NodeConfig(
         private long forgetAfterMillis = DEFAULT_FORGET_AFTER_MILLIS;
         private long pushBytesPerSecond = DEFAULT_PUSH_BYTES_PER_SECOND;
         private @Nullable MeshConfig mesh;
+        private @Nullable Identity identity;
 
         private Builder(String name, Address address) {
             this.name = name;
@@ -74,8 +85,13 @@ public record NodeConfig(
             return this;
         }
 
+        public Builder identity(@Nullable Identity value) {
+            identity = value;
+            return this;
+        }
+
         public NodeConfig build() {
-            return new NodeConfig(name, address, joining, forgetAfterMillis, pushBytesPerSecond, mesh);
+            return new NodeConfig(name, address, joining, forgetAfterMillis, pushBytesPerSecond, mesh, identity);
         }
     }
 }

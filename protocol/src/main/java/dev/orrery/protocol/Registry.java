@@ -2,9 +2,11 @@ package dev.orrery.protocol;
 
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
@@ -18,8 +20,9 @@ import java.util.function.Consumer;
 /** This host's copy of the catalog, and the exchange that makes two copies agree. */
 final class Registry {
     private static final long RECONCILE_MILLIS = 200;
-    private static final int MAX_REPLY_CHARS = 1 << 20;
+    private static final int MAX_REPLY_BYTES = 1 << 20;
 
+    final Vetting vetting;
     private final Station station;
     private final Consumer<Catalog> onChange;
     private Catalog catalog;
@@ -28,8 +31,9 @@ final class Registry {
     Registry(Station station, Catalog stored, Consumer<Catalog> onChange) {
         this.station = station;
         this.onChange = onChange;
-        this.catalog = stored;
-        observe(stored.whole());
+        this.vetting = new Vetting(station);
+        this.catalog = vetting.restore(stored);
+        adopt();
     }
 
     Catalog catalog() {
@@ -38,8 +42,8 @@ final class Registry {
 
     /** The installed query of that name. */
     Definition find(String name) {
-        Definition definition = catalog.entry(Names.query(name));
-        if (definition == null || definition.isRemoval()) {
+        Definition definition = catalog.query(Names.query(name));
+        if (definition == null) {
             throw new OrreryException(
                     OrreryException.Kind.NOT_FOUND,
                     "there is no standing query named " + name + "; `orrery queries` lists those installed");
@@ -47,21 +51,20 @@ final class Registry {
         return definition;
     }
 
-    @SuppressWarnings("ReferenceEquality")
+    /** A stamp that puts a new entry after all that are held. */
+    long nextStamp() {
+        long latest = catalog.entries().stream().mapToLong(Entry::stamp).max().orElse(0);
+        return Math.max(station.nextStamp(), latest + 1);
+    }
+
     void learn(Catalog.News news) {
-        if (news.entries().isEmpty() && !news.whole()) {
-            return;
+        Catalog before = catalog;
+        catalog = news.entries().isEmpty() ? before : vetting.merge(before, news);
+        if (catalog.hash() != before.hash()) {
+            reportDropped(before);
+            adopt();
+            onChange.accept(catalog);
         }
-        observe(news);
-        Catalog merged = catalog.merge(news);
-        if (merged == catalog) {
-            return;
-        }
-        if (merged.floor() > catalog.floor()) {
-            reportDropped(merged);
-        }
-        catalog = merged;
-        onChange.accept(merged);
     }
 
     void reconcile(Address peer) {
@@ -73,25 +76,24 @@ final class Registry {
 
     void receiveDigest(Peer from, ByteReader in) {
         boolean opening = in.bool();
-        long floor = in.varint();
         Set<Long> theirs = new HashSet<>(in.list(ByteReader::fixed64));
         if (station.transport.sendingTo(from.address())) {
             return;
         }
-        List<Definition> lacking = new ArrayList<>();
-        long chars = 0;
-        for (Definition entry : catalog.entries()) {
-            if (!theirs.remove(entry.id()) && chars < MAX_REPLY_CHARS) {
+        List<Entry> lacking = new ArrayList<>();
+        long bytes = 0;
+        for (Entry entry : catalog.entries()) {
+            if (!theirs.remove(entry.version()) && bytes < MAX_REPLY_BYTES) {
                 lacking.add(entry);
-                chars += entry.sql().length();
+                bytes += entry.statement().length;
             }
         }
-        if (floor < catalog.floor() || !lacking.isEmpty()) {
+        if (!lacking.isEmpty()) {
             ByteWriter out = station.message(MessageType.CATALOG_NEWS);
-            (floor < catalog.floor() ? catalog.whole() : catalog.news(lacking)).write(out);
+            new Catalog.News(lacking).write(out);
             station.transport.deliver(from.address(), out.toByteArray());
         }
-        if (opening && (floor > catalog.floor() || !theirs.isEmpty())) {
+        if (opening && !theirs.isEmpty()) {
             sendDigest(from.address(), false);
         }
     }
@@ -99,25 +101,28 @@ final class Registry {
     private void sendDigest(Address peer, boolean opening) {
         ByteWriter out = station.message(MessageType.CATALOG_DIGEST)
                 .bool(opening)
-                .varint(catalog.floor())
-                .list(catalog.entries(), (entry, to) -> to.fixed64(entry.id()));
+                .list(catalog.entries(), (entry, to) -> to.fixed64(entry.version()));
         station.transport.send(peer, out.toByteArray());
     }
 
-    private void observe(Catalog.News news) {
-        station.observe(news.floor());
-        news.entries().forEach(entry -> station.observe(entry.stamp()));
+    private void adopt() {
+        catalog.entries().forEach(entry -> station.observe(entry.stamp()));
+        List<ClusterKey> ring = catalog.ring(station.givenKeys);
+        if (ring.isEmpty()) {
+            station.log.warn("keys", "the cluster has removed every key that this host has; give it the current --key-file");
+        }
+        station.transport.admit(ring);
     }
 
-    private void reportDropped(Catalog merged) {
-        List<String> dropped = catalog.queries().stream()
+    private void reportDropped(Catalog before) {
+        List<String> dropped = before.queries().stream()
                 .map(Definition::name)
-                .filter(name -> merged.entry(name) == null)
+                .filter(name -> catalog.entry(name) == null)
                 .toList();
         if (!dropped.isEmpty()) {
             station.log.warn(
                     "catalog",
-                    "this host was cut off for long, and the cluster does not have these queries: " + dropped);
+                    "dropped these queries, which the cluster removed long ago or never accepted: " + dropped);
         }
     }
 }

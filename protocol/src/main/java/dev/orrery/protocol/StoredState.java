@@ -6,7 +6,7 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 
-/** What a node keeps across a restart: the standing queries, and what it knew of the cluster. */
+/** What a node keeps across a restart: the catalog, and what it knew of the cluster. */
 public record StoredState(Catalog catalog, Acquaintance acquaintance) {
     public static final StoredState EMPTY = new StoredState(Catalog.EMPTY, Acquaintance.NONE);
 

@@ -25,6 +25,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
     final Registry registry;
     final Surveys surveys;
     final Installer installer;
+    final Rotation rotation;
 
     private final Node node;
     private volatile long revision;
@@ -43,7 +44,17 @@ final class Wiring implements Transport.Listener, Fabric.Client {
         this.registry = new Registry(station, stored.catalog(), this::catalogChanged);
         this.surveys = new Surveys(station, host, canvass);
         this.installer = new Installer(station, registry, archive, fabric);
-        host.follow(stored.catalog());
+        this.rotation = new Rotation(station, registry, installer, archive, fabric);
+        if (registry.catalog().hash() != stored.catalog().hash()) {
+            archive.keep(registry.catalog());
+        }
+        host.follow(registry.catalog());
+    }
+
+    /** Carries on with the changes to the catalog that are under way. */
+    long pollChanges() {
+        long due = Math.min(installer.poll(), rotation.poll());
+        return Math.min(due, archive.poll());
     }
 
     long revision() {
@@ -108,7 +119,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     @Override
     public Survey survey(byte[] question) {
-        return surveys.open(question);
+        return question.length > 0 && question[0] == KeyCensus.QUESTION ? rotation.open(question) : surveys.open(question);
     }
 
     @Override

@@ -1,88 +1,72 @@
 package dev.orrery.protocol.fold;
 
-import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Set;
+import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The standing queries, as an immutable map in which the later entry for a name wins.
+ * What every host stores for the whole cluster: the standing queries, changes of key, and revocations. It is an immutable
+ * map in which the later {@link Entry} for a name wins.
  *
- * <p>Removals are kept so that a host that was cut off cannot bring a query back. When there are many, the oldest are
- * dropped and the <i>floor</i> rises past them. A host behind the floor cannot be told which of its old entries went, so
- * it takes the whole catalog of a peer that is ahead, and drops what that lacks below the floor.
+ * <p>A query's removal is kept, so that a host that was cut off cannot bring the query back. When there are many, a
+ * {@link Floor} takes the place of the oldest.
  */
 public final class Catalog {
     public static final int MAX_QUERIES = 256;
     public static final int KEPT_REMOVALS = 1024;
+
     private static final List<Definition> BOARDS =
             Stream.of(Board.values()).map(Definition::of).toList();
-    public static final int MAX_CELLS = MAX_QUERIES + BOARDS.size();
-    public static final Catalog EMPTY = new Catalog(0, new TreeMap<>());
 
-    /**
-     * Entries from a host whose floor is as given.
-     *
-     * @param whole whether they are all that it has
-     */
-    public record News(long floor, boolean whole, List<Definition> entries) {
-        public static final News NONE = new News(0, false, List.of());
+    public static final int MAX_CELLS = MAX_QUERIES + BOARDS.size();
+    public static final Catalog EMPTY = new Catalog(new TreeMap<>());
+
+    /** Some entries, on their way between hosts. */
+    public record News(List<Entry> entries) {
+        public static final News NONE = new News(List.of());
+
+        public static News of(Entry... entries) {
+            return new News(List.of(entries));
+        }
 
         public void write(ByteWriter out) {
-            out.varint(entries.size() * 4L + (whole ? 2 : 0) + (floor > 0 ? 1 : 0));
-            if (floor > 0) {
-                out.varint(floor);
-            }
-            entries.forEach(entry -> entry.write(out));
+            out.list(entries, Entry::write);
         }
 
         public static News read(ByteReader in) {
-            int header = in.upTo(Integer.MAX_VALUE);
-            if (header == 0) {
-                return NONE;
-            }
-            long floor = (header & 1) == 1 ? in.varint() : 0;
-            List<Definition> entries = new ArrayList<>();
-            for (int i = 0; i < header / 4; i++) {
-                entries.add(Definition.read(in));
-            }
-            return new News(floor, (header & 2) == 2, entries);
+            List<Entry> entries = in.list(Entry::read);
+            return entries.isEmpty() ? NONE : new News(entries);
         }
     }
 
-    private final long floor;
-    private final NavigableMap<String, Definition> entries;
+    private final NavigableMap<String, Entry> entries;
     private final Map<Long, Definition> active = new LinkedHashMap<>();
-    private final int installed;
+    private final List<Definition> queries;
     private final long hash;
 
-    private Catalog(long floor, NavigableMap<String, Definition> entries) {
-        this.floor = floor;
+    private Catalog(NavigableMap<String, Entry> entries) {
         this.entries = entries;
-        List<Definition> queries = queries();
-        this.installed = queries.size();
+        this.queries = entries(Definition.class).stream()
+                .filter(entry -> !entry.isRemoval())
+                .toList();
         queries.stream()
                 .sorted(Definition.ORDER)
                 .limit(MAX_QUERIES)
                 .forEach(definition -> active.putIfAbsent(definition.queryId(), definition));
         BOARDS.forEach(board -> active.put(board.queryId(), board));
-        this.hash = Hashes.of(
-                floor, entries.values().stream().mapToLong(Definition::id).sum());
-    }
-
-    public long floor() {
-        return floor;
+        this.hash = entries.values().stream().mapToLong(Entry::version).sum();
     }
 
     public long hash() {
@@ -90,21 +74,32 @@ public final class Catalog {
     }
 
     public boolean isFull() {
-        return installed >= MAX_QUERIES;
+        return queries.size() >= MAX_QUERIES;
     }
 
-    /** The entry for a name, which may be a removal. */
-    public @Nullable Definition entry(String name) {
+    public @Nullable Entry entry(String name) {
         return entries.get(name);
     }
 
-    public Collection<Definition> entries() {
+    /** The installed query of that name. */
+    public @Nullable Definition query(String name) {
+        return entries.get(name) instanceof Definition definition && !definition.isRemoval() ? definition : null;
+    }
+
+    public Collection<Entry> entries() {
         return Collections.unmodifiableCollection(entries.values());
+    }
+
+    public <T extends Entry> List<T> entries(Class<T> kind) {
+        return entries.values().stream()
+                .filter(kind::isInstance)
+                .map(kind::cast)
+                .toList();
     }
 
     /** The installed queries, by name. */
     public List<Definition> queries() {
-        return entries.values().stream().filter(entry -> !entry.isRemoval()).toList();
+        return queries;
     }
 
     /** What hosts fold: each {@link Board}, and every query, or the oldest if clusters that merged had too many. */
@@ -116,49 +111,71 @@ public final class Catalog {
         return active.get(queryId);
     }
 
-    public News whole() {
-        return new News(floor, true, List.copyOf(entries.values()));
+    public boolean hasRemoved(long keyId) {
+        return entries.get(KeyChange.nameOf(keyId)) instanceof KeyChange change
+                && change.action() == KeyChange.Action.REMOVE;
     }
 
-    public News news(List<Definition> some) {
-        return some.isEmpty() ? News.NONE : new News(floor, false, some);
+    /** The keys that a host accepts, the one that it speaks with first: those it was given or that were installed. */
+    public List<ClusterKey> ring(List<ClusterKey> given) {
+        List<KeyChange> changes = entries(KeyChange.class);
+        if (changes.isEmpty()) {
+            return given;
+        }
+        Predicate<ClusterKey> inUse = key -> entries.get(KeyChange.IN_USE) instanceof KeyChange use && use.keyId() == key.id();
+        return Stream.concat(given.stream(), changes.stream().flatMap(change -> change.key().stream()))
+                .filter(key -> !hasRemoved(key.id()))
+                .distinct()
+                .sorted(Comparator.comparing(key -> !inUse.test(key)))
+                .toList();
+    }
+
+    public News whole() {
+        return new News(List.copyOf(entries.values()));
+    }
+
+    /** What a holder of an earlier catalog lacks. */
+    public News since(Catalog earlier) {
+        return earlier.hash == hash
+                ? News.NONE
+                : new News(entries.values().stream().filter(earlier::isNews).toList());
+    }
+
+    public boolean isNews(Entry entry) {
+        Entry held = entries.get(entry.name());
+        boolean buried = entries.get(Floor.NAME) instanceof Floor floor && floor.buries(entry);
+        return !buried && (held == null || entry.supersedes(held));
     }
 
     /** This same catalog if the news changes nothing. */
     public Catalog merge(News news) {
-        boolean resynchronize = news.whole && news.floor > floor;
-        List<Definition> fresh =
-                news.entries.stream().filter(entry -> isNews(entry, news.floor)).toList();
-        if (fresh.isEmpty() && !resynchronize) {
+        List<Entry> fresh = news.entries.stream().filter(this::isNews).toList();
+        if (fresh.isEmpty()) {
             return this;
         }
-        NavigableMap<String, Definition> merged = new TreeMap<>(entries);
-        if (resynchronize) {
-            Set<Long> vouchedFor = news.entries.stream().map(Definition::id).collect(Collectors.toSet());
-            merged.values().removeIf(entry -> entry.stamp() <= news.floor && !vouchedFor.contains(entry.id()));
+        NavigableMap<String, Entry> merged = new TreeMap<>(entries);
+        fresh.forEach(entry -> merged.merge(entry.name(), entry, (held, other) -> other.supersedes(held) ? other : held));
+        if (merged.get(Floor.NAME) instanceof Floor floor) {
+            merged.values().removeIf(floor::buries);
         }
-        fresh.forEach(entry -> merged.put(entry.name(), entry));
-        return compacted(resynchronize ? news.floor : floor, merged);
+        return new Catalog(merged);
     }
 
-    private boolean isNews(Definition entry, long senderFloor) {
-        Definition held = entries.get(entry.name());
-        if (held != null) {
-            return Definition.ORDER.compare(entry, held) > 0;
-        }
-        return entry.stamp() > floor || (!entry.isRemoval() && senderFloor >= floor);
+    /** This same catalog if no entry is one of those. */
+    public Catalog without(Predicate<Entry> unwanted) {
+        NavigableMap<String, Entry> rest = new TreeMap<>(entries);
+        return rest.values().removeIf(unwanted) ? new Catalog(rest) : this;
     }
 
-    private static Catalog compacted(long floor, NavigableMap<String, Definition> entries) {
-        long[] removals = entries.values().stream()
+    /** A floor to take the place of the older removals, if there are too many. */
+    public Optional<Floor> nextFloor(long issuer) {
+        long[] removals = entries(Definition.class).stream()
                 .filter(Definition::isRemoval)
                 .mapToLong(Definition::stamp)
                 .sorted()
                 .toArray();
-        long raised = removals.length > 2 * KEPT_REMOVALS
-                ? Math.max(floor, removals[removals.length - KEPT_REMOVALS - 1])
-                : floor;
-        entries.values().removeIf(entry -> entry.isRemoval() && entry.stamp() <= raised);
-        return new Catalog(raised, entries);
+        return removals.length > 2 * KEPT_REMOVALS
+                ? Optional.of(Floor.at(removals[removals.length - KEPT_REMOVALS - 1], queries, issuer))
+                : Optional.empty();
     }
 }

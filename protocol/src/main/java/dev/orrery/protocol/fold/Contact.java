@@ -3,20 +3,47 @@ package dev.orrery.protocol.fold;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import org.jspecify.annotations.Nullable;
 
-/** A host, and the address that it advertises. */
+/** A host, and the address that it advertises. Under an authority, the host has signed the two. */
 public final class Contact {
+    private static final String PURPOSE = "contact";
+    private static final byte[] UNSIGNED = {};
+
     private final String name;
     private final Address address;
     private final long rank;
+    private final byte[] proof;
 
     public Contact(String name, Address address) {
+        this(name, address, UNSIGNED);
+    }
+
+    private Contact(String name, Address address, byte[] proof) {
+        this.proof = proof.length == 0 ? UNSIGNED : proof;
         this.name = name;
         this.address = address;
         this.rank = Hashes.of(name + "/rank");
+    }
+
+    public static Contact signed(String name, Address address, Notary notary) {
+        return new Contact(name, address, notary.sign(PURPOSE, statement(name, address)));
+    }
+
+    /** The host's certificate, revoked or not; null unless the host signed this. */
+    public @Nullable Certificate signer(Notary notary) {
+        Certificate signer = notary.signer(PURPOSE, statement(name, address), proof);
+        return signer != null && Notary.isOf(signer, name) ? signer : null;
+    }
+
+    private static byte[] statement(String name, Address address) {
+        ByteWriter out = new ByteWriter().text(name);
+        address.write(out);
+        return out.toByteArray();
     }
 
     public String name() {
@@ -34,10 +61,11 @@ public final class Contact {
 
     public void write(ByteWriter out) {
         address.write(out.text(name));
+        out.bytes(proof);
     }
 
     public static Contact read(ByteReader in) {
-        return new Contact(Names.readHost(in), Address.read(in));
+        return new Contact(Names.readHost(in), Address.read(in), in.bytes());
     }
 
     @Override

@@ -10,67 +10,47 @@ import dev.orrery.sql.bytes.ByteWriter;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** A standing query's entry in the catalog: its SQL, or its removal. Of two for one name, the later wins. */
-public final class Definition {
-    /** By Lamport time, then issuer. The id parts entries that a fault gave the same of both. */
+/** A standing query's entry in the catalog: its SQL, or its removal. */
+public final class Definition extends Entry {
+    /** The oldest first. */
     static final Comparator<Definition> ORDER = Comparator.comparingLong(Definition::stamp)
-            .thenComparingLong(definition -> definition.issuer)
+            .thenComparingLong(Definition::issuer)
             .thenComparingLong(Definition::id);
 
-    private final String name;
     private final String sql;
-    private final long stamp;
-    private final long issuer;
     private final long queryId;
-    private final long id;
     private volatile @Nullable Query query;
 
-    private Definition(String name, String sql, long stamp, long issuer) {
-        this(name, sql, stamp, issuer, Hashes.of(sql));
+    private Definition(String name, String sql, Origin origin, long queryId) {
+        super(Kind.DEFINITION, name, new ByteWriter().text(name).text(sql), origin);
+        this.sql = sql;
+        this.queryId = queryId;
     }
 
-    private Definition(String name, String sql, long stamp, long issuer, long queryId) {
-        this.name = name;
-        this.sql = sql;
-        this.stamp = stamp;
-        this.issuer = issuer;
-        this.queryId = queryId;
-        this.id = Hashes.of(Hashes.of(Hashes.of(name), queryId), Hashes.of(stamp, issuer));
+    private Definition(String name, String sql, Origin origin) {
+        this(name, sql, origin, Hashes.of(sql));
     }
 
     public static Definition of(String name, Query query, long stamp, long issuer) {
-        Definition definition = new Definition(name, query.sql(), stamp, issuer);
+        Definition definition = new Definition(name, query.sql(), new Origin(stamp, issuer));
         definition.query = query;
         return definition;
     }
 
     static Definition of(Board board) {
-        return new Definition(board.name(), board.sql(), 0, 0, board.queryId());
+        return new Definition(board.name(), board.sql(), new Origin(0, 0), board.queryId());
     }
 
     public static Definition removal(String name, long stamp, long issuer) {
-        return new Definition(name, "", stamp, issuer);
-    }
-
-    public String name() {
-        return name;
+        return new Definition(name, "", new Origin(stamp, issuer));
     }
 
     public String sql() {
         return sql;
     }
 
-    public long stamp() {
-        return stamp;
-    }
-
     public boolean isRemoval() {
         return sql.isEmpty();
-    }
-
-    /** Names this entry. */
-    public long id() {
-        return id;
     }
 
     /** Names the SQL, so that a state is never read by any query but the one that made it. */
@@ -88,11 +68,7 @@ public final class Definition {
         return compiled;
     }
 
-    void write(ByteWriter out) {
-        out.text(name).text(sql).varint(stamp).fixed64(issuer);
-    }
-
-    static Definition read(ByteReader in) {
-        return new Definition(Names.readQuery(in), in.text(), in.varint(), in.fixed64());
+    static Definition read(ByteReader in, Origin origin) {
+        return new Definition(Names.readQuery(in), in.text(), origin);
     }
 }

@@ -78,7 +78,7 @@ public interface Fabric {
     void publish(Cells cells);
 
     /** Tells the cluster of an entry that this host has put in the catalog. */
-    void announce(Definition definition);
+    void announce(Entry entry);
 
     /** A standing query's states from this host's tables; null if they do not hold that zone. */
     @Nullable

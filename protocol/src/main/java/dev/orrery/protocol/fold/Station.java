@@ -2,20 +2,24 @@ package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.Transport;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.support.Log;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
 /** This host, as every part of the protocol sees it: who it is, its clocks, and its way to the network. */
 public final class Station {
-    private static final long MAX_STAMP = 1L << 61;
+    /** Honest hosts never count this far. Past it, a message moves the clock only a step, so none can run it out. */
+    private static final long MAX_LEAP_STAMP = 1L << 48;
+
+    private static final long STEP = 1 << 12;
 
     public final NodeConfig config;
     public final Contact self;
@@ -25,16 +29,20 @@ public final class Station {
     public final Log log;
     public final Transport transport;
     public final Effects effects;
+    public final Notary notary;
+    public final List<ClusterKey> givenKeys;
     private long lamport;
 
     public Station(NodeConfig config, Crypto crypto, long seed, Effects effects, Transport.Listener listener) {
         this.config = config;
         this.effects = effects;
-        this.self = new Contact(config.name(), config.address());
+        this.notary = Notary.of(config.identity());
+        this.givenKeys = crypto.givenKeys();
+        this.self = Contact.signed(config.name(), config.address(), notary);
         this.random = new SplittableRandom(seed);
         this.instance = random.nextLong();
         this.log = new Log(time, effects::log);
-        this.transport = new Transport(config.name(), instance, mode(config.mesh()), time, crypto, listener);
+        this.transport = new Transport(config.name(), instance, mode(config.mesh()), time, crypto, notary, listener);
     }
 
     private static int mode(@Nullable MeshConfig mesh) {
@@ -58,10 +66,7 @@ public final class Station {
     }
 
     public void observe(long stamp) {
-        if (stamp < 0 || stamp > MAX_STAMP) {
-            throw new MalformedException("a Lamport stamp is out of range");
-        }
-        lamport = Math.max(lamport, stamp);
+        lamport = Math.max(lamport, Math.min(stamp, Math.max(MAX_LEAP_STAMP, lamport + STEP)));
     }
 
     /** Begins a message. */

@@ -12,12 +12,14 @@ final class Channel {
     /** A handshake that this host began, and the packets that wait for it. */
     static final class Dial {
         final int slot;
+        final ClusterKey key;
         final Crypto.Initiation initiation;
         final long startedAt;
         final List<byte[]> waiting = new ArrayList<>(2);
         long sentAt = Time.LONG_AGO;
 
-        Dial(int slot, Crypto.Initiation initiation, long startedAt) {
+        Dial(int slot, ClusterKey key, Crypto.Initiation initiation, long startedAt) {
+            this.key = key;
             this.slot = slot;
             this.initiation = initiation;
             this.startedAt = startedAt;
@@ -36,6 +38,9 @@ final class Channel {
 
     /** When the first packet that still awaits a reply was sent. */
     long awaitingSince = Time.NEVER;
+
+    /** Which of the ring's keys to dial with: the first, unless the peer has refused it. */
+    int keyIndex;
 
     private int roundTripMillis = -1;
 

@@ -1,6 +1,5 @@
 package dev.orrery.protocol.link;
 
-import dev.orrery.protocol.Names;
 import dev.orrery.protocol.support.Allowance;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Time;
@@ -26,9 +25,9 @@ import org.jspecify.annotations.Nullable;
  * DATA     type, receiver's slot, counter, ciphertext
  * </pre>
  *
- * The first byte holds the format version and the type. Each handshake message carries its sender's slot, name,
- * instance and mode; bytes after those are ignored, which leaves room for a certificate. Nothing here has a timer: callers that
- * need an answer send again, and a channel that stays unanswered shakes hands anew, as it must once its peer restarts.
+ * The first byte holds the format version and the type. Each handshake message carries its sender's
+ * {@linkplain Introductions introduction}. Nothing here has a timer: callers that need an answer send again, and a channel
+ * that stays unanswered shakes hands anew, as it must once its peer restarts.
  */
 final class Channels {
     static final int VERSION = 1;
@@ -53,9 +52,7 @@ final class Channels {
     /** A round trip that was timed across a peer's pause must not keep a query from it once it has restarted. */
     private static final long MAX_REDIAL_MILLIS = 950;
 
-    private final String name;
-    private final long instance;
-    private final int mode;
+    private final Introductions introductions;
     private final Time time;
     private final Crypto crypto;
     private final Transport.Listener listener;
@@ -65,25 +62,47 @@ final class Channels {
     private final Sessions sessions = new Sessions();
     private final Allowance handshakes = new Allowance(500, 500);
     private final Allowance refusals = new Allowance(20, 10);
+    private List<ClusterKey> ring;
 
     Channels(
-            String name,
-            long instance,
-            int mode,
-            Time time,
+            Introductions introductions, Time time,
             Crypto crypto,
             Transport.Listener listener,
             BiConsumer<Peer, byte[]> receiver) {
-        this.name = name;
-        this.instance = instance;
-        this.mode = mode;
+        this.introductions = introductions;
+        this.ring = crypto.givenKeys();
         this.time = time;
         this.crypto = crypto;
         this.listener = listener;
         this.receiver = receiver;
     }
 
+    /** Takes a new ring, and drops the sessions that it or a revocation rules out. */
+    void admit(List<ClusterKey> newRing) {
+        boolean moved = !newRing.isEmpty() && (ring.isEmpty() || !newRing.get(0).equals(ring.get(0)));
+        ring = newRing;
+        for (Channel channel : channels.values()) {
+            if (channel.dial != null && !ring.contains(channel.dial.key)) {
+                hangUp(channel);
+            }
+            if (isBarred(channel.current)) {
+                promote(channel, null);
+            }
+            if (channel.previous != null && isBarred(channel.previous)) {
+                sessions.release(channel.previous.localSlot);
+                channel.previous = null;
+            }
+            channel.keyIndex = moved ? 0 : channel.keyIndex;
+            if (moved && channel.current != null) {
+                channel.current.outdated = !channel.current.clusterKey.equals(ring.get(0));
+            }
+        }
+    }
+
     void send(Address to, byte[] plain, boolean expectReply) {
+        if (ring.isEmpty()) {
+            return;
+        }
         Channel channel = channel(to);
         Session session = channel.current;
         if (session != null) {
@@ -148,7 +167,7 @@ final class Channels {
     private void receiveData(ByteReader in, byte[] packet) {
         Session session = sessions.at(in.upTo(Sessions.MAX_SLOT));
         byte[] plain = session == null ? null : session.open(in.varint(), packet, in.position());
-        if (session == null || plain == null) {
+        if (session == null || plain == null || (!session.confirmed && isBarred(session))) {
             return;
         }
         Channel channel = channel(session.peer.address());
@@ -172,22 +191,33 @@ final class Channels {
         if (handshakes.solventAt(time.now()) > time.now()) {
             return;
         }
+        Crypto.Response response = crypto.respond(in.rest(), ring);
+        if (response instanceof Crypto.Refused refused) {
+            refuse(from, packet, refused.reason());
+        } else if (response instanceof Crypto.Greeted greeted) {
+            handshakes.spend(introductions.cost(), time.now());
+            Introductions.Verdict verdict = introductions.read(greeted.letter());
+            if (verdict instanceof Introductions.Known peer) {
+                welcome(from, greeted, peer, remoteSlot, helloHash);
+            } else if (verdict instanceof Introductions.Unwelcome unwelcome) {
+                listener.refused(from, unwelcome.reason().seenFromHere());
+                refuse(from, packet, unwelcome.reason());
+            }
+        }
+    }
+
+    private void welcome(Address from, Crypto.Greeted greeted, Introductions.Known peer, int remoteSlot, long helloHash) {
         int slot = sessions.reserve();
         try {
-            Crypto.Response response = crypto.respond(in.rest(), introduction(slot));
-            if (response instanceof Crypto.Accepted accepted) {
-                handshakes.spend(1, time.now());
-                byte[] welcome = frame(WELCOME, remoteSlot, accepted.welcome());
-                // A host of another mode is welcomed all the same, since that is how it finds out.
-                if (sharesMode(from, accepted.agreement())) {
-                    Session session = session(from, slot, accepted.agreement());
-                    session.exchange = new Session.Exchange(helloHash, welcome);
-                    sessions.put(session);
-                }
-                listener.transmit(from, welcome);
-            } else if (response instanceof Crypto.Refused refused) {
-                refuse(from, packet, refused.reason());
+            Crypto.Accepted accepted = greeted.accept().apply(introductions.own(slot));
+            byte[] welcome = frame(WELCOME, remoteSlot, accepted.welcome());
+            // A host of another mode is welcomed all the same, since that is how it finds out.
+            if (sharesMode(from, peer)) {
+                Session session = new Session(from, peer, slot, greeted.key(), accepted.keys(), time.now());
+                session.exchange = new Session.Exchange(helloHash, welcome);
+                sessions.put(session);
             }
+            listener.transmit(from, welcome);
         } finally {
             if (sessions.at(slot) == null) {
                 sessions.release(slot);
@@ -210,16 +240,21 @@ final class Channels {
             handshakes.spend(1, time.now());
             return;
         }
-        if (!sharesMode(address, agreement)) {
-            hangUp(channel);
-            return;
+        Introductions.Verdict verdict = introductions.read(agreement.letter());
+        if (verdict instanceof Introductions.Unwelcome unwelcome) {
+            listener.refused(address, unwelcome.reason().seenFromHere());
         }
-        Session session = session(address, dial.slot, agreement);
-        if (session.peer.instance() == instance) {
+        if (!(verdict instanceof Introductions.Known peer) || !sharesMode(address, peer)) {
+            hangUp(channel);
+        } else if (introductions.isSelf(peer)) {
             hangUp(channel);
             listener.reachedSelf(address);
-            return;
+        } else {
+            establish(address, channel, dial, new Session(address, peer, dial.slot, dial.key, agreement.keys(), time.now()));
         }
+    }
+
+    private void establish(Address address, Channel channel, Channel.Dial dial, Session session) {
         session.confirmed = true;
         sessions.put(session);
         dialled.remove(dial.slot);
@@ -242,11 +277,20 @@ final class Channels {
     private void receiveRefusal(Address from, ByteReader in) {
         Refusal reason = in.oneOf(List.of(Refusal.values()));
         Channel channel = channels.get(from);
-        if (channel != null
-                && channel.dial != null
-                && Arrays.equals(in.rest(), echo(channel.dial.initiation.hello()))) {
-            listener.refused(from, reason);
+        Channel.Dial dial = channel == null ? null : channel.dial;
+        if (channel == null || dial == null || !Arrays.equals(in.rest(), echo(dial.initiation.hello()))) {
+            return;
         }
+        if (reason == Refusal.OTHER_KEY && ring.size() > 1) {
+            // One of the two may have missed a change of keys.
+            channel.keyIndex = (channel.keyIndex + 1) % ring.size();
+            hangUp(channel);
+            if (channel.keyIndex > 0) {
+                dial(from, channel).waiting.addAll(dial.waiting);
+                return;
+            }
+        }
+        listener.refused(from, reason);
     }
 
     private Channel.Dial dial(Address to, Channel channel) {
@@ -254,7 +298,8 @@ final class Channels {
         if (dial == null || time.since(dial.startedAt) > DIAL_MILLIS) {
             hangUp(channel);
             int slot = sessions.reserve();
-            dial = new Channel.Dial(slot, crypto.initiate(introduction(slot)), time.now());
+            ClusterKey key = ring.get(channel.keyIndex % ring.size());
+            dial = new Channel.Dial(slot, key, crypto.initiate(key, introductions.own(slot)), time.now());
             channel.dial = dial;
             dialled.put(slot, to);
         }
@@ -294,31 +339,17 @@ final class Channels {
         return channel;
     }
 
-    private byte[] introduction(int slot) {
-        return new ByteWriter()
-                .u8(mode)
-                .varint(slot)
-                .text(name)
-                .fixed64(instance)
-                .toByteArray();
-    }
-
     /** Reports a peer whose mode or election is another. */
-    private boolean sharesMode(Address address, Crypto.Agreement agreement) {
-        int theirs = new ByteReader(agreement.peerPayload()).u8();
-        if (theirs != mode) {
-            Refusal ofMesh = mode == Transport.ZONES ? Refusal.MESH : Refusal.OTHER_ELECTION;
-            listener.refused(address, theirs == Transport.ZONES ? Refusal.ZONES : ofMesh);
+    private boolean sharesMode(Address address, Introductions.Known peer) {
+        Refusal difference = introductions.otherMode(peer);
+        if (difference != null) {
+            listener.refused(address, difference);
         }
-        return theirs == mode;
+        return difference == null;
     }
 
-    private Session session(Address address, int slot, Crypto.Agreement agreement) {
-        ByteReader in = new ByteReader(agreement.peerPayload());
-        in.u8(); // The mode.
-        int remoteSlot = in.upTo(Sessions.MAX_SLOT);
-        Peer peer = new Peer(Names.readHost(in), in.fixed64(), address);
-        return new Session(peer, slot, remoteSlot, agreement.keys(), time.now());
+    private boolean isBarred(@Nullable Session session) {
+        return session != null && (!ring.contains(session.clusterKey) || introductions.isRevoked(session.certificate));
     }
 
     private static byte[] frame(int type, int number, byte[] body) {

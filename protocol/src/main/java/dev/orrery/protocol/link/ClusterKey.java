@@ -1,8 +1,11 @@
 package dev.orrery.protocol.link;
 
+import dev.orrery.protocol.trust.Fingerprint;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.HexFormat;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -11,9 +14,11 @@ public final class ClusterKey {
     private static final int BYTES = 32;
 
     private final byte[] secret;
+    private final long id;
 
     private ClusterKey(byte[] secret) {
         this.secret = secret;
+        this.id = Fingerprint.of(new ByteWriter().text("orrery/key").raw(secret).toByteArray()).high();
     }
 
     /** Outside a simulation the generator must be a secure one. */
@@ -35,6 +40,16 @@ public final class ClusterKey {
 
     public String encode() {
         return Base64.getEncoder().encodeToString(secret);
+    }
+
+    /** A fingerprint, which gives nothing away. */
+    public long id() {
+        return id;
+    }
+
+    /** An id as people see it. */
+    public static String label(long id) {
+        return HexFormat.of().toHexDigits(id);
     }
 
     byte[] secret() {

@@ -1,6 +1,8 @@
 package dev.orrery.protocol.link;
 
 import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,11 +13,22 @@ public interface Crypto {
     /** The bytes that sealing adds. */
     int TAG_BYTES = 16;
 
-    /** Starts a handshake whose first message carries the payload, encrypted. */
-    Initiation initiate(byte[] payload);
+    /** The keys that the operator gave, the one to speak with first. */
+    List<ClusterKey> givenKeys();
 
-    /** Answers a first message. Throws {@link MalformedException} if it is not one. */
-    Response respond(byte[] hello, byte[] payload);
+    /** Starts a handshake whose first message carries the payload, encrypted. */
+    Initiation initiate(ClusterKey key, Payload payload);
+
+    /** Reads a first message under one of the keys. Throws {@link MalformedException} if it is not one. */
+    Response respond(byte[] hello, List<ClusterKey> ring);
+
+    interface Payload {
+        /** @param binding names this handshake so far: a signature over it is worthless in any other */
+        byte[] write(byte[] binding);
+    }
+
+    /** A peer's payload, and the binding that it was written for. */
+    record Letter(byte[] payload, byte[] binding) {}
 
     interface Initiation {
         byte[] hello();
@@ -34,11 +47,14 @@ public interface Crypto {
         byte @Nullable [] open(long counter, byte[] packet, int offset);
     }
 
-    record Agreement(Keys keys, byte[] peerPayload) {}
+    record Agreement(Keys keys, Letter letter) {}
 
     sealed interface Response {}
 
-    record Accepted(Agreement agreement, byte[] welcome) implements Response {}
+    /** An authentic hello, which has cost little so far. */
+    record Greeted(ClusterKey key, Letter letter, Function<Payload, Accepted> accept) implements Response {}
 
     record Refused(Refusal reason) implements Response {}
+
+    record Accepted(Keys keys, byte[] welcome) {}
 }

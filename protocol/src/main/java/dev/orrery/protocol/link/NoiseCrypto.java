@@ -14,31 +14,34 @@ import org.jspecify.annotations.Nullable;
  * can choose from its ring, and say which of the two is wrong. One instance serves one node.
  */
 public final class NoiseCrypto implements Crypto {
-    private record NamedKey(int name, ClusterKey key) {}
-
     private final Primitives primitives = new Primitives();
-    private final List<NamedKey> ring;
+    private final List<ClusterKey> givenKeys;
     private final byte[] prologue;
     private final int cluster;
     private final RandomGenerator random;
 
-    /** The ring's first key starts handshakes, and any of its keys is accepted. The generator must be secure. */
-    public NoiseCrypto(List<ClusterKey> ring, String clusterName, RandomGenerator random) {
-        if (ring.isEmpty()) {
+    /** The generator must be secure. */
+    public NoiseCrypto(List<ClusterKey> givenKeys, String clusterName, RandomGenerator random) {
+        if (givenKeys.isEmpty()) {
             throw new IllegalArgumentException("a key ring needs a key");
         }
         this.prologue = ("orrery/" + Channels.VERSION + "/" + clusterName).getBytes(UTF_8);
         this.cluster = new ByteReader(primitives.hash(prologue, new byte[0])).fixed32();
         this.random = random;
-        this.ring = ring.stream().map(this::name).toList();
+        this.givenKeys = List.copyOf(givenKeys);
     }
 
     @Override
-    public Initiation initiate(byte[] payload) {
-        NoiseHandshake handshake = begin(ring.get(0));
+    public List<ClusterKey> givenKeys() {
+        return givenKeys;
+    }
+
+    @Override
+    public Initiation initiate(ClusterKey key, Payload payload) {
+        NoiseHandshake handshake = begin(key);
         byte[] hello = new ByteWriter()
                 .fixed32(cluster)
-                .fixed32(ring.get(0).name)
+                .fixed32((int) key.id())
                 .raw(handshake.writeFirst(payload))
                 .toByteArray();
         return new Initiation() {
@@ -49,41 +52,38 @@ public final class NoiseCrypto implements Crypto {
 
             @Override
             public @Nullable Agreement finish(byte[] welcome) {
-                byte[] theirs = handshake.readSecond(welcome);
+                Letter theirs = handshake.readSecond(welcome);
                 return theirs == null ? null : new Agreement(handshake.split(true), theirs);
             }
         };
     }
 
     @Override
-    public Response respond(byte[] hello, byte[] payload) {
+    public Response respond(byte[] hello, List<ClusterKey> ring) {
         ByteReader in = new ByteReader(hello);
         if (in.fixed32() != cluster) {
             return new Refused(Refusal.OTHER_CLUSTER);
         }
         int keyName = in.fixed32();
-        for (NamedKey candidate : ring) {
-            if (candidate.name == keyName) {
-                NoiseHandshake handshake = begin(candidate);
-                byte[] theirs = handshake.readFirst(in.rest());
+        for (ClusterKey key : ring) {
+            if ((int) key.id() == keyName) {
+                NoiseHandshake handshake = begin(key);
+                Letter theirs = handshake.readFirst(in.rest());
                 if (theirs == null) {
                     throw new MalformedException("a hello is not authentic");
                 }
-                byte[] welcome = handshake.writeSecond(payload);
-                return new Accepted(new Agreement(handshake.split(false), theirs), welcome);
+                return new Greeted(key, theirs, payload -> {
+                    byte[] welcome = handshake.writeSecond(payload);
+                    return new Accepted(handshake.split(false), welcome);
+                });
             }
         }
         return new Refused(Refusal.OTHER_KEY);
     }
 
-    private NamedKey name(ClusterKey key) {
-        byte[] fingerprint = primitives.hmac(key.secret(), "orrery key name".getBytes(UTF_8));
-        return new NamedKey(new ByteReader(fingerprint).fixed32(), key);
-    }
-
-    private NoiseHandshake begin(NamedKey named) {
+    private NoiseHandshake begin(ClusterKey key) {
         byte[] privateKey = new byte[Primitives.KEY_BYTES];
         random.nextBytes(privateKey);
-        return new NoiseHandshake(primitives, prologue, named.key.secret(), privateKey);
+        return new NoiseHandshake(primitives, prologue, key.secret(), privateKey);
     }
 }

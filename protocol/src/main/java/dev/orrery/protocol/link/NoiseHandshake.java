@@ -35,31 +35,31 @@ final class NoiseHandshake {
         mixHash(derived[1]);
     }
 
-    byte[] writeFirst(byte[] payload) {
+    byte[] writeFirst(Crypto.Payload payload) {
         return seal(writeEphemeral(), payload);
     }
 
     /** The payload, or null if the message is not authentic. It costs no curve arithmetic. */
-    byte @Nullable [] readFirst(byte[] message) {
+    Crypto.@Nullable Letter readFirst(byte[] message) {
         readEphemeral(message);
         return open(message);
     }
 
-    byte[] writeSecond(byte[] payload) {
+    byte[] writeSecond(Crypto.Payload payload) {
         byte[] ephemeral = writeEphemeral();
         mixKey(primitives.agree(privateKey, remoteKey));
         return seal(ephemeral, payload);
     }
 
     /** The payload, or null if the message is not authentic, in which case another may be tried. */
-    byte @Nullable [] readSecond(byte[] message) {
+    Crypto.@Nullable Letter readSecond(byte[] message) {
         byte[] remote = new ByteReader(message).raw(Primitives.KEY_BYTES);
         byte[] agreed = primitives.agree(privateKey, remote);
         byte[] chainingKeyBefore = chainingKey;
         byte[] transcriptBefore = transcript;
         readEphemeral(message);
         mixKey(agreed);
-        byte[] payload = open(message);
+        Crypto.Letter payload = open(message);
         if (payload == null) {
             chainingKey = chainingKeyBefore;
             transcript = transcriptBefore;
@@ -98,17 +98,19 @@ final class NoiseHandshake {
         mixKey(remoteKey);
     }
 
-    private byte[] seal(byte[] ephemeral, byte[] payload) {
+    private byte[] seal(byte[] ephemeral, Crypto.Payload writer) {
+        byte[] payload = writer.write(transcript);
         byte[] message = Arrays.copyOf(ephemeral, ephemeral.length + payload.length + Crypto.TAG_BYTES);
         primitives.encrypt(aes(key), 0, transcript, payload, message, ephemeral.length);
         mixCiphertext(message);
         return message;
     }
 
-    private byte @Nullable [] open(byte[] message) {
+    private Crypto.@Nullable Letter open(byte[] message) {
+        byte[] binding = transcript;
         byte[] payload = primitives.decrypt(aes(key), 0, transcript, message, Primitives.KEY_BYTES);
         mixCiphertext(message);
-        return payload;
+        return payload == null ? null : new Crypto.Letter(payload, binding);
     }
 
     private void mixCiphertext(byte[] message) {

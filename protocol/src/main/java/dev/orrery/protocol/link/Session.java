@@ -1,5 +1,6 @@
 package dev.orrery.protocol.link;
 
+import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,11 @@ final class Session {
     final Peer peer;
     final int localSlot;
     final long createdAt;
+    final ClusterKey clusterKey;
+    final @Nullable Certificate certificate;
+
+    /** Whether the cluster has since moved to another key than the one that it was agreed under. */
+    boolean outdated;
 
     /** Whether the peer has shown that it holds the keys. A hello alone does not: it may be a replay. */
     boolean confirmed;
@@ -30,16 +36,18 @@ final class Session {
     /** Bit i is set if the packet {@code newest - i} has been received. */
     private long seen;
 
-    Session(Peer peer, int localSlot, int remoteSlot, Crypto.Keys keys, long createdAt) {
-        this.peer = peer;
+    Session(Address address, Introductions.Known known, int localSlot, ClusterKey clusterKey, Crypto.Keys keys, long createdAt) {
+        this.peer = new Peer(known.name(), known.instance(), address);
+        this.certificate = known.certificate();
+        this.clusterKey = clusterKey;
         this.localSlot = localSlot;
-        this.remoteSlot = remoteSlot;
+        this.remoteSlot = known.slot();
         this.keys = keys;
         this.createdAt = createdAt;
     }
 
     boolean wornOut() {
-        return sent > REKEY_AFTER_PACKETS;
+        return outdated || sent > REKEY_AFTER_PACKETS;
     }
 
     byte[] seal(int firstByte, byte[] plain) {

@@ -2,12 +2,14 @@ package dev.orrery.protocol.link;
 
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -45,7 +47,8 @@ public final class Transport {
         void reachedSelf(Address address);
     }
 
-    private record ParcelId(long instance, long id) {}
+    /** The name is there because a peer can claim any instance. */
+    private record ParcelId(String sender, long instance, long id) {}
 
     private final Time time;
     private final Listener listener;
@@ -59,11 +62,19 @@ public final class Transport {
     private long dueAt = Time.NEVER;
 
     /** @param mode hosts shake hands only if theirs is the same */
-    public Transport(String name, long instance, int mode, Time time, Crypto crypto, Listener listener) {
+    public Transport(String name, long instance, int mode, Time time, Crypto crypto, Notary notary, Listener listener) {
         this.time = time;
         this.listener = listener;
-        this.channels = new Channels(name, instance, mode, time, crypto, listener, this::receivePlain);
+        this.channels = new Channels(new Introductions(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
         this.delivered = new Recent<>(time, 30_000, 100_000);
+    }
+
+    /**
+     * Sets the cluster keys, the one to speak with first. Peers that came in under any other are shut out, as are those
+     * whose certificates have been revoked.
+     */
+    public void admit(List<ClusterKey> ring) {
+        channels.admit(ring);
     }
 
     /** Best effort. */
@@ -180,7 +191,7 @@ public final class Transport {
     }
 
     private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
-        ParcelId id = new ParcelId(from.instance(), in.varint());
+        ParcelId id = new ParcelId(from.name(), from.instance(), in.varint());
         int count = in.upTo(MAX_PARTS);
         int index = in.upTo(count - 1);
         ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.id);

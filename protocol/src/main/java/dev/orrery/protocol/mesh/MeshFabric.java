@@ -4,7 +4,7 @@ import dev.orrery.protocol.Names;
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
-import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
@@ -331,7 +331,7 @@ public final class MeshFabric implements Fabric, Mesh {
     }
 
     @Override
-    public void announce(Definition definition) {
+    public void announce(Entry entry) {
         stir();
     }
 

@@ -163,7 +163,7 @@ final class Updates {
                 .varint(link.adjacency.generation)
                 .varint(link.adjacency.theirGeneration)
                 .varint(outbox.acknowledged);
-        catalogNews(Objects.requireNonNull(outbox.catalog)).write(out);
+        client.catalog().since(Objects.requireNonNull(outbox.catalog)).write(out);
         ledger.write(outbox.ledgerNews, out);
         statement.writeChanges(outbox.held, out);
         outbox.catalog = client.catalog();
@@ -180,19 +180,6 @@ final class Updates {
             outbox.acknowledged++;
             outbox.giveUpAt = Time.NEVER;
         });
-    }
-
-    private Catalog.News catalogNews(Catalog sent) {
-        Catalog catalog = client.catalog();
-        if (sent.hash() == catalog.hash()) {
-            return Catalog.News.NONE;
-        }
-        if (sent.floor() < catalog.floor()) {
-            return catalog.whole();
-        }
-        return catalog.news(catalog.entries().stream()
-                .filter(entry -> !entry.equals(sent.entry(entry.name())))
-                .toList());
     }
 
     private int commonHash() {

@@ -2,6 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -68,13 +69,13 @@ final class Intake {
         this.spreader = spreader;
     }
 
-    Response accept(List<Update> updates, Source source) {
+    Response accept(Peer from, List<Update> updates, Source source) {
         Response response = new Response();
         for (Update update : updates) {
             if (update instanceof Delta delta) {
-                acceptDelta(delta, source, response);
+                acceptDelta(from, delta, source, response);
             } else if (update instanceof Update.Whole whole) {
-                acceptWhole(whole, source, response);
+                acceptWhole(from, whole, source, response);
             }
         }
         return response;
@@ -102,7 +103,7 @@ final class Intake {
         return due;
     }
 
-    private void acceptDelta(Delta delta, Source source, Response response) {
+    private void acceptDelta(Peer from, Delta delta, Source source, Response response) {
         Row held = view.ofLineage(delta.lineage());
         Table table = held == null ? null : view.tableFor(held.key());
         if (held == null || table == null) {
@@ -110,10 +111,16 @@ final class Intake {
             return;
         }
         long counter = held.version.counter();
+        if (!Claims.mayWrite(from, table)) {
+            return;
+        }
         if (counter < delta.counter()) {
             Row row = held.apply(delta);
             if (row == null) {
                 response.wants.add(new Repair.Want(delta.lineage(), counter < delta.base() ? counter : 0));
+                return;
+            }
+            if (delta.shape() != null && !isCredible(from, table, row)) {
                 return;
             }
             view.put(table, row);
@@ -124,10 +131,10 @@ final class Intake {
         }
     }
 
-    private void acceptWhole(Update.Whole update, Source source, Response response) {
+    private void acceptWhole(Peer from, Update.Whole update, Source source, Response response) {
         Row row = update.row();
         Table table = view.tableFor(row.key());
-        if (table == null) {
+        if (table == null || !Claims.mayWrite(from, table)) {
             return;
         }
         Row range = table.rangeOver(row.key());
@@ -138,7 +145,22 @@ final class Intake {
             } else if (source instanceof Source.Push) {
                 passOn(table, held, 0, source);
             }
-        } else if (source instanceof Source.Gossip && !accused(table, row).isEmpty()) {
+        } else if (isCredible(from, table, row)) {
+            consider(table, update, source, response);
+        }
+    }
+
+    private boolean isCredible(Peer from, Table table, Row row) {
+        String flaw = Claims.flaw(row, table, station.notary);
+        if (flaw != null) {
+            station.log.warn("claim", "ignored a row from " + from.name() + ": " + flaw);
+        }
+        return flaw == null;
+    }
+
+    private void consider(Table table, Update.Whole update, Source source, Response response) {
+        Row row = update.row();
+        if (source instanceof Source.Gossip && !accused(table, row).isEmpty()) {
             Doubt doubt = doubts.computeIfAbsent(row.key(), key -> new Doubt(update, station.now()));
             if (row.supersedes(doubt.update.row())) {
                 doubt.update = update;

@@ -162,7 +162,7 @@ final class Joiner {
         }
         if (verdict != Doorman.Verdict.WAIT) {
             client.learn(Catalog.News.read(in));
-            intake.accept(in.list(Update::read), new Intake.Source.Admission());
+            intake.accept(from, in.list(Update::read), new Intake.Source.Admission());
         }
         if (verdict != Doorman.Verdict.COMPLETE) {
             giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : station.now() + 2 * PATIENCE_MILLIS;

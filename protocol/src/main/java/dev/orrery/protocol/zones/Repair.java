@@ -169,7 +169,7 @@ final class Repair {
         boolean unasked = in.bool();
         List<Update> updates = in.list(Update::read);
         List<Want> wants = in.list(Want::read);
-        Intake.Response response = intake.accept(updates, Intake.GOSSIP);
+        Intake.Response response = intake.accept(from, updates, Intake.GOSSIP);
         hearing.confirmed();
         if (response.learned) {
             hurry();

@@ -2,7 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
-import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
@@ -84,9 +84,9 @@ final class Spreader {
         }
     }
 
-    void relay(Definition definition, int fromDepth) {
-        if (fromDepth <= view.leaf().scope.depth) {
-            definitions.merge(definition.name(), fromDepth, Math::min);
+    void relay(Entry entry, int fromDepth) {
+        if (fromDepth <= view.leaf().scope.depth && client.catalog().entry(entry.name()) != null) {
+            definitions.merge(entry.name(), fromDepth, Math::min);
         }
         // Every host is about to publish a state for it.
         view.tables().forEach(table -> table.calm.exhaust(station.now()));
@@ -197,14 +197,14 @@ final class Spreader {
     }
 
     private Catalog.News news(int depth) {
-        List<Definition> entries = new ArrayList<>();
+        List<Entry> entries = new ArrayList<>();
         definitions.forEach((name, fromDepth) -> {
-            Definition entry = client.catalog().entry(name);
+            Entry entry = client.catalog().entry(name);
             if (entry != null && fromDepth <= depth) {
                 entries.add(entry);
             }
         });
-        return client.catalog().news(entries);
+        return new Catalog.News(entries);
     }
 
     private void send(List<Contact> receivers, int fromDepth, Catalog.News news, List<Ready> items) {

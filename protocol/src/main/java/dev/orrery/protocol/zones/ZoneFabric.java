@@ -5,7 +5,7 @@ import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
-import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
@@ -127,8 +127,8 @@ public final class ZoneFabric implements Fabric {
         Catalog.News news = Catalog.News.read(in);
         List<Update> updates = in.list(Update::read);
         client.learn(news);
-        news.entries().forEach(definition -> spreader.relay(definition, fromDepth));
-        Intake.Response response = intake.accept(updates, new Intake.Source.Push(fromDepth));
+        news.entries().forEach(entry -> spreader.relay(entry, fromDepth));
+        Intake.Response response = intake.accept(from, updates, new Intake.Source.Push(fromDepth));
         if (response.wants.isEmpty()) {
             hearing.confirmed();
         } else {
@@ -283,8 +283,8 @@ public final class ZoneFabric implements Fabric {
     }
 
     @Override
-    public void announce(Definition definition) {
-        spreader.relay(definition, 0);
+    public void announce(Entry entry) {
+        spreader.relay(entry, 0);
     }
 
     @Override

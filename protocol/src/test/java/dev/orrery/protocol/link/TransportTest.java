@@ -3,6 +3,7 @@ package dev.orrery.protocol.link;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -37,7 +38,7 @@ class TransportTest {
             time.advanceTo(0);
             address = Address.ipv4(0x7F000001, port);
             Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
-            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, crypto, this);
+            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, crypto, Notary.NONE, this);
             ends.put(address, this);
         }
 

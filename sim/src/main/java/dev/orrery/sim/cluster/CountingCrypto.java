@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.NoiseCrypto;
 import dev.orrery.protocol.link.Refusal;
@@ -7,6 +8,7 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,18 +19,23 @@ import org.jspecify.annotations.Nullable;
 final class CountingCrypto implements Crypto {
     private static final int EPHEMERAL_BYTES = 32;
 
-    private final int key;
+    private final List<ClusterKey> givenKeys;
     private final RandomGenerator random;
 
-    CountingCrypto(int key, RandomGenerator random) {
-        this.key = key;
+    CountingCrypto(List<ClusterKey> givenKeys, RandomGenerator random) {
+        this.givenKeys = givenKeys;
         this.random = random;
     }
 
     @Override
-    public Initiation initiate(byte[] payload) {
+    public List<ClusterKey> givenKeys() {
+        return givenKeys;
+    }
+
+    @Override
+    public Initiation initiate(ClusterKey key, Payload payload) {
         long mine = random.nextLong();
-        byte[] hello = handshake(new ByteWriter().fixed64(key), mine, 0, payload);
+        byte[] hello = handshake(new ByteWriter().fixed64(key.id()), mine, 0, payload);
         return new Initiation() {
             @Override
             public byte[] hello() {
@@ -39,36 +46,43 @@ final class CountingCrypto implements Crypto {
             public @Nullable Agreement finish(byte[] welcome) {
                 ByteReader in = new ByteReader(welcome);
                 long session = in.fixed64();
-                return in.fixed64() == mine ? new Agreement(new Tagging(session), payload(in)) : null;
+                return in.fixed64() == mine ? new Agreement(new Tagging(session), letter(session, in)) : null;
             }
         };
     }
 
     @Override
-    public Response respond(byte[] hello, byte[] payload) {
+    public Response respond(byte[] hello, List<ClusterKey> ring) {
         ByteReader in = new ByteReader(hello);
-        if (in.fixed64() != key) {
-            return new Refused(Refusal.OTHER_KEY);
-        }
+        long keyId = in.fixed64();
         long theirs = in.fixed64();
         in.fixed64();
-        long session = random.nextLong();
-        return new Accepted(
-                new Agreement(new Tagging(session), payload(in)),
-                handshake(new ByteWriter(), session, theirs, payload));
+        for (ClusterKey key : ring) {
+            if (key.id() == keyId) {
+                return new Greeted(key, letter(theirs, in), payload -> {
+                    long session = random.nextLong();
+                    return new Accepted(new Tagging(session), handshake(new ByteWriter(), session, theirs, payload));
+                });
+            }
+        }
+        return new Refused(Refusal.OTHER_KEY);
     }
 
-    private static byte[] handshake(ByteWriter out, long first, long second, byte[] payload) {
+    private static byte[] handshake(ByteWriter out, long first, long second, Payload payload) {
         return out.fixed64(first)
                 .fixed64(second)
                 .raw(new byte[EPHEMERAL_BYTES - 2 * Long.BYTES + TAG_BYTES])
-                .raw(payload)
+                .raw(payload.write(binding(first)))
                 .toByteArray();
     }
 
-    private static byte[] payload(ByteReader in) {
+    private static Letter letter(long first, ByteReader in) {
         in.raw(EPHEMERAL_BYTES - 2 * Long.BYTES + TAG_BYTES);
-        return in.rest();
+        return new Letter(in.rest(), binding(first));
+    }
+
+    private static byte[] binding(long first) {
+        return new ByteWriter().fixed64(first).toByteArray();
     }
 
     private record Tagging(long session) implements Keys {

@@ -9,6 +9,8 @@ import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.NoiseCrypto;
 import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.trust.Identity;
+import dev.orrery.protocol.trust.Role;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -45,6 +47,7 @@ public final class SimulatedCluster {
     private UnaryOperator<NodeConfig.Builder> settings = UnaryOperator.identity();
     private Tap tap = (from, to, packet) -> {};
     private @Nullable SharedValues shared;
+    private @Nullable Identity authority;
     private boolean realCipher;
     private int addresses;
 
@@ -68,6 +71,17 @@ public final class SimulatedCluster {
     public SimulatedCluster withSettings(UnaryOperator<NodeConfig.Builder> change) {
         settings = change;
         return this;
+    }
+
+    /** Has hosts that are added from now on carry certificates from this authority. The first host of all is an admin. */
+    public SimulatedCluster withAuthority(Identity issuer) {
+        authority = issuer;
+        return this;
+    }
+
+    /** One of many distinct cluster keys. Hosts begin with number 0. */
+    public static ClusterKey key(int number) {
+        return ClusterKey.generate(new SplittableRandom(number));
     }
 
     public void tap(Tap observer) {
@@ -97,6 +111,9 @@ public final class SimulatedCluster {
     public SimulatedHost add(String name) {
         SimulatedHost host = new SimulatedHost(this, hosts.size(), name, freshAddress());
         host.joinThrough(hosts.isEmpty() ? List.of() : List.of(hosts.get(0).address()));
+        if (authority != null) {
+            host.identity(authority.issue(name, hosts.isEmpty() ? Role.ADMIN : Role.HOST));
+        }
         hosts.add(host);
         return host;
     }
@@ -168,10 +185,8 @@ public final class SimulatedCluster {
         return settings.apply(builder).build();
     }
 
-    Crypto crypto(int key) {
-        return realCipher
-                ? new NoiseCrypto(List.of(ClusterKey.generate(new SplittableRandom(key))), "simulated", random)
-                : new CountingCrypto(key, random);
+    Crypto crypto(List<ClusterKey> keys) {
+        return realCipher ? new NoiseCrypto(keys, "simulated", random) : new CountingCrypto(keys, random);
     }
 
     void bind(SimulatedHost host) {

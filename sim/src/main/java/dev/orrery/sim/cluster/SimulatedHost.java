@@ -6,9 +6,12 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sql.Value;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +24,7 @@ public final class SimulatedHost {
     private static final int SOCKET_BUFFER_PACKETS = 256;
     private static final int MAX_LOG_LINES = 200;
     private static final int MAX_POLLS_AT_ONCE = 10_000;
+    private static final List<ClusterKey> FIRST_KEY = List.of(SimulatedCluster.key(0));
 
     private final SimulatedCluster cluster;
     private final int index;
@@ -32,7 +36,8 @@ public final class SimulatedHost {
     private List<String> log = List.of();
     private @Nullable String diskError;
     private @Nullable Run run;
-    private int key;
+    private List<ClusterKey> keys = FIRST_KEY;
+    private @Nullable Identity identity;
     private long clockOffsetMillis;
     private long bytesSent;
 
@@ -115,10 +120,20 @@ public final class SimulatedHost {
         return this;
     }
 
-    /** Gives it one of many distinct cluster keys from its next start. All begin with number 0. */
-    public SimulatedHost useKey(int number) {
-        key = number;
+    /** Gives it other {@linkplain SimulatedCluster#key keys} from its next start, as a key file would. */
+    public SimulatedHost useKey(int... numbers) {
+        keys = Arrays.stream(numbers).mapToObj(SimulatedCluster::key).toList();
         return this;
+    }
+
+    /** Gives it a certificate, or none, from its next start. */
+    public SimulatedHost identity(@Nullable Identity value) {
+        identity = value;
+        return this;
+    }
+
+    public @Nullable Identity identity() {
+        return identity;
     }
 
     /** Starts a new node on what the disk holds, in place of any that runs. */
@@ -248,8 +263,8 @@ public final class SimulatedHost {
 
         Run(StoredState stored) {
             NodeConfig config =
-                    cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()));
-            node = new Node(config, cluster.crypto(key), cluster.random().nextLong(), stored, this);
+                    cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
+            node = new Node(config, cluster.crypto(keys), cluster.random().nextLong(), stored, this);
         }
 
         boolean isCurrent() {

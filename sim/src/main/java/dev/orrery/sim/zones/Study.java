@@ -9,6 +9,7 @@ import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
@@ -90,7 +91,7 @@ public final class Study {
         return new Measurements(machines.size(), answer, startMillis, updateMillis, maxRows, idle, changing);
     }
 
-    private long start(List<Definition> installed) {
+    private long start(List<Entry> installed) {
         if (setup.has(Setup.Option.NO_SHORTCUTS)) {
             cluster.withRealCipher();
         } else {
@@ -102,8 +103,7 @@ public final class Study {
         cluster.links().latency(geography);
         addHosts();
         Definition probe = Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), 1, 0);
-        Catalog catalog =
-                Catalog.EMPTY.merge(Catalog.EMPTY.news(List.of(probe))).merge(Catalog.EMPTY.news(installed));
+        Catalog catalog = Catalog.EMPTY.merge(Catalog.News.of(probe)).merge(new Catalog.News(installed));
         StoredState stored = new StoredState(catalog, Acquaintance.NONE);
         boolean sudden = setup.has(Setup.Option.SUDDEN_CRASH);
         if (setup.has(Setup.Option.CONVERGED)) {

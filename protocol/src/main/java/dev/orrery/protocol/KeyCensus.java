@@ -1,0 +1,88 @@
+package dev.orrery.protocol;
+
+import dev.orrery.protocol.fold.Survey;
+import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The question of which keys a host has. Its reply, and any merge of replies, is a count for each key. */
+record KeyCensus(String host, List<Long> held, List<Long> expected) implements Survey {
+    /** The first byte of the question, which no other has. */
+    static final int QUESTION = 0x4B;
+
+    private static final int MAX_NAMES = 1_000;
+    private static final int MAX_KEYS = 1_000;
+
+    private record Count(long installed, long used) {
+        Count plus(Count other) {
+            return new Count(installed + other.installed, used + other.used);
+        }
+    }
+
+    private record Counts(Map<Long, Count> keys, List<String> lagging) {
+        byte[] encode() {
+            return new ByteWriter()
+                    .list(keys.entrySet().stream().limit(MAX_KEYS).toList(), (key, out) -> out.fixed64(key.getKey())
+                            .varint(key.getValue().installed)
+                            .varint(key.getValue().used))
+                    .list(lagging.stream().sorted().limit(MAX_NAMES).toList(), (name, out) -> out.text(name))
+                    .toByteArray();
+        }
+
+        static Counts sum(List<byte[]> replies) {
+            Counts sum = new Counts(new TreeMap<>(), new ArrayList<>());
+            for (byte[] reply : replies) {
+                ByteReader in = new ByteReader(reply);
+                for (int left = in.count(); left > 0; left--) {
+                    sum.keys.merge(in.fixed64(), new Count(in.varint(), in.varint()), Count::plus);
+                }
+                sum.lagging.addAll(in.list(Names::readHost));
+            }
+            return sum;
+        }
+    }
+
+    /** @param expected the asker's ring */
+    static byte[] question(List<ClusterKey> expected) {
+        return new ByteWriter()
+                .u8(QUESTION)
+                .list(expected, (key, out) -> out.fixed64(key.id()))
+                .toByteArray();
+    }
+
+    static KeyCensus open(byte[] question, String host, List<ClusterKey> ring) {
+        ByteReader in = new ByteReader(question);
+        in.u8();
+        return new KeyCensus(host, ring.stream().map(ClusterKey::id).toList(), in.list(ByteReader::fixed64));
+    }
+
+    static KeyReport report(Tally tally) {
+        Counts counts = Counts.sum(tally.state().length == 0 ? List.of() : List.of(tally.state()));
+        List<KeyReport.Key> keys = counts.keys.entrySet().stream()
+                .map(key -> new KeyReport.Key(ClusterKey.label(key.getKey()), key.getValue().installed, key.getValue().used))
+                .sorted(Comparator.comparingLong(KeyReport.Key::used).reversed())
+                .toList();
+        return new KeyReport(keys, tally.hosts(), List.copyOf(counts.lagging), tally.missing(), tally.failed());
+    }
+
+    @Override
+    public byte[] reply() {
+        Map<Long, Count> keys = new TreeMap<>();
+        held.forEach(id -> keys.put(id, new Count(1, id.equals(held.get(0)) ? 1 : 0)));
+        boolean agrees = Set.copyOf(held).equals(Set.copyOf(expected))
+                && (held.isEmpty() || held.get(0).equals(expected.get(0)));
+        return new Counts(keys, agrees ? List.of() : List.of(host)).encode();
+    }
+
+    @Override
+    public byte[] merge(List<byte[]> replies) {
+        return Counts.sum(replies).encode();
+    }
+}

@@ -1,0 +1,24 @@
+package dev.orrery.protocol;
+
+import java.util.List;
+
+/**
+ * Which cluster keys the hosts have, asked of them all just now. A key counts once a host has stored it.
+ *
+ * @param hosts how many replied
+ * @param lagging up to 1,000 hosts whose keys, or key in use, are not this host's
+ * @param missing hosts or zones believed alive that did not reply
+ */
+public record KeyReport(List<Key> keys, long hosts, List<String> lagging, List<String> missing, long failed) {
+    /**
+     * @param id a fingerprint of the key, which is safe to show
+     * @param installed how many hosts accept it
+     * @param used how many hosts speak with it
+     */
+    public record Key(String id, long installed, long used) {}
+
+    /** Whether every host, with none missing or failed, has the same keys as this one. */
+    public boolean isUnanimous() {
+        return lagging.isEmpty() && missing.isEmpty() && failed == 0;
+    }
+}

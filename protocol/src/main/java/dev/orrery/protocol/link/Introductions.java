@@ -1,0 +1,101 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.protocol.trust.Notary;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What each side of a handshake says of itself: its mode, its slot, its name and its instance. Under an authority, a
+ * certificate follows, and a signature over all that and the handshake so far.
+ */
+final class Introductions {
+    private static final String PURPOSE = "handshake";
+
+    /** The outcome of reading a peer's. */
+    sealed interface Verdict {}
+
+    /** @param certificate null in a cluster with no authority */
+    record Known(
+            String name,
+            long instance,
+            int mode,
+            int slot,
+            @Nullable Certificate certificate) implements Verdict {}
+
+    /** This host will not talk to the peer. The reason is worded for the peer, as if this host had sent a refusal. */
+    record Unwelcome(Refusal reason) implements Verdict {}
+
+    private final String name;
+    private final long instance;
+    private final int mode;
+    private final Notary notary;
+
+    Introductions(String name, long instance, int mode, Notary notary) {
+        this.name = name;
+        this.instance = instance;
+        this.mode = mode;
+        this.notary = notary;
+    }
+
+    Crypto.Payload own(int slot) {
+        byte[] words =
+                new ByteWriter().u8(mode).varint(slot).text(name).fixed64(instance).toByteArray();
+        return binding -> new ByteWriter()
+                .raw(words)
+                .raw(notary.sign(PURPOSE, statement(binding, words)))
+                .toByteArray();
+    }
+
+    Verdict read(Crypto.Letter letter) {
+        ByteReader in = new ByteReader(letter.payload());
+        int theirMode = in.u8();
+        int slot = in.upTo(Sessions.MAX_SLOT);
+        String theirName = Names.readHost(in);
+        long theirInstance = in.fixed64();
+        byte[] words = Arrays.copyOf(letter.payload(), in.position());
+        byte[] proof = in.rest();
+        if (notary.certified() != proof.length > 0) {
+            return new Unwelcome(notary.certified() ? Refusal.AUTHORITY : Refusal.NO_AUTHORITY);
+        }
+        Certificate certificate = notary.signer(PURPOSE, statement(letter.binding(), words), proof);
+        if (notary.certified() && (certificate == null || !Notary.isOf(certificate, theirName))) {
+            return new Unwelcome(Refusal.OTHER_AUTHORITY);
+        }
+        return isRevoked(certificate)
+                ? new Unwelcome(Refusal.REVOKED)
+                : new Known(theirName, theirInstance, theirMode, slot, certificate);
+    }
+
+    boolean isRevoked(@Nullable Certificate certificate) {
+        return certificate != null && notary.isRevoked(certificate);
+    }
+
+    boolean isSelf(Known peer) {
+        return peer.instance == instance && peer.name.equals(name);
+    }
+
+    /** How a peer's mode or election differs from this host's; null if it does not. */
+    @Nullable
+    Refusal otherMode(Known peer) {
+        if (peer.mode == mode) {
+            return null;
+        }
+        if (peer.mode == Transport.ZONES) {
+            return Refusal.ZONES;
+        }
+        return mode == Transport.ZONES ? Refusal.MESH : Refusal.OTHER_ELECTION;
+    }
+
+    /** Roughly, in handshakes without certificates. */
+    int cost() {
+        return notary.certified() ? 4 : 1;
+    }
+
+    private static byte[] statement(byte[] binding, byte[] words) {
+        return new ByteWriter().bytes(binding).raw(words).toByteArray();
+    }
+}
