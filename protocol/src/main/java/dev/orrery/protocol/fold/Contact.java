@@ -34,10 +34,10 @@ public final class Contact {
         return new Contact(name, address, notary.sign(PURPOSE, statement(name, address)));
     }
 
-    /** The host's certificate, revoked or not; null unless the host signed this. */
-    public @Nullable Certificate signer(Notary notary) {
+    /** Whether the host, revoked since or not, signed this. */
+    public boolean isSigned(Notary notary) {
         Certificate signer = notary.signer(PURPOSE, statement(name, address), proof);
-        return signer != null && Notary.isOf(signer, name) ? signer : null;
+        return signer != null && Notary.isOf(signer, name);
     }
 
     private static byte[] statement(String name, Address address) {

@@ -3,6 +3,7 @@ package dev.orrery.protocol.mesh;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.mesh.Position.Role;
 import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;

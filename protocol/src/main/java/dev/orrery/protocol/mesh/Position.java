@@ -1,6 +1,7 @@
 package dev.orrery.protocol.mesh;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.support.Serial;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.List;

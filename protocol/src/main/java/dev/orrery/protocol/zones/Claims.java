@@ -3,7 +3,6 @@ package dev.orrery.protocol.zones;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.link.Peer;
-import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Notary;
 import org.jspecify.annotations.Nullable;
 
@@ -11,21 +10,21 @@ import org.jspecify.annotations.Nullable;
 final class Claims {
     private Claims() {}
 
-    /** Why the row cannot be believed; null if it can. A tombstone may name hosts that have since been revoked. */
+    /**
+     * Why the row cannot be believed under an authority; null if it can. A revoked host's claim still passes, so that all
+     * hosts judge a row alike whenever it reaches them. Nobody can talk to that host, so it is soon evicted.
+     */
     static @Nullable String flaw(Row row, Table table, Notary notary) {
+        if (!notary.certified()) {
+            return null;
+        }
         Key within = row.key().kind == Key.Kind.REMNANT ? table.scope : row.key();
         for (Contact contact : row.head().contacts()) {
             if (!within.covers(contact.name())) {
                 return contact.name() + " cannot represent " + within.label();
             }
-            if (notary.certified()) {
-                Certificate signer = contact.signer(notary);
-                if (signer == null) {
-                    return "the address of " + contact.name() + " is not signed by that host";
-                }
-                if (row.isAlive() && contact.equals(row.head().issuer()) && notary.isRevoked(signer)) {
-                    return "the certificate of " + contact.name() + " is revoked";
-                }
+            if (!contact.isSigned(notary)) {
+                return "the address of " + contact.name() + " is not signed by that host";
             }
         }
         return null;

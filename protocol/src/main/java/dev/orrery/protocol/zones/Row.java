@@ -4,6 +4,7 @@ import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.support.Serial;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -37,7 +38,7 @@ final class Row implements Branch {
 
     /** @param issuer the instance of the agent that began the term */
     record Version(long term, long issuer, Status status, long counter) {
-        static final Comparator<Version> ORDER = Comparator.comparingLong(Version::term)
+        static final Comparator<Version> ORDER = Comparator.comparing(Version::term, Serial::compare)
                 .thenComparingLong(Version::issuer)
                 .thenComparing(Version::status)
                 .thenComparingLong(Version::counter);
@@ -112,7 +113,7 @@ final class Row implements Branch {
 
     /** The first row of a new term, which supersedes the one held. */
     static Row first(Key key, @Nullable Row held, Status status, Head head, Cells cells, Station issuer) {
-        Version version = new Version(held == null ? 1 : held.version.term + 1, issuer.instance, status, 1);
+        Version version = new Version(held == null ? 1 : Serial.next(held.version.term), issuer.instance, status, 1);
         return new Row(key, version, issuer.stamp(), head, cells);
     }
 
@@ -215,7 +216,7 @@ final class Row implements Branch {
 
     static Row read(ByteReader in) {
         Key key = Key.read(in);
-        Version version = new Version(number(in), in.fixed64(), in.oneOf(STATUSES), number(in));
+        Version version = new Version(Serial.read(in), in.fixed64(), in.oneOf(STATUSES), number(in));
         if (key.kind == Key.Kind.REMNANT && version.status == Status.ALIVE) {
             throw new MalformedException("a remnant cannot be alive");
         }

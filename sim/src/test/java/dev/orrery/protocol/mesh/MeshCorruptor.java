@@ -6,6 +6,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.zones.TableCorruptor;
 import dev.orrery.sim.rounds.Scrambling;
 import java.util.LinkedHashMap;

@@ -59,12 +59,12 @@ public final class TableCorruptor {
         return Cells.of(map);
     }
 
-    private static Row row(Key key, Row.Version version, Head head, Cells cells) {
+    static Row row(Key key, Row.Version version, Head head, Cells cells) {
         ByteWriter out = new ByteWriter();
         key.write(out);
         out.varint(version.term())
                 .fixed64(version.issuer())
-                .varint(0)
+                .varint(version.status().ordinal())
                 .varint(version.counter())
                 .varint(0);
         head.write(out);

@@ -1,4 +1,4 @@
-package dev.orrery.protocol.mesh;
+package dev.orrery.protocol.support;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
@@ -7,21 +7,21 @@ import dev.orrery.sql.bytes.MalformedException;
  * Counts that go round, as in RFC 1982. Honest hosts never get far. But were there a greatest count, a faulty host could
  * state it, and nobody could step past it even when that host had gone.
  */
-final class Serial {
-    static final long MAX = (1L << 62) - 1;
+public final class Serial {
+    public static final long MAX = (1L << 62) - 1;
 
     private Serial() {}
 
-    static long next(long count) {
+    public static long next(long count) {
         return (count + 1) & MAX;
     }
 
     /** Of two counts, the later is the one that is less than half way round from the other. */
-    static int compare(long one, long other) {
+    public static int compare(long one, long other) {
         return Math.abs(one - other) <= MAX / 2 ? Long.compare(one, other) : Long.compare(other, one);
     }
 
-    static long read(ByteReader in) {
+    public static long read(ByteReader in) {
         long count = in.varint();
         if (count < 0 || count > MAX) {
             throw new MalformedException("a serial number is out of range");

@@ -1,0 +1,77 @@
+package dev.orrery.protocol.zones;
+
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+
+/** Has a running node send what no honest one would. It is in this package to reach the rows. */
+public final class Rogue {
+    private final Station station;
+    private final View view;
+
+    public Rogue(Node node) {
+        this.station = (Station) TableCorruptor.field(node, "station");
+        this.view = TableCorruptor.field(node, "fabric") instanceof ZoneFabric fabric ? fabric.view : null;
+    }
+
+    public Contact self() {
+        return station.self;
+    }
+
+    /** Its own signature over another's name. */
+    public Contact posingAs(String name) {
+        return Contact.signed(name, station.self.address(), station.notary);
+    }
+
+    /** Under its own certificate. */
+    public Entry sign(Entry entry) {
+        return entry.proved(station.notary.sign(Entry.PURPOSE, entry.statement()));
+    }
+
+    public void sendEntries(Address to, Entry... entries) {
+        ByteWriter out = station.message(MessageType.CATALOG_NEWS);
+        Catalog.News.of(entries).write(out);
+        station.transport.deliver(to, out.toByteArray());
+    }
+
+    public void claimHost(Address to, Contact host) {
+        push(to, Key.host(host.name()), Head.ofHost(host), 1_000, Row.Status.ALIVE);
+    }
+
+    public void claimZone(Address to, String zone, Contact representative) {
+        push(to, Key.zone(zone), Head.ofHost(representative), 1_000, Row.Status.ALIVE);
+    }
+
+    public void bury(Address to, Contact host, long term) {
+        push(to, Key.host(host.name()), Head.ofHost(host), term, Row.Status.FAILED);
+    }
+
+    /** Makes up a zone's row, and sends it as a change to the true one. */
+    public void amendZone(Address to, String zone, Contact representative) {
+        Row row = view.find(Key.zone(zone));
+        push(to, row.next(Head.ofHost(representative), row.cells, 0).since(row.version.counter()));
+    }
+
+    public void sendStamp(Address to, long stamp) {
+        station.transport.deliver(
+                to,
+                new ByteWriter().varint(MessageType.ACK.ordinal()).varint(stamp).bool(false).toByteArray());
+    }
+
+    private void push(Address to, Key key, Head head, long term, Row.Status status) {
+        push(to, new Update.Whole(TableCorruptor.row(key, new Row.Version(term, 0, status, 1), head, Cells.NONE), 60_000));
+    }
+
+    private void push(Address to, Update update) {
+        ByteWriter out = station.message(MessageType.PUSH).varint(0);
+        Catalog.News.NONE.write(out);
+        station.transport.deliver(to, out.list(List.of(update), Update::write).toByteArray());
+    }
+}
