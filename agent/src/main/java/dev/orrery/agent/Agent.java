@@ -4,6 +4,7 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.WARNING;
 
+import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.Node;
@@ -104,6 +105,21 @@ public final class Agent implements AutoCloseable {
         return loop.call(node -> node.joined()
                 ? Optional.empty()
                 : node.problem().or(() -> Optional.of("the agent has not reached a peer yet")));
+    }
+
+    /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
+    public Vitals vitals() {
+        return loop.vitals();
+    }
+
+    /**
+     * Replaces what {@link AgentBuilder#set} and {@link AgentBuilder#join} gave, as a restart with the new values would: a
+     * stored attribute gives way only to a start-up value that has changed.
+     */
+    public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
+        List<HostPort> addresses = join.stream().map(Seeds::parse).toList();
+        storage.restate(valuesOf(attributes), changes -> loop.set(changes, Staleness.NONE));
+        seeds.replace(addresses);
     }
 
     /** Waits until the agent has joined, or throws with the reason why it has not. */

@@ -8,6 +8,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
@@ -191,6 +192,21 @@ final class Loop {
     long ageMillis() {
         long asOf = node.currentAsOfMillis();
         return Math.max(0, nowMillis() - asOf);
+    }
+
+    Vitals vitals() {
+        return read(node -> {
+            Headcount count = node.headcount();
+            return new Vitals(
+                    count.alive(),
+                    count.failed(),
+                    ageMillis(),
+                    node.rowsHeld(),
+                    node.queries().size(),
+                    node.backlog(),
+                    udp.sent(),
+                    udp.received());
+        });
     }
 
     void stop() {

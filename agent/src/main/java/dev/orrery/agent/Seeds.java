@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.mesh.Mesh;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Comparator;
@@ -86,6 +87,15 @@ final class Seeds {
         seeds.remove(seed);
         resolved.remove(seed);
         publish();
+    }
+
+    /** A mesh has no seeds, and its neighbours stay. */
+    void replace(List<HostPort> wanted) {
+        if (!mesh) {
+            List<HostPort> before = given();
+            wanted.stream().filter(seed -> !before.contains(seed)).forEach(seed -> add(seed, Mesh.NO_COST));
+            before.stream().filter(seed -> !wanted.contains(seed)).forEach(this::remove);
+        }
     }
 
     private void keepResolving() {

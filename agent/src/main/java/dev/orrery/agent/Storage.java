@@ -35,6 +35,9 @@ sealed interface Storage extends AutoCloseable {
     /** Stores the changes, then runs {@code apply}. */
     void store(Map<String, Value> changes, Staleness staleness, Runnable apply);
 
+    /** Takes other start-up attributes, and has {@code apply} make the changes. */
+    void restate(Map<String, Value> initial, Consumer<Map<String, Value>> apply);
+
     /** The neighbours that were added while the agent ran, with their links' costs. */
     default Map<HostPort, Double> neighbors() {
         return Map.of();
@@ -45,7 +48,19 @@ sealed interface Storage extends AutoCloseable {
     @Override
     void close();
 
-    record None(Map<String, Value> attributes) implements Storage {
+    final class None implements Storage {
+        private Map<String, Value> attributes;
+
+        None(Map<String, Value> attributes) {
+            this.attributes = attributes;
+        }
+
+        @Override
+        public synchronized void restate(Map<String, Value> initial, Consumer<Map<String, Value>> apply) {
+            apply.accept(StoredAttributes.differences(attributes, initial));
+            attributes = initial;
+        }
+
         @Override
         public StoredState state() {
             return StoredState.EMPTY;
@@ -138,6 +153,12 @@ sealed interface Storage extends AutoCloseable {
         public synchronized void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
             requireOpen();
             attributes.store(changes, staleness, apply);
+        }
+
+        @Override
+        public synchronized void restate(Map<String, Value> initial, Consumer<Map<String, Value>> apply) {
+            requireOpen();
+            attributes.restate(initial, apply);
         }
 
         @Override

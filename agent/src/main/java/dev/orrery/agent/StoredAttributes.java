@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The attributes that outlive a restart. They are edits on top of the attributes that the agent was started with, and
@@ -38,14 +40,20 @@ final class StoredAttributes {
                     : new Edit(name, Value.NULL, replaced, 0, 0);
         }
 
+        /** Whether it stands against a start-up value, or against there being none. */
+        boolean overrides(@Nullable Value start) {
+            return start == null || start.equals(replaced);
+        }
+
         boolean isVoid() {
             return value.isNull() && replaced.isNull();
         }
     }
 
     private final StateFile file;
-    private final Map<String, Value> initial;
+
     private final InstantSource clock;
+    private Map<String, Value> initial;
     private Map<String, Edit> edits = new TreeMap<>();
 
     StoredAttributes(StateFile file, Map<String, Value> initial) {
@@ -62,7 +70,7 @@ final class StoredAttributes {
             Value start = initial.get(edit.name());
             // A start costs a millisecond, so a clock that reads the same at every boot keeps nothing alive.
             Edit aged = edit.at(now - 1).at(now);
-            if ((start == null || start.equals(edit.replaced())) && !aged.isVoid()) {
+            if (edit.overrides(start) && !aged.isVoid()) {
                 edits.put(edit.name(), aged);
             }
         }
@@ -102,6 +110,30 @@ final class StoredAttributes {
             throw refused;
         }
         edits = next;
+    }
+
+    /** Takes other start-up attributes, and has {@code apply} make the changes that a restart with them would show. */
+    synchronized void restate(Map<String, Value> newer, Consumer<Map<String, Value>> apply) {
+        Map<String, Edit> next = new TreeMap<>(edits);
+        next.values().removeIf(edit -> !edit.overrides(newer.get(edit.name())));
+        Map<String, Value> changes = differences(initial, newer);
+        changes.keySet().removeAll(next.keySet());
+        apply.accept(changes);
+        // If the write fails, the next start drops the same edits.
+        boolean dropped = next.size() < edits.size();
+        initial = newer;
+        edits = next;
+        if (dropped) {
+            write(next);
+        }
+    }
+
+    /** What turns one set of attributes into another. */
+    static Map<String, Value> differences(Map<String, Value> from, Map<String, Value> to) {
+        Map<String, Value> changes = new HashMap<>(to);
+        from.keySet().forEach(name -> changes.putIfAbsent(name, Value.NULL));
+        changes.entrySet().removeAll(from.entrySet());
+        return changes;
     }
 
     private void write(Map<String, Edit> content) {

@@ -29,6 +29,12 @@ final class Udp implements AutoCloseable {
     private final InetSocketAddress address;
     private final ByteBuffer incoming = ByteBuffer.allocateDirect(PACKET_BUFFER_BYTES);
 
+    // The loop's lock guards these.
+    private long sentPackets;
+    private long sentBytes;
+    private long receivedPackets;
+    private long receivedBytes;
+
     private Udp(DatagramChannel channel, InetSocketAddress wanted) throws IOException {
         this.channel = channel;
         channel.setOption(StandardSocketOptions.SO_RCVBUF, SOCKET_BUFFER_BYTES);
@@ -75,7 +81,17 @@ final class Udp implements AutoCloseable {
         if (!canReach(target.getAddress())) {
             throw new IOException("this agent is bound to the other version of IP");
         }
-        channel.send(ByteBuffer.wrap(packet), target);
+        int bytes = channel.send(ByteBuffer.wrap(packet), target);
+        sentPackets += bytes > 0 ? 1 : 0;
+        sentBytes += bytes;
+    }
+
+    Vitals.Flow sent() {
+        return new Vitals.Flow(sentPackets, sentBytes);
+    }
+
+    Vitals.Flow received() {
+        return new Vitals.Flow(receivedPackets, receivedBytes);
     }
 
     void drain(int maxPackets, BiConsumer<Address, byte[]> receiver) throws IOException {
@@ -85,6 +101,8 @@ final class Udp implements AutoCloseable {
             }
             byte[] packet = new byte[incoming.position()];
             incoming.get(0, packet);
+            receivedPackets++;
+            receivedBytes += packet.length;
             receiver.accept(Address.of(from), packet);
         }
     }

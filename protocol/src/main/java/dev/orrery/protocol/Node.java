@@ -2,6 +2,7 @@ package dev.orrery.protocol;
 
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Crypto;
@@ -181,6 +182,11 @@ public final class Node {
     /** How many rows its tables hold. */
     public int rowsHeld() {
         return fabric.rowsHeld();
+    }
+
+    /** By this host's tables; none until it has joined. */
+    public Headcount headcount() {
+        return joined() ? fabric.headcount() : new Headcount(0, 0);
     }
 
     /** How many channels, unfinished messages and unfinished requests it holds. */

@@ -74,6 +74,9 @@ public interface Fabric {
     /** How many rows of other hosts' making it holds. */
     int rowsHeld();
 
+    /** By this host's tables. */
+    Headcount headcount();
+
     /** Replaces this host's own states. */
     void publish(Cells cells);
 

@@ -6,6 +6,7 @@ import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
@@ -317,6 +318,13 @@ public final class MeshFabric implements Fabric, Mesh {
                 : new Acquaintance(
                         List.of(station.self.address()),
                         (long) whole.census().hosts() + whole.census().failed());
+    }
+
+    @Override
+    public Headcount headcount() {
+        Folding.Whole whole = folding.whole();
+        Census census = whole == null ? Census.NONE : whole.census();
+        return new Headcount(census.hosts(), census.failed());
     }
 
     @Override

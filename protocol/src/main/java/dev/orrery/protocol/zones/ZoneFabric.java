@@ -7,6 +7,7 @@ import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
@@ -270,6 +271,12 @@ public final class ZoneFabric implements Fabric {
     private long fleetSize() {
         Head fleet = view.summary(view.tables().get(0));
         return fleet.members() + fleet.failed();
+    }
+
+    @Override
+    public Headcount headcount() {
+        Head whole = view.summary(view.tables().get(0));
+        return new Headcount(whole.members(), whole.failed());
     }
 
     @Override
