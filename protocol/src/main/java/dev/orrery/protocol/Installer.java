@@ -161,13 +161,14 @@ final class Installer {
     }
 
     private void askNextPeer(Change change) {
-        
+
         List<Contact> peers = fabric.peers();
         if (peers.isEmpty()) {
             change.storedThere = true;
             return;
         }
-        byte[] message = station.message(MessageType.KEEP).raw(change.entry.encode()).toByteArray();
+        byte[] message =
+                station.message(MessageType.KEEP).raw(change.entry.encode()).toByteArray();
         station.transport.deliver(peers.get(change.peersAsked++ % peers.size()).address(), message);
         change.askAt = station.now() + NEXT_PEER_MILLIS;
     }

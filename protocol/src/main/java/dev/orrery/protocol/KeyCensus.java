@@ -29,9 +29,11 @@ record KeyCensus(String host, List<Long> held, List<Long> expected) implements S
     private record Counts(Map<Long, Count> keys, List<String> lagging) {
         byte[] encode() {
             return new ByteWriter()
-                    .list(keys.entrySet().stream().limit(MAX_KEYS).toList(), (key, out) -> out.fixed64(key.getKey())
-                            .varint(key.getValue().installed)
-                            .varint(key.getValue().used))
+                    .list(
+                            keys.entrySet().stream().limit(MAX_KEYS).toList(),
+                            (key, out) -> out.fixed64(key.getKey())
+                                    .varint(key.getValue().installed)
+                                    .varint(key.getValue().used))
                     .list(lagging.stream().sorted().limit(MAX_NAMES).toList(), (name, out) -> out.text(name))
                     .toByteArray();
         }
@@ -66,7 +68,8 @@ record KeyCensus(String host, List<Long> held, List<Long> expected) implements S
     static KeyReport report(Tally tally) {
         Counts counts = Counts.sum(tally.state().length == 0 ? List.of() : List.of(tally.state()));
         List<KeyReport.Key> keys = counts.keys.entrySet().stream()
-                .map(key -> new KeyReport.Key(ClusterKey.label(key.getKey()), key.getValue().installed, key.getValue().used))
+                .map(key -> new KeyReport.Key(
+                        ClusterKey.label(key.getKey()), key.getValue().installed, key.getValue().used))
                 .sorted(Comparator.comparingLong(KeyReport.Key::used).reversed())
                 .toList();
         return new KeyReport(keys, tally.hosts(), List.copyOf(counts.lagging), tally.missing(), tally.failed());

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param joining whether it must reach a peer before it answers
  * @param forgetAfterMillis how long a host that this one finds dead counts as failed
  * @param pushBytesPerSecond the ceiling on what it pushes; 0 leaves all spreading to gossip
-  * @param mesh null in a cluster of zones
+ * @param mesh null in a cluster of zones
  * @param identity null in a cluster with no authority
  */
 public record NodeConfig(

@@ -109,7 +109,8 @@ final class Registry {
         catalog.entries().forEach(entry -> station.observe(entry.stamp()));
         List<ClusterKey> ring = catalog.ring(station.givenKeys);
         if (ring.isEmpty()) {
-            station.log.warn("keys", "the cluster has removed every key that this host has; give it the current --key-file");
+            station.log.warn(
+                    "keys", "the cluster has removed every key that this host has; give it the current --key-file");
         }
         station.transport.admit(ring);
     }

@@ -48,7 +48,9 @@ final class Rotation {
         installer.requireAdmin("change keys");
         if (registry.catalog().hasRemoved(key.id())) {
             throw new OrreryException(
-                    CONFLICT, "the key " + ClusterKey.label(key.id()) + " was removed for good; make another with `orrery keygen`");
+                    CONFLICT,
+                    "the key " + ClusterKey.label(key.id())
+                            + " was removed for good; make another with `orrery keygen`");
         }
         if (!ring().contains(key) && ring().size() >= MAX_KEYS) {
             throw new OrreryException(CONFLICT, "the cluster has its limit of " + MAX_KEYS + " keys; remove one");
@@ -81,14 +83,16 @@ final class Rotation {
     }
 
     Survey open(byte[] question) {
-        return KeyCensus.open(question, station.self.name(), archive.storedCatalog().ring(station.givenKeys));
+        return KeyCensus.open(
+                question, station.self.name(), archive.storedCatalog().ring(station.givenKeys));
     }
 
     long poll() {
         if (timers.isEmpty()) {
             return Time.NEVER;
         }
-        List<Timer> due = timers.stream().filter(timer -> timer.at <= station.now()).toList();
+        List<Timer> due =
+                timers.stream().filter(timer -> timer.at <= station.now()).toList();
         timers.removeAll(due);
         due.forEach(timer -> timer.action.run());
         return timers.stream().mapToLong(Timer::at).min().orElse(Time.NEVER);
@@ -117,7 +121,8 @@ final class Rotation {
 
     private void requireNobodyStranded(KeyReport report) {
         String inUse = ClusterKey.label(ring().get(0).id());
-        boolean everywhere = report.keys().stream().anyMatch(key -> key.id().equals(inUse) && key.installed() == report.hosts());
+        boolean everywhere =
+                report.keys().stream().anyMatch(key -> key.id().equals(inUse) && key.installed() == report.hosts());
         List<String> doubts = new ArrayList<>();
         if (!everywhere) {
             doubts.add("some of " + few(report.lagging()) + " have not stored the key in use");
@@ -162,23 +167,28 @@ final class Rotation {
     }
 
     private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
-        fabric.surveyZone(Names.ROOT, KeyCensus.question(ring()), tally -> timers.add(new Timer(station.now(), () -> {
-            try {
-                if (!tally.error().isEmpty()) {
-                    throw new OrreryException(UNAVAILABLE, tally.error());
-                }
-                then.accept(KeyCensus.report(tally));
-            } catch (OrreryException e) {
-                done.completeExceptionally(e);
-            } catch (MalformedException e) {
-                done.completeExceptionally(new OrreryException(UNAVAILABLE, "a host's reply cannot be read: " + e.getMessage()));
-            }
-        })));
+        fabric.surveyZone(
+                Names.ROOT,
+                KeyCensus.question(ring()),
+                tally -> timers.add(new Timer(station.now(), () -> {
+                    try {
+                        if (!tally.error().isEmpty()) {
+                            throw new OrreryException(UNAVAILABLE, tally.error());
+                        }
+                        then.accept(KeyCensus.report(tally));
+                    } catch (OrreryException e) {
+                        done.completeExceptionally(e);
+                    } catch (MalformedException e) {
+                        done.completeExceptionally(
+                                new OrreryException(UNAVAILABLE, "a host's reply cannot be read: " + e.getMessage()));
+                    }
+                })));
     }
 
     private static OrreryException unknown(long id) {
         return new OrreryException(
-                NOT_FOUND, "the key " + ClusterKey.label(id) + " is not installed; `orrery keys list` shows those that are");
+                NOT_FOUND,
+                "the key " + ClusterKey.label(id) + " is not installed; `orrery keys list` shows those that are");
     }
 
     private static String few(List<String> names) {

@@ -56,7 +56,8 @@ public final class Trust {
     public CompletableFuture<Void> revoke(Entry entry) {
         return node.request(done -> {
             requireAuthority();
-            if (!(entry instanceof Revocation revocation) || !wiring.registry.vetting.counts(entry, wiring.registry.catalog())) {
+            if (!(entry instanceof Revocation revocation)
+                    || !wiring.registry.vetting.counts(entry, wiring.registry.catalog())) {
                 throw new OrreryException(
                         OrreryException.Kind.FORBIDDEN,
                         "that revocation is not signed by an authority that this cluster trusts");

@@ -77,7 +77,9 @@ final class Vetting {
         return catalog.entries().stream()
                 .filter(entry -> {
                     Certificate signer = notary.claimant(entry.proof());
-                    return signer != null && signer.chain().anyMatch(link -> link.fingerprint().equals(certificate));
+                    return signer != null
+                            && signer.chain()
+                                    .anyMatch(link -> link.fingerprint().equals(certificate));
                 })
                 .map(Entry::fingerprint)
                 .toList();
@@ -86,7 +88,8 @@ final class Vetting {
     boolean counts(Entry entry, Catalog catalog) {
         Certificate signer = notary.signer(Entry.PURPOSE, entry.statement(), entry.proof());
         if (signer == null || !maySign(signer, entry, catalog)) {
-            station.log.warn("forged", "ignored a change to the queries, keys or revocations that no admin or authority signed");
+            station.log.warn(
+                    "forged", "ignored a change to the queries, keys or revocations that no admin or authority signed");
             return false;
         }
         return stands(entry, signer, catalog);
@@ -118,7 +121,8 @@ final class Vetting {
     }
 
     private void ban(Catalog catalog) {
-        notary.ban(catalog.entries(Revocation.class).stream().map(Revocation::ban).collect(Collectors.toSet()));
+        notary.ban(
+                catalog.entries(Revocation.class).stream().map(Revocation::ban).collect(Collectors.toSet()));
     }
 
     private static Catalog.News only(List<Entry> entries, Predicate<Entry> wanted) {

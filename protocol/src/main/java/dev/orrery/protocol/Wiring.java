@@ -119,7 +119,9 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     @Override
     public Survey survey(byte[] question) {
-        return question.length > 0 && question[0] == KeyCensus.QUESTION ? rotation.open(question) : surveys.open(question);
+        return question.length > 0 && question[0] == KeyCensus.QUESTION
+                ? rotation.open(question)
+                : surveys.open(question);
     }
 
     @Override

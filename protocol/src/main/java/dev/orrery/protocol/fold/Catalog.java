@@ -122,7 +122,8 @@ public final class Catalog {
         if (changes.isEmpty()) {
             return given;
         }
-        Predicate<ClusterKey> inUse = key -> entries.get(KeyChange.IN_USE) instanceof KeyChange use && use.keyId() == key.id();
+        Predicate<ClusterKey> inUse =
+                key -> entries.get(KeyChange.IN_USE) instanceof KeyChange use && use.keyId() == key.id();
         return Stream.concat(given.stream(), changes.stream().flatMap(change -> change.key().stream()))
                 .filter(key -> !hasRemoved(key.id()))
                 .distinct()
@@ -154,7 +155,8 @@ public final class Catalog {
             return this;
         }
         NavigableMap<String, Entry> merged = new TreeMap<>(entries);
-        fresh.forEach(entry -> merged.merge(entry.name(), entry, (held, other) -> other.supersedes(held) ? other : held));
+        fresh.forEach(
+                entry -> merged.merge(entry.name(), entry, (held, other) -> other.supersedes(held) ? other : held));
         if (merged.get(Floor.NAME) instanceof Floor floor) {
             merged.values().removeIf(floor::buries);
         }

@@ -134,13 +134,12 @@ public abstract sealed class Entry permits Definition, Floor, KeyChange, Revocat
         long issuer = in.fixed64();
         ByteReader body = new ByteReader(in.bytes());
         Origin origin = new Origin(stamp, issuer, in.bytes());
-        Entry entry =
-                switch (kind) {
-                    case DEFINITION -> Definition.read(body, origin);
-                    case FLOOR -> Floor.read(body, origin);
-                    case KEY_CHANGE -> KeyChange.read(body, origin);
-                    case REVOCATION -> Revocation.read(body, origin);
-                };
+        Entry entry = switch (kind) {
+            case DEFINITION -> Definition.read(body, origin);
+            case FLOOR -> Floor.read(body, origin);
+            case KEY_CHANGE -> KeyChange.read(body, origin);
+            case REVOCATION -> Revocation.read(body, origin);
+        };
         body.end();
         return entry;
     }

@@ -65,7 +65,8 @@ final class Channels {
     private List<ClusterKey> ring;
 
     Channels(
-            Introductions introductions, Time time,
+            Introductions introductions,
+            Time time,
             Crypto crypto,
             Transport.Listener listener,
             BiConsumer<Peer, byte[]> receiver) {
@@ -206,7 +207,8 @@ final class Channels {
         }
     }
 
-    private void welcome(Address from, Crypto.Greeted greeted, Introductions.Known peer, int remoteSlot, long helloHash) {
+    private void welcome(
+            Address from, Crypto.Greeted greeted, Introductions.Known peer, int remoteSlot, long helloHash) {
         int slot = sessions.reserve();
         try {
             Crypto.Accepted accepted = greeted.accept().apply(introductions.own(slot));
@@ -250,7 +252,11 @@ final class Channels {
             hangUp(channel);
             listener.reachedSelf(address);
         } else {
-            establish(address, channel, dial, new Session(address, peer, dial.slot, dial.key, agreement.keys(), time.now()));
+            establish(
+                    address,
+                    channel,
+                    dial,
+                    new Session(address, peer, dial.slot, dial.key, agreement.keys(), time.now()));
         }
     }
 

@@ -18,7 +18,8 @@ public final class ClusterKey {
 
     private ClusterKey(byte[] secret) {
         this.secret = secret;
-        this.id = Fingerprint.of(new ByteWriter().text("orrery/key").raw(secret).toByteArray()).high();
+        this.id = Fingerprint.of(new ByteWriter().text("orrery/key").raw(secret).toByteArray())
+                .high();
     }
 
     /** Outside a simulation the generator must be a secure one. */

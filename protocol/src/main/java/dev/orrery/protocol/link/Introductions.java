@@ -42,8 +42,12 @@ final class Introductions {
     }
 
     Crypto.Payload own(int slot) {
-        byte[] words =
-                new ByteWriter().u8(mode).varint(slot).text(name).fixed64(instance).toByteArray();
+        byte[] words = new ByteWriter()
+                .u8(mode)
+                .varint(slot)
+                .text(name)
+                .fixed64(instance)
+                .toByteArray();
         return binding -> new ByteWriter()
                 .raw(words)
                 .raw(notary.sign(PURPOSE, statement(binding, words)))

@@ -3,7 +3,7 @@ package dev.orrery.protocol.link;
 /**
  * The far end of a channel.
  *
-  * @param name under an authority, what its certificate says
+ * @param name under an authority, what its certificate says
  * @param instance a random number that tells one run of an agent from the next
  * @param address where its packets come from, which need not be the address that it advertises
  */

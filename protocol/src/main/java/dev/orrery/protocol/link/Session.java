@@ -36,7 +36,13 @@ final class Session {
     /** Bit i is set if the packet {@code newest - i} has been received. */
     private long seen;
 
-    Session(Address address, Introductions.Known known, int localSlot, ClusterKey clusterKey, Crypto.Keys keys, long createdAt) {
+    Session(
+            Address address,
+            Introductions.Known known,
+            int localSlot,
+            ClusterKey clusterKey,
+            Crypto.Keys keys,
+            long createdAt) {
         this.peer = new Peer(known.name(), known.instance(), address);
         this.certificate = known.certificate();
         this.clusterKey = clusterKey;

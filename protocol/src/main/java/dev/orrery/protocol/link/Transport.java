@@ -65,7 +65,8 @@ public final class Transport {
     public Transport(String name, long instance, int mode, Time time, Crypto crypto, Notary notary, Listener listener) {
         this.time = time;
         this.listener = listener;
-        this.channels = new Channels(new Introductions(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
+        this.channels = new Channels(
+                new Introductions(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
         this.delivered = new Recent<>(time, 30_000, 100_000);
     }
 

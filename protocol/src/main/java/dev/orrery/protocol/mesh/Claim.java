@@ -1,6 +1,5 @@
 package dev.orrery.protocol.mesh;
 
-import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.support.Time;

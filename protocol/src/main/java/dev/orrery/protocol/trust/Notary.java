@@ -128,7 +128,8 @@ public final class Notary {
     private static Stream<Ban> possibleBans(Certificate certificate) {
         return certificate
                 .chain()
-                .flatMap(link -> link.issuers().stream().map(above -> new Ban(above.fingerprint(), link.fingerprint())));
+                .flatMap(
+                        link -> link.issuers().stream().map(above -> new Ban(above.fingerprint(), link.fingerprint())));
     }
 
     private boolean isGenuine(Certificate certificate) {

@@ -42,7 +42,12 @@ record Head(long members, long failed, long width, List<Contact> representatives
         int chosen = Math.min(REPRESENTATIVES, best.size());
         List<Contact> representatives = new ArrayList<>(best.subList(0, chosen));
         representatives.addAll(best(serving, REPRESENTATIVES - chosen));
-        return new Head(capped(members), capped(failed), capped(width), List.copyOf(representatives), List.copyOf(best.subList(chosen, best.size())));
+        return new Head(
+                capped(members),
+                capped(failed),
+                capped(width),
+                List.copyOf(representatives),
+                List.copyOf(best.subList(chosen, best.size())));
     }
 
     /** So that one absurd count below cannot make every row above it unreadable. */

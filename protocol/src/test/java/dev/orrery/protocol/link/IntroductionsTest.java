@@ -29,7 +29,8 @@ class IntroductionsTest {
 
     @Test
     void aHostIsKnownByTheNameInItsCertificateAndNoOther() {
-        assertThat(((Introductions.Known) hear(as("/rogue", ROGUE), BINDING)).name()).isEqualTo("/rogue");
+        assertThat(((Introductions.Known) hear(as("/rogue", ROGUE), BINDING)).name())
+                .isEqualTo("/rogue");
         assertThat(hear(as("/victim", ROGUE), BINDING)).isEqualTo(new Introductions.Unwelcome(Refusal.OTHER_AUTHORITY));
     }
 
@@ -47,7 +48,9 @@ class IntroductionsTest {
         for (int i = 0; i < 2; i++) {
             Crypto.Initiation initiation = crypto.initiate(ring.get(0), binding -> binding);
             Crypto.Greeted greeted = (Crypto.Greeted) crypto.respond(initiation.hello(), ring);
-            Crypto.Letter reply = initiation.finish(greeted.accept().apply(binding -> binding).welcome()).letter();
+            Crypto.Letter reply = initiation
+                    .finish(greeted.accept().apply(binding -> binding).welcome())
+                    .letter();
             for (Crypto.Letter letter : List.of(greeted.letter(), reply)) {
                 assertThat(letter.payload()).isEqualTo(letter.binding());
                 bindings.add(HexFormat.of().formatHex(letter.binding()));

@@ -36,7 +36,8 @@ class NoiseHandshakeTest {
 
     @Test
     void anotherKeyCannotReadTheFirstMessage() {
-        assertThat(side(8, 2).readFirst(side(7, 1).writeFirst(binding -> bytes("hello")))).isNull();
+        assertThat(side(8, 2).readFirst(side(7, 1).writeFirst(binding -> bytes("hello"))))
+                .isNull();
     }
 
     @Test

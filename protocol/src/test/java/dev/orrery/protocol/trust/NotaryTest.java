@@ -34,7 +34,8 @@ class NotaryTest {
         assertThat(notary.verifies("/eu/web1", "test", WORDS, proof)).isTrue();
         assertThat(notary.verifies("/eu/web2", "test", WORDS, proof)).isFalse();
         assertThat(notary.verifies("/eu/web1", "other", WORDS, proof)).isFalse();
-        assertThat(notary.verifies("/eu/web1", "test", "swords".getBytes(UTF_8), proof)).isFalse();
+        assertThat(notary.verifies("/eu/web1", "test", "swords".getBytes(UTF_8), proof))
+                .isFalse();
         assertThat(notary.verifiesAdmin("test", WORDS, proof)).isFalse();
         assertThat(Notary.NONE.verifies("/eu/web1", "test", WORDS, proof)).isFalse();
     }
@@ -56,9 +57,12 @@ class NotaryTest {
         assertThat(accepts(forged(EUROPE, "/us/db2", Role.HOST), "/us/db2")).isFalse();
         assertThat(accepts(forged(EUROPE, "/europe/x", Role.HOST), "/europe/x")).isFalse();
         assertThat(accepts(forged(EUROPE, "/eu/boss", Role.ADMIN), "/eu/boss")).isFalse();
-        assertThat(accepts(forged(WEB, "/eu/web1/child", Role.HOST), "/eu/web1/child")).isFalse();
-        assertThat(accepts(forged(forged(EUROPE, "/", Role.AUTHORITY), "/us/x", Role.HOST), "/us/x")).isFalse();
-        assertThat(accepts(Identity.newAuthority().issue("/eu/web1", Role.HOST), "/eu/web1")).isFalse();
+        assertThat(accepts(forged(WEB, "/eu/web1/child", Role.HOST), "/eu/web1/child"))
+                .isFalse();
+        assertThat(accepts(forged(forged(EUROPE, "/", Role.AUTHORITY), "/us/x", Role.HOST), "/us/x"))
+                .isFalse();
+        assertThat(accepts(Identity.newAuthority().issue("/eu/web1", Role.HOST), "/eu/web1"))
+                .isFalse();
         assertThat(accepts(EUROPE, "/eu")).isFalse();
     }
 
@@ -79,7 +83,8 @@ class NotaryTest {
         Fingerprint sibling = ROOT.issue("/us", Role.AUTHORITY).certificate().fingerprint();
         notary.ban(Set.of(new Notary.Ban(sibling, WEB.certificate().fingerprint())));
         assertThat(accepts(WEB, "/eu/web1")).isTrue();
-        notary.ban(Set.of(new Notary.Ban(ROOT.certificate().fingerprint(), EUROPE.certificate().fingerprint())));
+        notary.ban(Set.of(new Notary.Ban(
+                ROOT.certificate().fingerprint(), EUROPE.certificate().fingerprint())));
         assertThat(accepts(WEB, "/eu/web1")).isFalse();
         assertThat(accepts(ROOT.issue("/eu/web1", Role.HOST), "/eu/web1")).isTrue();
     }
@@ -87,7 +92,8 @@ class NotaryTest {
     @Test
     void anIdentityIsReadHoweverItWasSaved() {
         String text = Pem.of(WEB);
-        for (String saved : List.of(text, text.replace("\n", "\r\n"), "title\n\n" + text.indent(4), text.replace('\n', ' '))) {
+        for (String saved :
+                List.of(text, text.replace("\n", "\r\n"), "title\n\n" + text.indent(4), text.replace('\n', ' '))) {
             assertThat(accepts(Pem.identity(saved), "/eu/web1")).isTrue();
         }
     }
@@ -99,6 +105,7 @@ class NotaryTest {
         assertThatThrownBy(() -> Pem.identity(certificate)).hasMessageContaining("0 private keys");
         assertThatThrownBy(() -> Pem.identity(otherKey)).hasMessageContaining("0 Orrery certificates");
         assertThatThrownBy(() -> Pem.identity(certificate + otherKey)).hasMessageContaining("not its certificate's");
-        assertThatThrownBy(() -> Pem.identity(Pem.of(forged(EUROPE, "/us/x", Role.HOST)))).hasMessageContaining("damaged");
+        assertThatThrownBy(() -> Pem.identity(Pem.of(forged(EUROPE, "/us/x", Role.HOST))))
+                .hasMessageContaining("damaged");
     }
 }

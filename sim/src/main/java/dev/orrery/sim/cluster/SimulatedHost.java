@@ -262,8 +262,8 @@ public final class SimulatedHost {
         private long scheduledAt = Long.MAX_VALUE;
 
         Run(StoredState stored) {
-            NodeConfig config =
-                    cluster.configure(NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
+            NodeConfig config = cluster.configure(
+                    NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
             node = new Node(config, cluster.crypto(keys), cluster.random().nextLong(), stored, this);
         }
 

@@ -62,11 +62,18 @@ public final class Rogue {
     public void sendStamp(Address to, long stamp) {
         station.transport.deliver(
                 to,
-                new ByteWriter().varint(MessageType.ACK.ordinal()).varint(stamp).bool(false).toByteArray());
+                new ByteWriter()
+                        .varint(MessageType.ACK.ordinal())
+                        .varint(stamp)
+                        .bool(false)
+                        .toByteArray());
     }
 
     private void push(Address to, Key key, Head head, long term, Row.Status status) {
-        push(to, new Update.Whole(TableCorruptor.row(key, new Row.Version(term, 0, status, 1), head, Cells.NONE), 60_000));
+        push(
+                to,
+                new Update.Whole(
+                        TableCorruptor.row(key, new Row.Version(term, 0, status, 1), head, Cells.NONE), 60_000));
     }
 
     private void push(Address to, Update update) {

@@ -77,9 +77,15 @@ class AuthorityTest {
 
     @Test
     void aHostCannotTakeAnothersNameOrMakeOneUp() {
-        assertThatThrownBy(() -> fleet.cluster.add("/eu/x").identity(bad.identity()).start())
+        assertThatThrownBy(() ->
+                        fleet.cluster.add("/eu/x").identity(bad.identity()).start())
                 .hasMessageContaining("its certificate is for the host /us/rogue");
-        fleet.cluster.hosts().get(4).identity(authority.issue("/eu/x", Role.HOST)).set("v", 9).start();
+        fleet.cluster
+                .hosts()
+                .get(4)
+                .identity(authority.issue("/eu/x", Role.HOST))
+                .set("v", 9)
+                .start();
         fleet.settle(5_000);
         assertHarmless(() -> {
             rogue().claimHost(db.address(), rogue().posingAs("/us/db"));
@@ -112,7 +118,9 @@ class AuthorityTest {
                 bad.node().trust().installKey(SimulatedCluster.key(1)));
         for (CompletableFuture<?> attempt : attempts) {
             assertThatThrownBy(() -> fleet.cluster.await(attempt))
-                    .isInstanceOfSatisfying(OrreryException.class, error -> assertThat(error.kind()).isEqualTo(FORBIDDEN));
+                    .isInstanceOfSatisfying(
+                            OrreryException.class,
+                            error -> assertThat(error.kind()).isEqualTo(FORBIDDEN));
         }
         List<Entry> forgeries = List.of(
                 Definition.of("mine", COUNT, 1_000, 0),
@@ -130,7 +138,8 @@ class AuthorityTest {
         Entry byHost = Revocation.of(bad.identity(), victim, List.of());
         Entry inTheAuthoritysName = rogue().sign(Revocation.of(authority, victim, List.of()));
         assertHarmless(() -> rogue().sendEntries(db.address(), bySibling, byHost, inTheAuthoritysName));
-        assertThatThrownBy(() -> fleet.cluster.await(admin.node().trust().revoke(byHost))).hasMessageContaining("not signed by an authority");
+        assertThatThrownBy(() -> fleet.cluster.await(admin.node().trust().revoke(byHost)))
+                .hasMessageContaining("not signed by an authority");
     }
 
     @Test
@@ -150,7 +159,9 @@ class AuthorityTest {
     @Test
     void revokingAZonesAuthorityShutsOutAllThatItIssued() {
         Identity america = authority.issue("/us", Role.AUTHORITY);
-        List.of(db, bad).forEach(host -> host.identity(america.issue(host.name(), Role.HOST)).start());
+        List.of(db, bad)
+                .forEach(host ->
+                        host.identity(america.issue(host.name(), Role.HOST)).start());
         fleet.settle(10_000);
         revoke(admin, america, bad.identity());
         fleet.settle(List.of(admin, web, db), 10_000);
@@ -164,13 +175,17 @@ class AuthorityTest {
     void aRevokedAdminsQueriesStandButItsKeyMakesNoMore() {
         Identity stolen = admin.identity();
         revoke(web, authority, stolen);
-        admin.identity(authority.issue(admin.name(), Role.ADMIN)).wipeDisk().joinThrough(List.of(web.address())).start();
+        admin.identity(authority.issue(admin.name(), Role.ADMIN))
+                .wipeDisk()
+                .joinThrough(List.of(web.address()))
+                .start();
         fleet.settle(10_000);
         fleet.cluster.runFor(2_000);
         Entry backdated = Definition.of("mine", COUNT, 1, 0);
         Entry removal = Definition.removal("totals", 1_000, 0);
         assertHarmless(() -> Stream.of(backdated, removal)
-                .forEach(entry -> rogue().sendEntries(db.address(), entry.proved(stolen.sign(Entry.PURPOSE, entry.statement())))));
+                .forEach(entry -> rogue().sendEntries(
+                                db.address(), entry.proved(stolen.sign(Entry.PURPOSE, entry.statement())))));
     }
 
     @Test
@@ -190,14 +205,23 @@ class AuthorityTest {
     void aClusterKeepsItsQueriesAndKeysWhenItTakesAnotherAuthority() {
         fleet.cluster.await(admin.node().trust().installKey(SimulatedCluster.key(1)));
         fleet.cluster.await(admin.node().trust().useKey(SimulatedCluster.key(1).id()));
-        fleet.cluster.await(admin.node().trust().removeKey(SimulatedCluster.key(0).id(), false));
+        fleet.cluster.await(
+                admin.node().trust().removeKey(SimulatedCluster.key(0).id(), false));
         Identity successor = Identity.newAuthority();
         fleet.cluster.withAuthority(successor);
-        fleet.cluster.hosts().forEach(host -> host.identity(successor.issue(host.name(), host == admin ? Role.ADMIN : Role.HOST)).start());
+        fleet.cluster
+                .hosts()
+                .forEach(host -> host.identity(successor.issue(host.name(), host == admin ? Role.ADMIN : Role.HOST))
+                        .start());
         fleet.settle(10_000);
         fleet.cluster.runFor(2_000);
         admin.crash();
-        fleet.cluster.add("/us/new").useKey(1).joinThrough(List.of(db.address())).set("v", 9).start();
+        fleet.cluster
+                .add("/us/new")
+                .useKey(1)
+                .joinThrough(List.of(db.address()))
+                .set("v", 9)
+                .start();
         assertThat(fleet.settle(10_000)).isPositive();
     }
 }

@@ -13,7 +13,9 @@ class CrowdTest {
         SimulatedCluster cluster = new SimulatedCluster(1);
         SimulatedHost founder = cluster.add("/founder");
         SimulatedHost seed = cluster.add("/seed").start();
-        Fleet.flat(20).forEach(name -> cluster.add(name).joinThrough(List.of(seed.address())).start());
+        Fleet.flat(20)
+                .forEach(name ->
+                        cluster.add(name).joinThrough(List.of(seed.address())).start());
         cluster.runFor(4_000);
         assertThat(cluster.running()).noneMatch(host -> host.peek().joined());
         founder.start();
@@ -26,7 +28,11 @@ class CrowdTest {
         Fleet fleet = Fleet.of(Fleet.flat(150));
         List<SimulatedHost> members = List.copyOf(fleet.cluster.hosts());
         List<SimulatedHost> strays = IntStream.range(0, 60)
-                .mapToObj(i -> fleet.cluster.add("/stray" + i).joinThrough(List.of()).set("v", 0).start())
+                .mapToObj(i -> fleet.cluster
+                        .add("/stray" + i)
+                        .joinThrough(List.of())
+                        .set("v", 0)
+                        .start())
                 .toList();
         fleet.cluster.runFor(1_000);
         strays.forEach(stray -> stray.joinThrough(List.of(fleet.host(0).address())));

@@ -65,7 +65,9 @@ class KeyRotationTest {
         });
         asked.forEach(reading -> answers.add(cluster.await(reading).answer()));
         List<Object> truth = Fleet.truth(cluster.hosts());
-        assertThat(answers).hasSizeGreaterThan(100).allMatch(answer -> Fleet.row(answer).equals(truth));
+        assertThat(answers)
+                .hasSizeGreaterThan(100)
+                .allMatch(answer -> Fleet.row(answer).equals(truth));
     }
 
     @Test
@@ -113,7 +115,8 @@ class KeyRotationTest {
     void aForcedRemovalEndsTheSessionsOfAHostThatMissedIt() {
         SimulatedHost cutOff = fleet.host(4);
         fleet.cluster.links().partition(cutOff::equals);
-        List<SimulatedHost> rest = fleet.cluster.hosts().stream().filter(host -> host != cutOff).toList();
+        List<SimulatedHost> rest =
+                fleet.cluster.hosts().stream().filter(host -> host != cutOff).toList();
         fleet.settle(rest, 5_000);
         rotate(true);
         fleet.cluster.links().heal();
