@@ -66,9 +66,10 @@ public final class KeyChange extends Entry {
 
     @Override
     boolean supersedes(Entry held) {
-        return held instanceof KeyChange other && other.action != action
-                ? action == Action.REMOVE
-                : super.supersedes(held);
+        if (held instanceof KeyChange other && other.action != action) {
+            return action == Action.REMOVE;
+        }
+        return super.supersedes(held);
     }
 
     static KeyChange read(ByteReader in, Origin origin) {
