@@ -64,6 +64,8 @@ final class CoordinationApi {
                 Map.of("POST", (request, name) -> place(request)),
                 "/v1/calls/NAME",
                 Map.of("POST", this::call),
+                "/v1/checks",
+                Map.of("GET", (request, name) -> checks(request)),
                 "/v1/checks/NAME",
                 Map.of("GET", this::breaches, "PUT", this::check, "DELETE", this::uncheck));
     }
@@ -219,6 +221,15 @@ final class CoordinationApi {
         return Deferred.of(
                 coordinator.callAsync(name, data(fields), fields.text("where"), zone, timeout),
                 result -> Reply.ok(CoordinationJson.of(result, zone)));
+    }
+
+    private Reply checks(Request request) {
+        request.parameters();
+        List<List<String>> rows = coordinator.checks().stream()
+                .map(invariant -> List.of(invariant.name(), invariant.sql()))
+                .toList();
+        return Reply.ok(
+                "{\"columns\":[\"name\",\"sql\"],\"rows\":" + Value.of(rows).toJson() + "}");
     }
 
     private Reply check(Request request, String name) {

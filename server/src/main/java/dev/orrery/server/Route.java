@@ -25,6 +25,7 @@ record Route(String method, String path) {
                     "GET /v1/votes/NAME",
                     "POST /v1/locate",
                     "POST /v1/place",
+                    "GET /v1/checks",
                     "GET /v1/checks/NAME",
                     "GET /v1/locks",
                     "GET /v1/voters"));

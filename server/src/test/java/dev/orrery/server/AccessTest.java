@@ -46,6 +46,7 @@ class AccessTest {
             admin POST /v1/barriers/NAME
             admin POST /v1/calls/NAME
             admin DELETE /v1/checks/NAME
+            read GET /v1/checks
             read GET /v1/checks/NAME
             admin PUT /v1/checks/NAME
             admin DELETE /v1/elections/NAME
