@@ -7,7 +7,6 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.zones.Convergence;
 import dev.orrery.protocol.zones.ZoneFabric;
 import dev.orrery.sql.Query;
@@ -19,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,12 +34,6 @@ public final class Node {
         void receive(String sender, byte[] payload);
     }
 
-    /** A state machine that is built on the node, and shares its thread and its time. */
-    public interface Part {
-        /** Does what is due, and returns when it next has work. */
-        long poll(long nowMillis);
-    }
-
     private final Wiring wiring;
     private final Station station;
     private final Fabric fabric;
@@ -50,7 +42,6 @@ public final class Node {
     private final Recency recency;
     private final Watches watches;
     private final Requests requests = new Requests();
-    private List<Part> parts = List.of();
     private @Nullable Posts posts;
     private boolean left;
     private volatile long currentAsOfMillis;
@@ -128,7 +119,6 @@ public final class Node {
         long revisionWatched = revision();
         due = Math.min(due, fabric.poll());
         due = Math.min(due, wiring.pollChanges());
-        due = Math.min(due, pollParts());
         due = Math.min(due, station.transport.poll());
         due = Math.min(due, wiring.platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
@@ -290,11 +280,6 @@ public final class Node {
         return posts;
     }
 
-    /** Has a part polled whenever the node is, after the node's own work. */
-    public void attach(Part part) {
-        parts = Stream.concat(parts.stream(), Stream.of(part)).toList();
-    }
-
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
     public CompletableFuture<Void> leave() {
         CompletableFuture<Void> done = new CompletableFuture<>();
@@ -319,17 +304,6 @@ public final class Node {
     private void advanceTo(long nowMillis) {
         station.time.advanceTo(nowMillis);
         host.tick();
-    }
-
-    private long pollParts() {
-        long due;
-        do {
-            due = Time.NEVER;
-            for (Part part : parts) {
-                due = Math.min(due, part.poll(station.now()));
-            }
-        } while (posts != null && posts.takePostedToSelf());
-        return due;
     }
 
     private OrreryException unavailable() {

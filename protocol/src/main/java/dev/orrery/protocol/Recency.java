@@ -6,6 +6,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.Query;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +71,7 @@ final class Recency {
         boolean outdated = asked.reading.isDone()
                 && (tables == null
                         || !tables.equals(asked.tables)
-                        || asked.reading.join().partial());
+                        || Objects.requireNonNull(asked.reading.getNow(null)).partial());
         return station.time.since(asked.atMillis) < (outdated ? Math.min(maxAgeMillis, OUTDATED_MILLIS) : maxAgeMillis);
     }
 }

@@ -7,11 +7,11 @@ import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.calls.CallReply;
 import dev.orrery.coordination.locks.Claim;
 import dev.orrery.coordination.locks.LockClient;
-import dev.orrery.coordination.locks.voter.Disk;
 import dev.orrery.coordination.locks.voter.Voter;
-import dev.orrery.coordination.polls.Journal;
 import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.Scrutiny;
 import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.support.Disk;
 import dev.orrery.coordination.topics.Message;
 import dev.orrery.coordination.topics.Subscriber;
 import dev.orrery.protocol.Answer;
@@ -27,7 +27,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -224,9 +223,9 @@ class ConsistencyTest {
 
         /** Returns what to do once A has written; its future completes when B knows. */
         private Supplier<CompletableFuture<?>> open(Channel channel) {
-            Coordination atA = Coordination.on(a.node(), Journal.NONE);
-            Coordination atB = Coordination.on(b.node(), Journal.NONE);
-            Coordination.on(q.node(), Journal.NONE);
+            Coordination atA = Coordination.on(a.node(), Disk.NONE, cluster::now);
+            Coordination atB = Coordination.on(b.node(), Disk.NONE, cluster::now);
+            Coordination.on(q.node(), Disk.NONE, cluster::now);
             CompletableFuture<Object> known = new CompletableFuture<>();
             b.node().handle("news", (sender, payload) -> known.complete(sender));
             atB.subscribers()
@@ -268,7 +267,7 @@ class ConsistencyTest {
                     () -> {
                         cluster.await(atA.votes().vote("news", "written", 1, new Terms(0, 60_000)));
                         b.node();
-                        return atB.votes().tally("news", 0, Quorum.of(1), 1_000);
+                        return atB.votes().tally("news", 0, Quorum.of(1), Scrutiny.NONE, 1_000);
                     };
                 case LOCK -> lock();
             };
@@ -293,21 +292,7 @@ class ConsistencyTest {
 
         private Supplier<CompletableFuture<?>> lock() {
             List<String> voters = List.of("/a");
-            Disk disk = new Disk() {
-                @Override
-                public List<byte[]> recovered() {
-                    return List.of();
-                }
-
-                @Override
-                public void write(byte[] batch, boolean replace, Consumer<String> done) {
-                    cluster.at(cluster.now(), () -> {
-                        a.node();
-                        done.accept(null);
-                    });
-                }
-            };
-            new Voter(a.node(), new Voter.Settings(voters, cluster::now, 1), disk, (level, line) -> {});
+            new Voter(a.node(), new Voter.Settings(voters, cluster::now, 1), Disk.NONE, (level, line) -> {});
             LockClient atA = new LockClient(a.node(), voters, 2);
             LockClient atB = new LockClient(b.node(), voters, 3);
             Claim held = cluster.await(atA.take("news", 60_000, 0, false));
