@@ -25,7 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -179,19 +181,28 @@ public final class Agent implements AutoCloseable {
     }
 
     public Answer query(Question question) {
-        Query query = SqlErrors.checked(() -> Query.compile(question.sql(), Limits.ONE_OFF));
-        Reading reading = loop.ask(node -> node.query(query, question.zone(), question.consistency()));
-        return SqlErrors.checked(reading::answer);
+        Query query = question.compile();
+        return answer(node -> node.query(query, question.zone(), question.consistency()));
     }
 
-    /** Installs a standing query on every host. Repeating it is harmless; other SQL under its name is refused. */
-    public void install(String name, String sql) {
-        define(name, sql, false);
+    /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
+    public Answer explain(Question question) {
+        Query query = question.compile();
+        return answer(node -> node.explain(query, question.zone(), question.consistency()));
+    }
+
+    /**
+     * Installs a standing query on every host. Repeating it is harmless; other SQL under its name is refused.
+     *
+     * @param parameters values for the SQL's {@code ?}s
+     */
+    public void install(String name, String sql, @Nullable Object... parameters) {
+        define(name, Question.of(sql, parameters), false);
     }
 
     /** Installs a standing query, in place of any that has its name. */
-    public void replace(String name, String sql) {
-        define(name, sql, true);
+    public void replace(String name, String sql, @Nullable Object... parameters) {
+        define(name, Question.of(sql, parameters), true);
     }
 
     public void uninstall(String name) {
@@ -222,8 +233,7 @@ public final class Agent implements AutoCloseable {
         if (maxAge.isNegative()) {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
-        Reading reading = loop.ask(node -> node.get(name, zone, Bridge.millis(maxAge)));
-        return SqlErrors.checked(reading::answer);
+        return answer(node -> node.get(name, zone, Bridge.millis(maxAge)));
     }
 
     /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */
@@ -317,8 +327,13 @@ public final class Agent implements AutoCloseable {
         return values;
     }
 
-    private void define(String name, String sql, boolean replace) {
-        Query query = SqlErrors.checked(() -> Query.compile(sql, Limits.STANDING));
+    private Answer answer(Function<Node, CompletableFuture<Reading>> request) {
+        return SqlErrors.checked(loop.ask(request)::answer);
+    }
+
+    private void define(String name, Question question, boolean replace) {
+        Query query =
+                SqlErrors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
         loop.ask(node -> node.install(name, query, replace));
     }
 }

@@ -3,7 +3,10 @@ package dev.orrery.agent;
 import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,6 +34,11 @@ public record Question(String sql, List<Value> parameters, String zone, Consiste
 
     public Question withConsistency(Consistency level) {
         return new Question(sql, parameters, zone, level);
+    }
+
+    /** Every host gets this one's time of day for {@code now()}. */
+    Query compile() {
+        return SqlErrors.checked(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()));
     }
 
     private static List<Value> valuesOf(@Nullable Object... parameters) {

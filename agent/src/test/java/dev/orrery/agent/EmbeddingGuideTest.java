@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Staleness;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -73,6 +76,25 @@ class EmbeddingGuideTest {
         }
         assertThat(lines()).startsWith("17 waiting on 1 hosts", "[[17]]");
         assertThat(lines().get(2)).contains("depth");
+    }
+
+    @Test
+    void parametersLevelsAndStalenessWorkAsShown() {
+        try (Agent agent =
+                Agent.builder().set("queue_depth", 17).set("cpu", 0.5).start()) {
+            agent.install("depth", "SELECT sum(queue_depth) FROM hosts");
+            agent.install("cpu", "SELECT cpu FROM hosts WHERE queue_depth = ?", 17);
+            agent.set(
+                    Map.of("cpu", 0.52),
+                    Staleness.NONE.withTtl(Duration.ofSeconds(30)).withTolerance(0.1));
+            Question deep = Question.of("SELECT count(*) FROM hosts WHERE queue_depth > ?", 10);
+            out.println(agent.query(deep.inZone("/").withConsistency(Consistency.SNAPSHOT))
+                    .rows());
+            out.println(agent.get("depth", "/", Duration.ofSeconds(5)).rows());
+            out.println(agent.get("cpu").rows());
+            assertThat(agent.explain(deep).columns()).contains("pass", "bytes");
+        }
+        assertThat(lines()).containsExactly("[[1]]", "[[17]]", "[[0.5]]");
     }
 
     @Test

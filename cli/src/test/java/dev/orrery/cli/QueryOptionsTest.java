@@ -56,6 +56,42 @@ class QueryOptionsTest {
     }
 
     @Test
+    void parametersAreValuesAndKeepTheirOrder() {
+        String hostile = "x' OR '1' = '1' --";
+        run("set", "note=" + hostile).ok();
+        assertThat(run(
+                                "query",
+                                "SELECT ?, ?, ?, ? FROM hosts WHERE note = ?",
+                                "--param=-1.10",
+                                "--param-json",
+                                "\"8\"",
+                                "--param",
+                                "007",
+                                "--param-json=[true]",
+                                "--param",
+                                hostile,
+                                "--format=json")
+                        .ok())
+                .contains("[[-1.10,\"8\",\"007\",[true]]]");
+        run("install", "n", "SELECT count(*) AS n FROM hosts WHERE name = ?", "--param", hostile)
+                .ok();
+        assertThat(csv("get", "n")).isEqualTo("n\n0\n");
+        run("install", "n", "SELECT count(*) AS n FROM hosts WHERE name = ?", "--param", "/eu/web1")
+                .assertRefused(1, "replace");
+        run("query", "SELECT ? FROM hosts").assertRefused(2, "parameter");
+        run("query", "SELECT 1 FROM hosts", "--param", "1").assertRefused(2, "no place");
+        run("query", "SELECT ? FROM hosts", "--param-json", "{").assertRefused(2, "--param-json");
+    }
+
+    @Test
+    void onlyAOneOffQueryKnowsTheTime() {
+        run("set", "booted=2001-02-03T04:05:06Z").ok();
+        String sql = "SELECT count(*) AS n FROM hosts WHERE booted < now() - INTERVAL 1 DAY";
+        assertThat(csv("query", sql)).isEqualTo("n\n1\n");
+        run("install", "old", sql).assertRefused(2, "current time");
+    }
+
+    @Test
     void aBadSettingIsRefusedByName() {
         run("set", "a=1", "--ttl", "5").assertRefused(2, "--ttl", "90s");
         run("set", "a=1", "--ttl", "0").assertRefused(2, "time to live");

@@ -3,6 +3,7 @@ package dev.orrery.protocol;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Child;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.sql.Bindings;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
@@ -17,8 +18,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code FROM children}. A standing query's column is finished only if the query reads it. */
-record ChildRow(Child child, Map<String, Definition> standing, Set<String> warnings) implements Host {
+record ChildRow(Child child, Map<String, Column> standing, Set<String> warnings) implements Host {
     static final List<String> BUILT_IN = List.of("name", "zone", "kind", "members", "failed", "representatives");
+
+    /** A standing query, with the results of its subqueries over the whole fleet. */
+    record Column(Definition definition, Bindings bindings) {}
 
     @Override
     public Value get(String column) {
@@ -40,21 +44,26 @@ record ChildRow(Child child, Map<String, Definition> standing, Set<String> warni
 
     /** The hosts that the columns read do not cover. */
     Stream<String> missing() {
-        return standing.values().stream().flatMap(definition -> {
+        return standing.values().stream().map(Column::definition).flatMap(definition -> {
             Cell cell = child.cells().get(definition.queryId());
             return cell == null ? Stream.of(child.name()) : cell.missing().stream();
         });
     }
 
     /** One value as itself, one row as an object, and rows as a list of objects. */
-    private Value result(@Nullable Definition definition) {
-        Cell cell = definition == null ? null : child.cells().get(definition.queryId());
-        if (definition == null || cell == null) {
+    private Value result(@Nullable Column column) {
+        Cell cell = column == null ? null : child.cells().get(column.definition.queryId());
+        if (column == null || cell == null) {
             return Value.NULL;
         }
+        Definition definition = column.definition;
         try {
             Query query = definition.query();
-            Result result = query.finish(cell.state(query));
+            Result result = query.finish(cell.state(query), column.bindings);
+            if (query.passes() > 1) {
+                warnings.add(
+                        "the subqueries of the column " + definition.name() + " cover the whole fleet, not the child");
+            }
             List<Value> objects = result.rows().stream()
                     .map(row -> object(result.columns(), row))
                     .toList();

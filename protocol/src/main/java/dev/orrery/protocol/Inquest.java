@@ -3,13 +3,20 @@ package dev.orrery.protocol;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
+import dev.orrery.sql.Pass;
 import dev.orrery.sql.Query;
-import java.util.ArrayList;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.SqlException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one one-off query over {@code hosts}.
+ * Runs one one-off query over {@code hosts}. An attempt takes its passes in turn, and is made again if they did not all
+ * read the same hosts.
  *
  * <p>A snapshot first tries the next stamp of this host's clock. A host whose clock was already there, and has written
  * since, declines. The replies bring every host's clock here, so the second attempt is past them all.
@@ -20,18 +27,22 @@ import java.util.concurrent.CompletableFuture;
 final class Inquest {
     private static final int MAX_ATTEMPTS = 6;
 
-    /** An attempt that begins after this long is the last. */
+    /** After this long an attempt makes do with what it has. */
     private static final long PATIENCE_MILLIS = 12_000;
 
-    /** After so many new beginnings, hosts that have only just started are left out. */
+    /** After this long no pass begins, so that the last is back before a caller gives up. */
+    private static final long GIVE_UP_MILLIS = 19_000;
+
+    /** After so many beginnings, hosts that have only just started are left out. */
     private static final int PATIENT_BEGINNINGS = 2;
+
+    /** @param explain whether the answer is to describe the states, instead of finishing them */
+    record Brief(Query query, String zone, Consistency consistency, boolean explain) {}
 
     private final Station station;
     private final Fabric fabric;
     private final Sampler sampler;
-    private final Query query;
-    private final String zone;
-    private final boolean snapshot;
+    private final Brief brief;
     private final CompletableFuture<Reading> done;
     private final long askedAt;
     private int attempts;
@@ -39,54 +50,31 @@ final class Inquest {
     private long call;
     private long begunAt;
     private long minUptimeMillis;
-    private boolean lastAttempt;
 
-    Inquest(
-            Station station,
-            Fabric fabric,
-            Sampler sampler,
-            Query query,
-            String zone,
-            Consistency consistency,
-            CompletableFuture<Reading> done) {
+    Inquest(Station station, Fabric fabric, Sampler sampler, Brief brief, CompletableFuture<Reading> done) {
         this.station = station;
         this.fabric = fabric;
         this.sampler = sampler;
-        this.query = query;
-        this.zone = zone;
-        this.snapshot = consistency == Consistency.SNAPSHOT;
+        this.brief = brief;
         this.done = done;
         this.askedAt = station.now();
     }
 
     void begin() {
         beginnings++;
-        call = snapshot ? station.random.nextLong() : 0;
+        call = isSnapshot() ? station.random.nextLong() : 0;
         begunAt = station.now();
         attempt();
     }
 
     private void attempt() {
-        lastAttempt = ++attempts >= MAX_ATTEMPTS || station.time.since(askedAt) > PATIENCE_MILLIS;
-        Cut cut = snapshot ? new Cut(call, station.nextStamp(), minUptimeMillis) : null;
-        fabric.surveyZone(zone, sampler.question(query, cut), Inquiries.unlessRefused(zone, done, this::replied));
-    }
-
-    private void replied(Tally tally) {
-        Sample sample = Sample.decode(tally.state());
-        long elapsedMillis = station.time.since(begunAt);
-        // An agent that is asked in its first millisecond, and is alone, has its own reply at once.
-        if (snapshot && elapsedMillis > 0 && sample.uptimeMillis() <= elapsedMillis + elapsedMillis / 100) {
-            beginAgain(elapsedMillis);
-        } else if (sample.declined() > 0 && !lastAttempt) {
-            attempt();
-        } else {
-            finish(tally, sample);
-        }
+        attempts++;
+        new Attempt(isSnapshot() ? new Cut(call, station.nextStamp(), minUptimeMillis) : null)
+                .ask(brief.query.firstPass());
     }
 
     private void beginAgain(long elapsedMillis) {
-        if (lastAttempt) {
+        if (!mayRetry()) {
             throw new OrreryException(
                     OrreryException.Kind.UNAVAILABLE,
                     "hosts kept starting while the snapshot was taken; try again, or ask with the consistency fresh");
@@ -97,14 +85,89 @@ final class Inquest {
         begin();
     }
 
-    private void finish(Tally tally, Sample sample) {
-        List<String> missing = new ArrayList<>(tally.missing());
-        missing.addAll(sample.decliners());
-        if (sample.declined() > sample.decliners().size()) {
-            missing.add(Names.child(zone, "*"));
+    private boolean isSnapshot() {
+        return brief.consistency == Consistency.SNAPSHOT;
+    }
+
+    private boolean mayRetry() {
+        return attempts < MAX_ATTEMPTS && station.time.since(askedAt) < PATIENCE_MILLIS;
+    }
+
+    /** One run through the passes. */
+    private final class Attempt {
+        private final @Nullable Cut cut;
+        private final Set<String> missing = new HashSet<>(2);
+        private @Nullable Long roll;
+        private long hosts = Long.MAX_VALUE;
+        private long failed;
+        private boolean uneven;
+
+        Attempt(@Nullable Cut cut) {
+            this.cut = cut;
         }
-        Coverage coverage = new Coverage(tally.hosts() - sample.declined(), missing, tally.failed());
-        long age = station.time.since(askedAt);
-        done.complete(Reading.asked(zone, () -> query.finish(sample.state(query)), coverage, age));
+
+        void ask(Pass pass) {
+            if (station.time.since(askedAt) > GIVE_UP_MILLIS) {
+                throw new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE,
+                        "the query's " + brief.query.passes() + " passes took over " + GIVE_UP_MILLIS / 1000
+                                + " s, as hosts were slow to reply; try again, or ask about a smaller zone");
+            }
+            fabric.surveyZone(
+                    brief.zone,
+                    sampler.question(brief.query, pass, cut),
+                    Inquiries.unlessRefused(brief.zone, done, tally -> replied(pass, tally)));
+        }
+
+        private void replied(Pass pass, Tally tally) {
+            Sample sample = Sample.decode(tally.state());
+            long elapsedMillis = station.time.since(begunAt);
+            boolean otherHosts = roll != null && roll != sample.roll();
+            // An agent that is asked in its first millisecond, and is alone, has its own reply at once.
+            if (cut != null && elapsedMillis > 0 && sample.uptimeMillis() <= elapsedMillis + elapsedMillis / 100) {
+                beginAgain(elapsedMillis);
+            } else if ((otherHosts || sample.declined() > 0) && mayRetry()) {
+                attempt();
+            } else {
+                // While the passes read the same hosts, the latest account of the others is the best.
+                uneven |= otherHosts;
+                if (!uneven) {
+                    missing.clear();
+                    failed = 0;
+                }
+                roll = sample.roll();
+                hosts = Math.min(hosts, tally.hosts() - sample.declined());
+                failed = Math.max(failed, tally.failed());
+                missing.addAll(tally.missing());
+                missing.addAll(sample.decliners());
+                if (sample.declined() > sample.decliners().size() || (otherHosts && missing.isEmpty())) {
+                    missing.add(Names.child(brief.zone, "*"));
+                }
+                advance(pass, sample);
+            }
+        }
+
+        private void advance(Pass pass, Sample sample) {
+            if (pass.isLast()) {
+                finish(pass, sample, () -> pass.finish(sample.state(pass)));
+                return;
+            }
+            try {
+                ask(pass.next(sample.state(pass)));
+            } catch (SqlException pastLimit) {
+                finish(pass, sample, () -> {
+                    throw pastLimit;
+                });
+            }
+        }
+
+        private void finish(Pass pass, Sample sample, Supplier<Result> rows) {
+            done.complete(Reading.asked(
+                    brief.zone,
+                    brief.explain ? () -> pass.explain(sample.state(pass)) : rows,
+                    new Coverage(hosts, List.copyOf(missing), failed),
+                    station.time.since(askedAt),
+                    sample.state().length));
+        }
     }
 }

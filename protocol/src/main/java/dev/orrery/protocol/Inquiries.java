@@ -43,20 +43,26 @@ final class Inquiries {
         this.fabric = fabric;
     }
 
-    void query(Query query, String zone, Consistency consistency, CompletableFuture<Reading> done) {
-        if (consistency == Consistency.SNAPSHOT) {
+    void query(Inquest.Brief brief, CompletableFuture<Reading> done) {
+        Query query = brief.query();
+        if (brief.consistency() == Consistency.SNAPSHOT) {
             requireHosts(query, "a snapshot");
         }
-        if (query.source() == Query.Source.CHILDREN) {
-            children(query, zone, done);
+        if (query.source() == Query.Source.HOSTS) {
+            new Inquest(station, fabric, surveys.sampler, brief, done).begin();
         } else {
-            new Inquest(station, fabric, surveys.sampler, query, zone, consistency, done).begin();
+            children(query, brief.zone(), brief.explain() ? rows -> query.explain() : query::answer, done);
         }
     }
 
     /** Asks a standing query of every host now. */
     void query(Definition definition, String zone, CompletableFuture<Reading> done) {
-        query(surveys.sampler.compile(definition.sql()), zone, Consistency.FRESH, done);
+        query(new Inquest.Brief(surveys.sampler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
+    }
+
+    /** Standing states are lifted with the results of subqueries over the whole fleet, which are not a zone's. */
+    static boolean needsEveryHost(Query query, String zone) {
+        return query.source() == Query.Source.HOSTS && query.passes() > 1 && !zone.equals(Names.ROOT);
     }
 
     static void requireHosts(Query query, String wanted) {
@@ -74,7 +80,9 @@ final class Inquiries {
         if (standing != null) {
             done.complete(reading(query, zone, standing));
         } else if (query.source() == Query.Source.CHILDREN) {
-            children(query, zone, done);
+            children(query, zone, query::answer, done);
+        } else if (needsEveryHost(query, zone)) {
+            query(definition, zone, done);
         } else {
             long asOf = fabric.currentAsOf();
             fabric.remote(definition.queryId(), zone, settle(zone, done, tally -> reading(query, zone, tally, asOf)));
@@ -102,7 +110,7 @@ final class Inquiries {
     /** Null if other hosts must be asked. */
     @Nullable
     Standing local(Definition definition, String zone) {
-        if (definition.query().source() != Query.Source.HOSTS) {
+        if (definition.query().source() != Query.Source.HOSTS || needsEveryHost(definition.query(), zone)) {
             return null;
         }
         host.refresh(definition);
@@ -122,7 +130,8 @@ final class Inquiries {
                 zone,
                 () -> query.finish(state.length == 0 ? query.merge(List.of()) : query.decode(state)),
                 Coverage.of(tally),
-                station.time.since(asOf));
+                station.time.since(asOf),
+                state.length);
     }
 
     void members(String zone, CompletableFuture<Roster> done) {
@@ -168,30 +177,37 @@ final class Inquiries {
                                 sorted(tally.records(ByteReader::text)), sorted(tally.missing()), tally.failed())));
     }
 
-    private void children(Query query, String zone, CompletableFuture<Reading> done) {
-        Map<String, Definition> columns = new TreeMap<>();
+    private void children(
+            Query query, String zone, Function<List<ChildRow>, Result> finish, CompletableFuture<Reading> done) {
+        Map<String, ChildRow.Column> columns = new TreeMap<>();
         for (Definition definition : registry.catalog().queries()) {
             String name = definition.name();
             if (query.reads(name) && !ChildRow.BUILT_IN.contains(name) && local(definition, Names.ROOT) != null) {
-                columns.put(name, definition);
+                columns.put(name, new ChildRow.Column(definition, host.subqueries.bindings(definition)));
             }
         }
-        List<Long> ids = columns.values().stream().map(Definition::queryId).toList();
+        List<Long> ids = columns.values().stream()
+                .map(column -> column.definition().queryId())
+                .toList();
         long asOf = fabric.currentAsOf();
         fabric.children(zone, ids, settle(zone, done, tally -> {
             long age = station.time.since(asOf);
-            return Reading.of(() -> overChildren(query, zone, columns, tally, age));
+            return Reading.of(() -> overChildren(finish, zone, columns, tally, age));
         }));
     }
 
     private static Answer overChildren(
-            Query query, String zone, Map<String, Definition> columns, Tally tally, long age) {
+            Function<List<ChildRow>, Result> finish,
+            String zone,
+            Map<String, ChildRow.Column> columns,
+            Tally tally,
+            long age) {
         Set<String> warnings = new TreeSet<>();
         List<ChildRow> rows = tally.records(Child::read).stream()
                 .sorted(Comparator.comparing(Child::name))
                 .map(child -> new ChildRow(child, columns, warnings))
                 .toList();
-        Result result = query.finish(query.merge(rows.stream().map(query::lift).toList()));
+        Result result = finish.apply(rows);
         warnings.addAll(result.warnings());
         List<String> missing =
                 sorted(Stream.concat(tally.missing().stream(), rows.stream().flatMap(ChildRow::missing))

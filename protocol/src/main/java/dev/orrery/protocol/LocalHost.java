@@ -35,6 +35,7 @@ final class LocalHost implements Host {
     private static final int MAX_TRACKED_COLUMNS = 64;
 
     final Attributes attributes;
+    final Subqueries subqueries;
 
     private final Station station;
     private final Consumer<Cells> publisher;
@@ -60,6 +61,7 @@ final class LocalHost implements Host {
         this.name = Value.of(station.self.name());
         this.zone = Value.of(Names.parent(station.self.name()));
         this.attributes = new Attributes(station, this::reported);
+        this.subqueries = new Subqueries(station, fabric);
         this.current = new Row(Set.of(), attributes::value);
         this.reported = new Row(Set.of(), attributes::reported);
     }
@@ -96,6 +98,7 @@ final class LocalHost implements Host {
 
     void follow(Catalog newer) {
         catalog = newer;
+        subqueries.retain(newer);
         stale.keySet().removeIf(id -> newer.active(id) == null);
         for (Definition definition : newer.active()) {
             if (cells.get(definition.queryId()) == null && !Board.isBoard(definition.queryId())) {
@@ -116,16 +119,24 @@ final class LocalHost implements Host {
     /** Brings one query's state up to date at once, so that a reader sees this host's own writes. */
     void refresh(Definition definition) {
         markStale();
-        if (stale.remove(definition.queryId()) != null) {
-            NavigableMap<Long, Cell> lifted = cells.toMap();
-            lift(definition, lifted);
-            publish(lifted);
+        if (stale.containsKey(definition.queryId())) {
+            liftNow(definition);
         }
+        subqueries.catchUp(definition, this::liftNow);
     }
 
-    long poll() {
-        long expiry = attributes.expire();
-        return Math.min(expiry, liftStale());
+    private void liftNow(Definition definition) {
+        stale.remove(definition.queryId());
+        NavigableMap<Long, Cell> lifted = cells.toMap();
+        lift(definition, lifted);
+        publish(lifted);
+    }
+
+    /** @param revision moves whenever the tables may have changed */
+    long poll(long revision) {
+        long due = attributes.expire();
+        due = Math.min(due, subqueries.poll(revision, definition -> stale.put(definition.queryId(), definition)));
+        return Math.min(due, liftStale());
     }
 
     private long liftStale() {
@@ -162,6 +173,7 @@ final class LocalHost implements Host {
             boolean lifted = cells.get(definition.queryId()) != null;
             if (lifted && (all || changedColumns.stream().anyMatch(definition.query()::reads))) {
                 stale.putIfAbsent(definition.queryId(), definition);
+                subqueries.written(definition);
             }
         }
         changedColumns.clear();
@@ -173,7 +185,7 @@ final class LocalHost implements Host {
         try {
             Query query = definition.query();
             if (query.source() == Query.Source.HOSTS) {
-                State state = query.lift(reported);
+                State state = query.lift(reported, subqueries.bindings(definition));
                 byte[] encoded = query.encode(state);
                 into.put(definition.queryId(), new Cell(1, List.of(), encoded));
                 steps += state.work() + encoded.length / 8;

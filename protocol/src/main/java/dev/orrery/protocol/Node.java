@@ -106,11 +106,12 @@ public final class Node {
         advanceTo(nowMillis);
         wiring.platform.poll();
         if (requests.hasQueued() || !fabric.joined()) {
-            host.poll();
+            host.poll(revision());
             fabric.poll();
             requests.runQueued();
         }
-        long due = host.poll();
+        long revisionLifted = revision();
+        long due = host.poll(revisionLifted);
         if (joined()) {
             due = Math.min(due, watches.poll(revision()));
         } else if (!watches.isEmpty()) {
@@ -122,7 +123,9 @@ public final class Node {
         due = Math.min(due, station.transport.poll());
         due = Math.min(due, wiring.platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
-        boolean more = requests.hasQueued() || (revision() != revisionWatched && !watches.isEmpty());
+        boolean more = requests.hasQueued()
+                || (revision() != revisionWatched && !watches.isEmpty())
+                || (revision() != revisionLifted && !host.subqueries.isEmpty());
         return more ? station.now() : Math.max(due, station.now());
     }
 
@@ -209,7 +212,12 @@ public final class Node {
     }
 
     public CompletableFuture<Reading> query(Query query, String zone, Consistency consistency) {
-        return request(done -> inquiries.query(query, Names.zone(zone), consistency, done));
+        return request(done -> inquiries.query(new Inquest.Brief(query, Names.zone(zone), consistency, false), done));
+    }
+
+    /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
+    public CompletableFuture<Reading> explain(Query query, String zone, Consistency consistency) {
+        return request(done -> inquiries.query(new Inquest.Brief(query, Names.zone(zone), consistency, true), done));
     }
 
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */

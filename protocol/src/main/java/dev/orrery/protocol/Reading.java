@@ -11,38 +11,47 @@ public final class Reading {
     private final Supplier<Answer> finish;
     private final boolean local;
     private final boolean partial;
+    private final int sizeBytes;
     private final long fingerprint;
     private volatile @Nullable Answer answer;
 
-    private Reading(Supplier<Answer> finish, boolean local, boolean partial, long fingerprint) {
-        this.partial = partial;
-        this.fingerprint = fingerprint;
+    private Reading(Supplier<Answer> finish, boolean local, long fingerprint, boolean partial, int sizeBytes) {
         this.finish = finish;
         this.local = local;
+        this.fingerprint = fingerprint;
+        this.partial = partial;
+        this.sizeBytes = sizeBytes;
     }
 
     /** From this host's tables. */
     static Reading local(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis, long fingerprint) {
-        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), true, coverage.isPartial(), fingerprint);
+        return new Reading(
+                () -> coverage.answer(zone, rows.get(), ageMillis), true, fingerprint, coverage.isPartial(), 0);
     }
 
     /** From other hosts' replies. */
-    static Reading asked(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis) {
-        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), false, coverage.isPartial(), 0);
+    static Reading asked(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis, int sizeBytes) {
+        return new Reading(
+                () -> coverage.answer(zone, rows.get(), ageMillis), false, 0, coverage.isPartial(), sizeBytes);
     }
 
     /** One whose coverage is not known until it is finished. */
     static Reading of(Supplier<Answer> finish) {
-        return new Reading(finish, false, true, 0);
+        return new Reading(finish, false, 0, true, 0);
     }
 
     Reading aged(long ageMillis) {
-        return new Reading(() -> answer().withAgeMillis(ageMillis), local, partial, fingerprint);
+        return new Reading(() -> answer().withAgeMillis(ageMillis), local, fingerprint, partial, sizeBytes);
     }
 
     /** Whether hosts may be missing from it. */
     boolean partial() {
         return partial;
+    }
+
+    /** Of the state that other hosts replied. */
+    int sizeBytes() {
+        return sizeBytes;
     }
 
     /** Throws {@link SqlException} if the query failed, as it does when a state is past its limit. */

@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -22,6 +23,7 @@ final class Recency {
     private static final long OUTDATED_MILLIS = 1_000;
 
     private static final int MAX_READINGS = 256;
+    private static final int MAX_KEPT_BYTES = 2 * Limits.STANDING.maxStateBytes();
 
     private record Key(long queryId, String zone) {}
 
@@ -56,6 +58,9 @@ final class Recency {
         }
         long askedAt = asked.atMillis;
         asked.reading.whenComplete((reading, error) -> {
+            if (error != null || reading.sizeBytes() > MAX_KEPT_BYTES) {
+                latest.remove(key);
+            }
             if (error == null) {
                 done.complete(reading.aged(station.time.since(askedAt)));
             } else {
@@ -65,7 +70,7 @@ final class Recency {
     }
 
     private boolean serves(Asked asked, Query query, @Nullable Long tables, long maxAgeMillis) {
-        if (asked.reading.isCompletedExceptionally() || attributes.changedSince(asked.writes, query::reads)) {
+        if (attributes.changedSince(asked.writes, query::reads)) {
             return false;
         }
         boolean outdated = asked.reading.isDone()

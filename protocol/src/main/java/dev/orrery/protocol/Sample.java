@@ -1,7 +1,7 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.support.Hashes;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.Pass;
 import dev.orrery.sql.State;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -32,7 +32,7 @@ record Sample(long roll, long uptimeMillis, long declined, List<String> decliner
         return new Sample(0, MAX_UPTIME_MILLIS, 1, List.of(host), NOTHING);
     }
 
-    static Sample merge(List<Sample> samples, Query query) {
+    static Sample merge(List<Sample> samples, Pass pass) {
         long roll = 0;
         long uptimeMillis = MAX_UPTIME_MILLIS;
         long declined = 0;
@@ -43,14 +43,14 @@ record Sample(long roll, long uptimeMillis, long declined, List<String> decliner
             uptimeMillis = Math.min(uptimeMillis, sample.uptimeMillis);
             declined += sample.declined;
             decliners.addAll(sample.decliners);
-            states.add(sample.state(query));
+            states.add(sample.state(pass));
         }
         List<String> named = decliners.subList(0, Math.min(decliners.size(), MAX_NAMES));
-        return new Sample(roll, uptimeMillis, declined, named, query.encode(query.merge(states)));
+        return new Sample(roll, uptimeMillis, declined, named, pass.encode(pass.merge(states)));
     }
 
-    State state(Query query) {
-        return state.length == 0 ? query.merge(List.of()) : query.decode(state);
+    State state(Pass pass) {
+        return state.length == 0 ? pass.merge(List.of()) : pass.decode(state);
     }
 
     byte[] encode() {

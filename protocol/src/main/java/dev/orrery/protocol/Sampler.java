@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
+import dev.orrery.sql.Pass;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -30,9 +31,13 @@ final class Sampler {
     }
 
     /** @param cut null to read each host as it is */
-    byte[] question(Query query, @Nullable Cut cut) {
+    byte[] question(Query query, Pass pass, @Nullable Cut cut) {
         compiled.put(query.sql(), query);
-        ByteWriter out = new ByteWriter().u8(Surveys.SQL).text(query.sql()).bool(cut != null);
+        ByteWriter out = new ByteWriter()
+                .u8(Surveys.SQL)
+                .text(query.sql())
+                .bytes(pass.bindings())
+                .bool(cut != null);
         if (cut != null) {
             cut.write(out);
         }
@@ -40,7 +45,7 @@ final class Sampler {
     }
 
     Survey open(ByteReader in) {
-        Query query = compile(in.text());
+        Pass pass = compile(in.text()).pass(in.bytes());
         Cut cut = in.bool() ? Cut.read(in) : null;
         if (cut != null) {
             station.observe(cut.stamp());
@@ -52,13 +57,13 @@ final class Sampler {
                 String name = station.self.name();
                 return (row == null
                                 ? Sample.declinedBy(name)
-                                : Sample.of(name, host.uptimeMillis(), query.encode(query.lift(row))))
+                                : Sample.of(name, host.uptimeMillis(), pass.encode(pass.lift(row))))
                         .encode();
             }
 
             @Override
             public byte[] merge(List<byte[]> replies) {
-                return Sample.merge(replies.stream().map(Sample::decode).toList(), query)
+                return Sample.merge(replies.stream().map(Sample::decode).toList(), pass)
                         .encode();
             }
         };

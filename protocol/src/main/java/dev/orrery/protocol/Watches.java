@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 /** Tells watchers when their answers' inputs change. An answer that other hosts must be asked for is polled. */
 final class Watches {
     private static final long REMOTE_MILLIS = 250;
+    private static final long EVERY_HOST_MILLIS = 1_000;
 
     private final Station station;
     private final Inquiries inquiries;
@@ -113,7 +114,8 @@ final class Watches {
                 askAt = Time.NEVER;
                 CompletableFuture<Reading> reply = new CompletableFuture<>();
                 reply.whenComplete((reading, error) -> {
-                    askAt = station.now() + REMOTE_MILLIS;
+                    boolean costly = Inquiries.needsEveryHost(definition.query(), path);
+                    askAt = station.now() + (costly ? EVERY_HOST_MILLIS : REMOTE_MILLIS);
                     dueAt = Math.min(dueAt, askAt);
                     if (error == null) {
                         tell(reading);

@@ -76,6 +76,10 @@ final class Api {
         return Reply.ok(AnswerJson.of(agent.query(question(request))));
     }
 
+    Reply explain(Request request) {
+        return Reply.ok(AnswerJson.of(agent.explain(question(request))));
+    }
+
     Reply queries(Request request) {
         request.parameters();
         return Reply.ok(agent.queries().stream()
@@ -84,11 +88,12 @@ final class Api {
     }
 
     Reply install(Request request, String name) {
-        Request.Fields fields = request.fields("sql", "replace");
+        Request.Fields fields = request.fields("sql", "params", "replace");
+        Object[] parameters = parameters(fields).toArray();
         if (fields.flag("replace")) {
-            agent.replace(name, fields.text("sql"));
+            agent.replace(name, fields.text("sql"), parameters);
         } else {
-            agent.install(name, fields.text("sql"));
+            agent.install(name, fields.text("sql"), parameters);
         }
         return Reply.ok(DONE);
     }
@@ -178,7 +183,7 @@ final class Api {
     }
 
     private static Question question(Request request) {
-        Request.Fields fields = request.fields("sql", "zone", "consistency");
+        Request.Fields fields = request.fields("sql", "params", "zone", "consistency");
         String level = fields.text("consistency", "fresh");
         Consistency consistency = switch (level.toLowerCase(Locale.ROOT)) {
             case "fresh" -> Consistency.FRESH;
@@ -187,7 +192,17 @@ final class Api {
                 throw new OrreryException(
                         BAD_INPUT, "the consistency '" + level + "' is unknown: use fresh or snapshot");
         };
-        return new Question(fields.text("sql"), List.of(), zone(fields), consistency);
+        return new Question(fields.text("sql"), parameters(fields), zone(fields), consistency);
+    }
+
+    private static List<Value> parameters(Request.Fields fields) {
+        if (fields.values().get("params") instanceof Value.Array array) {
+            return array.items();
+        }
+        if (fields.has("params")) {
+            throw new OrreryException(BAD_INPUT, "the field \"params\" must be a list, with a value for each ?");
+        }
+        return List.of();
     }
 
     private static double number(Request.Fields parameters, String name) {

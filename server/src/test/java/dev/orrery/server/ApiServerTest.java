@@ -96,6 +96,8 @@ class ApiServerTest {
             POST   | /v1/attributes            | {"a": 1, "b":                                        | 400 | JSON
             POST   | /v1/attributes            | {"a": 1, "a": 2}                                     | 400 | twice
             POST   | /v1/attributes            | {"a": 1, "zone": "x"}                                | 400 | zone
+            POST   | /v1/query                 | {"sql": "SELECT ? FROM hosts", "params": 1}          | 400 | list
+            PUT    | /v1/queries/q             | {"sql": "SELECT ? FROM hosts", "params": []}         | 400 | parameter
             POST   | /v1/attributes?ttl_ms=0   | {"a": 1}                                             | 400 | time to live
             POST   | /v1/attributes?ttl=5      | {"a": 1}                                             | 400 | ttl_ms
             POST   | /v1/attributes?tolerance=x | {"a": 1}                                            | 400 | number

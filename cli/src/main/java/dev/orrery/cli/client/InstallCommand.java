@@ -4,6 +4,7 @@ import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -23,10 +24,13 @@ public final class InstallCommand extends ClientCommand {
     @Option(names = "--replace", description = "Replace a query that has this name and other SQL.")
     private boolean replace;
 
+    @Mixin
+    private SqlParameters parameters = new SqlParameters();
+
     @Override
     int run(Terminal terminal) {
         String path = queryPath(name);
-        Map<String, Object> body = Map.of("sql", sql(sql, terminal), "replace", replace);
+        Map<String, Object> body = Map.of("sql", sql(sql, terminal), "params", parameters.values(), "replace", replace);
         agent().call("PUT", path, body);
         return ExitStatus.DONE;
     }

@@ -27,6 +27,11 @@ import java.util.random.RandomGenerator;
 /** One seed's hosts, which write in reply to what they see of each other and are read at every level, under faults. */
 final class ConsistencyRun {
     private static final Query VERSIONS = Query.compile(Chronicle.SQL, Limits.ONE_OFF);
+
+    /** The same rows, but only of the hosts that two passes read alike. */
+    private static final Query VERSIONS_TWICE = Query.compile(
+            Chronicle.SQL + " WHERE concat(name, ':', w) IN (SELECT concat(name, ':', w) FROM hosts)", Limits.ONE_OFF);
+
     private static final String TOPIC = "version";
 
     /** What was checked, and how many fresh answers had an effect without its cause. */
@@ -162,9 +167,12 @@ final class ConsistencyRun {
 
     private void ask(SimulatedHost host, Consistency level) {
         Map<String, Integer> before = chronicle.latest();
-        check(host, host.node().query(VERSIONS, "/", level), answer -> {
+        boolean twice = level == Consistency.SNAPSHOT && random.nextBoolean();
+        check(host, host.node().query(twice ? VERSIONS_TWICE : VERSIONS, "/", level), answer -> {
             Map<String, Integer> shown = Chronicle.versions(answer);
-            assertThat(answer.hosts()).isEqualTo(shown.size());
+            if (!twice || answer.missing().isEmpty()) {
+                assertThat(answer.hosts()).isEqualTo(shown.size());
+            }
             shown.forEach((name, version) -> assertThat(version)
                     .as("the write of %s in a %s answer", name, level)
                     .isBetween(before.getOrDefault(name, 0), chronicle.latest(name)));
