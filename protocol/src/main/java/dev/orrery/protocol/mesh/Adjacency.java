@@ -24,7 +24,7 @@ final class Adjacency {
     private static final long SILENCE_MILLIS = 2_500;
     private static final int MAX_ROUND_TRIP_MILLIS = 10_000;
 
-    final Identity agent;
+    final AgentId agent;
     Peer peer;
     long generation;
     long theirGeneration;
@@ -53,7 +53,7 @@ final class Adjacency {
 
     Adjacency(Station station, Peer peer, long generation) {
         this.station = station;
-        this.agent = Identity.of(peer);
+        this.agent = AgentId.of(peer);
         this.peer = peer;
         this.generation = generation;
         this.heardAt = station.now();

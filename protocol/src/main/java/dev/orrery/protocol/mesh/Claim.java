@@ -63,18 +63,26 @@ final class Claim {
     }
 
     /** An entry that names this run as its rival was written during it, and so by no earlier life of this host. */
+    private boolean isChallenge(Ledger.Entry other) {
+        return other.rival() == station.instance && other.status() == Ledger.Status.PRESENT;
+    }
+
+    /**
+     * Any relay can make up a challenge, so under an authority only a signed one counts. A host signs its reply to a
+     * challenge, and so a true namesake comes to sign too.
+     */
     private boolean yieldsTo(Ledger.Entry other, boolean established) {
-        if (other.rival() != station.instance || other.status() != Ledger.Status.PRESENT) {
-            return false;
-        }
-        return other.established() == established ? other.instance() < station.instance : other.established();
+        boolean weaker = other.established() == established ? other.instance() < station.instance : other.established();
+        return isChallenge(other) && weaker && (!station.notary.certified() || other.isSigned(station.notary));
     }
 
     private void write(Ledger.Status status, boolean established, boolean founder) {
         Ledger.Entry held = ledger.entry(station.self.name());
         long version = held == null ? 0 : Serial.next(held.version());
         long rival = held == null || held.instance() == station.instance ? 0 : held.instance();
-        written = new Ledger.Entry(station.self, version, status, station.instance, rival, established, founder);
+        Ledger.Entry entry = new Ledger.Entry(
+                station.self, version, status, station.instance, rival, established, founder, new byte[0]);
+        written = held != null && isChallenge(held) ? entry.signed(station.notary) : entry;
         ledger.enter(written);
     }
 }

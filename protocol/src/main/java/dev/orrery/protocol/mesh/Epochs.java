@@ -39,7 +39,7 @@ final class Epochs {
     private final Deque<Tree> recent = new ArrayDeque<>(TREES_KEPT);
     private final Allowance starts = new Allowance(5, 10);
     private long epoch;
-    private @Nullable Identity root;
+    private @Nullable AgentId root;
     private @Nullable Link parent;
     private int depth;
     private @Nullable Tree tree;
@@ -119,7 +119,7 @@ final class Epochs {
         detourAt = Time.NEVER;
     }
 
-    private boolean isBroken(Identity joined) {
+    private boolean isBroken(AgentId joined) {
         boolean attached = parent == null
                 ? joined.instance() == station.instance
                 : hasJoined(parent) && parent.heard.position().depth() == depth - 1;
@@ -128,9 +128,9 @@ final class Epochs {
                 || neighborhood.links().stream().anyMatch(link -> contradicts(link, joined));
     }
 
-    private boolean contradicts(Link link, Identity joined) {
+    private boolean contradicts(Link link, AgentId joined) {
         Position theirs = link.heard.position();
-        Identity other = theirs.root();
+        AgentId other = theirs.root();
         if (theirs.epoch() == epoch && other != null && other.name().equals(joined.name()) && !other.equals(joined)) {
             return true;
         }
@@ -159,7 +159,7 @@ final class Epochs {
                 return starts.solventAt(now);
             }
             starts.spend(1, now);
-            root = new Identity(station.self.name(), station.instance);
+            root = new AgentId(station.self.name(), station.instance);
             return Time.NEVER;
         }
         List<Link> offers =
@@ -190,7 +190,7 @@ final class Epochs {
 
     private boolean offersPlace(Link link) {
         Position theirs = link.heard.position();
-        Identity offered = theirs.root();
+        AgentId offered = theirs.root();
         return theirs.epoch() == epoch
                 && offered != null
                 && offered.name().equals(leadership.leader())
@@ -198,7 +198,7 @@ final class Epochs {
     }
 
     /** Fixes the tree if every report is in. Returns false if a name is in it twice, as after a quick restart. */
-    private boolean gather(Identity joined) {
+    private boolean gather(AgentId joined) {
         List<Tree.Branch> children = new ArrayList<>();
         for (Link link : neighborhood.links()) {
             if (!hasJoined(link) || link.heard.position().role() == Role.CHILD) {

@@ -1,11 +1,14 @@
 package dev.orrery.protocol.mesh;
 
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.Collection;
@@ -39,6 +42,7 @@ final class Ledger {
      * @param rival the run of an agent whose entry this one replaced; if that run sees it, two live hosts share the name
      * @param established whether the host had had a whole answer, and so keeps the name against a newcomer
      * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
+     * @param proof under an authority, the host's signature while it contends with a namesake; otherwise empty
      */
     record Entry(
             Contact host,
@@ -47,40 +51,58 @@ final class Ledger {
             long instance,
             long rival,
             boolean established,
-            boolean founder) {
+            boolean founder,
+            byte[] proof) {
+        private static final String PURPOSE = "namesake";
+        private static final int MAX_PROOF_BYTES = 2048;
         private static final Comparator<Entry> ORDER = Comparator.comparing(Entry::version, Serial::compare)
                 .thenComparing(Entry::status)
                 .thenComparingLong(Entry::hash);
 
         Entry as(Status other) {
-            return new Entry(host, version, other, instance, rival, established, founder);
+            return new Entry(host, version, other, instance, rival, established, founder, proof);
+        }
+
+        Entry signed(Notary notary) {
+            byte[] signature = notary.sign(PURPOSE, statement());
+            return new Entry(host, version, status, instance, rival, established, founder, signature);
+        }
+
+        boolean isSigned(Notary notary) {
+            return notary.verifies(host.name(), PURPOSE, statement(), proof);
         }
 
         long hash() {
-            ByteWriter out = new ByteWriter();
-            write(out);
-            return Hashes.of(out.toByteArray());
+            return Hashes.of(Hashes.of(statement()), Hashes.of(proof));
         }
 
         void write(ByteWriter out) {
-            host.write(out);
-            out.varint(version)
+            out.raw(statement()).varint(proof.length).raw(proof);
+        }
+
+        /** Leaves out the contact's own proof: nobody sends to this address, and every host holds every entry. */
+        private byte[] statement() {
+            ByteWriter out = new ByteWriter().text(host.name());
+            host.address().write(out);
+            return out.varint(version)
                     .varint(status.ordinal())
                     .fixed64(instance)
                     .signed(rival)
                     .bool(established)
-                    .bool(founder);
+                    .bool(founder)
+                    .toByteArray();
         }
 
         static Entry read(ByteReader in) {
             return new Entry(
-                    Contact.read(in),
+                    new Contact(Names.readHost(in), Address.read(in)),
                     Serial.read(in),
                     in.oneOf(List.of(Status.values())),
                     in.fixed64(),
                     in.signed(),
                     in.bool(),
-                    in.bool());
+                    in.bool(),
+                    in.raw(in.upTo(MAX_PROOF_BYTES)));
         }
     }
 

@@ -30,7 +30,7 @@ final class Link {
         return adjacency.peer.name();
     }
 
-    Identity agent() {
+    AgentId agent() {
         return adjacency.agent;
     }
 

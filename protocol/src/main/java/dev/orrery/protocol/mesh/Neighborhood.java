@@ -40,7 +40,7 @@ final class Neighborhood {
     /** An address that this host names. */
     private static final class Target {
         double cost;
-        Identity agent = Identity.UNKNOWN;
+        AgentId agent = AgentId.UNKNOWN;
         String problem = "no agent has answered";
         int knocks;
         long knockAt = Time.LONG_AGO;
@@ -51,7 +51,7 @@ final class Neighborhood {
     private final MeshConfig config;
     private final Listener listener;
     private final Map<Address, Target> targets = new LinkedHashMap<>(4);
-    private final Map<Identity, Adjacency> adjacencies = new LinkedHashMap<>(4);
+    private final Map<AgentId, Adjacency> adjacencies = new LinkedHashMap<>(4);
     private final Map<String, Link> linksByName = new HashMap<>(4);
     private List<Link> links = List.of();
     private byte[] export = {};
@@ -76,7 +76,7 @@ final class Neighborhood {
 
     @Nullable
     Link link(Peer peer) {
-        Adjacency adjacency = adjacencies.get(Identity.of(peer));
+        Adjacency adjacency = adjacencies.get(AgentId.of(peer));
         return adjacency == null ? null : adjacency.link;
     }
 
@@ -88,7 +88,7 @@ final class Neighborhood {
     /** The link that an update with these generations belongs to. Like a beacon, the update proves that it works. */
     @Nullable
     Link link(Peer peer, long theirGeneration, long echo) {
-        Adjacency adjacency = adjacencies.get(Identity.of(peer));
+        Adjacency adjacency = adjacencies.get(AgentId.of(peer));
         if (adjacency == null || adjacency.theirGeneration != theirGeneration || adjacency.generation != echo) {
             return null;
         }
@@ -187,7 +187,7 @@ final class Neighborhood {
     }
 
     void receiveGoodbye(Peer from, long generation) {
-        Adjacency adjacency = adjacencies.get(Identity.of(from));
+        Adjacency adjacency = adjacencies.get(AgentId.of(from));
         if (adjacency != null && generation >= adjacency.theirGeneration) {
             drop(adjacency, "it has closed the link");
         }
@@ -276,18 +276,18 @@ final class Neighborhood {
     }
 
     private @Nullable Adjacency meet(Peer peer) {
-        if (!adjacencies.containsKey(Identity.of(peer)) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
+        if (!adjacencies.containsKey(AgentId.of(peer)) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
             station.log.warn("neighbors", "this agent has its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             return null;
         }
         recognize(peer);
-        return adjacencies.computeIfAbsent(Identity.of(peer), unused -> new Adjacency(station, peer, ++generations));
+        return adjacencies.computeIfAbsent(AgentId.of(peer), unused -> new Adjacency(station, peer, ++generations));
     }
 
     private void recognize(Peer peer) {
         Target target = targets.get(peer.address());
         if (target != null && !isUp(target)) {
-            target.agent = Identity.of(peer);
+            target.agent = AgentId.of(peer);
         }
     }
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param root the leader whose tree it has joined in that epoch; null if it has joined none
  * @param census from a {@link Role#REPORTED} child, its subtree's; from a {@link Role#PARENT}, the whole mesh's
  */
-record Position(long epoch, @Nullable Identity root, int depth, Role role, Census census) {
+record Position(long epoch, @Nullable AgentId root, int depth, Role role, Census census) {
     static final Position NONE = new Position(0, null, 0, Role.BYSTANDER, Census.NONE);
 
     /** What the host is to that neighbour. */
@@ -28,7 +28,7 @@ record Position(long epoch, @Nullable Identity root, int depth, Role role, Censu
         PARENT
     }
 
-    boolean isIn(long otherEpoch, @Nullable Identity otherRoot) {
+    boolean isIn(long otherEpoch, @Nullable AgentId otherRoot) {
         return epoch == otherEpoch && root != null && root.equals(otherRoot);
     }
 
@@ -42,7 +42,7 @@ record Position(long epoch, @Nullable Identity root, int depth, Role role, Censu
 
     static Position read(ByteReader in) {
         long epoch = Serial.read(in);
-        Identity root = in.bool() ? new Identity(Names.readHost(in), in.fixed64()) : null;
+        AgentId root = in.bool() ? new AgentId(Names.readHost(in), in.fixed64()) : null;
         return new Position(
                 epoch, root, in.upTo(Ledger.MAX_ENTRIES), in.oneOf(List.of(Role.values())), Census.read(in));
     }

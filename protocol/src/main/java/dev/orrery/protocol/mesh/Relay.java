@@ -86,7 +86,7 @@ final class Relay {
         long id = in.varint();
         Tally tally = in.bool() ? Tally.read(in) : null;
         Open asked = open.get(id);
-        if (asked != null && asked.link.agent().equals(Identity.of(from))) {
+        if (asked != null && asked.link.agent().equals(AgentId.of(from))) {
             open.remove(id);
             asked.done.accept(tally == null ? asked.lacking.get() : tally);
         }

@@ -27,7 +27,7 @@ final class Rounds<R> {
     private final Encoding encoding;
     private final long periodMillis;
     private final ToDoubleFunction<Link> length;
-    private final Map<Identity, Heard> heard = new LinkedHashMap<>(4);
+    private final Map<AgentId, Heard> heard = new LinkedHashMap<>(4);
     private final Inbox inbox = new Inbox();
 
     /** Values that climb until they pass a limit would otherwise do so as fast as the links allow. */

@@ -39,7 +39,8 @@ public final class MeshCorruptor {
                             random.nextLong(),
                             0,
                             true,
-                            random.nextBoolean()));
+                            random.nextBoolean(),
+                            new byte[0]));
         } else {
             Link link = links.get(random.nextInt(links.size()));
             link.heard = damaged(link.heard, name, random);
@@ -89,7 +90,7 @@ public final class MeshCorruptor {
             case 0 -> new Statement(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
             case 1 -> new Statement(was, hosts, Cells.NONE, Cells.NONE);
             case 2 -> heard.at(new Position(serial(random), was.root(), 0, role, was.census()));
-            case 3 -> heard.at(new Position(was.epoch(), new Identity(name, 7), 3, role, was.census()));
+            case 3 -> heard.at(new Position(was.epoch(), new AgentId(name, 7), 3, role, was.census()));
             default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9, 0)));
         };
     }
