@@ -265,6 +265,11 @@ public final class Agent implements AutoCloseable {
         loop.ask(node -> node.forget(name));
     }
 
+    /** The cluster's keys and revocations. */
+    public AgentTrust trust() {
+        return new AgentTrust(loop);
+    }
+
     /** The leader, neighbours and programs of an agent in a mesh. Refused in a cluster of zones. */
     public AgentMesh mesh() {
         loop.read(Node::mesh);

@@ -15,6 +15,7 @@ import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.NoiseCrypto;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -47,6 +48,7 @@ public final class AgentBuilder {
     private HostPort bind = new HostPort("127.0.0.1", 0);
     private String cluster = "orrery";
     private @Nullable String name;
+    private @Nullable Identity identity;
     private @Nullable String advertise;
     private @Nullable Path dataDir;
     private @Nullable MeshConfig mesh;
@@ -109,6 +111,17 @@ public final class AgentBuilder {
     /** Adds the keys in a file, one a line. */
     public AgentBuilder keyFile(Path file) {
         ring.addAll(KeyRing.read(file));
+        return this;
+    }
+
+    /** A certificate and its key, from an {@link Authority}. It names the host. Every agent of a cluster has one, or none. */
+    public AgentBuilder identity(String text) {
+        identity = IdentityFiles.ofHost(IdentityFiles.parse(text, "the identity"));
+        return this;
+    }
+
+    public AgentBuilder identityFile(Path file) {
+        identity = IdentityFiles.ofHost(IdentityFiles.read(file, "the identity"));
         return this;
     }
 
@@ -193,7 +206,7 @@ public final class AgentBuilder {
     }
 
     private Agent assemble(Storage storage, Udp udp) {
-        String host = name != null ? name : uniqueName();
+        String host = name != null ? name : defaultName();
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
         peers.putAll(neighbors);
         seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
@@ -201,6 +214,7 @@ public final class AgentBuilder {
         NodeConfig config = NodeConfig.builder(host, Address.of(advertised))
                 .joining(!peers.isEmpty())
                 .mesh(mesh)
+                .identity(identity)
                 .forgetAfterMillis(forgetAfterMillis)
                 .pushBytesPerSecond(pushBytesPerSecond)
                 .build();
@@ -229,7 +243,10 @@ public final class AgentBuilder {
         return agent;
     }
 
-    private String uniqueName() {
+    private String defaultName() {
+        if (identity != null) {
+            return identity.certificate().name();
+        }
         return Names.host(LocalHost.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
     }
 

@@ -1,12 +1,14 @@
 package dev.orrery.cli;
 
 import dev.orrery.cli.client.BarrierCommand;
+import dev.orrery.cli.client.CaCommand;
 import dev.orrery.cli.client.CallCommand;
 import dev.orrery.cli.client.CheckCommand;
 import dev.orrery.cli.client.ElectCommand;
 import dev.orrery.cli.client.ForgetCommand;
 import dev.orrery.cli.client.GetCommand;
 import dev.orrery.cli.client.InstallCommand;
+import dev.orrery.cli.client.KeysCommand;
 import dev.orrery.cli.client.LeaderCommand;
 import dev.orrery.cli.client.LeaveCommand;
 import dev.orrery.cli.client.LocateCommand;
@@ -59,6 +61,8 @@ public final class Main extends Subcommand {
     private static final List<String> COMMANDS = List.of(
             "demo",
             "keygen",
+            "keys",
+            "ca",
             "token",
             "agent",
             "set",
@@ -145,6 +149,8 @@ public final class Main extends Subcommand {
         return switch (name) {
             case "demo" -> new DemoCommand();
             case "keygen" -> new KeygenCommand();
+            case "keys" -> new KeysCommand();
+            case "ca" -> new CaCommand();
             case "token" -> new TokenCommand();
             case "agent" -> new AgentCommand();
             case "set" -> new SetCommand();

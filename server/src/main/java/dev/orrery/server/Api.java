@@ -30,6 +30,7 @@ final class Api {
     private static final String MAX_AGE = "max_age_ms";
 
     final MeshApi mesh;
+    final TrustApi trust;
     final CoordinationApi coordination;
 
     private final Agent agent;
@@ -41,6 +42,7 @@ final class Api {
         this.agent = agent;
         this.leave = leave;
         this.mesh = new MeshApi(agent);
+        this.trust = new TrustApi(agent);
         this.coordination = new CoordinationApi(agent);
     }
 

@@ -27,6 +27,8 @@ record Route(String method, String path) {
                     "POST /v1/place",
                     "GET /v1/checks",
                     "GET /v1/checks/NAME",
+                    "GET /v1/keys",
+                    "GET /v1/revocations",
                     "GET /v1/locks",
                     "GET /v1/voters"));
 

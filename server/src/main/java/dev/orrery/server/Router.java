@@ -73,6 +73,7 @@ final class Router implements Gate {
                 "/v1/leave",
                 Map.of("POST", (request, name) -> api.leave(request))));
         routes.putAll(api.mesh.routes());
+        routes.putAll(api.trust.routes());
         routes.putAll(api.coordination.routes());
         routes.forEach(
                 (path, methods) -> methods.forEach((method, endpoint) -> add(new Route(method, path), endpoint)));

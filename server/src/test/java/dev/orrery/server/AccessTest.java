@@ -74,6 +74,13 @@ class AccessTest {
             read POST /v1/query
             admin GET /v1/topics/NAME
             admin POST /v1/topics/NAME
+            read GET /v1/keys
+            admin POST /v1/keys
+            admin DELETE /v1/keys/NAME
+            admin POST /v1/keys/NAME/use
+            admin GET /v1/certificates/NAME/signed
+            read GET /v1/revocations
+            admin POST /v1/revocations
             read GET /v1/voters
             admin POST /v1/voters/replace
             read GET /v1/votes/NAME

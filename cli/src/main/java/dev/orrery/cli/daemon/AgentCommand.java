@@ -63,6 +63,12 @@ public final class AgentCommand extends Subcommand {
     private @Nullable Path keyFile;
 
     @Option(
+            names = "--identity",
+            paramLabel = "FILE",
+            description = "This host's certificate and key, from `orrery ca issue`. It gives the host its name.")
+    private @Nullable Path identity;
+
+    @Option(
             names = "--cluster",
             paramLabel = "NAME",
             description = "The cluster's name, the same on every host (default: orrery).")
@@ -135,14 +141,18 @@ public final class AgentCommand extends Subcommand {
     }
 
     private AgentBuilder builder() {
-        AgentBuilder builder = Agent.builder()
-                .name(name != null ? name : LocalHost.name())
-                .bind(bind)
-                .join(join.toArray(String[]::new))
-                .pushBytesPerSecond(pushBytesPerSecond);
+        AgentBuilder builder =
+                Agent.builder().bind(bind).join(join.toArray(String[]::new)).pushBytesPerSecond(pushBytesPerSecond);
+
         mesh.applyTo(builder);
         voters.forEach(list -> builder.voters(list.strip().split("\\s*,\\s*")));
         Assignments.parse(set).forEach(builder::set);
+        if (identity != null) {
+            builder.identityFile(identity);
+        }
+        if (name != null || identity == null) {
+            builder.name(name != null ? name : LocalHost.name());
+        }
         if (advertise != null) {
             builder.advertise(advertise);
         }
@@ -164,11 +174,12 @@ public final class AgentCommand extends Subcommand {
         String way = mesh.isMesh() ? mesh.linkingTo(Shell.quote(address)) : "--join " + Shell.quote(address);
         String command = "  " + Shell.orrery() + " agent " + way + " --key-file "
                 + Shell.quote(key.toAbsolutePath().toString())
-                + (cluster == null ? "" : " --cluster " + Shell.quote(cluster));
+                + (cluster == null ? "" : " --cluster " + Shell.quote(cluster))
+                + (identity == null ? "" : " --identity ITS-OWN.pem");
         if (HostPort.parse(agent.address(), 0).resolve().getAddress().isLoopbackAddress()) {
             String second = Shell.quote(files.directory().toAbsolutePath().normalize() + "-second");
             terminal.say("To join it from this machine (other machines need it started with --bind ADDR):");
-            terminal.say(command + " --name /second --bind "
+            terminal.say(command + (identity == null ? " --name /second" : "") + " --bind "
                     + Shell.quote(
                             new HostPort(HostPort.parse(agent.address(), 0).host(), 0).toString())
                     + " --http 127.0.0.1:0 --data-dir " + second);

@@ -53,6 +53,10 @@ public final class ClusterKey {
         return HexFormat.of().toHexDigits(id);
     }
 
+    public static boolean isLabel(String text) {
+        return text.matches("[0-9a-fA-F]{16}");
+    }
+
     byte[] secret() {
         return secret;
     }

@@ -1,0 +1,117 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.protocol.KeyReport;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.protocol.trust.Fingerprint;
+import dev.orrery.sql.bytes.MalformedException;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * The cluster's keys and revocations. Any thread may call any method. A change of keys returns once every host has stored
+ * it, or after a few seconds with those that lag; under an authority it needs an admin's agent.
+ */
+public final class AgentTrust {
+    private final Loop loop;
+
+    AgentTrust(Loop loop) {
+        this.loop = loop;
+    }
+
+    /** The one key in a file. */
+    public static String keyIn(Path file) {
+        return only(KeyRing.read(file), "the key file " + file).encode();
+    }
+
+    /** A key's id, which is safe to show. */
+    public static String idOf(String key) {
+        return ClusterKey.label(parse(key).id());
+    }
+
+    /** Asks every host which keys it has. */
+    public KeyReport keys() {
+        return loop.ask(node -> node.trust().keys());
+    }
+
+    /** Has every host accept a key from {@link Agent#newKey}. */
+    public KeyReport installKey(String key) {
+        ClusterKey parsed = parse(key);
+        return loop.ask(node -> node.trust().installKey(parsed));
+    }
+
+    /** Has every host speak with an installed key. */
+    public KeyReport useKey(String id) {
+        long parsed = parseId(id);
+        return loop.ask(node -> node.trust().useKey(parsed));
+    }
+
+    /** Has every host refuse a key for good. Unless forced, it fails while any host might be shut out by that. */
+    public KeyReport removeKey(String id, boolean force) {
+        long parsed = parseId(id);
+        return loop.ask(node -> node.trust().removeKey(parsed, force));
+    }
+
+    /** Shuts out a certificate's holder, or for an authority's, all that it issued. What they installed so far stays. */
+    public void revoke(Authority authority, Certificate certificate) {
+        spread(authority.revocation(
+                certificate, signedUnder(certificate.fingerprint().toString())));
+    }
+
+    /** The first half of {@link #revoke}, for an authority that is elsewhere: what its revocation must uphold. */
+    public List<String> signedUnder(String certificate) {
+        Fingerprint parsed = fingerprint(certificate);
+        return loop.ask(node -> node.trust().signedUnder(parsed)).stream()
+                .map(Fingerprint::toString)
+                .toList();
+    }
+
+    /** The second half: it takes what {@link Authority#revocation} made, and returns once two agents have stored it. */
+    public void spread(String revocation) {
+        Entry entry;
+        try {
+            entry = Entry.decode(Base64.getDecoder().decode(revocation));
+        } catch (IllegalArgumentException | MalformedException e) {
+            throw new OrreryException(BAD_INPUT, "that is not a revocation: make one with `orrery ca revoke`");
+        }
+        loop.ask(node -> node.trust().revoke(entry));
+    }
+
+    /** The names in the revoked certificates, by those certificates' fingerprints. */
+    public Map<Fingerprint, String> revoked() {
+        return loop.read(node -> node.trust().revoked());
+    }
+
+    static Fingerprint fingerprint(String text) {
+        try {
+            return Fingerprint.parse(text);
+        } catch (IllegalArgumentException e) {
+            throw new OrreryException(BAD_INPUT, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static ClusterKey parse(String key) {
+        return only(KeyRing.parse(key, "the key"), "the key's text");
+    }
+
+    private static ClusterKey only(List<ClusterKey> keys, String source) {
+        if (keys.size() > 1) {
+            throw new OrreryException(BAD_INPUT, source + " holds " + keys.size() + " keys; give one at a time");
+        }
+        return keys.get(0);
+    }
+
+    private static long parseId(String id) {
+        if (!ClusterKey.isLabel(id)) {
+            throw new OrreryException(BAD_INPUT, "a key's id is 16 hex digits, as `orrery keys list` shows them");
+        }
+        return HexFormat.fromHexDigitsToLong(id);
+    }
+}

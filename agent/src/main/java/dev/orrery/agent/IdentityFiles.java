@@ -1,0 +1,52 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.disk.TextFile;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.protocol.trust.Identity;
+import dev.orrery.protocol.trust.Pem;
+import dev.orrery.protocol.trust.Role;
+import dev.orrery.sql.bytes.MalformedException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Reads identities and certificates. No message here repeats what a file holds. */
+final class IdentityFiles {
+    /** Enough for half a million certificates. */
+    private static final int MAX_RECORD_MEBIBYTES = 256;
+
+    private IdentityFiles() {}
+
+    static Identity parse(String text, String source) {
+        try {
+            return Pem.identity(text);
+        } catch (MalformedException e) {
+            throw new OrreryException(
+                    BAD_INPUT, source + " is not one that `orrery ca` made, or not all of it: " + e.getMessage());
+        }
+    }
+
+    /** @param what names the file in errors, as in "the identity" */
+    static Identity read(Path file, String what) {
+        return parse(TextFile.read(file, what, 1), what + " " + file);
+    }
+
+    static Identity ofHost(Identity identity) {
+        if (identity.certificate().role() == Role.AUTHORITY) {
+            throw new OrreryException(
+                    BAD_INPUT,
+                    "that identity is an authority, which no agent should hold; make the host's own with `orrery ca issue`");
+        }
+        return identity;
+    }
+
+    static List<Certificate> certificates(Path file) {
+        try {
+            return Pem.certificates(TextFile.read(file, "the certificates in", MAX_RECORD_MEBIBYTES));
+        } catch (MalformedException e) {
+            throw new OrreryException(BAD_INPUT, "cannot read the certificates in " + file + ": " + e.getMessage());
+        }
+    }
+}
