@@ -180,7 +180,9 @@ final class Installer {
             return true;
         }
         Standing standing = fabric.local(definition.queryId(), Names.ROOT);
-        return standing == null || standing.states().missing().isEmpty();
+        return standing == null
+                || (standing.states().missing().isEmpty()
+                        && !Subqueries.isSettling(definition.query(), standing.states()));
     }
 
     private static void fail(Change change, String why) {
