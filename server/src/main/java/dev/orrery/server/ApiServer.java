@@ -2,7 +2,6 @@ package dev.orrery.server;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.Agent;
@@ -11,6 +10,7 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.access.Scope;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.access.Tokens;
+import dev.orrery.server.metrics.Traffic;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -29,6 +29,7 @@ public final class ApiServer implements AutoCloseable {
     private final Api api;
     private final Router router;
     private final Tokens own;
+    private final Traffic traffic = new Traffic();
     private final Workers workers = new Workers();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers::thread);
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -37,13 +38,18 @@ public final class ApiServer implements AutoCloseable {
     private volatile Tokens tokens;
     private @Nullable RenewableTls tls;
 
+    /** For an agent whose process has no settings of its own. */
+    public ApiServer(Agent agent, InetSocketAddress wanted, String token, Runnable leave) {
+        this(agent, wanted, token, Operator.NONE, leave);
+    }
+
     /**
      * Starts serving in plain text, which only a loopback address may.
      *
      * @param token has the scope admin
      * @param leave closes the agent when a client asks for that; the client is answered once it returns
      */
-    public ApiServer(Agent agent, InetSocketAddress wanted, String token, Runnable leave) {
+    public ApiServer(Agent agent, InetSocketAddress wanted, String token, Operator operator, Runnable leave) {
         if (token.isBlank()) {
             throw new IllegalArgumentException("the API's token is empty");
         }
@@ -51,8 +57,13 @@ public final class ApiServer implements AutoCloseable {
         own = Tokens.of(token, Scope.ADMIN);
         tokens = own;
         api = new Api(agent, leave);
-        router = new Router(api, new LockApi(agent.locks()), presented -> tokens.scopeOf(presented), workers);
-        address = add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, null));
+        router = new Router(
+                api,
+                new LockApi(agent.locks()),
+                new OperatorApi(agent, operator, traffic),
+                presented -> tokens.scopeOf(presented),
+                workers);
+        address = add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, traffic, null));
         keepAlive =
                 timer.scheduleWithFixedDelay(api::keepStreamsAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
     }
@@ -75,17 +86,21 @@ public final class ApiServer implements AutoCloseable {
     /** Serves the same API with TLS too, and returns where. */
     public synchronized InetSocketAddress serveTls(InetSocketAddress wanted, TlsIdentity identity) {
         tls = new RenewableTls(identity);
-        return add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, tls));
+        traffic.certificateExpires(identity.expiry());
+        return add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, traffic, tls));
     }
 
-    /** Has new connections use another certificate. */
+    /** Has new connections use another certificate, if it serves TLS. */
     public synchronized void renew(TlsIdentity identity) {
-        requireNonNull(tls).renew(identity);
+        if (tls != null) {
+            tls.renew(identity);
+            traffic.certificateExpires(identity.expiry());
+        }
     }
 
     /** Serves health probes and nothing else, in plain text, and returns where. */
     public InetSocketAddress serveProbes(InetSocketAddress wanted) {
-        return add(new Listener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, null));
+        return add(new Listener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, null));
     }
 
     /** Accepts these tokens besides its own, in place of those given before. What a dropped token has open is closed. */

@@ -1,5 +1,6 @@
 package dev.orrery.server;
 
+import dev.orrery.server.metrics.Traffic;
 import java.net.SocketAddress;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -24,6 +25,7 @@ final class Connections implements IOSessionListener {
     private record Followed(IOSession session, BooleanSupplier permitted) {}
 
     private final int limit;
+    private final Traffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
 
     /** By session id, which TLS does not change. A closed socket no longer tells its addresses. */
@@ -31,7 +33,8 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit) {
+    Connections(int limit, Traffic traffic) {
+        this.traffic = traffic;
         this.limit = limit;
     }
 
@@ -71,7 +74,7 @@ final class Connections implements IOSessionListener {
         } else {
             Ends ends = new Ends(session.getLocalAddress(), session.getRemoteAddress());
             open.put(ends, session);
-            addresses.put(session.getId(), ends);
+            traffic.connected(addresses.put(session.getId(), ends) == null ? 1 : 0);
         }
     }
 
@@ -79,6 +82,7 @@ final class Connections implements IOSessionListener {
     public void disconnected(IOSession session) {
         Ends ends = addresses.remove(session.getId());
         if (ends != null) {
+            traffic.connected(-1);
             open.computeIfPresent(ends, (same, held) -> held.getId().equals(session.getId()) ? null : held);
         }
         followed.remove(session.getId());

@@ -1,5 +1,6 @@
 package dev.orrery.server;
 
+import dev.orrery.server.metrics.Traffic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -32,12 +33,14 @@ final class Exchange implements AsyncServerExchangeHandler {
 
     private final Gate gate;
     private final Connections connections;
+    private final Traffic traffic;
     private @Nullable Upload upload;
     private volatile @Nullable AsyncEntityProducer output;
     private volatile Runnable stopFollowing = () -> {};
     private volatile boolean released;
 
-    Exchange(Gate gate, Connections connections) {
+    Exchange(Gate gate, Connections connections, Traffic traffic) {
+        this.traffic = traffic;
         this.gate = gate;
         this.connections = connections;
     }
@@ -136,6 +139,7 @@ final class Exchange implements AsyncServerExchangeHandler {
         if (reply.body().isChunked()) {
             stopFollowing = connections.follow(context, false, permitted);
         }
+        traffic.responded(reply.status());
         HttpResponse response = new BasicHttpResponse(reply.status());
         response.addHeader(HttpHeaders.CACHE_CONTROL, "no-store");
         response.addHeader("X-Content-Type-Options", "nosniff");

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.metrics.Traffic;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutionException;
 import org.apache.hc.core5.http.URIScheme;
@@ -32,8 +33,14 @@ final class Listener {
     private final InetSocketAddress address;
 
     /** Starts listening, with TLS if it has a strategy. {@code option} is the one that chose the address. */
-    Listener(InetSocketAddress wanted, String option, Gate gate, int maxConnections, @Nullable TlsStrategy tls) {
-        connections = new Connections(maxConnections);
+    Listener(
+            InetSocketAddress wanted,
+            String option,
+            Gate gate,
+            int maxConnections,
+            Traffic traffic,
+            @Nullable TlsStrategy tls) {
+        connections = new Connections(maxConnections, traffic);
         server = AsyncServerBootstrap.bootstrap()
                 // Left unset, it is asked of the name service.
                 .setCanonicalHostName("localhost")
@@ -54,7 +61,7 @@ final class Listener {
                 .setTlsStrategy(tls)
                 .setIOSessionListener(connections)
                 .setStreamListener(new PipelineLimit())
-                .setRequestRouter((request, context) -> () -> new Exchange(gate, connections))
+                .setRequestRouter((request, context) -> () -> new Exchange(gate, connections, traffic))
                 .create();
         server.start();
         try {

@@ -21,7 +21,12 @@ record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) 
     }
 
     static Reply json(int status, String json) {
-        return new Reply(status, Map.of(), new JsonBody(json));
+        return new Reply(status, Map.of(), new TextBody("application/json", json));
+    }
+
+    /** A line end is added to the text. */
+    static Reply of(String type, String text) {
+        return new Reply(HttpStatus.SC_OK, Map.of(), new TextBody(type, text));
     }
 
     static Reply error(int status, String message) {
@@ -47,15 +52,15 @@ record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) 
         return new Reply(status, Map.of(name, value), body);
     }
 
-    private static final class JsonBody extends Body {
+    private static final class TextBody extends Body {
         private final ByteBuffer bytes;
 
-        JsonBody(String json) {
-            this(ByteBuffer.wrap((json + "\n").getBytes(UTF_8)));
+        TextBody(String type, String text) {
+            this(type, ByteBuffer.wrap((text + "\n").getBytes(UTF_8)));
         }
 
-        private JsonBody(ByteBuffer bytes) {
-            super("application/json", bytes.remaining());
+        private TextBody(String type, ByteBuffer bytes) {
+            super(type, bytes.remaining());
             this.bytes = bytes;
         }
 

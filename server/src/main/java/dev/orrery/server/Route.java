@@ -10,6 +10,8 @@ record Route(String method, String path) {
     private static final Map<Scope, Set<String>> OPEN_TO = Map.of(
             Scope.NONE,
             Set.of("GET /healthz", "GET /readyz"),
+            Scope.METRICS,
+            Set.of("GET /metrics", "GET /metrics/queries"),
             Scope.READ,
             Set.of(
                     "GET /v1/attributes",

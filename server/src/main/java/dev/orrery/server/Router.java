@@ -46,7 +46,7 @@ final class Router implements Gate {
     /** By path, then method. */
     private final Map<String, Map<String, Target>> targets = new HashMap<>();
 
-    Router(Api api, LockApi locks, Function<String, Scope> scopeOfToken, Executor workers) {
+    Router(Api api, LockApi locks, OperatorApi operations, Function<String, Scope> scopeOfToken, Executor workers) {
         this.api = api;
         this.locks = locks;
         this.scopeOfToken = scopeOfToken;
@@ -74,6 +74,7 @@ final class Router implements Gate {
                 Map.of("POST", (request, name) -> api.leave(request))));
         routes.putAll(api.mesh.routes());
         routes.putAll(api.trust.routes());
+        routes.putAll(operations.routes());
         routes.putAll(api.coordination.routes());
         routes.forEach(
                 (path, methods) -> methods.forEach((method, endpoint) -> add(new Route(method, path), endpoint)));

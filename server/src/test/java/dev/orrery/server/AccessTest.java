@@ -40,6 +40,8 @@ class AccessTest {
     /** Adding a route means deciding here who may use it. */
     private static final String ROUTES = """
             none GET /healthz
+            metrics GET /metrics
+            metrics GET /metrics/queries
             none GET /readyz
             read GET /v1/attributes
             admin POST /v1/attributes
@@ -72,6 +74,7 @@ class AccessTest {
             admin PUT /v1/queries/NAME
             read GET /v1/queries/NAME/watch
             read POST /v1/query
+            admin POST /v1/reload
             admin GET /v1/topics/NAME
             admin POST /v1/topics/NAME
             read GET /v1/keys

@@ -9,6 +9,7 @@ import dev.orrery.agent.Agent;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.access.PemFile;
 import dev.orrery.server.access.TlsIdentity;
+import dev.orrery.server.metrics.Traffic;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -133,8 +134,8 @@ class TlsTest {
     @Test
     void unfinishedHandshakesCountAgainstTheLimitUntilTheyEndAndPlainTextIsNotServed() throws Exception {
         Gate gate = (head, authorization) -> Gate.Admission.refusal(Reply.ok("{}"));
-        Listener listener =
-                new Listener(ANY_PORT, "--http", gate, 2, new RenewableTls(identity("leaf.crt", "leaf.key")));
+        Listener listener = new Listener(
+                ANY_PORT, "--http", gate, 2, new Traffic(), new RenewableTls(identity("leaf.crt", "leaf.key")));
         InetSocketAddress address = listener.address();
         try {
             try (Socket first = new Socket(address.getAddress(), address.getPort());

@@ -1,0 +1,69 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.StandingQuery;
+import dev.orrery.server.metrics.AgentMetrics;
+import dev.orrery.server.metrics.Exposition;
+import dev.orrery.server.metrics.QueryMetrics;
+import dev.orrery.server.metrics.Traffic;
+import dev.orrery.sql.Value;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** The endpoints for those who run the agent. */
+final class OperatorApi {
+    private final Agent agent;
+    private final Operator operator;
+    private final Traffic traffic;
+
+    OperatorApi(Agent agent, Operator operator, Traffic traffic) {
+        this.agent = agent;
+        this.operator = operator;
+        this.traffic = traffic;
+    }
+
+    Map<String, Map<String, Router.Endpoint>> routes() {
+        return Map.of(
+                "/metrics", Map.of("GET", (request, name) -> metrics(request)),
+                "/metrics/queries", Map.of("GET", (request, name) -> queryMetrics(request)),
+                "/v1/reload", Map.of("POST", (request, name) -> reload(request)));
+    }
+
+    private Reply metrics(Request request) {
+        request.parameters();
+        return Reply.of(Exposition.TYPE, AgentMetrics.of(agent, traffic));
+    }
+
+    private Reply queryMetrics(Request request) {
+        Request.Fields parameters = request.parameters("name", "zone");
+        List<StandingQuery> queries = agent.queries();
+        if (parameters.has("name")) {
+            Set<String> wanted = Arrays.stream(parameters.text("name").split(",", -1))
+                    .map(Names::query)
+                    .collect(Collectors.toSet());
+            queries = queries.stream()
+                    .filter(query -> wanted.contains(query.name()))
+                    .toList();
+            if (queries.size() < wanted.size()) {
+                queries.forEach(query -> wanted.remove(query.name()));
+                throw new OrreryException(NOT_FOUND, "there is no standing query named " + String.join(" or ", wanted));
+            }
+        }
+        return Reply.of(
+                Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.text("zone", Names.ROOT))));
+    }
+
+    private Reply reload(Request request) {
+        request.parameters();
+        Operator.Reloaded done = operator.reload();
+        return Reply.ok("{\"changed\":" + Value.of(done.changed()).toJson() + ",\"warnings\":"
+                + Value.of(done.warnings()).toJson() + "}");
+    }
+}

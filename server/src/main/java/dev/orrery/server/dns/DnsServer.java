@@ -1,0 +1,168 @@
+package dev.orrery.server.dns;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.OrreryException;
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import org.slf4j.LoggerFactory;
+import org.xbill.DNS.Name;
+
+/** Serves standing queries' hosts by DNS, over UDP and over TCP on the same port. */
+public final class DnsServer implements AutoCloseable {
+    private static final int MAX_CONNECTIONS = 32;
+    private static final int SILENCE_MILLIS = 5_000;
+    private static final int MAX_DOMAIN_CHARS = 128;
+    private static final int TRIES_FOR_A_FREE_PORT = 10;
+
+    private final Responder responder;
+    private final DatagramSocket udp;
+    private final ServerSocket tcp;
+    private final HostPort address;
+    private final Set<Socket> connections = ConcurrentHashMap.newKeySet();
+
+    private DnsServer(Responder responder, InetSocketAddress wanted) throws IOException {
+        this.responder = responder;
+        udp = new DatagramSocket(wanted);
+        try {
+            tcp = new ServerSocket(udp.getLocalPort(), 0, wanted.getAddress());
+        } catch (IOException e) {
+            udp.close();
+            throw e;
+        }
+        address = new HostPort(wanted.getAddress().getHostAddress(), udp.getLocalPort());
+    }
+
+    /** Starts serving the queries whose names pass the test, under a domain from {@link #domain}. */
+    public static DnsServer start(Agent agent, InetSocketAddress wanted, String domain, Predicate<String> published) {
+        Responder responder = new Responder(new Records(agent, Name.fromConstantString(domain + "."), published));
+        for (int tries = 1; ; tries++) {
+            try {
+                DnsServer server = new DnsServer(responder, wanted);
+                inBackground(server::serveUdp);
+                inBackground(server::serveTcp);
+                return server;
+            } catch (IOException e) {
+                // A port that is free for UDP may be taken for TCP.
+                if (wanted.getPort() != 0 || tries == TRIES_FOR_A_FREE_PORT) {
+                    throw new OrreryException(
+                            UNAVAILABLE,
+                            "cannot serve DNS on " + HostPort.of(wanted) + " (" + e.getMessage()
+                                    + "): choose another --dns");
+                }
+            }
+        }
+    }
+
+    /** A domain in its normal form. */
+    public static String domain(String text) {
+        String domain = text.toLowerCase(Locale.ROOT).replaceAll("^\\.|\\.$", "");
+        if (domain.length() > MAX_DOMAIN_CHARS || !domain.matches("[a-z0-9_-]{1,63}(\\.[a-z0-9_-]{1,63})*")) {
+            throw new OrreryException(BAD_INPUT, "'" + text + "' is not a domain such as orrery or fleet.example.com");
+        }
+        return domain;
+    }
+
+    public HostPort address() {
+        return address;
+    }
+
+    @Override
+    public void close() {
+        udp.close();
+        hangUp(tcp);
+        connections.forEach(DnsServer::hangUp);
+    }
+
+    private void serveUdp() {
+        byte[] buffer = new byte[Responder.MAX_DATAGRAM_BYTES];
+        while (!udp.isClosed()) {
+            DatagramPacket packet = new DatagramPacket(buffer, buffer.length);
+            try {
+                udp.receive(packet);
+                Optional<byte[]> reply = responder.respond(Arrays.copyOf(buffer, packet.getLength()), false);
+                if (reply.isPresent()) {
+                    udp.send(new DatagramPacket(reply.get(), reply.get().length, packet.getSocketAddress()));
+                }
+            } catch (IOException | RuntimeException e) {
+                note(e);
+            }
+        }
+    }
+
+    private void serveTcp() {
+        while (!tcp.isClosed()) {
+            try {
+                Socket socket = tcp.accept();
+                if (connections.size() < MAX_CONNECTIONS && connections.add(socket)) {
+                    inBackground(() -> converse(socket));
+                } else {
+                    socket.close();
+                }
+            } catch (IOException e) {
+                note(e);
+                // Out of descriptors, it would fail again at once.
+                LockSupport.parkNanos(MILLISECONDS.toNanos(100));
+            }
+        }
+    }
+
+    private void converse(Socket socket) {
+        try (socket) {
+            socket.setSoTimeout(SILENCE_MILLIS);
+            DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
+            Optional<byte[]> reply = responder.respond(in.readNBytes(in.readUnsignedShort()), true);
+            while (reply.isPresent()) {
+                byte[] bytes = reply.get();
+                socket.getOutputStream()
+                        .write(ByteBuffer.allocate(Short.BYTES + bytes.length)
+                                .putShort((short) bytes.length)
+                                .put(bytes)
+                                .array());
+                reply = responder.respond(in.readNBytes(in.readUnsignedShort()), true);
+            }
+        } catch (IOException | RuntimeException e) {
+            note(e);
+        } finally {
+            connections.remove(socket);
+        }
+    }
+
+    private static void hangUp(Closeable socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            note(e);
+        }
+    }
+
+    /** Anyone can cause these, so they earn no more. */
+    private static void note(Exception error) {
+        LoggerFactory.getLogger(DnsServer.class).debug("a DNS request was dropped: {}", error.toString());
+    }
+
+    private static void inBackground(Runnable task) {
+        Thread thread = new Thread(task, "orrery dns");
+        thread.setDaemon(true);
+        thread.start();
+    }
+}

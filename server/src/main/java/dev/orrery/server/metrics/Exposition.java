@@ -1,0 +1,68 @@
+package dev.orrery.server.metrics;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** A page of metrics. Samples may be added in any order; each family's are written together, as the format requires. */
+public final class Exposition {
+    public static final String TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+    private final List<Family> families = new ArrayList<>();
+
+    /** The samples of one name. */
+    static final class Family {
+        private final String name;
+        private final String head;
+        private final StringBuilder samples = new StringBuilder();
+
+        private Family(String name, String type, String help) {
+            this.name = name;
+            this.head = "# HELP " + name + " " + help + "\n# TYPE " + name + " " + type + "\n";
+        }
+
+        void add(Number value) {
+            add("", value);
+        }
+
+        /** The labels are from {@link #label}, with commas between them. */
+        void add(CharSequence labels, Number value) {
+            samples.append(name);
+            if (!labels.isEmpty()) {
+                samples.append('{').append(labels).append('}');
+            }
+            String infinity = value.doubleValue() > 0 ? "+Inf" : "-Inf";
+            samples.append(' ')
+                    .append(Double.isInfinite(value.doubleValue()) ? infinity : value)
+                    .append('\n');
+        }
+    }
+
+    Exposition() {}
+
+    Family gauge(String name, String help) {
+        return add(new Family(name, "gauge", help));
+    }
+
+    Family counter(String name, String help) {
+        return add(new Family(name, "counter", help));
+    }
+
+    static String label(String name, String value) {
+        return name + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
+    }
+
+    /** Without its last line end. */
+    String text() {
+        StringBuilder text = new StringBuilder();
+        families.stream()
+                .filter(family -> !family.samples.isEmpty())
+                .forEach(family -> text.append(family.head).append(family.samples));
+        text.setLength(Math.max(0, text.length() - 1));
+        return text.toString();
+    }
+
+    private Family add(Family family) {
+        families.add(family);
+        return family;
+    }
+}
