@@ -67,16 +67,6 @@
           <compilerArgument>-XDstringConcat=inline</compilerArgument>
         </configuration>
       </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <archive>
-            <manifest>
-              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
-            </manifest>
-          </archive>
-        </configuration>
-      </plugin>
       <!-- The launcher's class path. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

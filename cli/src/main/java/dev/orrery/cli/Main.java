@@ -21,6 +21,7 @@ import dev.orrery.cli.client.PlaceCommand;
 import dev.orrery.cli.client.PublishCommand;
 import dev.orrery.cli.client.QueriesCommand;
 import dev.orrery.cli.client.QueryCommand;
+import dev.orrery.cli.client.ReloadCommand;
 import dev.orrery.cli.client.SetCommand;
 import dev.orrery.cli.client.SubscribeCommand;
 import dev.orrery.cli.client.TallyCommand;
@@ -33,13 +34,14 @@ import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
 import dev.orrery.cli.daemon.KeygenCommand;
 import dev.orrery.cli.daemon.TokenCommand;
+import dev.orrery.cli.daemon.ValidateCommand;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.sim.SimCommand;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.Version;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.HelpCommand;
@@ -65,6 +67,8 @@ public final class Main extends Subcommand {
             "ca",
             "token",
             "agent",
+            "validate",
+            "reload",
             "set",
             "unset",
             "query",
@@ -92,7 +96,8 @@ public final class Main extends Subcommand {
             "lock",
             "locks",
             "voters",
-            "sim");
+            "sim",
+            "completion");
     private static final int HELP_WIDTH = 100;
 
     @Option(
@@ -137,8 +142,7 @@ public final class Main extends Subcommand {
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
         if (version) {
-            String built = Main.class.getPackage().getImplementationVersion();
-            terminal.print("orrery " + Objects.requireNonNullElse(built, "(not packaged)") + "\n");
+            terminal.print("orrery " + Version.current() + "\n");
             return ExitStatus.DONE;
         }
         whole().setUsageHelpWidth(HELP_WIDTH).getUsageMessage().lines().forEach(terminal::say);
@@ -153,6 +157,9 @@ public final class Main extends Subcommand {
             case "ca" -> new CaCommand();
             case "token" -> new TokenCommand();
             case "agent" -> new AgentCommand();
+            case "validate" -> new ValidateCommand();
+            case "reload" -> new ReloadCommand();
+            case "completion" -> new CompletionCommand();
             case "set" -> new SetCommand();
             case "unset" -> new UnsetCommand();
             case "query" -> new QueryCommand();
@@ -185,7 +192,7 @@ public final class Main extends Subcommand {
         };
     }
 
-    private static CommandLine whole() {
+    static CommandLine whole() {
         CommandLine root = new CommandLine(new Main());
         COMMANDS.forEach(name -> root.addSubcommand(name, create(name)));
         return root.addSubcommand(new HelpCommand());

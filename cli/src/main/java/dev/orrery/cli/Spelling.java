@@ -3,6 +3,7 @@ package dev.orrery.cli;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Suggests what a misspelt word was meant to be. */
 public final class Spelling {
@@ -10,12 +11,22 @@ public final class Spelling {
 
     /** "; did you mean 'x'?", or nothing if no known word is close. */
     public static String hint(String word, Collection<String> known) {
+        return nearest(word, known)
+                .map(meant -> "; did you mean '" + meant + "'?")
+                .orElse("");
+    }
+
+    /** Names the key that was meant, or else all of them. */
+    public static String unknownKey(String key, Collection<String> known) {
+        String hint = hint(key, known);
+        return "unknown key '" + key + "'" + (hint.isEmpty() ? "; the keys are " + String.join(", ", known) : hint);
+    }
+
+    public static Optional<String> nearest(String word, Collection<String> known) {
         String typed = word.toLowerCase(Locale.ROOT);
         return known.stream()
                 .min(Comparator.comparingInt(candidate -> distance(typed, candidate)))
-                .filter(nearest -> distance(typed, nearest) <= Math.max(1, nearest.length() / 3))
-                .map(nearest -> "; did you mean '" + nearest + "'?")
-                .orElse("");
+                .filter(nearest -> distance(typed, nearest) <= Math.max(1, nearest.length() / 3));
     }
 
     /** The fewest characters added, dropped, replaced or swapped with a neighbour. */

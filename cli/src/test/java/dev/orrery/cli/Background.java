@@ -20,8 +20,12 @@ final class Background {
     private final Thread thread;
 
     Background(Path dataDir, String... args) {
+        this(Map.of("ORRERY_DATA_DIR", dataDir.toString()), args);
+    }
+
+    Background(Map<String, String> environment, String... args) {
         Terminal terminal = new Terminal(InputStream.nullInputStream(), out, err);
-        task = new FutureTask<>(() -> Main.run(terminal, Map.of("ORRERY_DATA_DIR", dataDir.toString()), args));
+        task = new FutureTask<>(() -> Main.run(terminal, environment, args));
         thread = new Thread(task);
         thread.start();
     }

@@ -27,7 +27,7 @@ class ConfigFileTest {
         String key = Run.on(directory, "keygen").ok();
         Files.writeString(directory.resolve("cluster.key"), key);
         Matcher example =
-                Pattern.compile("(?s)```toml\n(.*?)```").matcher(Files.readString(Path.of("../docs/commands.md")));
+                Pattern.compile("(?s)```toml\n(.*?)```").matcher(Files.readString(Path.of("../docs/operating.md")));
         assertThat(example.find()).isTrue();
         try (Agent seed = Agent.builder().key(key).start()) {
             String toml = example.group(1).replaceAll("seed\\d.example.com", seed.address());

@@ -79,6 +79,30 @@ class ProcessTest {
     }
 
     @Test
+    void aHangupReloadsTheSettingsAndAHookHearsOfAKilledHost() throws Exception {
+        Path home = directory.resolve("hooked");
+        Path config = Files.writeString(directory.resolve("orrery.toml"), "");
+        Process agent = spawn("hooked", "agent", "--name=/a", "--bind=127.0.0.1:0", "--config=" + config);
+        await().atMost(PATIENCE).until(() -> log("hooked").contains("gossips on"));
+        String seed = log("hooked").replaceAll("(?s).*gossips on (\\S+).*", "$1");
+        Process doomed = spawn(
+                "doomed",
+                "agent",
+                "--name=/b",
+                "--bind=127.0.0.1:0",
+                "--join=" + seed,
+                "--key-file=" + home.resolve("cluster.key"));
+
+        Files.writeString(
+                config, "on-join = 'sed s/^/joined:/'\non-fail = 'sed s/^/failed:/'\non-leave = 'sed s/^/left:/'");
+        new ProcessBuilder("sh", "-c", "kill -HUP " + agent.pid()).start().waitFor();
+        await().atMost(PATIENCE).until(() -> log("hooked").contains("joined:/b\t"));
+        doomed.destroyForcibly();
+        await().atMost(PATIENCE).until(() -> log("hooked").contains("failed:/b\t"));
+        assertThat(log("hooked")).contains("changed on-join, on-leave, on-fail").doesNotContain("left:");
+    }
+
+    @Test
     void theDemoAnswersForItsTwoDozenHostsAndEveryCommandItSuggestsWorks() throws Exception {
         Path home = directory.resolve("demo");
         Process demo = spawn("demo", "demo");

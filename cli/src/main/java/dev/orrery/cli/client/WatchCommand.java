@@ -1,11 +1,17 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.cli.output.Format;
+import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.cli.services.ShellCommand;
 import dev.orrery.protocol.Names;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 @Command(
         description = {
@@ -19,16 +25,41 @@ public final class WatchCommand extends PrintingCommand {
     @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
     private String zone = Names.ROOT;
 
+    @Option(
+            names = "--exec",
+            paramLabel = "COMMAND",
+            description =
+                    "Run a shell command with each answer on its standard input, as JSON unless --format is given. If it is slow, it skips to the latest.")
+    private @Nullable String exec;
+
+    @Spec
+    private CommandSpec spec = CommandSpec.create();
+
     private String separator = "";
 
     @Override
     int run(Terminal terminal) {
         String target = queryPath(name) + "/watch?zone=" + AgentClient.encode(zone);
+        if (exec != null) {
+            return execute(target, exec, terminal);
+        }
         return Events.follow(agent(), target, null, terminal, (event, json) -> {
             terminal.print(separator);
             print(json, terminal);
             separator = format == Format.JSON ? "" : "\n";
             return true;
         });
+    }
+
+    private int execute(String target, String command, Terminal terminal) {
+        Format form = spec.commandLine().getParseResult().hasMatchedOption("--format") ? format : Format.JSON;
+        try (AnswerRunner runner = new AnswerRunner(new ShellCommand(command, Map.of()), terminal)) {
+            return Events.follow(agent(), target, null, terminal, (event, json) -> {
+                Result result = new Result(json);
+                result.caveats().forEach(terminal::say);
+                runner.offer(form.render(result));
+                return true;
+            });
+        }
     }
 }

@@ -2,7 +2,6 @@ package dev.orrery.cli.daemon;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.ApiServer;
@@ -30,9 +29,7 @@ final class ApiOptions {
         }
 
         Optional<String> warning() {
-            return identity == null
-                    ? Optional.empty()
-                    : identity.lapse(Instant.now()).map(lapse -> "warning: " + lapse);
+            return identity == null ? Optional.empty() : identity.lapse(Instant.now());
         }
     }
 
@@ -72,8 +69,8 @@ final class ApiOptions {
     }
 
     Checked check() {
-        InetSocketAddress address = HostPort.parse(http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT)
-                .resolve();
+        InetSocketAddress address =
+                LocalAddress.resolve("--http", http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT);
         if (certificate == null) {
             if (key != null) {
                 throw new OrreryException(BAD_INPUT, "--http-key is the key of a certificate: add --http-cert");
@@ -84,8 +81,6 @@ final class ApiOptions {
                 address,
                 certificate == null ? null : TlsIdentity.read(certificate, key == null ? certificate : key),
                 tokens == null ? Tokens.NONE : Tokens.read(tokens),
-                health == null
-                        ? null
-                        : HostPort.parse(health, DEFAULT_PROBE_PORT).resolve());
+                health == null ? null : LocalAddress.resolve("--health", health, DEFAULT_PROBE_PORT));
     }
 }

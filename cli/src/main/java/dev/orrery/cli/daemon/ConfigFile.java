@@ -4,6 +4,8 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.disk.TextFile;
 import dev.orrery.cli.Spelling;
+import dev.orrery.cli.services.Collector;
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.nio.file.InvalidPathException;
@@ -12,6 +14,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.tomlj.Toml;
 import org.tomlj.TomlArray;
@@ -19,12 +23,13 @@ import org.tomlj.TomlParseError;
 import org.tomlj.TomlParseResult;
 import org.tomlj.TomlPosition;
 import org.tomlj.TomlTable;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.ParseResult;
 
-/** A TOML file that fills in a command's options. The command line overrides a value, and adds to a list. */
+/** A TOML file that fills in a command's options. Other sources override a value, and add to a list. */
 final class ConfigFile {
+    /** The lists of {@code NAME=...}, which may be written as tables. */
+    private static final Set<String> TABLES = Set.of("set", "handler", "collect");
+
     private final Path file;
     private final TomlParseResult toml;
 
@@ -37,20 +42,12 @@ final class ConfigFile {
         }
     }
 
-    void applyTo(CommandSpec command) {
-        Map<String, OptionSpec> options = new LinkedHashMap<>();
-        command.options().forEach(option -> options.put(option.longestName().substring(2), option));
-        options.keySet().removeAll(List.of("config", "help"));
-        ParseResult commandLine = command.commandLine().getParseResult();
+    void applyTo(Map<String, OptionSpec> options, Predicate<OptionSpec> given) {
         for (Map.Entry<String, Object> entry : toml.entrySet()) {
             String key = entry.getKey();
             OptionSpec option = options.get(key);
             if (option == null) {
-                String hint = Spelling.hint(key, options.keySet());
-                throw fault(
-                        key,
-                        "unknown key '" + key + "'"
-                                + (hint.isEmpty() ? "; the keys are " + String.join(", ", options.keySet()) : hint));
+                throw fault(key, Spelling.unknownKey(key, options.keySet()));
             }
             if (option.isMultiValue()) {
                 List<String> values = list(key, entry.getValue());
@@ -58,7 +55,7 @@ final class ConfigFile {
                 option.setValue(values);
             } else {
                 Object value = single(key, entry.getValue(), option.type());
-                if (!commandLine.hasMatchedOption(option)) {
+                if (!given.test(option)) {
                     option.setValue(value);
                 }
             }
@@ -96,13 +93,13 @@ final class ConfigFile {
 
     private List<String> list(String key, Object value) {
         List<String> values = new ArrayList<>();
-        if (key.equals("set") && value instanceof TomlTable attributes) {
-            for (Map.Entry<String, Object> attribute : attributes.entrySet()) {
-                if (attribute.getKey().contains("=")) {
-                    throw fault(key, "the attribute name '" + attribute.getKey() + "' cannot hold =");
+        if (TABLES.contains(key) && value instanceof TomlTable table) {
+            for (Map.Entry<String, Object> entry : table.entrySet()) {
+                try {
+                    values.add(item(key, entry.getKey(), plain(entry.getValue())));
+                } catch (OrreryException e) {
+                    throw fault(table.inputPositionOf(List.of(entry.getKey())), String.valueOf(e.getMessage()));
                 }
-                values.add(attribute.getKey() + ":="
-                        + Value.of(plain(attribute.getValue())).toJson());
             }
             return values;
         }
@@ -115,7 +112,29 @@ final class ConfigFile {
         return values;
     }
 
-    /** Dates and times, which SQL here has no type for, become text. */
+    /** A table's entry as the command line would give it. It is checked here, where its line is known. */
+    private String item(String key, String name, Object value) {
+        if (name.contains("=") || name.endsWith(":")) {
+            throw new OrreryException(BAD_INPUT, "the name '" + name + "' cannot hold = or end with :");
+        }
+        if (key.equals("set")) {
+            return Names.attribute(name) + ":=" + Value.of(value).toJson();
+        }
+        if (key.equals("collect") && value instanceof Map<?, ?> settings) {
+            Map<Object, Object> resolved = new LinkedHashMap<>(settings);
+            resolved.computeIfPresent(
+                    "file", (same, path) -> single(key, path, Path.class).toString());
+            String item = name + ":=" + Value.of(resolved).toJson();
+            Collector.parse(item);
+            return item;
+        }
+        if (!(value instanceof String)) {
+            throw new OrreryException(BAD_INPUT, name + " must be a command in quotes");
+        }
+        return name + "=" + value;
+    }
+
+    /** Dates and times become text. */
     private static Object plain(Object value) {
         if (value instanceof TomlArray array) {
             return array.toList().stream().map(ConfigFile::plain).toList();

@@ -16,6 +16,7 @@ import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.AnswerJson;
+import dev.orrery.server.Operator;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -140,12 +141,12 @@ public final class DemoCommand extends Subcommand {
 
     private PublishedApi publish(Agent agent, ApiOptions.Checked wanted, ApiFiles files, StopSignal stop) {
         try {
-            return new PublishedApi(agent, wanted, files, stop);
+            return new PublishedApi(agent, wanted, files, stop, Operator.NONE);
         } catch (OrreryException e) {
             if (http.namesAddress()) {
                 throw e;
             }
-            return new PublishedApi(agent, wanted.onAnyPort(), files, stop);
+            return new PublishedApi(agent, wanted.onAnyPort(), files, stop, Operator.NONE);
         }
     }
 

@@ -3,14 +3,12 @@ package dev.orrery.cli.daemon;
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.AgentBuilder;
+import dev.orrery.cli.Choices;
 import dev.orrery.cli.NeighborArgument;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.mesh.MeshConfig;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -68,7 +66,7 @@ final class MeshOptions {
         builder.mesh(new MeshConfig(
                 election(election),
                 priority == null ? 0 : priority,
-                choice("--link-length", linkLength, MeshConfig.LinkLength.HOP)));
+                Choices.of("--link-length", linkLength, MeshConfig.LinkLength.HOP)));
         for (String text : neighbors) {
             NeighborArgument neighbor = NeighborArgument.parse(text);
             neighbor.cost()
@@ -79,20 +77,6 @@ final class MeshOptions {
     }
 
     static MeshConfig.Algorithm election(@Nullable String name) {
-        return choice("--election", name, MeshConfig.Algorithm.PULSE);
-    }
-
-    private static <E extends Enum<E>> E choice(String option, @Nullable String given, E fallback) {
-        Map<String, E> choices = new LinkedHashMap<>();
-        for (E value : fallback.getDeclaringClass().getEnumConstants()) {
-            choices.put(value.name().toLowerCase(Locale.ROOT), value);
-        }
-        E chosen = given == null ? fallback : choices.get(given.toLowerCase(Locale.ROOT));
-        if (chosen == null) {
-            throw new OrreryException(
-                    BAD_INPUT,
-                    option + " '" + given + "' is unknown: use one of " + String.join(", ", choices.keySet()));
-        }
-        return chosen;
+        return Choices.of("--election", name, MeshConfig.Algorithm.PULSE);
     }
 }

@@ -11,6 +11,7 @@ import dev.orrery.agent.net.HostPort;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.ApiServer;
+import dev.orrery.server.Operator;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.access.Tokens;
 import java.io.IOException;
@@ -31,13 +32,13 @@ final class PublishedApi implements AutoCloseable {
     private final List<String> urls = new ArrayList<>();
     private final AtomicBoolean published = new AtomicBoolean(true);
 
-    PublishedApi(Agent agent, ApiOptions.Checked options, ApiFiles files, StopSignal stop) {
+    PublishedApi(Agent agent, ApiOptions.Checked options, ApiFiles files, StopSignal stop, Operator operator) {
         this.files = files;
         TlsIdentity identity = options.identity();
         // This machine's commands do without TLS, which would double their time and fail when the certificate expires.
         InetSocketAddress plain =
                 identity == null ? options.address() : new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-        server = new ApiServer(agent, plain, token(files.token()), () -> {
+        server = new ApiServer(agent, plain, token(files.token()), operator, () -> {
             // Closing the agent frees the directory, after which its files may be another agent's.
             withdraw();
             agent.close();
@@ -66,6 +67,15 @@ final class PublishedApi implements AutoCloseable {
 
     HostPort address() {
         return address;
+    }
+
+    /** Takes the tokens, and the certificate if it serves TLS. The addresses stay. */
+    void reload(ApiOptions.Checked options) {
+        server.accept(options.tokens());
+        TlsIdentity identity = options.identity();
+        if (identity != null) {
+            server.renew(identity);
+        }
     }
 
     /** Everywhere that it serves, as a phrase. */

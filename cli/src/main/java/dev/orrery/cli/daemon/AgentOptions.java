@@ -1,0 +1,209 @@
+package dev.orrery.cli.daemon;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.AgentBuilder;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.net.LocalHost;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.Choices;
+import dev.orrery.cli.Durations;
+import dev.orrery.cli.hosts.Assignments;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.cli.services.Service;
+import dev.orrery.protocol.NodeConfig;
+import dev.orrery.sql.Value;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+/** The options of {@code orrery agent}, which {@code validate} and {@code doctor} take too. */
+final class AgentOptions {
+    private enum LogLevel {
+        ERROR,
+        WARN,
+        INFO,
+        DEBUG
+    }
+
+    @Option(
+            names = "--name",
+            paramLabel = "PATH",
+            description = "This host's place in the tree of zones, such as /eu/ams/web1 (default: /HOSTNAME).")
+    private @Nullable String name;
+
+    @Option(
+            names = "--bind",
+            paramLabel = "ADDR",
+            description =
+                    "The UDP address to gossip on, or an interface or a network such as 10.0.0.0/8 (default: 127.0.0.1:7460, which only this machine can reach).")
+    private String bind = "127.0.0.1:7460";
+
+    @Option(
+            names = "--advertise",
+            paramLabel = "ADDR",
+            description = "The address that peers should use, if it is not the bound one.")
+    private @Nullable String advertise;
+
+    @Mixin
+    private ApiOptions http = new ApiOptions();
+
+    @Option(
+            names = "--join",
+            paramLabel = "ADDR",
+            description = "A member to join through, by address or name. May be repeated.")
+    private List<String> join = new ArrayList<>();
+
+    @Option(
+            names = "--key-file",
+            paramLabel = "FILE",
+            description = "The cluster's key, from `orrery keygen` (default: cluster.key in the data directory).")
+    private @Nullable Path keyFile;
+
+    @Option(
+            names = "--identity",
+            paramLabel = "FILE",
+            description = "This host's certificate and key, from `orrery ca issue`. It gives the host its name.")
+    private @Nullable Path identity;
+
+    @Option(
+            names = "--cluster",
+            paramLabel = "NAME",
+            description = "The cluster's name, the same on every host (default: orrery).")
+    private @Nullable String cluster;
+
+    @Option(names = "--data-dir", paramLabel = "DIR", description = ApiFiles.DIRECTORY_HELP)
+    private @Nullable Path dataDir;
+
+    @Mixin
+    private DnsOptions dns = new DnsOptions();
+
+    @Option(names = "--set", paramLabel = "KEY=VALUE", description = "An attribute to start with. May be repeated.")
+    private List<String> set = new ArrayList<>();
+
+    @Mixin
+    private ServiceOptions services = new ServiceOptions();
+
+    @Option(
+            names = "--voters",
+            paramLabel = "NAME,...",
+            description = "The agents that grant locks, such as /a,/b,/c. Each of them needs the same list.")
+    private List<String> voters = new ArrayList<>();
+
+    @Option(
+            names = "--forget-after",
+            paramLabel = "TIME",
+            description = "How long a failed host is counted, such as 90s, 15m or 2h (default: 1d).")
+    private @Nullable String forgetAfter;
+
+    @Option(
+            names = "--push-bytes-per-second",
+            paramLabel = "N",
+            description = "The ceiling on what is sent to spread changes (default: ${DEFAULT-VALUE}).")
+    private long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
+
+    @Mixin
+    private MeshOptions mesh = new MeshOptions();
+
+    @Option(names = "--log-level", paramLabel = "LEVEL", description = "error, warn, info (the default) or debug.")
+    private @Nullable String logLevel;
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description =
+                    "A TOML file whose keys are these options' names. Variables and the command line override it.")
+    private @Nullable Path config;
+
+    ApiFiles files(Map<String, String> environment) {
+        return ApiFiles.locate(dataDir, environment);
+    }
+
+    @Nullable
+    Path config() {
+        return config;
+    }
+
+    List<String> seeds() {
+        return join;
+    }
+
+    Map<String, Value> attributes() {
+        return Assignments.parse(set);
+    }
+
+    ApiOptions.Checked api() {
+        return http.check();
+    }
+
+    Optional<DnsOptions.Checked> dns() {
+        return dns.check();
+    }
+
+    List<Service> services() {
+        return services.services();
+    }
+
+    String logLevel() {
+        return Choices.of("--log-level", logLevel, LogLevel.INFO).name().toLowerCase(Locale.ROOT);
+    }
+
+    boolean namesPeers() {
+        return !join.isEmpty() || mesh.namesNeighbors();
+    }
+
+    AgentBuilder builder() {
+        AgentBuilder builder = Agent.builder()
+                .bind(LocalAddress.expand("--bind", bind))
+                .join(join.toArray(String[]::new))
+                .pushBytesPerSecond(pushBytesPerSecond);
+        mesh.applyTo(builder);
+        voters.forEach(list -> builder.voters(list.strip().split("\\s*,\\s*")));
+        attributes().forEach(builder::set);
+        if (identity != null) {
+            builder.identityFile(identity);
+        }
+        if (name != null || identity == null) {
+            builder.name(name != null ? name : LocalHost.name());
+        }
+        if (advertise != null) {
+            builder.advertise(LocalAddress.expand("--advertise", advertise));
+        }
+        if (keyFile != null) {
+            builder.keyFile(keyFile);
+        }
+        if (cluster != null) {
+            builder.cluster(cluster);
+        }
+        if (forgetAfter != null) {
+            builder.forgetAfter(Durations.parse("--forget-after", forgetAfter));
+        }
+        return builder;
+    }
+
+    void sayHowToJoin(Agent agent, ApiFiles files, Terminal terminal) {
+        Path key = keyFile != null ? keyFile : files.directory().resolve("cluster.key");
+        String address = agent.address().replaceFirst("^(0\\.0\\.0\\.0|\\[[0:]+]):", "THIS-HOST:");
+        String way = mesh.isMesh() ? mesh.linkingTo(Shell.quote(address)) : "--join " + Shell.quote(address);
+        String command = "  " + Shell.orrery() + " agent " + way + " --key-file "
+                + Shell.quote(key.toAbsolutePath().toString())
+                + (cluster == null ? "" : " --cluster " + Shell.quote(cluster))
+                + (identity == null ? "" : " --identity ITS-OWN.pem");
+        if (HostPort.parse(agent.address(), 0).resolve().getAddress().isLoopbackAddress()) {
+            String second = Shell.quote(files.directory().toAbsolutePath().normalize() + "-second");
+            terminal.say("To join it from this machine (other machines need it started with --bind ADDR):");
+            terminal.say(command + (identity == null ? " --name /second" : "") + " --bind "
+                    + Shell.quote(
+                            new HostPort(HostPort.parse(agent.address(), 0).host(), 0).toString())
+                    + " --http 127.0.0.1:0 --data-dir " + second);
+        } else {
+            terminal.say("To join it, copy the key file to another machine and run there:");
+            terminal.say(command + (address.startsWith("[") ? " --bind '[::]'" : " --bind 0.0.0.0"));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+package dev.orrery.cli.daemon;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.cli.services.Service;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.Operator;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What runs on top of a daemon's agent and can be changed while it runs. */
+final class Daemon implements Operator, AutoCloseable {
+    private static final Set<String> RELOADABLE = Set.of(
+            "set",
+            "join",
+            "facts",
+            "facts-disk",
+            "collect",
+            "handler",
+            "on-join",
+            "on-leave",
+            "on-fail",
+            "on-zone",
+            "http-tokens");
+    private static final Set<String> RELOADABLE_UNDER_TLS = Set.of("http-cert", "http-key");
+
+    private final Agent agent;
+    private final Settings atStart;
+    private final Supplier<Settings> source;
+    private final Terminal terminal;
+    private final Map<Service, Service.Running> running = new LinkedHashMap<>();
+    private Settings current;
+    private @Nullable PublishedApi api;
+    private boolean closed;
+
+    /** {@code source} reads the settings again. */
+    Daemon(Agent agent, Settings settings, Supplier<Settings> source, Terminal terminal) {
+        this.agent = agent;
+        this.atStart = settings;
+        this.current = settings;
+        this.source = source;
+        this.terminal = terminal;
+    }
+
+    /** Starts the services, and then serves the API, so that its first answer has the host's facts. */
+    synchronized PublishedApi start(StopSignal stop) {
+        run(current.services());
+        api = new PublishedApi(agent, current.api(), current.files(), stop, this);
+        return api;
+    }
+
+    /** Nothing changes unless all the settings are valid. */
+    @Override
+    public synchronized Reloaded reload() {
+        if (closed || api == null) {
+            throw new OrreryException(UNAVAILABLE, "the agent is starting or stopping");
+        }
+        Settings next = source.get();
+        boolean keepsTls = atStart.api().identity() != null && next.api().identity() != null;
+        List<String> changed = new ArrayList<>();
+        List<String> warnings = new ArrayList<>();
+        next.values().forEach((key, value) -> {
+            boolean reloadable = RELOADABLE.contains(key) || (keepsTls && RELOADABLE_UNDER_TLS.contains(key));
+            if (!value.equals((reloadable ? current : atStart).values().get(key))) {
+                if (reloadable) {
+                    changed.add(key);
+                } else {
+                    warnings.add("the change to " + key + " takes a restart");
+                }
+            }
+        });
+        agent.reconfigure(next.options().attributes(), next.options().seeds());
+        api.reload(next.api());
+        run(next.services());
+        current = next;
+        next.api().warning().ifPresent(warnings::add);
+        terminal.say("Reloaded the settings" + (changed.isEmpty() ? "" : ": changed " + String.join(", ", changed)));
+        warnings.forEach(warning -> terminal.say("warning: " + warning));
+        return new Reloaded(changed, warnings);
+    }
+
+    void reloadOrComplain() {
+        try {
+            reload();
+        } catch (OrreryException e) {
+            terminal.error("the settings were not reloaded: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        running.values().forEach(Service.Running::stop);
+    }
+
+    private void run(List<Service> wanted) {
+        for (Service old : List.copyOf(running.keySet())) {
+            if (!wanted.contains(old)) {
+                requireNonNull(running.remove(old)).retire();
+            }
+        }
+        // So that a command's own `orrery` finds this agent.
+        Map<String, String> variables = Map.of(
+                "ORRERY_DATA_DIR", atStart.files().directory().toAbsolutePath().toString());
+        wanted.forEach(service -> running.computeIfAbsent(service, same -> same.start(agent, variables)));
+    }
+}

@@ -1,0 +1,67 @@
+package dev.orrery.cli.daemon;
+
+import dev.orrery.agent.AgentBuilder;
+import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.services.Service;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParseResult;
+
+/**
+ * An agent's options once every source has had its say, with the files that they name read and checked. The command line
+ * overrides {@code ORRERY_*} variables, which override the configuration file; lists add up.
+ *
+ * @param values each option's value by its key, to tell what a reload would change
+ */
+record Settings(
+        AgentOptions options,
+        Map<String, Optional<Object>> values,
+        AgentBuilder builder,
+        ApiFiles files,
+        ApiOptions.Checked api,
+        Optional<DnsOptions.Checked> dns,
+        List<Service> services) {
+
+    /** From a command whose line has been parsed, and that has the options as a mixin or is them. */
+    static Settings of(AgentOptions options, CommandSpec command, Map<String, String> environment) {
+        Map<String, OptionSpec> byKey = new LinkedHashMap<>();
+        command.options().forEach(option -> byKey.put(option.longestName().substring(2), option));
+        byKey.remove("help");
+        ParseResult line = command.commandLine().getParseResult();
+        Set<OptionSpec> fromVariables = Variables.applyTo(byKey, line::hasMatchedOption, environment);
+        byKey.remove("config");
+        Path config = options.config();
+        if (config != null) {
+            new ConfigFile(config)
+                    .applyTo(byKey, option -> line.hasMatchedOption(option) || fromVariables.contains(option));
+        }
+        Map<String, Optional<Object>> values = new LinkedHashMap<>();
+        byKey.forEach((key, option) -> values.put(key, Optional.ofNullable(option.getValue())));
+        // It takes effect only if nothing has logged yet.
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", options.logLevel());
+        ApiFiles files = options.files(environment);
+        return new Settings(
+                options,
+                values,
+                options.builder().dataDir(files.directory()),
+                files,
+                options.api(),
+                options.dns(),
+                options.services());
+    }
+
+    /** From the arguments of {@code orrery agent}, which have been found to parse. */
+    static Settings of(List<String> arguments, Map<String, String> environment) {
+        AgentOptions options = new AgentOptions();
+        CommandLine line = new CommandLine(options).setExpandAtFiles(false);
+        line.parseArgs(arguments.toArray(String[]::new));
+        return of(options, line.getCommandSpec(), environment);
+    }
+}

@@ -1,0 +1,119 @@
+package dev.orrery.cli.services;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.Vitals;
+import dev.orrery.cli.output.SafeText;
+import dev.orrery.protocol.Member;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Roster;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Runs commands when hosts join, leave or fail. No agent holds the whole fleet's names, so this one watches the counts
+ * in its own tables, which costs no traffic, and asks for the names when those move.
+ *
+ * @param join a command, or empty for none; so are the other two
+ */
+public record MemberHooks(String zone, String join, String leave, String fail) implements Service {
+    private static final Duration GLANCE = Duration.ofMillis(250);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
+
+    /** One host can take another's place between two glances, and leave the counts as they were. */
+    private static final int GLANCES_PER_ROSTER = 120;
+
+    @Override
+    public Running start(Agent agent, Map<String, String> variables) {
+        return new Repeater("following the members", GLANCE, new Follower(this, agent, variables))::stop;
+    }
+
+    private static final class Follower implements Repeater.Task {
+        private final MemberHooks hooks;
+        private final Agent agent;
+        private final Map<String, String> variables;
+        private final MemberChanges changes = new MemberChanges();
+        private List<Long> counts = List.of();
+        private int glances;
+
+        Follower(MemberHooks hooks, Agent agent, Map<String, String> variables) {
+            this.hooks = hooks;
+            this.agent = agent;
+            this.variables = variables;
+        }
+
+        @Override
+        public void run() throws InterruptedException {
+            if (!agent.isJoined()) {
+                return;
+            }
+            Vitals vitals = agent.vitals();
+            List<Long> now = List.of(vitals.hosts(), vitals.failed());
+            glances++;
+            if (now.equals(counts) && changes.isSettled() && glances < GLANCES_PER_ROSTER) {
+                return;
+            }
+            Roster roster = roster();
+            counts = now;
+            glances = 0;
+            for (Map.Entry<MemberChanges.Event, List<Member>> event :
+                    changes.advance(roster).entrySet()) {
+                handle(event.getKey(), event.getValue());
+            }
+        }
+
+        private Roster roster() {
+            try {
+                return agent.members(hooks.zone());
+            } catch (OrreryException e) {
+                if (e.kind() != OrreryException.Kind.NOT_FOUND) {
+                    throw e;
+                }
+                // A zone has gone if all its hosts left, or if one that holds it failed whole.
+                return failuresAbove(hooks.zone());
+            }
+        }
+
+        private Roster failuresAbove(String zone) {
+            try {
+                Roster wider = agent.members(Names.parent(zone));
+                return new Roster(
+                        wider.members().stream()
+                                .filter(member -> member.status() == Member.Status.FAILED)
+                                .toList(),
+                        wider.missing());
+            } catch (OrreryException e) {
+                if (e.kind() != OrreryException.Kind.NOT_FOUND || zone.equals(Names.ROOT)) {
+                    throw e;
+                }
+                return failuresAbove(Names.parent(zone));
+            }
+        }
+
+        private void handle(MemberChanges.Event event, List<Member> members) throws InterruptedException {
+            String name = event.name().toLowerCase(Locale.ROOT);
+            String command = switch (event) {
+                case JOIN -> hooks.join();
+                case LEAVE -> hooks.leave();
+                case FAIL -> hooks.fail();
+            };
+            if (command.isEmpty()) {
+                return;
+            }
+            String lines = members.stream()
+                    .map(member -> member.name() + "\t" + SafeText.line(member.address()) + "\n")
+                    .collect(Collectors.joining());
+            try {
+                new ShellCommand(command, variables).with("ORRERY_EVENT", name).run(lines.getBytes(UTF_8), TIMEOUT);
+            } catch (IOException e) {
+                Repeater.warn("--on-" + name + " failed: " + e.getMessage());
+            }
+        }
+    }
+}

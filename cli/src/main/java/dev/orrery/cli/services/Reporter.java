@@ -1,0 +1,56 @@
+package dev.orrery.cli.services;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.protocol.Staleness;
+import dev.orrery.sql.Value;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Sets a service's attributes, and takes them back when the service is retired. */
+final class Reporter {
+    private final Agent agent;
+    private final Set<String> reported = new HashSet<>();
+    private boolean retired;
+
+    Reporter(Agent agent) {
+        this.agent = agent;
+    }
+
+    synchronized void report(Map<String, ?> values, Staleness staleness) {
+        if (!retired) {
+            agent.set(values, staleness);
+            reported.addAll(values.keySet());
+        }
+    }
+
+    /** The same, and in the same write removes those that it set before and that are not among these. */
+    synchronized void replace(Map<String, Value> values, Staleness staleness) {
+        Map<String, Value> changes = new HashMap<>(values);
+        reported.forEach(name -> changes.putIfAbsent(name, Value.NULL));
+        report(changes, staleness);
+        reported.retainAll(values.keySet());
+    }
+
+    /** The service that consists of a repeater and these attributes. */
+    Service.Running repeat(Repeater repeater) {
+        return new Service.Running() {
+            @Override
+            public void stop() {
+                repeater.stop();
+            }
+
+            @Override
+            public void retire() {
+                repeater.stop();
+                withdraw();
+            }
+        };
+    }
+
+    private synchronized void withdraw() {
+        replace(Map.of(), Staleness.NONE);
+        retired = true;
+    }
+}
