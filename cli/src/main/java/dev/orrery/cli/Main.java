@@ -5,6 +5,7 @@ import dev.orrery.cli.client.CaCommand;
 import dev.orrery.cli.client.CallCommand;
 import dev.orrery.cli.client.CheckCommand;
 import dev.orrery.cli.client.ElectCommand;
+import dev.orrery.cli.client.ExplainCommand;
 import dev.orrery.cli.client.ForgetCommand;
 import dev.orrery.cli.client.GetCommand;
 import dev.orrery.cli.client.InstallCommand;
@@ -72,6 +73,7 @@ public final class Main extends Subcommand {
             "set",
             "unset",
             "query",
+            "explain",
             "install",
             "uninstall",
             "queries",
@@ -163,6 +165,7 @@ public final class Main extends Subcommand {
             case "set" -> new SetCommand();
             case "unset" -> new UnsetCommand();
             case "query" -> new QueryCommand();
+            case "explain" -> new ExplainCommand();
             case "install" -> new InstallCommand();
             case "uninstall" -> new UninstallCommand();
             case "queries" -> new QueriesCommand();

@@ -16,6 +16,7 @@ record Route(String method, String path) {
             Set.of(
                     "GET /v1/attributes",
                     "POST /v1/query",
+                    "POST /v1/explain",
                     "GET /v1/queries",
                     "GET /v1/queries/NAME",
                     "GET /v1/queries/NAME/watch",

@@ -72,6 +72,7 @@ final class Router implements Gate {
                 Map.of("POST", (request, name) -> api.forget(request)),
                 "/v1/leave",
                 Map.of("POST", (request, name) -> api.leave(request))));
+        routes.put("/v1/explain", Map.of("POST", (request, name) -> api.explain(request)));
         routes.putAll(api.mesh.routes());
         routes.putAll(api.trust.routes());
         routes.putAll(operations.routes());

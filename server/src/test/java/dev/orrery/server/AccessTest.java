@@ -55,6 +55,7 @@ class AccessTest {
             read GET /v1/elections/NAME
             admin POST /v1/elections/NAME
             read GET /v1/elections/NAME/watch
+            read POST /v1/explain
             admin POST /v1/forget
             read GET /v1/leader
             admin POST /v1/leave
