@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.MessageType;
@@ -381,7 +382,7 @@ public final class MeshFabric implements Fabric, Mesh {
 
     @Override
     public void forget(String name, Consumer<Tally> done) {
-        requests.start(Scope.zone(name), new Errand.Forget(), done);
+        requests.start(Scope.zone(name), new Errand.Forget(name), done);
     }
 
     @Override

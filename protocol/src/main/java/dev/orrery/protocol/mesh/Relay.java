@@ -1,5 +1,6 @@
 package dev.orrery.protocol.mesh;
 
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Gathering;
 import dev.orrery.protocol.fold.MessageType;

@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Child;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Folded;
 import dev.orrery.protocol.fold.Station;
@@ -89,9 +90,10 @@ final class Replies {
                     failed(scope, member -> encode(member::write)),
                     Tally::concatenate);
         }
+        String name = ((Errand.Forget) errand).name();
         return new Plan(
                 () -> Tally.EMPTY,
-                tree -> Tally.of(0, 0, absences.forget(scope.path(), tree) ? new byte[] {Fabric.FORGOTTEN} : NOTHING),
+                tree -> Tally.of(0, 0, absences.forget(name, tree) ? new byte[] {Fabric.FORGOTTEN} : NOTHING),
                 Tally::concatenate);
     }
 

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.mesh;
 
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;

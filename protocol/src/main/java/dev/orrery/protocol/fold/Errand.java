@@ -1,12 +1,13 @@
-package dev.orrery.protocol.mesh;
+package dev.orrery.protocol.fold;
 
+import dev.orrery.protocol.Names;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 
-/** What is to be fetched from the hosts of a scope. */
-sealed interface Errand {
+/** What is to be fetched from some hosts. */
+public sealed interface Errand {
     void write(ByteWriter out);
 
     static Errand read(ByteReader in) {
@@ -15,12 +16,12 @@ sealed interface Errand {
             case 1 -> new ReadStanding(in.fixed64());
             case 2 -> new ListMembers();
             case 3 -> new ListChildren(in.list(ByteReader::fixed64));
-            case 4 -> new Forget();
+            case 4 -> new Forget(Names.readZone(in));
             default -> throw new MalformedException("unknown errand");
         };
     }
 
-    /** A question of the node's. */
+    /** A {@link Survey}, which every host answers for itself. */
     record Ask(byte[] question) implements Errand {
         @Override
         public void write(ByteWriter out) {
@@ -28,7 +29,7 @@ sealed interface Errand {
         }
     }
 
-    /** Each host's own state of a standing query. */
+    /** The state of a standing query. */
     record ReadStanding(long queryId) implements Errand {
         @Override
         public void write(ByteWriter out) {
@@ -43,7 +44,7 @@ sealed interface Errand {
         }
     }
 
-    /** The hosts' own states, grouped by the part of their names that follows the zone. */
+    /** A zone's children, with their states of these queries. */
     record ListChildren(List<Long> queryIds) implements Errand {
         @Override
         public void write(ByteWriter out) {
@@ -51,11 +52,11 @@ sealed interface Errand {
         }
     }
 
-    /** For the leader alone. */
-    record Forget() implements Errand {
+    /** Forgets the failed host or zone of a name, and those under it. */
+    record Forget(String name) implements Errand {
         @Override
         public void write(ByteWriter out) {
-            out.u8(4);
+            out.u8(4).text(name);
         }
     }
 }
