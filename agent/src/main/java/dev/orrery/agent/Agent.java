@@ -289,6 +289,14 @@ public final class Agent implements AutoCloseable {
     /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
     @Override
     public void close() {
+        stop(true);
+    }
+
+    Port port() {
+        return loop.port();
+    }
+
+    void stop(boolean farewell) {
         if (closed.getAndSet(true)) {
             return;
         }
@@ -299,7 +307,7 @@ public final class Agent implements AutoCloseable {
         bridge.close();
         seeds.stop();
         try {
-            if (loop.isJoined()) {
+            if (farewell && loop.isJoined()) {
                 loop.ask(Node::leave, LEAVE_MILLIS);
             }
         } catch (OrreryException e) {

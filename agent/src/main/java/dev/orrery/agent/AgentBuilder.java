@@ -51,6 +51,7 @@ public final class AgentBuilder {
     private @Nullable Identity identity;
     private @Nullable String advertise;
     private @Nullable Path dataDir;
+    private @Nullable Network network;
     private @Nullable MeshConfig mesh;
     private long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
     private long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
@@ -178,6 +179,12 @@ public final class AgentBuilder {
         return this;
     }
 
+    /** For tests and demonstrations: puts the agent on a network that can be split, or that has no sockets. */
+    public AgentBuilder network(Network shared) {
+        network = shared;
+        return this;
+    }
+
     /** Starts the agent, which joins in the background and keeps trying for as long as it runs. */
     public Agent start() {
         if (mesh == null && !neighbors.isEmpty()) {
@@ -192,25 +199,25 @@ public final class AgentBuilder {
         }
         Map<String, Value> initial = Map.copyOf(attributes);
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
-        Udp udp = null;
+        Port port = null;
         try {
-            udp = Udp.bind(bind.resolve());
-            return assemble(storage, udp);
+            port = network == null ? Udp.bind(bind.resolve()) : network.bind(bind.resolve());
+            return assemble(storage, port);
         } catch (RuntimeException e) {
-            if (udp != null) {
-                udp.close();
+            if (port != null) {
+                port.close();
             }
             storage.close();
             throw e;
         }
     }
 
-    private Agent assemble(Storage storage, Udp udp) {
+    private Agent assemble(Storage storage, Port port) {
         String host = name != null ? name : defaultName();
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
         peers.putAll(neighbors);
         seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
-        InetSocketAddress advertised = advertised(udp.address());
+        InetSocketAddress advertised = advertised(port.address());
         NodeConfig config = NodeConfig.builder(host, Address.of(advertised))
                 .joining(!peers.isEmpty())
                 .mesh(mesh)
@@ -223,7 +230,7 @@ public final class AgentBuilder {
                 ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !peers.isEmpty()) : List.copyOf(ring);
         Threads threads = new Threads(host);
         Log log = new Log(host, threads);
-        Loop loop = new Loop(udp, storage, threads, log, effects -> {
+        Loop loop = new Loop(port, storage, threads, log, effects -> {
             Node node = new Node(config, new NoiseCrypto(keys, cluster, random), random.nextLong(), state, effects);
             storage.restore(node);
             return node;
@@ -235,7 +242,7 @@ public final class AgentBuilder {
             Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), loop, threads, log);
         }
         Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
-        Seeds resolver = new Seeds(peers, mesh != null, udp, loop, threads, log);
+        Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);
         // It reads files that may be refused, so it comes before any thread.
         Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks);
         resolver.start();

@@ -41,7 +41,7 @@ final class Loop {
     private static final long REQUEST_MILLIS = 30_000;
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final Udp udp;
+    private final Port port;
     private final Log log;
     private final Storage storage;
     private final Mailbox<StoredState> writer;
@@ -55,8 +55,8 @@ final class Loop {
     private boolean nudged;
     private long lastNudgeMillis = -1;
 
-    Loop(Udp udp, Storage storage, Threads threads, Log log, Function<Effects, Node> newNode) {
-        this.udp = udp;
+    Loop(Port port, Storage storage, Threads threads, Log log, Function<Effects, Node> newNode) {
+        this.port = port;
         this.log = log;
         this.storage = storage;
         this.writer = new Mailbox<>(threads, this::write);
@@ -75,7 +75,7 @@ final class Loop {
     void run() {
         while (!stopped) {
             try {
-                udp.await(planNextTurn() - nowMillis());
+                port.await(planNextTurn() - nowMillis());
             } catch (IOException | ClosedSelectorException e) {
                 if (!stopped) {
                     log.complain("cannot wait for packets", e);
@@ -104,7 +104,7 @@ final class Loop {
             long due = turn();
             if (due < plannedMillis) {
                 plannedMillis = due;
-                udp.wake();
+                port.wake();
             }
             return result;
         });
@@ -162,8 +162,12 @@ final class Loop {
             return first;
         });
         if (wake) {
-            udp.wake();
+            port.wake();
         }
+    }
+
+    Port port() {
+        return port;
     }
 
     boolean isJoined() {
@@ -204,8 +208,8 @@ final class Loop {
                     node.rowsHeld(),
                     node.queries().size(),
                     node.backlog(),
-                    udp.sent(),
-                    udp.received());
+                    port.sent(),
+                    port.received());
         });
     }
 
@@ -219,7 +223,7 @@ final class Loop {
             lock.unlock();
         }
         firstJoin.countDown();
-        udp.close();
+        port.close();
     }
 
     private long planNextTurn() {
@@ -245,7 +249,7 @@ final class Loop {
 
     private long turn() {
         try {
-            udp.drain(MAX_PACKETS_PER_TURN, (from, packet) -> node.receive(from, packet, nowMillis()));
+            port.drain(MAX_PACKETS_PER_TURN, (from, packet) -> node.receive(from, packet, nowMillis()));
         } catch (IOException | RuntimeException e) {
             log.complain("failed to take in a packet", e);
         }
@@ -285,7 +289,7 @@ final class Loop {
         @Override
         public void send(Address to, byte[] packet) {
             try {
-                udp.send(to, packet);
+                port.send(to, packet);
             } catch (IOException e) {
                 log.complain("cannot send to " + to + ": " + e.getMessage(), null);
             }

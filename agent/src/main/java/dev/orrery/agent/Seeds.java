@@ -31,7 +31,7 @@ final class Seeds {
     private final Map<HostPort, Double> seeds;
 
     private final boolean mesh;
-    private final Udp udp;
+    private final Port port;
     private final Loop loop;
     private final Threads threads;
     private final Log log;
@@ -39,10 +39,10 @@ final class Seeds {
     private final CountDownLatch stop = new CountDownLatch(1);
     private boolean resolving;
 
-    Seeds(Map<HostPort, Double> seeds, boolean mesh, Udp udp, Loop loop, Threads threads, Log log) {
+    Seeds(Map<HostPort, Double> seeds, boolean mesh, Port port, Loop loop, Threads threads, Log log) {
         this.seeds = new LinkedHashMap<>(seeds);
         this.mesh = mesh;
-        this.udp = udp;
+        this.port = port;
         this.loop = loop;
         this.threads = threads;
         this.log = log;
@@ -154,19 +154,19 @@ final class Seeds {
     private void publish() {
         Map<Address, Double> all = new LinkedHashMap<>();
         seeds.forEach((seed, cost) -> resolved.getOrDefault(seed, List.of()).stream()
-                .filter(address -> udp.canReach(address.getAddress()))
+                .filter(address -> port.canReach(address.getAddress()))
                 .forEach(address -> all.put(Address.of(address), cost)));
         loop.tell(mesh ? node -> node.mesh().name(all) : node -> node.seeds(List.copyOf(all.keySet())));
     }
 
     private void warnIfOutOfReach(HostPort seed, List<InetSocketAddress> found) {
-        boolean confined = udp.address().getAddress().isLoopbackAddress();
+        boolean confined = port.address().getAddress().isLoopbackAddress();
         if (found.stream()
                 .map(InetSocketAddress::getAddress)
-                .noneMatch(address -> udp.canReach(address) && (!confined || address.isLoopbackAddress()))) {
+                .noneMatch(address -> port.canReach(address) && (!confined || address.isLoopbackAddress()))) {
             log.log(
                     WARNING,
-                    describe(seed) + " is out of reach of " + HostPort.of(udp.address())
+                    describe(seed) + " is out of reach of " + HostPort.of(port.address())
                             + ": bind an address on its network, with --bind");
         }
     }

@@ -8,7 +8,6 @@ import dev.orrery.protocol.link.Address;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Inet4Address;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
@@ -19,7 +18,7 @@ import java.nio.channels.Selector;
 import java.util.function.BiConsumer;
 
 /** The agent's one socket. It never blocks, so an interrupt of the thread that uses it cannot close it. */
-final class Udp implements AutoCloseable {
+final class Udp extends Port {
     private static final int SOCKET_BUFFER_BYTES = 4 << 20;
     // Longer than any packet of ours. What a longer datagram is cut down to fails authentication.
     private static final int PACKET_BUFFER_BYTES = 2048;
@@ -28,12 +27,6 @@ final class Udp implements AutoCloseable {
     private final Selector selector;
     private final InetSocketAddress address;
     private final ByteBuffer incoming = ByteBuffer.allocateDirect(PACKET_BUFFER_BYTES);
-
-    // The loop's lock guards these.
-    private long sentPackets;
-    private long sentBytes;
-    private long receivedPackets;
-    private long receivedBytes;
 
     private Udp(DatagramChannel channel, InetSocketAddress wanted) throws IOException {
         this.channel = channel;
@@ -64,56 +57,35 @@ final class Udp implements AutoCloseable {
         }
     }
 
+    @Override
     InetSocketAddress address() {
         return address;
     }
 
-    /** A socket on every IPv6 interface reaches both families; any other, only its own. */
-    boolean canReach(InetAddress other) {
-        InetAddress own = address.getAddress();
-        boolean ownIsVersion4 = own instanceof Inet4Address;
-        return ownIsVersion4 == (other instanceof Inet4Address) || (!ownIsVersion4 && own.isAnyLocalAddress());
+    @Override
+    boolean transmit(InetSocketAddress to, byte[] packet) throws IOException {
+        return channel.send(ByteBuffer.wrap(packet), to) > 0;
     }
 
-    /** A packet that the socket has no room for is lost, as it might be anywhere on its way. */
-    void send(Address to, byte[] packet) throws IOException {
-        InetSocketAddress target = to.toSocketAddress();
-        if (!canReach(target.getAddress())) {
-            throw new IOException("this agent is bound to the other version of IP");
+    @Override
+    boolean receive(BiConsumer<Address, byte[]> receiver) throws IOException {
+        if (!(channel.receive(incoming.clear()) instanceof InetSocketAddress from)) {
+            return false;
         }
-        int bytes = channel.send(ByteBuffer.wrap(packet), target);
-        sentPackets += bytes > 0 ? 1 : 0;
-        sentBytes += bytes;
+        byte[] packet = new byte[incoming.position()];
+        incoming.get(0, packet);
+        receiver.accept(Address.of(from), packet);
+        return true;
     }
 
-    Vitals.Flow sent() {
-        return new Vitals.Flow(sentPackets, sentBytes);
-    }
-
-    Vitals.Flow received() {
-        return new Vitals.Flow(receivedPackets, receivedBytes);
-    }
-
-    void drain(int maxPackets, BiConsumer<Address, byte[]> receiver) throws IOException {
-        for (int i = 0; i < maxPackets; i++) {
-            if (!(channel.receive(incoming.clear()) instanceof InetSocketAddress from)) {
-                return;
-            }
-            byte[] packet = new byte[incoming.position()];
-            incoming.get(0, packet);
-            receivedPackets++;
-            receivedBytes += packet.length;
-            receiver.accept(Address.of(from), packet);
-        }
-    }
-
-    /** Returns when a packet waits, on {@link #wake}, or after the time. */
+    @Override
     void await(long millis) throws IOException {
         if (millis > 0) {
             selector.select(ready -> {}, millis);
         }
     }
 
+    @Override
     void wake() {
         selector.wakeup();
     }

@@ -8,8 +8,8 @@ import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
+import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,21 +23,20 @@ final class Rotation {
     private static final long FIRST_PAUSE_MILLIS = 20;
     private static final int NAMES_IN_ERROR = 10;
 
-    private record Timer(long at, Runnable action) {}
-
     private final Station station;
     private final Registry registry;
     private final Installer installer;
     private final Archive archive;
     private final Fabric fabric;
-    private final List<Timer> timers = new ArrayList<>(0);
+    private final Platform timers;
 
-    Rotation(Station station, Registry registry, Installer installer, Archive archive, Fabric fabric) {
+    Rotation(Station station, Registry registry, Installer installer, Archive archive, Fabric fabric, Platform timers) {
         this.station = station;
         this.registry = registry;
         this.installer = installer;
         this.archive = archive;
         this.fabric = fabric;
+        this.timers = timers;
     }
 
     void list(CompletableFuture<KeyReport> done) {
@@ -85,17 +84,6 @@ final class Rotation {
     Survey open(byte[] question) {
         return KeyCensus.open(
                 question, station.self.name(), archive.storedCatalog().ring(station.givenKeys));
-    }
-
-    long poll() {
-        if (timers.isEmpty()) {
-            return Time.NEVER;
-        }
-        List<Timer> due =
-                timers.stream().filter(timer -> timer.at <= station.now()).toList();
-        timers.removeAll(due);
-        due.forEach(timer -> timer.action.run());
-        return timers.stream().mapToLong(Timer::at).min().orElse(Time.NEVER);
     }
 
     private List<ClusterKey> ring() {
@@ -155,34 +143,33 @@ final class Rotation {
     }
 
     private void awaitAll(long deadline, long pauseMillis, CompletableFuture<KeyReport> done) {
-        timers.add(new Timer(
-                station.now() + pauseMillis,
-                () -> survey(done, report -> {
-                    if (report.lagging().isEmpty() || station.now() >= deadline) {
-                        done.complete(report);
-                    } else {
-                        awaitAll(deadline, 2 * pauseMillis, done);
-                    }
-                })));
+        Consumer<KeyReport> judge = report -> {
+            if (report.lagging().isEmpty() || station.now() >= deadline) {
+                done.complete(report);
+            } else {
+                awaitAll(deadline, 2 * pauseMillis, done);
+            }
+        };
+        timers.at(station.now() + pauseMillis, () -> survey(done, judge));
     }
 
     private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
         fabric.surveyZone(
-                Names.ROOT,
-                KeyCensus.question(ring()),
-                tally -> timers.add(new Timer(station.now(), () -> {
-                    try {
-                        if (!tally.error().isEmpty()) {
-                            throw new OrreryException(UNAVAILABLE, tally.error());
-                        }
-                        then.accept(KeyCensus.report(tally));
-                    } catch (OrreryException e) {
-                        done.completeExceptionally(e);
-                    } catch (MalformedException e) {
-                        done.completeExceptionally(
-                                new OrreryException(UNAVAILABLE, "a host's reply cannot be read: " + e.getMessage()));
-                    }
-                })));
+                Names.ROOT, KeyCensus.question(ring()), tally -> timers.soon(() -> report(tally, done, then)));
+    }
+
+    private static void report(Tally tally, CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
+        try {
+            if (!tally.error().isEmpty()) {
+                throw new OrreryException(UNAVAILABLE, tally.error());
+            }
+            then.accept(KeyCensus.report(tally));
+        } catch (OrreryException e) {
+            done.completeExceptionally(e);
+        } catch (MalformedException e) {
+            done.completeExceptionally(
+                    new OrreryException(UNAVAILABLE, "a host's reply cannot be read: " + e.getMessage()));
+        }
     }
 
     private static OrreryException unknown(long id) {

@@ -44,7 +44,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
         this.registry = new Registry(station, stored.catalog(), this::catalogChanged);
         this.surveys = new Surveys(station, host, canvass);
         this.installer = new Installer(station, registry, archive, fabric);
-        this.rotation = new Rotation(station, registry, installer, archive, fabric);
+        this.rotation = new Rotation(station, registry, installer, archive, fabric, platform);
         if (registry.catalog().hash() != stored.catalog().hash()) {
             archive.keep(registry.catalog());
         }
@@ -53,8 +53,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     /** Carries on with the changes to the catalog that are under way. */
     long pollChanges() {
-        long due = Math.min(installer.poll(), rotation.poll());
-        return Math.min(due, archive.poll());
+        return Math.min(installer.poll(), archive.poll());
     }
 
     long revision() {

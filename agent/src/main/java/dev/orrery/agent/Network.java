@@ -1,0 +1,78 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.link.Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A network among agents in one JVM that can be split, for tests and demonstrations. Give it to each with
+ * {@link AgentBuilder#network}. {@link TestCluster} does that for you. Any thread may call any method.
+ */
+public final class Network {
+    private static final int FIRST_PORT = 20_000;
+    private static final int PORTS = 40_000;
+
+    private final @Nullable Map<Address, MemoryPort> memory;
+    private final AtomicInteger portsUsed = new AtomicInteger();
+    private volatile Set<Address> side = Set.of();
+
+    private Network(@Nullable Map<Address, MemoryPort> memory) {
+        this.memory = memory;
+    }
+
+    /** Its agents open no socket. Their addresses mean nothing outside it. */
+    public static Network inMemory() {
+        return new Network(new ConcurrentHashMap<>());
+    }
+
+    /** Its agents have real sockets, wherever they are told to bind. */
+    public static Network onLoopback() {
+        return new Network(null);
+    }
+
+    /** Cuts these agents off from the others, in place of any earlier cut. */
+    public void partition(Collection<Agent> agents) {
+        side = agents.stream().map(agent -> Address.of(agent.port().address())).collect(Collectors.toUnmodifiableSet());
+    }
+
+    public void heal() {
+        side = Set.of();
+    }
+
+    /** Stops an agent with no goodbye, so that the others find it failed. */
+    public void crash(Agent agent) {
+        agent.port().confine(peer -> false);
+        agent.stop(false);
+    }
+
+    Port bind(InetSocketAddress wanted) {
+        Port port = memory == null ? Udp.bind(wanted) : bindIn(memory, wanted);
+        Address own = Address.of(port.address());
+        port.confine(peer -> {
+            Set<Address> cut = side;
+            return cut.contains(own) == cut.contains(peer);
+        });
+        return port;
+    }
+
+    private Port bindIn(Map<Address, MemoryPort> ports, InetSocketAddress wanted) {
+        InetAddress host =
+                wanted.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : wanted.getAddress();
+        int number = wanted.getPort() != 0 ? wanted.getPort() : FIRST_PORT + portsUsed.getAndIncrement() % PORTS;
+        InetSocketAddress address = new InetSocketAddress(host, number);
+        return MemoryPort.bind(address, ports)
+                .orElseThrow(() ->
+                        new OrreryException(UNAVAILABLE, "another agent of this network has " + HostPort.of(address)));
+    }
+}
