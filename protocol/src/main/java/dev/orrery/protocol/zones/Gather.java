@@ -2,6 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Gathering;
 import dev.orrery.protocol.fold.MessageType;
@@ -196,28 +197,25 @@ final class Gather {
             if (below != null) {
                 descend(below, below.scope, reply);
             } else {
-                reply.accept(Tally.of(1, 0, survey == null ? Errand.NOTHING : survey.reply()));
+                reply.accept(Tally.of(1, 0, survey == null ? RowReplies.NOTHING : survey.reply()));
             }
         }
 
         private byte @Nullable [] known(Branch branch) {
-            if (errand instanceof Errand.ListChildren children && branch.key().isNamed()) {
-                return children.child(branch, client.catalog(), station.log);
-            }
             if (survey != null && !survey.enters(branch::states, branch.key()::covers)) {
-                return Errand.NOTHING;
+                return RowReplies.NOTHING;
             }
-            return errand.known(branch);
+            return RowReplies.known(errand, branch, client.catalog(), station.log);
         }
 
         private byte[] buried(Table table, Row tombstone) {
-            if (errand instanceof Errand.Forget forget && forget.concerns(tombstone.key())) {
+            if (errand instanceof Errand.Forget forget && RowReplies.concerns(forget, tombstone.key())) {
                 Row forgotten = tombstone.buried(Row.Status.GONE, tombstone.head(), station.nextStamp());
                 view.bury(table, new Grave(forgotten, station.now() + station.config.forgetAfterMillis(), true));
                 spreader.originate(table, forgotten, 0);
                 return new byte[] {Fabric.FORGOTTEN};
             }
-            return errand.buried(tombstone);
+            return RowReplies.buried(errand, tombstone);
         }
 
         private void ask(Row row, Key scope, Consumer<Tally> reply) {

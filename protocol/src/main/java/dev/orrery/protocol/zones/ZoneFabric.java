@@ -6,6 +6,7 @@ import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.MessageType;
