@@ -45,7 +45,8 @@ public final class Station {
         this.transport = new Transport(config.name(), instance, mode(config.mesh()), time, crypto, notary, listener);
     }
 
-    private static int mode(@Nullable MeshConfig mesh) {
+    /** Hosts shake hands only if theirs is the same. */
+    public static int mode(@Nullable MeshConfig mesh) {
         return mesh == null
                 ? Transport.ZONES
                 : Transport.ZONES + 1 + mesh.election().ordinal();
