@@ -18,6 +18,7 @@ public final class Contact {
     private final Address address;
     private final long rank;
     private final byte[] proof;
+    private boolean foundSigned;
 
     public Contact(String name, Address address) {
         this(name, address, UNSIGNED);
@@ -36,8 +37,11 @@ public final class Contact {
 
     /** Whether the host, revoked since or not, signed this. */
     public boolean isSigned(Notary notary) {
-        Certificate signer = notary.signer(PURPOSE, statement(name, address), proof);
-        return signer != null && Notary.isOf(signer, name);
+        if (!foundSigned) {
+            Certificate signer = notary.signer(PURPOSE, statement(name, address), proof);
+            foundSigned = signer != null && Notary.isOf(signer, name);
+        }
+        return foundSigned;
     }
 
     private static byte[] statement(String name, Address address) {

@@ -30,6 +30,15 @@ final class Claims {
         return null;
     }
 
+    /** Drops rows that have gone wrong in memory. No peer would take them, so no watcher would ever evict them. */
+    static void audit(View view, Table table, Notary notary) {
+        if (notary.certified()) {
+            Digest.sharedRows(table).stream()
+                    .filter(row -> flaw(row, table, notary) != null)
+                    .forEach(row -> view.drop(table, row.key()));
+        }
+    }
+
     /** Only the hosts of a zone hold its table. */
     static boolean mayWrite(Peer sender, Table table) {
         return Names.isBelow(sender.name(), table.scope.path);

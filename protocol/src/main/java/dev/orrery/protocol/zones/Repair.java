@@ -158,7 +158,7 @@ final class Repair {
         List<Table> tables = view.sharedWith(from.name()).stream()
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
-        tables.forEach(table -> table.pace.digestedAt = station.now());
+        compare(tables);
         List<Update> updates =
                 digest.lacking(view, tables, from.name(), REPLY_BYTES).updates();
         station.transport.send(from.address(), rows(station, updates, digest.wants(view), false));
@@ -242,8 +242,15 @@ final class Repair {
         return !shared.get(shared.size() - 1).hasLiveRowOver(peer.name());
     }
 
+    private void compare(List<Table> tables) {
+        for (Table table : tables) {
+            table.pace.digestedAt = station.now();
+            Claims.audit(view, table, station.notary);
+        }
+    }
+
     private void sendDigest(Address to, List<Table> tables) {
-        tables.forEach(table -> table.pace.digestedAt = station.now());
+        compare(tables);
         ByteWriter out = station.message(MessageType.DIGEST);
         Digest.of(tables).write(out);
         station.transport.send(to, out.toByteArray());

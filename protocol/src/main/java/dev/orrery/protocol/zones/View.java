@@ -295,6 +295,13 @@ final class View {
         changed(table, before, grave.row());
     }
 
+    void drop(Table table, Key key) {
+        table.remove(key);
+        tables.forEach(each -> each.post.refoldAll());
+        reshaped(table);
+        onChange.run();
+    }
+
     /** Drops the tombstones whose time is up, and returns when the next is. */
     long expire(Consumer<Row> onExpiry) {
         if (station.now() < expiresAt) {
