@@ -2,6 +2,7 @@ package dev.orrery.bench.coordination;
 
 import dev.orrery.bench.cluster.rig.Namespace;
 import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.OrreryFleet;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,13 @@ public final class CoordinationBenchmark implements Callable<Integer> {
         SERF
     }
 
+    enum Trial {
+        PUBLISH,
+        BARRIER,
+        LEADER,
+        FLOOD
+    }
+
     @Parameters(paramLabel = "SYSTEM", defaultValue = "orrery", description = "orrery or serf.")
     Subject subject = Subject.ORRERY;
 
@@ -28,6 +36,12 @@ public final class CoordinationBenchmark implements Callable<Integer> {
 
     @Option(names = "--zones", description = "Zones that Orrery's agents are dealt to.")
     int zones = 4;
+
+    @Option(names = "--grid", paramLabel = "WIDTH", description = "Make Orrery's agents a mesh: a grid this wide.")
+    int grid;
+
+    @Option(names = "--trials", split = ",", description = "Which of Orrery's trials to run.")
+    List<Trial> trials = List.of(Trial.values());
 
     @Option(names = "--samples", description = "Times to take of each kind.")
     int samples = 40;
@@ -64,7 +78,10 @@ public final class CoordinationBenchmark implements Callable<Integer> {
         if (subject == Subject.SERF) {
             SerfEvents.run(directory, agents, samples);
         } else {
-            new OrreryTrials(directory, agents, zones, samples).run();
+            List<OrreryFleet.Host> hosts = grid > 0
+                    ? OrreryFleet.startGrid(directory, agents, grid)
+                    : OrreryFleet.start(directory, agents, zones);
+            new OrreryTrials(directory, hosts, samples).run(trials, grid > 0);
         }
         Namespace.delete(directory);
         return CommandLine.ExitCode.OK;

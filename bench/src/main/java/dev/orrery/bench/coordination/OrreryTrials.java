@@ -1,25 +1,16 @@
 package dev.orrery.bench.coordination;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.orrery.agent.Agent;
-import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.Multicast;
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Collections;
+import dev.orrery.bench.cluster.rig.Connection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
@@ -31,27 +22,29 @@ final class OrreryTrials {
     private static final int WARM_UP_MESSAGES = 200;
     private static final int WARM_UP_ROUNDS = 20;
     private static final double PAUSE_MILLIS = 100;
-    private static final double FLOOD_MILLIS = 2_000;
+    
 
     private final Path directory;
     private final List<OrreryFleet.Host> hosts;
     private final int samples;
 
-    OrreryTrials(Path directory, int agents, int zones, int samples) throws IOException {
+    OrreryTrials(Path directory, List<OrreryFleet.Host> hosts, int samples) {
         this.directory = directory;
-        this.hosts = OrreryFleet.start(directory, agents, zones);
+        this.hosts = hosts;
         this.samples = samples;
         hosts.forEach(host -> host.daemon()
-                .awaitReady(() -> host.api().query("SELECT count(*) FROM hosts").hosts() == agents));
+                .awaitReady(() -> host.api().query("SELECT count(*) FROM hosts").hosts() == hosts.size()));
     }
 
-    void run() throws IOException {
-        publishToAll();
-        releaseBarriers();
-        replaceLeaders();
-        flood("over HTTP, one a request", 1);
-        flood("over HTTP, 100 a request", 100);
-        floodFromJava();
+    void run(List<CoordinationBenchmark.Trial> trials, boolean mesh) throws IOException {
+        for (CoordinationBenchmark.Trial trial : trials) {
+            switch (trial) {
+                case PUBLISH -> publishToAll();
+                case BARRIER -> releaseBarriers();
+                case LEADER -> replaceLeaders();
+                case FLOOD -> flood(mesh);
+            }
+        }
     }
 
     private OrreryApi api(int host) {
@@ -86,10 +79,13 @@ final class OrreryTrials {
     /** Each round has a different last arrival, long after the others. */
     private void releaseBarriers() {
         Sightings passes = new Sightings(hosts.size());
+        List<Connection> connections = IntStream.range(0, hosts.size()).mapToObj(Connection::new).toList();
+        List<String> tokens = IntStream.range(0, hosts.size()).mapToObj(host -> OrreryFleet.token(directory, host)).toList();
+        String body = "{\"count\":" + hosts.size() + "}";
         for (int round = -WARM_UP_ROUNDS; round < samples; round++) {
             String name = "b" + round;
             IntConsumer arrive = host -> {
-                api(host).post("/v1/barriers/" + name, Map.of("count", hosts.size()));
+                connections.get(host).post("/v1/barriers/" + name, tokens.get(host), body);
                 passes.saw(host, name);
             };
             int last = Math.floorMod(round * 7, hosts.size());
@@ -124,54 +120,13 @@ final class OrreryTrials {
         restored.print("From SIGTERM of the leader's process until all know the next");
     }
 
-    private void flood(String how, int batch) {
-        String topic = "flood" + batch;
-        AtomicLong received = new AtomicLong();
-        subscribe(hosts.size() - 1, topic, data -> received.incrementAndGet());
-        Map<String, ?> body = Map.of("messages", Collections.nCopies(batch, SMALL));
-        flood(how, received, batch, () -> api(0).post("/v1/topics/" + topic, body));
-    }
-
-    private void floodFromJava() {
-        AgentBuilder builder =
-                Agent.builder().keyFile(directory.resolve("cluster.key")).join(Network.gossipAddress(0));
-        try (Agent publisher = builder.name("/z0/publisher").start();
-                Agent subscriber = builder.name("/z1/subscriber").start()) {
-            AtomicLong received = new AtomicLong();
-            subscriber.coordinator().topic("java").subscribe(message -> received.incrementAndGet());
-            Multicast topic = publisher.coordinator().topic("java");
-            hosts.get(0)
-                    .daemon()
-                    .awaitReady(() -> publisher.isJoined()
-                            && !topic.publish(SMALL).receivers().isEmpty());
-            Clock.sleep(PAUSE_MILLIS);
-            byte[] data = SMALL.getBytes(UTF_8);
-            flood("in Java, by publishAsync, 1,000 at a time", received, 1_000, () -> {
-                IntStream.range(0, 1_000)
-                        .mapToObj(i -> topic.publishAsync(data))
-                        .toList()
-                        .forEach(CompletableFuture::join);
-            });
+    private void flood(boolean mesh) {
+        Floods floods = new Floods(directory);
+        subscribe(hosts.size() - 1, Floods.TOPIC, data -> floods.received());
+        floods.overHttp();
+        if (!mesh) {
+            floods.fromJava(hosts.get(0).daemon());
         }
-    }
-
-    /** The first of two runs warms up. Each ends when the subscriber has every message. */
-    private static void flood(String how, AtomicLong received, int batch, Runnable publish) {
-        double rate = 0;
-        for (int run = 0; run < 2; run++) {
-            received.set(0);
-            double start = Clock.millis();
-            long sent = 0;
-            for (; Clock.millis() < start + FLOOD_MILLIS; sent += batch) {
-                publish.run();
-            }
-            long all = sent;
-            if (!Clock.await(Duration.ofSeconds(10), 1, () -> received.get() == all)) {
-                throw new IllegalStateException("the subscriber got " + received + " of " + all);
-            }
-            rate = sent * 1000 / (Clock.millis() - start);
-        }
-        System.out.printf(Locale.ROOT, "| Messages a second to one subscriber, %s | %,.0f |%n", how, rate);
     }
 
     private void subscribe(int host, String topic, Consumer<String> listener) {

@@ -4,6 +4,7 @@ import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.file.Path;
+import dev.orrery.bench.cluster.rig.Connection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
@@ -84,3 +85,4 @@ final class EtcdLocker implements Locker {
         connection.call("/v3lockpb.Lock/Unlock", unlock);
     }
 }
+

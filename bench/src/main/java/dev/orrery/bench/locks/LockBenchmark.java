@@ -19,7 +19,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
-/** Times locks that nobody contends for, on three members of etcd and then of Orrery, and prints a Markdown table. */
+/**
+ * Times locks that nobody contends for, on three members of etcd and then of Orrery, and prints a Markdown table. The
+ * arguments choose among etcd, Orrery and mesh.
+ */
 public final class LockBenchmark {
     private static final int MEMBERS = 3;
     private static final int CLIENTS = 24;
@@ -37,7 +40,7 @@ public final class LockBenchmark {
                     args[0],
                     args[0].equals("etcd")
                             ? EtcdLocker.start(directory, MEMBERS)
-                            : OrreryLocker.start(directory, MEMBERS));
+                            : OrreryLocker.start(directory, MEMBERS, args[0].equals("mesh")));
             System.exit(0);
         }
         System.out.println("| | First " + COLD_CYCLES

@@ -2,10 +2,8 @@ package dev.orrery.bench.locks;
 
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import dev.orrery.bench.cluster.rig.Connection;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -28,19 +26,17 @@ final class OrreryLocker implements Locker {
         this.path = "/v1/locks/lock" + number;
     }
 
-    /** Starts the agents with default settings, all of them voters, and returns a way to connect to each. */
-    static IntFunction<Locker> start(Path directory, int size) throws IOException {
+    /** Starts the agents with default settings, all of them voters, as one zone or a mesh in a line, and returns a way to connect to each. */
+    static IntFunction<Locker> start(Path directory, int size, boolean mesh) throws IOException {
         String voters =
                 IntStream.range(0, size).mapToObj(member -> "/n" + member).collect(Collectors.joining(","));
-        OrreryFleet.start(directory, size, 1, "--voters=" + voters);
-        List<String> tokens = new ArrayList<>();
-        for (int member = 0; member < size; member++) {
-            String token = Files.readString(
-                    OrreryFleet.dataDirectory(directory, member).resolve("api.token"));
-            tokens.add(token.strip());
+        if (mesh) {
+            OrreryFleet.startGrid(directory, size, size, "--voters=" + voters);
+        } else {
+            OrreryFleet.start(directory, size, 1, "--voters=" + voters);
         }
         AtomicLong locks = new AtomicLong();
-        return member -> new OrreryLocker(new Connection(member), tokens.get(member), locks.incrementAndGet());
+        return member -> new OrreryLocker(new Connection(member), OrreryFleet.token(directory, member), locks.incrementAndGet());
     }
 
     @Override
@@ -57,3 +53,4 @@ final class OrreryLocker implements Locker {
         connection.post(path + "/release", token, "{" + lease + "}");
     }
 }
+

@@ -2,11 +2,15 @@ package dev.orrery.bench.cluster.rig;
 
 import dev.orrery.agent.Agent;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Agents that the launcher in {@code $ORRERY} runs with default settings, a process each. */
 public final class OrreryFleet {
@@ -24,8 +28,32 @@ public final class OrreryFleet {
         return directory.resolve("n" + host);
     }
 
+    public static String token(Path directory, int host) {
+        try {
+            return Files.readString(dataDirectory(directory, host).resolve("api.token")).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** Returns once all have joined. Hosts are dealt to the zones in turn, and all join through the first. */
     public static List<Host> start(Path directory, int size, int zones, String... options) throws IOException {
+        return start(directory, size, zones, host -> Stream.concat(Stream.of("--join=" + Network.gossipAddress(0)), Stream.of(options)).toList());
+    }
+
+    /** The same as a mesh: a grid of that width, in which a host has up to four neighbours. */
+    public static List<Host> startGrid(Path directory, int size, int width, String... options) throws IOException {
+        return start(directory, size, 1, host -> {
+            List<String> own = new ArrayList<>(List.of(options));
+            own.add("--mesh");
+            IntStream.of(host % width == 0 ? -1 : host - 1, host - width)
+                    .filter(neighbor -> neighbor >= 0)
+                    .forEach(neighbor -> own.add("--neighbor=" + Network.gossipAddress(neighbor)));
+            return own;
+        });
+    }
+
+    private static List<Host> start(Path directory, int size, int zones, IntFunction<List<String>> options) throws IOException {
         Path key = Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
         Shell.run("chmod", "600", key.toString());
         String launcher = Objects.requireNonNull(System.getenv("ORRERY"), "ORRERY must name the launcher");
@@ -39,10 +67,9 @@ public final class OrreryFleet {
                     "--name=" + name,
                     "--bind=" + Network.gossipAddress(host),
                     "--http=" + Network.apiAddress(host),
-                    "--join=" + Network.gossipAddress(0),
                     "--key-file=" + key,
                     "--data-dir=" + data));
-            command.addAll(List.of(options));
+            command.addAll(options.apply(host));
             Daemon daemon = new Daemon(host, directory.resolve("n" + host + ".log"), command);
             hosts.add(new Host(name, daemon, new OrreryApi(Network.apiAddress(host), data)));
             hosts.get(Math.max(0, hosts.size() - STARTING_AT_ONCE)).awaitReady();

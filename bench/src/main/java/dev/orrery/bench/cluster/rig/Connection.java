@@ -1,8 +1,7 @@
-package dev.orrery.bench.locks;
+package dev.orrery.bench.cluster.rig;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
@@ -19,7 +18,7 @@ import java.util.regex.Pattern;
  * A blocking socket to a member, with just enough HTTP/1.1 and gRPC for one call at a time. A client library would take
  * a share of the cores that differs by protocol. Replies are text with a character for each byte.
  */
-final class Connection {
+public final class Connection {
     private static final int DATA = 0;
     private static final int HEADERS = 1;
     private static final int SETTINGS = 4;
@@ -33,7 +32,7 @@ final class Connection {
     private final OutputStream out;
     private int stream = -1;
 
-    Connection(int member) {
+    public Connection(int member) {
         try {
             Socket socket = new Socket(Network.address(member), Network.API_PORT);
             socket.setTcpNoDelay(true);
@@ -45,7 +44,7 @@ final class Connection {
         }
     }
 
-    String post(String path, String token, String body) {
+    public String post(String path, String token, String body) {
         try {
             out.write(("POST " + path + " HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer " + token
                             + "\r\nContent-Length: " + body.length() + "\r\n\r\n" + body)
@@ -66,7 +65,7 @@ final class Connection {
         }
     }
 
-    String call(String method, byte[] message) {
+    public String call(String method, byte[] message) {
         ByteWriter request = new ByteWriter();
         if (stream < 0) {
             request.raw("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".getBytes(ISO_8859_1));
