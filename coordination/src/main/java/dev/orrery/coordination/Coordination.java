@@ -5,7 +5,6 @@ import dev.orrery.coordination.elections.Elections;
 import dev.orrery.coordination.hosts.Locator;
 import dev.orrery.coordination.invariants.Invariants;
 import dev.orrery.coordination.polls.Barriers;
-import dev.orrery.coordination.polls.Journal;
 import dev.orrery.coordination.polls.Polls;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.coordination.support.Disk;
@@ -30,9 +29,6 @@ public record Coordination(
         Calls calls,
         Locator locator,
         Invariants invariants) {
-    public static Coordination on(Node node, Journal none) {
-        return on(node, Disk.NONE, () -> 0);
-    }
 
     /**
      * Throws {@link MalformedException} if the disk holds what this code did not write.

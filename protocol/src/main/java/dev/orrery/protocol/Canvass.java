@@ -12,16 +12,22 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The surveys that {@link Platform#ask} makes: each host's responder replies, and the replies come back by name. */
+/**
+ * The surveys that {@link Platform#ask} makes: each host's responder replies, and the replies come back by name.
+ * Relays carry a question, so only a signature can show who put it.
+ */
 final class Canvass {
     private static final byte[] NOTHING = {};
+    private static final String PURPOSE = "question";
     private static final String ENLIST = "enlist";
 
     /** Long enough for a host's row to have spread by gossip alone. */
@@ -31,6 +37,7 @@ final class Canvass {
     private final LocalHost host;
     private final Boards boards;
     private final Map<String, Platform.Responder> responders = new HashMap<>(2);
+    private final Set<String> proven = new HashSet<>(2);
     private final Recent<String, Query> filters;
 
     /** By key, the hosts that have just enlisted, and until when they count though their rows may not show it. */
@@ -44,18 +51,26 @@ final class Canvass {
         this.newcomers = new Recent<>(station.time, NEWCOMER_MILLIS, 10_000);
     }
 
-    void respond(String topic, Platform.Responder responder) {
+    void respond(String topic, Platform.Responder responder, boolean needsProof) {
         responders.put(topic, responder);
+        if (needsProof) {
+            proven.add(topic);
+        }
     }
 
     byte[] question(Audience audience, String topic, byte[] payload) {
-        return new ByteWriter()
-                .u8(Surveys.CANVASS)
+        byte[] statement = new ByteWriter()
                 .text(station.self.name())
+                .text(audience.place())
                 .text(audience.predicate())
                 .text(audience.key())
                 .text(topic)
                 .raw(payload)
+                .toByteArray();
+        return new ByteWriter()
+                .u8(Surveys.CANVASS)
+                .bytes(proven.contains(topic) ? station.notary.sign(PURPOSE, statement) : NOTHING)
+                .raw(statement)
                 .toByteArray();
     }
 
@@ -64,7 +79,7 @@ final class Canvass {
     }
 
     Survey open(ByteReader in) {
-        return new Question(Names.readHost(in), filter(in.text()), in.text(), in.text(), in.rest());
+        return new Question(in.bytes(), in.rest());
     }
 
     boolean matches(String predicate) {
@@ -93,18 +108,25 @@ final class Canvass {
     }
 
     private final class Question implements Survey {
+        private final byte[] proof;
+        private final byte[] statement;
         private final String sender;
+        private final String place;
         private final @Nullable Query filter;
         private final String key;
         private final String topic;
         private final byte[] payload;
 
-        Question(String sender, @Nullable Query filter, String key, String topic, byte[] payload) {
-            this.sender = sender;
-            this.filter = filter;
-            this.key = key;
-            this.topic = topic;
-            this.payload = payload;
+        Question(byte[] proof, byte[] statement) {
+            ByteReader in = new ByteReader(statement);
+            this.proof = proof;
+            this.statement = statement;
+            this.sender = Names.readHost(in);
+            this.place = in.text();
+            this.filter = filter(in.text());
+            this.key = in.text();
+            this.topic = in.text();
+            this.payload = in.rest();
         }
 
         @Override
@@ -128,13 +150,28 @@ final class Canvass {
                 welcome(sender, new ByteReader(payload).text());
             }
             Platform.Responder responder = responders.get(topic);
-            if (responder == null || (filter != null && !filter.matches(host))) {
+            if (responder == null || (filter != null && !filter.matches(host)) || !isGenuine()) {
                 return NOTHING;
             }
             byte[] reply = responder.respond(sender, new ByteReader(payload));
             return reply == null
                     ? NOTHING
                     : new ByteWriter().text(station.self.name()).bytes(reply).toByteArray();
+        }
+
+        private boolean isGenuine() {
+            String self = station.self.name();
+            boolean genuine = !station.notary.certified()
+                    || !proven.contains(topic)
+                    || ((place.equals(self) || Names.isBelow(self, place))
+                            && station.notary.verifies(sender, PURPOSE, statement, proof));
+            if (!genuine) {
+                station.log.warn(
+                        "forged",
+                        "ignored a message in the name of " + sender
+                                + ", which did not sign it for this host or is revoked");
+            }
+            return genuine;
         }
 
         @Override

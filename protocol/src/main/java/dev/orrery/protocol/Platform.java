@@ -5,8 +5,10 @@ import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
@@ -69,19 +71,13 @@ public final class Platform {
         return station.time;
     }
 
-    /** Whether the cluster has an authority. If so, the name of the sender of every question and post is proven. */
+    /** Whether the cluster has an authority.  */
     public boolean certified() {
-        return false;
+        return station.notary.certified();
     }
 
-    /** A proof that this host makes the statement; empty in a cluster with no authority. */
-    public byte[] sign(String purpose, byte[] statement) {
-        return new byte[0];
-    }
-
-    /** It takes about a millisecond. */
-    public boolean verifies(String host, String purpose, byte[] statement, byte[] proof) {
-        return false;
+    public Notary notary() {
+        return station.notary;
     }
 
     public RandomGenerator random() {
@@ -164,8 +160,17 @@ public final class Platform {
         return node.posts();
     }
 
+    /** Any member can put such a question in the name of another. */
     public void respond(String topic, Responder responder) {
-        canvass.respond(topic, responder);
+        canvass.respond(topic, responder, false);
+    }
+
+    /**
+     * The same for questions whose sender matters. Where there is an authority they are signed, which costs the sender
+     * and each host that responds about a millisecond. The sender must have registered the topic in this way too.
+     */
+    public void respondToProven(String topic, Responder responder) {
+        canvass.respond(topic, responder, true);
     }
 
     /** Calls back exactly once, and never before it returns. */
@@ -185,6 +190,16 @@ public final class Platform {
                 fabric.surveyZone(audience.place(), question, reply);
             }
         });
+    }
+
+    @Nullable
+    Address addressOfPeer(String name) {
+        for (Contact peer : fabric.peers()) {
+            if (peer.name().equals(name)) {
+                return peer.address();
+            }
+        }
+        return null;
     }
 
     void poll() {

@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A first message is routed like a question, and carries its sender's address. From then on the two write to each
  * other directly, at the cost of one datagram. While that seems not to work, a copy of each is routed too, which finds a
- * host that has moved. In a mesh, where a host may write only to its neighbours, every message is routed.
+ * host that has moved. In a mesh, where a host may write only to its neighbours, a message to any other is routed.
+ *
+ * <p>In a cluster with an authority the sender's name is proven: by the channel, or if it is routed by a signature.
  */
 public final class Posts {
     private static final String ROUTED = "post";
@@ -59,7 +61,7 @@ public final class Posts {
     Posts(Station station, Node node) {
         this.station = station;
         this.platform = node.platform();
-        platform.respond(ROUTED, this::receiveRouted);
+        platform.respondToProven(ROUTED, this::receiveRouted);
         handle(REPLY, (sender, in) -> hand(boxes.get(in.fixed64()), sender, in));
     }
 
@@ -82,7 +84,7 @@ public final class Posts {
         if (postedToSelf(to, topic, payload)) {
             return;
         }
-        Route route = route(to);
+        Route route = routeTo(to);
         boolean invite = routes.size() <= MAX_INVITED;
         boolean fresh = station.time.since(Math.max(route.heardAt, route.introducedAt)) < STALE_MILLIS;
         Address address = invite || station.time.since(route.heardAt) < STALE_MILLIS ? route.address : null;
@@ -113,17 +115,13 @@ public final class Posts {
 
     void receive(Peer from, ByteReader in) {
         // An address can pass to another host.
-        if (in.text().equals(station.self.name()) && !platform.isMesh()) {
+        if (in.text().equals(station.self.name())) {
             Route route = route(from.name());
             route.address = from.address();
             route.heardAt = station.now();
             route.unansweredSince = Time.NEVER;
             hand(topics.get(in.text()), from.name(), in);
         }
-    }
-
-    boolean takePostedToSelf() {
-        return false;
     }
 
     private byte @Nullable [] receiveRouted(String sender, ByteReader in) {
@@ -151,7 +149,7 @@ public final class Posts {
         if (postedToSelf(to, topic, payload)) {
             return;
         }
-        Route route = route(to);
+        Route route = routeTo(to);
         if (route.address != null && answered) {
             station.transport.request(route.address, direct(to, topic, payload));
             route.unansweredSince = Math.min(route.unansweredSince, station.now());
@@ -186,6 +184,15 @@ public final class Posts {
             station.self.address().write(out);
         }
         platform.ask(Audience.host(to), ROUTED, out.text(topic).raw(payload).toByteArray(), unused -> over.run());
+    }
+
+    private Route routeTo(String name) {
+        Route route = route(name);
+        if (platform.isMesh()) {
+            route.address = platform.addressOfPeer(name);
+            route.unansweredSince = route.address == null ? Time.LONG_AGO : route.unansweredSince;
+        }
+        return route;
     }
 
     private Route route(String name) {

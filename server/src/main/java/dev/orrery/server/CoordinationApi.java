@@ -29,11 +29,14 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.hc.core5.http.HttpStatus;
+import org.jspecify.annotations.Nullable;
 
 /** The endpoints of a {@link Coordinator}. */
 final class CoordinationApi {
     private static final long CALL_MILLIS = 10_000;
+    private static final int MAX_AT_HAND_BYTES = 1024;
 
+    private final Agent agent;
     private final Coordinator coordinator;
     private final Outflows outflows = new Outflows();
     private final Set<Feed> feeds = ConcurrentHashMap.newKeySet();
@@ -43,6 +46,7 @@ final class CoordinationApi {
 
     CoordinationApi(Agent agent) {
 
+        this.agent = agent;
         this.coordinator = agent.coordinator();
     }
 
@@ -68,6 +72,19 @@ final class CoordinationApi {
                 Map.of("GET", (request, name) -> checks(request)),
                 "/v1/checks/NAME",
                 Map.of("GET", this::breaches, "PUT", this::check, "DELETE", this::uncheck));
+    }
+
+    /** Serves a small message or arrival without waiting, which saves two changes of thread. Null for anything else. */
+    @Nullable
+    Reply atHand(Route route, Request request, String name) {
+        if (!route.method().equals("POST") || request.body().length > MAX_AT_HAND_BYTES || !agent.isJoined()) {
+            return null;
+        }
+        return switch (route.path()) {
+            case "/v1/topics/NAME" -> publish(request, Request.decode(name));
+            case "/v1/barriers/NAME" -> barrier(request, Request.decode(name));
+            default -> null;
+        };
     }
 
     void keepStreamsAlive() {
@@ -180,7 +197,7 @@ final class CoordinationApi {
                 coordinator.topic(name).in(fields.text("zone", Names.ROOT)).where(fields.text("where", ""));
         return fields.has("stream")
                 ? outflows.add(name, fields.text("stream"), messages, topic)
-                : Reply.ok(CoordinationJson.of(topic.publish(messages)));
+                : Deferred.of(topic.publishAsync(messages), delivery -> Reply.ok(CoordinationJson.of(delivery)));
     }
 
     private Reply subscribe(Request request, String name) {

@@ -6,12 +6,12 @@ import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.Multicast;
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import dev.orrery.bench.cluster.rig.Threads;
 import java.nio.file.Path;
-import dev.orrery.bench.cluster.rig.Connection;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -44,7 +44,10 @@ final class Floods {
         String one = "{\"data\":" + text + "}";
         String hundred = "{\"messages\":[" + String.join(",", Collections.nCopies(100, text)) + "]}";
         flood("HTTP, 100 a request", 100, clients(1, hundred));
-        flood("HTTP, one a request, as a stream on one connection", 1, clients(1, "{\"stream\":\"s\",\"data\":" + text + "}"));
+        flood(
+                "HTTP, one a request, as a stream on one connection",
+                1,
+                clients(1, "{\"stream\":\"s\",\"data\":" + text + "}"));
         flood("HTTP, one a request with its receipt, on " + CLIENTS + " connections", 1, clients(CLIENTS, one));
         flood("HTTP, one a request with its receipt, on one connection", 1, clients(1, one));
     }
@@ -57,7 +60,8 @@ final class Floods {
             subscriber.coordinator().topic("java").subscribe(message -> received());
             Multicast topic = publisher.coordinator().topic("java");
             byte[] data = OrreryTrials.SMALL.getBytes(UTF_8);
-            seed.awaitReady(() -> publisher.isJoined() && !topic.publish(data).receivers().isEmpty());
+            seed.awaitReady(() ->
+                    publisher.isJoined() && !topic.publish(data).receivers().isEmpty());
             Clock.sleep(100);
             Runnable thousand = () -> IntStream.range(0, 1_000)
                     .mapToObj(i -> topic.publishAsync(data))

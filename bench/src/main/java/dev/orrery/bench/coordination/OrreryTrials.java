@@ -1,12 +1,12 @@
 package dev.orrery.bench.coordination;
 
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
-import dev.orrery.bench.cluster.rig.Connection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -21,8 +21,8 @@ final class OrreryTrials {
 
     private static final int WARM_UP_MESSAGES = 200;
     private static final int WARM_UP_ROUNDS = 20;
+    private static final int WARM_BARRIERS = 200;
     private static final double PAUSE_MILLIS = 100;
-    
 
     private final Path directory;
     private final List<OrreryFleet.Host> hosts;
@@ -40,7 +40,10 @@ final class OrreryTrials {
         for (CoordinationBenchmark.Trial trial : trials) {
             switch (trial) {
                 case PUBLISH -> publishToAll();
-                case BARRIER -> releaseBarriers();
+                case BARRIER -> {
+                    releaseBarriers("b", WARM_UP_ROUNDS);
+                    releaseBarriers("c", WARM_BARRIERS);
+                }
                 case LEADER -> replaceLeaders();
                 case FLOOD -> flood(mesh);
             }
@@ -77,13 +80,16 @@ final class OrreryTrials {
     }
 
     /** Each round has a different last arrival, long after the others. */
-    private void releaseBarriers() {
+    private void releaseBarriers(String prefix, int warmUpRounds) {
         Sightings passes = new Sightings(hosts.size());
-        List<Connection> connections = IntStream.range(0, hosts.size()).mapToObj(Connection::new).toList();
-        List<String> tokens = IntStream.range(0, hosts.size()).mapToObj(host -> OrreryFleet.token(directory, host)).toList();
+        List<Connection> connections =
+                IntStream.range(0, hosts.size()).mapToObj(Connection::new).toList();
+        List<String> tokens = IntStream.range(0, hosts.size())
+                .mapToObj(host -> OrreryFleet.token(directory, host))
+                .toList();
         String body = "{\"count\":" + hosts.size() + "}";
-        for (int round = -WARM_UP_ROUNDS; round < samples; round++) {
-            String name = "b" + round;
+        for (int round = -warmUpRounds; round < samples; round++) {
+            String name = prefix + round;
             IntConsumer arrive = host -> {
                 connections.get(host).post("/v1/barriers/" + name, tokens.get(host), body);
                 passes.saw(host, name);
@@ -95,7 +101,7 @@ final class OrreryTrials {
             Clock.sleep(round < 0 ? 0 : 3 * PAUSE_MILLIS);
             passes.time(name, round >= 0, () -> arrive.accept(last));
         }
-        passes.print("From a barrier's last arrival until all have passed");
+        passes.print("From a barrier's last arrival until all have passed, after " + warmUpRounds + " more");
     }
 
     /** Every host stands. A better candidate, an {@code orrery elect} process, comes and gets SIGTERM. */

@@ -1,10 +1,10 @@
 package dev.orrery.bench.locks;
 
+import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.file.Path;
-import dev.orrery.bench.cluster.rig.Connection;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
@@ -85,4 +85,3 @@ final class EtcdLocker implements Locker {
         connection.call("/v3lockpb.Lock/Unlock", unlock);
     }
 }
-

@@ -1,9 +1,9 @@
 package dev.orrery.bench.locks;
 
+import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import java.io.IOException;
 import java.nio.file.Path;
-import dev.orrery.bench.cluster.rig.Connection;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -36,7 +36,8 @@ final class OrreryLocker implements Locker {
             OrreryFleet.start(directory, size, 1, "--voters=" + voters);
         }
         AtomicLong locks = new AtomicLong();
-        return member -> new OrreryLocker(new Connection(member), OrreryFleet.token(directory, member), locks.incrementAndGet());
+        return member ->
+                new OrreryLocker(new Connection(member), OrreryFleet.token(directory, member), locks.incrementAndGet());
     }
 
     @Override
@@ -53,4 +54,3 @@ final class OrreryLocker implements Locker {
         connection.post(path + "/release", token, "{" + lease + "}");
     }
 }
-

@@ -57,7 +57,7 @@ public final class Calls {
     public Calls(Platform platform) {
         this.platform = platform;
         this.posts = platform.posts();
-        platform.respond(TOPIC, this::take);
+        platform.respondToProven(TOPIC, this::take);
     }
 
     public Watch handle(String name, Handler handler) {

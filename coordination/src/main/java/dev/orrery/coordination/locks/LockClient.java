@@ -99,7 +99,8 @@ public final class LockClient {
 
     /** Gives a voter's place to a running voter that has no log, which may have the same name. */
     public CompletableFuture<Void> replace(String old, String successor) {
-        Operation.Replace replace = new Operation.Replace(Names.host(old), Names.host(successor), newId());
+        Operation.Replace replace =
+                Operation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.notary());
         return begin(done -> replace(replace, board.platform.now() + REPLACE_MILLIS, done));
     }
 

@@ -50,7 +50,7 @@ final class Petitioner {
         this.ledger = ledger;
         this.keepers = keepers;
         platform.observe(() -> open.forEach(Errand::followHub));
-        platform.respond(Petition.RELEASE_TOPIC, (clerk, in) -> {
+        platform.respondToProven(Petition.RELEASE_TOPIC, (clerk, in) -> {
             Extract released = Extract.read(in, platform.now());
             open.forEach(errand -> errand.released(clerk, released));
             return null;

@@ -76,10 +76,6 @@ public final class Votes {
         return counting.done;
     }
 
-    public CompletableFuture<VoteCount> tally(String name, long generation, Quorum quorum, long waitMillis) {
-        return tally(name, generation, quorum, Scrutiny.NONE, waitMillis);
-    }
-
     private final class Counting {
         final CompletableFuture<VoteCount> done = new CompletableFuture<>();
         private final Subject subject;

@@ -39,6 +39,9 @@ public final class Publisher {
     private static final long MIN_OVERDUE_MILLIS = 20;
     private static final long MAX_OVERDUE_MILLIS = 500;
 
+    /** While messages keep coming, small batches go no oftener than this, or their cost would starve the publisher. */
+    private static final long GATHER_MILLIS = 3;
+
     /** A batch costs about as much again as this many bytes in it do. */
     private static final double BATCH_COST_BYTES = 8 << 10;
 
@@ -194,7 +197,9 @@ public final class Publisher {
                 settle(aboard, responses);
                 if (batch.end() == sent) {
                     overdue.cancel();
-                    waiting = false;
+                    long pause = sentAt + GATHER_MILLIS - platform.now();
+                    waiting = pause > 0 && !queue.isEmpty() && cost < 2;
+                    overdue = waiting ? platform.after(pause, this::goOn) : Platform.Timer.NONE;
                 }
                 advance();
             });

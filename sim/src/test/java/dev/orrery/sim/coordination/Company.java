@@ -9,6 +9,7 @@ import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
@@ -33,8 +34,17 @@ final class Company {
         this(network, hosts, 1);
     }
 
+    /** With an authority. The first host is the admin. */
+    static Company certified(Network network, int hosts, Identity authority) {
+        return new Company(network, hosts, new SimulatedCluster(1).withAuthority(authority));
+    }
+
     Company(Network network, int hosts, long seed) {
-        cluster = new SimulatedCluster(seed);
+        this(network, hosts, new SimulatedCluster(seed));
+    }
+
+    private Company(Network network, int hosts, SimulatedCluster cluster) {
+        this.cluster = cluster;
         for (int i = 0; i < hosts; i++) {
             cluster.add("/z" + i % 3 + "/h" + i).set("i", i);
         }

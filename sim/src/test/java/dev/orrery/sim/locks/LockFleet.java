@@ -30,7 +30,11 @@ final class LockFleet {
 
     /** Hosts are not started. The first few are the voters, and no other is told who those are. */
     LockFleet(long seed, int voterCount, int others) {
-        cluster = new SimulatedCluster(seed);
+        this(new SimulatedCluster(seed), seed, voterCount, others);
+    }
+
+    LockFleet(SimulatedCluster cluster, long seed, int voterCount, int others) {
+        this.cluster = cluster;
         random = new SplittableRandom(~seed);
         for (int i = 0; i < voterCount + others; i++) {
             hosts.add(new Host(cluster.add(i < voterCount ? "/z" + i + "/v" + i : "/z" + i % 3 + "/h" + i)));

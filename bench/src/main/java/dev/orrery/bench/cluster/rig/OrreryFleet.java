@@ -30,7 +30,8 @@ public final class OrreryFleet {
 
     public static String token(Path directory, int host) {
         try {
-            return Files.readString(dataDirectory(directory, host).resolve("api.token")).strip();
+            return Files.readString(dataDirectory(directory, host).resolve("api.token"))
+                    .strip();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -38,7 +39,12 @@ public final class OrreryFleet {
 
     /** Returns once all have joined. Hosts are dealt to the zones in turn, and all join through the first. */
     public static List<Host> start(Path directory, int size, int zones, String... options) throws IOException {
-        return start(directory, size, zones, host -> Stream.concat(Stream.of("--join=" + Network.gossipAddress(0)), Stream.of(options)).toList());
+        return start(
+                directory,
+                size,
+                zones,
+                host -> Stream.concat(Stream.of("--join=" + Network.gossipAddress(0)), Stream.of(options))
+                        .toList());
     }
 
     /** The same as a mesh: a grid of that width, in which a host has up to four neighbours. */
@@ -53,7 +59,8 @@ public final class OrreryFleet {
         });
     }
 
-    private static List<Host> start(Path directory, int size, int zones, IntFunction<List<String>> options) throws IOException {
+    private static List<Host> start(Path directory, int size, int zones, IntFunction<List<String>> options)
+            throws IOException {
         Path key = Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
         Shell.run("chmod", "600", key.toString());
         String launcher = Objects.requireNonNull(System.getenv("ORRERY"), "ORRERY must name the launcher");

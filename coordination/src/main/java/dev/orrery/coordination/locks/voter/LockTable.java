@@ -1,12 +1,12 @@
 package dev.orrery.coordination.locks.voter;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.coordination.locks.HeldLock;
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -168,7 +168,7 @@ final class LockTable implements StateMachine {
 
     private static Outcome notTheirs(String lock) {
         return new Outcome.Refused(
-                CONFLICT,
+                OrreryException.Kind.FORBIDDEN,
                 "another host took this lease on " + lock
                         + ", and in a cluster with an authority only that host's agent may renew or release it");
     }

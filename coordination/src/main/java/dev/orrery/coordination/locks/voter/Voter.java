@@ -140,7 +140,10 @@ public final class Voter {
     }
 
     private void serve(String sender, Request request) {
-        if (replica != null && replica.leads() && !(request.operation() instanceof Operation.Probe)) {
+        if (request.operation() instanceof Operation.Replace replace && !replace.isAllowed(platform.notary(), sender)) {
+            String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
+            send(sender, request.reply(new Outcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
+        } else if (replica != null && replica.leads() && !(request.operation() instanceof Operation.Probe)) {
             Operation operation = platform.certified() ? request.operation().by(sender) : request.operation();
             replica.serve(operation, outcome -> sendWhenDurable(sender, request.reply(outcome)));
         } else {

@@ -1,6 +1,7 @@
 package dev.orrery.coordination.locks.wire;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -22,7 +23,7 @@ public sealed interface Operation {
             case 3 -> new Release(in.text(), in.fixed64(), in.text());
             case 4 -> new Expire(in.text(), in.fixed64(), in.varint());
             case 5 -> new Show(in.text());
-            case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64());
+            case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64(), in.bytes());
             default -> throw new MalformedException("unknown operation on a lock");
         };
     }
@@ -95,10 +96,28 @@ public sealed interface Operation {
     }
 
     /** Takes the next step toward giving one voter's place to another. All steps of one request share an id. */
-    record Replace(String old, String successor, long id) implements Operation {
+    record Replace(String old, String successor, long id, byte[] proof) implements Operation {
+        private static final String PURPOSE = "replace a voter";
+
+        public static Replace signed(String old, String successor, long id, Notary notary) {
+            return new Replace(old, successor, id, notary.sign(PURPOSE, statement(old, successor, id)));
+        }
+
+        /** Whoever may choose the voters may grant any lock. */
+        public boolean isAllowed(Notary notary, String sender) {
+            byte[] statement = statement(old, successor, id);
+            return !notary.certified()
+                    || (notary.verifies(sender, PURPOSE, statement, proof)
+                            && notary.verifiesAdmin(PURPOSE, statement, proof));
+        }
+
+        private static byte[] statement(String old, String successor, long id) {
+            return new ByteWriter().text(old).text(successor).fixed64(id).toByteArray();
+        }
+
         @Override
         public void write(ByteWriter out) {
-            out.u8(6).text(old).text(successor).fixed64(id);
+            out.u8(6).raw(statement(old, successor, id)).bytes(proof);
         }
     }
 }
