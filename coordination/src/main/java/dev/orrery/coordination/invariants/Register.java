@@ -22,8 +22,17 @@ final class Register implements Notebook.Chapter {
     private static final Comparator<Entry> ORDER =
             Comparator.comparingLong(Entry::version).thenComparing(Entry::sql).thenComparing(Entry::name);
 
+    /** Removals from the oldest, and only then invariants from the newest. */
+    private static final Comparator<Entry> DISPENSABLE = Comparator.<Entry, Boolean>comparing(
+                    entry -> !entry.sql.isEmpty())
+            .thenComparingLong(entry -> entry.sql.isEmpty() ? entry.version : -entry.version);
+
     /** With no SQL it is a removal. */
     record Entry(String name, long version, String sql) {
+        long hash() {
+            return Hashes.of(Hashes.of(name + " " + sql), version);
+        }
+
         void write(ByteWriter out) {
             out.text(name).varint(version).text(sql);
         }
@@ -79,19 +88,22 @@ final class Register implements Notebook.Chapter {
             if (held == null || ORDER.compare(entry, held) > 0) {
                 entries.put(entry.name, entry);
                 unsaved.put(entry.name, entry);
+                hash += entry.hash() - (held == null ? 0 : held.hash());
             }
         }
-        // Removals go from the oldest, and only then invariants from the newest.
-        entries.values().stream()
-                .sorted(Comparator.<Entry>comparingLong(
-                        entry -> entry.sql.isEmpty() ? entry.version - MAX_VERSION - 1 : MAX_VERSION - entry.version))
-                .limit(Math.max(0, entries.size() - MAX_ENTRIES))
-                .toList()
-                .forEach(surplus -> entries.remove(surplus.name));
-        unsaved.keySet().retainAll(entries.keySet());
-        hash = entries.values().stream()
-                .mapToLong(entry -> Hashes.of(Hashes.of(entry.name + " " + entry.sql), entry.version))
-                .sum();
+        if (entries.size() > MAX_ENTRIES) {
+            entries.values().stream()
+                    .sorted(DISPENSABLE)
+                    .limit(entries.size() - MAX_ENTRIES)
+                    .toList()
+                    .forEach(this::drop);
+        }
+    }
+
+    private void drop(Entry entry) {
+        entries.remove(entry.name);
+        unsaved.remove(entry.name);
+        hash -= entry.hash();
     }
 
     @Override
