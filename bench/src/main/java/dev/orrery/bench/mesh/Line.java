@@ -14,6 +14,7 @@ final class Line {
     private static final int CHANGES = 200;
     private static final int IDLE_MILLIS = 10_000;
     private static final int KILLS = 5;
+    private static final int STOPS = 2;
 
     private static final double CHANGE_TARGET_MILLIS = 100;
     private static final double IDLE_TARGET_BYTES = 300;
@@ -56,6 +57,12 @@ final class Line {
         say(
                 "From kill -9 of the leader to exact answers under the next: median %.0f ms, worst of %d %.0f ms",
                 recovery.percentile(50), KILLS, recovery.percentile(100));
+        for (int leader = KILLS; leader < KILLS + STOPS; leader++) {
+            Clock.sleep(1_500);
+            double start = Clock.millis();
+            mesh.stop(leader);
+            say("The same from SIGTERM: %.0f ms", mesh.awaitTruth(range(leader + 1, hosts)) - start);
+        }
         say("Answers that did not account for every host once: %d", mesh.unsoundAnswers());
         return mesh.unsoundAnswers() == 0
                 && idle < IDLE_TARGET_BYTES

@@ -34,6 +34,7 @@ final class WatchedMesh {
     private final List<OrreryFleet.Host> hosts = new ArrayList<>();
     private final List<Long> values = new ArrayList<>();
     private final Map<Integer, Seen> latest = new ConcurrentHashMap<>();
+    private final AtomicInteger left = new AtomicInteger();
     private final AtomicInteger unsound = new AtomicInteger();
 
     WatchedMesh(Path directory, String election) throws IOException {
@@ -83,13 +84,18 @@ final class WatchedMesh {
         awaitTruth(range(0, hosts.size()));
     }
 
-    /** How many answers so far did not account for every host exactly once. */
+    /** How many answers so far did not account exactly once for every host that had not left. */
     int unsoundAnswers() {
         return unsound.get();
     }
 
     void kill(int host) {
         hosts.get(host).daemon().kill();
+    }
+
+    void stop(int host) {
+        left.incrementAndGet();
+        hosts.get(host).daemon().terminate();
     }
 
     void change(int host) {
@@ -128,12 +134,13 @@ final class WatchedMesh {
     private boolean isTrue(OrreryApi.Answer answer, List<Integer> group) {
         return answer.number(0) == group.size()
                 && answer.number(1) == group.stream().mapToLong(values::get).sum()
-                && answer.failed() == hosts.size() - group.size();
+                && answer.failed() == hosts.size() - left.get() - group.size();
     }
 
     private void record(int host, OrreryApi.Answer answer) {
         latest.put(host, new Seen(answer, Clock.millis()));
-        if (answer.number(0) != answer.hosts() || answer.hosts() + answer.failed() != hosts.size()) {
+        long accounted = answer.hosts() + answer.failed();
+        if (answer.number(0) != answer.hosts() || accounted > hosts.size() || accounted < hosts.size() - left.get()) {
             unsound.incrementAndGet();
             say("host %d answered %s", host, answer);
         }
