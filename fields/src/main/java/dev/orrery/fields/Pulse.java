@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * beat, so the neighbours that still name it cannot bring it back. See {@link Retirements}.
  *
  * <p><b>Objection.</b> A retirement can shut out a living leader, after a restart or from corrupt state. So a node
- * that ignores a neighbour's better leader says which beat it wants to see passed. The leader's followers carry that
- * back, and the leader, if there is one, steps past it.
+ * that ignores a neighbour's better leader, or newer beat, says which beat it wants to see passed. The leader's followers
+ * carry that back, and the leader, if there is one, steps past it.
  */
 final class Pulse implements Election {
     /** Long enough for a beat to find a way round a broken link in a moving network. */
@@ -148,12 +148,12 @@ final class Pulse implements Election {
         return due || overtaken ? highest + 1 : highest;
     }
 
-    /** The best of this node's retirements that hide a better leader, and the neighbours' objections to its beat. */
+    /** The best of this node's retirements that hide a better leader or a newer beat, and the neighbours' objections to its beat. */
     private static Optional<Beat> objection(Beat own, Retirements retired, Field<Message> heard) {
         Beat best = null;
         for (Neighbor<Message> neighbor : heard) {
             Beat beat = neighbor.value().beat();
-            Beat found = beat.leader().beats(own.leader()) ? retired.covering(beat) : null;
+            Beat found = beat.precedes(own) ? retired.covering(beat) : null;
             if (found == null) {
                 Beat theirs = neighbor.value().objection().orElse(null);
                 found = theirs != null && theirs.covers(own) ? theirs : null;

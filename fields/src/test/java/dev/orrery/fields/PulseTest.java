@@ -72,6 +72,22 @@ class PulseTest {
     }
 
     @Test
+    void aLeaderWhoseCountRunsIntoAnOldRetirementIsNotGivenUp() {
+        Pulse.Message leading = new Pulse.Message(beat(0, -20), 0, Optional.empty());
+        int lastWrong = lastWrongRound(
+                6,
+                100,
+                node -> node == 0
+                        ? new Pulse.State(leading, 0, -20, Retirements.NONE)
+                        : following(
+                                beat(0, -20),
+                                Math.min(node, 6 - node),
+                                0,
+                                node == 1 ? Retirements.NONE.plus(beat(0, 10)) : Retirements.NONE));
+        assertThat(lastWrong).isZero();
+    }
+
+    @Test
     void retirementsStayWithinTheirBound() {
         Retirements retired = Retirements.NONE;
         for (int ghost = 0; ghost < 100_000; ghost++) {
