@@ -25,6 +25,7 @@
     <module>sim</module>
     <module>server</module>
     <module>cli</module>
+    <module>dist</module>
     <module>bench</module>
   </modules>
 
@@ -204,6 +205,21 @@
                   <goal>check</goal>
                 </goals>
               </execution>
+              <!-- The example is no module, so that it builds as a user's project would. -->
+              <execution>
+                <id>example</id>
+                <inherited>false</inherited>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <java>
+                    <includes>
+                      <include>example/src/**/*.java</include>
+                    </includes>
+                  </java>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
           <plugin>
@@ -227,6 +243,18 @@
                 <goals>
                   <goal>check</goal>
                 </goals>
+              </execution>
+              <execution>
+                <id>example</id>
+                <inherited>false</inherited>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <sourceDirectories>
+                    <sourceDirectory>example/src</sourceDirectory>
+                  </sourceDirectories>
+                </configuration>
               </execution>
             </executions>
           </plugin>
