@@ -10,25 +10,32 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.link.Knock;
 import dev.orrery.protocol.link.NoiseCrypto;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.trust.Identity;
+import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -187,16 +194,7 @@ public final class AgentBuilder {
 
     /** Starts the agent, which joins in the background and keeps trying for as long as it runs. */
     public Agent start() {
-        if (mesh == null && !neighbors.isEmpty()) {
-            throw new OrreryException(
-                    BAD_INPUT, "only an agent in a mesh has neighbours: add mesh(MeshConfig.DEFAULT)");
-        }
-        if (mesh != null && !seeds.isEmpty()) {
-            throw new OrreryException(BAD_INPUT, "an agent in a mesh has no seeds: give --neighbor in place of --join");
-        }
-        if (neighbors.size() > Mesh.MAX_NEIGHBORS) {
-            throw new OrreryException(BAD_INPUT, "an agent can name at most " + Mesh.MAX_NEIGHBORS + " neighbours");
-        }
+        checkPeers();
         Map<String, Value> initial = Map.copyOf(attributes);
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
         Port port = null;
@@ -212,19 +210,90 @@ public final class AgentBuilder {
         }
     }
 
+    /** Throws what {@link #start} would for these settings. It binds no port, and neither takes nor changes the data directory. */
+    public void check() {
+        checkPeers();
+        // The port may be one that is yet to be picked.
+        config(
+                name != null ? name : defaultName(),
+                advertised(new HostPort(bind.host(), DEFAULT_PORT).resolve()),
+                false);
+        keysOnDisk();
+    }
+
+    /**
+     * Finds out why an agent with these settings does not join or is not reached, by shaking hands with its seeds and its
+     * peers. It joins nothing, and takes some seconds if any is silent.
+     *
+     * @param running the agent that was started with these settings; null if none is running
+     */
+    public List<Finding> diagnose(@Nullable Agent running) {
+        check();
+        String host = running != null ? running.name() : Objects.requireNonNullElseGet(name, this::defaultName);
+        List<ClusterKey> keys = keysOnDisk();
+        InetSocketAddress bound = bind.resolve();
+        Prober prober = new Prober(
+                bound.getAddress(),
+                target -> new Knock(
+                        target,
+                        host,
+                        random.nextLong(),
+                        Station.mode(mesh),
+                        new NoiseCrypto(keys, cluster, random),
+                        Notary.of(identity)));
+        Doctor doctor;
+        try (Udp like = Udp.bind(new InetSocketAddress(bound.getAddress(), 0))) {
+            doctor = new Doctor(prober, bound, like::canReach, mesh != null);
+        }
+        Collection<HostPort> peers = mesh == null ? seeds : neighbors.keySet();
+        return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, this::advertised, peers);
+    }
+
+    private void checkPeers() {
+        if (mesh == null && !neighbors.isEmpty()) {
+            throw new OrreryException(
+                    BAD_INPUT, "only an agent in a mesh has neighbours: add mesh(MeshConfig.DEFAULT)");
+        }
+        if (mesh != null && !seeds.isEmpty()) {
+            throw new OrreryException(BAD_INPUT, "an agent in a mesh has no seeds: give --neighbor in place of --join");
+        }
+        if (neighbors.size() > Mesh.MAX_NEIGHBORS) {
+            throw new OrreryException(BAD_INPUT, "an agent can name at most " + Mesh.MAX_NEIGHBORS + " neighbours");
+        }
+    }
+
+    /** The keys that it would speak with, after the changes that the data directory remembers. */
+    private List<ClusterKey> keysOnDisk() {
+        Optional<Path> directory = Optional.ofNullable(dataDir);
+        List<ClusterKey> given = ring.isEmpty()
+                ? KeyRing.storedOrNew(
+                        directory.map(path -> path.resolve("cluster.key")).filter(Files::exists),
+                        !seeds.isEmpty() || !neighbors.isEmpty())
+                : List.copyOf(ring);
+        List<ClusterKey> current = directory
+                .flatMap(path -> new StateFile(path.resolve("cluster.state")).read(StoredState::decode))
+                .map(state -> state.catalog().ring(given))
+                .orElse(given);
+        return current.isEmpty() ? given : current;
+    }
+
+    private NodeConfig config(String host, InetSocketAddress advertised, boolean joining) {
+        return NodeConfig.builder(host, Address.of(advertised))
+                .joining(joining)
+                .mesh(mesh)
+                .identity(identity)
+                .forgetAfterMillis(forgetAfterMillis)
+                .pushBytesPerSecond(pushBytesPerSecond)
+                .build();
+    }
+
     private Agent assemble(Storage storage, Port port) {
         String host = name != null ? name : defaultName();
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
         peers.putAll(neighbors);
         seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
         InetSocketAddress advertised = advertised(port.address());
-        NodeConfig config = NodeConfig.builder(host, Address.of(advertised))
-                .joining(!peers.isEmpty())
-                .mesh(mesh)
-                .identity(identity)
-                .forgetAfterMillis(forgetAfterMillis)
-                .pushBytesPerSecond(pushBytesPerSecond)
-                .build();
+        NodeConfig config = config(host, advertised, !peers.isEmpty());
         StoredState state = storage.state();
         List<ClusterKey> keys =
                 ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !peers.isEmpty()) : List.copyOf(ring);

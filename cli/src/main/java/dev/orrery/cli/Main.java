@@ -33,6 +33,7 @@ import dev.orrery.cli.client.VotersCommand;
 import dev.orrery.cli.client.WatchCommand;
 import dev.orrery.cli.daemon.AgentCommand;
 import dev.orrery.cli.daemon.DemoCommand;
+import dev.orrery.cli.daemon.DoctorCommand;
 import dev.orrery.cli.daemon.KeygenCommand;
 import dev.orrery.cli.daemon.TokenCommand;
 import dev.orrery.cli.daemon.ValidateCommand;
@@ -70,6 +71,7 @@ public final class Main extends Subcommand {
             "agent",
             "validate",
             "reload",
+            "doctor",
             "set",
             "unset",
             "query",
@@ -160,6 +162,7 @@ public final class Main extends Subcommand {
             case "token" -> new TokenCommand();
             case "agent" -> new AgentCommand();
             case "validate" -> new ValidateCommand();
+            case "doctor" -> new DoctorCommand();
             case "reload" -> new ReloadCommand();
             case "completion" -> new CompletionCommand();
             case "set" -> new SetCommand();

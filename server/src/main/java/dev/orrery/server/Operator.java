@@ -2,8 +2,11 @@ package dev.orrery.server;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.agent.Finding;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
 import java.util.List;
+import java.util.Locale;
 
 /** What the process that serves the API can do for its clients, beyond what its agent does. */
 public interface Operator {
@@ -12,6 +15,21 @@ public interface Operator {
 
     /** @param changed the keys of the options whose new values are now in use */
     record Reloaded(List<String> changed, List<String> warnings) {}
+
+    /** Findings as a listing, which says too whether none is a problem. */
+    static String json(List<Finding> findings) {
+        List<List<String>> rows = findings.stream()
+                .map(finding ->
+                        List.of(finding.status().name().toLowerCase(Locale.ROOT), finding.subject(), finding.detail()))
+                .toList();
+        boolean healthy = findings.stream().noneMatch(finding -> finding.status() == Finding.Status.PROBLEM);
+        return "{\"healthy\":" + healthy + ",\"columns\":[\"status\",\"subject\",\"finding\"],\"rows\":"
+                + Value.of(rows).toJson() + "}";
+    }
+
+    default List<Finding> diagnose() {
+        throw new OrreryException(BAD_INPUT, "only `orrery agent` has settings to examine");
+    }
 
     default Reloaded reload() {
         throw new OrreryException(BAD_INPUT, "only `orrery agent` has settings to reload");

@@ -31,9 +31,14 @@ final class OperatorApi {
 
     Map<String, Map<String, Router.Endpoint>> routes() {
         return Map.of(
-                "/metrics", Map.of("GET", (request, name) -> metrics(request)),
-                "/metrics/queries", Map.of("GET", (request, name) -> queryMetrics(request)),
-                "/v1/reload", Map.of("POST", (request, name) -> reload(request)));
+                "/metrics",
+                Map.of("GET", (request, name) -> metrics(request)),
+                "/metrics/queries",
+                Map.of("GET", (request, name) -> queryMetrics(request)),
+                "/v1/doctor",
+                Map.of("POST", (request, name) -> doctor(request)),
+                "/v1/reload",
+                Map.of("POST", (request, name) -> reload(request)));
     }
 
     private Reply metrics(Request request) {
@@ -58,6 +63,11 @@ final class OperatorApi {
         }
         return Reply.of(
                 Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.text("zone", Names.ROOT))));
+    }
+
+    private Reply doctor(Request request) {
+        request.parameters();
+        return Reply.ok(Operator.json(operator.diagnose()));
     }
 
     private Reply reload(Request request) {

@@ -51,6 +51,7 @@ class AccessTest {
             read GET /v1/checks
             read GET /v1/checks/NAME
             admin PUT /v1/checks/NAME
+            admin POST /v1/doctor
             admin DELETE /v1/elections/NAME
             read GET /v1/elections/NAME
             admin POST /v1/elections/NAME

@@ -4,6 +4,7 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.Finding;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.OrreryException;
@@ -37,7 +38,7 @@ final class Daemon implements Operator, AutoCloseable {
     private final Supplier<Settings> source;
     private final Terminal terminal;
     private final Map<Service, Service.Running> running = new LinkedHashMap<>();
-    private Settings current;
+    private volatile Settings current;
     private @Nullable PublishedApi api;
     private boolean closed;
 
@@ -77,6 +78,7 @@ final class Daemon implements Operator, AutoCloseable {
                 }
             }
         });
+        next.builder().check();
         agent.reconfigure(next.options().attributes(), next.options().seeds());
         api.reload(next.api());
         run(next.services());
@@ -85,6 +87,14 @@ final class Daemon implements Operator, AutoCloseable {
         terminal.say("Reloaded the settings" + (changed.isEmpty() ? "" : ": changed " + String.join(", ", changed)));
         warnings.forEach(warning -> terminal.say("warning: " + warning));
         return new Reloaded(changed, warnings);
+    }
+
+    @Override
+    public List<Finding> diagnose() {
+        Settings settings = current;
+        List<Finding> findings = new ArrayList<>(settings.builder().diagnose(agent));
+        settings.api().warning().ifPresent(lapse -> findings.add(new Finding(Finding.Status.PROBLEM, "API", lapse)));
+        return findings;
     }
 
     void reloadOrComplain() {

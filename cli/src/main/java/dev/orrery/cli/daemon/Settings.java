@@ -33,7 +33,7 @@ record Settings(
     static Settings of(AgentOptions options, CommandSpec command, Map<String, String> environment) {
         Map<String, OptionSpec> byKey = new LinkedHashMap<>();
         command.options().forEach(option -> byKey.put(option.longestName().substring(2), option));
-        byKey.remove("help");
+        byKey.keySet().removeAll(List.of("help", "format"));
         ParseResult line = command.commandLine().getParseResult();
         Set<OptionSpec> fromVariables = Variables.applyTo(byKey, line::hasMatchedOption, environment);
         byKey.remove("config");

@@ -42,6 +42,7 @@ public final class ValidateCommand extends Subcommand {
             variables.put("ORRERY_CONFIG", file.toString());
         }
         Settings settings = Settings.of(options, spec, variables);
+        settings.builder().check();
         settings.api().warning().ifPresent(warning -> terminal.say("warning: " + warning));
         terminal.print("The settings are valid.\n");
         return ExitStatus.DONE;

@@ -1,0 +1,15 @@
+package dev.orrery.cli.client;
+
+import java.nio.file.Path;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Has a running agent examine itself, since it has the keys and the seeds. */
+public final class Diagnosis {
+    private Diagnosis() {}
+
+    /** Its findings, as JSON. */
+    public static String ask(@Nullable Path dataDir, Map<String, String> environment) {
+        return AgentClient.find(dataDir, environment).call("POST", "/v1/doctor", Map.of());
+    }
+}

@@ -1,0 +1,126 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.protocol.support.Time;
+import dev.orrery.protocol.trust.Notary;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One handshake with one address, made only to learn who is there and whether they would have this host. It is never
+ * confirmed, so the peer sees no member and keeps no channel.
+ */
+public final class Knock {
+    private static final byte[] NOTHING = {};
+
+    private final Address target;
+    private final Time time = new Time();
+    private final Introductions introductions;
+    private final Channels channels;
+    private final List<byte[]> outgoing = new ArrayList<>();
+    private @Nullable String peer;
+    private @Nullable Refusal refusal;
+
+    public Knock(Address target, String name, long instance, int mode, Crypto crypto, Notary notary) {
+        this.target = target;
+        introductions = new Introductions(name, instance, mode, notary);
+        channels = new Channels(introductions, time, new Overheard(crypto), new Outcomes(), (from, plain) -> {});
+    }
+
+    /** The packets to send now. Ask again every so often until it is over. */
+    public List<byte[]> poll(long nowMillis) {
+        time.advanceTo(nowMillis);
+        if (!isOver()) {
+            channels.send(target, NOTHING, false);
+        }
+        List<byte[]> packets = List.copyOf(outgoing);
+        outgoing.clear();
+        return packets;
+    }
+
+    /** Returns whether the packet could be an agent's. */
+    public boolean receive(byte[] packet) {
+        try {
+            channels.receive(target, packet);
+            return isOver() || !outgoing.isEmpty();
+        } catch (MalformedException garbage) {
+            return false;
+        }
+    }
+
+    public boolean isOver() {
+        return peer != null || refusal != null;
+    }
+
+    /** The name of the agent that answered, which may yet have refused. */
+    public Optional<String> peer() {
+        return Optional.ofNullable(peer);
+    }
+
+    public Optional<Refusal> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    private final class Outcomes implements Transport.Listener {
+        @Override
+        public void transmit(Address to, byte[] packet) {
+            if (!isOver()) {
+                outgoing.add(packet);
+            }
+        }
+
+        @Override
+        public void message(Peer from, ByteReader message) {}
+
+        @Override
+        public void refused(Address by, Refusal reason) {
+            refusal = reason;
+        }
+
+        @Override
+        public void reachedSelf(Address address) {}
+    }
+
+    /** Notes who signed the welcome, which a channel tells only with a message. */
+    private final class Overheard implements Crypto {
+        private final Crypto crypto;
+
+        Overheard(Crypto crypto) {
+            this.crypto = crypto;
+        }
+
+        @Override
+        public List<ClusterKey> givenKeys() {
+            return crypto.givenKeys();
+        }
+
+        @Override
+        public Initiation initiate(ClusterKey key, Payload payload) {
+            Initiation initiation = crypto.initiate(key, payload);
+            return new Initiation() {
+                @Override
+                public byte[] hello() {
+                    return initiation.hello();
+                }
+
+                @Override
+                public @Nullable Agreement finish(byte[] welcome) {
+                    Agreement agreement = initiation.finish(welcome);
+                    if (agreement != null
+                            && introductions.read(agreement.letter()) instanceof Introductions.Known known) {
+                        peer = known.name();
+                    }
+                    return agreement;
+                }
+            };
+        }
+
+        @Override
+        public Response respond(byte[] hello, List<ClusterKey> ring) {
+            throw new MalformedException("a knock answers no hello");
+        }
+    }
+}
