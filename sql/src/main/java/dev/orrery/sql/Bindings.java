@@ -19,11 +19,11 @@ public final class Bindings {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Bindings that && progress.stamps().equals(that.progress.stamps());
+        return other instanceof Bindings that && progress.identity().equals(that.progress.identity());
     }
 
     @Override
     public int hashCode() {
-        return progress.stamps().hashCode();
+        return progress.identity().hashCode();
     }
 }

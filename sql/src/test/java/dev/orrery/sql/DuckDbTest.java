@@ -37,6 +37,7 @@ class DuckDbTest {
             RandomQueries queries = new RandomQueries(random);
             for (int i = 0; i < QUERIES_PER_SEED; i++) {
                 compare("seed " + seed, queries.next(), fleet, faults);
+                compare("seed " + seed, new RandomSubqueries(random).next(), fleet, faults);
             }
         }
         assertThat(faults).isEmpty();
@@ -154,6 +155,40 @@ class DuckDbTest {
                 .map(expression -> expression.replaceAll("\\bT\\b", "at_.t1").replaceAll("\\bU\\b", "at_.t2"))
                 .map(expression -> "SELECT " + expression + " FROM (SELECT *, w::TIMESTAMP AS t1,"
                         + " epoch_ms(1700000000000 + j * 23456789) AS t2 FROM hosts) at_ ORDER BY name"));
+    }
+
+    @Test
+    void aggregatesOfTimesAgree() throws SQLException {
+        compareAll(Stream.of("""
+                SELECT b, min(at_), max(at_), median(at_), quantile_cont(at_, 0.25), quantile_disc(at_, 0.9), avg(at_),
+                    count(DISTINCT at_::DATE), epoch_ms(avg(at_ - TIMESTAMP '2020-01-01')), median(to_hours(abs(i) + 1))
+                FROM (SELECT b, i, w::TIMESTAMP AS at_ FROM hosts) GROUP BY b ORDER BY b"""));
+    }
+
+    /** Whatever old bindings each host has, an answer that does not say it is settling is exact. */
+    @Test
+    void aStandingAnswerIsExactUnlessItIsSettling() throws SQLException {
+        int exactThoughStale = 0;
+        int settling = 0;
+        for (int seed = 0; seed < SEEDS; seed++) {
+            Random random = new Random(seed);
+            Fleet fleet = duck.load(4 + random.nextInt(20), random);
+            for (int i = 0; i < QUERIES_PER_SEED; i++) {
+                Query query = Query.compile(new RandomSubqueries(random).next(), Limits.ONE_OFF);
+                Fleet before = new Fleet(fleet.hosts().subList(1, fleet.hosts().size()));
+                Bindings old = query.bindings(before.settled(query, random));
+                Bindings current = query.bindings(fleet.settled(query, random));
+                Result result = query.finish(query.merge(fleet.hosts().stream()
+                        .map(host -> query.lift(host, random.nextBoolean() ? old : current))
+                        .toList()));
+                settling += result.settling() ? 1 : 0;
+                if (!result.settling() && !old.equals(current)) {
+                    exactThoughStale++;
+                    assertThat(Duck.agree(duck.rows(query.sql()), Value.of(result.rows()))).as(query.sql()).isTrue();
+                }
+            }
+        }
+        assertThat(List.of(exactThoughStale, settling)).allMatch(count -> count > SEEDS);
     }
 
     private static String firstDifference(List<Value> expected, List<List<Value>> actual) {

@@ -75,6 +75,19 @@ class PassesTest {
     }
 
     @Test
+    void aHostThatStaysOnItsSideOfAThresholdHasNothingToSend() {
+        Query query = Query.compile(ABOVE_AVERAGE, Limits.STANDING);
+        Bindings four = query.bindings(Fleet.of("v=1", "v=2", "v=9").fold(query, random));
+        Fleet moved = Fleet.of("v=1", "v=2", "v=12");
+        Bindings five = query.bindings(moved.fold(query, random));
+        assertThat(five).isNotEqualTo(four);
+        for (Host host : moved.hosts()) {
+            assertThat(query.encode(query.lift(host, five))).isEqualTo(query.encode(query.lift(host, four)));
+        }
+        assertThat(query.finish(moved.fold(query, four, random))).isEqualTo(query.answer(moved.hosts()));
+    }
+
+    @Test
     void aZoneIsComparedWithTheWholeFleet() {
         Query query = Query.compile(ABOVE_AVERAGE, Limits.STANDING);
         Fleet fleet = Fleet.of("v=1", "v=8", "v=9");

@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 
 /**
  * Random well-typed queries over the table of {@link Duck}, each with one right answer. They come from a grammar in
- * which {@code $I}, {@code $D}, {@code $S}, {@code $B} and {@code $L} are an integer, a double, text, a boolean and a list.
+ * which {@code $I}, {@code $D}, {@code $S}, {@code $B}, {@code $L} and {@code $T} are an integer, a double, text, a boolean,
+ * a list and a timestamp.
  */
 final class RandomQueries {
     private static final Map<Character, List<String>> LEAVES = Map.of(
@@ -19,6 +20,7 @@ final class RandomQueries {
             'D', options("d; d; ($n / 4); i::DOUBLE"),
             'S', options("s; s; t; zone; $w::TEXT; (o->>'w')"),
             'B', options("b; b; true::BOOLEAN; false::BOOLEAN; NULL::BOOLEAN"),
+            'T', options("w::TIMESTAMP; w::TIMESTAMP; TIMESTAMP '2024-01-31 23:30:00'; epoch_ms(1700000000000 + j * 9876543)"),
             'L', options("l; l; [i, 2]; (o->'a')::BIGINT[]"));
     private static final Map<Character, List<String>> BRANCHES = Map.of(
             'I', options("""
@@ -27,7 +29,8 @@ final class RandomQueries {
                     length($S); strlen($S); strpos($S, $S); ascii($S)::BIGINT; len($L); ($L)[$n]; list_position($L, $I)::BIGINT;
                     list_sum($L)::BIGINT; list_max($L); list_min($L); list_unique($L)::BIGINT; coalesce($I, $I); nullif($I, $I);
                     greatest($I, $I, $I); least($I, $I); CASE WHEN $B THEN $I WHEN $B THEN $I END; if($B, $I, $I);
-                    CASE $I WHEN 1 THEN $I WHEN $I THEN 0 ELSE $I END; try_cast($S AS BIGINT); $I::TEXT::BIGINT"""),
+                    CASE $I WHEN 1 THEN $I WHEN $I THEN 0 ELSE $I END; try_cast($S AS BIGINT); $I::TEXT::BIGINT;
+                    hour($T); dayofyear($T); date_diff('day', $T, $T); date_diff('month', $T, $T); (epoch_ms($T - $T) // 99999999)"""),
             'D', options("""
                     ($D + $I); ($D - $D); ($D * $n); ($I / 8); ($D / 2); ($D % 3); abs($D); floor($D); ceil($D); round($D);
                     trunc($D); (round($D, 1) * 10 // 1)::BIGINT::DOUBLE; coalesce($D, $D); greatest($D, $D); (i ^ 2);
@@ -38,7 +41,8 @@ final class RandomQueries {
                     replace($S, $S, $S); reverse($S); repeat($S, $n); lpad($S, $n, 'xy'); rpad($S, $n, '.'); ($S)[$n];
                     ($S)[$n:$n]; split_part($S, $S, $n); string_split($S, $w)[$n]; array_to_string($L, '-'); $I::TEXT; d::TEXT;
                     $B::TEXT; regexp_extract($S, '([a-z])(b?)', 1); regexp_replace($S, '[ab]+', '<\\0>', 'g');
-                    regexp_replace($S, '(.)b', '\\1\\1'); coalesce($S, $S); least($S, $S); CASE WHEN $B THEN $S END"""),
+                    regexp_replace($S, '(.)b', '\\1\\1'); coalesce($S, $S); least($S, $S); CASE WHEN $B THEN $S END;
+                    strftime($T, '%y%m%d %H:%M:%S')"""),
             'B', options("""
                     ($B AND $B); ($B OR $B); ($B OR $B AND NOT $B); (NOT $B); ($I = $I); ($I <> $I); ($I < $D); ($D >= $D);
                     ($S <= $S); ($S > $S); ($S = $S); ($B = $B); ($L < $L); ($L = $L); ($I IS NULL); ($S IS NOT NULL);
@@ -46,7 +50,10 @@ final class RandomQueries {
                     ($I BETWEEN $I AND $I); ($D NOT BETWEEN $n AND $I); ($I IN ($I, 1, $n)); ($S NOT IN ($S, 'a'));
                     ($S LIKE '%a_%'); ($S LIKE $S); ($S NOT ILIKE '%B'); ($S LIKE '%!%%' ESCAPE '!'); ($S SIMILAR TO '[a-z]+');
                     regexp_matches($S, '^w|B$', 'i'); starts_with($S, $S); ends_with($S, $S); contains($S, $S);
-                    list_contains($L, $I); list_has_any($L, $L); list_has_all($L, $L); $I::BOOLEAN"""),
+                    list_contains($L, $I); list_has_any($L, $L); list_has_all($L, $L); $I::BOOLEAN; ($T < $T); ($T = $T); ($T - $T > INTERVAL 90 DAYS)"""),
+            'T', options("""
+                    ($T + INTERVAL ($n) MONTH); ($T - INTERVAL '36 hours' * $n); date_trunc('week', $T); date_trunc('month', $T);
+                    time_bucket(INTERVAL 50 MINUTE, $T); least($T, $T); coalesce($T, $T); ($T + ($T - $T))"""),
             'L', options("""
                     [$I, $I]; ($L || $L); list_concat($L, $L); list_append($L, $I); list_prepend($I, $L); list_sort($L);
                     list_reverse_sort($L); list_reverse($L); list_sort(list_distinct($L)); ($L)[$n:$n];
@@ -57,9 +64,11 @@ final class RandomQueries {
             arg_max(name, j * 1000 + split_part(name, 'h', 2)::BIGINT); arg_min(name, s || name, 3); arg_max(coalesce($I, 0), name, 2);
             list($A ORDER BY name); list($I ORDER BY $S DESC NULLS FIRST, name DESC); string_agg($S, '|' ORDER BY $I, name);
             string_agg(DISTINCT s, ',' ORDER BY s DESC); list(DISTINCT i ORDER BY i); first($A ORDER BY name);
+            quantile_disc($I, 0.3); quantile_disc($S, [0, 0.75]); median($D); median($S); histogram($I % 3); histogram($I, [0, 2, 9]);
             any_value($A ORDER BY $I, name)""");
     private static final List<String> ROUNDED_AGGREGATES = options("""
-            avg($I); avg($D); avg(DISTINCT $D); stddev($D); stddev_pop($I); variance($I); var_pop($D); sum(sqrt(abs($D)))""");
+            avg($I); avg($D); avg(DISTINCT $D); stddev($D); stddev_pop($I); variance($I); var_pop($D); sum(sqrt(abs($D)));
+            quantile_cont($I, [0.1, 0.99]); quantile_cont(DISTINCT $D, 0.6)""");
     private static final List<String> DIRECTIONS =
             List.of("", " ASC", " DESC", " NULLS FIRST", " DESC NULLS FIRST", " DESC NULLS LAST");
 
@@ -69,7 +78,7 @@ final class RandomQueries {
         this.random = random;
     }
 
-    private static List<String> options(String text) {
+    static List<String> options(String text) {
         return List.of(text.split(";\\s*"));
     }
 
@@ -101,16 +110,16 @@ final class RandomQueries {
                 + ", 2" + page();
     }
 
-    private String aggregate() {
+    String aggregate() {
         String call = expand(pick(random.nextInt(4) == 0 ? ROUNDED_AGGREGATES : EXACT_AGGREGATES), 2);
         return call + maybe(maybe(" FILTER (WHERE " + expand("$B", 1) + ")"));
     }
 
-    private String page() {
+    String page() {
         return maybe(" LIMIT " + random.nextInt(8)) + maybe(maybe(" OFFSET " + random.nextInt(4)));
     }
 
-    private String expand(String template, int depth) {
+    String expand(String template, int depth) {
         return Pattern.compile("\\$[A-Znw]")
                 .matcher(template)
                 .replaceAll(
@@ -121,7 +130,7 @@ final class RandomQueries {
         return switch (symbol) {
             case 'n' -> "(" + (random.nextInt(10) - 4) + ")";
             case 'w' -> Duck.quote(Duck.word(random));
-            case 'A' -> symbol("IDSBL".charAt(random.nextInt(5)), depth);
+            case 'A' -> symbol("IDSBLT".charAt(random.nextInt(6)), depth);
             default -> expand(pick((depth <= 0 || random.nextInt(5) == 0 ? LEAVES : BRANCHES).get(symbol)), depth - 1);
         };
     }
@@ -130,11 +139,11 @@ final class RandomQueries {
         return Stream.generate(item).limit(1 + random.nextInt(3)).collect(Collectors.joining(", "));
     }
 
-    private String maybe(String text) {
+    String maybe(String text) {
         return random.nextBoolean() ? text : "";
     }
 
-    private String pick(List<String> options) {
+    String pick(List<String> options) {
         return options.get(random.nextInt(options.size()));
     }
 }

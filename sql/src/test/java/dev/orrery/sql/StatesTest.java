@@ -32,6 +32,9 @@ class StatesTest {
             "\"1\"",
             "\"a😀\"",
             "\"[1]\"",
+            "\"2024-02-29T10:00:00Z\"",
+            "\"9999-12-31 23:59:59\"",
+            "\"5 min\"",
             "[]",
             "[1,\"a\",null]",
             "[1.0]",
@@ -54,13 +57,13 @@ class StatesTest {
     void anyTreeGivesTheSameBytesWhateverTheTypes() {
         forRandomQueries((query, random) -> {
             Fleet fleet = oddFleet(random);
-            State state = fleet.fold(query, random);
+            State state = fleet.settled(query, random);
             byte[] bytes = query.encode(state);
             assertThat(query.encode(query.decode(bytes))).as(query.sql()).isEqualTo(bytes);
             assertThat(outcome(query, query.decode(bytes))).as(query.sql()).isEqualTo(outcome(query, state));
             // The last digits of a sum of doubles depend on the order.
             if (!query.sql().matches(".*\\b(sum|avg|stddev|var).*")) {
-                assertThat(query.encode(fleet.fold(query, random)))
+                assertThat(query.encode(fleet.settled(query, random)))
                         .as(query.sql())
                         .isEqualTo(bytes);
             }
@@ -69,7 +72,7 @@ class StatesTest {
 
     @Test
     void damagedBytesAreRefusedOrSafe() {
-        forRandomQueries((query, random) -> damage(query, oddFleet(random).fold(query, random), random, 20));
+        forRandomQueries((query, random) -> damage(query, oddFleet(random).settled(query, random), random, 20));
         for (int size : List.of(3, 2000)) {
             for (String call : List.of("approx_count_distinct(v)", "approx_quantile(v - 9, [0, 0.5, 1])")) {
                 Query query = Query.compile("SELECT " + call + " FROM hosts", Limits.ONE_OFF);
@@ -78,6 +81,35 @@ class StatesTest {
                         .isPositive();
             }
         }
+    }
+
+    @Test
+    void damagedBindingsAreRefusedOrSafe() {
+        forRandomQueries((query, random) -> {
+            List<Host> hosts = oddFleet(random).hosts();
+            Pass first = query.firstPass();
+            try {
+                byte[] whole = first.isLast() ? new byte[] {2} : first.next(first.merge(hosts.stream().map(first::lift).toList())).bindings();
+                for (int round = 0; round < 10; round++) {
+                    byte[] bytes = whole.clone();
+                    bytes[random.nextInt(bytes.length)] = (byte) random.nextInt(random.nextBoolean() ? 16 : 256);
+                    liftIfAccepted(query, bytes, hosts);
+                }
+            } catch (SqlException e) {
+                assertThat(e).as(query.sql()).hasMessageContaining("subquery");
+            }
+        });
+    }
+
+    private static void liftIfAccepted(Query query, byte[] bindings, List<Host> hosts) {
+        Pass pass;
+        try {
+            pass = query.pass(bindings);
+        } catch (MalformedException e) {
+            return;
+        }
+        byte[] state = pass.encode(pass.merge(hosts.stream().map(pass::lift).toList()));
+        assertThat(pass.encode(pass.decode(state))).as(query.sql()).isEqualTo(state);
     }
 
     @Test
@@ -92,7 +124,7 @@ class StatesTest {
                 String sql = String.join("", damaged);
                 try {
                     Query mutant = Query.compile(sql, Limits.STANDING);
-                    mutant.finish(oddFleet(random).fold(mutant, random));
+                    mutant.finish(oddFleet(random).settled(mutant, random));
                 } catch (SqlException e) {
                     assertThat(e.position()).as(sql).isBetween(0, sql.length());
                 }
@@ -136,7 +168,7 @@ class StatesTest {
     private static void forRandomQueries(BiConsumer<Query, Random> check) {
         for (int seed = 0; seed < 10 * SEEDS; seed++) {
             Random random = new Random(seed);
-            check.accept(Query.compile(new RandomQueries(random).next(), Limits.ONE_OFF), random);
+            check.accept(Query.compile(seed % 2 == 0 ? new RandomQueries(random).next() : new RandomSubqueries(random).next(), Limits.ONE_OFF), random);
         }
     }
 
@@ -144,7 +176,7 @@ class StatesTest {
         List<Host> hosts = new ArrayList<>();
         for (int n = random.nextInt(16); n > 0; n--) {
             Map<String, Value> values = new HashMap<>();
-            for (String column : List.of("i", "j", "d", "s", "t", "b", "l", "o")) {
+            for (String column : List.of("i", "j", "d", "s", "t", "b", "l", "o", "w")) {
                 values.put(column, Value.fromJson(ODD_VALUES.get(random.nextInt(ODD_VALUES.size()))));
             }
             hosts.add(Fleet.host("/z/h" + n, values));

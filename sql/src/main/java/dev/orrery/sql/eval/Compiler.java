@@ -49,8 +49,9 @@ public final class Compiler {
     private final Sites sites;
     private final Binder binder;
     private final Context folding;
-    private final BitSet tables = new BitSet();
     private final Deque<Integer> openLambdas = new ArrayDeque<>();
+    private @Nullable Thresholds thresholds;
+    private BitSet tables = new BitSet();
     private int attempts;
 
     /** {@code folding} pays for the constants of the whole query. */
@@ -61,9 +62,14 @@ public final class Compiler {
         this.binder = binder;
     }
 
-    /** The numbers of the tables that the compiled expressions read. */
+    /** The numbers of the tables that the compiled expressions read, other than in thresholds. */
     public BitSet tables() {
         return (BitSet) tables.clone();
+    }
+
+    /** Has the comparisons that are compiled from now on note their ranges. */
+    public void noteRanges(Thresholds into) {
+        thresholds = into;
     }
 
     /** Whether the expression is a boolean whatever the hosts hold. */
@@ -133,6 +139,10 @@ public final class Compiler {
     }
 
     private Eval call(Expr expr, Scalar scalar) {
+        int side = thresholds == null ? -1 : thresholds.side(expr);
+        if (thresholds != null && side >= 0) {
+            return comparison(expr, scalar, side, thresholds);
+        }
         Eval[] args = arguments(withArity(expr, scalar.minArgs(), scalar.maxArgs()));
         int site = sites.of(expr);
         Value sample = scalar.sample();
@@ -149,6 +159,19 @@ public final class Compiler {
             }
         }
         return folded(expr, args, same -> Control.call(scalar, same, site));
+    }
+
+    private Eval comparison(Expr expr, Scalar scalar, int side, Thresholds noted) {
+        Eval[] args = new Eval[2];
+        BitSet others = tables;
+        tables = new BitSet();
+        thresholds = null;
+        args[side] = compile(expr.arg(side));
+        thresholds = noted;
+        Scalar noting = noted.noting(scalar, side, expr.arg(side), args[side], tables);
+        tables = others;
+        args[1 - side] = compile(expr.arg(1 - side));
+        return Control.call(noting, args, sites.of(expr));
     }
 
     private Eval choice(Expr expr) {

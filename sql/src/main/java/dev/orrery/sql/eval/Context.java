@@ -3,6 +3,7 @@ package dev.orrery.sql.eval;
 import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,7 @@ public final class Context {
     private final Map<Integer, String> misfits = new TreeMap<>();
     private @Nullable Set<Object> paidFor;
     private @Nullable Table[] tables = NO_TABLES;
+    private @Nullable Map<Integer, Range> ranges;
     private Value[] row = {};
     private long spent;
     private int attempts;
@@ -59,6 +61,20 @@ public final class Context {
 
     public Table table(int number) {
         return Objects.requireNonNull(tables[number]);
+    }
+
+    void narrow(int threshold, Range range) {
+        ranges = ranges == null ? new HashMap<>() : ranges;
+        ranges.merge(threshold, range, Range::and);
+    }
+
+    /** The range that has been noted for a threshold since {@link #forgetRanges}. */
+    public Range range(int threshold) {
+        return ranges == null ? Range.ALL : ranges.getOrDefault(threshold, Range.ALL);
+    }
+
+    public void forgetRanges() {
+        ranges = null;
     }
 
     public Value slot(int index) {

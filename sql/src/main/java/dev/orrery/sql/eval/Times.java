@@ -65,7 +65,7 @@ public final class Times {
         throw Misfit.expected("an interval such as '5 minutes'", value);
     }
 
-    static Value.Timestamp timestamp(long micros) {
+    public static Value.Timestamp timestamp(long micros) {
         if (!Value.Timestamp.fits(micros)) {
             throw outOfRange();
         }
@@ -80,12 +80,12 @@ public final class Times {
     }
 
     /** A length in days and time, as the difference of two timestamps is. */
-    static Value.Interval span(long micros) {
+    public static Value.Interval span(long micros) {
         return interval(0, micros / MICROS_PER_DAY, micros % MICROS_PER_DAY);
     }
 
     /** The microseconds of a timestamp since 1970, or of an interval. */
-    static long micros(Value time) {
+    public static long micros(Value time) {
         return time instanceof Value.Interval interval ? interval.totalMicros() : ((Value.Timestamp) time).micros();
     }
 

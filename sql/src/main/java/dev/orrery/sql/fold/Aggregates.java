@@ -128,7 +128,7 @@ public final class Aggregates {
             case "count_if", "countif" -> countIf();
             case "sum" ->
                 args.size() == 1 && Compiler.isPredicate(args.get(0)) ? countIf() : plain(new Sum(false), 1, 1);
-            case "avg", "mean" -> plain(new Sum(true), 1, 1);
+            case "avg", "mean" -> average();
             case "min", "max" -> extreme(name.equals("max"));
             case "arg_min", "argmin", "min_by" -> argExtreme(false);
             case "arg_max", "argmax", "max_by" -> argExtreme(true);
@@ -158,6 +158,11 @@ public final class Aggregates {
         Ranking.Shape shape = Ranking.Shape.of(inputs, List.of(), ties, true, Long.MAX_VALUE);
         return new Aggregate(
                 new Ranking(shape, tuple -> fold.lift(tuple) != null, result, fold.empty()), inputs, List.of(), filter);
+    }
+
+    private Aggregate average() {
+        Aggregate plain = plain(new Sum(true), 1, 1);
+        return new Aggregate(plain.fold(), plain.inputs(), plain.inputs(), filter);
     }
 
     private Aggregate countIf() {

@@ -8,62 +8,64 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.eval.Range;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The states of several blocks as one: those of a pass, or for a standing query those of every pass. The state of a
  * lone block is its own, with nothing around it.
- *
- * <p>For each later pass, a standing state has a stamp, the hash of the tables that its hosts read. States with
- * different stamps still merge, so that there is always an answer, but their stamp then says that it is not exact.
  */
 public final class Bundle {
-    static final long NO_HOSTS = 0;
-    static final long MIXED = 1;
-
     /** A part's length, and the state that says it failed. */
     private static final int PART_BYTES = 8;
 
-    private static final int STAMP_BYTES = 1 + Long.BYTES;
-    private static final int HASHED = 2;
+    private static final Stamp UNSTAMPED = new Stamp(List.of());
 
-    private record Parts(List<State> states, List<Long> stamps, long work) implements State {}
+    private record Parts(List<State> states, List<Stamp> stamps, long work) implements State {}
 
     private final List<Block> blocks;
-    private final int stampCount;
+    private final boolean stamped;
     private final int maxBytes;
     private final long room;
     private final @Nullable States only;
 
-    /** The blocks are in the order of their passes. */
-    Bundle(List<Block> blocks, int stampCount, Limits limits) {
+    /** The blocks are in the order of their passes. Those of a standing query are {@code stamped}. */
+    Bundle(List<Block> blocks, boolean stamped, Limits limits) {
         this.blocks = blocks;
-        this.stampCount = stampCount;
+        this.stamped = stamped;
         this.maxBytes = limits.maxStateBytes();
-        this.room = maxBytes - (long) PART_BYTES * blocks.size() - (long) STAMP_BYTES * stampCount;
+        long ranges = stamped ? blocks.stream().mapToLong(Stamp::width).sum() : 0;
+        this.room = maxBytes - (long) PART_BYTES * blocks.size() - Range.MAX_BYTES * ranges;
         this.only = blocks.size() == 1 ? blocks.get(0).states() : null;
         if (room < 0) {
             throw new SqlException("the query has too many subqueries for the limit on its state; simplify it", -1);
         }
     }
 
-    /** A block whose tables are not yet known is lifted as if there were no host. */
+    /** A block whose tables are not yet known is lifted as if there were no host, with a stamp that nothing fits. */
     public State lift(Host host, Progress known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         if (only != null) {
             return only.lift(host, context);
         }
         List<State> parts = new ArrayList<>(blocks.size());
+        List<Stamp> stamps = new ArrayList<>(blocks.size());
         for (Block block : blocks) {
-            boolean ready = stampCount == 0 || known.stamp(block.pass()) != MIXED;
-            parts.add(
-                    ready ? block.states().lift(host, context) : block.states().merge(List.of()));
+            if (!isStamped(block)) {
+                parts.add(block.states().lift(host, context));
+                stamps.add(UNSTAMPED);
+            } else if (known.pin(block).equals(Range.EMPTY)) {
+                parts.add(block.states().merge(List.of()));
+                stamps.add(Stamp.of(block, Range.EMPTY));
+            } else {
+                context.forgetRanges();
+                parts.add(block.states().lift(host, context));
+                stamps.add(Stamp.lifted(block, known, context));
+            }
         }
-        List<Long> stamps =
-                IntStream.range(0, stampCount).mapToObj(i -> known.stamp(i + 2)).toList();
         return new Parts(fitted(parts), stamps, Math.min(context.spent(), Context.HOST_STEPS));
     }
 
@@ -72,21 +74,17 @@ public final class Bundle {
             return only.merge(states);
         }
         List<State> parts = new ArrayList<>(blocks.size());
+        List<Stamp> stamps = new ArrayList<>(blocks.size());
         for (int i = 0; i < blocks.size(); i++) {
-            List<State> same = new ArrayList<>(states.size());
+            List<State> sameBlock = new ArrayList<>(states.size());
+            List<Stamp> theirStamps = new ArrayList<>(states.size());
             for (State state : states) {
-                same.add(((Parts) state).states.get(i));
+                sameBlock.add(((Parts) state).states.get(i));
+                theirStamps.add(((Parts) state).stamps.get(i));
             }
-            parts.add(blocks.get(i).states().merge(same));
-        }
-        List<Long> stamps = new ArrayList<>(stampCount);
-        for (int i = 0; i < stampCount; i++) {
-            long stamp = NO_HOSTS;
-            for (State state : states) {
-                long other = ((Parts) state).stamps.get(i);
-                stamp = stamp == NO_HOSTS ? other : other == NO_HOSTS || other == stamp ? stamp : MIXED;
-            }
-            stamps.add(stamp);
+            Block block = blocks.get(i);
+            parts.add(block.states().merge(sameBlock));
+            stamps.add(isStamped(block) ? Stamp.merge(block, theirStamps) : UNSTAMPED);
         }
         return new Parts(fitted(parts), stamps, 0);
     }
@@ -96,15 +94,9 @@ public final class Bundle {
             return only.encode(state);
         }
         ByteWriter out = new ByteWriter();
-        for (long stamp : ((Parts) state).stamps) {
-            if (stamp == NO_HOSTS || stamp == MIXED) {
-                out.varint(stamp);
-            } else {
-                out.varint(HASHED).fixed64(stamp);
-            }
-        }
         List<State> parts = fitted(((Parts) state).states);
         for (int i = 0; i < blocks.size(); i++) {
+            ((Parts) state).stamps.get(i).write(out);
             out.bytes(blocks.get(i).states().encode(parts.get(i)));
         }
         return out.toByteArray();
@@ -117,13 +109,10 @@ public final class Bundle {
             throw new MalformedException("a state is larger than its limit");
         }
         ByteReader in = new ByteReader(bytes);
-        List<Long> stamps = new ArrayList<>(stampCount);
-        for (int i = 0; i < stampCount; i++) {
-            int kind = in.upTo(HASHED);
-            stamps.add(kind == HASHED ? in.fixed64() : kind);
-        }
         List<State> parts = new ArrayList<>(blocks.size());
+        List<Stamp> stamps = new ArrayList<>(blocks.size());
         for (Block block : blocks) {
+            stamps.add(isStamped(block) ? Stamp.read(block, in) : UNSTAMPED);
             parts.add(block.states().decode(in.bytes()));
         }
         in.end();
@@ -137,10 +126,19 @@ public final class Bundle {
         }
     }
 
-    /** Whether every host of a standing state lifted the pass with the tables that are known. */
-    boolean agrees(State state, int pass, Progress known) {
-        long stamp = pass < 2 ? NO_HOSTS : ((Parts) state).stamps.get(pass - 2);
-        return stamp == NO_HOSTS || (stamp != MIXED && stamp == known.stamp(pass));
+    /** Whether every host of a standing state would lift the wanted blocks the same with what is known. */
+    boolean fits(State state, Predicate<Block> wanted, Progress known) {
+        Context context = new Context(Context.HOST_STEPS).reading(known.tables());
+        for (int i = 0; only == null && i < blocks.size(); i++) {
+            if (wanted.test(blocks.get(i)) && !((Parts) state).stamps.get(i).fits(blocks.get(i), known, context)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean isStamped(Block block) {
+        return stamped && block.pass() > 1;
     }
 
     /**

@@ -23,7 +23,7 @@ record Explanation(SqlText text, List<Block> blocks, Limits limits) {
         List<List<Value>> rows = new ArrayList<>();
         for (Block block : ordered) {
             State state = known.states()[block.number()];
-            List<Integer> uses = block.plan().tables().stream()
+            List<Integer> uses = block.plan().reads.all().stream()
                     .map(table -> numbers.indexOf(table) + 1)
                     .sorted()
                     .boxed()

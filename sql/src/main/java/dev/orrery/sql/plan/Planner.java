@@ -5,6 +5,7 @@ import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Sites;
+import dev.orrery.sql.eval.Thresholds;
 import dev.orrery.sql.fold.Aggregate;
 import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.fold.Fold;
@@ -44,6 +45,7 @@ final class Planner {
     private final Stages stages;
     private final Compiler inGroup;
     private final List<SortKey> ties;
+    private final Thresholds thresholds = new Thresholds();
     private final List<Lifter.Step> steps = new ArrayList<>();
     private final List<Fold<?>> folds = new ArrayList<>();
     private final Map<Expr, Integer> groupSlots = new HashMap<>();
@@ -60,6 +62,7 @@ final class Planner {
         this.selection = new Selection(planning, select, names, input);
         this.sites = new Sites(text);
         this.row = new RowBinder(planning, sites, scope, input);
+        row.compiler().noteRanges(thresholds);
         this.stages = new Stages(input, selection.where(), row.compiler(), sites);
         this.inGroup = new Compiler(text, sites, planning.folding, this::bindInGroup);
         this.ties = input.ties(select.start());
@@ -244,9 +247,10 @@ final class Planner {
         Lifter lifter = new Lifter(layout, stages, where, keyEvals, steps, groups);
         Query.Source source = input.readsHosts() ? planning.source() : null;
         Finisher finisher = new Finisher(text, source, layout, groups, resultSites, output);
-        BitSet liftTables = row.compiler().tables();
-        liftTables.or(stages.tables());
-        return new Plan(layout, lifter, groups, finisher, liftTables, inGroup.tables(), holds(keys, layout));
+        BitSet pinned = row.compiler().tables();
+        pinned.or(stages.tables());
+        Plan.Reads reads = new Plan.Reads(pinned, thresholds.tables(), inGroup.tables());
+        return new Plan(layout, lifter, groups, finisher, reads, thresholds.evals(), holds(keys, layout));
     }
 
     private String holds(List<Expr> keys, Layout layout) {

@@ -46,14 +46,14 @@ final class Planning {
     /** A block goes in the first pass by which the tables that its hosts read are known. */
     Block plan(Select select, Joins joins, Block.Use use) {
         Plan plan = Planner.plan(this, joins.prepared(select), joins, use);
-        int pass = joins.input().readsHosts() ? ready(plan.liftTables) + 1 : 0;
+        int pass = joins.input().readsHosts() ? ready(plan.reads.lifting()) + 1 : 0;
         if (pass > MAX_PASSES) {
             throw text.error(
                     select.start(),
                     "the query needs more than the limit of " + MAX_PASSES + " passes",
                     "nest fewer subqueries over hosts");
         }
-        int ready = Math.max(pass, Math.max(ready(plan.liftTables), ready(plan.finishTables)));
+        int ready = Math.max(pass, ready(plan.reads.all()));
         Block block = new Block(
                 blocks.size(), plan, new States(plan, limits), use, pass, ready, select.start(), select.end());
         blocks.add(block);

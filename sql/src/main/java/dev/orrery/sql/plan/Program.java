@@ -1,6 +1,5 @@
 package dev.orrery.sql.plan;
 
-import com.dynatrace.hash4j.hashing.Hashing;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
@@ -13,6 +12,7 @@ import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.OutOfSteps;
+import dev.orrery.sql.eval.Range;
 import dev.orrery.sql.eval.Table;
 import dev.orrery.sql.fold.Tuples;
 import dev.orrery.sql.syntax.Select;
@@ -21,8 +21,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -75,10 +77,10 @@ public final class Program {
         }
         for (int i = blocks.size() - 1; i >= 0; i--) {
             if (bound.get(i)) {
-                bound.or(blocks.get(i).plan().tables());
+                bound.or(blocks.get(i).plan().reads.all());
             }
         }
-        this.standing = new Bundle(lifted, passes.size() - 1, limits);
+        this.standing = new Bundle(lifted, true, limits);
         this.constants = new Progress(blocks.size());
         evaluate(constants, block -> block.ready() == 0, planning.folding);
         constants.checked();
@@ -89,13 +91,13 @@ public final class Program {
                 lifted.stream().filter(block -> block.pass() == pass).toList();
         BitSet tables = new BitSet();
         for (Block block : members) {
-            block.plan().liftTables.stream()
+            block.plan().reads.lifting().stream()
                     .filter(table -> blocks.get(table).ready() > 0)
                     .forEach(tables::set);
             block.plan().layout.columns().forEach(column -> columns.add(column.name()));
             readsAll |= !block.plan().layout.stars().isEmpty();
         }
-        passes.add(new Bundle(members, 0, limits));
+        passes.add(new Bundle(members, false, limits));
         sent.add(tables);
         bound.or(tables);
     }
@@ -185,11 +187,9 @@ public final class Program {
     public Progress bind(State state) {
         Progress known = withAll(constants, state);
         evaluate(known, block -> bound.get(block.number()), finishing());
-        known.stamp(sent.stream().skip(1).map(tables -> stamp(tables, known)).toList());
-        for (Block block : blocks) {
-            if (bound.get(block.number()) && !standing.agrees(state, block.pass(), known)) {
-                known.unsettle();
-            }
+        pin(known);
+        if (!standing.fits(state, block -> bound.get(block.number()), known)) {
+            known.unsettle();
         }
         Arrays.fill(known.states(), null);
         return known;
@@ -198,10 +198,8 @@ public final class Program {
     /** The answer of a standing query, over the fleet that {@code bindings} came from or over a zone of it. */
     public Result finish(State state, Progress bindings, boolean wholeFleet) {
         Progress known = withAll(bindings.checked(), state);
-        for (int pass = 2; pass <= passes(); pass++) {
-            if (!standing.agrees(state, pass, known)) {
-                known.unsettle();
-            }
+        if (!standing.fits(state, block -> true, known)) {
+            known.unsettle();
         }
         if (known.isSettling()) {
             known.warnings().add(SETTLING);
@@ -230,7 +228,8 @@ public final class Program {
         if (pass == 1) {
             return new byte[0];
         }
-        ByteWriter out = write(sent.get(pass - 1), known, new ByteWriter().u8(pass));
+        ByteWriter out = new ByteWriter().u8(pass);
+        sent.get(pass - 1).stream().forEach(number -> write(Objects.requireNonNull(known.tables()[number]), out));
         if (out.size() > MAX_BINDINGS_BYTES) {
             throw new SqlException(
                     "the results of the subqueries, which go to every host, are larger than the limit of 1 MiB;"
@@ -272,22 +271,25 @@ public final class Program {
         return new Explanation(text, blocks, limits).of(known);
     }
 
-    private static long stamp(BitSet tables, Progress known) {
-        if (!known.knows(tables)) {
-            return Bundle.MIXED;
+    private void pin(Progress known) {
+        Map<Integer, Range> tables = new HashMap<>();
+        sent.stream().flatMapToInt(BitSet::stream).forEach(number -> tables.computeIfAbsent(number, absent -> {
+            Table table = known.tables()[number];
+            return table == null ? Range.EMPTY : Range.pinned(write(table, new ByteWriter()));
+        }));
+        Map<Integer, Range> lifted = new HashMap<>();
+        for (Block block : blocks) {
+            if (block.pass() > 1 && known.knows(block.plan().reads.lifting())) {
+                ByteWriter pins = new ByteWriter();
+                block.plan().reads.pinned().stream().forEach(number -> tables.getOrDefault(number, Range.ALL).write(pins));
+                lifted.put(block.number(), Range.pinned(pins));
+            }
         }
-        // The top bit keeps it apart from the stamps that are not hashes.
-        return Hashing.komihash5_0()
-                        .hashBytesToLong(write(tables, known, new ByteWriter()).toByteArray())
-                | Long.MIN_VALUE;
+        known.pin(tables, lifted);
     }
 
-    private static ByteWriter write(BitSet numbers, Progress known, ByteWriter out) {
-        numbers.stream().forEach(number -> {
-            Table table = Objects.requireNonNull(known.tables()[number]);
-            out.list(table.rows(), Tuples::write).list(table.fallback(), Tuples::write);
-        });
-        return out;
+    private static ByteWriter write(Table table, ByteWriter out) {
+        return out.list(table.rows(), Tuples::write).list(table.fallback(), Tuples::write);
     }
 
     /** Works out the wanted tables that are not yet known. One that fails stays unknown, as do those that read it. */
@@ -297,7 +299,7 @@ public final class Program {
             int number = block.number();
             if (wanted.test(block)
                     && known.tables()[number] == null
-                    && known.knows(block.plan().tables())) {
+                    && known.knows(block.plan().reads.all())) {
                 try {
                     known.tables()[number] = table(block, known, context);
                 } catch (SqlException e) {

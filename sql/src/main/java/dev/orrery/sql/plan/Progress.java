@@ -2,10 +2,11 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
+import dev.orrery.sql.eval.Range;
 import dev.orrery.sql.eval.Table;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
-import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,8 @@ public final class Progress {
     private final @Nullable State[] states;
     private final @Nullable Table[] tables;
     private final Set<String> warnings = new LinkedHashSet<>();
-    private List<Long> stamps = List.of();
+    private Map<Integer, Range> hashes = Map.of();
+    private Map<Integer, Range> pins = Map.of();
     private @Nullable SqlException failure;
     private boolean settling;
 
@@ -31,24 +33,27 @@ public final class Progress {
         System.arraycopy(states, 0, copy.states, 0, states.length);
         System.arraycopy(tables, 0, copy.tables, 0, tables.length);
         copy.warnings.addAll(warnings);
-        copy.stamps = stamps;
+        copy.hashes = hashes;
+        copy.pins = pins;
         copy.failure = failure;
         copy.settling = settling;
         return copy;
     }
 
     /** Equal if hosts would lift the same with either. */
-    public List<Long> stamps() {
-        return stamps;
+    public Object identity() {
+        return hashes;
     }
 
-    /** The hash of the tables that the pass reads, or {@link Bundle#MIXED} if they are not all known. */
-    long stamp(int pass) {
-        return pass < 2 ? Bundle.NO_HOSTS : pass - 2 < stamps.size() ? stamps.get(pass - 2) : Bundle.MIXED;
+    /** Just the tables that the block's hosts read as they are, or nothing if they lack any table. */
+    Range pin(Block block) {
+        return pins.getOrDefault(block.number(), Range.EMPTY);
     }
 
-    void stamp(List<Long> hashes) {
-        stamps = hashes;
+    /** Both are by number: {@code sent} has a pin for each table that hosts read, and {@code lifted} one for each block. */
+    void pin(Map<Integer, Range> sent, Map<Integer, Range> lifted) {
+        hashes = sent;
+        pins = lifted;
     }
 
     @Nullable
