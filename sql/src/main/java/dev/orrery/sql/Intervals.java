@@ -22,6 +22,7 @@ final class Intervals {
     static final long MAX_DAYS = 18_000_000;
 
     private static final int MAX_LENGTH = 100;
+    private static final BigDecimal FAR = BigDecimal.valueOf(1L << 62);
     private static final String NUMBER = "(-?\\d{1,19}(?:\\.\\d{1,9})?)";
     private static final Pattern ISO =
             Pattern.compile("P(?=.)(?:#Y)?(?:#M)?(?:#W)?(?:#D)?(?:T(?=.)(?:#H)?(?:#M)?(?:#S)?)?".replace("#", NUMBER));
@@ -40,16 +41,8 @@ final class Intervals {
             return null;
         }
         Intervals sum = new Intervals();
-        try {
-            boolean read = text.startsWith("P")
-                    ? sum.addIso(text)
-                    : sum.addTerms(text.strip().toLowerCase(Locale.ROOT));
-            return read && fits(sum.months, sum.days, sum.micros)
-                    ? new Value.Interval((int) sum.months, (int) sum.days, sum.micros)
-                    : null;
-        } catch (ArithmeticException tooLong) {
-            return null;
-        }
+        boolean read = text.startsWith("P") ? sum.addIso(text) : sum.addTerms(text.strip().toLowerCase(Locale.ROOT));
+        return read ? new Value.Interval((int) sum.months, (int) sum.days, sum.micros) : null;
     }
 
     static boolean fits(long months, long days, long micros) {
@@ -101,9 +94,9 @@ final class Intervals {
                 return false;
             } else if (term.group(5) == null) {
                 String sign = term.group(1);
-                add(sign + term.group(2), "hour");
-                add(sign + term.group(3), "minute");
-                add(sign + Objects.requireNonNullElse(term.group(4), "0"), "second");
+                if (!add(sign + term.group(2), "hour") || !add(sign + term.group(3), "minute") || !add(sign + Objects.requireNonNullElse(term.group(4), "0"), "second")) {
+                    return false;
+                }
             } else if (!add(term.group(5), term.group(6))) {
                 return false;
             }
@@ -111,7 +104,7 @@ final class Intervals {
         return true;
     }
 
-    /** A fraction of a month becomes days, and one of a day becomes time. */
+    /** False if there is no such unit or the sum is too long. A fraction of a month becomes days, and of a day time. */
     private boolean add(String number, String unitName) {
         Unit unit = Unit.named(unitName);
         if (unit == null) {
@@ -119,14 +112,19 @@ final class Intervals {
         }
         BigDecimal count = new BigDecimal(number);
         BigDecimal left = count.multiply(BigDecimal.valueOf(unit.months()));
-        months = Math.addExact(months, left.toBigInteger().longValueExact());
+        months += whole(left);
         left = (unit == Unit.MONTH || unit == Unit.QUARTER ? carried(left, DAYS_PER_MONTH) : BigDecimal.ZERO)
                 .add(count.multiply(BigDecimal.valueOf(unit.days())));
-        days = Math.addExact(days, left.toBigInteger().longValueExact());
+        days += whole(left);
         left = (unit.months() > 0 ? BigDecimal.ZERO : carried(left, MICROS_PER_DAY))
                 .add(count.multiply(BigDecimal.valueOf(unit.micros())));
-        micros = Math.addExact(micros, left.toBigInteger().longValueExact());
-        return true;
+        micros += whole(left);
+        return fits(months, days, micros);
+    }
+
+    /** What is too large for an interval stays so, but cannot overflow a sum. */
+    private static long whole(BigDecimal amount) {
+        return amount.min(FAR).max(FAR.negate()).longValue();
     }
 
     private static BigDecimal carried(BigDecimal amount, long factor) {

@@ -1,8 +1,6 @@
 package dev.orrery.sql;
 
-import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.RoundingMode;
 import tools.jackson.core.io.NumberOutput;
 
 /** Numbers to and from the way they are written. */
@@ -11,7 +9,7 @@ final class Spelling {
     static final int MAX_LENGTH = 400;
 
     private static final int SAFE_LONG_LENGTH = 18;
-    private static final int SAFE_DOUBLE_DIGITS = 15;
+    private static final int MAX_LONG_LENGTH = 20;
 
     private Spelling() {}
 
@@ -35,35 +33,50 @@ final class Spelling {
     /** The value of text that {@link #isNumber} accepts. */
     static Value number(String text) {
         boolean whole = digitsEnd(text, text.startsWith("-") ? 1 : 0) == text.length() && !text.equals("-0");
-        if (whole && (text.length() <= SAFE_LONG_LENGTH || new BigInteger(text).bitLength() < Long.SIZE)) {
+        if (whole && isLong(text)) {
             return new Value.Int(Long.parseLong(text));
         }
         double value = Double.parseDouble(text);
         return new Value.Real(value, text.equals(shortest(value)) ? null : text);
     }
 
+    private static boolean isLong(String digits) {
+        return digits.length() <= SAFE_LONG_LENGTH
+                || (digits.length() <= MAX_LONG_LENGTH && new BigInteger(digits).bitLength() < Long.SIZE);
+    }
+
     /** The fewest digits that read back as the value, laid out as DuckDB does. */
     static String shortest(double value) {
-        String plain = Double.toString(value);
-        if (!Double.isFinite(value) || (plain.length() <= SAFE_DOUBLE_DIGITS && plain.indexOf('E') < 0)) {
-            return plain;
+        double size = Math.abs(value);
+        if (!Double.isFinite(value) || size == 0 || (size >= 1e-3 && size < 1e7 && Math.rint(size * 1e3) / 1e3 == size)) {
+            return Double.toString(value);
         }
-        // Before JDK 19, Double.toString can give more digits than it needs, and hosts must agree.
+        // Before JDK 19, Double.toString is slow on other values and can give more digits than it needs.
         String scientific = NumberOutput.toString(value, true);
         int mark = scientific.indexOf('E');
         if (mark < 0) {
             return scientific;
         }
-        int exponent = Integer.parseInt(scientific.substring(mark + 1));
+        int exponent = Integer.parseInt(scientific, mark + 1, scientific.length(), 10);
+        int end = scientific.startsWith(".0E", mark - 2) ? mark - 2 : mark;
+        StringBuilder out = new StringBuilder(32).append(scientific, 0, end);
         if (exponent >= -4 && exponent < 16) {
-            BigDecimal number = new BigDecimal(scientific).stripTrailingZeros();
-            return number.setScale(Math.max(1, number.scale()), RoundingMode.UNNECESSARY)
-                    .toPlainString();
+            return plain(out, exponent);
         }
-        return scientific.substring(0, scientific.startsWith(".0E", mark - 2) ? mark - 2 : mark)
-                + (exponent < 0 ? "e-" : "e+")
-                + (Math.abs(exponent) < 10 ? "0" : "")
-                + Math.abs(exponent);
+        return out.append(exponent < 0 ? "e-" : "e+").append(Math.abs(exponent) < 10 ? "0" : "").append(Math.abs(exponent)).toString();
+    }
+
+    /** Moves the point of a number that has one digit before it. */
+    private static String plain(StringBuilder number, int exponent) {
+        int first = number.charAt(0) == '-' ? 1 : 0;
+        if (number.length() > first + 1) {
+            number.deleteCharAt(first + 1);
+        }
+        if (exponent < 0) {
+            return number.insert(first, "0." + "0".repeat(-exponent - 1)).toString();
+        }
+        int point = first + 1 + exponent;
+        return number.append("0".repeat(Math.max(0, point + 1 - number.length()))).insert(point, '.').toString();
     }
 
     /** Where the digits that begin at {@code start} end, or -1 if there are none. */

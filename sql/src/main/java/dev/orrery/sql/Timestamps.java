@@ -3,7 +3,7 @@ package dev.orrery.sql;
 import java.time.DateTimeException;
 import java.time.Instant;
 import java.time.LocalDateTime;
-import java.time.ZoneOffset;
+import java.time.YearMonth;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -19,8 +19,8 @@ final class Timestamps {
     private static final int DATE_LENGTH = 10;
     private static final int MAX_LENGTH = 48;
     private static final Pattern ISO = Pattern.compile("(?i)(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)"
-            + "(?:[T ](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.,](\\d{1,6})\\d*)?)?"
-            + " ?(?:Z|UTC|GMT|([+-]\\d\\d(?::?\\d\\d)?)(?: UTC)?)?)?");
+            + "(?:[T ]([01]?\\d|2[0-3]):([0-5]\\d)(?::([0-5]\\d)(?:[.,](\\d{1,6})\\d*)?)?"
+            + " ?(?:Z|UTC|GMT|([+-])([01]\\d)(?::?([0-5]\\d))?(?: UTC)?)?)?");
 
     private Timestamps() {}
 
@@ -38,21 +38,16 @@ final class Timestamps {
         if (!match.matches()) {
             return null;
         }
-        try {
-            LocalDateTime local = LocalDateTime.of(
-                    field(match, 1),
-                    field(match, 2),
-                    field(match, 3),
-                    field(match, 4),
-                    field(match, 5),
-                    field(match, 6));
-            ZoneOffset offset = match.group(8) == null ? ZoneOffset.UTC : ZoneOffset.of(match.group(8));
-            String fraction = match.group(7) == null ? "0" : (match.group(7) + "00000").substring(0, 6);
-            long micros = local.toEpochSecond(offset) * MICROS_PER_SECOND + Integer.parseInt(fraction);
-            return micros < MIN_MICROS || micros > MAX_MICROS ? null : new Value.Timestamp(micros);
-        } catch (DateTimeException noSuchDay) {
+        int month = field(match, 2);
+        int day = field(match, 3);
+        if (month < 1 || month > 12 || day < 1 || day > YearMonth.of(field(match, 1), month).lengthOfMonth()) {
             return null;
         }
+        int offset = (60 * field(match, 9) + field(match, 10)) * ("-".equals(match.group(8)) ? -1 : 1);
+        long minutes = (LocalDate.of(field(match, 1), month, day).toEpochDay() * 24 + field(match, 4)) * 60 + field(match, 5) - offset;
+        String fraction = match.group(7) == null ? "0" : (match.group(7) + "00000").substring(0, 6);
+        long micros = (60 * minutes + field(match, 6)) * MICROS_PER_SECOND + Integer.parseInt(fraction);
+        return micros < MIN_MICROS || micros > MAX_MICROS ? null : new Value.Timestamp(micros);
     }
 
     private static int field(Matcher match, int group) {

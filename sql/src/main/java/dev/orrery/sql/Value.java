@@ -4,11 +4,13 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -331,6 +333,7 @@ public sealed interface Value {
     /** A JSON object. Its fields keep their order, which plays no part in equality. */
     final class Obj implements Value {
         private final Map<String, Value> fields;
+        private volatile @Nullable List<Value> sorted;
         private final int sizeBytes;
         private final int nesting;
 
@@ -346,6 +349,18 @@ public sealed interface Value {
 
         public Map<String, Value> fields() {
             return fields;
+        }
+
+        /** Each key and then its value, in the order of the keys. Objects compare by this. */
+        public List<Value> sortedEntries() {
+            List<Value> entries = sorted;
+            if (entries == null) {
+                List<Value> flat = new ArrayList<>();
+                new TreeMap<>(fields).forEach((key, field) -> Collections.addAll(flat, new Text(key), field));
+                entries = List.copyOf(flat);
+                sorted = entries;
+            }
+            return entries;
         }
 
         @Override

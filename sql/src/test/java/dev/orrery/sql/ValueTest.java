@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -47,6 +48,19 @@ class ValueTest {
             })
     void anyOtherCellIsText(String cell) {
         assertThat(Value.parse(cell)).isEqualTo(new Value.Text(cell));
+    }
+
+    @Test
+    void aDoubleIsWrittenInTheFewestDigitsThatReadBack() {
+        Random random = new Random(1);
+        for (int i = 0; i < 20_000; i++) {
+            BigDecimal written = BigDecimal.valueOf(random.nextLong() >> random.nextInt(16, 63), random.nextInt(-20, 30));
+            String shown = Value.of(written.doubleValue()).display();
+            assertThat(new BigDecimal(shown)).isEqualByComparingTo(written);
+            double size = Math.abs(written.doubleValue());
+            boolean plain = size == 0 || (size >= 1e-4 && size < 1e16);
+            assertThat(shown).matches(plain ? "-?(0|[1-9]\\d*)\\.(0|\\d*[1-9])" : "-?[1-9](\\.\\d*[1-9])?e[+-]\\d\\d");
+        }
     }
 
     @Test

@@ -3,6 +3,7 @@ package dev.orrery.bench.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.sql.Bindings;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
@@ -27,6 +28,13 @@ final class SqlTarget implements Target {
             SELECT count(DISTINCT i), sum(DISTINCT d), count_if(b), count(*) FILTER (WHERE 1 IN l) FROM hosts
             SELECT stddev(d), var_pop(i), bool_and(b), bool_or(b), bit_and(i), bit_or(i), bit_xor(i) FROM hosts
             SELECT list(o ORDER BY d DESC), string_agg(DISTINCT t, ', '), first(l), any_value(i) FROM hosts
+            SELECT median(d), quantile(t, [0, 0.5]), mode(i), histogram(t), histogram(i, [0, 5]) FROM hosts
+            SELECT avg(w::TIMESTAMP), avg(w - DATE '2030-01-01'), quantile_cont(w::TIMESTAMP, 0.3) FROM hosts
+            SELECT name FROM hosts WHERE d > (SELECT median(d) FROM hosts) OR i NOT IN (SELECT i FROM hosts WHERE b)
+            SELECT k, count(name) FROM (VALUES (2), (3)) v(k) LEFT JOIN hosts ON i = k GROUP BY k
+            WITH z AS (SELECT zone, max(d) AS top FROM hosts GROUP BY 1) FROM hosts JOIN z USING (zone) WHERE d = top
+            SELECT max(n) FROM (SELECT x, count(*) AS n FROM hosts, unnest(l) WITH ORDINALITY u(x, p) GROUP BY x)
+            SELECT (SELECT count(*) FROM hosts p WHERE p.zone = h.zone), EXISTS (FROM hosts WHERE b) FROM hosts h
             """.lines().toList();
 
     private static final List<String> EXPRESSIONS = """
@@ -42,16 +50,19 @@ final class SqlTarget implements Target {
             list_sort(l), list_distinct(l), flatten([l, l]), list_sum(l), list_position(l, 2), array_to_string(l, ',')
             list_filter(l, lambda x: x > i), list_transform(l, lambda x: {'a': x}), list_slice(l, -2, i), len(l)
             o.a, o['b'], o->'$.b[0].c', o->>'/b/0', json_keys(o), json_type(o), json_valid(t), json('[1, {"a": 2e3}]')
+            w::TIMESTAMP + INTERVAL (i) MONTH, w - INTERVAL '1 day 02:03:04', INTERVAL 'P1Y2M3DT4H' * d, w::DATE, epoch(w)
+            date_trunc('week', w), date_diff('day', w, to_timestamp(d)), time_bucket(INTERVAL 5 MINUTE, w), epoch_ms(i)
+            extract(dow FROM w), strftime(w, '%Y-%m-%d %a'), to_seconds(d) / i, equi_width_bins(0, d, 5, true), unnest(l)
             to_json(l), json_object('k', d), json_array(i, t), json_array_length(o, 'b') /* note */ AS "x y" -- end
             """.lines().toList();
 
-    private static final List<Host> HOSTS = Stream.of("""
+    static final List<Host> HOSTS = Stream.of("""
             {"name": "/eu/a", "zone": "/eu", "i": 2, "d": 1.10, "t": "web", "b": true, "l": [2, 1, null], \
-            "o": {"a": 1, "b": [{"c": "x"}]}}
+            "o": {"a": 1, "b": [{"c": "x"}]}, "w": "2030-01-31T12:00:00+01:00"}
             {"name": "/eu/b", "zone": "/eu", "i": -9223372036854775808, "d": 1e308, "t": "İß😀%", "l": [], "o": {}}
             {"name": "/us/c", "zone": "/us", "i": 9223372036854775807, "d": -0.0, "t": "", "b": false, "l": ["a", [1]]}
             {"name": "/us/d", "zone": "/us", "i": "7", "d": "high", "t": 123456789012345678901, "b": 1, "o": [1]}
-            {"name": "/e", "zone": "/"}
+            {"name": "/e", "zone": "/", "w": "9999-12-31 23:59:59"}
             """.split("\n"))
             .<Host>map(json -> new Row(((Value.Obj) Value.fromJson(json)).fields()))
             .toList();
@@ -68,13 +79,20 @@ final class SqlTarget implements Target {
         }
     }
 
+    /** The hosts' states once a standing query has settled. */
     static List<State> lift(Query query) {
-        return HOSTS.stream().map(query::lift).toList();
+        List<State> states = HOSTS.stream().map(query::lift).toList();
+        for (int round = 1; round < query.passes(); round++) {
+            Bindings bindings = query.bindings(query.merge(states));
+            states = HOSTS.stream().map(host -> query.lift(host, bindings)).toList();
+        }
+        return states;
     }
 
     /** Returns whether there is an answer. */
     static boolean finish(Query query, State state) {
         try {
+            query.explain(state);
             query.finish(state).rows().forEach(row -> row.forEach(Value::toJson));
             return true;
         } catch (SqlException pastALimit) {

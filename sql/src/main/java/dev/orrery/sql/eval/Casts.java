@@ -7,11 +7,15 @@ import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** CAST, and typeof. */
 final class Casts {
     private static final int MAX_NUMBER_LENGTH = 400;
+    private static final Pattern NUMBER =
+            Pattern.compile("0x(?<hex>\\p{XDigit}++)|(?<whole>[+-]?\\d++)\\.?|[+-]?(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?");
 
     private Casts() {}
 
@@ -27,9 +31,9 @@ final class Casts {
             case "smallint", "int2", "int16" -> integer(Short.SIZE);
             case "tinyint", "int1" -> integer(Byte.SIZE);
             case "double", "float8" ->
-                Scalar.of(1, args -> new Value.Real(number(args.get(0)).doubleValue()));
+                Scalar.of(1, args -> new Value.Real(number(args).doubleValue()));
             case "float", "real", "float4" ->
-                Scalar.of(1, args -> Value.of((float) number(args.get(0)).doubleValue()));
+                Scalar.of(1, args -> Value.of((float) number(args).doubleValue()));
             case "decimal", "numeric" -> Scalar.of(1, 3, Casts::decimal);
             case "varchar", "text", "string", "char" ->
                 Scalar.of(1, 2, args -> new Value.Text(args.get(0).display()));
@@ -56,6 +60,11 @@ final class Casts {
         };
     }
 
+    /** What it costs to read text as a double, which for some takes exact arithmetic. */
+    static long stepsToParse(Value text) {
+        return 64 + 8L * text.sizeBytes();
+    }
+
     private static Value list(Args args, Scalar itemCast) {
         List<Value> cast = new ArrayList<>();
         Value[] itemArgs = args.all().toArray(new Value[0]);
@@ -73,7 +82,7 @@ final class Casts {
         } else if (value instanceof Value.Numeric number) {
             return Value.Bool.of(number.doubleValue() != 0);
         }
-        return switch (value instanceof Value.Text text ? text.value().toLowerCase(Locale.ROOT) : "") {
+        return switch (value instanceof Value.Text text && text.sizeBytes() < 8 ? text.value().toLowerCase(Locale.ROOT) : "") {
             case "true", "t", "yes", "y", "1" -> Value.Bool.TRUE;
             case "false", "f", "no", "n", "0" -> Value.Bool.FALSE;
             default -> throw Misfit.expected("a boolean", value);
@@ -82,7 +91,7 @@ final class Casts {
 
     private static Scalar integer(int bits) {
         return Scalar.of(1, args -> {
-            Value.Numeric number = number(args.get(0));
+            Value.Numeric number = number(args);
             if (number instanceof Value.Real real) {
                 // DuckDB rounds a double's half to even, and a half in text away from zero.
                 double whole = args.get(0) instanceof Value.Text
@@ -101,12 +110,12 @@ final class Casts {
     private static Value decimal(Args args) {
         int precision = args.count() > 1 ? args.offset(1) : 18;
         int scale = args.count() > 2 ? args.offset(2) : args.count() > 1 ? 0 : 3;
-        args.spend(16L * Context.ITEM_STEPS);
-        Value.Numeric number = number(args.get(0));
+        args.spend(32L * Context.ITEM_STEPS);
+        Value.Numeric number = number(args);
         if (Math.abs(number.doubleValue()) < Math.pow(10, precision - scale)) {
             BigDecimal exact = number instanceof Value.Int integer
                     ? BigDecimal.valueOf(integer.value())
-                    : BigDecimal.valueOf(number.doubleValue());
+                    : BigDecimal.valueOf(Math.abs(number.doubleValue()) < 1e-40 ? 0 : number.doubleValue());
             BigDecimal rounded = exact.setScale(scale, RoundingMode.HALF_UP);
             if (rounded.precision() <= precision) {
                 return Value.parse(rounded.toPlainString());
@@ -115,7 +124,8 @@ final class Casts {
         throw new Misfit(Misfit.show(args.get(0)) + " does not fit in DECIMAL(" + precision + ", " + scale + ")");
     }
 
-    private static Value.Numeric number(Value value) {
+    private static Value.Numeric number(Args args) {
+        Value value = args.get(0);
         if (value instanceof Value.Numeric number) {
             return number;
         } else if (value instanceof Value.Bool bool) {
@@ -123,15 +133,20 @@ final class Casts {
         } else if (!(value instanceof Value.Text) || value.sizeBytes() > MAX_NUMBER_LENGTH) {
             throw Misfit.expected("a number", value);
         }
-        try {
-            String digits = value.display().strip();
-            BigDecimal number = digits.startsWith("0x")
-                    ? new BigDecimal(Long.parseLong(digits.substring(2), 16))
-                    : new BigDecimal(digits);
-            boolean whole = number.scale() == 0 && number.unscaledValue().bitLength() < Long.SIZE;
-            return whole ? new Value.Int(number.longValue()) : new Value.Real(Double.parseDouble(digits));
-        } catch (NumberFormatException e) {
+        args.spend(stepsToParse(value));
+        String digits = value.display().strip();
+        Matcher number = NUMBER.matcher(digits);
+        if (!number.matches()) {
             throw Misfit.expected("a number", value);
         }
+        boolean hex = number.start("hex") >= 0;
+        if (hex || number.start("whole") >= 0) {
+            BigInteger whole = hex ? new BigInteger(number.group("hex"), 16) : new BigInteger(number.group("whole"));
+            if (whole.bitLength() < Long.SIZE) {
+                return new Value.Int(whole.longValue());
+            }
+            return new Value.Real(whole.doubleValue());
+        }
+        return new Value.Real(Double.parseDouble(digits));
     }
 }

@@ -40,18 +40,18 @@ final class Comparisons {
     /** Equality in which NULL is a value, and types that cannot be compared simply differ. */
     static boolean same(Value left, Value right, Context context) {
         if (isSpelling(left, right)) {
-            return context.display(left).equals(context.display(right));
+            context.spend(Context.ITEM_STEPS);
+            return left.display().equals(right.display());
         }
         return Order.byValue(beside(left, right, context), beside(right, left, context)) == 0;
     }
 
-    /** Equal for values that are the {@link #same}. */
+    /** Equal for values that are the {@link #same}, but for a time and its text. */
     static int hash(Value value) {
         if (value instanceof Value.Numeric number) {
             return Double.hashCode(number.doubleValue() + 0.0);
         } else if (value instanceof Value.Text text) {
             Value spelled = Value.parse(text.value());
-            spelled = spelled instanceof Value.Text ? Times.read(text) : spelled;
             return spelled instanceof Value.Text ? text.hashCode() : hash(spelled);
         } else if (value instanceof Value.Array array) {
             return array.items().stream().mapToInt(Comparisons::hash).reduce(1, (sum, item) -> 31 * sum + item);
@@ -67,6 +67,7 @@ final class Comparisons {
     static Value extreme(List<Value> values, int sign, Context context) {
         Value best = Value.NULL;
         for (Value value : values) {
+            context.spend(Context.ITEM_STEPS / 2);
             if (best.isNull()
                     || (!value.isNull()
                             && Integer.signum(order(value, context.spendOn(best), false, context)) == sign)) {
@@ -109,8 +110,8 @@ final class Comparisons {
                 return Order.byValue(first, second);
             }
         } else if (isSpelling(left, right)) {
-            Value first = Value.parse(left.display());
-            Value second = Value.parse(right.display());
+            Value first = spelled(left, context);
+            Value second = spelled(right, context);
             boolean alike = Order.Rank.of(first) == Order.Rank.of(second);
             int order = alike ? Order.byValue(first, second) : 0;
             if (alike || againstText) {
@@ -118,6 +119,13 @@ final class Comparisons {
             }
         }
         throw incomparable(left, right);
+    }
+
+    /** The number or boolean that text spells, or else the value itself. */
+    private static Value spelled(Value value, Context context) {
+        Value parsed = value instanceof Value.Text text ? Value.parse(text.value()) : value;
+        context.spend(parsed instanceof Value.Real ? Casts.stepsToParse(value) : Context.ITEM_STEPS);
+        return parsed;
     }
 
     /** Whether one is text and the other a number or boolean. */

@@ -30,6 +30,7 @@ public final class Context {
 
     private static final Table[] NO_TABLES = {};
     private static final int MISFIT_STEPS = 256;
+    private static final int MAX_PLAIN_NUMBER_BYTES = 16;
     private static final int CONTAINER_STEPS_PER_BYTE = 3;
 
     private final long budget;
@@ -90,7 +91,7 @@ public final class Context {
 
     /** Pays for one pass over the value. */
     public Value spendOn(Value value) {
-        spend((long) value.sizeBytes() * (value.nesting() == 0 ? 1 : CONTAINER_STEPS_PER_BYTE));
+        spend(stepsToRead(value));
         return value;
     }
 
@@ -104,9 +105,16 @@ public final class Context {
         }
     }
 
-    /** The value as text. */
-    String display(Value value) {
-        return value.display();
+    /** Pays for the value's part in sorting so many rows, which reads it about once for each doubling. */
+    public void spendOnSorting(Value value, int rows) {
+        spend(stepsToRead(value) * (Integer.SIZE - Integer.numberOfLeadingZeros(rows)) / 2);
+    }
+
+    private static long stepsToRead(Value value) {
+        long bytes = value.sizeBytes();
+        // A number that is spelled out in many digits may need them all to compare.
+        boolean plain = value.nesting() == 0 && (bytes <= MAX_PLAIN_NUMBER_BYTES || value instanceof Value.Text);
+        return plain ? bytes : bytes * CONTAINER_STEPS_PER_BYTE;
     }
 
     public long budget() {
@@ -119,7 +127,7 @@ public final class Context {
 
     /** Records that a value was left out at the site, and gives the NULL that stands for it. */
     public Value leaveOut(int site, Misfit misfit) {
-        spend(MISFIT_STEPS);
+        spend(misfit.getCause() == null ? MISFIT_STEPS : Misfit.THROW_STEPS);
         if (attempts > 0) {
             attemptFailed = true;
         } else {

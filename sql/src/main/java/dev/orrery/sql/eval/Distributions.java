@@ -118,13 +118,13 @@ public final class Distributions {
         Map<String, Value> counts = new LinkedHashMap<>();
         List<Value> bounds = args.count() > 1 ? args.list(1) : null;
         for (Value bound : bounds == null ? List.<Value>of() : ListFunctions.sorted(bounds, false, args.context())) {
-            counts.put(args.context().display(bound), new Value.Int(0));
+            counts.put(bound.display(), new Value.Int(0));
         }
         for (int i = 0; i < values.size(); i++) {
             args.spend(4L * Context.ITEM_STEPS);
             Value key = bounds == null ? values.get(i) : ListFunctions.item(bounds, (int) Args.integer(values.get(i)));
             counts.merge(
-                    key.isNull() ? OVERFLOW : args.context().display(key),
+                    key.isNull() ? OVERFLOW : key.display(),
                     new Value.Int(count(i)),
                     NumberFunctions::add);
         }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class JsonFunctions {
     private static final Value EMPTY = new Value.Obj(Map.of());
     private static final int PARSE_STEPS_PER_BYTE = 8;
+    private static final int PARSE_STEPS_PER_ITEM = 48;
     private static final int PARSE_STEPS = 2048;
 
     private JsonFunctions() {}
@@ -50,9 +51,12 @@ final class JsonFunctions {
             return value;
         }
         context.spend(PARSE_STEPS + (long) PARSE_STEPS_PER_BYTE * text.sizeBytes());
+        context.spend(PARSE_STEPS_PER_ITEM * text.value().chars().filter(unit -> unit == ',' || unit == '[' || unit == '{').count());
         try {
             return Value.fromJson(text.value());
         } catch (IllegalArgumentException e) {
+            // The parser throws, and then the reader does.
+            context.spend(2L * Misfit.THROW_STEPS);
             throw Misfit.expected("JSON", value);
         }
     }

@@ -144,6 +144,7 @@ final class ListFunctions {
     }
 
     private static List<Value> present(Args args, int index) {
+        args.spend(4L * args.list(index).size());
         return args.list(index).stream().filter(item -> !item.isNull()).toList();
     }
 
@@ -196,6 +197,7 @@ final class ListFunctions {
 
     private static Value average(Args args) {
         List<Value> items = present(args, 0);
+        args.spend(4L * items.size());
         return items.isEmpty()
                 ? Value.NULL
                 : new Value.Real(items.stream().mapToDouble(Args::real).sum() / items.size());

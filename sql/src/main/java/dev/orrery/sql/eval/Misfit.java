@@ -5,8 +5,16 @@ import dev.orrery.sql.syntax.SqlText;
 
 /** A value that does not fit its use. It is left out, and the message goes into a warning. */
 public final class Misfit extends RuntimeException {
+    /** What it costs a library to throw, since it walks a stack that a query can make hundreds of frames deep. */
+    static final int THROW_STEPS = 8192;
+
     public Misfit(String reason) {
-        super(reason, null, false, false);
+        this(reason, null);
+    }
+
+    /** For an exception of a library, which must then be paid for. */
+    Misfit(String reason, @Nullable Throwable cause) {
+        super(reason, cause, false, false);
     }
 
     /** For example, "'high' is not a number". */

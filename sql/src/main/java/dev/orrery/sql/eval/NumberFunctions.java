@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Arithmetic. Integers stay integers where DuckDB's do, and overflow is a misfit. StrictMath makes all hosts agree. */
 final class NumberFunctions {
     private static final Value ZERO = new Value.Int(0);
+    private static final String OVERFLOW = "the result overflows a 64-bit integer";
     private static final int MAX_LONG_DIGITS = 19;
 
     private NumberFunctions() {}
@@ -23,8 +24,7 @@ final class NumberFunctions {
             case "*" -> Scalar.of(2, NumberFunctions::product).triedOn(ZERO);
             case "/" -> Scalar.of(2, NumberFunctions::ratio).triedOn(ZERO);
             case "//" -> arithmetic(NumberFunctions::quotient, NumberFunctions::divide);
-            case "%", "mod" ->
-                arithmetic((left, right) -> left % divisor(right), (left, right) -> left % divisor(right));
+            case "%", "mod" -> Scalar.of(2, NumberFunctions::remainder).triedOn(new Value.Real(0));
             case "unary +" -> Scalar.of(1, args -> keepingIntegers(args, DoubleUnaryOperator.identity()));
             case "unary -" -> Scalar.of(1, NumberFunctions::negate);
             case "abs" -> Scalar.of(1, NumberFunctions::abs);
@@ -97,6 +97,12 @@ final class NumberFunctions {
         return apply(args.get(0), args.get(1), Math::multiplyExact, (left, right) -> left * right);
     }
 
+    /** For doubles, the time grows with the number of bits in the quotient. */
+    private static Value remainder(Args args) {
+        args.spend(Math.max(0, Math.getExponent(args.real(0)) - Math.getExponent(args.real(1))));
+        return apply(args.get(0), args.get(1), (left, right) -> left % divisor(right), (left, right) -> left % divisor(right));
+    }
+
     private static Value ratio(Args args) {
         return args.get(0) instanceof Value.Interval interval
                 ? Times.scaled(interval, divide(1, args.real(1)))
@@ -113,7 +119,7 @@ final class NumberFunctions {
             try {
                 return new Value.Int(onIntegers.applyAsLong(first.value(), second.value()));
             } catch (ArithmeticException e) {
-                throw overflow();
+                throw new Misfit(OVERFLOW, e);
             }
         }
         return new Value.Real(onReals.applyAsDouble(Args.real(left), Args.real(right)));
@@ -167,7 +173,7 @@ final class NumberFunctions {
         if (value < 0 || bits < 0) {
             throw new Misfit("a left shift takes no negative numbers");
         } else if (value != 0 && bits >= Long.numberOfLeadingZeros(value)) {
-            throw overflow();
+            throw new Misfit(OVERFLOW);
         }
         return value << bits;
     }
@@ -180,7 +186,7 @@ final class NumberFunctions {
                     .setScale(scale, RoundingMode.HALF_UP)
                     .toBigInteger();
             if (rounded.bitLength() >= Long.SIZE) {
-                throw overflow();
+                throw new Misfit(OVERFLOW);
             }
             return new Value.Int(rounded.longValue());
         }
@@ -199,9 +205,5 @@ final class NumberFunctions {
     private static double log2(double value) {
         int exponent = Math.getExponent(value);
         return exponent + StrictMath.log(Math.scalb(value, -exponent)) / StrictMath.log(2);
-    }
-
-    private static Misfit overflow() {
-        return new Misfit("the result overflows a 64-bit integer");
     }
 }

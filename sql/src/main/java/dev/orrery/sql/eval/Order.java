@@ -1,11 +1,9 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.math.BigDecimal;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /**
  * Total orders over all values, from coarse to fine. States sort and choose by them, which is what makes an answer
@@ -82,21 +80,19 @@ public final class Order {
         return first.length() == second.length() ? first.compareTo(second) : first.length() - second.length();
     }
 
-    /** The one value that stands for all that {@link #byIdentity} ties with this one. */
-    public static Value identity(Value value) {
+    /** Writes the same bytes for all that {@link #byIdentity} ties with this value. */
+    public static void writeIdentity(Value value, ByteWriter out) {
         if (value instanceof Value.Real real && tellingSpelling(real).isEmpty()) {
-            return isLong(real.value()) ? new Value.Int((long) real.value()) : new Value.Real(real.value());
+            (isLong(real.value()) ? new Value.Int((long) real.value()) : new Value.Real(real.value())).write(out.u8(0));
         } else if (value instanceof Value.Array array) {
-            return new Value.Array(array.items().stream().map(Order::identity).toList());
+            out.u8(1).list(array.items(), Order::writeIdentity);
         } else if (value instanceof Value.Obj object) {
-            Map<String, Value> fields = new TreeMap<>(object.fields());
-            fields.replaceAll((key, field) -> identity(field));
-            return new Value.Obj(fields);
+            out.u8(2).list(object.sortedEntries(), Order::writeIdentity);
         } else if (value instanceof Value.Interval interval) {
-            long days = interval.totalMicros() / Times.MICROS_PER_DAY;
-            return Value.Interval.fits(0, days, 0) ? Times.span(interval.totalMicros()) : value;
+            out.u8(3).signed(interval.totalMicros());
+        } else {
+            value.write(out.u8(0));
         }
-        return value;
     }
 
     /** Text in the order of its code points, as its UTF-8 bytes would sort. */
@@ -127,7 +123,7 @@ public final class Order {
         } else if (left instanceof Value.Array first && right instanceof Value.Array second) {
             return lists(first.items(), second.items(), spelled);
         } else if (left instanceof Value.Obj first && right instanceof Value.Obj second) {
-            return lists(keysAndValues(first), keysAndValues(second), spelled);
+            return lists(first.sortedEntries(), second.sortedEntries(), spelled);
         }
         return timesOrRanks(left, right);
     }
@@ -143,13 +139,23 @@ public final class Order {
         if (order != 0 || Math.abs(left.doubleValue()) < 0x1p53 || !Double.isFinite(left.doubleValue())) {
             return order;
         }
-        return exact(left).compareTo(exact(right));
+        String first = digits(left);
+        String second = digits(right);
+        if (first.isEmpty() != second.isEmpty()) {
+            return exact(left, first).compareTo(exact(right, second));
+        }
+        // They round to one double, so they have one sign.
+        int size = first.length() == second.length() ? first.compareTo(second) : first.length() - second.length();
+        return left.doubleValue() < 0 ? -size : size;
     }
 
-    /** A large number, with the digits that its double has lost. */
-    private static BigDecimal exact(Value.Numeric number) {
-        boolean whole = number instanceof Value.Int || !tellingSpelling(number).isEmpty();
-        return whole ? new BigDecimal(number.display()) : new BigDecimal(number.doubleValue());
+    /** Those of a large whole number, some of which its double has lost; or nothing if it is just that double. */
+    private static String digits(Value.Numeric number) {
+        return number instanceof Value.Int ? number.display() : tellingSpelling(number);
+    }
+
+    private static BigDecimal exact(Value.Numeric number, String digits) {
+        return digits.isEmpty() ? new BigDecimal(number.doubleValue()) : new BigDecimal(digits);
     }
 
     /** The spelling, if it may be what tells two things apart: a version such as 1.10, or an id too long for 64 bits. */
@@ -171,14 +177,5 @@ public final class Order {
             }
         }
         return left.size() - right.size();
-    }
-
-    private static List<Value> keysAndValues(Value.Obj object) {
-        List<Value> flat = new ArrayList<>();
-        for (Map.Entry<String, Value> field : new TreeMap<>(object.fields()).entrySet()) {
-            flat.add(new Value.Text(field.getKey()));
-            flat.add(field.getValue());
-        }
-        return flat;
     }
 }

@@ -10,6 +10,7 @@ final class RegexGuard {
     private static final int MAX_TERMS = 2000;
 
     private static final int STEPS_PER_TERM = 2048;
+    private static final long STEPS_PER_CHARACTER = 128;
     private static final int STEPS_PER_FOLDED_POINT = 10;
 
     /** Old Cyrillic letters that RE2/J's tables predate. Asked to ignore their case, it loops for ever. */
@@ -18,6 +19,7 @@ final class RegexGuard {
     private static final int LAST_UNFOLDABLE = 0x1C88;
     private static final int LAST_FOLDED = 0x1E943;
     private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
+    private static final Pattern UNICODE_CLASS = Pattern.compile("\\\\[pP]");
     private static final Pattern CHARACTER = Pattern.compile("(?s)\\\\x\\{0*(\\p{XDigit}{1,6})}|\\\\?(.)");
 
     private RegexGuard() {}
@@ -27,7 +29,9 @@ final class RegexGuard {
             throw new Misfit("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
         }
         boolean folds = ignoreCase || IGNORES_CASE.matcher(regex).find();
-        return STEPS_PER_TERM * terms(regex) + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
+        // A class such as \pL is hundreds of ranges.
+        long classes = UNICODE_CLASS.matcher(regex).results().count();
+        return STEPS_PER_CHARACTER * regex.length() + STEPS_PER_TERM * (terms(regex) + classes) + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
     }
 
     /** How many code points have their case folded, taking any x-y for a range. */

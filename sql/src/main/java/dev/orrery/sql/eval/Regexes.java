@@ -119,12 +119,13 @@ final class Regexes {
             try {
                 pattern = Pattern.compile(regex, flags);
             } catch (PatternSyntaxException e) {
-                throw new Misfit("the regular expression is invalid: " + e.getDescription());
+                throw new Misfit("the regular expression is invalid: " + e.getDescription(), e);
             }
             latest = pattern;
         }
         long stepsPerRead = (long) pattern.programSize() * (2 + pattern.groupCount() / 8);
-        args.spend(stepsPerRead);
+        // A search, and another for its groups, each start and end with a step of the whole program.
+        args.spend(4 * (stepsPerRead + Context.ITEM_STEPS));
         return pattern.matcher(new Metered(args.text(0), stepsPerRead, args.context()));
     }
 

@@ -10,9 +10,8 @@ public final class Times {
     static final long MICROS_PER_SECOND = 1_000_000;
     static final long MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND;
 
-    /** What it costs to read a time from text. */
-    static final int PARSE_STEPS = 512;
-
+    private static final int PARSE_STEPS = 192;
+    private static final int PARSE_STEPS_PER_BYTE = 20;
     private static final int DAYS_PER_MONTH = 30;
 
     private Times() {}
@@ -23,11 +22,12 @@ public final class Times {
 
     /** The timestamp or interval that text spells, or else the value itself. */
     static Value read(Value value, Context context) {
-        if (!maySpell(value)) {
-            return value;
-        }
-        context.spend(PARSE_STEPS + 32L * value.sizeBytes());
+        context.spend(stepsToRead(value));
         return read(value);
+    }
+
+    static long stepsToRead(Value value) {
+        return maySpell(value) ? PARSE_STEPS + (long) PARSE_STEPS_PER_BYTE * value.sizeBytes() : 0;
     }
 
     static Value read(Value value) {
@@ -40,7 +40,7 @@ public final class Times {
     }
 
     /** A quick test, which most text fails. */
-    static boolean maySpell(Value value) {
+    private static boolean maySpell(Value value) {
         if (!(value instanceof Value.Text text) || text.value().isEmpty() || text.sizeBytes() > 128) {
             return false;
         }
@@ -135,14 +135,10 @@ public final class Times {
     }
 
     static Value times(Value.Interval interval, long factor) {
-        try {
-            return interval(
-                    Math.multiplyExact(interval.months(), factor),
-                    Math.multiplyExact(interval.days(), factor),
-                    Math.multiplyExact(interval.micros(), factor));
-        } catch (ArithmeticException e) {
+        if (Math.abs((double) factor) * Math.max(Math.abs(interval.micros()), Math.abs((long) interval.days()) + Math.abs(interval.months())) > 0x1p62) {
             throw outOfRange();
         }
+        return interval(interval.months() * factor, interval.days() * factor, interval.micros() * factor);
     }
 
     private static Value shifted(Value.Timestamp time, Value.Interval step, int sign, Context context) {

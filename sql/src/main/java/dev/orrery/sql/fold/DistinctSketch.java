@@ -26,7 +26,7 @@ final class DistinctSketch implements Fold<DistinctSketch.Seen> {
             return null;
         }
         ByteWriter bytes = new ByteWriter();
-        Order.identity(input[0]).write(bytes);
+        Order.writeIdentity(input[0], bytes);
         long hash = Hashing.komihash5_0().hashBytesToLong(bytes.toByteArray());
         return new Seen(new int[] {UltraLogLog.computeToken(hash)}, new byte[0]);
     }

@@ -77,7 +77,7 @@ final class Finisher {
                 .limit(Remarks.MAX_MISFITS)
                 .forEach(misfit -> warnings.add(
                         layout.sites().get(misfit.getKey()) + " was left out of the answer: " + misfit.getValue()));
-        return new Table(output.arrange(rows, warnings), fallback(context));
+        return new Table(output.arrange(rows, warnings, context), fallback(context));
     }
 
     Result result(List<Value[]> rows, Set<String> warnings, boolean settling, Context context) {

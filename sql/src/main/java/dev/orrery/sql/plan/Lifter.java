@@ -60,7 +60,7 @@ final class Lifter {
             row[star.slot()] = allColumns(host, star, context);
         }
         return stages.isEmpty()
-                ? List.of(group(context, remarks))
+                ? List.of(group(context, remarks, 0))
                 : expand(row, remarks.matched(), false, context, remarks);
     }
 
@@ -78,28 +78,22 @@ final class Lifter {
         stages.run(context, row, matched, hostless, () -> {
             if (where.in(context) == Value.Bool.TRUE) {
                 context.spend(ROW_STEPS + (long) AGGREGATE_STEPS * steps.size());
-                Groups.Group group = group(context, remarks);
-                // Sorting reads each key about once for each doubling of the rows.
-                for (int doubled = rows.size(); doubled > 0; doubled >>= 1) {
-                    for (Value key : group.key()) {
-                        context.spendOn(key);
-                    }
-                }
-                rows.add(List.of(group));
+                rows.add(List.of(group(context, remarks, rows.size())));
             }
         });
         return groups.merge(rows, Long.MAX_VALUE);
     }
 
-    private Groups.Group group(Context context, Remarks.Builder remarks) {
+    /** The group of one row, which is to be sorted with so many others. */
+    private Groups.Group group(Context context, Remarks.Builder remarks, int others) {
         @Nullable Object[] partials = new Object[steps.size()];
         for (int i = 0; i < partials.length; i++) {
             Step step = steps.get(i);
             if (step.filter.in(context) == Value.Bool.TRUE) {
-                partials[i] = partial(step, context, remarks);
+                partials[i] = partial(step, evaluate(step.inputs, context, others), context, remarks);
             }
         }
-        return new Groups.Group(evaluate(keys, context), partials);
+        return new Groups.Group(evaluate(keys, context, others), partials);
     }
 
     private Value[] read(Host host, Remarks.Builder remarks) {
@@ -123,8 +117,7 @@ final class Lifter {
         return new Value.Obj(fields);
     }
 
-    private @Nullable Object partial(Step step, Context context, Remarks.Builder remarks) {
-        Value[] input = evaluate(step.inputs, context);
+    private @Nullable Object partial(Step step, Value[] input, Context context, Remarks.Builder remarks) {
         try {
             Object partial = step.fold.lift(input);
             for (Ranked ranked : partial == null ? List.<Ranked>of() : step.ranked) {
@@ -137,10 +130,13 @@ final class Lifter {
         }
     }
 
-    private static Value[] evaluate(List<Eval> evals, Context context) {
+    private static Value[] evaluate(List<Eval> evals, Context context, int others) {
         Value[] values = new Value[evals.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = context.spendOn(evals.get(i).in(context));
+            if (others > 0) {
+                context.spendOnSorting(values[i], others);
+            }
         }
         return values;
     }

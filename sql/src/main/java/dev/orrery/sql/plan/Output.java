@@ -50,7 +50,15 @@ record Output(
     }
 
     /** Sorts the rows, which keep their order where they tie, and gives those of the page. */
-    List<Value[]> arrange(List<Row> rows, Collection<String> warnings) {
+    List<Value[]> arrange(List<Row> rows, Collection<String> warnings, Context context) {
+        for (Row row : rows) {
+            for (Value value : row.sortValues) {
+                context.spendOnSorting(value, rows.size());
+            }
+            for (int i = 0; distinct && i < row.cells.length; i++) {
+                context.spendOnSorting(row.cells[i], rows.size());
+            }
+        }
         List<Tuples.Key> keys = new ArrayList<>();
         for (Sort sort : sorts) {
             int field = keys.size();

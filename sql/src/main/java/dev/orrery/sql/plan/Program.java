@@ -183,10 +183,10 @@ public final class Program {
         return known;
     }
 
-    /** The tables that the hosts of a standing query read, from its state over the whole fleet. */
+    /** The tables that the hosts of a standing query read, from its state over the whole fleet. Every host works them out, so they have a host's budget. */
     public Progress bind(State state) {
         Progress known = withAll(constants, state);
-        evaluate(known, block -> bound.get(block.number()), finishing());
+        evaluate(known, block -> bound.get(block.number()), new Context(Context.HOST_STEPS));
         pin(known);
         if (!standing.fits(state, block -> bound.get(block.number()), known)) {
             known.unsettle();
