@@ -36,7 +36,8 @@ public final class StepCosts {
             regexp_matches(A, 'x'); regexp_extract(A, '(.*)(.*)(.*)(.*)(.*)(.*)(.*)', 7); regexp_extract_all(A, '')
             regexp_replace(A, '(.)', '\\1', 'g'); regexp_matches('a', B || (x % 2)); regexp_matches('a', B || (x % 2), 'i')
             to_timestamp(A); epoch(A); week(A); date_trunc('month', A); date_diff('year', A, B); time_bucket(A, B); strftime(A, B)
-            to_seconds(A); equi_width_bins(A, B, 99, true); A IN (SELECT unnest([1, 'a', [2]]))""";
+            to_seconds(A); equi_width_bins(A, B, 99, true); A IN (SELECT unnest([1, 'a', [2]]))
+            (SELECT A); (SELECT max(u) FROM unnest(A) t(u)); EXISTS (FROM (VALUES (1), (2)) t(k) WHERE k = A)""";
     private static final String ROWS = """
             SELECT count(*) FROM R; SELECT V FROM R ORDER BY 1 LIMIT 1; SELECT DISTINCT V FROM R LIMIT 1; SELECT 1 FROM R GROUP BY V
             SELECT max(V) FROM R; SELECT median(V) FROM R; SELECT count(DISTINCT V) FROM R; SELECT avg(V), stddev(V) FROM R

@@ -41,7 +41,9 @@ final class Intervals {
             return null;
         }
         Intervals sum = new Intervals();
-        boolean read = text.startsWith("P") ? sum.addIso(text) : sum.addTerms(text.strip().toLowerCase(Locale.ROOT));
+        boolean read = text.startsWith("P")
+                ? sum.addIso(text)
+                : sum.addTerms(text.strip().toLowerCase(Locale.ROOT));
         return read ? new Value.Interval((int) sum.months, (int) sum.days, sum.micros) : null;
     }
 
@@ -94,7 +96,9 @@ final class Intervals {
                 return false;
             } else if (term.group(5) == null) {
                 String sign = term.group(1);
-                if (!add(sign + term.group(2), "hour") || !add(sign + term.group(3), "minute") || !add(sign + Objects.requireNonNullElse(term.group(4), "0"), "second")) {
+                if (!add(sign + term.group(2), "hour")
+                        || !add(sign + term.group(3), "minute")
+                        || !add(sign + Objects.requireNonNullElse(term.group(4), "0"), "second")) {
                     return false;
                 }
             } else if (!add(term.group(5), term.group(6))) {

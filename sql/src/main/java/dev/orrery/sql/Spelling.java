@@ -48,7 +48,9 @@ final class Spelling {
     /** The fewest digits that read back as the value, laid out as DuckDB does. */
     static String shortest(double value) {
         double size = Math.abs(value);
-        if (!Double.isFinite(value) || size == 0 || (size >= 1e-3 && size < 1e7 && Math.rint(size * 1e3) / 1e3 == size)) {
+        if (!Double.isFinite(value)
+                || size == 0
+                || (size >= 1e-3 && size < 1e7 && Math.rint(size * 1e3) / 1e3 == size)) {
             return Double.toString(value);
         }
         // Before JDK 19, Double.toString is slow on other values and can give more digits than it needs.
@@ -63,7 +65,10 @@ final class Spelling {
         if (exponent >= -4 && exponent < 16) {
             return plain(out, exponent);
         }
-        return out.append(exponent < 0 ? "e-" : "e+").append(Math.abs(exponent) < 10 ? "0" : "").append(Math.abs(exponent)).toString();
+        return out.append(exponent < 0 ? "e-" : "e+")
+                .append(Math.abs(exponent) < 10 ? "0" : "")
+                .append(Math.abs(exponent))
+                .toString();
     }
 
     /** Moves the point of a number that has one digit before it. */
@@ -76,7 +81,9 @@ final class Spelling {
             return number.insert(first, "0." + "0".repeat(-exponent - 1)).toString();
         }
         int point = first + 1 + exponent;
-        return number.append("0".repeat(Math.max(0, point + 1 - number.length()))).insert(point, '.').toString();
+        return number.append("0".repeat(Math.max(0, point + 1 - number.length())))
+                .insert(point, '.')
+                .toString();
     }
 
     /** Where the digits that begin at {@code start} end, or -1 if there are none. */

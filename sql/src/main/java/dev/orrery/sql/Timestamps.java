@@ -1,8 +1,7 @@
 package dev.orrery.sql;
 
-import java.time.DateTimeException;
 import java.time.Instant;
-import java.time.LocalDateTime;
+import java.time.LocalDate;
 import java.time.YearMonth;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -40,11 +39,16 @@ final class Timestamps {
         }
         int month = field(match, 2);
         int day = field(match, 3);
-        if (month < 1 || month > 12 || day < 1 || day > YearMonth.of(field(match, 1), month).lengthOfMonth()) {
+        if (month < 1
+                || month > 12
+                || day < 1
+                || day > YearMonth.of(field(match, 1), month).lengthOfMonth()) {
             return null;
         }
         int offset = (60 * field(match, 9) + field(match, 10)) * ("-".equals(match.group(8)) ? -1 : 1);
-        long minutes = (LocalDate.of(field(match, 1), month, day).toEpochDay() * 24 + field(match, 4)) * 60 + field(match, 5) - offset;
+        long minutes = (LocalDate.of(field(match, 1), month, day).toEpochDay() * 24 + field(match, 4)) * 60
+                + field(match, 5)
+                - offset;
         String fraction = match.group(7) == null ? "0" : (match.group(7) + "00000").substring(0, 6);
         long micros = (60 * minutes + field(match, 6)) * MICROS_PER_SECOND + Integer.parseInt(fraction);
         return micros < MIN_MICROS || micros > MAX_MICROS ? null : new Value.Timestamp(micros);

@@ -17,18 +17,26 @@ class DistributionsTest {
     void theQuantilesOfOneInputShareAStateThatGrowsOnlyWithDistinctValues() {
         Fleet fleet = LimitsTest.numbered(5000);
         Query one = Query.compile("SELECT median(v % 100) FROM hosts", Limits.STANDING);
-        Query three = Query.compile("SELECT median(v % 100), quantile(v % 100, 0.9), quantile_cont(v % 100, 0.99) FROM hosts", Limits.STANDING);
-        assertThat(three.encode(fleet.fold(three, random))).isEqualTo(one.encode(fleet.fold(one, random))).hasSize(203);
+        Query three = Query.compile(
+                "SELECT median(v % 100), quantile(v % 100, 0.9), quantile_cont(v % 100, 0.99) FROM hosts",
+                Limits.STANDING);
+        assertThat(three.encode(fleet.fold(three, random)))
+                .isEqualTo(one.encode(fleet.fold(one, random)))
+                .hasSize(203);
     }
 
     @Test
     void aQuantileIsExactPastTheLimitOnRows() {
         double[] values = random.doubles(30_001).toArray();
-        List<Host> hosts = Arrays.stream(values).mapToObj(value -> Fleet.host("/h", Map.of("v", value))).toList();
+        List<Host> hosts = Arrays.stream(values)
+                .mapToObj(value -> Fleet.host("/h", Map.of("v", value)))
+                .toList();
         Arrays.sort(values);
         String sql = "SELECT median(v), quantile_disc(v, 0.99) FROM hosts";
-        assertThat(Query.compile(sql, Limits.ONE_OFF).answer(hosts).rows()).containsExactly(List.of(Value.of(values[15_000]), Value.of(values[29_700])));
-        assertThatThrownBy(() -> Query.compile(sql, Limits.STANDING).answer(hosts)).hasMessageContainingAll("64 KiB", "approx_quantile");
+        assertThat(Query.compile(sql, Limits.ONE_OFF).answer(hosts).rows())
+                .containsExactly(List.of(Value.of(values[15_000]), Value.of(values[29_700])));
+        assertThatThrownBy(() -> Query.compile(sql, Limits.STANDING).answer(hosts))
+                .hasMessageContainingAll("64 KiB", "approx_quantile");
     }
 
     @Test

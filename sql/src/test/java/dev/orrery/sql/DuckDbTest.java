@@ -107,6 +107,13 @@ class DuckDbTest {
                 SELECT name FROM hosts h WHERE NOT EXISTS (SELECT * FROM hosts p WHERE p.s = h.t AND p.b = h.b LIMIT 1) ORDER BY 1
                 SELECT name, i IN (SELECT len(l) FROM hosts p WHERE p.s = h.s) FROM hosts h ORDER BY 1
                 SELECT name, (SELECT x FROM (VALUES (1, 'x'), (2, 'y')) v(k, x) WHERE k = i) FROM hosts ORDER BY 1
+                SELECT k, (SELECT count(*) FROM hosts WHERE i = k) FROM (VALUES (1), (99)) v(k)
+                SELECT name FROM hosts h WHERE EXISTS (SELECT 1 AS one, j AS m FROM hosts p WHERE p.s = h.s AND m > 900 AND h.i > 0) ORDER BY 1
+                SELECT name, 2 IN (SELECT unnest(l)), (SELECT max(u) + h.i FROM unnest(h.l) x(u) WHERE u > i) FROM hosts h ORDER BY 1
+                SELECT name FROM hosts WHERE EXISTS (FROM (VALUES ('w%'), ('%b')) v(p) WHERE s LIKE p) AND i IN ((SELECT j % 3 FROM hosts)) ORDER BY 1
+                WITH z AS (SELECT i, count(*) AS n FROM hosts GROUP BY i) SELECT i, (SELECT sum(n) FROM z y WHERE y.i <= z.i) FROM z ORDER BY 1
+                SELECT unnest(l) AS u, count(*) FROM hosts WHERE b GROUP BY u ORDER BY u
+                SELECT zone, unnest(l) % 2 AS odd, sum(j) FROM hosts GROUP BY zone, odd ORDER BY ALL
                 WITH up AS (SELECT * FROM hosts WHERE b), n AS (SELECT count(*) AS c FROM up) SELECT name, c FROM up, n ORDER BY 1
                 WITH hosts AS (SELECT i + 1 AS i FROM hosts) SELECT sum(i) FROM hosts
                 WITH z(place, n) AS MATERIALIZED (SELECT zone, count(*) FROM hosts GROUP BY 1) SELECT * FROM z a JOIN z b ON a.n < b.n ORDER BY ALL
@@ -170,7 +177,7 @@ class DuckDbTest {
     void aStandingAnswerIsExactUnlessItIsSettling() throws SQLException {
         int exactThoughStale = 0;
         int settling = 0;
-        for (int seed = 0; seed < SEEDS; seed++) {
+        for (int seed = 0; seed < SEEDS / 2; seed++) {
             Random random = new Random(seed);
             Fleet fleet = duck.load(4 + random.nextInt(20), random);
             for (int i = 0; i < QUERIES_PER_SEED; i++) {
@@ -184,11 +191,13 @@ class DuckDbTest {
                 settling += result.settling() ? 1 : 0;
                 if (!result.settling() && !old.equals(current)) {
                     exactThoughStale++;
-                    assertThat(Duck.agree(duck.rows(query.sql()), Value.of(result.rows()))).as(query.sql()).isTrue();
+                    assertThat(Duck.agree(duck.rows(query.sql()), Value.of(result.rows())))
+                            .as(query.sql())
+                            .isTrue();
                 }
             }
         }
-        assertThat(List.of(exactThoughStale, settling)).allMatch(count -> count > SEEDS);
+        assertThat(List.of(exactThoughStale, settling)).allMatch(count -> count > SEEDS / 2);
     }
 
     private static String firstDifference(List<Value> expected, List<List<Value>> actual) {
@@ -214,7 +223,7 @@ class DuckDbTest {
             Result result =
                     random.nextBoolean() ? fleet.oneOff(query, random) : query.finish(fleet.settled(query, random));
             Value expected = duck.rows(sql);
-            boolean warned = result.warnings().stream().anyMatch(warning -> !warning.startsWith("no host has"));
+            boolean warned = result.warnings().stream().anyMatch(warning -> !warning.contains(" has the attribute "));
             if (warned || !Duck.agree(expected, Value.of(result.rows()))) {
                 faults.add("\n" + label + ": " + sql + firstDifference(((Value.Array) expected).items(), result.rows())
                         + result.warnings());

@@ -10,12 +10,26 @@ import org.junit.jupiter.api.Test;
 class JoinsTest {
     @Test
     void aSearchFindsWhatComparingEveryRowFinds() {
-        String keys = "(VALUES (1), (1.0), (1.10), ('1.10'), ('1.1'), ('1'), (true), ('true'), (-0.0), ([1.0]), ({'a': 1, 'b': 2}),"
-                + " (NULL), (DATE '2030-01-01'), ('2030-01-01T01:00+01'), (INTERVAL 1 DAY), ('24h'), (9007199254740993))";
-        Fleet fleet = Fleet.of("v=1", "v=1.10", "v:=\"1.10\"", "v=true", "v=0", "v:=[1]", "v:={\"b\":2.0,\"a\":1}", "", "v=2030-01-01", "v=P1D", "v=9007199254740992");
+        String keys =
+                "(VALUES (1), (1.0), (1.10), ('1.10'), ('1.1'), ('1'), (true), ('true'), (-0.0), ([1.0]), ({'a': 1, 'b': 2}),"
+                        + " (NULL), (DATE '2030-01-01'), ('2030-01-01T01:00+01'), (INTERVAL 1 DAY), ('24h'), (9007199254740993))";
+        Fleet fleet = Fleet.of(
+                "v=1",
+                "v=1.10",
+                "v:=\"1.10\"",
+                "v=true",
+                "v=0",
+                "v:=[1]",
+                "v:={\"b\":2.0,\"a\":1}",
+                "",
+                "v=2030-01-01",
+                "v=P1D",
+                "v=9007199254740992");
         for (String subject : List.of("v", "try_cast(v AS TIMESTAMP)", "try_cast(v AS INTERVAL)")) {
             String join = "SELECT name, k FROM hosts JOIN " + keys + " t(k) ON ";
-            assertThat(fleet.rows(join + subject + " = k")).isNotEqualTo("[]").isEqualTo(fleet.rows(join + "(" + subject + " = k) IS TRUE"));
+            assertThat(fleet.rows(join + subject + " = k"))
+                    .isNotEqualTo("[]")
+                    .isEqualTo(fleet.rows(join + "(" + subject + " = k) IS TRUE"));
             assertThat(fleet.rows("SELECT " + subject + " IN " + keys + " FROM hosts"))
                     .isEqualTo(fleet.rows("SELECT " + subject + " IN " + keys.replace("VALUES", "") + " FROM hosts"));
         }
@@ -24,9 +38,14 @@ class JoinsTest {
     @Test
     void aKeyOfTheWrongTypeIsWarnedOf() {
         Fleet fleet = Fleet.of("v=1", "v:=[1]");
-        for (String sql : List.of("SELECT name FROM hosts JOIN (VALUES (1)) t(k) ON v = k", "SELECT name FROM hosts WHERE v IN (SELECT 1)")) {
+        for (String sql : List.of(
+                "SELECT name FROM hosts JOIN (VALUES (1)) t(k) ON v = k",
+                "SELECT name FROM hosts WHERE v IN (SELECT 1)")) {
             assertThat(fleet.rows(sql)).isEqualTo("[['/h0']]");
-            assertThat(fleet.ask(sql).warnings()).singleElement().asString().contains("/h1", "a list cannot be compared with 1");
+            assertThat(fleet.ask(sql).warnings())
+                    .singleElement()
+                    .asString()
+                    .contains("/h1", "a list cannot be compared with 1");
         }
     }
 
@@ -34,12 +53,35 @@ class JoinsTest {
     void aNameThatIsAlsoAnAttributeIsAmbiguous() {
         String sql = "SELECT name FROM hosts, (SELECT avg(load) AS mean FROM hosts) WHERE load > mean";
         assertThat(Fleet.of("load=1", "load=3").rows(sql)).isEqualTo("[['/h1']]");
-        assertThatThrownBy(() -> Fleet.of("load=1", "load=3 mean=9").ask(sql)).hasMessageContainingAll("mean is ambiguous", "column 76");
+        assertThatThrownBy(() -> Fleet.of("load=1", "load=3 mean=9").ask(sql))
+                .hasMessageContainingAll("mean is ambiguous", "column 76");
+    }
+
+    @Test
+    void theSameHoldsForAnOuterColumnAndForRowsThatASubqueryKept() {
+        Fleet fleet = Fleet.of("role=db r=1", "role=web");
+        assertThatThrownBy(
+                        () -> fleet.ask("SELECT (SELECT count(*) FROM hosts WHERE role = r) FROM (VALUES ('db')) t(r)"))
+                .hasMessageContaining("r is ambiguous");
+        assertThatThrownBy(() -> fleet.ask("SELECT r FROM (FROM hosts LIMIT 2), (VALUES (2)) t(r)"))
+                .hasMessageContaining("r is ambiguous");
+        assertThat(fleet.ask("SELECT role, rol FROM (FROM hosts LIMIT 2)").warnings())
+                .containsExactly("no row of the subquery has the attribute rol");
+    }
+
+    @Test
+    void aFilterCanSearchItsOwnLists() {
+        Query filter = Query.filter("EXISTS (FROM unnest(disks) AS disk WHERE disk.free < least)");
+        assertThat(Fleet.of("least=2 disks:=[{\"free\":5},{\"free\":1}]", "least=2 disks:=[{\"free\":5}]", "")
+                        .hosts())
+                .map(filter::matches)
+                .containsExactly(true, false, false);
     }
 
     @Test
     void aStarSpreadsTheHostBesideTheJoinedColumns() {
-        Result result = Fleet.of("role=db a=1", "role=web b=2").ask("FROM hosts JOIN (VALUES ('db', 5)) t(role, Quota) USING (role)");
+        Result result = Fleet.of("role=db a=1", "role=web b=2")
+                .ask("FROM hosts JOIN (VALUES ('db', 5)) t(role, Quota) USING (role)");
         assertThat(result.columns()).containsExactly("name", "zone", "a", "role", "Quota");
         assertThat(result.rows()).hasToString("[[/h0, /, 1, db, 5]]");
     }
@@ -50,31 +92,38 @@ class JoinsTest {
         Result result = fleet.ask("SELECT name, tag FROM hosts, unnest(tags) AS tag");
         assertThat(result.rows()).hasToString("[[/h0, z], [/h0, a], [/h3, m]]");
         assertThat(result.warnings()).containsExactly("tags was left out at 1 host (/h1): 'gpu' is not a list");
-        assertThat(fleet.ask("SELECT unnest(tags) FROM hosts WHERE typeof(tags) = 'LIST'").warnings()).isEmpty();
-        assertThat(fleet.rows("SELECT unnest(tags) AS tag FROM hosts WHERE tag > 'b'")).isEqualTo("[['z'],['m']]");
+        assertThat(fleet.ask("SELECT unnest(tags) FROM hosts WHERE typeof(tags) = 'LIST'")
+                        .warnings())
+                .isEmpty();
+        assertThat(fleet.rows("SELECT unnest(tags) AS tag FROM hosts WHERE tag > 'b'"))
+                .isEqualTo("[['z'],['m']]");
     }
 
     @Test
     void theItemsOfAListHaveFields() {
-        assertThat(Fleet.of("disks:=[{\"free\":1},{\"free\":2}]").rows("SELECT sum(disk.free), max(disk.disk.free) FROM hosts, unnest(disks) disk"))
+        assertThat(Fleet.of("disks:=[{\"free\":1},{\"free\":2}]")
+                        .rows("SELECT sum(disk.free), max(disk.disk.free) FROM hosts, unnest(disks) disk"))
                 .isEqualTo("[[3,2]]");
     }
 
     @Test
     void aLeftJoinToNoHostsKeepsEveryRow() {
-        assertThat(Fleet.of().rows("SELECT k, count(name) FROM (VALUES (1), (2)) t(k) LEFT JOIN hosts ON v = k GROUP BY k"))
+        assertThat(Fleet.of()
+                        .rows("SELECT k, count(name) FROM (VALUES (1), (2)) t(k) LEFT JOIN hosts ON v = k GROUP BY k"))
                 .isEqualTo("[[1,0],[2,0]]");
     }
 
     @Test
     void theWarningsOfASubqueryReachTheAnswer() {
-        Result result = Fleet.of("v=1", "v=high", "v=5").ask("SELECT count(*) FROM hosts WHERE name > (SELECT avg(v) FROM hosts)::TEXT");
+        Result result = Fleet.of("v=1", "v=high", "v=5")
+                .ask("SELECT count(*) FROM hosts WHERE name > (SELECT avg(v) FROM hosts)::TEXT");
         assertThat(result.warnings()).containsExactly("v was left out at 1 host (/h1): 'high' is not a number");
     }
 
     @Test
     void aLookupThatFindsSeveralRowsIsLeftOut() {
-        Result result = Fleet.of("v=1", "v=2").ask("SELECT (SELECT x FROM (VALUES (1, 7), (2, 8), (2, 9)) t(k, x) WHERE k = v) FROM hosts");
+        Result result = Fleet.of("v=1", "v=2")
+                .ask("SELECT (SELECT x FROM (VALUES (1, 7), (2, 8), (2, 9)) t(k, x) WHERE k = v) FROM hosts");
         assertThat(result.rows()).hasToString("[[7], [NULL]]");
         assertThat(result.warnings()).singleElement().asString().contains("/h1", "more than one row");
     }

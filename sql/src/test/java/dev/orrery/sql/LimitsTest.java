@@ -114,7 +114,8 @@ class LimitsTest {
 
     @Test
     void aSubqueryThatIsNotGroupedHasNoLimitOnItsRows() {
-        Query query = Query.compile("WITH odd AS (SELECT v * 2 AS w FROM hosts WHERE v % 2 = 1) SELECT count(w) FROM odd", Limits.STANDING);
+        Query query = Query.compile(
+                "WITH odd AS (SELECT v * 2 AS w FROM hosts WHERE v % 2 = 1) SELECT count(w) FROM odd", Limits.STANDING);
         assertThat(query.answer(numbered(30_000).hosts()).rows()).hasToString("[[15000]]");
     }
 
@@ -125,32 +126,42 @@ class LimitsTest {
                         + " WHERE name IN (SELECT name FROM hosts)",
                 Limits.ONE_OFF);
         assertThat(query.answer(numbered(10_000).hosts()).rows()).hasToString("[[10000, 10000]]");
-        assertThatThrownBy(() -> query.answer(numbered(10_001).hosts())).hasMessageContainingAll("a subquery failed", "limit of 10,000");
+        assertThatThrownBy(() -> query.answer(numbered(10_001).hosts()))
+                .hasMessageContainingAll("a subquery failed", "limit of 10,000");
     }
 
     @Test
     void whatGoesToEveryHostMayBe1MiB() {
         Query query = Query.compile("SELECT count(*) FROM hosts WHERE v = (SELECT max(v) FROM hosts)", Limits.ONE_OFF);
-        assertThat(query.answer(List.of(Fleet.host("/a", Map.of("v", MEBIBYTE.substring(8))))).rows()).hasToString("[[1]]");
-        assertThatThrownBy(() -> query.answer(List.of(Fleet.host("/a", Map.of("v", MEBIBYTE))))).hasMessageContaining("limit of 1 MiB");
+        assertThat(query.answer(List.of(Fleet.host("/a", Map.of("v", MEBIBYTE.substring(8)))))
+                        .rows())
+                .hasToString("[[1]]");
+        assertThatThrownBy(() -> query.answer(List.of(Fleet.host("/a", Map.of("v", MEBIBYTE)))))
+                .hasMessageContaining("limit of 1 MiB");
     }
 
     @Test
     void subqueriesMayNeedEightPassesAndMayNotMultiply() {
-        IntFunction<String> nested = depth -> "SELECT min(v) FROM hosts WHERE v > (".repeat(depth) + "-1" + ")".repeat(depth);
+        IntFunction<String> nested =
+                depth -> "SELECT min(v) FROM hosts WHERE v > (".repeat(depth) + "-1" + ")".repeat(depth);
         assertThat(numbered(9).rows(nested.apply(8))).isEqualTo("[[7]]");
-        assertThatThrownBy(() -> Query.compile(nested.apply(9), Limits.ONE_OFF)).hasMessageContaining("limit of 8 passes");
-        assertThatThrownBy(() -> Query.compile("FROM (".repeat(5000), Limits.ONE_OFF)).hasMessageContaining("limit of 64 SELECTs");
+        assertThatThrownBy(() -> Query.compile(nested.apply(9), Limits.ONE_OFF))
+                .hasMessageContaining("limit of 8 passes");
+        assertThatThrownBy(() -> Query.compile("FROM (".repeat(5000), Limits.ONE_OFF))
+                .hasMessageContaining("limit of 64 SELECTs");
         String doubling = IntStream.range(0, 15)
-                .mapToObj(i -> "t%d AS (FROM t%d WHERE EXISTS (FROM t%<d) AND v IN (SELECT v FROM t%<d))".formatted(i + 1, i))
+                .mapToObj(i ->
+                        "t%d AS (FROM t%d WHERE EXISTS (FROM t%<d) AND v IN (SELECT v FROM t%<d))".formatted(i + 1, i))
                 .collect(Collectors.joining(", ", "WITH t0 AS (FROM hosts), ", " FROM t15"));
         assertThatThrownBy(() -> Query.compile(doubling, Limits.ONE_OFF)).hasMessageContaining("limit of 128 SELECTs");
     }
 
     @Test
     void aProductOfListsRunsOutOfSteps() {
-        Query query = Query.compile("SELECT count(*) FROM hosts, unnest(v) a, unnest(v) b WHERE a + b > 0", Limits.ONE_OFF);
-        IntFunction<List<Host>> withItems = size -> List.of(Fleet.host("/a", Map.of("v", Collections.nCopies(size, 1))));
+        Query query =
+                Query.compile("SELECT count(*) FROM hosts, unnest(v) a, unnest(v) b WHERE a + b > 0", Limits.ONE_OFF);
+        IntFunction<List<Host>> withItems =
+                size -> List.of(Fleet.host("/a", Map.of("v", Collections.nCopies(size, 1))));
         assertThat(query.answer(withItems.apply(150)).rows()).hasToString("[[22500]]");
         assertThatThrownBy(() -> query.answer(withItems.apply(5000))).hasMessageContaining("10,000,000 steps at /a");
     }

@@ -15,12 +15,15 @@ import java.util.stream.Stream;
  * a list and a timestamp.
  */
 final class RandomQueries {
+    private static final Pattern SYMBOL = Pattern.compile("\\$[A-Znw]");
     private static final Map<Character, List<String>> LEAVES = Map.of(
             'I', options("i; i; j; $n::BIGINT; (o->>'n')::BIGINT; length(name)"),
             'D', options("d; d; ($n / 4); i::DOUBLE"),
             'S', options("s; s; t; zone; $w::TEXT; (o->>'w')"),
             'B', options("b; b; true::BOOLEAN; false::BOOLEAN; NULL::BOOLEAN"),
-            'T', options("w::TIMESTAMP; w::TIMESTAMP; TIMESTAMP '2024-01-31 23:30:00'; epoch_ms(1700000000000 + j * 9876543)"),
+            'T',
+                    options(
+                            "w::TIMESTAMP; w::TIMESTAMP; TIMESTAMP '2024-01-31 23:30:00'; epoch_ms(1700000000000 + j * 9876543)"),
             'L', options("l; l; [i, 2]; (o->'a')::BIGINT[]"));
     private static final Map<Character, List<String>> BRANCHES = Map.of(
             'I', options("""
@@ -120,8 +123,7 @@ final class RandomQueries {
     }
 
     String expand(String template, int depth) {
-        return Pattern.compile("\\$[A-Znw]")
-                .matcher(template)
+        return SYMBOL.matcher(template)
                 .replaceAll(
                         match -> Matcher.quoteReplacement(symbol(match.group().charAt(1), depth)));
     }

@@ -18,11 +18,15 @@ final class RandomSubqueries {
             'H', RandomQueries.options("hosts"),
             'C', RandomQueries.options("$B; true"),
             'V', RandomQueries.options("(SELECT avg(d) FROM hosts); (SELECT max(i) FROM hosts); $n"),
-            'G', RandomQueries.options("(VALUES (1, 2), (1, 3), (NULL, 0), (-2, NULL), (50, 1)); (VALUES ($n, $n), ($n, $n))"),
+            'G',
+                    RandomQueries.options(
+                            "(VALUES (1, 2), (1, 3), (NULL, 0), (-2, NULL), (50, 1)); (VALUES ($n, $n), ($n, $n))"),
             'J', RandomQueries.options("JOIN; LEFT JOIN"),
             'K', RandomQueries.options("i; i; length(s); len(l); j % 5"),
             'O', RandomQueries.options("=; <>; <; <=; >; >="),
-            'A', RandomQueries.options("count(*); count($I); sum($I); min($I); max($D); median($I); count(DISTINCT $S)"));
+            'A',
+                    RandomQueries.options(
+                            "count(*); count($I); sum($I); min($I); max($D); median($I); count(DISTINCT $S)"));
     private static final Map<Character, List<String>> BRANCHES = Map.of(
             'H', RandomQueries.options("""
                     hosts; hosts; (FROM #H WHERE #C); (SELECT * EXCLUDE (j), j + #V::BIGINT % 7 AS j FROM #H);
@@ -41,6 +45,8 @@ final class RandomSubqueries {
                     (SELECT #K, #A FROM #H GROUP BY 1 HAVING count(*) > 1 ORDER BY 2, 1 LIMIT 3);
                     (SELECT u, count(*) FROM #H, unnest(l) un(u) GROUP BY u);
                     (SELECT a.k, z.x FROM #G a(k, x) #J #G z(k, x) USING (k))"""));
+
+    /** Two correlated subqueries nest nothing with a LIMIT, on which DuckDB miscounts, or gives NULL for NOT IN over no rows. */
     private static final List<String> QUERIES = RandomQueries.options("""
             SELECT name, $A FROM #H WHERE #C ORDER BY name;
             SELECT name, #C, d - #V FROM #H ORDER BY name;
@@ -56,8 +62,12 @@ final class RandomSubqueries {
             SELECT name, unnest($L) AS u, unnest(l) FROM #H WHERE #C ORDER BY ALL;
             SELECT u, x, count(*) FROM (SELECT unnest(l) AS u FROM #H) #J #G g(k, x) ON u = k GROUP BY ALL ORDER BY ALL;
             SELECT name, (SELECT #A FROM #H p WHERE p.i = h.j % 6 AND #C) FROM #H h ORDER BY name;
+            SELECT name, (SELECT sum(x) FROM #G g(k, x) WHERE k #O h.i), (SELECT count(*) FROM unnest($L) un(u) WHERE u < (SELECT max(i) FROM hosts))
+                FROM #H h WHERE i NOT IN (SELECT x FROM #G g(k, x) WHERE k = len(l) AND x > j % 3) ORDER BY name;
+            SELECT k, x, (SELECT #A FROM #H WHERE #K = k) FROM #G g(k, x) WHERE EXISTS (FROM hosts WHERE g.x > 0) ORDER BY ALL;
+            SELECT unnest($L) AS u, #A FROM #H WHERE #C GROUP BY u ORDER BY u;
             SELECT count(*) FROM #H h WHERE d #O (SELECT #A FROM #H p WHERE h.zone = p.zone AND p.b = h.b);
-            SELECT name, EXISTS (FROM #H p WHERE p.s = h.t AND $B), i NOT IN (SELECT $I FROM #H p WHERE p.s = h.s) FROM #H h ORDER BY 1""");
+            SELECT name, EXISTS (FROM #H p WHERE p.s = h.t AND $B), i NOT IN (SELECT $I FROM hosts p WHERE p.s = h.s) FROM #H h ORDER BY 1""");
 
     private final Random random;
     private final RandomQueries parts;
@@ -68,7 +78,8 @@ final class RandomSubqueries {
     }
 
     String next() {
-        return parts.expand(expand(parts.pick(QUERIES), 1 + random.nextInt(2)), 1).replaceAll("\\s*\n\\s*", " ");
+        return parts.expand(expand(parts.pick(QUERIES), 1 + random.nextInt(2)), 1)
+                .replaceAll("\\s*\n\\s*", " ");
     }
 
     private String expand(String template, int depth) {

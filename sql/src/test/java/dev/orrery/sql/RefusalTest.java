@@ -41,7 +41,9 @@ class RefusalTest {
             SELECT 1 FROM hosts WHERE ¶(a, b) IN (SELECT a, b FROM hosts) => use a list
             SELECT 1 FROM hosts WHERE a > ¶ALL (SELECT a FROM hosts) => min or max
             SELECT 1 FROM hosts LIMIT ¶(SELECT count(*) FROM hosts) => constant
-            SELECT ¶unnest(tags), count(*) FROM hosts => put it in FROM
+            SELECT sum(¶unnest(ports)) FROM hosts => put it in FROM
+            SELECT ¶unnest(list(a)) FROM hosts => in a subquery
+            SELECT 1 FROM hosts, ¶range(3) => VALUES
             SELECT ¶unnest(unnest(tags)) FROM hosts => flatten
             SELECT 1 FROM hosts ¶UNION SELECT 2 FROM hosts => UNION
             SELECT 1 FROM hosts; ¶SELECT 2 => one SELECT at a time

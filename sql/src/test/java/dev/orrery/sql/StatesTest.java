@@ -89,7 +89,10 @@ class StatesTest {
             List<Host> hosts = oddFleet(random).hosts();
             Pass first = query.firstPass();
             try {
-                byte[] whole = first.isLast() ? new byte[] {2} : first.next(first.merge(hosts.stream().map(first::lift).toList())).bindings();
+                byte[] whole = first.isLast()
+                        ? new byte[] {2}
+                        : first.next(first.merge(hosts.stream().map(first::lift).toList()))
+                                .bindings();
                 for (int round = 0; round < 10; round++) {
                     byte[] bytes = whole.clone();
                     bytes[random.nextInt(bytes.length)] = (byte) random.nextInt(random.nextBoolean() ? 16 : 256);
@@ -168,7 +171,11 @@ class StatesTest {
     private static void forRandomQueries(BiConsumer<Query, Random> check) {
         for (int seed = 0; seed < 10 * SEEDS; seed++) {
             Random random = new Random(seed);
-            check.accept(Query.compile(seed % 2 == 0 ? new RandomQueries(random).next() : new RandomSubqueries(random).next(), Limits.ONE_OFF), random);
+            check.accept(
+                    Query.compile(
+                            seed % 2 == 0 ? new RandomQueries(random).next() : new RandomSubqueries(random).next(),
+                            Limits.ONE_OFF),
+                    random);
         }
     }
 

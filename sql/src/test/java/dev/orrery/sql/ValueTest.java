@@ -54,7 +54,8 @@ class ValueTest {
     void aDoubleIsWrittenInTheFewestDigitsThatReadBack() {
         Random random = new Random(1);
         for (int i = 0; i < 20_000; i++) {
-            BigDecimal written = BigDecimal.valueOf(random.nextLong() >> random.nextInt(16, 63), random.nextInt(-20, 30));
+            BigDecimal written =
+                    BigDecimal.valueOf(random.nextLong() >> random.nextInt(16, 63), random.nextInt(-20, 30));
             String shown = Value.of(written.doubleValue()).display();
             assertThat(new BigDecimal(shown)).isEqualByComparingTo(written);
             double size = Math.abs(written.doubleValue());

@@ -26,10 +26,16 @@ final class SqlStateTarget implements Target {
     public List<byte[]> seeds() {
         List<byte[]> seeds = new ArrayList<>();
         for (int i = 0; i < queries.size(); i++) {
-            seeds.add(new ByteWriter().u8(i).raw(queries.get(i).encode(honest.get(i))).toByteArray());
+            seeds.add(new ByteWriter()
+                    .u8(i)
+                    .raw(queries.get(i).encode(honest.get(i)))
+                    .toByteArray());
             Pass first = queries.get(i).firstPass();
             if (!first.isLast()) {
-                seeds.add(new ByteWriter().u8(i).raw(first.next(fold(first)).bindings()).toByteArray());
+                seeds.add(new ByteWriter()
+                        .u8(i)
+                        .raw(first.next(fold(first)).bindings())
+                        .toByteArray());
             }
         }
         return seeds;

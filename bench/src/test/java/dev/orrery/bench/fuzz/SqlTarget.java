@@ -53,6 +53,7 @@ final class SqlTarget implements Target {
             w::TIMESTAMP + INTERVAL (i) MONTH, w - INTERVAL '1 day 02:03:04', INTERVAL 'P1Y2M3DT4H' * d, w::DATE, epoch(w)
             date_trunc('week', w), date_diff('day', w, to_timestamp(d)), time_bucket(INTERVAL 5 MINUTE, w), epoch_ms(i)
             extract(dow FROM w), strftime(w, '%Y-%m-%d %a'), to_seconds(d) / i, equi_width_bins(0, d, 5, true), unnest(l)
+            (SELECT max(x) FROM unnest(l) u(x) WHERE x < i), EXISTS (FROM (VALUES ('w%')) v(p) WHERE t LIKE p)
             to_json(l), json_object('k', d), json_array(i, t), json_array_length(o, 'b') /* note */ AS "x y" -- end
             """.lines().toList();
 

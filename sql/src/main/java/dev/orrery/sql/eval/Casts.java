@@ -3,6 +3,7 @@ package dev.orrery.sql.eval;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.Unit;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** CAST, and typeof. */
 final class Casts {
     private static final int MAX_NUMBER_LENGTH = 400;
-    private static final Pattern NUMBER =
-            Pattern.compile("0x(?<hex>\\p{XDigit}++)|(?<whole>[+-]?\\d++)\\.?|[+-]?(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?");
+    private static final Pattern NUMBER = Pattern.compile(
+            "0x(?<hex>\\p{XDigit}++)|(?<whole>[+-]?\\d++)\\.?|[+-]?(?:\\d++\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?");
 
     private Casts() {}
 
@@ -82,7 +83,9 @@ final class Casts {
         } else if (value instanceof Value.Numeric number) {
             return Value.Bool.of(number.doubleValue() != 0);
         }
-        return switch (value instanceof Value.Text text && text.sizeBytes() < 8 ? text.value().toLowerCase(Locale.ROOT) : "") {
+        return switch (value instanceof Value.Text text && text.sizeBytes() < 8
+                ? text.value().toLowerCase(Locale.ROOT)
+                : "") {
             case "true", "t", "yes", "y", "1" -> Value.Bool.TRUE;
             case "false", "f", "no", "n", "0" -> Value.Bool.FALSE;
             default -> throw Misfit.expected("a boolean", value);

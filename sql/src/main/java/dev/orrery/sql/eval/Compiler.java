@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Deque;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -49,13 +50,15 @@ public final class Compiler {
     private final Sites sites;
     private final Binder binder;
     private final Context folding;
+    private final List<Routine> routines;
     private final Deque<Integer> openLambdas = new ArrayDeque<>();
     private @Nullable Thresholds thresholds;
     private BitSet tables = new BitSet();
     private int attempts;
 
-    /** {@code folding} pays for the constants of the whole query. */
-    public Compiler(SqlText text, Sites sites, Context folding, Binder binder) {
+    /** {@code folding} pays for the constants of the whole query, and {@code routines} grows as it is planned. */
+    public Compiler(SqlText text, Sites sites, Context folding, List<Routine> routines, Binder binder) {
+        this.routines = routines;
         this.folding = folding;
         this.text = text;
         this.sites = sites;
@@ -75,7 +78,8 @@ public final class Compiler {
     /** Whether the expression is a boolean whatever the hosts hold. */
     public static boolean isPredicate(Expr expr) {
         return expr.value() instanceof Value.Bool
-                || (expr.kind() == Expr.Kind.LOOKUP && !expr.name().equals(Expr.VALUE))
+                || ((expr.kind() == Expr.Kind.LOOKUP || expr.kind() == Expr.Kind.ROUTINE)
+                        && !expr.name().equals(Expr.VALUE))
                 || (expr.kind() == Expr.Kind.CALL && PREDICATES.contains(expr.name()));
     }
 
@@ -110,6 +114,10 @@ public final class Compiler {
         } else if (expr.kind() == Expr.Kind.LOOKUP) {
             tables.set(expr.index());
             return Lookups.of(expr, arguments(expr), sites.of(expr));
+        } else if (expr.kind() == Expr.Kind.ROUTINE) {
+            Routine routine = routines.get(expr.index());
+            tables.or(routine.tables());
+            return Lookups.of(expr, routine, arguments(expr), sites.of(expr));
         }
         for (Expr arg : expr.args()) {
             if (arg.kind() == Expr.Kind.MODIFIER) {

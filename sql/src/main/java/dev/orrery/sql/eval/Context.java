@@ -29,7 +29,7 @@ public final class Context {
     static final int ITEM_STEPS = 16;
 
     private static final Table[] NO_TABLES = {};
-    private static final int MISFIT_STEPS = 256;
+    private static final int MISFIT_STEPS = 384;
     private static final int MAX_PLAIN_NUMBER_BYTES = 16;
     private static final int CONTAINER_STEPS_PER_BYTE = 3;
 
@@ -39,6 +39,7 @@ public final class Context {
     private @Nullable Set<Object> paidFor;
     private @Nullable Table[] tables = NO_TABLES;
     private @Nullable Map<Integer, Range> ranges;
+    private List<Value> arguments = List.of();
     private Value[] row = {};
     private long spent;
     private int attempts;
@@ -58,6 +59,19 @@ public final class Context {
     public Context reading(@Nullable Table[] known) {
         tables = known;
         return this;
+    }
+
+    /** For a routine, with the steps that are left. The caller pays for those that it spends. */
+    Context inner(List<Value> given) {
+        Context inner = new Context(budget - spent).reading(tables);
+        inner.arguments = given;
+        inner.paidFor = paid();
+        return inner;
+    }
+
+    /** One of the values that a routine uses of the outer row. */
+    public Value argument(int index) {
+        return arguments.get(index);
     }
 
     public Table table(int number) {
@@ -97,12 +111,16 @@ public final class Context {
 
     /** Pays for a thing that is made once and used often. */
     void spendOnce(Object thing, long steps) {
+        if (paid().add(thing)) {
+            spend(steps);
+        }
+    }
+
+    private Set<Object> paid() {
         if (paidFor == null) {
             paidFor = Collections.newSetFromMap(new IdentityHashMap<>());
         }
-        if (paidFor.add(thing)) {
-            spend(steps);
-        }
+        return paidFor;
     }
 
     /** Pays for the value's part in sorting so many rows, which reads it about once for each doubling. */

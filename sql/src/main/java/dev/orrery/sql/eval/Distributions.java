@@ -123,10 +123,7 @@ public final class Distributions {
         for (int i = 0; i < values.size(); i++) {
             args.spend(4L * Context.ITEM_STEPS);
             Value key = bounds == null ? values.get(i) : ListFunctions.item(bounds, (int) Args.integer(values.get(i)));
-            counts.merge(
-                    key.isNull() ? OVERFLOW : key.display(),
-                    new Value.Int(count(i)),
-                    NumberFunctions::add);
+            counts.merge(key.isNull() ? OVERFLOW : key.display(), new Value.Int(count(i)), NumberFunctions::add);
         }
         return new Value.Obj(counts);
     }

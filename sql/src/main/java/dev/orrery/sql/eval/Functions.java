@@ -50,7 +50,7 @@ final class Functions {
             return text.error(
                     call,
                     "UNNEST is out of place",
-                    "with aggregates, or anywhere but the SELECT list, put it in FROM: FROM hosts, unnest(tags) AS t(tag)");
+                    "put it in FROM, as in FROM hosts, unnest(tags) AS t(tag); to unnest an aggregate, select it in a subquery");
         }
         String hint = switch (name) {
             case "percentile" -> "use quantile_cont(x, 0.95)";

@@ -51,7 +51,11 @@ final class JsonFunctions {
             return value;
         }
         context.spend(PARSE_STEPS + (long) PARSE_STEPS_PER_BYTE * text.sizeBytes());
-        context.spend(PARSE_STEPS_PER_ITEM * text.value().chars().filter(unit -> unit == ',' || unit == '[' || unit == '{').count());
+        context.spend(PARSE_STEPS_PER_ITEM
+                * text.value()
+                        .chars()
+                        .filter(unit -> unit == ',' || unit == '[' || unit == '{')
+                        .count());
         try {
             return Value.fromJson(text.value());
         } catch (IllegalArgumentException e) {

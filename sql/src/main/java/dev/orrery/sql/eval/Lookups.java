@@ -1,16 +1,26 @@
 package dev.orrery.sql.eval;
 
+import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.Expr;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a subquery's table. Its first column is what was selected, and the rest are the keys that correlate it. */
 final class Lookups {
     private static final List<Integer> FIRST_COLUMN = List.of(0);
+    private static final int ROUTINE_STEPS = 1024;
+
+    /** A subquery's rows for the context's row, or null if they are left out. */
+    private interface Rows {
+        @Nullable
+        List<Value[]> in(Context context);
+    }
 
     private Lookups() {}
 
@@ -18,21 +28,57 @@ final class Lookups {
         int table = lookup.index();
         boolean isIn = lookup.name().equals(Expr.IN);
         int keyCount = args.length - (isIn ? 1 : 0);
-        Function<Context, List<Value[]>> rows = rows(table, Arrays.copyOf(args, keyCount));
-        if (lookup.name().equals(Expr.EXISTS)) {
-            return context -> Value.Bool.of(!rows.apply(context).isEmpty());
-        } else if (!isIn) {
-            return context -> only(rows.apply(context), context, site);
+        Rows rows = rows(table, Arrays.copyOf(args, keyCount));
+        if (!isIn || keyCount > 0) {
+            return used(lookup.name(), rows, args, site);
         }
         return context -> {
-            Value subject = args[keyCount].in(context);
-            List<Value[]> items =
-                    keyCount == 0 ? deciding(context.table(table), subject, context) : rows.apply(context);
-            return in(subject, items, context, site);
+            Value subject = args[0].in(context);
+            return in(subject, deciding(context.table(table), subject, context), context, site);
         };
     }
 
-    private static Function<Context, List<Value[]>> rows(int number, Eval[] keys) {
+    static Eval of(Expr call, Routine routine, Eval[] args, int site) {
+        List<Eval> given = List.of(args).subList(0, args.length - (call.name().equals(Expr.IN) ? 1 : 0));
+        return used(call.name(), context -> run(routine, given, context, site), args, site);
+    }
+
+    private static Eval used(String use, Rows source, Eval[] args, int site) {
+        return context -> {
+            List<Value[]> rows = source.in(context);
+            if (rows == null) {
+                return Value.NULL;
+            }
+            return switch (use) {
+                case Expr.EXISTS -> Value.Bool.of(!rows.isEmpty());
+                case Expr.VALUE -> only(rows, context, site);
+                default -> in(args[args.length - 1].in(context), rows, context, site);
+            };
+        };
+    }
+
+    /** Null if it failed. That, or its first warning, is reported for the subquery as a whole. */
+    private static @Nullable List<Value[]> run(Routine routine, List<Eval> given, Context context, int site) {
+        context.spend(ROUTINE_STEPS + (long) Context.ITEM_STEPS * given.size());
+        Context inner = context.inner(
+                given.stream().map(argument -> argument.in(context)).toList());
+        Set<String> warnings = new LinkedHashSet<>();
+        try {
+            List<Value[]> rows = routine.run(inner, warnings);
+            for (String warning : warnings) {
+                context.spend(ROUTINE_STEPS);
+                context.leaveOut(site, new Misfit(warning));
+            }
+            return rows;
+        } catch (SqlException e) {
+            context.leaveOut(site, new Misfit(String.valueOf(e.getMessage()), e));
+            return null;
+        } finally {
+            context.spend(inner.spent());
+        }
+    }
+
+    private static Rows rows(int number, Eval[] keys) {
         List<Integer> columns = IntStream.rangeClosed(1, keys.length).boxed().toList();
         return context -> {
             context.spend(Context.ITEM_STEPS);

@@ -2,6 +2,7 @@ package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.SqlText;
+import org.jspecify.annotations.Nullable;
 
 /** A value that does not fit its use. It is left out, and the message goes into a warning. */
 public final class Misfit extends RuntimeException {

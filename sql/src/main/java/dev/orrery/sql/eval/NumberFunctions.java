@@ -100,7 +100,11 @@ final class NumberFunctions {
     /** For doubles, the time grows with the number of bits in the quotient. */
     private static Value remainder(Args args) {
         args.spend(Math.max(0, Math.getExponent(args.real(0)) - Math.getExponent(args.real(1))));
-        return apply(args.get(0), args.get(1), (left, right) -> left % divisor(right), (left, right) -> left % divisor(right));
+        return apply(
+                args.get(0),
+                args.get(1),
+                (left, right) -> left % divisor(right),
+                (left, right) -> left % divisor(right));
     }
 
     private static Value ratio(Args args) {

@@ -114,7 +114,7 @@ public final class Order {
         if (left instanceof Value.Int first && right instanceof Value.Int second) {
             return Long.compare(first.value(), second.value());
         } else if (left instanceof Value.Text first && right instanceof Value.Text second) {
-            return text(first.value(), second.value());
+            return isShortAscii(first) ? first.value().compareTo(second.value()) : text(first.value(), second.value());
         } else if (left instanceof Value.Numeric first && right instanceof Value.Numeric second) {
             int order = numbers(first, second);
             return order == 0 && spelled ? tellingSpelling(first).compareTo(tellingSpelling(second)) : order;
@@ -126,6 +126,11 @@ public final class Order {
             return lists(first.sortedEntries(), second.sortedEntries(), spelled);
         }
         return timesOrRanks(left, right);
+    }
+
+    /** Beside ASCII, the order of UTF-16 units is that of code points. Its size is a tag, a length and a byte for each. */
+    private static boolean isShortAscii(Value.Text text) {
+        return text.sizeBytes() == 2 + text.value().length();
     }
 
     private static int timesOrRanks(Value left, Value right) {

@@ -30,7 +30,8 @@ public record Range(Value low, Value high, long pin) {
     /** Just the thing that has these bytes. */
     public static Range pinned(ByteWriter bytes) {
         // The top bit keeps a hash apart from the pins of ALL and EMPTY.
-        return new Range(Value.NULL, Value.NULL, Hashing.komihash5_0().hashBytesToLong(bytes.toByteArray()) | Long.MIN_VALUE);
+        return new Range(
+                Value.NULL, Value.NULL, Hashing.komihash5_0().hashBytesToLong(bytes.toByteArray()) | Long.MIN_VALUE);
     }
 
     /** The thresholds that compare with the subject as this one does. */
@@ -58,7 +59,11 @@ public record Range(Value low, Value high, long pin) {
 
     /** What is in both. */
     public Range and(Range other) {
-        if (pin == EMPTY.pin || other.pin == EMPTY.pin || (pin != 0 && other.pin != 0 && pin != other.pin) || clash(low, other.low) || clash(high, other.high)) {
+        if (pin == EMPTY.pin
+                || other.pin == EMPTY.pin
+                || (pin != 0 && other.pin != 0 && pin != other.pin)
+                || clash(low, other.low)
+                || clash(high, other.high)) {
             return EMPTY;
         }
         return new Range(tighter(low, other.low, true), tighter(high, other.high, false), pin | other.pin);
@@ -109,6 +114,7 @@ public record Range(Value low, Value high, long pin) {
 
     private static boolean isBeyond(Value value, Value bound, int sign) {
         return bound.isNull()
-                || (Order.Rank.of(value) == Order.Rank.of(bound) && Integer.signum(Order.byValue(value, bound)) == sign);
+                || (Order.Rank.of(value) == Order.Rank.of(bound)
+                        && Integer.signum(Order.byValue(value, bound)) == sign);
     }
 }

@@ -31,7 +31,9 @@ final class RegexGuard {
         boolean folds = ignoreCase || IGNORES_CASE.matcher(regex).find();
         // A class such as \pL is hundreds of ranges.
         long classes = UNICODE_CLASS.matcher(regex).results().count();
-        return STEPS_PER_CHARACTER * regex.length() + STEPS_PER_TERM * (terms(regex) + classes) + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
+        return STEPS_PER_CHARACTER * regex.length()
+                + STEPS_PER_TERM * (terms(regex) + classes)
+                + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
     }
 
     /** How many code points have their case folded, taking any x-y for a range. */

@@ -89,6 +89,8 @@ public final class Table {
     }
 
     private static long stepsToHash(Value value, boolean timed) {
-        return INDEX_STEPS_PER_ROW + (long) INDEX_STEPS_PER_BYTE * value.sizeBytes() + (timed ? Times.stepsToRead(value) : 0);
+        return INDEX_STEPS_PER_ROW
+                + (long) INDEX_STEPS_PER_BYTE * value.sizeBytes()
+                + (timed ? Times.stepsToRead(value) : 0);
     }
 }

@@ -59,7 +59,9 @@ public final class Thresholds {
             context.spend(NOTE_STEPS);
             Value subject = Times.isTime(value) ? Times.read(args.get(1 - side), context) : args.get(1 - side);
             context.narrow(number, Range.alike(subject, value));
-            return subject.isNull() || value.isNull() ? Value.NULL : comparison.body().apply(args);
+            return subject.isNull() || value.isNull()
+                    ? Value.NULL
+                    : comparison.body().apply(args);
         };
         return Scalar.of(2, body).seeingNulls();
     }

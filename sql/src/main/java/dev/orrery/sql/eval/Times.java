@@ -11,7 +11,9 @@ public final class Times {
     static final long MICROS_PER_DAY = 86_400 * MICROS_PER_SECOND;
 
     private static final int PARSE_STEPS = 192;
-    private static final int PARSE_STEPS_PER_BYTE = 20;
+    private static final int DATE_STEPS_PER_BYTE = 8;
+    private static final int INTERVAL_STEPS_PER_BYTE = 64;
+    private static final int YEAR_DIGITS = 4;
     private static final int DAYS_PER_MONTH = 30;
 
     private Times() {}
@@ -27,7 +29,11 @@ public final class Times {
     }
 
     static long stepsToRead(Value value) {
-        return maySpell(value) ? PARSE_STEPS + (long) PARSE_STEPS_PER_BYTE * value.sizeBytes() : 0;
+        if (!maySpell(value)) {
+            return 0;
+        }
+        return PARSE_STEPS
+                + (long) value.sizeBytes() * (isDated(value.display()) ? DATE_STEPS_PER_BYTE : INTERVAL_STEPS_PER_BYTE);
     }
 
     static Value read(Value value) {
@@ -35,8 +41,12 @@ public final class Times {
             return value;
         }
         Value time = Value.Timestamp.parse(value.display());
-        time = time == null ? Value.Interval.parse(value.display()) : time;
+        time = time == null && !isDated(value.display()) ? Value.Interval.parse(value.display()) : time;
         return time == null ? value : time;
+    }
+
+    private static boolean isDated(String text) {
+        return text.startsWith("-", YEAR_DIGITS) && Character.isDigit(text.charAt(YEAR_DIGITS - 1));
     }
 
     /** A quick test, which most text fails. */
@@ -114,7 +124,7 @@ public final class Times {
                     : shifted(time, interval(first, context), 1, context);
         } else if (isTime(first) && second instanceof Value.Numeric) {
             throw new Misfit(
-                    Misfit.show(second) + " is a number: make it a time with to_timestamp(x) or to_seconds(x)");
+                    Misfit.show(second) + " is a number: write INTERVAL 1 DAY, to_seconds(x) or to_timestamp(x)");
         }
         throw isTime(first)
                 ? Misfit.expected("a timestamp or an interval", right)
@@ -135,7 +145,11 @@ public final class Times {
     }
 
     static Value times(Value.Interval interval, long factor) {
-        if (Math.abs((double) factor) * Math.max(Math.abs(interval.micros()), Math.abs((long) interval.days()) + Math.abs(interval.months())) > 0x1p62) {
+        if (Math.abs((double) factor)
+                        * Math.max(
+                                Math.abs(interval.micros()),
+                                Math.abs((long) interval.days()) + Math.abs(interval.months()))
+                > 0x1p62) {
             throw outOfRange();
         }
         return interval(interval.months() * factor, interval.days() * factor, interval.micros() * factor);

@@ -110,7 +110,9 @@ final class Sum implements Fold<Sum.Total> {
     }
 
     private static Value meanTime(Total total) {
-        long micros = new BigDecimal(integers(total)).divide(BigDecimal.valueOf(total.count), RoundingMode.HALF_UP).longValue();
+        long micros = new BigDecimal(integers(total))
+                .divide(BigDecimal.valueOf(total.count), RoundingMode.HALF_UP)
+                .longValue();
         try {
             return total.type == Order.Rank.TIMESTAMP ? Times.timestamp(micros) : Times.span(micros);
         } catch (Misfit outOfRange) {
@@ -125,7 +127,10 @@ final class Sum implements Fold<Sum.Total> {
 
     @Override
     public void write(Total total, ByteWriter out) {
-        out.u8((total.low == 0 ? 0 : NARROW) | (total.carries == 0 ? 0 : WIDE) | (total.hasReal ? REAL : 0) | TYPES.indexOf(total.type) << TYPE_SHIFT);
+        out.u8((total.low == 0 ? 0 : NARROW)
+                | (total.carries == 0 ? 0 : WIDE)
+                | (total.hasReal ? REAL : 0)
+                | TYPES.indexOf(total.type) << TYPE_SHIFT);
         if (total.low != 0) {
             out.signed(total.low);
         }
@@ -146,6 +151,12 @@ final class Sum implements Fold<Sum.Total> {
         long low = (has & NARROW) == 0 ? 0 : in.signed();
         long carries = (has & WIDE) == 0 ? 0 : in.signed();
         boolean hasReal = (has & REAL) != 0;
-        return new Total(low, carries, hasReal, hasReal ? in.real() : 0, averages ? Count.readPositive(in) : 0, TYPES.get(has >> TYPE_SHIFT));
+        return new Total(
+                low,
+                carries,
+                hasReal,
+                hasReal ? in.real() : 0,
+                averages ? Count.readPositive(in) : 0,
+                TYPES.get(has >> TYPE_SHIFT));
     }
 }

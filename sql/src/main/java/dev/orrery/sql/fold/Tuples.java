@@ -27,7 +27,13 @@ public final class Tuples {
     }
 
     public static int byIdentity(Value[] left, Value[] right) {
-        return Arrays.compare(left, right, Order::byIdentity);
+        for (int i = 0; i < left.length; i++) {
+            int order = Order.byIdentity(left[i], right[i]);
+            if (order != 0) {
+                return order;
+            }
+        }
+        return 0;
     }
 
     public static int byLook(Value[] left, Value[] right) {

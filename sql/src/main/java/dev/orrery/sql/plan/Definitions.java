@@ -58,6 +58,11 @@ final class Definitions {
         if (select.distinct() || select.isPaged() || Planner.isAggregated(select)) {
             return false;
         }
+        return readsHosts(select);
+    }
+
+    /** Whether the FROM clause of a SELECT that stands here has rows for each host. */
+    boolean readsHosts(Select select) {
         Definitions visible = inside(select);
         return select.from().stream().anyMatch(from -> visible.streams(from.input()));
     }

@@ -60,6 +60,7 @@ final class Finisher {
 
     Table finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
         checkColumns(remarks.flags(), warnings);
+        checkKept(context, warnings);
         warnOfMisfits(remarks.misfits(), warnings);
         warnOfMixedTypes(remarks, warnings);
         Map<Integer, String> misfits = new TreeMap<>();
@@ -135,6 +136,20 @@ final class Finisher {
             if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
                 warnings.add("no " + singular + " has the attribute " + SqlText.excerpt(column.name())
                         + quotingHint(column));
+            }
+        }
+    }
+
+    private void checkKept(Context context, Set<String> warnings) {
+        for (Layout.Kept kept : layout.kept()) {
+            List<Value[]> rows = context.table(kept.table()).rows();
+            context.spend(rows.size() * (8L + kept.name().length()));
+            boolean someHave = rows.stream()
+                    .anyMatch(row -> Output.fields(row[kept.column()]).containsKey(kept.name()));
+            if (someHave && kept.shadowed()) {
+                throw Scope.ambiguous(text, kept.name(), kept.position());
+            } else if (!someHave && !kept.shadowed() && !rows.isEmpty()) {
+                warnings.add("no row of the subquery has the attribute " + SqlText.excerpt(kept.name()));
             }
         }
     }

@@ -53,7 +53,7 @@ final class Input {
 
     private final SqlText text;
     private final List<Step> steps = new ArrayList<>();
-    private final Map<String, Integer> shadowed = new LinkedHashMap<>();
+    private final Map<Scope.Shadow, Integer> shadowed = new LinkedHashMap<>();
     private List<SortKey> order = List.of();
     private int slots;
     private boolean readsHosts;
@@ -120,11 +120,21 @@ final class Input {
         return steps.isEmpty() ? 0 : slots + 1;
     }
 
+    /** The join that fills a slot. */
+    Join joinAt(int slot) {
+        for (Step step : steps) {
+            if (step instanceof Join join && slot >= join.first && slot < join.first + join.width) {
+                return join;
+            }
+        }
+        throw new IllegalArgumentException("no join fills slot " + slot);
+    }
+
     List<Step> steps() {
         return steps;
     }
 
-    Map<String, Integer> shadowed() {
+    Map<Scope.Shadow, Integer> shadowed() {
         return shadowed;
     }
 

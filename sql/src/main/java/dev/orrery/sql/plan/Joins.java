@@ -27,13 +27,13 @@ final class Joins {
     private final Names names;
     private final Subqueries subqueries;
 
-    /** Adds the SELECT's tables to the input. */
-    Joins(Planning planning, Input input, Select select, Definitions around, @Nullable Scope outer) {
+    /** Adds the SELECT's tables to the input. With {@code captures}, it may use the outer row freely. */
+    Joins(Planning planning, Input input, Select select, Definitions around, @Nullable Scope outer, boolean captures) {
         this.planning = planning;
         this.text = planning.text;
         this.input = input;
         this.definitions = around.inside(select);
-        this.scope = new Scope(text, outer, input.shadowed());
+        this.scope = new Scope(text, outer, input.shadowed(), captures);
         this.names = new Names(text, scope);
         this.subqueries = new Subqueries(planning, definitions, scope);
         planning.countSelect(select.start());
@@ -150,7 +150,7 @@ final class Joins {
     }
 
     private List<Expr> inlined(Select written, Definitions around, @Nullable Scope outer) {
-        Joins inner = new Joins(planning, input, written, around, outer);
+        Joins inner = new Joins(planning, input, written, around, outer, false);
         Select select = inner.prepared(inner.expanded(written));
         Selection selection = new Selection(planning, select, inner.names, input);
         if (selection.where() != null) {
@@ -225,10 +225,10 @@ final class Joins {
 
     /** Refuses an unknown name now, while its scope is at hand. */
     private Expr known(Expr expr) {
-        Expr unknown = expr.find(node -> node.kind() == Expr.Kind.NAME);
-        if (unknown != null) {
-            throw scope.unknown(unknown);
+        if (expr.kind() == Expr.Kind.NAME) {
+            scope.checkCapturable(expr);
         }
+        expr.args().forEach(this::known);
         return expr;
     }
 

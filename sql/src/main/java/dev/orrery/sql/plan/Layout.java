@@ -14,6 +14,7 @@ import java.util.Set;
 record Layout(
         List<Column> columns,
         List<Star> stars,
+        List<Kept> kept,
         List<Ranked> ranked,
         List<String> sites,
         int flags,
@@ -34,6 +35,9 @@ record Layout(
 
     /** A {@code *}, which a host evaluates to an object of its columns. */
     record Star(int slot, Set<String> excluded, int site) {}
+
+    /** An attribute that is named in the rows that a subquery's {@code *} kept, in that column of its table. */
+    record Kept(String name, int table, int column, int position, boolean shadowed) {}
 
     /** An expression that is ordered. Hosts where it is a number set a flag, and the others are tallied by type. */
     record Ranked(int site, int numberFlag) {}

@@ -33,7 +33,14 @@ final class Plan {
     /** What its state holds, in words. */
     final String holds;
 
-    Plan(Layout layout, Lifter lifter, Groups groups, Finisher finisher, Reads reads, List<Eval> thresholds, String holds) {
+    Plan(
+            Layout layout,
+            Lifter lifter,
+            Groups groups,
+            Finisher finisher,
+            Reads reads,
+            List<Eval> thresholds,
+            String holds) {
         this.layout = layout;
         this.lifter = lifter;
         this.groups = groups;

@@ -54,17 +54,17 @@ final class Planner {
     private Planner(Planning planning, Select select, Joins joins, Block.Use use) {
         this.planning = planning;
         this.text = planning.text;
-        this.select = select;
         this.scope = joins.scope();
         this.input = joins.input();
         this.use = use;
         this.names = new Names(text, scope);
         this.selection = new Selection(planning, select, names, input);
+        this.select = selection.select();
         this.sites = new Sites(text);
         this.row = new RowBinder(planning, sites, scope, input);
         row.compiler().noteRanges(thresholds);
         this.stages = new Stages(input, selection.where(), row.compiler(), sites);
-        this.inGroup = new Compiler(text, sites, planning.folding, this::bindInGroup);
+        this.inGroup = new Compiler(text, sites, planning.folding, planning.routines, this::bindInGroup);
         this.ties = input.ties(select.start());
     }
 
@@ -177,7 +177,7 @@ final class Planner {
         if (slot != null) {
             return context -> context.slot(slot);
         } else if (expr.kind() == Expr.Kind.NAME) {
-            throw scope.unknown(expr);
+            return scope.capture(expr);
         } else if (expr.isColumn()) {
             String column = text.quote(expr);
             throw isAggregated(select)

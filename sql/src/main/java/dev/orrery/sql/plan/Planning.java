@@ -2,13 +2,17 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
+import dev.orrery.sql.State;
+import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Context;
+import dev.orrery.sql.eval.Routine;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The blocks of a query as they are planned, innermost first, and the limits that hold for all of them together. */
@@ -18,6 +22,7 @@ final class Planning {
 
     final SqlText text;
     final Context folding = new Context(Context.HOST_STEPS);
+    final List<Routine> routines = new ArrayList<>();
     private final Limits limits;
     private final List<Block> blocks = new ArrayList<>();
     private Query.@Nullable Source source;
@@ -39,14 +44,35 @@ final class Planning {
     }
 
     Block plan(Select select, Definitions definitions, @Nullable Scope outer) {
-        Joins joins = new Joins(this, new Input(text), select, definitions, outer);
+        Joins joins = new Joins(this, new Input(text), select, definitions, outer, false);
         return plan(joins.expanded(select), joins, Block.Use.TABLE);
     }
 
-    /** A block goes in the first pass by which the tables that its hosts read are known. */
     Block plan(Select select, Joins joins, Block.Use use) {
-        Plan plan = Planner.plan(this, joins.prepared(select), joins, use);
-        int pass = joins.input().readsHosts() ? ready(plan.reads.lifting()) + 1 : 0;
+        return block(select, Planner.plan(this, joins.prepared(select), joins, use), use);
+    }
+
+    /** The number of a new routine. */
+    int routine(Plan plan) {
+        States states = new States(plan, limits);
+        State none = states.merge(List.of());
+        routines.add(new Routine() {
+            @Override
+            public BitSet tables() {
+                return plan.reads.all();
+            }
+
+            @Override
+            public List<Value[]> run(Context context, Set<String> warnings) {
+                return states.finish(none, context, warnings).rows();
+            }
+        });
+        return routines.size() - 1;
+    }
+
+    /** A block goes in the first pass by which the tables that its hosts read are known. */
+    Block block(Select select, Plan plan, Block.Use use) {
+        int pass = plan.finisher.readsHosts() ? ready(plan.reads.lifting()) + 1 : 0;
         if (pass > MAX_PASSES) {
             throw text.error(
                     select.start(),

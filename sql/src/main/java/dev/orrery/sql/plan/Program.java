@@ -273,15 +273,19 @@ public final class Program {
 
     private void pin(Progress known) {
         Map<Integer, Range> tables = new HashMap<>();
-        sent.stream().flatMapToInt(BitSet::stream).forEach(number -> tables.computeIfAbsent(number, absent -> {
-            Table table = known.tables()[number];
-            return table == null ? Range.EMPTY : Range.pinned(write(table, new ByteWriter()));
-        }));
+        sent.stream()
+                .flatMapToInt(BitSet::stream)
+                .forEach(number -> tables.computeIfAbsent(number, absent -> {
+                    Table table = known.tables()[number];
+                    return table == null ? Range.EMPTY : Range.pinned(write(table, new ByteWriter()));
+                }));
         Map<Integer, Range> lifted = new HashMap<>();
         for (Block block : blocks) {
             if (block.pass() > 1 && known.knows(block.plan().reads.lifting())) {
                 ByteWriter pins = new ByteWriter();
-                block.plan().reads.pinned().stream().forEach(number -> tables.getOrDefault(number, Range.ALL).write(pins));
+                block.plan().reads.pinned().stream()
+                        .forEach(
+                                number -> tables.getOrDefault(number, Range.ALL).write(pins));
                 lifted.put(block.number(), Range.pinned(pins));
             }
         }

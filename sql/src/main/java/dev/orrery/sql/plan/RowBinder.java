@@ -27,6 +27,7 @@ final class RowBinder implements Compiler.Binder {
     private final List<Layout.Star> stars = new ArrayList<>();
     private final List<Layout.Ranked> ranked = new ArrayList<>();
     private final Map<Expr, Integer> rankedIndexes = new HashMap<>();
+    private final Map<Scope.Shadow, Integer> keptNames = new LinkedHashMap<>();
     private int flags = Remarks.FIRST_FREE_FLAG;
 
     RowBinder(Planning planning, Sites sites, Scope scope, Input input) {
@@ -34,7 +35,7 @@ final class RowBinder implements Compiler.Binder {
         this.sites = sites;
         this.scope = scope;
         this.input = input;
-        this.compiler = new Compiler(text, sites, planning.folding, this);
+        this.compiler = new Compiler(text, sites, planning.folding, planning.routines, this);
     }
 
     Compiler compiler() {
@@ -44,7 +45,7 @@ final class RowBinder implements Compiler.Binder {
     @Override
     public @Nullable Eval bind(Expr expr) {
         if (expr.kind() == Expr.Kind.NAME) {
-            throw scope.unknown(expr);
+            return scope.capture(expr);
         } else if (expr.kind() == Expr.Kind.FIELD) {
             int slot = expr.index();
             int site = sites.of(expr);
@@ -80,21 +81,39 @@ final class RowBinder implements Compiler.Binder {
     }
 
     Layout layout() {
-        input.shadowed().forEach((name, position) -> {
-            Layout.Column known = known(name, position);
-            columns.put(
-                    name,
-                    new Layout.Column(
-                            name, known.slot(), position, known.required(), known.hasFlag(), known.lacksFlag(), true));
+        List<Layout.Kept> kept = new ArrayList<>();
+        keptNames.forEach((name, position) -> kept.add(kept(name, position, false)));
+        input.shadowed().forEach((shadow, position) -> {
+            if (shadow.star() >= 0) {
+                kept.add(kept(shadow, position, true));
+            } else {
+                Layout.Column known = known(shadow.name(), position);
+                columns.put(
+                        shadow.name(),
+                        new Layout.Column(
+                                shadow.name(),
+                                known.slot(),
+                                position,
+                                known.required(),
+                                known.hasFlag(),
+                                known.lacksFlag(),
+                                true));
+            }
         });
         return new Layout(
                 List.copyOf(columns.values()),
                 List.copyOf(stars),
+                kept,
                 List.copyOf(ranked),
                 sites.descriptions(),
                 flags,
                 nextSlot(),
                 input.isOuter());
+    }
+
+    private Layout.Kept kept(Scope.Shadow name, int position, boolean shadowed) {
+        Input.Join join = input.joinAt(name.star());
+        return new Layout.Kept(name.name(), join.table(), name.star() - join.first(), position, shadowed);
     }
 
     private int nextSlot() {
@@ -127,6 +146,9 @@ final class RowBinder implements Compiler.Binder {
         String name = expr.name();
         int site = sites.of(expr);
         if (expr.index() >= 0) {
+            if (required) {
+                keptNames.putIfAbsent(new Scope.Shadow(name, expr.index()), expr.start());
+            }
             return context -> {
                 context.spend(name.length());
                 return context.admit(

@@ -1,6 +1,8 @@
 package dev.orrery.sql.plan;
 
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
+import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
@@ -9,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -56,15 +59,22 @@ final class Scope {
         }
     }
 
+    /** A name that is ambiguous if the star with that {@link Expr#index} turns out to have such an attribute. */
+    record Shadow(String name, int star) {}
+
     private static final int MAX_NAMES_IN_HINT = 12;
 
     private final SqlText text;
     private final @Nullable Scope outer;
-    private final Map<String, Integer> shadowed;
+    private final Map<Shadow, Integer> shadowed;
+    private final boolean captures;
+    private final Map<Expr, Expr> outerNames = new HashMap<>();
+    private final Map<Expr, Integer> captured = new LinkedHashMap<>();
     private final List<Relation> relations = new ArrayList<>();
 
-    /** {@code shadowed} collects the names, with their positions, that are ambiguous if any host has such an attribute. */
-    Scope(SqlText text, @Nullable Scope outer, Map<String, Integer> shadowed) {
+    /** {@code shadowed} collects names and their positions. One that {@code captures} may use the outer row freely. */
+    Scope(SqlText text, @Nullable Scope outer, Map<Shadow, Integer> shadowed, boolean captures) {
+        this.captures = captures;
         this.text = text;
         this.outer = outer;
         this.shadowed = shadowed;
@@ -89,6 +99,9 @@ final class Scope {
     /** The column that a bare name stands for, or null. */
     @Nullable
     Expr find(Expr name) {
+        if (outerNames.containsKey(name)) {
+            return null;
+        }
         return find(
                 relations.stream()
                         .filter(table -> !table.hidden.contains(name.name()))
@@ -112,9 +125,8 @@ final class Scope {
             return stars.isEmpty()
                     ? null
                     : Expr.leaf(Expr.Kind.COLUMN, name, stars.get(0).value(), at.start(), at.end());
-        } else if (stars.stream().anyMatch(star -> star.index() < 0)) {
-            shadowed.putIfAbsent(name, at.start());
         }
+        stars.forEach(star -> shadowed.putIfAbsent(new Shadow(name, star.index()), at.start()));
         return fields.get(0).at(at);
     }
 
@@ -133,10 +145,7 @@ final class Scope {
         }
         Relation table = table(expr.arg(0).name());
         if (table == null) {
-            if (isOuter(expr)) {
-                throw correlated(expr);
-            }
-            return null;
+            return isOuter(expr) ? outerName(expr) : null;
         }
         String name = expr.arg(1).value().display().toLowerCase(Locale.ROOT);
         Expr column = find(List.of(table), name, expr);
@@ -147,15 +156,68 @@ final class Scope {
         return column;
     }
 
+    /** A NAME that stands for {@code table.column} of the outer query, for {@link #capture}. */
+    private Expr outerName(Expr qualified) {
+        if (!captures) {
+            throw correlated(qualified);
+        }
+        Value table = new Value.Text(qualified.arg(0).name());
+        Expr name = Expr.leaf(
+                Expr.Kind.NAME, qualified.arg(1).value().display(), table, qualified.start(), qualified.end());
+        outerNames.putIfAbsent(name, qualified);
+        return name;
+    }
+
+    /** Refuses a name that no table here offers, unless it can be taken from the outer row. */
+    void checkCapturable(Expr name) {
+        if (!outerNames.containsKey(name) && !(captures && isOuter(name))) {
+            throw isOuter(name) ? correlated(name) : unknown(name, relations);
+        }
+    }
+
+    /** Reads a name that no table here offers from the outer row. */
+    Eval capture(Expr name) {
+        checkCapturable(name);
+        int index = captured.computeIfAbsent(outerNames.getOrDefault(name, name), absent -> captured.size());
+        return context -> context.argument(index);
+    }
+
+    /** What has been captured, in order, as expressions of the outer query. */
+    List<Expr> captured() {
+        return List.copyOf(captured.keySet());
+    }
+
+    /** Whether a bare name that could be an attribute here is also a declared column of the query just outside. */
+    boolean isOuterField(Expr name) {
+        return name.kind() == Expr.Kind.NAME && outer != null && outer.declares(name.name()) && !declares(name.name());
+    }
+
+    /** Notes that the name is taken for the outer query's, which is ambiguous if a host has such an attribute. */
+    void shadow(Expr name) {
+        relations.stream()
+                .map(table -> table.starWith(name.name()))
+                .filter(Objects::nonNull)
+                .forEach(star -> shadowed.putIfAbsent(new Shadow(name.name(), star.index()), name.start()));
+    }
+
+    /** A NAME that can only be captured, for one that {@link #isOuterField}. */
+    Expr asOuter(Expr field) {
+        Expr name = Expr.leaf(Expr.Kind.NAME, field.name(), Value.Bool.TRUE, field.start(), field.end());
+        outerNames.putIfAbsent(name, field);
+        return name;
+    }
+
+    private boolean declares(String name) {
+        return relations.stream().anyMatch(table -> table.field(name) != null);
+    }
+
     /** Whether the expression itself is a column of a query around this one. */
     boolean isOuter(Expr expr) {
         if (outer == null) {
             return false;
         } else if (isDotted(expr)) {
             String alias = expr.arg(0).name();
-            return table(alias) == null
-                    && relations.stream().allMatch(table -> table.field(alias) == null)
-                    && (outer.table(alias) != null || outer.isOuter(expr));
+            return table(alias) == null && !declares(alias) && (outer.table(alias) != null || outer.isOuter(expr));
         }
         return expr.kind() == Expr.Kind.NAME
                 && !offers(expr.name())
@@ -190,11 +252,6 @@ final class Scope {
             throw text.error(star, "* stands for no columns", relations.isEmpty() ? "add FROM hosts" : "exclude fewer");
         }
         return columns;
-    }
-
-    /** For a name that nothing here offers. */
-    SqlException unknown(Expr name) {
-        return isOuter(name) ? correlated(name) : unknown(name, relations);
     }
 
     SqlException correlated(Expr at) {

@@ -1,6 +1,7 @@
 package dev.orrery.sql.plan;
 
 import dev.orrery.sql.eval.Compiler;
+import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SortKey;
@@ -22,13 +23,16 @@ final class Selection {
     private final List<Expr> lists = new ArrayList<>();
     private @Nullable Expr where;
 
-    Selection(Planning planning, Select select, Names names, Input input) {
+    Selection(Planning planning, Select written, Names names, Input input) {
         this.planning = planning;
-        this.select = select;
         this.names = names;
         this.input = input;
         int first = input.allocate(0);
-        boolean aggregated = Planner.isAggregated(select);
+        boolean aggregated = Planner.isAggregated(written);
+        Map<Expr, Expr> keys = new HashMap<>();
+        this.select = aggregated
+                ? written.withWhere(null).map(expr -> unnestedKeys(expr, keys)).withWhere(written.where())
+                : written;
         for (Select.Item item : select.items()) {
             Expr expr = planning.counted(names.inRow(item.expr(), aliases));
             expr = aggregated ? expr : unnested(expr);
@@ -38,8 +42,8 @@ final class Selection {
                 aliases.put(alias, expr);
             }
         }
-        Expr written = select.where();
-        where = written == null ? null : planning.counted(names.inRow(written, aliases));
+        Expr condition = select.where();
+        where = condition == null ? null : planning.counted(names.inRow(condition, aliases));
         if (!lists.isEmpty()) {
             // WHERE comes first unless it names an item, so that it can keep what is not a list from UNNEST.
             if (where != null && !Stages.reads(where, first)) {
@@ -48,6 +52,11 @@ final class Selection {
             }
             input.add(new Input.Unnest(lists, false, first, false, null), select.start());
         }
+    }
+
+    /** The SELECT, in which with aggregates each UNNEST is now a column to group by. */
+    Select select() {
+        return select;
     }
 
     List<Expr> items() {
@@ -83,6 +92,15 @@ final class Selection {
         return expr.is(Expr.Kind.CALL, "unnest");
     }
 
+    private Expr unnestedKeys(Expr expr, Map<Expr, Expr> known) {
+        if (Aggregates.isAggregate(expr)) {
+            return expr;
+        } else if (isUnnest(expr) && !Planner.hasAggregate(expr)) {
+            return known.computeIfAbsent(names.columns(expr), this::unnested).at(expr);
+        }
+        return expr.map(arg -> unnestedKeys(arg, known));
+    }
+
     private Expr unnested(Expr expr) {
         if (!isUnnest(expr)) {
             return expr.map(this::unnested);
@@ -93,6 +111,7 @@ final class Selection {
                     expr, "UNNEST is applied to the result of another", "put both in FROM, or use flatten");
         }
         lists.add(expr.arg(0));
-        return Input.field("", input.allocate(1), expr.start()).at(expr);
+        return Input.field(planning.text.title(expr), input.allocate(1), expr.start())
+                .at(expr);
     }
 }

@@ -46,7 +46,8 @@ record Stamp(List<Range> ranges) {
     }
 
     static Stamp read(Block block, ByteReader in) {
-        return new Stamp(Stream.generate(() -> Range.read(in)).limit(width(block)).toList());
+        return new Stamp(
+                Stream.generate(() -> Range.read(in)).limit(width(block)).toList());
     }
 
     void write(ByteWriter out) {
@@ -62,7 +63,9 @@ record Stamp(List<Range> ranges) {
         }
         try {
             return IntStream.range(1, ranges.size())
-                    .allMatch(i -> ranges.get(i).equals(Range.ALL) || ranges.get(i).contains(block.plan().thresholds.get(i - 1).in(context)));
+                    .allMatch(i -> ranges.get(i).equals(Range.ALL)
+                            || ranges.get(i)
+                                    .contains(block.plan().thresholds.get(i - 1).in(context)));
         } catch (OutOfSteps e) {
             return false;
         }

@@ -36,8 +36,10 @@ final class States {
         }
     }
 
-    /** {@code sizeBound} is at least the encoded size, so most merges need not encode to know that they fit. */
-    private record Partial(List<Groups.Group> groups, Remarks remarks, long sizeBound, long work) implements State {}
+    /** {@code sizeBound} is at least the encoded size, so most merges need not encode to know that they fit. {@code bytes} is the encoding, if it had to be made to find that size. */
+    private record Partial(
+            List<Groups.Group> groups, Remarks remarks, long sizeBound, byte @Nullable [] bytes, long work)
+            implements State {}
 
     private final Plan plan;
     private final Limits limits;
@@ -94,7 +96,7 @@ final class States {
         } else if (states.isEmpty() || sizeBound > limits.maxStateBytes()) {
             return measured(merged, Remarks.merge(remarks), 0);
         }
-        return new Partial(merged, Remarks.merge(remarks), sizeBound, 0);
+        return new Partial(merged, Remarks.merge(remarks), sizeBound, null, 0);
     }
 
     Table finish(State state, Context context, Set<String> warnings) {
@@ -120,7 +122,9 @@ final class States {
 
     byte[] encode(State state) {
         if (state instanceof Partial partial) {
-            byte[] bytes = write(partial.groups, partial.remarks).toByteArray();
+            byte[] bytes = partial.bytes == null
+                    ? write(partial.groups, partial.remarks).toByteArray()
+                    : partial.bytes.clone();
             return bytes.length <= limits.maxStateBytes() ? bytes : encode(new Failed(Limit.BYTES, "", 0));
         }
         Failed failed = (Failed) state;
@@ -146,17 +150,17 @@ final class States {
             if (plan.groups.count(groups) > limits.maxRows()) {
                 throw new MalformedException("a state has more rows than its limit");
             }
-            state = new Partial(groups, remarks, bytes.length, 0);
+            state = new Partial(groups, remarks, bytes.length, null, 0);
         }
         in.end();
         return state;
     }
 
     private State measured(List<Groups.Group> groups, Remarks remarks, long work) {
-        int size = write(groups, remarks).size();
-        return size > limits.maxStateBytes()
+        ByteWriter out = write(groups, remarks);
+        return out.size() > limits.maxStateBytes()
                 ? new Failed(Limit.BYTES, "", work)
-                : new Partial(groups, remarks, size, work);
+                : new Partial(groups, remarks, out.size(), out.toByteArray(), work);
     }
 
     private ByteWriter write(List<Groups.Group> groups, Remarks remarks) {

@@ -12,12 +12,13 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the subqueries in one SELECT's expressions, and leaves a lookup in place of each. One that is correlated by
- * equalities is grouped by its side of them, and looked up by the other: it is a join to a grouped subquery.
+ * Plans the subqueries in one SELECT's expressions, and leaves a lookup in place of each. One over hosts that is
+ * correlated by equalities is grouped by its side of them, and looked up by the other: it is a join to a grouped
+ * subquery. One that reads no hosts may use the outer row in any way, and is then a {@link Routine}.
  */
 final class Subqueries {
     /** {@code keys} are expressions of the outer query. */
-    private record Planned(int table, List<Expr> keys) {}
+    private record Planned(Expr.Kind kind, int number, List<Expr> keys) {}
 
     private final Planning planning;
     private final SqlText text;
@@ -38,35 +39,49 @@ final class Subqueries {
             return expr;
         }
         Planned lookup = planned.computeIfAbsent(List.of(expr.name(), expr.value()), absent -> block(expr));
-        return Expr.leaf(Expr.Kind.LOOKUP, expr.name(), new Value.Int(lookup.table), expr.start(), expr.end())
+        return Expr.leaf(lookup.kind, expr.name(), new Value.Int(lookup.number), expr.start(), expr.end())
                 .withArgs(Stream.concat(lookup.keys.stream(), expr.args().stream())
                         .toList());
     }
 
     private Planned block(Expr subquery) {
-        Joins joins = new Joins(planning, new Input(text), subquery.select(), definitions, scope);
+        boolean readsHosts = definitions.readsHosts(subquery.select());
+        Joins joins = new Joins(planning, new Input(text), subquery.select(), definitions, scope, !readsHosts);
         Select select = withOneColumn(subquery, joins.expanded(subquery.select()));
         List<Expr> inner = new ArrayList<>();
         List<Expr> outer = new ArrayList<>();
         Expr where = select.where();
-        Expr rest = where == null ? null : uncorrelated(planning.written(where), joins.scope(), inner, outer);
-        String use = subquery.name();
+        if (where != null) {
+            Expr written = planning.written(where);
+            select = select.withWhere(
+                    readsHosts
+                            ? uncorrelated(written, joins.scope(), inner, outer)
+                            : withOuterFields(written, joins.scope()));
+        }
         if (!inner.isEmpty()) {
             return new Planned(
-                    keyed(subquery, select.withWhere(rest), joins, inner).number(), outer);
-        } else if (use.equals(Expr.IN)) {
-            Select distinct = select.isPaged() || Planner.isAggregated(select) ? select : select.unordered(true);
-            return new Planned(planning.plan(distinct, joins, Block.Use.TABLE).number(), List.of());
+                    Expr.Kind.LOOKUP, keyed(subquery, select, joins, inner).number(), outer);
         }
-        Block.Use kept = use.equals(Expr.EXISTS) ? Block.Use.ANY_ROW : Block.Use.ONE_ROW;
-        return new Planned(planning.plan(select, joins, kept).number(), List.of());
+        Block.Use use = switch (subquery.name()) {
+            case Expr.EXISTS -> Block.Use.ANY_ROW;
+            case Expr.VALUE -> Block.Use.ONE_ROW;
+            default -> Block.Use.TABLE;
+        };
+        if (use == Block.Use.TABLE && !select.isPaged() && !Planner.isAggregated(select)) {
+            select = select.unordered(true);
+        }
+        Plan plan = Planner.plan(planning, joins.prepared(select), joins, use);
+        List<Expr> captured = joins.scope().captured();
+        return captured.isEmpty()
+                ? new Planned(
+                        Expr.Kind.LOOKUP, planning.block(select, plan, use).number(), List.of())
+                : new Planned(Expr.Kind.ROUTINE, planning.routine(plan), captured);
     }
 
     private Select withOneColumn(Expr subquery, Select select) {
         List<Select.Item> items = select.items();
         if (subquery.name().equals(Expr.EXISTS)) {
-            Expr truth = Expr.leaf(Expr.Kind.LITERAL, "", Value.Bool.TRUE, subquery.start(), subquery.end());
-            return itemsMatter(select) ? select : select.withItems(List.of(new Select.Item(truth, null)));
+            return itemsMatter(select) ? select : select.withItems(List.of(new Select.Item(truth(subquery), null)));
         } else if (items.size() > 1 || items.get(0).expr().kind() == Expr.Kind.STAR) {
             throw text.error(subquery.select().start(), "the subquery gives more than one column", "select just one");
         }
@@ -87,20 +102,57 @@ final class Subqueries {
         List<Expr> rest = new ArrayList<>();
         for (Expr term : where.conjuncts()) {
             Expr reference = term.find(scope::isOuter);
-            if (reference == null) {
+            int side = term.is(Expr.Kind.CALL, "=") ? outerSide(term, scope) : -1;
+            if (side >= 0) {
+                outer.add(term.arg(side));
+                inner.add(term.arg(1 - side));
+            } else if (reference == null) {
                 rest.add(term);
-                continue;
-            } else if (!term.is(Expr.Kind.CALL, "=")) {
+            } else if (isAllOuter(term, scope)) {
+                outer.add(term.call("::boolean", term));
+                inner.add(truth(term));
+            } else {
                 throw scope.correlated(reference);
             }
-            int side = term.arg(0).find(scope::isOuter) == null ? 1 : 0;
-            if (!isAllOuter(term.arg(side), scope) || term.arg(1 - side).find(scope::isOuter) != null) {
-                throw scope.correlated(reference);
-            }
-            outer.add(term.arg(side));
-            inner.add(term.arg(1 - side));
         }
         return rest.isEmpty() ? null : where.call("and", rest.toArray(Expr[]::new));
+    }
+
+    /** WHERE, with those names marked that {@link #outerSide} takes for the outer query's. */
+    private static Expr withOuterFields(Expr where, Scope scope) {
+        if (where.is(Expr.Kind.CALL, "and")) {
+            return where.map(term -> withOuterFields(term, scope));
+        }
+        int side = where.is(Expr.Kind.CALL, "=") ? outerSide(where, scope) : -1;
+        if (side < 0 || !scope.isOuterField(where.arg(side))) {
+            return where;
+        }
+        List<Expr> args = new ArrayList<>(where.args());
+        args.set(side, scope.asOuter(where.arg(side)));
+        return where.withArgs(args);
+    }
+
+    /** The side of an equality that is the outer query's while the other is the subquery's, or -1. */
+    private static int outerSide(Expr equality, Scope scope) {
+        for (int side = 0; side < 2; side++) {
+            Expr own = equality.arg(1 - side);
+            Expr other = equality.arg(side);
+            boolean inner = own.find(scope::isOuter) == null;
+            if (inner && other.find(scope::isOuter) != null && isAllOuter(other, scope)) {
+                return side;
+            } else if (inner
+                    && scope.isOuterField(other)
+                    && own.find(node -> node.isColumn() && !scope.isOuterField(node)) != null) {
+                // In role = wanted, where the outer query declares wanted, that is far likelier than an attribute.
+                scope.shadow(other);
+                return side;
+            }
+        }
+        return -1;
+    }
+
+    private static Expr truth(Expr at) {
+        return Expr.leaf(Expr.Kind.LITERAL, "", Value.Bool.TRUE, at.start(), at.end());
     }
 
     private static boolean isAllOuter(Expr expr, Scope scope) {
@@ -133,7 +185,7 @@ final class Subqueries {
         boolean exists = subquery.name().equals(Expr.EXISTS);
         boolean aggregated = Planner.isAggregated(select);
         boolean distinct = select.distinct() || !subquery.name().equals(Expr.VALUE);
-        if (!aggregated && !distinct && joins.input().readsHosts()) {
+        if (!aggregated && !distinct) {
             throw text.error(
                     subquery,
                     "looking up one host from another would need every row in one place",
@@ -146,6 +198,10 @@ final class Subqueries {
             items.set(0, new Select.Item(aggregated ? subquery.call("count") : keys.get(0), null));
         }
         keys.forEach(key -> items.add(new Select.Item(key, null)));
+        if (!aggregated) {
+            // WHERE may name these.
+            select.items().stream().skip(1).filter(item -> item.alias() != null).forEach(items::add);
+        }
         Select keyed = select.withItems(items).unordered(distinct && !aggregated);
         return aggregated
                 ? planning.plan(keyed.groupedBy(keys), joins, Block.Use.GROUPS_OR_EMPTY)

@@ -34,7 +34,9 @@ public final class Expr {
         /** A {@link #select} used as a VALUE, by EXISTS or by IN, whose subject is the argument. Its value is its text. */
         SUBQUERY,
         /** A planned subquery. Its value is its table's number, and its arguments are the keys, then IN's subject. */
-        LOOKUP
+        LOOKUP,
+        /** A subquery that is run for each row. Its value is its number, and its arguments are what it uses of the row, then IN's subject. */
+        ROUTINE
     }
 
     public static final String DISTINCT = "distinct";

@@ -198,7 +198,13 @@ final class ExprParser {
             } else {
                 tokens.expect(")");
             }
-            return negatedIf(negated, operands.call("in", start, args));
+            Expr last = args.get(args.size() - 1);
+            boolean enclosed = args.size() == 2 && last.is(Expr.Kind.SUBQUERY, Expr.VALUE);
+            return negatedIf(
+                    negated,
+                    enclosed
+                            ? Expr.subquery(Expr.IN, last.select(), List.of(left), text, start, tokens.end())
+                            : operands.call("in", start, args));
         } else if (tokens.accept("in")) {
             return negatedIf(negated, call("in list", start, above(MEMBERSHIP), left));
         } else if (tokens.accept("similar", "to")) {

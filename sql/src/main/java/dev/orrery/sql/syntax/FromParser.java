@@ -77,6 +77,9 @@ final class FromParser {
             input = new From.Unnest(list, tokens.accept("with", "ordinality"));
         } else if (tokens.peek().is("(") && tokens.atSelect(1)) {
             input = new From.Derived(expressions.parenthesizedSelect());
+        } else if (tokens.atName() && tokens.peek(1).is("(")) {
+            throw tokens.error(
+                    start, "UNNEST is the only function that gives a table", "use unnest([1, 2, 3]) or VALUES");
         } else if (tokens.atName()) {
             alias = tokens.lowerCaseName("a table");
             input = new From.Named(alias);
