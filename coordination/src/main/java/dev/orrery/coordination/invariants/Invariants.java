@@ -12,6 +12,7 @@ import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.Responses;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.ByteBuffer;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -60,9 +61,11 @@ public final class Invariants {
         });
         posts.handle(SWAP, (sender, in) -> {
             long box = in.fixed64();
-            take(
-                    in.list(Register.Entry::read),
-                    error -> posts.reply(sender, box, out -> write(out.bool(error == null))));
+            long theirHash = in.fixed64();
+            take(in.list(Register.Entry::read), error -> {
+                Collection<Register.Entry> own = register.hash() == theirHash ? List.of() : register.entries();
+                posts.reply(sender, box, out -> out.bool(error == null).list(own, Register.Entry::write));
+            });
         });
         platform.observe(this::watchHeir);
     }
@@ -94,7 +97,7 @@ public final class Invariants {
                                 + " invariants; `orrery check NAME --remove` makes room");
             }
             if (held.equals(Optional.of(invariant))) {
-                take(List.of(), error -> confirm(error, done));
+                take(List.of(), error -> confirm(List.copyOf(register.entries()), error, done));
             } else {
                 change(invariant.name(), invariant.sql(), done);
             }
@@ -141,7 +144,7 @@ public final class Invariants {
             done.run();
         }
         for (String host : List.copyOf(awaited)) {
-            swap(host, unused -> {
+            swap(host, register.entries(), unused -> {
                 if (awaited.remove(host) && awaited.isEmpty()) {
                     done.run();
                 }
@@ -155,19 +158,23 @@ public final class Invariants {
         entry.write(out);
         take(
                 List.of(entry),
-                error -> platform.ask(Audience.EVERYONE, ANNOUNCE, out.toByteArray(), unused -> confirm(error, done)));
+                error -> platform.ask(
+                        Audience.EVERYONE,
+                        ANNOUNCE,
+                        out.toByteArray(),
+                        unused -> confirm(List.of(entry), error, done)));
     }
 
-    private void confirm(@Nullable String error, CompletableFuture<Void> done) {
+    private void confirm(List<Register.Entry> changes, @Nullable String error, CompletableFuture<Void> done) {
         if (error == null) {
-            handOn(0, platform.now() + PATIENCE_MILLIS, done);
+            handOn(changes, 0, platform.now() + PATIENCE_MILLIS, done);
         } else {
             done.completeExceptionally(new OrreryException(
                     UNAVAILABLE, "this host cannot store the change, which may yet hold: " + error));
         }
     }
 
-    private void handOn(int attempt, long deadline, CompletableFuture<Void> done) {
+    private void handOn(List<Register.Entry> changes, int attempt, long deadline, CompletableFuture<Void> done) {
         List<String> peers = platform.peers();
         if (peers.isEmpty()) {
             done.complete(null);
@@ -175,18 +182,18 @@ public final class Invariants {
             done.completeExceptionally(new OrreryException(
                     UNAVAILABLE, "no second host confirmed that it stored the change, which may yet hold"));
         } else {
-            swap(peers.get(attempt % peers.size()), stored -> {
+            swap(peers.get(attempt % peers.size()), changes, stored -> {
                 if (stored) {
                     done.complete(null);
                 } else {
-                    platform.after(WATCH_MILLIS / 4, () -> handOn(attempt + 1, deadline, done));
+                    platform.after(WATCH_MILLIS / 4, () -> handOn(changes, attempt + 1, deadline, done));
                 }
             });
         }
     }
 
-    /** Calls back once, with whether the other host has stored all that this one holds. */
-    private void swap(String host, Consumer<Boolean> done) {
+    /** Sends entries, and takes all the other host's if its copy then differs. Calls back once, with whether it stored them. */
+    private void swap(String host, Collection<Register.Entry> entries, Consumer<Boolean> done) {
         CompletableFuture<Boolean> stored = new CompletableFuture<>();
         Consumer<Boolean> once = result -> {
             if (stored.complete(result)) {
@@ -200,7 +207,8 @@ public final class Invariants {
                 once.accept(kept);
             }
         });
-        posts.deliver(host, SWAP, write(new ByteWriter().fixed64(box)).toByteArray());
+        ByteWriter out = new ByteWriter().fixed64(box).fixed64(register.hash());
+        posts.deliver(host, SWAP, out.list(entries, Register.Entry::write).toByteArray());
         platform.after(SWAP_MILLIS, () -> {
             posts.close(box);
             once.accept(false);
@@ -225,7 +233,7 @@ public final class Invariants {
                 watching = false;
                 return;
             }
-            swap(nearest, stored -> {
+            swap(nearest, register.entries(), stored -> {
                 heir = stored ? nearest : heir;
                 watching = false;
                 watchHeir();
@@ -235,9 +243,5 @@ public final class Invariants {
 
     private byte[] hash() {
         return new ByteWriter().fixed64(register.hash()).toByteArray();
-    }
-
-    private ByteWriter write(ByteWriter out) {
-        return out.list(register.entries(), Register.Entry::write);
     }
 }
