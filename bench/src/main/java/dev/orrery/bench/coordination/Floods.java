@@ -44,12 +44,12 @@ final class Floods {
         String one = "{\"data\":" + text + "}";
         String hundred = "{\"messages\":[" + String.join(",", Collections.nCopies(100, text)) + "]}";
         flood("HTTP, 100 a request", 100, clients(1, hundred));
+        flood("HTTP, one a request with its receipt, on " + CLIENTS + " connections", 1, clients(CLIENTS, one));
+        flood("HTTP, one a request with its receipt, on one connection", 1, clients(1, one));
         flood(
                 "HTTP, one a request, as a stream on one connection",
                 1,
                 clients(1, "{\"stream\":\"s\",\"data\":" + text + "}"));
-        flood("HTTP, one a request with its receipt, on " + CLIENTS + " connections", 1, clients(CLIENTS, one));
-        flood("HTTP, one a request with its receipt, on one connection", 1, clients(1, one));
     }
 
     void fromJava(Daemon seed) {

@@ -2,10 +2,12 @@ package dev.orrery.bench.fuzz;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Staleness;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32C;
@@ -23,7 +25,9 @@ record AttributeFileTarget(Path scratch) implements Target {
         try (Agent agent = start()) {
             agent.store(Map.of("role", "db", "load", 0.5));
             byte[] plain = Files.readAllBytes(file());
-            agent.store(Map.of("up", true, "disks", List.of(Map.of("gb", 500), List.of("é"))));
+            agent.store(
+                    Map.of("up", true, "disks", List.of(Map.of("gb", 500), List.of("é"))),
+                    Staleness.NONE.withTtl(Duration.ofHours(1)));
             return List.of(plain, Files.readAllBytes(file()));
         }
     }

@@ -1,5 +1,6 @@
 package dev.orrery.bench.fuzz;
 
+import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Watcher;
@@ -16,6 +17,8 @@ final class Script {
     static final Query STANDING = Query.compile("SELECT count(*), sum(v), max(note) FROM hosts", Limits.STANDING);
 
     private static final Query ONE_OFF = Query.compile("SELECT name, v FROM hosts", Limits.ONE_OFF);
+    private static final Query PASSES =
+            Query.compile("SELECT name FROM hosts WHERE v > (SELECT avg(v) FROM hosts)", Limits.ONE_OFF);
     private static final Query CHILDREN = Query.compile("SELECT * FROM children", Limits.ONE_OFF);
 
     private Script() {}
@@ -37,7 +40,9 @@ final class Script {
         cluster.runFor(200);
         second.set("note", null);
         List<CompletableFuture<Reading>> asked = List.of(
-                remote.set("v", 2.5).node().query(ONE_OFF, "/"), remote.node().query(CHILDREN, "/a"));
+                remote.set("v", 2.5).node().query(ONE_OFF, "/"),
+                remote.node().query(CHILDREN, "/a"),
+                remote.node().query(PASSES, "/", Consistency.SNAPSHOT));
         remote.node().members("/");
         remote.node().send("/a/1", "topic", new byte[] {1});
         remote.node().deliver("v IS NULL", "/a", "topic", new byte[] {2});
