@@ -11,6 +11,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,8 @@ import java.util.stream.Collectors;
 
 /** Simulated hosts, some of them voters, each with a lock client and a disk that loses what a crash cuts short. */
 final class LockFleet {
+    private static final int TERM_RECORD = 3;
+
     final SimulatedCluster cluster;
     final SplittableRandom random;
     final List<Host> hosts = new ArrayList<>();
@@ -150,6 +153,12 @@ final class LockFleet {
                         .clear();
             }
             return this;
+        }
+
+        /** Leaves on the stopped host's disk what failed elections would: a later term, and no vote in it. */
+        void raiseTerm(int term) {
+            batches.add(
+                    new ByteWriter().u8(TERM_RECORD).varint(term).bool(false).toByteArray());
         }
 
         Host wipe() {

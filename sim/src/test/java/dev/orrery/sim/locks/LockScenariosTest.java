@@ -132,6 +132,20 @@ class LockScenariosTest {
     }
 
     @Test
+    void aVoterWithTheBestLogAndOneWithTheLatestTermElectALeader() {
+        LockFleet.Host leader = fleet.leader();
+        List<LockFleet.Host> followers = fleet.followers();
+        LockFleet.Host behind = followers.get(0).crash();
+        long before = ann.touch("job");
+        followers.get(1).crash();
+        behind.raiseTerm(50);
+        leader.start();
+        behind.start();
+        cluster.runFor(5_000);
+        assertThat(ann.touch("job")).isGreaterThan(before);
+    }
+
+    @Test
     void twoWipedVotersDoNotFoundAGroupOfTheirOwnButThreeDoAndTheFenceStillRises() {
         long before = ann.touch("job");
         fleet.voters.get(2).crash();

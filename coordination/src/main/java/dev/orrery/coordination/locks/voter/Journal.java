@@ -90,6 +90,10 @@ final class Journal implements RaftStore {
         return voting;
     }
 
+    int term() {
+        return term;
+    }
+
     long lastIndex() {
         return entries.isEmpty()
                 ? snapshotIndex()

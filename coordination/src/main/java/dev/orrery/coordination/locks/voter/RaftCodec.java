@@ -115,6 +115,18 @@ final class RaftCodec {
                 .build();
     }
 
+    /** A request for a vote from an empty log, which only an empty log grants, but from which any learns the term. */
+    static RaftMessage newsOfTerm(RaftEndpoint sender, int term) {
+        return MODELS.createVoteRequestBuilder()
+                .setGroupId(GROUP)
+                .setSender(sender)
+                .setTerm(term)
+                .setLastLogTerm(0)
+                .setLastLogIndex(0)
+                .setSticky(true)
+                .build();
+    }
+
     static void writeEntry(LogEntry entry, ByteWriter out) {
         out.varint(entry.getIndex()).varint(entry.getTerm());
         if (entry.getOperation() instanceof UpdateRaftGroupMembersOp change) {

@@ -10,6 +10,7 @@ import io.microraft.model.message.AppendEntriesFailureResponse;
 import io.microraft.model.message.AppendEntriesRequest;
 import io.microraft.model.message.AppendEntriesSuccessResponse;
 import io.microraft.model.message.PreVoteRequest;
+import io.microraft.model.message.PreVoteResponse;
 import io.microraft.model.message.RaftMessage;
 import io.microraft.model.message.VoteRequest;
 import io.microraft.transport.Transport;
@@ -70,6 +71,11 @@ final class RaftLink implements Transport {
                 return;
             }
             shortLogs.put(sender, letter.lastIndex());
+        } else if (letter.message() instanceof PreVoteResponse answer && answer.getTerm() > journal.term() + 1) {
+            // MicroRaft ignores the term of a refused pre-vote. Voters with the best logs and voters with the latest
+            // term
+            // would then refuse each other for ever.
+            raft.accept(RaftCodec.newsOfTerm(sender, answer.getTerm()));
         }
         raft.accept(letter.message());
     }
