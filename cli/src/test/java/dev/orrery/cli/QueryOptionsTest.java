@@ -92,10 +92,20 @@ class QueryOptionsTest {
     }
 
     @Test
+    void explainGivesEachPassAndTheSizeOfItsState() {
+        run("set", "load=1").ok();
+        String sql = "SELECT name FROM hosts WHERE load >= ? * (SELECT avg(load) FROM hosts)";
+        assertThat(csv("explain", sql, "--param", "0.5"))
+                .matches("step,pass,.*,bytes\n1,1,.*avg.*,\\d+\n2,2,.*,\\d+\n");
+        assertThat(csv("explain", "SELECT name FROM children")).startsWith("step,pass,");
+        run("explain", "SELEC").assertRefused(2, "SELEC");
+    }
+
+    @Test
     void aBadSettingIsRefusedByName() {
         run("set", "a=1", "--ttl", "5").assertRefused(2, "--ttl", "90s");
         run("set", "a=1", "--ttl", "0").assertRefused(2, "time to live");
-        run("set", "a=1", "--tolerance", "0,5").assertRefused(2, "--tolerance", "5%");
+        run("set", "a=1", "--tolerance", "0,5").assertRefused(2, "tolerance", "5%");
         run("set", "a=1", "--tolerance=-1").assertRefused(2, "negative");
         run("get", "q", "--max-age", "soon").assertRefused(2, "--max-age");
     }

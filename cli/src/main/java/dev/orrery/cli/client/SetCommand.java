@@ -2,11 +2,11 @@ package dev.orrery.cli.client;
 
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.Tolerances;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Staleness;
 import dev.orrery.sql.Value;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -47,21 +47,10 @@ public final class SetCommand extends ClientCommand {
             settings.add("ttl_ms=" + Durations.parse("--ttl", ttl).toMillis());
         }
         if (tolerance != null) {
-            settings.add(toleranceSetting(tolerance));
+            Staleness tolerant = Tolerances.parse(tolerance);
+            settings.add("tolerance=" + tolerant.tolerance()).add("tolerance_percent=" + tolerant.tolerancePercent());
         }
         agent().call("POST", "/v1/attributes" + settings, changes);
         return ExitStatus.DONE;
-    }
-
-    private static String toleranceSetting(String text) {
-        boolean percent = text.endsWith("%");
-        String digits = text.substring(0, text.length() - (percent ? 1 : 0)).strip();
-        try {
-            return (percent ? "tolerance_percent=" : "tolerance=")
-                    + AgentClient.encode(new BigDecimal(digits).toString());
-        } catch (NumberFormatException e) {
-            throw new OrreryException(
-                    OrreryException.Kind.BAD_INPUT, "--tolerance '" + text + "' is not a distance such as 0.1 or 5%");
-        }
     }
 }

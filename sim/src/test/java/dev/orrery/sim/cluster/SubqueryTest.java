@@ -89,6 +89,14 @@ class SubqueryTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aStandingAnswerIsExactOnceItIsInstalled(boolean mesh) {
+        Fleet fleet = fleet(mesh);
+        fleet.install(fleet.host(3), "above", ABOVE_MEAN);
+        assertThat(fleet.get(fleet.host(3), "above", "/").rows()).isEqualTo(truth(fleet, ABOVE_MEAN, "/"));
+    }
+
     @Test
     void aWatchOfAZoneFollowsThatZonesOwnSubquery() {
         Fleet fleet = fleet(false);
@@ -110,6 +118,24 @@ class SubqueryTest {
             fleet.cluster.runFor(1_200);
             assertThat(readings.get(readings.size() - 1).answer().rows()).isEqualTo(truth(fleet, ABOVE_MEAN, "/z1"));
         }
+    }
+
+    @Test
+    void aMovingSubqueryCostsEachHostOnlyAFewStatesASecond() {
+        Fleet fleet = fleet(false);
+        Runnable churn = () -> {
+            for (int i = 0; i < 1_000; i++) {
+                fleet.host(0).set("load", i);
+                fleet.cluster.runFor(10);
+            }
+        };
+        fleet.install(fleet.host(0), "mean", "SELECT avg(load) FROM hosts");
+        double onePass = fleet.bytesPerSecond(churn);
+        String sql = "SELECT sum(v - (SELECT avg(load) FROM hosts)) FROM hosts";
+        fleet.install(fleet.host(0), "spread", sql);
+        assertThat(fleet.bytesPerSecond(churn)).isLessThan(4 * onePass);
+        fleet.cluster.runFor(3_000);
+        assertThat(fleet.get(fleet.host(7), "spread", "/").rows()).isEqualTo(truth(fleet, sql, "/"));
     }
 
     @Test
