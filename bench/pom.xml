@@ -47,6 +47,16 @@
       <groupId>tools.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.scalecube</groupId>
+      <artifactId>scalecube-cluster</artifactId>
+      <version>2.7.10</version>
+    </dependency>
+    <dependency>
+      <groupId>io.scalecube</groupId>
+      <artifactId>scalecube-transport-netty</artifactId>
+      <version>2.7.10</version>
+    </dependency>
     <!-- Serf's RPC. -->
     <dependency>
       <groupId>org.msgpack</groupId>

@@ -1,6 +1,7 @@
 package dev.orrery.bench.cluster;
 
 import dev.orrery.bench.cluster.rig.Daemon;
+import java.util.OptionalInt;
 
 /** A running cluster of one system, in which each host has a number {@code v} that starts at 0. */
 interface Cluster {
@@ -13,8 +14,8 @@ interface Cluster {
 
     View view(int host);
 
-    /** Has one host ask all the others for their numbers now, and returns how many the answer covers. */
-    int ask(int host);
+    /** Has one host ask all the others for their numbers now, and returns how many the answer covers, if the system can. */
+    OptionalInt ask(int host);
 
     /** How many times so far an agent has dropped a host from its view. */
     long evictions();

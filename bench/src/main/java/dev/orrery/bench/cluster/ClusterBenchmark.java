@@ -6,20 +6,21 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** Runs Orrery and Serf through the same trials, and prints a Markdown table. */
+/** Runs Orrery, Serf and ScaleCube through the same trials, and prints a Markdown table. */
 @Command(
         name = "bench/run cluster",
-        description = "Measures Orrery beside Serf, with real processes in network namespaces.",
+        description = "Measures Orrery beside Serf and ScaleCube, with real processes in network namespaces.",
         showDefaultValues = true,
         sortOptions = false)
 public final class ClusterBenchmark implements Callable<Integer> {
@@ -91,14 +92,23 @@ public final class ClusterBenchmark implements Callable<Integer> {
         runners.forEach(runner -> header.add(runner.subject.label));
         System.out.println(header);
         System.out.println("|---".repeat(runners.size() + 2) + "|");
-        Runner first = runners.get(0);
+        
         for (Figure figure : runners.get(runners.size() - 1).figures.keySet()) {
             StringJoiner row = row().add(figure.label).add(figure.target());
-            double peer = Objects.requireNonNull(first.figures.get(figure));
+            OptionalDouble bestPeer = runners.stream()
+                    .filter(runner -> runner.subject.isPeer())
+                    .flatMap(runner -> Stream.ofNullable(runner.figures.get(figure)))
+                    .mapToDouble(Double::doubleValue)
+                    .min();
             for (Runner runner : runners) {
-                double value = Objects.requireNonNull(runner.figures.get(figure));
-                boolean judged = first.subject == Subject.SERF && runner.subject != Subject.SERF;
-                row.add(judged ? figure.judge(value, peer) : figure.format(value));
+                Double value = runner.figures.get(figure);
+                if (value == null) {
+                    row.add("");
+                } else if (runner.subject.isPeer() || bestPeer.isEmpty()) {
+                    row.add(figure.format(value));
+                } else {
+                    row.add(figure.judge(value, bestPeer.getAsDouble()));
+                }
             }
             System.out.println(row);
         }

@@ -10,6 +10,7 @@ enum Figure {
     QUERY_P90("A one-off query, p90 (ms)", 10),
     QUERY_INCOMPLETE("One-off queries that lacked a host"),
     IDLE_BYTES("Idle, bytes/s an agent", 2),
+    RESIDENT("Resident memory after the warm-up (MiB)", 2),
     CHURN_BYTES("Every host changing, bytes/s an agent", 3),
     CHURN_STALENESS("Every host changing, mean staleness (ms)", 1),
     STOPPED("A stopped host gone from every answer (ms)", 2),
@@ -19,7 +20,7 @@ enum Figure {
 
     final String label;
 
-    /** How many times better than the peer Orrery aims to be; 0 for a count that should be 0. */
+    /** How many times better than the best peer Orrery aims to be; 0 for a count that should be 0. */
     private final int factor;
 
     Figure(String label, int factor) {

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.msgpack.value.ArrayValue;
 import org.msgpack.value.Value;
@@ -98,7 +99,7 @@ public final class SerfCluster implements Cluster {
     }
 
     @Override
-    public int ask(int host) {
+    public OptionalInt ask(int host) {
         try (SerfRpc rpc = new SerfRpc(host)) {
             rpc.call("query", Map.of("Name", "v"));
             Set<Value> answered = new HashSet<>();
@@ -110,8 +111,8 @@ public final class SerfCluster implements Cluster {
                 }
                 answered.add(field(reply, "From"));
             }
-            return answered.size();
-        }
+            return OptionalInt.of(answered.size());
+}
     }
 
     @Override

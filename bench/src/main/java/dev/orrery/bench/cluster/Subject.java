@@ -6,6 +6,7 @@ import java.nio.file.Path;
 /** A column of the results. */
 enum Subject {
     SERF("Serf"),
+    SCALECUBE("ScaleCube"),
     ONE_ZONE("Orrery, one zone"),
     FOUR_ZONES("Orrery, four zones");
 
@@ -15,9 +16,14 @@ enum Subject {
         this.label = label;
     }
 
+    boolean isPeer() {
+        return this == SERF || this == SCALECUBE;
+    }
+
     Cluster start(Path directory, int size) throws IOException {
         return switch (this) {
             case SERF -> new SerfCluster(directory, size);
+            case SCALECUBE -> new ScaleCubeCluster(directory, size);
             case ONE_ZONE -> new OrreryCluster(directory, size, 1);
             case FOUR_ZONES -> new OrreryCluster(directory, size, 4);
         };

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntConsumer;
@@ -50,7 +51,10 @@ final class Trials {
 
     Map<Figure, Double> idle() {
         Clock.sleep(SETTLE_MILLIS);
-        return Map.of(Figure.IDLE_BYTES, bytesPerAgentSecond(() -> Clock.sleep(settings.seconds * 1000.0)));
+        double bytes = bytesPerAgentSecond(() -> Clock.sleep(settings.seconds * 1000.0));
+        Samples resident = new Samples();
+        everyone.forEach(host -> resident.add(cluster.daemon(host).residentKibibytes() / 1024.0));
+        return Map.of(Figure.IDLE_BYTES, bytes, Figure.RESIDENT, resident.percentile(50));
     }
 
     Map<Figure, Double> change() {
@@ -68,7 +72,11 @@ final class Trials {
         for (int i = 0; i < settings.queries; i++) {
             rest();
             double start = Clock.millis();
-            incomplete += cluster.ask(random.nextInt(size)) == size ? 0 : 1;
+            OptionalInt covered = cluster.ask(random.nextInt(size));
+            if (covered.isEmpty()) {
+                return Map.of();
+            }
+            incomplete += covered.getAsInt() == size ? 0 : 1;
             times.add(Clock.millis() - start);
         }
         return Map.of(

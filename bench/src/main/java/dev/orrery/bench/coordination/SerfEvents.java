@@ -23,7 +23,7 @@ final class SerfEvents {
             int host = i;
             Threads.detach(() -> listen(host, sightings));
         }
-        cluster.daemon(0).awaitReady(() -> cluster.ask(0) == agents);
+        cluster.daemon(0).awaitReady(() -> cluster.ask(0).orElseThrow() == agents);
         Clock.sleep(10_000);
         for (int i = -WARM_UP; i < samples; i++) {
             String name = "m" + i;

@@ -65,6 +65,10 @@ public final class Daemon {
         return process.pid();
     }
 
+    public double residentKibibytes() {
+        return Double.parseDouble(Shell.run("ps", "-o", "rss=", "-p", Long.toString(pid())));
+    }
+
     public List<String> log() {
         try {
             return Files.readAllLines(log);

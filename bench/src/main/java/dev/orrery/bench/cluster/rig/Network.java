@@ -18,6 +18,7 @@ public final class Network {
     public static final int API_PORT = 7461;
     public static final int MAX_HOSTS = 250;
 
+    private static final int FIRST_OWN_PORT = 20_000;
     private static final int FIRST_GROUP = 61_000;
     private static final Pattern BYTES = Pattern.compile("bytes (\\d+)");
     private static final String RULES = """
@@ -39,7 +40,7 @@ public final class Network {
                 meta l4proto { tcp, udp } th sport PORT goto faults
               }
             }
-            """.replace("PORT", Integer.toString(GOSSIP_PORT));
+            """.replace("PORT", "{ " + GOSSIP_PORT + ", " + ownPort(0) + "-" + ownPort(MAX_HOSTS - 1) + " }");
 
     public Network() {
         if (!Namespace.isInside()) {
@@ -58,6 +59,11 @@ public final class Network {
 
     public static String gossipAddress(int host) {
         return address(host) + ":" + GOSSIP_PORT;
+    }
+
+    /** Where a host gossips if its system cannot bind just its own address. */
+    public static int ownPort(int host) {
+        return FIRST_OWN_PORT + host;
     }
 
     public static String apiAddress(int host) {
