@@ -92,7 +92,7 @@ public final class ClusterBenchmark implements Callable<Integer> {
         runners.forEach(runner -> header.add(runner.subject.label));
         System.out.println(header);
         System.out.println("|---".repeat(runners.size() + 2) + "|");
-        
+
         for (Figure figure : runners.get(runners.size() - 1).figures.keySet()) {
             StringJoiner row = row().add(figure.label).add(figure.target());
             OptionalDouble bestPeer = runners.stream()

@@ -25,9 +25,10 @@ final class OrreryCluster implements Cluster {
         for (int i = 0; i < size; i++) {
             int host = i;
             OrreryApi api = hosts.get(host).api();
-            
+
             daemon(host).awaitReady(() -> !api.queries().isEmpty());
-            Threads.detach(() -> api.watch(NAME, Long.MAX_VALUE, answer -> views.see(host, answer.hosts(), answer.number(1))));
+            Threads.detach(
+                    () -> api.watch(NAME, Long.MAX_VALUE, answer -> views.see(host, answer.hosts(), answer.number(1))));
         }
     }
 
@@ -48,7 +49,7 @@ final class OrreryCluster implements Cluster {
 
     @Override
     public OptionalInt ask(int host) {
- return OptionalInt.of((int) hosts.get(host).api().query(SQL).number(0));
+        return OptionalInt.of((int) hosts.get(host).api().query(SQL).number(0));
     }
 
     @Override

@@ -36,7 +36,8 @@ final class ScaleCubeAgent implements ClusterMessageHandler {
     /** The argument is the host's number. ScaleCube listens on every interface, so this belongs in a namespace. */
     public static void main(String[] args) throws IOException {
         int host = Integer.parseInt(args[0]);
-        try (ServerSocket listener = new ServerSocket(Network.API_PORT, 1, InetAddress.getByName(Network.address(host)));
+        try (ServerSocket listener =
+                        new ServerSocket(Network.API_PORT, 1, InetAddress.getByName(Network.address(host)));
                 Socket driver = listener.accept()) {
             driver.setTcpNoDelay(true);
             PrintStream out = new PrintStream(driver.getOutputStream(), true, UTF_8);
@@ -68,9 +69,10 @@ final class ScaleCubeAgent implements ClusterMessageHandler {
 
     private void report() {
         synchronized (out) {
-            long sum = OWN.get() + cluster.otherMembers().stream()
-                    .mapToLong(member -> cluster.<Long>metadata(member).orElse(0L))
-                    .sum();
+            long sum = OWN.get()
+                    + cluster.otherMembers().stream()
+                            .mapToLong(member -> cluster.<Long>metadata(member).orElse(0L))
+                            .sum();
             out.print(cluster.members().size() + " " + sum + "\n");
         }
     }

@@ -112,7 +112,7 @@ public final class SerfCluster implements Cluster {
                 answered.add(field(reply, "From"));
             }
             return OptionalInt.of(answered.size());
-}
+        }
     }
 
     @Override

@@ -9,6 +9,8 @@ class CertifiedFaultsTest {
     void certifiedZonesHoldUpUnderRandomFaults() {
         long first = Long.getLong("orrery.seed", 57);
         int count = Math.max(1, Integer.getInteger("orrery.seeds", 100) / 50);
-        LongStream.range(first, first + count).parallel().forEach(seed -> new FaultRun(seed, CertifiedShape::new).run());
+        LongStream.range(first, first + count)
+                .parallel()
+                .forEach(seed -> new FaultRun(seed, CertifiedShape::new).run());
     }
 }

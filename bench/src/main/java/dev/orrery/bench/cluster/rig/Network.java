@@ -21,7 +21,8 @@ public final class Network {
     private static final int FIRST_OWN_PORT = 20_000;
     private static final int FIRST_GROUP = 61_000;
     private static final Pattern BYTES = Pattern.compile("bytes (\\d+)");
-    private static final String RULES = """
+    private static final String RULES =
+            """
             table ip rig {
               counter gossip {}
               chain faults {}
