@@ -1,6 +1,8 @@
 package dev.orrery.server;
 
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.protocol.Names;
@@ -11,6 +13,9 @@ import dev.orrery.server.metrics.Exposition;
 import dev.orrery.server.metrics.QueryMetrics;
 import dev.orrery.server.metrics.Traffic;
 import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +40,8 @@ final class OperatorApi {
                 Map.of("GET", (request, name) -> metrics(request)),
                 "/metrics/queries",
                 Map.of("GET", (request, name) -> queryMetrics(request)),
+                "/v1/openapi.yaml",
+                Map.of("GET", (request, name) -> description(request)),
                 "/v1/doctor",
                 Map.of("POST", (request, name) -> doctor(request)),
                 "/v1/reload",
@@ -63,6 +70,15 @@ final class OperatorApi {
         }
         return Reply.of(
                 Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.text("zone", Names.ROOT))));
+    }
+
+    private static Reply description(Request request) {
+        request.parameters();
+        try (InputStream in = requireNonNull(OperatorApi.class.getResourceAsStream("openapi.yaml"))) {
+            return Reply.of("application/yaml", new String(in.readAllBytes(), UTF_8).stripTrailing());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private Reply doctor(Request request) {

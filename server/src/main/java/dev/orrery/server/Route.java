@@ -11,7 +11,7 @@ record Route(String method, String path) {
             Scope.NONE,
             Set.of("GET /healthz", "GET /readyz"),
             Scope.METRICS,
-            Set.of("GET /metrics", "GET /metrics/queries"),
+            Set.of("GET /metrics", "GET /metrics/queries", "GET /v1/openapi.yaml"),
             Scope.READ,
             Set.of(
                     "GET /v1/attributes",

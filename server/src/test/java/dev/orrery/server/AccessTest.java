@@ -69,6 +69,7 @@ class AccessTest {
             admin DELETE /v1/neighbors
             read GET /v1/neighbors
             admin POST /v1/neighbors
+            metrics GET /v1/openapi.yaml
             read POST /v1/place
             read GET /v1/queries
             admin DELETE /v1/queries/NAME
