@@ -90,6 +90,10 @@ public final class Rehearsal {
         run(directory, "members");
         run(directory, "ls");
         run(directory, "lock", "rehearsal", "--", "true");
+        run(directory, "vote", "r", "yes");
+        run(directory, "barrier", "r", "--count=1");
+        run(directory, "publish", "r", "news");
+        run(directory, "check", "r", "true");
         run(directory, "uninstall", "roles");
         run(directory, "watch", "roles");
         run(directory, "keygen");

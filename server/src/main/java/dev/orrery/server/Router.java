@@ -155,6 +155,8 @@ final class Router implements Gate {
                 atHand = guarded(serve);
             } else if (mayBeAtHand) {
                 atHand = guarded(() -> api.peek(request, Request.decode(name)));
+            } else {
+                atHand = guarded(() -> api.coordination.atHand(route, request, name));
             }
             if (atHand != null) {
                 respond.accept(atHand);
