@@ -207,8 +207,9 @@ final class Doctor {
         } else if (member.status() == Member.Status.FAILED) {
             add(WARNING, subject, "has failed. It " + advertises + ": " + explain(echo, addressOf(member)));
         } else {
-            String cause = echo instanceof Prober.Closed
-                    ? "nothing listens there: correct its --advertise"
+            boolean isAbsent = echo instanceof Prober.Closed || echo instanceof Prober.Silent;
+            String cause = isAbsent
+                    ? "it does not answer there, so its --advertise is wrong or a firewall turns away what comes in"
                     : explain(echo, addressOf(member));
             add(PROBLEM, subject, "is in the cluster and " + advertises + ": " + cause);
         }

@@ -18,6 +18,7 @@ import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Role;
 import dev.orrery.server.access.Scope;
 import dev.orrery.sql.Value;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -309,11 +310,12 @@ class OpenApiTest {
     }
 
     /** The description leaves its objects open, so that clients survive a new field. Here a field that it lacks is a fault. */
-    private void assertFits(String line, JsonNode schema, JsonNode value) {
+    private void assertFits(String line, JsonNode schema, JsonNode value) throws IOException {
         ObjectNode closed = schema.<ObjectNode>deepCopy().put("unevaluatedProperties", false);
-        closed.set("components", description.get("components"));
+        closed.set("$defs", description.at("/components/schemas"));
+        JsonNode whole = JSON.readTree(closed.toString().replace("#/components/schemas/", "#/$defs/"));
         assertThat(JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V202012)
-                        .getSchema(closed)
+                        .getSchema(whole)
                         .validate(value))
                 .as("%s: %s", line, value)
                 .isEmpty();

@@ -1,6 +1,7 @@
 package dev.orrery.server.dns;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
 import java.io.IOException;
@@ -8,6 +9,8 @@ import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.xbill.DNS.DClass;
+import org.xbill.DNS.Flags;
 import org.xbill.DNS.Message;
 import org.xbill.DNS.Name;
 import org.xbill.DNS.Rcode;
@@ -92,11 +96,46 @@ class DnsServerTest {
                 .isEqualTo(ask("web.query.orrery", "A", true).getSection(Section.ANSWER));
     }
 
+    @Test
+    void anAnswerPastTheClientsLimitIsCutShortOverUdpAndWholeOverTcp() throws IOException {
+        // A target's name is never compressed, so under this domain four records pass 512 bytes.
+        String domain = "a".repeat(60) + "." + "b".repeat(60);
+        String key = Agent.newKey();
+        List<Agent> hosts =
+                new ArrayList<>(List.of(Agent.builder().key(key).set("port", 1).start()));
+        Agent first = hosts.get(0);
+        try (DnsServer wide = DnsServer.start(
+                first, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), domain, name -> true)) {
+            for (int port = 2; port <= 4; port++) {
+                hosts.add(Agent.builder()
+                        .key(key)
+                        .join(first.address())
+                        .set("port", port)
+                        .start());
+            }
+            first.install("web", "SELECT '10.0.0.5' AS address, port FROM hosts");
+            await().until(() -> first.get("web").rows().size() == 4);
+            SimpleResolver resolver = new SimpleResolver(wide.address().resolve());
+            resolver.setEDNS(null);
+            Message question = question("web.query." + domain, "SRV");
+            assertThat(resolver.send(question).getSection(Section.ANSWER)).hasSize(4);
+            resolver.setIgnoreTruncation(true);
+            Message cut = resolver.send(question);
+            assertThat(cut.getHeader().getFlag(Flags.TC)).isTrue();
+            assertThat(cut.numBytes()).isLessThanOrEqualTo(512);
+        } finally {
+            hosts.forEach(Agent::close);
+        }
+    }
+
+    private static Message question(String name, String type) throws IOException {
+        return Message.newQuery(Record.newRecord(Name.fromString(name + "."), Type.value(type), DClass.IN));
+    }
+
     private Message ask(String name, String type, boolean overTcp) throws IOException {
         SimpleResolver resolver = new SimpleResolver(server.address().resolve());
         resolver.setTCP(overTcp);
         resolver.setIgnoreTruncation(true);
-        return resolver.send(
-                Message.newQuery(Record.newRecord(Name.fromString(name + "."), Type.value(type), DClass.IN)));
+        return resolver.send(question(name, type));
     }
 }
