@@ -66,7 +66,7 @@ public enum Output {
         return attributes;
     }
 
-    /** Without its comment and the spaces around its sign. What is in quotes is text. */
+    /** Without its comment, the spaces around its sign, and its quotes, which to a shell say nothing of a type. */
     private static String assignment(String line) {
         int equals = line.indexOf('=');
         if (equals < 1 || line.charAt(equals - 1) == ':') {
@@ -81,7 +81,6 @@ public enum Output {
                 break;
             }
         }
-        String bare = unquoted(value);
-        return bare.equals(value) ? key + "=" + value : key + ":=" + Json.quote(bare);
+        return key + "=" + unquoted(value);
     }
 }

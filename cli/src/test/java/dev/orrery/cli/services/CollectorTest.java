@@ -77,7 +77,7 @@ class CollectorTest {
                 "# Ours\r\n\r\nexport ROLE=web\r\n cores = 8  # a comment\r\nport=\"80\"\nnote='a # b' # c\ncolour=#fff\ntags:=[1]\n";
         assertThat(Value.of(new TreeMap<>(Output.PAIRS.attributes("c", text))).toJson())
                 .isEqualTo(
-                        "{\"colour\":\"#fff\",\"cores\":8,\"note\":\"a # b\",\"port\":\"80\",\"role\":\"web\",\"tags\":[1]}");
+                        "{\"colour\":\"#fff\",\"cores\":8,\"note\":\"a # b\",\"port\":80,\"role\":\"web\",\"tags\":[1]}");
         assertThatThrownBy(() -> Output.PAIRS.attributes("c", "a=1\nno sign")).hasMessageContaining("line 2");
     }
 
