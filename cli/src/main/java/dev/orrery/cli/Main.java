@@ -26,6 +26,7 @@ import dev.orrery.cli.client.ReloadCommand;
 import dev.orrery.cli.client.SetCommand;
 import dev.orrery.cli.client.SubscribeCommand;
 import dev.orrery.cli.client.TallyCommand;
+import dev.orrery.cli.client.UiCommand;
 import dev.orrery.cli.client.UninstallCommand;
 import dev.orrery.cli.client.UnsetCommand;
 import dev.orrery.cli.client.VoteCommand;
@@ -81,6 +82,7 @@ public final class Main extends Subcommand {
             "queries",
             "get",
             "watch",
+            "ui",
             "members",
             "ls",
             "leave",
@@ -174,6 +176,7 @@ public final class Main extends Subcommand {
             case "queries" -> new QueriesCommand();
             case "get" -> new GetCommand();
             case "watch" -> new WatchCommand();
+            case "ui" -> new UiCommand();
             case "members" -> new MembersCommand();
             case "ls" -> new LsCommand();
             case "leave" -> new LeaveCommand();

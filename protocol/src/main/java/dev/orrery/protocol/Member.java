@@ -8,19 +8,29 @@ import java.util.List;
  * A host, or failed hosts whose names went with them: a zone that died whole, or {@code /eu/*} for some of a zone.
  *
  * @param address empty where the entry is not one host
+ * @param neighbors the hosts that a live host of a mesh has links to, by name
  */
-public record Member(String name, String address, Status status, long hosts) {
+public record Member(String name, String address, Status status, long hosts, List<String> neighbors) {
     /** A host that left or was forgotten is not listed. */
     public enum Status {
         ALIVE,
         FAILED
     }
 
+    public Member(String name, String address, Status status, long hosts) {
+        this(name, address, status, hosts, List.of());
+    }
+
     public void write(ByteWriter out) {
-        out.text(name).text(address).varint(status.ordinal()).varint(hosts);
+        out.text(name)
+                .text(address)
+                .varint(status.ordinal())
+                .varint(hosts)
+                .list(neighbors, (neighbor, to) -> to.text(neighbor));
     }
 
     public static Member read(ByteReader in) {
-        return new Member(in.text(), in.text(), in.oneOf(List.of(Status.values())), in.varint());
+        return new Member(
+                in.text(), in.text(), in.oneOf(List.of(Status.values())), in.varint(), in.list(ByteReader::text));
     }
 }

@@ -10,6 +10,7 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.access.Scope;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.access.Tokens;
+import dev.orrery.server.dashboard.Playground;
 import dev.orrery.server.metrics.Traffic;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -28,6 +29,8 @@ public final class ApiServer implements AutoCloseable {
 
     private final Api api;
     private final Router router;
+    private final DashboardGate gate;
+    private final String token;
     private final Tokens own;
     private final Traffic traffic = new Traffic();
     private final Workers workers = new Workers();
@@ -63,7 +66,9 @@ public final class ApiServer implements AutoCloseable {
                 new OperatorApi(agent, operator, traffic),
                 presented -> tokens.scopeOf(presented),
                 workers);
-        address = add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, traffic, null));
+        this.token = token;
+        gate = new DashboardGate(agent, router, presented -> tokens.scopeOf(presented));
+        address = add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
         keepAlive =
                 timer.scheduleWithFixedDelay(api::keepStreamsAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
     }
@@ -87,7 +92,7 @@ public final class ApiServer implements AutoCloseable {
     public synchronized InetSocketAddress serveTls(InetSocketAddress wanted, TlsIdentity identity) {
         tls = new RenewableTls(identity);
         traffic.certificateExpires(identity.expiry());
-        return add(new Listener(wanted, "--http", router, MAX_CONNECTIONS, traffic, tls));
+        return add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, tls));
     }
 
     /** Has new connections use another certificate, if it serves TLS. */
@@ -107,6 +112,16 @@ public final class ApiServer implements AutoCloseable {
     public void accept(Tokens shared) {
         tokens = shared.with(own);
         listeners.forEach(Listener::closeLapsed);
+    }
+
+    /** A link that signs one browser in to the dashboard, if it is opened soon. */
+    public String newDashboardLink() {
+        return "http://" + HostPort.of(address) + gate.newLink(token);
+    }
+
+    /** Gives the dashboard buttons that break and mend the cluster. */
+    public void offer(Playground playground) {
+        gate.offer(playground);
     }
 
     Stream<Route> routes() {

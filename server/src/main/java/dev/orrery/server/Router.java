@@ -183,7 +183,7 @@ final class Router implements Gate {
         }
     }
 
-    private void onWorker(Supplier<@Nullable Reply> serve, Consumer<Reply> respond) {
+    void onWorker(Supplier<@Nullable Reply> serve, Consumer<Reply> respond) {
         try {
             workers.execute(() -> {
                 Reply reply = guarded(serve);

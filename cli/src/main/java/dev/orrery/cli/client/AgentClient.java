@@ -115,6 +115,10 @@ final class AgentClient {
         return this;
     }
 
+    String origin() {
+        return (tls == null ? "http://" : "https://") + address;
+    }
+
     static String encode(String text) {
         return URLEncoder.encode(text, UTF_8);
     }

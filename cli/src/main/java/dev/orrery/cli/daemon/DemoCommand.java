@@ -80,13 +80,15 @@ public final class DemoCommand extends Subcommand {
                 DataDirectory directory = DataDirectory.lock(files.directory())) {
             boolean tokenIsOurs = !Files.exists(files.token());
             terminal.say("Starting " + fleet.size() + (fleet.size() == 1 ? " agent" : " agents") + " on loopback...");
-            DemoCluster cluster = new DemoCluster(mesh);
-            if (!cluster.start(fleet, stop)) {
+            DemoCluster cluster = new DemoCluster(fleet, mesh);
+            if (!cluster.start(stop, terminal::say)) {
                 return ExitStatus.DONE;
             }
             try (PublishedApi api = publish(cluster.first(), wanted, files, stop)) {
                 Tour tour = new Tour(fleet, dataDir, mesh != null);
-                tour.lines(api.address(), files).forEach(terminal::say);
+                api.server().offer(new DemoPlayground(cluster, tour.charts()));
+                tour.lines(api.address(), api.server().newDashboardLink(), files)
+                        .forEach(terminal::say);
                 show(cluster, tour.question(), madeUp, terminal, stop);
             } finally {
                 PublishedApi.delete(directory.resolve("api.addr.spare"));

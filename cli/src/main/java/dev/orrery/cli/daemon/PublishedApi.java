@@ -65,6 +65,10 @@ final class PublishedApi implements AutoCloseable {
         }
     }
 
+    ApiServer server() {
+        return server;
+    }
+
     HostPort address() {
         return address;
     }

@@ -9,8 +9,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -42,12 +44,34 @@ final class Tour {
                 + " FROM hosts GROUP BY " + group + " ORDER BY " + group + " LIMIT " + MAX_GROUPS;
     }
 
-    List<String> lines(HostPort api, ApiFiles files) {
+    /** Standing queries for the dashboard to draw, by name. */
+    Map<String, String> charts() {
+        Map<String, String> charts = new TreeMap<>();
+        String grouped = " FROM hosts GROUP BY " + group + " ORDER BY " + group + " LIMIT " + MAX_GROUPS;
+        charts.put("demo_count", "SELECT " + group + ", count(*) AS n" + grouped);
+        measure.ifPresent(column -> {
+            charts.put("demo_average", "SELECT " + group + ", round(avg(" + column + "), 2) AS " + column + grouped);
+            charts.put(
+                    "demo_range",
+                    "SELECT max(%1$s) AS highest, round(avg(%1$s), 2) AS mean, min(%1$s) AS lowest FROM hosts"
+                            .formatted(column));
+        });
+        return charts;
+    }
+
+    List<String> lines(HostPort api, String dashboard, ApiFiles files) {
         String top = measure.map(
                         column -> "SELECT name, " + column + " FROM hosts ORDER BY " + column + " DESC LIMIT 3")
                 .orElse("SELECT name FROM hosts ORDER BY name LIMIT 3");
         String first = hosts.get(0).name();
-        List<String> lines = new ArrayList<>(List.of("", "The cluster is up. Try these in another terminal:", ""));
+        List<String> lines = new ArrayList<>(List.of(
+                "",
+                "The cluster is up. Watch it, break it and see it heal in the dashboard:",
+                "",
+                "  " + dashboard,
+                "",
+                "That link works once, and `" + Shell.orrery() + " ui` prints another. Try these in another terminal:",
+                ""));
         if (dataDir != null) {
             lines.add("  export ORRERY_DATA_DIR="
                     + Shell.quote(dataDir.toAbsolutePath().toString()));

@@ -89,7 +89,7 @@ public final class MeshFabric implements Fabric, Mesh {
         this.epochs = new Epochs(station, neighborhood, leadership);
         this.absences = new Absences(station, ledger, remembered.hosts(), this::stir);
         this.folding = new Folding(station, client, neighborhood, epochs, absences);
-        this.relay = new Relay(station, epochs, new Replies(station, client, folding, absences));
+        this.relay = new Relay(station, epochs, new Replies(station, client, folding, absences, neighborhood));
         this.requests = new Requests(station, neighborhood, folding, relay);
         this.programs = new Programs(station, neighborhood);
     }

@@ -49,12 +49,14 @@ final class Replies {
     private final Fabric.Client client;
     private final Folding folding;
     private final Absences absences;
+    private final Neighborhood neighborhood;
 
-    Replies(Station station, Fabric.Client client, Folding folding, Absences absences) {
+    Replies(Station station, Fabric.Client client, Folding folding, Absences absences, Neighborhood neighborhood) {
         this.station = station;
         this.client = client;
         this.folding = folding;
         this.absences = absences;
+        this.neighborhood = neighborhood;
     }
 
     /** Throws {@link MalformedException} if this host cannot run the errand. */
@@ -84,7 +86,10 @@ final class Replies {
                     this::mergeChildren);
         }
         if (errand instanceof Errand.ListMembers) {
-            Member self = new Member(station.self.name(), station.self.address().toString(), Member.Status.ALIVE, 1);
+            List<String> neighbors =
+                    neighborhood.links().stream().map(Link::name).sorted().toList();
+            Member self = new Member(
+                    station.self.name(), station.self.address().toString(), Member.Status.ALIVE, 1, neighbors);
             return new Plan(
                     () -> Tally.of(1, 0, encode(self::write)),
                     failed(scope, member -> encode(member::write)),

@@ -136,7 +136,12 @@ class MeshAnswersTest {
         mesh.settle(5_000);
         assertThat(mesh.cluster.await(mesh.host(2).node().members("/us")).members())
                 .containsExactly(
-                        new Member("/us/b", mesh.host(1).address().toString(), Member.Status.ALIVE, 1),
+                        new Member(
+                                "/us/b",
+                                mesh.host(1).address().toString(),
+                                Member.Status.ALIVE,
+                                1,
+                                List.of("/eu/ams/a", "/eu/ams/c", "/eu/e")),
                         new Member("/us/f", mesh.host(5).address().toString(), Member.Status.FAILED, 1));
         assertThatThrownBy(() -> mesh.cluster.await(mesh.host(2).node().forget("/us/b")))
                 .hasMessageContaining("no failed host is named /us/b");

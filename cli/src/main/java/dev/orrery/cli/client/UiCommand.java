@@ -1,0 +1,26 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.output.SafeText;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.server.Json;
+import dev.orrery.server.dashboard.Sessions;
+import dev.orrery.sql.Value;
+import java.util.Map;
+import picocli.CommandLine.Command;
+
+@Command(
+        description = {
+            "Print a link to the agent's dashboard.",
+            "The link signs in one browser tab, which can then read what a `read` token can, and change nothing."
+        })
+public final class UiCommand extends ClientCommand {
+    @Override
+    int run(Terminal terminal) {
+        AgentClient agent = agent();
+        Value path = Json.fields(agent.call("POST", "/ui/links", Map.of())).getOrDefault("path", Value.NULL);
+        terminal.print(SafeText.line(agent.origin() + path.display()) + "\n");
+        terminal.say("The link works once, within " + Sessions.CODE_LIFE.toMinutes() + " minutes.");
+        return ExitStatus.DONE;
+    }
+}

@@ -1,0 +1,184 @@
+package dev.orrery.server;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.protocol.Names;
+import dev.orrery.server.access.Scope;
+import dev.orrery.server.dashboard.Asset;
+import dev.orrery.server.dashboard.Overview;
+import dev.orrery.server.dashboard.Playground;
+import dev.orrery.server.dashboard.Sessions;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.apache.hc.core5.http.HttpHeaders;
+import org.apache.hc.core5.http.HttpStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves the dashboard under {@code /ui/}, and passes all else to the API.
+ *
+ * <p>A browser shows its session in a header. A cookie would go to every other port of the host, and with requests that
+ * other sites make. The session opens only what is listed here, and only while its sponsor's token may read.
+ */
+final class DashboardGate implements Gate {
+    private static final String ROOT = "/ui/";
+    private static final String BEARER = "Bearer ";
+    private static final String DONE = "{}";
+
+    private final Agent agent;
+    private final Router router;
+    private final Function<String, Scope> scopeOfToken;
+    private @Nullable Sessions sessions;
+    private volatile @Nullable Playground playground;
+
+    DashboardGate(Agent agent, Router router, Function<String, Scope> scopeOfToken) {
+        this.agent = agent;
+        this.router = router;
+        this.scopeOfToken = scopeOfToken;
+    }
+
+    /** A path that signs one browser in. The code is in the fragment, which is in no request, log or referrer. */
+    String newLink(String sponsor) {
+        return ROOT + "#code=" + sessions().newCode(sponsor);
+    }
+
+    void offer(Playground demo) {
+        playground = demo;
+    }
+
+    @Override
+    public Admission admit(Request head, String authorization) {
+        String path = head.path();
+        if (head.method().equals("GET") && (path.equals("/") || path.equals("/ui"))) {
+            return atOnce(Reply.json(HttpStatus.SC_MOVED_TEMPORARILY, DONE).withHeader(HttpHeaders.LOCATION, "ui/"));
+        }
+        if (!path.startsWith(ROOT)) {
+            return router.admit(head, authorization);
+        }
+        String name = path.substring(ROOT.length());
+        String secret = authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                ? authorization.substring(BEARER.length()).strip()
+                : "";
+        String route = head.method() + " " + name;
+        if (route.matches("GET ([^/]*\\.[^/]*)?")) {
+            return atOnce(file(name.isEmpty() ? "index.html" : name));
+        }
+        return switch (route) {
+            case "POST links" -> admitLink(secret);
+            case "POST session" -> admitCode(secret);
+            default ->
+                sponsorOf(secret)
+                        .map(sponsor -> admitSession(head, route, secret, sponsor))
+                        .orElseGet(() -> Admission.refusal(unauthorized("the session has ended")));
+        };
+    }
+
+    private Admission admitLink(String token) {
+        Scope held = scopeOfToken.apply(token);
+        if (!held.includes(Scope.READ)) {
+            return Admission.refusal(
+                    held == Scope.NONE
+                            ? Router.unauthorized()
+                            : forbidden("this token has the scope " + held + ", and the dashboard needs read"));
+        }
+        return onWorker(false, () -> true, request -> Reply.ok("{\"path\":" + Json.quote(newLink(token)) + "}"));
+    }
+
+    private Admission admitSession(Request head, String route, String session, String sponsor) {
+        BooleanSupplier permitted = () -> sponsorOf(session).isPresent();
+        if (route.matches("POST v1/query|GET v1/(attributes|members|queries|queries/[^/]+)")) {
+            Request inner = new Request(head.method(), head.target().substring(ROOT.length() - 1), head.body());
+            Admission admission = router.admit(inner, BEARER + sponsor);
+            return new Admission(admission.takesBody(), admission.action(), permitted);
+        }
+        Playground demo = playgroundFor(sponsor);
+        if (demo != null && route.matches("POST demo/(kill|revive|split|heal)")) {
+            return onWorker(true, permitted, request -> play(demo, route, request));
+        }
+        return switch (route) {
+            case "GET status" -> onWorker(false, permitted, request -> Reply.ok(Overview.status(agent, demo)));
+            case "GET graph" ->
+                onWorker(
+                        false,
+                        permitted,
+                        request -> Reply.ok(
+                                Overview.graph(agent, request.parameters("zone").text("zone", Names.ROOT))));
+            case "DELETE session" ->
+                onWorker(false, permitted, request -> {
+                    sessions().end(session);
+                    return Reply.ok(DONE);
+                });
+            default -> Admission.refusal(forbidden("a dashboard's session may only read: use an API token for this"));
+        };
+    }
+
+    private Admission admitCode(String code) {
+        Optional<String> session = sessions().redeem(code);
+        Optional<String> sponsor = session.flatMap(this::sponsorOf);
+        if (sponsor.isEmpty()) {
+            return Admission.refusal(unauthorized("this link has been used, or has expired"));
+        }
+        Playground demo = playgroundFor(sponsor.get());
+        return onWorker(false, () -> true, request -> {
+            if (demo != null) {
+                demo.opened();
+            }
+            return Reply.ok("{\"session\":" + Json.quote(session.orElseThrow()) + "}");
+        });
+    }
+
+    private static Reply play(Playground demo, String route, Request request) {
+        switch (route.substring(route.indexOf('/') + 1)) {
+            case "kill" -> demo.kill(request.fields("name").text("name"));
+            case "revive" -> demo.revive(request.fields("name").text("name"));
+            case "split" -> demo.split();
+            default -> demo.heal();
+        }
+        return Reply.ok(DONE);
+    }
+
+    private static Reply file(String name) {
+        return Asset.named(name)
+                .map(asset -> new Reply(
+                        HttpStatus.SC_OK,
+                        Asset.HEADERS,
+                        Reply.of(asset.type(), asset.text()).body()))
+                .orElseGet(() -> Reply.error(HttpStatus.SC_NOT_FOUND, "the dashboard has no such file"));
+    }
+
+    private Optional<String> sponsorOf(String session) {
+        return sessions()
+                .sponsorOf(session)
+                .filter(sponsor -> scopeOfToken.apply(sponsor).includes(Scope.READ));
+    }
+
+    private @Nullable Playground playgroundFor(String sponsor) {
+        return scopeOfToken.apply(sponsor).includes(Scope.ADMIN) ? playground : null;
+    }
+
+    private synchronized Sessions sessions() {
+        if (sessions == null) {
+            sessions = new Sessions(System::nanoTime);
+        }
+        return sessions;
+    }
+
+    /** What anyone may ask for takes no worker, so that strangers cannot fill the workers' queue. */
+    private static Admission atOnce(Reply reply) {
+        return new Admission(false, (request, respond) -> respond.accept(reply), () -> true);
+    }
+
+    private Admission onWorker(boolean takesBody, BooleanSupplier permitted, Function<Request, Reply> serve) {
+        return new Admission(
+                takesBody, (request, respond) -> router.onWorker(() -> serve.apply(request), respond), permitted);
+    }
+
+    private static Reply unauthorized(String cause) {
+        return Reply.error(HttpStatus.SC_UNAUTHORIZED, cause + ": `orrery ui` prints a new link")
+                .withHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+    }
+
+    private static Reply forbidden(String message) {
+        return Reply.error(HttpStatus.SC_FORBIDDEN, message);
+    }
+}

@@ -1,0 +1,70 @@
+package dev.orrery.server.dashboard;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.Vitals;
+import dev.orrery.protocol.Member;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Roster;
+import dev.orrery.server.Version;
+import dev.orrery.sql.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What the page shows that the HTTP API does not give, as JSON. */
+public final class Overview {
+    private Overview() {}
+
+    /** It asks no other host, so the page polls it. */
+    public static String status(Agent agent, @Nullable Playground playground) {
+        Vitals vitals = agent.vitals();
+        Map<String, @Nullable Object> status = new LinkedHashMap<>();
+        status.put("name", agent.name());
+        status.put("version", Version.current());
+        status.put("hosts", vitals.hosts());
+        status.put("failed", vitals.failed());
+        status.put("age_ms", vitals.ageMillis());
+        status.put("problem", agent.problem().orElse(null));
+        status.put("leader", agent.isJoined() ? leader(agent) : null);
+        if (playground != null) {
+            status.put("demo", Map.of("killed", playground.killed(), "cut_off", playground.cutOff()));
+        }
+        return Value.of(status).toJson();
+    }
+
+    /** A mesh's hosts, and each link between two of them once, as a pair of their positions. It asks every host. */
+    public static String graph(Agent agent, String zone) {
+        Roster roster = agent.members(zone);
+        List<Member> members = roster.members();
+        Map<String, Integer> positions = new HashMap<>();
+        for (int i = 0; i < members.size(); i++) {
+            positions.put(members.get(i).name(), i);
+        }
+        List<List<Integer>> links = new ArrayList<>();
+        for (int from = 0; from < members.size(); from++) {
+            for (String neighbor : members.get(from).neighbors()) {
+                int to = positions.getOrDefault(neighbor, -1);
+                if (to > from && members.get(to).status() == Member.Status.ALIVE) {
+                    links.add(List.of(from, to));
+                }
+            }
+        }
+        List<List<Object>> hosts = members.stream()
+                .map(member -> List.<Object>of(member.name(), member.status() == Member.Status.FAILED, member.hosts()))
+                .toList();
+        return Value.of(Map.of("hosts", hosts, "links", links, "missing", roster.missing()))
+                .toJson();
+    }
+
+    /** Null among zones, which have none. */
+    private static @Nullable String leader(Agent agent) {
+        try {
+            return agent.mesh().leader();
+        } catch (OrreryException notAMesh) {
+            return null;
+        }
+    }
+}

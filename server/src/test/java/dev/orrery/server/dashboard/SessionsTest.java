@@ -1,0 +1,38 @@
+package dev.orrery.server.dashboard;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class SessionsTest {
+    private long nanos = Long.MAX_VALUE - 1000;
+    private final Sessions sessions = new Sessions(() -> nanos);
+
+    @Test
+    void codesAndSessionsExpire() {
+        String early = sessions.newCode("token");
+        String late = sessions.newCode("token");
+        nanos += Sessions.CODE_LIFE.toNanos() - 1;
+        String session = sessions.redeem(early).orElseThrow();
+        nanos++;
+        assertThat(sessions.redeem(late)).isEmpty();
+
+        assertThat(sessions.sponsorOf(session)).contains("token");
+        nanos += Sessions.SESSION_LIFE.toNanos();
+        assertThat(sessions.sponsorOf(session)).isEmpty();
+    }
+
+    @Test
+    void aTokenThatAsksForTooManyCodesLosesOnlyItsOwnOldest() {
+        String others = sessions.newCode("other");
+        List<String> codes = Stream.generate(() -> sessions.newCode("greedy"))
+                .limit(Sessions.MAX_HELD + 1)
+                .toList();
+
+        assertThat(sessions.redeem(codes.get(0))).isEmpty();
+        assertThat(sessions.redeem(codes.get(1))).isPresent();
+        assertThat(sessions.redeem(others)).isPresent();
+    }
+}
