@@ -171,7 +171,8 @@ public final class StepCosts {
         VALUES.put("path", Value.of("$" + ".a".repeat(200)));
         VALUES.put("json", Value.of("[" + "1e-9,{},".repeat(100) + "0]"));
         VALUES.put("bad json", Value.of("[".repeat(70)));
-        VALUES.put("wide", Value.of(IntStream.range(0, 500).boxed().collect(Collectors.toMap(i -> Integer.toString(i * 7919 % 500, 36), i -> 1))));
+        IntStream keys = IntStream.range(0, 500).map(i -> i * 7919 % 500);
+        VALUES.put("wide", Value.of(keys.boxed().collect(Collectors.toMap(i -> Integer.toString(i, 36), i -> 1))));
         VALUES.put("deep", Value.fromJson("{\"\":".repeat(60) + "1" + "}".repeat(60)));
     }
 

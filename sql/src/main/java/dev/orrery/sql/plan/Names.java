@@ -4,6 +4,7 @@ import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import java.util.Set;
 
@@ -19,6 +20,9 @@ final class Names {
     private final SqlText text;
     private final Scope scope;
 
+    /** {@link #inGroup} asks for the columns of every node, which would otherwise take the size times the depth. */
+    private final IdentityHashMap<Expr, Expr> resolved = new IdentityHashMap<>(4);
+
     Names(SqlText text, Scope scope) {
         this.text = text;
         this.scope = scope;
@@ -30,7 +34,16 @@ final class Names {
 
     /** Every name as a column. */
     Expr columns(Expr expr) {
-        return inRow(expr, Map.of());
+        Expr known = resolved.get(expr);
+        if (known == null) {
+            Expr qualified = scope.qualified(expr);
+            if (qualified != null || expr.args().isEmpty()) {
+                return qualified != null ? qualified : inRow(expr, Map.of());
+            }
+            known = expr.map(this::columns).checked(text);
+            resolved.put(expr, known);
+        }
+        return known;
     }
 
     /** For an expression that a host evaluates. */
