@@ -5,6 +5,7 @@ import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.server.dns.DnsServer;
+import java.security.Security;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -29,6 +30,9 @@ public final class AgentCommand extends Subcommand {
     @Override
     @SuppressWarnings("try") // Two of the resources are only to be closed.
     public int run(Terminal terminal, Map<String, String> environment) {
+        // The JVM would remember for 10 s that a seed's name did not resolve, and its old addresses for 30 s.
+        Security.setProperty("networkaddress.cache.ttl", "0");
+        Security.setProperty("networkaddress.cache.negative.ttl", "0");
         Settings settings = Settings.of(options, spec, environment);
         List<String> arguments = spec.commandLine().getParseResult().originalArgs();
         try (StopSignal stop = new StopSignal();
