@@ -187,9 +187,16 @@ final class Scope {
         return List.copyOf(captured.keySet());
     }
 
-    /** Whether a bare name that could be an attribute here is also a declared column of the query just outside. */
+    /**
+     * Whether a bare name that could be an attribute here is also a declared column of the query just outside. One that
+     * a star there excludes is known to be an attribute.
+     */
     boolean isOuterField(Expr name) {
-        return name.kind() == Expr.Kind.NAME && outer != null && outer.declares(name.name()) && !declares(name.name());
+        return name.kind() == Expr.Kind.NAME
+                && outer != null
+                && outer.declares(name.name())
+                && !outer.excludes(name.name())
+                && !declares(name.name());
     }
 
     /** Notes that the name is taken for the outer query's, which is ambiguous if a host has such an attribute. */
@@ -209,6 +216,12 @@ final class Scope {
 
     private boolean declares(String name) {
         return relations.stream().anyMatch(table -> table.field(name) != null);
+    }
+
+    private boolean excludes(String name) {
+        return relations.stream()
+                .flatMap(table -> table.stars.values().stream())
+                .anyMatch(excluded -> excluded.contains(name));
     }
 
     /** Whether the expression itself is a column of a query around this one. */
