@@ -28,6 +28,9 @@ final class Clerk {
     /** More waiters than this are released by one message down the tree. */
     private static final int MAX_TOLD_SINGLY = 128;
 
+    /** There each message crosses many hops, which one message down the tree crosses once. */
+    private static final int MAX_TOLD_SINGLY_IN_MESH = 8;
+
     private record Question(Subject subject, long generation) {}
 
     private record Waiter(Petition petition, long untilMillis) {}
@@ -252,7 +255,7 @@ final class Clerk {
 
     private void release(Round round) {
         Map<Long, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
-        if (waiting != null && waiting.size() <= MAX_TOLD_SINGLY) {
+        if (waiting != null && waiting.size() <= (platform.isMesh() ? MAX_TOLD_SINGLY_IN_MESH : MAX_TOLD_SINGLY)) {
             waiting.values().forEach(waiter -> confirm(round, waiter.petition));
         } else if (waiting != null) {
             Extract extract = round.extract(List.of());

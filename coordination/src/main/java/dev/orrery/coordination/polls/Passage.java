@@ -14,7 +14,7 @@ public record Passage(String name, long generation, long arrived, long count, bo
                 + generation
                 + (missed == 0
                         ? ""
-                        : "; generation " + missed + " had opened without this waiter, and --generation " + missed
-                                + " passes that one");
+                        : "; generation " + missed + " had opened without this waiter: if it is late for that one,"
+                                + " give --generation " + missed);
     }
 }

@@ -112,7 +112,7 @@ class BarrierTest {
 
         Passage refused = company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", Company.HOUR, 20_000));
         assertThat(refused).isEqualTo(new Passage("go", 2, 1, 2, false, 1));
-        assertThat(refused.shortfall()).contains("--generation 1 passes");
+        assertThat(refused.shortfall()).contains("give --generation 1");
         Terms named = new Terms(1, 3_600_000);
         assertThat(company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", named, 0))
                         .passed())
