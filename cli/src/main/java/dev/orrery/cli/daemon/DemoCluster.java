@@ -27,6 +27,9 @@ final class DemoCluster {
     private static final int VOTERS = 3;
     private static final long POLL_MILLIS = 20;
 
+    /** Under a standing query each change reaches every agent, so the more there are, the fewer change at a time. */
+    private static final int DELIVERIES_PER_DRIFT = 2500;
+
     private final List<HostEntry> hosts;
     private final String key = Agent.newKey();
     private final Network network = Network.onLoopback();
@@ -35,6 +38,7 @@ final class DemoCluster {
     private final List<Value> loads = new ArrayList<>();
     private final Random random = new Random();
     private final @Nullable DemoMesh mesh;
+    private int drifted;
 
     /** @param mesh null for a cluster of zones */
     DemoCluster(List<HostEntry> hosts, @Nullable DemoMesh mesh) {
@@ -145,7 +149,10 @@ final class DemoCluster {
 
     /** Moves the hosts' loads a little. The first host's attributes are the user's to set, so they are left alone. */
     synchronized void drift() {
-        for (int i = 1; i < agents.size(); i++) {
+        int others = agents.size() - 1;
+        for (int moved = 0; moved < Math.min(others, DELIVERIES_PER_DRIFT / agents.size()); moved++) {
+            int i = 1 + drifted;
+            drifted = (drifted + 1) % others;
             if (!crashed.get(i) && loads.get(i).toJava() instanceof Number load) {
                 loads.set(i, SampleFleet.drift(load.doubleValue(), random));
                 agents.get(i).set("load", loads.get(i));

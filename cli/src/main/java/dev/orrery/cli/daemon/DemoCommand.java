@@ -36,6 +36,10 @@ public final class DemoCommand extends Subcommand {
     private static final int DEFAULT_HOSTS = 24;
     private static final int MAX_HOSTS = 1000;
     private static final long TICK_MILLIS = 1000;
+    private static final int HOSTS_ASKED_PER_TICK = 100;
+
+    /** More agents than this, taking up three standing queries at once, starve each other on a small machine. */
+    private static final int MAX_CHARTED_HOSTS = 200;
 
     @Option(
             names = "--hosts",
@@ -86,7 +90,8 @@ public final class DemoCommand extends Subcommand {
             }
             try (PublishedApi api = publish(cluster.first(), wanted, files, stop)) {
                 Tour tour = new Tour(fleet, dataDir, mesh != null);
-                api.server().offer(new DemoPlayground(cluster, tour.charts()));
+                Map<String, String> charts = fleet.size() > MAX_CHARTED_HOSTS ? Map.of() : tour.charts();
+                api.server().offer(new DemoPlayground(cluster, charts));
                 tour.lines(api.address(), api.server().newDashboardLink(), files)
                         .forEach(terminal::say);
                 show(cluster, tour.question(), madeUp, terminal, stop);
@@ -157,11 +162,12 @@ public final class DemoCommand extends Subcommand {
         boolean redraw = drifting && Boolean.getBoolean("orrery.terminal");
         String shown = answer(cluster, sql);
         terminal.print(shown);
-        while (!stop.await(TICK_MILLIS)) {
+        int ticksPerAnswer = 1 + cluster.names().size() / HOSTS_ASKED_PER_TICK;
+        for (long tick = 1; !stop.await(TICK_MILLIS); tick++) {
             if (drifting) {
                 cluster.drift();
             }
-            if (redraw) {
+            if (redraw && tick % ticksPerAnswer == 0) {
                 String upAndErase = "\033[" + shown.lines().count() + "F\033[J";
                 shown = answer(cluster, sql);
                 terminal.print(upAndErase + shown);
