@@ -28,7 +28,7 @@ export class Absences {
     for (const name of missing) {
       const lost = this.#seen.has(name) ? [name] : lostIn(name);
       if (lost.length > 0) lost.forEach((host) => add(host, 'missing'));
-      else add(name, 'missing', { group: true });
+      else add(name, 'missing', { hosts: 0, group: true });
     }
     return [...entries.values()];
   }

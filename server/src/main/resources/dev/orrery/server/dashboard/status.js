@@ -26,9 +26,17 @@ export function startStatus() {
   });
 }
 
+/** An answer's list may name whole zones, whose size it does not give. */
+function countMissing() {
+  const { hosts = [], missing = [] } = state.view ?? {};
+  const named = hosts.filter((host) => host.state === 'missing');
+  const exact = named.length > 0 && !named.some(({ group }) => group);
+  return missing.length > 0 && (exact ? digits(named.length) : `${digits(Math.max(named.length, missing.length))}+`);
+}
+
 function summarize() {
   const { name, version, hosts, failed, leader, age_ms: ageMillis } = state.status;
-  const missing = state.view?.missing.length ?? 0;
+  const missing = countMissing();
   const age = ageMillis > STALE_MILLIS && duration(ageMillis);
   const pill = (kind, ...content) => html('span', { class: `pill ${kind}` }, content);
   const figure = (number) => html('strong', {}, digits(number));
@@ -36,7 +44,7 @@ function summarize() {
   draw(byId('summary'), [name, hosts, failed, missing, leader, age], () => [
     pill('alive', figure(hosts), ' alive'),
     pill(failed ? 'failed' : '', figure(failed), ' failed'),
-    missing > 0 && pill('missing', figure(missing), ' missing'),
+    missing && pill('missing', html('strong', {}, missing), ' missing'),
     leader && pill('', 'led by ', hostLink(leader)),
     age && pill('missing', `${age} old`),
     html('span', { class: 'muted' }, 'seen from ', hostLink(name), ` · ${version}`),
