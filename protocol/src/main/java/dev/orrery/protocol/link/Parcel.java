@@ -13,6 +13,10 @@ final class Parcel {
     private static final int MIN_WINDOW = 8;
     private static final long MIN_RETRY_MILLIS = 40;
     private static final long MAX_RETRY_MILLIS = 400;
+
+    /** The round trip may have been timed across a pause, and the peer may since have restarted. */
+    private static final long MAX_FIRST_RETRY_MILLIS = 1_000;
+
     private static final long GIVE_UP_MILLIS = 4_000;
 
     final Address to;
@@ -105,6 +109,9 @@ final class Parcel {
             next++;
         }
         long patience = MIN_RETRY_MILLIS + 3L * channels.roundTripMillis(to) / 2;
+        if (timeouts == 0 && acknowledged.isEmpty()) {
+            patience = Math.min(patience, MAX_FIRST_RETRY_MILLIS);
+        }
         retryAt = now + Math.max(patience, Math.min(MAX_RETRY_MILLIS, patience * (1 + timeouts / 2)));
     }
 

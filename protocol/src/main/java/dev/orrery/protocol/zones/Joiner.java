@@ -1,5 +1,6 @@
 package dev.orrery.protocol.zones;
 
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
@@ -44,8 +45,8 @@ final class Joiner {
     /** The table whose row for this host's branch is being followed; null while asking seeds. */
     private @Nullable Table frontier;
 
-    /** How many hosts the cluster had when this one last knew. */
-    private long fleetSize;
+    /** What this host last knew of the cluster. */
+    private Acquaintance known;
 
     private @Nullable Address admitter;
     private long beganAt = Time.NEVER;
@@ -54,8 +55,8 @@ final class Joiner {
     private int asked;
     private String obstacle = "";
 
-    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion, long fleetSize) {
-        this.fleetSize = fleetSize;
+    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion, Acquaintance known) {
+        this.known = known;
         this.station = station;
         this.view = view;
         this.client = client;
@@ -81,8 +82,8 @@ final class Joiner {
     }
 
     /** Joins again, through the peers that it knew. */
-    void restart(long knownSize) {
-        fleetSize = knownSize;
+    void restart(Acquaintance lastKnown) {
+        known = lastKnown;
         joined = false;
         mustReachPeer = false;
         frontier = null;
@@ -97,7 +98,7 @@ final class Joiner {
     void checkName() {
         Row row = view.leaf().find(view.host);
         if (joined && row != null && row.isAlive() && !row.head().issuer().equals(station.self)) {
-            restart(0);
+            restart(Acquaintance.NONE);
             follow(view.leaf());
         }
     }
@@ -230,8 +231,7 @@ final class Joiner {
     private void finish() {
         Table table = frontier;
         if (table == null) {
-            Remnants.record(
-                    station, view, view.tables().get(0), fleetSize, station.now() + station.config.forgetAfterMillis());
+            Remnants.recall(station, view, known);
         } else if (view.tables().contains(table)) {
             Remnants.inherit(station, view, table);
         }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.zones;
 
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
@@ -27,8 +28,22 @@ final class Remnants {
         record(station, view, inner, row.head().members() + row.head().failed(), expiresAt);
     }
 
+    /**
+     * Records the hosts that this one knew, when it has reached none. Each zone gets its own, the deepest first, so that
+     * no row of this host's making counts fewer hosts than the one that it will replace.
+     */
+    static void recall(Station station, View view, Acquaintance known) {
+        long expiresAt = station.now() + station.config.forgetAfterMillis();
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (table.scope.isNamed()) {
+                record(station, view, table, known.hostsIn(table.scope.path), expiresAt);
+            }
+        }
+    }
+
     /** Records that a table's scope had so many hosts. */
-    static void record(Station station, View view, Table inner, long hosts, long expiresAt) {
+    private static void record(Station station, View view, Table inner, long hosts, long expiresAt) {
         long known = accountedFor(view, inner);
         long lost = hosts - known;
         Key key = inner.scope.remnant();

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.zones;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
@@ -20,7 +22,9 @@ import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -76,7 +80,7 @@ public final class ZoneFabric implements Fabric {
         this.splitter = new Splitter(station, view, client, spreader);
         this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
         this.reunion = new Reunion(station, view, repair, remembered.peers());
-        this.joiner = new Joiner(station, view, client, intake, reunion, remembered.hosts());
+        this.joiner = new Joiner(station, view, client, intake, reunion, remembered);
         this.doorman = new Doorman(station, view, client);
         this.gather = new Gather(station, view, client, spreader);
     }
@@ -191,7 +195,7 @@ public final class ZoneFabric implements Fabric {
         boolean outdated = lateMillis > Math.min(AMNESIA_MILLIS, station.config.forgetAfterMillis() / 2);
         if (outdated && joined() && !view.isAlone()) {
             peers().forEach(peer -> reunion.remember(peer.address()));
-            joiner.restart(fleetSize());
+            joiner.restart(withSizes(List.of()));
             view.clear();
         }
     }
@@ -266,12 +270,18 @@ public final class ZoneFabric implements Fabric {
                 .distinct()
                 .limit(4L * PEERS)
                 .toList();
-        return new Acquaintance(addresses, fleetSize());
+        return withSizes(addresses);
     }
 
-    private long fleetSize() {
-        Head fleet = view.summary(view.tables().get(0));
-        return fleet.members() + fleet.failed();
+    private Acquaintance withSizes(List<Address> addresses) {
+        Map<String, Long> sizes = new HashMap<>();
+        for (Table table : view.tables()) {
+            if (table.scope.isNamed()) {
+                Head head = view.summary(table);
+                sizes.put(table.scope.path, Math.min(Integer.MAX_VALUE, head.members() + head.failed()));
+            }
+        }
+        return new Acquaintance(addresses, requireNonNull(sizes.remove(Names.ROOT)), sizes);
     }
 
     @Override

@@ -14,6 +14,20 @@ import org.junit.jupiter.params.provider.MethodSource;
 class LivenessTest {
     private static final String LAYOUTS = "dev.orrery.sim.cluster.SpreadingTest#layouts";
 
+    @Test
+    void aHostThatRestartsAloneCountsTheOthersOfEachOfItsZonesAsFailed() {
+        Fleet fleet = Fleet.of(Fleet.zoned(9, 3));
+        SimulatedHost alone = fleet.host(0);
+        fleet.cluster.links().partition(alone::equals);
+        alone.start();
+        fleet.cluster.runFor(2_000);
+        assertThat(fleet.get(alone, "totals", "/z0").failed()).isEqualTo(2);
+        assertThat(fleet.totals(alone).failed()).isEqualTo(8);
+        fleet.cluster.links().heal();
+        fleet.settle(10_000);
+        assertThat(fleet.totals(alone).failed()).isZero();
+    }
+
     @ParameterizedTest
     @MethodSource(LAYOUTS)
     void aSilentHostLeavesEveryAnswerInAboutThreeAndAHalfSeconds(List<String> names) {
