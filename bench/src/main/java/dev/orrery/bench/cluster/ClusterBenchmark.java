@@ -27,8 +27,9 @@ public final class ClusterBenchmark implements Callable<Integer> {
     @Parameters(paramLabel = "SCENARIO", description = "What to measure.")
     Set<Scenario> scenarios = EnumSet.allOf(Scenario.class);
 
+    /** ScaleCube is run apart by default, since its JVMs slow the others. */
     @Option(names = "--subjects", split = ",", paramLabel = "NAME", description = "The clusters to run.")
-    Set<Subject> subjects = EnumSet.allOf(Subject.class);
+    Set<Subject> subjects = EnumSet.complementOf(EnumSet.of(Subject.SCALECUBE));
 
     @Mixin
     Settings settings = new Settings();
