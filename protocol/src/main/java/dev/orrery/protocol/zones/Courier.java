@@ -14,7 +14,6 @@ import java.util.function.Consumer;
  */
 final class Courier {
     private static final long FIRST_RETRY_MILLIS = 200;
-    private static final long MAX_RETRY_MILLIS = 700;
     private static final long CHECK_MILLIS = 1_000;
 
     /** How long a row's hosts may all ignore the errand before they count as missing. */
@@ -73,9 +72,7 @@ final class Courier {
             askedAt = now;
             int asking = attempt;
             Address address = contacts.get(asking % contacts.size()).address();
-            // A round trip that was timed across a pause must leave time to try another host.
-            retryMillis =
-                    Math.min(MAX_RETRY_MILLIS, FIRST_RETRY_MILLIS + 2L * station.transport.roundTripMillis(address));
+            retryMillis = FIRST_RETRY_MILLIS + 2L * station.transport.roundTripMillis(address);
             station.transport.deliver(address, message, () -> {
                 taken = true;
                 attempt = asking;
