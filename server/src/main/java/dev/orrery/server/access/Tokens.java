@@ -87,8 +87,9 @@ public final class Tokens {
         return new Tokens(all);
     }
 
+    /** No token at all has no scope, even if a file lists its digest, as one made from an unset variable would. */
     public Scope scopeOf(String token) {
-        return byDigest.getOrDefault(digest(token), Scope.NONE);
+        return token.isEmpty() ? Scope.NONE : byDigest.getOrDefault(digest(token), Scope.NONE);
     }
 
     private static void add(List<String> words, Map<String, Scope> byDigest, String where) {
