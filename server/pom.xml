@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>orrery-server</artifactId>
-  <description>The HTTP API, metrics and DNS</description>
+  <description>The HTTP API, the dashboard, metrics and DNS</description>
 
   <dependencies>
     <dependency>

@@ -27,12 +27,12 @@ public final class ApiServer implements AutoCloseable {
     private static final int MAX_CONNECTIONS = 8192;
     private static final int MAX_PROBE_CONNECTIONS = 256;
 
-    private final Api api;
     private final Router router;
     private final DashboardGate gate;
     private final String token;
     private final Tokens own;
     private final Traffic traffic = new Traffic();
+    private final Streams streams = new Streams();
     private final Workers workers = new Workers();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers::thread);
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
@@ -59,18 +59,24 @@ public final class ApiServer implements AutoCloseable {
         requireLoopback(wanted);
         own = Tokens.of(token, Scope.ADMIN);
         tokens = own;
-        api = new Api(agent, leave);
-        router = new Router(
-                api,
-                new LockApi(agent.locks()),
-                new OperatorApi(agent, operator, traffic),
-                presented -> tokens.scopeOf(presented),
-                workers);
+        List<Endpoint> endpoints = Stream.of(
+                        new AgentApi(agent, leave).endpoints(),
+                        new QueryApi(agent, streams).endpoints(),
+                        new MeshApi(agent).endpoints(),
+                        new TrustApi(agent).endpoints(),
+                        new OperatorApi(agent, operator, traffic).endpoints(),
+                        new ElectionApi(agent.coordinator(), streams).endpoints(),
+                        new PollApi(agent).endpoints(),
+                        new MessageApi(agent, streams).endpoints(),
+                        new SearchApi(agent.coordinator()).endpoints(),
+                        new LockApi(agent.locks()).endpoints())
+                .flatMap(List::stream)
+                .toList();
+        router = new Router(endpoints, presented -> tokens.scopeOf(presented), workers);
         this.token = token;
         gate = new DashboardGate(agent, router, presented -> tokens.scopeOf(presented));
         address = add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
-        keepAlive =
-                timer.scheduleWithFixedDelay(api::keepStreamsAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
+        keepAlive = timer.scheduleWithFixedDelay(streams::keepAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
     }
 
     /** Refuses an address at which tokens would cross a network in plain text. */
@@ -135,7 +141,7 @@ public final class ApiServer implements AutoCloseable {
         timer.shutdownNow();
         try {
             workers.close();
-            api.endStreams(new OrreryException(UNAVAILABLE, "the agent has stopped"));
+            streams.end(new OrreryException(UNAVAILABLE, "the agent has stopped"));
             for (Listener listener : listeners) {
                 listener.drain();
             }

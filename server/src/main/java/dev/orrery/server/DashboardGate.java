@@ -1,7 +1,6 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Names;
 import dev.orrery.server.access.Scope;
 import dev.orrery.server.dashboard.Asset;
 import dev.orrery.server.dashboard.Overview;
@@ -22,8 +21,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class DashboardGate implements Gate {
     private static final String ROOT = "/ui/";
-    private static final String BEARER = "Bearer ";
-    private static final String DONE = "{}";
 
     private final Agent agent;
     private final Router router;
@@ -47,18 +44,15 @@ final class DashboardGate implements Gate {
     }
 
     @Override
-    public Admission admit(Request head, String authorization) {
+    public Admission admit(Request head, String secret) {
         String path = head.path();
         if (head.method().equals("GET") && (path.equals("/") || path.equals("/ui"))) {
-            return atOnce(Reply.json(HttpStatus.SC_MOVED_TEMPORARILY, DONE).withHeader(HttpHeaders.LOCATION, "ui/"));
+            return atOnce(Reply.json(HttpStatus.SC_MOVED_TEMPORARILY, "{}").withHeader(HttpHeaders.LOCATION, "ui/"));
         }
         if (!path.startsWith(ROOT)) {
-            return router.admit(head, authorization);
+            return router.admit(head, secret);
         }
         String name = path.substring(ROOT.length());
-        String secret = authorization.regionMatches(true, 0, BEARER, 0, BEARER.length())
-                ? authorization.substring(BEARER.length()).strip()
-                : "";
         String route = head.method() + " " + name;
         if (route.matches("GET ([^/]*\\.[^/]*)?")) {
             return atOnce(file(name.isEmpty() ? "index.html" : name));
@@ -87,9 +81,12 @@ final class DashboardGate implements Gate {
     private Admission admitSession(Request head, String route, String session, String sponsor) {
         BooleanSupplier permitted = () -> sponsorOf(session).isPresent();
         if (route.matches("POST v1/query|GET v1/(attributes|members|queries|queries/[^/]+)")) {
-            Request inner = new Request(head.method(), head.target().substring(ROOT.length() - 1), head.body());
-            Admission admission = router.admit(inner, BEARER + sponsor);
-            return new Admission(admission.takesBody(), admission.action(), permitted);
+            String inner = head.target().substring(ROOT.length() - 1);
+            Admission admission = router.admit(head.withTarget(inner), sponsor);
+            return new Admission(
+                    admission.takesBody(),
+                    (request, respond) -> admission.action().accept(request.withTarget(inner), respond),
+                    permitted);
         }
         Playground demo = playgroundFor(sponsor);
         if (demo != null && route.matches("POST demo/(kill|revive|split|heal)")) {
@@ -102,11 +99,11 @@ final class DashboardGate implements Gate {
                         false,
                         permitted,
                         request -> Reply.ok(
-                                Overview.graph(agent, request.parameters("zone").text("zone", Names.ROOT))));
+                                Overview.graph(agent, request.parameters("zone").zone())));
             case "DELETE session" ->
                 onWorker(false, permitted, request -> {
                     sessions().end(session);
-                    return Reply.ok(DONE);
+                    return Reply.done();
                 });
             default -> Admission.refusal(forbidden("a dashboard's session may only read: use an API token for this"));
         };
@@ -134,7 +131,7 @@ final class DashboardGate implements Gate {
             case "split" -> demo.split();
             default -> demo.heal();
         }
-        return Reply.ok(DONE);
+        return Reply.done();
     }
 
     private static Reply file(String name) {
@@ -169,8 +166,7 @@ final class DashboardGate implements Gate {
     }
 
     private Admission onWorker(boolean takesBody, BooleanSupplier permitted, Function<Request, Reply> serve) {
-        return new Admission(
-                takesBody, (request, respond) -> router.onWorker(() -> serve.apply(request), respond), permitted);
+        return new Admission(takesBody, (request, respond) -> router.onWorker(serve, request, respond), permitted);
     }
 
     private static Reply unauthorized(String cause) {

@@ -1,8 +1,8 @@
 package dev.orrery.server;
 
-import dev.orrery.protocol.OrreryException;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -13,6 +13,7 @@ import org.apache.hc.core5.http.nio.DataStreamChannel;
 final class Deferred extends Body {
     private final Future<?> work;
     private final CompletableFuture<Reply> reply;
+    private volatile boolean abandoned;
 
     private Deferred(Future<?> work, CompletableFuture<Reply> reply) {
         super("application/json", 0);
@@ -20,18 +21,21 @@ final class Deferred extends Body {
         this.reply = reply;
     }
 
-    static <T> Reply of(CompletableFuture<T> work, Function<T, Reply> toReply) {
-        CompletableFuture<Reply> reply = work.thenApply(toReply).exceptionally(error -> {
-            return error.getCause() instanceof OrreryException refusal
-                    ? Reply.error(refusal)
-                    : Reply.error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the request failed: " + error.getCause());
-        });
-        return new Reply(HttpStatus.SC_OK, Map.of(), new Deferred(work, reply));
+    static <T> Reply of(CompletionStage<T> stage, Function<T, Reply> toReply) {
+        CompletableFuture<T> work = stage.toCompletableFuture();
+        return new Reply(HttpStatus.SC_OK, Map.of(), new Deferred(work, work.thenApply(toReply)));
     }
 
+    /** If it was given up, nobody is left to reply to. */
     @SuppressWarnings("FutureReturnValueIgnored")
     void then(Consumer<Reply> respond) {
-        reply.thenAccept(respond);
+        reply.whenComplete((done, error) -> {
+            if (error == null) {
+                respond.accept(done);
+            } else if (!abandoned) {
+                respond.accept(Reply.failure(error));
+            }
+        });
     }
 
     @Override
@@ -44,6 +48,7 @@ final class Deferred extends Body {
 
     @Override
     public void releaseResources() {
+        abandoned = true;
         work.cancel(false);
     }
 }

@@ -1,80 +1,91 @@
 package dev.orrery.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.orrery.agent.AnswerListener;
-import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.OrreryException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.function.Function;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One watcher's server-sent events. It holds the event being written and the newest one after it, and no thread, so a
- * client that reads slowly costs a fixed amount and skips to the latest answer.
- */
-final class EventStream extends Body implements AnswerListener {
-    private final Function<Answer, String> encoder;
+/** Server-sent events, which hold no thread. A subclass keeps the events that wait to be written, under this one's monitor. */
+abstract class EventStream extends Body {
+    private final CompletableFuture<Void> released = new CompletableFuture<>();
     private ByteBuffer writing = ByteBuffer.allocate(0);
-    private @Nullable Supplier<String> next;
     private @Nullable DataStreamChannel channel;
-    private @Nullable Runnable onRelease;
     private boolean ending;
     private boolean ended;
-    private boolean released;
 
-    EventStream(Function<Answer, String> encoder) {
+    EventStream() {
         super("text/event-stream", ENDLESS);
-        this.encoder = encoder;
     }
 
-    /** Runs the action when the client has gone, which may be already. */
-    void whenReleased(Runnable action) {
-        synchronized (this) {
-            if (!released) {
-                onRelease = action;
-                return;
+    abstract void keep(Supplier<String> event);
+
+    abstract boolean hasWaiting();
+
+    abstract byte[] takeWaiting();
+
+    /** An empty name is the default event. */
+    static String event(String name, String json) {
+        return (name.isEmpty() ? "" : "event: " + name + "\n") + "data: " + json + "\n\n";
+    }
+
+    final synchronized void add(Supplier<String> event) {
+        if (!ending) {
+            boolean idle = available() == 0;
+            keep(event);
+            if (idle && channel != null) {
+                channel.requestOutput();
             }
         }
-        action.run();
     }
 
-    @Override
-    public void changed(Answer answer) {
-        post(() -> "data: " + encoder.apply(answer) + "\n\n", false);
-    }
-
-    @Override
-    public void failed(OrreryException reason) {
-        post(() -> errorEvent(reason), false);
-    }
-
-    @Override
-    public void ended(OrreryException reason) {
-        post(() -> errorEvent(reason), true);
+    final void addError(OrreryException reason) {
+        add(() -> event("error", Reply.errorJson(String.valueOf(reason.getMessage()))));
     }
 
     /** Sends a comment, so that neither end nor a proxy takes a quiet stream for a dead one. */
-    synchronized void keepAlive() {
+    final synchronized void keepAlive() {
         if (available() == 0) {
-            post(() -> ": keep-alive\n\n", false);
+            add(() -> ": keep-alive\n\n");
         }
     }
 
-    @Override
-    public synchronized int available() {
-        return writing.remaining() + (next == null ? 0 : 1);
+    final synchronized void end(OrreryException reason) {
+        addError(reason);
+        finish();
+    }
+
+    /** Ends the stream once what waits has been written. */
+    final synchronized void finish() {
+        ending = true;
+        notifyAll();
+        if (channel != null) {
+            channel.requestOutput();
+        }
+    }
+
+    final synchronized boolean isEnding() {
+        return ending;
+    }
+
+    /** Runs the action when the client has gone, which may be already. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    final void whenReleased(Runnable action) {
+        released.thenRun(action);
     }
 
     @Override
-    public synchronized void produce(DataStreamChannel output) throws IOException {
+    public final synchronized int available() {
+        return writing.remaining() + (hasWaiting() ? 1 : 0);
+    }
+
+    @Override
+    public final synchronized void produce(DataStreamChannel output) throws IOException {
         channel = output;
-        if (!writing.hasRemaining() && next != null) {
-            writing = ByteBuffer.wrap(next.get().getBytes(UTF_8));
-            next = null;
+        if (!writing.hasRemaining() && hasWaiting()) {
+            writing = ByteBuffer.wrap(takeWaiting());
         }
         if (writing.hasRemaining()) {
             output.write(writing);
@@ -86,29 +97,11 @@ final class EventStream extends Body implements AnswerListener {
     }
 
     @Override
-    public void releaseResources() {
-        Runnable action;
+    public final void releaseResources() {
         synchronized (this) {
-            released = true;
-            action = onRelease;
-            onRelease = null;
+            channel = null;
+            finish();
         }
-        if (action != null) {
-            action.run();
-        }
-    }
-
-    private synchronized void post(Supplier<String> event, boolean last) {
-        if (!ending && !released) {
-            next = event;
-            ending = last;
-            if (channel != null) {
-                channel.requestOutput();
-            }
-        }
-    }
-
-    private static String errorEvent(OrreryException reason) {
-        return "event: error\ndata: " + Reply.errorJson(String.valueOf(reason.getMessage())) + "\n\n";
+        released.complete(null);
     }
 }

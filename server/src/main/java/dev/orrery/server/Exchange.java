@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 final class Exchange implements AsyncServerExchangeHandler {
     static final int MAX_BODY_BYTES = 16 << 20;
 
+    private static final String BEARER = "Bearer ";
+
     /** A request whose body is still arriving. */
     private record Upload(
             Request head, Gate.Admission admission, ByteArrayOutputStream body, Consumer<Reply> respond) {}
@@ -48,9 +50,9 @@ final class Exchange implements AsyncServerExchangeHandler {
     @Override
     public void handleRequest(
             HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
-        Header authorization = head.getFirstHeader(HttpHeaders.AUTHORIZATION);
+
         Request request = new Request(head.getMethod(), head.getPath(), new byte[0]);
-        Gate.Admission admission = gate.admit(request, authorization == null ? "" : authorization.getValue());
+        Gate.Admission admission = gate.admit(request, tokenOf(head));
         Consumer<Reply> respond = reply -> send(reply, admission.permitted(), channel, context);
         if (entity == null || !admission.takesBody()) {
             admission.action().accept(request, respond);
@@ -84,8 +86,7 @@ final class Exchange implements AsyncServerExchangeHandler {
         Upload whole = upload;
         upload = null;
         if (whole != null) {
-            Request request = new Request(
-                    whole.head().method(), whole.head().target(), whole.body().toByteArray());
+            Request request = whole.head().withBody(whole.body().toByteArray());
             if (whole.admission().permitted().getAsBoolean()) {
                 whole.admission().action().accept(request, whole.respond());
             } else {
@@ -154,6 +155,14 @@ final class Exchange implements AsyncServerExchangeHandler {
         } catch (HttpException | IOException clientGone) {
             releaseResources();
         }
+    }
+
+    private static String tokenOf(HttpRequest head) {
+        Header header = head.getFirstHeader(HttpHeaders.AUTHORIZATION);
+        String value = header == null ? "" : header.getValue();
+        return value.regionMatches(true, 0, BEARER, 0, BEARER.length())
+                ? value.substring(BEARER.length()).strip()
+                : "";
     }
 
     private static Reply tooLarge() {

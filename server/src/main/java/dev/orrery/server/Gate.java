@@ -18,6 +18,6 @@ interface Gate {
         }
     }
 
-    /** {@code authorization} is that header's value, or empty. */
-    Admission admit(Request head, String authorization);
+    /** {@code token} is the bearer's, or empty. */
+    Admission admit(Request head, String token);
 }

@@ -4,6 +4,8 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /** JSON as the API and its clients exchange it. */
@@ -13,6 +15,14 @@ public final class Json {
     /** A JSON string. */
     public static String quote(String text) {
         return new Value.Text(text).toJson();
+    }
+
+    /** The fields of a listing, to which more can be added. A cell is whatever {@link Value#of} takes. */
+    public static Map<String, Object> table(List<String> columns, List<? extends List<?>> rows) {
+        Map<String, Object> table = new LinkedHashMap<>();
+        table.put("columns", columns);
+        table.put("rows", rows);
+        return table;
     }
 
     /** The fields of a JSON object, in order. */

@@ -7,7 +7,6 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.mesh.NeighborStatus;
 import dev.orrery.sql.Value;
 import java.util.List;
-import java.util.Map;
 
 /** The endpoints that only an agent in a mesh has. */
 final class MeshApi {
@@ -20,15 +19,12 @@ final class MeshApi {
         this.agent = agent;
     }
 
-    Map<String, Map<String, Router.Endpoint>> routes() {
-        return Map.of(
-                "/v1/leader",
-                Map.of("GET", (request, name) -> leader(request)),
-                "/v1/neighbors",
-                Map.of(
-                        "GET", (request, name) -> neighbors(request),
-                        "POST", (request, name) -> add(request),
-                        "DELETE", (request, name) -> remove(request)));
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.onWorker("GET /v1/leader", this::leader),
+                Endpoint.onWorker("GET /v1/neighbors", this::neighbors),
+                Endpoint.onWorker("POST /v1/neighbors", this::add),
+                Endpoint.onWorker("DELETE /v1/neighbors", this::remove));
     }
 
     private Reply leader(Request request) {
@@ -38,9 +34,7 @@ final class MeshApi {
 
     private Reply neighbors(Request request) {
         request.parameters();
-        List<Value> rows = agent.mesh().neighbors().stream().map(MeshApi::row).toList();
-        return Reply.ok("{\"columns\":" + Value.of(COLUMNS).toJson() + ",\"rows\":"
-                + Value.of(rows).toJson() + "}");
+        return Reply.table(COLUMNS, agent.mesh().neighbors().stream().map(MeshApi::row));
     }
 
     private Reply add(Request request) {
@@ -53,7 +47,7 @@ final class MeshApi {
         } else {
             throw new OrreryException(BAD_INPUT, "the field \"cost\" must be a number");
         }
-        return Reply.ok("{}");
+        return Reply.done();
     }
 
     /** Says so if a link outlasts its removal here. */
@@ -71,18 +65,18 @@ final class MeshApi {
         return Reply.ok("{\"warnings\":" + Value.of(warnings).toJson() + "}");
     }
 
-    private static Value row(NeighborStatus neighbor) {
+    private static List<Value> row(NeighborStatus neighbor) {
         boolean up = neighbor.isUp();
         String namedHere = neighbor.namedThere() ? "both" : "here";
         double length = neighbor.length();
         Value shownLength = length == Math.rint(length) ? Value.of((long) length) : Value.of(length);
-        return Value.of(List.of(
+        return List.of(
                 neighbor.name().isEmpty() ? Value.NULL : Value.of(neighbor.name()),
                 Value.of(neighbor.address()),
                 Value.of(up ? "up" : "down"),
                 Value.of(neighbor.namedHere() ? namedHere : "there"),
                 up ? shownLength : Value.NULL,
                 up ? Value.of((long) neighbor.roundTripMillis()) : Value.NULL,
-                up ? Value.NULL : Value.of(neighbor.problem())));
+                up ? Value.NULL : Value.of(neighbor.problem()));
     }
 }

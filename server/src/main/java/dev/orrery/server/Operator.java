@@ -7,6 +7,7 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** What the process that serves the API can do for its clients, beyond what its agent does. */
 public interface Operator {
@@ -23,8 +24,9 @@ public interface Operator {
                         List.of(finding.status().name().toLowerCase(Locale.ROOT), finding.subject(), finding.detail()))
                 .toList();
         boolean healthy = findings.stream().noneMatch(finding -> finding.status() == Finding.Status.PROBLEM);
-        return "{\"healthy\":" + healthy + ",\"columns\":[\"status\",\"subject\",\"finding\"],\"rows\":"
-                + Value.of(rows).toJson() + "}";
+        Map<String, Object> json = Json.table(List.of("status", "subject", "finding"), rows);
+        json.put("healthy", healthy);
+        return Value.of(json).toJson();
     }
 
     default List<Finding> diagnose() {

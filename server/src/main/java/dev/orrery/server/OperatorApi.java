@@ -18,7 +18,6 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -34,18 +33,13 @@ final class OperatorApi {
         this.traffic = traffic;
     }
 
-    Map<String, Map<String, Router.Endpoint>> routes() {
-        return Map.of(
-                "/metrics",
-                Map.of("GET", (request, name) -> metrics(request)),
-                "/metrics/queries",
-                Map.of("GET", (request, name) -> queryMetrics(request)),
-                "/v1/openapi.yaml",
-                Map.of("GET", (request, name) -> description(request)),
-                "/v1/doctor",
-                Map.of("POST", (request, name) -> doctor(request)),
-                "/v1/reload",
-                Map.of("POST", (request, name) -> reload(request)));
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.onWorker("GET /metrics", this::metrics),
+                Endpoint.onWorker("GET /metrics/queries", this::queryMetrics),
+                Endpoint.onWorker("GET /v1/openapi.yaml", OperatorApi::description),
+                Endpoint.onWorker("POST /v1/doctor", this::doctor),
+                Endpoint.onWorker("POST /v1/reload", this::reload));
     }
 
     private Reply metrics(Request request) {
@@ -68,8 +62,7 @@ final class OperatorApi {
                 throw new OrreryException(NOT_FOUND, "there is no standing query named " + String.join(" or ", wanted));
             }
         }
-        return Reply.of(
-                Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.text("zone", Names.ROOT))));
+        return Reply.of(Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.zone())));
     }
 
     private static Reply description(Request request) {

@@ -46,12 +46,12 @@ final class Outflows {
         outflow.messages += messages.size();
         messages.forEach(message -> outflow.bytes += message.length + MESSAGE_OVERHEAD_BYTES);
         if (outflow.bytes < STRETCH_BYTES) {
-            return Reply.ok("{}");
+            return Reply.done();
         }
         CompletableFuture<?> before = outflow.lastStretch;
         outflow.lastStretch = outflow.receipt;
         outflow.bytes = 0;
-        return Deferred.of(before.copy(), unused -> Reply.ok("{}"));
+        return Deferred.of(before.copy(), unused -> Reply.done());
     }
 
     synchronized Reply close(String topic, String id) {

@@ -7,17 +7,31 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.nio.AsyncEntityProducer;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
+import org.slf4j.LoggerFactory;
 
 /** A response's status, its own headers and its body. */
 record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) {
     static Reply ok(String json) {
         return json(HttpStatus.SC_OK, json);
+    }
+
+    /** For a request that has nothing to tell but that it worked. */
+    static Reply done() {
+        return ok("{}");
+    }
+
+    static Reply table(List<String> columns, Stream<List<?>> rows) {
+        return ok(Value.of(Json.table(columns, rows.toList())).toJson());
     }
 
     static Reply json(int status, String json) {
@@ -33,7 +47,12 @@ record Reply(int status, Map<String, String> headers, AsyncEntityProducer body) 
         return json(status, errorJson(message));
     }
 
-    static Reply error(OrreryException refusal) {
+    /** A refusal's own status and message. Any other fault is logged, and not shown to the client. */
+    static Reply failure(Throwable error) {
+        if (!((error instanceof CompletionException ? error.getCause() : error) instanceof OrreryException refusal)) {
+            LoggerFactory.getLogger(ApiServer.class).error("a request failed", error);
+            return error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the agent failed unexpectedly: see its log");
+        }
         int status = switch (refusal.kind()) {
             case BAD_INPUT -> HttpStatus.SC_BAD_REQUEST;
             case NOT_FOUND -> HttpStatus.SC_NOT_FOUND;

@@ -3,28 +3,42 @@ package dev.orrery.server;
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.net.URLDecoder;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
 /** A whole request. A parameter or field that the endpoint does not know is refused, never ignored. */
 record Request(String method, String target, byte[] body) {
+    private static final int SMALL_BYTES = 1024;
+
     /** The named values of a query string or of a body. */
     record Fields(Map<String, Value> values) {
         String text(String name) {
-            if (!values.containsKey(name) || values.get(name).isNull()) {
+            if (!has(name)) {
                 throw bad("the field \"" + name + "\" is missing");
             }
             return text(name, "");
         }
 
         String text(String name, String otherwise) {
-            return typed(name, String.class, otherwise, "a string");
+            if (values.get(name) instanceof Value.Text text) {
+                return text.value();
+            }
+            if (has(name)) {
+                throw bad("the field \"" + name + "\" must be a string");
+            }
+            return otherwise;
+        }
+
+        String zone() {
+            return text("zone", Names.ROOT);
         }
 
         boolean has(String name) {
@@ -42,22 +56,41 @@ record Request(String method, String target, byte[] body) {
             }
         }
 
-        boolean flag(String name) {
-            return typed(name, Boolean.class, false, "true or false");
+        Duration millis(String name, long otherwise) {
+            return Duration.ofMillis(whole(name, otherwise));
         }
 
-        private <T> T typed(String name, Class<T> type, T otherwise, String expected) {
-            Object value = values.getOrDefault(name, Value.NULL).toJava();
-            if (value != null && !type.isInstance(value)) {
-                throw bad("the field \"" + name + "\" must be " + expected);
+        /** False if it is absent. */
+        boolean flag(String name) {
+            String word = has(name) ? values.getOrDefault(name, Value.NULL).display() : "false";
+            if (!word.equals("true") && !word.equals("false")) {
+                throw bad("the field \"" + name + "\" must be true or false");
             }
-            return value == null ? otherwise : type.cast(value);
+            return word.equals("true");
         }
     }
 
     String path() {
         int query = target.indexOf('?');
         return query < 0 ? target : target.substring(0, query);
+    }
+
+    /** What stands for NAME in its route, which is always the path's third segment. */
+    String name() {
+        return decode(path().split("/", 5)[3]);
+    }
+
+    /** Whether its body is quick enough to read on the thread that serves every socket. */
+    boolean isSmall() {
+        return body.length <= SMALL_BYTES;
+    }
+
+    Request withBody(byte[] bytes) {
+        return new Request(method, target, bytes);
+    }
+
+    Request withTarget(String other) {
+        return new Request(method, other, body);
     }
 
     Fields parameters(String... known) {
@@ -89,7 +122,7 @@ record Request(String method, String target, byte[] body) {
         }
     }
 
-    static String decode(String encoded) {
+    private static String decode(String encoded) {
         try {
             return URLDecoder.decode(encoded, UTF_8);
         } catch (IllegalArgumentException e) {

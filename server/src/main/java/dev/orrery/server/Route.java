@@ -35,6 +35,11 @@ record Route(String method, String path) {
                     "GET /v1/locks",
                     "GET /v1/voters"));
 
+    static Route parse(String text) {
+        int space = text.indexOf(' ');
+        return new Route(text.substring(0, space), text.substring(space + 1));
+    }
+
     /** The least scope that may use it. */
     Scope scope() {
         for (Scope scope : Scope.values()) {

@@ -1,12 +1,8 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-
 import dev.orrery.agent.Agent;
 import dev.orrery.protocol.KeyReport;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -18,18 +14,15 @@ final class TrustApi {
         this.agent = agent;
     }
 
-    Map<String, Map<String, Router.Endpoint>> routes() {
-        return Map.of(
-                "/v1/keys",
-                Map.of("GET", (request, name) -> keys(request), "POST", (request, name) -> install(request)),
-                "/v1/keys/NAME",
-                Map.of("DELETE", this::remove),
-                "/v1/keys/NAME/use",
-                Map.of("POST", this::use),
-                "/v1/certificates/NAME/signed",
-                Map.of("GET", this::signed),
-                "/v1/revocations",
-                Map.of("GET", (request, name) -> revocations(request), "POST", (request, name) -> revoke(request)));
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.onWorker("GET /v1/keys", this::keys),
+                Endpoint.onWorker("POST /v1/keys", this::install),
+                Endpoint.onWorker("POST /v1/keys/NAME/use", this::use),
+                Endpoint.onWorker("DELETE /v1/keys/NAME", this::remove),
+                Endpoint.onWorker("GET /v1/certificates/NAME/signed", this::signed),
+                Endpoint.onWorker("GET /v1/revocations", this::revocations),
+                Endpoint.onWorker("POST /v1/revocations", this::revoke));
     }
 
     private Reply keys(Request request) {
@@ -41,41 +34,39 @@ final class TrustApi {
         return reply(agent.trust().installKey(request.fields("key").text("key")));
     }
 
-    private Reply use(Request request, String id) {
+    private Reply use(Request request) {
         request.parameters();
-        return reply(agent.trust().useKey(id));
+        return reply(agent.trust().useKey(request.name()));
     }
 
-    private Reply remove(Request request, String id) {
-        String force = request.parameters("force").text("force", "false");
-        if (!force.matches("true|false")) {
-            throw new OrreryException(BAD_INPUT, "the parameter \"force\" must be true or false");
-        }
-        return reply(agent.trust().removeKey(id, Boolean.parseBoolean(force)));
+    private Reply remove(Request request) {
+        return reply(agent.trust()
+                .removeKey(request.name(), request.parameters("force").flag("force")));
     }
 
-    private Reply signed(Request request, String certificate) {
+    private Reply signed(Request request) {
         request.parameters();
-        return Reply.ok(Value.of(Map.of("entries", agent.trust().signedUnder(certificate)))
+        return Reply.ok(Value.of(Map.of("entries", agent.trust().signedUnder(request.name())))
                 .toJson());
     }
 
     private Reply revocations(Request request) {
         request.parameters();
-        List<List<String>> rows = agent.trust().revoked().entrySet().stream()
-                .sorted(Map.Entry.comparingByValue())
-                .map(revoked -> List.of(revoked.getValue(), revoked.getKey().toString()))
-                .toList();
-        return Reply.ok(Value.of(table(List.of("name", "certificate"), rows)).toJson());
+        return Reply.table(
+                List.of("name", "certificate"),
+                agent.trust().revoked().entrySet().stream()
+                        .sorted(Map.Entry.comparingByValue())
+                        .map(revoked ->
+                                List.of(revoked.getValue(), revoked.getKey().toString())));
     }
 
     private Reply revoke(Request request) {
         agent.trust().spread(request.fields("revocation").text("revocation"));
-        return Reply.ok("{}");
+        return Reply.done();
     }
 
     private static Reply reply(KeyReport report) {
-        Map<String, Object> json = table(
+        Map<String, Object> json = Json.table(
                 List.of("id", "installed", "used"),
                 report.keys().stream()
                         .map(key -> List.<Object>of(key.id(), key.installed(), key.used()))
@@ -85,12 +76,5 @@ final class TrustApi {
         json.put("missing", report.missing());
         json.put("failed", report.failed());
         return Reply.ok(Value.of(json).toJson());
-    }
-
-    private static Map<String, Object> table(List<String> columns, List<?> rows) {
-        Map<String, Object> json = new LinkedHashMap<>();
-        json.put("columns", columns);
-        json.put("rows", rows);
-        return json;
     }
 }

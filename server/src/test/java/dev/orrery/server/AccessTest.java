@@ -1,18 +1,16 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
+import static dev.orrery.server.Loopback.HTTP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.server.access.Scope;
 import dev.orrery.server.access.Tokens;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Files;
@@ -31,11 +29,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Tokens, scopes and the listener for probes. */
 @Timeout(60)
 class AccessTest {
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     /** Adding a route means deciding here who may use it. */
     private static final String ROUTES = """
@@ -164,6 +157,14 @@ class AccessTest {
     }
 
     @Test
+    void theDigestOfNothingLetsNobodyIn() throws Exception {
+        server.accept(tokens("admin " + Tokens.digest("")));
+
+        assertThat(status(server.address(), "GET", "/v1/attributes", "")).isEqualTo(401);
+        assertThat(status(server.address(), "POST", "/ui/links", "")).isEqualTo(401);
+    }
+
+    @Test
     void plainTextIsRefusedBeyondLoopback() {
         assertThatThrownBy(() -> new ApiServer(agent, new InetSocketAddress(0), "token", () -> {}))
                 .hasMessageContaining("needs TLS");
@@ -223,9 +224,6 @@ class AccessTest {
     }
 
     private static HttpRequest request(InetSocketAddress at, String method, String path, String token) {
-        return HttpRequest.newBuilder(URI.create("http://" + HostPort.of(at) + path))
-                .method(method, HttpRequest.BodyPublishers.noBody())
-                .header("Authorization", "Bearer " + token)
-                .build();
+        return Loopback.request(at, method, path, token, "").build();
     }
 }

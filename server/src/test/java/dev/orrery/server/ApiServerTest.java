@@ -1,5 +1,7 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
+import static dev.orrery.server.Loopback.HTTP;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,11 +12,8 @@ import dev.orrery.protocol.OrreryException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
@@ -30,11 +29,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(60)
 class ApiServerTest {
     private static final String TOKEN = "the-token-of-this-test";
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     private final Agent agent = Agent.builder().name("/eu/web1").start();
     private final ApiServer server = new ApiServer(agent, ANY_PORT, TOKEN, agent::close);
@@ -264,9 +258,7 @@ class ApiServerTest {
     }
 
     private HttpRequest.Builder request(String method, String path, String body) {
-        return HttpRequest.newBuilder(uri(path))
-                .method(method, HttpRequest.BodyPublishers.ofString(body))
-                .header("Authorization", "Bearer " + TOKEN);
+        return Loopback.request(server.address(), method, path, TOKEN, body);
     }
 
     private URI uri(String path) {

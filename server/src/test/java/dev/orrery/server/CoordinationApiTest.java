@@ -1,5 +1,6 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -9,8 +10,6 @@ import dev.orrery.coordination.calls.Call;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
@@ -24,8 +23,7 @@ class CoordinationApiTest {
     private static final Duration PROMPTLY = Duration.ofSeconds(10);
 
     private final Agent agent = Agent.builder().name("/a").start();
-    private final ApiServer server =
-            new ApiServer(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "token", () -> {});
+    private final ApiServer server = new ApiServer(agent, ANY_PORT, "token", () -> {});
 
     @AfterEach
     void close() {
@@ -103,6 +101,7 @@ class CoordinationApiTest {
         assertThat(call("POST /v1/barriers/b", "{\"count\": 3, \"party\": \"y\"}"))
                 .startsWith("HTTP/1.1 200");
         assertThat(call("POST /v1/barriers/b", "{\"count\": 3}")).contains("\"generation\":1,\"arrived\":3");
+        assertThat(call("GET /metrics", "")).contains("code=\"504\"").doesNotContain("code=\"500\"");
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
+import static dev.orrery.server.Loopback.HTTP;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,10 +9,7 @@ import dev.orrery.agent.Agent;
 import dev.orrery.server.access.Scope;
 import dev.orrery.server.access.Tokens;
 import dev.orrery.server.dashboard.Playground;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.ArrayList;
@@ -23,11 +22,6 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)
 class DashboardGateTest {
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     private final Agent agent = Agent.builder().name("/web1").start();
     private final ApiServer server = new ApiServer(agent, ANY_PORT, "admin", () -> {});
@@ -149,10 +143,7 @@ class DashboardGateTest {
 
     private static HttpResponse<String> send(InetSocketAddress to, String method, String target, String secret)
             throws Exception {
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + to.getPort() + target))
-                .header("Authorization", "Bearer " + secret)
-                .method(method, HttpRequest.BodyPublishers.noBody())
-                .build();
+        HttpRequest request = Loopback.request(to, method, target, secret, "").build();
         return HTTP.send(request, HttpResponse.BodyHandlers.ofString());
     }
 

@@ -1,16 +1,12 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
+import static dev.orrery.server.Loopback.HTTP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.sql.Value;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -20,15 +16,10 @@ import org.junit.jupiter.api.Timeout;
 
 @Timeout(60)
 class LockApiTest {
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     private final Agent agent =
             Agent.builder().name("/a").voters("/a").voterWithoutDisk().start();
-    private final ApiServer server =
-            new ApiServer(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "token", agent::close);
+    private final ApiServer server = new ApiServer(agent, ANY_PORT, "token", agent::close);
 
     @AfterEach
     void stop() {
@@ -102,10 +93,7 @@ class LockApiTest {
 
     private CompletableFuture<HttpResponse<String>> send(String method, String path, String body) {
         return HTTP.sendAsync(
-                HttpRequest.newBuilder(URI.create("http://" + HostPort.of(server.address()) + path))
-                        .method(method, HttpRequest.BodyPublishers.ofString(body))
-                        .header("Authorization", "Bearer token")
-                        .build(),
+                Loopback.request(server.address(), method, path, "token", body).build(),
                 HttpResponse.BodyHandlers.ofString());
     }
 }

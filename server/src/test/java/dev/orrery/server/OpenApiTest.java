@@ -1,5 +1,7 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
+import static dev.orrery.server.Loopback.HTTP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,17 +14,12 @@ import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentTrust;
 import dev.orrery.agent.Authority;
 import dev.orrery.agent.Finding;
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Role;
 import dev.orrery.server.access.Scope;
 import dev.orrery.sql.Value;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.URI;
-import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.file.Path;
@@ -50,10 +47,6 @@ import org.junit.jupiter.api.io.TempDir;
 @Timeout(120)
 class OpenApiTest {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final HttpClient HTTP = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
 
     /**
      * The status, the request and its body. Between them they use every operation, field and parameter. A word after $ is
@@ -159,8 +152,7 @@ class OpenApiTest {
                 .voterWithoutDisk()
                 .start();
         agent.awaitJoined(Duration.ofSeconds(30));
-        server = new ApiServer(
-                agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), "token", OPERATOR, () -> {});
+        server = new ApiServer(agent, ANY_PORT, "token", OPERATOR, () -> {});
         open.addAll(List.of(server, agent));
         values.putAll(Map.of(
                 "self", agent.address(),
@@ -351,9 +343,7 @@ class OpenApiTest {
     }
 
     private HttpResponse<Stream<String>> send(String method, String target, String body) throws Exception {
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://" + HostPort.of(server.address()) + target))
-                .method(method, HttpRequest.BodyPublishers.ofString(body))
-                .header("Authorization", "Bearer token")
+        HttpRequest request = Loopback.request(server.address(), method, target, "token", body)
                 .build();
         return HTTP.send(request, HttpResponse.BodyHandlers.ofLines());
     }

@@ -1,5 +1,6 @@
 package dev.orrery.server;
 
+import static dev.orrery.server.Loopback.ANY_PORT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -13,7 +14,6 @@ import dev.orrery.server.metrics.Traffic;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -35,7 +35,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** TLS, with certificates and keys as OpenSSL writes them. */
 @Timeout(60)
 class TlsTest {
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     private static final String NEW_EC = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
 
     @TempDir

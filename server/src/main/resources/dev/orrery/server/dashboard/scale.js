@@ -7,7 +7,7 @@ import { brief, digits, fractionOf, numberOf, show, ticks } from './values.js';
 export const CATEGORIES = 8;
 const STEPS = 7;
 
-export const swatch = (kind) => html('i', { class: `swatch ${kind}` });
+const swatch = (kind) => html('i', { class: `swatch ${kind}` });
 
 export const legendEntry = (kind, label, figure) =>
   html('span', {}, swatch(kind), html('bdi', {}, label), figure && html('strong', {}, figure));

@@ -1,0 +1,114 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Member;
+import dev.orrery.protocol.Names;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Roster;
+import dev.orrery.protocol.Staleness;
+import dev.orrery.sql.Value;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import org.apache.hc.core5.http.HttpStatus;
+
+/** The endpoints for this agent's health and attributes, and for its cluster's members. */
+final class AgentApi {
+    private final Agent agent;
+    private final Runnable leave;
+
+    AgentApi(Agent agent, Runnable leave) {
+        this.agent = agent;
+        this.leave = leave;
+    }
+
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.atOnce("GET /healthz", request -> Reply.ok("{\"status\":\"serving\"}")),
+                Endpoint.atOnce("GET /readyz", request -> readiness()),
+                Endpoint.onWorker("GET /v1/attributes", this::attributes),
+                Endpoint.onWorker("POST /v1/attributes", this::set),
+                Endpoint.onWorker("GET /v1/members", this::members),
+                Endpoint.onWorker("POST /v1/forget", this::forget),
+                Endpoint.onWorker("POST /v1/leave", this::leave));
+    }
+
+    /** Anyone may ask, so it does not give the reason, which names peers. */
+    private Reply readiness() {
+        return agent.isJoined()
+                ? Reply.ok("{\"status\":\"joined\"}")
+                : Reply.error(
+                        HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
+    }
+
+    private Reply attributes(Request request) {
+        request.parameters();
+        return Reply.ok(new Value.Obj(agent.attributes()).toJson());
+    }
+
+    /** The body is the attributes alone, so the settings are in the URL. */
+    private Reply set(Request request) {
+        Request.Fields settings = request.parameters("ttl_ms", "tolerance", "tolerance_percent");
+        Staleness staleness = new Staleness(
+                settings.has("ttl_ms") ? settings.millis("ttl_ms", 0) : null,
+                number(settings, "tolerance"),
+                number(settings, "tolerance_percent"));
+        agent.store(request.withTarget(request.path()).object(), staleness);
+        return Reply.done();
+    }
+
+    private Reply members(Request request) {
+        Request.Fields parameters = request.parameters("zone", "status");
+        String zone = Names.zone(parameters.zone());
+        String wanted = parameters.text("status", "");
+        if (!List.of("", "alive", "failed").contains(wanted)) {
+            throw new OrreryException(BAD_INPUT, "the status '" + wanted + "' is unknown: use alive or failed");
+        }
+        Roster roster = agent.members(zone);
+        List<List<Value>> rows = roster.members().stream()
+                .filter(member -> wanted.isEmpty() || wanted.equals(status(member)))
+                .sorted(Comparator.comparing(Member::name))
+                .map(member -> List.of(
+                        Value.of(member.name()),
+                        member.address().isEmpty() ? Value.NULL : Value.of(member.address()),
+                        Value.of(status(member)),
+                        Value.of(member.hosts())))
+                .toList();
+        List<String> columns = List.of("name", "address", "status", "hosts");
+        long alive = count(roster, Member.Status.ALIVE);
+        long failed = count(roster, Member.Status.FAILED);
+        return Reply.ok(AnswerJson.of(new Answer(zone, columns, rows, alive, roster.missing(), failed, 0, List.of())));
+    }
+
+    private Reply forget(Request request) {
+        agent.forget(request.fields("name").text("name"));
+        return Reply.done();
+    }
+
+    private Reply leave(Request request) {
+        request.parameters();
+        leave.run();
+        return Reply.done();
+    }
+
+    private static double number(Request.Fields parameters, String name) {
+        if (Value.parse(parameters.text(name, "0")) instanceof Value.Numeric number) {
+            return number.doubleValue();
+        }
+        throw new OrreryException(BAD_INPUT, "the parameter " + name + " must be a number, such as 0.5");
+    }
+
+    private static String status(Member member) {
+        return member.status().name().toLowerCase(Locale.ROOT);
+    }
+
+    private static long count(Roster roster, Member.Status status) {
+        return roster.members().stream()
+                .filter(member -> member.status() == status)
+                .mapToLong(Member::hosts)
+                .sum();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+
+import dev.orrery.agent.Coordinator;
+import dev.orrery.agent.NamedElection;
+import dev.orrery.agent.Subscription;
+import dev.orrery.protocol.OrreryException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The endpoints for named elections. A candidate stands for as long as its stream is open. */
+final class ElectionApi {
+    private final Coordinator coordinator;
+    private final Streams streams;
+
+    /** By election and id, what ends each candidacy that was given one. */
+    private final Map<List<String>, Runnable> resignations = new ConcurrentHashMap<>();
+
+    ElectionApi(Coordinator coordinator, Streams streams) {
+        this.coordinator = coordinator;
+        this.streams = streams;
+    }
+
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.onWorker("GET /v1/elections/NAME", this::leader),
+                Endpoint.onWorker("POST /v1/elections/NAME", this::stand),
+                Endpoint.onWorker("DELETE /v1/elections/NAME", this::resign),
+                Endpoint.onWorker("GET /v1/elections/NAME/watch", this::watchLeader));
+    }
+
+    private Reply leader(Request request) {
+        return Reply.ok(CoordinationJson.of(
+                election(request.name(), request.parameters("zone")).leader()));
+    }
+
+    private Reply watchLeader(Request request) {
+        Feed feed = new Feed();
+        return streams.open(
+                feed,
+                election(request.name(), request.parameters("zone"))
+                        .watch(now -> feed.post("", CoordinationJson.of(now))));
+    }
+
+    private Reply stand(Request request) {
+        String name = request.name();
+        Request.Fields fields = request.fields("zone", "priority", "id");
+        Feed feed = new Feed();
+        long priority = fields.whole("priority", 0);
+        List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
+        Subscription candidacy = election(name, fields).stand(priority, now -> feed.post("", CoordinationJson.of(now)));
+        Runnable resign = () -> {
+            candidacy.close();
+            feed.finish();
+        };
+        if (fields.has("id") && resignations.putIfAbsent(key, resign) != null) {
+            candidacy.close();
+            throw new OrreryException(CONFLICT, "another candidate on this host has that id");
+        }
+        feed.whenReleased(() -> resignations.remove(key, resign));
+        return streams.open(feed, candidacy);
+    }
+
+    private Reply resign(Request request) {
+        Runnable resign = resignations.remove(List.of(
+                request.name().toLowerCase(Locale.ROOT),
+                request.parameters("id").text("id")));
+        if (resign == null) {
+            throw new OrreryException(NOT_FOUND, "no candidate on this host has that id");
+        }
+        resign.run();
+        return Reply.done();
+    }
+
+    private NamedElection election(String name, Request.Fields fields) {
+        return coordinator.election(name).in(fields.zone());
+    }
+}

@@ -1,0 +1,31 @@
+package dev.orrery.server;
+
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What serves a route, which is written as in {@code GET /v1/queries/NAME}.
+ *
+ * @param atHand runs on the thread that serves every socket, so it must not wait; null passes the request to {@code serve}
+ * @param serve runs on a worker
+ */
+record Endpoint(Route route, Function<Request, @Nullable Reply> atHand, Function<Request, Reply> serve) {
+    static Endpoint onWorker(String route, Function<Request, Reply> serve) {
+        return new Endpoint(Route.parse(route), request -> null, serve);
+    }
+
+    /** For what never waits. */
+    static Endpoint atOnce(String route, Function<Request, Reply> serve) {
+        return onWorker(route, serve).atOnceIf(request -> true);
+    }
+
+    /** Serves these requests without a worker, which saves two changes of thread. */
+    Endpoint atOnceIf(Predicate<Request> quick) {
+        return unlessAtHand(request -> quick.test(request) ? serve.apply(request) : null);
+    }
+
+    Endpoint unlessAtHand(Function<Request, @Nullable Reply> reply) {
+        return new Endpoint(route, reply, serve);
+    }
+}

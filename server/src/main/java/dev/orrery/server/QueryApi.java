@@ -1,0 +1,119 @@
+package dev.orrery.server;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.Question;
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Consistency;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The endpoints for one-off and standing queries. */
+final class QueryApi {
+    private static final String MAX_AGE = "max_age_ms";
+
+    private final Agent agent;
+    private final Streams streams;
+    private final AnswerCache answers = new AnswerCache();
+
+    QueryApi(Agent agent, Streams streams) {
+        this.agent = agent;
+        this.streams = streams;
+    }
+
+    List<Endpoint> endpoints() {
+        return List.of(
+                Endpoint.onWorker("POST /v1/query", this::query),
+                Endpoint.onWorker("POST /v1/explain", this::explain),
+                Endpoint.onWorker("GET /v1/queries", this::queries),
+                Endpoint.onWorker("PUT /v1/queries/NAME", this::install),
+                Endpoint.onWorker("DELETE /v1/queries/NAME", this::uninstall),
+                Endpoint.onWorker("GET /v1/queries/NAME", this::get).unlessAtHand(this::peek),
+                Endpoint.onWorker("GET /v1/queries/NAME/watch", this::watch));
+    }
+
+    private Reply query(Request request) {
+        return Reply.ok(AnswerJson.of(agent.query(question(request))));
+    }
+
+    private Reply explain(Request request) {
+        return Reply.ok(AnswerJson.of(agent.explain(question(request))));
+    }
+
+    private Reply queries(Request request) {
+        request.parameters();
+        return Reply.table(
+                List.of("name", "sql"), agent.queries().stream().map(query -> List.of(query.name(), query.sql())));
+    }
+
+    private Reply install(Request request) {
+        String name = request.name();
+        Request.Fields fields = request.fields("sql", "params", "replace");
+        Object[] parameters = parameters(fields).toArray();
+        if (fields.flag("replace")) {
+            agent.replace(name, fields.text("sql"), parameters);
+        } else {
+            agent.install(name, fields.text("sql"), parameters);
+        }
+        return Reply.done();
+    }
+
+    private Reply uninstall(Request request) {
+        request.parameters();
+        agent.uninstall(request.name());
+        return Reply.done();
+    }
+
+    /** What {@link #get} would reply, if that takes no waiting. */
+    private @Nullable Reply peek(Request request) {
+        String name = request.name();
+        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        return parameters.has(MAX_AGE)
+                ? null
+                : agent.peek(name, parameters.zone())
+                        .map(answer -> Reply.ok(answers.json(name, answer)))
+                        .orElse(null);
+    }
+
+    private Reply get(Request request) {
+        String name = request.name();
+        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        Answer answer = parameters.has(MAX_AGE)
+                ? agent.get(name, parameters.zone(), parameters.millis(MAX_AGE, 0))
+                : agent.get(name, parameters.zone());
+        return Reply.ok(answers.json(name, answer));
+    }
+
+    private Reply watch(Request request) {
+        String name = request.name();
+        AnswerStream stream = new AnswerStream(answer -> answers.json(name, answer));
+        return streams.open(stream, agent.watch(name, request.parameters("zone").zone(), stream));
+    }
+
+    private static Question question(Request request) {
+        Request.Fields fields = request.fields("sql", "params", "zone", "consistency");
+        String level = fields.text("consistency", "fresh");
+        Consistency consistency = switch (level.toLowerCase(Locale.ROOT)) {
+            case "fresh" -> Consistency.FRESH;
+            case "snapshot" -> Consistency.SNAPSHOT;
+            default ->
+                throw new OrreryException(
+                        BAD_INPUT, "the consistency '" + level + "' is unknown: use fresh or snapshot");
+        };
+        return new Question(fields.text("sql"), parameters(fields), fields.zone(), consistency);
+    }
+
+    private static List<Value> parameters(Request.Fields fields) {
+        if (fields.values().get("params") instanceof Value.Array array) {
+            return array.items();
+        }
+        if (fields.has("params")) {
+            throw new OrreryException(BAD_INPUT, "the field \"params\" must be a list, with a value for each ?");
+        }
+        return List.of();
+    }
+}
