@@ -15,13 +15,11 @@ import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Role;
-import dev.orrery.sql.Value;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -153,9 +151,7 @@ public final class CaCommand extends CommandGroup {
                             issued.role().toString(),
                             issued.fingerprint().toString()))
                     .toList();
-            Map<String, Object> table =
-                    new TreeMap<>(Map.of("columns", List.of("name", "role", "certificate"), "rows", rows));
-            terminal.print(format.render(new Result(Value.of(table).toJson())));
+            terminal.print(format.render(Result.of(List.of("name", "role", "certificate"), rows)));
             return ExitStatus.DONE;
         }
     }
@@ -202,7 +198,7 @@ public final class CaCommand extends CommandGroup {
             for (Certificate certificate : found.subList(0, count)) {
                 List<String> upheld = new Fields(
                                 agent.call("GET", "/v1/certificates/" + certificate.fingerprint() + "/signed"))
-                        .list("entries").stream().map(Value::display).toList();
+                        .texts("entries");
                 agent.call("POST", "/v1/revocations", Map.of("revocation", issuer.revocation(certificate, upheld)));
                 terminal.say("Revoked " + certificate.fingerprint() + ", of the " + certificate + ".");
             }

@@ -1,14 +1,11 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -57,7 +54,7 @@ abstract class ClientCommand extends Subcommand {
                             .toString()
                     : argument;
         } catch (IOException e) {
-            throw new OrreryException(BAD_INPUT, "cannot read standard input: " + FileErrors.reason(e));
+            throw Payload.unreadable(e);
         }
     }
 }

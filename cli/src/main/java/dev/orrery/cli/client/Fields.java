@@ -31,13 +31,16 @@ final class Fields {
         return get(name) instanceof Value.Array array ? array.items() : List.of();
     }
 
+    List<String> texts(String name) {
+        return list(name).stream().map(Value::display).toList();
+    }
+
     /** Some fields as a table of one row; in JSON, the whole reply. */
     String render(Format format, String... columns) {
         if (format == Format.JSON) {
             return SafeText.line(json) + "\n";
         }
         List<Value> row = Stream.of(columns).map(this::get).toList();
-        return format.render(new Result(Value.of(Map.of("columns", List.of(columns), "rows", List.of(row)))
-                .toJson()));
+        return format.render(Result.of(List.of(columns), List.of(row)));
     }
 }

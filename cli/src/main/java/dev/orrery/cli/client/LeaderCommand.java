@@ -28,24 +28,30 @@ public final class LeaderCommand extends PrintingCommand {
 
     @Override
     int run(Terminal terminal) {
-        if (name == null) {
-            if (!zone.equals(Names.ROOT)) {
-                throw new OrreryException(BAD_INPUT, "--zone needs an election's NAME");
-            }
-            terminal.print(MeshLeader.render(agent(), format));
-            return ExitStatus.DONE;
+        terminal.print(name == null ? ofMesh() : ofElection(name));
+        return ExitStatus.DONE;
+    }
+
+    private String ofMesh() {
+        if (!zone.equals(Names.ROOT)) {
+            throw new OrreryException(BAD_INPUT, "--zone needs an election's NAME");
         }
-        Fields now = new Fields(agent().call("GET", ElectCommand.path(name) + "?zone=" + AgentClient.encode(zone)));
+        return render(new Fields(agent().call("GET", "/v1/leader")), "leader");
+    }
+
+    private String ofElection(String election) {
+        Fields now = new Fields(agent().call("GET", ElectCommand.path(election) + "?zone=" + AgentClient.encode(zone)));
         if (now.get("leader").isNull()) {
             throw new OrreryException(
                     NOT_FOUND,
-                    "the election " + name + " has no candidate for the zone " + now.text("zone")
+                    "the election " + election + " has no candidate for the zone " + now.text("zone")
                             + "; `orrery elect` stands in it");
         }
-        terminal.print(
-                format == Format.TABLE
-                        ? SafeText.line(now.text("leader")) + "\n"
-                        : now.render(format, "leader", "priority"));
-        return ExitStatus.DONE;
+        return render(now, "leader", "priority");
+    }
+
+    /** By default it is the name alone, for a script to use. */
+    private String render(Fields now, String... columns) {
+        return format == Format.TABLE ? SafeText.line(now.text("leader")) + "\n" : now.render(format, columns);
     }
 }

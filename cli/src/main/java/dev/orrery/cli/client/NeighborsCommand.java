@@ -3,8 +3,6 @@ package dev.orrery.cli.client;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.NeighborArgument;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.server.Json;
-import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -41,11 +39,8 @@ public final class NeighborsCommand extends PrintingCommand {
             agent.call("POST", PATH, body);
         }
         for (String address : remove) {
-            Value warnings = Json.fields(agent.call("DELETE", PATH + "?address=" + AgentClient.encode(address)))
-                    .getOrDefault("warnings", Value.NULL);
-            if (warnings.toJava() instanceof List<?> lines) {
-                lines.forEach(line -> terminal.say("warning: " + line));
-            }
+            Fields reply = new Fields(agent.call("DELETE", PATH + "?address=" + AgentClient.encode(address)));
+            reply.texts("warnings").forEach(warning -> terminal.say("warning: " + warning));
         }
         if (add.isEmpty() && remove.isEmpty()) {
             print(agent.call("GET", PATH), terminal);

@@ -64,8 +64,7 @@ public final class PublishCommand extends PrintingCommand {
         if (!receipt.get("failed").equals(Value.of(0))) {
             terminal.say(receipt.text("failed") + " of the hosts have failed: see `orrery members --status failed`");
         }
-        List<String> missing =
-                receipt.list("missing").stream().map(Value::display).toList();
+        List<String> missing = receipt.texts("missing");
         if (!missing.isEmpty()) {
             terminal.say("may not have got it: " + String.join(", ", missing));
         }

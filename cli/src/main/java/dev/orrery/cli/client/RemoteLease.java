@@ -5,10 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.coordination.locks.Claim;
 import dev.orrery.protocol.OrreryException;
-import dev.orrery.server.Json;
-import dev.orrery.sql.Value;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -52,17 +49,15 @@ final class RemoteLease {
     private State call(String action, Map<String, ?> body) {
         AgentClient client = agent.get();
         long sentAtMillis = Uptime.millis();
-        Map<String, Value> reply = Json.fields(client.call("POST", path + action, body));
-        if (!(reply.getOrDefault("valid_ms", Value.NULL).toJava() instanceof Long validMillis)) {
+        Fields reply = new Fields(client.call("POST", path + action, body));
+        if (!(reply.get("valid_ms").toJava() instanceof Long validMillis)) {
             throw new OrreryException(UNAVAILABLE, "the reply is not a lease: is that an Orrery agent's address?");
         }
-        Function<String, String> text =
-                field -> reply.getOrDefault(field, Value.NULL).display();
         State latest = new State(
-                text.apply("lease"),
-                text.apply("held").equals("true"),
-                text.apply("fence"),
-                text.apply("holder"),
+                reply.text("lease"),
+                reply.text("held").equals("true"),
+                reply.text("fence"),
+                reply.text("holder"),
                 sentAtMillis + validMillis);
         state = latest;
         return latest;

@@ -3,9 +3,7 @@ package dev.orrery.cli.client;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.server.Json;
 import dev.orrery.server.dashboard.Sessions;
-import dev.orrery.sql.Value;
 import java.util.Map;
 import picocli.CommandLine.Command;
 
@@ -18,8 +16,8 @@ public final class UiCommand extends ClientCommand {
     @Override
     int run(Terminal terminal) {
         AgentClient agent = agent();
-        Value path = Json.fields(agent.call("POST", "/ui/links", Map.of())).getOrDefault("path", Value.NULL);
-        terminal.print(SafeText.line(agent.origin() + path.display()) + "\n");
+        String path = new Fields(agent.call("POST", "/ui/links", Map.of())).text("path");
+        terminal.print(SafeText.line(agent.origin() + path) + "\n");
         terminal.say("The link works once, within " + Sessions.CODE_LIFE.toMinutes() + " minutes.");
         return ExitStatus.DONE;
     }

@@ -4,6 +4,8 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.cli.JsonTokens;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.server.Json;
+import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.core.JacksonException;
@@ -45,6 +47,11 @@ public final class Result {
         if (columns.isEmpty()) {
             throw new OrreryException(UNAVAILABLE, "the reply is not an answer: is that an Orrery agent's address?");
         }
+    }
+
+    /** A listing that was made here. A cell is whatever {@link Value#of} takes. */
+    public static Result of(List<String> columns, List<? extends List<?>> rows) {
+        return new Result(Value.of(Json.table(columns, rows)).toJson());
     }
 
     public long hosts() {
