@@ -3,7 +3,10 @@ package dev.orrery.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.cli.output.Terminal;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -79,6 +82,16 @@ class CommandsTest {
     }
 
     @Test
+    void aWatchedInvariantEndsWhenNobodyReadsIt() throws IOException {
+        OutputStream closed = OutputStream.nullOutputStream();
+        closed.close();
+        Terminal terminal = new Terminal(InputStream.nullInputStream(), closed, OutputStream.nullOutputStream());
+
+        assertThat(Main.run(terminal, Map.of(), "check", "c", "true", "--watch", "--data-dir=" + directory))
+                .isOne();
+    }
+
+    @Test
     void aFounderSaysHowToJoinAndNeverShowsItsSecrets() throws IOException {
         await().until(() -> agent.err().contains("--join 127.0.0.1:"));
         assertThat(agent.err())
@@ -143,7 +156,7 @@ class CommandsTest {
                 .matcher(run("--help").ok())
                 .results()
                 .map(found -> found.group(1))
-                .filter(name -> !name.equals("help") && !name.equals("sim"))
+                .filter(name -> !name.equals("help"))
                 .toList();
         String manual = Files.readString(Path.of("../docs/commands.md"));
         assertThat(commands).contains("demo", "forget");

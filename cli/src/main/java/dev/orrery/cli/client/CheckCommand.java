@@ -65,7 +65,7 @@ public final class CheckCommand extends PrintingCommand {
                 ? agent().call("GET", path)
                 : agent().call("PUT", path, Map.of("sql", sql(sql, terminal), "replace", replace));
         int status = report(json, terminal);
-        while (watch && pause()) {
+        while (watch && !terminal.isBroken() && pause()) {
             String next = agent().call("GET", path);
             if (!verdict(next).equals(verdict(json))) {
                 status = report(next, terminal);
