@@ -38,7 +38,7 @@ final class MemberChanges {
         for (Member member : roster.members()) {
             if (member.status() == Member.Status.FAILED) {
                 failed.merge(member.name(), member.hosts(), Long::sum);
-            } else if (present.add(member.name()) && !member.equals(alive.put(member.name(), member))) {
+            } else if (present.add(member.name()) && arrives(member)) {
                 events.computeIfAbsent(Event.JOIN, event -> new ArrayList<>()).add(member);
             }
         }
@@ -72,6 +72,12 @@ final class MemberChanges {
     /** If not, another roster is needed soon. */
     boolean isSettled() {
         return settled;
+    }
+
+    /** Notes a live host. It is news unless it was at that address before, whatever has become of its links in a mesh. */
+    private boolean arrives(Member member) {
+        Member before = alive.put(member.name(), member);
+        return before == null || !before.address().equals(member.address());
     }
 
     /** The names under which a roster may stand for a host: its own, each of its zones, and "some hosts" of each. */

@@ -7,6 +7,7 @@ import dev.orrery.protocol.Roster;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -37,6 +38,15 @@ class MemberChangesTest {
         assertThat(String.join("; ", events).replace("  ", " ").strip())
                 .as(scenario)
                 .isEqualTo(expected);
+    }
+
+    @Test
+    void aHostInAMeshDoesNotJoinAgainWhenItsLinksChange() {
+        MemberChanges changes = new MemberChanges();
+        changes.advance(roster("/a@1"));
+        Member linked = new Member("/a", "1", Member.Status.ALIVE, 1, List.of("/b"));
+
+        assertThat(changes.advance(new Roster(List.of(linked), List.of()))).isEmpty();
     }
 
     private static Roster roster(String text) {
