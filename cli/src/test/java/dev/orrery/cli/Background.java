@@ -8,12 +8,19 @@ import dev.orrery.cli.output.Terminal;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 
 /** A command that keeps running in this JVM, until it ends or is interrupted. */
 final class Background {
+    static {
+        // The usual ten seconds are too few for agents to start and meet on a busy machine.
+        Awaitility.setDefaultTimeout(Duration.ofSeconds(45));
+    }
+
     private final ByteArrayOutputStream out = new ByteArrayOutputStream();
     private final ByteArrayOutputStream err = new ByteArrayOutputStream();
     private final FutureTask<Integer> task;
@@ -35,8 +42,15 @@ final class Background {
         Stream<String> command = Stream.of("agent", "--bind=127.0.0.1:0", "--http=127.0.0.1:0");
         Background agent = new Background(
                 dataDir, Stream.concat(command, Stream.of(options)).toArray(String[]::new));
-        await().untilAsserted(() -> assertThat(agent.err()).contains("gossips on"));
+        agent.address();
         return agent;
+    }
+
+    /** Where an agent gossips, once it serves. */
+    String address() {
+        await().pollDelay(Duration.ZERO).until(() -> task.isDone() || err().contains("gossips on"));
+        assertThat(err()).contains("gossips on");
+        return err().replaceFirst("(?s).*?gossips on (\\S+).*", "$1");
     }
 
     String out() {

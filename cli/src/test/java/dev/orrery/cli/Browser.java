@@ -39,6 +39,8 @@ final class Browser implements AutoCloseable {
                         "--no-proxy-server",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                         "--window-size=1300,1400");
+        // The tests make their own certificates.
+        options.setAcceptInsecureCerts(true);
         options.setCapability("goog:loggingPrefs", Map.of("browser", "SEVERE"));
         driver = new ChromeDriver(
                 new ChromeDriverService.Builder().usingDriverExecutable(DRIVER).build(), options);

@@ -48,7 +48,7 @@ class CoordinationRecipesTest {
                     Stream.concat(words("--name " + host.group(1) + " " + host.group(3)), shared.stream());
             Background agent = Background.agent(directory.resolve(host.group(2)), options.toArray(String[]::new));
             AGENTS.put(host.group(2), agent);
-            shared.add("--join=" + agent.err().replaceFirst("(?s).*gossips on (\\S+).*", "$1"));
+            shared.add("--join=" + agent.address());
         }
         for (String host : AGENTS.keySet()) {
             await().until(() -> run(host, "members --min-hosts 3").status() == 0);

@@ -99,6 +99,35 @@ class DashboardTest {
     }
 
     @Test
+    void aReaderOnAnotherMachineUsesItOverTls(@TempDir Path directory) throws Exception {
+        String certificate = SelfSigned.write(directory.resolve("api.pem"), "IP:127.0.0.1");
+        Path tokens = directory.resolve("tokens");
+        String reader = Run.on(directory, "token", "read", tokens.toString()).ok();
+        Background agent =
+                Background.agent(directory, "--name=/a", "--http-cert=" + certificate, "--http-tokens=" + tokens);
+        try {
+            String origin = agent.err().replaceFirst("(?s).*(https://\\S+).*", "$1");
+            Map<String, String> remote =
+                    Map.of("ORRERY_ADDR", origin, "ORRERY_TOKEN", reader, "ORRERY_HTTP_CA", certificate);
+            browser.open(Run.with(remote, "", "ui").ok().strip());
+            browser.awaitText("#summary", "1 alive");
+            browser.awaitText("#attributes", "sys_cores");
+            assertThat(browser.run("return location.origin")).isEqualTo(origin);
+
+            // The reply takes many records of TLS.
+            browser.fill("#sql", "SELECT repeat('x', 200000) FROM hosts");
+            browser.click("#console button");
+            browser.awaitText("#sql-answer", "198,000 more characters");
+
+            Files.writeString(tokens, "");
+            Run.on(directory, "reload").ok();
+            browser.awaitText("#gate-reason", "The session has ended");
+        } finally {
+            agent.stop();
+        }
+    }
+
+    @Test
     void aLargeFleetIsLoadedByZoneAndNotAskedAgainEachSecond() throws Exception {
         try (PretendFleet fleet = new PretendFleet(10_000, i -> "/z" + i / 1000 + "/r" + i / 100 + "/h" + i, false)) {
             timed("10,000 hosts in zones", () -> browser.open(fleet.link()), ".tile", 10);

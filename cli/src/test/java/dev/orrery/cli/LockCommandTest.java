@@ -91,7 +91,7 @@ class LockCommandTest {
     @Test
     void aCommandIsGoneBeforeTheNextBeginsIfItsAgentIsKilled() throws Exception {
         Path other = directory.resolve("other");
-        String seed = Run.on(home, "members", "--format=csv").ok().replaceAll("(?s).*/a,(.*?),.*", "$1");
+        String seed = voter.address();
         Process agent = spawn(
                 other,
                 "agent",

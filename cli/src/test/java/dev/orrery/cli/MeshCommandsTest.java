@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
+@Timeout(120)
 class MeshCommandsTest {
     private final List<Background> running = new ArrayList<>();
 
@@ -31,7 +33,7 @@ class MeshCommandsTest {
         Path b = directory.resolve("b");
         running.add(Background.agent(a, "--name=a", "--mesh", "--election=wave"));
         await().untilAsserted(() -> assertThat(running.get(0).err()).contains("--mesh --neighbor", "--election wave"));
-        String address = running.get(0).err().replaceFirst("(?s).*?gossips on (\\S+) .*", "$1");
+        String address = running.get(0).address();
         Path config = Files.writeString(directory.resolve("b.toml"), """
                 name = "b"
                 key-file = "a/cluster.key"

@@ -38,7 +38,7 @@ class ProcessTest {
         Path home = directory.resolve("home");
         Background founder = Background.agent(home, "--name=/a");
         try {
-            String seed = Run.on(home, "members", "--format=csv").ok().replaceAll("(?s).*/a,(.*?),.*", "$1");
+            String seed = founder.address();
             List<Process> others = new ArrayList<>();
             for (String name : List.of("leaves", "dies")) {
                 others.add(spawn(

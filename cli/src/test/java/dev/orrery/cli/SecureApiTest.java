@@ -23,7 +23,7 @@ class SecureApiTest {
                 .ok();
         String admin = Run.on(directory, "token", "admin", tokens).ok();
         assertThat(Path.of(tokens)).content().hasLineCount(2).doesNotContain(reader.strip(), admin.strip());
-        String own = selfSigned("own");
+        String own = SelfSigned.write(directory.resolve("own.pem"), "DNS:localhost");
         Path data = directory.resolve("data");
         Background agent = Background.agent(
                 data, "--name=/a", "--http-cert=" + own, "--http-tokens=" + tokens, "--health=127.0.0.1:0");
@@ -38,7 +38,8 @@ class SecureApiTest {
             remote(url, "not-a-token-of-this-agent", own, "queries").assertRefused(1, "refused the token");
 
             remote(url, admin, "", "queries").assertRefused(1, "no trusted authority", "ORRERY_HTTP_CA");
-            remote(url, admin, selfSigned("other"), "queries").assertRefused(1, "no trusted authority");
+            remote(url, admin, SelfSigned.write(directory.resolve("other.pem"), "DNS:localhost"), "queries")
+                    .assertRefused(1, "no trusted authority");
             remote("https://127.0.0.1:" + port, admin, own, "queries").assertRefused(1, "does not verify", "127.0.0.1");
             remote("localhost:" + port, admin, own, "queries").assertRefused(1, "begin ORRERY_ADDR with https://");
 
@@ -66,19 +67,5 @@ class SecureApiTest {
 
     private static Run remote(String address, String token, String authority, String... args) {
         return Run.with(Map.of("ORRERY_ADDR", address, "ORRERY_TOKEN", token, "ORRERY_HTTP_CA", authority), "", args);
-    }
-
-    /** A file with a key and its certificate, for localhost. */
-    private String selfSigned(String name) throws Exception {
-        Path file = directory.resolve(name + ".pem");
-        String command =
-                "openssl req -x509 -newkey ed25519 -nodes -keyout - -addext subjectAltName=DNS:localhost -subj /CN="
-                        + name;
-        assertThat(new ProcessBuilder(command.split(" ", -1))
-                        .redirectOutput(file.toFile())
-                        .start()
-                        .waitFor())
-                .isZero();
-        return file.toString();
     }
 }

@@ -14,9 +14,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The steps of docs/security.md, on real agents. */
+@Timeout(120)
 class TrustCommandsTest {
     private static final String COUNT = "SELECT count(*) AS n FROM hosts";
 
@@ -51,7 +53,7 @@ class TrustCommandsTest {
     private Background start(String agent, String... options) {
         List<String> all = new ArrayList<>(List.of(options));
         if (!running.isEmpty()) {
-            all.add("--join=" + running.get(0).err().replaceFirst("(?s).*?gossips on (\\S+) .*", "$1"));
+            all.add("--join=" + running.get(0).address());
         }
         Background started = Background.agent(directory.resolve("data-" + agent), all.toArray(String[]::new));
         running.add(started);
