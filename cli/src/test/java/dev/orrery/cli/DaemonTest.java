@@ -113,7 +113,7 @@ class DaemonTest {
                 "ORRERY_HTTP_PORT", "tcp://set-by-kubernetes:80");
         Background agent = new Background(variables, "agent", "--bind=127.0.0.1:0", "--http=127.0.0.1:0", "--set=c=3");
         running.add(agent);
-        await().untilAsserted(() -> assertThat(agent.err()).contains("gossips on"));
+        agent.address();
         assertThat(query("SELECT name, a, b, c FROM hosts")).isEqualTo("/variable,1,\"two, with spaces\",3");
     }
 
@@ -147,6 +147,8 @@ class DaemonTest {
         }
         run("validate", write("[collect.queue]\ncommand = \"true\"\n[collect.other]\nfiel = \"x\""))
                 .assertRefused(2, "line 3", "'file'");
+        run("validate", write("[collect.queue]\ncommand = [\"redis-cli\", \"llen\"]"))
+                .assertRefused(2, "line 1", "command must be one string");
     }
 
     @Test
@@ -154,7 +156,7 @@ class DaemonTest {
         Path log = Files.createFile(directory.resolve("log"));
         String hook = "sed \"s/^/$ORRERY_EVENT /\" >> " + log;
         Background agent = agent("--name=/a", "--on-join", hook, "--on-leave", hook, "--on-fail", hook, "--on-zone=/z");
-        String seed = agent.err().replaceAll("(?s).*gossips on (\\S+).*", "$1");
+        String seed = agent.address();
         String name = "/z/$(exit 1); 'b\"";
         String line;
         try (Agent other = Agent.builder()
@@ -166,6 +168,14 @@ class DaemonTest {
             await().untilAsserted(() -> assertThat(log).content().isEqualTo("join " + line));
         }
         await().untilAsserted(() -> assertThat(log).content().isEqualTo("join " + line + "leave " + line));
+    }
+
+    @Test
+    void aCollectorsFirstRunFindsTheApi() {
+        agent("--collect", "api=cat \"$ORRERY_DATA_DIR/api.addr\" || echo absent");
+        await().until(() -> !query("SELECT api FROM hosts").isEmpty());
+
+        assertThat(query("SELECT api FROM hosts")).startsWith("127.0.0.1:");
     }
 
     @Test

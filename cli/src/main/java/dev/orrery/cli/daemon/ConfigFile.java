@@ -85,9 +85,17 @@ final class ConfigFile {
             throw fault(key, key + " must be a string in quotes");
         }
         try {
-            return type == Path.class ? file.resolveSibling(text) : text;
+            return type == Path.class ? beside(text) : text;
+        } catch (OrreryException e) {
+            throw fault(key, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Path beside(String path) {
+        try {
+            return file.resolveSibling(path);
         } catch (InvalidPathException e) {
-            throw fault(key, key + " is not a path: " + e.getReason());
+            throw new OrreryException(BAD_INPUT, "'" + path + "' is not a path: " + e.getReason());
         }
     }
 
@@ -123,7 +131,8 @@ final class ConfigFile {
         if (key.equals("collect") && value instanceof Map<?, ?> settings) {
             Map<Object, Object> resolved = new LinkedHashMap<>(settings);
             resolved.computeIfPresent(
-                    "file", (same, path) -> single(key, path, Path.class).toString());
+                    "file",
+                    (same, path) -> path instanceof String text ? beside(text).toString() : path);
             String item = name + ":=" + Value.of(resolved).toJson();
             Collector.parse(item);
             return item;

@@ -6,6 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Finding;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.cli.services.Collector;
+import dev.orrery.cli.services.MemberHooks;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Operator;
@@ -51,10 +53,13 @@ final class Daemon implements Operator, AutoCloseable {
         this.terminal = terminal;
     }
 
-    /** Starts the services, and then serves the API, so that its first answer has the host's facts. */
+    /** The API's first answer has the host's facts, and a collector's or a hook's first run can use the API. */
     synchronized PublishedApi start(StopSignal stop) {
-        run(current.services());
+        run(current.services().stream()
+                .filter(service -> !(service instanceof Collector || service instanceof MemberHooks))
+                .toList());
         api = new PublishedApi(agent, current.api(), current.files(), stop, this);
+        run(current.services());
         return api;
     }
 

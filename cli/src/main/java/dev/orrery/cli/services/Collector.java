@@ -85,6 +85,9 @@ public record Collector(
             if (!KEYS.contains(key)) {
                 throw new OrreryException(BAD_INPUT, Spelling.unknownKey(key, KEYS));
             }
+            if (value instanceof Value.Array || value instanceof Value.Obj) {
+                throw new OrreryException(BAD_INPUT, key + " must be one string, not a list or a table");
+            }
             settings.put(key, value.display());
         });
         String command = settings.getOrDefault("command", "").strip();
