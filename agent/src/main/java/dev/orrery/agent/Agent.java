@@ -126,7 +126,7 @@ public final class Agent implements AutoCloseable {
 
     /** Waits until the agent has joined, or throws with the reason why it has not. */
     public void awaitJoined(Duration timeout) {
-        if (!loop.awaitJoined(timeout.toMillis())) {
+        if (!loop.awaitJoined(Bridge.millis(timeout))) {
             problem().ifPresent(reason -> {
                 throw new OrreryException(UNAVAILABLE, reason);
             });

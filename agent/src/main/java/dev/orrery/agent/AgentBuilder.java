@@ -29,12 +29,12 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -176,7 +176,7 @@ public final class AgentBuilder {
 
     /** How long a failed host is counted as failed. The default is a day. */
     public AgentBuilder forgetAfter(Duration time) {
-        forgetAfterMillis = time.toMillis();
+        forgetAfterMillis = Bridge.millis(time);
         return this;
     }
 
@@ -213,12 +213,17 @@ public final class AgentBuilder {
     /** Throws what {@link #start} would for these settings. It binds no port, and neither takes nor changes the data directory. */
     public void check() {
         checkPeers();
+        String host = hostName();
+        checkVoter(host);
         // The port may be one that is yet to be picked.
-        config(
-                name != null ? name : defaultName(),
-                advertised(new HostPort(bind.host(), DEFAULT_PORT).resolve()),
-                false);
-        keysOnDisk();
+        config(host, advertised(new HostPort(bind.host(), DEFAULT_PORT).resolve()), false);
+        currentKeys(givenKeys());
+    }
+
+    /** Whether the cluster has removed the keys that the agent is given, by what the data directory remembers. */
+    public boolean hasStaleKeys() {
+        List<ClusterKey> given = givenKeys();
+        return Collections.disjoint(given, currentKeys(given));
     }
 
     /**
@@ -229,8 +234,8 @@ public final class AgentBuilder {
      */
     public List<Finding> diagnose(@Nullable Agent running) {
         check();
-        String host = running != null ? running.name() : Objects.requireNonNullElseGet(name, this::defaultName);
-        List<ClusterKey> keys = keysOnDisk();
+        String host = running != null ? running.name() : hostName();
+        List<ClusterKey> keys = currentKeys(givenKeys());
         InetSocketAddress bound = bind.resolve();
         Prober prober = new Prober(
                 bound.getAddress(),
@@ -262,19 +267,29 @@ public final class AgentBuilder {
         }
     }
 
-    /** The keys that it would speak with, after the changes that the data directory remembers. */
-    private List<ClusterKey> keysOnDisk() {
-        Optional<Path> directory = Optional.ofNullable(dataDir);
-        List<ClusterKey> given = ring.isEmpty()
-                ? KeyRing.storedOrNew(
-                        directory.map(path -> path.resolve("cluster.key")).filter(Files::exists),
-                        !seeds.isEmpty() || !neighbors.isEmpty())
+    private void checkVoter(String host) {
+        if (voters.contains(host) && dataDir == null && !voterWithoutDisk) {
+            throw new OrreryException(BAD_INPUT, host + " is a voter, so it needs a data directory for its log");
+        }
+    }
+
+    private List<ClusterKey> givenKeys() {
+        return ring.isEmpty()
+                ? KeyRing.storedOrNew(stored(Storage.KEY_FILE), !seeds.isEmpty() || !neighbors.isEmpty())
                 : List.copyOf(ring);
-        List<ClusterKey> current = directory
-                .flatMap(path -> new StateFile(path.resolve("cluster.state")).read(StoredState::decode))
+    }
+
+    /** The keys that it would speak with, after the changes that the data directory remembers. */
+    private List<ClusterKey> currentKeys(List<ClusterKey> given) {
+        return stored(Storage.STATE_FILE)
+                .flatMap(path -> new StateFile(path).read(StoredState::decode))
                 .map(state -> state.catalog().ring(given))
+                .filter(current -> !current.isEmpty())
                 .orElse(given);
-        return current.isEmpty() ? given : current;
+    }
+
+    private Optional<Path> stored(String file) {
+        return Optional.ofNullable(dataDir).map(path -> path.resolve(file)).filter(Files::exists);
     }
 
     private NodeConfig config(String host, InetSocketAddress advertised, boolean joining) {
@@ -288,7 +303,8 @@ public final class AgentBuilder {
     }
 
     private Agent assemble(Storage storage, Port port) {
-        String host = name != null ? name : defaultName();
+        String host = hostName();
+        checkVoter(host);
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
         peers.putAll(neighbors);
         seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
@@ -305,9 +321,6 @@ public final class AgentBuilder {
             return node;
         });
         if (voters.contains(host)) {
-            if (dataDir == null && !voterWithoutDisk) {
-                throw new OrreryException(BAD_INPUT, host + " is a voter, so it needs a data directory for its log");
-            }
             Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), loop, threads, log);
         }
         Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
@@ -319,7 +332,10 @@ public final class AgentBuilder {
         return agent;
     }
 
-    private String defaultName() {
+    private String hostName() {
+        if (name != null) {
+            return name;
+        }
         if (identity != null) {
             return identity.certificate().name();
         }

@@ -18,6 +18,9 @@ import java.util.function.Consumer;
 
 /** What an agent keeps across restarts: nothing, or files in a data directory. */
 sealed interface Storage extends AutoCloseable {
+    String KEY_FILE = "cluster.key";
+    String STATE_FILE = "cluster.state";
+
     StoredState state();
 
     /** Gives a new node its attributes. */
@@ -110,7 +113,7 @@ sealed interface Storage extends AutoCloseable {
             directory = DataDirectory.lock(path);
             lockLog = new BatchFile(directory.resolve("locks.log"));
             try {
-                stateFile = new StateFile(directory.resolve("cluster.state"));
+                stateFile = new StateFile(directory.resolve(STATE_FILE));
                 attributes = new StoredAttributes(new StateFile(directory.resolve("attributes.state")), initial);
             } catch (RuntimeException e) {
                 directory.close();
@@ -130,7 +133,7 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public Optional<Path> keyFile() {
-            return Optional.of(directory.resolve("cluster.key"));
+            return Optional.of(directory.resolve(KEY_FILE));
         }
 
         @Override

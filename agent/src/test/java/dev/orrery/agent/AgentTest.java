@@ -18,6 +18,8 @@ import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -134,6 +136,9 @@ class AgentTest {
         assertRefused(() -> Agent.builder().bind(agent.address()).start(), UNAVAILABLE, agent.address(), "in use");
         assertRefused(() -> Agent.builder().join(agent.address()).start(), BAD_INPUT, "needs its key");
         assertRefused(() -> Agent.builder().advertise("0.0.0.0").start(), BAD_INPUT, "advertise");
+        Duration forever = ChronoUnit.FOREVER.getDuration();
+        agent.awaitJoined(forever);
+        assertRefused(() -> Agent.builder().forgetAfter(forever).start(), BAD_INPUT, "ten years");
         assertThatThrownBy(() -> Agent.builder().key("almost-a-secret")).hasMessageNotContaining("almost");
         assertThat(agent.attributes()).isEmpty();
     }

@@ -102,6 +102,7 @@ class LocksTest {
     @Test
     void badSettingsAndNamesAreRefused() {
         assertRefused(() -> Agent.builder().name("/a").voters("/a").start(), BAD_INPUT, "needs a data directory");
+        assertRefused(() -> Agent.builder().name("/a").voters("/a").check(), BAD_INPUT, "needs a data directory");
         assertRefused(() -> Agent.builder().voters("a b c d e f g h".split(" ")), BAD_INPUT, "at most 7");
         Locks locks = cluster.start(Agent.builder()).locks();
         assertRefused(() -> locks.lock("a b"), BAD_INPUT, "a lock's name");
