@@ -2,7 +2,6 @@ package dev.orrery.agent;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
@@ -106,7 +105,7 @@ public final class Authority {
                     StandardOpenOption.APPEND,
                     StandardOpenOption.SYNC);
         } catch (IOException e) {
-            throw unwritable(record, e);
+            throw FileErrors.unwritable(record, e);
         }
         return issued;
     }
@@ -123,11 +122,7 @@ public final class Authority {
             Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
             DataDirectory.write(file, Pem.of(identity).getBytes(UTF_8));
         } catch (IOException e) {
-            throw unwritable(file, e);
+            throw FileErrors.unwritable(file, e);
         }
-    }
-
-    private static OrreryException unwritable(Path file, IOException cause) {
-        return new OrreryException(UNAVAILABLE, "cannot write " + file + ": " + FileErrors.reason(cause));
     }
 }

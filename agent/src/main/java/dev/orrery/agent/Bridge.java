@@ -45,7 +45,7 @@ final class Bridge {
                 (node, kept) -> Coordination.on(node, kept, System::currentTimeMillis);
         this.disk = ballotFile.map(path -> new FileDisk(new BatchFile(path), loop, threads));
         this.coordination = disk.isPresent()
-                ? disk.get().recover(build, "restore it, or move it away to start without it")
+                ? disk.get().recover(build, StateFile.REMEDY)
                 : loop.read(node -> build.apply(node, Disk.NONE));
     }
 

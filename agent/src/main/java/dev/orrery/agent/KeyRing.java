@@ -1,7 +1,6 @@
 package dev.orrery.agent;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.disk.DataDirectory;
@@ -57,7 +56,7 @@ final class KeyRing {
             try {
                 DataDirectory.write(file.get(), (key + "\n").getBytes(UTF_8));
             } catch (IOException e) {
-                throw new OrreryException(UNAVAILABLE, "cannot write " + file.get() + ": " + FileErrors.reason(e));
+                throw FileErrors.unwritable(file.get(), e);
             }
         }
         return List.of(ClusterKey.parse(key));

@@ -1,11 +1,8 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
-
 import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -18,6 +15,8 @@ import java.util.function.Function;
 
 /** A stored file: the magic number, the format version, the CRC-32C of the content, and the content. */
 record StateFile(Path path) {
+    static final String REMEDY = "restore it, or move it away to start without it";
+
     private static final int MAGIC = 0x4F525259;
     private static final int FORMAT_VERSION = 1;
 
@@ -28,13 +27,7 @@ record StateFile(Path path) {
             if (in.fixed32() != MAGIC) {
                 throw new MalformedException("Orrery did not write it");
             }
-            int version = in.u8();
-            if (version > FORMAT_VERSION) {
-                throw new OrreryException(
-                        UNAVAILABLE,
-                        path + " has format version " + version + " and this Orrery reads version " + FORMAT_VERSION
-                                + ": run a newer Orrery");
-            }
+            FileErrors.checkVersion(path, in.u8(), FORMAT_VERSION);
             int expected = in.fixed32();
             byte[] content = in.rest();
             if (BatchFile.checksum(content) != expected) {
@@ -44,11 +37,9 @@ record StateFile(Path path) {
         } catch (NoSuchFileException e) {
             return Optional.empty();
         } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot read " + path + ": " + FileErrors.reason(e));
+            throw FileErrors.unreadable(path, e);
         } catch (MalformedException e) {
-            throw new OrreryException(
-                    UNAVAILABLE,
-                    path + " is corrupt (" + e.getMessage() + "): restore it, or move it away to start without it");
+            throw FileErrors.corrupt(path, e, REMEDY);
         }
     }
 
@@ -57,7 +48,7 @@ record StateFile(Path path) {
         try {
             DataDirectory.write(path, out.raw(content).toByteArray());
         } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot write " + path + ": " + FileErrors.reason(e));
+            throw FileErrors.unwritable(path, e);
         }
     }
 }

@@ -7,11 +7,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -106,11 +102,13 @@ sealed interface Storage extends AutoCloseable {
         private final DataDirectory directory;
         private final StateFile stateFile;
         private final StoredAttributes attributes;
+        private final StoredNeighbors neighbors;
         private final BatchFile lockLog;
         private boolean closed;
 
         OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
+            neighbors = new StoredNeighbors(new StateFile(directory.resolve("neighbors.state")));
             lockLog = new BatchFile(directory.resolve("locks.log"));
             try {
                 stateFile = new StateFile(directory.resolve(STATE_FILE));
@@ -166,32 +164,15 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public Map<HostPort, Double> neighbors() {
-            Map<HostPort, Double> neighbors = new LinkedHashMap<>();
-            neighborFile()
-                    .read(bytes -> new ByteReader(bytes)
-                            .list(in -> Map.entry(new HostPort(in.text(), in.upTo(0xFFFF)), in.real())))
-                    .orElse(List.of())
-                    .forEach(entry -> neighbors.put(entry.getKey(), entry.getValue()));
-            return neighbors;
+            return neighbors.read();
         }
 
         @Override
         public synchronized void storeNeighbors(Consumer<Map<HostPort, Double>> change) {
             requireOpen();
-            Map<HostPort, Double> neighbors = neighbors();
-            change.accept(neighbors);
-            neighborFile()
-                    .write(new ByteWriter()
-                            .list(
-                                    neighbors.entrySet(),
-                                    (entry, out) -> out.text(entry.getKey().host())
-                                            .varint(entry.getKey().port())
-                                            .real(entry.getValue()))
-                            .toByteArray());
-        }
-
-        private StateFile neighborFile() {
-            return new StateFile(directory.resolve("neighbors.state"));
+            Map<HostPort, Double> stored = neighbors.read();
+            change.accept(stored);
+            neighbors.write(stored);
         }
 
         @Override

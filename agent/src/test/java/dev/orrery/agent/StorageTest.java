@@ -78,6 +78,16 @@ class StorageTest {
         assertThat(attributesOf(builder())).isEqualTo(Map.of("v", Value.of(1L), "w", Value.of(3L)));
     }
 
+    @Test
+    void aWriteFromAnInterruptedThreadSaysSoAndChangesNothing() {
+        try (Agent agent = builder().start()) {
+            Thread.currentThread().interrupt();
+            assertRefused(() -> agent.store(Map.of("v", 1)), UNAVAILABLE, "was interrupted");
+            assertThat(Thread.interrupted()).isTrue();
+        }
+        assertThat(attributesOf(builder())).isEmpty();
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"cluster.state", "attributes.state"})
     void aDamagedOrNewerFileStopsTheAgentAndIsLeftAsItIs(String name) throws IOException {

@@ -1,6 +1,5 @@
 package dev.orrery.agent.disk;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
@@ -55,12 +54,12 @@ public final class BatchFile implements AutoCloseable {
         } catch (NoSuchFileException e) {
             return List.of();
         } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot read " + path + ": " + FileErrors.reason(e));
+            throw FileErrors.unreadable(path, e);
         }
     }
 
     public OrreryException corrupt(MalformedException cause, String remedy) {
-        return new OrreryException(UNAVAILABLE, path + " is corrupt (" + cause.getMessage() + "): " + remedy);
+        return FileErrors.corrupt(path, cause, remedy);
     }
 
     /** Adds a batch, or makes it the only one. The first write must do the latter. */
@@ -75,7 +74,7 @@ public final class BatchFile implements AutoCloseable {
                 append(requireNonNull(channel), frame(batch));
             }
         } catch (IOException e) {
-            throw new OrreryException(UNAVAILABLE, "cannot write " + path + ": " + FileErrors.reason(e));
+            throw FileErrors.unwritable(path, e);
         }
     }
 
@@ -123,13 +122,7 @@ public final class BatchFile implements AutoCloseable {
         if (file.limit() < HEADER_BYTES || file.getInt() != MAGIC) {
             throw new MalformedException("Orrery did not write it");
         }
-        int version = file.getInt();
-        if (version != FORMAT_VERSION) {
-            throw new OrreryException(
-                    UNAVAILABLE,
-                    path + " has format version " + version + " and this Orrery reads version " + FORMAT_VERSION
-                            + ": run the Orrery that wrote it");
-        }
+        FileErrors.checkVersion(path, file.getInt(), FORMAT_VERSION);
         if (file.getInt() > file.limit()) {
             throw new MalformedException("it has been cut short");
         }
