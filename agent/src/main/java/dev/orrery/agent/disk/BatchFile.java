@@ -22,19 +22,22 @@ import org.jspecify.annotations.Nullable;
  * A file of batches, each of which is on the disk when its write returns.
  *
  * <pre>
- * file   magic number, format version, length of the file when it was made, frames, zeros
+ * file   magic number, format version, least length of the file, frames, seal, zeros
  * frame  marker, length, CRC-32C of the batch, batch
  * </pre>
  *
  * Frames overwrite zeros that were written ahead, so that a sync seldom has the file's size to record. Each is synced
- * before the next begins, so a crash can tear only the last; damage anywhere else is refused.
+ * before the next begins, so a crash can tear only the last. The seal and the length are written after the sync, and wait
+ * for none: a power cut may lose them, but where they stand they tell damage, which is refused, from a torn write.
  */
 public final class BatchFile implements AutoCloseable {
     private static final int MAGIC = 0x4F52524C;
     private static final int FORMAT_VERSION = 1;
+    private static final int LENGTH_AT = 8;
     private static final int HEADER_BYTES = 12;
     private static final int MARKER = 0xB7C4A1F3;
     private static final int FRAME_HEADER_BYTES = 12;
+    private static final long SEAL = 0xD3E1_5EA1_9B6F_27C5L;
     private static final int SPARE_BYTES = 64 << 10;
 
     private final Path path;
@@ -92,7 +95,7 @@ public final class BatchFile implements AutoCloseable {
         closeChannel();
         end = HEADER_BYTES + (long) frame.remaining();
         ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
-        file.putInt(MAGIC).putInt(FORMAT_VERSION).putInt(file.capacity()).put(frame);
+        file.putInt(MAGIC).putInt(FORMAT_VERSION).putInt(file.capacity()).put(frame).putLong(SEAL);
         DataDirectory.write(path, file.array());
         size = file.capacity();
         channel = FileChannel.open(path, WRITE);
@@ -101,15 +104,22 @@ public final class BatchFile implements AutoCloseable {
     private void append(FileChannel file, ByteBuffer frame) throws IOException {
         long at = end;
         end += frame.remaining();
-        ByteBuffer bytes = frame;
-        if (end > size) {
-            bytes = ByteBuffer.allocate(frame.remaining() + SPARE_BYTES).put(0, frame, 0, frame.remaining());
+        if (end + Long.BYTES <= size) {
+            writeAt(file, at, frame);
+            file.force(false);
+        } else {
             size = end + SPARE_BYTES;
+            writeAt(file, at, ByteBuffer.allocate(frame.remaining() + SPARE_BYTES).put(frame).clear());
+            file.force(false);
+            writeAt(file, LENGTH_AT, ByteBuffer.allocate(Integer.BYTES).putInt(0, Math.toIntExact(size)));
         }
+        writeAt(file, end, ByteBuffer.allocate(Long.BYTES).putLong(0, SEAL));
+    }
+
+    private static void writeAt(FileChannel file, long at, ByteBuffer bytes) throws IOException {
         while (bytes.hasRemaining()) {
             file.write(bytes, at + bytes.position());
         }
-        file.force(false);
     }
 
     private void closeChannel() throws IOException {
@@ -132,10 +142,15 @@ public final class BatchFile implements AutoCloseable {
             batches.add(batch);
             at += FRAME_HEADER_BYTES + batch.length;
         }
-        if (batches.isEmpty() || IntStream.range(at, file.limit()).anyMatch(later -> batchAt(file, later) != null)) {
+        if (batches.isEmpty() || goesOnAfter(file, at)) {
             throw new MalformedException("the checksum at byte " + at + " is wrong");
         }
         return batches;
+    }
+
+    private static boolean goesOnAfter(ByteBuffer file, int at) {
+        return IntStream.rangeClosed(at + 1, file.limit() - Long.BYTES)
+                .anyMatch(later -> file.getLong(later) == SEAL || batchAt(file, later) != null);
     }
 
     private static byte @Nullable [] batchAt(ByteBuffer file, int at) {

@@ -23,6 +23,7 @@ class BatchFileTest {
     private Path path;
     private byte[] whole;
     private int lastFrameAt;
+    private int end;
 
     @BeforeEach
     void write() throws IOException {
@@ -35,22 +36,29 @@ class BatchFileTest {
         }
         whole = Files.readAllBytes(path);
         lastFrameAt = 3 * HEADER_BYTES + "firstsecond".length();
+        end = lastFrameAt + HEADER_BYTES + "third".length();
     }
 
     @Test
     void aTornLastWriteIsDroppedWhereverItWasCut() throws IOException {
         assertThat(read(whole)).containsExactly("first", "second", "third");
-        int end = lastFrameAt + HEADER_BYTES + "third".length();
         for (int cut = lastFrameAt; cut < end; cut++) {
             byte[] torn = whole.clone();
-            Arrays.fill(torn, cut, end, (byte) 0);
+            Arrays.fill(torn, cut, torn.length, (byte) 0);
             assertThat(read(torn)).containsExactly("first", "second");
         }
     }
 
     @Test
-    void damageToAnyEarlierBatchIsRefused() {
-        for (int at = HEADER_BYTES; at < lastFrameAt; at++) {
+    void aLastBatchWhoseSealWasLostCounts() throws IOException {
+        Arrays.fill(whole, end, whole.length, (byte) 0);
+
+        assertThat(read(whole)).containsExactly("first", "second", "third");
+    }
+
+    @Test
+    void damageToAnyBatchThatWasWrittenWholeIsRefused() {
+        for (int at = HEADER_BYTES; at < end; at++) {
             byte[] damaged = whole.clone();
             damaged[at] ^= 4;
             assertThatThrownBy(() -> read(damaged)).isInstanceOf(MalformedException.class);
@@ -66,13 +74,15 @@ class BatchFileTest {
     }
 
     @Test
-    void batchesMayOutgrowTheRoomMadeForThem() {
+    void batchesMayOutgrowTheRoomMadeForThemAndTheLongerFileCannotBeCutUnseen() throws IOException {
         try (BatchFile file = new BatchFile(path)) {
             file.write(new byte[1], true);
             file.write(new byte[1 << 20], false);
             file.write(new byte[2], false);
             assertThat(file.read()).extracting(batch -> batch.length).containsExactly(1, 1 << 20, 2);
         }
+        byte[] cut = Arrays.copyOf(Files.readAllBytes(path), 1 << 19);
+        assertThatThrownBy(() -> read(cut)).hasMessageContaining("cut short");
     }
 
     private List<String> read(byte[] content) throws IOException {
