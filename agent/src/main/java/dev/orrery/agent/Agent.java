@@ -121,6 +121,7 @@ public final class Agent implements AutoCloseable {
     public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
         List<HostPort> addresses = join.stream().map(Seeds::parse).toList();
         storage.restate(valuesOf(attributes), changes -> loop.set(changes, Staleness.NONE));
+        tidy();
         seeds.replace(addresses);
     }
 
@@ -292,6 +293,15 @@ public final class Agent implements AutoCloseable {
         stop(true);
     }
 
+    /** Nobody asked for this write, so a full disk is no reason to refuse anything. */
+    void tidy() {
+        try {
+            storage.tidy();
+        } catch (OrreryException e) {
+            log.log(WARNING, "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
+        }
+    }
+
     Port port() {
         return loop.port();
     }
@@ -306,6 +316,7 @@ public final class Agent implements AutoCloseable {
         watches.stop();
         bridge.close();
         seeds.stop();
+        tidy();
         try {
             if (farewell && loop.isJoined()) {
                 loop.ask(Node::leave, LEAVE_MILLIS);

@@ -327,6 +327,7 @@ public final class AgentBuilder {
         Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);
         // It reads files that may be refused, so it comes before any thread.
         Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks);
+        agent.tidy();
         resolver.start();
         threads.start("gossip", loop::run);
         return agent;

@@ -37,6 +37,9 @@ sealed interface Storage extends AutoCloseable {
     /** Takes other start-up attributes, and has {@code apply} make the changes. */
     void restate(Map<String, Value> initial, Consumer<Map<String, Value>> apply);
 
+    /** Stores what a start or {@link #restate} has done to the stored attributes. */
+    default void tidy() {}
+
     /** The neighbours that were added while the agent ran, with their links' costs. */
     default Map<HostPort, Double> neighbors() {
         return Map.of();
@@ -160,6 +163,12 @@ sealed interface Storage extends AutoCloseable {
         public synchronized void restate(Map<String, Value> initial, Consumer<Map<String, Value>> apply) {
             requireOpen();
             attributes.restate(initial, apply);
+        }
+
+        @Override
+        public synchronized void tidy() {
+            requireOpen();
+            attributes.tidy();
         }
 
         @Override

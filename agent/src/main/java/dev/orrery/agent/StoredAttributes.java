@@ -55,6 +55,7 @@ final class StoredAttributes {
     private final InstantSource clock;
     private Map<String, Value> initial;
     private Map<String, Edit> edits = new TreeMap<>();
+    private boolean untidy;
 
     StoredAttributes(StateFile file, Map<String, Value> initial) {
         this(file, initial, InstantSource.system());
@@ -74,8 +75,14 @@ final class StoredAttributes {
                 edits.put(edit.name(), aged);
             }
         }
-        if (!List.copyOf(edits.values()).equals(stored)) {
+        untidy = !List.copyOf(edits.values()).equals(stored);
+    }
+
+    /** Writes what a start or {@link #restate} has dropped or aged. Until then, the next start works it out again. */
+    synchronized void tidy() {
+        if (untidy) {
             write(edits);
+            untidy = false;
         }
     }
 
@@ -110,6 +117,7 @@ final class StoredAttributes {
             throw refused;
         }
         edits = next;
+        untidy = false;
     }
 
     /** Takes other start-up attributes, and has {@code apply} make the changes that a restart with them would show. */
@@ -119,13 +127,9 @@ final class StoredAttributes {
         Map<String, Value> changes = differences(initial, newer);
         changes.keySet().removeAll(next.keySet());
         apply.accept(changes);
-        // If the write fails, the next start drops the same edits.
-        boolean dropped = next.size() < edits.size();
+        untidy |= next.size() < edits.size();
         initial = newer;
         edits = next;
-        if (dropped) {
-            write(next);
-        }
     }
 
     /** What turns one set of attributes into another. */

@@ -7,13 +7,16 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -61,6 +64,33 @@ class StorageTest {
                 .isEqualTo(Map.of("role", Value.of("cache")));
         assertThat(attributesOf(builder().set("role", "web").set("rack", 1)))
                 .isEqualTo(Map.of("role", Value.of("web")));
+    }
+
+    @Test
+    void aFullDiskStopsNeitherAStartNorAReloadThatOverridesAStoredEdit() throws IOException {
+        try (Agent agent = builder().start()) {
+            agent.store(Map.of("role", "db", "rack", 1));
+            agent.store(Map.of("busy", true), Staleness.NONE.withTtl(Duration.ofHours(1)));
+        }
+        Path obstacle = Files.createDirectories(directory.resolve("attributes.state.tmp/in-the-way"));
+
+        try (Agent agent = builder().set("role", "web").start()) {
+            agent.reconfigure(Map.of("role", "web", "rack", 2), List.of());
+            assertThat(agent.attributes()).containsEntry("role", Value.of("web")).containsEntry("rack", Value.of(2));
+            Files.delete(obstacle);
+        }
+        assertThat(attributesOf(builder())).doesNotContainKeys("role", "rack");
+    }
+
+    @Test
+    void aStartThatIsRefusedDropsNoStoredEdit() {
+        try (Agent agent = builder().start()) {
+            agent.store(Map.of("role", "db"));
+        }
+
+        assertRefused(() -> builder().set("role", "web").advertise("0.0.0.0").start(), BAD_INPUT, "advertise");
+
+        assertThat(attributesOf(builder())).containsEntry("role", Value.of("db"));
     }
 
     @Test

@@ -81,7 +81,9 @@ class StoredAttributesTest {
     }
 
     private StoredAttributes open(long seconds) {
-        return new StoredAttributes(file(), initial, InstantSource.fixed(NOON.plusSeconds(seconds)));
+        StoredAttributes attributes = new StoredAttributes(file(), initial, InstantSource.fixed(NOON.plusSeconds(seconds)));
+        attributes.tidy();
+        return attributes;
     }
 
     private StateFile file() {
