@@ -1,7 +1,5 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.disk.BatchFile;
@@ -10,7 +8,6 @@ import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Watch;
-import dev.orrery.sql.SqlException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -19,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -65,17 +61,11 @@ final class Bridge {
 
     /** Runs users' code, on a worker. */
     void execute(Runnable task) {
-        threads.execute(() -> {
-            try {
-                task.run();
-            } catch (RuntimeException e) {
-                complain(e);
-            }
-        });
+        threads.execute(() -> guard(task));
     }
 
-    void complain(Throwable thrown) {
-        log.complain("a listener threw an exception", thrown);
+    void guard(Runnable task) {
+        log.guard("a listener", task);
     }
 
     /** Like {@link #call}, but it does not wait for the agent to join. */
@@ -94,11 +84,10 @@ final class Bridge {
         try {
             return result.get();
         } catch (ExecutionException e) {
-            throw refusal(requireNonNull(e.getCause()));
+            throw SqlErrors.unwrapped(e);
         } catch (InterruptedException e) {
             result.cancel(false);
-            Thread.currentThread().interrupt();
-            throw new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
+            throw Loop.interrupted();
         }
     }
 
@@ -112,7 +101,7 @@ final class Bridge {
             if (error == null) {
                 outer.complete(value);
             } else {
-                outer.completeExceptionally(refusal(error));
+                outer.completeExceptionally(SqlErrors.unwrapped(error));
             }
         }));
         return outer;
@@ -145,13 +134,5 @@ final class Bridge {
             result.whenComplete((value, error) -> open.remove(result));
             return result;
         });
-    }
-
-    private static RuntimeException refusal(Throwable error) {
-        Throwable cause = error instanceof CompletionException ? requireNonNull(error.getCause()) : error;
-        if (cause instanceof SqlException sql) {
-            return SqlErrors.refusal(sql);
-        }
-        return cause instanceof RuntimeException runtime ? runtime : new IllegalStateException(cause);
     }
 }

@@ -83,15 +83,12 @@ final class Inbox implements Subscriber {
 
     private void drain() {
         for (Item item = take(); item != null; item = take()) {
-            try {
-                if (item.message == null) {
-                    listener.lost(item.publisher, item.gap);
-                } else {
-                    listener.received(item.message);
-                }
-            } catch (RuntimeException | AssertionError e) {
-                bridge.complain(e);
-            }
+            hand(item);
         }
+    }
+
+    private void hand(Item item) {
+        Message message = item.message;
+        bridge.guard(message == null ? () -> listener.lost(item.publisher, item.gap) : () -> listener.received(message));
     }
 }

@@ -16,14 +16,14 @@ public final class Lease implements AutoCloseable {
     private final Locks locks;
     private final Holding holding;
     private final CompletableFuture<String> lost;
-    private final Executor threads;
+    private final Executor listeners;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Lease(Locks locks, Holding holding, CompletableFuture<String> lost, Executor threads) {
+    Lease(Locks locks, Holding holding, CompletableFuture<String> lost, Executor listeners) {
         this.locks = locks;
         this.holding = holding;
         this.lost = lost;
-        this.threads = threads;
+        this.listeners = listeners;
     }
 
     public String name() {
@@ -46,7 +46,7 @@ public final class Lease implements AutoCloseable {
      */
     @SuppressWarnings("FutureReturnValueIgnored")
     public void onLost(Consumer<String> listener) {
-        lost.thenAcceptAsync(listener, threads);
+        lost.thenAccept(reason -> listeners.execute(() -> listener.accept(reason)));
     }
 
     /** Releases the lock. If the voters cannot be reached within some seconds, it is left to run out. */

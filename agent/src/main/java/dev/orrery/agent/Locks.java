@@ -144,7 +144,7 @@ public final class Locks {
         try {
             Holding holding =
                     loop.ask(node -> claim.thenApply(held -> client(node).keep(held, lost::complete)), Long.MAX_VALUE);
-            return new Lease(this, holding, lost, threads);
+            return new Lease(this, holding, lost, this::tellListener);
         } catch (OrreryException e) {
             // An interrupted caller must leave the queue, and its turn may just have come.
             loop.tell(node -> {
@@ -153,6 +153,10 @@ public final class Locks {
             });
             throw e;
         }
+    }
+
+    private void tellListener(Runnable call) {
+        threads.execute(() -> log.guard("a listener of a lease", call));
     }
 
     private CompletionStage<Ticket> ticket(Function<LockClient, CompletableFuture<Claim>> request) {

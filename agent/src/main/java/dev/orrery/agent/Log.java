@@ -44,6 +44,15 @@ final class Log {
         }
     }
 
+    /** Runs a user's listener, and reports whatever it throws. */
+    void guard(String listener, Runnable call) {
+        try {
+            call.run();
+        } catch (Throwable thrown) {
+            complain(listener + " threw an exception", thrown);
+        }
+    }
+
     private void add(Line line) {
         if (waiting.offer(line)) {
             writer.offer(waiting);

@@ -10,7 +10,6 @@ import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
 import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.link.Address;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
@@ -140,10 +139,7 @@ final class Loop {
         try {
             return result.get(timeoutMillis, MILLISECONDS);
         } catch (ExecutionException e) {
-            if (e.getCause() instanceof SqlException sql) {
-                throw SqlErrors.refusal(sql);
-            }
-            throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+            throw SqlErrors.unwrapped(e);
         } catch (TimeoutException e) {
             throw new OrreryException(UNAVAILABLE, "the cluster did not answer within " + timeoutMillis + " ms");
         } catch (InterruptedException e) {
@@ -247,10 +243,11 @@ final class Loop {
         }
     }
 
+    /** It outlives even an error, such as the application running out of memory for a moment. */
     private long turn() {
         try {
             port.drain(MAX_PACKETS_PER_TURN, (from, packet) -> node.receive(from, packet, nowMillis()));
-        } catch (IOException | RuntimeException e) {
+        } catch (Throwable e) {
             log.complain("failed to take in a packet", e);
         }
         try {
@@ -260,7 +257,7 @@ final class Loop {
                 firstJoin.countDown();
             }
             return due;
-        } catch (RuntimeException e) {
+        } catch (Throwable e) {
             log.complain("failed to do its periodic work", e);
             return nowMillis() + RETRY_MILLIS;
         }
@@ -280,7 +277,7 @@ final class Loop {
         }
     }
 
-    private static OrreryException interrupted() {
+    static OrreryException interrupted() {
         Thread.currentThread().interrupt();
         return new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
     }

@@ -19,12 +19,8 @@ public final class RunningProgram<R> implements AutoCloseable {
 
     RunningProgram(Loop loop, Threads threads, Log log, MeshProgram<R> program, Consumer<? super R> listener) {
         Mailbox<R> mailbox = new Mailbox<>(threads, result -> {
-            try {
-                if (!closed) {
-                    listener.accept(result);
-                }
-            } catch (RuntimeException e) {
-                log.complain("a listener of the program " + program.id() + " threw an exception", e);
+            if (!closed) {
+                log.guard("a listener of the program " + program.id(), () -> listener.accept(result));
             }
         });
         this.loop = loop;

@@ -2,6 +2,8 @@ package dev.orrery.agent;
 
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.SqlException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
 /** Users meet one type of exception. The {@link SqlException}, with its position, is that one's cause. */
@@ -16,7 +18,17 @@ final class SqlErrors {
         }
     }
 
-    static OrreryException refusal(SqlException cause) {
+    /** What to throw for a future's failure. */
+    static RuntimeException unwrapped(Throwable error) {
+        boolean wrapped = error instanceof CompletionException || error instanceof ExecutionException;
+        Throwable cause = wrapped ? error.getCause() : error;
+        if (cause instanceof SqlException sql) {
+            return refusal(sql);
+        }
+        return cause instanceof RuntimeException runtime ? runtime : new IllegalStateException(cause);
+    }
+
+    private static OrreryException refusal(SqlException cause) {
         OrreryException refusal =
                 new OrreryException(OrreryException.Kind.BAD_INPUT, String.valueOf(cause.getMessage()));
         refusal.initCause(cause);

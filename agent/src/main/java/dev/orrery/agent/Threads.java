@@ -3,6 +3,7 @@ package dev.orrery.agent;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -36,8 +37,7 @@ final class Threads implements Executor {
                 IDLE_SECONDS,
                 SECONDS,
                 new SynchronousQueue<>(),
-                task -> create("worker", task),
-                new ThreadPoolExecutor.DiscardPolicy());
+                task -> create("worker", task));
     }
 
     void start(String job, Runnable task) {
@@ -50,9 +50,12 @@ final class Threads implements Executor {
         recruit();
     }
 
-    /** Lets the tasks in hand finish, interrupts those that take too long, and waits for every other thread. */
+    /**
+     * Lets the tasks in hand finish, interrupts those that take too long, and waits for every other thread. A later task,
+     * such as the news that a lease is lost, still runs, on a worker that ends with it.
+     */
     void close() {
-        workers.shutdown();
+        workers.setKeepAliveTime(1, NANOSECONDS);
         if (!joinAll()) {
             threads.stream().filter(Threads::isOther).forEach(Thread::interrupt);
             joinAll();
@@ -86,15 +89,23 @@ final class Threads implements Executor {
     private boolean joinAll() {
         long deadline = System.nanoTime() + GRACE_NANOS;
         try {
-            for (Thread thread : threads) {
-                if (isOther(thread)) {
-                    NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+            // A worker may start another meanwhile.
+            for (Optional<Thread> other = anyAlive(); other.isPresent(); other = anyAlive()) {
+                long left = deadline - System.nanoTime();
+                if (left <= 0) {
+                    return false;
                 }
+                NANOSECONDS.timedJoin(other.get(), left);
             }
+            return true;
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
+            return false;
         }
-        return threads.stream().filter(Threads::isOther).noneMatch(Thread::isAlive);
+    }
+
+    private Optional<Thread> anyAlive() {
+        return threads.stream().filter(Threads::isOther).filter(Thread::isAlive).findAny();
     }
 
     private static boolean isOther(Thread thread) {

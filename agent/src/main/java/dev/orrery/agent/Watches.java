@@ -144,7 +144,7 @@ final class Watches {
                 return;
             }
             delivered = event;
-            try {
+            log.guard("a listener of " + feed.topic.name(), () -> {
                 if (event instanceof Changed changed) {
                     Answer answer = changed.answer();
                     listener.changed(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
@@ -154,9 +154,7 @@ final class Watches {
                     close();
                     listener.ended(ended.reason());
                 }
-            } catch (RuntimeException e) {
-                log.complain("a listener of " + feed.topic.name() + " threw an exception", e);
-            }
+            });
         }
     }
 }

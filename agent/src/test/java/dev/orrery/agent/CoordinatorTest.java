@@ -124,6 +124,21 @@ class CoordinatorTest {
     }
 
     @Test
+    void aSubscriberThatThrowsAnErrorGetsTheNextMessage() {
+        Multicast topic = cluster.add("/a").coordinator().topic("t");
+        List<String> heard = new CopyOnWriteArrayList<>();
+        topic.subscribe(message -> {
+            heard.add(message.text());
+            throw new NoClassDefFoundError("a listener's own fault");
+        });
+
+        topic.publish("first");
+        topic.publish("second");
+
+        await().until(() -> heard.equals(List.of("first", "second")));
+    }
+
+    @Test
     void closingTheAgentEndsEveryWait() {
         Agent agent = cluster.add("/a");
         CompletableFuture<Passage> waiting = agent.coordinator().barrier("b", 2).arrive(Barrier.FOREVER);

@@ -40,7 +40,8 @@ class EmbeddingGuideTest {
                 serveUntilStopped();
             }
         }
-        assertThat(lines()).containsExactly("[[db, 1], [web, 1]]", "[[2]]");
+        // The watch may begin before the founder's state has come.
+        assertThat(lines()).startsWith("[[db, 1], [web, 1]]").endsWith("[[2]]");
     }
 
     @Test

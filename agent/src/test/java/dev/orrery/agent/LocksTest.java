@@ -81,6 +81,9 @@ class LocksTest {
         agent.close();
         assertThat(lease.isHeld()).isFalse();
         assertThat(lost.join()).contains("the agent has stopped");
+        CompletableFuture<String> askedLate = new CompletableFuture<>();
+        lease.onLost(askedLate::complete);
+        await().until(askedLate::isDone);
         assertRefused(() -> agent.locks().lock("other"), UNAVAILABLE, "stopped");
 
         assertRefused(() -> voter("/b", "/b").dataDir(directory.resolve("a")).start(), CONFLICT, "the voter /a");

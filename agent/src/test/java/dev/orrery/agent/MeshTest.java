@@ -21,11 +21,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Meshes of real agents on loopback. */
+@Timeout(60)
 class MeshTest {
     // The example of docs/mesh.md.
     static final Sensor<Boolean> GATEWAY = new Sensor<>("gateway", false);
@@ -108,6 +111,21 @@ class MeshTest {
         try (Agent third = builder("/own").dataDir(directory).start()) {
             assertThat(third.mesh().neighbors()).isEmpty();
         }
+    }
+
+    @Test
+    void theAgentOutlivesAnErrorOnItsOwnThread() {
+        AtomicInteger rounds = new AtomicInteger();
+        Program<Integer> failingOnce = round -> {
+            if (Thread.currentThread().getName().endsWith("gossip") && rounds.incrementAndGet() == 1) {
+                throw new OutOfMemoryError("for a moment");
+            }
+            return 0;
+        };
+
+        line(1).get(0).mesh().run(MeshProgram.of("failing", 1, failingOnce).withTiming(Duration.ofMillis(100), Duration.ofSeconds(1)));
+
+        await().until(() -> rounds.get() > 1);
     }
 
     @Test
