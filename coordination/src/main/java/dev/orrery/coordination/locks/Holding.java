@@ -59,18 +59,27 @@ public final class Holding {
     }
 
     private void plan() {
-        long from = claim.renewedAtMillis();
-        long beat = Claim.beatMillis(claim.ttlMillis());
         alarm.cancel();
-        alarm = platform.at(
-                from + claim.validMillis(from) - beat, () -> lose("it could not be renewed: " + board.whyNoLock()));
-        renewal = platform.at(from + beat, this::renew);
+        alarm = platform.at(giveUpAtMillis(), this::giveUp);
+        renewal = platform.at(claim.renewedAtMillis() + Claim.beatMillis(claim.ttlMillis()), this::renew);
+    }
+
+    private long giveUpAtMillis() {
+        long from = claim.renewedAtMillis();
+        return from + claim.validMillis(from) - Claim.beatMillis(claim.ttlMillis());
+    }
+
+    private void giveUp() {
+        lose("it could not be renewed: " + board.whyNoLock());
     }
 
     private void renew() {
         Claim.Key key = claim.key();
         call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
-            if (outcome instanceof Outcome.Place) {
+            if (platform.now() >= giveUpAtMillis()) {
+                // After a pause the reply comes before the alarm, but the holder may have seen the lease run out.
+                giveUp();
+            } else if (outcome instanceof Outcome.Place) {
                 claim = new Claim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
                 plan();
             } else if (outcome instanceof Outcome.Gone) {

@@ -75,6 +75,26 @@ class LockScenariosTest {
     }
 
     @Test
+    void aLeaseThatRanOutDuringAPauseIsNotRevivedByAReplyThatWaited() {
+        List<String> lost = new ArrayList<>();
+        Holding holding = ann.client().keep(ann.take("job", TTL), lost::add);
+        cluster.links().latency((from, to) -> from == ann.machine || to == ann.machine ? 400 : 1);
+        cluster.links().partition(ann.machine::equals);
+        cluster.runFor(TTL / 2);
+        cluster.links().heal();
+        cluster.runFor(700);
+
+        ann.machine.pause();
+        cluster.runFor(TTL / 2 - 700);
+        assertThat(holding.isHeld(cluster.now())).isFalse();
+        ann.machine.resume();
+        cluster.runFor(10);
+
+        assertThat(holding.isHeld(cluster.now())).isFalse();
+        assertThat(lost).hasSize(1);
+    }
+
+    @Test
     void aLeaseOutlivesTheLeaderAndARestartOfEveryVoter() {
         Holding holding = ann.client().keep(ann.take("job", TTL), reason -> {});
         fleet.leader().crash();
@@ -232,6 +252,18 @@ class LockScenariosTest {
         followers.get(0).diskError = null;
         followers.get(0).start();
         ann.touch("other");
+    }
+
+    @Test
+    void aLoneVoterThatBeginsOnAFullDiskSaysSo() {
+        LockFleet small = new LockFleet(2, 1, 2);
+        small.cluster.links().latency((from, to) -> 100);
+        small.voters.get(0).machine.joinThrough(List.of(small.last().machine.address()));
+        small.voters.get(0).diskError = "no space left on device";
+        small.hosts.forEach(LockFleet.Host::start);
+        small.cluster.runFor(10_000);
+
+        assertThatThrownBy(() -> small.voters.get(0).take("job", TTL)).hasMessageContaining("no space left");
     }
 
     @Test

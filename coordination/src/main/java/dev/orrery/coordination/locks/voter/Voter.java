@@ -117,7 +117,9 @@ public final class Voter {
     }
 
     private void join(Charter charter) {
-        replica = new Replica(charter, platform, journal, roll, random.nextLong());
+        if (failure == null) {
+            replica = new Replica(charter, platform, journal, roll, random.nextLong());
+        }
     }
 
     private void heard(Presence presence) {
