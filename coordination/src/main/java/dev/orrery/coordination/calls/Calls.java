@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * ends. So a call ends as soon as the last reply is in, and the caller knows by name who did not reply.
  */
 public final class Calls {
-    public static final long MAX_TIMEOUT_MILLIS = 3_600_000;
+    private static final long MAX_TIMEOUT_MILLIS = 3_600_000;
 
     private static final String TOPIC = "call";
     private static final int MAX_RUNNING = 64;
@@ -85,7 +85,7 @@ public final class Calls {
                 TOPIC,
                 new ByteWriter().fixed64(gathering.box).raw(request).toByteArray(),
                 gathering::sent);
-        platform.soon(() -> platform.after(timeoutMillis, gathering::expire));
+        platform.soon(() -> gathering.expireAfter(timeoutMillis));
         return gathering.done;
     }
 
@@ -127,6 +127,7 @@ public final class Calls {
         private final Map<String, CallReply> replies = new TreeMap<>();
         private final Set<String> awaited = new HashSet<>();
         private @Nullable Responses responses;
+        private Platform.Timer timer = Platform.Timer.NONE;
         private long replyBytes;
         private boolean expired;
         private boolean closed;
@@ -143,9 +144,11 @@ public final class Calls {
             settle();
         }
 
-        void expire() {
-            expired = true;
-            settle();
+        void expireAfter(long millis) {
+            timer = platform.after(millis, () -> {
+                expired = true;
+                settle();
+            });
         }
 
         private void replied(String host, ByteReader in) {
@@ -169,6 +172,7 @@ public final class Calls {
             }
             closed = true;
             open--;
+            timer.cancel();
             posts.close(box);
             awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
@@ -178,8 +182,6 @@ public final class Calls {
                 done.complete(
                         new CallResult(List.copyOf(replies.values()), sent.hosts(), sent.missing(), sent.failed()));
             }
-            // Its timer may hold this object for long yet.
-            replies.clear();
         }
     }
 }

@@ -21,7 +21,7 @@ import java.util.random.RandomGenerator;
  * hosts, none then gets more than about 4/n of the work, and the worse half gets none.
  */
 public final class Placement {
-    public static final int MAX_COUNT = 1000;
+    private static final int MAX_COUNT = 1000;
 
     private static final List<String> COLUMNS = List.of("name", "value");
     private static final int NAME = 0;

@@ -16,8 +16,8 @@ import java.util.regex.Pattern;
  */
 public record Claim(Key key, boolean held, String holder, long ttlMillis, long renewedAtMillis) {
     public static final long DEFAULT_TTL_MILLIS = 10_000;
-    public static final long MIN_TTL_MILLIS = 1_000;
-    public static final long MAX_TTL_MILLIS = 3_600_000;
+    private static final long MIN_TTL_MILLIS = 1_000;
+    private static final long MAX_TTL_MILLIS = 3_600_000;
 
     /** How much faster a voter's clock may run than the holder's: one part in this many. */
     private static final int DRIFT_PARTS = 50;

@@ -27,8 +27,7 @@ public final class Barriers {
     /**
      * Arrives, and waits. Given no generation, a waiter returns to the one that it arrived at and was never told that it
      * had passed; otherwise it goes to the latest that it has not passed, or to the next if it is too late for that.
-     * Cancelling the result, from any thread, gives up
-     * the wait but not the arrival.
+     * Cancelling the result, from any thread, gives up the wait but not the arrival.
      *
      * @param party empty, or a name that tells this waiter from others on the host
      */

@@ -15,8 +15,8 @@ import dev.orrery.sql.bytes.MalformedException;
  */
 public record Terms(long generation, long retentionMillis, long lateMillis) {
     public static final long DEFAULT_LATE_MILLIS = 30_000;
-    public static final long MAX_GENERATION = (1L << 53) - 1;
     public static final long MAX_RETENTION_MILLIS = 365 * 86_400_000L;
+    static final long MAX_GENERATION = (1L << 53) - 1;
 
     public Terms {
         Inputs.within(generation, 0, MAX_GENERATION, "the generation");

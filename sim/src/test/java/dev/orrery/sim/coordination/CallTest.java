@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.orrery.coordination.calls.CallReply;
 import dev.orrery.coordination.calls.CallResult;
 import dev.orrery.protocol.Audience;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -60,5 +63,19 @@ class CallTest {
                 company.at(0).calls().call("big", new byte[0], Audience.zone("/", "i = 1"), 60_000);
         company.until(result::isDone, 50);
         assertThat(result.join().replies().get(0).text()).contains("past the limit of 64 KiB");
+    }
+
+    @Test
+    void aCallThatHasEndedIsNotKeptUntilItsTimeout() {
+        Company company = new Company(Network.ZONES, 2);
+        company.at(1).calls().handle("echo", (call, reply) -> reply.accept(CallReply.Status.OK, call.data()));
+        WeakReference<CallResult> result = new WeakReference<>(
+                company.await(company.at(0).calls().call("echo", new byte[1], Audience.EVERYONE, 3_600_000)));
+        company.cluster.runFor(60_000);
+
+        System.gc();
+
+        assertThat(result.get()).isNull();
+        Reference.reachabilityFence(company);
     }
 }

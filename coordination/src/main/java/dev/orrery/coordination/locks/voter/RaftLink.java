@@ -73,8 +73,7 @@ final class RaftLink implements Transport {
             shortLogs.put(sender, letter.lastIndex());
         } else if (letter.message() instanceof PreVoteResponse answer && answer.getTerm() > journal.term() + 1) {
             // MicroRaft ignores the term of a refused pre-vote. Voters with the best logs and voters with the latest
-            // term
-            // would then refuse each other for ever.
+            // term would then refuse each other for ever.
             raft.accept(RaftCodec.newsOfTerm(sender, answer.getTerm()));
         }
         raft.accept(letter.message());
