@@ -1,0 +1,148 @@
+package dev.orrery.agent;
+
+import static dev.orrery.agent.Cluster.assertRefused;
+import static dev.orrery.agent.Cluster.cell;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.tuple;
+
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.coordination.locks.HeldLock;
+import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.coordination.polls.VoteCount;
+import dev.orrery.protocol.KeyReport;
+import dev.orrery.protocol.StandingQuery;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Opens files that were written in version 1 of each format. If a change fails here, it needs a new version, and samples
+ * of its own beside these. Their keys guard nothing, and their ballots are dated 2200 so that they do not expire.
+ */
+@Timeout(60)
+class StoredFormatsTest {
+    private static final Path SAMPLES = Path.of("src/test/resources/format-1");
+
+    @TempDir
+    Path directory;
+
+    @BeforeEach
+    void copySamples() throws IOException {
+        try (Stream<Path> samples = Files.list(SAMPLES)) {
+            for (Path sample : samples.toList()) {
+                Files.copy(sample, directory.resolve(sample.getFileName()));
+            }
+        }
+    }
+
+    @Test
+    void queriesKeysRevocationsAndPeersAreRead() {
+        StoredState state = new StateFile(directory.resolve("cluster.state")).read(StoredState::decode).orElseThrow();
+        assertThat(state.acquaintance().hostsIn("/eu")).isEqualTo(2);
+        assertThat(state.acquaintance().peers()).hasSize(1);
+
+        try (Agent agent = builder().start()) {
+            assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("webs");
+            assertThat(cell(agent.get("webs"))).isEqualTo(1L);
+            assertThat(agent.trust().revoked().values()).containsExactly("/eu/stolen");
+            assertThat(agent.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly("224c8d5bf3314258");
+        }
+    }
+
+    @Test
+    void attributesOfEveryTypeAndNeighboursAreRead() {
+        try (Agent agent = builder().set("rack", 1).start()) {
+            assertThat(agent.attributes())
+                    .containsOnly(
+                            entry("role", Value.of("web")),
+                            entry("version", Value.parse("1.10")),
+                            entry("list", Value.of(List.of(true, -7, 0.5, "é"))),
+                            entry("map", Value.of(Map.of("since", Instant.EPOCH, "every", Duration.ofSeconds(90)))));
+        }
+        assertThat(new StoredNeighbors(new StateFile(directory.resolve("neighbors.state"))).read())
+                .containsExactly(entry(new HostPort("127.0.0.1", 7461), 2.5));
+    }
+
+    @Test
+    void ballotsPassesAndInvariantsAreRead() {
+        try (Agent agent = builder().start()) {
+            Coordinator fleet = agent.coordinator();
+
+            assertThat(fleet.vote("ship").verified().tally(Quorum.NONE).choices())
+                    .containsExactly(
+                            new VoteCount.Choice("yes", 3, List.of("/eu/a")),
+                            new VoteCount.Choice("no", 1, List.of("/eu/b")));
+            assertThat(fleet.barrier("go", 1).await(Barrier.FOREVER)).isEqualTo(2);
+            assertThat(fleet.checks()).containsExactly(new Invariant("named", "role IS NOT NULL"));
+        }
+    }
+
+    @Test
+    void aVotersSnapshotAndTheEntriesAfterItAreRead() {
+        try (Agent agent = builder().start()) {
+            assertThat(agent.locks().list())
+                    .extracting(HeldLock::name, HeldLock::holder, HeldLock::fence)
+                    .containsExactly(tuple("early", "/eu/a", 1798895740757002L), tuple("late", "/eu/a", 1798895740761123L));
+        }
+    }
+
+    @Test
+    void anAuthorityAndItsRecordAreRead() {
+        assertThat(Authority.open(directory.resolve("authority.pem")).certificates())
+                .extracting(Certificate::name)
+                .containsExactly("/eu/a", "/eu/b", "/eu/stolen");
+    }
+
+    /** A log ends in a seal of eight bytes, and then zeros. */
+    @ParameterizedTest
+    @CsvSource({"cluster.state, 4, 0", "attributes.state, 4, 0", "neighbors.state, 4, 0", "ballots.log, 7, 8", "locks.log, 7, 8"})
+    void aFileThatIsNewerEmptyCutOrDamagedStopsTheAgentAndIsLeftAsItIs(String name, int versionAt, int sealBytes) throws IOException {
+        Path file = directory.resolve(name);
+        byte[] sound = Files.readAllBytes(file);
+        int last = sound.length - 1;
+        while (sound[last] == 0) {
+            last--;
+        }
+
+        assertStartIsRefused(file, flipped(sound, versionAt), "format version 3", "run a newer Orrery");
+        assertStartIsRefused(file, new byte[0], "is corrupt");
+        assertStartIsRefused(file, Arrays.copyOf(sound, last), "is corrupt");
+        assertStartIsRefused(file, flipped(sound, last - sealBytes), "is corrupt");
+    }
+
+    private void assertStartIsRefused(Path file, byte[] content, String... words) throws IOException {
+        Files.write(file, content);
+        AgentBuilder builder = file.endsWith("neighbors.state") ? builder().mesh(MeshConfig.DEFAULT) : builder();
+        assertRefused(builder::start, UNAVAILABLE, Stream.concat(Stream.of(file.getFileName().toString()), Stream.of(words)).toArray(String[]::new));
+        assertThat(file).hasBinaryContent(content);
+    }
+
+    private static byte[] flipped(byte[] sound, int at) {
+        byte[] damaged = sound.clone();
+        damaged[at] ^= 2;
+        return damaged;
+    }
+
+    private AgentBuilder builder() {
+        return Agent.builder().network(Network.inMemory()).identityFile(directory.resolve("host.pem")).voters("/eu/a").dataDir(directory);
+    }
+}
