@@ -298,7 +298,9 @@ public final class Agent implements AutoCloseable {
         try {
             storage.tidy();
         } catch (OrreryException e) {
-            log.log(WARNING, "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
+            log.log(
+                    WARNING,
+                    "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
         }
     }
 

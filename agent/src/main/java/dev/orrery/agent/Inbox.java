@@ -89,6 +89,7 @@ final class Inbox implements Subscriber {
 
     private void hand(Item item) {
         Message message = item.message;
-        bridge.guard(message == null ? () -> listener.lost(item.publisher, item.gap) : () -> listener.received(message));
+        bridge.guard(
+                message == null ? () -> listener.lost(item.publisher, item.gap) : () -> listener.received(message));
     }
 }

@@ -32,12 +32,7 @@ final class Threads implements Executor {
     Threads(String agentName) {
         prefix = "orrery " + agentName + " ";
         workers = new ThreadPoolExecutor(
-                0,
-                Integer.MAX_VALUE,
-                IDLE_SECONDS,
-                SECONDS,
-                new SynchronousQueue<>(),
-                task -> create("worker", task));
+                0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), task -> create("worker", task));
     }
 
     void start(String job, Runnable task) {

@@ -123,7 +123,10 @@ class MeshTest {
             return 0;
         };
 
-        line(1).get(0).mesh().run(MeshProgram.of("failing", 1, failingOnce).withTiming(Duration.ofMillis(100), Duration.ofSeconds(1)));
+        line(1).get(0)
+                .mesh()
+                .run(MeshProgram.of("failing", 1, failingOnce)
+                        .withTiming(Duration.ofMillis(100), Duration.ofSeconds(1)));
 
         await().until(() -> rounds.get() > 1);
     }

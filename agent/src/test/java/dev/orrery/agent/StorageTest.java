@@ -76,7 +76,9 @@ class StorageTest {
 
         try (Agent agent = builder().set("role", "web").start()) {
             agent.reconfigure(Map.of("role", "web", "rack", 2), List.of());
-            assertThat(agent.attributes()).containsEntry("role", Value.of("web")).containsEntry("rack", Value.of(2));
+            assertThat(agent.attributes())
+                    .containsEntry("role", Value.of("web"))
+                    .containsEntry("rack", Value.of(2));
             Files.delete(obstacle);
         }
         assertThat(attributesOf(builder())).doesNotContainKeys("role", "rack");

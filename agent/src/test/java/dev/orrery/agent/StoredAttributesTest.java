@@ -81,7 +81,8 @@ class StoredAttributesTest {
     }
 
     private StoredAttributes open(long seconds) {
-        StoredAttributes attributes = new StoredAttributes(file(), initial, InstantSource.fixed(NOON.plusSeconds(seconds)));
+        StoredAttributes attributes =
+                new StoredAttributes(file(), initial, InstantSource.fixed(NOON.plusSeconds(seconds)));
         attributes.tidy();
         return attributes;
     }

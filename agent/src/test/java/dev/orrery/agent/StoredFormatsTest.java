@@ -56,7 +56,9 @@ class StoredFormatsTest {
 
     @Test
     void queriesKeysRevocationsAndPeersAreRead() {
-        StoredState state = new StateFile(directory.resolve("cluster.state")).read(StoredState::decode).orElseThrow();
+        StoredState state = new StateFile(directory.resolve("cluster.state"))
+                .read(StoredState::decode)
+                .orElseThrow();
         assertThat(state.acquaintance().hostsIn("/eu")).isEqualTo(2);
         assertThat(state.acquaintance().peers()).hasSize(1);
 
@@ -64,7 +66,9 @@ class StoredFormatsTest {
             assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("webs");
             assertThat(cell(agent.get("webs"))).isEqualTo(1L);
             assertThat(agent.trust().revoked().values()).containsExactly("/eu/stolen");
-            assertThat(agent.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly("224c8d5bf3314258");
+            assertThat(agent.trust().keys().keys())
+                    .extracting(KeyReport.Key::id)
+                    .containsExactly("224c8d5bf3314258");
         }
     }
 
@@ -101,7 +105,8 @@ class StoredFormatsTest {
         try (Agent agent = builder().start()) {
             assertThat(agent.locks().list())
                     .extracting(HeldLock::name, HeldLock::holder, HeldLock::fence)
-                    .containsExactly(tuple("early", "/eu/a", 1798895740757002L), tuple("late", "/eu/a", 1798895740761123L));
+                    .containsExactly(
+                            tuple("early", "/eu/a", 1798895740757002L), tuple("late", "/eu/a", 1798895740761123L));
         }
     }
 
@@ -114,8 +119,15 @@ class StoredFormatsTest {
 
     /** A log ends in a seal of eight bytes, and then zeros. */
     @ParameterizedTest
-    @CsvSource({"cluster.state, 4, 0", "attributes.state, 4, 0", "neighbors.state, 4, 0", "ballots.log, 7, 8", "locks.log, 7, 8"})
-    void aFileThatIsNewerEmptyCutOrDamagedStopsTheAgentAndIsLeftAsItIs(String name, int versionAt, int sealBytes) throws IOException {
+    @CsvSource({
+        "cluster.state, 4, 0",
+        "attributes.state, 4, 0",
+        "neighbors.state, 4, 0",
+        "ballots.log, 7, 8",
+        "locks.log, 7, 8"
+    })
+    void aFileThatIsNewerEmptyCutOrDamagedStopsTheAgentAndIsLeftAsItIs(String name, int versionAt, int sealBytes)
+            throws IOException {
         Path file = directory.resolve(name);
         byte[] sound = Files.readAllBytes(file);
         int last = sound.length - 1;
@@ -132,7 +144,11 @@ class StoredFormatsTest {
     private void assertStartIsRefused(Path file, byte[] content, String... words) throws IOException {
         Files.write(file, content);
         AgentBuilder builder = file.endsWith("neighbors.state") ? builder().mesh(MeshConfig.DEFAULT) : builder();
-        assertRefused(builder::start, UNAVAILABLE, Stream.concat(Stream.of(file.getFileName().toString()), Stream.of(words)).toArray(String[]::new));
+        assertRefused(
+                builder::start,
+                UNAVAILABLE,
+                Stream.concat(Stream.of(file.getFileName().toString()), Stream.of(words))
+                        .toArray(String[]::new));
         assertThat(file).hasBinaryContent(content);
     }
 
@@ -143,6 +159,10 @@ class StoredFormatsTest {
     }
 
     private AgentBuilder builder() {
-        return Agent.builder().network(Network.inMemory()).identityFile(directory.resolve("host.pem")).voters("/eu/a").dataDir(directory);
+        return Agent.builder()
+                .network(Network.inMemory())
+                .identityFile(directory.resolve("host.pem"))
+                .voters("/eu/a")
+                .dataDir(directory);
     }
 }

@@ -95,7 +95,11 @@ public final class BatchFile implements AutoCloseable {
         closeChannel();
         end = HEADER_BYTES + (long) frame.remaining();
         ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
-        file.putInt(MAGIC).putInt(FORMAT_VERSION).putInt(file.capacity()).put(frame).putLong(SEAL);
+        file.putInt(MAGIC)
+                .putInt(FORMAT_VERSION)
+                .putInt(file.capacity())
+                .put(frame)
+                .putLong(SEAL);
         DataDirectory.write(path, file.array());
         size = file.capacity();
         channel = FileChannel.open(path, WRITE);
@@ -109,7 +113,12 @@ public final class BatchFile implements AutoCloseable {
             file.force(false);
         } else {
             size = end + SPARE_BYTES;
-            writeAt(file, at, ByteBuffer.allocate(frame.remaining() + SPARE_BYTES).put(frame).clear());
+            writeAt(
+                    file,
+                    at,
+                    ByteBuffer.allocate(frame.remaining() + SPARE_BYTES)
+                            .put(frame)
+                            .clear());
             file.force(false);
             writeAt(file, LENGTH_AT, ByteBuffer.allocate(Integer.BYTES).putInt(0, Math.toIntExact(size)));
         }
