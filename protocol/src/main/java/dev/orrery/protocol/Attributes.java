@@ -107,13 +107,15 @@ final class Attributes {
             }
             after += bytes(column, change.getValue()) - bytes(column, value(column));
         }
-        if (after > MAX_BYTES) {
-            throw new OrreryException(
-                    OrreryException.Kind.BAD_INPUT,
-                    "this host's attributes would take " + after + " bytes, past the limit of " + (MAX_BYTES >> 20)
-                            + " MiB; unset some");
-        }
+        requireRoom(after);
         return checked;
+    }
+
+    /** Throws if these, as a host's only attributes, would be past the limit. */
+    static void checkInitial(Map<String, Value> values) {
+        requireRoom(values.entrySet().stream()
+                .mapToLong(each -> bytes(each.getKey(), each.getValue()))
+                .sum());
     }
 
     /** If one of the changes is past the tolerance all are reported, so that no answer shows some without the others. */
@@ -168,6 +170,15 @@ final class Attributes {
         if (value.isNull()) {
             slots.remove(column);
             lastRemoval = Math.max(lastRemoval, slot.written);
+        }
+    }
+
+    private static void requireRoom(long bytes) {
+        if (bytes > MAX_BYTES) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "this host's attributes would take " + bytes + " bytes, past the limit of " + (MAX_BYTES >> 20)
+                            + " MiB; unset some");
         }
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -11,10 +12,11 @@ import java.util.regex.Pattern;
 /** The rules for the names of hosts, zones, attributes and standing queries. */
 public final class Names {
     public static final String ROOT = "/";
-    public static final int MAX_PATH_BYTES = 512;
-    public static final int MAX_ATTRIBUTE_CHARS = 128;
-    public static final int MAX_QUERY_CHARS = 64;
 
+    private static final int MAX_PATH_BYTES = 512;
+    private static final int MAX_ATTRIBUTE_CHARS = 128;
+    private static final int MAX_QUERY_CHARS = 64;
+    private static final int MAX_IN_ERROR = 10;
     private static final Pattern QUERY = Pattern.compile("[a-z0-9_][a-z0-9_.-]*");
 
     private Names() {}
@@ -70,6 +72,18 @@ public final class Names {
         return path.length() > zone.length()
                 && path.startsWith(zone)
                 && (zone.length() == 1 || path.charAt(zone.length()) == '/');
+    }
+
+    /** The first names of a list, and how many more it has. */
+    public static String few(List<String> names, int most) {
+        int more = names.size() - most;
+        return more <= 0
+                ? String.join(", ", names)
+                : String.join(", ", names.subList(0, most)) + " and " + more + " more";
+    }
+
+    static String few(List<String> names) {
+        return few(names, MAX_IN_ERROR);
     }
 
     /** Reads a host's name that a peer sent. */

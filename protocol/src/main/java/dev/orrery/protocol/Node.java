@@ -187,6 +187,11 @@ public final class Node {
         return station.transport.backlog() + requests.countOpen();
     }
 
+    /** Throws if a host could not hold these attributes. */
+    public static void checkAttributes(Map<String, Value> attributes) {
+        Attributes.checkInitial(attributes);
+    }
+
     /** Throws what {@link #set} would, and changes nothing. */
     public void check(Map<String, Value> changes) {
         host.attributes.check(changes);

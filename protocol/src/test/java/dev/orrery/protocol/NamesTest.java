@@ -3,6 +3,7 @@ package dev.orrery.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -34,6 +35,13 @@ class NamesTest {
         assertThat(Names.isBelow("/eu", "/")).isTrue();
         assertThat(Names.isBelow("/europe/ams", "/eu")).isFalse();
         assertThat(Names.isBelow("/eu", "/eu")).isFalse();
+    }
+
+    @Test
+    void aLongListIsCutShortAndCounted() {
+        List<String> names = List.of("/a", "/b", "/c");
+        assertThat(Names.few(names, 3)).isEqualTo("/a, /b, /c");
+        assertThat(Names.few(names, 2)).isEqualTo("/a, /b and 1 more");
     }
 
     @Test
