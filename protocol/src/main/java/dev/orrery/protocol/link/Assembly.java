@@ -3,6 +3,7 @@ package dev.orrery.protocol.link;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.sql.bytes.ByteWriter;
+import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
@@ -37,10 +38,14 @@ final class Assembly {
     }
 
     byte[] join() {
-        ByteWriter whole = new ByteWriter();
-        for (int i = 0; i < count; i++) {
-            whole.raw(requireNonNull(parts.get(i)));
+                int bytes = 0;
+        for (byte[] part : parts.values()) {
+            bytes += part.length;
         }
-        return whole.toByteArray();
+        ByteBuffer whole = ByteBuffer.allocate(bytes);
+        for (int i = 0; i < count; i++) {
+            whole.put(requireNonNull(parts.get(i)));
+        }
+        return whole.array();
     }
 }

@@ -11,6 +11,8 @@ final class Parcel {
 
     static final int MAX_WINDOW = 512;
     private static final int MIN_WINDOW = 8;
+    private static final int FIRST_WINDOW = 16;
+
     private static final long MIN_RETRY_MILLIS = 40;
     private static final long MAX_RETRY_MILLIS = 400;
 
@@ -28,7 +30,7 @@ final class Parcel {
     private final Channels channels;
     private final BitSet acknowledged = new BitSet();
     private int next;
-    private int window = MIN_WINDOW * 2;
+    private int window = FIRST_WINDOW;
     private int timeouts;
     private long progressAt;
     private long repairedAt = Time.LONG_AGO;
@@ -84,10 +86,20 @@ final class Parcel {
         if (now - progressAt > GIVE_UP_MILLIS) {
             return false;
         }
-        timeouts++;
-        resend(next, now);
+                timeouts++;
+        if (inFlight() > FIRST_WINDOW) {
+            // The peer may only be slow. If parts were lost, its receipt for the last one shows which.
+            sendPart(acknowledged.previousClearBit(next - 1), true);
+        } else {
+            resend(next, now);
+        }
         sendWindow(now);
+
         return true;
+    }
+
+        private int inFlight() {
+        return next - acknowledged.cardinality();
     }
 
     private void resend(int before, long now) {
@@ -102,8 +114,7 @@ final class Parcel {
     }
 
     private void sendWindow(long now) {
-        int inFlight = next - acknowledged.cardinality();
-        int end = Math.min(parts, Math.min(next + window - inFlight, acknowledged.nextClearBit(0) + MAX_WINDOW));
+                int end = Math.min(parts, Math.min(next + window - inFlight(), acknowledged.nextClearBit(0) + MAX_WINDOW));
         while (next < end) {
             sendPart(next, next == end - 1 || next % MIN_WINDOW == MIN_WINDOW - 1);
             next++;
