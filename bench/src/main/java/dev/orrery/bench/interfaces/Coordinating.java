@@ -103,8 +103,11 @@ final class Coordinating {
                             }
                         },
                         () -> {
-                            Map<String, Object> ticket = JSON.std.mapFrom(fleet.http("POST /v1/locks/door", Map.of("wait_ms", 1000)));
-                            return fleet.http("POST /v1/locks/door/release", Map.of("lease", requireNonNull(ticket.get("lease"))));
+                            Map<String, Object> ticket =
+                                    JSON.std.mapFrom(fleet.http("POST /v1/locks/door", Map.of("wait_ms", 1000)));
+                            return fleet.http(
+                                    "POST /v1/locks/door/release",
+                                    Map.of("lease", requireNonNull(ticket.get("lease"))));
                         },
                         () -> fleet.command("lock", "door", "--", "true")),
                 new Operation(

@@ -75,7 +75,8 @@ final class HotPaths {
                 + "\r\nAuthorization: Bearer " + LocalFleet.TOKEN + "\r\n\r\n";
         List<BufferedReader> readers = new ArrayList<>();
         for (int i = 0; i < fleet.size.watchers; i++) {
-            Socket socket = new Socket(fleet.address().getAddress(), fleet.address().getPort());
+            Socket socket =
+                    new Socket(fleet.address().getAddress(), fleet.address().getPort());
             socket.getOutputStream().write(request.getBytes(UTF_8));
             readers.add(new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8)));
         }

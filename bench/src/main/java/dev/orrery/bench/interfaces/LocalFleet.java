@@ -61,7 +61,10 @@ final class LocalFleet implements AutoCloseable {
             agents.add(builder.start());
         }
         agent = agents.get(0);
-        if (!Clock.await(Duration.ofMinutes(1), 50, () -> agent.query("SELECT count(*) FROM hosts").hosts() == HOSTS)) {
+        if (!Clock.await(
+                Duration.ofMinutes(1),
+                50,
+                () -> agent.query("SELECT count(*) FROM hosts").hosts() == HOSTS)) {
             throw new IllegalStateException("the agents did not find each other");
         }
         server = new ApiServer(agent, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), TOKEN, () -> {});
@@ -75,8 +78,6 @@ final class LocalFleet implements AutoCloseable {
         return server.address();
     }
 
-    
-
     String http(String request) throws IOException {
         return http(request, Map.of());
     }
@@ -84,8 +85,9 @@ final class LocalFleet implements AutoCloseable {
     /** The request is a method and a path. */
     String http(String request, Map<String, ?> body) throws IOException {
         String[] words = request.split(" ", 2);
-        HttpURLConnection http = (HttpURLConnection)
-                URI.create("http://" + HostPort.of(address()) + words[1]).toURL().openConnection(Proxy.NO_PROXY);
+        HttpURLConnection http = (HttpURLConnection) URI.create("http://" + HostPort.of(address()) + words[1])
+                .toURL()
+                .openConnection(Proxy.NO_PROXY);
         http.setRequestMethod(words[0]);
         http.setRequestProperty("Authorization", "Bearer " + TOKEN);
         if (!body.isEmpty()) {
@@ -102,7 +104,8 @@ final class LocalFleet implements AutoCloseable {
         List<String> line = new ArrayList<>(List.of(words));
         line.add(0, requireNonNull(System.getenv("ORRERY"), "ORRERY must name the launcher"));
         ProcessBuilder builder = new ProcessBuilder(line).redirectErrorStream(true);
-        builder.environment().putAll(Map.of("ORRERY_ADDR", HostPort.of(address()).toString(), "ORRERY_TOKEN", TOKEN));
+        builder.environment()
+                .putAll(Map.of("ORRERY_ADDR", HostPort.of(address()).toString(), "ORRERY_TOKEN", TOKEN));
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.onExit().join().exitValue() != 0) {
@@ -124,6 +127,8 @@ final class LocalFleet implements AutoCloseable {
 
     /** A prime shuffles them. */
     private static List<String> keys(int count) {
-        return IntStream.range(0, count).mapToObj(i -> "key-" + i * 7919 % count).toList();
+        return IntStream.range(0, count)
+                .mapToObj(i -> "key-" + i * 7919 % count)
+                .toList();
     }
 }

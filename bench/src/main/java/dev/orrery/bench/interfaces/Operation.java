@@ -4,4 +4,8 @@ import dev.orrery.bench.interfaces.Stopwatch.Step;
 import org.jspecify.annotations.Nullable;
 
 /** One thing that users do, by each interface that offers it. */
-record Operation(String label, @Nullable Step java, @Nullable Step http, @Nullable Step command) {}
+record Operation(
+        String label,
+        @Nullable Step java,
+        @Nullable Step http,
+        @Nullable Step command) {}
