@@ -19,7 +19,7 @@ import java.util.List;
  */
 record Sample(long roll, long uptimeMillis, long declined, List<String> decliners, byte[] state) {
     /** As good as for ever, and short on the wire. */
-    static final int MAX_UPTIME_MILLIS = 1 << 20;
+    private static final int MAX_UPTIME_MILLIS = 1 << 20;
 
     private static final int MAX_NAMES = 64;
     private static final byte[] NOTHING = {};

@@ -14,7 +14,7 @@ import java.util.function.Function;
  * @param error empty, unless the replies could not be merged
  */
 public record Tally(long hosts, long failed, List<String> missing, byte[] state, String error) {
-    public static final int MAX_STATE_BYTES = 32 << 20;
+    private static final int MAX_STATE_BYTES = 32 << 20;
     private static final int MAX_MISSING_NAMES = 10_000;
     private static final byte[] NOTHING = {};
     public static final Tally EMPTY = of(0, 0, NOTHING);

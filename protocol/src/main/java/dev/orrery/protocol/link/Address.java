@@ -28,7 +28,7 @@ public record Address(long high, long low, int port) {
         return new Address(0, MAPPED_PREFIX | Integer.toUnsignedLong(ip), port);
     }
 
-    public boolean isIpv4() {
+    private boolean isIpv4() {
         return high == 0 && (low >>> 32) == 0xFFFF;
     }
 
@@ -61,6 +61,7 @@ public record Address(long high, long low, int port) {
         return other instanceof Address that && high == that.high && low == that.low && port == that.port;
     }
 
+    /** Hosts compare hashes that include this, so it is part of the wire format. */
     @Override
     public int hashCode() {
         return Long.hashCode(high * 31 + low) * 65_537 + port;

@@ -38,7 +38,7 @@ final class Assembly {
     }
 
     byte[] join() {
-                int bytes = 0;
+        int bytes = 0;
         for (byte[] part : parts.values()) {
             bytes += part.length;
         }

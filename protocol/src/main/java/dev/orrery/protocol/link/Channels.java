@@ -126,6 +126,16 @@ final class Channels {
         }
     }
 
+    /** Sends to the very run of an agent that has just been heard, and never to a later one at its address. */
+    void reply(Peer to, byte[] plain) {
+        Channel channel = channel(to.address());
+        Session session =
+                channel.current != null && channel.current.peer.equals(to) ? channel.current : channel.previous;
+        if (session != null && session.peer.equals(to)) {
+            listener.transmit(to.address(), session.seal(DATA, plain));
+        }
+    }
+
     /** Drops the keys for an address if they were agreed with some other run of an agent than this one. */
     void expect(Address address, long peerInstance) {
         Channel channel = channels.get(address);

@@ -86,7 +86,7 @@ final class Parcel {
         if (now - progressAt > GIVE_UP_MILLIS) {
             return false;
         }
-                timeouts++;
+        timeouts++;
         if (inFlight() > FIRST_WINDOW) {
             // The peer may only be slow. If parts were lost, its receipt for the last one shows which.
             sendPart(acknowledged.previousClearBit(next - 1), true);
@@ -98,7 +98,7 @@ final class Parcel {
         return true;
     }
 
-        private int inFlight() {
+    private int inFlight() {
         return next - acknowledged.cardinality();
     }
 
@@ -114,7 +114,7 @@ final class Parcel {
     }
 
     private void sendWindow(long now) {
-                int end = Math.min(parts, Math.min(next + window - inFlight(), acknowledged.nextClearBit(0) + MAX_WINDOW));
+        int end = Math.min(parts, Math.min(next + window - inFlight(), acknowledged.nextClearBit(0) + MAX_WINDOW));
         while (next < end) {
             sendPart(next, next == end - 1 || next % MIN_WINDOW == MIN_WINDOW - 1);
             next++;

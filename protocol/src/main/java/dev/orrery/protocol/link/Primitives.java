@@ -47,7 +47,7 @@ final class Primitives {
         return sha.digest(second);
     }
 
-    byte[] hmac(byte[] key, byte[] data) {
+    private byte[] hmac(byte[] key, byte[] data) {
         try {
             hmac.init(new SecretKeySpec(key, "HmacSHA256"));
             return hmac.doFinal(data);

@@ -23,10 +23,10 @@ public final class Transport {
     /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
-    static final int DATAGRAM = 0;
+    private static final int DATAGRAM = 0;
     static final int PART = 1;
     static final int PART_FOR_RECEIPT = 2;
-    static final int RECEIPT = 3;
+    private static final int RECEIPT = 3;
 
     private static final int MAX_PARTS = MAX_MESSAGE_BYTES / Parcel.PART_BYTES + 1;
     private static final int MAX_PARCELS = 16_384;
@@ -197,7 +197,7 @@ public final class Transport {
         int index = in.upTo(count - 1);
         ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.id);
         if (delivered.get(id) != null) {
-            channels.send(from.address(), receipt.varint(count).toByteArray(), false);
+            channels.reply(from, receipt.varint(count).toByteArray());
             return;
         }
         Assembly assembly = incoming.get(id);
@@ -215,7 +215,7 @@ public final class Transport {
         boolean whole = assembly.size() == count;
         if (wantsReceipt || whole) {
             assembly.writeReceipt(receipt);
-            channels.send(from.address(), receipt.toByteArray(), false);
+            channels.reply(from, receipt.toByteArray());
         }
         if (whole) {
             incoming.remove(id);

@@ -19,6 +19,7 @@ import java.util.Map;
 final class Intake {
     private static final long DOUBT_MILLIS = 1_500;
     private static final long CHALLENGE_MILLIS = 300;
+    private static final int MAX_CORRECTIONS = 1024;
 
     /** What the sender is owed in return. */
     static final class Response {
@@ -173,7 +174,7 @@ final class Intake {
 
     private void correct(Table table, Row held, Response response) {
         Grave grave = table.grave(held.key());
-        if ((grave == null || grave.witnessed()) && response.corrections.size() < Table.MAX_GRAVES) {
+        if ((grave == null || grave.witnessed()) && response.corrections.size() < MAX_CORRECTIONS) {
             response.corrections.addAll(view.offer(table, held));
         }
     }

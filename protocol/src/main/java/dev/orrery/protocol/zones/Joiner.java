@@ -36,6 +36,8 @@ final class Joiner {
     private final Fabric.Client client;
     private final Intake intake;
     private final Reunion reunion;
+    private final Hearing hearing;
+
     private boolean joined;
     private boolean mustReachPeer;
 
@@ -55,13 +57,22 @@ final class Joiner {
     private int asked;
     private String obstacle = "";
 
-    Joiner(Station station, View view, Fabric.Client client, Intake intake, Reunion reunion, Acquaintance known) {
+    Joiner(
+            Station station,
+            View view,
+            Fabric.Client client,
+            Intake intake,
+            Reunion reunion,
+            Hearing hearing,
+            Acquaintance known) {
         this.known = known;
         this.station = station;
         this.view = view;
         this.client = client;
         this.intake = intake;
         this.reunion = reunion;
+        this.hearing = hearing;
+
         this.mustReachPeer = station.config.joining();
     }
 
@@ -164,6 +175,7 @@ final class Joiner {
         if (verdict != Doorman.Verdict.WAIT) {
             client.learn(Catalog.News.read(in));
             intake.accept(from, in.list(Update::read), new Intake.Source.Admission());
+            hearing.confirmed();
         }
         if (verdict != Doorman.Verdict.COMPLETE) {
             giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : station.now() + 2 * PATIENCE_MILLIS;

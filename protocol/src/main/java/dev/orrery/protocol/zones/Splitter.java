@@ -15,7 +15,7 @@ import java.util.List;
  */
 final class Splitter {
     static final int SPLIT_ABOVE = 64;
-    static final int DISSOLVE_AT = 32;
+    private static final int DISSOLVE_AT = 32;
 
     /** A dissolved range's rows must fit one message. */
     private static final long MAX_DISSOLVE_BYTES = 16 << 20;

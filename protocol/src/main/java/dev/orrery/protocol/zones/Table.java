@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** The rows of one zone or range that this host lies in: the live ones in order, and the tombstones. */
 final class Table {
     /** Of each status. Past it the oldest go, so endless churn cannot grow a table. */
-    static final int MAX_GRAVES = 1024;
+    private static final int MAX_GRAVES = 1024;
 
     private static final Comparator<Row> OLDEST =
             Comparator.<Row>comparingLong(row -> row.stamp).thenComparingLong(row -> row.fingerprint);

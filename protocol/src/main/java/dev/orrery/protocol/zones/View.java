@@ -213,7 +213,7 @@ final class View {
         return branches;
     }
 
-    Branch ownBranch(Table table) {
+    private Branch ownBranch(Table table) {
         return new Branch() {
             @Override
             public Key key() {

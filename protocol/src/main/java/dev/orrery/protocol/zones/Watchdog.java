@@ -44,6 +44,7 @@ final class Watchdog {
     private static final int WITNESSES = 2;
     private static final int VOUCHES_TO_WARN = 5;
     private static final long FAVOUR_MILLIS = 1_000;
+    private static final int MAX_FAVOURS = 1024;
 
     /** How long a host that was cut off listens for word of life before it tells others of those it evicted. */
     private static final long RECONSIDER_MILLIS = 5_000;
@@ -139,7 +140,7 @@ final class Watchdog {
         repair.acknowledge(from.address(), false);
         favours.removeIf(favour -> favour.expiresAt < station.now()
                 || (favour.suspect.equals(suspect.name()) && favour.asker.equals(from.address())));
-        if (favours.size() < Table.MAX_GRAVES) {
+        if (favours.size() < MAX_FAVOURS) {
             favours.add(new Favour(suspect.name(), from.address(), station.now() + FAVOUR_MILLIS));
             repair.ping(suspect);
         }

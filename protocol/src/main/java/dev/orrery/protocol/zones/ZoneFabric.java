@@ -80,7 +80,7 @@ public final class ZoneFabric implements Fabric {
         this.splitter = new Splitter(station, view, client, spreader);
         this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
         this.reunion = new Reunion(station, view, repair, remembered.peers());
-        this.joiner = new Joiner(station, view, client, intake, reunion, remembered);
+        this.joiner = new Joiner(station, view, client, intake, reunion, hearing, remembered);
         this.doorman = new Doorman(station, view, client);
         this.gather = new Gather(station, view, client, spreader);
     }

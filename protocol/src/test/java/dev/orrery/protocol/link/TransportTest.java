@@ -124,6 +124,38 @@ class TransportTest {
     }
 
     @Test
+    void aReceiptForAnEarlierRunIsNotSentToTheNext() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
+        run(2_000);
+        // Word of some other run leaves b with no keys to send with.
+        b.transport.expect(a.address, 0);
+        a.transport.deliver(b.address, new byte[1]);
+        run(1);
+        End reborn = new End(1, "c", KEY);
+        List<String> receipts = new ArrayList<>();
+        reborn.transport.deliver(b.address, new byte[2], () -> receipts.add("after " + b.received.size()));
+        inFlight.removeIf(packet -> packet.from.equals(reborn.address));
+        run(2_000);
+        assertThat(receipts).containsExactly("after 3");
+    }
+
+    @Test
+    void aPeerThatPausesIsNotSentALargeMessageTwice() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[2_000_000]);
+        run(14);
+        int sentBeforePause = everSent.size();
+        time.advanceTo(time.now() + 500);
+        a.transport.poll();
+        assertThat(everSent).hasSize(sentBeforePause + 1);
+        run(1_000);
+        assertThat(b.received).hasSize(1);
+    }
+
+    @Test
     void anyKeyOfTheRingIsAccepted() {
         End b = new End(2, "c", OTHER_KEY, KEY);
         new End(1, "c", KEY).transport.send(b.address, new byte[1]);
