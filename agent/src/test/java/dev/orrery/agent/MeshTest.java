@@ -118,7 +118,7 @@ class MeshTest {
         AtomicInteger rounds = new AtomicInteger();
         Program<Integer> failingOnce = round -> {
             if (Thread.currentThread().getName().endsWith("gossip") && rounds.incrementAndGet() == 1) {
-                throw new OutOfMemoryError("for a moment");
+                throw new InternalError("for a moment");
             }
             return 0;
         };
