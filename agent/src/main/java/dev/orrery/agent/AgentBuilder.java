@@ -215,6 +215,7 @@ public final class AgentBuilder {
         checkPeers();
         String host = hostName();
         checkVoter(host);
+        Node.checkAttributes(attributes);
         // The port may be one that is yet to be picked.
         config(host, advertised(new HostPort(bind.host(), DEFAULT_PORT).resolve()), false);
         currentKeys(givenKeys());

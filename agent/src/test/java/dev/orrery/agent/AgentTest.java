@@ -136,6 +136,7 @@ class AgentTest {
         assertRefused(() -> Agent.builder().bind(agent.address()).start(), UNAVAILABLE, agent.address(), "in use");
         assertRefused(() -> Agent.builder().join(agent.address()).start(), BAD_INPUT, "needs its key");
         assertRefused(() -> Agent.builder().advertise("0.0.0.0").start(), BAD_INPUT, "advertise");
+        assertRefused(() -> Agent.builder().set("v", "x".repeat(5 << 20)).check(), BAD_INPUT, "limit");
         Duration forever = ChronoUnit.FOREVER.getDuration();
         agent.awaitJoined(forever);
         assertRefused(() -> Agent.builder().forgetAfter(forever).start(), BAD_INPUT, "ten years");
