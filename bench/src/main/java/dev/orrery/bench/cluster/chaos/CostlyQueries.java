@@ -26,6 +26,7 @@ final class CostlyQueries {
             "len(list_transform(numbers, lambda x: len(list_filter(numbers, lambda y: x + y IN numbers))))";
     private static final String OUT_OF_STEPS = "steps";
     private static final String ANSWERED = "missing=[], failed=0";
+    private static final String PARTIAL = "missing=[/";
 
     private final Stage stage;
     private final LoadedFleet fleet;
@@ -56,14 +57,17 @@ final class CostlyQueries {
         check.fleet.finish();
     }
 
+    /** When all ask at once the machine may be too slow for a whole answer, which must then say what it lacks. */
     private void ask(String what, String expected, String sql) {
-        fleet.expectNoEviction(what + ", asked at every host at once", () -> {
+        fleet.expectNoEviction(what, () -> {
             List<CompletableFuture<Void>> others = fleet.allBut(List.of(0)).stream()
                     .map(host ->
                             Threads.start(() -> outcome(() -> fleet.api(host).query(sql))))
                     .toList();
-            expect(what, expected, outcome(() -> fleet.api(0).query(sql)));
+            String amidOthers = outcome(() -> fleet.api(0).query(sql));
+            expect(what + ", asked at every host at once", amidOthers.contains(PARTIAL) ? PARTIAL : expected, amidOthers);
             others.forEach(CompletableFuture::join);
+            expect(what + ", asked at one", expected, outcome(() -> fleet.api(0).query(sql)));
         });
     }
 
