@@ -1,6 +1,6 @@
 package dev.orrery.sql;
 
-import dev.orrery.sql.syntax.Unit;
+import dev.orrery.sql.text.Unit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;

@@ -77,8 +77,8 @@ final class JavaValues {
         } else if (number instanceof Float) {
             // Widening would turn 0.1f into 0.10000000149011612.
             return new Value.Real(Double.parseDouble(number.toString()));
-        } else if (Spelling.isNumber(number.toString())) {
-            return Spelling.number(number.toString());
+        } else if (Numerals.isNumber(number.toString())) {
+            return Numerals.number(number.toString());
         }
         throw unsupported(number);
     }

@@ -1,6 +1,6 @@
 package dev.orrery.sql;
 
-import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -57,12 +57,12 @@ final class JsonReader {
             }
             case START_OBJECT -> object(parser, depth);
             case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> {
-                if (parser.getStringLength() > Spelling.MAX_LENGTH) {
+                if (parser.getStringLength() > Numerals.MAX_LENGTH) {
                     throw invalid(
-                            "a number is longer than the limit of " + Spelling.MAX_LENGTH + " characters",
+                            "a number is longer than the limit of " + Numerals.MAX_LENGTH + " characters",
                             parser.currentTokenLocation());
                 }
-                yield Spelling.number(parser.getString());
+                yield Numerals.number(parser.getString());
             }
             case VALUE_STRING -> new Value.Text(parser.getString());
             case VALUE_TRUE -> Value.Bool.TRUE;
@@ -76,7 +76,7 @@ final class JsonReader {
         while (parser.nextToken() != JsonToken.END_OBJECT) {
             String key = parser.currentName();
             if (fields.containsKey(key)) {
-                throw invalid("the key \"" + SqlText.excerpt(key) + "\" appears twice", parser.currentTokenLocation());
+                throw invalid("the key \"" + Excerpt.of(key) + "\" appears twice", parser.currentTokenLocation());
             }
             parser.nextToken();
             fields.put(key, value(parser, depth + 1));
@@ -86,6 +86,6 @@ final class JsonReader {
 
     private static IllegalArgumentException invalid(String cause, @Nullable TokenStreamLocation at) {
         String where = at == null || at.getCharOffset() < 0 ? "" : " at character " + (at.getCharOffset() + 1);
-        return new IllegalArgumentException("invalid JSON" + where + ": " + SqlText.excerpt(cause, 200));
+        return new IllegalArgumentException("invalid JSON" + where + ": " + Excerpt.of(cause, 200));
     }
 }

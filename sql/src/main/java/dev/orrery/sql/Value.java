@@ -38,8 +38,8 @@ public sealed interface Value {
         if (cell.equals("true") || cell.equals("false")) {
             return Bool.of(cell.equals("true"));
         }
-        if (Spelling.isNumber(cell)) {
-            Value number = Spelling.number(cell);
+        if (Numerals.isNumber(cell)) {
+            Value number = Numerals.number(cell);
             // No double holds 12e4567, which is far more likely a short commit hash.
             if (!(number instanceof Real real) || Double.isFinite(real.value())) {
                 return number;
@@ -194,7 +194,7 @@ public sealed interface Value {
 
         @Override
         public String toString() {
-            return spelling == null ? Spelling.shortest(value) : spelling;
+            return spelling == null ? Numerals.shortest(value) : spelling;
         }
     }
 

@@ -114,10 +114,10 @@ final class ValueCodec {
     }
 
     private static Value spelled(String spelling) {
-        if (!Spelling.isNumber(spelling)) {
+        if (!Numerals.isNumber(spelling)) {
             throw new MalformedException("a number is misspelled");
         }
-        return Spelling.number(spelling);
+        return Numerals.number(spelling);
     }
 
     static int scalarSize(Value value) {

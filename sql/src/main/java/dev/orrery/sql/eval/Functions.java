@@ -3,6 +3,7 @@ package dev.orrery.sql.eval;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -38,7 +39,7 @@ final class Functions {
     }
 
     private static SqlException unknown(Expr call, SqlText text) {
-        String name = SqlText.excerpt(call.name());
+        String name = Excerpt.of(call.name());
         if (name.startsWith("::")) {
             return text.error(
                     call,

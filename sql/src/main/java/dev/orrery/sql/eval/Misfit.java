@@ -1,7 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
-import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import org.jspecify.annotations.Nullable;
 
 /** A value that does not fit its use. It is left out, and the message goes into a warning. */
@@ -31,7 +31,7 @@ public final class Misfit extends RuntimeException {
         }
         String display = value.display();
         // An excerpt skips spaces, so it must not be given all of a long text.
-        String shown = SqlText.excerpt(display.substring(0, Math.min(display.length(), 64)), 32);
+        String shown = Excerpt.of(display.substring(0, Math.min(display.length(), 64)), 32);
         return value instanceof Value.Text ? "'" + shown + "'" : shown;
     }
 }

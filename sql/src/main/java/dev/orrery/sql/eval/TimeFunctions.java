@@ -1,7 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.sql.Value;
-import dev.orrery.sql.syntax.Unit;
+import dev.orrery.sql.text.Unit;
 import java.time.LocalDate;
 import java.time.temporal.ChronoField;
 import java.time.temporal.IsoFields;

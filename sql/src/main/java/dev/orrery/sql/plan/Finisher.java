@@ -8,6 +8,7 @@ import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Order;
 import dev.orrery.sql.eval.Table;
 import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -127,14 +128,14 @@ final class Finisher {
             if (someHave && column.shadowed()) {
                 throw Scope.ambiguous(text, column.name(), column.position());
             } else if (someHave && column.lacksFlag() != Layout.NO_FLAG && flags.get(column.lacksFlag())) {
-                String name = SqlText.excerpt(column.name());
+                String name = Excerpt.of(column.name());
                 throw text.error(
                         column.position(),
                         name + " is both an alias and an attribute that only some " + plural + " have",
                         "choose another alias, or write " + plural + "." + name);
             }
             if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
-                warnings.add("no " + singular + " has the attribute " + SqlText.excerpt(column.name())
+                warnings.add("no " + singular + " has the attribute " + Excerpt.of(column.name())
                         + quotingHint(column));
             }
         }
@@ -149,7 +150,7 @@ final class Finisher {
             if (someHave && kept.shadowed()) {
                 throw Scope.ambiguous(text, kept.name(), kept.position());
             } else if (!someHave && !kept.shadowed() && !rows.isEmpty()) {
-                warnings.add("no row of the subquery has the attribute " + SqlText.excerpt(kept.name()));
+                warnings.add("no row of the subquery has the attribute " + Excerpt.of(kept.name()));
             }
         }
     }

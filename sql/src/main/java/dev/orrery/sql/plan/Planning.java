@@ -9,6 +9,7 @@ import dev.orrery.sql.eval.Routine;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -90,8 +91,7 @@ final class Planning {
         Query.Source named = switch (table) {
             case "hosts" -> Query.Source.HOSTS;
             case "children" -> Query.Source.CHILDREN;
-            default ->
-                throw text.error(position, "there is no table " + SqlText.excerpt(table), "use hosts or children");
+            default -> throw text.error(position, "there is no table " + Excerpt.of(table), "use hosts or children");
         };
         if (source != null && source != named) {
             throw text.error(position, "one query cannot read both hosts and children", "run a query for each");

@@ -5,6 +5,7 @@ import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -90,8 +91,7 @@ final class Scope {
 
     void add(Relation relation, int position) {
         if (!relation.alias.isEmpty() && table(relation.alias) != null) {
-            throw text.error(
-                    position, "two tables are named " + SqlText.excerpt(relation.alias), "give one another alias");
+            throw text.error(position, "two tables are named " + Excerpt.of(relation.alias), "give one another alias");
         }
         relations.add(relation);
     }
@@ -133,7 +133,7 @@ final class Scope {
     static SqlException ambiguous(SqlText text, String name, int position) {
         return text.error(
                 position,
-                SqlText.excerpt(name) + " is ambiguous, since two tables have it",
+                Excerpt.of(name) + " is ambiguous, since two tables have it",
                 "put its table's name before it, or rename it in the subquery");
     }
 
@@ -243,8 +243,7 @@ final class Scope {
         List<Expr> without = star.args().subList(qualified ? 1 : 0, star.args().size());
         Relation only = qualified ? table(star.arg(0).name()) : null;
         if (qualified && only == null) {
-            throw text.error(
-                    star, "there is no table " + SqlText.excerpt(star.arg(0).name()), "write * alone");
+            throw text.error(star, "there is no table " + Excerpt.of(star.arg(0).name()), "write * alone");
         }
         List<Expr> columns = new ArrayList<>();
         for (Relation table : only == null ? relations : List.of(only)) {
@@ -280,7 +279,7 @@ final class Scope {
         String known = tables.stream()
                 .flatMap(table -> table.columns.stream())
                 .limit(MAX_NAMES_IN_HINT)
-                .map(column -> SqlText.excerpt(column.name()))
+                .map(column -> Excerpt.of(column.name()))
                 .collect(Collectors.joining(", "));
         return text.error(
                 name,

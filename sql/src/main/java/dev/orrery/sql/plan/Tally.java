@@ -5,7 +5,7 @@ import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.fold.Count;
 import dev.orrery.sql.fold.Runs;
-import dev.orrery.sql.syntax.SqlText;
+import dev.orrery.sql.text.Excerpt;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -24,11 +24,11 @@ record Tally(int id, long count, List<String> hosts, String reason) {
     private static final Comparator<Tally> BY_ID = (left, right) -> Integer.compare(left.id, right.id);
 
     static Tally of(int id, String host, String reason) {
-        return new Tally(id, 1, List.of(shortName(host)), SqlText.excerpt(reason, MAX_REASON_LENGTH));
+        return new Tally(id, 1, List.of(shortName(host)), Excerpt.of(reason, MAX_REASON_LENGTH));
     }
 
     static String shortName(String host) {
-        return SqlText.excerpt(host, MAX_NAME_LENGTH);
+        return Excerpt.of(host, MAX_NAME_LENGTH);
     }
 
     /** Keeps the lowest ids, whose counts are then exact however the lists were merged before. */
@@ -73,6 +73,6 @@ record Tally(int id, long count, List<String> hosts, String reason) {
         if (hosts.isEmpty() || hosts.size() > MAX_HOSTS) {
             throw new MalformedException("a warning names too few hosts or too many");
         }
-        return new Tally(id, count, hosts, SqlText.excerpt(in.text(), MAX_REASON_LENGTH));
+        return new Tally(id, count, hosts, Excerpt.of(in.text(), MAX_REASON_LENGTH));
     }
 }

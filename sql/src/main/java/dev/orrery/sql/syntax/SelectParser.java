@@ -1,6 +1,7 @@
 package dev.orrery.sql.syntax;
 
 import dev.orrery.sql.Value;
+import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -113,7 +114,7 @@ public final class SelectParser {
             }
             if (definitions.put(name, new Select.Definition(name, columns, expressions.parenthesizedSelect()))
                     != null) {
-                throw tokens.error(start, "WITH defines " + SqlText.excerpt(name) + " twice", "rename one");
+                throw tokens.error(start, "WITH defines " + Excerpt.of(name) + " twice", "rename one");
             }
         } while (tokens.accept(","));
         return List.copyOf(definitions.values());

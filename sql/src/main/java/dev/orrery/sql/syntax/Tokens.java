@@ -2,6 +2,7 @@ package dev.orrery.sql.syntax;
 
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.text.Excerpt;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -134,7 +135,7 @@ final class Tokens {
         if (token.type() == Token.Type.END) {
             return error(token.start(), "the SQL ends too soon", "expected " + expected);
         }
-        String found = SqlText.excerpt(written(token));
+        String found = Excerpt.of(written(token));
         String hint = RESERVED.contains(token.bare()) ? " (if it names an attribute, write \"" + found + "\")" : "";
         return error(
                 token.start(),

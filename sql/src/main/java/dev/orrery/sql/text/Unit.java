@@ -1,4 +1,4 @@
-package dev.orrery.sql.syntax;
+package dev.orrery.sql.text;
 
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;

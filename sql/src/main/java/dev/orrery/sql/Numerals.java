@@ -4,14 +4,14 @@ import java.math.BigInteger;
 import tools.jackson.core.io.NumberOutput;
 
 /** Numbers to and from the way they are written. */
-final class Spelling {
+final class Numerals {
     /** Longer runs of digits are no number that a double could tell apart, and are slow to convert. */
     static final int MAX_LENGTH = 400;
 
     private static final int SAFE_LONG_LENGTH = 18;
     private static final int MAX_LONG_LENGTH = 20;
 
-    private Spelling() {}
+    private Numerals() {}
 
     /** Whether the text is a number by JSON's grammar. */
     static boolean isNumber(String text) {
