@@ -58,7 +58,7 @@ class DuckDbTest {
                 substring(t FROM 2 FOR 3); trim(BOTH 'a' FROM t); trim(LEADING 'a' FROM t); trim(TRAILING FROM t); t[2:]; t[:-2]
                 t ~ 'b'; t !~ 'b'; t ~* 'WEB'; t ~~ 'a%'; t !~~* 'A%'; t ^@ 'a'; 'a%' LIKE 'a\\%'; 'b' IN t; 2 IN l; 2 NOT IN l
                 regexp_extract_all(t, '[a-z]+'); regexp_extract('abc', '(a)(x)?', 2); regexp_replace(t, 'a*', '-', 'g')
-                regexp_full_match(t, 'A.*', 'i'); regexp_matches(t, '.', 'l'); string_split(t, ''); typeof(i + 1::BIGINT) || i
+                regexp_matches('☃', '\\x{2603}'); regexp_full_match(t, 'A.*', 'i'); regexp_matches(t, '.', 'l'); string_split(t, ''); typeof(i + 1::BIGINT) || i
                 l && [1, 2]; l @> [1]; [1] <@ l; ARRAY[1, 2]; flatten([l, [9]]); list_avg(l); list_count(l); array_length(l)
                 list_sort(l, 'DESC'); list_slice(l, 2, 3); list_extract(l, -1); '[1, 2]'::BIGINT[]; l::TEXT[]
                 list_transform(l, lambda x: list_filter(l, lambda y: y < x)); {'a': i, 'b': s}.b; json_object('k', i, 'l', l)

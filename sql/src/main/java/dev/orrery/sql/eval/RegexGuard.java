@@ -2,7 +2,9 @@ package dev.orrery.sql.eval;
 
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses the patterns that RE2/J cannot compile in bounded time and space. */
 final class RegexGuard {
@@ -21,6 +23,10 @@ final class RegexGuard {
     private static final Pattern IGNORES_CASE = Pattern.compile("\\(\\?[a-zA-Z]*i");
     private static final Pattern UNICODE_CLASS = Pattern.compile("\\\\[pP]");
     private static final Pattern CHARACTER = Pattern.compile("(?s)\\\\x\\{0*(\\p{XDigit}{1,6})}|\\\\?(.)");
+
+    /** A repeat, or flags or an empty quotation: after each, another repeat still applies to what came before. */
+    private static final Pattern SUFFIX =
+            Pattern.compile("\\{(\\d+)(?:,(\\d+)?)?}|[*+?]|\\(\\?[a-zA-Z-]*\\)|\\\\Q\\\\E");
 
     private RegexGuard() {}
 
@@ -58,21 +64,25 @@ final class RegexGuard {
     /** About how many terms the pattern has once its counted repeats, such as {@code (a{1000}){1000}}, are written out. */
     private static long terms(String regex) {
         Deque<Long> groupStarts = new ArrayDeque<>();
+        Matcher suffix = SUFFIX.matcher(regex);
         long terms = 0;
         long lastAtom = 0;
-        for (int at = 0; at < regex.length(); at = atomEnd(regex, at)) {
-            char unit = regex.charAt(at);
-            int repeats = unit == '{' ? repeats(regex, at) : 0;
-            int literals = regex.startsWith("\\Q", at) ? atomEnd(regex, at) - at : 1;
-            long added = repeats > 0 ? lastAtom * repeats : literals;
-            if (unit == '(') {
-                groupStarts.push(terms);
-            }
-            terms += added;
-            if (unit == ')' && !groupStarts.isEmpty()) {
-                lastAtom = terms - groupStarts.pop();
+        int at = 0;
+        while (at < regex.length()) {
+            if (suffix.region(at, regex.length()).lookingAt()) {
+                long added = Math.max(1, lastAtom * Math.max(count(suffix.group(1)), count(suffix.group(2))));
+                terms += added;
+                lastAtom += added;
+                at = suffix.end();
             } else {
-                lastAtom = added;
+                int end = atomEnd(regex, at);
+                if (regex.charAt(at) == '(') {
+                    groupStarts.push(terms);
+                }
+                int added = regex.startsWith("\\Q", at) ? end - at : 1;
+                terms += added;
+                lastAtom = regex.charAt(at) == ')' && !groupStarts.isEmpty() ? terms - groupStarts.pop() : added;
+                at = end;
             }
             if (terms > MAX_TERMS) {
                 throw new Misfit("the regular expression repeats to more than the limit of " + MAX_TERMS + " terms");
@@ -85,7 +95,9 @@ final class RegexGuard {
         if (regex.startsWith("\\Q", at)) {
             int end = regex.indexOf("\\E", at + 2);
             return end < 0 ? regex.length() : end + 2;
-        } else if (regex.charAt(at) == '\\') {
+        } else if (regex.startsWith("\\x{", at)) {
+ return Math.max(at, regex.indexOf('}', at)) + 1;
+} else if (regex.charAt(at) == '\\') {
             return at + 2;
         } else if (regex.charAt(at) != '[') {
             return at + 1;
@@ -98,18 +110,7 @@ final class RegexGuard {
         return next + 1;
     }
 
-    /** The largest number in the braces that open here, or 0 if they are not a repeat. */
-    private static int repeats(String regex, int at) {
-        int largest = 0;
-        int number = 0;
-        for (int i = at + 1; i < regex.length() && regex.charAt(i) != '}'; i++) {
-            char unit = regex.charAt(i);
-            if (unit != ',' && !Character.isDigit(unit)) {
-                return 0;
-            }
-            number = unit == ',' ? 0 : Math.min(MAX_TERMS + 1, number * 10 + Character.digit(unit, 10));
-            largest = Math.max(largest, number);
-        }
-        return largest;
+    private static long count(@Nullable String digits) {
+        return digits == null ? 0 : (long) Math.min(MAX_TERMS + 1, Double.parseDouble(digits));
     }
 }
