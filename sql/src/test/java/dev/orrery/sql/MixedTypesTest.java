@@ -153,6 +153,21 @@ class MixedTypesTest {
         assertThat(result.warnings()).containsExactly("count(*) / sum(v) was left out of the answer: division by zero");
     }
 
+    @Test
+    void faultsInFinishingThatAreNotListedAreStillMentioned() {
+        String ratios = IntStream.range(0, 30).mapToObj(i -> i + " / sum(v)").collect(Collectors.joining(", "));
+        assertThat(Fleet.of("v=0").ask("SELECT " + ratios + " FROM hosts").warnings())
+                .hasSize(17)
+                .endsWith("values were left out of further expressions too");
+    }
+
+    @Test
+    void aLogarithmToBaseZeroIsLeftOut() {
+        Result result = Fleet.of("v=0").ask("SELECT log(v, 8) FROM hosts");
+        assertThat(result.rows()).hasToString("[[NULL]]");
+        assertThat(result.warnings()).singleElement().asString().contains("0 is not a base");
+    }
+
     private static Fleet withOdd(Object value) {
         return new Fleet(List.of(
                 Fleet.host("/a", Map.of("v", 1)),

@@ -202,6 +202,9 @@ final class NumberFunctions {
 
     private static Value log(Args args) {
         double last = StrictMath.log10(args.real(args.count() - 1));
+        if (args.count() > 1 && args.real(0) <= 0) {
+            throw Misfit.expected("a base above zero", args.get(0));
+        }
         return new Value.Real(args.count() == 1 ? last : last / StrictMath.log10(args.real(0)));
     }
 

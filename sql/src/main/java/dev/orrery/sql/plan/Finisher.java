@@ -62,7 +62,7 @@ final class Finisher {
     Table finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
         checkColumns(remarks.flags(), warnings);
         checkKept(context, warnings);
-        warnOfMisfits(remarks.misfits(), warnings);
+        warnOfSome(remarks.misfits().stream().map(this::describe).toList(), warnings);
         warnOfMixedTypes(remarks, warnings);
         Map<Integer, String> misfits = new TreeMap<>();
         List<Output.Row> rows = new ArrayList<>();
@@ -75,10 +75,12 @@ final class Finisher {
             }
             context.misfits().forEach(misfits::putIfAbsent);
         }
-        misfits.entrySet().stream()
-                .limit(Remarks.MAX_MISFITS)
-                .forEach(misfit -> warnings.add(
-                        layout.sites().get(misfit.getKey()) + " was left out of the answer: " + misfit.getValue()));
+        warnOfSome(
+                misfits.entrySet().stream()
+                        .map(misfit -> layout.sites().get(misfit.getKey()) + " was left out of the answer: "
+                                + misfit.getValue())
+                        .toList(),
+                warnings);
         return new Table(output.arrange(rows, warnings, context), fallback(context));
     }
 
@@ -135,8 +137,8 @@ final class Finisher {
                         "choose another alias, or write " + plural + "." + name);
             }
             if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
-                warnings.add("no " + singular + " has the attribute " + Excerpt.of(column.name())
-                        + quotingHint(column));
+                warnings.add(
+                        "no " + singular + " has the attribute " + Excerpt.of(column.name()) + quotingHint(column));
             }
         }
     }
@@ -166,12 +168,14 @@ final class Finisher {
         return split ? " (if " + joined.group() + " is one name, put it in double quotes)" : "";
     }
 
-    private void warnOfMisfits(List<Tally> misfits, Set<String> warnings) {
-        for (Tally tally : misfits.subList(0, Math.min(misfits.size(), Remarks.MAX_MISFITS - 1))) {
-            String example = tally.count() == 1 ? ": " : ": at the first, ";
-            warnings.add(layout.sites().get(tally.id()) + " was left out " + where(tally) + example + tally.reason());
-        }
-        if (misfits.size() == Remarks.MAX_MISFITS) {
+    private String describe(Tally misfit) {
+        String example = misfit.count() == 1 ? ": " : ": at the first, ";
+        return layout.sites().get(misfit.id()) + " was left out " + where(misfit) + example + misfit.reason();
+    }
+
+    private static void warnOfSome(List<String> misfits, Set<String> warnings) {
+        warnings.addAll(misfits.subList(0, Math.min(misfits.size(), Remarks.MAX_MISFITS - 1)));
+        if (misfits.size() >= Remarks.MAX_MISFITS) {
             warnings.add("values were left out of further expressions too");
         }
     }
