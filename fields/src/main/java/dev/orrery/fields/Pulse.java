@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Pulse implements Election {
     /** Long enough for a beat to find a way round a broken link in a moving network. */
-    static final int PATIENCE_PERIODS = 4;
+    private static final int PATIENCE_PERIODS = 4;
 
     record Beat(Candidate leader, long count) {
         /**

@@ -19,7 +19,7 @@ final class Intervals {
     static final int DAYS_PER_MONTH = 30;
 
     /** Each part may reach about 50,000 years, so that no sum of the parts of two intervals overflows. */
-    static final long MAX_DAYS = 18_000_000;
+    private static final long MAX_DAYS = 18_000_000;
 
     private static final int MAX_LENGTH = 100;
     private static final BigDecimal FAR = BigDecimal.valueOf(1L << 62);

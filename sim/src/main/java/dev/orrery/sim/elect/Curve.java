@@ -43,7 +43,7 @@ public record Curve(String setting, int runs, double[] meanLeaders, List<Integer
     }
 
     /** The mean number of leaders over the last tenth of the rounds. */
-    public double finalLeaders() {
+    double finalLeaders() {
         return ending().average().orElseThrow();
     }
 
@@ -56,7 +56,7 @@ public record Curve(String setting, int runs, double[] meanLeaders, List<Integer
     }
 
     /** The round by which half of all the runs had settled. */
-    public OptionalInt medianSettledRound() {
+    OptionalInt medianSettledRound() {
         int middle = (runs - 1) / 2;
         return middle < settledRounds.size() ? OptionalInt.of(settledRounds.get(middle)) : OptionalInt.empty();
     }

@@ -56,8 +56,8 @@ public record Event(int round, Kind kind, List<String> nodes) {
 
     /** The half of the nodes nearest in hops to one end of the network. */
     private static IntStream half(Topology topology) {
-        Search fromEnd = new Search(topology, (from, to) -> true);
-        Search fromAny = new Search(topology, (from, to) -> true);
+        Search fromEnd = new Search(topology);
+        Search fromAny = new Search(topology);
         fromAny.spreadFrom(0);
         List<Integer> all = IntStream.range(0, topology.size()).boxed().toList();
         fromEnd.spreadFrom(Collections.max(all, Comparator.comparingInt(fromAny::hops)));

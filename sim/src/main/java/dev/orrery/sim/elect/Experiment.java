@@ -15,7 +15,7 @@ import java.util.stream.LongStream;
 /** An election on a network, and what is done to it. Set it up, then {@link #run} it with any number of seeds. */
 public final class Experiment {
     /** The most rounds that may be asked for, each of which leaves a few numbers in the outcome. */
-    public static final int ROUND_LIMIT = 10_000_000;
+    private static final int ROUND_LIMIT = 10_000_000;
 
     final Topology topology;
     final Election election;

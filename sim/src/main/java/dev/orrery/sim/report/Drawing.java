@@ -73,7 +73,7 @@ record Drawing(double[] x, double[] y) {
         Collections.shuffle(nodes, random);
         List<Search> searches = new ArrayList<>();
         for (int pivot : nodes.subList(0, Math.min(size, Math.max(8, MAX_PAIRS / size)))) {
-            searches.add(new Search(topology, (from, to) -> true));
+            searches.add(new Search(topology));
             searches.get(searches.size() - 1).spreadFrom(pivot);
         }
         int widest = searches.stream()

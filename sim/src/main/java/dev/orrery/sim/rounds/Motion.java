@@ -27,7 +27,7 @@ final class Motion {
         this.mobility = mobility;
         this.chance = chance;
         reachable = places.range() > 0 ? places.withRange(places.range() * (1 + 2 * mobility)) : places;
-        forest = new Search(places, (from, to) -> true);
+        forest = new Search(places);
         IntStream.range(0, places.size()).forEach(forest::spreadFrom);
         x = new double[places.size()];
         y = new double[places.size()];

@@ -17,6 +17,11 @@ public final class Search {
     private final int[] starts;
     private final int[] queue;
 
+    /** One that crosses every link. */
+    public Search(Topology topology) {
+        this(topology, (from, to) -> true);
+    }
+
     public Search(Topology topology, Passable passable) {
         this.topology = topology;
         this.passable = passable;

@@ -93,7 +93,7 @@ public final class Topology {
     }
 
     public int components() {
-        Search search = new Search(this, (from, to) -> true);
+        Search search = new Search(this);
         return (int) IntStream.range(0, size()).filter(search::spreadFrom).count();
     }
 }

@@ -14,6 +14,7 @@ final class TopologyFile {
     private static final long MAX_BYTES = 512L << 20;
     private static final Pattern GML = Pattern.compile("(?i)(^|\\s)graph\\s*\\[");
     private static final int SNIFFED_CHARS = 4096;
+    private static final String NOT_TEXT = "the file is not UTF-8 text; unpack it, or save it as UTF-8";
 
     private TopologyFile() {}
 
@@ -30,7 +31,7 @@ final class TopologyFile {
         } catch (NoSuchFileException e) {
             throw new TopologyException(file + ": no such file; name one, or geometric:N, line:N, ring:N or grid:WxH");
         } catch (CharacterCodingException e) {
-            throw new TopologyException(file + ": the file is not UTF-8 text; unpack it, or save it as UTF-8");
+            throw new TopologyException(file + ": " + NOT_TEXT);
         } catch (TopologyException e) {
             throw new TopologyException(file + ": " + e.getMessage());
         }
@@ -38,7 +39,7 @@ final class TopologyFile {
 
     private static Topology parse(String text, OptionalDouble radius) {
         if (text.indexOf('\0') >= 0) {
-            throw new TopologyException("the file is not UTF-8 text; unpack it, or save it as UTF-8");
+            throw new TopologyException(NOT_TEXT);
         }
         String head = text.substring(0, Math.min(text.length(), SNIFFED_CHARS)).stripLeading();
         Function<String, Graph> reader;

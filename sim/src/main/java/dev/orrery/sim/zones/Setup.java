@@ -16,7 +16,6 @@ public record Setup(
         String sql, long seed, int changes, int idleSeconds, double loss, double crashed, Set<Option> options) {
     public static final String DEFAULT_SQL =
             "SELECT role, count(*) AS n, avg(load) AS load FROM hosts GROUP BY role ORDER BY role";
-    public static final int MAX_CHANGES = Probes.MAX_CHANGES;
 
     /** Departures from a cold start, push, a counted cipher and shared rows. */
     public enum Option {
@@ -32,8 +31,9 @@ public record Setup(
     }
 
     public Setup {
-        if (changes < 1 || changes > MAX_CHANGES) {
-            throw new IllegalArgumentException("--changes must be from 1 to " + MAX_CHANGES + ", not " + changes);
+        if (changes < 1 || changes > Probes.MAX_CHANGES) {
+            throw new IllegalArgumentException(
+                    "--changes must be from 1 to " + Probes.MAX_CHANGES + ", not " + changes);
         }
         if (!(loss >= 0 && loss <= 0.5)) {
             throw new IllegalArgumentException("--loss must be from 0 to 0.5, not " + loss);

@@ -52,7 +52,7 @@ public final class Order {
     private Order() {}
 
     /** SQL's order, in which 1.10 equals 1.1. */
-    public static int byValue(Value left, Value right) {
+    static int byValue(Value left, Value right) {
         return compare(left, right, false);
     }
 
