@@ -16,11 +16,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -91,17 +90,19 @@ final class ElectCommand extends SimulatorCommand {
     @Nullable
     Path csv;
 
+    @Mixin
+    ThreadsOption threads = new ThreadsOption();
+
     @Override
     void simulate(Terminal terminal) throws IOException {
         requireRange("--runs", runs, MAX_RUNS);
-        requireWritable(csv);
-        requireDistinctFiles();
+        requireOutputs(Path.of(network), report, csv);
         Experiment experiment = experiment();
         Topology topology = experiment.topology();
         Film film = new Film(topology);
         Progress progress = new Progress(terminal);
         AtomicInteger started = new AtomicInteger();
-        List<Outcome> outcomes = experiment.runAll(seed, runs, runSeed -> {
+        LongFunction<Experiment.Watcher> watchers = runSeed -> {
             int run = started.incrementAndGet();
             return (simulation, referee) -> {
                 if (report != null && runSeed == seed) {
@@ -110,8 +111,8 @@ final class ElectCommand extends SimulatorCommand {
                 progress.offer(() -> "run " + run + " of " + runs + ", round " + simulation.round() + ": "
                         + referee.tally().wrong() + " nodes name a wrong leader");
             };
-        });
-
+        };
+        List<Outcome> outcomes = threads.run(() -> experiment.runAll(seed, runs, watchers));
         Summary summary =
                 new Summary(topology, outcomes, killLeader, !world.conditions().equals(Conditions.PERFECT));
         print(terminal, summary.json(), summary.columns(), summary.rows(format));
@@ -142,23 +143,6 @@ final class ElectCommand extends SimulatorCommand {
             experiment.scramble(election.scrambleMagnitude(topology));
         }
         return killLeader ? experiment.killLeader() : experiment;
-    }
-
-    private void requireDistinctFiles() throws IOException {
-        List<Path> files = Stream.of(Path.of(network), report, csv)
-                .filter(Objects::nonNull)
-                .toList();
-        for (int later = 1; later < files.size(); later++) {
-            Path output = files.get(later);
-            for (Path other : files.subList(0, later)) {
-                boolean bothExist = Files.exists(output) && Files.exists(other);
-                if (bothExist
-                        ? Files.isSameFile(output, other)
-                        : output.normalize().equals(other.normalize())) {
-                    throw badInput(output + " is named twice, and would be overwritten: choose another file");
-                }
-            }
-        }
     }
 
     private String settings() {

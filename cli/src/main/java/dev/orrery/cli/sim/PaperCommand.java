@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code orrery sim paper}. */
@@ -29,14 +30,18 @@ final class PaperCommand extends SimulatorCommand {
     @Option(names = "--nodes", paramLabel = "N", order = 2, description = "Default: the paper's 500.")
     int nodes = Paper.FULL.nodes();
 
+    @Mixin
+    ThreadsOption threads = new ThreadsOption();
+
     @Override
     void simulate(Terminal terminal) throws IOException {
         requireRange("--runs", runs, MAX_RUNS);
         requireRange("--nodes", nodes, MAX_NODES);
+        requireOutputs(null, report);
         Paper.Scale scale = new Paper.Scale(nodes, runs, Paper.FULL.geometricRounds(), Paper.FULL.lineRounds());
         Progress progress = new Progress(terminal);
-        List<Paper.Panel> panels =
-                Paper.rerun(scale, seed, done -> progress.offer(() -> Math.round(100 * done) + "% of the runs done"));
+        List<Paper.Panel> panels = threads.run(() ->
+                Paper.rerun(scale, seed, done -> progress.offer(() -> Math.round(100 * done) + "% of the runs done")));
         List<String> columns = List.of("figure", "setting", "paper_says", "measured", "verdict");
         List<List<String>> rows = panels.stream()
                 .flatMap(panel -> panel.findings().stream()

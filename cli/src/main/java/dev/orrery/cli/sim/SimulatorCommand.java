@@ -4,33 +4,26 @@ import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.ForkJoinPool;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import tools.jackson.core.json.JsonFactory;
-import tools.jackson.core.json.JsonWriteFeature;
-import tools.jackson.jr.ob.JSON;
 
-/** What the simulators share: a seed, threads, a report, and how results and refusals are told. */
+/** What the simulators share: a seed, a report, and how results and refusals are told. */
 abstract class SimulatorCommand extends Subcommand {
-    private static final int MAX_THREADS = 1024;
-    /** With all beyond ASCII escaped, no name from a file can command a terminal. */
-    private static final JSON WRITER = JSON.builder(JsonFactory.builder()
-                    .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-                    .build())
-            .enable(JSON.Feature.WRITE_NULL_PROPERTIES)
-            .build();
-
     @Option(names = "--seed", paramLabel = "S", order = 90, description = "Decides all that is random. Default: 1.")
     long seed = 1;
 
@@ -45,49 +38,24 @@ abstract class SimulatorCommand extends Subcommand {
     @Nullable
     Path report;
 
-    @Option(
-            names = "--threads",
-            paramLabel = "N",
-            order = 99,
-            description = "Default: one a core. Results do not depend on it.")
-    int threads = Runtime.getRuntime().availableProcessors();
-
     abstract void simulate(Terminal terminal) throws IOException;
 
     @Override
     public final int run(Terminal terminal, Map<String, String> environment) {
-        requireRange("--threads", threads, MAX_THREADS);
-        requireWritable(report);
-        ForkJoinPool pool = new ForkJoinPool(threads);
-        try {
-            Optional<OrreryException> refusal =
-                    pool.submit(() -> attempt(terminal)).join();
-            if (refusal.isPresent()) {
-                throw refusal.get();
-            }
-            return ExitStatus.DONE;
-        } finally {
-            pool.shutdownNow();
-        }
-    }
-
-    private Optional<OrreryException> attempt(Terminal terminal) {
         try {
             simulate(terminal);
-            return Optional.empty();
-        } catch (OrreryException e) {
-            return Optional.of(e);
-        } catch (IllegalArgumentException e) {
-            return Optional.of(badInput(String.valueOf(e.getMessage())));
+            return ExitStatus.DONE;
+        } catch (IllegalArgumentException | SqlException e) {
+            throw badInput(String.valueOf(e.getMessage()));
         } catch (IOException e) {
             boolean bare = e instanceof FileSystemException problem && problem.getReason() == null;
-            return Optional.of(new OrreryException(
+            throw new OrreryException(
                     OrreryException.Kind.UNAVAILABLE,
-                    bare ? e.getMessage() + ": access denied" : String.valueOf(e.getMessage())));
+                    bare ? e.getMessage() + ": access denied" : String.valueOf(e.getMessage()));
         } catch (OutOfMemoryError e) {
-            return Optional.of(new OrreryException(
+            throw new OrreryException(
                     OrreryException.Kind.UNAVAILABLE,
-                    "out of memory: use fewer nodes or --threads, or allow more, as with ORRERY_JAVA_OPTS=-Xmx16g"));
+                    "out of memory: simulate less at once, or allow more, as with ORRERY_JAVA_OPTS=-Xmx16g");
         }
     }
 
@@ -95,8 +63,8 @@ abstract class SimulatorCommand extends Subcommand {
     void print(Terminal terminal, Map<String, ?> json, List<String> columns, List<? extends List<?>> rows) {
         terminal.print(
                 format == Format.JSON
-                        ? WRITER.asString(json) + "\n"
-                        : format.render(new Result(WRITER.asString(Map.of("columns", columns, "rows", rows)))));
+                        ? SafeText.line(Value.of(json).toJson()) + "\n"
+                        : format.render(Result.of(columns, rows)));
     }
 
     void writeReport(Terminal terminal, Supplier<String> page) throws IOException {
@@ -106,11 +74,24 @@ abstract class SimulatorCommand extends Subcommand {
         }
     }
 
-    /** Finds out before a long run, and not after it. */
-    static void requireWritable(@Nullable Path file) {
-        if (file == null) {
-            return;
+    /** Finds out before a long run, and not after it, that each output can be written and would overwrite no other file of the run. */
+    static void requireOutputs(@Nullable Path input, @Nullable Path... outputs) throws IOException {
+        List<Path> named = new ArrayList<>(Stream.ofNullable(input).toList());
+        for (Path output : Stream.of(outputs).filter(Objects::nonNull).toList()) {
+            requireWritable(output);
+            for (Path other : named) {
+                boolean bothExist = Files.exists(output) && Files.exists(other);
+                if (bothExist
+                        ? Files.isSameFile(output, other)
+                        : output.normalize().equals(other.normalize())) {
+                    throw badInput(output + " is named twice, and would be overwritten: choose another file");
+                }
+            }
+            named.add(output);
         }
+    }
+
+    private static void requireWritable(Path file) {
         Path folder = file.toAbsolutePath().getParent();
         if (folder == null || Files.isDirectory(file)) {
             throw badInput(file + " is a directory: name a file");

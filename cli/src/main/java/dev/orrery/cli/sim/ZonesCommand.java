@@ -1,5 +1,6 @@
 package dev.orrery.cli.sim;
 
+import dev.orrery.cli.hosts.HostsArgument;
 import dev.orrery.cli.hosts.HostsFile;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Result;
@@ -10,7 +11,6 @@ import dev.orrery.sim.zones.Machine;
 import dev.orrery.sim.zones.Measurements;
 import dev.orrery.sim.zones.Setup;
 import dev.orrery.sim.zones.Study;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -110,20 +111,17 @@ final class ZonesCommand extends SimulatorCommand {
     @Override
     void simulate(Terminal terminal) throws IOException {
         requireRange("--idle-seconds", idleSeconds, MAX_IDLE_SECONDS);
-        boolean madeUp = hosts.matches("-?\\d{1,9}");
-        List<Machine> machines = madeUp ? madeUp(Integer.parseInt(hosts)) : inventory(terminal);
-        String sql = Objects.requireNonNullElse(query, madeUp ? Setup.DEFAULT_SQL : "SELECT count(*) AS n FROM hosts");
+        OptionalInt count = HostsArgument.count(hosts);
+        requireOutputs(count.isPresent() ? null : Path.of(hosts), report);
+        List<Machine> machines = count.isPresent() ? madeUp(count.getAsInt()) : inventory(terminal);
+        String sql = Objects.requireNonNullElse(
+                query, count.isPresent() ? Setup.DEFAULT_SQL : "SELECT count(*) AS n FROM hosts");
         Setup setup = new Setup(sql, seed, changes, idleSeconds, loss, crashed, options(machines.size()));
-        Measurements found;
-        try {
-            found = Study.run(machines, setup, new Progress(terminal)::offer);
-        } catch (SqlException e) {
-            throw badInput(String.valueOf(e.getMessage()));
-        }
+        Measurements found = Study.run(machines, setup, new Progress(terminal)::offer);
         String answer = AnswerJson.of(found.answer());
         Map<String, Object> figures = figures(found);
         if (format == Format.JSON) {
-            figures.put("answer", Value.fromJson(answer).toJava());
+            figures.put("answer", Value.fromJson(answer));
             figures.put("top_zone_bytes_per_s", flows(found));
         } else if (format == Format.TABLE) {
             Result result = new Result(answer);

@@ -77,6 +77,22 @@ class SimCommandTest {
         assertThat(links).hasContent("a,b");
     }
 
+    @Test
+    void aReportNeverOverwritesTheInventory() throws IOException {
+        Path inventory = Files.writeString(folder.resolve("hosts.csv"), "name\n/a\n");
+        assertThat(sim("zones --hosts DIR/hosts.csv --report DIR/hosts.csv").status())
+                .isEqualTo(2);
+        assertThat(inventory).hasContent("name\n/a");
+    }
+
+    @Test
+    void aNumberInTheAnswerKeepsItsSpelling() throws IOException {
+        Files.writeString(folder.resolve("hosts.csv"), "name,version\n/a,1.10\n/b,1.1\n");
+        assertThat(sim("zones --hosts DIR/hosts.csv --query SELECT\tversion\tFROM\thosts --format json")
+                        .out())
+                .contains("[[1.10],[1.1]]");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         elect --topology DIR/none.gml                   | no such file
@@ -86,7 +102,8 @@ class SimCommandTest {
         elect --topology ring:5 --crash 5               | say which nodes
         elect --topology ring:5 --runs 0                | --runs must be from 1
         elect --topology ring:5 --report DIR/no/a.html  | there is no directory
-        paper --threads 0                               | --threads must be from 1
+        zones --hosts 4 --threads 2                     | --threads
+            paper --threads 0                               | --threads must be from 1
         """)
     void badInputIsRefusedWithItsCause(String arguments, String cause) {
         Run run = sim(arguments);
