@@ -88,6 +88,8 @@ class RefusalTest {
             SELECT ¶regexp_matches(a, '(') FROM hosts => invalid
             SELECT ¶regexp_matches(a, '((a{999}){999}){999}') FROM hosts => limit
             SELECT ¶regexp_matches(a, '(a{9}[)]){999}') FROM hosts => limit
+            SELECT ¶regexp_matches(a, '[!-[:x](a{9}){999}:]') FROM hosts => limit
+            SELECT ¶regexp_matches(a, '(a{9}[\\d-[:alpha:])]){999}') FROM hosts => limit
             SELECT ¶regexp_matches(a, 'a{20}(?s){20}(?s){20}') FROM hosts => limit
             SELECT ¶regexp_matches(a, 'a{20}\\Q\\E{20}\\Q\\E{20}') FROM hosts => limit
             SELECT ¶regexp_matches(a, '(?i)ᲀ') FROM hosts => U+1C80

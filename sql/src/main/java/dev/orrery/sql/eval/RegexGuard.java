@@ -28,6 +28,11 @@ final class RegexGuard {
     private static final Pattern SUFFIX =
             Pattern.compile("\\{(\\d+)(?:,(\\d+)?)?}|[*+?]|\\(\\?[a-zA-Z-]*\\)|\\\\Q\\\\E");
 
+    /** In brackets: a named class, a character or a range. A range may end in [, which then opens no name. */
+    private static final Pattern CLASS_ITEM =
+            Pattern.compile("(?s)\\[:\\^?[a-z]+:]|\\\\[dDsSwW]|\\\\[pP](?:\\{\\^?\\w*}|.)|#(?:-(?!])#)?"
+                    .replace("#", "(?:\\\\x\\{\\w*}|\\\\x..|\\\\[0-7]{1,3}|\\\\?.)"));
+
     private RegexGuard() {}
 
     static long stepsToCompile(String regex, boolean ignoreCase) {
@@ -96,16 +101,16 @@ final class RegexGuard {
             int end = regex.indexOf("\\E", at + 2);
             return end < 0 ? regex.length() : end + 2;
         } else if (regex.startsWith("\\x{", at)) {
- return Math.max(at, regex.indexOf('}', at)) + 1;
-} else if (regex.charAt(at) == '\\') {
+            return Math.max(at, regex.indexOf('}', at)) + 1;
+        } else if (regex.charAt(at) == '\\') {
             return at + 2;
         } else if (regex.charAt(at) != '[') {
             return at + 1;
         }
         int next = at + (regex.startsWith("^", at + 1) ? 2 : 1);
+        Matcher item = CLASS_ITEM.matcher(regex);
         do {
-            int named = regex.startsWith("[:", next) ? regex.indexOf(":]", next) : -1;
-            next = named >= 0 ? named + 2 : next + (regex.startsWith("\\", next) ? 2 : 1);
+            next = next < regex.length() && item.region(next, regex.length()).lookingAt() ? item.end() : next;
         } while (next < regex.length() && regex.charAt(next) != ']');
         return next + 1;
     }
