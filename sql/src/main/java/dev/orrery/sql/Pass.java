@@ -3,6 +3,7 @@ package dev.orrery.sql;
 import dev.orrery.sql.plan.Bundle;
 import dev.orrery.sql.plan.Program;
 import dev.orrery.sql.plan.Progress;
+import dev.orrery.sql.plan.SentTables;
 import java.util.List;
 
 /**
@@ -14,7 +15,7 @@ import java.util.List;
  */
 public final class Pass {
     /** The most that {@link #bindings} returns. */
-    public static final int MAX_BINDINGS_BYTES = Program.MAX_BINDINGS_BYTES;
+    public static final int MAX_BINDINGS_BYTES = SentTables.MAX_BYTES;
 
     private final Program program;
     private final int number;
@@ -65,7 +66,7 @@ public final class Pass {
             throw new IllegalStateException("the last pass has no next");
         }
         Progress after = program.after(number, known, state);
-        return new Pass(program, number + 1, after, program.writeBindings(number + 1, after));
+        return new Pass(program, number + 1, after, program.sent().write(number + 1, after));
     }
 
     /**

@@ -2,6 +2,7 @@ package dev.orrery.sql;
 
 import dev.orrery.sql.plan.Bundle;
 import dev.orrery.sql.plan.Program;
+import dev.orrery.sql.plan.SentTables;
 import dev.orrery.sql.syntax.Arguments;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SelectParser;
@@ -183,7 +184,8 @@ public final class Query {
      * @throws dev.orrery.sql.bytes.MalformedException for other bytes
      */
     public Pass pass(byte[] bindings) {
-        return new Pass(program, program.passOf(bindings), program.readBindings(bindings), bindings.clone());
+        SentTables sent = program.sent();
+        return new Pass(program, sent.passOf(bindings), sent.read(bindings, program.constants()), bindings.clone());
     }
 
     /**

@@ -7,24 +7,17 @@ import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.OutOfSteps;
-import dev.orrery.sql.eval.Range;
 import dev.orrery.sql.eval.Table;
-import dev.orrery.sql.fold.Tuples;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -32,7 +25,6 @@ import java.util.stream.IntStream;
 
 /** A planned query: its blocks, of which the last is the answer, and the passes in which hosts lift them. */
 public final class Program {
-    public static final int MAX_BINDINGS_BYTES = 1 << 20;
 
     private static final int FINISH_STEPS_PER_BYTE = 4;
     private static final String SETTLING =
@@ -46,10 +38,9 @@ public final class Program {
     private final Block answer;
     private final List<Bundle> passes = new ArrayList<>();
 
-    /** For each pass, the tables that its hosts read and cannot work out from the SQL alone. */
-    private final List<BitSet> sent = new ArrayList<>();
+    private final SentTables sent;
 
-    /** Those tables, and the ones that they come from. */
+    /** The tables that are sent, and the ones that they come from. */
     private final BitSet bound = new BitSet();
 
     private final Bundle standing;
@@ -72,9 +63,11 @@ public final class Program {
                 .filter(Block::readsHosts)
                 .sorted(Comparator.comparingInt(Block::pass))
                 .toList();
+        List<BitSet> byPass = new ArrayList<>();
         for (int pass = 1; pass <= lifted.get(lifted.size() - 1).pass(); pass++) {
-            schedule(pass, lifted);
+            byPass.add(schedule(pass, lifted));
         }
+        this.sent = new SentTables(blocks, byPass, limits.maxRows());
         for (int i = blocks.size() - 1; i >= 0; i--) {
             if (bound.get(i)) {
                 bound.or(blocks.get(i).plan().reads.all());
@@ -86,7 +79,8 @@ public final class Program {
         constants.checked();
     }
 
-    private void schedule(int pass, List<Block> lifted) {
+    /** Adds a pass, and gives the tables that must be sent for it. */
+    private BitSet schedule(int pass, List<Block> lifted) {
         List<Block> members =
                 lifted.stream().filter(block -> block.pass() == pass).toList();
         BitSet tables = new BitSet();
@@ -98,8 +92,8 @@ public final class Program {
             readsAll |= !block.plan().layout.stars().isEmpty();
         }
         passes.add(new Bundle(members, false, limits));
-        sent.add(tables);
         bound.or(tables);
+        return tables;
     }
 
     public Query.Source source() {
@@ -187,7 +181,7 @@ public final class Program {
     public Progress bind(State state) {
         Progress known = withAll(constants, state);
         evaluate(known, block -> bound.get(block.number()), new Context(Context.HOST_STEPS));
-        pin(known);
+        sent.pin(known);
         if (!standing.fits(state, block -> bound.get(block.number()), known)) {
             known.unsettle();
         }
@@ -223,77 +217,12 @@ public final class Program {
         }
     }
 
-    /** What the hosts of a pass must be told: nothing in the first, then its number and the tables that it reads. */
-    public byte[] writeBindings(int pass, Progress known) {
-        if (pass == 1) {
-            return new byte[0];
-        }
-        ByteWriter out = new ByteWriter().u8(pass);
-        sent.get(pass - 1).stream().forEach(number -> write(Objects.requireNonNull(known.tables()[number]), out));
-        if (out.size() > MAX_BINDINGS_BYTES) {
-            throw new SqlException(
-                    "the results of the subqueries, which go to every host, are larger than the limit of 1 MiB;"
-                            + " select fewer rows or columns in them",
-                    -1);
-        }
-        return out.toByteArray();
-    }
-
-    /** The pass that {@link #writeBindings} wrote. */
-    public int passOf(byte[] bindings) {
-        int pass = bindings.length == 0 ? 1 : bindings[0];
-        if (bindings.length > MAX_BINDINGS_BYTES || (bindings.length > 0 && (pass < 2 || pass > passes()))) {
-            throw new MalformedException("the bindings are of no pass of this query");
-        }
-        return pass;
-    }
-
-    public Progress readBindings(byte[] bindings) {
-        if (bindings.length == 0) {
-            return constants;
-        }
-        Progress known = constants.copy();
-        ByteReader in = new ByteReader(bindings);
-        in.u8();
-        sent.get(passOf(bindings) - 1).stream().forEach(number -> {
-            int width = blocks.get(number).plan().finisher.columns().size();
-            List<Value[]> rows = in.list(row -> Tuples.read(row, width));
-            if (rows.size() > limits.maxRows()) {
-                throw new MalformedException("a table has more rows than its limit");
-            }
-            known.tables()[number] = new Table(rows, in.list(row -> Tuples.read(row, width)));
-        });
-        in.end();
-        return known;
+    public SentTables sent() {
+        return sent;
     }
 
     public Result explain(Progress known) {
         return new Explanation(text, blocks, limits).of(known);
-    }
-
-    private void pin(Progress known) {
-        Map<Integer, Range> tables = new HashMap<>();
-        sent.stream()
-                .flatMapToInt(BitSet::stream)
-                .forEach(number -> tables.computeIfAbsent(number, absent -> {
-                    Table table = known.tables()[number];
-                    return table == null ? Range.EMPTY : Range.pinned(write(table, new ByteWriter()));
-                }));
-        Map<Integer, Range> lifted = new HashMap<>();
-        for (Block block : blocks) {
-            if (block.pass() > 1 && known.knows(block.plan().reads.lifting())) {
-                ByteWriter pins = new ByteWriter();
-                block.plan().reads.pinned().stream()
-                        .forEach(
-                                number -> tables.getOrDefault(number, Range.ALL).write(pins));
-                lifted.put(block.number(), Range.pinned(pins));
-            }
-        }
-        known.pin(tables, lifted);
-    }
-
-    private static ByteWriter write(Table table, ByteWriter out) {
-        return out.list(table.rows(), Tuples::write).list(table.fallback(), Tuples::write);
     }
 
     /** Works out the wanted tables that are not yet known. One that fails stays unknown, as do those that read it. */
