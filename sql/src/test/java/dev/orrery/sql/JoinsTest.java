@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Joins, subqueries and UNNEST where DuckDB cannot be the oracle: columns that hosts may lack, and mixed types. */
@@ -97,6 +100,41 @@ class JoinsTest {
                 .isEmpty();
         assertThat(fleet.rows("SELECT unnest(tags) AS tag FROM hosts WHERE tag > 'b'"))
                 .isEqualTo("[['z'],['m']]");
+    }
+
+    @Test
+    void manyRowsOfOneHostGroupAsThoseOfManyHostsDo() {
+        List<Value> keys = Stream.of(
+                        "0",
+                        "-0.0",
+                        "1",
+                        "1.0",
+                        "1.10",
+                        "-2.5",
+                        "9007199254740993",
+                        "9007199254740992",
+                        "true",
+                        "pkg-",
+                        "pkg-é",
+                        "pkg-ｚ",
+                        "pkg-😀",
+                        "pkg-0123456789a",
+                        "pkg-0123456789b")
+                .map(Value::parse)
+                .toList();
+        for (int seed = 0; seed < 20; seed++) {
+            List<Value> items = new Random(seed)
+                    .ints(200, seed % 2 * 9, keys.size())
+                    .mapToObj(keys::get)
+                    .toList();
+            Fleet one = new Fleet(List.of(Fleet.host("/a", Map.of("l", items))));
+            Fleet many = new Fleet(items.stream()
+                    .map(item -> Fleet.host("/a", Map.of("k", item)))
+                    .toList());
+
+            assertThat(one.rows("SELECT k, count(*) FROM hosts, unnest(l) t(k) GROUP BY k"))
+                    .isEqualTo(many.rows("SELECT k, count(*) FROM hosts GROUP BY k"));
+        }
     }
 
     @Test

@@ -1,7 +1,6 @@
 package dev.orrery.sql.fold;
 
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
@@ -12,29 +11,14 @@ public final class Runs {
     private Runs() {}
 
     /**
-     * Merges sorted lists, up to {@code limit} items. Items that tie are combined, in the order of their lists.
+     * Merges sorted lists, up to {@code limit} items. Items that tie are combined, in the order of their lists,
+     * and then none may tie within one list.
      *
      * @param combine joins two or more tied items, or is null to keep them all
      */
     public static <T> List<T> merge(
             List<List<T>> runs, Comparator<T> order, @Nullable Function<List<T>, T> combine, long limit) {
-        List<T> all = new ArrayList<>();
-        for (List<T> run : runs) {
-            all.addAll(run);
-        }
-        // The sort is stable, and finds the runs rather than starting afresh.
-        all.sort(order);
-        List<T> merged = new ArrayList<>();
-        int start = 0;
-        while (start < all.size() && merged.size() < limit) {
-            int end = start + 1;
-            while (combine != null && end < all.size() && order.compare(all.get(start), all.get(end)) == 0) {
-                end++;
-            }
-            merged.add(combine == null || end == start + 1 ? all.get(start) : combine.apply(all.subList(start, end)));
-            start = end;
-        }
-        return merged;
+        return new Merger<>(runs, order, combine, limit).merged();
     }
 
     /** Refuses a list that {@link #merge} could not have made. */

@@ -81,7 +81,8 @@ final class Lifter {
                 rows.add(List.of(group(context, remarks, rows.size())));
             }
         });
-        return groups.merge(rows, Long.MAX_VALUE);
+        return groups.merge(
+                keys.isEmpty() ? rows : RoughSort.of(rows, one -> one.get(0).key()[0]), Long.MAX_VALUE);
     }
 
     /** The group of one row, which is to be sorted with so many others. */
