@@ -204,8 +204,16 @@ public sealed interface Value {
         private final int sizeBytes;
 
         public Text(String value) {
-            this.value = ValueCodec.wellFormed(value);
-            this.sizeBytes = 1 + ValueCodec.textSize(this.value);
+            int bytes = ValueCodec.utf8Length(value);
+            this.value = bytes == value.length() ? value : ValueCodec.wellFormed(value);
+            this.sizeBytes =
+                    1 + ValueCodec.withLength(this.value.equals(value) ? bytes : ValueCodec.utf8Length(this.value));
+        }
+
+        /** For text that is known to be well formed. */
+        Text(String value, int utf8Length) {
+            this.value = value;
+            this.sizeBytes = 1 + ValueCodec.withLength(utf8Length);
         }
 
         public String value() {

@@ -27,6 +27,7 @@ final class ValueCodec {
     private static final int FIRST_SMALL = 18;
     private static final double[] SCALES = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
     private static final double MAX_SCALED = 0x1p47;
+    private static final int REPLACEMENT = 0xFFFD;
 
     private ValueCodec() {}
 
@@ -84,7 +85,7 @@ final class ValueCodec {
             case INTEGER -> new Value.Int(in.signed());
             case DOUBLE -> new Value.Real(in.real());
             case SPELLED -> spelled(in.text());
-            case TEXT -> new Value.Text(in.text());
+            case TEXT -> text(in);
             case TIMESTAMP -> timestamp(in.signed());
             case INTERVAL -> interval(in.signed(), in.signed(), in.signed());
             case ARRAY -> new Value.Array(in.list(item -> read(item, depth + 1)));
@@ -97,6 +98,13 @@ final class ValueCodec {
             }
             default -> new Value.Real((double) in.signed() / SCALES[tag - FIRST_SCALE]);
         };
+    }
+
+    /** Unless some bytes were replaced in decoding, their number is known, and a long text need not be read again. */
+    private static Value text(ByteReader in) {
+        int length = in.count();
+        String text = in.text(length);
+        return text.indexOf(REPLACEMENT) < 0 ? new Value.Text(text, length) : new Value.Text(text);
     }
 
     private static Value timestamp(long micros) {
@@ -160,8 +168,17 @@ final class ValueCodec {
         return deepest + 1;
     }
 
-    /** The size of well-formed text in UTF-8, with its length before it. */
-    static int textSize(String text) {
+    private static int textSize(String text) {
+        return withLength(utf8Length(text));
+    }
+
+    /** The size of so many bytes, with their number before them. */
+    static int withLength(int bytes) {
+        return varintSize(bytes) + bytes;
+    }
+
+    /** Exact if the text is well formed. */
+    static int utf8Length(String text) {
         int size = text.length();
         for (int i = 0; i < text.length(); i++) {
             char unit = text.charAt(i);
@@ -169,14 +186,14 @@ final class ValueCodec {
                 size += unit < 0x800 || Character.isSurrogate(unit) ? 1 : 2;
             }
         }
-        return varintSize(size) + size;
+        return size;
     }
 
     static String wellFormed(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i))) {
                 int[] points = text.codePoints()
-                        .map(point -> Character.getType(point) == Character.SURROGATE ? 0xFFFD : point)
+                        .map(point -> Character.getType(point) == Character.SURROGATE ? REPLACEMENT : point)
                         .toArray();
                 return new String(points, 0, points.length);
             }

@@ -140,6 +140,11 @@ class ValueTest {
     }
 
     @Test
+    void textThatIsNotUtf8IsReadWithItsTrueSize() {
+        assertRoundTrips(Value.read(new ByteReader(new byte[] {6, 3, 'a', (byte) 0xFF, (byte) 0xC3})));
+    }
+
+    @Test
     void everyDoubleSurvivesBytesAndText() {
         Random random = new Random(1);
         for (int i = 0; i < 5000; i++) {

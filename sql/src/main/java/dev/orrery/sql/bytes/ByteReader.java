@@ -82,7 +82,14 @@ public final class ByteReader {
     }
 
     public String text() {
-        return new String(bytes(), UTF_8);
+        return text(count());
+    }
+
+    /** Text whose length in bytes the reader knows. */
+    public String text(int length) {
+        require(length);
+        position += length;
+        return new String(buffer, position - length, length, UTF_8);
     }
 
     public byte[] raw(int length) {

@@ -10,8 +10,19 @@ import java.util.function.BiConsumer;
 public final class ByteWriter {
     public static final int MAX_VARINT_BYTES = 10;
 
-    private byte[] buffer = new byte[64];
+    /** So that a few bytes after one large write do not double the buffer. */
+    private static final int SLACK_BYTES = 256;
+
+    private byte[] buffer;
     private int size;
+
+    public ByteWriter() {
+        this(64);
+    }
+
+    public ByteWriter(int expectedBytes) {
+        buffer = new byte[expectedBytes];
+    }
 
     /** The low eight bits of the value. */
     public ByteWriter u8(int value) {
@@ -91,7 +102,8 @@ public final class ByteWriter {
 
     private void reserve(int length) {
         if (size + length > buffer.length) {
-            buffer = Arrays.copyOf(buffer, Math.max(size + length, buffer.length * 2));
+            buffer = Arrays.copyOf(
+                    buffer, size + length > buffer.length * 2 ? size + length + SLACK_BYTES : buffer.length * 2);
         }
     }
 }

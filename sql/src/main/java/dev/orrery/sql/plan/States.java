@@ -123,7 +123,8 @@ final class States {
     byte[] encode(State state) {
         if (state instanceof Partial partial) {
             byte[] bytes = partial.bytes == null
-                    ? write(partial.groups, partial.remarks).toByteArray()
+                    ? write(partial.groups, partial.remarks, new ByteWriter((int) partial.sizeBound))
+                            .toByteArray()
                     : partial.bytes.clone();
             return bytes.length <= limits.maxStateBytes() ? bytes : encode(new Failed(Limit.BYTES, "", 0));
         }
@@ -157,14 +158,13 @@ final class States {
     }
 
     private State measured(List<Groups.Group> groups, Remarks remarks, long work) {
-        ByteWriter out = write(groups, remarks);
+        ByteWriter out = write(groups, remarks, new ByteWriter());
         return out.size() > limits.maxStateBytes()
                 ? new Failed(Limit.BYTES, "", work)
                 : new Partial(groups, remarks, out.size(), out.toByteArray(), work);
     }
 
-    private ByteWriter write(List<Groups.Group> groups, Remarks remarks) {
-        ByteWriter out = new ByteWriter();
+    private ByteWriter write(List<Groups.Group> groups, Remarks remarks, ByteWriter out) {
         remarks.write(out, plan.layout);
         plan.groups.write(groups, out);
         return out;
