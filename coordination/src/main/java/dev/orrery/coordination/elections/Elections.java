@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class Elections {
     private static final int DIGITS = 16;
     private static final HexFormat HEX = HexFormat.of();
+
+    /** Any member can post any text. */
+    private static final Pattern RANK = Pattern.compile("\\p{XDigit}{" + DIGITS + "}[^\n]+\n");
 
     private record Election(String name, String zone) {
         static Election of(String name, String zone) {
@@ -108,7 +112,7 @@ public final class Elections {
     }
 
     private static Leadership leadership(Election election, @Nullable String best, String own) {
-        if (best == null) {
+        if (best == null || !RANK.matcher(best).lookingAt()) {
             return new Leadership(election.name, election.zone, Optional.empty(), 0, false);
         }
         long priority = HexFormat.fromHexDigitsToLong(best, 0, DIGITS) ^ Long.MAX_VALUE;

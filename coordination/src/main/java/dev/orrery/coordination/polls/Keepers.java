@@ -20,6 +20,11 @@ final class Keepers {
     private static final int MAX_BATCH_BYTES = 128 << 10;
     private static final long RETRY_MILLIS = 2_000;
 
+    /** How far a keeper may fall behind, as one with a full disk does, before it is owed the ledger and not its history. */
+    private static final int MAX_LAG = 4_096;
+
+    private static final int MAX_PROMISES = 65_536;
+
     private final Platform platform;
     private final Posts posts;
     private final Ledger ledger;
@@ -59,7 +64,7 @@ final class Keepers {
     private void changed(Round round, Extract news, String source) {
         keepers.values().forEach(keeper -> {
             if (!keeper.host.equals(source)) {
-                keeper.add(List.of(news));
+                keeper.add(news);
             }
         });
         if (keepers.isEmpty()) {
@@ -74,7 +79,7 @@ final class Keepers {
             if (!keepers.containsKey(host)) {
                 Keeper keeper = new Keeper(host);
                 keepers.put(host, keeper);
-                keeper.add(ledger.extracts());
+                keeper.startOver();
             }
         }
     }
@@ -94,6 +99,8 @@ final class Keepers {
         private final String host;
         private final Queue<Extract> unsent = new ArrayDeque<>();
         private final Queue<Promise> promises = new ArrayDeque<>();
+        private long maxUnsent;
+
         private long kept;
         private long added;
         private boolean sending;
@@ -102,13 +109,31 @@ final class Keepers {
             this.host = host;
         }
 
-        void add(List<Extract> extracts) {
-            unsent.addAll(extracts);
-            added += extracts.size();
+        void add(Extract news) {
+            if (unsent.size() >= maxUnsent) {
+                startOver();
+                return;
+            }
+            unsent.add(news);
+            added++;
             if (!sending) {
                 sending = true;
                 platform.soon(this::send);
             }
+        }
+
+        /** Puts the whole ledger in place of what is unsent. A batch that is on its way then counts for nothing. */
+        void startOver() {
+            unsent.clear();
+            unsent.addAll(ledger.extracts());
+            maxUnsent = 2L * unsent.size() + MAX_LAG;
+            kept = added;
+            added += unsent.size();
+            for (int left = promises.size(); left > 0; left--) {
+                promises.add(new Promise(added, promises.remove().done));
+            }
+            sending = true;
+            platform.soon(this::send);
         }
 
         void whenKept(Runnable done) {
@@ -116,6 +141,9 @@ final class Keepers {
                 done.run();
             } else {
                 promises.add(new Promise(added, done));
+            }
+            if (promises.size() > MAX_PROMISES) {
+                promises.remove();
             }
         }
 

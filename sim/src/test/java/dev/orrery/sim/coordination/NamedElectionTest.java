@@ -34,6 +34,14 @@ class NamedElectionTest {
                 .toList();
     }
 
+    @Test
+    void aRankThatIsNoRankElectsNobody() {
+        Company company = new Company(Network.ZONES, 3);
+        company.host(1).node().platform().post("db/", "nonsense");
+        company.cluster.runFor(3_000);
+        assertThat(leaders(company)).containsExactly("nobody");
+    }
+
     @ParameterizedTest
     @EnumSource
     void theBestLiveCandidateLeadsThroughAnExitAndACrash(Network network) {

@@ -161,6 +161,29 @@ class VoteTest {
     }
 
     @Test
+    void aKeeperWhoseDiskWasFullForThousandsOfVotesCatchesUp() {
+        Company company = new Company(Network.ZONES, 3);
+        SimulatedHost hub = company.hub();
+        SimulatedHost late = company.others().get(0);
+        company.disk(late).error = "no space left";
+        company.await(vote(company, hub, "yes"));
+        for (int i = 0; i < 4_500; i++) {
+            company.await(company.at(hub).votes().vote("brief", "x", 1, new Terms(i + 1, 1_000)));
+            company.cluster.runFor(50);
+        }
+        company.disk(late).error = null;
+        company.settle();
+        company.cluster.hosts().forEach(SimulatedHost::crash);
+        company.cluster.hosts().stream()
+                .filter(host -> !host.equals(late))
+                .forEach(host -> company.disk(host).entries.clear());
+
+        company.cluster.hosts().forEach(company::start);
+        company.settle();
+        assertThat(weights(tally(company, hub, Quorum.NONE))).isEqualTo(Map.of("yes", 1L));
+    }
+
+    @Test
     void thousandsOfVotesLeaveABoundedJournalAndNoTraffic() {
         Company company = new Company(Network.ZONES, 3);
         long idle = company.idleBytes();

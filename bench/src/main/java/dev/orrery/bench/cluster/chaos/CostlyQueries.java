@@ -65,7 +65,10 @@ final class CostlyQueries {
                             Threads.start(() -> outcome(() -> fleet.api(host).query(sql))))
                     .toList();
             String amidOthers = outcome(() -> fleet.api(0).query(sql));
-            expect(what + ", asked at every host at once", amidOthers.contains(PARTIAL) ? PARTIAL : expected, amidOthers);
+            expect(
+                    what + ", asked at every host at once",
+                    amidOthers.contains(PARTIAL) ? PARTIAL : expected,
+                    amidOthers);
             others.forEach(CompletableFuture::join);
             expect(what + ", asked at one", expected, outcome(() -> fleet.api(0).query(sql)));
         });
