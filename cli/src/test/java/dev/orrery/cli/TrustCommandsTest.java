@@ -99,6 +99,29 @@ class TrustCommandsTest {
     }
 
     @Test
+    void afterAChangeOfKeyTheDoctorUsesTheNewOneAndTheFounderDoesNotOfferTheOld() throws Exception {
+        String old = file("data-a/cluster.key");
+        String next = newKey("new.key");
+        Background founder = start("a", "--name=a");
+        Background second = start("b", "--name=b", "--key-file=" + old);
+        awaitCount("a", 2);
+        at("a", "keys", "install", next).ok();
+        at("a", "keys", "use", next).ok();
+        at("a", "keys", "remove", old).ok();
+
+        assertThat(at("b", "doctor").ok()).contains("accepts this host's key");
+        second.stop();
+        at("b", "doctor", "--bind=127.0.0.1:0", "--key-file=" + old, "--join=" + founder.address())
+                .ok();
+
+        founder.stop();
+        running.clear();
+        Background again = start("a", "--name=a");
+        await().until(() -> again.err().contains("--key-file"));
+        assertThat(again.err()).contains("--key-file CURRENT.key").doesNotContain(old);
+    }
+
+    @Test
     void certificatesNameHostsLimitInstallsAndAreRevoked() throws IOException {
         String key = "--key-file=" + newKey("cluster.key");
         ca("none", "init").ok();

@@ -47,7 +47,12 @@ public final class AgentCommand extends Subcommand {
                     + settings.files().directory());
             settings.api().warning().ifPresent(warning -> terminal.say("warning: " + warning));
             if (!options.namesPeers()) {
-                options.sayHowToJoin(agent, settings.files(), terminal);
+                options.joinHint()
+                        .lines(
+                                agent.address(),
+                                settings.files().directory(),
+                                settings.builder().hasStaleKeys())
+                        .forEach(terminal::say);
             }
             stop.await(Long.MAX_VALUE);
         }

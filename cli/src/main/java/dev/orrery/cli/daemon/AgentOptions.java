@@ -2,13 +2,11 @@ package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.net.HostPort;
 import dev.orrery.agent.net.LocalHost;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Choices;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.hosts.Assignments;
-import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.NodeConfig;
 import dev.orrery.sql.Value;
@@ -186,24 +184,7 @@ final class AgentOptions {
         return builder;
     }
 
-    void sayHowToJoin(Agent agent, ApiFiles files, Terminal terminal) {
-        Path key = keyFile != null ? keyFile : files.directory().resolve("cluster.key");
-        String address = agent.address().replaceFirst("^(0\\.0\\.0\\.0|\\[[0:]+]):", "THIS-HOST:");
-        String way = mesh.isMesh() ? mesh.linkingTo(Shell.quote(address)) : "--join " + Shell.quote(address);
-        String command = "  " + Shell.orrery() + " agent " + way + " --key-file "
-                + Shell.quote(key.toAbsolutePath().toString())
-                + (cluster == null ? "" : " --cluster " + Shell.quote(cluster))
-                + (identity == null ? "" : " --identity ITS-OWN.pem");
-        if (HostPort.parse(agent.address(), 0).resolve().getAddress().isLoopbackAddress()) {
-            String second = Shell.quote(files.directory().toAbsolutePath().normalize() + "-second");
-            terminal.say("To join it from this machine (other machines need it started with --bind ADDR):");
-            terminal.say(command + (identity == null ? " --name /second" : "") + " --bind "
-                    + Shell.quote(
-                            new HostPort(HostPort.parse(agent.address(), 0).host(), 0).toString())
-                    + " --http 127.0.0.1:0 --data-dir " + second);
-        } else {
-            terminal.say("To join it, copy the key file to another machine and run there:");
-            terminal.say(command + (address.startsWith("[") ? " --bind '[::]'" : " --bind 0.0.0.0"));
-        }
+    JoinHint joinHint() {
+        return new JoinHint(mesh, keyFile, cluster, identity != null);
     }
 }
