@@ -7,13 +7,12 @@ import dev.orrery.cli.CommandGroup;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.sql.Value;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -37,7 +36,6 @@ import picocli.CommandLine.Parameters;
 public final class KeysCommand extends CommandGroup {
     private static final String PATH = "/v1/keys";
     private static final String KEY_HELP = "A file that holds the key, or its id from `orrery keys list`.";
-    private static final int MAX_NAMES_SHOWN = 20;
 
     abstract static class Step extends PrintingCommand {
         abstract String call();
@@ -46,14 +44,10 @@ public final class KeysCommand extends CommandGroup {
         final int run(Terminal terminal) {
             String json = call();
             Result result = print(json, terminal);
-            List<Value> lagging = new Fields(json).list("lagging");
+            List<String> lagging = new Fields(json).texts("lagging");
             if (!lagging.isEmpty()) {
-                String names = lagging.stream()
-                        .limit(MAX_NAMES_SHOWN)
-                        .map(Value::display)
-                        .collect(Collectors.joining(", "));
-                String more = lagging.size() > MAX_NAMES_SHOWN ? " and more, which --format json lists" : "";
-                terminal.say("lagging, with other keys than this agent's: " + names + more);
+                terminal.say(
+                        "lagging, with other keys than this agent's: " + Names.few(lagging, Result.MAX_NAMES_SHOWN));
             }
             return lagging.isEmpty() && !result.lacksHosts() ? ExitStatus.DONE : ExitStatus.PARTIAL;
         }

@@ -5,6 +5,7 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.Names;
@@ -66,7 +67,7 @@ public final class PublishCommand extends PrintingCommand {
         }
         List<String> missing = receipt.texts("missing");
         if (!missing.isEmpty()) {
-            terminal.say("may not have got it: " + String.join(", ", missing));
+            terminal.say("may not have got it: " + Names.few(missing, Result.MAX_NAMES_SHOWN));
         }
         return missing.isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
     }

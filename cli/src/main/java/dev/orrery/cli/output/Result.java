@@ -3,6 +3,7 @@ package dev.orrery.cli.output;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.cli.JsonTokens;
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Json;
 import dev.orrery.sql.Value;
@@ -14,7 +15,8 @@ import tools.jackson.core.JsonToken;
 
 /** An answer or a listing as the HTTP API gave it. Cells stay text, so every number keeps its spelling. */
 public final class Result {
-    private static final int MAX_NAMES_SHOWN = 20;
+    /** Of a list of hosts in a message. JSON has them all. */
+    public static final int MAX_NAMES_SHOWN = 20;
 
     /** A list or an object is the {@code TEXT} of its JSON. */
     enum Kind {
@@ -69,9 +71,7 @@ public final class Result {
             caveats.add("warning: " + warning);
         }
         if (lacksHosts()) {
-            int shown = Math.min(missing.size(), MAX_NAMES_SHOWN);
-            String more = shown < missing.size() ? " and " + (missing.size() - shown) + " more" : "";
-            caveats.add("missing from this answer: " + String.join(", ", missing.subList(0, shown)) + more);
+            caveats.add("missing from this answer: " + Names.few(missing, MAX_NAMES_SHOWN));
         }
         if (failed > 0) {
             caveats.add(failed + (failed == 1 ? " host has" : " hosts have")
