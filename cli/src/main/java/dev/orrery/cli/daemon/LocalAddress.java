@@ -26,6 +26,7 @@ import java.util.stream.Collectors;
 
 /** An address of this machine, which an option may give by its interface or by its network. */
 final class LocalAddress {
+    private static final int EXAMPLE_PORT = 7460;
     private static final Pattern NETWORK =
             Pattern.compile("(?:\\[([0-9a-fA-F:]+)/(\\d{1,3})]|([0-9.]+|[0-9a-fA-F:]+)/(\\d{1,3}))(:\\d+)?");
 
@@ -62,7 +63,7 @@ final class LocalAddress {
                     .toList();
             return only(option, text, found, all) + Objects.requireNonNullElse(form.group(5), "");
         }
-        HostPort given = HostPort.parse(text, 0);
+        HostPort given = parse(option, text);
         Map<String, List<InetAddress>> all = given.isLiteral() ? Map.of() : machine.get();
         List<InetAddress> own = all.get(given.host());
         if (own == null) {
@@ -74,6 +75,14 @@ final class LocalAddress {
                 own.stream().filter(address -> !address.isLinkLocalAddress()).toList();
         return only(option, text, version4.isEmpty() ? routed : version4, all)
                 + text.substring(given.host().length());
+    }
+
+    private static HostPort parse(String option, String text) {
+        try {
+            return HostPort.parse(text, EXAMPLE_PORT);
+        } catch (OrreryException e) {
+            throw new OrreryException(BAD_INPUT, option + " " + e.getMessage());
+        }
     }
 
     private static String only(

@@ -44,6 +44,7 @@ class LocalAddressTest {
         "down0, none of this machine's",
         "10.0.0.0/33, not a network",
         "10/8, not a network",
+        "10.0.0.5:99999, --bind '10.0.0.5:99999' is not an address",
         "eth0/8, not a network"
     })
     void anythingElseIsRefused(String given, String message) {
