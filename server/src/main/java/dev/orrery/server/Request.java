@@ -116,7 +116,9 @@ record Request(String method, String target, byte[] body) {
     Map<String, Value> object() {
         parameters();
         try {
-            return Json.fields(UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString());
+            String json = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            // A file that is sent as it was saved may begin with a byte order mark.
+            return Json.fields(json.startsWith("\uFEFF") ? json.substring(1) : json);
         } catch (CharacterCodingException e) {
             throw bad("the body is not UTF-8 text");
         }

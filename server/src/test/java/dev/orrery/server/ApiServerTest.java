@@ -45,7 +45,7 @@ class ApiServerTest {
                 "POST",
                 "/v1/attributes",
                 "{\"Role\": \"w\\\"é\\nb\", \"version\": 1.10, \"tags\": [1, {\"a\": null}], \"old\": 1}");
-        ok("POST", "/v1/attributes", "{\"old\": null}");
+        ok("POST", "/v1/attributes", "\uFEFF{\"old\": null}");
 
         assertThat(ok("GET", "/v1/attributes", ""))
                 .isEqualTo("{\"role\":\"w\\\"é\\nb\",\"tags\":[1,{\"a\":null}],\"version\":1.10}");
