@@ -171,11 +171,10 @@ class DaemonTest {
     }
 
     @Test
-    void aCollectorsFirstRunFindsTheApi() {
-        agent("--collect", "api=cat \"$ORRERY_DATA_DIR/api.addr\" || echo absent");
-        await().until(() -> !query("SELECT api FROM hosts").isEmpty());
+    void validateRefusesAttributesThatAreTooLarge() {
+        String half = "x".repeat(2 << 20);
 
-        assertThat(query("SELECT api FROM hosts")).startsWith("127.0.0.1:");
+        run("validate", "--set", "a=" + half, "--set", "b=" + half).assertRefused(2, "4 MiB");
     }
 
     @Test

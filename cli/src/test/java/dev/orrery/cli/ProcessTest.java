@@ -102,6 +102,17 @@ class ProcessTest {
         assertThat(log("hooked")).contains("changed on-join, on-leave, on-fail").doesNotContain("left:");
     }
 
+    /** Only a new JVM takes long enough over starting its API for a command to come first. */
+    @Test
+    void aCollectorsFirstRunFindsTheApi() throws IOException {
+        Path seen = directory.resolve("seen");
+        String look = "api=ls \"$ORRERY_DATA_DIR\" > " + seen + ".new; mv " + seen + ".new " + seen;
+        spawn("collects", "agent", "--bind=127.0.0.1:0", "--collect", look);
+        await().atMost(PATIENCE).until(() -> Files.exists(seen));
+
+        assertThat(Files.readAllLines(seen)).contains("api.addr");
+    }
+
     @Test
     void theDemoAnswersForItsTwoDozenHostsAndEveryCommandItSuggestsWorks() throws Exception {
         Path home = directory.resolve("demo");
