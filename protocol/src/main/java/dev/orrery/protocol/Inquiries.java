@@ -11,7 +11,6 @@ import dev.orrery.protocol.fold.Tally;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
-import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.Collections;
 import java.util.Comparator;
@@ -32,14 +31,14 @@ final class Inquiries {
     private final Station station;
     private final LocalHost host;
     private final Registry registry;
-    private final Surveys surveys;
+    private final Sampler sampler;
     private final Fabric fabric;
 
-    Inquiries(Station station, LocalHost host, Registry registry, Surveys surveys, Fabric fabric) {
+    Inquiries(Station station, LocalHost host, Registry registry, Sampler sampler, Fabric fabric) {
         this.station = station;
         this.host = host;
         this.registry = registry;
-        this.surveys = surveys;
+        this.sampler = sampler;
         this.fabric = fabric;
     }
 
@@ -49,7 +48,7 @@ final class Inquiries {
             requireHosts(query, "a snapshot");
         }
         if (query.source() == Query.Source.HOSTS) {
-            new Inquest(station, fabric, surveys.sampler, brief, done).begin();
+            new Inquest(station, fabric, sampler, brief, done).begin();
         } else {
             children(query, brief.zone(), brief.explain() ? rows -> query.explain() : query::answer, done);
         }
@@ -57,7 +56,7 @@ final class Inquiries {
 
     /** Asks a standing query of every host now. */
     void query(Definition definition, String zone, CompletableFuture<Reading> done) {
-        query(new Inquest.Brief(surveys.sampler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
+        query(new Inquest.Brief(sampler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
     }
 
     /** Standing states are lifted with the results of subqueries over the whole fleet, which are not a zone's. */
@@ -156,25 +155,6 @@ final class Inquiries {
                         OrreryException.Kind.UNAVAILABLE, "no reply from " + tally.missing() + "; try again"));
             }
         });
-    }
-
-    void send(String to, String topic, byte[] payload, CompletableFuture<Delivery> done) {
-        fabric.surveyHost(to, surveys.message("", topic, payload), settle(to, done, tally -> {
-            List<String> missing = tally.missing().isEmpty() ? List.of() : List.of(to);
-            return new Delivery(tally.records(ByteReader::text), missing, Math.min(1, tally.failed()));
-        }));
-    }
-
-    void deliver(String predicate, String zone, String topic, byte[] payload, CompletableFuture<Delivery> done) {
-        Query.filter(predicate);
-        fabric.surveyZone(
-                zone,
-                surveys.message(predicate, topic, payload),
-                settle(
-                        zone,
-                        done,
-                        tally -> new Delivery(
-                                sorted(tally.records(ByteReader::text)), sorted(tally.missing()), tally.failed())));
     }
 
     private void children(

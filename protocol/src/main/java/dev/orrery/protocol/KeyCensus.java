@@ -14,9 +14,6 @@ import java.util.TreeMap;
 
 /** The question of which keys a host has. Its reply, and any merge of replies, is a count for each key. */
 record KeyCensus(String host, List<Long> held, List<Long> expected) implements Survey {
-    /** The first byte of the question, which no other has. */
-    static final int QUESTION = 0x4B;
-
     private static final int MAX_NAMES = 1_000;
     private static final int MAX_KEYS = 1_000;
 
@@ -54,14 +51,12 @@ record KeyCensus(String host, List<Long> held, List<Long> expected) implements S
     /** @param expected the asker's ring */
     static byte[] question(List<ClusterKey> expected) {
         return new ByteWriter()
-                .u8(QUESTION)
+                .u8(Surveys.KEYS)
                 .list(expected, (key, out) -> out.fixed64(key.id()))
                 .toByteArray();
     }
 
-    static KeyCensus open(byte[] question, String host, List<ClusterKey> ring) {
-        ByteReader in = new ByteReader(question);
-        in.u8();
+    static KeyCensus open(ByteReader in, String host, List<ClusterKey> ring) {
         return new KeyCensus(host, ring.stream().map(ClusterKey::id).toList(), in.list(ByteReader::fixed64));
     }
 

@@ -29,11 +29,6 @@ import org.jspecify.annotations.Nullable;
  * acted on there, and their futures complete there or in {@link #receive}; they fail with an {@link OrreryException}.
  */
 public final class Node {
-    /** Takes the messages of one topic. It is called on the node's thread, and must return at once. */
-    public interface Handler {
-        void receive(String sender, byte[] payload);
-    }
-
     private final Wiring wiring;
     private final Station station;
     private final Fabric fabric;
@@ -42,7 +37,6 @@ public final class Node {
     private final Recency recency;
     private final Watches watches;
     private final Requests requests = new Requests();
-    private @Nullable Posts posts;
     private boolean left;
     private volatile long currentAsOfMillis;
 
@@ -52,7 +46,7 @@ public final class Node {
         this.station = wiring.station;
         this.fabric = wiring.fabric;
         this.host = wiring.host;
-        this.inquiries = new Inquiries(station, host, wiring.registry, wiring.surveys, fabric);
+        this.inquiries = new Inquiries(station, host, wiring.registry, wiring.sampler, fabric);
         this.recency = new Recency(station, host.attributes, inquiries);
         this.watches = new Watches(station, inquiries);
     }
@@ -268,29 +262,6 @@ public final class Node {
     /** Stops counting a failed host as failed; given a zone, all its failed hosts. */
     public CompletableFuture<Void> forget(String name) {
         return request(done -> inquiries.forget(Names.zone(name.replaceFirst("/\\*$", "/")), done));
-    }
-
-    /** Sets the handler of a topic's messages; null removes it. */
-    public void handle(String topic, @Nullable Handler handler) {
-        wiring.surveys.handle(topic, handler);
-    }
-
-    /** Hands a message, at most once, to one host's handler. */
-    public CompletableFuture<Delivery> send(String to, String topic, byte[] payload) {
-        return request(done -> inquiries.send(Names.host(to), topic, payload, done));
-    }
-
-    /** Hands a message, at most once, to the handler of each host in a zone where an SQL predicate holds. */
-    public CompletableFuture<Delivery> deliver(String predicate, String zone, String topic, byte[] payload) {
-        return request(done -> inquiries.deliver(predicate, Names.zone(zone), topic, payload, done));
-    }
-
-    /** Cheaper messages than {@link #send}, for hosts that exchange many. */
-    public Posts posts() {
-        if (posts == null) {
-            posts = new Posts(station, this);
-        }
-        return posts;
     }
 
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */

@@ -46,6 +46,7 @@ public final class Platform {
     private final Timers timers;
     private final List<Runnable> observers = new ArrayList<>(0);
     private final List<Runnable> finishers = new ArrayList<>(0);
+    private @Nullable Posts posts;
     private long seenRevision;
     private boolean seenJoined;
 
@@ -71,7 +72,7 @@ public final class Platform {
         return station.time;
     }
 
-    /** Whether the cluster has an authority.  */
+    /** Whether the cluster has an authority. */
     public boolean certified() {
         return station.notary.certified();
     }
@@ -157,7 +158,10 @@ public final class Platform {
 
     /** Messages to single hosts. */
     public Posts posts() {
-        return node.posts();
+        if (posts == null) {
+            posts = new Posts(station, this);
+        }
+        return posts;
     }
 
     /** Any member can put such a question in the name of another. */

@@ -58,9 +58,9 @@ public final class Posts {
     private final Map<Long, Recipient> boxes = new HashMap<>(2);
     private final Map<String, Route> routes = new LinkedHashMap<>(2, 0.75f, true);
 
-    Posts(Station station, Node node) {
+    Posts(Station station, Platform platform) {
         this.station = station;
-        this.platform = node.platform();
+        this.platform = platform;
         platform.respondToProven(ROUTED, this::receiveRouted);
         handle(REPLY, (sender, in) -> hand(boxes.get(in.fixed64()), sender, in));
     }

@@ -4,6 +4,7 @@ import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.Station;
@@ -81,9 +82,8 @@ final class Rotation {
         });
     }
 
-    Survey open(byte[] question) {
-        return KeyCensus.open(
-                question, station.self.name(), archive.storedCatalog().ring(station.givenKeys));
+    Survey open(ByteReader in) {
+        return KeyCensus.open(in, station.self.name(), archive.storedCatalog().ring(station.givenKeys));
     }
 
     private List<ClusterKey> ring() {

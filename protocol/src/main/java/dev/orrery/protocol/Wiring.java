@@ -23,15 +23,14 @@ final class Wiring implements Transport.Listener, Fabric.Client {
     final LocalHost host;
     final Platform platform;
     final Registry registry;
-    final Surveys surveys;
+    final Sampler sampler;
     final Installer installer;
     final Rotation rotation;
 
-    private final Node node;
+    private final Surveys surveys;
     private volatile long revision;
 
     Wiring(Node node, NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
-        this.node = node;
         this.station = new Station(config, crypto, seed, effects, this);
         this.fabric = config.mesh() == null
                 ? new ZoneFabric(station, this, stored.acquaintance())
@@ -42,9 +41,10 @@ final class Wiring implements Transport.Listener, Fabric.Client {
         Canvass canvass = new Canvass(station, host, boards);
         this.platform = new Platform(node, station, fabric, boards, canvass);
         this.registry = new Registry(station, stored.catalog(), this::catalogChanged);
-        this.surveys = new Surveys(station, host, canvass);
+        this.sampler = new Sampler(station, host);
         this.installer = new Installer(station, registry, archive, fabric);
         this.rotation = new Rotation(station, registry, installer, archive, fabric, platform);
+        this.surveys = new Surveys(sampler, rotation, canvass);
         if (registry.catalog().hash() != stored.catalog().hash()) {
             archive.keep(registry.catalog());
         }
@@ -80,7 +80,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
                 case KEPT -> installer.receiveKept(in);
                 case CATALOG_DIGEST -> registry.receiveDigest(from, in);
                 case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
-                case POST -> node.posts().receive(from, in);
+                case POST -> platform.posts().receive(from, in);
                 default -> fabric.receive(type, from, in);
             }
         } catch (MalformedException e) {
@@ -118,9 +118,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     @Override
     public Survey survey(byte[] question) {
-        return question.length > 0 && question[0] == KeyCensus.QUESTION
-                ? rotation.open(question)
-                : surveys.open(question);
+        return surveys.open(question);
     }
 
     @Override

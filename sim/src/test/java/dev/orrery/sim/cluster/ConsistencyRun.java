@@ -2,6 +2,7 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.Node;
@@ -10,7 +11,6 @@ import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Watcher;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
-import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -123,10 +123,11 @@ final class ConsistencyRun {
         chronicle.write(host);
         byte[] version = new ByteWriter().varint(chronicle.latest(host.name())).toByteArray();
         switch (random.nextInt(8)) {
-            case 0, 1 ->
-                host.node()
-                        .send(fleet.host(random.nextInt(cluster.hosts().size())).name(), TOPIC, version);
-            case 2 -> host.node().deliver("true", "/", TOPIC, version);
+            case 0, 1 -> {
+                SimulatedHost to = fleet.host(random.nextInt(cluster.hosts().size()));
+                Fleet.ask(host, Audience.host(to.name()), TOPIC, version);
+            }
+            case 2 -> Fleet.ask(host, Audience.EVERYONE, TOPIC, version);
             case 3 -> get(host);
             case 4 -> soon(50, this::getRecent);
             case 5 -> soon(1_500, unused -> getRecent(fleet.host(0)));
@@ -138,8 +139,10 @@ final class ConsistencyRun {
         if (!host.peek().joined() || !listening.add(host.peek())) {
             return;
         }
-        host.peek()
-                .handle(TOPIC, (sender, payload) -> saw(host, Map.of(sender, (int) new ByteReader(payload).varint())));
+        host.peek().platform().respond(TOPIC, (sender, payload) -> {
+            saw(host, Map.of(sender, (int) payload.varint()));
+            return null;
+        });
         if (host.index() % 4 > 0) {
             return;
         }

@@ -59,6 +59,7 @@ class ConsistencyTest {
                 .mapToObj(seed -> new ConsistencyRun(seed, mesh ? MeshShape::new : ZoneShape::new).run())
                 .reduce(ConsistencyRun.Counts.NONE, ConsistencyRun.Counts::plus);
         if (one == null) {
+            System.out.println((mesh ? "On meshes: " : "On zones: ") + counts);
             assertThat(counts.acausal()).as("%s", counts).isPositive();
             assertThat(counts.reused()).as("%s", counts).isPositive();
             assertThat(counts.wholeSnapshots()).as("%s", counts).isGreaterThan(counts.fresh() / 2);
@@ -227,7 +228,10 @@ class ConsistencyTest {
             Coordination atB = Coordination.on(b.node(), Disk.NONE, cluster::now);
             Coordination.on(q.node(), Disk.NONE, cluster::now);
             CompletableFuture<Object> known = new CompletableFuture<>();
-            b.node().handle("news", (sender, payload) -> known.complete(sender));
+            b.node().platform().respond("note", (sender, payload) -> {
+                known.complete(sender);
+                return null;
+            });
             atB.subscribers()
                     .subscribe(
                             "news",
@@ -253,7 +257,7 @@ class ConsistencyTest {
                     };
                 case WATCH -> watch(known);
                 case ONE_OFF -> () -> b.node().query(VERSIONS, "/");
-                case MESSAGE -> () -> a.node().send("/b", "news", NOTHING).thenCompose(sent -> known);
+                case MESSAGE -> () -> Fleet.ask(a, Audience.host("/b"), "note", NOTHING).thenCompose(sent -> known);
                 case MULTICAST ->
                     () -> atA.publisher()
                             .publish("news", List.of(NOTHING), Audience.EVERYONE)

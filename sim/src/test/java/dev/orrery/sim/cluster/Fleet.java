@@ -2,6 +2,9 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.concurrent.CompletableFuture;
+import dev.orrery.protocol.Responses;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
@@ -117,6 +120,13 @@ final class Fleet {
 
     Answer get(SimulatedHost at, String name, String zone) {
         return cluster.await(at.node().get(name, zone)).answer();
+    }
+
+    /** Puts a question as coordination does, to the responders that hosts have set on their platforms. */
+    static CompletableFuture<Responses> ask(SimulatedHost from, Audience audience, String topic, byte[] payload) {
+        CompletableFuture<Responses> done = new CompletableFuture<>();
+        from.node().platform().ask(audience, topic, payload, done::complete);
+        return done;
     }
 
     Answer totals(SimulatedHost at) {

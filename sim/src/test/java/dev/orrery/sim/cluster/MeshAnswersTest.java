@@ -3,6 +3,8 @@ package dev.orrery.sim.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.protocol.Responses;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.mesh.Mesh;
@@ -10,7 +12,6 @@ import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.mesh.NeighborStatus;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sql.Value;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -152,24 +153,25 @@ class MeshAnswersTest {
     }
 
     @Test
-    void aMessageForOneHostTouchesOnlyThePathThere() {
+    void aQuestionForOneHostTouchesOnlyThePathThere() {
         MeshFleet mesh = MeshFleet.of(Topologies.line(12));
-        List<String> received = new ArrayList<>();
-        mesh.cluster.hosts().forEach(host -> host.node().handle("t", (sender, payload) -> received.add(host.name())));
+        mesh.cluster.hosts().forEach(host -> host.node().platform().respond("t", (sender, payload) -> new byte[0]));
         Set<SimulatedHost> carriers = new HashSet<>();
         mesh.cluster.tap((from, to, packet) -> {
             if (packet.length > 500) {
                 carriers.add(from);
             }
         });
-        mesh.cluster.await(mesh.host(7).node().send("/h003", "t", new byte[600]));
-        mesh.cluster.await(mesh.host(4).node().send("/h008", "t", new byte[600]));
-        mesh.cluster.await(mesh.host(4).node().send("/h005", "t", new byte[600]));
-        mesh.cluster.await(mesh.host(4).node().send("/h004", "t", new byte[600]));
-        assertThat(received).containsExactly("/h003", "/h008", "/h005", "/h004");
+        assertThat(ask(mesh, 7, "/h003").replies()).containsOnlyKeys("/h003");
+        for (String name : List.of("/h008", "/h005", "/h004")) {
+            assertThat(ask(mesh, 4, name).replies()).containsOnlyKeys(name);
+        }
         assertThat(carriers).containsExactlyInAnyOrderElementsOf(mesh.hosts(4, 8));
-        assertThatThrownBy(() -> mesh.cluster.await(mesh.host(4).node().send("/nobody", "t", new byte[0])))
-                .hasMessageContaining("there is no host in /nobody");
+        assertThat(ask(mesh, 4, "/nobody").error()).hasMessageContaining("there is no host in /nobody");
+    }
+
+    private static Responses ask(MeshFleet mesh, int from, String to) {
+        return mesh.cluster.await(Fleet.ask(mesh.host(from), Audience.host(to), "t", new byte[600]));
     }
 
     @Test

@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.protocol.Responses;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Delivery;
 import dev.orrery.protocol.Reading;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -125,32 +125,32 @@ class OneOffQueryTest {
     }
 
     @Test
-    void aMessageReachesEachMatchingHostOnce() {
+    void aQuestionIsAnsweredByEachMatchingHostThroughLoss() {
         Fleet fleet = Fleet.of(Fleet.deep(30));
         fleet.cluster.links().loss(0.15).duplication(0.2).jitter(150);
-        List<String> received = new ArrayList<>();
-        for (SimulatedHost host : fleet.cluster.hosts()) {
-            host.node().handle("news", (sender, payload) -> received.add(host.name()));
-        }
-        Delivery delivery = fleet.cluster.await(fleet.host(0).node().deliver("v > 20", "/", "news", new byte[5_000]));
-        List<String> matching = fleet.cluster.hosts().subList(20, 30).stream()
-                .map(SimulatedHost::name)
-                .sorted()
-                .toList();
-        assertThat(received).containsExactlyInAnyOrderElementsOf(matching);
-        assertThat(delivery).isEqualTo(new Delivery(matching, List.of(), 0));
+        fleet.cluster.hosts().forEach(host -> host.node().platform().respond("news", (sender, payload) -> new byte[0]));
+        Responses responses =
+                fleet.cluster.await(Fleet.ask(fleet.host(0), Audience.zone("/", "v > 20"), "news", new byte[5_000]));
+        assertThat(responses.replies())
+                .containsOnlyKeys(fleet.cluster.hosts().subList(20, 30).stream()
+                        .map(SimulatedHost::name)
+                        .toList());
+        assertThat(responses.hosts()).isEqualTo(30);
+        assertThat(responses.missing()).isEmpty();
     }
 
     @Test
-    void aMessageFindsOneHostByName() {
+    void aQuestionFindsOneHostByName() {
         Fleet fleet = Fleet.of(Fleet.deep(30));
+        for (SimulatedHost host : fleet.cluster.hosts()) {
+            host.node().platform().respond("hi", (sender, payload) -> sender.getBytes(UTF_8));
+        }
         for (SimulatedHost target : fleet.cluster.hosts()) {
-            List<String> received = new ArrayList<>();
-            target.node().handle("hi", (sender, payload) -> received.add(sender + " " + new String(payload, UTF_8)));
-            Delivery delivery =
-                    fleet.cluster.await(fleet.host(5).node().send(target.name(), "hi", "there".getBytes(UTF_8)));
-            assertThat(delivery.receivers()).containsExactly(target.name());
-            assertThat(received).containsExactly(fleet.host(5).name() + " there");
+            Responses responses =
+                    fleet.cluster.await(Fleet.ask(fleet.host(5), Audience.host(target.name()), "hi", new byte[0]));
+            assertThat(responses.replies()).containsOnlyKeys(target.name());
+            assertThat(new String(responses.replies().get(target.name()), UTF_8))
+                    .isEqualTo(fleet.host(5).name());
         }
     }
 }
