@@ -70,9 +70,6 @@ record ChildRow(Child child, Map<String, Column> standing, Set<String> warnings)
             if (objects.size() != 1) {
                 return Value.of(objects);
             }
-            if (objects.isEmpty()) {
-                return Value.NULL;
-            }
             return result.columns().size() == 1 ? result.rows().get(0).get(0) : objects.get(0);
         } catch (SqlException e) {
             warnings.add("the column " + definition.name() + " is NULL where its query failed: " + e.getMessage());

@@ -16,9 +16,4 @@ public record KeyReport(List<Key> keys, long hosts, List<String> lagging, List<S
      * @param used how many hosts speak with it
      */
     public record Key(String id, long installed, long used) {}
-
-    /** Whether every host, with none missing or failed, has the same keys as this one. */
-    public boolean isUnanimous() {
-        return lagging.isEmpty() && missing.isEmpty() && failed == 0;
-    }
 }

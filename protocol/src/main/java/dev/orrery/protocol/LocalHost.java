@@ -112,7 +112,7 @@ final class LocalHost implements Host {
     }
 
     /** Whether every standing query has been lifted since it or its columns last changed. */
-    boolean upToDate() {
+    private boolean upToDate() {
         return stale.isEmpty() && changedColumns.isEmpty();
     }
 

@@ -290,7 +290,8 @@ public final class Node {
         host.tick();
     }
 
-    private OrreryException unavailable() {
+    /** For a node that does not answer. */
+    OrreryException unavailable() {
         return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
     }
 }

@@ -88,8 +88,7 @@ public final class Platform {
     /** Throws, with the reason, unless the node answers. */
     public void requireJoined() {
         if (!node.joined()) {
-            throw new OrreryException(
-                    OrreryException.Kind.UNAVAILABLE, node.problem().orElseThrow());
+            throw node.unavailable();
         }
     }
 
@@ -186,8 +185,7 @@ public final class Platform {
         Consumer<Tally> reply = tally -> soon(() -> done.accept(Responses.of(audience.place(), tally)));
         soon(() -> {
             if (!node.joined()) {
-                done.accept(Responses.refused(
-                        OrreryException.Kind.UNAVAILABLE, node.problem().orElseThrow()));
+                done.accept(Responses.refused(node.unavailable()));
             } else if (audience.isHost()) {
                 fabric.surveyHost(audience.place(), question, reply);
             } else {

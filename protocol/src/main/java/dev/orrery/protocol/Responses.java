@@ -23,8 +23,12 @@ public record Responses(
         long failed,
         @Nullable OrreryException error) {
 
-    static Responses refused(OrreryException.Kind kind, String reason) {
-        return new Responses(new TreeMap<>(), 0, List.of(), 0, new OrreryException(kind, reason));
+    static Responses refused(OrreryException reason) {
+        return new Responses(new TreeMap<>(), 0, List.of(), 0, reason);
+    }
+
+    private static Responses refused(OrreryException.Kind kind, String reason) {
+        return refused(new OrreryException(kind, reason));
     }
 
     static Responses of(String place, Tally tally) {

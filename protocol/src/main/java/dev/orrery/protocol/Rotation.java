@@ -2,7 +2,6 @@ package dev.orrery.protocol;
 
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.protocol.fold.Fabric;
@@ -11,7 +10,6 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +20,6 @@ final class Rotation {
     private static final int MAX_KEYS = 16;
     private static final long CATCH_UP_MILLIS = 3_000;
     private static final long FIRST_PAUSE_MILLIS = 20;
-    private static final int NAMES_IN_ERROR = 10;
 
     private final Station station;
     private final Registry registry;
@@ -113,10 +110,10 @@ final class Rotation {
                 report.keys().stream().anyMatch(key -> key.id().equals(inUse) && key.installed() == report.hosts());
         List<String> doubts = new ArrayList<>();
         if (!everywhere) {
-            doubts.add("some of " + few(report.lagging()) + " have not stored the key in use");
+            doubts.add("some of " + Names.few(report.lagging()) + " have not stored the key in use");
         }
         if (!report.missing().isEmpty()) {
-            doubts.add(few(report.missing()) + " did not reply");
+            doubts.add(Names.few(report.missing()) + " did not reply");
         }
         if (report.failed() > 0) {
             doubts.add(report.failed() + " failed (`orrery members --status failed` lists them)");
@@ -154,34 +151,13 @@ final class Rotation {
     }
 
     private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
-        fabric.surveyZone(
-                Names.ROOT, KeyCensus.question(ring()), tally -> timers.soon(() -> report(tally, done, then)));
-    }
-
-    private static void report(Tally tally, CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
-        try {
-            if (!tally.error().isEmpty()) {
-                throw new OrreryException(UNAVAILABLE, tally.error());
-            }
-            then.accept(KeyCensus.report(tally));
-        } catch (OrreryException e) {
-            done.completeExceptionally(e);
-        } catch (MalformedException e) {
-            done.completeExceptionally(
-                    new OrreryException(UNAVAILABLE, "a host's reply cannot be read: " + e.getMessage()));
-        }
+        Consumer<Tally> read = Inquiries.unlessRefused(Names.ROOT, done, tally -> then.accept(KeyCensus.report(tally)));
+        fabric.surveyZone(Names.ROOT, KeyCensus.question(ring()), tally -> timers.soon(() -> read.accept(tally)));
     }
 
     private static OrreryException unknown(long id) {
         return new OrreryException(
                 NOT_FOUND,
                 "the key " + ClusterKey.label(id) + " is not installed; `orrery keys list` shows those that are");
-    }
-
-    private static String few(List<String> names) {
-        int more = names.size() - NAMES_IN_ERROR;
-        return more <= 0
-                ? String.join(", ", names)
-                : String.join(", ", names.subList(0, NAMES_IN_ERROR)) + " and " + more + " more";
     }
 }

@@ -16,7 +16,7 @@ public abstract sealed class Entry permits Definition, Floor, KeyChange, Revocat
     public static final String PURPOSE = "catalog";
 
     /** Far below the largest number that the format holds, so that there is always a later one. */
-    static final long MAX_STAMP = 1L << 61;
+    private static final long MAX_STAMP = 1L << 61;
 
     /** The order is part of the format. */
     enum Kind {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A cluster key's installation or removal, or the choice of the one to speak with. */
 public final class KeyChange extends Entry {
     /** The order is part of the format. */
-    public enum Action {
+    enum Action {
         INSTALL,
         USE,
         /** It takes the place of the key's installation whatever their stamps, and is kept for ever. */
@@ -51,16 +51,16 @@ public final class KeyChange extends Entry {
         return ":key:" + keyId;
     }
 
-    public Action action() {
+    Action action() {
         return action;
     }
 
-    public long keyId() {
+    long keyId() {
         return keyId;
     }
 
     /** Present for an installation. */
-    public Optional<ClusterKey> key() {
+    Optional<ClusterKey> key() {
         return Optional.ofNullable(key);
     }
 

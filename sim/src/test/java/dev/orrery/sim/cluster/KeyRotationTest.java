@@ -38,13 +38,18 @@ class KeyRotationTest {
         return new KeyReport.Key(ClusterKey.label(key.id()), installed, used);
     }
 
+    private void assertUnanimous(KeyReport report) {
+        assertThat(report.lagging()).isEmpty();
+        assertThat(report.hosts()).isEqualTo(fleet.cluster.hosts().size());
+    }
+
     @Test
     void eachStepIsReportedForEveryHost() {
         assertThat(ask(trust -> trust.installKey(NEW)).keys()).containsExactly(key(OLD, 9, 9), key(NEW, 9, 0));
         assertThat(ask(trust -> trust.useKey(NEW.id())).keys()).containsExactly(key(NEW, 9, 9), key(OLD, 9, 0));
         KeyReport last = ask(trust -> trust.removeKey(OLD.id(), false));
         assertThat(last.keys()).containsExactly(key(NEW, 9, 9));
-        assertThat(last.isUnanimous()).isTrue();
+        assertUnanimous(last);
     }
 
     @ParameterizedTest
@@ -60,7 +65,7 @@ class KeyRotationTest {
             cluster.at(cluster.now() + i * 50, () -> asked.add(asker.node().query(query, "/")));
         }
         List<Answer> answers = fleet.answersDuring(cluster.hosts(), () -> {
-            assertThat(rotate(false).isUnanimous()).isTrue();
+            assertUnanimous(rotate(false));
             cluster.runFor(10_000);
         });
         asked.forEach(reading -> answers.add(cluster.await(reading).answer()));
@@ -98,7 +103,7 @@ class KeyRotationTest {
         assertThatThrownBy(() -> ask(trust -> trust.removeKey(OLD.id(), false))).hasMessageContaining("/z1/h4");
         fleet.host(4).failWrites(null);
         fleet.cluster.runFor(3_000);
-        assertThat(ask(trust -> trust.removeKey(OLD.id(), false)).isUnanimous()).isTrue();
+        assertUnanimous(ask(trust -> trust.removeKey(OLD.id(), false)));
     }
 
     @Test

@@ -19,7 +19,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a mesh does as hosts and links come and go. */
 class MeshChangesTest {
-    /** Row 26 of the faults that users of other systems reported. */
     @ParameterizedTest
     @EnumSource
     void whenTheLeaderDiesOrAGroupIsCutOffFromItEachPartElectsItsBestLiveHost(MeshConfig.Algorithm election) {

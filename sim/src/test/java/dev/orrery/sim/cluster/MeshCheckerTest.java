@@ -6,7 +6,6 @@ import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.mesh.MeshCorruptor;
 import dev.orrery.sql.Value;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
@@ -53,16 +52,8 @@ class MeshCheckerTest {
         assertThatThrownBy(() -> run.run(() -> {
                     cluster.withSettings(node -> node.mesh(MeshConfig.DEFAULT.withPriority(9)));
                     cluster.runFor(10_000);
-                    fleet.host(
-                                    fleet.host(0)
-                                                    .peek()
-                                                    .mesh()
-                                                    .leader()
-                                                    .equals(Optional.of(
-                                                            fleet.host(0).name()))
-                                            ? 1
-                                            : 0)
-                            .start();
+                    String leader = fleet.host(0).peek().mesh().leader().orElseThrow();
+                    fleet.host(leader.equals(fleet.host(0).name()) ? 1 : 0).start();
                 }))
                 .hasMessageContaining("should follow");
     }
