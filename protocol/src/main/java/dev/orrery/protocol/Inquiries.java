@@ -12,7 +12,6 @@ import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns users' questions into the fabric's, and its tallies into readings and rosters. */
+/** Turns users' questions into the fabric's, and its tallies into readings. */
 final class Inquiries {
     private final Station station;
     private final LocalHost host;
@@ -131,30 +130,6 @@ final class Inquiries {
                 Coverage.of(tally),
                 station.time.since(asOf),
                 state.length);
-    }
-
-    void members(String zone, CompletableFuture<Roster> done) {
-        fabric.members(zone, settle(zone, done, tally -> {
-            List<Member> members = tally.records(Member::read);
-            members.sort(Comparator.comparing(Member::name));
-            return new Roster(Collections.unmodifiableList(members), sorted(tally.missing()));
-        }));
-    }
-
-    void forget(String name, CompletableFuture<Void> done) {
-        fabric.forget(name, tally -> {
-            if (tally.state().length > 0) {
-                done.complete(null);
-            } else if (tally.missing().isEmpty()) {
-                done.completeExceptionally(new OrreryException(
-                        OrreryException.Kind.NOT_FOUND,
-                        "no failed host is named " + name + " or lies in a zone of that name;"
-                                + " `orrery members --status failed` lists them"));
-            } else {
-                done.completeExceptionally(new OrreryException(
-                        OrreryException.Kind.UNAVAILABLE, "no reply from " + tally.missing() + "; try again"));
-            }
-        });
     }
 
     private void children(

@@ -34,6 +34,7 @@ public final class Node {
     private final Fabric fabric;
     private final LocalHost host;
     private final Inquiries inquiries;
+    private final Members members;
     private final Recency recency;
     private final Watches watches;
     private final Requests requests = new Requests();
@@ -47,6 +48,7 @@ public final class Node {
         this.fabric = wiring.fabric;
         this.host = wiring.host;
         this.inquiries = new Inquiries(station, host, wiring.registry, wiring.sampler, fabric);
+        this.members = new Members(fabric);
         this.recency = new Recency(station, host.attributes, inquiries);
         this.watches = new Watches(station, inquiries);
     }
@@ -256,12 +258,12 @@ public final class Node {
     }
 
     public CompletableFuture<Roster> members(String zone) {
-        return request(done -> inquiries.members(Names.zone(zone), done));
+        return request(done -> members.list(Names.zone(zone), done));
     }
 
     /** Stops counting a failed host as failed; given a zone, all its failed hosts. */
     public CompletableFuture<Void> forget(String name) {
-        return request(done -> inquiries.forget(Names.zone(name.replaceFirst("/\\*$", "/")), done));
+        return request(done -> members.forget(name, done));
     }
 
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */

@@ -134,6 +134,40 @@ class LivenessTest {
     }
 
     @Test
+    void forgettingPartOfAZoneThatFailedWholeSaysWhichZoneToForget() {
+        Fleet fleet = Fleet.of(List.of("/eu/a", "/eu/b", "/us/east/db1", "/us/west/db2"));
+        fleet.in("/us").forEach(SimulatedHost::crash);
+        fleet.settle(6_000);
+        for (String part : List.of("/us/east", "/us/east/db1")) {
+            assertThatThrownBy(() -> fleet.cluster.await(fleet.host(0).node().forget(part)))
+                    .hasMessageContaining("forget /us to drop them all");
+        }
+        fleet.cluster.await(fleet.host(0).node().forget("/us"));
+        assertThat(fleet.totals(fleet.host(0)).failed()).isZero();
+    }
+
+    @Test
+    void anEmptyNameForgetsNobody() {
+        Fleet fleet = Fleet.of(Fleet.flat(3));
+        fleet.host(2).crash();
+        fleet.settle(4_000);
+        assertThatThrownBy(() -> fleet.cluster.await(fleet.host(0).node().forget("")))
+                .hasMessageContaining("name the failed host or zone");
+        assertThat(fleet.totals(fleet.host(0)).failed()).isEqualTo(1);
+    }
+
+    @Test
+    void forgettingIsNotAcknowledgedWhileAZoneWithFailedHostsDoesNotReply() {
+        Fleet fleet = Fleet.of(Fleet.zoned(8, 2));
+        fleet.host(6).crash();
+        fleet.host(7).crash();
+        fleet.settle(4_000);
+        fleet.in("/z1").forEach(SimulatedHost::crash);
+        assertThatThrownBy(() -> fleet.cluster.await(fleet.host(0).node().forget("/")))
+                .hasMessageContaining("no reply from /z1;");
+    }
+
+    @Test
     void aFailedHostIsForgottenInTime() {
         Fleet fleet = new Fleet(new SimulatedCluster(1).withSettings(settings -> settings.forgetAfterMillis(20_000)));
         fleet.start(Fleet.zoned(12, 3)).host(4).crash();
