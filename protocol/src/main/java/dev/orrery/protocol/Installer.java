@@ -1,5 +1,6 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Definition;
@@ -49,11 +50,15 @@ final class Installer {
     private final Fabric fabric;
     private final List<Change> changes = new ArrayList<>(0);
 
+    /** The ids of entries whose callers were told to repeat them, which a removal must allow though its query is gone. */
+    private final Recent<Long, Boolean> unconfirmed;
+
     Installer(Station station, Registry registry, Archive archive, Fabric fabric) {
         this.station = station;
         this.registry = registry;
         this.archive = archive;
         this.fabric = fabric;
+        this.unconfirmed = new Recent<>(station.time, Time.NEVER, Catalog.MAX_QUERIES);
     }
 
     void install(String rawName, Query query, boolean replace, CompletableFuture<Void> done) {
@@ -76,7 +81,13 @@ final class Installer {
     }
 
     void uninstall(String rawName, CompletableFuture<Void> done) {
-        String name = registry.find(rawName).name();
+        String name = Names.query(rawName);
+        Entry held = registry.catalog().entry(name);
+        if (held != null && unconfirmed.get(held.id()) != null && registry.catalog().query(name) == null) {
+            commit(held, name, done);
+            return;
+        }
+        registry.find(name);
         requireAdmin("remove queries");
         commit(Definition.removal(name, registry.nextStamp(), station.instance), name, done);
         registry.catalog().nextFloor(station.instance).ifPresent(this::publish);
@@ -152,6 +163,7 @@ final class Installer {
             if (age < SETTLE_MILLIS && !isSettled(change.entry)) {
                 return change.startedAt + SETTLE_MILLIS;
             }
+            unconfirmed.remove(change.entry.id());
             change.done.complete(null);
         } else if (age >= GIVE_UP_MILLIS) {
             fail(change, change.storedHere ? "no second agent has stored it" : "this agent's disk is not answering");
@@ -185,7 +197,8 @@ final class Installer {
                         && !Subqueries.isSettling(definition.query(), standing.states()));
     }
 
-    private static void fail(Change change, String why) {
+    private void fail(Change change, String why) {
+        unconfirmed.put(change.entry.id(), true);
         change.done.completeExceptionally(new OrreryException(
                 OrreryException.Kind.UNAVAILABLE,
                 "the change to " + change.subject + " is in effect, but may not outlive a restart: " + why

@@ -3,6 +3,8 @@ package dev.orrery.sim.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedTest;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StandingQuery;
@@ -57,6 +59,49 @@ class StandingQueryTest {
         fleet.host(2).failWrites("no space left");
         assertThatThrownBy(() -> fleet.install(fleet.host(0), "count", COUNT))
                 .hasMessageContaining("no second agent has stored it");
+    }
+
+    @Test
+    void aRemovalThatWasNotAcknowledgedCanBeRepeatedAsItsErrorSays() {
+        Fleet fleet = Fleet.of(Fleet.flat(3));
+        SimulatedHost host = fleet.host(0);
+        host.failWrites("no space left");
+        assertThatThrownBy(() -> fleet.cluster.await(host.node().uninstall("totals")))
+                .hasMessageContaining("repeat it to be sure");
+        host.failWrites(null);
+        fleet.cluster.await(host.node().uninstall("totals"));
+        assertThatThrownBy(() -> fleet.cluster.await(host.node().uninstall("totals")))
+                .hasMessageContaining("there is no standing query named totals");
+        assertThat(names(host.crash().start())).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                COUNT,
+                "SELECT count(*) FROM children",
+                "SELECT count(*) FROM hosts WHERE v >= (SELECT min(v) FROM hosts)"
+            })
+    void aWatchOnAZoneThatEmptiesSaysSo(String sql) {
+        Fleet fleet = Fleet.of(List.of("/eu/a", "/eu/b", "/us/c"));
+        fleet.install(fleet.host(0), "count", sql);
+        List<Reading> readings = new ArrayList<>();
+        fleet.host(0).node().watch("count", "/us", new Watcher() {
+            @Override
+            public void changed(Reading reading) {
+                readings.add(reading);
+            }
+
+            @Override
+            public void ended(OrreryException reason) {
+                throw new AssertionError(reason);
+            }
+        });
+        fleet.cluster.runFor(100);
+        fleet.host(2).leave();
+        fleet.cluster.runFor(1_500);
+        assertThat(readings.stream().map(reading -> Fleet.row(reading.answer())).distinct())
+                .containsExactly(List.of(1L), List.of(0L));
     }
 
     @Test
