@@ -1,5 +1,7 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.fold.Revocation;
+import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
@@ -26,6 +28,10 @@ final class Registry {
     private final Station station;
     private final Consumer<Catalog> onChange;
     private Catalog catalog;
+
+    /** The changes of key and the revocations that the transport has been told of. */
+    private List<Entry> admitted = List.of();
+
     private long reconciledAt = Time.LONG_AGO;
 
     Registry(Station station, Catalog stored, Consumer<Catalog> onChange) {
@@ -107,6 +113,17 @@ final class Registry {
 
     private void adopt() {
         catalog.entries().forEach(entry -> station.observe(entry.stamp()));
+        List<Entry> latest = catalog.entries().stream()
+                .filter(entry -> entry instanceof KeyChange || entry instanceof Revocation)
+                .toList();
+        if (!latest.equals(admitted)) {
+            admitted = latest;
+            admit();
+        }
+    }
+
+    /** Reviews every channel. */
+    private void admit() {
         List<ClusterKey> ring = catalog.ring(station.givenKeys);
         if (ring.isEmpty()) {
             station.log.warn(
