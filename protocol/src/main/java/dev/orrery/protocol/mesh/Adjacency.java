@@ -1,5 +1,6 @@
 package dev.orrery.protocol.mesh;
 
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Peer;
@@ -61,6 +62,17 @@ final class Adjacency {
 
     int roundTripMillis() {
         return roundTripMillis;
+    }
+
+    NeighborStatus status(Address address, boolean named) {
+        return new NeighborStatus(
+                address.toString(),
+                peer.name(),
+                named,
+                namesThisHost,
+                link == null ? 0 : link.length,
+                roundTripMillis,
+                link == null ? "the link works one way only: that agent does not hear this one" : "");
     }
 
     /** Whether the beacon is later than any so far. */

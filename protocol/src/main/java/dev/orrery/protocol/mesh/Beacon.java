@@ -56,7 +56,7 @@ record Beacon(
         long sequence = in.varint();
         int flags = in.u8();
         double cost = (flags & 4) == 0 ? Mesh.NO_COST : in.real();
-        if (!Neighborhood.isCost(cost)) {
+        if (!Targets.isCost(cost)) {
             throw new MalformedException("a link's cost is out of range");
         }
         int clocks = in.fixed32();

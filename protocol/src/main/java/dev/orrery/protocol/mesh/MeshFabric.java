@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>{@link Neighborhood} finds the links that work, and {@link Leadership} runs the election over their beacons. {@link
  * Epochs} grows the tree and {@link Folding} folds it, each telling neighbours through {@link Updates}, which also spreads
- * the catalog and the {@link Ledger}. {@link Requests} and {@link Relay} run one-off questions.
+ * the catalog and the {@link Ledger}. {@link Requests} and {@link Relay} run one-off questions, and {@link Arrival}
+ * holds back a host that has only just started.
  */
 public final class MeshFabric implements Fabric, Mesh {
     /** A poll this late means that this host, and not its neighbours, was the silent one. */
@@ -42,23 +42,15 @@ public final class MeshFabric implements Fabric, Mesh {
     private static final long DROPPED_MILLIS = 1_800;
 
     private static final long REGROUP_MILLIS = 1_500;
-
-    /** How long a starting host waits for all the neighbours that it names, once it has one. */
-    private static final long GATHER_MILLIS = 500;
-
-    /** How long a restarted host waits for a first neighbour, before it reports the rest of its mesh as failed. */
-    private static final long LONELY_MILLIS = 3_000;
-
     private static final long LEAVE_MILLIS = 1_000;
 
     private final Station station;
     private final Client client;
-    private final boolean remembersOthers;
-    private final boolean wasInMesh;
     private final Neighborhood neighborhood;
     private final Leadership leadership;
     private final Ledger ledger;
     private final Claim claim;
+    private final Arrival arrival;
     private final Updates updates;
     private final Epochs epochs;
     private final Absences absences;
@@ -67,7 +59,6 @@ public final class MeshFabric implements Fabric, Mesh {
     private final Requests requests;
     private final Programs programs;
     private final List<Runnable> afterLeaving = new ArrayList<>(0);
-    private long startedAt = Time.NEVER;
     private long dueAt = Time.NEVER;
     private long refoldAt = Time.LONG_AGO;
     private long regroupedAt = Time.LONG_AGO;
@@ -79,12 +70,11 @@ public final class MeshFabric implements Fabric, Mesh {
         Events events = new Events();
         this.station = station;
         this.client = client;
-        this.remembersOthers = remembered.hosts() > 1;
-        this.wasInMesh = !remembered.peers().isEmpty();
         this.neighborhood = new Neighborhood(station, config, events);
         this.ledger = new Ledger(station, events);
         this.leadership = new Leadership(station, config, neighborhood, ledger, this::stir);
         this.claim = new Claim(station, ledger);
+        this.arrival = new Arrival(station, neighborhood, ledger, claim, remembered);
         this.updates = new Updates(station, client, neighborhood, ledger);
         this.epochs = new Epochs(station, neighborhood, leadership);
         this.absences = new Absences(station, ledger, remembered.hosts(), this::stir);
@@ -122,11 +112,10 @@ public final class MeshFabric implements Fabric, Mesh {
     @Override
     public long poll() {
         long now = station.now();
-        startedAt = Math.min(startedAt, now);
         noticeStall();
         long due = ledger.poll();
         if (leaveBy == Time.NEVER) {
-            claim.review(joined(), this::mayFound);
+            claim.review(joined(), () -> joined() || arrival.mayFound());
         }
         if (isAway()) {
             withdraw();
@@ -160,7 +149,8 @@ public final class MeshFabric implements Fabric, Mesh {
         long due = Math.min(leadership.poll(), programs.poll());
         if (station.now() >= refoldAt || foldedCatalog != client.catalog().hash()) {
             foldedCatalog = client.catalog().hash();
-            long next = epochs.advance(reportAt());
+            boolean arrived = joined() || neighborhood.targets.areOnlyThisHost();
+            long next = epochs.advance(arrived ? regroupedAt : arrival.reportAt());
             folding.refold();
             refoldAt = Math.min(next, absences.dueAt());
         }
@@ -168,38 +158,6 @@ public final class MeshFabric implements Fabric, Mesh {
         neighborhood.poll();
         due = Math.min(due, updates.poll());
         return Math.min(due, neighborhood.poll());
-    }
-
-    /** A host that has only just started must not take itself, or its quickest neighbours, for the whole mesh. */
-    private long reportAt() {
-        if (joined() || neighborhood.namesOnlyItself()) {
-            return regroupedAt;
-        }
-        long since = Math.max(startedAt, claim.asideUntil());
-        if (isStranded()) {
-            return Time.NEVER;
-        }
-        if (!neighborhood.links().isEmpty()) {
-            return neighborhood.reachesAllNamed() ? Time.LONG_AGO : since + GATHER_MILLIS;
-        }
-        if (remembersOthers || !claim.obstacle().isEmpty()) {
-            return since + LONELY_MILLIS;
-        }
-        return station.config.joining() ? Time.NEVER : Time.LONG_AGO;
-    }
-
-    /** Whether this host is more than a newcomer that looks to others for its mesh. */
-    private boolean mayFound() {
-        return !station.config.joining()
-                || wasInMesh
-                || joined()
-                || neighborhood.namesOnlyItself()
-                || neighborhood.hasLinkThatBothEndsName();
-    }
-
-    /** Newcomers that join through one that has itself reached nobody are no mesh, and must not answer as if they were. */
-    private boolean isStranded() {
-        return !ledger.hasFounder() && !neighborhood.reachesAnyNamed();
     }
 
     private boolean isAway() {
@@ -241,7 +199,7 @@ public final class MeshFabric implements Fabric, Mesh {
 
     @Override
     public List<NeighborStatus> neighbors() {
-        return neighborhood.statuses();
+        return neighborhood.targets.statuses();
     }
 
     @Override
@@ -258,13 +216,13 @@ public final class MeshFabric implements Fabric, Mesh {
 
     @Override
     public void reachedSelf(Address address) {
-        neighborhood.reachedSelf(address);
+        neighborhood.targets.reachedSelf(address);
         stir();
     }
 
     @Override
     public void refused(Address by, Refusal reason) {
-        neighborhood.refused(by, reason);
+        neighborhood.targets.refused(by, reason);
     }
 
     @Override
@@ -274,23 +232,7 @@ public final class MeshFabric implements Fabric, Mesh {
 
     @Override
     public String problem() {
-        if (!claim.obstacle().isEmpty()) {
-            return "this agent has not joined: " + claim.obstacle();
-        }
-        if (!ledger.hasFounder() && !isStranded()) {
-            return "this agent is still joining: so are its neighbours, and one of them, or a host beyond, has reached"
-                    + " none of the neighbours that it names";
-        }
-        if ((!neighborhood.links().isEmpty() && !isStranded()) || !station.config.joining()) {
-            return "this agent is still joining: its mesh has not agreed on a leader; try again in a moment";
-        }
-        String reasons = neighbors().stream()
-                .map(neighbor -> neighbor.problem().contains(neighbor.address())
-                        ? neighbor.problem()
-                        : neighbor.address() + ": " + neighbor.problem())
-                .limit(4)
-                .collect(Collectors.joining("; "));
-        return "this agent has not joined: " + (reasons.isEmpty() ? "no --neighbor address has resolved yet" : reasons);
+        return arrival.problem();
     }
 
     @Override

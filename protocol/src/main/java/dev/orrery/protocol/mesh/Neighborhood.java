@@ -1,13 +1,10 @@
 package dev.orrery.protocol.mesh;
 
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Peer;
-import dev.orrery.protocol.link.Refusal;
 import dev.orrery.protocol.support.Time;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -22,8 +19,6 @@ import org.jspecify.annotations.Nullable;
  * both always drop what they had told each other together.
  */
 final class Neighborhood {
-    private static final long MIN_KNOCK_MILLIS = 100;
-    private static final long MAX_KNOCK_MILLIS = 1_000;
     private static final long RETURN_MILLIS = 1_000;
 
     /** Hears what becomes of links. */
@@ -37,20 +32,11 @@ final class Neighborhood {
         Beacon.Audit audit(@Nullable Link link);
     }
 
-    /** An address that this host names. */
-    private static final class Target {
-        double cost;
-        AgentId agent = AgentId.UNKNOWN;
-        String problem = "no agent has answered";
-        int knocks;
-        long knockAt = Time.LONG_AGO;
-        boolean isSelf;
-    }
+    final Targets targets;
 
     private final Station station;
     private final MeshConfig config;
     private final Listener listener;
-    private final Map<Address, Target> targets = new LinkedHashMap<>(4);
     private final Map<AgentId, Adjacency> adjacencies = new LinkedHashMap<>(4);
     private final Map<String, Link> linksByName = new HashMap<>(4);
     private List<Link> links = List.of();
@@ -61,12 +47,9 @@ final class Neighborhood {
         this.station = station;
         this.config = config;
         this.listener = listener;
+        this.targets = new Targets(station, adjacencies);
         // A neighbour's echo of an earlier run must not pass for one of this run.
         this.generations = station.random.nextInt(1 << 20);
-    }
-
-    static boolean isCost(double cost) {
-        return cost == Mesh.NO_COST || (cost >= Mesh.MIN_COST && cost <= Mesh.MAX_COST);
     }
 
     /** The links that are up, by name. */
@@ -104,53 +87,19 @@ final class Neighborhood {
                 .reduce(Time.LONG_AGO, Math::max);
     }
 
-    boolean reachesAllNamed() {
-        return targets.values().stream().allMatch(target -> target.isSelf || isUp(target));
-    }
-
-    boolean reachesAnyNamed() {
-        return targets.values().stream().anyMatch(this::isUp);
-    }
-
     /** Only one that has carried an update counts, since the first brings whatever ledger the other end has. */
     boolean hasLinkThatBothEndsName() {
         return links.stream()
                 .anyMatch(link ->
-                        link.updatesHeard > 0 && link.adjacency.namesThisHost && target(link.adjacency) != null);
-    }
-
-    boolean namesOnlyItself() {
-        return !targets.isEmpty() && targets.values().stream().allMatch(target -> target.isSelf);
+                        link.updatesHeard > 0 && link.adjacency.namesThisHost && targets.include(link.adjacency));
     }
 
     void name(Map<Address, Double> costs) {
-        if (costs.size() > Mesh.MAX_NEIGHBORS || !costs.values().stream().allMatch(Neighborhood::isCost)) {
-            throw new OrreryException(
-                    OrreryException.Kind.BAD_INPUT,
-                    "a host can name " + Mesh.MAX_NEIGHBORS + " neighbours, each at a cost from 0.001 to 1000000");
-        }
-        targets.keySet().retainAll(costs.keySet());
-        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost);
+        targets.replace(costs);
         for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
-            recognize(adjacency.peer);
+            targets.recognize(adjacency.peer);
             adjacency.hurry();
             review(adjacency);
-        }
-    }
-
-    void reachedSelf(Address address) {
-        Target target = targets.get(address);
-        if (target != null) {
-            target.isSelf = true;
-            target.problem = "it is this agent's own address";
-        }
-    }
-
-    void refused(Address by, Refusal reason) {
-        Target target = targets.get(by);
-        if (target != null) {
-            target.problem = reason.explain(by);
-            station.log.warn("refused", target.problem);
         }
     }
 
@@ -226,53 +175,11 @@ final class Neighborhood {
         long due = Time.NEVER;
         for (Adjacency adjacency : adjacencies.values()) {
             if (now >= adjacency.sendAt()) {
-                Target target = target(adjacency);
-                double cost = target == null ? Mesh.NO_COST : target.cost;
-                adjacency.send(target != null, cost, listener.audit(adjacency.link), export);
+                adjacency.send(targets.include(adjacency), targets.cost(adjacency), listener.audit(adjacency.link), export);
             }
             due = Math.min(due, Math.min(adjacency.sendAt(), adjacency.lostAt()));
         }
-        for (Map.Entry<Address, Target> entry : targets.entrySet()) {
-            Target target = entry.getValue();
-            if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
-                if (now >= target.knockAt) {
-                    station.transport.request(
-                            entry.getKey(), station.message(MessageType.KNOCK).toByteArray());
-                    target.knockAt = now + Math.min(MAX_KNOCK_MILLIS, MIN_KNOCK_MILLIS + 20L * target.knocks++);
-                }
-                due = Math.min(due, target.knockAt);
-            }
-        }
-        return due;
-    }
-
-    List<NeighborStatus> statuses() {
-        List<NeighborStatus> statuses = new ArrayList<>();
-        targets.forEach((address, target) -> {
-            Adjacency adjacency = adjacencies.get(target.agent);
-            statuses.add(
-                    adjacency == null
-                            ? new NeighborStatus(
-                                    address.toString(), target.agent.name(), true, false, 0, 0, target.problem)
-                            : status(address, adjacency, true));
-        });
-        adjacencies.values().stream()
-                .filter(adjacency -> target(adjacency) == null)
-                .forEach(adjacency -> statuses.add(status(adjacency.peer.address(), adjacency, false)));
-        statuses.sort(Comparator.comparing(NeighborStatus::name).thenComparing(NeighborStatus::address));
-        return statuses;
-    }
-
-    private static NeighborStatus status(Address address, Adjacency adjacency, boolean named) {
-        Link link = adjacency.link;
-        return new NeighborStatus(
-                address.toString(),
-                adjacency.peer.name(),
-                named,
-                adjacency.namesThisHost,
-                link == null ? 0 : link.length,
-                adjacency.roundTripMillis(),
-                link == null ? "the link works one way only: that agent does not hear this one" : "");
+        return Math.min(due, targets.poll());
     }
 
     private @Nullable Adjacency meet(Peer peer) {
@@ -280,37 +187,13 @@ final class Neighborhood {
             station.log.warn("neighbors", "this agent has its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             return null;
         }
-        recognize(peer);
+        targets.recognize(peer);
         return adjacencies.computeIfAbsent(AgentId.of(peer), unused -> new Adjacency(station, peer, ++generations));
-    }
-
-    private void recognize(Peer peer) {
-        Target target = targets.get(peer.address());
-        if (target != null && !isUp(target)) {
-            target.agent = AgentId.of(peer);
-        }
-    }
-
-    private boolean isUp(Target target) {
-        Adjacency adjacency = adjacencies.get(target.agent);
-        return adjacency != null && adjacency.link != null;
-    }
-
-    private @Nullable Target target(Adjacency adjacency) {
-        Target here = targets.get(adjacency.peer.address());
-        if (here != null) {
-            return here;
-        }
-        // An agent with several addresses need not answer from the one that was named.
-        return targets.values().stream()
-                .filter(target -> target.agent.equals(adjacency.agent))
-                .findFirst()
-                .orElse(null);
     }
 
     /** Follows a change in what either end says of the link. Returns whether either still wants it. */
     private boolean review(Adjacency adjacency) {
-        if (target(adjacency) == null && !adjacency.namesThisHost) {
+        if (!targets.include(adjacency) && !adjacency.namesThisHost) {
             part(adjacency, "neither end names the other");
             return false;
         }
@@ -324,8 +207,7 @@ final class Neighborhood {
 
     /** A measured length moves only when the round trip has moved by half, or jitter would keep rebuilding the tree. */
     private double length(Link link) {
-        Target target = target(link.adjacency);
-        double cost = Math.max(link.adjacency.theirCost, target == null ? Mesh.NO_COST : target.cost);
+        double cost = Math.max(link.adjacency.theirCost, targets.cost(link.adjacency));
         if (cost != Mesh.NO_COST) {
             return cost;
         }
@@ -346,7 +228,7 @@ final class Neighborhood {
                 drop(other, "another agent has taken its address");
             }
         }
-        recognize(adjacency.peer);
+        targets.recognize(adjacency.peer);
         Link link = new Link(adjacency);
         link.length = length(link);
         adjacency.link = link;
@@ -365,12 +247,7 @@ final class Neighborhood {
     }
 
     private void drop(Adjacency adjacency, String why) {
-        Target target = target(adjacency);
-        if (target != null) {
-            target.problem = why;
-            target.knocks = 0;
-            target.knockAt = station.now() + MIN_KNOCK_MILLIS;
-        }
+        targets.lost(adjacency, why);
         if (adjacency.link != null) {
             station.log.info("link", "the link to " + adjacency.peer.name() + " is down: " + why);
         }

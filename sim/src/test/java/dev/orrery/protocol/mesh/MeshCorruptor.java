@@ -76,7 +76,7 @@ public final class MeshCorruptor {
     /** Naming the same neighbours again has the node act on what it now holds. */
     private static Map<Address, Double> named(MeshFabric fabric) {
         Map<Address, Double> named = new LinkedHashMap<>();
-        ((Map<?, ?>) field(field(fabric, "neighborhood"), "targets"))
+        ((Map<?, ?>) field(((Neighborhood) field(fabric, "neighborhood")).targets, "targets"))
                 .forEach((address, target) -> named.put((Address) address, (Double) field(target, "cost")));
         return named;
     }
