@@ -1,6 +1,5 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Definition;
@@ -10,6 +9,7 @@ import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.bytes.ByteReader;
@@ -83,7 +83,9 @@ final class Installer {
     void uninstall(String rawName, CompletableFuture<Void> done) {
         String name = Names.query(rawName);
         Entry held = registry.catalog().entry(name);
-        if (held != null && unconfirmed.get(held.id()) != null && registry.catalog().query(name) == null) {
+        if (held != null
+                && unconfirmed.get(held.id()) != null
+                && registry.catalog().query(name) == null) {
             commit(held, name, done);
             return;
         }

@@ -25,8 +25,8 @@ record Members(Fabric fabric) {
         String name = Names.zone(given.replaceFirst("/\\*$", "/"));
         fabric.forget(name, tally -> {
             if (!tally.missing().isEmpty()) {
-                done.completeExceptionally(
-                        new OrreryException(UNAVAILABLE, "no reply from " + Names.few(tally.missing()) + "; try again"));
+                done.completeExceptionally(new OrreryException(
+                        UNAVAILABLE, "no reply from " + Names.few(tally.missing()) + "; try again"));
             } else if (tally.state().length > 0) {
                 done.complete(null);
             } else if (tally.hosts() == 0 && tally.failed() > 0) {

@@ -1,11 +1,11 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.fold.Revocation;
-import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Revocation;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;

@@ -3,13 +3,13 @@ package dev.orrery.protocol;
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 
-import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.KeyChange;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.sql.bytes.ByteReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -1,8 +1,8 @@
 package dev.orrery.protocol.mesh;
 
-import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteWriter;

@@ -175,7 +175,8 @@ final class Neighborhood {
         long due = Time.NEVER;
         for (Adjacency adjacency : adjacencies.values()) {
             if (now >= adjacency.sendAt()) {
-                adjacency.send(targets.include(adjacency), targets.cost(adjacency), listener.audit(adjacency.link), export);
+                adjacency.send(
+                        targets.include(adjacency), targets.cost(adjacency), listener.audit(adjacency.link), export);
             }
             due = Math.min(due, Math.min(adjacency.sendAt(), adjacency.lostAt()));
         }

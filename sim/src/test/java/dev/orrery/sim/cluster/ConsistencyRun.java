@@ -2,8 +2,8 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Consistency;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;

@@ -257,7 +257,8 @@ class ConsistencyTest {
                     };
                 case WATCH -> watch(known);
                 case ONE_OFF -> () -> b.node().query(VERSIONS, "/");
-                case MESSAGE -> () -> Fleet.ask(a, Audience.host("/b"), "note", NOTHING).thenCompose(sent -> known);
+                case MESSAGE ->
+                    () -> Fleet.ask(a, Audience.host("/b"), "note", NOTHING).thenCompose(sent -> known);
                 case MULTICAST ->
                     () -> atA.publisher()
                             .publish("news", List.of(NOTHING), Audience.EVERYONE)

@@ -2,8 +2,8 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
 import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +60,8 @@ class FaultSimulationTest {
         Runnable chatter = () -> {
             for (long millis = 0; millis < 60_000; millis += 50) {
                 cluster.at(
-                        cluster.now() + millis, () -> Fleet.ask(run.fleet.host(0), Audience.EVERYONE, "", new byte[99]));
+                        cluster.now() + millis,
+                        () -> Fleet.ask(run.fleet.host(0), Audience.EVERYONE, "", new byte[99]));
             }
         };
         assertThatThrownBy(() -> run.run(chatter)).hasMessageContaining("bytes a second");

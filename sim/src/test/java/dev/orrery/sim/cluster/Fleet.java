@@ -2,13 +2,12 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.concurrent.CompletableFuture;
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
+import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.Watch;
 import dev.orrery.protocol.Watcher;
 import dev.orrery.sql.Limits;
@@ -21,6 +20,7 @@ import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 

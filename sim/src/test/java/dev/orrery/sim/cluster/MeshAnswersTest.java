@@ -3,10 +3,10 @@ package dev.orrery.sim.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Member;
+import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.mesh.NeighborStatus;

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Reading;
+import dev.orrery.protocol.Responses;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;

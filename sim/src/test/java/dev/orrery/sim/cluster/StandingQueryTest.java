@@ -3,8 +3,6 @@ package dev.orrery.sim.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StandingQuery;
@@ -15,6 +13,8 @@ import dev.orrery.sql.Query;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class StandingQueryTest {
     private static final String COUNT = "SELECT count(*) FROM hosts";
