@@ -90,7 +90,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     @Override
     public void refused(Address by, Refusal reason) {
-        if (reason.isOfMode()) {
+        if (reason.isFromKeyHolder()) {
             station.log.warn("refused", reason.explain(by));
         }
         fabric.refused(by, reason);

@@ -24,7 +24,7 @@ public enum Refusal {
     }
 
     /** Whether it is one of those that show only once the keys have been found to agree. */
-    public boolean isOfMode() {
+    public boolean isFromKeyHolder() {
         return compareTo(MESH) >= 0;
     }
 
