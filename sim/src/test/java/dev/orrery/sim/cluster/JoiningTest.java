@@ -55,6 +55,7 @@ class JoiningTest {
             SimulatedHost joiner = fleet.start(name);
             fleet.cluster.runUntil(joiner.peek()::joined, 100);
             assertThat(Fleet.row(fleet.totals(joiner))).isEqualTo(Fleet.truth(fleet.cluster.hosts()));
+            assertThat(fleet.totals(joiner).ageMillis()).isLessThan(100);
             fleet.settle(100);
         });
         assertThat(answers)
