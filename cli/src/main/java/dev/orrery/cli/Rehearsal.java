@@ -54,7 +54,7 @@ public final class Rehearsal {
             daemon.interrupt();
             daemon.join();
         }
-                Main.main(new String[] {"keygen"});
+        Main.main(new String[] {"keygen"});
     }
 
     /** By a bare socket, since a daemon has no use for an HTTP client's classes. */
