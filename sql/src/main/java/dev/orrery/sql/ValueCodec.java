@@ -190,8 +190,8 @@ final class ValueCodec {
     }
 
     static String wellFormed(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i))) {
+        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
+            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i))) {
                 int[] points = text.codePoints()
                         .map(point -> Character.getType(point) == Character.SURROGATE ? REPLACEMENT : point)
                         .toArray();
