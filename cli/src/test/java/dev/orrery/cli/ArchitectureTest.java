@@ -1,6 +1,7 @@
 package dev.orrery.cli;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
@@ -45,6 +46,14 @@ class ArchitectureTest {
             "java\\.util\\.Collections\\.shuffle\\(java\\.util\\.List\\)",
             "java\\.lang\\.Math\\.random\\(\\)",
             "java\\.util\\.UUID\\.randomUUID\\(\\)"));
+
+    @Test
+    void thePackagesOfSqlHaveNoCycle() {
+        slices().matching("dev.orrery.(**)")
+                .should()
+                .beFreeOfCycles()
+                .check(PRODUCT.that(JavaClass.Predicates.resideInAPackage("dev.orrery.sql..")));
+    }
 
     @Test
     void aModuleUsesOnlyThoseBeforeIt() {

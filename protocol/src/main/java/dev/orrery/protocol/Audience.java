@@ -1,7 +1,7 @@
 package dev.orrery.protocol;
 
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.plan.Query;
 
 /**
  * The hosts that a {@linkplain Platform#ask question} is for.

@@ -6,7 +6,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;

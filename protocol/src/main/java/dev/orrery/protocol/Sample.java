@@ -1,10 +1,10 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.support.Hashes;
-import dev.orrery.sql.Pass;
 import dev.orrery.sql.State;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.plan.Pass;
 import java.util.ArrayList;
 import java.util.List;
 

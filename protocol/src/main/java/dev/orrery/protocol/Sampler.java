@@ -5,10 +5,10 @@ import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.support.Recent;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Pass;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -4,7 +4,7 @@ package dev.orrery.sql;
  * How large a query's state may grow before the query fails.
  *
  * @param maxRows the most groups or rows
- * @param maxStateBytes the most that {@link Query#encode} may return
+ * @param maxStateBytes the most that a state may take, encoded
  */
 public record Limits(int maxRows, int maxStateBytes) {
     public static final Limits ONE_OFF = new Limits(10_000, 16 << 20);

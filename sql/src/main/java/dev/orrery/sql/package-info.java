@@ -1,4 +1,4 @@
-/** Values, parsing, and the lift, merge and finish of a query. */
+/** Values, and what a query takes and gives. {@code plan.Query} compiles and runs one. */
 @NullMarked
 package dev.orrery.sql;
 

@@ -2,6 +2,7 @@ package dev.orrery.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.sql.plan.Query;
 import org.junit.jupiter.api.Test;
 
 class AnswersTest {

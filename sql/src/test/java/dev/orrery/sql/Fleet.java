@@ -2,6 +2,9 @@ package dev.orrery.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.sql.plan.Bindings;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

@@ -3,6 +3,9 @@ package dev.orrery.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.sql.plan.Bindings;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;

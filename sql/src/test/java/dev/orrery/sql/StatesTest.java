@@ -3,6 +3,8 @@ package dev.orrery.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -8,8 +8,8 @@ import dev.orrery.protocol.Watcher;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 

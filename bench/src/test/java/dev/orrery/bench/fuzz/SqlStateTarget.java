@@ -1,12 +1,12 @@
 package dev.orrery.bench.fuzz;
 
-import dev.orrery.sql.Bindings;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Pass;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.State;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.plan.Bindings;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

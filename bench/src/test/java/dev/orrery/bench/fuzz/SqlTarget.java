@@ -3,13 +3,13 @@ package dev.orrery.bench.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.sql.Bindings;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.plan.Bindings;
+import dev.orrery.sql.plan.Query;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

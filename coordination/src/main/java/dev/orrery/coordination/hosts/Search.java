@@ -2,8 +2,8 @@ package dev.orrery.coordination.hosts;
 
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.plan.Query;
 
 /** What a {@link Locator} is to find. It needs no node, so that any thread may spend the time to compile it. */
 public final class Search {

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.plan.Query;
 import java.util.regex.Pattern;
 
 /**

@@ -3,8 +3,8 @@ package dev.orrery.coordination.support;
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
+import dev.orrery.sql.plan.Query;
 import java.util.Locale;
 import java.util.regex.Pattern;
 

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.support.Hashes;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.State;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 
 /** One standing query's encoded state over some hosts, with the names of those that it should cover and does not. */

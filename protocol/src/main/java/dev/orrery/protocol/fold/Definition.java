@@ -3,10 +3,10 @@ package dev.orrery.protocol.fold;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.plan.Query;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 

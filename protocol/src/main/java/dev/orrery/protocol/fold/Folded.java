@@ -1,8 +1,8 @@
 package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.support.Hashes;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.State;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -19,7 +19,7 @@ import dev.orrery.protocol.trust.Identity;
 import dev.orrery.protocol.trust.Role;
 import dev.orrery.protocol.zones.Rogue;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;

@@ -3,7 +3,7 @@ package dev.orrery.sim.cluster;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -9,7 +9,7 @@ import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Trust;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -8,7 +8,7 @@ import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;

@@ -6,7 +6,7 @@ import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Watcher;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;

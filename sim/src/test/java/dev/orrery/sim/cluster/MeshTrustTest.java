@@ -18,7 +18,7 @@ import dev.orrery.protocol.trust.Role;
 import dev.orrery.protocol.zones.Rogue;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -9,7 +9,7 @@ import dev.orrery.protocol.StandingQuery;
 import dev.orrery.protocol.Watcher;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

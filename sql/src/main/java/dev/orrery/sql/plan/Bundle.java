@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The states of several blocks as one: those of a pass, or for a standing query those of every pass. The state of a
  * lone block is its own, with nothing around it.
  */
-public final class Bundle {
+final class Bundle {
     /** A part's length, and the state that says it failed. */
     private static final int PART_BYTES = 8;
 
@@ -46,7 +46,7 @@ public final class Bundle {
     }
 
     /** A block whose tables are not yet known is lifted as if there were no host, with a stamp that nothing fits. */
-    public State lift(Host host, Progress known) {
+    State lift(Host host, Progress known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         if (only != null) {
             return only.lift(host, context);
@@ -69,7 +69,7 @@ public final class Bundle {
         return new Parts(fitted(parts), stamps, Math.min(context.spent(), Context.HOST_STEPS));
     }
 
-    public State merge(List<State> states) {
+    State merge(List<State> states) {
         if (only != null) {
             return only.merge(states);
         }
@@ -89,7 +89,7 @@ public final class Bundle {
         return new Parts(fitted(parts), stamps, 0);
     }
 
-    public byte[] encode(State state) {
+    byte[] encode(State state) {
         if (only != null) {
             return only.encode(state);
         }
@@ -102,7 +102,7 @@ public final class Bundle {
         return out.toByteArray();
     }
 
-    public State decode(byte[] bytes) {
+    State decode(byte[] bytes) {
         if (only != null) {
             return only.decode(bytes);
         } else if (bytes.length > maxBytes) {

@@ -1,6 +1,5 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Args;

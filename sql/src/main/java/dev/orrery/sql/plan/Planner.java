@@ -1,6 +1,5 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;

@@ -1,7 +1,6 @@
 package dev.orrery.sql.plan;
 
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Context;

@@ -2,7 +2,6 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
@@ -24,7 +23,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** A planned query: its blocks, of which the last is the answer, and the passes in which hosts lift them. */
-public final class Program {
+final class Program {
 
     private static final int FINISH_STEPS_PER_BYTE = 4;
     private static final String SETTLING =
@@ -48,7 +47,7 @@ public final class Program {
     private final Set<String> columns = new HashSet<>();
     private boolean readsAll;
 
-    public Program(SqlText text, Select select, Limits limits) {
+    Program(SqlText text, Select select, Limits limits) {
         Planning planning = new Planning(text, limits);
         this.text = text;
         this.limits = limits;
@@ -96,15 +95,15 @@ public final class Program {
         return tables;
     }
 
-    public Query.Source source() {
+    Query.Source source() {
         return source;
     }
 
-    public boolean reads(String column) {
+    boolean reads(String column) {
         return readsAll || columns.contains(column);
     }
 
-    public List<Integer> keyColumns() {
+    List<Integer> keyColumns() {
         List<Output.Column> outputs = answer.plan().finisher.columns();
         boolean spreads = outputs.stream().anyMatch(output -> output.excluded() != null);
         return IntStream.range(0, outputs.size())
@@ -113,27 +112,27 @@ public final class Program {
                 .toList();
     }
 
-    public int passes() {
+    int passes() {
         return passes.size();
     }
 
     /** The states of one pass of a one-off query, from 1. */
-    public Bundle pass(int pass) {
+    Bundle pass(int pass) {
         return passes.get(pass - 1);
     }
 
     /** The states of a standing query. */
-    public Bundle standing() {
+    Bundle standing() {
         return standing;
     }
 
     /** What is known before the first pass. */
-    public Progress constants() {
+    Progress constants() {
         return constants;
     }
 
     /** Whether the host meets the outermost WHERE clause, which must need nothing from other hosts. */
-    public boolean matches(Host host) {
+    boolean matches(Host host) {
         if (passes() > 1) {
             throw new IllegalStateException("one host cannot decide a condition that has a subquery over hosts");
         }
@@ -145,7 +144,7 @@ public final class Program {
     }
 
     /** Refuses a condition that one host cannot decide. */
-    public void checkFilter() {
+    void checkFilter() {
         for (Block block : blocks) {
             if (block.readsHosts() && block.number() != answer.number()) {
                 throw text.error(
@@ -157,28 +156,28 @@ public final class Program {
     }
 
     /** What is known once a pass of a one-off query, not its last, has given the state. */
-    public Progress after(int pass, Progress before, State state) {
+    Progress after(int pass, Progress before, State state) {
         Progress known = with(pass, before, state);
         evaluate(known, block -> block.ready() <= pass, finishing());
         return known.checked();
     }
 
     /** With the states of a pass, and no more tables. */
-    public Progress with(int pass, Progress before, State state) {
+    Progress with(int pass, Progress before, State state) {
         Progress known = before.copy();
         pass(pass).split(state, known.states());
         return known;
     }
 
     /** With the states of a standing query, and no more tables. */
-    public Progress withAll(Progress before, State state) {
+    Progress withAll(Progress before, State state) {
         Progress known = before.copy();
         standing.split(state, known.states());
         return known;
     }
 
     /** The tables that the hosts of a standing query read, from its state over the whole fleet. Every host works them out, so they have a host's budget. */
-    public Progress bind(State state) {
+    Progress bind(State state) {
         Progress known = withAll(constants, state);
         evaluate(known, block -> bound.get(block.number()), new Context(Context.HOST_STEPS));
         sent.pin(known);
@@ -190,7 +189,7 @@ public final class Program {
     }
 
     /** The answer of a standing query, over the fleet that {@code bindings} came from or over a zone of it. */
-    public Result finish(State state, Progress bindings, boolean wholeFleet) {
+    Result finish(State state, Progress bindings, boolean wholeFleet) {
         Progress known = withAll(bindings.checked(), state);
         if (!standing.fits(state, block -> true, known)) {
             known.unsettle();
@@ -205,7 +204,7 @@ public final class Program {
     }
 
     /** The answer, given every state. It uses up the argument. */
-    public Result finish(Progress known) {
+    Result finish(Progress known) {
         Context context = finishing();
         evaluate(known, block -> true, context);
         List<Value[]> rows = Objects.requireNonNull(known.checked().tables()[answer.number()])
@@ -217,11 +216,11 @@ public final class Program {
         }
     }
 
-    public SentTables sent() {
+    SentTables sent() {
         return sent;
     }
 
-    public Result explain(Progress known) {
+    Result explain(Progress known) {
         return new Explanation(text, blocks, limits).of(known);
     }
 

@@ -11,9 +11,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of a query's blocks, by number: their states and tables. It does not change once it is handed out. */
-public final class Progress {
+final class Progress {
     /** What a host knows before it has seen any state. */
-    public static final Progress NONE = new Progress(0);
+    static final Progress NONE = new Progress(0);
 
     private final @Nullable State[] states;
     private final @Nullable Table[] tables;
@@ -41,7 +41,7 @@ public final class Progress {
     }
 
     /** Equal if hosts would lift the same with either. */
-    public Object identity() {
+    Object identity() {
         return hashes;
     }
 

@@ -15,8 +15,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /** The tables that the hosts of each pass read and cannot work out from the SQL alone, and their bytes. */
-public final class SentTables {
-    public static final int MAX_BYTES = 1 << 20;
+final class SentTables {
+    static final int MAX_BYTES = 1 << 20;
 
     private final List<Block> blocks;
     private final List<BitSet> byPass;
@@ -29,7 +29,7 @@ public final class SentTables {
     }
 
     /** What the hosts of a pass must be told: nothing in the first, then its number and the tables that it reads. */
-    public byte[] write(int pass, Progress known) {
+    byte[] write(int pass, Progress known) {
         if (pass == 1) {
             return new byte[0];
         }
@@ -45,7 +45,7 @@ public final class SentTables {
     }
 
     /** The pass that {@link #write} wrote. */
-    public int passOf(byte[] bindings) {
+    int passOf(byte[] bindings) {
         int pass = bindings.length == 0 ? 1 : bindings[0];
         if (bindings.length > MAX_BYTES || (bindings.length > 0 && (pass < 2 || pass > byPass.size()))) {
             throw new MalformedException("the bindings are of no pass of this query");
@@ -53,7 +53,7 @@ public final class SentTables {
         return pass;
     }
 
-    public Progress read(byte[] bindings, Progress constants) {
+    Progress read(byte[] bindings, Progress constants) {
         if (bindings.length == 0) {
             return constants;
         }

@@ -1,4 +1,4 @@
-/** A parsed query to its lift, merge and finish. Internal: public only for the other packages of this module. */
+/** A query as its lift, merge and finish. Start at {@code Query}. */
 @NullMarked
 package dev.orrery.sql.plan;
 

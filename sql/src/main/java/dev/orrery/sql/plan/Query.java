@@ -1,8 +1,11 @@
-package dev.orrery.sql;
+package dev.orrery.sql.plan;
 
-import dev.orrery.sql.plan.Bundle;
-import dev.orrery.sql.plan.Program;
-import dev.orrery.sql.plan.SentTables;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.State;
+import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.Arguments;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SelectParser;

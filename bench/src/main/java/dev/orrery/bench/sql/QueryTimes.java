@@ -1,9 +1,11 @@
+package dev.orrery.bench.sql;
+
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Pass;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
 import java.lang.management.ManagementFactory;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,7 +19,7 @@ import java.util.stream.IntStream;
  * Times whole queries on one thread: every host is lifted, and states go as bytes up a tree with 32 children to a zone.
  * The arguments are the sizes of the fleets.
  */
-public final class Timings {
+public final class QueryTimes {
     private static final int FAN_OUT = 32;
     private static final List<String> QUERIES = """
             SELECT count(*), sum(cores), max(load) FROM hosts
@@ -29,9 +31,11 @@ public final class Timings {
             SELECT histogram(load, [0.25, 0.5, 0.75, 1]) FROM hosts
             SELECT median(load), quantile_cont(load, 0.99) FROM hosts
             SELECT date_trunc('day', seen) AS day, count(*) FROM hosts GROUP BY day""".lines().toList();
-    private static final List<Value> WORDS = IntStream.range(0, 20).mapToObj(i -> Value.of("word" + i)).toList();
+    private static final List<Value> WORDS =
+            IntStream.range(0, 20).mapToObj(i -> Value.of("word" + i)).toList();
 
-    private record Row(Value name, Value cores, Value load, Value role, Value rack, Value tags, Value seen) implements Host {
+    private record Row(Value name, Value cores, Value load, Value role, Value rack, Value tags, Value seen)
+            implements Host {
         @Override
         public Value get(String column) {
             return switch (column) {
@@ -53,6 +57,8 @@ public final class Timings {
     }
 
     private static int largestState;
+
+    private QueryTimes() {}
 
     public static void main(String[] args) {
         for (String size : args) {
@@ -111,8 +117,11 @@ public final class Timings {
                         Value.of(random.nextDouble()),
                         WORDS.get(random.nextInt(8)),
                         Value.of(i % 5000),
-                        Value.of(random.ints(4, 0, WORDS.size()).mapToObj(WORDS::get).toList()),
-                        Value.of(Instant.ofEpochSecond(1_900_000_000 + random.nextInt(3_000_000)).toString())))
+                        Value.of(random.ints(4, 0, WORDS.size())
+                                .mapToObj(WORDS::get)
+                                .toList()),
+                        Value.of(Instant.ofEpochSecond(1_900_000_000 + random.nextInt(3_000_000))
+                                .toString())))
                 .toList();
     }
 

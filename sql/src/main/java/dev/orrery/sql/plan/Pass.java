@@ -1,9 +1,9 @@
-package dev.orrery.sql;
+package dev.orrery.sql.plan;
 
-import dev.orrery.sql.plan.Bundle;
-import dev.orrery.sql.plan.Program;
-import dev.orrery.sql.plan.Progress;
-import dev.orrery.sql.plan.SentTables;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.SqlException;
+import dev.orrery.sql.State;
 import java.util.List;
 
 /**

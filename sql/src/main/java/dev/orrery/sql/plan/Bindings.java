@@ -1,6 +1,5 @@
-package dev.orrery.sql;
+package dev.orrery.sql.plan;
 
-import dev.orrery.sql.plan.Progress;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,7 +1,9 @@
+package dev.orrery.bench.sql;
+
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Query;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.plan.Query;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -47,6 +49,9 @@ public final class StepCosts {
 
     private static final Map<String, Value> VALUES = new LinkedHashMap<>();
 
+    private static final List<Value> SHUFFLED =
+            new Random(1).ints(300_000, 0, 1 << 20).<Value>mapToObj(Value::of).toList();
+
     private record Row(Map<String, Value> values) implements Host {
         @Override
         public Value get(String column) {
@@ -63,18 +68,21 @@ public final class StepCosts {
 
     private record Trial(String a, String b, double nanosPerStep, long steps) {}
 
+    private StepCosts() {}
+
     public static void main(String[] args) {
         fillValues();
         String wanted = args.length > 0 ? args[0] : "";
         List<Cost> costs = new ArrayList<>();
-        for (String operation : SCALARS.split("; |\n")) {
+        for (String operation : SCALARS.split("; |\n", -1)) {
             if (operation.contains(wanted)) {
                 String body = operation.replaceAll("\\bA\\b", "a").replaceAll("\\bB\\b", "b");
                 costs.add(worst(operation, deep("len(list_filter(n, lambda x: (" + body + ") IS NULL))")));
             }
         }
-        for (String rows : ROWS.split("; |\n")) {
-            for (String value : rows.contains(wanted) ? List.of("a", "coalesce(a[x % 40 + 1], x)", "[a, x]") : List.<String>of()) {
+        for (String rows : ROWS.split("; |\n", -1)) {
+            for (String value :
+                    rows.contains(wanted) ? List.of("a", "coalesce(a[x % 40 + 1], x)", "[a, x]") : List.<String>of()) {
                 String sql = rows.replaceAll("\\bV\\b", value).replaceAll("\\bR\\b", "hosts, unnest(n) t(x)");
                 costs.add(worst(sql, sql));
             }
@@ -93,7 +101,10 @@ public final class StepCosts {
         List<Trial> trials = new ArrayList<>();
         for (String a : VALUES.keySet()) {
             for (String b : query.reads("b") && label.contains("B") ? VALUES.keySet() : List.of("small")) {
-                long steps = Math.max(1, query.lift(host(a, b, 2)).work() - query.lift(host(a, b, 1)).work());
+                long steps = Math.max(
+                        1,
+                        query.lift(host(a, b, 2)).work()
+                                - query.lift(host(a, b, 1)).work());
                 Host host = host(a, b, (int) Math.max(2, TRIAL_STEPS / steps));
                 long start = cpuNanos();
                 long work = query.lift(host).work();
@@ -130,13 +141,11 @@ public final class StepCosts {
         return worst;
     }
 
-    private static final List<Value> SHUFFLED = new Random(1).ints(300_000, 0, 1 << 20).<Value>mapToObj(Value::of).toList();
-
     private static Host host(String a, String b, int repeats) {
         Map<String, Value> values = new HashMap<>();
         values.put("name", Value.of("/h"));
-        values.put("a", VALUES.get(a));
-        values.put("b", VALUES.get(b));
+        values.put("a", VALUES.getOrDefault(a, Value.NULL));
+        values.put("b", VALUES.getOrDefault(b, Value.NULL));
         values.put("n", new Value.Array(SHUFFLED.subList(0, Math.min(repeats, SHUFFLED.size()))));
         return new Row(values);
     }
@@ -145,7 +154,7 @@ public final class StepCosts {
         Random random = new Random(1);
         Map<String, IntFunction<Object>> kinds = new LinkedHashMap<>();
         kinds.put("small", i -> 3 + i % 7);
-        kinds.put("double", i -> 1.2345678901234567e-300 * (1 + random.nextDouble()));
+        kinds.put("double", i -> 1.25e-300 * (1 + random.nextDouble()));
         kinds.put("huge", i -> 1e300);
         kinds.put("digits", i -> Value.parse("1" + "0".repeat(297) + (100 + i)));
         kinds.put("digit text", i -> "2.4703282292062327208828439643411068618252990130716238221279284125e-324");
@@ -157,7 +166,8 @@ public final class StepCosts {
         kinds.put("object", i -> Map.of("b", 1, "a", Map.of("d", i % 2, "c", 1)));
         kinds.forEach((name, kind) -> {
             VALUES.put(name, Value.of(kind.apply(0)));
-            VALUES.put(name + "[]", Value.of(IntStream.range(0, 40).mapToObj(kind).toList()));
+            VALUES.put(
+                    name + "[]", Value.of(IntStream.range(0, 40).mapToObj(kind).toList()));
         });
         VALUES.put("largest", Value.of(Long.MAX_VALUE));
         VALUES.put("short double", Value.of(0.123));
