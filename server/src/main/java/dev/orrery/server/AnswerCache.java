@@ -1,25 +1,48 @@
 package dev.orrery.server;
 
 import dev.orrery.protocol.Answer;
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 
 /** Encodes each standing answer once, however many read or watch it. */
 final class AnswerCache {
     private static final int MAX_ENTRIES = 1024;
+    private static final long KEEP_NANOS = Duration.ofSeconds(10).toNanos();
 
-    private final Map<String, AnswerJson> latest = new ConcurrentHashMap<>();
+    private record Entry(AnswerJson json, long madeAtNanos) {}
+
+    private final Map<String, Entry> latest = new ConcurrentHashMap<>();
+    private final LongSupplier nanoTime;
+
+    AnswerCache(LongSupplier nanoTime) {
+        this.nanoTime = nanoTime;
+    }
 
     String json(String query, Answer answer) {
         String key = query + answer.zone();
-        AnswerJson encoded = latest.get(key);
-        if (encoded == null || !encoded.encodes(answer)) {
-            if (latest.size() >= MAX_ENTRIES) {
-                latest.clear();
-            }
-            encoded = new AnswerJson(answer);
-            latest.put(key, encoded);
+        Entry entry = latest.get(key);
+        if (entry == null) {
+            makeRoom();
         }
-        return encoded.withAge(answer.ageMillis());
+        if (entry == null || !entry.json.encodes(answer)) {
+            entry = new Entry(new AnswerJson(answer), nanoTime.getAsLong());
+            latest.put(key, entry);
+        }
+        return entry.json.withAge(answer.ageMillis());
+    }
+
+    int size() {
+        return latest.size();
+    }
+
+    /** It does not hear of removed queries, so each new one sweeps out the old entries. */
+    private void makeRoom() {
+        long now = nanoTime.getAsLong();
+        latest.values().removeIf(entry -> now - entry.madeAtNanos > KEEP_NANOS);
+        if (latest.size() >= MAX_ENTRIES) {
+            latest.clear();
+        }
     }
 }

@@ -18,7 +18,7 @@ final class QueryApi {
 
     private final Agent agent;
     private final Streams streams;
-    private final AnswerCache answers = new AnswerCache();
+    private final AnswerCache answers = new AnswerCache(System::nanoTime);
 
     QueryApi(Agent agent, Streams streams) {
         this.agent = agent;

@@ -231,11 +231,10 @@ class DuckDbTest {
                         + result.warnings());
             }
         } catch (SQLException | SqlException e) {
-                        // DuckDB's optimizer trips over about one random query in 30,000.
+            // DuckDB's optimizer trips over about one random query in 30,000.
             if (!String.valueOf(e.getMessage()).contains("BindBuiltinScalarFunction")) {
                 faults.add("\n" + label + ": " + sql + "\n  " + e);
             }
-
         }
     }
 }

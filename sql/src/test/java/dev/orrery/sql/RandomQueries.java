@@ -107,7 +107,7 @@ final class RandomQueries {
         // With GROUP BY ALL, DuckDB also groups by the columns behind a key's alias in HAVING.
         String alias = keys.equals("ALL") ? "" : " OR m IS NULL";
         String having = maybe(" HAVING " + expand(pick(List.of("n > 1", "sum($I) > $n" + alias, "bool_or($B)")), 1));
-                String sorted = pick(List.of("n", "n * 2", expand(pick(EXACT_AGGREGATES), 1)));
+        String sorted = pick(List.of("n", "n * 2", expand(pick(EXACT_AGGREGATES), 1)));
         // A histogram is a map there and an object here, and the two sort differently.
         String order = maybe((sorted.startsWith("histogram") ? "n" : sorted) + pick(DIRECTIONS) + ", ");
 

@@ -113,14 +113,20 @@ final class Soak {
     }
 
     private static Usage usage(long pid) throws IOException {
-        // A histogram begins with a full collection.
+        // A histogram begins with a full collection, but only every fourth of those leaves no dead space.
+
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        String histogram = Shell.run(jcmd, Long.toString(pid), "GC.class_histogram");
+        double heapBytes = Stream.generate(() -> Shell.run(jcmd, Long.toString(pid), "GC.class_histogram"))
+                .limit(4)
+                .mapToDouble(histogram -> numberAfter("Total\\s+\\d+", histogram))
+                .min()
+                .orElseThrow();
+
         Path process = Path.of("/proc", Long.toString(pid));
         String status = Files.readString(process.resolve("status"));
         try (Stream<Path> descriptors = Files.list(process.resolve("fd"))) {
             return new Usage(
-                    Math.rint(numberAfter("Total\\s+\\d+", histogram) / 1024),
+                    Math.rint(heapBytes / 1024),
                     numberAfter("VmRSS:", status),
                     numberAfter("Threads:", status),
                     (double) descriptors.count());
