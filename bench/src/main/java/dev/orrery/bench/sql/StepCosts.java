@@ -6,7 +6,6 @@ import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -51,18 +50,6 @@ public final class StepCosts {
 
     private static final List<Value> SHUFFLED =
             new Random(1).ints(300_000, 0, 1 << 20).<Value>mapToObj(Value::of).toList();
-
-    private record Row(Map<String, Value> values) implements Host {
-        @Override
-        public Value get(String column) {
-            return values.getOrDefault(column, Value.NULL);
-        }
-
-        @Override
-        public Collection<String> columns() {
-            return values.keySet();
-        }
-    }
 
     private record Cost(String what, double millis) {}
 
@@ -147,7 +134,7 @@ public final class StepCosts {
         values.put("a", VALUES.getOrDefault(a, Value.NULL));
         values.put("b", VALUES.getOrDefault(b, Value.NULL));
         values.put("n", new Value.Array(SHUFFLED.subList(0, Math.min(repeats, SHUFFLED.size()))));
-        return new Row(values);
+        return new MapHost(values);
     }
 
     private static void fillValues() {

@@ -3,6 +3,7 @@ package dev.orrery.bench.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.bench.sql.MapHost;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.SqlException;
@@ -10,9 +11,7 @@ import dev.orrery.sql.State;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Bindings;
 import dev.orrery.sql.plan.Query;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /** SQL is refused with a reason, or gives the same state whether or not its parts travelled as bytes. */
@@ -65,20 +64,8 @@ final class SqlTarget implements Target {
             {"name": "/us/d", "zone": "/us", "i": "7", "d": "high", "t": 123456789012345678901, "b": 1, "o": [1]}
             {"name": "/e", "zone": "/", "w": "9999-12-31 23:59:59"}
             """.split("\n"))
-            .<Host>map(json -> new Row(((Value.Obj) Value.fromJson(json)).fields()))
+            .<Host>map(json -> new MapHost(((Value.Obj) Value.fromJson(json)).fields()))
             .toList();
-
-    private record Row(Map<String, Value> values) implements Host {
-        @Override
-        public Value get(String column) {
-            return values.getOrDefault(column, Value.NULL);
-        }
-
-        @Override
-        public Collection<String> columns() {
-            return values.keySet();
-        }
-    }
 
     /** The hosts' states once a standing query has settled. */
     static List<State> lift(Query query) {
