@@ -283,7 +283,7 @@ public final class AgentBuilder {
     /** The keys that it would speak with, after the changes that the data directory remembers. */
     private List<ClusterKey> currentKeys(List<ClusterKey> given) {
         return stored(Storage.STATE_FILE)
-                .flatMap(path -> new StateFile(path).read(StoredState::decode))
+                .flatMap(ClusterFiles::readState)
                 .map(state -> state.catalog().ring(given))
                 .filter(current -> !current.isEmpty())
                 .orElse(given);

@@ -2,7 +2,6 @@ package dev.orrery.agent;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
@@ -39,7 +38,7 @@ final class Bridge {
         this.log = log;
         BiFunction<Node, Disk, Coordination> build =
                 (node, kept) -> Coordination.on(node, kept, System::currentTimeMillis);
-        this.disk = ballotFile.map(path -> new FileDisk(new BatchFile(path), loop, threads));
+        this.disk = ballotFile.map(path -> new FileDisk(ClusterFiles.ballots(path), loop, threads));
         this.coordination = disk.isPresent()
                 ? disk.get().recover(build, StateFile.REMEDY)
                 : loop.read(node -> build.apply(node, Disk.NONE));

@@ -39,6 +39,11 @@ final class FileDisk implements Disk {
     }
 
     @Override
+    public int recoveredVersion(int current) {
+        return file.versionRead();
+    }
+
+    @Override
     public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
         threads.execute(() -> {
             String error = tryToWrite(batch, replace);

@@ -103,7 +103,6 @@ sealed interface Storage extends AutoCloseable {
     /** Once closed it writes nothing, because the directory may be another agent's by then. */
     final class OnDisk implements Storage {
         private final DataDirectory directory;
-        private final StateFile stateFile;
         private final StoredAttributes attributes;
         private final StoredNeighbors neighbors;
         private final BatchFile lockLog;
@@ -112,9 +111,8 @@ sealed interface Storage extends AutoCloseable {
         OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
             neighbors = new StoredNeighbors(new StateFile(directory.resolve("neighbors.state")));
-            lockLog = new BatchFile(directory.resolve("locks.log"));
+            lockLog = new BatchFile(directory.resolve("locks.log"), Voting.LOG_VERSION);
             try {
-                stateFile = new StateFile(directory.resolve(STATE_FILE));
                 attributes = new StoredAttributes(new StateFile(directory.resolve("attributes.state")), initial);
             } catch (RuntimeException e) {
                 directory.close();
@@ -124,7 +122,7 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public StoredState state() {
-            return stateFile.read(StoredState::decode).orElse(StoredState.EMPTY);
+            return ClusterFiles.readState(directory.resolve(STATE_FILE)).orElse(StoredState.EMPTY);
         }
 
         @Override
@@ -150,7 +148,7 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public synchronized void store(StoredState state) {
             requireOpen();
-            stateFile.write(state.encode());
+            ClusterFiles.writeState(directory.resolve(STATE_FILE), state);
         }
 
         @Override

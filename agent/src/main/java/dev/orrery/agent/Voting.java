@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes an agent a voter. Other agents never load this class, nor Raft. */
 final class Voting {
+    /** The format version of a voter's log. */
+    static final int LOG_VERSION = 1;
+
     private static final String REMEDY =
             "move it away, start the agent, and admit it again with `orrery voters replace`;"
                     + " never restore an older copy";

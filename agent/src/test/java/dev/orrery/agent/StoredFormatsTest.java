@@ -56,9 +56,8 @@ class StoredFormatsTest {
 
     @Test
     void queriesKeysRevocationsAndPeersAreRead() {
-        StoredState state = new StateFile(directory.resolve("cluster.state"))
-                .read(StoredState::decode)
-                .orElseThrow();
+        StoredState state =
+                ClusterFiles.readState(directory.resolve("cluster.state")).orElseThrow();
         assertThat(state.acquaintance().hostsIn("/eu")).isEqualTo(2);
         assertThat(state.acquaintance().peers()).hasSize(1);
 

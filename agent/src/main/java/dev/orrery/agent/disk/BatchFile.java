@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BatchFile implements AutoCloseable {
     private static final int MAGIC = 0x4F52524C;
-    private static final int FORMAT_VERSION = 1;
     private static final int LENGTH_AT = 8;
     private static final int HEADER_BYTES = 12;
     private static final int MARKER = 0xB7C4A1F3;
@@ -41,13 +40,23 @@ public final class BatchFile implements AutoCloseable {
     private static final int SPARE_BYTES = 64 << 10;
 
     private final Path path;
+    private final int version;
+    private int versionRead;
     private @Nullable FileChannel channel;
     private long end;
     private long size;
     private boolean closed;
 
-    public BatchFile(Path path) {
+    /** @param version the format version that is written, and the newest that is read */
+    public BatchFile(Path path, int version) {
         this.path = path;
+        this.version = version;
+        this.versionRead = version;
+    }
+
+    /** The format version of what {@link #read} last gave. A file's batches all have the same. */
+    public int versionRead() {
+        return versionRead;
     }
 
     /** The batches in order; none if there is no file. Throws {@link MalformedException} if it is damaged. */
@@ -95,11 +104,7 @@ public final class BatchFile implements AutoCloseable {
         closeChannel();
         end = HEADER_BYTES + (long) frame.remaining();
         ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
-        file.putInt(MAGIC)
-                .putInt(FORMAT_VERSION)
-                .putInt(file.capacity())
-                .put(frame)
-                .putLong(SEAL);
+        file.putInt(MAGIC).putInt(version).putInt(file.capacity()).put(frame).putLong(SEAL);
         DataDirectory.write(path, file.array());
         size = file.capacity();
         channel = FileChannel.open(path, WRITE);
@@ -141,7 +146,8 @@ public final class BatchFile implements AutoCloseable {
         if (file.limit() < HEADER_BYTES || file.getInt() != MAGIC) {
             throw new MalformedException("Orrery did not write it");
         }
-        FileErrors.checkVersion(path, file.getInt(), FORMAT_VERSION);
+        versionRead = file.getInt();
+        FileErrors.checkVersion(path, versionRead, version);
         if (file.getInt() > file.limit()) {
             throw new MalformedException("it has been cut short");
         }

@@ -28,7 +28,7 @@ class BatchFileTest {
     @BeforeEach
     void write() throws IOException {
         path = directory.resolve("log");
-        try (BatchFile file = new BatchFile(path)) {
+        try (BatchFile file = new BatchFile(path, 1)) {
             file.write("replaced".getBytes(UTF_8), true);
             file.write("first".getBytes(UTF_8), true);
             file.write("second".getBytes(UTF_8), false);
@@ -37,6 +37,23 @@ class BatchFileTest {
         whole = Files.readAllBytes(path);
         lastFrameAt = 3 * HEADER_BYTES + "firstsecond".length();
         end = lastFrameAt + HEADER_BYTES + "third".length();
+    }
+
+    @Test
+    void anOlderFileTellsItsVersionAndIsReplacedInTheNewOne(@TempDir Path elsewhere) {
+        Path log = elsewhere.resolve("log");
+        try (BatchFile old = new BatchFile(log, 1)) {
+            old.write(new byte[] {1}, true);
+        }
+        try (BatchFile file = new BatchFile(log, 2)) {
+            assertThat(file.read()).containsExactly(new byte[] {1});
+            assertThat(file.versionRead()).isEqualTo(1);
+
+            file.write(new byte[] {2}, true);
+
+            assertThat(file.read()).containsExactly(new byte[] {2});
+            assertThat(file.versionRead()).isEqualTo(2);
+        }
     }
 
     @Test
@@ -75,7 +92,7 @@ class BatchFileTest {
 
     @Test
     void batchesMayOutgrowTheRoomMadeForThemAndTheLongerFileCannotBeCutUnseen() throws IOException {
-        try (BatchFile file = new BatchFile(path)) {
+        try (BatchFile file = new BatchFile(path, 1)) {
             file.write(new byte[1], true);
             file.write(new byte[1 << 20], false);
             file.write(new byte[2], false);
@@ -86,7 +103,7 @@ class BatchFileTest {
     }
 
     private List<String> read(byte[] content) throws IOException {
-        try (BatchFile file = new BatchFile(Files.write(path, content))) {
+        try (BatchFile file = new BatchFile(Files.write(path, content), 1)) {
             return file.read().stream().map(batch -> new String(batch, UTF_8)).toList();
         }
     }

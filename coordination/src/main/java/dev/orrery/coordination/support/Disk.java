@@ -23,6 +23,15 @@ public interface Disk {
     List<byte[]> recovered();
 
     /**
+     * The format version of the batches that {@link #recovered} last gave.
+     *
+     * @param current the version that the caller writes, which is the answer of a disk that no older release has used
+     */
+    default int recoveredVersion(int current) {
+        return current;
+    }
+
+    /**
      * Writes a batch, whole or not at all. Each waits for the one before. A run's first write replaces, and so does the
      * one after a failure.
      *

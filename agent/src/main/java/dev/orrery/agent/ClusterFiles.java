@@ -1,0 +1,26 @@
+package dev.orrery.agent;
+
+import dev.orrery.agent.disk.BatchFile;
+import dev.orrery.protocol.StoredState;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The format versions of the files that hold the catalog and the ballots. */
+final class ClusterFiles {
+    private static final int STATE_VERSION = 1;
+    private static final int BALLOTS_VERSION = 1;
+
+    private ClusterFiles() {}
+
+    static Optional<StoredState> readState(Path file) {
+        return new StateFile(file, STATE_VERSION).readVersioned((content, version) -> StoredState.decode(content));
+    }
+
+    static void writeState(Path file, StoredState state) {
+        new StateFile(file, STATE_VERSION).write(state.encode());
+    }
+
+    static BatchFile ballots(Path file) {
+        return new BatchFile(file, BALLOTS_VERSION);
+    }
+}
