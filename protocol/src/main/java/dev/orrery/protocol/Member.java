@@ -5,16 +5,18 @@ import dev.orrery.sql.bytes.ByteWriter;
 import java.util.List;
 
 /**
- * A host, or failed hosts whose names went with them: a zone that died whole, or {@code /eu/*} for some of a zone.
+ * A host, or hosts whose names went with them: a zone that died or left whole, or {@code /eu/*} for some of a zone.
  *
  * @param address empty where the entry is not one host
+ * @param hosts how many it stands for; 0 if hosts left and their number is not known
  * @param neighbors the hosts that a live host of a mesh has links to, by name
  */
 public record Member(String name, String address, Status status, long hosts, List<String> neighbors) {
-    /** A host that left or was forgotten is not listed. */
+    /** A host that was forgotten is not listed. */
     public enum Status {
         ALIVE,
-        FAILED
+        FAILED,
+        LEFT
     }
 
     public Member(String name, String address, Status status, long hosts) {

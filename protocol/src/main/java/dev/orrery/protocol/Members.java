@@ -11,7 +11,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Lists the cluster's hosts, and forgets those that have failed. */
+/** Lists the cluster's hosts, and forgets those that have failed or left. */
 record Members(Fabric fabric) {
     void list(String zone, CompletableFuture<Roster> done) {
         fabric.members(zone, Inquiries.unlessRefused(zone, done, tally -> done.complete(roster(tally))));
@@ -61,10 +61,16 @@ record Members(Fabric fabric) {
     }
 
     private static Roster roster(Tally tally) {
+        List<Member> all = tally.records(Member::read).stream()
+                .sorted(Comparator.comparing(Member::name))
+                .toList();
         return new Roster(
-                tally.records(Member::read).stream()
-                        .sorted(Comparator.comparing(Member::name))
+                all.stream()
+                        .filter(member -> member.status() != Member.Status.LEFT)
                         .toList(),
-                tally.missing().stream().distinct().sorted().toList());
+                tally.missing().stream().distinct().sorted().toList(),
+                all.stream()
+                        .filter(member -> member.status() == Member.Status.LEFT)
+                        .toList());
     }
 }

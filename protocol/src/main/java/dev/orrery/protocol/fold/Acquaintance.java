@@ -9,17 +9,28 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * What a host remembers of its cluster across a restart.
+ * What a host remembers of its cluster across a restart, so that it knows what it lacks if it then reaches nobody.
  *
- * @param peers addresses to look for it at
- * @param hosts how many it had, live and failed, so that a host that restarts alone knows what it lacks
+ * @param peers addresses to look for the cluster at
+ * @param hosts how many it had, live and failed
  * @param zones the same for each zone that the host is in, but the root
+ * @param names among zones, which hosts those were, by zone
+ * @param meshHosts in a mesh, every host
  */
-public record Acquaintance(List<Address> peers, long hosts, Map<String, Long> zones) {
+public record Acquaintance(
+        List<Address> peers,
+        long hosts,
+        Map<String, Long> zones,
+        Map<String, NameSketch> names,
+        List<KnownHost> meshHosts) {
     public static final Acquaintance NONE = new Acquaintance(List.of(), 0);
 
     public Acquaintance(List<Address> peers, long hosts) {
         this(peers, hosts, Map.of());
+    }
+
+    public Acquaintance(List<Address> peers, long hosts, Map<String, Long> zones) {
+        this(peers, hosts, zones, Map.of(), List.of());
     }
 
     /** How many hosts a zone had; 0 if that is not known. */
@@ -27,15 +38,36 @@ public record Acquaintance(List<Address> peers, long hosts, Map<String, Long> zo
         return zone.equals(Names.ROOT) ? hosts : zones.getOrDefault(zone, 0L);
     }
 
+    public NameSketch namesIn(String zone) {
+        return names.getOrDefault(zone, NameSketch.EMPTY);
+    }
+
     public void write(ByteWriter out) {
         out.list(peers, Address::write)
                 .varint(hosts)
                 .list(
                         new TreeMap<>(zones).entrySet(),
-                        (zone, to) -> to.text(zone.getKey()).varint(zone.getValue()));
+                        (zone, to) -> to.text(zone.getKey()).varint(zone.getValue()))
+                .list(
+                        new TreeMap<>(names).entrySet(),
+                        (zone, to) -> zone.getValue().write(to.text(zone.getKey())))
+                .list(meshHosts, KnownHost::write);
     }
 
     public static Acquaintance read(ByteReader in) {
+        Acquaintance counts = readFormat1(in);
+        if (in.remaining() == 0) {
+            return counts;
+        }
+        Map<String, NameSketch> names = new TreeMap<>();
+        for (int left = in.count(); left > 0; left--) {
+            names.put(Names.readZone(in), NameSketch.read(in));
+        }
+        return new Acquaintance(counts.peers, counts.hosts, counts.zones, names, in.list(KnownHost::read));
+    }
+
+    /** Format 1 has counts, and no names. */
+    public static Acquaintance readFormat1(ByteReader in) {
         List<Address> peers = in.list(Address::read);
         long hosts = in.upTo(Integer.MAX_VALUE);
         Map<String, Long> zones = new TreeMap<>();
