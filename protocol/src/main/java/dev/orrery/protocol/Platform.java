@@ -3,6 +3,7 @@ package dev.orrery.protocol;
 import dev.orrery.protocol.fold.Board;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.link.Address;
@@ -63,6 +64,11 @@ public final class Platform {
         return station.self.name();
     }
 
+    /** A random number that tells this run of the host from its others, which may have had another disk. */
+    public long run() {
+        return station.instance;
+    }
+
     /** The time of the poll or packet in hand. Between them it is stale, so begin a request with {@link #soon}. */
     public long now() {
         return station.now();
@@ -118,6 +124,23 @@ public final class Platform {
     /** One host that all who can reach each other soon agree on, at no cost. */
     public String hub() {
         return fabric.hub().orElse(name());
+    }
+
+    /** By this host's tables; none until it has joined. */
+    public Headcount headcount() {
+        return node.headcount();
+    }
+
+    /** Whether the cluster has other hosts, live or failed, and this one is in touch with none of them. */
+    public boolean isCutOff() {
+        Headcount hosts = headcount();
+        return hosts.alive() + hosts.failed() != 1
+                && (hosts.alive() == 0 || fabric.peers().isEmpty());
+    }
+
+    /** Logs a warning. The topic must be a constant; each gets a few lines a minute. */
+    public void warn(String topic, String message) {
+        station.log.warn(topic, message);
     }
 
     public boolean isMesh() {
