@@ -18,6 +18,9 @@ public interface Effects {
         return value;
     }
 
+    /** Tells that a seed or another address led back to this host, as a load balancer's may. */
+    default void reachedSelf(Address address) {}
+
     /** The node limits the rate of its own lines. */
     void log(Level level, String message);
 }

@@ -6,6 +6,7 @@ import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
+import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -13,14 +14,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Encrypted datagrams to any address, with handshakes made on demand.
  *
  * <pre>
- * HELLO    type, initiator's slot, first handshake message
- * WELCOME  type, initiator's slot, second handshake message
+ * HELLO    type, first handshake message
+ * WELCOME  type, initiator's slot, tag, second handshake message
  * REFUSE   type, reason, the hello's last eight bytes
  * DATA     type, receiver's slot, counter, ciphertext
  * </pre>
@@ -28,15 +30,19 @@ import org.jspecify.annotations.Nullable;
  * The first byte holds the format version and the type. Each handshake message carries its sender's
  * {@linkplain Introductions introduction}. Nothing here has a timer: callers that need an answer send again, and a channel
  * that stays unanswered shakes hands anew, as it must once its peer restarts.
+ *
+ * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. A hello then costs
+ * it {@linkplain Hellos once}, under a limit for all hellos. A welcome costs it once for each dial of this host's own, so
+ * no flood stops this host from dialling.
  */
 final class Channels {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
     static final int MAX_PACKET_BYTES = 1200;
 
     /** What is left after the type, the slot, the counter and the tag. */
     static final int MAX_PLAIN_BYTES = MAX_PACKET_BYTES - 1 - 2 - 5 - Crypto.TAG_BYTES;
 
-    private static final int HELLO = VERSION << 4 | 1;
+    static final int HELLO = VERSION << 4 | 1;
     private static final int WELCOME = VERSION << 4 | 2;
     private static final int REFUSE = VERSION << 4 | 3;
     private static final int DATA = VERSION << 4 | 4;
@@ -61,7 +67,12 @@ final class Channels {
     private final Map<Integer, Address> dialled = new HashMap<>(2);
     private final Sessions sessions = new Sessions();
     private final Allowance handshakes = new Allowance(500, 500);
-    private final Allowance refusals = new Allowance(20, 10);
+    private final Hellos hellos;
+
+    /** By reason, since a peer needs to hear that its key is another before it tries its next, whatever junk comes. */
+    private final Map<Refusal, Allowance> refusals = new HashMap<>(2);
+
+    private byte @Nullable [] question;
     private List<ClusterKey> ring;
 
     Channels(
@@ -73,6 +84,7 @@ final class Channels {
         this.introductions = introductions;
         this.ring = crypto.givenKeys();
         this.time = time;
+        this.hellos = new Hellos(time);
         this.crypto = crypto;
         this.listener = listener;
         this.receiver = receiver;
@@ -109,12 +121,7 @@ final class Channels {
         if (session != null) {
             listener.transmit(to, session.seal(DATA, plain));
         }
-        long patienceMillis = Math.min(MAX_REDIAL_MILLIS, REDIAL_MILLIS + 2L * channel.roundTripMillis());
-        boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
-        // A peer that is merely overloaded must not be given handshake after handshake.
-        if (session == null
-                || session.wornOut()
-                || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS)) {
+        if (session == null || isInDoubt(channel, session)) {
             List<byte[]> waiting = dial(to, channel).waiting;
             if (waiting.size() == MAX_WAITING_PACKETS) {
                 waiting.remove(0);
@@ -124,6 +131,21 @@ final class Channels {
         if (expectReply) {
             channel.awaitingSince = Math.min(channel.awaitingSince, time.now());
         }
+    }
+
+    /** Whether a packet sent now would go twice: by the session that there is, and by the next. */
+    boolean sendsTwice(Address to) {
+        Channel channel = channels.get(to);
+        return channel != null && channel.current != null && isInDoubt(channel, channel.current);
+    }
+
+    /** Has each hello carry a question for a {@link Profile}. */
+    void ask(byte[] question) {
+        this.question = question;
+    }
+
+    Stream<Peer> peers() {
+        return sessions.peers();
     }
 
     /** Sends to the very run of an agent that has just been heard, and never to a later one at its address. */
@@ -161,7 +183,7 @@ final class Channels {
         ByteReader in = new ByteReader(packet);
         int type = in.u8();
         if (type == DATA) {
-            receiveData(in, packet);
+            receiveData(from, in, packet);
         } else if (type == WELCOME) {
             receiveWelcome(in);
         } else if ((type & 0xF) == (REFUSE & 0xF)) {
@@ -175,61 +197,66 @@ final class Channels {
         }
     }
 
-    private void receiveData(ByteReader in, byte[] packet) {
+    private void receiveData(Address from, ByteReader in, byte[] packet) {
         Session session = sessions.at(in.upTo(Sessions.MAX_SLOT));
         byte[] plain = session == null ? null : session.open(in.varint(), packet, in.position());
         if (session == null || plain == null || (!session.confirmed && isBarred(session))) {
             return;
         }
-        Channel channel = channel(session.peer.address());
-        channel.awaitingSince = Time.NEVER;
         if (!session.confirmed) {
-            session.confirmed = true;
-            session.exchange = null;
-            promote(channel, session);
+            session.confirm(from);
+            hellos.confirmed(session.helloHash);
+            promote(channel(from), session);
         }
+        channel(session.peer.address()).awaitingSince = Time.NEVER;
         receiver.accept(session.peer, plain);
     }
 
     private void receiveHello(Address from, ByteReader in, byte[] packet) {
-        int remoteSlot = in.upTo(Sessions.MAX_SLOT);
-        long helloHash = Hashes.of(packet);
-        byte[] repeat = sessions.welcomeFor(from, helloHash);
-        if (repeat != null) {
-            listener.transmit(from, repeat);
+        long hash = Hashes.of(packet);
+        if (hellos.contains(hash)) {
+            byte[] reply = hellos.repeat(hash, from);
+            if (reply != null) {
+                listener.transmit(from, reply);
+            }
             return;
         }
         if (handshakes.solventAt(time.now()) > time.now()) {
             return;
         }
-        Crypto.Response response = crypto.respond(in.rest(), ring);
+        byte[] hello = in.rest();
+        Crypto.Response response = crypto.respond(hello, ring);
         if (response instanceof Crypto.Refused refused) {
             refuse(from, packet, refused.reason());
         } else if (response instanceof Crypto.Greeted greeted) {
             handshakes.spend(introductions.cost(), time.now());
-            Introductions.Verdict verdict = introductions.read(greeted.letter());
-            if (verdict instanceof Introductions.Known peer) {
-                welcome(from, greeted, peer, remoteSlot, helloHash);
-            } else if (verdict instanceof Introductions.Unwelcome unwelcome) {
-                listener.refused(from, unwelcome.reason().seenFromHere());
-                refuse(from, packet, unwelcome.reason());
-            }
+            hellos.add(hash, from);
+            byte[] reply = answer(from, greeted, hello, hash);
+            hellos.answered(hash, reply);
+            listener.transmit(from, reply);
         }
     }
 
-    private void welcome(
-            Address from, Crypto.Greeted greeted, Introductions.Known peer, int remoteSlot, long helloHash) {
+    private byte[] answer(Address from, Crypto.Greeted greeted, byte[] hello, long helloHash) {
+        Introductions.Verdict verdict = introductions.read(greeted.letter());
+        if (verdict instanceof Introductions.Unwelcome unwelcome) {
+            listener.refused(from, unwelcome.reason().seenFromHere());
+            return refusal(hello, unwelcome.reason());
+        }
+        Introductions.Known peer = (Introductions.Known) verdict;
         int slot = sessions.reserve();
         try {
-            Crypto.Accepted accepted = greeted.accept().apply(introductions.own(slot));
-            byte[] welcome = frame(WELCOME, remoteSlot, accepted.welcome());
+            Crypto.Accepted accepted = greeted.accept().apply(introductions.own(slot, profileFor(peer)));
             // A host of another mode is welcomed all the same, since that is how it finds out.
             if (sharesMode(from, peer)) {
                 Session session = new Session(from, peer, slot, greeted.key(), accepted.keys(), time.now());
-                session.exchange = new Session.Exchange(helloHash, welcome);
+                session.helloHash = helloHash;
                 sessions.put(session);
             }
-            listener.transmit(from, welcome);
+            ByteWriter body = new ByteWriter()
+                    .raw(greeted.key().tag(hello, accepted.welcome()))
+                    .raw(accepted.welcome());
+            return frame(WELCOME, peer.slot(), body.toByteArray());
         } finally {
             if (sessions.at(slot) == null) {
                 sessions.release(slot);
@@ -237,19 +264,43 @@ final class Channels {
         }
     }
 
+    private byte @Nullable [] profileFor(Introductions.Known peer) {
+        byte[] asked = peer.note();
+        Transport.Status status = asked == null ? null : listener.status();
+        if (asked == null || status == null) {
+            return null;
+        }
+        Stream<Long> known = Stream.of(
+                        ring.stream().map(ClusterKey::id).toList(), status.removedKeyIds(), crypto.formerKeyIds())
+                .flatMap(List::stream);
+        return new Profile(status.address(), status.joined(), Profile.asksAboutAny(asked, known)).encode();
+    }
+
     private void receiveWelcome(ByteReader in) {
         Address address = dialled.get(in.upTo(Sessions.MAX_SLOT));
         Channel channel = address == null ? null : channels.get(address);
-        if (address == null || channel == null || channel.dial == null) {
-            return;
-        }
-        if (handshakes.solventAt(time.now()) > time.now()) {
+        // What waits for a dial that is overdue is too old to send.
+        if (address == null
+                || channel == null
+                || channel.dial == null
+                || time.since(channel.dial.startedAt) > DIAL_MILLIS) {
             return;
         }
         Channel.Dial dial = channel.dial;
-        Crypto.Agreement agreement = dial.initiation.finish(in.rest());
+        byte[] tag = in.raw(ClusterKey.TAG_BYTES);
+        byte[] welcome = in.rest();
+        if (MessageDigest.isEqual(tag, dial.key.tag(dial.initiation.hello(), welcome))) {
+            try {
+                finish(address, channel, dial, welcome);
+            } finally {
+                hangUp(channel);
+            }
+        }
+    }
+
+    private void finish(Address address, Channel channel, Channel.Dial dial, byte[] welcome) {
+        Crypto.Agreement agreement = dial.initiation.finish(welcome);
         if (agreement == null) {
-            handshakes.spend(1, time.now());
             return;
         }
         Introductions.Verdict verdict = introductions.read(agreement.letter());
@@ -257,9 +308,9 @@ final class Channels {
             listener.refused(address, unwelcome.reason().seenFromHere());
         }
         if (!(verdict instanceof Introductions.Known peer) || !sharesMode(address, peer)) {
-            hangUp(channel);
-        } else if (introductions.isSelf(peer)) {
-            hangUp(channel);
+            return;
+        }
+        if (introductions.isSelf(peer)) {
             listener.reachedSelf(address);
         } else {
             establish(
@@ -285,8 +336,8 @@ final class Channels {
 
     /** The reply is far smaller than the hello, so it amplifies nothing. */
     private void refuse(Address to, byte[] hello, Refusal reason) {
-        if (refusals.take(time.now())) {
-            listener.transmit(to, frame(REFUSE, reason.ordinal(), echo(hello)));
+        if (refusals.computeIfAbsent(reason, unused -> new Allowance(20, 10)).take(time.now())) {
+            listener.transmit(to, refusal(hello, reason));
         }
     }
 
@@ -315,13 +366,14 @@ final class Channels {
             hangUp(channel);
             int slot = sessions.reserve();
             ClusterKey key = ring.get(channel.keyIndex % ring.size());
-            dial = new Channel.Dial(slot, key, crypto.initiate(key, introductions.own(slot)), time.now());
+            dial = new Channel.Dial(slot, key, crypto.initiate(key, introductions.own(slot, question)), time.now());
             channel.dial = dial;
             dialled.put(slot, to);
         }
         if (time.since(dial.sentAt) >= HELLO_RETRY_MILLIS) {
             dial.sentAt = time.now();
-            listener.transmit(to, frame(HELLO, dial.slot, dial.initiation.hello()));
+            listener.transmit(
+                    to, new ByteWriter().u8(HELLO).raw(dial.initiation.hello()).toByteArray());
         }
         return dial;
     }
@@ -355,6 +407,13 @@ final class Channels {
         return channel;
     }
 
+    /** A peer that is merely overloaded must not be given handshake after handshake. */
+    private boolean isInDoubt(Channel channel, Session session) {
+        long patienceMillis = Math.min(MAX_REDIAL_MILLIS, REDIAL_MILLIS + 2L * channel.roundTripMillis());
+        boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
+        return session.wornOut() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
+    }
+
     /** Reports a peer whose mode or election is another. */
     private boolean sharesMode(Address address, Introductions.Known peer) {
         Refusal difference = introductions.otherMode(peer);
@@ -366,6 +425,10 @@ final class Channels {
 
     private boolean isBarred(@Nullable Session session) {
         return session != null && (!ring.contains(session.clusterKey) || introductions.isRevoked(session.certificate));
+    }
+
+    private static byte[] refusal(byte[] hello, Refusal reason) {
+        return frame(REFUSE, reason.ordinal(), echo(hello));
     }
 
     private static byte[] frame(int type, int number, byte[] body) {

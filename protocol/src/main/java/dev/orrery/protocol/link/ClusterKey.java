@@ -2,15 +2,20 @@ package dev.orrery.protocol.link;
 
 import dev.orrery.protocol.trust.Fingerprint;
 import dev.orrery.sql.bytes.ByteWriter;
+import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.random.RandomGenerator;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** The 256-bit secret that a cluster's hosts share. */
 public final class ClusterKey {
+    static final int TAG_BYTES = 8;
+
     private static final int BYTES = 32;
 
     private final byte[] secret;
@@ -55,6 +60,22 @@ public final class ClusterKey {
 
     public static boolean isLabel(String text) {
         return text.matches("[0-9a-fA-F]{16}");
+    }
+
+    /** Shows, with no curve arithmetic, that a welcome comes from a holder of this key and answers this hello. */
+    byte[] tag(byte[] hello, byte[] welcome) {
+        byte[] message = new ByteWriter()
+                .text("orrery/welcome")
+                .bytes(hello)
+                .raw(welcome)
+                .toByteArray();
+        try {
+            Mac hmac = Mac.getInstance("HmacSHA256");
+            hmac.init(new SecretKeySpec(secret, "HmacSHA256"));
+            return Arrays.copyOf(hmac.doFinal(message), TAG_BYTES);
+        } catch (GeneralSecurityException e) {
+            throw new IllegalStateException("this JDK cannot do HMAC-SHA-256", e);
+        }
     }
 
     byte[] secret() {

@@ -16,6 +16,11 @@ public interface Crypto {
     /** The keys that the operator gave, the one to speak with first. */
     List<ClusterKey> givenKeys();
 
+    /** The ids of keys that the operator gave to earlier runs of this host, in the same cluster. */
+    default List<Long> formerKeyIds() {
+        return List.of();
+    }
+
     /** Starts a handshake whose first message carries the payload, encrypted. */
     Initiation initiate(ClusterKey key, Payload payload);
 
@@ -33,7 +38,7 @@ public interface Crypto {
     interface Initiation {
         byte[] hello();
 
-        /** Null if the message is not the authentic answer to this hello, which may still come. */
+        /** Null if the message is not the authentic answer to this hello. */
         @Nullable
         Agreement finish(byte[] welcome);
     }

@@ -9,11 +9,13 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What each side of a handshake says of itself: its mode, its slot, its name and its instance. Under an authority, a
- * certificate follows, and a signature over all that and the handshake so far.
+ * What each side of a handshake says of itself: its mode, its slot, its name and its instance. A {@link Knock} adds
+ * a note with its question, and the reply adds one with a {@link Profile}. Under an authority, a certificate follows, and a
+ * signature over all that and the handshake so far.
  */
 final class Introductions {
     private static final String PURPOSE = "handshake";
+    private static final int HAS_NOTE = 0x80;
 
     /** The outcome of reading a peer's. */
     sealed interface Verdict {}
@@ -24,7 +26,8 @@ final class Introductions {
             long instance,
             int mode,
             int slot,
-            @Nullable Certificate certificate) implements Verdict {}
+            @Nullable Certificate certificate,
+            byte @Nullable [] note) implements Verdict {}
 
     /** This host will not talk to the peer. The reason is worded for the peer, as if this host had sent a refusal. */
     record Unwelcome(Refusal reason) implements Verdict {}
@@ -42,12 +45,16 @@ final class Introductions {
     }
 
     Crypto.Payload own(int slot) {
-        byte[] words = new ByteWriter()
-                .u8(mode)
+        return own(slot, null);
+    }
+
+    Crypto.Payload own(int slot, byte @Nullable [] note) {
+        ByteWriter out = new ByteWriter()
+                .u8(note == null ? mode : mode | HAS_NOTE)
                 .varint(slot)
                 .text(name)
-                .fixed64(instance)
-                .toByteArray();
+                .fixed64(instance);
+        byte[] words = (note == null ? out : out.bytes(note)).toByteArray();
         return binding -> new ByteWriter()
                 .raw(words)
                 .raw(notary.sign(PURPOSE, statement(binding, words)))
@@ -56,10 +63,11 @@ final class Introductions {
 
     Verdict read(Crypto.Letter letter) {
         ByteReader in = new ByteReader(letter.payload());
-        int theirMode = in.u8();
+        int first = in.u8();
         int slot = in.upTo(Sessions.MAX_SLOT);
         String theirName = Names.readHost(in);
         long theirInstance = in.fixed64();
+        byte[] note = (first & HAS_NOTE) == 0 ? null : in.bytes();
         byte[] words = Arrays.copyOf(letter.payload(), in.position());
         byte[] proof = in.rest();
         if (notary.certified() != proof.length > 0) {
@@ -71,7 +79,7 @@ final class Introductions {
         }
         return isRevoked(certificate)
                 ? new Unwelcome(Refusal.REVOKED)
-                : new Known(theirName, theirInstance, theirMode, slot, certificate);
+                : new Known(theirName, theirInstance, first & ~HAS_NOTE, slot, certificate, note);
     }
 
     boolean isRevoked(@Nullable Certificate certificate) {

@@ -5,6 +5,7 @@ import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,11 +24,32 @@ public final class Knock {
     private final List<byte[]> outgoing = new ArrayList<>();
     private @Nullable String peer;
     private @Nullable Refusal refusal;
+    private @Nullable Profile profile;
 
     public Knock(Address target, String name, long instance, int mode, Crypto crypto, Notary notary) {
         this.target = target;
         introductions = new Introductions(name, instance, mode, notary);
         channels = new Channels(introductions, time, new Overheard(crypto), new Outcomes(), (from, plain) -> {});
+    }
+
+    /** Whether the packet is a hello from a holder of one of the given keys. It costs no curve arithmetic. */
+    public static boolean isHello(byte[] packet, Crypto crypto) {
+        try {
+            ByteReader in = new ByteReader(packet);
+            return in.u8() == Channels.HELLO && crypto.respond(in.rest(), crypto.givenKeys()) instanceof Crypto.Greeted;
+        } catch (MalformedException garbage) {
+            return false;
+        }
+    }
+
+    /** Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these keys. */
+    public Knock askingAbout(Collection<Long> keyIds) {
+        channels.ask(Profile.question(keyIds));
+        return this;
+    }
+
+    public Optional<Profile> profile() {
+        return Optional.ofNullable(profile);
     }
 
     /** The packets to send now. Ask again every so often until it is over. */
@@ -111,6 +133,8 @@ public final class Knock {
                     Agreement agreement = initiation.finish(welcome);
                     if (agreement != null
                             && introductions.read(agreement.letter()) instanceof Introductions.Known known) {
+                        byte[] note = known.note();
+                        profile = note == null ? null : Profile.decode(note);
                         peer = known.name();
                     }
                     return agreement;

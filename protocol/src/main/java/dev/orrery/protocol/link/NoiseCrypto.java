@@ -16,12 +16,18 @@ import org.jspecify.annotations.Nullable;
 public final class NoiseCrypto implements Crypto {
     private final Primitives primitives = new Primitives();
     private final List<ClusterKey> givenKeys;
+    private final List<Long> formerKeyIds;
     private final byte[] prologue;
     private final int cluster;
     private final RandomGenerator random;
 
     /** The generator must be secure. */
     public NoiseCrypto(List<ClusterKey> givenKeys, String clusterName, RandomGenerator random) {
+        this(givenKeys, List.of(), clusterName, random);
+    }
+
+    public NoiseCrypto(
+            List<ClusterKey> givenKeys, List<Long> formerKeyIds, String clusterName, RandomGenerator random) {
         if (givenKeys.isEmpty()) {
             throw new IllegalArgumentException("a key ring needs a key");
         }
@@ -29,6 +35,12 @@ public final class NoiseCrypto implements Crypto {
         this.cluster = new ByteReader(primitives.hash(prologue, new byte[0])).fixed32();
         this.random = random;
         this.givenKeys = List.copyOf(givenKeys);
+        this.formerKeyIds = List.copyOf(formerKeyIds);
+    }
+
+    @Override
+    public List<Long> formerKeyIds() {
+        return formerKeyIds;
     }
 
     @Override

@@ -10,7 +10,7 @@ final class Session {
     /** Far below what AES-GCM allows one key, and it keeps the counter to four bytes. */
     private static final long REKEY_AFTER_PACKETS = 1 << 27;
 
-    final Peer peer;
+    Peer peer;
     final int localSlot;
     final long createdAt;
     final ClusterKey clusterKey;
@@ -22,11 +22,8 @@ final class Session {
     /** Whether the peer has shown that it holds the keys. A hello alone does not: it may be a replay. */
     boolean confirmed;
 
-    /** Until then, the hello and its answer, so that a hello that is sent again costs no second handshake. */
-    @Nullable
-    Exchange exchange;
-
-    record Exchange(long helloHash, byte[] welcome) {}
+    /** The hash of the hello that it answers, if the peer dialled. */
+    long helloHash;
 
     private final int remoteSlot;
     private final Crypto.Keys keys;
@@ -50,6 +47,12 @@ final class Session {
         this.remoteSlot = known.slot();
         this.keys = keys;
         this.createdAt = createdAt;
+    }
+
+    /** The hello may have come first as a copy from elsewhere, so the peer is where its first packet comes from. */
+    void confirm(Address from) {
+        confirmed = true;
+        peer = new Peer(peer.name(), peer.instance(), from);
     }
 
     boolean wornOut() {

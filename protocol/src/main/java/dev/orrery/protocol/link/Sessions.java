@@ -5,6 +5,8 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Sessions by the small number, the slot, that packets name them by. */
@@ -38,17 +40,8 @@ final class Sessions {
         return slot < slots.size() ? slots.get(slot) : null;
     }
 
-    /** The answer already given to a hello, if its session is still unconfirmed. */
-    byte @Nullable [] welcomeFor(Address from, long helloHash) {
-        for (Session session : unconfirmed) {
-            Session.Exchange exchange = session.exchange;
-            if (exchange != null
-                    && exchange.helloHash() == helloHash
-                    && session.peer.address().equals(from)) {
-                return exchange.welcome();
-            }
-        }
-        return null;
+    Stream<Peer> peers() {
+        return slots.stream().filter(Objects::nonNull).map(session -> session.peer);
     }
 
     /** Fills a reserved slot. An unconfirmed session is dropped unless it is confirmed soon. */

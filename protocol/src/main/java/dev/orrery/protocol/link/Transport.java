@@ -1,6 +1,5 @@
 package dev.orrery.protocol.link;
 
-import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.protocol.trust.Notary;
 import dev.orrery.sql.bytes.ByteReader;
@@ -11,10 +10,13 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes as
- * a {@link Parcel} and is delivered whole and at most once. Messages are not ordered.
+ * a {@link Parcel} and is delivered whole. No run of an agent is given a message twice, however late a copy comes.
+ * Messages are not ordered.
  */
 public final class Transport {
     public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
@@ -27,6 +29,7 @@ public final class Transport {
     static final int PART = 1;
     static final int PART_FOR_RECEIPT = 2;
     private static final int RECEIPT = 3;
+    private static final int NUMBERED_DATAGRAM = 4;
 
     private static final int MAX_PARTS = MAX_MESSAGE_BYTES / Parcel.PART_BYTES + 1;
     private static final int MAX_PARCELS = 16_384;
@@ -43,19 +46,27 @@ public final class Transport {
 
         void refused(Address by, Refusal reason);
 
-        /** The address turned out to be this host's own. */
+        /** A handshake with the address was answered by this host. Behind a load balancer, the next may not be. */
         void reachedSelf(Address address);
+
+        /** A message was dropped, because too many are waiting to be sent. */
+        default void overflowed(Address to) {}
+
+        /** Asked for when a {@link Knock} wants a {@link Profile}; null to give none. */
+        default @Nullable Status status() {
+            return null;
+        }
     }
 
-    /** The name is there because a peer can claim any instance. */
-    private record ParcelId(String sender, long instance, long id) {}
+    /** @param address the one that this host advertises */
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds) {}
 
     private final Time time;
     private final Listener listener;
     private final Channels channels;
     private final Map<Long, Parcel> outgoing = new LinkedHashMap<>(2);
-    private final Map<ParcelId, Assembly> incoming = new LinkedHashMap<>(2);
-    private final Recent<ParcelId, Boolean> delivered;
+    private final Map<Deliveries.Id, Assembly> incoming = new LinkedHashMap<>(2);
+    private final Deliveries deliveries;
     private long nextId;
     private long outgoingBytes;
     private int incomingParts;
@@ -67,7 +78,8 @@ public final class Transport {
         this.listener = listener;
         this.channels = new Channels(
                 new Introductions(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
-        this.delivered = new Recent<>(time, 30_000, 100_000);
+        this.deliveries = new Deliveries(
+                time, () -> channels.peers().map(Deliveries.Sender::of).collect(Collectors.toSet()));
     }
 
     /**
@@ -88,7 +100,7 @@ public final class Transport {
         sendDatagram(to, message, true);
     }
 
-    /** Keeps trying until the peer has it or has been silent for some seconds. A full queue drops it. */
+    /** Keeps trying until the peer has it or has been silent for some seconds. A full queue drops it, and says so. */
     public void deliver(Address to, byte[] message, Runnable onReceived) {
         if (message.length > MAX_MESSAGE_BYTES) {
             throw new IllegalArgumentException("a message of " + message.length + " bytes is too large");
@@ -99,6 +111,8 @@ public final class Transport {
             outgoingBytes += message.length;
             parcel.start(time.now());
             dueAt = Math.min(dueAt, parcel.retryAt());
+        } else {
+            listener.overflowed(to);
         }
     }
 
@@ -174,10 +188,32 @@ public final class Transport {
             deliver(to, message);
             return;
         }
+        if (channels.sendsTwice(to)) {
+            sendNumbered(to, message, expectReply);
+            return;
+        }
         byte[] plain = new byte[message.length + 1];
         plain[0] = DATAGRAM;
         System.arraycopy(message, 0, plain, 1, message.length);
         channels.send(to, plain, expectReply);
+    }
+
+    /** The number lets the peer drop the second copy. */
+    private void sendNumbered(Address to, byte[] message, boolean expectReply) {
+        ByteWriter out = new ByteWriter().u8(NUMBERED_DATAGRAM).varint(nextId++).raw(message);
+        if (out.size() > Channels.MAX_PLAIN_BYTES) {
+            deliver(to, message);
+        } else {
+            channels.send(to, out.toByteArray(), expectReply);
+        }
+    }
+
+    private void receiveNumbered(Peer from, ByteReader in) {
+        Deliveries.Id id = new Deliveries.Id(Deliveries.Sender.of(from), in.varint());
+        if (!deliveries.isDelivered(id) && !deliveries.isTooOld(id)) {
+            deliveries.add(id);
+            listener.message(from, in);
+        }
     }
 
     private void receivePlain(Peer from, byte[] plain) {
@@ -185,6 +221,7 @@ public final class Transport {
         int kind = in.u8();
         switch (kind) {
             case DATAGRAM -> listener.message(from, in);
+            case NUMBERED_DATAGRAM -> receiveNumbered(from, in);
             case PART, PART_FOR_RECEIPT -> receivePart(from, in, kind == PART_FOR_RECEIPT);
             case RECEIPT -> receiveReceipt(from, in);
             default -> throw new MalformedException("unknown kind of packet " + kind);
@@ -192,16 +229,19 @@ public final class Transport {
     }
 
     private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
-        ParcelId id = new ParcelId(from.name(), from.instance(), in.varint());
+        Deliveries.Id id = new Deliveries.Id(Deliveries.Sender.of(from), in.varint());
         int count = in.upTo(MAX_PARTS);
         int index = in.upTo(count - 1);
-        ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.id);
-        if (delivered.get(id) != null) {
+        ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.number());
+        if (deliveries.isDelivered(id)) {
             channels.reply(from, receipt.varint(count).toByteArray());
             return;
         }
         Assembly assembly = incoming.get(id);
         if (assembly == null) {
+            if (deliveries.isTooOld(id)) {
+                return;
+            }
             assembly = new Assembly(from.address(), count);
         } else if (assembly.count != count) {
             throw new MalformedException("the parts of a message disagree on their number");
@@ -219,7 +259,7 @@ public final class Transport {
         }
         if (whole) {
             incoming.remove(id);
-            delivered.put(id, true);
+            deliveries.add(id);
             listener.message(from, new ByteReader(assembly.join()));
         } else {
             incoming.put(id, assembly);
@@ -229,7 +269,7 @@ public final class Transport {
     }
 
     /** The oldest message may always grow, so that a full buffer drains instead of jamming. */
-    private boolean hasRoomFor(ParcelId id) {
+    private boolean hasRoomFor(Deliveries.Id id) {
         return incomingParts < MAX_INCOMING_PARTS
                 || incoming.keySet().iterator().next().equals(id);
     }

@@ -1,0 +1,100 @@
+package dev.orrery.protocol.link;
+
+import dev.orrery.protocol.support.Allowance;
+import dev.orrery.protocol.support.Time;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The authentic hellos whose senders have not gone on to use a session, by hash. Anyone who overhears a hello can send it
+ * again, from any address, so a copy must cost no curve arithmetic and draw few replies.
+ *
+ * <p>A dial repeats its hello for some seconds, and so long a copy gets the same reply. After that only the hash is kept,
+ * and a copy gets nothing.
+ */
+final class Hellos {
+    private static final long ANSWER_MILLIS = 10_000;
+    private static final long MIN_REPEAT_MILLIS = 45;
+    private static final int MAX_OPEN = 4096;
+    private static final int MAX_EXPIRED = 32_768;
+
+    private static final class Answer {
+        final Address firstAsker;
+        final long askedAt;
+        byte @Nullable [] reply;
+        long sentAt;
+
+        Answer(Address firstAsker, long now) {
+            this.firstAsker = firstAsker;
+            this.askedAt = now;
+            this.sentAt = now;
+        }
+    }
+
+    private final Time time;
+    private final Map<Long, Answer> open = new LinkedHashMap<>(2);
+    private final Set<Long> expired = new LinkedHashSet<>(2);
+
+    /** For copies from a second address, which a NAT or a load balancer may have given an honest dial. */
+    private final Allowance repliesElsewhere = new Allowance(20, 10);
+
+    Hellos(Time time) {
+        this.time = time;
+    }
+
+    boolean contains(long hash) {
+        expire();
+        return open.containsKey(hash) || expired.contains(hash);
+    }
+
+    /** Until it is {@linkplain #answered answered}, its copies get nothing. */
+    void add(long hash, Address from) {
+        open.put(hash, new Answer(from, time.now()));
+    }
+
+    void answered(long hash, byte[] reply) {
+        Answer answer = open.get(hash);
+        if (answer != null) {
+            answer.reply = reply;
+        }
+    }
+
+    /** What to send in reply to a copy, if anything. */
+    byte @Nullable [] repeat(long hash, Address from) {
+        Answer answer = open.get(hash);
+        if (answer == null || answer.reply == null) {
+            return null;
+        }
+        if (!from.equals(answer.firstAsker)) {
+            return repliesElsewhere.take(time.now()) ? answer.reply : null;
+        }
+        if (time.since(answer.sentAt) < MIN_REPEAT_MILLIS) {
+            return null;
+        }
+        answer.sentAt = time.now();
+        return answer.reply;
+    }
+
+    /** Its session is in use. So honest handshakes take no memory here, and the first copy of one costs a second. */
+    void confirmed(long hash) {
+        open.remove(hash);
+    }
+
+    private void expire() {
+        for (Iterator<Map.Entry<Long, Answer>> all = open.entrySet().iterator(); all.hasNext(); ) {
+            Map.Entry<Long, Answer> oldest = all.next();
+            if (time.since(oldest.getValue().askedAt) < ANSWER_MILLIS && open.size() < MAX_OPEN) {
+                return;
+            }
+            expired.add(oldest.getKey());
+            all.remove();
+            if (expired.size() > MAX_EXPIRED) {
+                expired.remove(expired.iterator().next());
+            }
+        }
+    }
+}
