@@ -7,13 +7,13 @@ import java.util.Optional;
 
 /** The format versions of the files that hold the catalog and the ballots. */
 final class ClusterFiles {
-    private static final int STATE_VERSION = 1;
+    private static final int STATE_VERSION = StoredState.FORMAT;
     private static final int BALLOTS_VERSION = 1;
 
     private ClusterFiles() {}
 
     static Optional<StoredState> readState(Path file) {
-        return new StateFile(file, STATE_VERSION).readVersioned((content, version) -> StoredState.decode(content));
+        return new StateFile(file, STATE_VERSION).readVersioned(StoredState::decode);
     }
 
     static void writeState(Path file, StoredState state) {

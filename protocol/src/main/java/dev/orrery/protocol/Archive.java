@@ -7,6 +7,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the stored state in step with the catalog and the peers, and tells when a catalog has reached the disk. */
@@ -59,9 +60,9 @@ final class Archive {
         peersMayHaveChanged = true;
     }
 
-    /** The others may well leave too, so after a restart this host must not hold them to be failed. */
+    /** Stores what this host knows of the cluster one last time. */
     void leave() {
-        peers = new Acquaintance(peers.peers(), 0);
+        peers = Objects.requireNonNullElse(fabric.acquaintance(), peers);
         peersAt = Time.NEVER;
         version++;
     }

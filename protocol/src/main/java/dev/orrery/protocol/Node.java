@@ -5,6 +5,7 @@ import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.mesh.Mesh;
 import dev.orrery.protocol.zones.Convergence;
@@ -133,6 +134,12 @@ public final class Node {
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
     public void seeds(List<Address> seeds) {
         fabric.seeds(List.copyOf(seeds));
+    }
+
+    /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */
+    public void givenKeys(List<ClusterKey> keys) {
+        station.givenKeys = List.copyOf(keys);
+        wiring.registry.admit();
     }
 
     /** Its leader, neighbours and programs. Throws {@link OrreryException} in a cluster of zones. */
@@ -272,8 +279,10 @@ public final class Node {
         requests.force(() -> {
             left = true;
             wiring.advanceRevision();
-            wiring.archive.leave();
-            fabric.leave(() -> wiring.archive.whenStored(error -> done.complete(null)));
+            fabric.leave(() -> {
+                wiring.archive.leave();
+                wiring.archive.whenStored(error -> done.complete(null));
+            });
         });
         return done;
     }

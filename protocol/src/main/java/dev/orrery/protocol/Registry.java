@@ -123,7 +123,7 @@ final class Registry {
     }
 
     /** Reviews every channel. */
-    private void admit() {
+    void admit() {
         List<ClusterKey> ring = catalog.ring(station.givenKeys);
         if (ring.isEmpty()) {
             station.log.warn(

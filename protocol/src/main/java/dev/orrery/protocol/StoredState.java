@@ -10,6 +10,9 @@ import dev.orrery.sql.bytes.MalformedException;
 public record StoredState(Catalog catalog, Acquaintance acquaintance) {
     public static final StoredState EMPTY = new StoredState(Catalog.EMPTY, Acquaintance.NONE);
 
+    /** The version of what {@link #encode} writes. */
+    public static final int FORMAT = 2;
+
     /** The file that holds these bytes names their format version. */
     public byte[] encode() {
         ByteWriter out = new ByteWriter();
@@ -20,8 +23,15 @@ public record StoredState(Catalog catalog, Acquaintance acquaintance) {
 
     /** Throws {@link MalformedException} for bytes that {@link #encode} did not write. */
     public static StoredState decode(byte[] bytes) {
+        return decode(bytes, FORMAT);
+    }
+
+    /** Reads this format or an earlier one. */
+    public static StoredState decode(byte[] bytes, int format) {
         ByteReader in = new ByteReader(bytes);
-        StoredState state = new StoredState(Catalog.EMPTY.merge(Catalog.News.read(in)), Acquaintance.read(in));
+        StoredState state = new StoredState(
+                Catalog.EMPTY.merge(Catalog.News.read(in)),
+                format == 1 ? Acquaintance.readFormat1(in) : Acquaintance.read(in));
         in.end();
         return state;
     }

@@ -99,6 +99,18 @@ final class Wiring implements Transport.Listener, Fabric.Client {
     @Override
     public void reachedSelf(Address address) {
         fabric.reachedSelf(address);
+        station.effects.reachedSelf(address);
+    }
+
+    @Override
+    public void overflowed(Address to) {
+        station.log.warn("overflow", "dropped a message for " + to + ": too many are waiting to be sent");
+    }
+
+    @Override
+    public Transport.Status status() {
+        return new Transport.Status(
+                station.self.address(), fabric.joined(), registry.catalog().removedKeyIds());
     }
 
     @Override

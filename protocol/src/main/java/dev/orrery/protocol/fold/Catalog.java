@@ -116,6 +116,14 @@ public final class Catalog {
                 && change.action() == KeyChange.Action.REMOVE;
     }
 
+    /** The ids of the keys that were removed, which are kept for ever. */
+    public List<Long> removedKeyIds() {
+        return entries(KeyChange.class).stream()
+                .filter(change -> change.action() == KeyChange.Action.REMOVE)
+                .map(KeyChange::keyId)
+                .toList();
+    }
+
     /** The keys that a host accepts, the one that it speaks with first: those it was given or that were installed. */
     public List<ClusterKey> ring(List<ClusterKey> given) {
         List<KeyChange> changes = entries(KeyChange.class);
@@ -140,6 +148,10 @@ public final class Catalog {
         return earlier.hash == hash
                 ? News.NONE
                 : new News(entries.values().stream().filter(earlier::isNews).toList());
+    }
+
+    public boolean holds(Entry entry) {
+        return entry.equals(entries.get(entry.name()));
     }
 
     public boolean isNews(Entry entry) {

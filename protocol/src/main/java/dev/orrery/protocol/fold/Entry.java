@@ -7,6 +7,7 @@ import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One item of the {@link Catalog}. Of two with one name, the later wins. Under an authority each carries a proof of who
@@ -109,6 +110,16 @@ public abstract sealed class Entry permits Definition, Floor, KeyChange, Revocat
 
     long issuer() {
         return origin.issuer;
+    }
+
+    @Override
+    public final boolean equals(@Nullable Object other) {
+        return other instanceof Entry that && version() == that.version();
+    }
+
+    @Override
+    public final int hashCode() {
+        return Long.hashCode(version());
     }
 
     public byte[] encode() {

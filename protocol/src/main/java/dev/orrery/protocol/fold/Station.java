@@ -30,7 +30,7 @@ public final class Station {
     public final Transport transport;
     public final Effects effects;
     public final Notary notary;
-    public final List<ClusterKey> givenKeys;
+    public List<ClusterKey> givenKeys;
     private long lamport;
 
     public Station(NodeConfig config, Crypto crypto, long seed, Effects effects, Transport.Listener listener) {
