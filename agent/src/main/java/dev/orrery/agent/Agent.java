@@ -104,9 +104,20 @@ public final class Agent implements AutoCloseable {
         if (loop.isJoined()) {
             return Optional.empty();
         }
+        if (loop.crashes().isFailing()) {
+            return fault();
+        }
         return loop.call(node -> node.joined()
                 ? Optional.empty()
                 : node.problem().or(() -> Optional.of("the agent has not reached a peer yet")));
+    }
+
+    /**
+     * What went wrong inside the agent, such as a bug or a lack of memory, if its own work is failing or did so in the last
+     * 15 seconds. It takes no lock, so a health check can ask it.
+     */
+    public Optional<String> fault() {
+        return loop.crashes().recent(Loop.nowMillis());
     }
 
     /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
@@ -304,6 +315,14 @@ public final class Agent implements AutoCloseable {
         }
     }
 
+    Loop loop() {
+        return loop;
+    }
+
+    Readings readings() {
+        return readings;
+    }
+
     Port port() {
         return loop.port();
     }
@@ -314,10 +333,10 @@ public final class Agent implements AutoCloseable {
         }
         // An interrupted thread is the usual one to close an agent, and must still be able to wait for the farewell.
         boolean interrupted = Thread.interrupted();
-        locks.close();
         watches.stop();
-        bridge.close();
         seeds.stop();
+        log.guard("closing the locks", locks::close);
+        log.guard("closing the coordinator", bridge::close);
         tidy();
         try {
             if (farewell && loop.isJoined()) {
@@ -327,6 +346,7 @@ public final class Agent implements AutoCloseable {
             log.log(WARNING, "peers may count this host as failed: " + e.getMessage());
         } finally {
             loop.stop();
+            log.flush();
             threads.close();
             storage.close();
             if (interrupted) {

@@ -201,7 +201,7 @@ public final class AgentBuilder {
         try {
             port = network == null ? Udp.bind(bind.resolve()) : network.bind(bind.resolve());
             return assemble(storage, port);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             if (port != null) {
                 port.close();
             }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -30,6 +31,7 @@ final class Bridge {
     private final Coordination coordination;
     private final Set<CompletableFuture<?>> open =
             Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
+    private final Set<Runnable> stopActions = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
     Bridge(Loop loop, Threads threads, Log log, Optional<Path> ballotFile) {
@@ -42,6 +44,7 @@ final class Bridge {
         this.coordination = disk.isPresent()
                 ? disk.get().recover(build, StateFile.REMEDY)
                 : loop.read(node -> build.apply(node, Disk.NONE));
+        loop.onCrash(this::crashed);
     }
 
     /** Without overflow, so that the receiver's range check can refuse it. */
@@ -106,13 +109,29 @@ final class Bridge {
         return outer;
     }
 
+    /**
+     * Runs the action once, off the loop's lock, when the agent stops or its node has kept failing for a second; at once if
+     * the agent has stopped. Closing the result takes that back.
+     */
+    Subscription whenStopping(Runnable action) {
+        stopActions.add(action);
+        if (closed) {
+            runStopActions();
+        }
+        return () -> stopActions.remove(action);
+    }
+
     /** Ends every wait, and lets the disk catch up. */
     void close() {
         closed = true;
+        runStopActions();
         try {
             loop.ask(
                     node -> {
-                        List.copyOf(open).forEach(future -> future.completeExceptionally(Loop.stopped()));
+                        failOpen(
+                                new OrreryException(
+                                        OrreryException.Kind.UNAVAILABLE,
+                                        "the agent has stopped; a ballot, arrival, call or message that was under way may still take effect"));
                         return coordination.barriers().saved();
                     },
                     CLOSE_MILLIS);
@@ -120,6 +139,21 @@ final class Bridge {
             log.complain("cannot store which barriers were passed: " + e.getMessage(), null);
         }
         disk.ifPresent(FileDisk::close);
+    }
+
+    private void crashed(OrreryException error) {
+        failOpen(error);
+        if (loop.crashes().isLasting()) {
+            stopActions.stream().filter(stopActions::remove).forEach(this::execute);
+        }
+    }
+
+    private void runStopActions() {
+        stopActions.stream().filter(stopActions::remove).forEach(this::guard);
+    }
+
+    private void failOpen(OrreryException error) {
+        List.copyOf(open).forEach(future -> future.completeExceptionally(error));
     }
 
     @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // The set goes by identity.

@@ -65,6 +65,9 @@ final class FileDisk implements Disk {
             return null;
         } catch (OrreryException e) {
             return e.getMessage();
+        } catch (RuntimeException | Error e) {
+            // Whoever waits for the write reports it.
+            return e.toString();
         }
     }
 }

@@ -1,8 +1,11 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.log.Complaints;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -10,18 +13,27 @@ import org.slf4j.event.Level;
 /** Writes an agent's log from another thread, so that a full pipe or a slow disk cannot stall gossip. */
 final class Log {
     private static final int MAX_WAITING = 256;
-    private static final long COMPLAINT_INTERVAL_MILLIS = 60_000;
 
-    private record Line(
-            Level level, String message, @Nullable Throwable cause) {}
+    record Line(Level level, String message, @Nullable Throwable cause) {}
 
-    private final String agentName;
     private final Queue<Line> waiting = new ArrayBlockingQueue<>(MAX_WAITING);
     private final Mailbox<Queue<Line>> writer;
-    private long nextComplaintMillis;
+    private final AtomicLong dropped = new AtomicLong();
+    private final Complaints complaints =
+            new Complaints(Loop::nowMillis, (message, cause) -> add(new Line(Level.WARN, message, cause)));
+    private final Consumer<Line> sink;
 
     Log(String agentName, Executor executor) {
-        this.agentName = agentName;
+        this(
+                executor,
+                line -> LoggerFactory.getLogger(Agent.class)
+                        .atLevel(line.level())
+                        .setCause(line.cause())
+                        .log("{}: {}", agentName, line.message()));
+    }
+
+    Log(Executor executor, Consumer<Line> sink) {
+        this.sink = sink;
         this.writer = new Mailbox<>(executor, this::write);
     }
 
@@ -35,13 +47,23 @@ final class Log {
         add(new Line(same, message, null));
     }
 
-    /** Reports a fault that may recur with every packet, at most once a minute. */
-    synchronized void complain(String message, @Nullable Throwable cause) {
-        long now = Loop.nowMillis();
-        if (now >= nextComplaintMillis) {
-            nextComplaintMillis = now + COMPLAINT_INTERVAL_MILLIS;
-            add(new Line(Level.WARN, message, cause));
-        }
+    /** Reports a fault that may recur with every packet: each kind at most once a minute. */
+    void complain(String message, @Nullable Throwable cause) {
+        complaints.add(message, cause);
+    }
+
+    /** The same, for a kind of fault whose message varies. */
+    void complainOf(String kind, String message) {
+        complaints.add(kind, message, null);
+    }
+
+    /** Writes the complaints that have been held back for long enough, and returns when it next has to. */
+    long poll() {
+        return complaints.poll();
+    }
+
+    void flush() {
+        complaints.flush();
     }
 
     /** Runs a user's listener, and reports whatever it throws. */
@@ -54,17 +76,20 @@ final class Log {
     }
 
     private void add(Line line) {
-        if (waiting.offer(line)) {
-            writer.offer(waiting);
+        if (!waiting.offer(line)) {
+            dropped.incrementAndGet();
         }
+        writer.offer(waiting);
     }
 
     private void write(Queue<Line> lines) {
         for (Line line = lines.poll(); line != null; line = lines.poll()) {
-            LoggerFactory.getLogger(Agent.class)
-                    .atLevel(line.level())
-                    .setCause(line.cause())
-                    .log("{}: {}", agentName, line.message());
+            sink.accept(line);
+        }
+        long lost = dropped.getAndSet(0);
+        if (lost > 0) {
+            sink.accept(new Line(
+                    Level.WARN, "dropped " + lost + " lines of the log, which was not read fast enough", null));
         }
     }
 }

@@ -12,13 +12,15 @@ import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.sql.Value;
 import java.io.IOException;
-import java.nio.channels.ClosedSelectorException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -34,6 +36,7 @@ final class Loop {
     private static final long ORIGIN_NANOS = System.nanoTime();
     private static final int MAX_PACKETS_PER_TURN = 512;
     private static final long RETRY_MILLIS = 100;
+    private static final long STARVED_MILLIS = 10;
     /** How long after the start a request waits for the first contact with the cluster, before it is refused. */
     private static final long JOIN_GRACE_MILLIS = 3_000;
     /** Longer than any of the node's own deadlines. */
@@ -43,11 +46,15 @@ final class Loop {
     private final Port port;
     private final Log log;
     private final Storage storage;
+    private final Threads threads;
     private final Mailbox<StoredState> writer;
     private final Node node;
     private final Map<Thread, CompletableFuture<?>> awaited = new ConcurrentHashMap<>();
     private final CountDownLatch firstJoin = new CountDownLatch(1);
     private final long startMillis = nowMillis();
+    private final Crashes crashes = new Crashes();
+    private final List<Runnable> afterTurn = new CopyOnWriteArrayList<>();
+    private final List<Consumer<OrreryException>> crashListeners = new CopyOnWriteArrayList<>();
     private volatile boolean joined;
     private volatile boolean stopped;
     private long plannedMillis;
@@ -58,6 +65,11 @@ final class Loop {
         this.port = port;
         this.log = log;
         this.storage = storage;
+        this.threads = threads;
+        threads.reportTo((what, cause) -> {
+            log.complain(what, cause);
+            port.wake();
+        });
         this.writer = new Mailbox<>(threads, this::write);
         this.node = newNode.apply(new RealEffects());
     }
@@ -74,13 +86,34 @@ final class Loop {
     void run() {
         while (!stopped) {
             try {
-                port.await(planNextTurn() - nowMillis());
-            } catch (IOException | ClosedSelectorException e) {
+                long due = Math.min(planNextTurn(), log.poll());
+                if (threads.retry()) {
+                    // Each failure wakes the port, so waiting there would not wait.
+                    pause(STARVED_MILLIS);
+                } else {
+                    port.await(due - nowMillis());
+                }
+            } catch (IOException | RuntimeException | Error e) {
                 if (!stopped) {
                     log.complain("cannot wait for packets", e);
+                    pause(RETRY_MILLIS);
                 }
             }
         }
+    }
+
+    /** The action runs under the lock, so it must be quick. */
+    void afterEachTurn(Runnable action) {
+        afterTurn.add(action);
+    }
+
+    /** The listener is given the error for its open requests, under the lock, each time that the node's work throws. */
+    void onCrash(Consumer<OrreryException> listener) {
+        crashListeners.add(listener);
+    }
+
+    Crashes crashes() {
+        return crashes;
     }
 
     /** Uses the node without giving it work. */
@@ -246,12 +279,14 @@ final class Loop {
     /** It outlives even an error, such as the application running out of memory for a moment. */
     private long turn() {
         try {
-            port.drain(MAX_PACKETS_PER_TURN, (from, packet) -> node.receive(from, packet, nowMillis()));
+            port.drain(MAX_PACKETS_PER_TURN, this::receive);
         } catch (Throwable e) {
             log.complain("failed to take in a packet", e);
         }
         try {
             long due = node.poll(nowMillis());
+            crashes.worked();
+            afterTurn.forEach(Runnable::run);
             joined = node.joined();
             if (joined) {
                 firstJoin.countDown();
@@ -259,8 +294,23 @@ final class Loop {
             return due;
         } catch (Throwable e) {
             log.complain("failed to do its periodic work", e);
+            joined = false;
+            OrreryException error = crashes.crashed(e, nowMillis());
+            awaited.values().forEach(future -> future.completeExceptionally(error));
+            crashListeners.forEach(listener -> log.guard("the handling of that failure", () -> listener.accept(error)));
             return nowMillis() + RETRY_MILLIS;
         }
+    }
+
+    /** A node that cannot do its work must not go on answering pings, or its peers would take it for healthy. */
+    private void receive(Address from, byte[] packet) {
+        if (!crashes.isLasting()) {
+            node.receive(from, packet, nowMillis());
+        }
+    }
+
+    private static void pause(long millis) {
+        LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
     }
 
     private void write(StoredState state) {
@@ -274,6 +324,9 @@ final class Loop {
             return null;
         } catch (OrreryException e) {
             return e.getMessage();
+        } catch (RuntimeException | Error e) {
+            log.complain("failed to store its state", e);
+            return e.toString();
         }
     }
 
@@ -288,7 +341,7 @@ final class Loop {
             try {
                 port.send(to, packet);
             } catch (IOException e) {
-                log.complain("cannot send to " + to + ": " + e.getMessage(), null);
+                log.complainOf("send: " + e.getMessage(), "cannot send to " + to + ": " + e.getMessage());
             }
         }
 

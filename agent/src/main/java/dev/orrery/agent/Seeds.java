@@ -100,15 +100,15 @@ final class Seeds {
 
     private void keepResolving() {
         if (!resolving && !seeds.keySet().stream().allMatch(HostPort::isLiteral)) {
-            resolving = true;
             threads.start("resolver", this::resolveUntilStopped);
+            resolving = true;
         }
     }
 
     private void resolveUntilStopped() {
         try {
             do {
-                given().forEach(this::resolve);
+                given().forEach(seed -> log.guard("the search for " + describe(seed), () -> resolve(seed)));
             } while (!stop.await(loop.isJoined() ? JOINED_SECONDS : JOINING_SECONDS, SECONDS));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

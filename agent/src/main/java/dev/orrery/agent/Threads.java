@@ -12,12 +12,15 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * Every thread of one agent, so that closing it leaves none.
  *
  * <p>As an executor it never makes a task wait for another, yet runs a thousand quick tasks on a handful of threads:
- * tasks share one queue, and before a worker starts a task it makes sure that another is on its way to the rest.
+ * tasks share one queue, and before a worker starts a task it makes sure that another is on its way to the rest. If the
+ * system has no thread to give, tasks wait in the queue for a worker that is done, or for {@link #retry}.
  */
 final class Threads implements Executor {
     private static final long IDLE_SECONDS = 10;
@@ -28,15 +31,38 @@ final class Threads implements Executor {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicBoolean recruiting = new AtomicBoolean();
     private final ThreadPoolExecutor workers;
+    private final Consumer<Runnable> starter;
+    private volatile BiConsumer<String, Throwable> faults = (what, cause) -> {};
+    private volatile boolean starved;
 
     Threads(String agentName) {
+        this(agentName, Runnable::run);
+    }
+
+    /** @param starter runs the start of each thread, which a test may have fail */
+    Threads(String agentName, Consumer<Runnable> starter) {
+        this.starter = starter;
         prefix = "orrery " + agentName + " ";
         workers = new ThreadPoolExecutor(
                 0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), task -> create("worker", task));
     }
 
+    /** Says who hears of a task that throws, and of a worker that cannot be started. */
+    void reportTo(BiConsumer<String, Throwable> listener) {
+        faults = listener;
+    }
+
+    /** Tries again to start a worker, if the last try failed. Returns whether tasks still lack one. */
+    boolean retry() {
+        if (starved) {
+            starved = false;
+            recruit();
+        }
+        return starved;
+    }
+
     void start(String job, Runnable task) {
-        create(job, task).start();
+        create(job, () -> runAndReport(task)).start();
     }
 
     @Override
@@ -59,7 +85,21 @@ final class Threads implements Executor {
 
     private void recruit() {
         if (!tasks.isEmpty() && recruiting.compareAndSet(false, true)) {
-            workers.execute(this::work);
+            try {
+                workers.execute(this::work);
+            } catch (RuntimeException | Error e) {
+                recruiting.set(false);
+                starved = true;
+                faults.accept("cannot start a thread, and will keep trying", e);
+            }
+        }
+    }
+
+    private void runAndReport(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            faults.accept("a background task failed", e);
         }
     }
 
@@ -67,7 +107,7 @@ final class Threads implements Executor {
         recruiting.set(false);
         for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
             recruit();
-            task.run();
+            runAndReport(task);
             // A callback that leaves its thread interrupted must not fail the next task's file write.
             Thread.interrupted();
         }
@@ -75,9 +115,19 @@ final class Threads implements Executor {
 
     private Thread create(String job, Runnable task) {
         threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
-        Thread thread = new Thread(task, prefix + job);
+        Thread thread = new Thread(task, prefix + job) {
+            @Override
+            public synchronized void start() {
+                threads.add(this);
+                try {
+                    starter.accept(super::start);
+                } catch (RuntimeException | Error e) {
+                    threads.remove(this);
+                    throw e;
+                }
+            }
+        };
         thread.setDaemon(true);
-        threads.add(thread);
         return thread;
     }
 

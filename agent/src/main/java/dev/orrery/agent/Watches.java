@@ -84,11 +84,15 @@ final class Watches {
                 && Objects.equals(now.reason().getMessage(), before.reason().getMessage());
     }
 
-    private static Event finish(Reading reading) {
+    private Event finish(Reading reading) {
         try {
             return new Changed(SqlErrors.checked(reading::answer), reading.local());
         } catch (OrreryException e) {
             return new Failed(e);
+        } catch (RuntimeException | Error e) {
+            log.complain("failed to finish a standing answer", e);
+            return new Failed(new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE, "the agent failed unexpectedly: see its log"));
         }
     }
 

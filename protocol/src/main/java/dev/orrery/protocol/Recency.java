@@ -1,12 +1,13 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.support.Recent;
-import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +35,21 @@ final class Recency {
     private final Station station;
     private final Attributes attributes;
     private final Inquiries inquiries;
-    private final Recent<Key, Asked> latest;
+    private final Map<Key, Asked> latest = new LinkedHashMap<>(2);
+    private long catalogHash;
 
     Recency(Station station, Attributes attributes, Inquiries inquiries) {
         this.station = station;
         this.attributes = attributes;
         this.inquiries = inquiries;
-        this.latest = new Recent<>(station.time, Time.NEVER, MAX_READINGS);
+    }
+
+    /** Drops the readings of queries that are gone. */
+    void follow(Catalog catalog) {
+        if (catalog.hash() != catalogHash) {
+            catalogHash = catalog.hash();
+            latest.keySet().removeIf(key -> catalog.active(key.queryId) == null);
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -54,7 +63,11 @@ final class Recency {
         if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
             asked = new Asked(station.now(), attributes.writes(), tables, new CompletableFuture<>());
             inquiries.query(definition, zone, asked.reading);
+            latest.remove(key);
             latest.put(key, asked);
+            if (latest.size() > MAX_READINGS) {
+                latest.remove(latest.keySet().iterator().next());
+            }
         }
         long askedAt = asked.atMillis;
         asked.reading.whenComplete((reading, error) -> {

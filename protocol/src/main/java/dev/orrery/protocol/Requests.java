@@ -38,6 +38,10 @@ final class Requests {
                 action.accept(done);
             } catch (OrreryException | SqlException e) {
                 done.completeExceptionally(e);
+            } catch (RuntimeException | Error e) {
+                done.completeExceptionally(new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE, "the agent failed unexpectedly: see its log"));
+                throw e;
             }
         });
         return result;

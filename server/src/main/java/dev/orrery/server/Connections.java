@@ -1,7 +1,9 @@
 package dev.orrery.server;
 
+import dev.orrery.agent.log.Complaints;
 import dev.orrery.server.metrics.Traffic;
 import java.net.SocketAddress;
+import java.nio.channels.CancelledKeyException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -24,6 +26,7 @@ final class Connections implements IOSessionListener {
 
     private record Followed(IOSession session, BooleanSupplier permitted) {}
 
+    private final Complaints complaints = Complaints.of(ApiServer.class);
     private final int limit;
     private final Traffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
@@ -115,6 +118,11 @@ final class Connections implements IOSessionListener {
     @Override
     public void timeout(IOSession session) {}
 
+    /** A client can cause the checked ones at will, by hanging up or sending garbage. */
     @Override
-    public void exception(IOSession session, Exception error) {}
+    public void exception(IOSession session, Exception error) {
+        if (error instanceof RuntimeException && !(error instanceof CancelledKeyException)) {
+            complaints.add("a connection failed unexpectedly", error);
+        }
+    }
 }

@@ -3,6 +3,7 @@ package dev.orrery.server;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.orrery.agent.log.Complaints;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.metrics.Traffic;
@@ -41,6 +42,7 @@ final class Listener {
             Traffic traffic,
             @Nullable TlsStrategy tls) {
         connections = new Connections(maxConnections, traffic);
+        Complaints complaints = Complaints.of(ApiServer.class);
         server = AsyncServerBootstrap.bootstrap()
                 // Left unset, it is asked of the name service.
                 .setCanonicalHostName("localhost")
@@ -59,6 +61,7 @@ final class Listener {
                         .addAll(new ResponseContent(), new ResponseConnControl())
                         .build())
                 .setTlsStrategy(tls)
+                .setExceptionCallback(error -> complaints.add("the HTTP listener for " + option + " failed", error))
                 .setIOSessionListener(connections)
                 .setStreamListener(new PipelineLimit())
                 .setRequestRouter((request, context) -> () -> new Exchange(gate, connections, traffic))

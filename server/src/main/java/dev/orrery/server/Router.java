@@ -111,7 +111,7 @@ final class Router implements Gate {
     private static @Nullable Reply guarded(Function<Request, ? extends @Nullable Reply> serve, Request request) {
         try {
             return serve.apply(request);
-        } catch (RuntimeException | StackOverflowError e) {
+        } catch (RuntimeException | Error e) {
             return Reply.failure(e);
         }
     }

@@ -1,6 +1,7 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Subscription;
+import dev.orrery.agent.log.Complaints;
 import dev.orrery.protocol.OrreryException;
 import java.util.Map;
 import java.util.Set;
@@ -10,22 +11,33 @@ import org.apache.hc.core5.http.HttpStatus;
 /** The event streams that are open. */
 final class Streams {
     private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
+    private final Complaints complaints = Complaints.of(ApiServer.class);
 
     /** The reply that carries a stream. What feeds it is closed when its client has gone. */
     Reply open(EventStream stream, Subscription source) {
         open.add(stream);
         stream.whenReleased(() -> {
             open.remove(stream);
-            source.close();
+            guard(source::close);
         });
         return new Reply(HttpStatus.SC_OK, Map.of(), stream);
     }
 
     void keepAlive() {
-        open.forEach(EventStream::keepAlive);
+        open.forEach(stream -> guard(stream::keepAlive));
+        complaints.poll();
     }
 
     void end(OrreryException reason) {
-        open.forEach(stream -> stream.end(reason));
+        open.forEach(stream -> guard(() -> stream.end(reason)));
+    }
+
+    /** The callers are a timer and a future, which would keep an exception to themselves. */
+    private void guard(Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException | Error e) {
+            complaints.add("an event stream failed", e);
+        }
     }
 }

@@ -2,12 +2,14 @@ package dev.orrery.server;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.orrery.agent.log.Complaints;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,9 +20,18 @@ final class Workers implements Executor {
     private static final int MAX_RUNNING = 128;
     private static final int MAX_WAITING = 4096;
 
-    private final ExecutorService threads = Executors.newCachedThreadPool(Workers::thread);
+    private final ExecutorService threads;
+    private final Complaints complaints = Complaints.of(ApiServer.class);
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private int running;
+
+    Workers() {
+        this(Workers::thread);
+    }
+
+    Workers(ThreadFactory factory) {
+        threads = Executors.newCachedThreadPool(factory);
+    }
 
     static Thread thread(Runnable task) {
         Thread thread = new Thread(task, "orrery http");
@@ -31,7 +42,13 @@ final class Workers implements Executor {
     @Override
     public synchronized void execute(Runnable task) {
         if (running < MAX_RUNNING) {
-            threads.execute(() -> work(task));
+            try {
+                threads.execute(() -> work(task));
+            } catch (OutOfMemoryError noThread) {
+                // The caller is the port's one thread, which an error would end.
+                complaints.add("cannot start a thread for a request", noThread);
+                throw new RejectedExecutionException(noThread);
+            }
             running++;
         } else if (waiting.size() < MAX_WAITING) {
             waiting.add(task);
@@ -52,9 +69,8 @@ final class Workers implements Executor {
         for (Runnable task = first; task != null; task = next()) {
             try {
                 task.run();
-            } catch (RuntimeException e) {
-                Thread self = Thread.currentThread();
-                self.getUncaughtExceptionHandler().uncaughtException(self, e);
+            } catch (RuntimeException | Error e) {
+                complaints.add("a reply could not be sent", e);
             }
         }
     }

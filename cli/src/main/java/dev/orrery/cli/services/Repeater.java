@@ -64,7 +64,7 @@ final class Repeater {
             return "";
         } catch (IOException | OrreryException e) {
             return String.valueOf(e.getMessage());
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             return e.toString();
         }
     }

@@ -5,6 +5,7 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.log.Complaints;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
 import java.io.BufferedInputStream;
@@ -29,6 +30,7 @@ import org.xbill.DNS.Name;
 
 /** Serves standing queries' hosts by DNS, over UDP and over TCP on the same port. */
 public final class DnsServer implements AutoCloseable {
+    private static final Complaints COMPLAINTS = Complaints.of(DnsServer.class);
     private static final int MAX_CONNECTIONS = 32;
     private static final int SILENCE_MILLIS = 5_000;
     private static final int MAX_DOMAIN_CHARS = 128;
@@ -103,7 +105,7 @@ public final class DnsServer implements AutoCloseable {
                 if (reply.isPresent()) {
                     udp.send(new DatagramPacket(reply.get(), reply.get().length, packet.getSocketAddress()));
                 }
-            } catch (IOException | RuntimeException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 note(e);
             }
         }
@@ -114,15 +116,25 @@ public final class DnsServer implements AutoCloseable {
             try {
                 Socket socket = tcp.accept();
                 if (connections.size() < MAX_CONNECTIONS && connections.add(socket)) {
-                    inBackground(() -> converse(socket));
+                    converseInBackground(socket);
                 } else {
                     socket.close();
                 }
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 note(e);
-                // Out of descriptors, it would fail again at once.
+                // Out of descriptors or threads, it would fail again at once.
                 LockSupport.parkNanos(MILLISECONDS.toNanos(100));
             }
+        }
+    }
+
+    private void converseInBackground(Socket socket) {
+        try {
+            inBackground(() -> converse(socket));
+        } catch (OutOfMemoryError noThread) {
+            connections.remove(socket);
+            hangUp(socket);
+            throw noThread;
         }
     }
 
@@ -140,7 +152,7 @@ public final class DnsServer implements AutoCloseable {
                                 .array());
                 reply = responder.respond(in.readNBytes(in.readUnsignedShort()), true);
             }
-        } catch (IOException | RuntimeException e) {
+        } catch (IOException | RuntimeException | Error e) {
             note(e);
         } finally {
             connections.remove(socket);
@@ -155,9 +167,13 @@ public final class DnsServer implements AutoCloseable {
         }
     }
 
-    /** Anyone can cause these, so they earn no more. */
-    private static void note(Exception error) {
-        LoggerFactory.getLogger(DnsServer.class).debug("a DNS request was dropped: {}", error.toString());
+    /** Anyone can cause an I/O error, so that earns no warning. */
+    private static void note(Throwable error) {
+        if (error instanceof IOException) {
+            LoggerFactory.getLogger(DnsServer.class).debug("a DNS request was dropped: {}", error.toString());
+        } else {
+            COMPLAINTS.add("a DNS request failed unexpectedly", error);
+        }
     }
 
     private static void inBackground(Runnable task) {

@@ -1,0 +1,138 @@
+package dev.orrery.agent;
+
+import static dev.orrery.agent.Cluster.assertRefused;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.orrery.protocol.Platform;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** Faults of the agent's own: none is kept quiet, and none is for good. */
+@Timeout(60)
+class FaultsTest {
+    private final AtomicBoolean broken = new AtomicBoolean(true);
+    private final List<String> reported = new CopyOnWriteArrayList<>();
+
+    @Test
+    void workersRecoverFromAThreadThatCannotStart() throws InterruptedException {
+        Threads threads = new Threads("/a", start -> {
+            if (broken.get()) {
+                throw new OutOfMemoryError("unable to create native thread");
+            }
+            start.run();
+        });
+        threads.reportTo((what, cause) -> reported.add(what));
+        CountDownLatch first = new CountDownLatch(1);
+        CountDownLatch second = new CountDownLatch(1);
+
+        threads.execute(first::countDown);
+        assertThat(threads.retry()).isTrue();
+        broken.set(false);
+        assertThat(threads.retry()).isFalse();
+        first.await();
+        threads.execute(second::countDown);
+        second.await();
+        threads.close();
+
+        assertThat(reported).containsOnly("cannot start a thread, and will keep trying");
+    }
+
+    @Test
+    void aTaskThatThrowsIsReported() {
+        Threads threads = new Threads("/a");
+        threads.reportTo((what, cause) -> reported.add(cause.getMessage()));
+
+        threads.execute(() -> {
+            throw new AssertionError("a bug");
+        });
+
+        await().until(() -> reported.contains("a bug"));
+        threads.close();
+    }
+
+    @Test
+    void aLogThatFallsBehindSaysHowManyLinesItDropped() {
+        Queue<Runnable> tasks = new ArrayDeque<>();
+        List<String> lines = new ArrayList<>();
+        Log log = new Log(tasks::add, line -> lines.add(line.message()));
+        for (int i = 0; i < 300; i++) {
+            log.log(System.Logger.Level.INFO, "line " + i);
+        }
+
+        tasks.remove().run();
+
+        assertThat(lines).hasSize(257).last().asString().startsWith("dropped 44 lines");
+    }
+
+    @Test
+    void aNodeThatCrashesFailsWhatIsOpenShowsItAndRecovers() {
+        try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
+            CompletableFuture<?> waiting = agent.coordinator().barrier("go", 2).arrive(Barrier.FOREVER);
+            assertThat(agent.fault()).isEmpty();
+
+            agent.loop().tell(node -> node.platform().soon(() -> crashWhileBroken(node.platform())));
+
+            assertThatThrownBy(waiting::join).hasMessageContaining("failed unexpectedly");
+            assertRefused(() -> agent.query("SELECT count(*) FROM hosts"), UNAVAILABLE, "failed unexpectedly");
+            assertThat(agent.isJoined()).isFalse();
+            assertThat(agent.problem().orElseThrow()).contains("IllegalStateException");
+
+            broken.set(false);
+            await().until(agent::isJoined);
+            assertThat(agent.query("SELECT count(*) FROM hosts").hosts()).isEqualTo(1);
+            assertThat(agent.fault()).isPresent();
+        }
+    }
+
+    @Test
+    void aCrashCountsAsLastingOnlyAfterASecondWithoutASoundTurnAndShowsForAWhile() {
+        Crashes crashes = new Crashes();
+        crashes.crashed(new OutOfMemoryError(), 0);
+        crashes.worked();
+        crashes.crashed(new OutOfMemoryError(), 5_000);
+        assertThat(crashes.isLasting()).isFalse();
+        crashes.crashed(new OutOfMemoryError(), 6_000);
+        assertThat(crashes.isLasting()).isTrue();
+
+        crashes.worked();
+
+        assertThat(crashes.isLasting()).isFalse();
+        assertThat(crashes.recent(20_000)).isPresent();
+        assertThat(crashes.recent(21_000)).isEmpty();
+    }
+
+    @Test
+    void noAnswerIsKeptForAQueryThatIsGone() {
+        try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
+            for (int i = 0; i < 3; i++) {
+                agent.install("q" + i, "SELECT count(*) + " + i + " FROM hosts");
+                await().pollDelay(Duration.ZERO).until(() -> {
+                    agent.get(agent.queries().get(0).name());
+                    return agent.readings().size() > 0;
+                });
+                agent.uninstall("q" + i);
+            }
+
+            assertThat(agent.readings().size()).isZero();
+        }
+    }
+
+    private void crashWhileBroken(Platform platform) {
+        if (broken.get()) {
+            platform.soon(() -> crashWhileBroken(platform));
+            throw new IllegalStateException("a bug");
+        }
+    }
+}
