@@ -56,9 +56,7 @@ public record Acquaintance(
 
     public static Acquaintance read(ByteReader in) {
         Acquaintance counts = readFormat1(in);
-        if (in.remaining() == 0) {
-            return counts;
-        }
+
         Map<String, NameSketch> names = new TreeMap<>();
         for (int left = in.count(); left > 0; left--) {
             names.put(Names.readZone(in), NameSketch.read(in));

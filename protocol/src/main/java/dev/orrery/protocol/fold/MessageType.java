@@ -26,6 +26,8 @@ public enum MessageType {
     GOODBYE,
     UPDATE,
     PROGRAM,
+    LEAVE,
+    LEAVE_ACK,
     POST;
 
     private static final List<MessageType> ALL = List.of(values());

@@ -7,6 +7,7 @@ import dev.orrery.sql.bytes.MalformedException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -40,14 +41,9 @@ public final class NameSketch {
 
     /** A host that is a member in one, and departed in another, is a member. */
     public static NameSketch union(Collection<NameSketch> sketches) {
-        int[] members = NONE;
-        int[] departed = NONE;
-        for (NameSketch sketch : sketches) {
-            members = smallest(members, sketch.members);
-            departed = smallest(departed, sketch.departed);
-        }
-        int[] all = members;
-        return new NameSketch(all, departed.length == 0 ? NONE : filter(departed, name -> !contains(all, name)));
+        int[] members = smallest(sketches, sketch -> sketch.members);
+        int[] departed = smallest(sketches, sketch -> sketch.departed);
+        return new NameSketch(members, filter(departed, name -> !contains(members, name)));
     }
 
     public NameSketch plus(NameSketch other) {
@@ -69,7 +65,7 @@ public final class NameSketch {
 
     /** The same hosts, once all have left or been forgotten. */
     public NameSketch allDeparted() {
-        return new NameSketch(NONE, smallest(members, departed));
+        return union(List.of(new NameSketch(NONE, members), onlyDeparted()));
     }
 
     /** Its departed hosts alone. */
@@ -91,13 +87,13 @@ public final class NameSketch {
 
     /** Equal for equal sketches. */
     public long hash() {
-        return Hashes.of(encode());
-    }
-
-    public byte[] encode() {
-        ByteWriter out = new ByteWriter();
-        write(out);
-        return out.toByteArray();
+        long hash = members.length;
+        for (int[] names : List.of(members, departed)) {
+            for (int name : names) {
+                hash = hash * 0x9E3779B97F4A7C15L + name;
+            }
+        }
+        return Hashes.of(hash, departed.length);
     }
 
     public void write(ByteWriter out) {
@@ -132,22 +128,26 @@ public final class NameSketch {
     }
 
     private static int[] filter(int[] names, IntPredicate wanted) {
-        return IntStream.of(names).filter(wanted).toArray();
+        return names.length == 0 ? NONE : IntStream.of(names).filter(wanted).toArray();
     }
 
-    private static int[] smallest(int[] one, int[] other) {
-        if (one.length == 0 || other.length == 0) {
-            return one.length == 0 ? other : one;
-        }
-        int[] merged = new int[Math.min(SIZE, one.length + other.length)];
+    private static int[] smallest(Collection<NameSketch> sketches, Function<NameSketch, int[]> set) {
+        int[] kept = new int[SIZE + 1];
         int size = 0;
-        for (int i = 0, j = 0; size < merged.length && (i < one.length || j < other.length); size++) {
-            int next = j == other.length || (i < one.length && one[i] <= other[j]) ? one[i] : other[j];
-            i += i < one.length && one[i] == next ? 1 : 0;
-            j += j < other.length && other[j] == next ? 1 : 0;
-            merged[size] = next;
+        for (NameSketch sketch : sketches) {
+            for (int name : set.apply(sketch)) {
+                if (size == SIZE && name >= kept[SIZE - 1]) {
+                    break;
+                }
+                int place = -Arrays.binarySearch(kept, 0, size, name) - 1;
+                if (place >= 0) {
+                    System.arraycopy(kept, place, kept, place + 1, size - place);
+                    kept[place] = name;
+                    size = Math.min(SIZE, size + 1);
+                }
+            }
         }
-        return size == merged.length ? merged : Arrays.copyOf(merged, size);
+        return size == 0 ? NONE : Arrays.copyOf(kept, size);
     }
 
     @Override

@@ -2,49 +2,59 @@ package dev.orrery.protocol.mesh;
 
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.Names;
-import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Acquaintance;
+import dev.orrery.protocol.fold.KnownHost;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The failed hosts: those in the ledger that a complete tree lacks, and those whose names a restart has lost. */
+/**
+ * The hosts that a complete tree lacks: those in the ledger, which have failed or left, and those that a data directory
+ * of format 1 counts without naming them.
+ */
 final class Absences {
     private final Station station;
     private final Ledger ledger;
     private final Runnable onForget;
+
+    /** How many hosts the mesh had, while that is more than have names. */
     private int expected;
+
     private long expectedUntil = Time.NEVER;
     private @Nullable Tree counted;
     private long countedRevision;
     private int named;
 
-    /** @param remembered how many hosts the mesh had when this one last ran */
-    Absences(Station station, Ledger ledger, long remembered, Runnable onForget) {
+    Absences(Station station, Ledger ledger, Acquaintance remembered, Runnable onForget) {
         this.onForget = onForget;
         this.station = station;
         this.ledger = ledger;
-        this.expected = (int) Math.min(remembered, Ledger.MAX_ENTRIES);
+        long withNames = remembered.meshHosts().stream()
+                .filter(host -> host.status() == KnownHost.Status.MEMBER)
+                .count();
+        this.expected = remembered.hosts() > withNames ? (int) Math.min(remembered.hosts(), Ledger.MAX_ENTRIES) : 0;
     }
 
-    /** See {@link Census#expected}. */
-    int expected() {
-        expectedUntil = Math.min(expectedUntil, station.now() + station.config.forgetAfterMillis());
-        if (expected > 1 && station.now() >= expectedUntil) {
-            expected = Census.ALL_NAMED;
+    /** How many failed hosts have no name. */
+    int unnamed() {
+        if (expected > 0) {
+            expectedUntil = Math.min(expectedUntil, station.now() + station.config.forgetAfterMillis());
+            expected =
+                    station.now() >= expectedUntil || expected <= ledger.names().size() ? 0 : expected;
         }
-        return expected;
+        return Math.max(0, expected - ledger.names().size());
     }
 
-    /** When {@link #expected} changes by itself. */
+    /** When {@link #unnamed} changes by itself. */
     long dueAt() {
-        return expected > 1 && expected != Census.ALL_NAMED ? expectedUntil : Time.NEVER;
+        return unnamed() > 0 ? expectedUntil : Time.NEVER;
     }
 
     /** At the leader, which also starts the time after which each failed host is forgotten. */
     @SuppressWarnings("ReferenceEquality")
-    Census count(Tree tree, int expectedByAny) {
+    Census count(Tree tree) {
         if (tree != counted || ledger.revision() != countedRevision) {
             List<Ledger.Entry> absent = ledger.absentFrom(tree.hosts());
             absent.forEach(entry -> ledger.enter(entry.as(Ledger.Status.FAILED)));
@@ -52,38 +62,33 @@ final class Absences {
             counted = tree;
             countedRevision = ledger.revision();
         }
-        expected = expectedByAny;
-        int hosts = tree.hosts().size();
-        return new Census(hosts, named + unnamed(), unnamed() == 0 && hosts > 1 ? Census.ALL_NAMED : expected);
-    }
-
-    void adopt(Census census) {
-        expected = Math.max(expected, census.expected());
+        return new Census(tree.hosts().size(), named + unnamed());
     }
 
     /** At the leader, the failed hosts of a scope. */
-    List<Member> within(Scope scope, Tree tree) {
-        List<Member> failed = new ArrayList<>();
-        for (Ledger.Entry entry : ledger.absentFrom(tree.hosts())) {
-            Contact host = entry.host();
-            if (scope.covers(host.name())) {
-                failed.add(new Member(host.name(), host.address().toString(), Member.Status.FAILED, 1));
-            }
-        }
+    List<Member> failed(Scope scope, Tree tree) {
+        List<Member> failed = new ArrayList<>(members(ledger.absentFrom(tree.hosts()), scope, Member.Status.FAILED));
         if (scope.equals(Scope.EVERYONE) && unnamed() > 0) {
             failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed()));
         }
         return failed;
     }
 
-    /** At the leader, forgets the failed host of a name and those below it. Returns whether there were any. */
+    /** At the leader, the hosts of a scope that have left. */
+    List<Member> left(Scope scope, Tree tree) {
+        return members(left(tree), scope, Member.Status.LEFT);
+    }
+
+    /** At the leader, forgets the absent host of a name and those below it. Returns whether there were any. */
     boolean forget(String name, Tree tree) {
         boolean any = name.equals(Names.ROOT) && unnamed() > 0;
         if (any) {
-            expected = Census.ALL_NAMED;
+            expected = 0;
             onForget.run();
         }
-        for (Ledger.Entry entry : ledger.absentFrom(tree.hosts())) {
+        List<Ledger.Entry> absent = new ArrayList<>(ledger.absentFrom(tree.hosts()));
+        absent.addAll(left(tree));
+        for (Ledger.Entry entry : absent) {
             if (entry.host().name().equals(name) || Names.isBelow(entry.host().name(), name)) {
                 ledger.enter(entry.as(Ledger.Status.GONE));
                 any = true;
@@ -92,9 +97,18 @@ final class Absences {
         return any;
     }
 
-    private int unnamed() {
-        return expected == Census.ALL_NAMED
-                ? 0
-                : Math.max(0, expected - ledger.names().size());
+    private List<Ledger.Entry> left(Tree tree) {
+        return ledger.entries()
+                .filter(entry -> entry.status() == Ledger.Status.LEFT
+                        && !tree.hosts().contains(entry.host().name()))
+                .toList();
+    }
+
+    private static List<Member> members(List<Ledger.Entry> entries, Scope scope, Member.Status status) {
+        return entries.stream()
+                .map(Ledger.Entry::host)
+                .filter(host -> scope.covers(host.name()))
+                .map(host -> new Member(host.name(), host.address().toString(), status, 1))
+                .toList();
     }
 }

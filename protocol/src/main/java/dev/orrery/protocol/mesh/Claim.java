@@ -58,7 +58,7 @@ final class Claim {
 
     void renounce() {
         if (written != null) {
-            write(Ledger.Status.GONE, false, false);
+            write(Ledger.Status.LEFT, false, false);
         }
     }
 

@@ -91,22 +91,18 @@ final class Folding {
     }
 
     private void report(Tree fixed, Sides folded, boolean complete) {
-        int expected = absences.expected();
-        for (Tree.Branch child : fixed.children()) {
-            expected = Math.max(expected, child.link().heard.position().census().expected());
-        }
+
         Link parent = fixed.parent();
         if (parent != null) {
-            Position position = epochs.position(Role.REPORTED, new Census(0, 0, expected));
+            Position position = epochs.position(Role.REPORTED, Census.NONE);
             parent.said = new Statement(position, fixed.hosts(), folded.up(), Cells.NONE);
         }
         if (!complete) {
             return;
         }
-        Census census = parent == null
-                ? absences.count(fixed, expected)
-                : parent.heard.position().census();
-        absences.adopt(census);
+        Census census =
+                parent == null ? absences.count(fixed) : parent.heard.position().census();
+
         for (int i = 0; i < fixed.children().size(); i++) {
             fixed.children().get(i).link().said = new Statement(
                     epochs.position(Role.PARENT, census), Statement.NONE.hosts(), folded.down(i), folded.totals(i));

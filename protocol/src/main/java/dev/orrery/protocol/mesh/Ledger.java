@@ -18,6 +18,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,15 @@ final class Ledger {
         PRESENT,
         /** Until it is forgotten. */
         FAILED,
-        /** It left or was forgotten. Kept for a time, so that an older entry cannot bring it back. */
-        GONE
+        /** Like the next, it is kept for a time, so that an older entry cannot bring the host back. */
+        LEFT,
+
+        /** It was forgotten. */
+        GONE;
+
+        boolean isMember() {
+            return this == PRESENT || this == FAILED;
+        }
     }
 
     /**
@@ -127,7 +135,7 @@ final class Ledger {
         this.listener = listener;
     }
 
-    /** Of the hosts that are not gone, since each host drops those in its own time. */
+    /** Of the members alone, since each host drops those in its own time. */
     long hash() {
         return hash;
     }
@@ -144,6 +152,20 @@ final class Ledger {
         return entries.keySet();
     }
 
+    Stream<Entry> entries() {
+        return entries.values().stream().map(Held::entry);
+    }
+
+    /** A host that left from this address is back, but cannot be talked to. It is no longer safe to leave it out. */
+    void foundUnreachable(Address address) {
+        entries()
+                .filter(entry ->
+                        entry.status == Status.LEFT && entry.host.address().equals(address))
+                .toList()
+                .forEach(entry -> enter(new Entry(
+                        entry.host, Serial.next(entry.version), Status.FAILED, 0, 0, false, false, new byte[0])));
+    }
+
     @Nullable
     Entry entry(String name) {
         Held held = entries.get(name);
@@ -152,14 +174,13 @@ final class Ledger {
 
     boolean isGone(String name) {
         Entry entry = entry(name);
-        return entry != null && entry.status == Status.GONE;
+        return entry != null && !entry.status.isMember();
     }
 
     /** The hosts that belong to the mesh and are not among those given. */
     List<Entry> absentFrom(Set<String> alive) {
-        return entries.values().stream()
-                .map(Held::entry)
-                .filter(entry -> entry.status != Status.GONE && !alive.contains(entry.host.name()))
+        return entries()
+                .filter(entry -> entry.status.isMember() && !alive.contains(entry.host.name()))
                 .toList();
     }
 
@@ -213,7 +234,7 @@ final class Ledger {
     }
 
     private boolean hasRoom() {
-        if (entries.size() < MAX_ENTRIES || entries.values().removeIf(held -> held.entry.status == Status.GONE)) {
+        if (entries.size() < MAX_ENTRIES || entries.values().removeIf(held -> !held.entry.status.isMember())) {
             return true;
         }
         station.log.warn(
@@ -222,10 +243,10 @@ final class Ledger {
     }
 
     private static int founders(@Nullable Entry entry) {
-        return entry != null && entry.founder && entry.status != Status.GONE ? 1 : 0;
+        return entry != null && entry.founder && entry.status.isMember() ? 1 : 0;
     }
 
     private static long share(@Nullable Entry entry) {
-        return entry == null || entry.status == Status.GONE ? 0 : entry.hash();
+        return entry == null || !entry.status.isMember() ? 0 : entry.hash();
     }
 }

@@ -8,6 +8,7 @@ import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
+import dev.orrery.protocol.fold.KnownHost;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
@@ -49,6 +50,7 @@ public final class MeshFabric implements Fabric, Mesh {
     private final Neighborhood neighborhood;
     private final Leadership leadership;
     private final Ledger ledger;
+    private final StoredHosts storedHosts;
     private final Claim claim;
     private final Arrival arrival;
     private final Updates updates;
@@ -73,11 +75,12 @@ public final class MeshFabric implements Fabric, Mesh {
         this.neighborhood = new Neighborhood(station, config, events);
         this.ledger = new Ledger(station, events);
         this.leadership = new Leadership(station, config, neighborhood, ledger, this::stir);
+        this.storedHosts = new StoredHosts(station, ledger, remembered.meshHosts());
         this.claim = new Claim(station, ledger);
         this.arrival = new Arrival(station, neighborhood, ledger, claim, remembered);
-        this.updates = new Updates(station, client, neighborhood, ledger);
+        this.updates = new Updates(station, client, neighborhood, ledger, storedHosts);
         this.epochs = new Epochs(station, neighborhood, leadership);
-        this.absences = new Absences(station, ledger, remembered.hosts(), this::stir);
+        this.absences = new Absences(station, ledger, remembered, this::stir);
         this.folding = new Folding(station, client, neighborhood, epochs, absences);
         this.relay = new Relay(station, epochs, new Replies(station, client, folding, absences, neighborhood));
         this.requests = new Requests(station, neighborhood, folding, relay);
@@ -150,7 +153,11 @@ public final class MeshFabric implements Fabric, Mesh {
         if (station.now() >= refoldAt || foldedCatalog != client.catalog().hash()) {
             foldedCatalog = client.catalog().hash();
             boolean arrived = joined() || neighborhood.targets.areOnlyThisHost();
-            long next = epochs.advance(arrived ? regroupedAt : arrival.reportAt());
+            long reportAt = arrived ? regroupedAt : arrival.reportAt();
+            if (station.now() >= reportAt && neighborhood.links().isEmpty()) {
+                storedHosts.restore(0);
+            }
+            long next = epochs.advance(reportAt);
             folding.refold();
             refoldAt = Math.min(next, absences.dueAt());
         }
@@ -223,6 +230,9 @@ public final class MeshFabric implements Fabric, Mesh {
     @Override
     public void refused(Address by, Refusal reason) {
         neighborhood.targets.refused(by, reason);
+        if (reason.isFromKeyHolder()) {
+            ledger.foundUnreachable(by);
+        }
     }
 
     @Override
@@ -255,12 +265,14 @@ public final class MeshFabric implements Fabric, Mesh {
     /** A host talks only to its neighbours, so it holds just its own address, which shows that it has been in a mesh. */
     @Override
     public @Nullable Acquaintance acquaintance() {
-        Folding.Whole whole = folding.whole();
-        return whole == null
-                ? null
-                : new Acquaintance(
-                        List.of(station.self.address()),
-                        (long) whole.census().hosts() + whole.census().failed());
+        if (!joined()) {
+            return null;
+        }
+        List<KnownHost> hosts = storedHosts.toStore();
+        long members =
+                ledger.entries().filter(entry -> entry.status().isMember()).count();
+        return new Acquaintance(
+                List.of(station.self.address()), members + absences.unnamed(), Map.of(), Map.of(), hosts);
     }
 
     @Override

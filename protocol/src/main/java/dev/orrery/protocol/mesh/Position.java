@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param epoch the highest that the host has heard of
  * @param root the leader whose tree it has joined in that epoch; null if it has joined none
- * @param census from a {@link Role#REPORTED} child, its subtree's; from a {@link Role#PARENT}, the whole mesh's
+ * @param census from a {@link Role#PARENT}, the whole mesh's
  */
 record Position(long epoch, @Nullable AgentId root, int depth, Role role, Census census) {
     static final Position NONE = new Position(0, null, 0, Role.BYSTANDER, Census.NONE);

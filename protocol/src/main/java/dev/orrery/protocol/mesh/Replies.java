@@ -92,7 +92,13 @@ final class Replies {
                     station.self.name(), station.self.address().toString(), Member.Status.ALIVE, 1, neighbors);
             return new Plan(
                     () -> Tally.of(1, 0, encode(self::write)),
-                    failed(scope, member -> encode(member::write)),
+                    tree -> Tally.merge(
+                            List.of(
+                                    failed(scope, member -> encode(member::write))
+                                            .apply(tree),
+                                    left(scope, tree)),
+                            Tally::concatenate,
+                            scope.label()),
                     Tally::concatenate);
         }
         String name = ((Errand.Forget) errand).name();
@@ -128,12 +134,16 @@ final class Replies {
 
     private Function<Tree, Tally> failed(Scope scope, Function<Member, byte[]> record) {
         return tree -> {
-            List<Member> failed = absences.within(scope, tree);
+            List<Member> failed = absences.failed(scope, tree);
             return Tally.of(
                     0,
                     failed.stream().mapToLong(Member::hosts).sum(),
                     Tally.concatenate(failed.stream().map(record).toList()));
         };
+    }
+
+    private Tally left(Scope scope, Tree tree) {
+        return Tally.of(0, 0, encode(out -> absences.left(scope, tree).forEach(member -> member.write(out))));
     }
 
     private Query query(long queryId) {

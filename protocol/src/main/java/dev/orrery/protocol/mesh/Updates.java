@@ -49,9 +49,11 @@ final class Updates {
     private final Fabric.Client client;
     private final Neighborhood neighborhood;
     private final Ledger ledger;
+    private final StoredHosts storedHosts;
     private final Allowance bytes;
 
-    Updates(Station station, Fabric.Client client, Neighborhood neighborhood, Ledger ledger) {
+    Updates(Station station, Fabric.Client client, Neighborhood neighborhood, Ledger ledger, StoredHosts storedHosts) {
+        this.storedHosts = storedHosts;
         this.station = station;
         this.client = client;
         this.neighborhood = neighborhood;
@@ -117,6 +119,9 @@ final class Updates {
         for (int left = in.count(); left > 0; left--) {
             ledger.learn(in, link);
         }
+        if (link.updatesHeard == 0) {
+            storedHosts.restore(in.varint());
+        }
         link.heard = link.heard.readChanges(in);
         link.updatesHeard++;
     }
@@ -165,6 +170,9 @@ final class Updates {
                 .varint(outbox.acknowledged);
         client.catalog().since(Objects.requireNonNull(outbox.catalog)).write(out);
         ledger.write(outbox.ledgerNews, out);
+        if (outbox.acknowledged == 0) {
+            out.varint(storedHosts.unbrokenMillis());
+        }
         statement.writeChanges(outbox.held, out);
         outbox.catalog = client.catalog();
         outbox.ledgerNews.clear();

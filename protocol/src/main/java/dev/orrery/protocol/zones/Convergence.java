@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,7 +53,14 @@ public final class Convergence {
         group(scope, entries).forEach((key, hosts) -> {
             Entry first = hosts.get(0);
             if (hosts.stream().allMatch(host -> host.fabric == null)) {
-                Head head = Head.ofHost(first.contact).counting(hosts.size(), 0, 1);
+                Head head = Head.ofHost(first.contact)
+                        .counting(
+                                hosts.size(),
+                                0,
+                                1,
+                                NameSketch.union(hosts.stream()
+                                        .map(host -> NameSketch.of(host.contact.name()))
+                                        .toList()));
                 failed.add(Row.first(key, null, Row.Status.FAILED, head, Cells.NONE, any.station));
             } else if (key.kind == Key.Kind.HOST) {
                 placed.add(new Placed(
@@ -65,9 +73,7 @@ public final class Convergence {
                 Plan inner = plan(key, hosts);
                 below.put(key, inner);
                 List<Branch> branches = List.of(inner.live);
-                Head head = Head.summarize(
-                        branches,
-                        inner.failed.stream().mapToLong(Row::casualties).sum());
+                Head head = Head.summarize(branches, inner.failed);
                 Cells cells = Issuer.fold(branches, key, any.client.catalog(), any.station.log);
                 placed.add(new Placed(issue(key, head, cells), hosts));
             }

@@ -3,12 +3,14 @@ package dev.orrery.protocol.zones;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +33,9 @@ record Delta(
         Map<Integer, Cell> cells)
         implements Update {
 
-    record Counts(long members, long failed, long width) {}
+    /** @param names null if they did not change */
+    record Counts(
+            long members, long failed, long width, @Nullable NameSketch names) {}
 
     record Shape(Head head, List<Long> queryIds) {}
 
@@ -39,7 +43,13 @@ record Delta(
         if (shape != null) {
             return shape.head;
         }
-        return counts == null ? held : held.counting(counts.members, counts.failed, counts.width);
+        return counts == null
+                ? held
+                : held.counting(
+                        counts.members,
+                        counts.failed,
+                        counts.width,
+                        Objects.requireNonNullElse(counts.names, held.names()));
     }
 
     /** Null if the delta needs a cell that is not there. */
@@ -62,7 +72,7 @@ record Delta(
 
     @Override
     public long sizeBytes() {
-        long bytes = shape == null ? 32 : 256;
+        long bytes = shape == null && (counts == null || counts.names == null) ? 32 : 512;
         for (Cell cell : cells.values()) {
             bytes += cell.sizeBytes();
         }
@@ -82,7 +92,13 @@ record Delta(
             shape.head.write(out);
             out.list(shape.queryIds, (id, to) -> to.fixed64(id));
         } else if (counts != null) {
-            out.varint(counts.members).varint(counts.failed).varint(counts.width);
+            out.varint(counts.members)
+                    .varint(counts.failed)
+                    .varint(counts.width)
+                    .bool(counts.names != null);
+            if (counts.names != null) {
+                counts.names.write(out);
+            }
         }
         cells.forEach((index, cell) -> cell.write(out.varint(index)));
     }
@@ -94,7 +110,9 @@ record Delta(
         long stamp = Row.number(in);
         int check = in.upTo(Short.MAX_VALUE);
         int headPart = (header - 1) % 3;
-        Counts counts = headPart == 1 ? new Counts(Head.count(in), Head.count(in), Head.count(in)) : null;
+        Counts counts = headPart == 1
+                ? new Counts(Head.count(in), Head.count(in), Head.count(in), in.bool() ? NameSketch.read(in) : null)
+                : null;
         Shape shape = headPart == 2 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
         if (shape != null && shape.queryIds.size() > Catalog.MAX_CELLS) {
             throw new MalformedException("a row has too many states");

@@ -47,15 +47,10 @@ record Digest(List<Integer> depths, Map<Long, Entry> entries) {
     }
 
     /** What the host that sent this digest lacks of the given tables. */
-    Lacking lacking(View view, List<Table> tables, String sender, long maxBytes) {
+    Lacking lacking(View view, List<Table> tables, long maxBytes) {
         List<Update> updates = new ArrayList<>();
         for (Table table : tables) {
-            // It must hear that it left in an earlier life, or the new one would begin in a term that has ended.
-            table.graves().stream()
-                    .map(Grave::row)
-                    .filter(row -> row.version.status() == Row.Status.GONE)
-                    .filter(row -> row.key().isNamed() && row.key().covers(sender))
-                    .forEach(row -> updates.add(view.update(table, row, 0)));
+
             for (Row row : sharedRows(table)) {
                 Entry theirs = entries.get(row.lineage);
                 if (theirs == null || theirs.counter < row.version.counter()) {

@@ -49,7 +49,8 @@ final class Doorman {
         this.client = client;
     }
 
-    void receiveJoin(Peer from, ByteReader in, boolean joined) {
+    /** @param unbrokenMillis for how long these tables have been kept, here and by those who handed them on */
+    void receiveJoin(Peer from, ByteReader in, boolean joined, long unbrokenMillis) {
         boolean sameCatalog = in.fixed64() == client.catalog().hash();
         Digest digest = Digest.read(in);
         if (station.transport.sendingTo(from.address())) {
@@ -60,8 +61,9 @@ final class Doorman {
         if (!joined || !hasRoom(shared.get(shared.size() - 1), from.name())) {
             out.varint((joined ? Verdict.WAIT : Verdict.NOT_JOINED).ordinal());
         } else {
-            Digest.Lacking lacking = digest.lacking(view, shared, from.name(), REPLY_BYTES);
-            out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal());
+            Digest.Lacking lacking = digest.lacking(view, shared, REPLY_BYTES);
+            out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal())
+                    .varint(unbrokenMillis);
             (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
             List<Update> updates = new ArrayList<>(lacking.updates());
             // The joiner knows no better, and its answers must count these hosts too.

@@ -1,60 +1,143 @@
 package dev.orrery.protocol.zones;
 
-import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** A host's last word: a tombstone for the largest branch that it is alone in, sent until each neighbour has it. */
+/**
+ * A host's last word: a tombstone for the largest branch that it is alone in, sent to each other row of that table.
+ *
+ * <p>Only a host that stays acknowledges it. One that is leaving too answers with its own tombstone, so when a whole zone
+ * leaves at once its hosts find themselves alone in it, and go on to tell the table above.
+ */
 final class Farewell {
+    private static final long RETRY_MILLIS = 60;
+
     private final Station station;
+    private final View view;
     private final long deadline;
     private final List<Runnable> waiting = new ArrayList<>();
-    private int unconfirmed;
+    private final Set<String> confirmers = new HashSet<>();
+    private @Nullable Row tombstone;
+    private int attempts;
+    private long sendAt;
+    private boolean over;
 
-    Farewell(Station station, long deadline) {
+    /** @param joined false if there is nobody to tell */
+    Farewell(Station station, View view, long deadline, boolean joined) {
         this.station = station;
+        this.view = view;
         this.deadline = deadline;
-    }
-
-    void announce(View view, Spreader spreader) {
-        for (int i = view.tables().size() - 1; i >= 0; i--) {
-            Table table = view.tables().get(i);
-            if (table.hasOthers()) {
-                // Its zone's failed hosts are still failed.
-                Head head = view.ownHead(table);
-                Row.Status status = head.failed() > 0 ? Row.Status.FAILED : Row.Status.GONE;
-                Row tombstone = Row.first(
-                        table.own,
-                        table.find(table.own),
-                        status,
-                        head.counting(0, head.failed(), 0),
-                        Cells.NONE,
-                        station);
-                Update update = new Update.Whole(tombstone, station.config.forgetAfterMillis());
-                byte[] message = spreader.push(table.scope.depth + 1, Catalog.News.NONE, List.of(update));
-                for (Row row : table.others()) {
-                    unconfirmed++;
-                    station.transport.deliver(row.head().issuer().address(), message, () -> unconfirmed--);
-                }
-                return;
-            }
-        }
+        this.over = !joined;
     }
 
     void then(Runnable done) {
         waiting.add(done);
     }
 
+    boolean isOver() {
+        return over;
+    }
+
+    /** The reply of a host that stays, once it has taken a leaver's tombstone in. */
+    static byte[] acknowledgement(Station station, Row tombstone) {
+        return station.message(MessageType.LEAVE_ACK).fixed64(tombstone.lineage).toByteArray();
+    }
+
+    void receiveAcknowledgement(Peer from, ByteReader in) {
+        if (tombstone != null && in.fixed64() == tombstone.lineage) {
+            confirmers.add(from.name());
+        }
+    }
+
+    /** Tells a host that is leaving too, and may not have been among those that were told. */
+    void answer(Peer leaver) {
+        if (tombstone != null) {
+            station.transport.send(
+                    leaver.address(), Repair.rows(station, List.of(update(tombstone)), List.of(), false));
+        }
+    }
+
     long poll() {
-        if (unconfirmed > 0 && station.now() < deadline) {
-            return deadline;
+        over = over || station.now() >= deadline || !announce();
+        if (!over) {
+            return Math.min(deadline, sendAt);
         }
         List<Runnable> ready = List.copyOf(waiting);
         waiting.clear();
         ready.forEach(Runnable::run);
         return Time.NEVER;
+    }
+
+    /** Returns whether anyone has yet to hear. */
+    private boolean announce() {
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (table.hasOthers()) {
+                return tell(table, tombstoneIn(table));
+            }
+        }
+        return false;
+    }
+
+    private boolean tell(Table table, Row row) {
+        List<Row> unconfirmed = table.others().stream()
+                .filter(other -> confirmers.stream().noneMatch(other.key()::covers))
+                .toList();
+        if (station.now() >= sendAt) {
+            var out = station.message(MessageType.LEAVE);
+            update(row).write(out);
+            for (Row other : unconfirmed) {
+                List<Contact> contacts = other.head().contacts();
+                station.transport.request(
+                        contacts.get(attempts % contacts.size()).address(), out.toByteArray());
+            }
+            attempts++;
+            sendAt = station.now() + RETRY_MILLIS;
+        }
+        return !unconfirmed.isEmpty();
+    }
+
+    /** Writes a new one if this host is now alone in a larger branch, or a later row still has its hosts alive. */
+    private Row tombstoneIn(Table table) {
+        Row held = table.find(table.own);
+        Row last = tombstone;
+        if (last != null && last.key().equals(table.own) && !outdates(held, last)) {
+            return last;
+        }
+        Head head = view.ownHead(table);
+        NameSketch self = NameSketch.of(station.self.name()).allDeparted();
+        // Its zone's failed hosts are still failed.
+        Row.Status status = head.failed() > 0 ? Row.Status.FAILED : Row.Status.LEFT;
+        Head rest =
+                head.counting(0, head.failed(), 0, head.names().unknownTo(self).plus(self));
+        Row row = Row.first(table.own, held, status, rest, Cells.NONE, station);
+        tombstone = row;
+        confirmers.clear();
+        attempts = 0;
+        sendAt = Time.LONG_AGO;
+        return row;
+    }
+
+    private static boolean outdates(@Nullable Row held, Row tombstone) {
+        return held != null
+                && held.isAlive()
+                && held.supersedes(tombstone)
+                && held.key().kind != Key.Kind.HOST
+                && tombstone.head().names().accountsFor(held.head().names());
+    }
+
+    private Update update(Row row) {
+        return new Update.Whole(row, station.config.forgetAfterMillis());
     }
 }

@@ -6,6 +6,7 @@ import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Gathering;
 import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
 import dev.orrery.protocol.fold.Tally;
@@ -67,20 +68,26 @@ final class Gather {
         Key via = Key.read(in);
         Key scope = in.bool() ? via : Key.read(in);
         long budget = in.upTo((int) Fabric.ASK_MILLIS);
+        int expected = in.fixed32();
         Errand errand = Errand.read(in);
         AskId askId = new AskId(from.instance(), id);
         if (taken.get(askId) != null) {
             return;
         }
         if (!joined || !via.covers(view.host) || couriers.size() >= MAX_COURIERS) {
-            tell(from, id, via, null);
+            tell(from, id, null, null);
             return;
         }
+        Table table = view.nearest(via);
+        NameSketch names = via.equals(view.host) || !table.scope.equals(via)
+                ? null
+                : view.summary(table).names();
+        NameSketch differing = names == null || (int) names.hash() == expected ? null : names;
         try {
-            start(scope, errand, budget, tally -> tell(from, id, via, tally));
+            start(scope, errand, budget, tally -> tell(from, id, tally, differing));
             taken.put(askId, true);
         } catch (MalformedException e) {
-            tell(from, id, via, null);
+            tell(from, id, null, null);
             throw e;
         }
     }
@@ -93,9 +100,10 @@ final class Gather {
             return;
         }
         if (tally != null && courier.row.key().covers(from.name())) {
-            boolean sameGroup = in.fixed32() == (int) courier.row.lineage;
+            boolean whole = !in.bool()
+                    || NameSketch.read(in).accountsFor(courier.row.head().names());
             couriers.remove(id);
-            courier.done.accept(sameGroup || !courier.wholeRow ? tally : withShortfall(tally, courier.row));
+            courier.done.accept(whole || !courier.wholeRow ? tally : withShortfall(tally, courier.row.key()));
         } else {
             courier.declined();
             dueAt = Time.LONG_AGO;
@@ -121,20 +129,19 @@ final class Gather {
     }
 
     /** A host that has restarted apart from the rest of its zone replies for the few that it knows. */
-    private Tally withShortfall(Tally tally, Row asked) {
-        if (tally.hosts() + tally.failed() + tally.missing().size() >= Remnants.hostsOf(view, asked)) {
-            return tally;
-        }
-        Key key = asked.key();
+    private static Tally withShortfall(Tally tally, Key key) {
         return Tally.merge(List.of(tally, Tally.lacking(key.someOf())), Tally::concatenate, key.someOf());
     }
 
-    private void tell(Peer to, long id, Key via, @Nullable Tally tally) {
+    /** @param names the hosts that this one replies for, if those are not the ones that the asker expects */
+    private void tell(Peer to, long id, @Nullable Tally tally, @Nullable NameSketch names) {
         ByteWriter out = station.message(MessageType.TELL).varint(id).bool(tally != null);
         if (tally != null) {
             tally.write(out);
-            Row own = view.find(via);
-            out.fixed32(own == null ? 0 : (int) own.lineage);
+            out.bool(names != null);
+            if (names != null) {
+                names.write(out);
+            }
         }
         station.transport.deliver(to.address(), out.toByteArray());
     }
@@ -184,8 +191,10 @@ final class Gather {
             if (ownReply != null) {
                 answerOwn(table, ownReply);
             }
-            for (Row tombstone : view.failed(table)) {
-                if (scope.covers(tombstone.key()) || tombstone.key().covers(scope)) {
+            boolean aboutMembers = errand instanceof Errand.ListMembers || errand instanceof Errand.Forget;
+            for (Row tombstone : view.tombstones(table)) {
+                boolean wanted = aboutMembers ? !tombstone.isGone() : !tombstone.isVacant();
+                if (wanted && (scope.covers(tombstone.key()) || tombstone.key().covers(scope))) {
                     replies.expect().accept(Tally.of(0, tombstone.casualties(), buried(table, tombstone)));
                 }
             }
@@ -210,7 +219,9 @@ final class Gather {
 
         private byte[] buried(Table table, Row tombstone) {
             if (errand instanceof Errand.Forget forget && RowReplies.concerns(forget, tombstone.key())) {
-                Row forgotten = tombstone.buried(Row.Status.GONE, tombstone.head(), station.nextStamp());
+                Head head = tombstone.head();
+                Row forgotten = tombstone.buried(
+                        Row.Status.GONE, head.naming(head.names().allDeparted()), station.nextStamp());
                 view.bury(table, new Grave(forgotten, station.now() + station.config.forgetAfterMillis(), true));
                 spreader.originate(table, forgotten, 0);
                 return new byte[] {Fabric.FORGOTTEN};
@@ -227,7 +238,8 @@ final class Gather {
                 scope.write(out);
             }
             long left = deadline - station.now();
-            errand.write(out.varint(Math.max(0, left - Math.min(HOP_MILLIS, left / 8))));
+            out.varint(Math.max(0, left - Math.min(HOP_MILLIS, left / 8)));
+            errand.write(out.fixed32((int) row.head().names().hash()));
             Courier courier = new Courier(station, row, scope.equals(row.key()), out.toByteArray(), deadline, reply);
             couriers.put(id, courier);
             long next = courier.poll();

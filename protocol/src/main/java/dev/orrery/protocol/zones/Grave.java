@@ -7,8 +7,8 @@ package dev.orrery.protocol.zones;
  *     tells nobody yet, and any word of life overrules it.
  */
 record Grave(Row row, long expiresAt, boolean witnessed) {
-    /** Whether peers are expected to hold it too. One that holds nothing for a host that left lacks nothing. */
+    /** Whether peers are expected to hold it too. One that holds nothing for a dissolved range lacks nothing. */
     boolean isShared() {
-        return witnessed && row.version.status() == Row.Status.FAILED;
+        return witnessed && !row.isDissolved();
     }
 }

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -13,25 +14,38 @@ import java.util.stream.Stream;
  * What a row says of its hosts, apart from their states.
  *
  * @param width how many named children of its zone the row stands for: one, unless it is a range
+ * @param names which hosts it has, alive or failed, and which have departed
  * @param representatives up to three of its hosts; the first issues the row
  * @param nominees up to three others, from whom the zone above chooses, so that no host serves at every level
  */
-record Head(long members, long failed, long width, List<Contact> representatives, List<Contact> nominees) {
+record Head(
+        long members,
+        long failed,
+        long width,
+        NameSketch names,
+        List<Contact> representatives,
+        List<Contact> nominees) {
     static final int REPRESENTATIVES = 3;
 
     static Head ofHost(Contact host) {
-        return new Head(1, 0, 1, List.of(host), List.of());
+        return new Head(1, 0, 1, NameSketch.of(host.name()), List.of(host), List.of());
     }
 
-    /** The head of a row that stands for some live branches, at least one, and for some failed hosts beside them. */
-    static Head summarize(List<? extends Branch> branches, long buried) {
+    /** The head of a row that stands for some live branches, at least one, and for the tombstones beside them. */
+    static Head summarize(List<? extends Branch> branches, List<Row> tombstones) {
         long members = 0;
-        long failed = buried;
+        long failed = 0;
         long width = 0;
         List<Contact> free = new ArrayList<>();
         List<Contact> serving = new ArrayList<>();
+        List<NameSketch> names = new ArrayList<>(branches.size() + tombstones.size());
+        for (Row tombstone : tombstones) {
+            failed += tombstone.casualties();
+            names.add(tombstone.head().names);
+        }
         for (Branch branch : branches) {
             Head head = branch.head();
+            names.add(head.names);
             members += head.members;
             failed += head.failed;
             width += branch.key().isNamed() ? 1 : head.width;
@@ -46,6 +60,7 @@ record Head(long members, long failed, long width, List<Contact> representatives
                 capped(members),
                 capped(failed),
                 capped(width),
+                NameSketch.union(names),
                 List.copyOf(representatives),
                 List.copyOf(best.subList(chosen, best.size())));
     }
@@ -74,6 +89,11 @@ record Head(long members, long failed, long width, List<Contact> representatives
         return best;
     }
 
+    /** Alive or failed. */
+    long hosts() {
+        return members + failed;
+    }
+
     Contact issuer() {
         return representatives.get(0);
     }
@@ -87,12 +107,20 @@ record Head(long members, long failed, long width, List<Contact> representatives
 
     /** The same contacts with other counts. */
     Head counting(long newMembers, long newFailed, long newWidth) {
-        return new Head(newMembers, newFailed, newWidth, representatives, nominees);
+        return counting(newMembers, newFailed, newWidth, names);
+    }
+
+    Head counting(long newMembers, long newFailed, long newWidth, NameSketch newNames) {
+        return new Head(newMembers, newFailed, newWidth, newNames, representatives, nominees);
+    }
+
+    Head naming(NameSketch newNames) {
+        return counting(members, failed, width, newNames);
     }
 
     long hash() {
         long hash = Hashes.of(Hashes.of(members, failed), Hashes.of(width, representatives.size()));
-        return hash(hash(hash, representatives), nominees);
+        return hash(hash(hash + names.hash(), representatives), nominees);
     }
 
     private static long hash(long seed, List<Contact> contacts) {
@@ -112,15 +140,13 @@ record Head(long members, long failed, long width, List<Contact> representatives
     }
 
     void write(ByteWriter out) {
-        out.varint(members)
-                .varint(failed)
-                .varint(width)
-                .list(representatives, Contact::write)
-                .list(nominees, Contact::write);
+        names.write(out.varint(members).varint(failed).varint(width));
+        out.list(representatives, Contact::write).list(nominees, Contact::write);
     }
 
     static Head read(ByteReader in) {
-        Head head = new Head(count(in), count(in), count(in), in.list(Contact::read), in.list(Contact::read));
+        Head head = new Head(
+                count(in), count(in), count(in), NameSketch.read(in), in.list(Contact::read), in.list(Contact::read));
         int representatives = head.representatives.size();
         if (representatives == 0 || representatives > REPRESENTATIVES || head.nominees.size() > REPRESENTATIVES) {
             throw new MalformedException("a row needs from one to three representatives");

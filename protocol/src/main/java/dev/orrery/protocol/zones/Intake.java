@@ -1,6 +1,8 @@
 package dev.orrery.protocol.zones;
 
+import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
@@ -15,6 +17,9 @@ import java.util.Map;
  * <p>A push is fresh, and is believed. Gossip may be old: after a partition each side holds tombstones for the other's
  * live hosts. So bad news that comes by gossip is first put to those whom it concerns, and believed only if they have not
  * refuted it shortly after.
+ *
+ * <p>No host vanishes when one issuer's row takes the place of another's. A live row that knows nothing of some hosts is
+ * refused, and its issuer is shown the row that has them. A tombstone is taken, and those hosts are added to it.
  */
 final class Intake {
     private static final long DOUBT_MILLIS = 1_500;
@@ -62,9 +67,11 @@ final class Intake {
     private final Station station;
     private final View view;
     private final Spreader spreader;
+    private final Remnants remnants;
     private final Map<Key, Doubt> doubts = new LinkedHashMap<>(2);
 
-    Intake(Station station, View view, Spreader spreader) {
+    Intake(Station station, View view, Spreader spreader, Remnants remnants) {
+        this.remnants = remnants;
         this.station = station;
         this.view = view;
         this.spreader = spreader;
@@ -138,6 +145,12 @@ final class Intake {
         if (table == null || !Claims.mayWrite(from, table)) {
             return;
         }
+        if (row.key().equals(table.own) && isDisputed(table, row) && isCredible(from, table, row)) {
+            table.post.dispute(
+                    row,
+                    station.now() + (row.isAlive() ? station.config.forgetAfterMillis() : update.lifeMillis()),
+                    station.now());
+        }
         Row range = table.rangeOver(row.key());
         Row held = range != null ? range : table.find(row.key());
         if (held != null && (range != null || !isNews(table, row))) {
@@ -149,6 +162,12 @@ final class Intake {
         } else if (isCredible(from, table, row)) {
             consider(table, update, source, response);
         }
+    }
+
+    private boolean isDisputed(Table table, Row row) {
+        return view.ownHead(table).issuer().equals(station.self)
+                && row.version.issuer() != station.instance
+                && !view.accountsFor(table, row);
     }
 
     private boolean isCredible(Peer from, Table table, Row row) {
@@ -188,8 +207,7 @@ final class Intake {
     /** The live rows that would lose hosts if this row were believed. */
     private static List<Row> accused(Table table, Row row) {
         Key key = row.key();
-        boolean dissolves = key.kind == Key.Kind.RANGE && row.version.status() == Row.Status.GONE;
-        if (key.equals(table.own) || dissolves) {
+        if (key.equals(table.own) || row.isDissolved()) {
             return List.of();
         }
         Row held = table.find(key);
@@ -218,6 +236,12 @@ final class Intake {
     private boolean adopt(Table table, Update.Whole update, Source source) {
         Row row = update.row();
         Row before = table.find(row.key());
+        Row dropped = before != null && dropsHosts(table, before, row) ? before : null;
+        long droppedUntil = view.expiryOf(table, row);
+        if (row.isAlive() && dropped != null) {
+            tell(row.head().issuer(), view.update(table, dropped, 0));
+            return false;
+        }
         if (row.isAlive()) {
             view.put(table, row);
             if (row.key().kind == Key.Kind.HOST) {
@@ -236,7 +260,39 @@ final class Intake {
             }
         }
         passOn(table, row, 0, source);
+        if (dropped != null) {
+            keepHosts(table, dropped, row, droppedUntil);
+        }
         return true;
+    }
+
+    private static boolean dropsHosts(Table table, Row held, Row row) {
+        return held.lineage != row.lineage
+                && row.key().kind != Key.Kind.HOST
+                && !row.key().equals(table.own)
+                && !row.isDissolved()
+                && !row.head().names().accountsFor(held.head().names());
+    }
+
+    /** Counts the hosts of a row that the tombstone which replaced it knows nothing of. */
+    private void keepHosts(Table table, Row dropped, Row tombstone, long expiresAt) {
+        Head head = tombstone.head();
+        NameSketch lost = dropped.head().names().unknownTo(head.names());
+        if (tombstone.key().kind == Key.Kind.REMNANT) {
+            remnants.record(table, lost, 0, expiresAt);
+            return;
+        }
+        boolean sampled = dropped.hosts() > dropped.head().names().listed();
+        long failed = Math.max(tombstone.casualties() + lost.listed(), sampled ? dropped.hosts() : 0);
+        Row merged = Row.first(
+                tombstone.key(),
+                tombstone,
+                Row.Status.FAILED,
+                head.counting(0, failed, head.width(), head.names().plus(lost)),
+                Cells.NONE,
+                station);
+        view.bury(table, new Grave(merged, Math.max(expiresAt, view.expiryOf(table, tombstone)), true));
+        spreader.originate(table, merged, 0);
     }
 
     private void passOn(Table table, Row row, long base, Source source) {

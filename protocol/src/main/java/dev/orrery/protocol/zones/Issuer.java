@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Finding another issuer's row in its place, it takes over at once if that is the handover it expected. Otherwise the
  * other is a rival, such as the same zone's issuer on the far side of a healed partition: this host contacts it, so that
- * the two groups merge, and waits a little before it raises the term.
+ * the two groups merge, and waits a little before it raises the term. Hosts of the other's row that have not shown up by then
+ * count as failed: see {@link Remnants}.
  */
 final class Issuer {
     private static final long MIN_RIVAL_MILLIS = 300;
@@ -44,6 +45,23 @@ final class Issuer {
         private long takeOverAt = Time.NEVER;
         private long contestedAt = Time.LONG_AGO;
         private long patienceMillis;
+
+        /** Another row for this branch, with hosts that the tables below do not know. */
+        private @Nullable Grave disputed;
+
+        private long disputedUntil;
+
+        /** Notes such a row. The hosts of a live one get time to show up. */
+        void dispute(Row row, long expiresAt, long now) {
+            if (disputed == null) {
+                disputed = new Grave(row, expiresAt, true);
+                disputedUntil = row.isAlive() ? now + MAX_RIVAL_MILLIS : now;
+            }
+        }
+
+        boolean isDisputed() {
+            return disputed != null;
+        }
 
         void refold(long queryId) {
             if (!allStale) {
@@ -64,6 +82,7 @@ final class Issuer {
             allStale = true;
             stale.clear();
             predecessor = successor;
+            disputed = null;
             takeOverAt = Time.NEVER;
         }
     }
@@ -74,10 +93,19 @@ final class Issuer {
     private final Spreader spreader;
     private final Repair repair;
     private final Hearing hearing;
+    private final Remnants remnants;
     private long seenRevision = -1;
     private long dueAt = Time.NEVER;
 
-    Issuer(Station station, View view, Fabric.Client client, Spreader spreader, Repair repair, Hearing hearing) {
+    Issuer(
+            Station station,
+            View view,
+            Fabric.Client client,
+            Spreader spreader,
+            Repair repair,
+            Hearing hearing,
+            Remnants remnants) {
+        this.remnants = remnants;
         this.station = station;
         this.view = view;
         this.client = client;
@@ -87,7 +115,9 @@ final class Issuer {
     }
 
     long poll() {
-        if (view.revision() == seenRevision && station.now() < dueAt) {
+        if (view.revision() == seenRevision
+                && station.now() < dueAt
+                && view.tables().stream().noneMatch(table -> table.post.isDisputed())) {
             return dueAt;
         }
         dueAt = Time.NEVER;
@@ -95,13 +125,34 @@ final class Issuer {
             Table table = view.tables().get(i);
             Head head = view.ownHead(table);
             if (head.issuer().equals(station.self)) {
-                maintain(table, head);
+                settleDispute(table);
+                maintain(table, view.ownHead(table));
             } else {
                 table.post.resign(head.issuer());
             }
         }
         seenRevision = view.revision();
         return dueAt;
+    }
+
+    /** No host may vanish because this host's row takes the place of another. */
+    private void settleDispute(Table table) {
+        Post post = table.post;
+        Row held = table.find(table.own);
+        boolean foreign = held != null && (post.issued == null || held.lineage != post.issued.lineage);
+        if (held != null && foreign && !view.accountsFor(table, held)) {
+            post.dispute(held, view.expiryOf(table, held), station.now());
+        }
+        Grave disputed = post.disputed;
+        if (disputed == null || view.accountsFor(table, disputed.row())) {
+            post.disputed = null;
+        } else if (station.now() >= post.disputedUntil) {
+            remnants.inherit(table, disputed.row(), disputed.expiresAt());
+            post.disputed = null;
+            dueAt = station.now();
+        } else {
+            dueAt = Math.min(dueAt, post.disputedUntil);
+        }
     }
 
     private void maintain(Table table, Head head) {
@@ -113,7 +164,7 @@ final class Issuer {
             if (next != null) {
                 issue(table, next, issued.version.counter());
             }
-        } else if (held == null || mayTakeOver(table, held)) {
+        } else if (held == null || (mayTakeOver(table, held) && !post.isDisputed())) {
             post.predecessor = null;
             post.takeOverAt = Time.NEVER;
             post.refoldAll();

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.zones;
 
+import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
@@ -37,6 +38,7 @@ final class Joiner {
     private final Intake intake;
     private final Reunion reunion;
     private final Hearing hearing;
+    private final Remnants remnants;
 
     private boolean joined;
     private boolean mustReachPeer;
@@ -49,6 +51,9 @@ final class Joiner {
 
     /** What this host last knew of the cluster. */
     private Acquaintance known;
+
+    /** Since when the tables have been kept without a break, here or by the hosts that handed them on. */
+    private long unbrokenSince;
 
     private @Nullable Address admitter;
     private long beganAt = Time.NEVER;
@@ -64,7 +69,9 @@ final class Joiner {
             Intake intake,
             Reunion reunion,
             Hearing hearing,
+            Remnants remnants,
             Acquaintance known) {
+        this.remnants = remnants;
         this.known = known;
         this.station = station;
         this.view = view;
@@ -78,6 +85,10 @@ final class Joiner {
 
     boolean joined() {
         return joined;
+    }
+
+    long unbrokenMillis() {
+        return joined ? station.time.since(unbrokenSince) : 0;
     }
 
     String problem() {
@@ -173,6 +184,7 @@ final class Joiner {
             return;
         }
         if (verdict != Doorman.Verdict.WAIT) {
+            unbrokenSince = station.now() - Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS);
             client.learn(Catalog.News.read(in));
             intake.accept(from, in.list(Update::read), new Intake.Source.Admission());
             hearing.confirmed();
@@ -242,11 +254,17 @@ final class Joiner {
 
     private void finish() {
         Table table = frontier;
+        Row own = table == null || !view.tables().contains(table) ? null : table.find(table.own);
         if (table == null) {
-            Remnants.recall(station, view, known);
-        } else if (view.tables().contains(table)) {
-            Remnants.inherit(station, view, table);
+            unbrokenSince = station.now();
+        } else if (own != null) {
+            remnants.inherit(table, own, view.expiryOf(table, own));
         }
+        // Older tables have had time to forget hosts, so a name that they lack is no loss.
+        if (station.time.since(unbrokenSince) < station.config.forgetAfterMillis()) {
+            remnants.recall(known, table == null);
+        }
+        known = Acquaintance.NONE;
         for (Table held : view.tables()) {
             Row row = held.find(held.own);
             if (row != null) {

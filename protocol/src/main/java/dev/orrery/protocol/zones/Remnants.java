@@ -2,108 +2,143 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 
 /**
- * Keeps count of failed hosts whose names are lost. When a whole zone dies, only its row in the table above remembers how
- * many it had. The first host to return puts that number in the zone's own table, and it falls as others come back.
+ * Keeps count of failed hosts that no table has a row for. When a whole zone dies, only its row in the table above, and
+ * the disks of its hosts, remember whom it had. A host that then starts in the zone puts them in the zone's own table as
+ * one tombstone, the remnant. Each stops counting when a host of its name is seen, so a new host hides none of them.
  *
- * <p>A remnant's head has the number as {@code members}, and as {@code width} the most hosts yet accounted for beside it.
+ * <p>A remnant's head has the number lost as {@code members}. If that is more than its sketch lists, {@code width} is
+ * how many hosts the table should have, and the number also falls as the table fills up.
  */
 final class Remnants {
+    /** By then every host of the table has seen those that came back. */
     private static final long STEADY_MILLIS = 5_000;
 
-    private Remnants() {}
+    private final Station station;
+    private final View view;
+    private final Spreader spreader;
 
-    /** Records the hosts of the row that this host joins under, when none of them could be reached. */
-    static void inherit(Station station, View view, Table table) {
-        Row row = table.find(table.own);
+    Remnants(Station station, View view, Spreader spreader) {
+        this.station = station;
+        this.view = view;
+        this.spreader = spreader;
+    }
+
+    /** Records the hosts of an earlier row for this host's own branch that the table below does not know. */
+    void inherit(Table table, Row earlier, long expiresAt) {
         Table inner = view.below(table);
-        if (row == null || inner == null || row.version.status() == Row.Status.GONE) {
-            return;
+        if (inner != null) {
+            record(inner, earlier.head().names(), earlier.hosts(), expiresAt);
         }
-        Grave grave = table.grave(table.own);
-        long expiresAt = grave == null ? station.now() + station.config.forgetAfterMillis() : grave.expiresAt();
-        record(station, view, inner, row.head().members() + row.head().failed(), expiresAt);
     }
 
     /**
-     * Records the hosts that this one knew, when it has reached none. Each zone gets its own, the deepest first, so that
-     * no row of this host's making counts fewer hosts than the one that it will replace.
+     * Records the hosts that this one knew before it restarted, and that its tables do not. Each zone gets its own, the
+     * deepest first.
+     *
+     * @param alone whether it has reached nobody. If it has, a smaller count may only mean that hosts have left
      */
-    static void recall(Station station, View view, Acquaintance known) {
+    void recall(Acquaintance known, boolean alone) {
         long expiresAt = station.now() + station.config.forgetAfterMillis();
         for (int i = view.tables().size() - 1; i >= 0; i--) {
             Table table = view.tables().get(i);
             if (table.scope.isNamed()) {
-                record(station, view, table, known.hostsIn(table.scope.path), expiresAt);
+                NameSketch names = known.namesIn(table.scope.path);
+                for (Table upper : view.tables().subList(0, i)) {
+                    names = names.unknownTo(view.summary(upper).names().onlyDeparted());
+                }
+                long hosts = known.hostsIn(table.scope.path);
+                boolean sampled = hosts > known.namesIn(table.scope.path).listed();
+                record(table, names, alone && sampled ? hosts : 0, expiresAt);
             }
         }
     }
 
-    /** Records that a table's scope had so many hosts. */
-    private static void record(Station station, View view, Table inner, long hosts, long expiresAt) {
-        long known = accountedFor(view, inner);
-        long lost = hosts - known;
-        Key key = inner.scope.remnant();
-        if (lost > 0) {
-            Head head = Head.ofHost(station.self).counting(lost, 0, known);
-            Row remnant = Row.first(key, inner.find(key), Row.Status.FAILED, head, Cells.NONE, station);
-            view.bury(inner, new Grave(remnant, expiresAt, true));
+    /** Records that a table's scope had these hosts, of which the sketch may be only a sample. */
+    void record(Table table, NameSketch names, long hosts, long expiresAt) {
+        Grave grave = table.remnant();
+        Head before = grave == null ? null : remainder(view, table, grave.row()).head();
+        NameSketch held = before == null ? NameSketch.EMPTY : before.names();
+        NameSketch unknown = unknown(view, table, names);
+        NameSketch kept = held.unknownTo(unknown.onlyDeparted());
+        NameSketch added = unknown.unknownTo(kept);
+        long lostBefore = before == null ? 0 : before.members();
+        long known = accountedFor(view, table);
+        long lost = Math.max(
+                lostBefore - held.listed() + kept.listed() + added.listed(),
+                hosts > names.listed() ? hosts - known : 0);
+        NameSketch all = kept.plus(added);
+        if (lost != lostBefore || !all.equals(held)) {
+            Head head = Head.ofHost(station.self).counting(lost, 0, lost > all.listed() ? known + lost : 0, all);
+            write(table, head, grave == null ? expiresAt : Math.max(expiresAt, grave.expiresAt()));
         }
     }
 
-    /** A remnant less the hosts that have come since it was written. */
+    /** A remnant less the hosts that have been seen since it was written. */
     static Row remainder(View view, Table table, Row remnant) {
         Head head = remnant.head();
-        long known = Math.max(head.width(), accountedFor(view, table));
-        long lost = Math.max(0, head.members() - (known - head.width()));
-        return remnant.buried(Row.Status.FAILED, head.counting(lost, 0, known), remnant.stamp);
+        NameSketch names = unknown(view, table, head.names());
+        long shortfall = head.width() == 0 ? 0 : Math.min(head.members(), head.width() - accountedFor(view, table));
+        Head rest = head.counting(Math.max(names.listed(), shortfall), 0, head.width(), names);
+        return remnant.buried(remnant.isGone() ? Row.Status.GONE : status(rest), rest, remnant.stamp);
     }
 
     /**
-     * Writes the remainder down where this host is the hub, so that hosts which later leave do not raise it again. It
-     * waits for a steady count, since a row from before the failure may yet be evicted. Returns when to call again.
+     * Writes the remainder down where this host is the hub, so that it stays low when the tombstones of hosts that came
+     * back and left have expired. Returns when to call again.
      */
-    static long settle(Station station, View view, Spreader spreader) {
+    long settle() {
         long due = Time.NEVER;
         for (Table table : view.tables()) {
-            Grave grave = table.graves().isEmpty() ? null : table.grave(table.scope.remnant());
-            if (grave == null || !grave.isShared() || !view.isHub(table)) {
+            Grave grave = table.remnant();
+            if (grave == null || grave.row().isGone() || !view.isHub(table)) {
                 continue;
             }
             Head rest = remainder(view, table, grave.row()).head();
             if (station.time.since(table.recountedAt) < STEADY_MILLIS) {
                 due = Math.min(due, table.recountedAt + STEADY_MILLIS);
             } else if (!rest.equals(grave.row().head())) {
-                Row.Status status = rest.members() > 0 ? Row.Status.FAILED : Row.Status.GONE;
-                Row row = Row.first(grave.row().key(), grave.row(), status, rest, Cells.NONE, station);
-                view.bury(table, new Grave(row, grave.expiresAt(), true));
-                spreader.originate(table, row, 0);
+                write(table, rest, grave.expiresAt());
             }
         }
         return due;
     }
 
-    /**
-     * How many hosts, live and failed, a row that was read earlier stands for now. If it has shrunk since, they left,
-     * unless a remnant shows that hosts were lost track of.
-     */
-    static long hostsOf(View view, Row earlier) {
-        Row held = view.find(earlier.key());
-        long before = earlier.head().members() + earlier.head().failed();
-        long now = held == null ? before : held.head().members() + held.head().failed();
-        boolean lostTrack = now < before
-                && view.tables().stream()
-                        .flatMap(table -> table.failed().stream())
-                        .anyMatch(row -> row.key().kind == Key.Kind.REMNANT);
-        return lostTrack ? before : now;
+    private void write(Table table, Head head, long expiresAt) {
+        Key key = table.scope.remnant();
+        Row row = Row.first(key, table.find(key), status(head), head, Cells.NONE, station);
+        view.bury(table, new Grave(row, expiresAt, true));
+        spreader.originate(table, row, 0);
+    }
+
+    private static Row.Status status(Head head) {
+        if (head.members() > 0) {
+            return Row.Status.FAILED;
+        }
+        return head.names().hasDeparted() ? Row.Status.LEFT : Row.Status.GONE;
+    }
+
+    /** Row by row, since each lists all of its hosts where a sketch of the whole table would only sample them. */
+    private static NameSketch unknown(View view, Table table, NameSketch names) {
+        NameSketch rest = names;
+        for (Branch branch : view.branches(table)) {
+            rest = rest.unknownTo(branch.head().names());
+        }
+        for (Row row : table.tombstones()) {
+            rest = row.key().kind == Key.Kind.REMNANT
+                    ? rest
+                    : rest.unknownTo(row.head().names());
+        }
+        return rest;
     }
 
     private static long accountedFor(View view, Table table) {
         long live = view.branches(table).stream()
-                .mapToLong(branch -> branch.head().members() + branch.head().failed())
+                .mapToLong(branch -> branch.head().hosts())
                 .sum();
         return live
                 + table.failed().stream()

@@ -159,8 +159,7 @@ final class Repair {
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
         compare(tables);
-        List<Update> updates =
-                digest.lacking(view, tables, from.name(), REPLY_BYTES).updates();
+        List<Update> updates = digest.lacking(view, tables, REPLY_BYTES).updates();
         station.transport.send(from.address(), rows(station, updates, digest.wants(view), false));
         hurry();
     }
@@ -176,7 +175,7 @@ final class Repair {
         }
         // What answers a digest crosses with the live rows that correct it, but nobody else will send these.
         List<Update> reply =
-                new ArrayList<>(unasked || hasGone(response.corrections) ? response.corrections : List.of());
+                new ArrayList<>(unasked || hasDissolved(response.corrections) ? response.corrections : List.of());
         reply.addAll(wanted(wants));
         respond(
                 from,
@@ -200,10 +199,10 @@ final class Repair {
                 .toByteArray();
     }
 
-    private static boolean hasGone(List<Update> corrections) {
+    private static boolean hasDissolved(List<Update> corrections) {
         return corrections.stream()
-                .anyMatch(update -> update instanceof Update.Whole whole
-                        && whole.row().version.status() == Row.Status.GONE);
+                .anyMatch(update ->
+                        update instanceof Update.Whole whole && whole.row().isDissolved());
     }
 
     private List<Update> wanted(List<Want> wants) {

@@ -78,14 +78,20 @@ final class Reunion {
         dueAt = Time.LONG_AGO;
     }
 
+    /** Also tries a few old peers that the tables lack: they may hold this host to have left, and be unable to hear it. */
     void joined() {
+        Set<Address> present = present();
+        remembered.stream()
+                .filter(address -> !present.contains(address))
+                .limit(MAX_GREETED_SEEDS)
+                .forEach(toGreet::add);
         seekAt = Time.NEVER;
         dueAt = Time.LONG_AGO;
     }
 
     void assumeGreeted() {
-        toGreet.clear();
         joined();
+        toGreet.clear();
     }
 
     void remember(Address address) {
@@ -135,15 +141,20 @@ final class Reunion {
         return stands ? at : station.now() + MIN_MILLIS / 4 + station.random.nextLong(2 * period - MIN_MILLIS / 4);
     }
 
+    private Set<Address> present() {
+        Set<Address> present = new HashSet<>();
+        for (Table table : view.tables()) {
+            table.others().forEach(row -> row.head().contacts().forEach(contact -> present.add(contact.address())));
+        }
+        return present;
+    }
+
     private void seek() {
         List<Address> candidates = waysIn();
         if (candidates.isEmpty()) {
             return;
         }
-        Set<Address> present = new HashSet<>();
-        for (Table table : view.tables()) {
-            table.others().forEach(row -> row.head().contacts().forEach(contact -> present.add(contact.address())));
-        }
+        Set<Address> present = present();
         remembered.removeAll(present);
         candidates.removeAll(present);
         if (!candidates.isEmpty()) {

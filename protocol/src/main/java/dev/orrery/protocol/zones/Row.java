@@ -2,6 +2,7 @@ package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.fold.Cell;
 import dev.orrery.protocol.fold.Cells;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.protocol.support.Serial;
@@ -32,7 +33,8 @@ final class Row implements Branch {
     enum Status {
         ALIVE,
         FAILED,
-        /** Left, forgotten, or for a range, dissolved into its children. */
+        LEFT,
+        /** Forgotten, or for a range, dissolved into its children. */
         GONE
     }
 
@@ -63,11 +65,11 @@ final class Row implements Branch {
     private final History history;
 
     /** The counter at which each part that a {@link Delta} can carry last changed, or a later one. */
-    private record History(long countsChangedAt, long shapeChangedAt, long[] cellChangedAt) {
+    private record History(long countsChangedAt, long namesChangedAt, long shapeChangedAt, long[] cellChangedAt) {
         static History allNew(long counter, Cells cells) {
             long[] changedAt = new long[cells.size()];
             Arrays.fill(changedAt, counter);
-            return new History(counter, counter, changedAt);
+            return new History(counter, counter, counter, changedAt);
         }
     }
 
@@ -88,13 +90,15 @@ final class Row implements Branch {
         this(key, version, stamp, head, head.hash(), cells, History.allNew(version.counter, cells));
     }
 
-    private History historyAfter(long counter, boolean counts, boolean shape, Cells newCells, IntPredicate changed) {
+    private History historyAfter(
+            long counter, boolean counts, boolean names, boolean shape, Cells newCells, IntPredicate changed) {
         long[] changedAt = new long[newCells.size()];
         for (int i = 0; i < changedAt.length; i++) {
             changedAt[i] = changed.test(i) ? counter : history.cellChangedAt[cells.indexOf(newCells.idAt(i))];
         }
         return new History(
                 counts || shape ? counter : history.countsChangedAt,
+                names || shape ? counter : history.namesChangedAt,
                 shape ? counter : history.shapeChangedAt,
                 changedAt);
     }
@@ -125,10 +129,11 @@ final class Row implements Branch {
         }
         long counter = version.counter + 1;
         boolean sameShape = newHead.hasSameContacts(head) && newCells.hasSameIds(cells);
-        History after = historyAfter(counter, !newHead.equals(head), !sameShape, newCells, index -> {
-            Cell old = cells.get(newCells.idAt(index));
-            return old == null || old.hash() != newCells.at(index).hash();
-        });
+        History after = historyAfter(
+                counter, !newHead.equals(head), !newHead.names().equals(head.names()), !sameShape, newCells, index -> {
+                    Cell old = cells.get(newCells.idAt(index));
+                    return old == null || old.hash() != newCells.at(index).hash();
+                });
         return successor(counter, newStamp, newHead, newCells, after);
     }
 
@@ -157,9 +162,28 @@ final class Row implements Branch {
         return version.status == Status.ALIVE;
     }
 
+    boolean isGone() {
+        return version.status == Status.GONE;
+    }
+
+    /** Whether it stands for no host any more, alive or failed. */
+    boolean isVacant() {
+        return version.status.compareTo(Status.LEFT) >= 0;
+    }
+
+    /** Whether it is a range that has given way to its children's rows. */
+    boolean isDissolved() {
+        return key.kind == Key.Kind.RANGE && isGone() && head.names().equals(NameSketch.EMPTY);
+    }
+
+    /** How many hosts it stands for, alive or failed. */
+    long hosts() {
+        return isVacant() ? 0 : head.hosts();
+    }
+
     /** How many hosts this row counts as failed, if it is a tombstone. */
     long casualties() {
-        return version.status == Status.FAILED ? head.members() + head.failed() : 0;
+        return version.status == Status.FAILED ? head.hosts() : 0;
     }
 
     boolean supersedes(Row other) {
@@ -185,8 +209,13 @@ final class Row implements Branch {
                         head,
                         IntStream.range(0, cells.size()).mapToObj(cells::idAt).toList())
                 : null;
-        Delta.Counts counts =
-                history.countsChangedAt > base ? new Delta.Counts(head.members(), head.failed(), head.width()) : null;
+        Delta.Counts counts = history.countsChangedAt > base
+                ? new Delta.Counts(
+                        head.members(),
+                        head.failed(),
+                        head.width(),
+                        history.namesChangedAt > base ? head.names() : null)
+                : null;
         return new Delta(lineage, base, version.counter, stamp, check(), counts, shape, changed);
     }
 
@@ -197,8 +226,14 @@ final class Row implements Branch {
         if (newCells == null) {
             return null;
         }
+        Delta.Counts counts = delta.counts();
         History after = historyAfter(
-                delta.counter(), delta.counts() != null, delta.shape() != null, newCells, delta.cells()::containsKey);
+                delta.counter(),
+                counts != null,
+                counts != null && counts.names() != null,
+                delta.shape() != null,
+                newCells,
+                delta.cells()::containsKey);
         Row row = successor(delta.counter(), delta.stamp(), delta.applyTo(head), newCells, after);
         return row.check() == delta.check() ? row : null;
     }

@@ -32,15 +32,22 @@ final class RowReplies {
         }
         if (errand instanceof Errand.Forget forget) {
             boolean mayHold = key.kind != Key.Kind.HOST && (concerns(forget, key) || key.covers(forget.name()));
-            return mayHold && branch.head().failed() > 0 ? null : NOTHING;
+            return mayHold
+                            && (branch.head().failed() > 0
+                                    || branch.head().names().hasDeparted())
+                    ? null
+                    : NOTHING;
         }
         return null;
     }
 
     static byte[] buried(Errand errand, Row tombstone) {
-        return errand instanceof Errand.ListMembers
-                ? member(tombstone, Member.Status.FAILED, tombstone.casualties())
-                : NOTHING;
+        if (!(errand instanceof Errand.ListMembers)) {
+            return NOTHING;
+        }
+        return tombstone.isVacant()
+                ? member(tombstone, Member.Status.LEFT, tombstone.key().kind == Key.Kind.HOST ? 1 : 0)
+                : member(tombstone, Member.Status.FAILED, tombstone.casualties());
     }
 
     static boolean concerns(Errand.Forget forget, Key key) {

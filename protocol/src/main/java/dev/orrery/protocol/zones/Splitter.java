@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import java.util.Arrays;
 import java.util.List;
@@ -55,10 +56,9 @@ final class Splitter {
         if (inside.size() < 2 || !inside.get(0).head().issuer().equals(station.self)) {
             return;
         }
-        long buried = table.failed().stream()
-                .filter(row -> range.covers(row.key()))
-                .mapToLong(Row::casualties)
-                .sum();
+        List<Row> buried = table.tombstones().stream()
+                .filter(row -> row.key().isNamed() && range.covers(row.key()))
+                .toList();
         Row row = Row.first(
                 range,
                 table.find(range),
@@ -79,7 +79,13 @@ final class Splitter {
                 .mapToLong(row -> row.cells.sizeBytes())
                 .sum();
         if (held != null && view.isHub(inner) && onlyChildren && bytes <= MAX_DISSOLVE_BYTES) {
-            Row row = Row.first(table.own, held, Row.Status.GONE, view.summary(inner), Cells.NONE, station);
+            Row row = Row.first(
+                    table.own,
+                    held,
+                    Row.Status.GONE,
+                    view.summary(inner).naming(NameSketch.EMPTY),
+                    Cells.NONE,
+                    station);
             view.bury(table, new Grave(row, station.now() + station.config.forgetAfterMillis(), true));
             spreader.originate(table, row, 0);
         }

@@ -55,7 +55,7 @@ final class Spreader {
     private final Hearing hearing;
     private final Allowance bytes;
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
-    private final Map<String, Integer> definitions = new LinkedHashMap<>(2);
+    private final Map<Entry, Integer> definitions = new LinkedHashMap<>(2);
 
     private long pausedUntil = Time.LONG_AGO;
 
@@ -85,8 +85,8 @@ final class Spreader {
     }
 
     void relay(Entry entry, int fromDepth) {
-        if (fromDepth <= view.leaf().scope.depth && client.catalog().entry(entry.name()) != null) {
-            definitions.merge(entry.name(), fromDepth, Math::min);
+        if (fromDepth <= view.leaf().scope.depth && client.catalog().holds(entry)) {
+            definitions.merge(entry, fromDepth, Math::min);
         }
         // Every host is about to publish a state for it.
         view.tables().forEach(table -> table.calm.exhaust(station.now()));
@@ -123,8 +123,14 @@ final class Spreader {
         return Time.NEVER;
     }
 
+    /** Sends what has gathered, without waiting for more. */
+    void drain() {
+        pausedUntil = Time.LONG_AGO;
+        poll();
+    }
+
     /** A message that has its receiver spread the rows in its tables of the given depth and deeper. */
-    byte[] push(int fromDepth, Catalog.News news, List<Update> updates) {
+    private byte[] push(int fromDepth, Catalog.News news, List<Update> updates) {
         ByteWriter out = station.message(MessageType.PUSH).varint(fromDepth);
         news.write(out);
         return out.list(updates, Update::write).toByteArray();
@@ -198,9 +204,8 @@ final class Spreader {
 
     private Catalog.News news(int depth) {
         List<Entry> entries = new ArrayList<>();
-        definitions.forEach((name, fromDepth) -> {
-            Entry entry = client.catalog().entry(name);
-            if (entry != null && fromDepth <= depth) {
+        definitions.forEach((entry, fromDepth) -> {
+            if (fromDepth <= depth && client.catalog().holds(entry)) {
                 entries.add(entry);
             }
         });

@@ -101,6 +101,21 @@ final class Table {
                 .toList();
     }
 
+    /** Every tombstone but one for this host's own branch. */
+    List<Row> tombstones() {
+        return graves.isEmpty()
+                ? List.of()
+                : graves.values().stream()
+                        .map(Grave::row)
+                        .filter(row -> !row.key().equals(own))
+                        .toList();
+    }
+
+    @Nullable
+    Grave remnant() {
+        return graves.isEmpty() ? null : graves.get(scope.remnant());
+    }
+
     @Nullable
     Grave grave(Key key) {
         return graves.get(key);
@@ -212,7 +227,7 @@ final class Table {
             return null;
         }
         Row range = find(scope.rangeOf(child));
-        return range == null || range.version.status() == Row.Status.GONE ? null : range;
+        return range == null || range.isVacant() ? null : range;
     }
 
     private int search(Key key) {

@@ -23,6 +23,7 @@ final class View {
     final Key host;
 
     private final Station station;
+    private final Head hostHead;
     private final Runnable onChange;
     private final List<Table> tables = new ArrayList<>();
     private Cells ownCells = Cells.NONE;
@@ -35,6 +36,7 @@ final class View {
         this.station = station;
         this.onChange = onChange;
         this.host = Key.host(station.self.name());
+        this.hostHead = Head.ofHost(station.self);
         clear();
     }
 
@@ -158,29 +160,32 @@ final class View {
     /** What this host's own row in a table should say, going by the tables below it. */
     Head ownHead(Table table) {
         Table below = below(table);
-        return below == null ? Head.ofHost(station.self) : summary(below);
+        return below == null ? hostHead : summary(below);
+    }
+
+    /** Whether the tables below know of every host that another row for this host's own branch has. */
+    boolean accountsFor(Table table, Row other) {
+        return below(table) == null
+                || ownHead(table).names().accountsFor(other.head().names());
     }
 
     Head summary(Table table) {
         Head summary = table.summary;
         if (summary == null) {
-            long buried = failed(table).stream().mapToLong(Row::casualties).sum();
-            summary = Head.summarize(branches(table), buried);
+            summary = Head.summarize(branches(table), tombstones(table));
+            summary = summary.naming(station.effects.share(summary.names().hash(), summary.names()));
             table.summary = summary;
         }
         return summary;
     }
 
-    /** The tombstones that count as failed, with a remnant as what is left of it. */
-    List<Row> failed(Table table) {
-        List<Row> failed = table.failed();
-        if (failed.stream().noneMatch(row -> row.key().kind == Key.Kind.REMNANT)) {
-            return failed;
-        }
-        return failed.stream()
-                .map(row -> row.key().kind == Key.Kind.REMNANT ? Remnants.remainder(this, table, row) : row)
-                .filter(row -> row.casualties() > 0)
-                .toList();
+    /** A table's tombstones, with its remnant as what is left of it. */
+    List<Row> tombstones(Table table) {
+        return table.remnant() == null
+                ? table.tombstones()
+                : table.tombstones().stream()
+                        .map(row -> row.key().kind == Key.Kind.REMNANT ? Remnants.remainder(this, table, row) : row)
+                        .toList();
     }
 
     /** Whether this host issues the row for a table's scope, and so gathers that table's changes under churn. */
@@ -248,6 +253,12 @@ final class View {
         return folded.build();
     }
 
+    /** When the hosts of a row that is held are to be forgotten, should they be found to have failed. */
+    long expiryOf(Table table, Row row) {
+        Grave grave = table.grave(row.key());
+        return grave == null ? station.now() + station.config.forgetAfterMillis() : grave.expiresAt();
+    }
+
     /** A row as a peer that holds the given counter of it needs it. */
     Update update(Table table, Row row, long base) {
         Grave grave = table.grave(row.key());
@@ -263,11 +274,10 @@ final class View {
     /** A whole row; a dissolved range comes with the rows that replace it, so that no host sees a gap between. */
     List<Update> offer(Table table, Row row) {
         List<Update> updates = new ArrayList<>(List.of(update(table, row, 0)));
-        if (row.key().kind == Key.Kind.RANGE && row.version.status() == Row.Status.GONE) {
+        if (row.isDissolved()) {
             table.childrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
             table.graves().stream()
-                    .filter(grave ->
-                            grave.row().casualties() > 0 && grave.row().key().isNamed())
+                    .filter(grave -> grave.row().key().isNamed())
                     .filter(grave -> row.key().covers(grave.row().key()))
                     .forEach(grave -> updates.add(update(table, grave.row(), 0)));
         }
@@ -370,7 +380,7 @@ final class View {
     /** Makes the tables agree with a range's row. Returns whether the chain of tables changed. */
     private boolean restructure(Table table, Row range) {
         Key key = range.key();
-        boolean stands = range.version.status() != Row.Status.GONE;
+        boolean stands = !range.isVacant();
         if (!key.covers(host)) {
             if (stands) {
                 table.moveChildren(key, null);

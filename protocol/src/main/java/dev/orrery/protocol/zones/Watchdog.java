@@ -1,8 +1,10 @@
 package dev.orrery.protocol.zones;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.Peer;
@@ -263,6 +265,26 @@ final class Watchdog {
             spreader.originate(table, tombstone, 0);
             byte[] notice = Repair.rows(station, List.of(view.update(table, tombstone, 0)), List.of(), true);
             station.transport.send(row.head().issuer().address(), notice);
+        }
+    }
+
+    /** A host that left from this address is back, but cannot be talked to. It is no longer safe to leave it out. */
+    void foundUnreachable(Address address) {
+        for (Table table : view.tables()) {
+            for (Row row : table.tombstones()) {
+                Head head = row.head();
+                Contact host = head.issuer();
+                if (host.address().equals(address)
+                        && head.names().hasDeparted(host.name())
+                        && !row.isGone()
+                        && row.key().kind != Key.Kind.REMNANT) {
+                    Head failed = head.counting(
+                            0, row.casualties() + 1, head.width(), head.names().plus(NameSketch.of(host.name())));
+                    Row tombstone = Row.first(row.key(), row, Row.Status.FAILED, failed, Cells.NONE, station);
+                    view.bury(table, new Grave(tombstone, station.now() + station.config.forgetAfterMillis(), true));
+                    spreader.originate(table, tombstone, 0);
+                }
+            }
         }
     }
 

@@ -12,6 +12,7 @@ import dev.orrery.protocol.fold.Errand;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
 import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Standing;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Tally;
@@ -54,6 +55,7 @@ public final class ZoneFabric implements Fabric {
 
     private final Hearing hearing;
     private final Spreader spreader;
+    private final Remnants remnants;
     private final Intake intake;
     private final Repair repair;
     private final Issuer issuer;
@@ -74,13 +76,14 @@ public final class ZoneFabric implements Fabric {
         this.view = new View(station, client::changed);
         this.hearing = new Hearing(station.time);
         this.spreader = new Spreader(station, view, client, hearing);
-        this.intake = new Intake(station, view, spreader);
+        this.remnants = new Remnants(station, view, spreader);
+        this.intake = new Intake(station, view, spreader, remnants);
         this.repair = new Repair(station, view, client, intake, hearing);
-        this.issuer = new Issuer(station, view, client, spreader, repair, hearing);
+        this.issuer = new Issuer(station, view, client, spreader, repair, hearing, remnants);
         this.splitter = new Splitter(station, view, client, spreader);
         this.watchdog = new Watchdog(station, view, repair, spreader, hearing);
         this.reunion = new Reunion(station, view, repair, remembered.peers());
-        this.joiner = new Joiner(station, view, client, intake, reunion, hearing, remembered);
+        this.joiner = new Joiner(station, view, client, intake, reunion, hearing, remnants, remembered);
         this.doorman = new Doorman(station, view, client);
         this.gather = new Gather(station, view, client, spreader);
     }
@@ -88,6 +91,7 @@ public final class ZoneFabric implements Fabric {
     @Override
     public void receive(MessageType type, Peer from, ByteReader in) {
         if (farewell != null) {
+            receiveWhileLeaving(farewell, type, from, in);
             return;
         }
         noticeStall();
@@ -95,7 +99,7 @@ public final class ZoneFabric implements Fabric {
         switch (type) {
             case JOIN -> {
                 joiner.askedToAdmit();
-                doorman.receiveJoin(from, in, joined());
+                doorman.receiveJoin(from, in, joined(), joiner.unbrokenMillis());
             }
             case ADMIT -> joiner.receiveAdmit(from, in);
             case ASK -> gather.receiveAsk(from, in, joined());
@@ -122,10 +126,55 @@ public final class ZoneFabric implements Fabric {
             case PROBE -> watchdog.receiveProbe(from, in);
             case VOUCH -> watchdog.receiveVouch(in);
             case PUSH -> receivePush(from, in);
+            case LEAVE -> receiveLeave(from, in);
+            case LEAVE_ACK -> {}
             case DIGEST -> repair.receiveDigest(from, in);
             case ROWS -> repair.receiveRows(from, in);
             default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
         }
+    }
+
+    /** It keeps its tables up to date, to know who is still there to tell. */
+    private void receiveWhileLeaving(Farewell leaving, MessageType type, Peer from, ByteReader in) {
+        if (leaving.isOver()) {
+            return;
+        }
+        hearing.heard();
+        switch (type) {
+            case PUSH -> receivePush(from, in);
+            case LEAVE -> {
+                takeLeave(from, in);
+                leaving.answer(from);
+            }
+            case LEAVE_ACK -> leaving.receiveAcknowledgement(from, in);
+            case ROWS -> {
+                in.bool();
+                intake.accept(from, in.list(Update::read), new Intake.Source.Admission());
+            }
+            default -> {}
+        }
+    }
+
+    private void receiveLeave(Peer from, ByteReader in) {
+        Row tombstone = takeLeave(from, in);
+        Row held = view.find(tombstone.key());
+        if (held == null || !held.isAlive()) {
+            station.transport.send(from.address(), Farewell.acknowledgement(station, tombstone));
+        }
+    }
+
+    private Row takeLeave(Peer from, ByteReader in) {
+        if (!(Update.read(in) instanceof Update.Whole update)) {
+            throw new MalformedException("a host that leaves must send a whole row");
+        }
+        Table table = view.tableFor(update.row().key());
+        if (table != null) {
+            repair.respond(
+                    from,
+                    intake.accept(from, List.of(update), new Intake.Source.Push(table.scope.depth + 1)).corrections,
+                    List.of());
+        }
+        return update.row();
     }
 
     private void receivePush(Peer from, ByteReader in) {
@@ -146,6 +195,8 @@ public final class ZoneFabric implements Fabric {
     @Override
     public long poll() {
         if (farewell != null) {
+            // What it was to pass on would be lost with it.
+            spreader.drain();
             return Math.min(farewell.poll(), gather.poll());
         }
         noticeStall();
@@ -167,7 +218,7 @@ public final class ZoneFabric implements Fabric {
         long due = watchdog.poll();
         if (view.census() != settledCensus || station.now() >= remnantsDueAt) {
             splitter.poll();
-            remnantsDueAt = Remnants.settle(station, view, spreader);
+            remnantsDueAt = remnants.settle();
             settledCensus = view.census();
         }
         due = Math.min(due, remnantsDueAt);
@@ -220,6 +271,9 @@ public final class ZoneFabric implements Fabric {
     @Override
     public void refused(Address by, Refusal reason) {
         joiner.refused(by, reason);
+        if (reason.isFromKeyHolder() && joined()) {
+            watchdog.foundUnreachable(by);
+        }
         if (reunion.seeds().contains(by)) {
             station.log.warn("refused", reason.explain(by));
         }
@@ -275,13 +329,15 @@ public final class ZoneFabric implements Fabric {
 
     private Acquaintance withSizes(List<Address> addresses) {
         Map<String, Long> sizes = new HashMap<>();
+        Map<String, NameSketch> names = new HashMap<>();
         for (Table table : view.tables()) {
             if (table.scope.isNamed()) {
                 Head head = view.summary(table);
-                sizes.put(table.scope.path, Math.min(Integer.MAX_VALUE, head.members() + head.failed()));
+                sizes.put(table.scope.path, Math.min(Integer.MAX_VALUE, head.hosts()));
+                names.put(table.scope.path, head.names());
             }
         }
-        return new Acquaintance(addresses, requireNonNull(sizes.remove(Names.ROOT)), sizes);
+        return new Acquaintance(addresses, requireNonNull(sizes.remove(Names.ROOT)), sizes, names, List.of());
     }
 
     @Override
@@ -349,10 +405,7 @@ public final class ZoneFabric implements Fabric {
     @Override
     public void leave(Runnable done) {
         if (farewell == null) {
-            farewell = new Farewell(station, station.now() + LEAVE_MILLIS);
-            if (joined()) {
-                farewell.announce(view, spreader);
-            }
+            farewell = new Farewell(station, view, station.now() + LEAVE_MILLIS, joined());
         }
         farewell.then(done);
     }

@@ -91,7 +91,7 @@ public final class MeshCorruptor {
             case 1 -> new Statement(was, hosts, Cells.NONE, Cells.NONE);
             case 2 -> heard.at(new Position(serial(random), was.root(), 0, role, was.census()));
             case 3 -> heard.at(new Position(was.epoch(), new AgentId(name, 7), 3, role, was.census()));
-            default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9, 0)));
+            default -> heard.at(new Position(was.epoch(), was.root(), was.depth(), role, new Census(99, 9)));
         };
     }
 }
