@@ -11,11 +11,16 @@ public final class Links {
         long millis(SimulatedHost from, SimulatedHost to);
     }
 
+    private static final BiPredicate<SimulatedHost, SimulatedHost> NOTHING = (from, to) -> false;
+
     private Latency latency = (from, to) -> 1;
-    private BiPredicate<SimulatedHost, SimulatedHost> blocked = (from, to) -> false;
+    private BiPredicate<SimulatedHost, SimulatedHost> blocked = NOTHING;
     private double loss;
     private double duplication;
     private int jitterMillis;
+    private double lateness;
+    private int maxLateMillis;
+    private long lastLateArrival;
 
     Links() {}
 
@@ -42,6 +47,23 @@ public final class Links {
         return this;
     }
 
+    /** The chance that each packet is held back, for any time up to the given one. */
+    public Links lateness(double probability, int maxMillis) {
+        lateness = probability;
+        maxLateMillis = maxMillis;
+        return this;
+    }
+
+    /** When the last packet that has been held back arrives. */
+    public long lastLateArrival() {
+        return lastLateArrival;
+    }
+
+    /** Whether every packet that is sent now arrives promptly. */
+    public boolean isReliable() {
+        return blocked.equals(NOTHING) && loss == 0 && lateness == 0;
+    }
+
     /** Drops every packet from the first host to the second where the test holds, as well as those dropped already. */
     public Links block(BiPredicate<SimulatedHost, SimulatedHost> test) {
         blocked = blocked.or(test);
@@ -55,7 +77,7 @@ public final class Links {
 
     /** Lifts every block and partition. */
     public Links heal() {
-        blocked = (from, to) -> false;
+        blocked = NOTHING;
         return this;
     }
 
@@ -67,7 +89,12 @@ public final class Links {
         return duplication > 0 && random.nextDouble() < duplication ? 2 : 1;
     }
 
-    long delayMillis(SimulatedHost from, SimulatedHost to, RandomGenerator random) {
-        return latency.millis(from, to) + (jitterMillis > 0 ? random.nextInt(jitterMillis + 1) : 0);
+    long arrival(SimulatedHost from, SimulatedHost to, long now, RandomGenerator random) {
+        long at = now + latency.millis(from, to) + (jitterMillis > 0 ? random.nextInt(jitterMillis + 1) : 0);
+        if (lateness > 0 && random.nextDouble() < lateness) {
+            at += random.nextInt(maxLateMillis + 1);
+            lastLateArrival = Math.max(lastLateArrival, at);
+        }
+        return at;
     }
 }

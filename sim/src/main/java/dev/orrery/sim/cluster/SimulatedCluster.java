@@ -20,6 +20,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,26 @@ public final class SimulatedCluster {
         void sent(SimulatedHost from, SimulatedHost to, byte[] packet);
     }
 
+    /** Hears of what happens to hosts. It must not stop or start one before it returns. */
+    public interface Listener {
+        /** The host has yet to start. */
+        default void added(SimulatedHost host) {}
+
+        /** Its node has yet to be polled. */
+        default void started(SimulatedHost host) {}
+
+        /** It has begun to say goodbye. */
+        default void leaving(SimulatedHost host) {}
+
+        default void wiped(SimulatedHost host) {}
+
+        /** Its clock has moved while it ran. */
+        default void clockJumped(SimulatedHost host) {}
+
+        default void logged(SimulatedHost host, String line) {}
+    }
+
+    private final List<Listener> listeners = new ArrayList<>();
     private final Timeline timeline = new Timeline();
     private final Links links = new Links();
     private final List<SimulatedHost> hosts = new ArrayList<>();
@@ -88,6 +109,10 @@ public final class SimulatedCluster {
         tap = observer;
     }
 
+    public void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
     public Links links() {
         return links;
     }
@@ -115,6 +140,7 @@ public final class SimulatedCluster {
             host.identity(authority.issue(name, hosts.isEmpty() ? Role.ADMIN : Role.HOST));
         }
         hosts.add(host);
+        tell(listener -> listener.added(host));
         return host;
     }
 
@@ -173,6 +199,10 @@ public final class SimulatedCluster {
         }
     }
 
+    void tell(Consumer<Listener> news) {
+        List.copyOf(listeners).forEach(news);
+    }
+
     <T> T share(long fingerprint, T value) {
         return shared == null ? value : shared.share(fingerprint, value);
     }
@@ -203,7 +233,7 @@ public final class SimulatedCluster {
             tap.sent(from, receiver, packet);
             Address source = from.address();
             for (int copies = links.copies(from, receiver, random); copies > 0; copies--) {
-                at(now() + links.delayMillis(from, receiver, random), () -> {
+                at(links.arrival(from, receiver, now(), random), () -> {
                     if (receiver.address().equals(to)) {
                         receiver.receive(source, packet);
                     }

@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A machine that runs one {@link Node} at a time, and has a disk that outlives it. */
@@ -140,6 +141,7 @@ public final class SimulatedHost {
     public SimulatedHost start() {
         boot(disk.equals(StoredState.EMPTY) ? disk : StoredState.decode(disk.encode()));
         wakeAt(cluster.now());
+        cluster.tell(listener -> listener.started(this));
         return this;
     }
 
@@ -167,6 +169,7 @@ public final class SimulatedHost {
     @SuppressWarnings("FutureReturnValueIgnored")
     public void leave() {
         Run leaving = running();
+        cluster.tell(listener -> listener.leaving(this));
         node().leave().thenRun(() -> run = leaving.isCurrent() ? null : run);
     }
 
@@ -183,10 +186,13 @@ public final class SimulatedHost {
         if (backlog != null) {
             backlog.forEach(Runnable::run);
         }
+        current.postponed.forEach(step -> later(0, step));
+        current.postponed.clear();
         current.pollAt(cluster.now());
     }
 
     public SimulatedHost wipeDisk() {
+        cluster.tell(listener -> listener.wiped(this));
         return restore(StoredState.EMPTY);
     }
 
@@ -201,6 +207,23 @@ public final class SimulatedHost {
         diskError = error;
     }
 
+    /** Why writes fail, if they do. */
+    public @Nullable String diskError() {
+        return diskError;
+    }
+
+    /** The running node's clock, which goes on after that node has stopped. */
+    public LongSupplier nodeClock() {
+        Run current = running();
+        return () -> cluster.now() + current.offsetMillis;
+    }
+
+    /** Runs a step on the node's thread after a delay, and after any pause; or never, if this node stops first. */
+    public void later(long millis, Runnable step) {
+        Run current = running();
+        cluster.at(cluster.now() + millis, () -> current.perform(step));
+    }
+
     /** Moves its clock. A running node's clock is monotonic, so only a stopped host's can go back. */
     public SimulatedHost shiftClock(long millis) {
         if (run != null && millis < 0) {
@@ -208,7 +231,9 @@ public final class SimulatedHost {
         }
         clockOffsetMillis += millis;
         if (run != null) {
+            run.offsetMillis = clockOffsetMillis;
             run.pollAt(cluster.now());
+            cluster.tell(listener -> listener.clockJumped(this));
         }
         return this;
     }
@@ -259,6 +284,8 @@ public final class SimulatedHost {
         @Nullable
         List<Runnable> backlog;
 
+        final List<Runnable> postponed = new ArrayList<>(0);
+        long offsetMillis = clockOffsetMillis;
         private long scheduledAt = Long.MAX_VALUE;
 
         Run(StoredState stored) {
@@ -269,6 +296,15 @@ public final class SimulatedHost {
 
         boolean isCurrent() {
             return this.equals(run);
+        }
+
+        void perform(Runnable step) {
+            if (isCurrent() && backlog != null) {
+                postponed.add(step);
+            } else if (isCurrent()) {
+                pollAt(cluster.now());
+                step.run();
+            }
         }
 
         void pollAt(long millis) {
@@ -325,6 +361,7 @@ public final class SimulatedHost {
             List<String> lines = new ArrayList<>(log.subList(log.size() < MAX_LOG_LINES ? 0 : 1, log.size()));
             lines.add(message);
             log = Collections.unmodifiableList(lines);
+            cluster.tell(listener -> listener.logged(SimulatedHost.this, message));
         }
     }
 }

@@ -34,6 +34,21 @@ final class ConsistencyRun {
 
     private static final String TOPIC = "version";
 
+    /** Without corruption, since a corrupted table shows writes that nobody made. */
+    private static final List<Harm> HARMS = List.of(
+            Harm.LOSS,
+            Harm.DUPLICATION,
+            Harm.REORDERING,
+            Harm.PARTITION,
+            Harm.ONE_WAY_PARTITION,
+            Harm.PAUSE,
+            Harm.CRASH,
+            Harm.WIPED_DISK,
+            Harm.CLOCK_JUMP,
+            Harm.REORDERING,
+            Harm.LEAVE,
+            Harm.JOIN);
+
     /** What was checked, and how many fresh answers had an effect without its cause. */
     record Counts(long fresh, long acausal, long snapshots, long wholeSnapshots, long aged, long reused) {
         static final Counts NONE = new Counts(0, 0, 0, 0, 0, 0);
@@ -53,7 +68,7 @@ final class ConsistencyRun {
     private final SplittableRandom random;
     private final SimulatedCluster cluster;
     private final Fleet fleet;
-    private final FaultRun.Shape shape;
+    private final Shape shape;
     private final Nemesis nemesis;
     private final Chronicle chronicle;
     private final List<String> trace = new ArrayList<>();
@@ -61,17 +76,19 @@ final class ConsistencyRun {
     private final List<Throwable> failures = new ArrayList<>();
     private Counts counts = Counts.NONE;
 
-    ConsistencyRun(long seed, Function<RandomGenerator, FaultRun.Shape> shapes) {
+    ConsistencyRun(long seed, Function<RandomGenerator, Shape> shapes) {
         this.seed = seed;
         this.random = new SplittableRandom(seed);
         this.cluster = new SimulatedCluster(random.nextLong());
         this.fleet = new Fleet(cluster);
         this.shape = shapes.apply(random);
-        this.nemesis =
-                new Nemesis(fleet, random, () -> shape.addHost(fleet), line -> trace.add(cluster.now() + " " + line));
+        this.nemesis = new Nemesis(
+                fleet,
+                random,
+                Harm.someOf(HARMS, random),
+                () -> shape.addHost(fleet),
+                line -> trace.add(cluster.now() + " " + line));
         this.chronicle = new Chronicle(cluster);
-        // A corrupted table shows writes that nobody made.
-        nemesis.kinds.replaceAll(harm -> harm == Nemesis.Harm.CORRUPTION ? Nemesis.Harm.REORDERING : harm);
     }
 
     Counts run() {

@@ -1,9 +1,6 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.Value;
-import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -27,34 +24,10 @@ final class Invariants {
         }
     }
 
-    /** Checks that an answer to {@code SELECT name FROM hosts} counts no host twice. */
-    static void checkCountsOnce(Answer answer) {
-        List<String> names = names(answer);
+    /** Checks that an answer which lists every host's name counts none twice. */
+    static void checkCountsOnce(List<String> names, Answer answer) {
         require(Set.copyOf(names).size() == names.size(), () -> "a host is counted twice in " + answer);
         require(answer.hosts() == names.size(), () -> "the count of hosts is wrong in " + answer);
-    }
-
-    /** Checks that it has each of the given hosts, or names it as missing, or counts it as failed. */
-    static void checkAccountsFor(Answer answer, Collection<String> members) {
-        List<String> names = names(answer);
-        long named = members.stream()
-                .filter(member -> !names.contains(member))
-                .filter(member -> answer.missing().stream().anyMatch(missing -> covers(missing, member)))
-                .count();
-        require(
-                names.size() + named + answer.failed() >= members.size(),
-                () -> "of " + members.size() + " hosts, some are not accounted for in " + answer);
-    }
-
-    /** Both checks, of an answer that has the names as a list in one cell. */
-    static void checkRollCall(Answer answer, Collection<String> members) {
-        List<?> names = answer.rows().get(0).get(0).toJava() instanceof List<?> list ? list : List.of();
-        List<List<Value>> rows =
-                names.stream().map(name -> List.of(Value.of(name))).toList();
-        Answer unrolled =
-                new Answer("/", List.of("name"), rows, answer.hosts(), answer.missing(), answer.failed(), 0, List.of());
-        checkCountsOnce(unrolled);
-        checkAccountsFor(unrolled, members);
     }
 
     /** Checks every host's answers against the truth of its group, and that the network has gone quiet. */
@@ -80,13 +53,5 @@ final class Invariants {
         if (!condition) {
             throw new AssertionError(violation.get());
         }
-    }
-
-    private static List<String> names(Answer answer) {
-        return answer.rows().stream().map(row -> row.get(0).display()).toList();
-    }
-
-    private static boolean covers(String missing, String host) {
-        return missing.equals(host) || Names.isBelow(host, missing.endsWith("/*") ? Names.parent(missing) : missing);
     }
 }

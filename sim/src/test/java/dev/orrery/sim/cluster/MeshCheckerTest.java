@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.mesh.MeshCorruptor;
 import dev.orrery.sql.Value;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
@@ -14,8 +15,10 @@ class MeshCheckerTest {
     /** Gives a graph of several hosts, under {@code pulse}, whose links stay. */
     private static final long SHAPE_SEED = 8;
 
-    private final FaultRun run = new FaultRun(1, unused -> new MeshShape(new SplittableRandom(SHAPE_SEED)))
-            .with(Nemesis.Harm.LOSS, Nemesis.Harm.PAUSE);
+    private final FaultRun run = new FaultRun(
+            1,
+            unused -> new MeshShape(new SplittableRandom(SHAPE_SEED)),
+            unused -> FaultPlan.of(List.of(), Harm.LOSS, Harm.PAUSE));
     private final Fleet fleet = run.fleet;
     private final SimulatedCluster cluster = fleet.cluster;
 

@@ -1,25 +1,12 @@
 package dev.orrery.sim.cluster;
 
-import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Reading;
-import dev.orrery.protocol.Watcher;
 import dev.orrery.protocol.mesh.MeshConfig;
-import dev.orrery.sql.Limits;
-import dev.orrery.sql.plan.Query;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /** A random connected graph whose links come, go and change their costs, under any of the elections. */
-final class MeshShape implements FaultRun.Shape {
-    private static final String ROLL_SQL = "SELECT list(name) FROM hosts";
-
+final class MeshShape implements Shape {
     private final RandomGenerator random;
     private final MeshConfig config;
     private final int hosts;
@@ -28,7 +15,6 @@ final class MeshShape implements FaultRun.Shape {
     private final boolean priced;
     private final int movesPerHundred;
     private final int maxLatencyMillis;
-    private final Set<Node> watched = new HashSet<>();
     private MeshFleet mesh;
 
     MeshShape(RandomGenerator random) {
@@ -86,11 +72,7 @@ final class MeshShape implements FaultRun.Shape {
     }
 
     @Override
-    public void step(Consumer<String> trace, BiConsumer<SimulatedHost, Reading> rollCall) {
-        if (watched.isEmpty()) {
-            mesh.fleet.install(mesh.host(0), "roll", ROLL_SQL);
-        }
-        mesh.cluster.running().forEach(host -> watch(host, rollCall));
+    public void step(Consumer<String> trace) {
         List<SimulatedHost> all = mesh.cluster.hosts();
         SimulatedHost one = all.get(random.nextInt(all.size()));
         SimulatedHost other = all.get(random.nextInt(all.size()));
@@ -118,48 +100,21 @@ final class MeshShape implements FaultRun.Shape {
         }
     }
 
-    /** A mesh is founded by a host that names nobody, or by hosts that name each other, directly or in a ring. */
     @Override
-    public boolean looksNew(Set<SimulatedHost> strangers) {
-        Set<SimulatedHost> inRing = new HashSet<>(strangers);
-        for (int round = 0; round < strangers.size(); round++) {
-            inRing.removeIf(host -> Collections.disjoint(mesh.namedBy(host), inRing));
-        }
-        return !inRing.isEmpty()
-                || strangers.stream().anyMatch(host -> mesh.namedBy(host).isEmpty());
+    public List<List<SimulatedHost>> groups(Fleet fleet) {
+        return mesh.components();
     }
 
     /** A host that has never reached a neighbour that it names is right not to answer, as are those that join through it. */
     @Override
-    public List<List<SimulatedHost>> settledGroups(Fleet fleet) {
-        List<List<SimulatedHost>> groups = new ArrayList<>();
-        for (List<SimulatedHost> group : mesh.components()) {
-            Node first = group.get(0).peek();
-            fleet.cluster.runUntil(first::joined, group.size() == 1 ? 10_000 : Invariants.SETTLE_MILLIS);
-            if (group.stream().anyMatch(host -> host.peek().joined())
-                    || group.stream().noneMatch(host -> mesh.isStranded(host, group))) {
-                group.get(0).node().install("totals", Query.compile(Fleet.TOTALS_SQL, Limits.STANDING), false);
-                mesh.settle(group, Invariants.SETTLE_MILLIS);
-                groups.add(group);
-            }
-        }
-        return groups;
+    public boolean shouldAnswer(List<SimulatedHost> group) {
+        mesh.cluster.runUntil(group.get(0).peek()::joined, group.size() == 1 ? 10_000 : Invariants.SETTLE_MILLIS);
+        return group.stream().anyMatch(host -> host.peek().joined())
+                || group.stream().noneMatch(host -> mesh.isStranded(host, group));
     }
 
-    private void watch(SimulatedHost host, BiConsumer<SimulatedHost, Reading> rollCall) {
-        Node node = host.peek();
-        if (node.joined() && watched.add(node)) {
-            host.node().watch("roll", "/", new Watcher() {
-                @Override
-                public void changed(Reading reading) {
-                    rollCall.accept(host, reading);
-                }
-
-                @Override
-                public void ended(OrreryException reason) {
-                    // Its disk was wiped, or it has left.
-                }
-            });
-        }
+    @Override
+    public void settle(Fleet fleet, List<SimulatedHost> group) {
+        mesh.settle(group, Invariants.SETTLE_MILLIS);
     }
 }

@@ -4,108 +4,168 @@ import dev.orrery.protocol.Names;
 import dev.orrery.protocol.mesh.MeshCorruptor;
 import dev.orrery.protocol.zones.TableCorruptor;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashMap;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Random;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
-/** Does random harm to a fleet. Each run enables a random few kinds, which finds more than a blend of all. */
+/** Does random harm of some given kinds to a fleet, at random times or aimed at a host whose state has just changed. */
 final class Nemesis {
-    enum Harm {
-        LOSS,
-        DUPLICATION,
-        REORDERING,
-        PARTITION,
-        ONE_WAY_PARTITION,
-        PAUSE,
-        CRASH,
-        WIPED_DISK,
-        CLOCK_JUMP,
-        CORRUPTION,
-        LEAVE,
-        JOIN
-    }
+    private static final int MAX_AIMED_STRIKES = 8;
+    private static final int MAX_LATE_MILLIS = 180_000;
 
-    /** A host that stalls for about this long drops its tables. */
-    private static final long LONG_STALL_MILLIS = 28_000;
+    /** The harms that can be aimed at one host. */
+    private static final Set<Harm> AIMABLE = EnumSet.of(
+            Harm.PARTITION,
+            Harm.ONE_WAY_PARTITION,
+            Harm.PAUSE,
+            Harm.CRASH,
+            Harm.WIPED_DISK,
+            Harm.CLOCK_JUMP,
+            Harm.LEAVE,
+            Harm.FULL_DISK,
+            Harm.QUICK_RESTART,
+            Harm.LONG_ABSENCE);
 
-    final List<Harm> kinds = new ArrayList<>();
-
-    /** The hosts that have said goodbye at some time. */
-    final Set<SimulatedHost> leavers = new HashSet<>();
-
-    /** The hosts that have lost their disks at some time. */
-    final Set<SimulatedHost> wiped = new HashSet<>();
-
-    boolean leaverHasReturned;
-
-    /** Whether a host has lost its tables with nobody in its zone to tell it who else was there. */
-    boolean zoneRefounded;
-
-    private final Map<SimulatedHost, Long> jumpedAt = new HashMap<>();
     private final Fleet fleet;
+    private final SimulatedCluster cluster;
     private final RandomGenerator random;
+    private final List<Harm> kinds;
     private final Runnable addHost;
     private final Consumer<String> trace;
     private final Set<SimulatedHost> leaving = new HashSet<>();
+    private Runnable onCorruption = () -> {};
+    private Runnable awaitCalm = () -> {};
 
-    Nemesis(Fleet fleet, RandomGenerator random, Runnable addHost, Consumer<String> trace) {
+    /** The host that is away for long; else null. */
+    private SimulatedHost absent;
+
+    private boolean wipedInTurn;
+    private boolean relented;
+    private int aimedStrikes;
+
+    Nemesis(Fleet fleet, RandomGenerator random, List<Harm> kinds, Runnable addHost, Consumer<String> trace) {
         this.fleet = fleet;
+        this.cluster = fleet.cluster;
         this.random = random;
+        this.kinds = kinds;
         this.addHost = addHost;
         this.trace = trace;
-        while (kinds.isEmpty()) {
-            Arrays.stream(Harm.values()).filter(harm -> random.nextInt(3) == 0).forEach(kinds::add);
-        }
     }
 
+    Nemesis onCorruption(Runnable action) {
+        onCorruption = action;
+        return this;
+    }
+
+    /** Gives it a way to run the cluster until that has had time to recover. */
+    Nemesis awaitingCalmBy(Runnable action) {
+        awaitCalm = action;
+        return this;
+    }
+
+    /** Only {@link Harm#WIPES_IN_TURN} runs the cluster. */
     void strike() {
-        Harm harm = kinds.get(random.nextInt(kinds.size()));
-        Links links = fleet.cluster.links();
+        Harm harm = any(kinds);
+        Links links = cluster.links();
+        trace.accept(harm.toString());
         switch (harm) {
             case LOSS -> links.loss(random.nextDouble(0.4));
             case DUPLICATION -> links.duplication(random.nextDouble(0.3));
             case REORDERING -> links.jitter(random.nextInt(300));
-            case PARTITION, ONE_WAY_PARTITION -> partition(harm == Harm.PARTITION);
+            case LATE_PACKETS -> links.lateness(random.nextDouble(0.2), random.nextInt(MAX_LATE_MILLIS));
+            case PARTITION, ONE_WAY_PARTITION -> {
+                List<SimulatedHost> side = random.nextBoolean() ? victims() : half();
+                partition(random.nextInt(3) == 0 ? List.of() : side, harm);
+            }
             case JOIN -> addHost.run();
+            case LONG_ABSENCE -> sendAwayOrRecall(any(cluster.hosts()));
+            case WIPES_IN_TURN -> wipeInTurn();
             default -> victims().forEach(host -> hurt(host, harm));
         }
-        trace.accept(harm.toString());
     }
 
-    /** Mends the network and wakes the paused. The first host, which is everyone's seed, and most others restart. */
+    /** Perhaps strikes, within a few milliseconds, at a host whose state has just changed or at another. */
+    void aim(Moment moment, SimulatedHost host) {
+        List<Harm> aimable = kinds.stream().filter(AIMABLE::contains).toList();
+        if (relented || aimable.isEmpty() || aimedStrikes >= MAX_AIMED_STRIKES || random.nextInt(4) > 0) {
+            return;
+        }
+        aimedStrikes++;
+        Harm harm = any(aimable);
+        SimulatedHost target = random.nextInt(4) == 0 ? any(cluster.hosts()) : host;
+        cluster.at(cluster.now() + random.nextInt(1 << random.nextInt(6)), () -> {
+            if (!relented) {
+                trace.accept(harm + ", aimed at " + moment + " of " + host);
+                switch (harm) {
+                    case PARTITION, ONE_WAY_PARTITION ->
+                        partition(
+                                Stream.concat(
+                                                Stream.of(target),
+                                                random.nextBoolean() ? half().stream() : Stream.empty())
+                                        .toList(),
+                                harm);
+                    case LONG_ABSENCE -> sendAwayOrRecall(target);
+                    default -> hurt(target, harm);
+                }
+            }
+        });
+    }
+
+    /** Mends the network and the disks, and wakes the paused; but a long absence goes on. */
+    void mend() {
+        trace.accept("mend");
+        heal().loss(0).duplication(0).jitter(0).lateness(0, 0);
+        for (SimulatedHost host : cluster.hosts()) {
+            host.failWrites(null);
+            if (host.isPaused() && host != absent) {
+                host.resume();
+            }
+        }
+    }
+
+    /** Mends everything for good. The first host, which is everyone's seed, and most others restart. */
     void relent() {
-        fleet.cluster.links().heal().loss(0).duplication(0).jitter(0);
-        fleet.cluster.hosts().stream().filter(SimulatedHost::isPaused).forEach(SimulatedHost::resume);
-        fleet.cluster.runFor(1_100);
-        for (SimulatedHost host : fleet.cluster.hosts()) {
+        relented = true;
+        recall();
+        mend();
+        cluster.runFor(1_100);
+        for (SimulatedHost host : cluster.hosts()) {
             if (!host.isRunning() && (host == fleet.host(0) || random.nextInt(3) > 0)) {
                 start(host);
             }
         }
     }
 
-    private void partition(boolean bothWays) {
-        Links links = fleet.cluster.links().heal();
-        Set<SimulatedHost> side = Set.copyOf(random.nextBoolean() ? victims() : half());
-        if (random.nextInt(3) == 0) {
+    private Links heal() {
+        Links links = cluster.links().heal();
+        return absent != null && absent.isRunning() && !absent.isPaused() ? links.partition(absent::equals) : links;
+    }
+
+    private void partition(List<SimulatedHost> hosts, Harm harm) {
+        Links links = heal();
+        Set<SimulatedHost> side = Set.copyOf(hosts);
+        if (side.isEmpty()) {
             trace.accept("heal");
-        } else if (bothWays) {
-            trace.accept("cut off " + side);
+        } else if (harm == Harm.PARTITION) {
+            trace.accept("cut off " + hosts);
             links.partition(side::contains);
         } else {
             boolean deaf = random.nextBoolean();
-            trace.accept((deaf ? "deaf " : "mute ") + side);
+            trace.accept((deaf ? "deaf " : "mute ") + hosts);
             links.block((from, to) -> side.contains(from) != deaf && side.contains(to) == deaf);
         }
     }
 
     private void hurt(SimulatedHost host, Harm harm) {
+        if (host == absent) {
+            return;
+        }
         if (!host.isRunning()) {
             start(host);
             return;
@@ -118,57 +178,102 @@ final class Nemesis {
         switch (harm) {
             case PAUSE -> host.pause();
             case CRASH -> host.crash();
-            case WIPED_DISK -> wiped.add(host.crash().wipeDisk());
-            case CLOCK_JUMP -> {
-                long millis = random.nextLong(1L << random.nextInt(10, 26));
-                host.shiftClock(millis);
-                if (millis > LONG_STALL_MILLIS) {
-                    jumpedAt.put(host, fleet.cluster.now());
-                    noteAmnesia(host);
-                }
-            }
-            case CORRUPTION -> {
-                TableCorruptor.corrupt(host.node(), any(fleet.cluster.hosts()).address(), random);
-                MeshCorruptor.corrupt(
-                        host.node(),
-                        fleet.cluster.hosts().stream().map(SimulatedHost::name).toList(),
-                        random);
-            }
+            case WIPED_DISK -> host.crash().wipeDisk();
+            case QUICK_RESTART -> restartAfter(host.crash(), random.nextInt(1 << random.nextInt(12)));
+            case FULL_DISK -> host.failWrites(host.diskError() == null ? "No space left on device" : null);
+            case CLOCK_JUMP -> host.shiftClock(random.nextLong(1L << random.nextInt(10, 26)));
+            case CORRUPTION -> corrupt(host);
             default -> {
                 if (leaving.add(host)) {
-                    leavers.add(host);
                     host.leave();
                 }
             }
         }
     }
 
+    private void corrupt(SimulatedHost host) {
+        onCorruption.run();
+        TableCorruptor.corrupt(host.node(), any(cluster.hosts()).address(), random);
+        MeshCorruptor.corrupt(
+                host.node(), cluster.hosts().stream().map(SimulatedHost::name).toList(), random);
+    }
+
+    private void restartAfter(SimulatedHost host, long millis) {
+        cluster.at(cluster.now() + millis, () -> {
+            if (!host.isRunning() && host != absent && !relented) {
+                start(host);
+            }
+        });
+    }
+
+    private void sendAwayOrRecall(SimulatedHost host) {
+        if (absent == null) {
+            absent = host;
+            int way = host.isRunning() ? random.nextInt(3) : 0;
+            trace.accept(List.of("stop ", "pause ", "cut off ").get(way) + host + " for long");
+            switch (way) {
+                case 0 -> host.crash();
+                case 1 -> host.pause();
+                default -> cluster.links().partition(host::equals);
+            }
+        } else if (random.nextInt(4) == 0) {
+            recall();
+        }
+    }
+
+    private void recall() {
+        SimulatedHost host = absent;
+        absent = null;
+        if (host != null) {
+            trace.accept("bring back " + host);
+            heal();
+            if (host.isRunning()) {
+                host.resume();
+            } else {
+                start(host);
+            }
+        }
+    }
+
+    /** Once in a run, as it takes minutes. Most hosts are back before they are evicted. */
+    private void wipeInTurn() {
+        if (wipedInTurn) {
+            return;
+        }
+        wipedInTurn = true;
+        List<SimulatedHost> order = new ArrayList<>(cluster.hosts());
+        Collections.shuffle(order, new Random(random.nextLong()));
+        for (SimulatedHost host : order) {
+            recall();
+            mend();
+            cluster.hosts().stream().filter(other -> !other.isRunning()).forEach(this::start);
+            awaitCalm.run();
+            trace.accept("wipe " + host + " in its turn");
+            host.crash().wipeDisk();
+            cluster.runFor(random.nextInt(random.nextInt(4) == 0 ? 8_000 : 2_000));
+        }
+        cluster.hosts().stream()
+                .filter(host -> !host.isRunning() && host != absent)
+                .forEach(this::start);
+    }
+
     private void start(SimulatedHost host) {
         trace.accept("start " + host);
-        noteAmnesia(host);
-        leaverHasReturned |= leaving.remove(host);
+        leaving.remove(host);
         if (kinds.contains(Harm.CLOCK_JUMP)) {
             host.shiftClock(random.nextLong(-1L << 36, 1L << 36));
         }
         host.start();
     }
 
-    private void noteAmnesia(SimulatedHost host) {
-        zoneRefounded |= fleet.in(Names.parent(host.name())).stream()
-                .noneMatch(other -> other.isRunning()
-                        && !other.isPaused()
-                        && other.peek().joined()
-                        && jumpedAt.getOrDefault(other, -1L) != fleet.cluster.now());
-    }
-
     /** One host, a few, or a whole zone. */
     private List<SimulatedHost> victims() {
-        SimulatedHost one = any(fleet.cluster.hosts());
+        SimulatedHost one = any(cluster.hosts());
         String zone = Names.parent(one.name());
         return switch (random.nextInt(6)) {
             case 0 -> zone.equals(Names.ROOT) ? half() : fleet.in(zone);
             case 1 ->
-                Stream.of(one, any(fleet.cluster.hosts()), any(fleet.cluster.hosts()))
+                Stream.of(one, any(cluster.hosts()), any(cluster.hosts()))
                         .distinct()
                         .toList();
             default -> List.of(one);
@@ -176,9 +281,7 @@ final class Nemesis {
     }
 
     private List<SimulatedHost> half() {
-        return fleet.cluster.hosts().stream()
-                .filter(host -> random.nextBoolean())
-                .toList();
+        return cluster.hosts().stream().filter(host -> random.nextBoolean()).toList();
     }
 
     private <T> T any(List<T> choices) {

@@ -3,7 +3,7 @@ package dev.orrery.sim.cluster;
 import java.util.random.RandomGenerator;
 
 /** A random tree of zones; now and then, one zone about as wide as those that split. */
-final class ZoneShape implements FaultRun.Shape {
+final class ZoneShape implements Shape {
     private final RandomGenerator random;
     private final int hosts;
     private final int depth;

@@ -1,0 +1,38 @@
+package dev.orrery.sim.cluster;
+
+import dev.orrery.coordination.invariants.Invariant;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+
+/** Defines, replaces and removes the fleet's invariants. */
+final class InvariantWorkload extends MapWorkload {
+    InvariantWorkload(RunContext context) {
+        super(context, "invariant", Check.INVARIANT_KEPT, Copies.Spread.TWO_HOSTS, 1_100);
+    }
+
+    @Override
+    String sql(int number) {
+        return "v > " + number;
+    }
+
+    @Override
+    boolean mayChange(SimulatedHost host) {
+        return true;
+    }
+
+    @Override
+    CompletableFuture<Map<String, String>> read(SimulatedHost host) {
+        return context.at(host)
+                .invariants()
+                .list()
+                .thenApply(all -> all.stream().collect(Collectors.toMap(Invariant::name, Invariant::sql)));
+    }
+
+    @Override
+    CompletableFuture<Void> write(SimulatedHost host, String name, String sql) {
+        return sql == null
+                ? context.at(host).invariants().remove(name)
+                : context.at(host).invariants().define(Invariant.of(name, sql), true);
+    }
+}

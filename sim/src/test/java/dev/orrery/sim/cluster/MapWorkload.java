@@ -1,0 +1,140 @@
+package dev.orrery.sim.cluster;
+
+import dev.orrery.protocol.Node;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+
+/** Defines, replaces and removes the entries of a replicated map, and holds every read to a {@link MapModel}. */
+abstract class MapWorkload implements Workload {
+    private static final int NAMES = 5;
+    private static final List<String> OLD_NAMES = List.of("old1", "old2", "old3");
+    private static final int CHURN_AT_ONCE = 16;
+    private static final long MAX_CHURN_MILLIS = 180_000;
+
+    final RunContext context;
+
+    private final MapModel model;
+    private final String noun;
+    private final Check check;
+    private final Copies.Spread spread;
+    private int removalsToChurn;
+    private int nextValue;
+
+    /** @param removalsToCompact how many removals make the map compact them */
+    MapWorkload(RunContext context, String noun, Check check, Copies.Spread spread, int removalsToCompact) {
+        this.context = context;
+        this.noun = noun;
+        this.check = check;
+        this.spread = spread;
+        this.model = new MapModel(noun);
+        this.removalsToChurn = context.plan.compacts() ? removalsToCompact : 0;
+    }
+
+    /** Different for each number. */
+    abstract String sql(int number);
+
+    abstract boolean mayChange(SimulatedHost host);
+
+    abstract CompletableFuture<Map<String, String>> read(SimulatedHost host);
+
+    /** Null SQL removes it. */
+    abstract CompletableFuture<Void> write(SimulatedHost host, String name, String sql);
+
+    @Override
+    public void begin() {
+        if (removalsToChurn > 0) {
+            OLD_NAMES.forEach(name -> readAndChange(context.fleet.host(0), name));
+            context.pass(2_000);
+        }
+    }
+
+    @Override
+    public void act(SimulatedHost host) {
+        if (removalsToChurn > 0 && (isAnyoneAway() || context.random.nextInt(8) == 0)) {
+            churn(host);
+            return;
+        }
+        changeAny(host);
+    }
+
+    private boolean isAnyoneAway() {
+        return !context.cluster.links().isReliable()
+                || context.cluster.running().size() < context.cluster.hosts().size();
+    }
+
+    private void changeAny(SimulatedHost host) {
+        readAndChange(host, "n" + context.random.nextInt(NAMES));
+    }
+
+    private void readAndChange(SimulatedHost host, String name) {
+        long beganAt = context.cluster.now();
+        context.submit(host, "read each " + noun, read(host), values -> {
+            MapModel.Read read = new MapModel.Read(host, values, context.durability.reach(host, beganAt), beganAt);
+            model.check(read);
+            if (mayChange(host) && host.isRunning()) {
+                boolean remove = values.containsKey(name) && context.random.nextBoolean();
+                change(name, remove ? null : sql(nextValue++), read, () -> {});
+            }
+        });
+    }
+
+    @Override
+    public void verify(List<SimulatedHost> group) {
+        SimulatedHost host = context.any(group);
+        Map<String, String> values = context.cluster.await(read(host));
+        MapModel.Read read = new MapModel.Read(host, values, group, Long.MAX_VALUE);
+        model.check(read);
+        model.binding(read).forEach(on -> context.counts.count(check, on));
+        SimulatedHost other = context.any(group);
+        Map<String, String> again = context.cluster.await(read(other));
+        context.require(values.equals(again), () -> host + " has " + values + ", but " + other + " has " + again);
+    }
+
+    private CompletableFuture<Void> change(String name, String sql, MapModel.Read read, Runnable then) {
+        SimulatedHost host = read.host();
+        CompletableFuture<Void> request = write(host, name, sql);
+        model.add(name, sql, context.durability.track(host, spread, request), read);
+        String label = (sql == null ? "remove the " : "define the ") + noun + " " + name;
+        context.submit(host, label, request, done -> then.run());
+        return request;
+    }
+
+    /** Makes a few changes, and then defines and removes names that are used only once, until the map has had to compact, or the host cannot go on. */
+    private void churn(SimulatedHost host) {
+        Node node = host.peek();
+        // These are changed nowhere else, so nothing later hides what compaction does to them.
+        OLD_NAMES.forEach(name -> readAndChange(host, name));
+        long deadline = context.cluster.now() + MAX_CHURN_MILLIS;
+        for (int lane = 0; lane < CHURN_AT_ONCE; lane++) {
+            defineAndRemove(host, deadline);
+        }
+        int before;
+        do {
+            before = removalsToChurn;
+            context.pass(2_000);
+        } while (removalsToChurn > 0 && removalsToChurn < before && RunContext.runs(host, node));
+    }
+
+    private void defineAndRemove(SimulatedHost host, long deadline) {
+        if (removalsToChurn <= 0 || context.cluster.now() > deadline || !host.isRunning()) {
+            return;
+        }
+        String name = "once" + nextValue;
+        String sql = sql(nextValue++);
+        change(name, sql, saw(host, Map.of()), () -> {
+            if (host.isRunning()) {
+                change(name, null, saw(host, Map.of(name, sql)), () -> {
+                    if (--removalsToChurn == 0) {
+                        context.notice(Moment.COMPACTING, host);
+                    }
+                    defineAndRemove(host, deadline);
+                });
+            }
+        });
+    }
+
+    private MapModel.Read saw(SimulatedHost host, Map<String, String> values) {
+        return new MapModel.Read(host, values, List.of(host), context.cluster.now());
+    }
+}
