@@ -3,7 +3,6 @@ package dev.orrery.agent;
 import dev.orrery.coordination.elections.Elections;
 import dev.orrery.coordination.elections.Leadership;
 import dev.orrery.protocol.Watch;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
@@ -38,24 +37,27 @@ public final class NamedElection {
         return listen(listener, (elections, told) -> elections.follow(name, zone, told));
     }
 
-    /** Stands until the subscription or the agent closes. The highest priority wins, and then the first host by name. */
+    /**
+     * Stands until the subscription or the agent closes. A leader's listener then hears that it no longer leads, and has a
+     * second to return before the others are told. The highest priority wins, and then the first host by name.
+     */
     public Subscription stand(long priority, Consumer<Leadership> listener) {
         return listen(listener, (elections, told) -> elections.stand(name, zone, priority, told));
     }
 
     private Subscription listen(
             Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Watch> enrol) {
-        AtomicBoolean open = new AtomicBoolean(true);
-        Mailbox<Leadership> mailbox = new Mailbox<>(bridge::execute, leadership -> {
-            if (open.get()) {
-                listener.accept(leadership);
-            }
-        });
+        ElectionListener told = new ElectionListener(bridge::execute, listener);
         Subscription subscription =
-                bridge.subscribe(coordination -> enrol.apply(coordination.elections(), mailbox::offer));
-        return () -> {
-            open.set(false);
+                bridge.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));
+        Runnable end = () -> {
+            told.end();
             subscription.close();
+        };
+        Subscription stopping = bridge.whenStopping(end);
+        return () -> {
+            stopping.close();
+            end.run();
         };
     }
 }

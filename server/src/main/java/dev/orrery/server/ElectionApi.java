@@ -6,6 +6,7 @@ import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.NamedElection;
 import dev.orrery.agent.Subscription;
+import dev.orrery.coordination.elections.Leadership;
 import dev.orrery.protocol.OrreryException;
 import java.util.List;
 import java.util.Locale;
@@ -52,7 +53,7 @@ final class ElectionApi {
         Feed feed = new Feed();
         long priority = fields.whole("priority", 0);
         List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
-        Subscription candidacy = election(name, fields).stand(priority, now -> feed.post("", CoordinationJson.of(now)));
+        Subscription candidacy = election(name, fields).stand(priority, now -> tell(feed, now));
         Runnable resign = () -> {
             candidacy.close();
             feed.finish();
@@ -63,6 +64,16 @@ final class ElectionApi {
         }
         feed.whenReleased(() -> resignations.remove(key, resign));
         return streams.open(feed, candidacy);
+    }
+
+    /** The server may stop before the agent does, and must not leave a client believing that it leads. */
+    private static void tell(Feed feed, Leadership now) {
+        String resigned = CoordinationJson.of(now.resigned());
+        if (now.leading()) {
+            feed.beforeEnd(resigned);
+        }
+        feed.post("", CoordinationJson.of(now));
+        feed.beforeEnd(now.leading() ? resigned : null);
     }
 
     private Reply resign(Request request) {

@@ -13,6 +13,7 @@ abstract class EventStream extends Body {
     private final CompletableFuture<Void> released = new CompletableFuture<>();
     private ByteBuffer writing = ByteBuffer.allocate(0);
     private @Nullable DataStreamChannel channel;
+    private @Nullable String lastJson;
     private boolean ending;
     private boolean ended;
 
@@ -52,7 +53,16 @@ abstract class EventStream extends Body {
         }
     }
 
+    /** Sets the event that goes before the error if the stream is ended now; null for none. */
+    final synchronized void beforeEnd(@Nullable String json) {
+        lastJson = json;
+    }
+
     final synchronized void end(OrreryException reason) {
+        String json = lastJson;
+        if (json != null) {
+            add(() -> event("", json));
+        }
         addError(reason);
         finish();
     }

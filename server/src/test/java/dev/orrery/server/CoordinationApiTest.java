@@ -15,6 +15,8 @@ import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only a raw connection shows. The command line's tests cover the rest of these endpoints. */
 @Timeout(60)
@@ -84,6 +86,24 @@ class CoordinationApiTest {
                     .endsWith("0\r\n\r\n");
         }
         assertThat(call("DELETE /v1/elections/e?id=x", "")).contains(" 404 ");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"resigns", "agent", "server"})
+    void aLeadersStreamSaysThatItHasStoppedLeading(String cause) throws IOException {
+        try (Socket candidate = send("POST /v1/elections/e", "{\"id\": \"x\"}")) {
+            BufferedReader lines = new BufferedReader(new InputStreamReader(candidate.getInputStream(), UTF_8));
+            assertThat(lines.lines().anyMatch(line -> line.contains("\"leading\":true")))
+                    .isTrue();
+            switch (cause) {
+                case "resigns" -> call("DELETE /v1/elections/e?id=x", "");
+                case "agent" -> agent.close();
+                default -> server.close();
+            }
+            assertThat(lines.lines().filter(line -> line.startsWith("data:")).findFirst())
+                    .contains(
+                            "data: {\"name\":\"e\",\"zone\":\"/\",\"leader\":null,\"priority\":null,\"leading\":false}");
+        }
     }
 
     @Test

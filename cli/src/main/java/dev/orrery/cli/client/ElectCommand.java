@@ -7,6 +7,7 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -15,13 +16,15 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = {
             "Stand in an election for as long as this command runs.",
-            "It prints a line now and at each change: `leading HOST` while this candidate leads, else `following HOST`.",
+            "It prints a line now and at each change: `leading HOST` while this candidate leads, else `following HOST`. A leader that stops prints `following nobody` last.",
             "An election is eventual: each side of a partition has its own leader, and two may overlap for a moment. Where that would do harm, use `orrery lock`."
         },
         footer = "%nExample: orrery elect scheduler --priority 10")
 public final class ElectCommand extends ClientCommand {
     static final String ZONE = "The election among this zone's hosts, which is apart from the whole cluster's.";
 
+    private static final String RESIGNED =
+            "{\"name\":%s,\"zone\":%s,\"leader\":null,\"priority\":null,\"leading\":false}";
     private static final int RESIGN_MILLIS = 1_000;
 
     @Parameters(paramLabel = "NAME", description = "The election's name.")
@@ -41,17 +44,26 @@ public final class ElectCommand extends ClientCommand {
 
     private volatile boolean standing = true;
 
+    /** The last event, if it said that this candidate leads. */
+    private @Nullable Fields leading;
+
+    private boolean over;
+
     @Override
     int run(Terminal terminal) {
         AgentClient agent = agent();
         String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
         String resignation = path(name) + "?id=" + id;
         // The connection would close by itself, but a JVM that is reading a socket takes 300 ms to exit.
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> resign(agent, resignation)));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            stopLeading(terminal);
+            resign(agent, resignation);
+        }));
         try {
             return stand(agent, id, terminal);
         } finally {
             standing = false;
+            stopLeading(terminal);
         }
     }
 
@@ -68,11 +80,29 @@ public final class ElectCommand extends ClientCommand {
     private int stand(AgentClient agent, String id, Terminal terminal) {
         Map<String, Object> body = Map.of("priority", priority, "zone", zone, "id", id);
         return Events.follow(agent, path(name), body, terminal, (event, json) -> {
-            Fields now = new Fields(json);
-            String role = now.get("leading").equals(Value.of(true)) ? "leading " : "following ";
-            terminal.print(format.line(json, role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));
+            print(json, terminal);
             return true;
         });
+    }
+
+    private synchronized void print(String json, Terminal terminal) {
+        if (!over) {
+            Fields now = new Fields(json);
+            leading = now.get("leading").equals(Value.of(true)) ? now : null;
+            String role = leading == null ? "following " : "leading ";
+            terminal.print(format.line(json, role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));
+        }
+    }
+
+    /** However the command ends, even by the agent's death, its last line does not say that it leads. */
+    private synchronized void stopLeading(Terminal terminal) {
+        if (leading != null) {
+            print(
+                    RESIGNED.formatted(
+                            leading.get("name").toJson(), leading.get("zone").toJson()),
+                    terminal);
+        }
+        over = true;
     }
 
     static String path(String name) {

@@ -60,7 +60,10 @@ public final class Elections {
         return add(new Follower(Election.of(name, zone), "", listener));
     }
 
-    /** The same, as a candidate until it is cancelled. The highest priority wins, and then the first host by name. */
+    /**
+     * The same, as a candidate until it is cancelled, which tells a leader that it no longer leads. The highest priority
+     * wins, and then the first host by name.
+     */
     public Watch stand(String name, String zone, long priority, Consumer<Leadership> listener) {
         Election election = Election.of(name, zone);
         if (!Names.isBelow(platform.name(), election.zone)) {
@@ -149,6 +152,9 @@ public final class Elections {
             cancelled = true;
             if (followers.remove(this) && !rank.isEmpty()) {
                 post(election, followers.stream());
+                if (told != null && told.leading()) {
+                    listener.accept(told.resigned());
+                }
             }
         }
     }

@@ -58,6 +58,7 @@ class NamedElectionTest {
 
         company.at(7);
         best.cancel();
+        assertThat(told.get(7).leading()).isFalse();
         company.until(() -> told.get(5).leading(), 20);
 
         company.host(5).crash();

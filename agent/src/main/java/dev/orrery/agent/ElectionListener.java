@@ -1,0 +1,86 @@
+package dev.orrery.agent;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.coordination.elections.Leadership;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Tells a user's listener who leads, and never leaves it believing that it does. */
+final class ElectionListener {
+    private static final long RESIGN_MILLIS = 1_000;
+
+    private final Consumer<Leadership> listener;
+    private final Mailbox<Leadership> mailbox;
+    private final CountDownLatch resigned = new CountDownLatch(1);
+    private @Nullable Leadership told;
+    private @Nullable Thread teller;
+    private boolean ended;
+
+    ElectionListener(Executor executor, Consumer<Leadership> listener) {
+        this.listener = listener;
+        this.mailbox = new Mailbox<>(executor, this::deliver);
+    }
+
+    void offer(Leadership leadership) {
+        mailbox.offer(leadership);
+    }
+
+    /**
+     * Tells a leader that it has stopped, and nothing after that. It waits a moment for the listener, so that a successor
+     * does not begin first.
+     */
+    void end() {
+        Leadership last;
+        boolean withinListener;
+        synchronized (this) {
+            last = ended ? null : told;
+            ended = true;
+            withinListener = Thread.currentThread().equals(teller);
+        }
+        if (last != null && last.leading()) {
+            mailbox.offer(last);
+            if (!withinListener) {
+                awaitResignation();
+            }
+        }
+    }
+
+    @SuppressWarnings("ReturnValueIgnored") // A slower listener still hears, only after its successor may have begun.
+    private void awaitResignation() {
+        try {
+            resigned.await(RESIGN_MILLIS, MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void deliver(Leadership news) {
+        Leadership telling;
+        boolean last;
+        synchronized (this) {
+            last = ended;
+            if (!ended) {
+                telling = news;
+            } else if (told != null && told.leading()) {
+                telling = told.resigned();
+            } else {
+                return;
+            }
+            told = telling;
+            teller = Thread.currentThread();
+        }
+        try {
+            listener.accept(telling);
+        } finally {
+            synchronized (this) {
+                teller = null;
+            }
+            if (last) {
+                resigned.countDown();
+            }
+        }
+    }
+}
