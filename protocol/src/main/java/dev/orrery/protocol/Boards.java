@@ -77,7 +77,7 @@ final class Boards {
         if (value == null) {
             notices.remove(key);
         } else {
-            if (!notices.containsKey(key)) {
+            if (!notices.containsKey(key) && !key.startsWith(Platform.RESERVED)) {
                 requireRoom(board, key);
             }
             notices.put(key, query.lift(new Notice(key, value)));

@@ -26,9 +26,10 @@ import org.jspecify.annotations.Nullable;
  * Relays carry a question, so only a signature can show who put it.
  */
 final class Canvass {
+    static final String ENLIST = "enlist";
+
     private static final byte[] NOTHING = {};
     private static final String PURPOSE = "question";
-    private static final String ENLIST = "enlist";
 
     /** Long enough for a host's row to have spread by gossip alone. */
     private static final long NEWCOMER_MILLIS = 10_000;

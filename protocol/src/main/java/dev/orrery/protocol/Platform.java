@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
  * thread.
  */
 public final class Platform {
+    /** Begins the key of a service's own {@linkplain #post notice}, for which there is room whatever users have posted. */
+    public static final String RESERVED = "#";
+
     /** Answers one topic's questions at once. A question can come twice, as it is put again when a relay seems dead. */
     public interface Responder {
         /** Null says nothing. May throw {@link MalformedException}. */
@@ -89,6 +92,10 @@ public final class Platform {
 
     public RandomGenerator random() {
         return station.random;
+    }
+
+    public boolean joined() {
+        return node.joined();
     }
 
     /** Throws, with the reason, unless the node answers. */
@@ -172,6 +179,11 @@ public final class Platform {
     public void enlist(String key, Consumer<Responses> done) {
         boards.post(Board.PRESENT, key, "");
         survey(Audience.EVERYONE, canvass.enlistment(key), done);
+    }
+
+    /** Lets a responder answer each host that enlists. The payload is the key, as text. */
+    public void respondToEnlistments(Responder responder) {
+        respond(Canvass.ENLIST, responder);
     }
 
     public void withdraw(String key) {

@@ -2,6 +2,7 @@ package dev.orrery.coordination.topics;
 
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
 
 /**
@@ -9,9 +10,11 @@ import java.util.List;
  *
  * @param first how many messages the lane carried before these
  * @param settled how many of those the publisher is done with: what has not come of them will not
- * @param filtered whether a condition picks its hosts, so that a gap may be no loss
+ * @param quietMillis how long before this batch the lane last sent a message
+ * @param condition picks the hosts that it is for. Other subscribers get it too, so that they take no gap for a loss
  */
-record Batch(String topic, long lane, long first, long settled, boolean filtered, List<byte[]> messages) {
+record Batch(
+        String topic, long lane, long first, long settled, long quietMillis, String condition, List<byte[]> messages) {
     static final String TOPIC = "publish";
     static final int MESSAGE_OVERHEAD_BYTES = 4;
 
@@ -34,12 +37,18 @@ record Batch(String topic, long lane, long first, long settled, boolean filtered
                 .fixed64(lane)
                 .varint(first)
                 .varint(settled)
-                .bool(filtered)
+                .varint(quietMillis)
+                .text(condition)
                 .list(messages, (message, out) -> out.bytes(message))
                 .toByteArray();
     }
 
     static Batch read(ByteReader in) {
-        return new Batch(in.text(), in.fixed64(), in.varint(), in.varint(), in.bool(), in.list(ByteReader::bytes));
+        Batch batch = new Batch(
+                in.text(), in.fixed64(), in.varint(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
+        if (batch.settled < 0 || batch.settled > batch.first || batch.end() < batch.first) {
+            throw new MalformedException("a batch's place in its lane is out of range");
+        }
+        return batch;
     }
 }

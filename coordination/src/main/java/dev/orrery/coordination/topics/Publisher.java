@@ -6,9 +6,13 @@ import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Delivery;
+import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Responses;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -29,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch that is overdue most likely waits for a host that has died, so the next goes without it. Subscribers put
  * batches in order. Overdue is twice what a batch has lately taken, so a lane that goes on in this way adds no congestion.
+ *
+ * <p>A subscriber learns of a loss from the gap before a later batch. If a lane's last batch may have missed some hosts,
+ * an empty one follows when they may be back.
  */
 public final class Publisher {
     private static final int MAX_BATCH_BYTES = 128 << 10;
@@ -44,6 +51,9 @@ public final class Publisher {
 
     /** A batch costs about as much again as this many bytes in it do. */
     private static final double BATCH_COST_BYTES = 8 << 10;
+
+    /** Long enough for hosts that have come back to show what they subscribe to. */
+    private static final long FOLLOW_UP_MILLIS = 3_000;
 
     /** Messages that were published together, and what is known so far of who has them all. */
     private static final class Publication {
@@ -66,9 +76,12 @@ public final class Publisher {
     private final Map<Audience, Lane> lanes = new LinkedHashMap<>(2, 0.75f, true);
 
     private long queuedBytes;
+    private long hostsAlive;
 
     public Publisher(Platform platform) {
         this.platform = platform;
+        platform.respondToEnlistments((subscriber, in) -> positions(subscriber, in.text()));
+        platform.observe(this::noticeReturns);
     }
 
     /** Publishes to the subscribers in an audience. The receivers of the result got every one of the messages. */
@@ -112,8 +125,29 @@ public final class Publisher {
                 Math.max(first.failed(), second.failed()));
     }
 
+    private byte @Nullable [] positions(String subscriber, String topic) {
+        List<Position> positions = lanes.values().stream()
+                .filter(lane -> lane.audience.key().equals(topic) && lane.reaches(subscriber))
+                .map(lane -> new Position(lane.id, lane.sent))
+                .toList();
+        return positions.isEmpty()
+                ? null
+                : new ByteWriter().list(positions, Position::write).toByteArray();
+    }
+
+    private void noticeReturns() {
+        long alive = lanes.isEmpty() ? 0 : platform.headcount().alive();
+        if (alive > hostsAlive) {
+            lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
+        }
+        hostsAlive = alive;
+    }
+
     private final class Lane {
         private final Audience audience;
+        /** Subscribers test the condition themselves. */
+        private final Audience unfiltered;
+
         private final long id = platform.random().nextLong();
         private final Queue<Publication> queue = new ArrayDeque<>();
 
@@ -127,9 +161,25 @@ public final class Publisher {
         private boolean timed;
         private boolean waiting;
         private boolean overtook;
+        private long lastSentAt = platform.now();
+
+        /** Whether some subscriber may not know how far the lane has come. */
+        private boolean incomplete;
+
+        private Platform.Timer followUp = Platform.Timer.NONE;
 
         Lane(Audience audience) {
             this.audience = audience;
+            this.unfiltered = new Audience(audience.place(), audience.isHost(), "", audience.key());
+        }
+
+        boolean reaches(String host) {
+            return host.equals(audience.place()) || Names.isBelow(host, audience.place());
+        }
+
+        void followUp(long millis) {
+            followUp.cancel();
+            followUp = incomplete ? platform.after(millis, () -> sendEmpty(2 * millis)) : Platform.Timer.NONE;
         }
 
         boolean isIdle() {
@@ -149,14 +199,36 @@ public final class Publisher {
             } else if (isIdle() && overtook) {
                 // A subscriber may be holding back the last batch for one that will now never come.
                 overtook = false;
-                platform.ask(audience, Batch.TOPIC, batch(List.of()).encode(), unused -> {});
+                sendEmpty(FOLLOW_UP_MILLIS);
+            }
+        }
+
+        private void sendEmpty(long retryMillis) {
+            long end = sent;
+            if (isIdle()) {
+                platform.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
+                    if (end == sent) {
+                        review(responses, retryMillis);
+                    }
+                });
+            }
+        }
+
+        /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
+        private void review(Responses responses, long retryMillis) {
+            boolean missing = !responses.missing().isEmpty();
+            incomplete = missing || responses.failed() > 0 || responses.error() != null;
+            if (missing) {
+                followUp(retryMillis);
+            } else if (!incomplete) {
+                followUp.cancel();
             }
         }
 
         private Batch batch(List<byte[]> messages) {
             long settled = out.isEmpty() ? sent : out.first();
             return new Batch(
-                    audience.key(), id, sent, settled, !audience.predicate().isEmpty(), messages);
+                    audience.key(), id, sent, settled, platform.now() - lastSentAt, audience.predicate(), messages);
         }
 
         private void send() {
@@ -184,11 +256,12 @@ public final class Publisher {
             sent = batch.end();
             waiting = true;
             long sentAt = platform.now();
+            lastSentAt = sentAt;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =
                     Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));
             overdue = platform.after(patience, this::goOn);
-            platform.ask(audience, Batch.TOPIC, batch.encode(), responses -> {
+            platform.ask(unfiltered, Batch.TOPIC, batch.encode(), responses -> {
                 out.remove(batch.first());
                 outBytes -= batch.bytes();
                 if (responses.missing().isEmpty()) {
@@ -196,6 +269,7 @@ public final class Publisher {
                 }
                 settle(aboard, responses);
                 if (batch.end() == sent) {
+                    review(responses, FOLLOW_UP_MILLIS);
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - platform.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;
@@ -216,9 +290,28 @@ public final class Publisher {
             timed = true;
         }
 
+        /** A subscriber that awaits a message beyond those sent would refuse the lane's batches for good. */
+        private boolean isAhead(byte[] reply) {
+            try {
+                return new ByteReader(reply).varint() > sent;
+            } catch (MalformedException unreadable) {
+                return false;
+            }
+        }
+
         private void settle(List<Publication> aboard, Responses responses) {
-            Delivery delivery =
-                    new Delivery(List.copyOf(responses.replies().keySet()), responses.missing(), responses.failed());
+            List<String> receivers = new ArrayList<>();
+            responses.replies().forEach((host, reply) -> {
+                if (reply.length == 0) {
+                    receivers.add(host);
+                } else if (isAhead(reply) && lanes.remove(audience, this)) {
+                    platform.warn(
+                            "lane",
+                            host + " was sent false numbers for this host's messages to " + audience.key()
+                                    + ", so they are numbered afresh");
+                }
+            });
+            Delivery delivery = new Delivery(List.copyOf(receivers), responses.missing(), responses.failed());
             OrreryException error = responses.error();
             for (Publication publication : aboard) {
                 publication.batchesOut--;

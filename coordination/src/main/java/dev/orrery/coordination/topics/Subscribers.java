@@ -2,7 +2,12 @@ package dev.orrery.coordination.topics;
 
 import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -12,7 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** This host's subscribers, and how far they have come in each publisher's lanes. */
 public final class Subscribers {
+    /** The reply to a batch that the subscribers get. A host that is past the batch replies with the next message's number. */
     private static final byte[] TAKEN = {};
+
     private static final int MAX_LANES = 65_536;
 
     private static final class Topic {
@@ -20,6 +27,8 @@ public final class Subscribers {
 
         /** The least recently heard first. */
         final Map<LaneId, Inflow> lanes = new LinkedHashMap<>(2, 0.75f, true);
+
+        long readyAt = Time.NEVER;
     }
 
     private record LaneId(String publisher, long lane) {}
@@ -36,8 +45,12 @@ public final class Subscribers {
     public Watch subscribe(String topic, Subscriber subscriber, Runnable ready) {
         String name = Inputs.name(topic, "a topic");
         platform.requireJoined();
-        platform.enlist(name, unused -> ready.run());
-        Topic joined = topics.computeIfAbsent(name, unused -> new Topic());
+        Topic joined = topics.getOrDefault(name, new Topic());
+        platform.enlist(name, responses -> {
+            enlisted(joined, responses);
+            ready.run();
+        });
+        topics.put(name, joined);
         joined.subscribers.add(subscriber);
         return () -> {
             if (joined.subscribers.remove(subscriber) && joined.subscribers.isEmpty()) {
@@ -47,17 +60,60 @@ public final class Subscribers {
         };
     }
 
+    /** Each publisher has said how far its lanes had come, so a lane that is new from here on is owed from its start. */
+    private void enlisted(Topic topic, Responses responses) {
+        if (topic.readyAt != Time.NEVER) {
+            return;
+        }
+        Map<LaneId, Long> positions = new LinkedHashMap<>();
+        responses.replies().forEach((publisher, reply) -> {
+            try {
+                new ByteReader(reply)
+                        .list(Position::read)
+                        .forEach(at -> positions.put(new LaneId(publisher, at.lane()), Math.max(0, at.sent())));
+            } catch (MalformedException e) {
+                platform.warn("lanes", "cannot read how far " + publisher + " has published: " + e.getMessage());
+            }
+        });
+        positions.forEach((id, sent) -> inflow(topic, id, sent));
+        topic.lanes.forEach((id, inflow) -> inflow.oweFrom(positions.getOrDefault(id, 0L)));
+        topic.readyAt = platform.now();
+    }
+
     private byte @Nullable [] receive(String publisher, Batch batch) {
         Topic topic = topics.get(batch.topic());
         if (topic == null) {
             return null;
         }
-        Inflow inflow = topic.lanes.computeIfAbsent(
-                new LaneId(publisher, batch.lane()),
-                unused -> new Inflow(platform, publisher, batch.settled(), topic.subscribers));
+        Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), start(topic, batch));
+        if (inflow.take(batch, batch.condition().isEmpty() || platform.matches(batch.condition()))) {
+            return TAKEN;
+        }
+        return inflow.next() > batch.end()
+                ? new ByteWriter().varint(inflow.next()).toByteArray()
+                : null;
+    }
+
+    /** Where a lane that is unknown here begins. It may be an old one, whose publisher the enlistment did not reach. */
+    private long start(Topic topic, Batch batch) {
+        if (topic.readyAt == Time.NEVER) {
+            return batch.settled();
+        }
+        return batch.quietMillis() > platform.now() - topic.readyAt ? batch.first() : 0;
+    }
+
+    private Inflow inflow(Topic topic, LaneId id, long start) {
+        Inflow inflow = topic.lanes.get(id);
+        if (inflow == null) {
+            inflow = new Inflow(platform, id.publisher, start, topic.subscribers);
+            if (topic.readyAt != Time.NEVER) {
+                inflow.oweFrom(start);
+            }
+            topic.lanes.put(id, inflow);
+        }
         if (topic.lanes.size() > MAX_LANES) {
             topic.lanes.remove(topic.lanes.keySet().iterator().next());
         }
-        return inflow.take(batch) ? TAKEN : null;
+        return inflow;
     }
 }

@@ -8,6 +8,7 @@ import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
@@ -39,6 +40,10 @@ final class Company {
         return new Company(network, hosts, new SimulatedCluster(1).withAuthority(authority));
     }
 
+    static Company of(Network network, int hosts, boolean certified) {
+        return certified ? certified(network, hosts, Identity.newAuthority()) : new Company(network, hosts);
+    }
+
     Company(Network network, int hosts, long seed) {
         this(network, hosts, new SimulatedCluster(seed));
     }
@@ -57,6 +62,11 @@ final class Company {
         }
         cluster.hosts().forEach(this::start);
         settle();
+        if (network == Network.ZONES) {
+            List<Address> all =
+                    cluster.hosts().stream().map(SimulatedHost::address).toList();
+            host(0).joinThrough(all);
+        }
     }
 
     SimulatedHost host(int index) {
@@ -100,6 +110,21 @@ final class Company {
     void restart(SimulatedHost host) {
         start(host.crash());
         settle();
+    }
+
+    /** Brings a host back with an empty disk, sooner than it can be evicted. */
+    void wipe(SimulatedHost host, long awayMillis) {
+        host.crash().wipeDisk();
+        disk(host).entries.clear();
+        cluster.runFor(awayMillis);
+        start(host);
+        settle();
+    }
+
+    /** Has the packets that a host sends in the next moment take this long. Their repeats then overtake them. */
+    void delayNext(SimulatedHost sender, long delayMillis) {
+        long until = cluster.now() + 5;
+        cluster.links().latency((from, to) -> from.equals(sender) && cluster.now() < until ? delayMillis : 1);
     }
 
     /** Runs until the dead are evicted and the living have found each other. */
