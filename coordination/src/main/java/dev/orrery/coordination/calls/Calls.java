@@ -12,6 +12,7 @@ import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.Watch;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.support.Recent;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.time.Duration;
@@ -23,14 +24,21 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A call goes down the tree, and who took it comes back up; each reply then goes straight to the caller when its handler
  * ends. So a call ends as soon as the last reply is in, and the caller knows by name who did not reply.
+ * A {@link ReplayGuard} stands before the handlers.
  */
 public final class Calls {
     private static final long MAX_TIMEOUT_MILLIS = 3_600_000;
+
+    /** A call may start this long after its timeout, since a host knows only the most that its age can be. */
+    private static final long GRACE_MILLIS = 1_000;
+    /** However long its timeout, a call ends once the hosts that it reached have replied. */
+    private static final long MAX_LIFE_MILLIS = Fabric.ASK_MILLIS + 5_000;
 
     private static final String TOPIC = "call";
     private static final int MAX_RUNNING = 64;
@@ -48,15 +56,24 @@ public final class Calls {
     private final Posts posts;
     private final Map<String, Handler> handlers = new HashMap<>(2);
 
-    /** The calls that may yet come again through another representative. */
-    private final Set<Long> taken = new HashSet<>(2);
+    private final ReplayGuard guard;
+    /** Calls whose callers were told that there is no handler, so that one added since must not run them. */
+    private final Recent<Stamp, Boolean> declined;
 
     private int running;
     private int open;
 
+    /** For a machine that is never suspended. */
     public Calls(Platform platform) {
+        this(platform, platform::now);
+    }
+
+    /** @param wallMillis shows that the machine was suspended. It need not agree with any other host's */
+    public Calls(Platform platform, LongSupplier wallMillis) {
         this.platform = platform;
         this.posts = platform.posts();
+        this.guard = new ReplayGuard(platform, wallMillis);
+        this.declined = new Recent<>(platform.time(), ReplayGuard.REMEMBER_MILLIS, ReplayGuard.MAX_REMEMBERED);
         platform.respondToProven(TOPIC, this::take);
     }
 
@@ -80,32 +97,54 @@ public final class Calls {
         }
         open++;
         Gathering gathering = new Gathering();
-        platform.ask(
-                audience,
-                TOPIC,
-                new ByteWriter().fixed64(gathering.box).raw(request).toByteArray(),
-                gathering::sent);
-        platform.soon(() -> gathering.expireAfter(timeoutMillis));
+        platform.soon(() -> {
+            Stamp stamp = guard.stamp(gathering.box);
+            platform.ask(
+                    audience, TOPIC, stamp.write(new ByteWriter()).raw(request).toByteArray(), gathering::sent);
+            gathering.expireAfter(timeoutMillis);
+        });
         return gathering.done;
     }
 
+    /** Says whether this host has taken the call, and says the same to each copy of it. */
     private byte[] take(String caller, ByteReader in) {
-        long box = in.fixed64();
+        Stamp stamp = Stamp.read(in);
         Call call = new Call(in.text(), caller, in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
-        Handler handler = handlers.get(call.name());
-        if (handler != null && taken.add(box)) {
-            platform.after(3 * Fabric.ASK_MILLIS, () -> taken.remove(box));
-            if (running >= MAX_RUNNING) {
-                reply(caller, box, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
-            } else {
-                running++;
-                handler.start(call, (status, data) -> {
-                    running--;
-                    reply(caller, box, status, data);
-                });
-            }
+        boolean taken = guard.hasSeen(caller, stamp);
+        if (!taken && handlers.containsKey(call.name()) && declined.get(stamp) == null) {
+            taken = true;
+            long lifeMillis = Math.min(call.timeout().toMillis() + GRACE_MILLIS, MAX_LIFE_MILLIS);
+            guard.admit(caller, stamp, lifeMillis, call.data().length, verdict -> start(call, stamp.id(), verdict));
+        } else if (!taken) {
+            declined.put(stamp, true);
         }
-        return new ByteWriter().bool(taken.contains(box)).toByteArray();
+        return new ByteWriter().bool(taken).toByteArray();
+    }
+
+    private void start(Call call, long box, ReplayGuard.Verdict verdict) {
+        String caller = call.caller();
+        Handler handler = handlers.get(call.name());
+        if (verdict == ReplayGuard.Verdict.UNKNOWN) {
+            // A reply could overtake that of a handler which an earlier copy started.
+            platform.warn(
+                    "repeated call",
+                    "did not run a call of " + call.name() + " from " + caller
+                            + ": it may have run already, or its caller has gone");
+        } else if (verdict == ReplayGuard.Verdict.LATE) {
+            platform.warn(
+                    "late call", "did not run a call of " + call.name() + " from " + caller + ": it came too late");
+            reply(caller, box, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
+        } else if (handler == null) {
+            reply(caller, box, CallReply.Status.NO_HANDLER, NOTHING);
+        } else if (running >= MAX_RUNNING) {
+            reply(caller, box, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
+        } else {
+            running++;
+            handler.start(call, (status, data) -> {
+                running--;
+                reply(caller, box, status, data);
+            });
+        }
     }
 
     private void reply(String caller, long box, CallReply.Status status, byte[] data) {
@@ -136,7 +175,7 @@ public final class Calls {
             responses = arrived;
             arrived.replies().forEach((host, took) -> {
                 if (took.length == 0 || took[0] == 0) {
-                    replies.put(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
+                    replies.putIfAbsent(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
                 } else if (!replies.containsKey(host)) {
                     awaited.add(host);
                 }

@@ -7,7 +7,6 @@ import dev.orrery.coordination.polls.Forger;
 import dev.orrery.coordination.polls.Passage;
 import dev.orrery.coordination.polls.Quorum;
 import dev.orrery.coordination.polls.Scrutiny;
-import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.VoteCount;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.protocol.Impostor;
@@ -180,7 +179,6 @@ class SignedBallotsTest {
         assertThat(company.await(arrive.apply(bob)).arrived()).isEqualTo(3);
         assertThat(company.await(waiter).passed()).isTrue();
 
-        company.cluster.runFor(Terms.DEFAULT_LATE_MILLIS);
         List<CompletableFuture<Passage>> again =
                 Stream.of(absent, ann, bob).map(arrive).toList();
         assertThat(again).allMatch(passage -> company.await(passage).generation() == 2);
@@ -195,6 +193,8 @@ class SignedBallotsTest {
         for (SimulatedHost alias : List.of(bob, bad)) {
             byte[] call = new ByteWriter()
                     .fixed64(alias.index())
+                    .fixed64(alias.peek().platform().run())
+                    .signed(alias.peek().platform().now())
                     .text("who")
                     .bytes(new byte[0])
                     .varint(1_000)

@@ -1,0 +1,27 @@
+package dev.orrery.coordination.calls;
+
+/**
+ * What one run of a caller said its time was, when this host asked. Its clock cannot have been further on when the
+ * question left, however long the question and the answer took.
+ *
+ * @param askedAtMillis on this host's clock
+ * @param suspendedMillis for how long this host had been suspended by then. Once that grows, the reading is no good
+ * @param saidMillis on the caller's clock
+ */
+record ClockReading(long run, long askedAtMillis, long suspendedMillis, long saidMillis) {
+    /** Two clocks may differ in rate by one part in this many. */
+    private static final long DRIFT = 100;
+
+    private static final long ROUNDING_MILLIS = 2;
+
+    /** The most that a call's age can be. It is negative for a stamp from the future. */
+    long maxAgeMillis(Stamp stamp, long now) {
+        long elapsed = now - askedAtMillis;
+        long before = minAgeMillis(stamp);
+        return before + elapsed + (Math.abs(before) + elapsed) / DRIFT + ROUNDING_MILLIS;
+    }
+
+    long minAgeMillis(Stamp stamp) {
+        return saidMillis - stamp.madeAtMillis();
+    }
+}
