@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A barrier that opens once enough hosts have arrived. A host that has passed it and comes again begins its next
- * generation, and so does a newcomer that comes long after it opened. Its settings return a changed copy.
+ * generation, and so does a newcomer that comes after it opened. Its settings return a changed copy.
  */
 public final class Barrier {
     /** A timeout that never comes. The barrier's retention still ends the wait. */
@@ -64,7 +64,7 @@ public final class Barrier {
         return new Barrier(bridge, name, count, party, generation, time, lateMillis);
     }
 
-    /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is 30 seconds. */
+    /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is no time. */
     public Barrier late(Duration time) {
         return new Barrier(bridge, name, count, party, generation, retention, Bridge.millis(time));
     }

@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = {
             "Wait until enough hosts have arrived at a barrier.",
-            "An arrival counts even after its waiter has gone, and a late or restarted waiter passes. A host that has passed and comes again begins the barrier's next generation, and so does a newcomer that is later than --late."
+            "An arrival counts even after its waiter has gone, and a waiter that was restarted while it waited passes. A host that has passed and comes again begins the barrier's next generation. A newcomer that comes after it opened waits for that one, unless it gives --late or --generation."
         },
         footer = "%nExample: orrery barrier migrated --count 3 --timeout 10m && systemctl start app")
 public final class BarrierCommand extends PrintingCommand {
@@ -54,7 +54,7 @@ public final class BarrierCommand extends PrintingCommand {
     @Option(
             names = "--late",
             paramLabel = "TIME",
-            description = "Pass a barrier that opened without this waiter up to this long ago (default: 30s).")
+            description = "Pass a barrier that opened without this waiter up to this long ago (default: 0s).")
     private @Nullable String late;
 
     @Override

@@ -10,6 +10,7 @@ import dev.orrery.sql.bytes.MalformedException;
  * A host's choice in a vote, or its arrival at a barrier.
  *
  * @param party tells apart several waiters on one host; empty in a vote
+ * @param choice of an arrival, the run of its host that made it; empty in one that format 1 stored
  * @param proof that the host cast it in this very round; empty in a cluster with no authority
  */
 record Ballot(String host, String party, String choice, long weight, byte[] proof) {

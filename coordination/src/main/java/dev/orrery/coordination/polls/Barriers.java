@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Barriers {
     public static final long DEFAULT_RETENTION_MILLIS = 3_600_000;
 
-    private static final long MAX_COUNT = 1_000_000;
+    static final long MAX_COUNT = 1_000_000;
 
     private final Platform platform;
     private final Petitioner petitioner;
@@ -35,7 +35,11 @@ public final class Barriers {
         Subject subject = Subject.barrier(name);
         Inputs.within(count, 1, MAX_COUNT, "the count");
         Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
-        Ballot arrival = new Ballot(platform.name(), party.isEmpty() ? "" : Inputs.name(party, "a party"), "", 1);
+        Ballot arrival = new Ballot(
+                platform.name(),
+                party.isEmpty() ? "" : Inputs.name(party, "a party"),
+                Long.toHexString(platform.run()),
+                1);
         Wait wait = new Wait(subject, arrival, count, timeoutMillis);
         petitioner.bring(subject, terms, count, arrival, wait.done, wait);
         platform.soon(wait::begin);
@@ -75,6 +79,11 @@ public final class Barriers {
         void begin() {
             deadline = platform.now() + timeoutMillis;
             check();
+        }
+
+        @Override
+        public long timeoutMillis() {
+            return timeoutMillis;
         }
 
         /** Telling comes before the note of it, so that a waiter that dies between them passes again. */

@@ -20,8 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Records the ballots that hosts bring, and tells a barrier's waiters when it is full. */
 final class Clerk {
-    /** How long a census is relied on, unless the hub moves first. */
+    /** How long a census is relied on, unless the hub moves or hosts return first. */
     private static final long CENSUS_MILLIS = 60_000;
+
+    /** The same for one that some live hosts did not answer. */
+    private static final long PARTIAL_CENSUS_MILLIS = 3_000;
 
     private static final long WAITER_MILLIS = 5 * Petition.REPEAT_MILLIS;
 
@@ -38,6 +41,7 @@ final class Clerk {
     private final Platform platform;
     private final Posts posts;
     private final Ledger ledger;
+    private final Keepers keepers;
     private final Census census;
     private final Scrutineer scrutineer;
     private final Lobby lobby;
@@ -48,18 +52,24 @@ final class Clerk {
     private final Map<Question, Map<Long, Petition>> awaitingCensus = new HashMap<>(2);
     private final Map<Round, Map<Long, Waiter>> waiters = new HashMap<>(2);
     private String hub = "";
+    private long hostsAlive;
 
-    Clerk(Platform platform, Ledger ledger, Census census, Scrutineer scrutineer) {
+    Clerk(Platform platform, Ledger ledger, Keepers keepers, Census census, Scrutineer scrutineer) {
         this.scrutineer = scrutineer;
         this.lobby = new Lobby(platform);
         this.platform = platform;
         this.posts = platform.posts();
         this.ledger = ledger;
+        this.keepers = keepers;
         this.census = census;
         ledger.listen((round, news, source) -> changed(round));
         platform.observe(() -> {
-            if (!informedFrom.isEmpty() && !platform.hub().equals(hub)) {
-                informedFrom.clear();
+            if (!informedFrom.isEmpty()) {
+                long alive = platform.headcount().alive();
+                if (alive > hostsAlive || !platform.hub().equals(hub)) {
+                    informedFrom.clear();
+                }
+                hostsAlive = alive;
             }
         });
     }
@@ -69,8 +79,11 @@ final class Clerk {
         if (!petition.ballot().host().equals(sender)) {
             throw new MalformedException(sender + " brought another host's ballot");
         }
-        if (!scrutineer.isSwamped()) {
-            ledger.admit(petition.known(), sender, () -> examine(petition));
+        if (!petition.subject().allowsCount(petition.count())) {
+            throw new MalformedException("a count breaks the rules of " + petition.subject());
+        }
+        if (!scrutineer.isSwamped() && ledger.isPlausible(Math.max(petition.generation(), petition.passed()))) {
+            ledger.admit(petition.known(), Source.self(platform), () -> examine(petition));
         }
     }
 
@@ -113,12 +126,15 @@ final class Clerk {
                 queue.values().forEach(waiting -> refuse(waiting, error));
                 return;
             }
-            ledger.admit(extracts, platform.name(), () -> {
+            ledger.admit(extracts, Source.self(platform), () -> {
                 awaitingCensus.remove(question);
                 NavigableMap<Long, Round> rounds = ledger.rounds(subject);
                 hub = platform.hub();
+                hostsAlive = informedFrom.isEmpty() ? platform.headcount().alive() : hostsAlive;
                 if (informedFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
-                    platform.after(CENSUS_MILLIS, () -> informedFrom.remove(subject));
+                    platform.after(
+                            responses.missing().isEmpty() ? CENSUS_MILLIS : PARTIAL_CENSUS_MILLIS,
+                            () -> informedFrom.remove(subject));
                 }
                 queue.values().forEach(this::decide);
             });
@@ -126,12 +142,14 @@ final class Clerk {
     }
 
     private void decide(Petition petition) {
-        if (petition.generation() > 0) {
-            assign(petition, petition.generation());
+        long generation = petition.generation() > 0 ? petition.generation() : current(petition);
+        Round round = ledger.round(petition.subject(), generation);
+        if (platform.isCutOff()
+                && (round == null || round.ballotsOf(petition.ballot().voter()).isEmpty())) {
+            // It could not be copied, and might clash with a ballot that the fleet holds. The petition will come again.
             return;
         }
-        long generation = current(petition);
-        if (!hasMissed(petition, ledger.round(petition.subject(), generation))) {
+        if (petition.generation() > 0 || !hasMissed(petition, round)) {
             assign(petition, generation);
             return;
         }
@@ -149,12 +167,12 @@ final class Clerk {
     private boolean hasMissed(Petition petition, @Nullable Round round) {
         return round != null
                 && round.isReleased()
-                && round.ballotsOf(petition.ballot().voter()).isEmpty()
+                && !petition.hasArrivedAt(round)
                 && (round.count() != petition.count() || platform.now() - round.openedAt() >= petition.lateMillis());
     }
 
     private void assign(Petition petition, long generation) {
-        if (platform.certified() && petition.generation() == 0) {
+        if (petition.generation() == 0 && (platform.certified() || generation != petition.presumed())) {
             answer(petition, Petition.Ruling.SIGN, out -> out.varint(generation));
             return;
         }
@@ -182,7 +200,7 @@ final class Clerk {
                         "the fleet holds its limit of " + Ledger.MAX_ROUNDS
                                 + " votes and barriers; give a shorter --retain");
             }
-            return ledger.merge(petition.extract(generation, now), platform.name());
+            return ledger.merge(petition.extract(generation, now), Source.self(platform));
         }
         if (!round.isLive(now)) {
             throw subject.expired(generation);
@@ -195,7 +213,7 @@ final class Clerk {
                             + " to start afresh");
         }
         for (Ballot cast : round.ballotsOf(petition.ballot().voter())) {
-            if (!cast.agreesWith(petition.ballot())) {
+            if (!subject.isBarrier() && !cast.agreesWith(petition.ballot())) {
                 throw new OrreryException(
                         CONFLICT,
                         cast.host() + " has voted '" + cast.choice() + "' with weight " + cast.weight()
@@ -204,7 +222,7 @@ final class Clerk {
                                 + (generation + 1) + " starts afresh");
             }
         }
-        return ledger.merge(round.extract(ballot), platform.name());
+        return ledger.merge(round.extract(ballot), Source.self(platform));
     }
 
     /** The latest generation, unless it expired or this waiter has passed it; but first one that it is still waiting at. */
@@ -216,8 +234,10 @@ final class Clerk {
         }
         if (petition.subject().isBarrier()) {
             for (Round round : later.descendingMap().values()) {
-                if (round.isLive(now)
-                        && !round.ballotsOf(petition.ballot().voter()).isEmpty()) {
+                boolean arrived = round.isReleased()
+                        ? petition.hasArrivedAt(round)
+                        : !round.ballotsOf(petition.ballot().voter()).isEmpty();
+                if (round.isLive(now) && arrived) {
                     return round.generation;
                 }
             }
@@ -260,9 +280,9 @@ final class Clerk {
         } else if (waiting != null) {
             Extract extract = round.extract(List.of());
             // A waiter that this misses hears when it next repeats its petition.
-            ledger.store(error -> {
+            keepers.store("", error -> {
                 if (error == null) {
-                    ByteWriter out = new ByteWriter();
+                    ByteWriter out = new ByteWriter().fixed64(platform.run());
                     extract.write(out, platform.now());
                     platform.ask(Audience.EVERYONE, Petition.RELEASE_TOPIC, out.toByteArray(), unused -> {});
                 }
@@ -270,12 +290,15 @@ final class Clerk {
         }
     }
 
-    /** Says only what is on the disk by the time that it is said. */
+    /** Says only what is on a disk, besides the voter's, by the time that it is said. */
     private void confirm(Round round, Petition petition) {
         Extract extract = round.extract(List.of());
-        ledger.store(error -> {
+        keepers.store(petition.ballot().host(), error -> {
             if (error == null) {
-                answer(petition, Petition.Ruling.RECORDED, out -> extract.write(out, platform.now()));
+                answer(
+                        petition,
+                        Petition.Ruling.RECORDED,
+                        out -> extract.write(out.fixed64(platform.run()), platform.now()));
             } else {
                 refuse(petition, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
             }

@@ -62,6 +62,10 @@ record Extract(
         return new Extract(subject, generation, count, voters, openedAt, deadline, others);
     }
 
+    Extract counting(long other) {
+        return new Extract(subject, generation, other, voters, openedAt, deadline, ballots);
+    }
+
     Extract until(Deadline other) {
         return new Extract(subject, generation, count, voters, openedAt, other, ballots);
     }

@@ -3,12 +3,14 @@ package dev.orrery.coordination.polls;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -24,11 +26,14 @@ final class Keepers {
     private static final int MAX_LAG = 4_096;
 
     private static final int MAX_PROMISES = 65_536;
+    private static final long RELIED_ON_MILLIS = 600_000;
 
     private final Platform platform;
     private final Posts posts;
     private final Ledger ledger;
     private final Map<String, Keeper> keepers = new TreeMap<>();
+    private Runnable onChange = () -> {};
+    private long lastKeepAt = Time.LONG_AGO;
 
     Keepers(Platform platform, Ledger ledger, Scrutineer scrutineer) {
         this.platform = platform;
@@ -43,27 +48,87 @@ final class Keepers {
         ledger.listen(this::changed);
     }
 
-    /** Calls back once another host, if there is one, has stored all that this one holds now; or never. */
+    /** Runs the action whenever {@link #runs} or {@link #isReliedOn} may have changed. */
+    void onChange(Runnable action) {
+        onChange = action;
+    }
+
+    /** By keeper, the run that it last answered in. */
+    Map<String, Long> runs() {
+        Map<String, Long> runs = new TreeMap<>();
+        keepers.forEach((host, keeper) -> keeper.run.ifPresent(run -> runs.put(host, run)));
+        return runs;
+    }
+
+    /** Whether it holds ballots, or was lately sent some that it had no use for. */
+    boolean isReliedOn() {
+        return ledger.size() > 0 || platform.now() - lastKeepAt < RELIED_ON_MILLIS;
+    }
+
+    /** If the host is a keeper and turns out to have restarted, it gets the whole ledger again. */
+    void askRun(String host) {
+        Keeper keeper = keepers.get(host);
+        if (keeper != null) {
+            keeper.deliver(0, 0, new ByteWriter());
+        }
+    }
+
+    /** Calls back once another host has stored all that this one holds now, or the cluster has no other; or never. */
     void whenKept(Runnable done) {
-        if (keepers.isEmpty()) {
+        if (!whenKeptElsewhere(platform.name(), done) && !platform.isCutOff()) {
             done.run();
         }
-        keepers.values().forEach(keeper -> keeper.whenKept(done));
+    }
+
+    /**
+     * Calls back, with null, once all that this host holds now is on a disk that is not the given host's: its own, or while
+     * that fails a keeper's. If there is no such keeper it calls back with why its own failed.
+     */
+    void store(String besides, Consumer<@Nullable String> done) {
+        ledger.store(error -> {
+            if (error != null) {
+                platform.warn("ballots", "cannot store ballots, and so relies on other hosts' disks: " + error);
+            }
+            if (error == null
+                    || besides.equals(platform.name())
+                    || !whenKeptElsewhere(besides, () -> done.accept(null))) {
+                done.accept(error);
+            }
+        });
+    }
+
+    /** Returns whether there is a keeper to wait for. */
+    private boolean whenKeptElsewhere(String besides, Runnable done) {
+        appoint();
+        boolean[] called = {false};
+        List<Keeper> others = keepers.values().stream()
+                .filter(keeper -> !keeper.host.equals(besides))
+                .toList();
+        others.forEach(keeper -> keeper.whenKept(() -> {
+            if (!called[0]) {
+                called[0] = true;
+                done.run();
+            }
+        }));
+        return !others.isEmpty();
     }
 
     private void keep(String sender, ByteReader in) {
         long box = in.fixed64();
+        Source source = new Source(sender, in.fixed64());
         Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
-                posts.reply(sender, box, out -> {});
+                posts.reply(sender, box, out -> out.fixed64(platform.run()));
             }
         };
-        ledger.admit(Extract.readAll(in, platform.now()), sender, () -> ledger.store(acknowledge));
+        ledger.admit(Extract.readAll(in, platform.now()), source, () -> store(sender, acknowledge));
+        lastKeepAt = platform.now();
+        onChange.run();
     }
 
-    private void changed(Round round, Extract news, String source) {
+    private void changed(Round round, Extract news, Source source) {
         keepers.values().forEach(keeper -> {
-            if (!keeper.host.equals(source)) {
+            if (!keeper.host.equals(source.host()) || !keeper.run.equals(OptionalLong.of(source.run()))) {
                 keeper.add(news);
             }
         });
@@ -99,6 +164,9 @@ final class Keepers {
         private final String host;
         private final Queue<Extract> unsent = new ArrayDeque<>();
         private final Queue<Promise> promises = new ArrayDeque<>();
+        /** The run that has what was acknowledged. Another may have an empty disk. */
+        private OptionalLong run = OptionalLong.empty();
+
         private long maxUnsent;
 
         private long kept;
@@ -160,15 +228,7 @@ final class Keepers {
                 next.next().write(extracts, platform.now());
             }
             long from = kept;
-            long to = kept + count;
-            long box = posts.open((sender, in) -> acknowledge(sender.equals(host) ? to : 0));
-            byte[] message = new ByteWriter()
-                    .fixed64(box)
-                    .varint(count)
-                    .raw(extracts.toByteArray())
-                    .toByteArray();
-            posts.deliver(host, TOPIC, message);
-            platform.after(Fabric.ASK_MILLIS, () -> posts.close(box));
+            deliver(kept + count, count, extracts);
             platform.after(RETRY_MILLIS, () -> {
                 if (kept == from) {
                     send();
@@ -176,8 +236,31 @@ final class Keepers {
             });
         }
 
-        private void acknowledge(long position) {
-            if (position > kept) {
+        void deliver(long position, int count, ByteWriter extracts) {
+            long box = posts.open((sender, in) -> {
+                if (sender.equals(host)) {
+                    acknowledge(position, in.fixed64());
+                }
+            });
+            byte[] message = new ByteWriter()
+                    .fixed64(box)
+                    .fixed64(platform.run())
+                    .varint(count)
+                    .raw(extracts.toByteArray())
+                    .toByteArray();
+            posts.deliver(host, TOPIC, message);
+            platform.after(Fabric.ASK_MILLIS, () -> posts.close(box));
+        }
+
+        private void acknowledge(long position, long byRun) {
+            boolean restarted = run.isPresent() && run.getAsLong() != byRun;
+            if (restarted || run.isEmpty()) {
+                run = OptionalLong.of(byRun);
+                onChange.run();
+            }
+            if (restarted) {
+                startOver();
+            } else if (position > kept) {
                 for (; kept < position; kept++) {
                     unsent.remove();
                 }

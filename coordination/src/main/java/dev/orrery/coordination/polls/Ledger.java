@@ -1,7 +1,5 @@
 package dev.orrery.coordination.polls;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.orrery.coordination.support.Notebook;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.support.Time;
@@ -28,12 +26,19 @@ final class Ledger implements Notebook.Chapter {
     /** How long a name remembers that it expired. */
     private static final long TOMBSTONE_MILLIS = 7 * 86_400_000L;
 
-    /** Hears of each change. {@code source} is the host that it came from. */
+    /** How far one message can go beyond the generations that can be named, or that are known. */
+    private static final long MAX_LEAP = 1 << 20;
+
+    /** Hears of each change. */
     interface Listener {
-        void changed(Round round, Extract news, String source);
+        void changed(Round round, Extract news, Source source);
     }
 
+    /** A note that a party on this host has passed; or, after {@link #WAITED}, that it has waited. */
     private record Pass(Subject subject, long generation, String party) {
+        /** No party's name begins so. */
+        static final String WAITED = "?";
+
         void write(ByteWriter out) {
             subject.write(out);
             out.varint(generation).text(party);
@@ -53,6 +58,7 @@ final class Ledger implements Notebook.Chapter {
     private final List<Pass> unsavedPasses = new ArrayList<>(0);
 
     private int size;
+    private long maxGeneration = Terms.MAX_GENERATION + MAX_LEAP;
 
     Ledger(Platform platform, Notebook notebook, Scrutineer scrutineer) {
         this.scrutineer = scrutineer;
@@ -84,7 +90,7 @@ final class Ledger implements Notebook.Chapter {
     }
 
     /** Takes it into memory; {@link #store} writes it. */
-    Round merge(Extract extract, String source) {
+    Round merge(Extract extract, Source source) {
         boolean known = rounds(extract.subject()).containsKey(extract.generation());
         Round round = roundOf(extract);
         Extract changes = round.merge(extract, platform.now());
@@ -96,14 +102,28 @@ final class Ledger implements Notebook.Chapter {
         return round;
     }
 
-    /** Merges what is genuine of what other hosts say. Where ballots are signed, no host can cut a round short. */
-    void admit(List<Extract> extracts, String source, Runnable done) {
+    /**
+     * Whether to believe that another host has reached a generation. Each refusal raises the limit a step, so a true claim
+     * is soon believed, and no false one can use up the numbers.
+     */
+    boolean isPlausible(long generation) {
+        boolean plausible = generation <= maxGeneration;
+        maxGeneration += plausible ? 0 : MAX_LEAP;
+        return plausible;
+    }
+
+    /**
+     * Merges what is genuine of what other hosts say. Where ballots are signed, no host can cut a round short or change its
+     * count.
+     */
+    void admit(List<Extract> extracts, Source source, Runnable done) {
         scrutineer.examine(extracts, this::round, verdict -> {
             for (Extract extract : verdict.genuine()) {
-                Round held = round(extract.subject(), extract.generation());
-                boolean settled =
-                        platform.certified() && held != null && held.deadline().sure();
-                merge(settled ? extract.until(requireNonNull(held).deadline()) : extract, source);
+                if (extract.subject().allowsCount(extract.count()) && isPlausible(extract.generation())) {
+                    merge(platform.certified() ? onTermsHeld(extract) : extract, source);
+                } else {
+                    platform.warn("implausible", "ignored a false count or generation of " + extract.subject());
+                }
             }
             done.run();
         });
@@ -112,6 +132,12 @@ final class Ledger implements Notebook.Chapter {
     void pass(Round round, String party) {
         if (round.passed.add(party)) {
             unsavedPasses.add(new Pass(round.subject, round.generation, party));
+        }
+    }
+
+    void noteWaiting(Round round, String party) {
+        if (round.waited.add(party)) {
+            unsavedPasses.add(new Pass(round.subject, round.generation, Pass.WAITED + party));
         }
     }
 
@@ -140,7 +166,16 @@ final class Ledger implements Notebook.Chapter {
         return () -> restore(extracts, passes);
     }
 
+    private Extract onTermsHeld(Extract extract) {
+        Round held = round(extract.subject(), extract.generation());
+        if (held == null) {
+            return extract;
+        }
+        return extract.counting(held.count()).until(held.deadline().sure() ? held.deadline() : extract.deadline());
+    }
+
     private Round roundOf(Extract extract) {
+        maxGeneration = Math.max(maxGeneration, extract.generation() + MAX_LEAP);
         return subjects.computeIfAbsent(extract.subject(), unused -> new TreeMap<>())
                 .computeIfAbsent(extract.generation(), unused -> {
                     if (size++ == 0) {
@@ -192,8 +227,9 @@ final class Ledger implements Notebook.Chapter {
     }
 
     private List<Pass> passes() {
-        return all().flatMap(
-                        round -> round.passed.stream().map(party -> new Pass(round.subject, round.generation, party)))
+        return all().flatMap(round -> Stream.concat(
+                                round.passed.stream(), round.waited.stream().map(Pass.WAITED::concat))
+                        .map(party -> new Pass(round.subject, round.generation, party)))
                 .toList();
     }
 
@@ -204,7 +240,9 @@ final class Ledger implements Notebook.Chapter {
                 .forEach(extract -> roundOf(extract).merge(extract, Time.LONG_AGO));
         for (Pass pass : passes) {
             Round round = round(pass.subject, pass.generation);
-            if (round != null) {
+            if (round != null && pass.party.startsWith(Pass.WAITED)) {
+                round.waited.add(pass.party.substring(Pass.WAITED.length()));
+            } else if (round != null) {
                 round.passed.add(pass.party);
             }
         }

@@ -6,10 +6,12 @@ import dev.orrery.sql.bytes.ByteWriter;
 import java.util.List;
 
 /**
- * A request that a clerk record a ballot. Repeating it is harmless.
+ * A request that a clerk record a ballot. Repeating it is harmless, however late, because all its copies can be recorded
+ * in only one generation: the one that it names, or else {@link #presumed}.
  *
  * @param generation 0 leaves it to the clerk
  * @param passed the last generation of a barrier that this voter passed
+ * @param waited the last generation of a barrier that this voter remembers waiting at
  * @param lateMillis how long ago a barrier may have opened for this waiter to be late rather than new
  * @param known the voter's own copy of its last ballot, which the clerk may lack
  */
@@ -18,6 +20,7 @@ record Petition(
         Subject subject,
         long generation,
         long passed,
+        long waited,
         long count,
         long retentionMillis,
         long lateMillis,
@@ -33,14 +36,30 @@ record Petition(
     enum Ruling {
         /** The kind of error and its message follow. */
         REFUSED,
-        /** An extract with no ballots follows. */
+        /** The clerk's run and an extract with no ballots follow. */
         RECORDED,
-        /** A generation follows, for which the ballot must be signed. */
+        /** A generation follows, which the petition must name, and for which the ballot must be signed. */
         SIGN,
         /** The generation that opened without this waiter follows, and how many wait for the next to begin. */
         MISSED;
 
         static final List<Ruling> ALL = List.of(values());
+    }
+
+    /** The generation that needs no naming, which saves a round trip for a new name and for a loop. */
+    long presumed() {
+        return passed + 1;
+    }
+
+    /**
+     * Whether this very waiter has arrived at a barrier's round. An arrival from another run of its host may have passed
+     * long ago, unless the host remembers that it has not.
+     */
+    boolean hasArrivedAt(Round round) {
+        return round.ballotsOf(ballot.voter()).stream()
+                .anyMatch(arrival -> round.generation == waited
+                        || arrival.agreesWith(ballot)
+                        || arrival.choice().isEmpty());
     }
 
     Extract extract(long chosen, long now) {
@@ -53,6 +72,7 @@ record Petition(
         subject.write(out);
         ballot.write(out.varint(generation)
                 .varint(passed)
+                .varint(waited)
                 .varint(count)
                 .varint(retentionMillis)
                 .varint(lateMillis));
@@ -65,6 +85,7 @@ record Petition(
         return new Petition(
                 box,
                 subject,
+                Terms.readGeneration(in),
                 Terms.readGeneration(in),
                 Terms.readGeneration(in),
                 in.varint(),

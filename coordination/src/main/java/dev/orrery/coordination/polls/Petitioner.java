@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.protocol.OrreryException;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Brings this host's ballots to whichever host is the clerk, again and again until it is told to stop. */
@@ -28,7 +30,12 @@ final class Petitioner {
 
     /** Hears of a round, perhaps many times. */
     interface Listener {
-        /** The clerk has stored the ballot, and knows this much. */
+        /** For how long it is worth waiting for a second host. */
+        default long timeoutMillis() {
+            return PATIENCE_MILLIS;
+        }
+
+        /** Another host, if there is one, has stored the ballot, and the clerk knows this much. */
         default void heard(Round round) {}
 
         /** That generation of a barrier opened without this waiter, and so many wait for the next to begin. */
@@ -51,8 +58,9 @@ final class Petitioner {
         this.keepers = keepers;
         platform.observe(() -> open.forEach(Errand::followHub));
         platform.respondToProven(Petition.RELEASE_TOPIC, (clerk, in) -> {
+            Source source = new Source(clerk, in.fixed64());
             Extract released = Extract.read(in, platform.now());
-            open.forEach(errand -> errand.released(clerk, released));
+            open.forEach(errand -> errand.released(source, released));
             return null;
         });
     }
@@ -81,6 +89,7 @@ final class Petitioner {
         private @Nullable Round own;
         private long generation;
         private long passed;
+        private long waited;
         private long beganAt;
         private long answeredAt;
         private String clerk = "";
@@ -106,10 +115,17 @@ final class Petitioner {
                     .filter(round -> !round.ballotsOf(ballot.voter()).isEmpty() || !round.isLive(beganAt))
                     .findFirst()
                     .orElse(null);
-            if (own != null && own.passed.contains(ballot.party())) {
-                passed = own.generation;
-            }
+            passed = latest(meant, round -> round.passed.contains(ballot.party()));
+            waited = latest(meant, round -> round.waited.contains(ballot.party()));
             repeat();
+        }
+
+        private static long latest(Map<Long, Round> descending, Predicate<Round> test) {
+            return descending.values().stream()
+                    .filter(test)
+                    .mapToLong(round -> round.generation)
+                    .findFirst()
+                    .orElse(0);
         }
 
         void followHub() {
@@ -118,8 +134,8 @@ final class Petitioner {
             }
         }
 
-        void released(String sender, Extract extract) {
-            if (!done.isDone() && subject.equals(extract.subject()) && clerks.contains(sender)) {
+        void released(Source sender, Extract extract) {
+            if (!done.isDone() && subject.equals(extract.subject()) && clerks.contains(sender.host())) {
                 if (generation == extract.generation()) {
                     learn(sender, extract);
                 } else if (generation == 0) {
@@ -135,11 +151,17 @@ final class Petitioner {
         }
 
         private void repeat() {
-            if (!stored && platform.now() - answeredAt >= PATIENCE_MILLIS) {
-                done.completeExceptionally(
-                        new OrreryException(
-                                UNAVAILABLE,
-                                "no second host confirmed that it stored the ballot, which may yet count; repeating the request is safe"));
+            long silence = platform.now() - answeredAt;
+            if (!stored
+                    && platform.now() - beganAt >= Math.min(listener.timeoutMillis(), terms.retentionMillis())
+                    && silence > 0) {
+                if (platform.joined() && platform.isCutOff()) {
+                    fail(
+                            UNAVAILABLE,
+                            "this host is cut off from the rest of its cluster, so no second host can store for it (if they have gone for good, `orrery forget` them)");
+                } else if (silence >= PATIENCE_MILLIS) {
+                    fail(UNAVAILABLE, "no second host confirmed that it had stored this");
+                }
             }
             if (done.isDone()) {
                 close();
@@ -155,7 +177,16 @@ final class Petitioner {
             long lateMillis = terms.lateMillis() + platform.now() - beganAt;
             List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
             Petition petition = new Petition(
-                    box, subject, generation, passed, count, terms.retentionMillis(), lateMillis, ballot, known);
+                    box,
+                    subject,
+                    generation,
+                    passed,
+                    waited,
+                    count,
+                    terms.retentionMillis(),
+                    lateMillis,
+                    ballot,
+                    known);
             posts.deliver(clerk, Petition.TOPIC, petition.encode(platform.now()));
         }
 
@@ -164,17 +195,21 @@ final class Petitioner {
                 return;
             }
             switch (in.oneOf(Petition.Ruling.ALL)) {
-                case REFUSED -> done.completeExceptionally(new OrreryException(in.oneOf(KINDS), in.text()));
+                case REFUSED -> fail(in.oneOf(KINDS), in.text());
                 case RECORDED -> {
+                    Source source = new Source(sender, in.fixed64());
                     Extract extract = Extract.read(in, platform.now());
-                    boolean expected = generation == 0 ? !platform.certified() : extract.generation() == generation;
+                    boolean expected = generation == 0
+                            ? !platform.certified() && extract.generation() == passed + 1
+                            : extract.generation() == generation;
                     if (expected && extract.subject().equals(subject)) {
-                        learn(sender, extract);
+                        learn(source, extract);
                     }
                 }
                 case SIGN -> {
-                    if (generation == 0) {
-                        choose(Math.max(1, Terms.readGeneration(in)));
+                    long chosen = Math.max(1, Terms.readGeneration(in));
+                    if (generation == 0 && !done.isDone() && ledger.isPlausible(chosen)) {
+                        choose(chosen);
                         send();
                     }
                 }
@@ -187,24 +222,28 @@ final class Petitioner {
             }
         }
 
-        private void learn(String sender, Extract extract) {
-            Round round = ledger.merge(extract.with(List.of(ballot)), sender);
+        private void learn(Source source, Extract extract) {
+            Round round = ledger.merge(extract.with(List.of(ballot)), source);
             own = round;
             generation = round.generation;
             if (!round.isLive(platform.now())) {
                 done.completeExceptionally(subject.expired(generation));
             }
-            listener.heard(round);
+            if (subject.isBarrier() && (done.isDone() || !round.isReleased())) {
+                ledger.noteWaiting(round, ballot.party());
+            }
+            boolean onlyHere = source.host().equals(platform.name()) && !stored;
+            if (!onlyHere) {
+                listener.heard(round);
+            }
             if (done.isDone()) {
-                platform.soon(this::close);
-                platform.after(NOTE_MILLIS, () -> ledger.store(unused -> {}));
+                finish();
                 return;
             }
             ledger.store(error -> {
                 if (error != null) {
-                    done.completeExceptionally(new OrreryException(
-                            UNAVAILABLE, sender + " has the ballot, but this host cannot store it: " + error));
-                } else if (sender.equals(platform.name()) && !stored) {
+                    fail(UNAVAILABLE, "this host cannot store ballots: " + error);
+                } else if (onlyHere) {
                     keepers.whenKept(() -> confirm(round));
                 } else {
                     confirm(round);
@@ -214,9 +253,29 @@ final class Petitioner {
 
         private void confirm(Round round) {
             stored = true;
+            listener.heard(round);
             listener.stored(round);
             if (done.isDone()) {
-                platform.soon(this::close);
+                finish();
+            }
+        }
+
+        /** A copy of the petition may have been recorded, or may yet be, unless its only clerk has ruled it out. */
+        private void fail(OrreryException.Kind kind, String reason) {
+            String doubt = "; the " + (subject.isBarrier() ? "arrival" : "ballot") + " may count all the same";
+            if (kind == UNAVAILABLE) {
+                done.completeExceptionally(
+                        new OrreryException(kind, reason + doubt + ", and repeating the request is safe"));
+            } else {
+                done.completeExceptionally(
+                        new OrreryException(kind, kind == CONFLICT && clerks.size() > 1 ? reason + doubt : reason));
+            }
+        }
+
+        private void finish() {
+            platform.soon(this::close);
+            if (subject.isBarrier() || !stored) {
+                platform.after(NOTE_MILLIS, () -> ledger.store(unused -> {}));
             }
         }
 

@@ -18,7 +18,12 @@ final class Round {
     /** The parties on this host that were told that they had passed. It is never sent. */
     final Set<String> passed = new TreeSet<>();
 
-    /** A voter has two only if it lost its disk and voted again where its first could not be seen. */
+    /** The parties on this host that have waited here. Unless one has also passed, it may return after a restart. */
+    final Set<String> waited = new TreeSet<>();
+
+    /**
+     * A voter has two only if it lost its disk and voted again where its first could not be seen, or arrived in two runs.
+     */
     private final Map<String, List<Ballot>> ballots = new TreeMap<>();
 
     private Deadline deadline;
@@ -101,6 +106,7 @@ final class Round {
     void clear() {
         ballots.clear();
         passed.clear();
+        waited.clear();
     }
 
     Extract extract(List<Ballot> some) {

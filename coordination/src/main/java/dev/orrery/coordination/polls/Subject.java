@@ -17,6 +17,11 @@ record Subject(boolean isBarrier, String name) {
         return new Subject(true, Inputs.name(name, "a barrier"));
     }
 
+    /** Whether a round of it can wait for that many. */
+    boolean allowsCount(long count) {
+        return isBarrier ? count >= 1 && count <= Barriers.MAX_COUNT : count == 0;
+    }
+
     OrreryException expired(long generation) {
         return new OrreryException(
                 NOT_FOUND,

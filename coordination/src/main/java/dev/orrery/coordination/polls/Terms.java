@@ -14,7 +14,7 @@ import dev.orrery.sql.bytes.MalformedException;
  * @param lateMillis how long after a barrier has opened a newcomer that names no generation still passes it
  */
 public record Terms(long generation, long retentionMillis, long lateMillis) {
-    public static final long DEFAULT_LATE_MILLIS = 30_000;
+    public static final long DEFAULT_LATE_MILLIS = 0;
     public static final long MAX_RETENTION_MILLIS = 365 * 86_400_000L;
     static final long MAX_GENERATION = (1L << 53) - 1;
 
@@ -32,8 +32,8 @@ public record Terms(long generation, long retentionMillis, long lateMillis) {
 
     static long readGeneration(ByteReader in) {
         long generation = in.varint();
-        // The generation after the last that can be named may still be begun.
-        if (generation < 0 || generation > 2 * MAX_GENERATION) {
+        // Generations after the last that can be named may still be begun.
+        if (generation < 0 || generation > Long.MAX_VALUE / 2) {
             throw new MalformedException("a generation is out of range");
         }
         return generation;

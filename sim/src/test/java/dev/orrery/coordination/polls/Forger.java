@@ -66,6 +66,10 @@ public final class Forger {
         return add(1, voters, millisLeft, new Ballot(platform.name(), "", "", 1).signed(platform, subject, 1));
     }
 
+    public Forger expired(long generation) {
+        return add(generation, 0, -1, new Ballot(platform.name(), "", "x", 1));
+    }
+
     /** Gives its lies, and nothing else, to whoever asks what it holds. */
     public Forger reportToCensus() {
         platform.respond(
@@ -80,7 +84,7 @@ public final class Forger {
                 .deliver(
                         keeper,
                         "keep",
-                        Extract.write(lies, new ByteWriter().fixed64(1), platform.now())
+                        Extract.write(lies, new ByteWriter().fixed64(1).fixed64(platform.run()), platform.now())
                                 .toByteArray());
         return this;
     }
@@ -89,7 +93,7 @@ public final class Forger {
     public Forger petition(Node node) {
         for (Extract lie : lies) {
             Ballot ballot = lie.ballots().get(0);
-            byte[] petition = new Petition(1, subject, lie.generation(), 0, count, HOUR_MILLIS, 0, ballot, List.of())
+            byte[] petition = new Petition(1, subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
                     .encode(platform.now());
             new Impostor(node, ballot.host()).post(platform.hub(), Petition.TOPIC, petition);
             platform.posts().deliver(platform.hub(), Petition.TOPIC, petition);
@@ -99,7 +103,7 @@ public final class Forger {
 
     /** Tells a waiter that the barrier is full, in its own name and in the hub's. */
     public void release(Node node, String waiter) {
-        ByteWriter out = new ByteWriter();
+        ByteWriter out = new ByteWriter().fixed64(platform.run());
         new Extract(
                         subject,
                         1,

@@ -57,7 +57,9 @@ class BarrierTest {
         assertThat(company.await(arrive(company, hosts.get(1), 2))).isEqualTo(new Passage("go", 1, 2, 2, true, 0));
         company.cluster.runFor(100);
         company.restart(hosts.get(1));
-        assertThat(company.await(arrive(company, hosts.get(2), 2)).generation()).isEqualTo(1);
+        Terms late = new Terms(0, 3_600_000, 30_000);
+        assertThat(company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", late, 0)))
+                .isEqualTo(new Passage("go", 1, 3, 2, true, 0));
 
         CompletableFuture<Passage> again = arrive(company, hosts.get(1), 2);
         company.restart(hosts.get(0));
@@ -107,7 +109,7 @@ class BarrierTest {
         Company company = new Company(network, 6);
         List<SimulatedHost> hosts = company.others();
         arrive(company, hosts.subList(0, 2), 2).forEach(company::await);
-        company.cluster.runFor(Terms.DEFAULT_LATE_MILLIS);
+        company.cluster.runFor(100);
         company.restart(company.hub());
 
         Passage refused = company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", Company.HOUR, 20_000));
