@@ -60,6 +60,15 @@ final class FaultRun {
 
     /** @param sabotage runs when the faults have stopped */
     void run(Runnable sabotage) {
+        CountingSignatures.during(seed, () -> play(sabotage));
+    }
+
+    /** Such a run is slow, and its keys are not the seed's, so it may not replay. */
+    void runWithRealSignatures() {
+        play(() -> {});
+    }
+
+    private void play(Runnable sabotage) {
         try {
             context.note(plan.toString());
             for (int i = Math.min(shape.hosts(), plan.maxHosts()); i > 0; i--) {

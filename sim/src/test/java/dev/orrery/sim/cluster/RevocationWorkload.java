@@ -28,13 +28,15 @@ final class RevocationWorkload implements Workload {
         boolean real = !context.isAdmin(victim) && !victim.equals(host);
         Certificate certificate = real
                 ? victim.identity().certificate()
-                : context.authority.issue("/spare" + attempts.size(), Role.HOST).certificate();
+                : context.authority()
+                        .issue("/spare" + attempts.size(), Role.HOST)
+                        .certificate();
         if (real) {
             context.revoked.add(victim);
             context.durability.disturb();
         }
         CompletableFuture<Void> request =
-                host.node().trust().revoke(Revocation.of(context.authority, certificate, List.of()));
+                host.node().trust().revoke(Revocation.of(context.authority(), certificate, List.of()));
         attempts.add(new Attempt(certificate, context.durability.track(host, Copies.Spread.EVERY_HOST, request)));
         context.submit(host, "revoke " + certificate.name(), request, done -> {});
     }

@@ -32,9 +32,6 @@ final class RunContext implements SimulatedCluster.Listener {
     final CheckCounts counts = new CheckCounts();
     final List<String> trace = new ArrayList<>();
 
-    /** Null unless the plan has one. */
-    final Identity authority;
-
     /** The hosts whose certificates have been, or may have been, revoked. What they signed need not count. */
     final Set<SimulatedHost> revoked = new HashSet<>();
 
@@ -45,6 +42,7 @@ final class RunContext implements SimulatedCluster.Listener {
     private final Map<CompletableFuture<?>, Request> open = new LinkedHashMap<>();
     private final BiConsumer<Moment, SimulatedHost> aim;
     private final LongConsumer waiter;
+    private Identity authority;
     private Throwable violation;
 
     /**
@@ -65,8 +63,6 @@ final class RunContext implements SimulatedCluster.Listener {
         this.aim = aim;
         this.waiter = waiter;
         this.durability = new Durability(cluster, () -> shape.groups(fleet));
-        this.authority = plan.certified() ? Identity.newAuthority() : null;
-        cluster.withAuthority(authority);
     }
 
     /** The host's services, with its node about to be polled. */
@@ -90,11 +86,16 @@ final class RunContext implements SimulatedCluster.Listener {
 
     /** Under an authority, three hosts in four are. */
     boolean isAdmin(SimulatedHost host) {
-        return authority == null || host.index() % 4 != 1;
+        return !plan.certified() || host.index() % 4 != 1;
+    }
+
+    Identity authority() {
+        authority = authority == null ? Identity.newAuthority() : authority;
+        return authority;
     }
 
     void certify(SimulatedHost host) {
-        host.identity(authority.issue(host.name(), isAdmin(host) ? Role.ADMIN : Role.HOST));
+        host.identity(authority().issue(host.name(), isAdmin(host) ? Role.ADMIN : Role.HOST));
     }
 
     /** Whether that node is still the one that runs on the host. */
@@ -168,7 +169,7 @@ final class RunContext implements SimulatedCluster.Listener {
 
     @Override
     public void added(SimulatedHost host) {
-        if (authority != null) {
+        if (plan.certified()) {
             certify(host);
         }
     }
