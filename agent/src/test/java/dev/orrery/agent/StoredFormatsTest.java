@@ -94,6 +94,7 @@ class StoredFormatsTest {
                     .containsExactly(
                             new VoteCount.Choice("yes", 3, List.of("/eu/a")),
                             new VoteCount.Choice("no", 1, List.of("/eu/b")));
+            agent.forget("/eu");
             assertThat(fleet.barrier("go", 1).await(Barrier.FOREVER)).isEqualTo(2);
             assertThat(fleet.checks()).containsExactly(new Invariant("named", "role IS NOT NULL"));
         }

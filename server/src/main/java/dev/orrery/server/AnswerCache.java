@@ -24,7 +24,7 @@ final class AnswerCache {
         String key = query + answer.zone();
         Entry entry = latest.get(key);
         if (entry == null) {
-            makeRoom();
+            sweep();
         }
         if (entry == null || !entry.json.encodes(answer)) {
             entry = new Entry(new AnswerJson(answer), nanoTime.getAsLong());
@@ -37,8 +37,8 @@ final class AnswerCache {
         return latest.size();
     }
 
-    /** It does not hear of removed queries, so each new one sweeps out the old entries. */
-    private void makeRoom() {
+    /** It does not hear of removed queries, so each new one, and a timer, sweeps out the old entries. */
+    void sweep() {
         long now = nanoTime.getAsLong();
         latest.values().removeIf(entry -> now - entry.madeAtNanos > KEEP_NANOS);
         if (latest.size() >= MAX_ENTRIES) {
