@@ -47,7 +47,7 @@ public record Coordination(
                 polls.barriers(),
                 new Publisher(platform),
                 new Subscribers(platform),
-                new Calls(platform),
+                new Calls(platform, wallMillis),
                 new Locator(node),
                 invariants);
     }

@@ -118,6 +118,8 @@ public final class Node {
         due = Math.min(due, fabric.poll());
         due = Math.min(due, wiring.pollChanges());
         due = Math.min(due, station.transport.poll());
+        due = Math.min(due, station.log.poll());
+        recency.follow(wiring.registry.catalog());
         due = Math.min(due, wiring.platform.dueAt());
         currentAsOfMillis = fabric.currentAsOf();
         boolean more = requests.hasQueued()
