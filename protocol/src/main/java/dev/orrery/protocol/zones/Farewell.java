@@ -8,6 +8,7 @@ import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -25,16 +26,22 @@ final class Farewell {
 
     private final Station station;
     private final View view;
+    private final Repair repair;
     private final long deadline;
     private final List<Runnable> waiting = new ArrayList<>();
     private final Set<String> confirmers = new HashSet<>();
+
+    /** Hosts that were there during the farewell. */
+    private final List<Contact> heard = new ArrayList<>();
+
     private @Nullable Row tombstone;
     private int attempts;
     private long sendAt;
     private boolean over;
 
     /** @param joined false if there is nobody to tell */
-    Farewell(Station station, View view, long deadline, boolean joined) {
+    Farewell(Station station, View view, Repair repair, long deadline, boolean joined) {
+        this.repair = repair;
         this.station = station;
         this.view = view;
         this.deadline = deadline;
@@ -57,11 +64,13 @@ final class Farewell {
     void receiveAcknowledgement(Peer from, ByteReader in) {
         if (tombstone != null && in.fixed64() == tombstone.lineage) {
             confirmers.add(from.name());
+            heard.add(new Contact(from.name(), from.address()));
         }
     }
 
     /** Tells a host that is leaving too, and may not have been among those that were told. */
     void answer(Peer leaver) {
+        heard.add(new Contact(leaver.name(), leaver.address()));
         if (tombstone != null) {
             station.transport.send(
                     leaver.address(), Repair.rows(station, List.of(update(tombstone)), List.of(), false));
@@ -95,14 +104,23 @@ final class Farewell {
                 .filter(other -> confirmers.stream().noneMatch(other.key()::covers))
                 .toList();
         if (station.now() >= sendAt) {
-            var out = station.message(MessageType.LEAVE);
-            update(row).write(out);
             for (Row other : unconfirmed) {
+                ByteWriter out = station.message(MessageType.LEAVE)
+                        .varint(table.scope.depth)
+                        .varint(other.key().depth);
+                update(row).write(out);
                 List<Contact> contacts = other.head().contacts();
                 station.transport.request(
                         contacts.get(attempts % contacts.size()).address(), out.toByteArray());
             }
-            attempts++;
+            if (attempts++ > 0 && !unconfirmed.isEmpty()) {
+                // The silent rows may have left already, and the news have been lost with a host that was to pass it
+                // on.
+                repair.meet(station.anyOf(
+                        heard.isEmpty() || attempts % 2 == 0
+                                ? station.anyOf(unconfirmed).head().contacts()
+                                : heard));
+            }
             sendAt = station.now() + RETRY_MILLIS;
         }
         return !unconfirmed.isEmpty();

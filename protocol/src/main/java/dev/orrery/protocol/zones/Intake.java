@@ -58,7 +58,7 @@ final class Intake {
 
         record Gossip() implements Source {}
 
-        /** In answer to this host's request to join. */
+        /** In answer to this host's request to join, or while it leaves and has no time for doubt. */
         record Admission() implements Source {}
     }
 
@@ -213,7 +213,10 @@ final class Intake {
         Row held = table.find(key);
         List<Row> replaced;
         if (held != null && held.isAlive()) {
-            replaced = held.lineage == row.lineage ? List.of() : List.of(held);
+            boolean ownWord = key.kind == Key.Kind.HOST
+                    && row.version.status() == Row.Status.LEFT
+                    && row.version.issuer() == held.version.issuer();
+            replaced = held.lineage == row.lineage || ownWord ? List.of() : List.of(held);
         } else {
             replaced = key.kind == Key.Kind.RANGE && !key.covers(table.own) ? table.childrenIn(key) : List.of();
         }

@@ -164,11 +164,11 @@ final class Repair {
         hurry();
     }
 
-    void receiveRows(Peer from, ByteReader in) {
+    void receiveRows(Peer from, ByteReader in, Intake.Source source) {
         boolean unasked = in.bool();
         List<Update> updates = in.list(Update::read);
         List<Want> wants = in.list(Want::read);
-        Intake.Response response = intake.accept(from, updates, Intake.GOSSIP);
+        Intake.Response response = intake.accept(from, updates, source);
         hearing.confirmed();
         if (response.learned) {
             hurry();

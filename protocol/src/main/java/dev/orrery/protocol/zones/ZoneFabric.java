@@ -129,7 +129,7 @@ public final class ZoneFabric implements Fabric {
             case LEAVE -> receiveLeave(from, in);
             case LEAVE_ACK -> {}
             case DIGEST -> repair.receiveDigest(from, in);
-            case ROWS -> repair.receiveRows(from, in);
+            case ROWS -> repair.receiveRows(from, in, Intake.GOSSIP);
             default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
         }
     }
@@ -147,31 +147,37 @@ public final class ZoneFabric implements Fabric {
                 leaving.answer(from);
             }
             case LEAVE_ACK -> leaving.receiveAcknowledgement(from, in);
-            case ROWS -> {
-                in.bool();
-                intake.accept(from, in.list(Update::read), new Intake.Source.Admission());
-            }
+            case MEET -> repair.receivePing(from, in, true);
+            case DIGEST -> repair.receiveDigest(from, in);
+            case ROWS -> repair.receiveRows(from, in, new Intake.Source.Admission());
             default -> {}
         }
     }
 
     private void receiveLeave(Peer from, ByteReader in) {
         Row tombstone = takeLeave(from, in);
+        // This host answers for its whole row, so it passes the news on before it says so.
+        spreader.drain();
         Row held = view.find(tombstone.key());
-        if (held == null || !held.isAlive()) {
+        if (held != null && !held.isAlive()) {
             station.transport.send(from.address(), Farewell.acknowledgement(station, tombstone));
         }
     }
 
     private Row takeLeave(Peer from, ByteReader in) {
+        int tableDepth = in.upTo(Short.MAX_VALUE);
+        int rowDepth = in.upTo(Short.MAX_VALUE);
         if (!(Update.read(in) instanceof Update.Whole update)) {
             throw new MalformedException("a host that leaves must send a whole row");
         }
         Table table = view.tableFor(update.row().key());
         if (table != null) {
+            // If its range or this host's has just dissolved, the leaver has not told every row of this table.
+            boolean toldAll = tableDepth == table.scope.depth && rowDepth == table.own.depth;
+            int fromDepth = table.scope.depth + (toldAll ? 1 : 0);
             repair.respond(
                     from,
-                    intake.accept(from, List.of(update), new Intake.Source.Push(table.scope.depth + 1)).corrections,
+                    intake.accept(from, List.of(update), new Intake.Source.Push(fromDepth)).corrections,
                     List.of());
         }
         return update.row();
@@ -405,7 +411,7 @@ public final class ZoneFabric implements Fabric {
     @Override
     public void leave(Runnable done) {
         if (farewell == null) {
-            farewell = new Farewell(station, view, station.now() + LEAVE_MILLIS, joined());
+            farewell = new Farewell(station, view, repair, station.now() + LEAVE_MILLIS, joined());
         }
         farewell.then(done);
     }

@@ -19,7 +19,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** {@code failed} counts every host that vanished, and none that left. */
 class MembershipTest {
     @ParameterizedTest(name = "{0} stay and {1} leave within {2} ms")
-    @CsvSource({"4, 100, 0", "4, 100, 1000", "4, 50, 100", "0, 3, 0", "0, 30, 100", "0, 100, 0", "0, 100, 300"})
+    @CsvSource({
+        "4, 100, 0",
+        "4, 100, 1000",
+        "4, 50, 100",
+        "0, 3, 0",
+        "0, 30, 100",
+        "0, 100, 0",
+        "0, 100, 300",
+        "0, 100, 3000"
+    })
     void hostsThatLeaveTogetherDoNotCountAsFailed(int staying, int leaving, int withinMillis) {
         for (long seed = 0; seed < Long.getLong("membership.seeds", 1); seed++) {
             List<String> names = new ArrayList<>(named("/core/h", 3));
