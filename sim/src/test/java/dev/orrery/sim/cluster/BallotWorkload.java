@@ -21,7 +21,18 @@ final class BallotWorkload implements Workload {
     private static final List<String> VOTES = List.of("a", "b", "c");
 
     /** @param refusable whether an earlier ballot was sure to be in reach, so that another choice had to be refused */
-    private record Ballot(String vote, String choice, Copies copies, boolean refusable) {
+    private record Ballot(String vote, String choice, Copies copies, boolean refusable, CompletableFuture<Long> request) {
+        /** An error must say so, if the ballot may count all the same. */
+        boolean mayCount() {
+            String error = request.handle((generation, e) -> e == null ? "" : e.getMessage()).getNow("");
+            return !refusable && (error.isEmpty() || (error.contains("may") && error.contains("count")));
+        }
+
+        @Override
+        public String toString() {
+            return choice + " in " + vote + " " + copies;
+        }
+
         String voter() {
             return copies.writer.name();
         }
@@ -65,7 +76,7 @@ final class BallotWorkload implements Workload {
         Terms terms = new Terms(context.random.nextInt(2), RETENTION_MILLIS);
         CompletableFuture<Long> request = context.at(host).votes().vote(vote, choice, 1, terms);
         Copies copies = context.durability.track(host, Copies.Spread.TWO_HOSTS, request);
-        ballots.add(new Ballot(vote, choice, copies, refusable));
+        ballots.add(new Ballot(vote, choice, copies, refusable, request));
         context.submit(host, "vote " + choice + " in " + vote, request, generation -> {
             context.require(generation == 1, () -> "the vote " + vote + " began generation " + generation);
             context.require(!refusable, () -> host + " changed its ballot to " + choice + " after " + earlier);
@@ -95,8 +106,8 @@ final class BallotWorkload implements Workload {
 
     private void check(String vote, Map<String, String> counted, List<SimulatedHost> reach, long beganAt) {
         counted.forEach((voter, choice) -> context.require(
-                castBy(voter, vote).anyMatch(ballot -> ballot.choice.equals(choice) && !ballot.refusable),
-                () -> "the vote " + vote + " counts " + choice + " for " + voter + ", which never cast it"));
+                castBy(voter, vote).anyMatch(ballot -> ballot.choice.equals(choice) && ballot.mayCount()),
+                () -> "the vote " + vote + " counts " + choice + " for " + voter + ", which never cast it or was refused"));
         for (Ballot ballot : ballots) {
             if (ballot.vote.equals(vote) && ballot.copies.wasAcknowledgedBefore(beganAt) && mustCount(ballot, reach)) {
                 context.require(
@@ -111,7 +122,7 @@ final class BallotWorkload implements Workload {
         return ballot.copies.isSurelyWithin(reach)
                 && !context.revoked.contains(ballot.copies.writer)
                 && castBy(ballot.voter(), ballot.vote)
-                        .allMatch(other -> other.refusable || other.choice.equals(ballot.choice));
+                        .allMatch(other -> !other.mayCount() || other.choice.equals(ballot.choice));
     }
 
     private Stream<Ballot> castBy(String voter, String vote) {

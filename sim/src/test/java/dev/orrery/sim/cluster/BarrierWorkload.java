@@ -13,7 +13,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** Waits at barriers: at numbered generations of one name, and in a loop at another. */
 final class BarrierWorkload implements Workload {
-    private static final String NUMBERED = "numbered";
+    static final String NUMBERED = "numbered";
+
     private static final String LOOP = "loop";
 
     /** @param generation 0 in the loop */

@@ -16,7 +16,7 @@ import java.util.function.Predicate;
 
 /** Calls a handler that every host has. A call may run once on each host that it names, whatever restarts come between. */
 final class CallWorkload implements Workload {
-    private static final String HANDLER = "echo";
+    static final String HANDLER = "echo";
 
     private record Sent(SimulatedHost caller, Predicate<SimulatedHost> names, Map<String, Long> ranAt) {}
 

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 
 /** Hosts stand in one election, resign from it and follow it. At rest every listener must have last heard the truth. */
 final class ElectionWorkload implements Workload {
-    private static final String ELECTION = "chief";
+    static final String ELECTION = "chief";
 
     private final class Listener implements Consumer<Leadership> {
         final SimulatedHost host;
@@ -32,7 +32,7 @@ final class ElectionWorkload implements Workload {
         public void accept(Leadership leadership) {
             told = leadership;
             context.require(
-                    leadership.leader().stream().allMatch(everStood::contains),
+                    leadership.leader().stream().allMatch(everStood::contains) || context.plan.harms().contains(Harm.CORRUPTION),
                     () -> host + " was told of a leader that never stood: " + leadership);
             if (leadership.leading()) {
                 context.notice(Moment.WON_ELECTION, host);
@@ -66,6 +66,9 @@ final class ElectionWorkload implements Workload {
             host.node();
             resigning.watch.cancel();
             listeners.remove(resigning);
+            host.later(1, () -> context.require(
+                    resigning.told == null || !resigning.told.leading(),
+                    () -> "a candidate on " + host + " resigned, and was never told that it had stopped leading"));
             return;
         }
         Listener listener = new Listener(host, context.random.nextInt(4) == 0 ? null : context.random.nextInt(4));

@@ -58,9 +58,9 @@ final class MapModel {
         changes.forEach((name, history) -> check(read, name, history));
     }
 
-    /** For each change, whether a read must show it or a later one. */
-    Stream<Boolean> binding(Read read) {
-        return changes.values().stream().flatMap(List::stream).map(read::mustShow);
+    /** For each change to a name, whether a read must show it or a later one. */
+    Stream<Boolean> binding(Read read, String name) {
+        return changes.getOrDefault(name, List.of()).stream().map(read::mustShow);
     }
 
     private void check(Read read, String name, List<Change> history) {

@@ -7,7 +7,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** Defines, replaces and removes the entries of a replicated map, and holds every read to a {@link MapModel}. */
 abstract class MapWorkload implements Workload {
-    private static final int NAMES = 5;
+    private static final List<String> NAMES = List.of("n0", "n1", "n2", "n3", "n4");
     private static final List<String> OLD_NAMES = List.of("old1", "old2", "old3");
     private static final int CHURN_AT_ONCE = 16;
     private static final long MAX_CHURN_MILLIS = 180_000;
@@ -55,16 +55,12 @@ abstract class MapWorkload implements Workload {
             churn(host);
             return;
         }
-        changeAny(host);
+        readAndChange(host, context.any(NAMES));
     }
 
     private boolean isAnyoneAway() {
         return !context.cluster.links().isReliable()
                 || context.cluster.running().size() < context.cluster.hosts().size();
-    }
-
-    private void changeAny(SimulatedHost host) {
-        readAndChange(host, "n" + context.random.nextInt(NAMES));
     }
 
     private void readAndChange(SimulatedHost host, String name) {
@@ -85,7 +81,8 @@ abstract class MapWorkload implements Workload {
         Map<String, String> values = context.cluster.await(read(host));
         MapModel.Read read = new MapModel.Read(host, values, group, Long.MAX_VALUE);
         model.check(read);
-        model.binding(read).forEach(on -> context.counts.count(check, on));
+        // The names that were used only once would swamp the count.
+        NAMES.stream().flatMap(name -> model.binding(read, name)).forEach(on -> context.counts.count(check, on));
         SimulatedHost other = context.any(group);
         Map<String, String> again = context.cluster.await(read(other));
         context.require(values.equals(again), () -> host + " has " + values + ", but " + other + " has " + again);

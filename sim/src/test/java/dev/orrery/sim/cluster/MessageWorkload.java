@@ -22,7 +22,7 @@ import java.util.stream.IntStream;
  * told of those that it missed since it was ready, no later than with the next that it gets.
  */
 final class MessageWorkload implements Workload {
-    private static final String TOPIC = "news";
+    static final String TOPIC = "news";
 
     /** The messages of one run of one host. */
     private static final class Source {

@@ -30,6 +30,7 @@ final class RunContext implements SimulatedCluster.Listener {
     final FaultPlan plan;
     final Durability durability;
     final CheckCounts counts = new CheckCounts();
+    final List<SimulatedDisk> files = new ArrayList<>();
     final List<String> trace = new ArrayList<>();
 
     /** The hosts whose certificates have been, or may have been, revoked. What they signed need not count. */
@@ -77,7 +78,9 @@ final class RunContext implements SimulatedCluster.Listener {
     }
 
     SimulatedDisk newDisk(SimulatedHost host) {
-        return new SimulatedDisk(cluster, host, random.split()).tap(replace -> {
+        SimulatedDisk disk = new SimulatedDisk(cluster, host, random.split());
+        files.add(disk);
+        return disk.tap(replace -> {
             if (replace) {
                 notice(Moment.COMPACTING, host);
             }
