@@ -21,10 +21,12 @@ final class BallotWorkload implements Workload {
     private static final List<String> VOTES = List.of("a", "b", "c");
 
     /** @param refusable whether an earlier ballot was sure to be in reach, so that another choice had to be refused */
-    private record Ballot(String vote, String choice, Copies copies, boolean refusable, CompletableFuture<Long> request) {
+    private record Ballot(
+            String vote, String choice, Copies copies, boolean refusable, CompletableFuture<Long> request) {
         /** An error must say so, if the ballot may count all the same. */
         boolean mayCount() {
-            String error = request.handle((generation, e) -> e == null ? "" : e.getMessage()).getNow("");
+            String error = request.handle((generation, e) -> e == null ? "" : e.getMessage())
+                    .getNow("");
             return !refusable && (error.isEmpty() || (error.contains("may") && error.contains("count")));
         }
 
@@ -107,7 +109,8 @@ final class BallotWorkload implements Workload {
     private void check(String vote, Map<String, String> counted, List<SimulatedHost> reach, long beganAt) {
         counted.forEach((voter, choice) -> context.require(
                 castBy(voter, vote).anyMatch(ballot -> ballot.choice.equals(choice) && ballot.mayCount()),
-                () -> "the vote " + vote + " counts " + choice + " for " + voter + ", which never cast it or was refused"));
+                () -> "the vote " + vote + " counts " + choice + " for " + voter
+                        + ", which never cast it or was refused"));
         for (Ballot ballot : ballots) {
             if (ballot.vote.equals(vote) && ballot.copies.wasAcknowledgedBefore(beganAt) && mustCount(ballot, reach)) {
                 context.require(

@@ -42,13 +42,10 @@ final class BarrierWorkload implements Workload {
         Waiter waiter = new Waiter(host.peek(), context.any(List.of("", "p")));
         long passedBefore = passedInLoop.getOrDefault(waiter, 0L);
         CompletableFuture<Passage> request = await(host, generation, waiter.party, context.random.nextInt(4_000));
-        // Only a waiter whose time runs out has been told that two hosts stored its arrival.
-        CompletableFuture<Void> stored = new CompletableFuture<>();
-        Copies copies = context.durability.track(host, Copies.Spread.TWO_HOSTS, stored);
+        Copies copies = context.durability.track(host, Copies.Spread.TWO_HOSTS, request);
         arrivals.add(new Arrival(generation, host + " " + waiter.party, copies));
         context.submit(host, "'" + waiter.party + "' waits at generation " + generation, request, passage -> {
             if (!passage.passed()) {
-                stored.complete(null);
                 return;
             }
             passes++;
@@ -69,6 +66,10 @@ final class BarrierWorkload implements Workload {
     public void verify(List<SimulatedHost> group) {
         for (int i = 0; i < arrivals.size(); i++) {
             context.counts.count(Check.BARRIER_NOT_EARLY, i < passes);
+        }
+        if (group.size() == 1 && group.get(0).peek().platform().isCutOff()) {
+            // It is right to refuse an arrival that no second host can store.
+            return;
         }
         for (long generation = 1; generation <= newest; generation++) {
             Set<String> kept = new TreeSet<>();

@@ -32,7 +32,8 @@ final class ElectionWorkload implements Workload {
         public void accept(Leadership leadership) {
             told = leadership;
             context.require(
-                    leadership.leader().stream().allMatch(everStood::contains) || context.plan.harms().contains(Harm.CORRUPTION),
+                    leadership.leader().stream().allMatch(everStood::contains)
+                            || context.plan.harms().contains(Harm.CORRUPTION),
                     () -> host + " was told of a leader that never stood: " + leadership);
             if (leadership.leading()) {
                 context.notice(Moment.WON_ELECTION, host);
@@ -66,9 +67,12 @@ final class ElectionWorkload implements Workload {
             host.node();
             resigning.watch.cancel();
             listeners.remove(resigning);
-            host.later(1, () -> context.require(
-                    resigning.told == null || !resigning.told.leading(),
-                    () -> "a candidate on " + host + " resigned, and was never told that it had stopped leading"));
+            host.later(
+                    1,
+                    () -> context.require(
+                            resigning.told == null || !resigning.told.leading(),
+                            () -> "a candidate on " + host
+                                    + " resigned, and was never told that it had stopped leading"));
             return;
         }
         Listener listener = new Listener(host, context.random.nextInt(4) == 0 ? null : context.random.nextInt(4));

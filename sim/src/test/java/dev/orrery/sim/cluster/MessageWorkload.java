@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -80,6 +81,12 @@ final class MessageWorkload implements Workload {
     public void verify(List<SimulatedHost> group) {
         sources.forEach(source -> source.publications.forEach(
                 last -> context.counts.count(Check.MESSAGE_IN_ORDER, source.heard.contains(last))));
+        for (SimulatedHost host : group) {
+            Subscription subscription = subscriptions.get(host.name());
+            if (subscription != null) {
+                group.stream().map(publishers::get).filter(Objects::nonNull).forEach(subscription::requireNoSilentTail);
+            }
+        }
         Delivery delivery = context.cluster.await(publish(context.any(group), 1));
         Set<String> subscribed = group.stream()
                 .map(SimulatedHost::name)
@@ -159,10 +166,8 @@ final class MessageWorkload implements Workload {
             context.require(got.add(message.text()), () -> "a message came twice: " + what);
             context.require(number > previous, () -> "a message is out of order: " + what);
             context.require(source.host.equals(message.publisher()), () -> "a publisher is wrong: " + what);
-            int owedFrom = sentBefore == null ? number : sentBefore.getOrDefault(source, 0);
-            long gap = Math.max(0, number - (previous < 0 ? owedFrom : previous + 1));
-            long left = told.merge(source.host, -gap, Long::sum);
-            context.require(left >= 0, () -> "a gap is not reported: " + what + ", and was owed them from " + owedFrom);
+            long left = told.merge(source.host, -missedBefore(source, number), Long::sum);
+            context.require(left >= 0, () -> "a gap is not reported: " + what);
             latest.put(source, number);
             source.heard.add(number);
         }
@@ -170,6 +175,18 @@ final class MessageWorkload implements Workload {
         @Override
         public void lost(String publisher, long messages) {
             told.merge(publisher, messages, Long::sum);
+        }
+
+        void requireNoSilentTail(Source source) {
+            long missed = missedBefore(source, source.sent);
+            context.require(
+                    told.getOrDefault(source.host, 0L) >= missed,
+                    () -> "a gap is not reported: " + host + " lacks the last " + missed + " from " + source.host);
+        }
+
+        private long missedBefore(Source source, int number) {
+            int first = sentBefore == null ? number : sentBefore.getOrDefault(source, 0);
+            return Math.max(0, number - latest.getOrDefault(source, first - 1) - 1);
         }
     }
 }

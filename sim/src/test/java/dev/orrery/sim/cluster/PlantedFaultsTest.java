@@ -1,5 +1,8 @@
 package dev.orrery.sim.cluster;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.orrery.coordination.invariants.Invariant;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.protocol.Audience;
@@ -11,8 +14,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Plants a fault behind each model's back, in runs that pass without it, to show that the checker can fail. */
 class PlantedFaultsTest {
@@ -31,7 +32,10 @@ class PlantedFaultsTest {
 
     @Test
     void trafficThatNeverDiesDown() {
-        assertNoticed("bytes a second", List.of(), run -> every(run, 50, 60_000, () -> Fleet.ask(run.fleet.host(0), Audience.EVERYONE, "", new byte[99])));
+        assertNoticed(
+                "bytes a second",
+                List.of(),
+                run -> every(run, 50, 60_000, () -> Fleet.ask(run.fleet.host(0), Audience.EVERYONE, "", new byte[99])));
     }
 
     @Test
@@ -45,14 +49,21 @@ class PlantedFaultsTest {
 
     @Test
     void aQueryThatIsLost() {
-        assertNoticed("the query n", List.of(Feature.QUERIES), run -> IntStream.range(0, 5)
-                .forEach(i -> run.fleet.host(0).node().uninstall("n" + i)));
+        assertNoticed(
+                "the query n",
+                List.of(Feature.QUERIES),
+                run -> IntStream.range(0, 5)
+                        .forEach(i -> run.fleet.host(0).node().uninstall("n" + i)));
     }
 
     @Test
     void anInvariantThatIsRevived() {
-        assertNoticed("is revived", List.of(Feature.INVARIANTS), run -> IntStream.range(0, 5)
-                .forEach(i -> run.at(run.fleet.host(0)).invariants().define(Invariant.of("n" + i, "v > 0"), false)));
+        assertNoticed(
+                "is revived",
+                List.of(Feature.INVARIANTS),
+                run -> IntStream.range(0, 5)
+                        .forEach(i ->
+                                run.at(run.fleet.host(0)).invariants().define(Invariant.of("n" + i, "v > 0"), false)));
     }
 
     @Test
@@ -87,9 +98,12 @@ class PlantedFaultsTest {
 
     @Test
     void aCallThatRunsTwice() {
-        assertNoticed("a call ran twice", List.of(Feature.CALLS), run -> run.at(run.fleet.host(0))
-                .calls()
-                .call(CallWorkload.HANDLER, "0".getBytes(UTF_8), Audience.EVERYONE, 1_000));
+        assertNoticed(
+                "a call ran twice",
+                List.of(Feature.CALLS),
+                run -> run.at(run.fleet.host(0))
+                        .calls()
+                        .call(CallWorkload.HANDLER, "0".getBytes(UTF_8), Audience.EVERYONE, 1_000));
     }
 
     @Test
@@ -100,14 +114,16 @@ class PlantedFaultsTest {
 
     @Test
     void theWrongLeader() {
-        assertNoticed("the leader is", List.of(Feature.ELECTIONS), run -> run.at(run.fleet.host(0))
-                .elections()
-                .stand(ElectionWorkload.ELECTION, "/", 99, told -> {}));
+        assertNoticed(
+                "the leader is",
+                List.of(Feature.ELECTIONS),
+                run -> run.at(run.fleet.host(0)).elections().stand(ElectionWorkload.ELECTION, "/", 99, told -> {}));
     }
 
     @Test
     void aLockWithTwoHolders() {
-        assertNoticedMidway("a lock has two holders", Feature.LOCKS, run -> every(run, 2_500, 15_000, () -> loseFiles(run)));
+        assertNoticedMidway(
+                "a lock has two holders", Feature.LOCKS, run -> every(run, 2_500, 15_000, () -> loseFiles(run)));
     }
 
     @Test
@@ -165,8 +181,10 @@ class PlantedFaultsTest {
     }
 
     private static void publish(RunContext run, String text) {
-        run.cluster.hosts().forEach(host -> run.at(host)
-                .publisher()
-                .publish(MessageWorkload.TOPIC, List.of(text.getBytes(UTF_8)), Audience.EVERYONE));
+        run.cluster
+                .hosts()
+                .forEach(host -> run.at(host)
+                        .publisher()
+                        .publish(MessageWorkload.TOPIC, List.of(text.getBytes(UTF_8)), Audience.EVERYONE));
     }
 }
