@@ -30,6 +30,11 @@ public record Answer(
         return new Answer(zone, otherColumns, otherRows, hosts, missing, failed, ageMillis, warnings);
     }
 
+    /** The hosts that could not be asked. Unless there are none, the rows do not speak for every host. */
+    public Gaps gaps() {
+        return new Gaps(missing, failed);
+    }
+
     /** Equal but for age. */
     public boolean sameAs(Answer other) {
         return equals(other.withAgeMillis(ageMillis));

@@ -10,43 +10,48 @@ import org.jspecify.annotations.Nullable;
 public final class Reading {
     private final Supplier<Answer> finish;
     private final boolean local;
-    private final boolean partial;
+    private final @Nullable Coverage coverage;
     private final int sizeBytes;
     private final long fingerprint;
     private volatile @Nullable Answer answer;
 
-    private Reading(Supplier<Answer> finish, boolean local, long fingerprint, boolean partial, int sizeBytes) {
+    private Reading(
+            Supplier<Answer> finish, boolean local, long fingerprint, @Nullable Coverage coverage, int sizeBytes) {
         this.finish = finish;
         this.local = local;
         this.fingerprint = fingerprint;
-        this.partial = partial;
+        this.coverage = coverage;
         this.sizeBytes = sizeBytes;
     }
 
     /** From this host's tables. */
     static Reading local(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis, long fingerprint) {
-        return new Reading(
-                () -> coverage.answer(zone, rows.get(), ageMillis), true, fingerprint, coverage.isPartial(), 0);
+        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), true, fingerprint, coverage, 0);
     }
 
     /** From other hosts' replies. */
     static Reading asked(String zone, Supplier<Result> rows, Coverage coverage, long ageMillis, int sizeBytes) {
-        return new Reading(
-                () -> coverage.answer(zone, rows.get(), ageMillis), false, 0, coverage.isPartial(), sizeBytes);
+        return new Reading(() -> coverage.answer(zone, rows.get(), ageMillis), false, 0, coverage, sizeBytes);
     }
 
     /** One whose coverage is not known until it is finished. */
     static Reading of(Supplier<Answer> finish) {
-        return new Reading(finish, false, 0, true, 0);
+        return new Reading(finish, false, 0, null, 0);
     }
 
     Reading aged(long ageMillis) {
-        return new Reading(() -> answer().withAgeMillis(ageMillis), local, fingerprint, partial, sizeBytes);
+        return new Reading(() -> answer().withAgeMillis(ageMillis), local, fingerprint, coverage, sizeBytes);
     }
 
     /** Whether hosts may be missing from it. */
     boolean partial() {
-        return partial;
+        return coverage == null || coverage.isPartial();
+    }
+
+    /** Null if it is not known until the reading is finished. */
+    @Nullable
+    Coverage coverage() {
+        return coverage;
     }
 
     /** Of the state that other hosts replied. */

@@ -18,11 +18,20 @@ final class Watches {
 
     private final Station station;
     private final Inquiries inquiries;
+    private final PartitionDetector detector;
     private final List<Subscription> subscriptions = new ArrayList<>(0);
     private long seenRevision = -1;
     private long dueAt = Time.NEVER;
+    private Connectivity seenConnectivity = Connectivity.CONNECTED;
+    private int lastGoodWatches;
 
+    @SuppressWarnings("NullAway")
     Watches(Station station, Inquiries inquiries) {
+        this(station, inquiries, null);
+    }
+
+    Watches(Station station, Inquiries inquiries, PartitionDetector detector) {
+        this.detector = detector;
         this.station = station;
         this.inquiries = inquiries;
     }
@@ -32,6 +41,12 @@ final class Watches {
         subscriptions.add(subscription);
         dueAt = Time.LONG_AGO;
         return subscription;
+    }
+
+    /** The same, but it keeps back the readings that should not be acted on. */
+    Watch addLastGood(String name, String zone, Watcher watcher) {
+        lastGoodWatches++;
+        return add(name, zone, new LastGoodWatcher(station.time, detector, watcher));
     }
 
     /** Ends every watch, or only those that have had no reading yet. */
@@ -44,6 +59,19 @@ final class Watches {
     }
 
     long poll(long revision) {
+        if (detector == null) {
+            return checkAll(revision);
+        }
+        // First, so that no reading shows a failure that the detector has not seen.
+        long detectorDueAt = detector.poll(revision, lastGoodWatches > 0);
+        if (detector.status() != seenConnectivity) {
+            seenConnectivity = detector.status();
+            dueAt = Time.LONG_AGO;
+        }
+        return Math.min(detectorDueAt, checkAll(revision));
+    }
+
+    private long checkAll(long revision) {
         if (subscriptions.isEmpty() || (revision == seenRevision && station.now() < dueAt)) {
             return subscriptions.isEmpty() ? Time.NEVER : dueAt;
         }
@@ -51,6 +79,7 @@ final class Watches {
         dueAt = Time.NEVER;
         for (Subscription subscription : List.copyOf(subscriptions)) {
             subscription.check();
+            subscription.release();
         }
         return dueAt;
     }
@@ -77,13 +106,21 @@ final class Watches {
         @Override
         public void cancel() {
             cancelled = true;
-            subscriptions.remove(this);
+            if (subscriptions.remove(this) && watcher instanceof LastGoodWatcher) {
+                lastGoodWatches--;
+            }
         }
 
         void end(OrreryException reason) {
             if (!cancelled) {
                 cancel();
                 watcher.ended(reason);
+            }
+        }
+
+        void release() {
+            if (!cancelled && watcher instanceof LastGoodWatcher gate) {
+                dueAt = Math.min(dueAt, gate.release());
             }
         }
 
@@ -122,6 +159,7 @@ final class Watches {
                     } else if (error instanceof OrreryException refusal) {
                         refused(refusal, definition, path);
                     }
+                    release();
                 });
                 inquiries.get(name, path, reply);
             }
