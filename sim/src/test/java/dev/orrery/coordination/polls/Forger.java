@@ -101,6 +101,13 @@ public final class Forger {
         return this;
     }
 
+    /** Brings the hub a copy of this host's first petition, which named no generation, as a slow link or a relay could. */
+    public void repeatFirstPetition(String choice) {
+        Ballot ballot = new Ballot(platform.name(), "", choice, 1);
+        Petition petition = new Petition(1, subject, 0, 0, 0, count, HOUR_MILLIS, 0, ballot, List.of());
+        platform.posts().deliver(platform.hub(), Petition.TOPIC, petition.encode(platform.now()));
+    }
+
     /** Tells a waiter that the barrier is full, in its own name and in the hub's. */
     public void release(Node node, String waiter) {
         ByteWriter out = new ByteWriter().fixed64(platform.run());

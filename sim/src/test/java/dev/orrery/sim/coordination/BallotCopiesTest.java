@@ -161,12 +161,10 @@ class BallotCopiesTest {
         Company company = new Company(network, 4);
         List<SimulatedHost> others = company.others();
         SimulatedHost voter = others.get(0);
-        company.await(company.at(voter).votes().vote("other", "yes", 1, Company.HOUR));
-        company.cluster.runFor(100);
-        company.delayNext(voter, 20_000);
         assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
         company.await(company.at(others.get(1)).votes().vote("ship", "no", 1, new Terms(2, 3_600_000)));
-        company.cluster.runFor(25_000);
+        new Forger(voter.node(), "ship", 0).repeatFirstPetition("yes");
+        company.cluster.runFor(1_000);
         assertThat(voters(company, voter)).containsExactly(others.get(1).name());
     }
 

@@ -2,6 +2,7 @@ package dev.orrery.sim.coordination;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.coordination.polls.Forger;
 import dev.orrery.coordination.polls.Passage;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.sim.cluster.SimulatedHost;
@@ -67,11 +68,9 @@ class BarrierReuseTest {
     void aLateCopyOfAnArrivalDoesNotCountInALaterGeneration(Network network) {
         Company company = new Company(network, 5);
         List<SimulatedHost> hosts = company.others();
-        company.await(company.at(hosts.get(0)).votes().vote("other", "yes", 1, Company.HOUR));
-        company.cluster.runFor(100);
-        company.delayNext(hosts.get(0), 20_000);
         company.await(company.at(hosts.get(0)).barriers().await("go", 2, "", new Terms(0, 5_000), 0));
         company.cluster.runFor(10_000);
+        new Forger(hosts.get(0).node(), "go", 2).repeatFirstPetition("");
         assertThat(company.await(arrive(company, hosts.get(1), 20_000)))
                 .isEqualTo(new Passage("go", 2, 1, 2, false, 0));
     }

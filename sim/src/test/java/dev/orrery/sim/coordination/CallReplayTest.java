@@ -145,6 +145,17 @@ class CallReplayTest {
     }
 
     @Test
+    void timeForWhichTheMachinesWereSuspendedCountsTowardACallsAge() {
+        start(Network.ZONES, false);
+        assertRuns();
+        Runnable stale = recorded(1, 10_000, 0);
+        List.of(caller, callee).forEach(host -> company.disk(host).clockErrorMillis = 3_600_000);
+        stale.run();
+        assertThat(runs).hasSize(1);
+        assertRuns();
+    }
+
+    @Test
     void aCallStampedInTheFutureNeitherRunsNorHoldsUpLaterOnes() {
         start(Network.ZONES, false);
         assertRuns();

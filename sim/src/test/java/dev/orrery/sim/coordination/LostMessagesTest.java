@@ -7,6 +7,7 @@ import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Delivery;
 import dev.orrery.protocol.Impostor;
 import dev.orrery.sim.coordination.MulticastTest.Reader;
+import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,6 +42,22 @@ class LostMessagesTest {
         company.cluster.runFor(10_000);
         company.cluster.links().heal();
         company.cluster.runFor(40_000);
+    }
+
+    /** The batches that reach a bystander from now on. */
+    private List<byte[]> overhear() {
+        List<byte[]> batches = new ArrayList<>();
+        company.host(5).node().platform().enlist("news", unused -> {});
+        company.host(5).node().platform().respond("publish", (sender, in) -> {
+            batches.add(in.rest());
+            return null;
+        });
+        return batches;
+    }
+
+    private void send(byte[] batch) {
+        new Impostor(company.host(5).node(), "/z0/h0").ask("/z1/h4", "publish", batch);
+        company.cluster.runFor(100);
     }
 
     private void loseTwo(String where) {
@@ -97,16 +114,13 @@ class LostMessagesTest {
     @EnumSource
     void aLatePacketBringsNoOldMessageToANewSubscriber(Network network) {
         company = new Company(network, 6);
+        List<byte[]> batches = overhear();
         Reader first = subscribe();
         publish("a", "");
-        company.cluster.runFor(500);
-        company.delayNext(company.host(0), 25_000);
-        publish("b", "");
-        company.at(4);
-        first.watch.cancel();
+        company.restart(company.host(4));
         Reader second = subscribe();
-        company.cluster.runFor(30_000);
-        assertThat(first.got).containsExactly("a", "b");
+        send(batches.get(0));
+        assertThat(first.got).containsExactly("a");
         assertThat(second.got).isEmpty();
     }
 
@@ -129,26 +143,22 @@ class LostMessagesTest {
     @Test
     void aFalseNumberDoesNotStopALaneForGood() {
         company = new Company(Network.ZONES, 6);
-        long[] lane = {0};
-        company.host(5).node().platform().enlist("news", unused -> {});
-        company.host(5).node().platform().respond("publish", (sender, in) -> {
-            in.text();
-            lane[0] = in.fixed64();
-            return null;
-        });
+        List<byte[]> batches = overhear();
         Reader reader = subscribe();
         publish("a", "");
+        ByteReader real = new ByteReader(batches.get(0));
+        String topic = real.text();
+        long lane = real.fixed64();
         byte[] batch = new ByteWriter()
-                .text("news")
-                .fixed64(lane[0])
+                .text(topic)
+                .fixed64(lane)
                 .varint(1L << 62)
                 .varint(1L << 62)
                 .varint(0)
                 .text("")
                 .varint(0)
                 .toByteArray();
-        new Impostor(company.host(5).node(), "/z0/h0").ask("/z1/h4", "publish", batch);
-        company.cluster.runFor(100);
+        send(batch);
         assertThat(publish("b", "").receivers()).isEmpty();
         publish("c", "");
         assertThat(reader.got).endsWith("c");
