@@ -13,6 +13,7 @@ import dev.orrery.coordination.topics.Publisher;
 import dev.orrery.coordination.topics.Subscribers;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.function.LongSupplier;
 
@@ -39,7 +40,7 @@ public record Coordination(
         Platform platform = node.platform();
         Notebook notebook = new Notebook(platform, disk, wallMillis);
         Polls polls = Polls.on(platform, notebook);
-        Invariants invariants = new Invariants(platform, notebook);
+        Invariants invariants = new Invariants(node.share(MapName.INVARIANTS), notebook);
         notebook.recover();
         return new Coordination(
                 new Elections(platform),

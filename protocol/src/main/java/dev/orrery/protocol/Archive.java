@@ -2,18 +2,23 @@ package dev.orrery.protocol;
 
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the stored state in step with the catalog and the peers, and tells when a catalog has reached the disk. */
 final class Archive {
     private static final long PEERS_MILLIS = 2_000;
     private static final long RETRY_MILLIS = 2_000;
+    private static final int MAX_WAITERS = 8192;
 
     /** Hears once whether a catalog was stored. */
     interface Outcome {
@@ -31,6 +36,7 @@ final class Archive {
     private Catalog catalog;
     private Catalog storedCatalog;
     private Acquaintance peers;
+    private List<Long> unconfirmed;
     private long version;
     private long storedVersion;
     private @Nullable Write writing;
@@ -45,6 +51,7 @@ final class Archive {
         this.catalog = stored.catalog();
         this.storedCatalog = catalog;
         this.peers = stored.acquaintance();
+        this.unconfirmed = stored.unconfirmed();
     }
 
     void keep(Catalog newer) {
@@ -54,6 +61,26 @@ final class Archive {
 
     Catalog storedCatalog() {
         return storedCatalog;
+    }
+
+    /** Whether this host wrote the entry, in this run or an earlier one, and knows of no second disk that has it. */
+    boolean isUnconfirmed(Entry entry) {
+        return unconfirmed.contains(entry.id());
+    }
+
+    void markUnconfirmed(Entry entry) {
+        unconfirmed = Stream.concat(unconfirmed.stream(), Stream.of(entry.id()))
+                .filter(id -> Stream.of(MapName.values())
+                        .anyMatch(map -> catalog.map(map).withId(id) != null))
+                .toList();
+        version++;
+    }
+
+    void markConfirmed(Entry entry) {
+        if (isUnconfirmed(entry)) {
+            unconfirmed = unconfirmed.stream().filter(id -> id != entry.id()).toList();
+            version++;
+        }
     }
 
     void peersMayHaveChanged() {
@@ -71,6 +98,8 @@ final class Archive {
     void whenStored(Outcome outcome) {
         if (storedVersion == version) {
             outcome.settled(null);
+        } else if (waiters.size() >= MAX_WAITERS) {
+            outcome.settled("too many changes are waiting for the disk");
         } else {
             waiters.add(new Waiter(version, outcome));
             retryAt = Time.LONG_AGO;
@@ -89,7 +118,8 @@ final class Archive {
             storedCatalog = state.catalog();
         } else {
             retryAt = station.now() + RETRY_MILLIS;
-            station.log.warn("disk", "cannot store the standing queries and keys, and will keep trying: " + error);
+            station.log.warn(
+                    "disk", "cannot store the standing queries, invariants and keys, and will keep trying: " + error);
         }
         while (!waiters.isEmpty() && waiters.element().version <= write.version) {
             waiters.remove().outcome.settled(error);
@@ -114,7 +144,7 @@ final class Archive {
         if (now < retryAt) {
             return Math.min(due, retryAt);
         }
-        writing = new Write(version, new StoredState(catalog, peers));
+        writing = new Write(version, new StoredState(catalog, peers, unconfirmed));
         station.effects.store(writing.state);
         return due;
     }

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The question of which keys a host has. Its reply, and any merge of replies, is a count for each key. */
 record KeyCensus(String host, List<Long> held, List<Long> expected) implements Survey {
@@ -60,14 +61,35 @@ record KeyCensus(String host, List<Long> held, List<Long> expected) implements S
         return new KeyCensus(host, ring.stream().map(ClusterKey::id).toList(), in.list(ByteReader::fixed64));
     }
 
-    static KeyReport report(Tally tally) {
+    /** @param roster taken after the replies, so that a host that stopped or started meanwhile is in one or the other */
+    static KeyReport report(Tally tally, Roster roster) {
         Counts counts = Counts.sum(tally.state().length == 0 ? List.of() : List.of(tally.state()));
         List<KeyReport.Key> keys = counts.keys.entrySet().stream()
                 .map(key -> new KeyReport.Key(
                         ClusterKey.label(key.getKey()), key.getValue().installed, key.getValue().used))
                 .sorted(Comparator.comparingLong(KeyReport.Key::used).reversed())
                 .toList();
-        return new KeyReport(keys, tally.hosts(), List.copyOf(counts.lagging), tally.missing(), tally.failed());
+        List<String> missing = Stream.concat(tally.missing().stream(), roster.missing().stream())
+                .distinct()
+                .toList();
+        if (missing.isEmpty() && count(roster, Member.Status.ALIVE) > tally.hosts()) {
+            // Some host has joined since the question went by, and nothing tells which.
+            missing = List.of(Names.ROOT + "*");
+        }
+        return new KeyReport(
+                keys,
+                tally.hosts(),
+                List.copyOf(counts.lagging),
+                missing,
+                Math.max(tally.failed(), count(roster, Member.Status.FAILED)),
+                roster.left().stream().map(Member::name).toList());
+    }
+
+    private static long count(Roster roster, Member.Status status) {
+        return roster.members().stream()
+                .filter(member -> member.status() == status)
+                .mapToLong(Member::hosts)
+                .sum();
     }
 
     @Override

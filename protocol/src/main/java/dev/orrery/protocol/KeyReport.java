@@ -8,8 +8,15 @@ import java.util.List;
  * @param hosts how many replied
  * @param lagging up to 1,000 hosts whose keys, or key in use, are not this host's
  * @param missing hosts or zones believed alive that did not reply
+ * @param left hosts or zones that stopped cleanly, and have neither returned nor been forgotten
  */
-public record KeyReport(List<Key> keys, long hosts, List<String> lagging, List<String> missing, long failed) {
+public record KeyReport(
+        List<Key> keys, long hosts, List<String> lagging, List<String> missing, long failed, List<String> left) {
+    /** Whether every host that the cluster knows of replied, and has this host's keys. */
+    public boolean isUnanimous() {
+        return lagging.isEmpty() && missing.isEmpty() && failed == 0 && left.isEmpty();
+    }
+
     /**
      * @param id a fingerprint of the key, which is safe to show
      * @param installed how many hosts accept it

@@ -3,6 +3,7 @@ package dev.orrery.protocol;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.Headcount;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.link.Address;
 import dev.orrery.protocol.link.ClusterKey;
@@ -86,6 +87,11 @@ public final class Node {
     /** The cluster's keys and certificates. */
     public Trust trust() {
         return new Trust(wiring, this::request);
+    }
+
+    /** An open map, for the one service that uses it. Every host must ask for it, once. */
+    public SharedMap share(MapName name) {
+        return new SharedMap(name, wiring, this::request);
     }
 
     /** Takes in a datagram. Garbage changes nothing. */
@@ -250,7 +256,7 @@ public final class Node {
         return watches.add(name, zone, watcher);
     }
 
-    /** Completes once this host and one other, if there is one, have stored the query. */
+    /** Completes once this host and one other have stored the query; this host alone, if the cluster has no other. */
     public CompletableFuture<Void> install(String name, Query query, boolean replace) {
         return request(done -> wiring.installer.install(name, query, replace, done));
     }

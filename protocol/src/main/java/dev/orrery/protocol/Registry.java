@@ -4,6 +4,7 @@ import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.KeyChange;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.protocol.fold.MessageType;
 import dev.orrery.protocol.fold.Revocation;
 import dev.orrery.protocol.fold.Station;
@@ -13,7 +14,6 @@ import dev.orrery.protocol.link.Peer;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -57,12 +57,6 @@ final class Registry {
         return definition;
     }
 
-    /** A stamp that puts a new entry after all that are held. */
-    long nextStamp() {
-        long latest = catalog.entries().stream().mapToLong(Entry::stamp).max().orElse(0);
-        return Math.max(station.nextStamp(), latest + 1);
-    }
-
     void learn(Catalog.News news) {
         Catalog before = catalog;
         catalog = news.entries().isEmpty() ? before : vetting.merge(before, news);
@@ -86,19 +80,14 @@ final class Registry {
         if (station.transport.sendingTo(from.address())) {
             return;
         }
-        List<Entry> lacking = new ArrayList<>();
-        long bytes = 0;
-        for (Entry entry : catalog.entries()) {
-            if (!theirs.remove(entry.version()) && bytes < MAX_REPLY_BYTES) {
-                lacking.add(entry);
-                bytes += entry.statement().length;
-            }
-        }
-        if (!lacking.isEmpty()) {
+        Catalog.News lacking =
+                Catalog.News.upTo(MAX_REPLY_BYTES, catalog.entries().filter(entry -> !theirs.contains(entry.hash())));
+        if (!lacking.entries().isEmpty()) {
             ByteWriter out = station.message(MessageType.CATALOG_NEWS);
-            new Catalog.News(lacking).write(out);
+            lacking.write(out);
             station.transport.deliver(from.address(), out.toByteArray());
         }
+        catalog.entries().forEach(entry -> theirs.remove(entry.hash()));
         if (opening && !theirs.isEmpty()) {
             sendDigest(from.address(), false);
         }
@@ -107,13 +96,12 @@ final class Registry {
     private void sendDigest(Address peer, boolean opening) {
         ByteWriter out = station.message(MessageType.CATALOG_DIGEST)
                 .bool(opening)
-                .list(catalog.entries(), (entry, to) -> to.fixed64(entry.version()));
+                .list(catalog.entries().toList(), (entry, to) -> to.fixed64(entry.hash()));
         station.transport.send(peer, out.toByteArray());
     }
 
     private void adopt() {
-        catalog.entries().forEach(entry -> station.observe(entry.stamp()));
-        List<Entry> latest = catalog.entries().stream()
+        List<Entry> latest = catalog.entries(Entry.class).stream()
                 .filter(entry -> entry instanceof KeyChange || entry instanceof Revocation)
                 .toList();
         if (!latest.equals(admitted)) {
@@ -134,8 +122,11 @@ final class Registry {
 
     private void reportDropped(Catalog before) {
         List<String> dropped = before.queries().stream()
+                .filter(query -> !catalog.holds(query)
+                        && catalog.query(query.name()) == null
+                        && !catalog.map(MapName.CLUSTER)
+                                .isReplaced(query.version().dot()))
                 .map(Definition::name)
-                .filter(name -> catalog.entry(name) == null)
                 .toList();
         if (!dropped.isEmpty()) {
             station.log.warn(

@@ -3,11 +3,12 @@ package dev.orrery.protocol;
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 
+import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Fabric;
 import dev.orrery.protocol.fold.KeyChange;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.fold.Survey;
-import dev.orrery.protocol.fold.Tally;
 import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.bytes.ByteReader;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ final class Rotation {
         if (!ring().contains(key) && ring().size() >= MAX_KEYS) {
             throw new OrreryException(CONFLICT, "the cluster has its limit of " + MAX_KEYS + " keys; remove one");
         }
-        commit(KeyChange.install(key, registry.nextStamp(), station.instance), done);
+        commit(installation(key), done);
     }
 
     void use(long id, CompletableFuture<KeyReport> done) {
@@ -75,7 +76,7 @@ final class Rotation {
             }
             // The key in use may so far be only in key files, and those may go stale.
             installer.publish(choose(ring().get(0)));
-            commit(KeyChange.remove(id, registry.nextStamp(), station.instance), done);
+            commit(held(KeyChange.remove(id)), done);
         });
     }
 
@@ -92,9 +93,19 @@ final class Rotation {
     }
 
     /** Spreads the key itself, and returns the entry that has hosts speak with it. */
-    private KeyChange choose(ClusterKey key) {
-        installer.publish(KeyChange.install(key, registry.nextStamp(), station.instance));
-        return KeyChange.use(key.id(), registry.nextStamp(), station.instance);
+    private Entry choose(ClusterKey key) {
+        installer.publish(installation(key));
+        return KeyChange.use(key.id(), installer.nextVersion(MapName.CLUSTER, KeyChange.IN_USE));
+    }
+
+    private Entry installation(ClusterKey key) {
+        return held(KeyChange.install(key));
+    }
+
+    /** The catalog's entry that says the same, if it has one. */
+    private Entry held(Entry change) {
+        Entry held = registry.catalog().entry(change.name());
+        return held != null && held.agreesWith(change) ? held : change;
     }
 
     private void requireSpare(long id) {
@@ -118,16 +129,19 @@ final class Rotation {
         if (report.failed() > 0) {
             doubts.add(report.failed() + " failed (`orrery members --status failed` lists them)");
         }
+        if (!report.left().isEmpty()) {
+            doubts.add(Names.few(report.left()) + " stopped, and may return without the key in use");
+        }
         if (!doubts.isEmpty()) {
             throw new OrreryException(
                     CONFLICT,
                     "removing the key could shut hosts out: " + String.join("; ", doubts)
-                            + ". Wait for them, or use --force and give them the new --key-file");
+                            + ". Wait for them, `orrery forget` those that are gone for good, or use --force and give them the new --key-file");
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void commit(KeyChange change, CompletableFuture<KeyReport> done) {
+    private void commit(Entry change, CompletableFuture<KeyReport> done) {
         CompletableFuture<Void> stored = new CompletableFuture<>();
         stored.whenComplete((nothing, error) -> {
             if (error == null) {
@@ -141,7 +155,7 @@ final class Rotation {
 
     private void awaitAll(long deadline, long pauseMillis, CompletableFuture<KeyReport> done) {
         Consumer<KeyReport> judge = report -> {
-            if (report.lagging().isEmpty() || station.now() >= deadline) {
+            if ((report.lagging().isEmpty() && report.missing().isEmpty()) || station.now() >= deadline) {
                 done.complete(report);
             } else {
                 awaitAll(deadline, 2 * pauseMillis, done);
@@ -150,9 +164,25 @@ final class Rotation {
         timers.at(station.now() + pauseMillis, () -> survey(done, judge));
     }
 
+    /** Asks every host for its keys, and then who the hosts are. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
-        Consumer<Tally> read = Inquiries.unlessRefused(Names.ROOT, done, tally -> then.accept(KeyCensus.report(tally)));
-        fabric.surveyZone(Names.ROOT, KeyCensus.question(ring()), tally -> timers.soon(() -> read.accept(tally)));
+        fabric.surveyZone(
+                Names.ROOT,
+                KeyCensus.question(ring()),
+                tally -> timers.soon(() -> {
+                    CompletableFuture<Roster> listed = new CompletableFuture<>();
+                    listed.whenComplete((roster, error) -> timers.soon(() -> {
+                        if (error == null) {
+                            Inquiries.unlessRefused(
+                                            Names.ROOT, done, replies -> then.accept(KeyCensus.report(replies, roster)))
+                                    .accept(tally);
+                        } else {
+                            done.completeExceptionally(error);
+                        }
+                    }));
+                    new Members(fabric).list(Names.ROOT, listed);
+                }));
     }
 
     private static OrreryException unknown(long id) {

@@ -5,18 +5,28 @@ import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
+import java.util.List;
 
-/** What a node keeps across a restart: the catalog, and what it knew of the cluster. */
-public record StoredState(Catalog catalog, Acquaintance acquaintance) {
+/**
+ * What a node keeps across a restart: the catalog, and what it knew of the cluster.
+ *
+ * @param unconfirmed the ids of the entries that this host wrote, and that no second host is known to have stored
+ */
+public record StoredState(Catalog catalog, Acquaintance acquaintance, List<Long> unconfirmed) {
     public static final StoredState EMPTY = new StoredState(Catalog.EMPTY, Acquaintance.NONE);
 
     /** The version of what {@link #encode} writes. */
     public static final int FORMAT = 2;
 
+    public StoredState(Catalog catalog, Acquaintance acquaintance) {
+        this(catalog, acquaintance, List.of());
+    }
+
     /** The file that holds these bytes names their format version. */
     public byte[] encode() {
         ByteWriter out = new ByteWriter();
-        catalog.whole().write(out);
+        Catalog.News.upTo(Long.MAX_VALUE, catalog.entries()).write(out);
+        out.list(unconfirmed, (id, to) -> to.fixed64(id));
         acquaintance.write(out);
         return out.toByteArray();
     }
@@ -29,10 +39,10 @@ public record StoredState(Catalog catalog, Acquaintance acquaintance) {
     /** Reads this format or an earlier one. */
     public static StoredState decode(byte[] bytes, int format) {
         ByteReader in = new ByteReader(bytes);
-        StoredState state = new StoredState(
-                Catalog.EMPTY.merge(Catalog.News.read(in)),
-                format == 1 ? Acquaintance.readFormat1(in) : Acquaintance.read(in));
+        Catalog catalog = Catalog.EMPTY.merge(Catalog.News.read(in));
+        List<Long> unconfirmed = format == 1 ? List.of() : in.list(ByteReader::fixed64);
+        Acquaintance acquaintance = format == 1 ? Acquaintance.readFormat1(in) : Acquaintance.read(in);
         in.end();
-        return state;
+        return new StoredState(catalog, acquaintance, unconfirmed);
     }
 }

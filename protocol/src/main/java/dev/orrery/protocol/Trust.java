@@ -48,6 +48,7 @@ public final class Trust {
     public CompletableFuture<List<Fingerprint>> signedUnder(Fingerprint certificate) {
         return node.request(done -> {
             requireAuthority();
+            wiring.installer.retainForRevocation();
             done.complete(wiring.registry.vetting.signedUnder(certificate, wiring.registry.catalog()));
         });
     }
@@ -56,6 +57,9 @@ public final class Trust {
     public CompletableFuture<Void> revoke(Entry entry) {
         return node.request(done -> {
             requireAuthority();
+            Quotas.flawOf(entry).ifPresent(flaw -> {
+                throw new OrreryException(OrreryException.Kind.BAD_INPUT, "that revocation is refused: " + flaw);
+            });
             if (!(entry instanceof Revocation revocation)
                     || !wiring.registry.vetting.counts(entry, wiring.registry.catalog())) {
                 throw new OrreryException(
@@ -67,8 +71,7 @@ public final class Trust {
                         OrreryException.Kind.CONFLICT,
                         "that would shut out this very agent before it could spread the word; use another agent");
             }
-            Entry held = wiring.registry.catalog().entry(entry.name());
-            wiring.installer.commit(held == null ? entry : held, "the certificate of " + revocation.subject(), done);
+            wiring.installer.revoke(revocation, done);
         });
     }
 

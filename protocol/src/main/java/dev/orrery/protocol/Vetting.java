@@ -1,37 +1,41 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.fold.Catalog;
-import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.Revocation;
 import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
 import dev.orrery.protocol.trust.Notary;
 import dev.orrery.protocol.trust.Role;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
  * Decides which entries of the catalog count. With no authority, all do but revocations. Under one, an entry needs an
  * admin's signature, or for a revocation its authority's, and a revoked certificate's entries count only if its
- * revocation upholds them.
+ * revocation upholds them. Any member may write to an open map. {@link Quotas} bound them all.
  */
 final class Vetting {
     /** Each takes about a millisecond. The rest of a long catalog follows by gossip. */
     private static final int MAX_CHECKED_AT_ONCE = 300;
 
-    /** So that a zone's authority cannot fill every host's disk. */
-    private static final int MAX_DELEGATED_REVOCATIONS = 16_384;
+    /** So many fit in a revocation. Only a flood under a stolen authority could come near it. */
+    private static final int MAX_UPHELD = 60_000;
 
+    final Quotas quotas;
     private final Station station;
     private final Notary notary;
 
     Vetting(Station station) {
         this.station = station;
         this.notary = station.notary;
+        this.quotas = new Quotas(notary, station.log);
     }
 
     /**
@@ -39,55 +43,95 @@ final class Vetting {
      * hosts accept them only once an admin that has them has signed them, as it does when it starts.
      */
     Catalog restore(Catalog stored) {
-        Predicate<Entry> foreign = entry -> !notary.recognizes(entry.proof());
+        Catalog sound = stored.without(entry -> !isSound(entry));
         if (!notary.certified()) {
-            return stored.without(Revocation.class::isInstance);
+            return quotas.enforce(sound.without(Revocation.class::isInstance));
         }
-        Catalog ours = enforce(stored.without(foreign));
-        List<Entry> inherited = stored.entries().stream()
+        Predicate<Entry> foreign = entry -> !entry.map().isOpen() && !notary.recognizes(entry.proof());
+        Catalog ours = enforce(sound.without(foreign));
+        List<Entry> inherited = sound.entries()
                 .filter(entry -> foreign.test(entry) && !(entry instanceof Revocation))
                 .map(entry -> entry.proved(new byte[0]))
                 .map(entry -> notary.isAdmin() ? sign(entry) : entry)
                 .toList();
-        return ours.merge(new Catalog.News(inherited));
+        return withinQuotas(ours.merge(new Catalog.News(inherited)));
     }
 
     Entry sign(Entry entry) {
-        return entry.isSigned() ? entry : entry.proved(notary.sign(Entry.PURPOSE, entry.statement()));
+        return entry.isSigned() || entry.map().isOpen()
+                ? entry
+                : entry.proved(notary.sign(Entry.PURPOSE, entry.statement()));
     }
 
     /** The catalog with those of the entries that count. */
     Catalog merge(Catalog catalog, Catalog.News news) {
-        if (!notary.certified()) {
-            return catalog.merge(only(news.entries(), entry -> !(entry instanceof Revocation)));
-        }
         List<Entry> fresh = news.entries().stream()
-                .filter(catalog::isNews)
-                .sorted(Comparator.comparingInt(Vetting::urgency))
+                .filter(entry -> catalog.isNews(entry) && isSound(entry))
+                .toList();
+        if (fresh.isEmpty()) {
+            return catalog;
+        }
+        return withinQuotas(
+                notary.certified()
+                        ? mergeSigned(
+                                catalog.merge(only(fresh, entry -> entry.map().isOpen())), fresh)
+                        : catalog.merge(only(fresh, entry -> !(entry instanceof Revocation))));
+    }
+
+    private Catalog mergeSigned(Catalog catalog, List<Entry> entries) {
+        List<Entry> fresh = entries.stream()
+                .filter(entry -> !entry.map().isOpen())
+                .sorted(Comparator.<Entry, Boolean>comparing(entry -> !(entry instanceof Revocation))
+                        .thenComparing(Catalog.SENDING_ORDER))
                 .limit(MAX_CHECKED_AT_ONCE)
                 .toList();
         // Revocations come first, or a void entry could displace a good one.
         Catalog revoked = catalog.merge(only(fresh, entry -> entry instanceof Revocation && counts(entry, catalog)));
         Catalog enforced = revoked.hash() == catalog.hash() ? catalog : enforce(revoked);
-        return enforced.merge(only(fresh, entry -> !(entry instanceof Revocation) && counts(entry, enforced)));
+        Catalog.News good = only(fresh, entry -> !(entry instanceof Revocation) && counts(entry, enforced));
+        return withoutInherited(enforced.merge(good), good);
+    }
+
+    /** No admin can replace an unsigned query that it never had, so a signed entry of its name does that. */
+    private static Catalog withoutInherited(Catalog catalog, Catalog.News signed) {
+        Set<Entry> inherited = signed.entries().stream()
+                .filter(entry -> entry.version().kind() == Version.Kind.PUT)
+                .filter(entry -> catalog.map(entry.map()).live(entry.name()).contains(entry))
+                .flatMap(entry -> catalog.map(entry.map()).live(entry.name()).stream())
+                .filter(entry -> !entry.isSigned())
+                .collect(Collectors.toSet());
+        return inherited.isEmpty() ? catalog : catalog.without(inherited::contains);
+    }
+
+    private Catalog withinQuotas(Catalog catalog) {
+        Catalog rest = quotas.enforce(catalog);
+        return rest.hash() == catalog.hash() ? catalog : enforce(rest);
+    }
+
+    private boolean isSound(Entry entry) {
+        Optional<String> flaw = Quotas.flawOf(entry);
+        flaw.ifPresent(why -> station.log.warn("unsound", "ignored a change that no honest agent makes: " + why));
+        return flaw.isEmpty();
     }
 
     /** The entries that were signed under a certificate, or under those that it issued. */
     List<Fingerprint> signedUnder(Fingerprint certificate, Catalog catalog) {
-        return catalog.entries().stream()
+        return catalog.entries()
                 .filter(entry -> {
                     Certificate signer = notary.claimant(entry.proof());
                     return signer != null
                             && signer.chain()
                                     .anyMatch(link -> link.fingerprint().equals(certificate));
                 })
+                .sorted(Catalog.SENDING_ORDER)
+                .limit(MAX_UPHELD)
                 .map(Entry::fingerprint)
                 .toList();
     }
 
     boolean counts(Entry entry, Catalog catalog) {
         Certificate signer = notary.signer(Entry.PURPOSE, entry.statement(), entry.proof());
-        if (signer == null || !maySign(signer, entry, catalog)) {
+        if (signer == null || !maySign(signer, entry)) {
             station.log.warn(
                     "forged", "ignored a change to the queries, keys or revocations that no admin or authority signed");
             return false;
@@ -95,13 +139,12 @@ final class Vetting {
         return stands(entry, signer, catalog);
     }
 
-    private static boolean maySign(Certificate signer, Entry entry, Catalog catalog) {
+    private static boolean maySign(Certificate signer, Entry entry) {
         if (!(entry instanceof Revocation revocation)) {
             return signer.role() == Role.ADMIN;
         }
         return signer.role() == Role.AUTHORITY
-                && signer.fingerprint().equals(revocation.ban().authority())
-                && (signer.issuers().isEmpty() || catalog.entries().size() < MAX_DELEGATED_REVOCATIONS);
+                && signer.fingerprint().equals(revocation.ban().authority());
     }
 
     private boolean stands(Entry entry, Certificate signer, Catalog catalog) {
@@ -127,12 +170,5 @@ final class Vetting {
 
     private static Catalog.News only(List<Entry> entries, Predicate<Entry> wanted) {
         return new Catalog.News(entries.stream().filter(wanted).toList());
-    }
-
-    private static int urgency(Entry entry) {
-        if (entry instanceof Definition definition) {
-            return definition.isRemoval() ? 3 : 2;
-        }
-        return entry instanceof Revocation ? 0 : 1;
     }
 }

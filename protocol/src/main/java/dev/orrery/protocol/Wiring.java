@@ -24,6 +24,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
     final Platform platform;
     final Registry registry;
     final Sampler sampler;
+    final Commits commits;
     final Installer installer;
     final Rotation rotation;
 
@@ -42,7 +43,8 @@ final class Wiring implements Transport.Listener, Fabric.Client {
         this.platform = new Platform(node, station, fabric, boards, canvass);
         this.registry = new Registry(station, stored.catalog(), this::catalogChanged);
         this.sampler = new Sampler(station, host);
-        this.installer = new Installer(station, registry, archive, fabric);
+        this.commits = new Commits(station, registry, archive, fabric);
+        this.installer = new Installer(station, registry, commits, fabric);
         this.rotation = new Rotation(station, registry, installer, archive, fabric, platform);
         this.surveys = new Surveys(sampler, rotation, canvass);
         if (registry.catalog().hash() != stored.catalog().hash()) {
@@ -53,7 +55,7 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     /** Carries on with the changes to the catalog that are under way. */
     long pollChanges() {
-        return Math.min(installer.poll(), archive.poll());
+        return Math.min(commits.poll(), archive.poll());
     }
 
     long revision() {
@@ -75,9 +77,10 @@ final class Wiring implements Transport.Listener, Fabric.Client {
         try {
             MessageType type = MessageType.read(in);
             station.observe(in.varint());
+            commits.heardFrom(from);
             switch (type) {
-                case KEEP -> installer.receiveKeep(from, in);
-                case KEPT -> installer.receiveKept(in);
+                case KEEP -> commits.receiveKeep(from, in);
+                case KEPT -> commits.receiveKept(from, in);
                 case CATALOG_DIGEST -> registry.receiveDigest(from, in);
                 case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
                 case POST -> platform.posts().receive(from, in);

@@ -75,6 +75,7 @@ final class TrustApi {
         json.put("lagging", report.lagging());
         json.put("missing", report.missing());
         json.put("failed", report.failed());
+        json.put("left", report.left());
         return Reply.ok(Value.of(json).toJson());
     }
 }

@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         description = {
             "Change the cluster's key while it runs.",
-            "Each step prints how many hosts accept each key and speak with it, and exits with 3 if any lags or did not reply."
+            "Each step prints how many hosts accept each key and speak with it, and exits with 3 if any lags, did not reply, has failed or has stopped."
         },
         footer = {
             "%nExample:",
@@ -44,12 +44,21 @@ public final class KeysCommand extends CommandGroup {
         final int run(Terminal terminal) {
             String json = call();
             Result result = print(json, terminal);
-            List<String> lagging = new Fields(json).texts("lagging");
+            Fields fields = new Fields(json);
+            List<String> lagging = fields.texts("lagging");
             if (!lagging.isEmpty()) {
                 terminal.say(
                         "lagging, with other keys than this agent's: " + Names.few(lagging, Result.MAX_NAMES_SHOWN));
             }
-            return lagging.isEmpty() && !result.lacksHosts() ? ExitStatus.DONE : ExitStatus.PARTIAL;
+            List<String> left = fields.texts("left");
+            if (!left.isEmpty()) {
+                terminal.say("stopped, so their keys are not known: " + Names.few(left, Result.MAX_NAMES_SHOWN)
+                        + "; `orrery forget` those that are gone for good");
+            }
+            boolean absent = !left.isEmpty()
+                    || result.lacksHosts()
+                    || !fields.text("failed").equals("0");
+            return lagging.isEmpty() && !absent ? ExitStatus.DONE : ExitStatus.PARTIAL;
         }
     }
 
@@ -90,7 +99,7 @@ public final class KeysCommand extends CommandGroup {
 
         @Option(
                 names = "--force",
-                description = "Go on although hosts are down or lag. They will need the new key file.")
+                description = "Go on although hosts have failed, have stopped or lag. They will need the new key file.")
         private boolean force;
 
         @Override

@@ -1,37 +1,41 @@
 package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.services.ReplicatedMap;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.Optional;
-import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What every host stores for the whole cluster: the standing queries, changes of key, and revocations. It is an immutable
- * map in which the later {@link Entry} for a name wins.
- *
- * <p>A query's removal is kept, so that a host that was cut off cannot bring the query back. When there are many, a
- * {@link Floor} takes the place of the oldest.
+ * What every host stores for the whole cluster: an immutable copy of each {@link ReplicatedMap}. They spread together,
+ * under one hash, so a map that is not in use costs nothing. A write to one has no effect on another.
  */
 public final class Catalog {
     public static final int MAX_QUERIES = 256;
-    public static final int KEPT_REMOVALS = 1024;
+
+    /** Well within the limit on a message. What does not fit follows when two hosts compare their catalogs. */
+    private static final long MAX_NEWS_BYTES = 24 << 20;
+
+    /** Revocations and keys first, and what any member can write last. */
+    public static final Comparator<Entry> SENDING_ORDER =
+            Comparator.comparing(Entry::map).thenComparing(ReplicatedMap.SENDING_ORDER);
 
     private static final List<Definition> BOARDS =
             Stream.of(Board.values()).map(Definition::of).toList();
 
     public static final int MAX_CELLS = MAX_QUERIES + BOARDS.size();
-    public static final Catalog EMPTY = new Catalog(new TreeMap<>());
+    public static final Catalog EMPTY = new Catalog(
+            Stream.of(MapName.values()).map(name -> new ReplicatedMap<Entry>()).toList());
 
     /** Some entries, on their way between hosts. */
     public record News(List<Entry> entries) {
@@ -39,6 +43,19 @@ public final class Catalog {
 
         public static News of(Entry... entries) {
             return new News(List.of(entries));
+        }
+
+        /** The most urgent of the entries, until they have reached a size. */
+        public static News upTo(long maxBytes, Stream<Entry> entries) {
+            List<Entry> first = new ArrayList<>();
+            long bytes = 0;
+            for (Entry entry : entries.sorted(SENDING_ORDER).toList()) {
+                if (bytes < maxBytes) {
+                    first.add(entry);
+                    bytes += entry.sizeBytes();
+                }
+            }
+            return new News(first);
         }
 
         public void write(ByteWriter out) {
@@ -51,22 +68,20 @@ public final class Catalog {
         }
     }
 
-    private final NavigableMap<String, Entry> entries;
+    private final List<ReplicatedMap<Entry>> maps;
     private final Map<Long, Definition> active = new LinkedHashMap<>();
     private final List<Definition> queries;
     private final long hash;
 
-    private Catalog(NavigableMap<String, Entry> entries) {
-        this.entries = entries;
-        this.queries = entries(Definition.class).stream()
-                .filter(entry -> !entry.isRemoval())
-                .toList();
+    private Catalog(List<ReplicatedMap<Entry>> maps) {
+        this.maps = maps;
+        this.queries = entries(Definition.class);
         queries.stream()
                 .sorted(Definition.ORDER)
                 .limit(MAX_QUERIES)
                 .forEach(definition -> active.putIfAbsent(definition.queryId(), definition));
         BOARDS.forEach(board -> active.put(board.queryId(), board));
-        this.hash = entries.values().stream().mapToLong(Entry::version).sum();
+        this.hash = maps.stream().mapToLong(ReplicatedMap::hash).sum();
     }
 
     public long hash() {
@@ -77,21 +92,29 @@ public final class Catalog {
         return queries.size() >= MAX_QUERIES;
     }
 
+    /** It must not be changed. */
+    public ReplicatedMap<Entry> map(MapName name) {
+        return maps.get(name.ordinal());
+    }
+
+    /** The value of a name in the cluster's map. */
     public @Nullable Entry entry(String name) {
-        return entries.get(name);
+        return map(MapName.CLUSTER).get(name);
     }
 
     /** The installed query of that name. */
     public @Nullable Definition query(String name) {
-        return entries.get(name) instanceof Definition definition && !definition.isRemoval() ? definition : null;
+        return entry(name) instanceof Definition definition ? definition : null;
     }
 
-    public Collection<Entry> entries() {
-        return Collections.unmodifiableCollection(entries.values());
+    /** All that is held, removals and replaced values too, in no order. */
+    public Stream<Entry> entries() {
+        return maps.stream().flatMap(map -> map.writes().stream());
     }
 
+    /** The values of one kind in the cluster's map, by name. */
     public <T extends Entry> List<T> entries(Class<T> kind) {
-        return entries.values().stream()
+        return map(MapName.CLUSTER).values().stream()
                 .filter(kind::isInstance)
                 .map(kind::cast)
                 .toList();
@@ -112,8 +135,7 @@ public final class Catalog {
     }
 
     public boolean hasRemoved(long keyId) {
-        return entries.get(KeyChange.nameOf(keyId)) instanceof KeyChange change
-                && change.action() == KeyChange.Action.REMOVE;
+        return entry(KeyChange.nameOf(keyId)) instanceof KeyChange change && change.action() == KeyChange.Action.REMOVE;
     }
 
     /** The ids of the keys that were removed, which are kept for ever. */
@@ -131,7 +153,7 @@ public final class Catalog {
             return given;
         }
         Predicate<ClusterKey> inUse =
-                key -> entries.get(KeyChange.IN_USE) instanceof KeyChange use && use.keyId() == key.id();
+                key -> entry(KeyChange.IN_USE) instanceof KeyChange use && use.keyId() == key.id();
         return Stream.concat(given.stream(), changes.stream().flatMap(change -> change.key().stream()))
                 .filter(key -> !hasRemoved(key.id()))
                 .distinct()
@@ -140,56 +162,54 @@ public final class Catalog {
     }
 
     public News whole() {
-        return new News(List.copyOf(entries.values()));
+        return since(EMPTY);
     }
 
     /** What a holder of an earlier catalog lacks. */
     public News since(Catalog earlier) {
         return earlier.hash == hash
                 ? News.NONE
-                : new News(entries.values().stream().filter(earlier::isNews).toList());
+                : News.upTo(MAX_NEWS_BYTES, entries().filter(earlier::isNews));
     }
 
     public boolean holds(Entry entry) {
-        return entry.equals(entries.get(entry.name()));
+        return entry.equals(map(entry.map()).withId(entry.id()));
     }
 
     public boolean isNews(Entry entry) {
-        Entry held = entries.get(entry.name());
-        boolean buried = entries.get(Floor.NAME) instanceof Floor floor && floor.buries(entry);
-        return !buried && (held == null || entry.supersedes(held));
+        return map(entry.map()).isNews(entry)
+                && !(entry(Format1.Cutoff.NAME) instanceof Format1.Cutoff cutoff && cutoff.excludes(entry));
     }
 
     /** This same catalog if the news changes nothing. */
     public Catalog merge(News news) {
         List<Entry> fresh = news.entries.stream().filter(this::isNews).toList();
-        if (fresh.isEmpty()) {
-            return this;
-        }
-        NavigableMap<String, Entry> merged = new TreeMap<>(entries);
-        fresh.forEach(
-                entry -> merged.merge(entry.name(), entry, (held, other) -> other.supersedes(held) ? other : held));
-        if (merged.get(Floor.NAME) instanceof Floor floor) {
-            merged.values().removeIf(floor::buries);
-        }
-        return new Catalog(merged);
+        Catalog merged = changing(
+                fresh,
+                (name, map) ->
+                        fresh.stream().filter(entry -> entry.map() == name).forEach(map::add));
+        return fresh.stream().anyMatch(Format1.Cutoff.class::isInstance)
+                        && merged.entry(Format1.Cutoff.NAME) instanceof Format1.Cutoff cutoff
+                ? merged.without(cutoff::excludes)
+                : merged;
     }
 
     /** This same catalog if no entry is one of those. */
     public Catalog without(Predicate<Entry> unwanted) {
-        NavigableMap<String, Entry> rest = new TreeMap<>(entries);
-        return rest.values().removeIf(unwanted) ? new Catalog(rest) : this;
+        return changing(entries().filter(unwanted).toList(), (name, map) -> map.removeIf(unwanted));
     }
 
-    /** A floor to take the place of the older removals, if there are too many. */
-    public Optional<Floor> nextFloor(long issuer) {
-        long[] removals = entries(Definition.class).stream()
-                .filter(Definition::isRemoval)
-                .mapToLong(Definition::stamp)
-                .sorted()
-                .toArray();
-        return removals.length > 2 * KEPT_REMOVALS
-                ? Optional.of(Floor.at(removals[removals.length - KEPT_REMOVALS - 1], queries, issuer))
-                : Optional.empty();
+    /** Makes a change to a copy of each map that one of the entries belongs to. */
+    private Catalog changing(List<Entry> entries, BiConsumer<MapName, ReplicatedMap<Entry>> change) {
+        if (entries.isEmpty()) {
+            return this;
+        }
+        List<ReplicatedMap<Entry>> changed = new ArrayList<>(maps);
+        entries.stream().map(Entry::map).distinct().forEach(name -> {
+            ReplicatedMap<Entry> copy = map(name).copy();
+            change.accept(name, copy);
+            changed.set(name.ordinal(), copy);
+        });
+        return new Catalog(changed);
     }
 }

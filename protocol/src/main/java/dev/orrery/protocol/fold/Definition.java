@@ -1,6 +1,7 @@
 package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.Names;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.support.Hashes;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.SqlException;
@@ -10,47 +11,46 @@ import dev.orrery.sql.plan.Query;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
-/** A standing query's entry in the catalog: its SQL, or its removal. */
+/** A standing query's entry in the catalog. */
 public final class Definition extends Entry {
     /** The oldest first. */
-    static final Comparator<Definition> ORDER = Comparator.comparingLong(Definition::stamp)
-            .thenComparingLong(Definition::issuer)
+    static final Comparator<Definition> ORDER = Comparator.<Definition>comparingLong(
+                    definition -> definition.version().stamp())
             .thenComparingLong(Definition::id);
 
     private final String sql;
     private final long queryId;
     private volatile @Nullable Query query;
 
-    private Definition(String name, String sql, Origin origin, long queryId) {
-        super(Kind.DEFINITION, name, new ByteWriter().text(name).text(sql), origin);
+    private Definition(String name, String sql, Version version, Source source, long queryId) {
+        super(MapName.CLUSTER, name, version, source);
         this.sql = sql;
         this.queryId = queryId;
     }
 
-    private Definition(String name, String sql, Origin origin) {
-        this(name, sql, origin, Hashes.of(sql));
+    Definition(String name, String sql, Version version, Source source) {
+        this(name, sql, version, source, Hashes.of(sql));
     }
 
-    public static Definition of(String name, Query query, long stamp, long issuer) {
-        Definition definition = new Definition(name, query.sql(), new Origin(stamp, issuer));
+    public static Definition of(String name, Query query, Version version) {
+        Definition definition = (Definition)
+                of(Kind.DEFINITION, version.write(new ByteWriter().text(name).text(query.sql())));
         definition.query = query;
         return definition;
     }
 
     static Definition of(Board board) {
-        return new Definition(board.name(), board.sql(), new Origin(0, 0), board.queryId());
-    }
-
-    public static Definition removal(String name, long stamp, long issuer) {
-        return new Definition(name, "", new Origin(stamp, issuer));
+        Source source = new Source(new ByteWriter().text(board.name()).toByteArray(), new byte[0]);
+        return new Definition(board.name(), board.sql(), Version.permanent(0), source, board.queryId());
     }
 
     public String sql() {
         return sql;
     }
 
-    public boolean isRemoval() {
-        return sql.isEmpty();
+    @Override
+    public boolean agreesWith(Entry other) {
+        return other instanceof Definition that && sql.equals(that.sql);
     }
 
     /** Names the SQL, so that a state is never read by any query but the one that made it. */
@@ -68,7 +68,7 @@ public final class Definition extends Entry {
         return compiled;
     }
 
-    static Definition read(ByteReader in, Origin origin) {
-        return new Definition(Names.readQuery(in), in.text(), origin);
+    static Definition read(ByteReader in, Source source) {
+        return new Definition(Names.readQuery(in), in.text(), Version.read(Version.Kind.PUT, in), source);
     }
 }

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.fold;
 
-import dev.orrery.protocol.support.Hashes;
+import dev.orrery.protocol.services.ReplicatedMap;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.trust.Fingerprint;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
@@ -9,117 +10,105 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One item of the {@link Catalog}. Of two with one name, the later wins. Under an authority each carries a proof of who
- * made it, and a signed copy takes the place of an unsigned one.
- */
-public abstract sealed class Entry permits Definition, Floor, KeyChange, Revocation {
+/** One write to a map of the {@link Catalog}. Under an authority it carries a proof of who made it, unless its map is open. */
+public abstract sealed class Entry implements ReplicatedMap.Write
+        permits Definition, Format1.Cutoff, Item, KeyChange, Revocation, Tombstone {
     public static final String PURPOSE = "catalog";
 
-    /** Far below the largest number that the format holds, so that there is always a later one. */
-    private static final long MAX_STAMP = 1L << 61;
-
-    /** The order is part of the format. */
+    /** The order is part of the format. The first four have a {@link Format1.Origin} before their body. */
     enum Kind {
-        DEFINITION,
-        FLOOR,
+        FORMAT_1_DEFINITION,
+        FORMAT_1_CUTOFF,
         KEY_CHANGE,
-        REVOCATION
+        REVOCATION,
+        DEFINITION,
+        KEY_IN_USE,
+        ITEM,
+        REMOVAL,
+        SUMMARY
     }
 
-    /**
-     * When an entry was made, and by whom.
-     *
-     * @param issuer the instance of the agent that made it
-     */
-    record Origin(long stamp, long issuer, byte[] proof) {
-        Origin(long stamp, long issuer) {
-            this(Math.min(stamp, MAX_STAMP), issuer, new byte[0]);
-        }
-    }
+    private static final List<Kind> KINDS = List.of(Kind.values());
 
+    /** An entry as it was written. */
+    record Source(byte[] statement, byte[] proof) {}
+
+    private final MapName map;
     private final String name;
-    private final Origin origin;
-    private final byte[] statement;
-    private final long id;
+    private final Version version;
+    private final Source source;
+    private final Fingerprint fingerprint;
 
-    Entry(Kind kind, String name, ByteWriter body, Origin origin) {
+    Entry(MapName map, String name, Version version, Source source) {
+        this.map = map;
         this.name = name;
-        this.origin = origin;
-        this.statement = new ByteWriter()
-                .varint(kind.ordinal())
-                .varint(origin.stamp)
-                .fixed64(origin.issuer)
-                .bytes(body.toByteArray())
-                .toByteArray();
-        this.id = Hashes.of(statement);
+        this.version = version;
+        this.source = source;
+        this.fingerprint = Fingerprint.of(source.statement);
     }
 
-    /** Only a query's is a valid name for a query. */
+    public MapName map() {
+        return map;
+    }
+
+    /** In the cluster's map, only a query's is a valid name for a query. */
+    @Override
     public String name() {
         return name;
     }
 
-    public long stamp() {
-        return origin.stamp;
+    @Override
+    public Version version() {
+        return version;
     }
 
-    /** Names this entry among honest hosts. */
+    @Override
     public long id() {
-        return id;
+        return fingerprint.high();
     }
 
-    /** Tells a signed copy from an unsigned one as well. */
-    public long version() {
-        return isSigned() ? id + 1 : id;
-    }
-
+    @Override
     public boolean isSigned() {
-        return origin.proof.length > 0;
+        return source.proof.length > 0;
     }
 
-    /** Names this entry even to a forger. */
+    @Override
+    public int sizeBytes() {
+        return source.statement.length + source.proof.length;
+    }
+
+    /** Whether the two would give their name the same value. */
+    public boolean agreesWith(Entry other) {
+        return id() == other.id();
+    }
+
     public Fingerprint fingerprint() {
-        return Fingerprint.of(statement);
+        return fingerprint;
     }
 
     /** What is signed. It must not be changed. */
     public byte[] statement() {
-        return statement;
+        return source.statement;
     }
 
     /** Empty if the entry is not signed. It must not be changed. */
     public byte[] proof() {
-        return origin.proof;
+        return source.proof;
     }
 
     /** The same entry with a proof. */
     public Entry proved(byte[] proof) {
-        return Arrays.equals(proof, origin.proof)
-                ? this
-                : decode(new ByteWriter().raw(statement).bytes(proof).toByteArray());
-    }
-
-    /** Whether this takes the place of another entry of its name: by stamp, then issuer. */
-    boolean supersedes(Entry held) {
-        if (origin.stamp != held.origin.stamp) {
-            return origin.stamp > held.origin.stamp;
-        }
-        return origin.issuer != held.origin.issuer ? origin.issuer > held.origin.issuer : version() > held.version();
-    }
-
-    long issuer() {
-        return origin.issuer;
+        return Arrays.equals(proof, source.proof) ? this : of(new ByteWriter().raw(source.statement), proof);
     }
 
     @Override
     public final boolean equals(@Nullable Object other) {
-        return other instanceof Entry that && version() == that.version();
+        return other instanceof Entry that && hash() == that.hash();
     }
 
     @Override
     public final int hashCode() {
-        return Long.hashCode(version());
+        return Long.hashCode(hash());
     }
 
     public byte[] encode() {
@@ -135,31 +124,49 @@ public abstract sealed class Entry permits Definition, Floor, KeyChange, Revocat
         return entry;
     }
 
+    /** Unsigned. */
+    static Entry of(Kind kind, ByteWriter body) {
+        return of(statement(kind, Format1.Origin.NONE, body.toByteArray()), new byte[0]);
+    }
+
+    private static Entry of(ByteWriter statement, byte[] proof) {
+        return decode(statement.bytes(proof).toByteArray());
+    }
+
     void write(ByteWriter out) {
-        out.raw(statement).bytes(origin.proof);
+        out.raw(source.statement).bytes(source.proof);
     }
 
     static Entry read(ByteReader in) {
-        Kind kind = in.oneOf(List.of(Kind.values()));
-        long stamp = readStamp(in);
-        long issuer = in.fixed64();
-        ByteReader body = new ByteReader(in.bytes());
-        Origin origin = new Origin(stamp, issuer, in.bytes());
+        Kind kind = in.oneOf(KINDS);
+        Format1.Origin origin = hasOrigin(kind) ? Format1.Origin.read(in) : Format1.Origin.NONE;
+        byte[] content = in.bytes();
+        Source source = new Source(statement(kind, origin, content).toByteArray(), in.bytes());
+        ByteReader body = new ByteReader(content);
         Entry entry = switch (kind) {
-            case DEFINITION -> Definition.read(body, origin);
-            case FLOOR -> Floor.read(body, origin);
-            case KEY_CHANGE -> KeyChange.read(body, origin);
-            case REVOCATION -> Revocation.read(body, origin);
+            case FORMAT_1_DEFINITION -> Format1.readDefinition(body, origin, source);
+            case FORMAT_1_CUTOFF -> new Format1.Cutoff(body, origin, source);
+            case KEY_CHANGE -> KeyChange.read(body, origin, source);
+            case REVOCATION -> Revocation.read(body, origin, source);
+            case DEFINITION -> Definition.read(body, source);
+            case KEY_IN_USE -> KeyChange.readUse(body, source);
+            case ITEM -> Item.read(body, source);
+            case REMOVAL -> Tombstone.readRemoval(body, source);
+            case SUMMARY -> Tombstone.readSummary(body, source);
         };
         body.end();
+        if (entry.map.isOpen() && entry.isSigned()) {
+            throw new MalformedException("a write to an open map has a signature");
+        }
         return entry;
     }
 
-    private static long readStamp(ByteReader in) {
-        long stamp = in.varint();
-        if (stamp < 0 || stamp > MAX_STAMP) {
-            throw new MalformedException("a Lamport stamp is out of range");
-        }
-        return stamp;
+    static ByteWriter statement(Kind kind, Format1.Origin origin, byte[] body) {
+        ByteWriter out = new ByteWriter().varint(kind.ordinal());
+        return (hasOrigin(kind) ? origin.write(out) : out).bytes(body);
+    }
+
+    private static boolean hasOrigin(Kind kind) {
+        return kind.compareTo(Kind.REVOCATION) <= 0;
     }
 }

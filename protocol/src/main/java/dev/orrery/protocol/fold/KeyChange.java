@@ -1,6 +1,7 @@
 package dev.orrery.protocol.fold;
 
 import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -14,37 +15,40 @@ public final class KeyChange extends Entry {
     enum Action {
         INSTALL,
         USE,
-        /** It takes the place of the key's installation whatever their stamps, and is kept for ever. */
+        /** It takes the place of the key's installation whichever came first, and is kept for ever. */
         REMOVE
     }
 
-    static final String IN_USE = ":use";
+    public static final String IN_USE = ":use";
 
     private final Action action;
     private final long keyId;
     private final @Nullable ClusterKey key;
 
-    private KeyChange(Action action, long keyId, @Nullable ClusterKey key, Origin origin) {
-        super(
-                Kind.KEY_CHANGE,
-                action == Action.USE ? IN_USE : nameOf(keyId),
-                new ByteWriter().varint(action.ordinal()).fixed64(keyId).text(key == null ? "" : key.encode()),
-                origin);
+    private KeyChange(Action action, long keyId, @Nullable ClusterKey key, Version version, Source source) {
+        super(MapName.CLUSTER, action == Action.USE ? IN_USE : nameOf(keyId), version, source);
         this.action = action;
         this.keyId = keyId;
         this.key = key;
     }
 
-    public static KeyChange install(ClusterKey key, long stamp, long issuer) {
-        return new KeyChange(Action.INSTALL, key.id(), key, new Origin(stamp, issuer));
+    public static Entry install(ClusterKey key) {
+        return of(
+                Kind.KEY_CHANGE,
+                new ByteWriter()
+                        .varint(Action.INSTALL.ordinal())
+                        .fixed64(key.id())
+                        .text(key.encode()));
     }
 
-    public static KeyChange use(long keyId, long stamp, long issuer) {
-        return new KeyChange(Action.USE, keyId, null, new Origin(stamp, issuer));
+    public static Entry use(long keyId, Version version) {
+        return of(Kind.KEY_IN_USE, version.write(new ByteWriter().fixed64(keyId)));
     }
 
-    public static KeyChange remove(long keyId, long stamp, long issuer) {
-        return new KeyChange(Action.REMOVE, keyId, null, new Origin(stamp, issuer));
+    public static Entry remove(long keyId) {
+        return of(
+                Kind.KEY_CHANGE,
+                new ByteWriter().varint(Action.REMOVE.ordinal()).fixed64(keyId).text(""));
     }
 
     static String nameOf(long keyId) {
@@ -65,20 +69,27 @@ public final class KeyChange extends Entry {
     }
 
     @Override
-    boolean supersedes(Entry held) {
-        if (held instanceof KeyChange other && other.action != action) {
-            return action == Action.REMOVE;
-        }
-        return super.supersedes(held);
+    public boolean agreesWith(Entry other) {
+        return other instanceof KeyChange that && action == that.action && keyId == that.keyId;
     }
 
-    static KeyChange read(ByteReader in, Origin origin) {
+    static KeyChange readUse(ByteReader in, Source source) {
+        return new KeyChange(Action.USE, in.fixed64(), null, Version.read(Version.Kind.PUT, in), source);
+    }
+
+    /** Only format 1 wrote the choice of a key in this way. */
+    static KeyChange read(ByteReader in, Format1.Origin origin, Source source) {
         Action action = in.oneOf(List.of(Action.values()));
         long keyId = in.fixed64();
         String text = in.text();
+        Version version = switch (action) {
+            case INSTALL -> Version.permanent(0);
+            case USE -> Format1.put(IN_USE, origin);
+            case REMOVE -> Version.permanent(1);
+        };
         try {
             ClusterKey key = action == Action.INSTALL ? ClusterKey.parse(text) : null;
-            return new KeyChange(action, key == null ? keyId : key.id(), key, origin);
+            return new KeyChange(action, key == null ? keyId : key.id(), key, version, source);
         } catch (IllegalArgumentException e) {
             throw new MalformedException("an installed key is not a cluster key");
         }

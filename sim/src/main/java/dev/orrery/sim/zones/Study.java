@@ -11,6 +11,7 @@ import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
@@ -67,7 +68,7 @@ public final class Study {
 
     private Measurements run(Query query) {
         boolean standing = machines.size() > MAX_ASKED_HOSTS;
-        long startMillis = start(standing ? List.of(Definition.of(QUESTION, query, 1, 0)) : List.of());
+        long startMillis = start(standing ? List.of(Definition.of(QUESTION, query, Version.first(1))) : List.of());
         cluster.links().loss(setup.loss());
         runFor("warming up", WARM_UP_MILLIS);
 
@@ -102,7 +103,8 @@ public final class Study {
         }
         cluster.links().latency(geography);
         addHosts();
-        Definition probe = Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), 1, 0);
+        Definition probe =
+                Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), Version.first(2));
         Catalog catalog = Catalog.EMPTY.merge(Catalog.News.of(probe)).merge(new Catalog.News(installed));
         StoredState stored = new StoredState(catalog, Acquaintance.NONE);
         boolean sudden = setup.has(Setup.Option.SUDDEN_CRASH);

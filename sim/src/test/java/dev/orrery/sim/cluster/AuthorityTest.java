@@ -6,12 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.Replicas;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Definition;
 import dev.orrery.protocol.fold.Entry;
 import dev.orrery.protocol.fold.KeyChange;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.protocol.fold.Revocation;
+import dev.orrery.protocol.fold.Tombstone;
+import dev.orrery.protocol.services.Dot;
+import dev.orrery.protocol.services.DotSet;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
@@ -43,6 +49,14 @@ class AuthorityTest {
 
     private static List<String> queries(SimulatedHost host) {
         return host.peek().queries().stream().map(StandingQuery::name).toList();
+    }
+
+    private DotSet totalsDots() {
+        return DotSet.of(Replicas.catalog(web).entry("totals").version().dot());
+    }
+
+    private Entry removalOfTotals() {
+        return Tombstone.of(MapName.CLUSTER, "totals", Version.removal(1_000, totalsDots()));
     }
 
     private void revoke(SimulatedHost at, Identity by, Identity victim) {
@@ -123,11 +137,14 @@ class AuthorityTest {
                             error -> assertThat(error.kind()).isEqualTo(FORBIDDEN));
         }
         List<Entry> forgeries = List.of(
-                Definition.of("mine", COUNT, 1_000, 0),
-                Definition.removal("totals", 1_000, 0),
-                KeyChange.install(SimulatedCluster.key(1), 1_000, 0),
-                KeyChange.remove(SimulatedCluster.key(0).id(), 1_000, 0));
-        assertHarmless(() -> forgeries.forEach(entry -> rogue().sendEntries(db.address(), entry, rogue().sign(entry))));
+                Definition.of("mine", COUNT, Version.first(1)),
+                removalOfTotals(),
+                Tombstone.summary(MapName.CLUSTER, new Version(Version.Kind.SUMMARY, new Dot(1, 1), 1, totalsDots())),
+                Tombstone.of(MapName.INVARIANTS, "totals", Version.removal(1_000, totalsDots())),
+                KeyChange.install(SimulatedCluster.key(1)),
+                KeyChange.remove(SimulatedCluster.key(0).id()));
+        assertHarmless(() -> forgeries.forEach(
+                entry -> rogue().sendEntries(db.address(), entry, entry.map().isOpen() ? entry : rogue().sign(entry))));
         assertThat(fleet.cluster.await(db.node().trust().keys()).keys()).hasSize(1);
     }
 
@@ -181,8 +198,8 @@ class AuthorityTest {
                 .start();
         fleet.settle(10_000);
         fleet.cluster.runFor(2_000);
-        Entry backdated = Definition.of("mine", COUNT, 1, 0);
-        Entry removal = Definition.removal("totals", 1_000, 0);
+        Entry backdated = Definition.of("mine", COUNT, Version.first(1));
+        Entry removal = removalOfTotals();
         assertHarmless(() -> Stream.of(backdated, removal)
                 .forEach(entry -> rogue().sendEntries(
                                 db.address(), entry.proved(stolen.sign(Entry.PURPOSE, entry.statement())))));

@@ -12,6 +12,7 @@ import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.mesh.NeighborStatus;
 import dev.orrery.protocol.mesh.RogueRelay;
+import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.protocol.trust.Role;
@@ -99,7 +100,8 @@ class MeshTrustTest {
     @Test
     void aRelayCannotInstallAQuery() {
         Rogue rogue = new Rogue(bad.node());
-        Entry forged = Definition.of("mine", Query.compile("SELECT count(*) FROM hosts", Limits.STANDING), 1_000, 0);
+        Entry forged =
+                Definition.of("mine", Query.compile("SELECT count(*) FROM hosts", Limits.STANDING), Version.first(1));
         assertHarmless(() -> rogue.sendEntries(admin.address(), forged, rogue.sign(forged)));
         assertThat(admin.peek().queries()).extracting(StandingQuery::name).containsExactly("totals");
     }

@@ -7,7 +7,6 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.protocol.Watcher;
-import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
@@ -159,14 +158,14 @@ class StandingQueryTest {
     }
 
     @Test
-    void aHostBehindTheFloorDropsWhatWasRemovedAndKeepsTheRest() {
+    void aHostThatMissedACompactionDropsWhatWasRemovedAndKeepsTheRest() {
         Fleet fleet = Fleet.of(Fleet.flat(3));
         fleet.install(fleet.host(0), "old", COUNT);
         fleet.cluster.runFor(100);
         SimulatedHost away = fleet.host(2).crash();
         fleet.settle(4_000);
         fleet.cluster.await(fleet.host(0).node().uninstall("old"));
-        for (int i = 0; i <= 2 * Catalog.KEPT_REMOVALS; i++) {
+        for (int i = 0; i < 300; i++) {
             fleet.install(fleet.host(0), "brief" + i, Fleet.TOTALS_SQL);
             fleet.cluster.await(fleet.host(0).node().uninstall("brief" + i));
         }

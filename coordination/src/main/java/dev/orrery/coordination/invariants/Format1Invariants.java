@@ -1,0 +1,76 @@
+package dev.orrery.coordination.invariants;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.coordination.support.Inputs;
+import dev.orrery.coordination.support.Notebook;
+import dev.orrery.protocol.SharedMap;
+import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.Format1;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Moves the invariants that format 1 kept among the ballots into the replicated map. They stay among the ballots too
+ * until the map is stored, so a crash or a full disk loses none. Moving them twice changes nothing.
+ */
+final class Format1Invariants implements Notebook.Chapter {
+    private static final long MAX_VERSION = 1L << 62;
+
+    /** With no SQL it is a removal. */
+    private record Stored(String name, long version, String sql) {
+        Entry migrated() {
+            return Format1.invariant(name, version, sql.getBytes(UTF_8));
+        }
+
+        void write(ByteWriter out) {
+            out.text(name).varint(version).text(sql);
+        }
+
+        static Stored read(ByteReader in) {
+            Stored stored = new Stored(in.text(), in.varint(), in.text());
+            if (!Inputs.isName(stored.name)
+                    || stored.version < 0
+                    || stored.version > MAX_VERSION
+                    || stored.sql.length() > Invariant.MAX_SQL_BYTES) {
+                throw new MalformedException("an invariant is past its limits");
+            }
+            return stored;
+        }
+    }
+
+    private final SharedMap map;
+    private final List<List<Stored>> unmoved = new ArrayList<>(0);
+
+    Format1Invariants(SharedMap map) {
+        this.map = map;
+    }
+
+    @Override
+    public boolean hasNews() {
+        return false;
+    }
+
+    @Override
+    public void write(ByteWriter out, boolean whole) {
+        out.list(whole ? unmoved.stream().flatMap(List::stream).toList() : List.<Stored>of(), Stored::write);
+    }
+
+    @Override
+    public Runnable read(ByteReader in, long writtenAt) {
+        List<Stored> batch = in.list(Stored::read);
+        return () -> {
+            if (!batch.isEmpty()) {
+                unmoved.add(batch);
+                map.restore(batch.stream().map(Stored::migrated).toList(), error -> {
+                    if (error == null) {
+                        unmoved.remove(batch);
+                    }
+                });
+            }
+        };
+    }
+}

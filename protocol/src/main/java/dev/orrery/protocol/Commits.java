@@ -1,0 +1,250 @@
+package dev.orrery.protocol;
+
+
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.fold.Contact;
+import dev.orrery.protocol.fold.Definition;
+import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.protocol.fold.Headcount;
+import dev.orrery.protocol.fold.MessageType;
+import dev.orrery.protocol.fold.Revocation;
+import dev.orrery.protocol.fold.Standing;
+import dev.orrery.protocol.fold.Station;
+import dev.orrery.protocol.link.Peer;
+import dev.orrery.protocol.services.ReplicatedMap;
+import dev.orrery.protocol.services.Version;
+import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.sql.plan.Query;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees an entry of the catalog onto this host's disk and one other. One disk is enough only where the cluster has no
+ * other host, live or failed.
+ *
+ * <pre>
+ * KEEP  the entry, the other writes of its name, and the ids of the summaries; or the summaries too, if the peer lacks them
+ * KEPT  whether the peer has stored all that, and the values that it has for the name and was not sent
+ * </pre>
+ *
+ * The entry alone would not do: it replaces only its predecessor, and the peer may hold an older value still.
+ */
+final class Commits {
+    private static final long NEXT_PEER_MILLIS = 300;
+    private static final long GIVE_UP_MILLIS = 8_000;
+
+    /** How long to wait for every host's first state, so that a read just after an install is whole. */
+    private static final long SETTLE_MILLIS = 1_500;
+
+    private final class Commit {
+        final Entry entry;
+        final Consumer<@Nullable String> done;
+        final long startedAt = station.now();
+        final Set<String> asked = new HashSet<>(2);
+
+        /** Whether it was acknowledged before, or came from another host. */
+        final boolean known;
+
+        /** How many peers it shuts out of the cluster. Nobody waits for those. */
+        final long revokedPeers;
+
+        @Nullable
+        Peer holder;
+
+        boolean storedHere;
+        boolean withSummaries;
+        boolean over;
+        int peersAsked;
+        long askAt = startedAt;
+
+        Commit(Entry entry, boolean known, Consumer<@Nullable String> done) {
+            this.entry = entry;
+            this.known = known;
+            this.done = done;
+            this.revokedPeers = fabric.peers().stream()
+                    .filter(peer -> entry instanceof Revocation it
+                            && (peer.name().equals(it.subject()) || Names.isBelow(peer.name(), it.subject())))
+                    .count();
+        }
+
+        void end(@Nullable String doubt) {
+            if (!over) {
+                over = true;
+                done.accept(doubt);
+            }
+        }
+    }
+
+    private final Station station;
+    private final Registry registry;
+    private final Archive archive;
+    private final Fabric fabric;
+    private final List<Commit> commits = new ArrayList<>(0);
+
+    Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
+        this.station = station;
+        this.registry = registry;
+        this.archive = archive;
+        this.fabric = fabric;
+    }
+
+    /**
+     * @param written whether this host has just made the entry, rather than found it in the catalog
+     * @param done hears null, or why the entry may not outlive a restart
+     */
+    void begin(Entry entry, boolean written, Consumer<@Nullable String> done) {
+        boolean removal = entry.version().kind() == Version.Kind.REMOVAL;
+        if (written && !removal) {
+            archive.markUnconfirmed(entry);
+        }
+        Commit commit = new Commit(entry, !written && !removal && !archive.isUnconfirmed(entry), done);
+        commits.add(commit);
+        archive.whenStored(error -> {
+            commit.storedHere = error == null;
+            if (error != null) {
+                commit.end("this agent could not store it (" + error + ")");
+            }
+        });
+    }
+
+    /** A holder that has restarted may have lost its disk, so it is asked again. */
+    void heardFrom(Peer peer) {
+        for (int i = 0; i < commits.size(); i++) {
+            Commit commit = commits.get(i);
+            if (commit.holder != null
+                    && commit.holder.instance() != peer.instance()
+                    && commit.holder.name().equals(peer.name())) {
+                commit.holder = null;
+            }
+        }
+    }
+
+    void receiveKeep(Peer from, ByteReader in) {
+        Catalog.News news = Catalog.News.read(in);
+        List<Long> summaries = in.list(ByteReader::fixed64);
+        if (news.entries().isEmpty()) {
+            throw new MalformedException("a request to store entries has none");
+        }
+        registry.learn(news);
+        Entry entry = news.entries().get(0);
+        Catalog catalog = registry.catalog();
+        ReplicatedMap<Entry> map = catalog.map(entry.map());
+        if (news.entries().stream().anyMatch(catalog::isNews)
+                || summaries.stream().anyMatch(id -> map.withId(id) == null)) {
+            reply(from, entry, false, List.of());
+            return;
+        }
+        List<Entry> rivals = map.live(entry.name()).stream()
+                .filter(held -> !news.entries().contains(held))
+                .toList();
+        archive.whenStored(error -> {
+            if (error == null) {
+                reply(from, entry, true, rivals);
+            }
+        });
+    }
+
+    private void reply(Peer to, Entry entry, boolean stored, List<Entry> rivals) {
+        ByteWriter out = station.message(MessageType.KEPT).fixed64(entry.id()).bool(stored);
+        new Catalog.News(rivals).write(out);
+        station.transport.deliver(to.address(), out.toByteArray());
+    }
+
+    void receiveKept(Peer from, ByteReader in) {
+        long id = in.fixed64();
+        boolean stored = in.bool();
+        registry.learn(Catalog.News.read(in));
+        for (Commit commit : commits) {
+            if (commit.entry.id() != id || !commit.asked.contains(from.name())) {
+                continue;
+            }
+            if (stored) {
+                commit.holder = from;
+            } else if (!commit.withSummaries) {
+                commit.withSummaries = true;
+                commit.askAt = station.now();
+            }
+        }
+    }
+
+    long poll() {
+        if (commits.isEmpty()) {
+            return Time.NEVER;
+        }
+        long due = Time.NEVER;
+        for (Commit commit : List.copyOf(commits)) {
+            due = Math.min(due, commit.over ? Time.NEVER : advance(commit));
+        }
+        // What a caller does on hearing the outcome may be work for the parts that were polled before this.
+        return commits.removeIf(commit -> commit.over) ? station.now() : due;
+    }
+
+    private long advance(Commit commit) {
+        long age = station.time.since(commit.startedAt);
+        List<Contact> peers = commit.holder == null ? fabric.peers() : List.of();
+        boolean copied = commit.holder != null || (peers.isEmpty() && needsNoCopy(commit));
+        if (!copied && station.now() >= commit.askAt) {
+            commit.askAt = station.now() + NEXT_PEER_MILLIS;
+            if (!peers.isEmpty()) {
+                ask(commit, peers.get(commit.peersAsked++ % peers.size()));
+            }
+        }
+        if (commit.storedHere && copied) {
+            if (age < SETTLE_MILLIS && !isSettled(commit.entry)) {
+                return commit.startedAt + SETTLE_MILLIS;
+            }
+            archive.markConfirmed(commit.entry);
+            commit.end(null);
+        } else if (age >= GIVE_UP_MILLIS && !commit.storedHere) {
+            commit.end("this agent's disk is not answering");
+        } else if (age >= GIVE_UP_MILLIS) {
+            commit.end(
+                    peers.isEmpty()
+                            ? "this agent is cut off from its peers, so only its own disk has it (`orrery forget` them if they are gone for good)"
+                            : "no second agent has stored it");
+        }
+        return Math.min(commit.startedAt + GIVE_UP_MILLIS, copied ? Time.NEVER : commit.askAt);
+    }
+
+    /** For a host with no peer in reach. Asking again for what is there already changes nothing, so it still succeeds. */
+    private boolean needsNoCopy(Commit commit) {
+        Headcount hosts = fabric.headcount();
+        return commit.known || (fabric.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
+    }
+
+    private void ask(Commit commit, Contact peer) {
+        Entry entry = commit.entry;
+        ReplicatedMap<Entry> map = registry.catalog().map(entry.map());
+        boolean permanent = entry.version().kind() == Version.Kind.PERMANENT;
+        List<Entry> history = permanent ? List.of() : map.history(entry.name());
+        List<Entry> summaries = permanent ? List.of() : map.history(ReplicatedMap.SUMMARY);
+        List<Entry> sent = Stream.of(List.of(entry), history, commit.withSummaries ? summaries : List.<Entry>of())
+                .flatMap(List::stream)
+                .distinct()
+                .toList();
+        ByteWriter out = station.message(MessageType.KEEP);
+        new Catalog.News(sent).write(out);
+        out.list(commit.withSummaries ? List.<Entry>of() : summaries, (summary, to) -> to.fixed64(summary.id()));
+        commit.asked.add(peer.name());
+        station.transport.deliver(peer.address(), out.toByteArray());
+    }
+
+    private boolean isSettled(Entry entry) {
+        if (!(entry instanceof Definition definition) || definition.query().source() != Query.Source.HOSTS) {
+            return true;
+        }
+        Standing standing = fabric.local(definition.queryId(), Names.ROOT);
+        return standing == null
+                || (standing.states().missing().isEmpty()
+                        && !Subqueries.isSettling(definition.query(), standing.states()));
+    }
+}
