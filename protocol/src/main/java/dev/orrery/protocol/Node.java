@@ -38,6 +38,7 @@ public final class Node {
     private final Inquiries inquiries;
     private final Members members;
     private final Recency recency;
+    private final PartitionDetector partitions;
     private final Watches watches;
     private final Requests requests = new Requests();
     private boolean left;
@@ -52,7 +53,8 @@ public final class Node {
         this.inquiries = new Inquiries(station, host, wiring.registry, wiring.sampler, fabric);
         this.members = new Members(fabric);
         this.recency = new Recency(station, host.attributes, inquiries);
-        this.watches = new Watches(station, inquiries);
+        this.partitions = new PartitionDetector(station, fabric, inquiries);
+        this.watches = new Watches(station, inquiries, partitions);
     }
 
     /**
@@ -254,6 +256,19 @@ public final class Node {
     /** Follows a standing query: a reading at once, and another at each change. */
     public Watch watch(String name, String zone, Watcher watcher) {
         return watches.add(name, zone, watcher);
+    }
+
+    /** The same for a watcher that acts on what it gets: while this host may be cut off, the last good reading stands. */
+    public Watch watchLastGood(String name, String zone, Watcher watcher) {
+        return watches.addLastGood(name, zone, watcher);
+    }
+
+    /** As of the last poll. With {@code confirm}, the failures of the next few seconds are confirmed by asking the fleet. */
+    public Connectivity connectivity(boolean confirm) {
+        if (confirm) {
+            partitions.want();
+        }
+        return partitions.status();
     }
 
     /** Completes once this host and one other have stored the query; this host alone, if the cluster has no other. */
