@@ -6,6 +6,7 @@ import static java.lang.System.Logger.Level.WARNING;
 
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
@@ -118,6 +119,22 @@ public final class Agent implements AutoCloseable {
      */
     public Optional<String> fault() {
         return loop.crashes().recent(Loop.nowMillis());
+    }
+
+    /** Whether this agent has lost most of its fleet. It asks nobody, so it may be polled. */
+    public Connectivity connectivity() {
+        return loop.read(node -> node.connectivity(false));
+    }
+
+    /** The same for a caller that waits to act on a failure: the agent asks the fleet, to end its checking sooner. */
+    public Connectivity confirmConnectivity() {
+        loop.call(node -> node.connectivity(true));
+        return connectivity();
+    }
+
+    /** Lets an agent from {@link AgentBuilder#startPaused} join. Repeating it is harmless. */
+    public void resume() {
+        loop.resume();
     }
 
     /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
@@ -253,18 +270,30 @@ public final class Agent implements AutoCloseable {
         return Optional.ofNullable(readings.peek(new Topic(name, zone)));
     }
 
-    /** Gives the listener a standing query's answer now and at each change, until the subscription or agent closes. */
+    /**
+     * Gives the listener a standing query's answer now and at each change, until the subscription or agent closes. While
+     * this agent is {@linkplain #connectivity cut off} the last good answer stands, and the listener's {@code failed} says so.
+     */
     public Subscription watch(String name, AnswerListener listener) {
         return watch(name, ROOT, listener);
     }
 
     public Subscription watch(String name, String zone, AnswerListener listener) {
+        return subscribe(name, zone, false, listener);
+    }
+
+    /** Like {@link #watch}, but gives every answer, however few hosts this agent reaches. */
+    public Subscription watchPartial(String name, String zone, AnswerListener listener) {
+        return subscribe(name, zone, true, listener);
+    }
+
+    private Subscription subscribe(String name, String zone, boolean partial, AnswerListener listener) {
         Topic topic = new Topic(name, Names.zone(zone));
         // An unknown query or zone is refused here, where the caller sees it, rather than through the listener.
         if (readings.peek(topic) == null) {
             readings.read(topic);
         }
-        return watches.subscribe(topic, listener);
+        return watches.subscribe(topic, partial, listener);
     }
 
     /** The live and failed hosts of a zone; {@code "/"} is the whole cluster. */

@@ -194,6 +194,13 @@ public final class AgentBuilder {
 
     /** Starts the agent, which joins in the background and keeps trying for as long as it runs. */
     public Agent start() {
+        Agent agent = startPaused();
+        agent.resume();
+        return agent;
+    }
+
+    /** Starts an agent that does not join until {@link Agent#resume}, so that attributes can be set before any answer has it. */
+    public Agent startPaused() {
         checkPeers();
         Map<String, Value> initial = Map.copyOf(attributes);
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);

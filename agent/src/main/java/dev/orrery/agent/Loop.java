@@ -51,10 +51,11 @@ final class Loop {
     private final Node node;
     private final Map<Thread, CompletableFuture<?>> awaited = new ConcurrentHashMap<>();
     private final CountDownLatch firstJoin = new CountDownLatch(1);
-    private final long startMillis = nowMillis();
     private final Crashes crashes = new Crashes();
     private final List<Runnable> afterTurn = new CopyOnWriteArrayList<>();
     private final List<Consumer<OrreryException>> crashListeners = new CopyOnWriteArrayList<>();
+    private final CountDownLatch resumed = new CountDownLatch(1);
+    private volatile long startMillis;
     private volatile boolean joined;
     private volatile boolean stopped;
     private long plannedMillis;
@@ -203,8 +204,25 @@ final class Loop {
         return joined;
     }
 
+    /** Until now it took no turns, so no peer has heard of it. */
+    void resume() {
+        tell(node -> {
+            if (resumed.getCount() > 0) {
+                startMillis = nowMillis();
+                resumed.countDown();
+            }
+        });
+    }
+
     /** Gives an agent that has only just started the time to join. */
     void awaitGrace() {
+        try {
+            if (!joined && !resumed.await(REQUEST_MILLIS, MILLISECONDS)) {
+                throw new OrreryException(UNAVAILABLE, "the agent was started paused, and has not been resumed");
+            }
+        } catch (InterruptedException e) {
+            throw interrupted();
+        }
         awaitJoined(startMillis + JOIN_GRACE_MILLIS - nowMillis());
     }
 
@@ -251,6 +269,7 @@ final class Loop {
         } finally {
             lock.unlock();
         }
+        resumed.countDown();
         firstJoin.countDown();
         port.close();
     }
@@ -278,6 +297,9 @@ final class Loop {
 
     /** It outlives even an error, such as the application running out of memory for a moment. */
     private long turn() {
+        if (resumed.getCount() > 0) {
+            return dropPackets();
+        }
         try {
             port.drain(MAX_PACKETS_PER_TURN, this::receive);
         } catch (Throwable e) {
@@ -311,6 +333,16 @@ final class Loop {
 
     private static void pause(long millis) {
         LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
+    }
+
+    /** Left in the socket, they would keep waking the loop's thread. */
+    private long dropPackets() {
+        try {
+            port.drain(MAX_PACKETS_PER_TURN, (from, packet) -> {});
+        } catch (Throwable e) {
+            log.complain("failed to take in a packet", e);
+        }
+        return nowMillis() + RETRY_MILLIS;
     }
 
     private void write(StoredState state) {

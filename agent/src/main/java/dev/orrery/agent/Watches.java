@@ -26,10 +26,13 @@ final class Watches {
 
     private record Ended(OrreryException reason) implements Event {}
 
+    /** @param partial whether it also gets the answers that should not be acted on */
+    private record Source(Topic topic, boolean partial) {}
+
     private final Loop loop;
     private final Executor executor;
     private final Log log;
-    private final Map<Topic, Feed> feeds = new HashMap<>();
+    private final Map<Source, Feed> feeds = new HashMap<>();
     private volatile boolean stopped;
 
     Watches(Loop loop, Executor executor, Log log) {
@@ -38,12 +41,15 @@ final class Watches {
         this.log = log;
     }
 
-    synchronized Subscription subscribe(Topic topic, AnswerListener listener) {
-        Feed feed = feeds.get(topic);
+    synchronized Subscription subscribe(Topic topic, boolean partial, AnswerListener listener) {
+        Source source = new Source(topic, partial);
+        Feed feed = feeds.get(source);
         if (feed == null || feed.over) {
-            Feed fresh = new Feed(topic);
-            fresh.watch = loop.call(node -> node.watch(topic.name(), topic.zone(), fresh));
-            feeds.put(topic, fresh);
+            Feed fresh = new Feed(source);
+            fresh.watch = loop.call(node -> partial
+                    ? node.watch(topic.name(), topic.zone(), fresh)
+                    : node.watchLastGood(topic.name(), topic.zone(), fresh));
+            feeds.put(source, fresh);
             feed = fresh;
         }
         Subscriber subscriber = new Subscriber(feed, listener);
@@ -61,7 +67,7 @@ final class Watches {
     private synchronized void unsubscribe(Feed feed, Subscriber subscriber) {
         Watch watch = feed.watch;
         if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
-            feeds.remove(feed.topic, feed);
+            feeds.remove(feed.source, feed);
             if (!feed.over) {
                 loop.tell(node -> watch.cancel());
             }
@@ -98,7 +104,7 @@ final class Watches {
 
     /** The node calls it under the loop's lock, where it only posts. The monitor of {@link Watches} guards the rest. */
     private final class Feed implements Watcher {
-        final Topic topic;
+        final Source source;
         final Set<Subscriber> subscribers = new LinkedHashSet<>();
         final Mailbox<Runnable> mailbox = new Mailbox<>(executor, Runnable::run);
         volatile boolean over;
@@ -109,13 +115,18 @@ final class Watches {
         @Nullable
         Event last;
 
-        Feed(Topic topic) {
-            this.topic = topic;
+        Feed(Source source) {
+            this.source = source;
         }
 
         @Override
         public void changed(Reading reading) {
             mailbox.offer(() -> publish(this, finish(reading)));
+        }
+
+        @Override
+        public void held(OrreryException reason) {
+            mailbox.offer(() -> publish(this, new Failed(reason)));
         }
 
         @Override
@@ -148,7 +159,7 @@ final class Watches {
                 return;
             }
             delivered = event;
-            log.guard("a listener of " + feed.topic.name(), () -> {
+            log.guard("a listener of " + feed.source.topic().name(), () -> {
                 if (event instanceof Changed changed) {
                     Answer answer = changed.answer();
                     listener.changed(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
