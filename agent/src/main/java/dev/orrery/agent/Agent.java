@@ -18,6 +18,8 @@ import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Collections;
@@ -58,12 +60,23 @@ public final class Agent implements AutoCloseable {
     private final Seeds seeds;
     private final Log log;
     private final Locks locks;
+    private final @Nullable OwnerCheck ownerCheck;
     private final Readings readings;
     private final Watches watches;
     private final Bridge bridge;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Agent(String name, String address, Loop loop, Storage storage, Threads threads, Seeds seeds, Log log, Locks locks) {
+    Agent(
+            String name,
+            String address,
+            Loop loop,
+            Storage storage,
+            Threads threads,
+            Seeds seeds,
+            Log log,
+            Locks locks,
+            @Nullable OwnerCheck ownerCheck) {
+        this.ownerCheck = ownerCheck;
         this.name = name;
         this.address = address;
         this.loop = loop;
@@ -104,6 +117,10 @@ public final class Agent implements AutoCloseable {
     public Optional<String> problem() {
         if (loop.isJoined()) {
             return Optional.empty();
+        }
+        Optional<String> obstacle = loop.obstacle();
+        if (obstacle.isPresent()) {
+            return obstacle;
         }
         if (loop.crashes().isFailing()) {
             return fault();
@@ -342,6 +359,18 @@ public final class Agent implements AutoCloseable {
                     WARNING,
                     "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
         }
+    }
+
+    /** Returns whether they are other keys than it had. */
+    boolean rekey(OwnerCheck.Given next) {
+        if (ownerCheck == null) {
+            throw new OrreryException(BAD_INPUT, "an agent with no data directory takes other keys only at its start");
+        }
+        return ownerCheck.rekey(next, () -> loop.tell(node -> node.givenKeys(next.keys())));
+    }
+
+    Optional<Path> keyFile() {
+        return storage.keyFile().filter(Files::exists);
     }
 
     Loop loop() {

@@ -3,6 +3,7 @@ package dev.orrery.agent;
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.agent.net.LocalHost;
 import dev.orrery.protocol.Names;
@@ -28,7 +29,6 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -38,6 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
@@ -55,6 +56,7 @@ public final class AgentBuilder {
     private HostPort bind = new HostPort("127.0.0.1", 0);
     private String cluster = "orrery";
     private @Nullable String name;
+    private @Nullable String defaultName;
     private @Nullable Identity identity;
     private @Nullable String advertise;
     private @Nullable Path dataDir;
@@ -68,6 +70,15 @@ public final class AgentBuilder {
     /** This host's place in the tree of zones, such as {@code /eu/ams/web1}. The default is unique. */
     public AgentBuilder name(String name) {
         this.name = Names.host(name);
+        return this;
+    }
+
+    /**
+     * The name to take if neither {@link #name} nor an identity gives one, such as the machine's. Unlike those, it may change
+     * from one start to the next without the {@linkplain #dataDir data directory} being refused as another host's.
+     */
+    public AgentBuilder defaultName(String name) {
+        defaultName = Names.host(name);
         return this;
     }
 
@@ -142,7 +153,10 @@ public final class AgentBuilder {
         return this;
     }
 
-    /** Where standing queries, known peers and {@linkplain Agent#store stored attributes} outlive a restart. */
+    /**
+     * Where standing queries, known peers and {@linkplain Agent#store stored attributes} outlive a restart. It belongs to one
+     * host of one cluster, and any other is refused.
+     */
     public AgentBuilder dataDir(Path directory) {
         dataDir = directory;
         return this;
@@ -206,7 +220,7 @@ public final class AgentBuilder {
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
         Port port = null;
         try {
-            port = network == null ? Udp.bind(bind.resolve()) : network.bind(bind.resolve());
+            port = bind(network, bind.resolve());
             return assemble(storage, port);
         } catch (RuntimeException | Error e) {
             if (port != null) {
@@ -226,6 +240,20 @@ public final class AgentBuilder {
         // The port may be one that is yet to be picked.
         config(host, advertised(new HostPort(bind.host(), DEFAULT_PORT).resolve()), false);
         currentKeys(givenKeys());
+        // A reload checks the settings of an agent that runs here, and says itself which of them take a restart.
+        if (dataDir != null && !DataDirectory.isHeldHere(dataDir)) {
+            ownership(dataDir, keysAtHand()).check();
+        }
+    }
+
+    /**
+     * Gives a running agent these settings' keys, as a restart would, and returns whether they are others than it had. If it
+     * has never had any of them, it first asks its seeds and peers, and throws unless they are its cluster's.
+     */
+    public boolean reloadKeys(Agent running) {
+        List<ClusterKey> keys =
+                ring.isEmpty() ? running.keyFile().map(KeyRing::read).orElse(List.of()) : List.copyOf(ring);
+        return !keys.isEmpty() && running.rekey(new OwnerCheck.Given(keys, namedPeers()));
     }
 
     /** Whether the cluster has removed the keys that the agent is given, by what the data directory remembers. */
@@ -245,20 +273,13 @@ public final class AgentBuilder {
         String host = running != null ? running.name() : hostName();
         List<ClusterKey> keys = currentKeys(givenKeys());
         InetSocketAddress bound = bind.resolve();
-        Prober prober = new Prober(
-                bound.getAddress(),
-                target -> new Knock(
-                        target,
-                        host,
-                        random.nextLong(),
-                        Station.mode(mesh),
-                        new NoiseCrypto(keys, cluster, random),
-                        Notary.of(identity)));
+        BiFunction<Address, List<ClusterKey>, Knock> knocks = knocks(host);
+        Prober prober = new Prober(bound.getAddress(), target -> knocks.apply(target, keys));
         Doctor doctor;
         try (Udp like = Udp.bind(new InetSocketAddress(bound.getAddress(), 0))) {
             doctor = new Doctor(prober, bound, like::canReach, mesh != null);
         }
-        Collection<HostPort> peers = mesh == null ? seeds : neighbors.keySet();
+        List<HostPort> peers = namedPeers();
         return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, this::advertised, peers);
     }
 
@@ -289,11 +310,55 @@ public final class AgentBuilder {
 
     /** The keys that it would speak with, after the changes that the data directory remembers. */
     private List<ClusterKey> currentKeys(List<ClusterKey> given) {
-        return stored(Storage.STATE_FILE)
-                .flatMap(ClusterFiles::readState)
-                .map(state -> state.catalog().ring(given))
-                .filter(current -> !current.isEmpty())
-                .orElse(given);
+        if (dataDir == null || ownership(dataDir, given).standing() == Ownership.Standing.UNPROVEN) {
+            return given;
+        }
+        List<ClusterKey> current = storedState().catalog().ring(given);
+        return current.isEmpty() ? given : current;
+    }
+
+    /** None if the agent would make one. */
+    private List<ClusterKey> keysAtHand() {
+        return ring.isEmpty() && stored(Storage.KEY_FILE).isEmpty() ? List.of() : givenKeys();
+    }
+
+    private List<HostPort> namedPeers() {
+        return List.copyOf(mesh == null ? seeds : neighbors.keySet());
+    }
+
+    private StoredState storedState() {
+        return stored(Storage.STATE_FILE).flatMap(ClusterFiles::readState).orElse(StoredState.EMPTY);
+    }
+
+    private Ownership ownership(Path directory, List<ClusterKey> keys) {
+        return new Ownership(directory, claimant(), keys, storedState());
+    }
+
+    private Owner.Claimant claimant() {
+        boolean named = name != null || identity != null;
+        String authority = identity == null
+                ? ""
+                : identity.certificate()
+                        .chain()
+                        .filter(link -> link.issuers().isEmpty())
+                        .findFirst()
+                        .orElseThrow()
+                        .fingerprint()
+                        .toString();
+        return new Owner.Claimant(cluster, named || defaultName != null ? hostName() : "", named, authority);
+    }
+
+    /** It keeps the settings as they are now, since the builder may go on to start other agents. */
+    private BiFunction<Address, List<ClusterKey>, Knock> knocks(String host) {
+        int mode = Station.mode(mesh);
+        String clusterName = cluster;
+        Identity own = identity;
+        return (target, keys) -> new Knock(
+                target, host, random.nextLong(), mode, new NoiseCrypto(keys, clusterName, random), Notary.of(own));
+    }
+
+    private static Port bind(@Nullable Network network, InetSocketAddress address) {
+        return network == null ? Udp.bind(address) : network.bind(address);
     }
 
     private Optional<Path> stored(String file) {
@@ -319,25 +384,52 @@ public final class AgentBuilder {
         InetSocketAddress advertised = advertised(port.address());
         NodeConfig config = config(host, advertised, !peers.isEmpty());
         StoredState state = storage.state();
+        if (storage instanceof Storage.OnDisk disk) {
+            disk.ownership(claimant(), keysAtHand()).check();
+        }
         List<ClusterKey> keys =
                 ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !peers.isEmpty()) : List.copyOf(ring);
         Threads threads = new Threads(host);
         Log log = new Log(host, threads);
+        Network shared = network;
+        InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
+        ClusterProbe probe = new ClusterProbe(knocks(host), () -> bind(shared, anyPort));
+        OwnerCheck check = storage instanceof Storage.OnDisk disk
+                ? new OwnerCheck(disk, claimant(), new OwnerCheck.Given(keys, namedPeers()), probe, log)
+                : null;
+        List<Long> formerKeyIds = check == null ? List.of() : check.begin(port);
         Loop loop = new Loop(port, storage, threads, log, effects -> {
-            Node node = new Node(config, new NoiseCrypto(keys, cluster, random), random.nextLong(), state, effects);
+            Node node = new Node(
+                    config, new NoiseCrypto(keys, formerKeyIds, cluster, random), random.nextLong(), state, effects);
             storage.restore(node);
             return node;
         });
+        if (check != null) {
+            loop.holdWhile(check::doubt);
+        }
         if (voters.contains(host)) {
             Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), loop, threads, log);
         }
         Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
         Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);
         // It reads files that may be refused, so it comes before any thread.
-        Agent agent = new Agent(host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks);
+        Agent agent = new Agent(
+                host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks, check);
+        if (check != null) {
+            check.started();
+        }
         agent.tidy();
+        if (mesh == null && !seeds.isEmpty()) {
+            resolver.lookBehind(new BalancedSeeds(
+                    host, probe, () -> storage.state().catalog().ring(check == null ? keys : check.keys())));
+        }
         resolver.start();
-        threads.start("gossip", loop::run);
+        threads.start("gossip", () -> {
+            if (check != null) {
+                check.awaitProof(port, loop);
+            }
+            loop.run();
+        });
         return agent;
     }
 
@@ -347,6 +439,9 @@ public final class AgentBuilder {
         }
         if (identity != null) {
             return identity.certificate().name();
+        }
+        if (defaultName != null) {
+            return defaultName;
         }
         return Names.host(LocalHost.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
     }

@@ -136,7 +136,9 @@ final class Bridge {
                     },
                     CLOSE_MILLIS);
         } catch (OrreryException e) {
-            log.complain("cannot store which barriers were passed: " + e.getMessage(), null);
+            if (loop.obstacle().isEmpty()) {
+                log.complain("cannot store which barriers were passed: " + e.getMessage(), null);
+            }
         }
         disk.ifPresent(FileDisk::close);
     }

@@ -14,6 +14,7 @@ import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -24,6 +25,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,6 +58,8 @@ final class Loop {
     private final List<Consumer<OrreryException>> crashListeners = new CopyOnWriteArrayList<>();
     private final CountDownLatch resumed = new CountDownLatch(1);
     private volatile long startMillis;
+    private volatile Supplier<Optional<String>> obstacle = Optional::empty;
+    private volatile Consumer<Address> selfListener = address -> {};
     private volatile boolean joined;
     private volatile boolean stopped;
     private long plannedMillis;
@@ -113,6 +117,24 @@ final class Loop {
         crashListeners.add(listener);
     }
 
+    /** The listener hears, under the lock, of each handshake that came back to this agent. */
+    void onReachedSelf(Consumer<Address> listener) {
+        selfListener = listener;
+    }
+
+    /** While there is a reason, the node takes no turns, requests are refused with it, and the port is left alone. */
+    void holdWhile(Supplier<Optional<String>> reason) {
+        obstacle = reason;
+    }
+
+    Optional<String> obstacle() {
+        return obstacle.get();
+    }
+
+    boolean isStopped() {
+        return stopped;
+    }
+
     Crashes crashes() {
         return crashes;
     }
@@ -165,6 +187,7 @@ final class Loop {
     }
 
     <T> T ask(Function<Node, CompletableFuture<T>> request, long timeoutMillis) {
+        requireNoObstacle();
         CompletableFuture<T> result = call(node -> {
             CompletableFuture<T> future = request.apply(node);
             awaited.put(Thread.currentThread(), future);
@@ -224,6 +247,7 @@ final class Loop {
             throw interrupted();
         }
         awaitJoined(startMillis + JOIN_GRACE_MILLIS - nowMillis());
+        requireNoObstacle();
     }
 
     boolean awaitJoined(long millis) {
@@ -274,6 +298,13 @@ final class Loop {
         port.close();
     }
 
+    private void requireNoObstacle() {
+        Optional<String> reason = obstacle();
+        if (reason.isPresent()) {
+            throw stopped ? stopped() : new OrreryException(UNAVAILABLE, reason.get());
+        }
+    }
+
     private long planNextTurn() {
         lock.lock();
         try {
@@ -297,6 +328,9 @@ final class Loop {
 
     /** It outlives even an error, such as the application running out of memory for a moment. */
     private long turn() {
+        if (obstacle().isPresent()) {
+            return nowMillis() + RETRY_MILLIS;
+        }
         if (resumed.getCount() > 0) {
             return dropPackets();
         }
@@ -331,7 +365,7 @@ final class Loop {
         }
     }
 
-    private static void pause(long millis) {
+    static void pause(long millis) {
         LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
     }
 
@@ -380,6 +414,11 @@ final class Loop {
         @Override
         public void store(StoredState state) {
             writer.offer(state);
+        }
+
+        @Override
+        public void reachedSelf(Address address) {
+            selfListener.accept(address);
         }
 
         @Override

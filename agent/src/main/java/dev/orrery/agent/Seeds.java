@@ -39,6 +39,9 @@ final class Seeds {
     private final CountDownLatch stop = new CountDownLatch(1);
     private boolean resolving;
 
+    /** Agents that were found behind a seed which led this one back to itself. */
+    private List<Address> behindSeeds = List.of();
+
     Seeds(Map<HostPort, Double> seeds, boolean mesh, Port port, Loop loop, Threads threads, Log log) {
         this.seeds = new LinkedHashMap<>(seeds);
         this.mesh = mesh;
@@ -65,6 +68,22 @@ final class Seeds {
         keepResolving();
     }
 
+    /** While this agent is alone, has it look for others behind each seed that leads back to it. */
+    void lookBehind(BalancedSeeds balancers) {
+        Mailbox<Address> selves = new Mailbox<>(threads, seed -> {
+            try {
+                if (isSeed(seed) && loop.vitals().hosts() <= 1) {
+                    joinAlsoThrough(balancers.behind(seed));
+                }
+            } catch (OrreryException e) {
+                if (!loop.isStopped()) {
+                    log.complain("cannot look for other agents behind the seed " + seed + ": " + e.getMessage(), null);
+                }
+            }
+        });
+        loop.onReachedSelf(selves::offer);
+    }
+
     void stop() {
         stop.countDown();
     }
@@ -86,6 +105,7 @@ final class Seeds {
     synchronized void remove(HostPort seed) {
         seeds.remove(seed);
         resolved.remove(seed);
+        behindSeeds = List.of();
         publish();
     }
 
@@ -95,6 +115,17 @@ final class Seeds {
             List<HostPort> before = given();
             wanted.stream().filter(seed -> !before.contains(seed)).forEach(seed -> add(seed, Mesh.NO_COST));
             before.stream().filter(seed -> !wanted.contains(seed)).forEach(this::remove);
+        }
+    }
+
+    private synchronized boolean isSeed(Address address) {
+        return resolved.values().stream().flatMap(List::stream).map(Address::of).anyMatch(address::equals);
+    }
+
+    private synchronized void joinAlsoThrough(List<Address> others) {
+        if (!others.isEmpty()) {
+            behindSeeds = others;
+            publish();
         }
     }
 
@@ -125,7 +156,7 @@ final class Seeds {
     }
 
     /** Empty if the name does not resolve. */
-    private static List<InetSocketAddress> lookUp(HostPort seed) {
+    static List<InetSocketAddress> lookUp(HostPort seed) {
         try {
             return seed.resolveAll().stream()
                     .sorted(Comparator.comparing(InetSocketAddress::toString))
@@ -156,6 +187,7 @@ final class Seeds {
         seeds.forEach((seed, cost) -> resolved.getOrDefault(seed, List.of()).stream()
                 .filter(address -> port.canReach(address.getAddress()))
                 .forEach(address -> all.put(Address.of(address), cost)));
+        behindSeeds.forEach(address -> all.put(address, Mesh.NO_COST));
         loop.tell(mesh ? node -> node.mesh().name(all) : node -> node.seeds(List.copyOf(all.keySet())));
     }
 

@@ -2,20 +2,35 @@ package dev.orrery.agent;
 
 import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Staleness;
 import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What an agent keeps across restarts: nothing, or files in a data directory. */
 sealed interface Storage extends AutoCloseable {
     String KEY_FILE = "cluster.key";
     String STATE_FILE = "cluster.state";
+    String LOCK_LOG = "locks.log";
+    String BALLOT_LOG = "ballots.log";
+    String ATTRIBUTES_FILE = "attributes.state";
+    String NEIGHBORS_FILE = "neighbors.state";
+    String TOKEN_FILE = "api.token";
+
+    /** Those besides the state file that hold something of a host's or a cluster's. */
+    List<String> OTHER_FILES = List.of(LOCK_LOG, BALLOT_LOG, ATTRIBUTES_FILE, NEIGHBORS_FILE);
 
     StoredState state();
 
@@ -28,6 +43,11 @@ sealed interface Storage extends AutoCloseable {
 
     /** Where a voter keeps its log. */
     Optional<BatchFile> lockLog();
+
+    /** Whether the voter's log came in a copy of the directory, and has not been written since. */
+    default boolean isCopy() {
+        return false;
+    }
 
     void store(StoredState state);
 
@@ -100,24 +120,48 @@ sealed interface Storage extends AutoCloseable {
         public void close() {}
     }
 
-    /** Once closed it writes nothing, because the directory may be another agent's by then. */
+    /** It writes nothing until it is claimed. Once closed it writes nothing, because the directory may be another agent's by then. */
     final class OnDisk implements Storage {
         private final DataDirectory directory;
         private final StoredAttributes attributes;
         private final StoredNeighbors neighbors;
         private final BatchFile lockLog;
+        private @Nullable Owner unwritten;
+        private boolean claimed;
         private boolean closed;
 
         OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
-            neighbors = new StoredNeighbors(new StateFile(directory.resolve("neighbors.state")));
-            lockLog = new BatchFile(directory.resolve("locks.log"), Voting.LOG_VERSION);
+            neighbors = new StoredNeighbors(new StateFile(directory.resolve(NEIGHBORS_FILE)));
+            lockLog = new BatchFile(directory.resolve(LOCK_LOG), Voting.LOG_VERSION);
             try {
-                attributes = new StoredAttributes(new StateFile(directory.resolve("attributes.state")), initial);
+                attributes = new StoredAttributes(new StateFile(directory.resolve(ATTRIBUTES_FILE)), initial);
             } catch (RuntimeException e) {
                 directory.close();
                 throw e;
             }
+        }
+
+        Ownership ownership(Owner.Claimant claimant, List<ClusterKey> keys) {
+            return new Ownership(directory.path(), claimant, keys, state());
+        }
+
+        @Override
+        public boolean isCopy() {
+            return Ownership.hasCopiedLog(directory.path());
+        }
+
+        /** If the owner cannot be written now, it throws, and tries again before the state is next stored. */
+        synchronized void claim(Owner owner) {
+            requireOpen();
+            claimed = true;
+            unwritten = owner;
+            writeOwner();
+        }
+
+        /** Returns whether there was one. */
+        boolean dropToken() {
+            return delete(TOKEN_FILE);
         }
 
         @Override
@@ -137,7 +181,7 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public Optional<Path> ballotFile() {
-            return Optional.of(directory.resolve("ballots.log"));
+            return Optional.of(directory.resolve(BALLOT_LOG));
         }
 
         @Override
@@ -147,13 +191,14 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public synchronized void store(StoredState state) {
-            requireOpen();
+            requireClaimed();
+            writeOwner();
             ClusterFiles.writeState(directory.resolve(STATE_FILE), state);
         }
 
         @Override
         public synchronized void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
-            requireOpen();
+            requireClaimed();
             attributes.store(changes, staleness, apply);
         }
 
@@ -166,7 +211,9 @@ sealed interface Storage extends AutoCloseable {
         @Override
         public synchronized void tidy() {
             requireOpen();
-            attributes.tidy();
+            if (claimed) {
+                attributes.tidy();
+            }
         }
 
         @Override
@@ -176,7 +223,7 @@ sealed interface Storage extends AutoCloseable {
 
         @Override
         public synchronized void storeNeighbors(Consumer<Map<HostPort, Double>> change) {
-            requireOpen();
+            requireClaimed();
             Map<HostPort, Double> stored = neighbors.read();
             change.accept(stored);
             neighbors.write(stored);
@@ -187,6 +234,35 @@ sealed interface Storage extends AutoCloseable {
             closed = true;
             lockLog.close();
             directory.close();
+        }
+
+        private void writeOwner() {
+            Owner owner = unwritten;
+            if (owner != null) {
+                StateFile file = new StateFile(directory.resolve(Ownership.OWNER_FILE));
+                if (!file.read(Owner::decode).equals(Optional.of(owner))) {
+                    file.write(owner.encode());
+                }
+                delete(Ownership.ADOPT_FILE);
+                unwritten = null;
+            }
+        }
+
+        private boolean delete(String name) {
+            try {
+                return Files.deleteIfExists(directory.resolve(name));
+            } catch (IOException e) {
+                throw FileErrors.unwritable(directory.resolve(name), e);
+            }
+        }
+
+        private void requireClaimed() {
+            requireOpen();
+            if (!claimed) {
+                throw new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE,
+                        "the data directory has not been shown to be this agent's: its log says why");
+            }
         }
 
         private void requireOpen() {

@@ -26,7 +26,7 @@ import java.util.Set;
 
 /** A directory that one agent holds while it runs. The operating system lets go of it when the process dies. */
 public final class DataDirectory implements AutoCloseable {
-    private static final String LOCK = "lock";
+    static final String LOCK = "lock";
     // Agents compete for one byte of the lock file and clients test another, so a test never turns an agent away.
     private static final long OWNER_BYTE = 0;
     private static final long PRESENCE_BYTE = 1;
@@ -68,6 +68,15 @@ public final class DataDirectory implements AutoCloseable {
                 CONFLICT,
                 "the data directory " + directory
                         + " is locked by a running agent: stop that one, or give this one another --data-dir");
+    }
+
+    /** Whether an agent of this process is running on the directory. */
+    public static synchronized boolean isHeldHere(Path directory) {
+        try {
+            return HELD.contains(directory.toRealPath());
+        } catch (IOException absent) {
+            return false;
+        }
     }
 
     /** Whether an agent is running on the directory. */
@@ -136,6 +145,10 @@ public final class DataDirectory implements AutoCloseable {
         if (Files.exists(file, NOFOLLOW_LINKS)) {
             Files.move(file, spareOf(file), ATOMIC_MOVE);
         }
+    }
+
+    public Path path() {
+        return path;
     }
 
     public Path resolve(String name) {

@@ -166,8 +166,10 @@ final class AgentOptions {
         if (identity != null) {
             builder.identityFile(identity);
         }
-        if (name != null || identity == null) {
-            builder.name(name != null ? name : LocalHost.name());
+        if (name != null) {
+            builder.name(name);
+        } else if (identity == null) {
+            builder.defaultName(LocalHost.name());
         }
         if (advertise != null) {
             builder.advertise(LocalAddress.expand("--advertise", advertise));

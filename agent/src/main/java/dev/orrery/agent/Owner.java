@@ -1,0 +1,43 @@
+package dev.orrery.agent;
+
+import dev.orrery.agent.disk.Place;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import java.util.List;
+
+/**
+ * The cluster and the host that a data directory belongs to.
+ *
+ * @param keyIds the cluster keys that the host has been given, the latest first. Many clusters have the default name, so
+ *     it is the keys that tell them apart
+ * @param copiedLog the hash of a voter's log that came in a copy of the directory and has not been written since, or zero
+ */
+record Owner(Claimant claimant, List<Long> keyIds, Place place, long copiedLog) {
+    /**
+     * Who an agent says that it is.
+     *
+     * @param host empty if its name is made up at each start
+     * @param named whether somebody chose that name, rather than it being the machine's
+     * @param authority the fingerprint of the fleet's authority; empty if there is none
+     */
+    record Claimant(String cluster, String host, boolean named, String authority) {}
+
+    byte[] encode() {
+        ByteWriter out = new ByteWriter()
+                .text(claimant.cluster)
+                .text(claimant.host)
+                .bool(claimant.named)
+                .text(claimant.authority)
+                .list(keyIds, (id, to) -> to.fixed64(id));
+        place.write(out);
+        return out.fixed64(copiedLog).toByteArray();
+    }
+
+    static Owner decode(byte[] bytes) {
+        ByteReader in = new ByteReader(bytes);
+        Claimant claimant = new Claimant(in.text(), in.text(), in.bool(), in.text());
+        Owner owner = new Owner(claimant, in.list(ByteReader::fixed64), Place.read(in), in.fixed64());
+        in.end();
+        return owner;
+    }
+}

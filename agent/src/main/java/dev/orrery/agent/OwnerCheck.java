@@ -1,0 +1,280 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static java.lang.System.Logger.Level.ERROR;
+import static java.lang.System.Logger.Level.INFO;
+import static java.lang.System.Logger.Level.WARNING;
+
+import dev.orrery.agent.ClusterProbe.Call;
+import dev.orrery.agent.ClusterProbe.Request;
+import dev.orrery.agent.Ownership.Standing;
+import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.link.Crypto;
+import dev.orrery.protocol.link.Knock;
+import dev.orrery.protocol.link.NoiseCrypto;
+import dev.orrery.protocol.link.Profile;
+import dev.orrery.protocol.link.Refusal;
+import java.io.IOException;
+import java.nio.channels.ClosedSelectorException;
+import java.security.SecureRandom;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+/**
+ * Keeps one cluster's stored state out of another, where the {@linkplain Ownership files} cannot tell which is which.
+ *
+ * <p>A host with a key that it has never had has either missed a change of key or been moved. A cluster remembers the ids of
+ * its removed keys for ever, so a member that holds the new key can tell which. Until one has, the node takes no turn: it
+ * sends nothing, and uses neither its remembered peers nor its stored keys.
+ */
+final class OwnerCheck {
+    private static final long RETRY_MILLIS = 1_000;
+    private static final long RETRY_AFTER_DENIAL_MILLIS = 30_000;
+    private static final int MAX_CALLERS = 8;
+
+    /** @param seeds those that the operator gave, or neighbours */
+    record Given(List<ClusterKey> keys, List<HostPort> seeds) {}
+
+    private final Storage.OnDisk storage;
+    private final Owner.Claimant claimant;
+    private final ClusterProbe probe;
+    private final Log log;
+    private volatile Given given;
+
+    /** Why the node may not run yet. */
+    private volatile Optional<String> doubt = Optional.empty();
+
+    OwnerCheck(Storage.OnDisk storage, Owner.Claimant claimant, Given given, ClusterProbe probe, Log log) {
+        this.storage = storage;
+        this.claimant = claimant;
+        this.given = given;
+        this.probe = probe;
+        this.log = log;
+    }
+
+    /**
+     * Throws if other agents show that the directory is another cluster's, which may take two seconds. Returns the ids of
+     * the keys that this host can vouch for, once it runs.
+     */
+    List<Long> begin(Port port) {
+        Ownership files = examine(given);
+        Standing standing = files.standing();
+        if (standing == Standing.PRESUMED && !given.seeds().isEmpty()) {
+            refuseIfMoved(files, port);
+        } else if (standing == Standing.UNPROVEN) {
+            if (given.seeds().isEmpty() && files.peers().isEmpty()) {
+                throw files.refusal("belongs to a cluster with another key");
+            }
+            List<Call> calls = probe.ask(port, addresses(given), proofOf(files, given), (from, packet) -> {});
+            if (!isProven(calls) && denier(calls).isPresent()) {
+                throw files.refusal(whyUnproven(calls));
+            }
+            doubt = isProven(calls) ? Optional.empty() : Optional.of(files.explain(whyUnproven(calls)));
+        }
+        return doubt.isPresent() ? List.of() : files.successor().keyIds();
+    }
+
+    Optional<String> doubt() {
+        return doubt;
+    }
+
+    List<ClusterKey> keys() {
+        return given.keys();
+    }
+
+    /** The start can no longer be refused, so the directory may be changed. */
+    void started() {
+        Ownership files = examine(given);
+        if (files.hasAnothersToken() && storage.dropToken()) {
+            log.log(
+                    WARNING,
+                    "the data directory is a copy, or has had another owner, so its API token is no longer valid");
+        }
+        doubt.ifPresentOrElse(reason -> log.log(WARNING, reason), () -> claim(files));
+    }
+
+    /** Keeps asking until there is no doubt or the agent stops. It has the port to itself meanwhile. */
+    void awaitProof(Port port, Loop loop) {
+        Set<Address> callers = new LinkedHashSet<>();
+        while (doubt.isPresent() && !loop.isStopped()) {
+            try {
+                askAgain(port, loop, callers);
+            } catch (IOException | ClosedSelectorException | OrreryException e) {
+                if (!loop.isStopped()) {
+                    log.complain("cannot find out whose data it has: " + e.getMessage(), null);
+                    Loop.pause(RETRY_MILLIS);
+                }
+            }
+        }
+    }
+
+    /**
+     * Takes other keys while the agent runs, and returns whether they are others. Throws, having changed nothing, unless
+     * they are its cluster's.
+     *
+     * @param apply gives them to the node, which cannot be released meanwhile
+     */
+    synchronized boolean rekey(Given next, Runnable apply) {
+        boolean changed = !next.keys().equals(given.keys());
+        if (changed && doubt.isEmpty()) {
+            Ownership files = examine(next);
+            if (files.standing() != Standing.OURS) {
+                requireProof(files, next);
+            }
+            claim(files);
+        }
+        if (changed) {
+            apply.run();
+        }
+        given = next;
+        return changed;
+    }
+
+    private void requireProof(Ownership files, Given next) {
+        List<Address> members =
+                Stream.concat(addresses(next).stream(), files.peers().stream()).toList();
+        List<Call> calls = probe.ask(members, proofOf(files, next));
+        if (!isProven(calls)) {
+            throw denier(calls).isPresent()
+                    ? files.refusal(whyUnproven(calls))
+                    : new OrreryException(UNAVAILABLE, files.explain(whyUnproven(calls)));
+        }
+    }
+
+    private void askAgain(Port port, Loop loop, Set<Address> callers) throws IOException {
+        Given now = given;
+        Ownership files = examine(now);
+        Crypto crypto = new NoiseCrypto(now.keys(), claimant.cluster(), new SecureRandom());
+        // A host with no seed is found by those that have it as theirs, or that count it as failed.
+        BiConsumer<Address, byte[]> listener = (from, packet) -> {
+            if (Knock.isHello(packet, crypto) && callers.add(from) && callers.size() > MAX_CALLERS) {
+                callers.remove(callers.iterator().next());
+            }
+        };
+        List<Address> targets =
+                Stream.concat(callers.stream(), addresses(now).stream()).toList();
+        callers.clear();
+        boolean ours = files.standing() == Standing.OURS;
+        List<Call> calls = ours ? List.of() : probe.ask(port, targets, proofOf(files, now), listener);
+        if (ours || isProven(calls)) {
+            accept(now, files);
+            return;
+        }
+        boolean denied = denier(calls).isPresent();
+        Optional<String> reason = Optional.of(files.explain(whyUnproven(calls)));
+        if (denied && !reason.equals(doubt)) {
+            log.log(ERROR, reason.get());
+        }
+        doubt = reason;
+        long until = Loop.nowMillis() + (denied ? RETRY_AFTER_DENIAL_MILLIS : RETRY_MILLIS);
+        while (Loop.nowMillis() < until && given.equals(now) && !loop.isStopped()) {
+            port.await(Math.min(RETRY_MILLIS, until - Loop.nowMillis()));
+            ClusterProbe.receive(port, List.of(), listener);
+        }
+    }
+
+    private synchronized void accept(Given proven, Ownership files) {
+        if (proven.equals(given)) {
+            claim(files);
+            doubt = Optional.empty();
+            log.log(INFO, "the data directory is this cluster's, so the agent joins");
+        }
+    }
+
+    /**
+     * A directory that names no owner is refused only on two counts: the seeds' cluster has neither its keys nor its peers,
+     * and it has a key or a peer that shows another cluster.
+     */
+    private void refuseIfMoved(Ownership files, Port port) {
+        List<Address> seeds = addresses(given);
+        List<Address> peers = files.peers();
+        if (seeds.stream().anyMatch(peers::contains)
+                || (peers.isEmpty() && files.lastKeyIds().isEmpty())) {
+            return;
+        }
+        Request request = new Request(
+                given.keys(),
+                files.lastKeyIds(),
+                call -> call.knock()
+                        .profile()
+                        .filter(profile -> profile.knowsKey()
+                                || peers.contains(call.target())
+                                || peers.contains(profile.address()))
+                        .isPresent());
+        List<Call> calls =
+                probe.ask(port, Stream.concat(seeds.stream(), peers.stream()).toList(), request, (from, packet) -> {});
+        List<Refusal> refusals = calls.stream()
+                .filter(call -> peers.contains(call.target()))
+                .flatMap(call -> call.knock().refusal().stream())
+                .toList();
+        // The founder's key may be left from an earlier cluster, and peers that are not upgraded cannot say.
+        boolean showsAnother = !files.installedKeyIds().isEmpty()
+                || refusals.contains(Refusal.OTHER_KEY)
+                || refusals.contains(Refusal.OTHER_CLUSTER)
+                || (!files.lastKeyIds().isEmpty() && peers.isEmpty());
+        if (showsAnother
+                && calls.stream().noneMatch(request.enough())
+                && denier(calls).isPresent()) {
+            throw files.refusal(whyUnproven(calls));
+        }
+    }
+
+    /** A full disk is no reason to refuse a start. The owner is written before any of the cluster's state is. */
+    private void claim(Ownership files) {
+        try {
+            storage.claim(files.successor());
+        } catch (OrreryException e) {
+            log.log(WARNING, "cannot record whose data it has, and will keep trying: " + e.getMessage());
+        }
+    }
+
+    private Ownership examine(Given with) {
+        return storage.ownership(claimant, with.keys());
+    }
+
+    private static Request proofOf(Ownership files, Given with) {
+        return new Request(with.keys(), files.lastKeyIds(), OwnerCheck::vouches);
+    }
+
+    private static boolean vouches(Call call) {
+        return call.knock().profile().filter(Profile::knowsKey).isPresent();
+    }
+
+    private static boolean isProven(List<Call> calls) {
+        return calls.stream().anyMatch(OwnerCheck::vouches);
+    }
+
+    /** An agent that has not joined may have yet to learn its cluster's keys. */
+    private static Optional<Address> denier(List<Call> calls) {
+        return calls.stream()
+                .filter(call -> call.knock().profile().filter(Profile::joined).isPresent())
+                .map(Call::target)
+                .findFirst();
+    }
+
+    private static String whyUnproven(List<Call> calls) {
+        Optional<Address> denier = denier(calls);
+        if (denier.isPresent()) {
+            return "belongs to another cluster than the agent at " + denier.get() + ", which has never had its key";
+        }
+        return "has another key, and has not been shown to belong to this cluster: "
+                + calls.stream()
+                        .flatMap(call -> call.knock().refusal().map(refusal -> refusal.explain(call.target())).stream())
+                        .findFirst()
+                        .orElse("no member has answered yet");
+    }
+
+    private static List<Address> addresses(Given with) {
+        return with.seeds().stream()
+                .flatMap(seed -> Seeds.lookUp(seed).stream())
+                .map(Address::of)
+                .toList();
+    }
+}

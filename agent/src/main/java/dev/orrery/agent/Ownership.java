@@ -1,0 +1,213 @@
+package dev.orrery.agent;
+
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+
+import dev.orrery.agent.Owner.Claimant;
+import dev.orrery.agent.disk.Place;
+import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.fold.Catalog;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the files of a data directory say about an agent's claim to it. It changes nothing, and asks nobody.
+ *
+ * <p>A directory with no {@link Owner} was written before there was one, and is judged by the keys and peers in it.
+ */
+final class Ownership {
+    static final String OWNER_FILE = "owner.state";
+
+    /** An operator's word that the directory is this agent's. It holds for one start. */
+    static final String ADOPT_FILE = "adopt";
+
+    private static final int MAX_KEYS = 64;
+
+    enum Standing {
+        OURS,
+        /** It names no owner, and nothing in it settles the matter. It is ours unless other agents show that it is not. */
+        PRESUMED,
+        /** It knows none of the agent's keys. It is not ours unless the agent's cluster knows its keys. */
+        UNPROVEN
+    }
+
+    private final Path directory;
+    private final Claimant claimant;
+    private final List<Long> keyIds;
+    private final Place place;
+    private final StoredState state;
+    private final @Nullable Owner stored;
+    private final boolean adopting;
+    private final boolean empty;
+
+    /** @param keys those that the agent is given now; none if it would make one */
+    Ownership(Path directory, Claimant claimant, List<ClusterKey> keys, StoredState state) {
+        this.directory = directory;
+        this.claimant = claimant;
+        this.keyIds = ids(keys);
+        this.place = Place.of(directory);
+        this.state = state;
+        this.stored = read(directory).orElse(null);
+        this.adopting = has(ADOPT_FILE);
+        this.empty = state.catalog().hash() == Catalog.EMPTY.hash()
+                && peers().isEmpty()
+                && Storage.OTHER_FILES.stream().noneMatch(this::has);
+    }
+
+    /** Throws if the directory is plainly another host's or another cluster's. */
+    void check() {
+        if (stored == null || empty) {
+            return;
+        }
+        Claimant before = stored.claimant();
+        if (!adopting && !before.cluster().equals(claimant.cluster())) {
+            throw refusal(
+                    "belongs to the cluster " + before.cluster() + ", and this agent is of " + claimant.cluster());
+        }
+        if (!before.host().equals(claimant.host())) {
+            checkNewName(before);
+        }
+        if (standing() == Standing.UNPROVEN && keyIds.isEmpty()) {
+            throw refusal("belongs to a cluster whose key this agent was not given with --key-file");
+        }
+    }
+
+    Standing standing() {
+        if (empty || adopting || knowsKeys()) {
+            return Standing.OURS;
+        }
+        // A key file is left out of the catalog until some key is removed.
+        boolean recordsKeys = stored != null || !state.catalog().removedKeyIds().isEmpty();
+        return recordsKeys ? Standing.UNPROVEN : Standing.PRESUMED;
+    }
+
+    /** The keys that its cluster had when it was last used. If that is the agent's cluster, it still knows them. */
+    List<Long> lastKeyIds() {
+        return Stream.concat(installedKeyIds().stream(), givenKeyIds().stream())
+                .filter(id -> !state.catalog().hasRemoved(id))
+                .distinct()
+                .toList();
+    }
+
+    List<Long> installedKeyIds() {
+        return ids(state.catalog().ring(List.of()));
+    }
+
+    List<Address> peers() {
+        return state.acquaintance().peers();
+    }
+
+    /** What to record once the directory is the agent's. */
+    Owner successor() {
+        List<Long> earlier = stored == null || isReused(stored.claimant()) ? List.of() : stored.keyIds();
+        List<Long> all = Stream.concat(keyIds.stream(), earlier.stream())
+                .distinct()
+                .limit(MAX_KEYS)
+                .toList();
+        return new Owner(
+                claimant, all, place, hasCopiedLog(directory) ? Place.hash(directory.resolve(Storage.LOCK_LOG)) : 0);
+    }
+
+    /** Whether the voter's log came in a copy of the directory. That holds until the log is next written. */
+    static boolean hasCopiedLog(Path directory) {
+        Path log = directory.resolve(Storage.LOCK_LOG);
+        return Files.exists(log)
+                && read(directory)
+                        .filter(owner -> Place.of(directory).isCopyOf(owner.place(), directory)
+                                || (owner.copiedLog() != 0 && owner.copiedLog() == Place.hash(log)))
+                        .isPresent();
+    }
+
+    private static Optional<Owner> read(Path directory) {
+        Path file = directory.resolve(OWNER_FILE);
+        return Files.exists(file) ? new StateFile(file).read(Owner::decode) : Optional.empty();
+    }
+
+    /** Whether its API token may also be in use elsewhere: at the original of a copy, or where the host was before. */
+    boolean hasAnothersToken() {
+        if (stored == null) {
+            return false;
+        }
+        Claimant before = stored.claimant();
+        boolean renamed = !before.host().equals(claimant.host()) && !hasNewAuthority(before);
+        return isCopy() || stored.place().machine() != place.machine() || renamed || isReused(before);
+    }
+
+    OrreryException refusal(String reason) {
+        return new OrreryException(CONFLICT, explain(reason));
+    }
+
+    String explain(String reason) {
+        return "the data directory " + directory + " " + reason + ". To start afresh, move it away or give another"
+                + " --data-dir. If this is the same host and cluster, create the empty file "
+                + directory.resolve(ADOPT_FILE) + " to keep its contents";
+    }
+
+    private static List<Long> ids(List<ClusterKey> keys) {
+        return keys.stream().map(ClusterKey::id).toList();
+    }
+
+    private void checkNewName(Claimant before) {
+        String reason = "belongs to " + describe(before) + ", and this is " + describe(claimant);
+        if (has(Storage.LOCK_LOG)) {
+            throw new OrreryException(
+                    CONFLICT,
+                    "the data directory " + directory + " " + reason + ". To start afresh, move it away or give another"
+                            + " --data-dir. A voter's log cannot pass to another name, so to rename the host, first delete "
+                            + Storage.LOCK_LOG + " and then use `orrery voters replace`");
+        }
+        boolean chosen = before.named() && claimant.named() && !hasNewAuthority(before);
+        if (!adopting && (chosen || isCopy())) {
+            throw refusal(reason);
+        }
+    }
+
+    private boolean isCopy() {
+        return stored != null && place.isCopyOf(stored.place(), directory);
+    }
+
+    /** Whether another cluster left nothing in it. */
+    private boolean isReused(Claimant before) {
+        return empty && !adopting && (!before.cluster().equals(claimant.cluster()) || !knowsKeys());
+    }
+
+    private boolean hasNewAuthority(Claimant before) {
+        return !before.authority().equals(claimant.authority());
+    }
+
+    private boolean knowsKeys() {
+        if (keyIds.isEmpty()) {
+            return !installedKeyIds().isEmpty();
+        }
+        List<Long> last = lastKeyIds();
+        return keyIds.stream()
+                .anyMatch(id -> last.contains(id) || state.catalog().hasRemoved(id));
+    }
+
+    private List<Long> givenKeyIds() {
+        return stored != null ? stored.keyIds() : foundersKeyIds();
+    }
+
+    /** The file is unused, and may be anything, once the agent is given other keys. */
+    private List<Long> foundersKeyIds() {
+        try {
+            return ids(KeyRing.read(directory.resolve(Storage.KEY_FILE)));
+        } catch (OrreryException noKeys) {
+            return List.of();
+        }
+    }
+
+    private boolean has(String file) {
+        return Files.exists(directory.resolve(file));
+    }
+
+    private static String describe(Claimant owner) {
+        return owner.host().isEmpty() ? "a host with no name of its own" : "the host " + owner.host();
+    }
+}
