@@ -121,7 +121,7 @@ class StorageTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"cluster.state", "attributes.state"})
+    @ValueSource(strings = {"cluster.state", "attributes.state", "owner.state"})
     void aDamagedOrNewerFileStopsTheAgentAndIsLeftAsItIs(String name) throws IOException {
         try (Agent agent = builder().start()) {
             agent.install("n", "SELECT count(*) FROM hosts");

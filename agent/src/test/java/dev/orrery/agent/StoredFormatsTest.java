@@ -2,11 +2,13 @@ package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.agent.Cluster.cell;
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.orrery.agent.disk.Place;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.coordination.invariants.Invariant;
 import dev.orrery.coordination.locks.HeldLock;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -115,6 +118,37 @@ class StoredFormatsTest {
         assertThat(Authority.open(directory.resolve("authority.pem")).certificates())
                 .extracting(Certificate::name)
                 .containsExactly("/eu/a", "/eu/b", "/eu/stolen");
+    }
+
+    @Test
+    void aDirectoryThatNamesNoOwnerGetsOneUnlessItsKeysShowThatItWasMoved() {
+        Network network = Network.inMemory();
+        String key = Agent.newKey();
+        try (Agent other = Agent.builder().network(network).key(key).start()) {
+            other.awaitJoined(Duration.ofSeconds(20));
+            AgentBuilder moved = Agent.builder()
+                    .network(network)
+                    .name("/eu/a")
+                    .dataDir(directory)
+                    .key(key)
+                    .join(other.address());
+            assertRefused(moved::start, CONFLICT, "belongs to another cluster");
+        }
+        assertThat(directory.resolve("owner.state")).doesNotExist();
+
+        builder().start().close();
+
+        assertRefused(builder().cluster("other")::start, CONFLICT, "belongs to the cluster orrery");
+    }
+
+    @Test
+    void anOwnerIsRead() {
+        byte[] content = HexFormat.of()
+                .parseHex(
+                        "0163022f610101660100000000000000070000000000000001000000000000000200000000000000030000000000000004");
+
+        assertThat(Owner.decode(content))
+                .isEqualTo(new Owner(new Owner.Claimant("c", "/a", true, "f"), List.of(7L), new Place(1, 2, 3), 4));
     }
 
     /** A log ends in a seal of eight bytes, and then zeros. */
