@@ -259,7 +259,9 @@ public final class AgentBuilder {
     /** Whether the cluster has removed the keys that the agent is given, by what the data directory remembers. */
     public boolean hasStaleKeys() {
         List<ClusterKey> given = givenKeys();
-        return Collections.disjoint(given, currentKeys(given));
+        return Collections.disjoint(given, currentKeys(given))
+                || (keysAtHand().isEmpty()
+                        && given.equals(storedState().catalog().ring(List.of())));
     }
 
     /**
@@ -303,9 +305,15 @@ public final class AgentBuilder {
     }
 
     private List<ClusterKey> givenKeys() {
-        return ring.isEmpty()
-                ? KeyRing.storedOrNew(stored(Storage.KEY_FILE), !seeds.isEmpty() || !neighbors.isEmpty())
-                : List.copyOf(ring);
+        return givenKeys(stored(Storage.KEY_FILE), !namedPeers().isEmpty());
+    }
+
+    /** A founder that has lost its key file goes on with the keys that were installed since, if there are any. */
+    private List<ClusterKey> givenKeys(Optional<Path> keyFile, boolean joining) {
+        List<ClusterKey> known = ring.isEmpty() && stored(Storage.KEY_FILE).isEmpty()
+                ? storedState().catalog().ring(List.of())
+                : ring;
+        return known.isEmpty() ? KeyRing.storedOrNew(keyFile, joining) : List.copyOf(known);
     }
 
     /** The keys that it would speak with, after the changes that the data directory remembers. */
@@ -336,16 +344,8 @@ public final class AgentBuilder {
 
     private Owner.Claimant claimant() {
         boolean named = name != null || identity != null;
-        String authority = identity == null
-                ? ""
-                : identity.certificate()
-                        .chain()
-                        .filter(link -> link.issuers().isEmpty())
-                        .findFirst()
-                        .orElseThrow()
-                        .fingerprint()
-                        .toString();
-        return new Owner.Claimant(cluster, named || defaultName != null ? hostName() : "", named, authority);
+        return new Owner.Claimant(
+                cluster, named || defaultName != null ? hostName() : "", named, Owner.authorityOf(identity));
     }
 
     /** It keeps the settings as they are now, since the builder may go on to start other agents. */
@@ -387,8 +387,7 @@ public final class AgentBuilder {
         if (storage instanceof Storage.OnDisk disk) {
             disk.ownership(claimant(), keysAtHand()).check();
         }
-        List<ClusterKey> keys =
-                ring.isEmpty() ? KeyRing.storedOrNew(storage.keyFile(), !peers.isEmpty()) : List.copyOf(ring);
+        List<ClusterKey> keys = givenKeys(storage.keyFile(), !peers.isEmpty());
         Threads threads = new Threads(host);
         Log log = new Log(host, threads);
         Network shared = network;

@@ -1,9 +1,12 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.disk.Place;
+import dev.orrery.protocol.trust.Certificate;
+import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The cluster and the host that a data directory belongs to.
@@ -21,6 +24,14 @@ record Owner(Claimant claimant, List<Long> keyIds, Place place, long copiedLog) 
      * @param authority the fingerprint of the fleet's authority; empty if there is none
      */
     record Claimant(String cluster, String host, boolean named, String authority) {}
+
+    static String authorityOf(@Nullable Identity identity) {
+        List<Certificate> issuers =
+                identity == null ? List.of() : identity.certificate().issuers();
+        return issuers.isEmpty()
+                ? ""
+                : issuers.get(issuers.size() - 1).fingerprint().toString();
+    }
 
     byte[] encode() {
         ByteWriter out = new ByteWriter()

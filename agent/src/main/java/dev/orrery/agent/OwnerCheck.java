@@ -1,12 +1,11 @@
 package dev.orrery.agent;
 
+import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.ERROR;
 import static java.lang.System.Logger.Level.INFO;
 import static java.lang.System.Logger.Level.WARNING;
 
-import dev.orrery.agent.ClusterProbe.Call;
-import dev.orrery.agent.ClusterProbe.Request;
 import dev.orrery.agent.Ownership.Standing;
 import dev.orrery.agent.net.HostPort;
 import dev.orrery.protocol.OrreryException;
@@ -15,8 +14,6 @@ import dev.orrery.protocol.link.ClusterKey;
 import dev.orrery.protocol.link.Crypto;
 import dev.orrery.protocol.link.Knock;
 import dev.orrery.protocol.link.NoiseCrypto;
-import dev.orrery.protocol.link.Profile;
-import dev.orrery.protocol.link.Refusal;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
 import java.security.SecureRandom;
@@ -65,18 +62,19 @@ final class OwnerCheck {
      */
     List<Long> begin(Port port) {
         Ownership files = examine(given);
-        Standing standing = files.standing();
-        if (standing == Standing.PRESUMED && !given.seeds().isEmpty()) {
-            refuseIfMoved(files, port);
-        } else if (standing == Standing.UNPROVEN) {
-            if (given.seeds().isEmpty() && files.peers().isEmpty()) {
-                throw files.refusal("belongs to a cluster with another key");
+        if (files.standing() == Standing.UNPROVEN
+                && given.seeds().isEmpty()
+                && files.peers().isEmpty()) {
+            throw files.refusal("belongs to a cluster with another key");
+        }
+        if (files.standing() == Standing.UNPROVEN || (files.standing() == Standing.PRESUMED && mayHaveMoved(files))) {
+            MembersVerdict verdict = ask(port, files, given, List.of(), (from, packet) -> {});
+            if (verdict.isDenied() && showsAnotherCluster(verdict)) {
+                throw new OrreryException(CONFLICT, verdict.explain());
             }
-            List<Call> calls = probe.ask(port, addresses(given), proofOf(files, given), (from, packet) -> {});
-            if (!isProven(calls) && denier(calls).isPresent()) {
-                throw files.refusal(whyUnproven(calls));
+            if (!verdict.isProven() && (files.standing() == Standing.UNPROVEN || verdict.hasForeignPeer())) {
+                doubt = Optional.of(verdict.explain());
             }
-            doubt = isProven(calls) ? Optional.empty() : Optional.of(files.explain(whyUnproven(calls)));
         }
         return doubt.isPresent() ? List.of() : files.successor().keyIds();
     }
@@ -140,11 +138,10 @@ final class OwnerCheck {
     private void requireProof(Ownership files, Given next) {
         List<Address> members =
                 Stream.concat(addresses(next).stream(), files.peers().stream()).toList();
-        List<Call> calls = probe.ask(members, proofOf(files, next));
-        if (!isProven(calls)) {
-            throw denier(calls).isPresent()
-                    ? files.refusal(whyUnproven(calls))
-                    : new OrreryException(UNAVAILABLE, files.explain(whyUnproven(calls)));
+        MembersVerdict verdict =
+                new MembersVerdict(files, probe.ask(members, MembersVerdict.request(files, next.keys())));
+        if (!verdict.isProven()) {
+            throw new OrreryException(verdict.isDenied() ? CONFLICT : UNAVAILABLE, verdict.explain());
         }
     }
 
@@ -158,17 +155,15 @@ final class OwnerCheck {
                 callers.remove(callers.iterator().next());
             }
         };
-        List<Address> targets =
-                Stream.concat(callers.stream(), addresses(now).stream()).toList();
+        List<Address> heard = List.copyOf(callers);
         callers.clear();
-        boolean ours = files.standing() == Standing.OURS;
-        List<Call> calls = ours ? List.of() : probe.ask(port, targets, proofOf(files, now), listener);
-        if (ours || isProven(calls)) {
+        MembersVerdict verdict = files.standing() == Standing.OURS ? null : ask(port, files, now, heard, listener);
+        if (verdict == null || verdict.isProven()) {
             accept(now, files);
             return;
         }
-        boolean denied = denier(calls).isPresent();
-        Optional<String> reason = Optional.of(files.explain(whyUnproven(calls)));
+        boolean denied = verdict.isDenied();
+        Optional<String> reason = Optional.of(verdict.explain());
         if (denied && !reason.equals(doubt)) {
             log.log(ERROR, reason.get());
         }
@@ -188,42 +183,32 @@ final class OwnerCheck {
         }
     }
 
+    /** Only a directory that names no owner has its remembered peers asked, and then with the given keys alone. */
+    private MembersVerdict ask(
+            Port port, Ownership files, Given with, List<Address> callers, BiConsumer<Address, byte[]> listener) {
+        List<Address> peers = files.standing() == Standing.PRESUMED ? files.peers() : List.of();
+        List<Address> targets =
+                Stream.of(callers, addresses(with), peers).flatMap(List::stream).toList();
+        return new MembersVerdict(
+                files, probe.ask(port, targets, MembersVerdict.request(files, with.keys()), listener));
+    }
+
+    private boolean mayHaveMoved(Ownership files) {
+        return !given.seeds().isEmpty()
+                && !(files.peers().isEmpty() && files.lastKeyIds().isEmpty())
+                && addresses(given).stream().noneMatch(files.peers()::contains);
+    }
+
     /**
-     * A directory that names no owner is refused only on two counts: the seeds' cluster has neither its keys nor its peers,
-     * and it has a key or a peer that shows another cluster.
+     * A founder's key file may be left from an earlier cluster, so where that is all that a directory knows of keys, it
+     * counts only if the host has never had a peer.
      */
-    private void refuseIfMoved(Ownership files, Port port) {
-        List<Address> seeds = addresses(given);
-        List<Address> peers = files.peers();
-        if (seeds.stream().anyMatch(peers::contains)
-                || (peers.isEmpty() && files.lastKeyIds().isEmpty())) {
-            return;
-        }
-        Request request = new Request(
-                given.keys(),
-                files.lastKeyIds(),
-                call -> call.knock()
-                        .profile()
-                        .filter(profile -> profile.knowsKey()
-                                || peers.contains(call.target())
-                                || peers.contains(profile.address()))
-                        .isPresent());
-        List<Call> calls =
-                probe.ask(port, Stream.concat(seeds.stream(), peers.stream()).toList(), request, (from, packet) -> {});
-        List<Refusal> refusals = calls.stream()
-                .filter(call -> peers.contains(call.target()))
-                .flatMap(call -> call.knock().refusal().stream())
-                .toList();
-        // The founder's key may be left from an earlier cluster, and peers that are not upgraded cannot say.
-        boolean showsAnother = !files.installedKeyIds().isEmpty()
-                || refusals.contains(Refusal.OTHER_KEY)
-                || refusals.contains(Refusal.OTHER_CLUSTER)
-                || (!files.lastKeyIds().isEmpty() && peers.isEmpty());
-        if (showsAnother
-                && calls.stream().noneMatch(request.enough())
-                && denier(calls).isPresent()) {
-            throw files.refusal(whyUnproven(calls));
-        }
+    private static boolean showsAnotherCluster(MembersVerdict verdict) {
+        Ownership files = verdict.files();
+        return files.standing() == Standing.UNPROVEN
+                || !files.installedKeyIds().isEmpty()
+                || files.peers().isEmpty()
+                || verdict.hasForeignPeer();
     }
 
     /** A full disk is no reason to refuse a start. The owner is written before any of the cluster's state is. */
@@ -237,38 +222,6 @@ final class OwnerCheck {
 
     private Ownership examine(Given with) {
         return storage.ownership(claimant, with.keys());
-    }
-
-    private static Request proofOf(Ownership files, Given with) {
-        return new Request(with.keys(), files.lastKeyIds(), OwnerCheck::vouches);
-    }
-
-    private static boolean vouches(Call call) {
-        return call.knock().profile().filter(Profile::knowsKey).isPresent();
-    }
-
-    private static boolean isProven(List<Call> calls) {
-        return calls.stream().anyMatch(OwnerCheck::vouches);
-    }
-
-    /** An agent that has not joined may have yet to learn its cluster's keys. */
-    private static Optional<Address> denier(List<Call> calls) {
-        return calls.stream()
-                .filter(call -> call.knock().profile().filter(Profile::joined).isPresent())
-                .map(Call::target)
-                .findFirst();
-    }
-
-    private static String whyUnproven(List<Call> calls) {
-        Optional<Address> denier = denier(calls);
-        if (denier.isPresent()) {
-            return "belongs to another cluster than the agent at " + denier.get() + ", which has never had its key";
-        }
-        return "has another key, and has not been shown to belong to this cluster: "
-                + calls.stream()
-                        .flatMap(call -> call.knock().refusal().map(refusal -> refusal.explain(call.target())).stream())
-                        .findFirst()
-                        .orElse("no member has answered yet");
     }
 
     private static List<Address> addresses(Given with) {

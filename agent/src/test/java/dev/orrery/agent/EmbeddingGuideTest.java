@@ -54,7 +54,7 @@ class EmbeddingGuideTest {
 
             agent.install("depth", "SELECT sum(queue_depth) AS total FROM hosts");
             Answer answer = agent.get("depth");
-            if (answer.missing().isEmpty()) {
+            if (answer.gaps().isEmpty()) {
                 long total = (Long) answer.rows().get(0).get(0).toJava();
                 out.println(total + " waiting on " + answer.hosts() + " hosts");
             }

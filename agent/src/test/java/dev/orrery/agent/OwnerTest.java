@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -101,7 +102,7 @@ class OwnerTest {
         assertThat(moved.problem().orElseThrow()).contains("no member has answered yet", "To start afresh");
         Agent production = start(other("/production", productionKey).bind("127.0.0.1:7002"));
 
-        await().until(() -> moved.problem().orElseThrow().contains("belongs to another cluster"));
+        soon().until(() -> moved.problem().orElseThrow().contains("belongs to another cluster"));
         assertRefused(() -> moved.get("staging"), UNAVAILABLE, "belongs to another cluster");
         assertRefused(() -> moved.store(Map.of("v", 1)), UNAVAILABLE, "data directory");
         moved.close();
@@ -181,6 +182,31 @@ class OwnerTest {
         assertKeepsItsData(changed);
         assertKeepsItsData(changed);
         assertRefused(mover(key)::start, CONFLICT, "belongs to the cluster renamed");
+    }
+
+    @Test
+    void aFounderThatDeletedItsStaleKeyFileGoesOnWithTheInstalledKey() throws IOException {
+        AgentBuilder founder = unnamed(directory).name("/first");
+        try (Agent agent = founder.start()) {
+            agent.install("staging", SQL);
+            agent.trust().installKey(nextKey);
+            agent.trust().useKey(label(nextKey));
+        }
+        Files.delete(directory.resolve("cluster.key"));
+
+        assertKeepsItsData(founder);
+        assertThat(founder.hasStaleKeys()).isTrue();
+    }
+
+    @Test
+    void aDirectoryThatNamesNoOwnerWaitsForItsSeedIfItsPeersHaveAnotherKey() throws IOException {
+        join(mover(key), start(other("/staging", key))).close();
+        Files.delete(directory.resolve("owner.state"));
+
+        Agent moved = start(mover(productionKey).join("127.0.0.1:7002"));
+
+        assertThat(moved.problem().orElseThrow()).contains("has not been shown to belong", "different cluster key");
+        assertThat(directory.resolve("owner.state")).doesNotExist();
     }
 
     @Test
@@ -269,7 +295,7 @@ class OwnerTest {
 
         Agent upgraded = start(mover(key).join(newer.address()));
 
-        await().until(() -> upgraded.vitals().hosts() == 3);
+        soon().until(() -> upgraded.vitals().hosts() == 3);
         assertThat(directory.resolve("owner.state")).exists();
         assertThat(directory.resolve("api.token")).hasContent("secret");
     }
@@ -309,9 +335,9 @@ class OwnerTest {
     private Agent join(AgentBuilder builder, Agent seed) {
         Agent agent = start(builder.join(seed.address()));
         agent.awaitJoined(Duration.ofSeconds(20));
-        await().until(() -> seed.vitals().hosts() == 2 && agent.vitals().hosts() == 2);
+        soon().until(() -> seed.vitals().hosts() == 2 && agent.vitals().hosts() == 2);
         agent.install("staging", SQL);
-        await().until(() -> !ClusterFiles.readState(directory.resolve("cluster.state"))
+        soon().until(() -> !ClusterFiles.readState(directory.resolve("cluster.state"))
                 .orElseThrow()
                 .acquaintance()
                 .peers()
@@ -338,9 +364,12 @@ class OwnerTest {
     }
 
     private static void assertJoins(Agent agent) {
-        await().atMost(Duration.ofSeconds(30))
-                .until(() -> agent.isJoined() && agent.vitals().hosts() == 2);
+        soon().until(() -> agent.isJoined() && agent.vitals().hosts() == 2);
         assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
+    }
+
+    private static ConditionFactory soon() {
+        return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30));
     }
 
     private static String label(String text) {

@@ -1,0 +1,62 @@
+package dev.orrery.agent;
+
+import dev.orrery.agent.ClusterProbe.Call;
+import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.link.Profile;
+import dev.orrery.protocol.link.Refusal;
+import java.util.List;
+import java.util.Optional;
+
+/** What other agents' replies say about whether a data directory is their cluster's. */
+record MembersVerdict(Ownership files, List<Call> calls) {
+    static ClusterProbe.Request request(Ownership files, List<ClusterKey> keys) {
+        return new ClusterProbe.Request(keys, files.lastKeyIds(), call -> vouches(files, call));
+    }
+
+    boolean isProven() {
+        return calls.stream().anyMatch(call -> vouches(files, call));
+    }
+
+    boolean isDenied() {
+        return !isProven() && denier().isPresent();
+    }
+
+    /** Whether a remembered peer is in another cluster than this agent would be. */
+    boolean hasForeignPeer() {
+        return calls.stream()
+                .filter(call -> files.peers().contains(call.target()))
+                .flatMap(call -> call.knock().refusal().stream())
+                .anyMatch(refusal -> refusal == Refusal.OTHER_KEY || refusal == Refusal.OTHER_CLUSTER);
+    }
+
+    /** Why it is not proven, and the ways on. */
+    String explain() {
+        Optional<String> refusal = calls.stream()
+                .flatMap(call -> call.knock().refusal().map(reason -> reason.explain(call.target())).stream())
+                .findFirst();
+        return files.explain(denier().map(member ->
+                        "belongs to another cluster than the agent at " + member + ", which has never had its key")
+                .orElse("has not been shown to belong to the cluster whose key this agent has: "
+                        + refusal.orElse("no member has answered yet")));
+    }
+
+    /** An agent that has not joined may have yet to learn its cluster's keys. */
+    private Optional<Address> denier() {
+        return calls.stream()
+                .filter(call -> call.knock().profile().filter(Profile::joined).isPresent())
+                .map(Call::target)
+                .findFirst();
+    }
+
+    /** A directory that names no owner may name no key either, so there a remembered peer's word is enough. */
+    private static boolean vouches(Ownership files, Call call) {
+        return call.knock()
+                .profile()
+                .filter(profile -> profile.knowsKey()
+                        || (files.standing() == Ownership.Standing.PRESUMED
+                                && (files.peers().contains(call.target())
+                                        || files.peers().contains(profile.address()))))
+                .isPresent();
+    }
+}
