@@ -51,12 +51,14 @@ final class History {
     List<String> violations() {
         List<String> found = new ArrayList<>();
         holds.forEach((lock, inOrder) -> {
+            Hold longest = inOrder.get(0);
             for (int i = 1; i < inOrder.size(); i++) {
                 Hold earlier = inOrder.get(i - 1);
                 Hold later = inOrder.get(i);
-                if (later.fromMillis < earlier.untilMillis()) {
-                    found.add("overlap on " + lock + ": " + earlier + ", and " + later);
+                if (later.fromMillis < longest.untilMillis()) {
+                    found.add("overlap on " + lock + ": " + longest + ", and " + later);
                 }
+                longest = later.untilMillis() > longest.untilMillis() ? later : longest;
                 if (later.holding.key().fence() <= earlier.holding.key().fence()) {
                     found.add("the fence of " + lock + " did not rise: " + earlier + ", then " + later);
                 }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
@@ -31,6 +32,18 @@ final class LockFleet {
     /** Whether disks report writes that a crash can still undo. */
     boolean disksLie;
 
+    int snapshotEntries = 4_096;
+
+    /** Hears of a change of state before the host has told any other of it. */
+    BiConsumer<Host, Change> observer = (host, change) -> {};
+
+    enum Change {
+        ELECTED,
+        VOTER_REMOVED,
+        VOTER_ADDED,
+        SNAPSHOT
+    }
+
     /** Hosts are not started. The first few are the voters, and no other is told who those are. */
     LockFleet(long seed, int voterCount, int others) {
         this(new SimulatedCluster(seed), seed, voterCount, others);
@@ -42,7 +55,7 @@ final class LockFleet {
         for (int i = 0; i < voterCount + others; i++) {
             hosts.add(new Host(cluster.add(i < voterCount ? "/z" + i + "/v" + i : "/z" + i % 3 + "/h" + i)));
         }
-        voters = List.copyOf(hosts.subList(0, voterCount));
+        voters = new ArrayList<>(hosts.subList(0, voterCount));
         voters.forEach(voter -> voter.named = voters.stream().map(Host::name).toList());
     }
 
@@ -99,8 +112,10 @@ final class LockFleet {
         List<String> named = List.of();
         String diskError;
         int life;
+        boolean leads;
         private final List<byte[]> batches = new ArrayList<>();
         private LockClient client;
+        private int voterCount;
         private Runnable unreported = () -> {};
 
         Host(SimulatedHost machine) {
@@ -130,19 +145,49 @@ final class LockFleet {
 
         void start() {
             crash();
+            voterCount = named.size();
             Node node = machine.start().node();
             if (named.contains(name())) {
                 new Voter(
                         node,
-                        new Voter.Settings(named, cluster::now, random.nextLong()),
+                        new Voter.Settings(named, cluster::now, random.nextLong(), snapshotEntries),
                         new Drive(),
-                        (level, line) -> log.add(line));
+                        (level, line) -> logged(line));
             }
             client = new LockClient(node, named, random.nextLong());
         }
 
+        private void logged(String line) {
+            log.add(line);
+            if (line.equals("leads the voters")) {
+                leads = true;
+                observer.accept(this, Change.ELECTED);
+            } else if (!line.startsWith("the voters are now")) {
+                leads = false;
+            } else {
+                int count = line.split(",").length;
+                if (leads) {
+                    observer.accept(this, count > voterCount ? Change.VOTER_ADDED : Change.VOTER_REMOVED);
+                }
+                voterCount = count;
+            }
+        }
+
+        /** What a backup of its log would hold. */
+        List<byte[]> copyLog() {
+            return List.copyOf(batches);
+        }
+
+        Host restoreLog(List<byte[]> copy) {
+            crash();
+            batches.clear();
+            batches.addAll(copy);
+            return this;
+        }
+
         Host crash() {
             life++;
+            leads = false;
             machine.crash();
             if (random.nextBoolean()) {
                 unreported.run();
@@ -182,6 +227,8 @@ final class LockFleet {
         }
 
         private final class Drive implements Disk {
+            private boolean written;
+
             @Override
             public List<byte[]> recovered() {
                 return List.copyOf(batches);
@@ -189,6 +236,10 @@ final class LockFleet {
 
             @Override
             public void write(byte[] batch, boolean replace, Consumer<String> done) {
+                if (replace && written) {
+                    observer.accept(Host.this, Change.SNAPSHOT);
+                }
+                written = true;
                 String error = diskError;
                 Runnable store = () -> {
                     if (error == null) {

@@ -14,32 +14,42 @@ final class Storm {
     private static final List<String> LOCKS = List.of("a", "b");
 
     final LockFleet fleet;
+    final List<LockFleet.Host> clients;
     final History history = new History();
+    final Replacements replacements;
+    final LockFaults faults;
 
     private final SimulatedCluster cluster;
     private final SplittableRandom random;
     private final int driftPerMille;
-    private LockFleet.Host wiped;
+    private long restUntilMillis;
     private boolean calm;
 
     /** @param driftPerMille how much too fast the voters' clocks run; if they do, voters take no locks themselves */
-    Storm(long seed, int voters, int driftPerMille) {
+    Storm(long seed, int voters, int driftPerMille, boolean ring) {
         this.fleet = new LockFleet(seed, voters, 3);
         this.cluster = fleet.cluster;
         this.random = fleet.random;
         this.driftPerMille = driftPerMille;
+        this.clients = List.copyOf(fleet.hosts.subList(voters, voters + 3));
+        this.replacements = new Replacements(fleet, this::start, ring);
+        this.faults = new LockFaults(this);
+        fleet.snapshotEntries = 32 << random.nextInt(5);
+        if (ring) {
+            fleet.inRing();
+        }
+    }
+
+    /** The seed chooses the number of voters, their clocks, the overlay and the kinds of fault. */
+    static Storm of(long seed) {
+        return new Storm(seed, 1 + (int) (seed % 7), seed % 3 == 2 ? 15 : 0, seed % 5 == 4);
     }
 
     Storm blow(long millis) {
         fleet.hosts.forEach(this::start);
         cluster.runFor(2_000);
         drift();
-        for (long end = cluster.now() + millis; cluster.now() < end; ) {
-            strike();
-            cluster.runFor(random.nextInt(2_500));
-        }
-        mend();
-        cluster.links().loss(0).duplication(0).jitter(0);
+        faults.strikeFor(millis);
         cluster.runFor(8_000);
         calm = true;
         return this;
@@ -56,71 +66,29 @@ final class Storm {
 
     /** With the faults gone, every voter must vote and every host must get each lock. */
     void assertRecovers() {
-        if (wiped != null) {
-            cluster.await(fleet.last().client().replace(wiped.name(), wiped.name()));
-        }
+        replacements.finish();
         for (LockFleet.Host host : fleet.hosts) {
             for (String lock : LOCKS) {
                 Claim claim = cluster.await(host.client().take(lock, 5_000, 40_000, false));
                 cluster.await(host.client().release(claim.key()));
             }
         }
-        assertThat(fleet.roles().values()).hasSameSizeAs(fleet.voters).allMatch(VoterStatus.Role::votes);
+        assertThat(fleet.roles())
+                .containsOnlyKeys(
+                        fleet.voters.stream().map(LockFleet.Host::name).toList())
+                .allSatisfy((name, role) -> assertThat(role).matches(VoterStatus.Role::votes));
     }
 
-    private void strike() {
-        LockFleet.Host host = fleet.anyOf(random.nextBoolean() ? fleet.voters : fleet.hosts);
-        switch (random.nextInt(14)) {
-            case 0 -> {
-                long side = random.nextLong();
-                cluster.links().heal().partition(machine -> (side >> machine.index() & 1) == 0);
-            }
-            case 1 -> cluster.links().heal().partition(host.machine::equals);
-            case 2 -> {
-                LockFleet.Host other = fleet.anyOf(fleet.hosts);
-                cluster.links().block((from, to) -> from == host.machine && to == other.machine);
-            }
-            case 3, 4 -> {
-                if (host.machine.isRunning()) {
-                    host.machine.pause();
-                }
-            }
-            case 5 -> host.crash();
-            case 6 -> start(host);
-            case 7 -> fleet.voters.forEach(this::start);
-            case 8 ->
-                cluster.links()
-                        .loss(random.nextDouble(0.15))
-                        .duplication(random.nextDouble(0.1))
-                        .jitter(random.nextInt(40));
-            case 9 -> wipeOrReplace();
-            default -> mend();
-        }
+    /** Lets time pass with no new requests, which is cheap. */
+    void rest(long millis) {
+        restUntilMillis = cluster.now() + millis;
+        cluster.runFor(millis);
     }
 
-    /** One log at a time is lost, so that a majority remains. A replacement may be cut short at any step. */
-    private void wipeOrReplace() {
-        LockFleet.Host asker = fleet.last();
-        if (wiped == null) {
-            wiped = fleet.anyOf(fleet.voters);
-            start(wiped.wipe());
-        } else if (asker.machine.isRunning()) {
-            LockFleet.Host replaced = wiped;
-            int life = replaced.life;
-            asker.client()
-                    .replace(replaced.name(), replaced.name())
-                    .thenRun(() -> wiped = wiped == replaced && replaced.life == life ? null : wiped);
-        }
-    }
-
-    private void mend() {
-        cluster.links().heal();
-        for (LockFleet.Host host : fleet.hosts) {
-            if (!host.machine.isRunning()) {
-                start(host);
-            } else if (host.machine.isPaused()) {
-                host.machine.resume();
-            }
+    void start(LockFleet.Host host) {
+        host.start();
+        if (driftPerMille == 0 || clients.contains(host)) {
+            LOCKS.forEach(lock -> contend(host, lock));
         }
     }
 
@@ -131,15 +99,9 @@ final class Storm {
         }
     }
 
-    private void start(LockFleet.Host host) {
-        host.start();
-        if (driftPerMille == 0 || !fleet.voters.contains(host)) {
-            LOCKS.forEach(lock -> contend(host, lock));
-        }
-    }
-
     private void contend(LockFleet.Host host, String lock) {
-        host.later(random.nextInt(100), () -> {
+        long pauseMillis = random.nextInt(clients.contains(host) ? 400 : 3_000);
+        host.later(Math.max(0, restUntilMillis - cluster.now()) + pauseMillis, () -> {
             if (!calm) {
                 long waitMillis = random.nextInt(4) == 0 ? 0 : random.nextInt(5_000);
                 host.client()
@@ -158,7 +120,7 @@ final class Storm {
     private void hold(LockFleet.Host host, Claim claim) {
         Holding holding = host.client().keep(claim, reason -> {});
         History.Hold hold = history.granted(host.name(), holding, cluster.now());
-        host.later(random.nextInt(random.nextInt(12) == 0 ? 6_000 : 60), () -> {
+        host.later(random.nextInt(random.nextInt(10) == 0 ? 6_000 : 100), () -> {
             hold.released(cluster.now());
             host.client().release(claim.key());
             contend(host, claim.key().lock());

@@ -19,7 +19,6 @@ import java.util.function.Consumer;
 final class Replica {
     private static final int HEARTBEATS_TO_ELECTION = 4;
     private static final int MIN_ELECTION_MILLIS = 500;
-    private static final int SNAPSHOT_ENTRIES = 4_096;
     private static final int BATCH_ENTRIES = 256;
     private static final long RELEASED_MILLIS = 30_000;
     private static final int MAX_RELEASED = 10_000;
@@ -35,7 +34,7 @@ final class Replica {
     private final Recent<Long, Operation.Release> released;
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
-    Replica(Charter charter, Platform platform, Journal journal, RollCall roll, long seed) {
+    Replica(Charter charter, Platform platform, Journal journal, RollCall roll, int snapshotEntries, long seed) {
         this.charter = charter;
         this.journal = journal;
         this.table = new LockTable(charter.fenceFloor(), platform.time());
@@ -49,7 +48,7 @@ final class Replica {
                 .setLeaderHeartbeatPeriodSecs(1)
                 .setLeaderHeartbeatTimeoutSecs(HEARTBEATS_TO_ELECTION)
                 .setLeaderElectionTimeoutMillis(electionMillis * RaftTime.TEMPO)
-                .setCommitCountToTakeSnapshot(SNAPSHOT_ENTRIES)
+                .setCommitCountToTakeSnapshot(snapshotEntries)
                 .setAppendEntriesRequestBatchSize(BATCH_ENTRIES)
                 .setTransferSnapshotsFromFollowersEnabled(false)
                 .setRaftNodeReportPublishPeriodSecs(Integer.MAX_VALUE)
@@ -92,6 +91,11 @@ final class Replica {
 
     List<String> voters() {
         return Seat.names(raft.getEffectiveMembers().getMembers());
+    }
+
+    /** The index in the log of the latest change of voters. */
+    long lastChange() {
+        return raft.getEffectiveMembers().getLogIndex();
     }
 
     Outcome.Standing standing() {

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes a node one of the voters that grant locks. It lives on the node's thread. */
 public final class Voter {
     private static final long WARN_AFTER_MILLIS = 15_000;
+    private static final int SNAPSHOT_ENTRIES = 4_096;
 
     /**
      * A voter's settings.
@@ -33,8 +34,13 @@ public final class Voter {
      * @param wallMillis read once, when the voters first meet. Fences start from it, so that they go on rising even if
      *     every log is lost.
      * @param seed no two voters, nor two runs of one, may share it
+     * @param snapshotEntries how many entries of the log a snapshot takes the place of
      */
-    public record Settings(List<String> voters, LongSupplier wallMillis, long seed) {
+    public record Settings(List<String> voters, LongSupplier wallMillis, long seed, int snapshotEntries) {
+        public Settings(List<String> voters, LongSupplier wallMillis, long seed) {
+            this(voters, wallMillis, seed, SNAPSHOT_ENTRIES);
+        }
+
         public Settings {
             voters = voters.stream().sorted().toList();
         }
@@ -53,6 +59,7 @@ public final class Voter {
     private Platform.Timer alarm = Platform.Timer.NONE;
     private long wakeAtMillis = Time.NEVER;
     private VoterStatus.Role loggedRole = VoterStatus.Role.STARTING;
+    private long loggedChange;
 
     /** Throws {@link MalformedException} if the disk holds something that no voter wrote. */
     public Voter(Node node, Settings settings, Disk disk, BiConsumer<Level, String> log) {
@@ -101,6 +108,10 @@ public final class Voter {
         }
         journal.write(platform, this::fail);
         logChangeOfRole();
+        if (replica != null && replica.lastChange() != loggedChange) {
+            loggedChange = replica.lastChange();
+            log.accept(Level.INFO, "the voters are now " + String.join(", ", voters()));
+        }
     }
 
     private List<String> voters() {
@@ -118,7 +129,7 @@ public final class Voter {
 
     private void join(Charter charter) {
         if (failure == null) {
-            replica = new Replica(charter, platform, journal, roll, random.nextLong());
+            replica = new Replica(charter, platform, journal, roll, settings.snapshotEntries(), random.nextLong());
         }
     }
 
