@@ -36,5 +36,10 @@
       <artifactId>uplot</artifactId>
       <version>1.6.30</version>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

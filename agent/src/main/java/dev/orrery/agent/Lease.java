@@ -35,7 +35,7 @@ public final class Lease implements AutoCloseable {
         return holding.key().fence();
     }
 
-    /** Reads the clock, and so is right even straight after a pause. Once false it stays false. */
+    /** Reads the clock, and so is right even straight after a pause, or after the machine was suspended. Once false it stays false. */
     public boolean isHeld() {
         return !closed.get() && holding.isHeld(Loop.nowMillis());
     }

@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -101,21 +102,31 @@ public final class Locks {
     }
 
     /**
-     * Claims a lock for an owner in another process, which must {@link #renew} it.
+     * Claims a lock for an owner in another process, which must {@link #renew} it. Cancelling the result gives up the
+     * claim, even if it has just been granted.
      *
      * @param queue whether a wait that runs out keeps its place, rather than failing
      */
+    @SuppressWarnings("FutureReturnValueIgnored")
     public CompletionStage<Ticket> take(String name, Duration ttl, Duration wait, boolean queue) {
-        return ticket(locks -> locks.take(name, MILLISECONDS.convert(ttl), MILLISECONDS.convert(wait), queue));
+        return ticket(
+                locks -> locks.take(name, MILLISECONDS.convert(ttl), MILLISECONDS.convert(wait), queue),
+                (locks, unwanted) -> locks.release(unwanted.key()));
     }
 
-    /** Renews a ticket, which any agent may have given. If it is still queued, waits that long for its turn. */
+    /**
+     * Renews a ticket, which any agent may have given. If it is still queued, waits that long for its turn. Cancelling
+     * that wait gives up its place in the queue, but never a lock that it holds, which its owner may be using.
+     */
     public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
-        return ticket(locks -> locks.renew(Claim.Key.parse(name, lease), MILLISECONDS.convert(wait)));
+        return ticket(
+                locks -> locks.renew(Claim.Key.parse(name, lease), MILLISECONDS.convert(wait)),
+                (locks, unwanted) -> {});
     }
 
     public CompletionStage<Void> release(String name, String lease) {
-        return offLoop(locks -> locks.release(Claim.Key.parse(name, lease)));
+        return loop.call(node -> client(node).release(Claim.Key.parse(name, lease)))
+                .whenCompleteAsync((value, error) -> {}, threads);
     }
 
     void end(Claim.Key key) {
@@ -159,21 +170,30 @@ public final class Locks {
         threads.execute(() -> log.guard("a listener of a lease", call));
     }
 
-    private CompletionStage<Ticket> ticket(Function<LockClient, CompletableFuture<Claim>> request) {
+    /** @param discard is given a claim that came too late for a caller who has cancelled */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletionStage<Ticket> ticket(
+            Function<LockClient, CompletableFuture<Claim>> request, BiConsumer<LockClient, Claim> discard) {
         // The clock is read in whole milliseconds, rounded down.
-        long calledAtMillis = Loop.nowMillis() + 1;
-        return offLoop(request)
-                .thenApply(claim -> new Ticket(
-                        claim.key().lock(),
-                        claim.key().token(),
-                        claim.key().fence(),
-                        claim.held(),
-                        claim.holder(),
-                        claim.validMillis(calledAtMillis)));
-    }
-
-    private <T> CompletionStage<T> offLoop(Function<LockClient, CompletableFuture<T>> request) {
-        return loop.call(node -> request.apply(client(node))).whenCompleteAsync((value, error) -> {}, threads);
+        long calledAtMillis = loop.read(node -> client(node).leaseMillis(Loop.nowMillis() + 1));
+        CompletableFuture<Claim> claim = loop.call(node -> request.apply(client(node)));
+        CompletableFuture<Ticket> ticket = claim.thenApply(made -> new Ticket(
+                        made.key().lock(),
+                        made.key().token(),
+                        made.key().fence(),
+                        made.held(),
+                        made.holder(),
+                        made.validMillis(calledAtMillis)))
+                .whenCompleteAsync((value, error) -> {}, threads);
+        ticket.whenComplete((value, error) -> {
+            if (ticket.isCancelled()) {
+                loop.tell(node -> {
+                    claim.cancel(false);
+                    claim.thenAccept(made -> discard.accept(client(node), made));
+                });
+            }
+        });
+        return ticket;
     }
 
     private LockClient client(Node node) {
@@ -181,7 +201,7 @@ public final class Locks {
             throw Loop.stopped();
         }
         if (client == null) {
-            client = new LockClient(node, voters, new SecureRandom().nextLong());
+            client = new LockClient(node, voters, new SecureRandom().nextLong(), new Suspension()::totalMillis);
         }
         return client;
     }

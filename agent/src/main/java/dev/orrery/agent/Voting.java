@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes an agent a voter. Other agents never load this class, nor Raft. */
 final class Voting {
     /** The format version of a voter's log. */
-    static final int LOG_VERSION = 1;
+    static final int LOG_VERSION = 2;
 
     private static final String REMEDY =
             "move it away, start the agent, and admit it again with `orrery voters replace`;"
@@ -19,9 +19,19 @@ final class Voting {
 
     private Voting() {}
 
-    /** With no file, the voter forgets everything when it stops. */
     static void start(List<String> voters, @Nullable BatchFile file, Loop loop, Executor threads, Log log) {
-        Voter.Settings settings = new Voter.Settings(voters, System::currentTimeMillis, new SecureRandom().nextLong());
+        start(voters, file, false, loop, threads, log);
+    }
+
+    /**
+     * With no file, the voter forgets everything when it stops.
+     *
+     * @param copied whether the file is known to be a copy
+     */
+    static void start(
+            List<String> voters, @Nullable BatchFile file, boolean copied, Loop loop, Executor threads, Log log) {
+        Voter.Settings settings =
+                new Voter.Settings(voters, System::currentTimeMillis, new SecureRandom().nextLong(), copied);
         if (file == null) {
             loop.read(node -> new Voter(node, settings, Disk.NONE, log::log));
         } else {

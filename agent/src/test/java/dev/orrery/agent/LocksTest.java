@@ -103,6 +103,27 @@ class LocksTest {
     }
 
     @Test
+    void aCancelledTakeLeavesTheQueueOrReleasesWhatItWasJustGranted() {
+        Locks locks = cluster.start(voter("/a", "/a")).locks();
+        Duration hour = Duration.ofHours(1);
+        for (int round = 0; round < 20; round++) {
+            Lease lease = locks.lock("job", hour);
+            CompletableFuture<Locks.Ticket> waiter =
+                    locks.take("job", hour, hour, false).toCompletableFuture();
+            await().pollInterval(Duration.ofMillis(5))
+                    .until(() -> locks.list().get(0).waiting() == 1);
+            if (round > 0) {
+                lease.close();
+            }
+            if (!waiter.cancel(false)) {
+                locks.release("job", waiter.join().lease());
+            }
+            lease.close();
+        }
+        await().until(() -> locks.list().isEmpty());
+    }
+
+    @Test
     void badSettingsAndNamesAreRefused() {
         assertRefused(() -> Agent.builder().name("/a").voters("/a").start(), BAD_INPUT, "needs a data directory");
         assertRefused(() -> Agent.builder().name("/a").voters("/a").check(), BAD_INPUT, "needs a data directory");

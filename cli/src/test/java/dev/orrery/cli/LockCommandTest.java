@@ -89,6 +89,36 @@ class LockCommandTest {
     }
 
     @Test
+    void aWaiterThatIsKilledLeavesTheQueue() throws Exception {
+        String script = "echo $$ >$0.pid; sleep 90";
+        spawn(home, "lock", "job", "--", "sh", "-c", script, witness("job"));
+        awaitCommand("job");
+        Process waiter = spawn(home, "lock", "job", "--ttl=1h", "--", "true");
+        await().atMost(PATIENCE)
+                .until(() -> Files.readString(directory.resolve("log")).contains("Waiting"));
+        // It may be between two requests, when its agent cannot tell that it has gone.
+        await().pollDelay(Duration.ofSeconds(1))
+                .until(() -> Run.on(home, "locks", "--format=csv").ok().endsWith(",1\n"));
+        waiter.destroyForcibly();
+        await().atMost(PATIENCE)
+                .until(() -> Run.on(home, "locks", "--format=csv").ok().endsWith(",0\n"));
+    }
+
+    @Test
+    void theListOfVotersExitsWithThreeWhileOneIsAway() throws Exception {
+        Path other = directory.resolve("other");
+        Background lonely = Background.agent(other, "--name=/b", "--voters=/b,/c");
+        try {
+            Run run = Run.on(other, "voters", "--format=csv");
+            assertThat(run.status()).isEqualTo(3);
+            assertThat(run.out()).contains("/c,unreachable,/c does not answer");
+            Run.on(other, "voters", "--allow-partial").ok();
+        } finally {
+            lonely.stop();
+        }
+    }
+
+    @Test
     void aCommandIsGoneBeforeTheNextBeginsIfItsAgentIsKilled() throws Exception {
         Path other = directory.resolve("other");
         String seed = voter.address();

@@ -4,11 +4,15 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Locks;
+import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.protocol.OrreryException;
+import dev.orrery.sql.Value;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** The endpoints for locks and voters. A request that waits for a lock holds no thread. */
 final class LockApi {
@@ -59,13 +63,19 @@ final class LockApi {
 
     private Reply voters(Request request) {
         request.parameters();
-        return Reply.table(
-                List.of("name", "status", "problem"),
-                locks.voters().stream()
-                        .map(voter -> Arrays.asList(
-                                voter.name(),
-                                voter.role().name().toLowerCase(Locale.ROOT),
-                                voter.problem().isEmpty() ? null : voter.problem())));
+        List<VoterStatus> voters = locks.voters();
+        List<List<?>> rows = voters.stream()
+                .<List<?>>map(voter -> Arrays.asList(
+                        voter.name(),
+                        voter.role().name().toLowerCase(Locale.ROOT),
+                        voter.problem().isEmpty() ? null : voter.problem()))
+                .toList();
+        Map<String, Object> reply = new LinkedHashMap<>(Json.table(List.of("name", "status", "problem"), rows));
+        reply.put(
+                "healthy",
+                voters.stream().allMatch(voter -> voter.problem().isEmpty())
+                        && voters.stream().anyMatch(voter -> voter.role() == VoterStatus.Role.LEADER));
+        return Reply.ok(Value.of(reply).toJson());
     }
 
     private Reply replaceVoter(Request request) {

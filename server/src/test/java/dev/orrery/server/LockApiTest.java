@@ -7,7 +7,11 @@ import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.sql.Value;
+import java.io.IOException;
+import java.net.Socket;
+import java.net.URI;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -63,6 +67,23 @@ class LockApiTest {
     }
 
     @Test
+    void aClientThatDisconnectsWhileItWaitsLeavesTheQueue() throws IOException {
+        ok("POST", "/v1/locks/job", "{\"ttl_ms\": 3600000}");
+        try (Socket take = post("/v1/locks/job", "{\"ttl_ms\": 3600000, \"wait_ms\": 30000, \"queue\": true}")) {
+            awaitWaiting(1);
+        }
+        awaitWaiting(0);
+
+        Map<String, Value> place = ok("POST", "/v1/locks/job", "{\"ttl_ms\": 3600000, \"queue\": true}");
+        // Nothing shows that a renewal has begun to wait, and one that is cut off sooner is never read.
+        await().until(() -> {
+            try (Socket renew = post("/v1/locks/job/renew", lease(place, ", \"wait_ms\": 30000"))) {
+                return waiting().endsWith(",0]]");
+            }
+        });
+    }
+
+    @Test
     void badRequestsAreRefusedWithTheirCause() {
         refused(400, "a lock's name", "POST", "/v1/locks/a%20b", "");
         refused(400, "a second to an hour", "POST", "/v1/locks/a", "{\"ttl_ms\": 9223372036854775807}");
@@ -73,6 +94,25 @@ class LockApiTest {
         refused(400, "not a lease", "POST", "/v1/locks/a/renew", "{\"lease\": \"7\"}");
         refused(404, "/b is not a voter", "POST", "/v1/voters/replace", "{\"name\": \"/b\"}");
         refused(405, "only POST", "GET", "/v1/locks/a", "");
+    }
+
+    private void awaitWaiting(int count) {
+        await().until(() -> waiting().endsWith("," + count + "]]"));
+    }
+
+    private String waiting() {
+        return ok("GET", "/v1/locks", "").get("rows").toJson();
+    }
+
+    private Socket post(String path, String body) throws IOException {
+        URI uri = Loopback.request(server.address(), "POST", path, "token", body)
+                .build()
+                .uri();
+        Socket socket = new Socket(uri.getHost(), uri.getPort());
+        String head = "POST " + path + " HTTP/1.1\r\nHost: " + uri.getAuthority()
+                + "\r\nAuthorization: Bearer token\r\nContent-Length: " + body.length() + "\r\n\r\n";
+        socket.getOutputStream().write((head + body).getBytes(StandardCharsets.UTF_8));
+        return socket;
     }
 
     private static String lease(Map<String, Value> ticket, String more) {

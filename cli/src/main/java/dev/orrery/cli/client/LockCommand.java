@@ -33,7 +33,7 @@ import picocli.CommandLine.Spec;
         },
         footer = "%nExample: orrery lock backup --timeout 0s -- ./backup.sh")
 public final class LockCommand extends ClientCommand {
-    /** If this process is killed while it waits, its agent goes on renewing its place for up to this long. */
+    /** If this process's machine dies while it waits, its agent goes on renewing its place for up to this long. */
     private static final long POLL_MILLIS = 2_000;
 
     private static final long RETRY_MILLIS = 100;

@@ -12,15 +12,15 @@ import java.util.regex.Pattern;
  * A place in a lock's queue, whose first place holds the lock. The voters keep it for {@code ttlMillis} after each renewal.
  *
  * @param holder the host that held the lock when the claim was last renewed
- * @param renewedAtMillis by this host's clock, when it sent the latest request that the voters confirmed
+ * @param renewedAtMillis by this host's {@linkplain LockClient#leaseMillis clock for leases}, when it sent the latest request that the voters confirmed
  */
 public record Claim(Key key, boolean held, String holder, long ttlMillis, long renewedAtMillis) {
     public static final long DEFAULT_TTL_MILLIS = 10_000;
     private static final long MIN_TTL_MILLIS = 1_000;
-    private static final long MAX_TTL_MILLIS = 3_600_000;
+    public static final long MAX_TTL_MILLIS = 3_600_000;
 
     /** How much faster a voter's clock may run than the holder's: one part in this many. */
-    private static final int DRIFT_PARTS = 50;
+    static final int DRIFT_PARTS = 50;
 
     private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.:/-]{0,127}");
     private static final Pattern TOKEN = Pattern.compile("(\\d{1,18})-([0-9a-f]{16})");

@@ -34,7 +34,7 @@ public final class Holding {
 
     /** How much longer nobody else can hold the lock, unless it is released. Any thread may ask. */
     public long remainingMillis(long nowMillis) {
-        return Math.max(0, claim.validMillis(nowMillis));
+        return Math.max(0, claim.validMillis(board.leaseMillis(nowMillis)));
     }
 
     /** Whether it has been neither lost nor stopped, and has time left. Any thread may ask. */
@@ -58,10 +58,15 @@ public final class Holding {
         }
     }
 
-    private void plan() {
+    /** Sets its timers, which stand still while the machine is suspended. */
+    void plan() {
         alarm.cancel();
-        alarm = platform.at(giveUpAtMillis(), this::giveUp);
-        renewal = platform.at(claim.renewedAtMillis() + Claim.beatMillis(claim.ttlMillis()), this::renew);
+        renewal.cancel();
+        if (call != null) {
+            call.drop();
+        }
+        alarm = board.atLeaseTime(giveUpAtMillis(), this::giveUp);
+        renewal = board.atLeaseTime(claim.renewedAtMillis() + Claim.beatMillis(claim.ttlMillis()), this::renew);
     }
 
     private long giveUpAtMillis() {
@@ -70,13 +75,14 @@ public final class Holding {
     }
 
     private void giveUp() {
-        lose("it could not be renewed: " + board.whyNoLock());
+        boolean late = board.leaseNow() - giveUpAtMillis() > Switchboard.RETRY_MILLIS;
+        lose("it could not be renewed: " + (late ? "this host was paused or suspended" : board.whyNoLock()));
     }
 
     private void renew() {
         Claim.Key key = claim.key();
         call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
-            if (platform.now() >= giveUpAtMillis()) {
+            if (board.leaseNow() >= giveUpAtMillis()) {
                 // After a pause the reply comes before the alarm, but the holder may have seen the lease run out.
                 giveUp();
             } else if (outcome instanceof Outcome.Place) {
@@ -84,6 +90,8 @@ public final class Holding {
                 plan();
             } else if (outcome instanceof Outcome.Gone) {
                 lose("the voters no longer know it");
+            } else if (outcome instanceof Outcome.Stale) {
+                renew();
             } else {
                 renewal = platform.after(Switchboard.RETRY_MILLIS, this::renew);
             }

@@ -16,6 +16,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 
 /**
  * One host's requests for locks. It lives on the node's thread, and sends nothing while it has none.
@@ -27,6 +28,7 @@ import java.util.function.Consumer;
 public final class LockClient {
     private static final long REPLACE_MILLIS = 15_000;
     private static final long STEP_MILLIS = 50;
+    private static final long WAKE_CHECK_MILLIS = 250;
 
     private final Node node;
     private final SplittableRandom random;
@@ -35,13 +37,28 @@ public final class LockClient {
     private final Map<Claim.Key, Holding> holdings = new LinkedHashMap<>();
     private final Map<Long, CompletableFuture<?>> open = new LinkedHashMap<>();
     private long opened;
+    private boolean watching;
 
     /** With no voters named, it looks for them when they are first needed. No two clients may share a seed. */
     public LockClient(Node node, List<String> voters, long seed) {
+        this(node, voters, seed, () -> 0);
+    }
+
+    /** @param suspendedMillis how long the machine has been suspended in all, which the node's clock leaves out */
+    public LockClient(Node node, List<String> voters, long seed, LongSupplier suspendedMillis) {
         this.node = node;
         this.random = new SplittableRandom(seed);
         this.board = new Switchboard(
-                node, voters, random, turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
+                node,
+                voters,
+                random,
+                suspendedMillis,
+                turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
+    }
+
+    /** Turns a time by the node's clock into one by the clock for leases, which runs on while the machine is suspended. */
+    public long leaseMillis(long nodeMillis) {
+        return board.leaseMillis(nodeMillis);
     }
 
     /**
@@ -55,7 +72,7 @@ public final class LockClient {
         return start(new Waiter(this, board, take, take.id(), keepPlace), waitMillis);
     }
 
-    /** Renews a claim, through any host. If it is still queued, waits that long for its turn. */
+    /** Renews a claim, through any host. If it is still queued, waits that long for its turn. Cancelling that wait gives up the place. */
     public CompletableFuture<Claim> renew(Claim.Key key, long waitMillis) {
         Operation renew = new Operation.Renew(key.lock(), key.id(), key.fence(), "");
         return start(new Waiter(this, board, renew, key.id(), true), waitMillis);
@@ -71,6 +88,9 @@ public final class LockClient {
             onLost.accept(reason);
         });
         holdings.put(claim.key(), holding);
+        if (!watching) {
+            watchForSuspension(leaseMillis(0));
+        }
         return holding;
     }
 
@@ -118,13 +138,24 @@ public final class LockClient {
         return random.nextLong();
     }
 
-    /** Releases a claim that may have been made. If this fails, the claim runs out by itself. */
-    void abandon(String lock, long id) {
+    /** Ends a claim that may have been made. If this fails, the claim runs out by itself. */
+    void abandon(Operation end) {
         board.platform.soon(() -> {
             if (!board.voters.names().isEmpty()) {
-                board.call(new Operation.Release(lock, id, ""), Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+                board.call(end, Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
             }
         });
+    }
+
+    private void watchForSuspension(long suspendedBefore) {
+        long suspended = leaseMillis(0);
+        if (suspended != suspendedBefore) {
+            holdings.values().forEach(Holding::plan);
+        }
+        watching = !holdings.isEmpty();
+        if (watching) {
+            board.platform.after(WAKE_CHECK_MILLIS, () -> watchForSuspension(suspended));
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -180,7 +211,8 @@ public final class LockClient {
             if (!(outcome instanceof Outcome.Working working)) {
                 done.complete(null);
             } else if (board.platform.now() < deadlineMillis) {
-                board.platform.at(board.platform.now() + STEP_MILLIS, () -> replace(replace, deadlineMillis, done));
+                Operation.Replace next = replace.answering(working.challenge());
+                board.platform.after(STEP_MILLIS, () -> replace(next, deadlineMillis, done));
             } else {
                 done.completeExceptionally(new OrreryException(
                         UNAVAILABLE, "the replacement is not complete, and can be repeated: " + working.reason()));

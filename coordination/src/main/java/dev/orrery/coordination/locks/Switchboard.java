@@ -12,6 +12,7 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteWriter;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,6 +20,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
 final class Switchboard {
@@ -38,14 +41,26 @@ final class Switchboard {
     private final SplittableRandom random;
     private final Consumer<Outcome.Turn> turns;
     private final Map<Long, Call> calls = new LinkedHashMap<>();
+    private final GrantedLeases leases = new GrantedLeases();
+    private final LongSupplier suspendedMillis;
     private long nextSearchMillis = Time.LONG_AGO;
+    private long reportedAtMillis = Time.LONG_AGO;
 
-    /** Takes a leader's outcome, or a refusal that says why none came. */
+    /** The position in the log that a leader last told of. */
+    private long seen;
+
+    /** Takes a leader's outcome, or a refusal that says why none came, and the time to count a lease from. */
     interface Listener {
         void answered(Outcome outcome, long sentAtMillis);
     }
 
-    Switchboard(Node node, List<String> names, SplittableRandom random, Consumer<Outcome.Turn> turns) {
+    Switchboard(
+            Node node,
+            List<String> names,
+            SplittableRandom random,
+            LongSupplier suspendedMillis,
+            Consumer<Outcome.Turn> turns) {
+        this.suspendedMillis = suspendedMillis;
         this.node = node;
         this.platform = node.platform();
         this.voters = new Voters(names, platform);
@@ -55,11 +70,29 @@ final class Switchboard {
             Reply reply = Reply.read(in);
             platform.soon(() -> receive(sender, reply));
         });
+        platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
+    }
+
+    /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
+    long leaseMillis(long nodeMillis) {
+        return nodeMillis + suspendedMillis.getAsLong();
+    }
+
+    long leaseNow() {
+        return leaseMillis(platform.now());
+    }
+
+    /** Runs the action at a time by the clock for leases, or later if the machine is suspended meanwhile. */
+    Platform.Timer atLeaseTime(long millis, Runnable action) {
+        return platform.after(millis - leaseNow(), action);
     }
 
     /** Must be called from a task of the platform. The listener is called once, unless the call is dropped. */
     Call call(Operation operation, long patienceMillis, Listener listener) {
         Call call = new Call(operation, patienceMillis, listener);
+        if (operation instanceof Operation.Release release) {
+            leases.released(release.id());
+        }
         if (calls.size() >= MAX_CALLS) {
             call.failSoon("this agent has its limit of " + MAX_CALLS + " requests for locks open");
         } else if (platform.certified() && voters.names().isEmpty()) {
@@ -88,10 +121,20 @@ final class Switchboard {
             for (Call open : call == null ? List.copyOf(calls.values()) : List.of(call)) {
                 open.redirect();
             }
-        } else if (call != null) {
+        } else if (call != null && reply.sentAtMillis() > reportedAtMillis) {
             voters.ledBy(sender);
-            call.finish(reply.outcome(), reply.sentAtMillis());
+            seen = reply.position() == 0 ? seen : reply.position();
+            call.answered(reply);
         }
+    }
+
+    /** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
+    private byte @Nullable [] reportLeases(long fenceFloor) {
+        reportedAtMillis = leaseNow();
+        long millis = leases.remainingMillis(leaseNow());
+        return millis == 0 && seen < fenceFloor
+                ? null
+                : new ByteWriter().varint(millis).varint(seen).toByteArray();
     }
 
     /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
@@ -122,6 +165,8 @@ final class Switchboard {
     final class Call {
         private final long id = random.nextLong();
         private final long startedAtMillis = platform.now();
+        private final long firstSentAtMillis = leaseNow();
+        private final long stamp = seen;
         private final Operation operation;
         private final long patienceMillis;
         private final Listener listener;
@@ -139,6 +184,17 @@ final class Switchboard {
             timer.cancel();
         }
 
+        private void answered(Reply reply) {
+            // Any sending of a take may have made the claim, and the others do not renew it.
+            long fromMillis = operation instanceof Operation.Take ? firstSentAtMillis : reply.sentAtMillis();
+            if (reply.outcome() instanceof Outcome.Place place && operation instanceof Operation.Take take) {
+                leases.granted(take.id(), fromMillis + place.ttlMillis());
+            } else if (reply.outcome() instanceof Outcome.Place place && operation instanceof Operation.Renew renew) {
+                leases.granted(renew.id(), fromMillis + place.ttlMillis());
+            }
+            finish(reply.outcome(), fromMillis);
+        }
+
         private void send(List<String> targets) {
             asked.clear();
             (operation instanceof Operation.Probe ? voters.names() : targets).forEach(this::sendTo);
@@ -151,7 +207,7 @@ final class Switchboard {
 
         private void sendTo(String voter) {
             if (asked.add(voter)) {
-                platform.posts().ask(voter, Topics.REQUEST, new Request(id, platform.now(), operation).encode());
+                platform.posts().ask(voter, Topics.REQUEST, new Request(id, leaseNow(), stamp, operation).encode());
             }
         }
 

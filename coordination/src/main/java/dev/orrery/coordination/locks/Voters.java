@@ -77,9 +77,7 @@ final class Voters {
         int majority = names.size() / 2 + 1;
         String problems = all.stream()
                 .filter(voter -> !voter.role().votes())
-                .map(voter -> voter.role() == VoterStatus.Role.UNREACHABLE
-                        ? voter.name() + " does not answer"
-                        : voter.problem())
+                .map(VoterStatus::problem)
                 .distinct()
                 .collect(Collectors.joining("; "));
         if (voting >= majority) {
@@ -93,7 +91,7 @@ final class Voters {
     private VoterStatus status(String name) {
         Outcome.Standing standing = standings.get(name);
         return standing == null
-                ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, "")
+                ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, name + " does not answer")
                 : new VoterStatus(name, standing.role(), standing.problem());
     }
 }

@@ -32,6 +32,7 @@ final class Waiter {
     private long deadlineMillis;
     private long turnFence = -1;
     private long id;
+    private boolean waits;
 
     /** The first operation is a take or a renewal. */
     Waiter(LockClient client, Switchboard board, Operation first, long id, boolean keepPlace) {
@@ -47,6 +48,7 @@ final class Waiter {
 
     void start(long waitMillis) {
         deadlineMillis = platform.now() + Math.min(waitMillis, Time.NEVER);
+        waits = waitMillis > 0;
         ask();
     }
 
@@ -56,20 +58,25 @@ final class Waiter {
         }
         // The news may outrun the reply that tells the claim's fence.
         turnFence = turn.fence();
-        if (call == null && claim != null && claim.key().fence() == turnFence) {
+        if (call == null
+                && claim != null
+                && claim.key().id() == id
+                && claim.key().fence() == turnFence) {
             timer.cancel();
             placed(new Claim(claim.key(), true, client.host(), claim.ttlMillis(), claim.renewedAtMillis()));
         }
     }
 
-    /** Ends its work. A claim that it made and handed to nobody is released. */
+    /** Ends its work. A claim that it made and handed to nobody is released, and a cancelled wait leaves the queue. */
     void finish() {
         timer.cancel();
         if (call != null) {
             call.drop();
         }
         if (take != null && result.isCompletedExceptionally()) {
-            client.abandon(take.lock(), id);
+            client.abandon(new Operation.Release(take.lock(), id, ""));
+        } else if (result.isCancelled() && waits) {
+            client.abandon(new Operation.Withdraw(lock(), id, ""));
         }
     }
 
@@ -92,15 +99,21 @@ final class Waiter {
             placed(new Claim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
         } else if (outcome instanceof Outcome.Refused refused) {
             if (patient && refused.kind() == UNAVAILABLE) {
-                timer = platform.after(Switchboard.RETRY_MILLIS, this::ask);
+                timer = platform.after(Switchboard.RETRY_MILLIS, this::askAfresh);
             } else {
                 result.completeExceptionally(refused.toException());
             }
+        } else if (outcome instanceof Outcome.Stale) {
+            if (platform.now() < deadlineMillis + Switchboard.PATIENCE_MILLIS) {
+                takeAnew(next);
+                ask();
+            } else {
+                result.completeExceptionally(
+                        new OrreryException(UNAVAILABLE, "the voters are too busy to serve a request for " + lock()));
+            }
         } else if (take != null && patient) {
             // Its place ran out while the voters were away, so it queues again.
-            id = client.newId();
-            take = new Operation.Take(take.lock(), id, take.host(), take.ttlMillis(), true);
-            next = take;
+            takeAnew(take);
             ask();
         } else {
             result.completeExceptionally(new OrreryException(
@@ -109,16 +122,36 @@ final class Waiter {
         }
     }
 
+    /** A take that got no answer may have made a claim. */
+    private void askAfresh() {
+        if (next instanceof Operation.Take unanswered) {
+            client.abandon(new Operation.Release(unanswered.lock(), id, ""));
+            takeAnew(unanswered);
+        }
+        ask();
+    }
+
+    /** The voters run a take once, so each attempt has an id of its own. */
+    private void takeAnew(Operation last) {
+        if (last instanceof Operation.Take spent) {
+            id = client.newId();
+            take = new Operation.Take(spent.lock(), id, spent.host(), spent.ttlMillis(), spent.queue());
+            next = take;
+            turnFence = -1;
+        }
+    }
+
     private void placed(Claim latest) {
         claim = latest;
         long now = platform.now();
+        long ageMillis = board.leaseNow() - latest.renewedAtMillis();
         if (!latest.held() && now < deadlineMillis) {
             long beat = Math.min(MAX_BEAT_MILLIS, Claim.beatMillis(latest.ttlMillis()));
-            timer = platform.at(Math.min(deadlineMillis, latest.renewedAtMillis() + beat), this::ask);
+            timer = platform.after(Math.min(deadlineMillis - now, beat - ageMillis), this::ask);
         } else if (!latest.held() && !keepPlace) {
             result.completeExceptionally(
                     Outcome.Refused.held(lock(), latest.holder()).toException());
-        } else if (!latest.held() || now - latest.renewedAtMillis() <= latest.ttlMillis() / 3) {
+        } else if (!latest.held() || ageMillis <= latest.ttlMillis() / 3) {
             result.complete(latest);
         } else if (now < deadlineMillis + Switchboard.PATIENCE_MILLIS) {
             // Too little of the lease is left to be of use.

@@ -58,7 +58,7 @@ class CertifiedLocksTest {
                 new Operation.Take("other", 7, ann.name(), TTL, false))) {
             for (LockFleet.Host alias : List.of(ann, bad)) {
                 new Impostor(bad.machine.node(), alias.name())
-                        .post(leader, Topics.REQUEST, new Request(1, 0, operation).encode());
+                        .post(leader, Topics.REQUEST, new Request(1, 0, key.fence(), operation).encode());
             }
         }
         cluster.runFor(1_000);

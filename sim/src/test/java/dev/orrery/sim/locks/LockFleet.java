@@ -13,12 +13,14 @@ import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.bytes.ByteWriter;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Simulated hosts, some of them voters, each with a lock client and a disk that loses what a crash cuts short. */
 final class LockFleet {
@@ -102,6 +104,37 @@ final class LockFleet {
         return voters.stream().filter(voter -> voter != leader).toList();
     }
 
+    /** Starts a host that is to take a voter's place. */
+    Host startSuccessorTo(Host old) {
+        Host successor = new Host(cluster.add("/new/v" + hosts.size()));
+        successor.machine.joinThrough(List.of(last().machine.address()));
+        successor.named = Stream.concat(voters.stream().filter(voter -> voter != old), Stream.of(successor))
+                .map(Host::name)
+                .toList();
+        if (voters.size() == 1) {
+            successor.named = List.of(old.name(), successor.name());
+        }
+        hosts.add(0, successor);
+        successor.start();
+        cluster.runFor(3_000);
+        return successor;
+    }
+
+    /** Cuts these hosts off from the rest. */
+    void isolate(Collection<Host> side) {
+        cluster.links().partition(machine -> side.stream().anyMatch(host -> host.machine == machine));
+    }
+
+    /** Runs the action once, at the next such change. */
+    void onNext(Change awaited, Consumer<Host> action) {
+        observer = (host, change) -> {
+            if (change == awaited) {
+                observer = (other, later) -> {};
+                action.accept(host);
+            }
+        };
+    }
+
     <T> T anyOf(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
     }
@@ -113,6 +146,13 @@ final class LockFleet {
         String diskError;
         int life;
         boolean leads;
+        long suspendedMillis;
+        long syncMillis;
+        long wallClockLagMillis;
+
+        /** Whether the file system shows that the log is a copy, as it does until the voter has written to it. */
+        boolean knownCopy;
+
         private final List<byte[]> batches = new ArrayList<>();
         private LockClient client;
         private int voterCount;
@@ -150,11 +190,16 @@ final class LockFleet {
             if (named.contains(name())) {
                 new Voter(
                         node,
-                        new Voter.Settings(named, cluster::now, random.nextLong(), snapshotEntries),
+                        new Voter.Settings(
+                                named,
+                                () -> Math.max(1, cluster.now() - wallClockLagMillis),
+                                random.nextLong(),
+                                knownCopy,
+                                snapshotEntries),
                         new Drive(),
                         (level, line) -> logged(line));
             }
-            client = new LockClient(node, named, random.nextLong());
+            client = new LockClient(node, named, random.nextLong(), () -> suspendedMillis);
         }
 
         private void logged(String line) {
@@ -245,10 +290,11 @@ final class LockFleet {
                     if (error == null) {
                         batches.removeIf(earlier -> replace);
                         batches.add(batch);
+                        knownCopy = false;
                     }
                 };
                 unreported = store;
-                later(random.nextInt(50) == 0 ? random.nextInt(60) : random.nextInt(3), () -> {
+                later(syncMillis + (random.nextInt(50) == 0 ? random.nextInt(60) : random.nextInt(3)), () -> {
                     store.run();
                     unreported = () -> {};
                     done.accept(error);

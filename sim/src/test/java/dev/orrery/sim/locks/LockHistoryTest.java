@@ -47,7 +47,9 @@ class LockHistoryTest {
         String name = "seed " + seed + " (" + storm.fleet.voters.size() + " voters, " + storm.faults.kinds + ")";
         List<String> failures = new ArrayList<>();
         try {
-            storm.blow(MILLIS).assertRecovers();
+            RaftErrors.during(() -> storm.blow(MILLIS).assertRecovers()).stream()
+                    .limit(1)
+                    .forEach(error -> failures.add(name + ": " + error));
         } catch (RuntimeException | AssertionError e) {
             failures.add(name + " did not recover: " + e);
         }

@@ -58,6 +58,46 @@ class LockScenariosTest {
     }
 
     @Test
+    void aCancelledRenewalGivesUpAPlaceInTheQueueButNeverALock() {
+        Claim.Key held = ann.take("job", TTL).key();
+        Claim.Key queued = cluster.await(bob.client().take("job", TTL, 0, true)).key();
+        for (Claim.Key key : List.of(held, queued)) {
+            CompletableFuture<Claim> renewal = bob.client().renew(key, FOREVER);
+            cluster.runFor(1);
+            assertThat(renewal.cancel(false)).isTrue();
+            cluster.runFor(100);
+        }
+        assertThat(cluster.await(bob.client().list()))
+                .containsExactly(new HeldLock("job", ann.name(), held.fence(), 0));
+    }
+
+    @Test
+    void aLeaseThatRanOutWhileTheMachineWasSuspendedIsLostOnWakingAndOneThatDidNotIsKept() {
+        List<String> lost = new ArrayList<>();
+        Holding brief = ann.client().keep(ann.take("brief", 600_000), lost::add);
+        Holding lasting = ann.client().keep(ann.take("lasting", 3_600_000), lost::add);
+        ann.suspendedMillis = 2_400_000;
+        assertThat(brief.isHeld(cluster.now())).isFalse();
+
+        cluster.runFor(500);
+        assertThat(lost).singleElement().asString().contains("suspended");
+        assertThat(brief.isHeld(cluster.now())).isFalse();
+        assertThat(lasting.remainingMillis(cluster.now())).isGreaterThan(3_500_000);
+    }
+
+    @Test
+    void aVoterThatIsAwayOrKnowsNoLeaderIsReportedWithAProblemAndNoListOfLocksIsGiven() {
+        LockFleet.Host leader = fleet.leader();
+        fleet.followers().forEach(LockFleet.Host::crash);
+        cluster.runFor(3_000);
+        assertThat(cluster.await(ann.client().voters()))
+                .hasSize(3)
+                .allMatch(voter -> voter.problem()
+                        .endsWith(voter.name().equals(leader.name()) ? "knows of no leader" : "does not answer"));
+        assertThatThrownBy(() -> cluster.await(ann.client().list())).hasMessageContaining("no majority");
+    }
+
+    @Test
     void aHolderThatIsCutOffIsWarnedBeforeAnotherGetsTheLock() {
         List<String> lost = new ArrayList<>();
         Holding holding = ann.client().keep(ann.take("job", TTL), lost::add);
@@ -149,20 +189,6 @@ class LockScenariosTest {
             cluster.await(bob.client().replace(wiped.name(), wiped.name()));
             assertThat(fleet.roles()).containsEntry(wiped.name(), VoterStatus.Role.FOLLOWER);
         }
-    }
-
-    @Test
-    void aVoterWithTheBestLogAndOneWithTheLatestTermElectALeader() {
-        LockFleet.Host leader = fleet.leader();
-        List<LockFleet.Host> followers = fleet.followers();
-        LockFleet.Host behind = followers.get(0).crash();
-        long before = ann.touch("job");
-        followers.get(1).crash();
-        behind.raiseTerm(50);
-        leader.start();
-        behind.start();
-        cluster.runFor(5_000);
-        assertThat(ann.touch("job")).isGreaterThan(before);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package dev.orrery.sim.locks;
 
+import dev.orrery.coordination.locks.voter.Logs;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -44,7 +45,24 @@ final class Replacements {
         resume();
     }
 
+    /**
+     * A copy that the file system does not give away can be noticed only by a voter that remembers a later write, so it is
+     * restored only once they all do.
+     */
     void copyOrRestoreLog() {
+        if (copied == null || !fleet.voters.contains(copied)) {
+            copied = fleet.anyOf(fleet.voters);
+            copy = copied.copyLog();
+        } else if (pending == null
+                && fleet.voters.size() > 2
+                && fleet.voters.stream()
+                        .allMatch(voter -> voter == copied || Logs.provesStale(voter.copyLog(), copy))) {
+            restored++;
+            pending = new Pending(copied, copied);
+            copied.restoreLog(copy).knownCopy = fleet.random.nextInt(3) == 0;
+            start.accept(copied);
+            copied = null;
+        }
         resume();
     }
 

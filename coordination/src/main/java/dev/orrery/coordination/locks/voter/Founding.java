@@ -2,6 +2,7 @@ package dev.orrery.coordination.locks.voter;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.orrery.coordination.locks.Claim;
 import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.Audience;
@@ -9,6 +10,9 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.support.Time;
+import dev.orrery.sql.bytes.ByteReader;
+import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.sql.bytes.MalformedException;
 import io.microraft.RaftEndpoint;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * <p>Only the voter whose name sorts first makes one, and only when every other has told it that it has no log either. A
  * seat adopts one charter in its life, so two groups can never both have a majority. A voter that finds a charter made
  * without its seat has lost its log, or is a newcomer, and abstains until a leader writes to it.
+ *
+ * <p>Voters that have all lost their logs cannot tell that from a first start, but the hosts that they granted locks to
+ * can. So the founder asks every host, waits until their leases have run out, and starts the fences above theirs.
  */
 final class Founding {
     private static final long CALL_MILLIS = 200;
@@ -29,6 +36,9 @@ final class Founding {
     private static final long EAGER_MILLIS = 10_000;
     private static final long SEARCH_MILLIS = 2_000;
     private static final int FENCES_PER_MILLI = 1_000;
+
+    /** Leaves room below 2^53, whatever a host reports. */
+    private static final long MAX_FLOOR = 1L << 52;
 
     private final Node node;
     private final Platform platform;
@@ -38,6 +48,9 @@ final class Founding {
     private final Consumer<Charter> adopt;
     private List<String> strangers = List.of();
     private long nextSearchMillis = Time.LONG_AGO;
+    private long leasedUntilMillis = Time.LONG_AGO;
+    private long fenceFloor;
+    private String lessee = "";
     private @Nullable Charter found;
     private boolean over;
 
@@ -87,6 +100,10 @@ final class Founding {
             return "the voters must all meet once before the first lock, and " + String.join(", ", absent)
                     + " has not answered as a voter";
         }
+        if (platform.now() < leasedUntilMillis) {
+            return "the voters have lost their logs, and wait " + ((leasedUntilMillis - platform.now()) / 1_000 + 1)
+                    + " s more for a lease of " + lessee + " to run out";
+        }
         List<String> dissenters = Stream.concat(others().filter(name -> !agrees(name)), strangers.stream())
                 .toList();
         return dissenters.isEmpty()
@@ -117,11 +134,37 @@ final class Founding {
                 .filter(name -> !settings.voters().contains(name))
                 .toList();
         if (strangers.isEmpty() && voters.error() == null && voters.missing().isEmpty() && mayFound()) {
+            fenceFloor = Math.max(fenceFloor, settings.wallMillis().getAsLong() * FENCES_PER_MILLI);
+            byte[] proposal = new ByteWriter().varint(fenceFloor).toByteArray();
+            platform.ask(Audience.EVERYONE, Topics.LEASES, proposal, this::heardOfLeases);
+        }
+    }
+
+    private void heardOfLeases(Responses hosts) {
+        hosts.replies().forEach(this::heardOfLease);
+        if (hosts.error() == null && hosts.missing().isEmpty() && platform.now() >= leasedUntilMillis && mayFound()) {
             List<RaftEndpoint> founders = new ArrayList<>(List.of(seat));
             others().forEach(name ->
                     founders.add(requireNonNull(roll.answer(name)).seat()));
-            finish(new Charter(seat.id(), settings.wallMillis().getAsLong() * FENCES_PER_MILLI, founders));
+            finish(new Charter(seat.id(), fenceFloor, founders));
             others().forEach(roll::call);
+        }
+    }
+
+    private void heardOfLease(String host, byte[] reply) {
+        try {
+            ByteReader in = new ByteReader(reply);
+            long until = platform.now() + in.upTo(2 * (int) Claim.MAX_TTL_MILLIS);
+            long position = in.varint();
+            if (until > leasedUntilMillis) {
+                leasedUntilMillis = until;
+                lessee = host;
+            }
+            if (position >= fenceFloor && position < MAX_FLOOR) {
+                fenceFloor = position + 1;
+            }
+        } catch (MalformedException e) {
+            // No agent writes such a reply, so there is no lease behind it.
         }
     }
 

@@ -42,6 +42,8 @@ final class Journal implements RaftStore {
     private static final int ENTRY = 4;
     private static final int TRUNCATE = 5;
     private static final int SNAPSHOT = 6;
+    private static final int RUNS = 7;
+    private static final int COPIED = 8;
 
     private record Held(long batch, Runnable action) {}
 
@@ -49,15 +51,17 @@ final class Journal implements RaftStore {
     private final List<LogEntry> entries = new ArrayList<>();
     private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
     private final Queue<Held> held = new ArrayDeque<>();
+    private final Runs runs = new Runs();
     private Seat seat;
     private @Nullable Charter charter;
     private boolean voting;
+    private boolean copied;
     private int term;
     private @Nullable RaftEndpoint votedFor;
     private List<SnapshotChunk> snapshot = List.of();
     private ByteWriter pending = new ByteWriter();
     private boolean rewrite = true;
-    private boolean failed;
+    private boolean closed;
 
     // Batches are counted from 1 in each run. What was recovered may not have been durable, so the first is always
     // needed.
@@ -65,15 +69,46 @@ final class Journal implements RaftStore {
     private long begun;
     private long durable;
 
-    /** The seat is used only if the disk has none. */
-    Journal(Disk disk, Seat fresh) {
+    /**
+     * Reads the batches that a disk holds. With none, the first write replaces whatever is on it.
+     *
+     * @param fresh used only if the batches have no seat
+     */
+    Journal(Disk disk, List<byte[]> batches, Seat fresh) {
         this.disk = disk;
         this.seat = fresh;
-        for (byte[] batch : disk.recovered()) {
+        for (byte[] batch : batches) {
             ByteReader in = new ByteReader(batch);
             while (in.remaining() > 0) {
                 replay(in);
             }
+        }
+        runs.begin(fresh.id());
+    }
+
+    Runs runs() {
+        return runs;
+    }
+
+    /** Whether the log is known to be a copy, which the other voters have yet to find complete. */
+    boolean isCopied() {
+        return copied;
+    }
+
+    void copied(boolean value) {
+        copied = value;
+        pending.u8(COPIED).bool(value);
+        flush();
+    }
+
+    /** Drops all that waits, and calls back once no write is under way, so that another journal can have the disk. */
+    void close(Runnable done) {
+        closed = true;
+        held.clear();
+        if (durable == begun) {
+            done.run();
+        } else {
+            held.add(new Held(begun, done));
         }
     }
 
@@ -135,34 +170,39 @@ final class Journal implements RaftStore {
 
     /** Runs the action once all that has been flushed so far is on the disk. After a failed write, that is never. */
     void whenDurable(Runnable action) {
+        if (closed) {
+            return;
+        }
         if (durable >= needed && held.isEmpty()) {
             action.run();
-        } else if (!failed) {
+        } else {
             held.add(new Held(needed, action));
         }
     }
 
     /** Begins the next write, if one is needed and none is under way. Raft must be between tasks. */
     void write(Platform platform, Consumer<String> onFailure) {
-        if (needed == begun || durable < begun) {
+        if (closed || needed == begun || durable < begun) {
             return;
         }
         begun++;
-        byte[] batch = (rewrite ? image() : pending).toByteArray();
+        ByteWriter batch = rewrite ? image() : pending;
+        runs.write(batch.u8(RUNS), rewrite);
         boolean replace = rewrite;
         pending = new ByteWriter();
         rewrite = false;
         disk.write(
-                batch,
+                batch.toByteArray(),
                 replace,
                 error -> platform.soon(() -> {
                     if (error != null) {
-                        failed = true;
+                        closed = true;
                         held.clear();
                         onFailure.accept(error);
                         return;
                     }
                     durable++;
+                    runs.wrote();
                     while (!held.isEmpty() && held.element().batch <= durable) {
                         held.remove().action.run();
                     }
@@ -250,7 +290,7 @@ final class Journal implements RaftStore {
         if (charter != null) {
             charter.write(out.u8(CHARTER));
         }
-        writeTerm(out.u8(VOTING).bool(voting));
+        writeTerm(out.u8(COPIED).bool(copied).u8(VOTING).bool(voting));
         out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
         entries.forEach(entry -> RaftCodec.writeEntry(entry, out.u8(ENTRY)));
         return out;
@@ -275,6 +315,8 @@ final class Journal implements RaftStore {
             case ENTRY -> entries.add(RaftCodec.readEntry(in));
             case TRUNCATE -> dropFrom(in.varint());
             case SNAPSHOT -> snapshot = in.list(RaftCodec::readChunk);
+            case RUNS -> runs.replay(in);
+            case COPIED -> copied = in.bool();
             default -> throw new MalformedException("unknown record in a voter's log");
         }
     }

@@ -32,12 +32,19 @@ import org.jspecify.annotations.Nullable;
  * fences rise with no counter to keep. Time is not replicated. Each voter times a claim from when it applied the latest
  * renewal, or the snapshot with it, which cannot be before the holder sent it; and an expiry names the renewal that it
  * timed, so one that crosses a later renewal does nothing.
+ *
+ * <p>A request may come twice, or years late, so each is {@linkplain Operation.Stamped stamped} with a position that its
+ * sender has seen. A renewal counts only if its sender had seen the one before, and a take only if it is {@linkplain
+ * RecentTakes sure to be new}. A position is an index plus the floor of the fences, so a later group has greater ones.
  */
 final class LockTable implements StateMachine {
     private static final int MAX_CLAIMS = 10_000;
     private static final int PAGE_LOCKS = 256;
     private static final int CHUNK_BYTES = 64 << 10;
     private static final long EXPIRY_RETRY_MILLIS = 500;
+
+    /** Begins the chunk of a snapshot that has the recent takes. Format 1 has none, and no other chunk begins so. */
+    private static final int RECENT_TAKES = 0;
 
     private static final class Entry {
         final Operation.Take take;
@@ -57,14 +64,58 @@ final class LockTable implements StateMachine {
     private final NavigableSet<Entry> byDue = new TreeSet<>(
             Comparator.<Entry>comparingLong(entry -> entry.dueAtMillis).thenComparingLong(entry -> entry.fence));
     private final Set<String> handedOver = new LinkedHashSet<>();
+    private final RecentTakes takes;
+    private long position;
 
-    LockTable(long fenceFloor, Time time) {
+    LockTable(long fenceFloor, int takesKept, Time time) {
         this.fenceFloor = fenceFloor;
         this.time = time;
+        this.takes = new RecentTakes(takesKept, fenceFloor);
+        this.position = fenceFloor;
     }
 
+    /** That of the latest operation that was applied. */
+    long position() {
+        return position;
+    }
+
+    /** Whether the take has no claim, and can never make one. That stays true, so it needs no agreement. */
+    boolean isSpent(Operation.Take take, long seen) {
+        return find(take.lock(), take.id()) == null && takes.mayHaveHappened(take.id(), seen);
+    }
+
+    /** Requests in a log of format 1 have no stamp, and must have the effect that they had when it was written. */
     @Override
     public Object runOperation(long index, Object operation) {
+        position = fenceFloor + index;
+        return operation instanceof Operation.Stamped stamped
+                ? runOnce(stamped.operation(), stamped.seen(), index)
+                : run((Operation) operation, index);
+    }
+
+    private Outcome runOnce(Operation operation, long seen, long index) {
+        if (operation instanceof Operation.Take take) {
+            Entry entry = find(take.lock(), take.id());
+            if (entry != null) {
+                return entry.take.yieldsTo(take.host()) ? place(entry) : notTheirs(take.lock());
+            }
+            if (seen >= position || takes.mayHaveHappened(take.id(), seen)) {
+                return new Outcome.Stale();
+            }
+            takes.add(take.id(), position);
+        } else if (operation instanceof Operation.Renew renew) {
+            Entry entry = find(renew.lock(), renew.id());
+            if (entry != null && (seen >= position || seen < fenceFloor + entry.renewedIndex)) {
+                return new Outcome.Stale();
+            }
+        } else if (operation instanceof Operation.Release release && find(release.lock(), release.id()) == null) {
+            // It may have overtaken its take.
+            takes.add(release.id(), position);
+        }
+        return run(operation, index);
+    }
+
+    private Outcome run(Operation operation, long index) {
         if (operation instanceof Operation.Take take) {
             return take(take, index);
         }
@@ -79,20 +130,25 @@ final class LockTable implements StateMachine {
             return page(show.after());
         }
         if (operation instanceof Operation.Release release) {
-            if (!permits(release)) {
-                return notTheirs(release.lock());
-            }
-            remove(find(release.lock(), release.id()));
-        } else if (operation instanceof Operation.Expire expire) {
+            return end(find(release.lock(), release.id()), release.by());
+        }
+        if (operation instanceof Operation.Withdraw withdraw) {
+            Entry entry = find(withdraw.lock(), withdraw.id());
+            return end(entry != null && !place(entry).held() ? entry : null, withdraw.by());
+        }
+        if (operation instanceof Operation.Expire expire) {
             Entry entry = find(expire.lock(), expire.id());
             remove(entry != null && entry.renewedIndex == expire.renewedIndex() ? entry : null);
         }
         return new Outcome.Done();
     }
 
-    boolean permits(Operation.Release release) {
-        Entry entry = find(release.lock(), release.id());
-        return entry == null || entry.take.yieldsTo(release.by());
+    private Outcome end(@Nullable Entry entry, String by) {
+        if (entry != null && !entry.take.yieldsTo(by)) {
+            return notTheirs(entry.take.lock());
+        }
+        remove(entry);
+        return new Outcome.Done();
     }
 
     /** Proposes the end of each claim whose time is up, and returns when the next one's will be. */
@@ -131,14 +187,23 @@ final class LockTable implements StateMachine {
             }
         }
         chunks.accept(out.toByteArray());
+        ByteWriter recent = new ByteWriter().u8(RECENT_TAKES);
+        takes.write(recent);
+        chunks.accept(recent.toByteArray());
     }
 
     @Override
     public void installSnapshot(long index, List<Object> chunks) {
         locks.clear();
         byDue.clear();
+        position = fenceFloor + index;
         for (Object chunk : chunks) {
-            ByteReader in = new ByteReader((byte[]) chunk);
+            byte[] bytes = (byte[]) chunk;
+            ByteReader in = new ByteReader(bytes);
+            if (bytes.length > 0 && bytes[0] == RECENT_TAKES) {
+                in.u8();
+                takes.read(in);
+            }
             while (in.remaining() > 0) {
                 renew(add((Operation.Take) Operation.read(in), in.varint()), in.varint());
             }
@@ -182,6 +247,10 @@ final class LockTable implements StateMachine {
     private Outcome renew(Entry entry, long index) {
         entry.renewedIndex = index;
         dueIn(entry, entry.take.ttlMillis());
+        return place(entry);
+    }
+
+    private Outcome.Place place(Entry entry) {
         Entry holder = first(requireNonNull(locks.get(entry.take.lock())));
         return new Outcome.Place(entry.fence, entry.take.ttlMillis(), holder.equals(entry), holder.take.host());
     }

@@ -8,7 +8,6 @@ import io.microraft.MembershipChangeMode;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.RaftModelFactory;
 import io.microraft.model.groupop.UpdateRaftGroupMembersOp;
-import io.microraft.model.impl.DefaultRaftModelFactory;
 import io.microraft.model.log.LogEntry;
 import io.microraft.model.log.RaftGroupMembersView;
 import io.microraft.model.log.SnapshotChunk;
@@ -26,7 +25,7 @@ import java.util.List;
 
 /** Raft's messages and log entries as bytes. Leadership is never handed over, and nothing is read outside the log. */
 final class RaftCodec {
-    static final RaftModelFactory MODELS = new DefaultRaftModelFactory();
+    static final RaftModelFactory MODELS = new OddGroups();
     static final String GROUP = "locks";
 
     private static final int APPEND = 0;
@@ -130,7 +129,8 @@ final class RaftCodec {
     static void writeEntry(LogEntry entry, ByteWriter out) {
         out.varint(entry.getIndex()).varint(entry.getTerm());
         if (entry.getOperation() instanceof UpdateRaftGroupMembersOp change) {
-            out.bool(true).list(change.getMembers(), Seat::write).list(change.getVotingMembers(), Seat::write);
+            Seat.writeAll(change.getMembers(), out.bool(true));
+            Seat.writeAll(change.getVotingMembers(), out);
             Seat.write(change.getEndpoint(), out);
             out.bool(change.getMode() == MembershipChangeMode.REMOVE_MEMBER);
         } else {
@@ -142,7 +142,7 @@ final class RaftCodec {
         return MODELS.createLogEntryBuilder()
                 .setIndex(in.varint())
                 .setTerm(number(in))
-                .setOperation(in.bool() ? readChange(in) : Operation.read(in))
+                .setOperation(in.bool() ? readChange(in) : Operation.readLogged(in))
                 .build();
     }
 
@@ -166,8 +166,8 @@ final class RaftCodec {
     static RaftGroupMembersView members(long index, List<RaftEndpoint> all, List<RaftEndpoint> voting) {
         return MODELS.createRaftGroupMembersViewBuilder()
                 .setLogIndex(index)
-                .setMembers(all)
-                .setVotingMembers(voting)
+                .setMembers(OddGroups.padded(all))
+                .setVotingMembers(OddGroups.padded(voting))
                 .build();
     }
 
@@ -252,7 +252,8 @@ final class RaftCodec {
     }
 
     private static void writeMembers(RaftGroupMembersView view, ByteWriter out) {
-        out.varint(view.getLogIndex()).list(view.getMembers(), Seat::write).list(view.getVotingMembers(), Seat::write);
+        Seat.writeAll(view.getMembers(), out.varint(view.getLogIndex()));
+        Seat.writeAll(view.getVotingMembers(), out);
     }
 
     private static RaftGroupMembersView readMembers(ByteReader in) {

@@ -1,29 +1,26 @@
 package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Posts;
 import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesFailureResponse;
 import io.microraft.model.message.AppendEntriesRequest;
 import io.microraft.model.message.AppendEntriesSuccessResponse;
-import io.microraft.model.message.PreVoteRequest;
+import io.microraft.model.message.InstallSnapshotRequest;
 import io.microraft.model.message.PreVoteResponse;
 import io.microraft.model.message.RaftMessage;
-import io.microraft.model.message.VoteRequest;
+import io.microraft.model.message.VoteResponse;
 import io.microraft.transport.Transport;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BinaryOperator;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
-/** Carries Raft's messages between seats, as posts that wait for the journal. */
+/** Carries MicroRaft's messages, and corrects what it would make of some of them. */
 final class RaftLink implements Transport {
-    static final String TOPIC = "locks.raft";
-
     /** Well under the period of heartbeats. */
     private static final long QUIET_MILLIS = 100;
 
@@ -31,70 +28,66 @@ final class RaftLink implements Transport {
                     AppendEntriesSuccessResponse::getTerm)
             .thenComparingLong(AppendEntriesSuccessResponse::getLastLogIndex);
 
-    /**
-     * A message with what surrounds it.
-     *
-     * @param lastIndex where the sender's log ends
-     */
-    record Letter(long group, long toSeat, long lastIndex, RaftMessage message) {
-        static Letter read(String sender, ByteReader in) {
-            Seat from = new Seat(sender, in.fixed64());
-            return new Letter(in.fixed64(), in.fixed64(), in.varint(), RaftCodec.read(from, in));
-        }
-    }
-
-    private final Posts posts;
+    private final Peers peers;
     private final Journal journal;
     private final Platform platform;
-    private final long group;
+    private final Supplier<List<RaftEndpoint>> members;
     private final Consumer<RaftMessage> raft;
+    private final OutsiderVotes outsiderVotes = new OutsiderVotes();
     private final Map<RaftEndpoint, Long> sentAtMillis = new HashMap<>();
     private final Map<RaftEndpoint, Long> heardAtMillis = new HashMap<>();
     private final Map<RaftEndpoint, Long> shortLogs = new HashMap<>();
     private final Map<RaftEndpoint, AppendEntriesSuccessResponse> confirmed = new HashMap<>();
 
-    RaftLink(Journal journal, Platform platform, long group, Consumer<RaftMessage> raft) {
-        this.posts = platform.posts();
+    RaftLink(
+            Peers peers,
+            Journal journal,
+            Platform platform,
+            Supplier<List<RaftEndpoint>> members,
+            Consumer<RaftMessage> raft) {
+        this.peers = peers;
         this.journal = journal;
         this.platform = platform;
-        this.group = group;
+        this.members = members;
         this.raft = raft;
     }
 
-    void receive(Letter letter) {
-        RaftEndpoint sender = letter.message().getSender();
+    /** @param logEnd where the sender's log ends */
+    void receive(RaftMessage message, long logEnd) {
+        RaftEndpoint sender = message.getSender();
         heardAtMillis.put(sender, platform.now());
-        if (letter.message() instanceof AppendEntriesSuccessResponse success) {
+        if (message instanceof AppendEntriesSuccessResponse success) {
             confirmed.merge(sender, success, BinaryOperator.maxBy(PROGRESS));
-        } else if (letter.message() instanceof AppendEntriesFailureResponse refusal) {
-            if (isOutdated(refusal, letter.lastIndex())) {
+        } else if (message instanceof AppendEntriesFailureResponse refusal) {
+            if (isOutdated(refusal, logEnd)) {
                 return;
             }
-            shortLogs.put(sender, letter.lastIndex());
-        } else if (letter.message() instanceof PreVoteResponse answer && answer.getTerm() > journal.term() + 1) {
+            shortLogs.put(sender, logEnd);
+        } else if (message instanceof PreVoteResponse answer && answer.getTerm() > journal.term() + 1) {
             // MicroRaft ignores the term of a refused pre-vote. Voters with the best logs and voters with the latest
             // term would then refuse each other for ever.
             raft.accept(RaftCodec.newsOfTerm(sender, answer.getTerm()));
         }
-        raft.accept(letter.message());
+        boolean vote = message instanceof PreVoteResponse || message instanceof VoteResponse;
+        if (vote && !members.get().contains(journal.seat())) {
+            outsiderVotes.admit(message, journal.term(), members.get()).forEach(raft);
+        } else {
+            raft.accept(message);
+        }
     }
 
     @Override
     public void send(RaftEndpoint target, RaftMessage message) {
-        if (message instanceof AppendEntriesRequest append && isNeedless(target, append)) {
+        if (!(target instanceof Seat to) || journal.isCopied()) {
             return;
         }
-        Seat to = (Seat) target;
-        ByteWriter out =
-                new ByteWriter().fixed64(journal.seat().id()).fixed64(group).fixed64(to.id());
-        RaftCodec.write(message, out.varint(journal.lastIndex()));
-        sentAtMillis.put(target, platform.now());
-        if (message instanceof AppendEntriesRequest
-                || message instanceof PreVoteRequest
-                || message instanceof VoteRequest) {
-            journal.whenDurable(() -> posts.ask(to.name(), TOPIC, out.toByteArray()));
-        } else {
-            journal.whenDurable(() -> posts.tell(to.name(), TOPIC, out.toByteArray()));
+        // A former leader still serves chunks of its snapshot, and a receiver that has no leader fails on them.
+        if (message instanceof InstallSnapshotRequest install && !install.isSenderLeader()) {
+            return;
+        }
+        if (!(message instanceof AppendEntriesRequest append && isNeedless(target, append))) {
+            sentAtMillis.put(target, platform.now());
+            peers.send(to, message);
         }
     }
 

@@ -15,7 +15,10 @@ import java.util.concurrent.TimeUnit;
  */
 final class RaftTime extends Clock implements RaftNodeExecutor {
     /** Raft's milliseconds in each real one. */
-    static final int TEMPO = 4;
+    private static final int TEMPO = 4;
+
+    /** The shortest election, by Raft's clock. Nothing else that MicroRaft times in milliseconds is as long. */
+    static final long ELECTION_MILLIS = 500L * TEMPO;
 
     /** MicroRaft takes a heartbeat that it never got for one at time zero, which must be long past. */
     private static final long START_MILLIS = 1_000_000;
@@ -60,10 +63,15 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
         platform.soon(task);
     }
 
-    /** Each delay is cut by up to a fifth, or voters that began together would stand for election together. */
+    /**
+     * MicroRaft varies the length of an election by too little to break a tie across a wide network, so each lasts up to
+     * three times as long. Other delays are cut by up to a fifth, or voters that began together would stand together.
+     */
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
         long millis = unit.toMillis(delay) / TEMPO;
-        platform.after(millis - random.nextLong(millis / 5 + 1), task);
+        boolean election = unit == TimeUnit.MILLISECONDS && delay >= ELECTION_MILLIS;
+        platform.after(
+                election ? millis + random.nextLong(2 * millis) : millis - random.nextLong(millis / 5 + 1), task);
     }
 }

@@ -4,9 +4,9 @@ import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
 import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import io.microraft.RaftConfig;
+import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
 import io.microraft.RaftNodeStatus;
 import io.microraft.model.message.RaftMessage;
@@ -14,40 +14,39 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A voter that has a charter: it runs Raft over the table of locks, and serves requests while it leads. */
 final class Replica {
     private static final int HEARTBEATS_TO_ELECTION = 4;
-    private static final int MIN_ELECTION_MILLIS = 500;
     private static final int BATCH_ENTRIES = 256;
-    private static final long RELEASED_MILLIS = 30_000;
-    private static final int MAX_RELEASED = 10_000;
+    private static final long ANNOUNCE_MILLIS = 1_000;
 
     private final Charter charter;
+    private final Platform platform;
     private final Journal journal;
+    private final RollCall roll;
     private final LockTable table;
+    private final Peers peers;
     private final RaftLink link;
     private final RaftNode raft;
     private final Succession succession;
-
-    /** A late copy of a request must not revive a claim that nobody would release again. */
-    private final Recent<Long, Operation.Release> released;
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
     Replica(Charter charter, Platform platform, Journal journal, RollCall roll, int snapshotEntries, long seed) {
         this.charter = charter;
         this.journal = journal;
-        this.table = new LockTable(charter.fenceFloor(), platform.time());
-        this.released = new Recent<>(platform.time(), RELEASED_MILLIS, MAX_RELEASED);
-        this.link = new RaftLink(journal, platform, charter.group(), this::handle);
+        this.platform = platform;
+        this.roll = roll;
+        this.table = new LockTable(charter.fenceFloor(), snapshotEntries, platform.time());
+        this.peers = new Peers(platform.posts(), journal, charter.group());
+        this.link = new RaftLink(peers, journal, platform, this::members, this::handle);
         Random random = new Random(seed);
         RaftTime time = new RaftTime(platform, random);
-        // MicroRaft varies the length of an election by too little to break a tie across a wide network.
-        long electionMillis = MIN_ELECTION_MILLIS + (long) random.nextInt(MIN_ELECTION_MILLIS);
         RaftConfig config = RaftConfig.newBuilder()
                 .setLeaderHeartbeatPeriodSecs(1)
                 .setLeaderHeartbeatTimeoutSecs(HEARTBEATS_TO_ELECTION)
-                .setLeaderElectionTimeoutMillis(electionMillis * RaftTime.TEMPO)
+                .setLeaderElectionTimeoutMillis(RaftTime.ELECTION_MILLIS)
                 .setCommitCountToTakeSnapshot(snapshotEntries)
                 .setAppendEntriesRequestBatchSize(BATCH_ENTRIES)
                 .setTransferSnapshotsFromFollowersEnabled(false)
@@ -65,32 +64,61 @@ final class Replica {
                 .setStateMachine(table)
                 .setModelFactory(RaftCodec.MODELS)
                 .build();
-        this.succession = new Succession(raft, link, roll, charter);
+        this.succession = new Succession(raft, link, roll, journal.runs(), charter, platform.time(), random);
         raft.start();
+        platform.soon(this::announce);
     }
 
-    void receive(RaftLink.Letter letter) {
-        if (letter.group() == charter.group() && !hasStopped()) {
-            link.receive(letter);
+    /** False if the letter proves that this log is an old copy. The replica must then be stopped. */
+    boolean receive(Letter letter) {
+        if (letter.group() != charter.group() || hasStopped()) {
+            return true;
         }
+        if (peers.provesLogStale(letter)) {
+            return false;
+        }
+        if (!peers.accept(letter)) {
+            return true;
+        }
+        if (journal.isCopied() && peers.doubters(others()).isEmpty() && !others().isEmpty()) {
+            journal.copied(false);
+        }
+        if (letter.message() != null && !journal.isCopied()) {
+            link.receive(letter.message(), letter.lastIndex());
+        }
+        return true;
     }
 
     boolean leads() {
-        return !hasStopped() && journal.seat().equals(raft.getTerm().getLeaderEndpoint());
+        return !hasStopped()
+                && !journal.isCopied()
+                && journal.seat().equals(raft.getTerm().getLeaderEndpoint());
+    }
+
+    /** Whether its admission is known to have been committed. */
+    boolean wasSeated() {
+        return hasStopped() || raft.getCommittedMembers().getMembers().contains(journal.seat());
     }
 
     VoterStatus.Role role() {
-        if (hasStopped()) {
+        if (leads()) {
+            return VoterStatus.Role.LEADER;
+        }
+        if (hasStopped() || successors() != null) {
             return VoterStatus.Role.STOPPED;
         }
-        if (!journal.isVoting()) {
-            return VoterStatus.Role.STARTING;
+        if (journal.isCopied()) {
+            return VoterStatus.Role.ABSTAINING;
         }
-        return leads() ? VoterStatus.Role.LEADER : VoterStatus.Role.FOLLOWER;
+        return journal.isVoting() ? VoterStatus.Role.FOLLOWER : VoterStatus.Role.STARTING;
     }
 
     List<String> voters() {
-        return Seat.names(raft.getEffectiveMembers().getMembers());
+        return Seat.names(members());
+    }
+
+    long position() {
+        return table.position();
     }
 
     /** The index in the log of the latest change of voters. */
@@ -99,16 +127,13 @@ final class Replica {
     }
 
     Outcome.Standing standing() {
-        String name = journal.seat().name();
-        List<String> voters = voters();
         VoterStatus.Role role = role();
-        if (role.votes()) {
-            String leader = raft.getTerm().getLeaderEndpoint() instanceof Seat seat ? seat.name() : "";
-            return new Outcome.Standing(role, leader, voters, "");
+        List<String> successors = role == VoterStatus.Role.STOPPED ? successors() : null;
+        if (successors != null) {
+            return new Outcome.Standing(role, "", successors, journal.seat().name() + " has been replaced as a voter");
         }
-        String stopped =
-                voters.contains(name) ? " has failed as a voter: see its log" : " has been replaced as a voter";
-        return new Outcome.Standing(role, "", voters, name + (hasStopped() ? stopped : " is catching up with the log"));
+        String leader = role.votes() && raft.getTerm().getLeaderEndpoint() instanceof Seat seat ? seat.name() : "";
+        return new Outcome.Standing(role, leader, voters(), problem(role, leader));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -118,16 +143,14 @@ final class Replica {
 
     /** What Raft fails to commit gets no reply, and is asked again. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    void serve(Operation operation, Consumer<Outcome> reply) {
+    void serve(Operation operation, long seen, Consumer<Outcome> reply) {
         if (operation instanceof Operation.Replace replace) {
             reply.accept(succession.step(replace));
-        } else if (operation instanceof Operation.Take take && wasReleased(take)) {
-            reply.accept(new Outcome.Gone());
+        } else if (operation instanceof Operation.Take take && table.isSpent(take, seen)) {
+            reply.accept(new Outcome.Stale());
         } else if (!(operation instanceof Operation.Expire)) {
-            if (operation instanceof Operation.Release release && table.permits(release)) {
-                released.put(release.id(), release);
-            }
-            raft.<Outcome>replicate(operation).thenAccept(committed -> reply.accept(committed.getResult()));
+            raft.<Outcome>replicate(new Operation.Stamped(seen, operation))
+                    .thenAccept(committed -> reply.accept(committed.getResult()));
         }
     }
 
@@ -142,9 +165,63 @@ final class Replica {
         return table.expire(raft::replicate);
     }
 
-    private boolean wasReleased(Operation.Take take) {
-        Operation.Release release = released.get(take.id());
-        return release != null && take.yieldsTo(release.by());
+    private String problem(VoterStatus.Role role, String leader) {
+        String name = journal.seat().name();
+        if (role == VoterStatus.Role.ABSTAINING) {
+            return name + " runs on a copy of its data directory, whose log may be old, so it abstains until "
+                    + (others().isEmpty()
+                            ? "it is restarted without its locks.log"
+                            : "it has heard from " + String.join(", ", Seat.names(peers.doubters(others()))));
+        }
+        if (!role.votes()) {
+            return name + (hasStopped() ? " has failed as a voter: see its log" : " is catching up with the log");
+        }
+        if (leader.isEmpty()) {
+            return name + " knows of no leader";
+        }
+        return members().size() == charter.founders().size()
+                ? ""
+                : "a replacement is not complete: repeat `orrery voters replace`";
+    }
+
+    /**
+     * The voters that carry on, if this one has been replaced. A leader does not tell a follower that it removes, so the
+     * follower asks.
+     */
+    private @Nullable List<String> successors() {
+        if (journal.isVoting() && !members().contains(journal.seat())) {
+            return voters();
+        }
+        if (journal.isVoting() && raft.getTerm().getLeaderEndpoint() == null) {
+            for (String voter : voters()) {
+                Presence answer = roll.answer(voter);
+                if (answer != null
+                        && answer.role() == VoterStatus.Role.LEADER
+                        && charter.equals(answer.charter())
+                        && !answer.named().contains(journal.seat().name())) {
+                    return answer.named();
+                }
+            }
+        }
+        return null;
+    }
+
+    private void announce() {
+        if (!hasStopped()) {
+            peers.announce(others());
+            if (raft.getTerm().getLeaderEndpoint() == null) {
+                Seat.names(others()).forEach(roll::call);
+            }
+            platform.after(ANNOUNCE_MILLIS, this::announce);
+        }
+    }
+
+    private List<RaftEndpoint> members() {
+        return OddGroups.seats(raft.getEffectiveMembers().getMembers());
+    }
+
+    private List<RaftEndpoint> others() {
+        return members().stream().filter(seat -> !seat.equals(journal.seat())).toList();
     }
 
     private void handle(RaftMessage message) {

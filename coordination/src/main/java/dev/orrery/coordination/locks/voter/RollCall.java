@@ -7,6 +7,7 @@ import dev.orrery.protocol.support.Recent;
 import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +22,8 @@ final class RollCall {
 
     private final Platform platform;
     private final Posts posts;
-    private final Journal journal;
+    private final Supplier<Journal> journal;
+    private final BooleanSupplier seated;
     private final Supplier<List<String>> named;
     private final Supplier<VoterStatus.Role> role;
     private final Recent<String, Presence> answers;
@@ -30,13 +32,15 @@ final class RollCall {
 
     RollCall(
             Platform platform,
-            Journal journal,
+            Supplier<Journal> journal,
+            BooleanSupplier seated,
             Supplier<List<String>> named,
             Supplier<VoterStatus.Role> role,
             Consumer<Presence> listener) {
         this.platform = platform;
         this.posts = platform.posts();
         this.journal = journal;
+        this.seated = seated;
         this.named = named;
         this.role = role;
         this.answers = new Recent<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
@@ -47,7 +51,7 @@ final class RollCall {
                 throw new MalformedException(sender + " spoke for another voter");
             }
             platform.soon(() -> {
-                if (presence.answers() == journal.seat().id()) {
+                if (presence.answers() == journal.get().seat().id()) {
                     answers.put(sender, presence);
                 }
                 if (believes(sender)) {
@@ -56,7 +60,7 @@ final class RollCall {
                 }
                 if (presence.answers() == 0) {
                     byte[] answer = presence(presence.seat().id(), presence.occasion());
-                    journal.whenDurable(() -> posts.tell(sender, TOPIC, answer));
+                    journal.get().whenDurable(() -> posts.tell(sender, TOPIC, answer));
                 }
             });
         });
@@ -68,7 +72,7 @@ final class RollCall {
 
     void call(String voter, long occasion) {
         byte[] question = presence(0, occasion);
-        journal.whenDurable(() -> posts.ask(voter, TOPIC, question));
+        journal.get().whenDurable(() -> posts.ask(voter, TOPIC, question));
     }
 
     /**
@@ -89,10 +93,20 @@ final class RollCall {
     /** Null unless it has answered this seat lately. */
     @Nullable
     Presence answer(String voter) {
-        return answers.get(voter);
+        Presence answer = answers.get(voter);
+        return answer != null && answer.answers() == journal.get().seat().id() ? answer : null;
     }
 
     private byte[] presence(long answering, long occasion) {
-        return new Presence(journal.seat(), answering, occasion, role.get(), named.get(), journal.charter()).encode();
+        return new Presence(
+                        journal.get().seat(),
+                        journal.get().runs().latest().run(),
+                        answering,
+                        occasion,
+                        role.get(),
+                        named.get(),
+                        seated.getAsBoolean(),
+                        journal.get().charter())
+                .encode();
     }
 }

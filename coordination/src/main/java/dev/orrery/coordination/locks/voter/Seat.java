@@ -22,6 +22,10 @@ record Seat(String name, long id) implements RaftEndpoint {
         out.text(seat.name).fixed64(seat.id);
     }
 
+    static void writeAll(Collection<RaftEndpoint> members, ByteWriter out) {
+        out.list(OddGroups.seats(members), Seat::write);
+    }
+
     static Seat read(ByteReader in) {
         return new Seat(Names.readHost(in), in.fixed64());
     }
@@ -31,6 +35,9 @@ record Seat(String name, long id) implements RaftEndpoint {
     }
 
     static List<String> names(Collection<RaftEndpoint> seats) {
-        return seats.stream().map(seat -> ((Seat) seat).name).sorted().toList();
+        return OddGroups.seats(seats).stream()
+                .map(seat -> ((Seat) seat).name)
+                .sorted()
+                .toList();
     }
 }

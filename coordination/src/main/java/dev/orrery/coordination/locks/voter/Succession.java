@@ -5,35 +5,61 @@ import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.coordination.locks.wire.Operation;
 import dev.orrery.coordination.locks.wire.Outcome;
+import dev.orrery.protocol.support.Time;
 import io.microraft.MembershipChangeMode;
 import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
 import io.microraft.RaftNodeStatus;
 import java.util.Collection;
 import java.util.List;
+import java.util.random.RandomGenerator;
 
 /**
- * Gives one voter's place to another. It keeps no state: each request takes whatever step comes next, so a replacement
+ * Gives one voter's place to another. Each request takes whatever step comes next, so a replacement
  * that a crash or an election cuts short is finished by asking again.
  *
  * <p>The old seat goes first, so that the majority never has to include the newcomer. Only a lone voter adds first.
+ *
+ * <p>A request changes the group only if it repeats a challenge, which lasts some seconds and serves for one change. So a
+ * late copy does nothing.
  */
 final class Succession {
+    private static final long CHALLENGE_MILLIS = 10_000;
+
     private final RaftNode raft;
     private final RaftLink link;
     private final RollCall roll;
+    private final Runs runs;
     private final Charter charter;
+    private final Time time;
+    private final RandomGenerator random;
+    private long challenge;
+    private long challengedAtMillis = Time.LONG_AGO;
 
-    Succession(RaftNode raft, RaftLink link, RollCall roll, Charter charter) {
+    Succession(
+            RaftNode raft,
+            RaftLink link,
+            RollCall roll,
+            Runs runs,
+            Charter charter,
+            Time time,
+            RandomGenerator random) {
+        this.time = time;
+        this.random = random;
         this.raft = raft;
         this.link = link;
         this.roll = roll;
+        this.runs = runs;
         this.charter = charter;
     }
 
     Outcome step(Operation.Replace replace) {
+        if (time.since(challengedAtMillis) > CHALLENGE_MILLIS) {
+            renewChallenge();
+        }
         String name = replace.successor();
-        Collection<RaftEndpoint> members = raft.getEffectiveMembers().getMembers();
+        Collection<RaftEndpoint> members =
+                OddGroups.seats(raft.getEffectiveMembers().getMembers());
         int surplus = members.size() - charter.founders().size();
         List<String> names = Seat.names(members);
         if (!names.contains(replace.old()) && !names.contains(name) && surplus >= 0) {
@@ -47,10 +73,10 @@ final class Succession {
         Presence successor = roll.answer(name);
         // An answer from before this request may be from before the successor lost its log.
         if (successor == null || successor.occasion() != replace.id()) {
-            return new Outcome.Working(name + " does not answer as a voter: start it with its name in --voters");
+            return working(name + " does not answer as a voter: start it with its name in --voters");
         }
-        if (raft.getStatus() != RaftNodeStatus.ACTIVE) {
-            return new Outcome.Working("a majority of the voters has not confirmed the change");
+        if (raft.getStatus() != RaftNodeStatus.ACTIVE || replace.challenge() != challenge) {
+            return working("a majority of the voters has not confirmed the change");
         }
         return step(replace.old(), successor, members, surplus);
     }
@@ -62,12 +88,13 @@ final class Succession {
                 .filter(member -> member.getId().equals(oldName) && !member.equals(seat))
                 .findFirst()
                 .orElse(null);
-        if (!admitted && successor.charter() != null) {
-            return new Outcome.Working(
-                    seat.name() + " has a log from an earlier membership: restart it without its locks.log");
+        // A seat whose admission was undone by a change of leader has a log, but can be admitted again.
+        if (!admitted
+                && (successor.seated() || (successor.charter() != null && !charter.equals(successor.charter())))) {
+            return working(seat.name() + " has a log from an earlier membership: restart it without its locks.log");
         }
-        if (admitted && !successor.role().votes()) {
-            return new Outcome.Working(seat.name() + " has not caught up with the log");
+        if (admitted && !(successor.role().votes() && hasAccepted(successor))) {
+            return working(seat.name() + " has not caught up with the log");
         }
         if (old != null && members.size() > 1) {
             return remove(old, members);
@@ -81,6 +108,12 @@ final class Succession {
         return change(seat, MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER);
     }
 
+    /** A voter on an old copy of its log believes that it votes until it is told otherwise. */
+    private boolean hasAccepted(Presence voter) {
+        Runs.Mark mark = runs.heardFrom(voter.seat().id());
+        return voter.seat().equals(raft.getLocalEndpoint()) || (mark != null && mark.run() == voter.run());
+    }
+
     private Outcome remove(RaftEndpoint old, Collection<RaftEndpoint> members) {
         List<RaftEndpoint> silent = members.stream()
                 .filter(member -> !member.equals(old) && !member.equals(raft.getLocalEndpoint()))
@@ -88,7 +121,7 @@ final class Succession {
                 .toList();
         int remaining = members.size() - 1;
         if (remaining - silent.size() <= remaining / 2) {
-            return new Outcome.Working("without " + old.getId() + " there would be no majority, since "
+            return working("without " + old.getId() + " there would be no majority, since "
                     + String.join(", ", Seat.names(silent)) + " does not answer");
         }
         return change(old, MembershipChangeMode.REMOVE_MEMBER);
@@ -97,6 +130,16 @@ final class Succession {
     @SuppressWarnings("FutureReturnValueIgnored") // The next request sees whether it happened.
     private Outcome change(RaftEndpoint seat, MembershipChangeMode mode) {
         raft.changeMembership(seat, mode, raft.getCommittedMembers().getLogIndex());
-        return new Outcome.Working("the voters have not confirmed the change");
+        renewChallenge();
+        return working("the voters have not confirmed the change");
+    }
+
+    private void renewChallenge() {
+        challenge = random.nextLong();
+        challengedAtMillis = time.now();
+    }
+
+    private Outcome working(String reason) {
+        return new Outcome.Working(reason, challenge);
     }
 }

@@ -34,11 +34,18 @@ public final class Voter {
      * @param wallMillis read once, when the voters first meet. Fences start from it, so that they go on rising even if
      *     every log is lost.
      * @param seed no two voters, nor two runs of one, may share it
-     * @param snapshotEntries how many entries of the log a snapshot takes the place of
+     * @param copied whether the disk is known to hold a copy of the log, and not the file that the voter wrote
+     * @param snapshotEntries how many entries come between snapshots, and how many takes are remembered. All voters must
+     *     have the same.
      */
-    public record Settings(List<String> voters, LongSupplier wallMillis, long seed, int snapshotEntries) {
+    public record Settings(
+            List<String> voters, LongSupplier wallMillis, long seed, boolean copied, int snapshotEntries) {
         public Settings(List<String> voters, LongSupplier wallMillis, long seed) {
-            this(voters, wallMillis, seed, SNAPSHOT_ENTRIES);
+            this(voters, wallMillis, seed, false);
+        }
+
+        public Settings(List<String> voters, LongSupplier wallMillis, long seed, boolean copied) {
+            this(voters, wallMillis, seed, copied, SNAPSHOT_ENTRIES);
         }
 
         public Settings {
@@ -46,14 +53,16 @@ public final class Voter {
         }
     }
 
+    private final Node node;
+    private final Disk disk;
     private final Posts posts;
     private final Platform platform;
     private final Settings settings;
     private final SplittableRandom random;
     private final BiConsumer<Level, String> log;
-    private final Journal journal;
     private final RollCall roll;
-    private final Founding founding;
+    private Journal journal;
+    private Founding founding;
     private @Nullable Replica replica;
     private @Nullable String failure;
     private Platform.Timer alarm = Platform.Timer.NONE;
@@ -63,12 +72,14 @@ public final class Voter {
 
     /** Throws {@link MalformedException} if the disk holds something that no voter wrote. */
     public Voter(Node node, Settings settings, Disk disk, BiConsumer<Level, String> log) {
+        this.node = node;
+        this.disk = disk;
         this.platform = node.platform();
         this.posts = platform.posts();
         this.settings = settings;
         this.random = new SplittableRandom(settings.seed());
         this.log = log;
-        this.journal = new Journal(disk, new Seat(node.name(), random.nextLong() | 1));
+        this.journal = new Journal(disk, disk.recovered(), newSeat());
         if (!journal.seat().name().equals(node.name())) {
             throw new OrreryException(
                     CONFLICT,
@@ -76,17 +87,25 @@ public final class Voter {
                             + journal.seat().name() + ", and this agent is " + node.name()
                             + ": use that --name, or another --data-dir");
         }
-        this.roll = new RollCall(platform, journal, this::voters, this::role, this::heard);
-        this.founding = new Founding(node, roll, settings, journal.seat(), charter -> {
-            journal.adopt(charter);
-            join(charter);
-        });
+        if (settings.copied() && journal.charter() == null) {
+            journal = new Journal(disk, List.of(), newSeat());
+        } else if (settings.copied()) {
+            journal.copied(true);
+        }
+        this.roll = new RollCall(
+                platform,
+                () -> journal,
+                () -> replica != null && replica.wasSeated(),
+                this::voters,
+                this::role,
+                this::heard);
+        this.founding = newFounding();
         posts.handle(Topics.REQUEST, (sender, in) -> {
             Request request = Request.read(in);
             platform.soon(() -> serve(sender, request));
         });
-        posts.handle(RaftLink.TOPIC, (sender, in) -> {
-            RaftLink.Letter letter = RaftLink.Letter.read(sender, in);
+        posts.handle(Letter.TOPIC, (sender, in) -> {
+            Letter letter = Letter.read(sender, in);
             platform.soon(() -> receive(letter));
         });
         platform.respond(Topics.SEARCH, (sender, in) -> {
@@ -96,6 +115,31 @@ public final class Voter {
         Charter stored = journal.charter();
         platform.soon(stored == null ? this::startBlank : () -> join(stored));
         platform.whenIdle(this::poll);
+    }
+
+    private Seat newSeat() {
+        return new Seat(node.name(), random.nextLong() | 1);
+    }
+
+    private Founding newFounding() {
+        return new Founding(node, roll, settings, journal.seat(), charter -> {
+            journal.adopt(charter);
+            join(charter);
+        });
+    }
+
+    /** An old copy of a log is worse than none, so the voter carries on as one that has lost its log. */
+    private void discardLog(Replica stale, String witness) {
+        log.accept(
+                Level.WARNING,
+                node.name() + " discards its log, which is an old copy: " + witness + " has heard of later writes");
+        stale.stop();
+        replica = null;
+        journal.close(() -> {
+            journal = new Journal(disk, List.of(), newSeat());
+            founding = newFounding();
+            startBlank();
+        });
     }
 
     private void poll() {
@@ -139,16 +183,16 @@ public final class Voter {
         }
     }
 
-    private void receive(RaftLink.Letter letter) {
-        String sender = ((Seat) letter.message().getSender()).name();
+    private void receive(Letter letter) {
+        String sender = letter.from().name();
         if (letter.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
             return;
         }
         if (journal.charter() == null) {
             founding.admittedTo(letter.group());
         }
-        if (replica != null) {
-            replica.receive(letter);
+        if (replica != null && !replica.receive(letter)) {
+            discardLog(replica, sender);
         }
     }
 
@@ -158,7 +202,11 @@ public final class Voter {
             send(sender, request.reply(new Outcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
         } else if (replica != null && replica.leads() && !(request.operation() instanceof Operation.Probe)) {
             Operation operation = platform.certified() ? request.operation().by(sender) : request.operation();
-            replica.serve(operation, outcome -> sendWhenDurable(sender, request.reply(outcome)));
+            Replica leader = replica;
+            leader.serve(
+                    operation,
+                    request.seen(),
+                    outcome -> sendWhenDurable(sender, request.reply(outcome, leader.position())));
         } else {
             send(sender, request.reply(standing()));
         }

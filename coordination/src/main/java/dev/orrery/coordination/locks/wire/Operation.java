@@ -6,7 +6,7 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 
-/** What voters are asked to do. Each is harmless if done twice. The encoding is also that of the stored log. */
+/** What voters are asked to do. The encoding is also that of the stored log. */
 public sealed interface Operation {
     void write(ByteWriter out);
 
@@ -16,14 +16,25 @@ public sealed interface Operation {
     }
 
     static Operation read(ByteReader in) {
-        return switch (in.u8()) {
+        return read(in.u8(), in);
+    }
+
+    /** Also reads what only a leader writes to its log. */
+    static Operation readLogged(ByteReader in) {
+        int tag = in.u8();
+        return tag == 8 ? new Stamped(in.varint(), read(in)) : read(tag, in);
+    }
+
+    private static Operation read(int tag, ByteReader in) {
+        return switch (tag) {
             case 0 -> new Probe();
             case 1 -> new Take(in.text(), in.fixed64(), Names.readHost(in), in.varint(), in.bool());
             case 2 -> new Renew(in.text(), in.fixed64(), in.varint(), in.text());
             case 3 -> new Release(in.text(), in.fixed64(), in.text());
             case 4 -> new Expire(in.text(), in.fixed64(), in.varint());
             case 5 -> new Show(in.text());
-            case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64(), in.bytes());
+            case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64(), in.bytes(), in.fixed64());
+            case 7 -> new Withdraw(in.text(), in.fixed64(), in.text());
             default -> throw new MalformedException("unknown operation on a lock");
         };
     }
@@ -36,7 +47,7 @@ public sealed interface Operation {
         }
     }
 
-    /** Makes a claim, or renews the one with this id. Unless {@code queue} is set, it makes none on a held lock. */
+    /** Makes a claim. Unless {@code queue} is set, it makes none on a held lock. */
     record Take(String lock, long id, String host, long ttlMillis, boolean queue) implements Operation {
         /** Whether that host may renew or end the claim. An empty name, as where none is proven, may. */
         public boolean yieldsTo(String sender) {
@@ -79,6 +90,27 @@ public sealed interface Operation {
         }
     }
 
+    /** Ends a claim that is still queued. One that holds its lock stays, since its owner may have been told so. */
+    record Withdraw(String lock, long id, String by) implements Operation {
+        @Override
+        public Operation by(String sender) {
+            return new Withdraw(lock, id, sender);
+        }
+
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(7).text(lock).fixed64(id).text(by);
+        }
+    }
+
+    /** A request in the log, with the {@linkplain Request#seen position that its sender had seen}. */
+    record Stamped(long seen, Operation operation) implements Operation {
+        @Override
+        public void write(ByteWriter out) {
+            operation.write(out.u8(8).varint(seen));
+        }
+    }
+
     /** Ends a claim, unless it has been renewed since the given index of the log. Only a leader proposes it. */
     record Expire(String lock, long id, long renewedIndex) implements Operation {
         @Override
@@ -95,12 +127,20 @@ public sealed interface Operation {
         }
     }
 
-    /** Takes the next step toward giving one voter's place to another. All steps of one request share an id. */
-    record Replace(String old, String successor, long id, byte[] proof) implements Operation {
+    /**
+     * Takes the next step toward giving one voter's place to another. All steps of one request share an id.
+     *
+     * @param challenge from the leader's latest answer, which shows that this is no late copy
+     */
+    record Replace(String old, String successor, long id, byte[] proof, long challenge) implements Operation {
         private static final String PURPOSE = "replace a voter";
 
         public static Replace signed(String old, String successor, long id, Notary notary) {
-            return new Replace(old, successor, id, notary.sign(PURPOSE, statement(old, successor, id)));
+            return new Replace(old, successor, id, notary.sign(PURPOSE, statement(old, successor, id)), 0);
+        }
+
+        public Replace answering(long latest) {
+            return new Replace(old, successor, id, proof, latest);
         }
 
         /** Whoever may choose the voters may grant any lock. */
@@ -117,7 +157,7 @@ public sealed interface Operation {
 
         @Override
         public void write(ByteWriter out) {
-            out.u8(6).raw(statement(old, successor, id)).bytes(proof);
+            out.u8(6).raw(statement(old, successor, id)).bytes(proof).fixed64(challenge);
         }
     }
 }

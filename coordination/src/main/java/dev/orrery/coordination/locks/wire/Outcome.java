@@ -23,10 +23,11 @@ public sealed interface Outcome {
             case 3 -> new Gone();
             case 4 -> new Refused(in.oneOf(List.of(OrreryException.Kind.values())), in.text());
             case 5 -> new Page(in.list(HeldLock::read), in.bool());
-            case 6 -> new Working(in.text());
+            case 6 -> new Working(in.text(), in.fixed64());
             case 7 ->
                 new Standing(
                         in.oneOf(List.of(VoterStatus.Role.values())), in.text(), in.list(Names::readHost), in.text());
+            case 8 -> new Stale();
             default -> throw new MalformedException("unknown reply about a lock");
         };
     }
@@ -62,6 +63,14 @@ public sealed interface Outcome {
         }
     }
 
+    /** The request may be a late copy, so it did nothing. Make a new one, which will have seen this reply. */
+    record Stale() implements Outcome {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(8);
+        }
+    }
+
     record Refused(OrreryException.Kind kind, String message) implements Outcome {
         public static Refused held(String lock, String holder) {
             return new Refused(CONFLICT, "the lock " + lock + " is held by " + holder);
@@ -84,11 +93,11 @@ public sealed interface Outcome {
         }
     }
 
-    /** Not done yet, for this reason: ask again. */
-    record Working(String reason) implements Outcome {
+    /** Not done yet, for this reason: ask again, and repeat the challenge. */
+    record Working(String reason, long challenge) implements Outcome {
         @Override
         public void write(ByteWriter out) {
-            out.u8(6).text(reason);
+            out.u8(6).text(reason).fixed64(challenge);
         }
     }
 

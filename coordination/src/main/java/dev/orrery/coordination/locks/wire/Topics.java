@@ -8,6 +8,11 @@ public final class Topics {
     public static final String REPLY = "locks.reply";
     /** Asked of every host. Only voters reply, and each also posts its {@link Outcome.Standing}. */
     public static final String SEARCH = "locks.search";
+    /**
+     * Asked of every host before voters found a group, with the floor that they propose for its fences. A host that has a
+     * lease from an earlier group, or has seen a greater position, replies with the lease's milliseconds and the position.
+     */
+    public static final String LEASES = "locks.leases";
 
     private Topics() {}
 }

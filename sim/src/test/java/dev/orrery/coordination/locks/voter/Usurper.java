@@ -3,7 +3,7 @@ package dev.orrery.coordination.locks.voter;
 import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.Posts;
-import dev.orrery.sql.bytes.ByteWriter;
+import io.microraft.model.message.RaftMessage;
 import java.util.List;
 
 /** Has a node that is no voter speak as their leader. It is in this package to reach Raft's messages. */
@@ -16,25 +16,27 @@ public final class Usurper {
         Seat seat = new Seat(node.name(), 1);
         posts.handle("locks.roll", (sender, in) -> {
             Presence presence = Presence.read(in);
-            ByteWriter letter = new ByteWriter()
-                    .fixed64(seat.id())
-                    .fixed64(presence.charter().group())
-                    .fixed64(presence.seat().id())
-                    .varint(0);
-            RaftCodec.write(
-                    RaftCodec.MODELS
-                            .createAppendEntriesRequestBuilder()
-                            .setGroupId(RaftCodec.GROUP)
-                            .setSender(seat)
-                            .setTerm(1_000)
-                            .setLogEntries(List.of())
-                            .build(),
-                    letter);
-            posts.tell(sender, RaftLink.TOPIC, letter.toByteArray());
+            RaftMessage heartbeat = RaftCodec.MODELS
+                    .createAppendEntriesRequestBuilder()
+                    .setGroupId(RaftCodec.GROUP)
+                    .setSender(seat)
+                    .setTerm(1_000)
+                    .setLogEntries(List.of())
+                    .build();
+            Letter letter = new Letter(
+                    seat,
+                    presence.charter().group(),
+                    presence.seat().id(),
+                    0,
+                    new Runs.Mark(1, 1),
+                    List.of(),
+                    null,
+                    heartbeat);
+            posts.tell(sender, Letter.TOPIC, letter.encode());
         });
         posts.ask(
                 voter,
                 "locks.roll",
-                new Presence(seat, 0, 0, VoterStatus.Role.LEADER, List.of(node.name()), null).encode());
+                new Presence(seat, 1, 0, 0, VoterStatus.Role.LEADER, List.of(node.name()), true, null).encode());
     }
 }
