@@ -24,6 +24,10 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
 
     /** Who may cast only one. No host's name holds a line break. */
     String voter() {
+        return voter(host, party);
+    }
+
+    static String voter(String host, String party) {
         return host + "\n" + party;
     }
 

@@ -58,6 +58,7 @@ final class Ledger implements Notebook.Chapter {
     private final List<Pass> unsavedPasses = new ArrayList<>(0);
 
     private int size;
+    private boolean beganEmpty = true;
     private long maxGeneration = Terms.MAX_GENERATION + MAX_LEAP;
 
     Ledger(Platform platform, Notebook notebook, Scrutineer scrutineer) {
@@ -87,6 +88,22 @@ final class Ledger implements Notebook.Chapter {
 
     List<Extract> extracts() {
         return all().flatMap(round -> round.extracts().stream()).toList();
+    }
+
+    /** Whether the disk held no round when this run began. */
+    boolean beganEmpty() {
+        return beganEmpty;
+    }
+
+    /** One host's ballots in the votes that are live. */
+    List<Extract> votesOf(String host, int limit) {
+        String voter = Ballot.voter(host, "");
+        return all().filter(round -> !round.subject.isBarrier()
+                        && round.isLive(platform.now())
+                        && !round.ballotsOf(voter).isEmpty())
+                .limit(limit)
+                .map(round -> round.extract(round.ballotsOf(voter)))
+                .toList();
     }
 
     /** Takes it into memory; {@link #store} writes it. */
@@ -234,6 +251,7 @@ final class Ledger implements Notebook.Chapter {
     }
 
     private void restore(List<Extract> extracts, List<Pass> passes) {
+        beganEmpty &= extracts.isEmpty();
         // Ballots are kept even where the clock says that they expired, until the fleet has had its say.
         extracts.stream()
                 .map(Extract::guessed)

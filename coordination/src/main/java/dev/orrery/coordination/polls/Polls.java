@@ -22,7 +22,7 @@ public record Polls(Votes votes, Barriers barriers) {
         Scrutineer scrutineer = new Scrutineer(platform);
         Ledger ledger = new Ledger(platform, notebook, scrutineer);
         Keepers keepers = new Keepers(platform, ledger, scrutineer);
-        new Restarts(platform, keepers).start();
+        new Restarts(platform, keepers, new OwnBallots(platform, ledger)).start();
         Census census = new Census(platform, ledger);
         Clerk clerk = new Clerk(platform, ledger, keepers, census, scrutineer);
         platform.posts().handle(Petition.TOPIC, clerk::receive);

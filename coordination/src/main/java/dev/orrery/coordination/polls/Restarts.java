@@ -27,14 +27,16 @@ final class Restarts {
 
     private final Platform platform;
     private final Keepers keepers;
+    private final OwnBallots ownBallots;
     private @Nullable String posted;
     private long reviewedAt = Time.LONG_AGO;
     private long dueAt = Time.NEVER;
     private Platform.Timer timer = Platform.Timer.NONE;
 
-    Restarts(Platform platform, Keepers keepers) {
+    Restarts(Platform platform, Keepers keepers, OwnBallots ownBallots) {
         this.platform = platform;
         this.keepers = keepers;
+        this.ownBallots = ownBallots;
     }
 
     void start() {
@@ -68,14 +70,15 @@ final class Restarts {
             posted = notice;
             platform.post(KEY + platform.name(), notice);
         }
-        if (!isHub && challenge(hub)) {
+        List<String> lines = isHub ? List.of() : read(hub);
+        ownBallots.review(!lines.isEmpty());
+        if (!isHub && challenge(hub, lines)) {
             reviewAt(platform.now() + RETRY_MILLIS);
         }
     }
 
     /** Returns whether the hub's notice was not as this host would have it. */
-    private boolean challenge(String hub) {
-        List<String> lines = read(hub);
+    private boolean challenge(String hub, List<String> lines) {
         Long copiedTo = keepers.runs().get(hub);
         boolean hubRestarted = copiedTo != null && !lines.contains(line(hub, copiedTo));
         if (hubRestarted) {

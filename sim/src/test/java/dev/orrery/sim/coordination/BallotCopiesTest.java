@@ -106,9 +106,9 @@ class BallotCopiesTest {
     }
 
     @ParameterizedTest
-    @EnumSource
-    void aHostThatLostItsDiskAndIsCutOffCannotSpoilItsFirstBallot(Network network) {
-        Company company = new Company(network, 8);
+    @CsvSource({"ZONES, false", "MESH, false", "ZONES, true", "MESH, true"})
+    void aHostThatLostItsDiskGetsItsBallotBackAndCannotSpoilItInAPartition(Network network, boolean certified) {
+        Company company = Company.of(network, 8, certified);
         String hub = company.hub().name();
         List<String> keepers = company.hub().peek().platform().peers();
         SimulatedHost voter = company.others().stream()
@@ -120,7 +120,7 @@ class BallotCopiesTest {
         company.wipe(voter, 0);
         company.cluster.links().partition(voter::equals);
         company.cluster.runFor(15_000);
-        company.assertRefused(vote(company, voter, "no"), UNAVAILABLE, "cut off");
+        company.assertRefused(vote(company, voter, "no"), CONFLICT, "has voted 'yes'");
         company.cluster.links().heal();
         company.cluster.runFor(30_000);
         assertThat(voters(company, voter)).containsExactly(voter.name());
