@@ -132,11 +132,19 @@ public final class Coordinator {
         return bridge.await(coordination -> coordination.invariants().list());
     }
 
-    /** Asks every host now for an invariant's breaches, which are no rows while it holds. */
+    /**
+     * Asks every host now for an invariant's breaches, which are no rows while it holds. If none is found but some hosts
+     * could not be asked, there is one row of NULLs.
+     */
     public Answer breaches(String name) {
+        return verdict(name).breaches();
+    }
+
+    /** Asks every host now whether an invariant holds, is broken, or cannot be known. */
+    public Verdict verdict(String name) {
         Invariant invariant =
                 bridge.await(coordination -> coordination.invariants().find(name));
-        return agent.query(SqlErrors.checked(invariant::breaches));
+        return new Verdict(agent.query(SqlErrors.checked(invariant::breaches)));
     }
 
     private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {

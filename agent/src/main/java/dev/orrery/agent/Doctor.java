@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
@@ -63,6 +64,11 @@ final class Doctor {
         }
         Optional<String> problem = agent.problem();
         add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name(), problem.orElse("has joined"));
+        agent.fault().ifPresent(fault -> add(PROBLEM, "agent " + agent.name(), fault));
+        Connectivity connectivity = agent.connectivity();
+        if (connectivity.isCutOff()) {
+            add(PROBLEM, "fleet", connectivity.explanation());
+        }
         InetSocketAddress advertised = HostPort.parse(agent.address(), 0).resolve();
         checkSeeds(peers, advertised);
         // In a mesh, neighbours answer wherever a packet came from, and the rest are out of reach by design.
@@ -170,6 +176,9 @@ final class Doctor {
             return;
         }
         roster.missing().forEach(zone -> add(WARNING, "zone " + zone, "did not list its members"));
+        roster.members().stream()
+                .filter(member -> member.address().isEmpty())
+                .forEach(group -> add(WARNING, "zone " + group.name(), "has failed hosts: " + group.hosts()));
         List<Member> others = new ArrayList<>(roster.members());
         others.removeIf(member -> member.address().isEmpty() || member.name().equals(agent.name()));
         // In a large fleet, the likeliest to be wrong and then a sample.

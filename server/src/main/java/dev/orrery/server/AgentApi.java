@@ -4,6 +4,7 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
@@ -27,8 +28,8 @@ final class AgentApi {
 
     List<Endpoint> endpoints() {
         return List.of(
-                Endpoint.atOnce("GET /healthz", request -> Reply.ok("{\"status\":\"serving\"}")),
-                Endpoint.atOnce("GET /readyz", request -> readiness()),
+                Endpoint.atOnce("GET /healthz", request -> health()),
+                Endpoint.atOnce("GET /readyz", this::readiness),
                 Endpoint.onWorker("GET /v1/attributes", this::attributes),
                 Endpoint.onWorker("POST /v1/attributes", this::set),
                 Endpoint.onWorker("GET /v1/members", this::members),
@@ -36,12 +37,29 @@ final class AgentApi {
                 Endpoint.onWorker("POST /v1/leave", this::leave));
     }
 
+    /** Being cut off is no ill health: a restart would not mend it, and would lose the last good answers. */
+    private Reply health() {
+        return agent.fault().isPresent()
+                ? Reply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent failed unexpectedly: see its log")
+                : Reply.ok("{\"status\":\"serving\"}");
+    }
+
     /** Anyone may ask, so it does not give the reason, which names peers. */
-    private Reply readiness() {
-        return agent.isJoined()
-                ? Reply.ok("{\"status\":\"joined\"}")
-                : Reply.error(
-                        HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
+    private Reply readiness(Request request) {
+        if (!agent.isJoined()) {
+            return Reply.error(
+                    HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
+        }
+        // One that restarted alone is ready, or a fleet whose hosts start in turn could never start again.
+        if (agent.connectivity() == Connectivity.CUT_OFF && !allowsPartial(request)) {
+            return Reply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
+        }
+        return Reply.ok("{\"status\":\"joined\"}");
+    }
+
+    /** Probes may add parameters of their own, so others are not refused. */
+    private static boolean allowsPartial(Request request) {
+        return request.target().matches(".*[?&]allow_partial=true(&.*)?");
     }
 
     private Reply attributes(Request request) {
@@ -64,19 +82,20 @@ final class AgentApi {
         Request.Fields parameters = request.parameters("zone", "status");
         String zone = Names.zone(parameters.zone());
         String wanted = parameters.text("status", "");
-        if (!List.of("", "alive", "failed").contains(wanted)) {
-            throw new OrreryException(BAD_INPUT, "the status '" + wanted + "' is unknown: use alive or failed");
+        if (!List.of("", "alive", "failed", "left").contains(wanted)) {
+            throw new OrreryException(BAD_INPUT, "the status '" + wanted + "' is unknown: use alive, failed or left");
         }
         Roster roster = agent.members(zone);
-        List<List<Value>> rows = roster.members().stream()
-                .filter(member -> wanted.isEmpty() || wanted.equals(status(member)))
-                .sorted(Comparator.comparing(Member::name))
-                .map(member -> List.of(
-                        Value.of(member.name()),
-                        member.address().isEmpty() ? Value.NULL : Value.of(member.address()),
-                        Value.of(status(member)),
-                        Value.of(member.hosts())))
-                .toList();
+        List<List<Value>> rows = (wanted.equals("left") ? roster.left() : roster.members())
+                .stream()
+                        .filter(member -> wanted.isEmpty() || wanted.equals(status(member)))
+                        .sorted(Comparator.comparing(Member::name))
+                        .map(member -> List.of(
+                                Value.of(member.name()),
+                                member.address().isEmpty() ? Value.NULL : Value.of(member.address()),
+                                Value.of(status(member)),
+                                Value.of(member.hosts())))
+                        .toList();
         List<String> columns = List.of("name", "address", "status", "hosts");
         long alive = count(roster, Member.Status.ALIVE);
         long failed = count(roster, Member.Status.FAILED);

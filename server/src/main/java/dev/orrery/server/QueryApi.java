@@ -91,7 +91,12 @@ final class QueryApi {
     private Reply watch(Request request) {
         String name = request.name();
         AnswerStream stream = new AnswerStream(answer -> answers.json(name, answer));
-        return streams.open(stream, agent.watch(name, request.parameters("zone").zone(), stream));
+        Request.Fields parameters = request.parameters("zone", "allow_partial");
+        return streams.open(
+                stream,
+                parameters.flag("allow_partial")
+                        ? agent.watchPartial(name, parameters.zone(), stream)
+                        : agent.watch(name, parameters.zone(), stream));
     }
 
     private static Question question(Request request) {

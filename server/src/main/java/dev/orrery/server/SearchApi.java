@@ -1,7 +1,9 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Coordinator;
+import dev.orrery.agent.Verdict;
 import java.util.List;
+import java.util.Locale;
 
 /** The endpoints that find hosts: the nearest, the least loaded, and those that break an invariant. */
 final class SearchApi {
@@ -41,14 +43,21 @@ final class SearchApi {
 
     private Reply check(Request request) {
         String name = request.name();
-        Request.Fields fields = request.fields("sql", "replace");
+        Request.Fields fields = request.fields("sql", "replace", "allow_partial");
+        boolean allowPartial = fields.flag("allow_partial");
         coordinator.check(name, fields.text("sql"), fields.flag("replace"));
-        return Reply.ok(AnswerJson.of(coordinator.breaches(name)));
+        return verdict(name, allowPartial);
     }
 
     private Reply breaches(Request request) {
-        request.parameters();
-        return Reply.ok(AnswerJson.of(coordinator.breaches(request.name())));
+        return verdict(request.name(), request.parameters("allow_partial").flag("allow_partial"));
+    }
+
+    private Reply verdict(String name, boolean allowPartial) {
+        Verdict verdict = coordinator.verdict(name);
+        String answer = AnswerJson.of(allowPartial ? verdict.answer() : verdict.breaches());
+        String status = verdict.status().name().toLowerCase(Locale.ROOT);
+        return Reply.ok("{\"verdict\":" + Json.quote(status) + "," + answer.substring(1));
     }
 
     private Reply uncheck(Request request) {

@@ -22,8 +22,10 @@ paths:
   /readyz:
     get:
       operationId: readiness
-      summary: Succeeds once the agent has joined
+      summary: Succeeds once the agent has joined, unless it has since lost most of its fleet
       security: []
+      parameters:
+        - {name: allow_partial, in: query, schema: {type: boolean}, description: "Succeed even while the agent is cut off."}
       responses:
         "200":
           description: Done.
@@ -181,9 +183,10 @@ paths:
       security: [{token: [read]}]
       parameters:
         - {$ref: "#/components/parameters/Zone"}
+        - {name: allow_partial, in: query, schema: {type: boolean}, description: "Give every answer, even while the agent is cut off."}
       responses:
         "200":
-          description: "The answer now and at each change. The event `error` has an Error."
+          description: "The answer now and at each change. The event `error` has an Error. While the agent is cut off, the last answer stands."
           content: {text/event-stream: {schema: {type: string}, x-data: {$ref: "#/components/schemas/Answer"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/members:
@@ -193,7 +196,7 @@ paths:
       security: [{token: [read]}]
       parameters:
         - {$ref: "#/components/parameters/Zone"}
-        - {name: status, in: query, schema: {type: string, enum: [alive, failed]}}
+        - {name: status, in: query, schema: {type: string, enum: [alive, failed, left]}}
       responses:
         "200":
           description: Done.
@@ -202,7 +205,7 @@ paths:
   /v1/forget:
     post:
       operationId: forget
-      summary: "Stops counting a failed host, or a zone's failed hosts"
+      summary: "Drops a host that failed or left, or all those of a zone"
       security: [{token: [admin]}]
       requestBody:
         required: true
@@ -536,10 +539,12 @@ paths:
       operationId: breaches
       summary: Gives the rows that break an invariant
       security: [{token: [read]}]
+      parameters:
+        - {name: allow_partial, in: query, schema: {type: boolean}, description: "Leave out the row of NULLs that stands for hosts that could not be asked."}
       responses:
         "200":
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
         default: {$ref: "#/components/responses/Refusal"}
     put:
       operationId: defineCheck
@@ -555,10 +560,11 @@ paths:
               properties:
                 sql: {type: string}
                 replace: {type: boolean}
+                allow_partial: {type: boolean}
       responses:
         "200":
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Answer"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Verdict"}}}
         default: {$ref: "#/components/responses/Refusal"}
     delete:
       operationId: removeCheck
@@ -812,6 +818,12 @@ components:
         failed: {type: integer, description: How many hosts vanished without leaving.}
         age_ms: {type: integer, description: How long ago there was evidence that it was current.}
         warnings: {type: array, items: {type: string}}
+    Verdict:
+      allOf: [{$ref: "#/components/schemas/Answer"}]
+      type: object
+      required: [verdict]
+      properties:
+        verdict: {type: string, enum: [holds, broken, unknown], description: "If unknown, the answer has one row of NULLs."}
     Reloaded:
       type: object
       required: [changed, warnings]

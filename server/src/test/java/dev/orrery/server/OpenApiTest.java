@@ -54,7 +54,7 @@ class OpenApiTest {
      */
     private static final String TOUR = """
             200 GET /healthz
-            200 GET /readyz
+            200 GET /readyz?allow_partial=false
             200 GET /v1/openapi.yaml
             200 POST /v1/attributes?ttl_ms=600000&tolerance=0.5&tolerance_percent=1 {"v": 1, "old": null}
             200 GET /v1/attributes
@@ -64,7 +64,7 @@ class OpenApiTest {
             200 PUT /v1/queries/q {"sql": "SELECT max(v + ?) FROM hosts", "params": [1], "replace": true}
             200 GET /v1/queries
             200 GET /v1/queries/q?zone=/&max_age_ms=0
-            200 GET /v1/queries/q/watch?zone=/
+            200 GET /v1/queries/q/watch?zone=/&allow_partial=false
             200 GET /metrics
             200 GET /metrics/queries?name=q&zone=/
             200 DELETE /v1/queries/q
@@ -94,9 +94,9 @@ class OpenApiTest {
             200 POST /v1/place {"by": "v", "where": "true", "count": 1, "spread": "zone"}
             200 POST /v1/calls/c {"where": "true", "data": "a", "zone": "/", "timeout_ms": 5000}
             200 POST /v1/calls/c {"where": "true", "data_base64": "/w=="}
-            200 PUT /v1/checks/c {"sql": "SELECT name FROM hosts WHERE v < 0", "replace": true}
+            200 PUT /v1/checks/c {"sql": "SELECT name FROM hosts WHERE v < 0", "replace": true, "allow_partial": false}
             200 GET /v1/checks
-            200 GET /v1/checks/c
+            200 GET /v1/checks/c?allow_partial=true
             200 DELETE /v1/checks/c
             200 POST /v1/locks/l {"ttl_ms": 600000, "wait_ms": 30000}
             200 POST /v1/locks/l/renew {"lease": "$lease", "wait_ms": 0}

@@ -4,19 +4,21 @@ import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.Gaps;
 import dev.orrery.protocol.Names;
 import dev.orrery.sql.Value;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         description = {
             "Run a handler on each host that matches, and print the replies.",
-            "A host runs only the handlers that its own agent was given with --handler. Exit with 1 if no host matched or one failed or lacks the handler, and with 3 if some did not reply."
+            "A host runs only the handlers that its own agent was given with --handler. Exit with 1 if no host matched or one failed or lacks the handler, and with 3 if some did not reply, could not be reached or have failed."
         },
         footer = "%nExample: orrery call uptime --where \"role = 'web'\"")
 public final class CallCommand extends PrintingCommand {
@@ -38,13 +40,16 @@ public final class CallCommand extends PrintingCommand {
             description = "How long a handler may take before it is stopped (default: 10s).")
     private String timeout = "10s";
 
+    @Mixin
+    private PartialOption partial = new PartialOption();
+
     @Override
     int run(Terminal terminal) {
         long millis = Durations.parse("--timeout", timeout).toMillis();
         Map<String, Object> body = Map.of(
                 "data_base64", Payload.base64(data, terminal), "where", where, "zone", zone, "timeout_ms", millis);
         String json = agent().patient().call("POST", "/v1/calls/" + Inputs.name(name, "a handler"), body);
-        boolean partial = print(json, terminal).lacksHosts();
+        Gaps gaps = print(json, terminal).gaps();
         List<String> statuses = new Fields(json)
                 .list("rows").stream()
                         .map(row -> ((Value.Array) row).items().get(1).display())
@@ -52,13 +57,16 @@ public final class CallCommand extends PrintingCommand {
         long succeeded = Collections.frequency(statuses, "ok");
         long silent = Collections.frequency(statuses, "no_reply");
         if (statuses.isEmpty()) {
-            terminal.error("no host matches");
+            terminal.error(gaps.isEmpty() ? "no host matches" : "no host matches, of those that could be asked");
         } else if (succeeded < statuses.size()) {
             terminal.error("the call succeeded on " + succeeded + " of " + statuses.size() + " hosts");
         }
         if (statuses.isEmpty() || succeeded + silent < statuses.size()) {
             return ExitStatus.FAILED;
         }
-        return partial || silent > 0 ? ExitStatus.PARTIAL : ExitStatus.DONE;
+        if (silent > 0 && !partial.isAllowed()) {
+            return ExitStatus.PARTIAL;
+        }
+        return partial.ofEveryHost(gaps, "the call may not have run on every host that matches", terminal);
     }
 }

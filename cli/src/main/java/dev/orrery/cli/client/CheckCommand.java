@@ -7,18 +7,17 @@ import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.invariants.Invariant;
 import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         description = {
-            "Define an invariant, or test one. Exit with 1, and print the offenders, if it is broken.",
+            "Define an invariant, or test one. Exit with 1, and print the offenders, if it is broken, and with 3 if some hosts could not be asked.",
             "With no name, list the invariants. Any host may define one, and it takes no standing query."
         },
         footer = "%nExample: orrery check schema \"schema_version = 42\"")
@@ -45,12 +44,19 @@ public final class CheckCommand extends PrintingCommand {
     @Option(names = "--watch", description = "Test it every second, and print each change.")
     private boolean watch;
 
+    @Mixin
+    private PartialOption partial = new PartialOption();
+
+    @Mixin
+    private MinHostsOption minHosts = new MinHostsOption();
+
     @Override
     int run(Terminal terminal) {
         if ((name == null && (remove || watch)) || (remove && (sql != null || watch)) || (replace && sql == null)) {
             throw new OrreryException(
                     BAD_INPUT, "give NAME [SQL [--replace]] [--watch], or NAME --remove (see `orrery check --help`)");
         }
+        minHosts.validate();
         if (name == null) {
             print(agent().call("GET", "/v1/checks"), terminal);
             return ExitStatus.DONE;
@@ -61,12 +67,22 @@ public final class CheckCommand extends PrintingCommand {
             terminal.say("Removed the invariant " + name);
             return ExitStatus.DONE;
         }
+        String test = path + "?allow_partial=" + partial.isAllowed();
         String json = sql == null
-                ? agent().call("GET", path)
-                : agent().call("PUT", path, Map.of("sql", sql(sql, terminal), "replace", replace));
+                ? agent().call("GET", test)
+                : agent().call(
+                                "PUT",
+                                path,
+                                Map.of(
+                                        "sql",
+                                        sql(sql, terminal),
+                                        "replace",
+                                        replace,
+                                        "allow_partial",
+                                        partial.isAllowed()));
         int status = report(json, terminal);
         while (watch && !terminal.isBroken() && pause()) {
-            String next = agent().call("GET", path);
+            String next = agent().call("GET", test);
             if (!verdict(next).equals(verdict(json))) {
                 status = report(next, terminal);
             }
@@ -77,17 +93,24 @@ public final class CheckCommand extends PrintingCommand {
 
     private int report(String json, Terminal terminal) {
         Result answer = print(json, terminal);
-        if (!new Fields(json).list("rows").isEmpty()) {
+        if (new Fields(json).text("verdict").equals("broken")) {
             terminal.error("the invariant " + name + " is broken");
             return ExitStatus.FAILED;
         }
+        String doubt = "cannot tell whether the invariant " + name + " holds";
+        if (partial.ofEveryHost(answer.gaps(), doubt, terminal) != ExitStatus.DONE
+                || !minHosts.isMetBy(answer, terminal)) {
+            return ExitStatus.PARTIAL;
+        }
         terminal.say(
                 "The invariant " + name + " holds on " + answer.hosts() + (answer.hosts() == 1 ? " host" : " hosts"));
-        return answer.lacksHosts() ? ExitStatus.PARTIAL : ExitStatus.DONE;
+        return ExitStatus.DONE;
     }
 
-    private static List<Value> verdict(String json) {
-        return Stream.of("rows", "missing", "failed").map(new Fields(json)::get).toList();
+    private List<Object> verdict(String json) {
+        Fields fields = new Fields(json);
+        return List.of(
+                fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(new Result(json)));
     }
 
     private static boolean pause() {

@@ -6,9 +6,11 @@ import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Stop counting a failed host that will not return.")
+@Command(description = "Drop a host that failed or left, and will not return.")
 public final class ForgetCommand extends ClientCommand {
-    @Parameters(paramLabel = "NAME", description = "A name from `orrery members --status failed`.")
+    @Parameters(
+            paramLabel = "NAME",
+            description = "A name from `orrery members --status failed` or `--status left`, or a zone.")
     private String name = "";
 
     @Override

@@ -29,6 +29,11 @@ public final class LeaderCommand extends PrintingCommand {
     @Override
     int run(Terminal terminal) {
         terminal.print(name == null ? ofMesh() : ofElection(name));
+        try {
+            agent().call("GET", "/readyz");
+        } catch (OrreryException cutOff) {
+            terminal.say("warning: the rest of the fleet may have another leader: " + cutOff.getMessage());
+        }
         return ExitStatus.DONE;
     }
 

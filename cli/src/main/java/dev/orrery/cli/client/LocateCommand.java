@@ -2,8 +2,10 @@ package dev.orrery.cli.client;
 
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.Gaps;
 import java.util.Map;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -19,15 +21,18 @@ public final class LocateCommand extends PrintingCommand {
     @Option(names = "--limit", paramLabel = "N", description = "How many hosts to find (default: 1).")
     private long limit = 1;
 
+    @Mixin
+    private PartialOption partial = new PartialOption();
+
     @Override
     int run(Terminal terminal) {
         String json = agent().call("POST", "/v1/locate", Map.of("where", where, "limit", limit));
-        boolean partial = print(json, terminal).lacksHosts();
+        Gaps gaps = print(json, terminal).gaps();
         int found = new Fields(json).list("rows").size();
         if (found == 0) {
-            terminal.error("no host matches");
+            terminal.error(gaps.isEmpty() ? "no host matches" : "no host matches, of those that could be asked");
             return ExitStatus.FAILED;
         }
-        return partial && found < limit ? ExitStatus.PARTIAL : ExitStatus.DONE;
+        return found < limit ? partial.ofEveryHost(gaps, "more hosts may match", terminal) : ExitStatus.DONE;
     }
 }

@@ -14,7 +14,10 @@ public final class MembersCommand extends AnswerCommand {
     @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
     private String zone = Names.ROOT;
 
-    @Option(names = "--status", paramLabel = "STATUS", description = "List only the alive or only the failed.")
+    @Option(
+            names = "--status",
+            paramLabel = "STATUS",
+            description = "List only the alive, only the failed, or those that have left: alive, failed or left.")
     private String status = "";
 
     @Override

@@ -4,10 +4,10 @@ import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Result;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.support.Inputs;
+import dev.orrery.protocol.Gaps;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.sql.Value;
@@ -22,13 +22,14 @@ import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         description = {
             "Send a message to a topic's subscribers, and print how many hosts got it.",
-            "Exit with 3 if some may not have. Messages are not stored."
+            "Exit with 3 if some may not have, as when a host has failed. Messages are not stored."
         },
         footer = "%nExample: orrery publish cache flush --where \"role = 'web'\"")
 public final class PublishCommand extends PrintingCommand {
@@ -50,6 +51,9 @@ public final class PublishCommand extends PrintingCommand {
     @Option(names = "--zone", paramLabel = "ZONE", description = ZONE_HELP)
     private String zone = Names.ROOT;
 
+    @Mixin
+    private PartialOption partial = new PartialOption();
+
     @Override
     int run(Terminal terminal) {
         if (lines == (data != null)) {
@@ -69,7 +73,8 @@ public final class PublishCommand extends PrintingCommand {
         if (!missing.isEmpty()) {
             terminal.say("may not have got it: " + Names.few(missing, Result.MAX_NAMES_SHOWN));
         }
-        return missing.isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
+        Gaps gaps = new Gaps(missing, Long.parseLong(receipt.text("failed")));
+        return partial.ofEveryHost(gaps, "some subscribers may not have got it", terminal);
     }
 
     /**

@@ -8,6 +8,7 @@ import dev.orrery.cli.output.Terminal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -56,6 +57,9 @@ public final class TallyCommand extends PrintingCommand {
             description = "Leave out heavier ballots, since each host chooses its own weight.")
     private long maxWeight;
 
+    @Mixin
+    private PartialOption partial = new PartialOption();
+
     @Override
     int run(Terminal terminal) {
         Duration patience = wait ? Barrier.FOREVER : Duration.ZERO;
@@ -68,7 +72,7 @@ public final class TallyCommand extends PrintingCommand {
         Fields count = new Fields(json);
         String what = "the quorum of " + count.text("quorum") + " in generation " + count.text("generation");
         if (count.get("quorum").isNull()) {
-            return table.lacksHosts() ? ExitStatus.PARTIAL : ExitStatus.DONE;
+            return partial.ofLiveHosts(table.gaps());
         }
         if (count.get("winner").isNull()) {
             terminal.error("no choice has " + what);

@@ -16,7 +16,8 @@ import picocli.CommandLine.Spec;
 @Command(
         description = {
             "Print a standing query's answer now, and again at each change.",
-            "With --format json each answer is one line; otherwise an empty line parts them."
+            "With --format json each answer is one line; otherwise an empty line parts them.",
+            "While this agent has lost most of the fleet, the last good answer stands."
         })
 public final class WatchCommand extends PrintingCommand {
     @Parameters(paramLabel = "NAME", description = NAME_HELP)
@@ -32,6 +33,9 @@ public final class WatchCommand extends PrintingCommand {
                     "Run a shell command with each answer on its standard input, as JSON unless --format is given. If it is slow, it skips to the latest.")
     private @Nullable String exec;
 
+    @Option(names = "--allow-partial", description = "Give every answer, even while this agent is cut off.")
+    private boolean allowPartial;
+
     @Spec
     private CommandSpec spec = CommandSpec.create();
 
@@ -39,7 +43,7 @@ public final class WatchCommand extends PrintingCommand {
 
     @Override
     int run(Terminal terminal) {
-        String target = queryPath(name) + "/watch?zone=" + AgentClient.encode(zone);
+        String target = queryPath(name) + "/watch?zone=" + AgentClient.encode(zone) + "&allow_partial=" + allowPartial;
         if (exec != null) {
             return execute(target, exec, terminal);
         }

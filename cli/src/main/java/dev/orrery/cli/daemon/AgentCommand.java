@@ -36,7 +36,7 @@ public final class AgentCommand extends Subcommand {
         Settings settings = Settings.of(options, spec, environment);
         List<String> arguments = spec.commandLine().getParseResult().originalArgs();
         try (StopSignal stop = new StopSignal();
-                Agent agent = settings.builder().start();
+                Agent agent = settings.builder().startPaused();
                 Daemon daemon = new Daemon(agent, settings, () -> Settings.of(arguments, environment), terminal);
                 Hangup hangup = new Hangup(daemon::reloadOrComplain);
                 DnsServer dns =

@@ -11,6 +11,7 @@ import dev.orrery.cli.services.MemberHooks;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Operator;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,9 +32,12 @@ final class Daemon implements Operator, AutoCloseable {
             "on-join",
             "on-leave",
             "on-fail",
+            "on-cut-off",
             "on-zone",
             "http-tokens");
     private static final Set<String> RELOADABLE_UNDER_TLS = Set.of("http-cert", "http-key");
+    /** So that a collector that hangs, or that asks the fleet, does not keep its host out. */
+    private static final Duration FIRST_VALUES = Duration.ofSeconds(5);
 
     private final Agent agent;
     private final Settings atStart;
@@ -53,13 +57,20 @@ final class Daemon implements Operator, AutoCloseable {
         this.terminal = terminal;
     }
 
-    /** The API's first answer has the host's facts, and a collector's or a hook's first run can use the API. */
+    /**
+     * Lets the paused agent join once it has its facts and its collectors' first values, so that no answer has a row that
+     * lacks them. A collector's or a hook's first run can use the API.
+     */
     synchronized PublishedApi start(StopSignal stop) {
         run(current.services().stream()
                 .filter(service -> !(service instanceof Collector || service instanceof MemberHooks))
                 .toList());
+        if (current.services().stream().noneMatch(Collector.class::isInstance)) {
+            join();
+        }
         api = new PublishedApi(agent, current.api(), current.files(), stop, this);
         run(current.services());
+        join();
         return api;
     }
 
@@ -114,6 +125,19 @@ final class Daemon implements Operator, AutoCloseable {
     public synchronized void close() {
         closed = true;
         running.values().forEach(Service.Running::stop);
+    }
+
+    private void join() {
+        long deadlineNanos = System.nanoTime() + FIRST_VALUES.toNanos();
+        try {
+            for (Service.Running service : running.values()) {
+                service.awaitFirstValues(deadlineNanos);
+            }
+        } catch (InterruptedException stopping) {
+            Thread.currentThread().interrupt();
+            return;
+        }
+        agent.resume();
     }
 
     private void run(List<Service> wanted) {

@@ -61,9 +61,16 @@ final class ServiceOptions {
     private String onFail = "";
 
     @Option(
+            names = "--on-cut-off",
+            paramLabel = "COMMAND",
+            description =
+                    "A shell command to run when this agent loses most of the fleet at once. --on-fail then does not run.")
+    private String onCutOff = "";
+
+    @Option(
             names = "--on-zone",
             paramLabel = "ZONE",
-            description = "Run those three only for this zone's hosts (default: /).")
+            description = "Run --on-join, --on-leave and --on-fail only for this zone's hosts (default: /).")
     private String onZone = Names.ROOT;
 
     List<Service> services() {
@@ -87,8 +94,8 @@ final class ServiceOptions {
         }
         services.addAll(named.values());
         String zone = Names.zone(onZone);
-        if (!onJoin.isBlank() || !onLeave.isBlank() || !onFail.isBlank()) {
-            services.add(new MemberHooks(zone, onJoin.strip(), onLeave.strip(), onFail.strip()));
+        if (!onJoin.isBlank() || !onLeave.isBlank() || !onFail.isBlank() || !onCutOff.isBlank()) {
+            services.add(new MemberHooks(zone, onJoin.strip(), onLeave.strip(), onFail.strip(), onCutOff.strip()));
         }
         return services;
     }

@@ -3,6 +3,7 @@ package dev.orrery.cli.output;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.cli.JsonTokens;
+import dev.orrery.protocol.Gaps;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Json;
@@ -64,6 +65,10 @@ public final class Result {
         return !missing.isEmpty();
     }
 
+    public Gaps gaps() {
+        return new Gaps(missing, failed);
+    }
+
     /** What a reader of the rows alone would not learn. */
     public List<String> caveats() {
         List<String> caveats = new ArrayList<>();
@@ -76,6 +81,10 @@ public final class Result {
         if (failed > 0) {
             caveats.add(failed + (failed == 1 ? " host has" : " hosts have")
                     + " failed: see `orrery members --status failed`");
+        }
+        if (failed > hosts && hosts > 0) {
+            caveats.add("only " + hosts + " of " + (hosts + failed)
+                    + " hosts could be asked; this agent may be the one cut off");
         }
         return caveats;
     }

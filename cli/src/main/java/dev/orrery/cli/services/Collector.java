@@ -58,10 +58,13 @@ public record Collector(
     @Override
     public Running start(Agent agent, Map<String, String> variables) {
         Reporter reporter = new Reporter(agent);
-        return reporter.repeat(new Repeater(
-                "the collector " + name,
-                every,
-                () -> reporter.replace(format.attributes(name, read(variables)), staleness)));
+        return reporter.repeat(new Repeater("the collector " + name, every, () -> {
+            try {
+                reporter.replace(format.attributes(name, read(variables)), staleness);
+            } finally {
+                reporter.firstValuesDone();
+            }
+        }));
     }
 
     private String read(Map<String, String> variables) throws IOException, InterruptedException {

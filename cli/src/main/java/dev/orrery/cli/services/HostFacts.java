@@ -43,7 +43,11 @@ public record HostFacts(Duration every, Path disk) implements Service {
         // A disk can hang, so it is read only on the other thread, and after the rest.
         return reporter.repeat(new Repeater("reading the host's facts", every, () -> {
             if (first.getAndSet(false)) {
-                report(Machine.disk(disk), reporter);
+                try {
+                    report(Machine.disk(disk), reporter);
+                } finally {
+                    reporter.firstValuesDone();
+                }
                 Thread.sleep(SECOND_READING.toMillis());
             }
             report(machine.gauges(), reporter);

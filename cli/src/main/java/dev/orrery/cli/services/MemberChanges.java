@@ -29,7 +29,19 @@ final class MemberChanges {
     /** Hosts that one roster lacked. A failure can be listed a moment after its host is gone, so it takes two. */
     private Set<String> absent = Set.of();
 
+    /** Hosts that went while this agent was cut off. Those that neither come back nor leave have failed, even if forgotten. */
+    private final Set<String> lostWhileCutOff = new HashSet<>();
+
     private boolean settled;
+
+    /** Takes note of a roster from a time when this agent was cut off, which is no news of anyone else. */
+    void suspend(Roster roster) {
+        lostWhileCutOff.addAll(alive.keySet());
+        roster.members().stream()
+                .filter(member -> member.status() == Member.Status.ALIVE)
+                .forEach(member -> lostWhileCutOff.remove(member.name()));
+        settled = true;
+    }
 
     Map<Event, List<Member>> advance(Roster roster) {
         Map<Event, List<Member>> events = new EnumMap<>(Event.class);
@@ -42,6 +54,8 @@ final class MemberChanges {
                 events.computeIfAbsent(Event.JOIN, event -> new ArrayList<>()).add(member);
             }
         }
+        lostWhileCutOff.removeAll(present);
+        roster.left().forEach(member -> lostWhileCutOff.remove(member.name()));
         Set<String> unheard = new HashSet<>(roster.missing());
         Set<String> absentNow = new HashSet<>();
         for (Member member : List.copyOf(alive.values())) {
@@ -56,6 +70,7 @@ final class MemberChanges {
                 continue;
             }
             if (hasFailed || absent.contains(name)) {
+                hasFailed |= lostWhileCutOff.remove(name);
                 alive.remove(name);
                 events.computeIfAbsent(hasFailed ? Event.FAIL : Event.LEAVE, event -> new ArrayList<>())
                         .add(member);

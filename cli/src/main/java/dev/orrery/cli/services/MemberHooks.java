@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Vitals;
 import dev.orrery.cli.output.SafeText;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.OrreryException;
@@ -18,11 +19,12 @@ import java.util.stream.Collectors;
 
 /**
  * Runs commands when hosts join, leave or fail. No agent holds the whole fleet's names, so this one watches the counts
- * in its own tables, which costs no traffic, and asks for the names when those move.
+ * in its own tables, which costs no traffic, and asks for the names when those move. While it is cut off, it
+ * reports that and nothing else.
  *
- * @param join a command, or empty for none; so are the other two
+ * @param join a command, or empty for none; so are the others
  */
-public record MemberHooks(String zone, String join, String leave, String fail) implements Service {
+public record MemberHooks(String zone, String join, String leave, String fail, String cutOff) implements Service {
     private static final Duration GLANCE = Duration.ofMillis(250);
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
@@ -39,7 +41,8 @@ public record MemberHooks(String zone, String join, String leave, String fail) i
         private final Agent agent;
         private final Map<String, String> variables;
         private final MemberChanges changes = new MemberChanges();
-        private List<Long> counts = List.of();
+        private List<Object> counts = List.of();
+        private Connectivity connectivity = Connectivity.CONNECTED;
         private int glances;
 
         Follower(MemberHooks hooks, Agent agent, Map<String, String> variables) {
@@ -54,14 +57,34 @@ public record MemberHooks(String zone, String join, String leave, String fail) i
                 return;
             }
             Vitals vitals = agent.vitals();
-            List<Long> now = List.of(vitals.hosts(), vitals.failed());
+            List<Object> now = List.of(vitals.hosts(), vitals.failed(), agent.connectivity());
             glances++;
             if (now.equals(counts) && changes.isSettled() && glances < GLANCES_PER_ROSTER) {
                 return;
             }
+            if (agent.confirmConnectivity() == Connectivity.CHECKING && connectivity == Connectivity.CHECKING) {
+                return;
+            }
             Roster roster = roster();
+            // After the roster, so that it takes in every failure that the roster shows.
+            Connectivity before = connectivity;
+            connectivity = agent.confirmConnectivity();
+            if (connectivity == Connectivity.CHECKING) {
+                counts = List.of();
+                return;
+            }
             counts = now;
             glances = 0;
+            if (connectivity.isCutOff()) {
+                changes.suspend(roster);
+                if (connectivity == Connectivity.CUT_OFF && before != Connectivity.CUT_OFF) {
+                    execute(
+                            "cut-off",
+                            hooks.cutOff(),
+                            List.of(new Member(agent.name(), agent.address(), Member.Status.ALIVE, 1)));
+                }
+                return;
+            }
             for (Map.Entry<MemberChanges.Event, List<Member>> event :
                     changes.advance(roster).entrySet()) {
                 handle(event.getKey(), event.getValue());
@@ -103,6 +126,10 @@ public record MemberHooks(String zone, String join, String leave, String fail) i
                 case LEAVE -> hooks.leave();
                 case FAIL -> hooks.fail();
             };
+            execute(name, command, members);
+        }
+
+        private void execute(String name, String command, List<Member> members) throws InterruptedException {
             if (command.isEmpty()) {
                 return;
             }

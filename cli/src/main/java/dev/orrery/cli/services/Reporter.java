@@ -7,11 +7,14 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 
 /** Sets a service's attributes, and takes them back when the service is retired. */
 final class Reporter {
     private final Agent agent;
     private final Set<String> reported = new HashSet<>();
+    private final CountDownLatch firstValues = new CountDownLatch(1);
     private boolean retired;
 
     Reporter(Agent agent) {
@@ -33,12 +36,22 @@ final class Reporter {
         reported.retainAll(values.keySet());
     }
 
+    /** The values that the host should not join without are set, or cannot be had. */
+    void firstValuesDone() {
+        firstValues.countDown();
+    }
+
     /** The service that consists of a repeater and these attributes. */
     Service.Running repeat(Repeater repeater) {
         return new Service.Running() {
             @Override
             public void stop() {
                 repeater.stop();
+            }
+
+            @Override
+            public void awaitFirstValues(long deadlineNanos) throws InterruptedException {
+                firstValues.await(deadlineNanos - System.nanoTime(), TimeUnit.NANOSECONDS);
             }
 
             @Override

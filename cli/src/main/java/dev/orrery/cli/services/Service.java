@@ -10,6 +10,9 @@ public interface Service {
         /** For when the agent is stopping. */
         void stop();
 
+        /** Waits until it has set the attributes that it starts with, or has failed to, but not past the deadline. */
+        default void awaitFirstValues(long deadlineNanos) throws InterruptedException {}
+
         /** For when the agent goes on without it. */
         default void retire() {
             stop();

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MemberChangesTest {
-    /** Rosters and their events are parted by semicolons. !name is a failed entry, with a count after =; ?name is missing. */
+    /** Rosters and their events are parted by semicolons. !name is a failed entry, with a count after =; ?name is missing; cut is cut off. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             a join                           | /a; /a /b; /a /b                        | JOIN /a; JOIN /b;
@@ -25,11 +25,19 @@ class MemberChangesTest {
             a growing one is                 | /z/b !/z/*=3; !/z/*=4                   | JOIN /z/b; FAIL /z/b
             silence is not leaving           | /a /z/b; /a ?/z; /a ?/z/*; /a /z/b      | JOIN /a /z/b; ; ;
             a new address is a join          | /a@1; /a@2                              | JOIN /a; JOIN /a
+            a partition that heals is nothing | /a /b /c; cut /a !/b !/c; /a /b /c     | JOIN /a /b /c; ;
+            one that does not is told after  | /a /b /c; cut /a !/b !/c; /a /b !/c     | JOIN /a /b /c; ; FAIL /c
+            forgetting is not leaving        | /a /b /c; cut /a !/b !/c; /a; /a        | JOIN /a /b /c; ; ; FAIL /b /c
             """)
     void eventsFollowFromRosters(String scenario, String rosters, String expected) {
         MemberChanges changes = new MemberChanges();
         List<String> events = new ArrayList<>();
         for (String roster : rosters.split(";", -1)) {
+            if (roster.strip().startsWith("cut ")) {
+                changes.suspend(roster(roster.replace("cut ", "")));
+                events.add("");
+                continue;
+            }
             events.add(changes.advance(roster(roster)).entrySet().stream()
                     .map(event -> event.getKey() + " "
                             + event.getValue().stream().map(Member::name).collect(Collectors.joining(" ")))

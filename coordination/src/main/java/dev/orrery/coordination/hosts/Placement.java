@@ -58,6 +58,7 @@ public final class Placement {
                     NOT_FOUND,
                     "cannot place " + count + ": only " + loads.rows().size() + " of " + loads.hosts()
                             + " hosts match and have a number to go by"
+                            + (loads.gaps().isEmpty() ? "" : "; " + loads.gaps().describe())
                             + (loads.warnings().isEmpty() ? "" : "; " + String.join("; ", loads.warnings())));
         }
         List<List<Value>> left = new ArrayList<>(loads.rows());

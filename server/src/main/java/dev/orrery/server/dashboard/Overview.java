@@ -2,6 +2,7 @@ package dev.orrery.server.dashboard;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Vitals;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Member;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Roster;
@@ -28,6 +29,8 @@ public final class Overview {
         status.put("failed", vitals.failed());
         status.put("age_ms", vitals.ageMillis());
         status.put("problem", agent.problem().orElse(null));
+        Connectivity connectivity = agent.connectivity();
+        status.put("isolation", connectivity.isCutOff() ? connectivity.explanation() : null);
         status.put("leader", agent.isJoined() ? leader(agent) : null);
         if (playground != null) {
             status.put("demo", Map.of("killed", playground.killed(), "cut_off", playground.cutOff()));

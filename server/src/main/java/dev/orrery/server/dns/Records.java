@@ -1,6 +1,7 @@
 package dev.orrery.server.dns;
 
 import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.protocol.Answer;
@@ -50,11 +51,13 @@ final class Records {
     private record Endpoint(InetAddress address, int port) {}
 
     private final Agent agent;
+    private final LastGoodAnswers answers;
     private final Name domain;
     private final Predicate<String> published;
 
     Records(Agent agent, Name domain, Predicate<String> published) {
         this.agent = agent;
+        this.answers = new LastGoodAnswers(agent);
         this.domain = domain;
         this.published = published;
     }
@@ -145,10 +148,13 @@ final class Records {
             return Optional.empty();
         }
         try {
-            return Optional.of(agent.get(query));
+            return Optional.of(answers.get(query));
         } catch (OrreryException e) {
             if (e.kind() != OrreryException.Kind.NOT_FOUND) {
                 throw e;
+            }
+            if (agent.connectivity().isCutOff()) {
+                throw new OrreryException(UNAVAILABLE, "the query may have been installed out of this agent's reach");
             }
             return Optional.empty();
         }

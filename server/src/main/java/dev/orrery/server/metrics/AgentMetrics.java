@@ -21,15 +21,17 @@ public final class AgentMetrics {
         Exposition page = new Exposition();
         page.gauge("orrery_agent_info", "The agent's name and version.")
                 .add(Exposition.label("name", agent.name()) + "," + Exposition.label("version", Version.current()), 1);
-        addCluster(page, agent.isJoined(), agent.vitals());
+        addCluster(page, agent.isJoined(), agent.connectivity().isCutOff(), agent.vitals());
         addHttp(page, traffic);
         addProcess(page);
         return page.text();
     }
 
-    private static void addCluster(Exposition page, boolean joined, Vitals vitals) {
+    private static void addCluster(Exposition page, boolean joined, boolean cutOff, Vitals vitals) {
         page.gauge("orrery_joined", "Whether the agent has joined its cluster.").add(joined ? 1 : 0);
         if (joined) {
+            page.gauge("orrery_cut_off", "Whether the agent has lost most of its fleet at once.")
+                    .add(cutOff ? 1 : 0);
             page.gauge("orrery_hosts_alive", "Live hosts, by this agent's tables.")
                     .add(vitals.hosts());
             page.gauge("orrery_hosts_failed", "Hosts that vanished without leaving.")

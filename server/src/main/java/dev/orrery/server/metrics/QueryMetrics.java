@@ -29,8 +29,8 @@ public final class QueryMetrics {
     private final Exposition.Family up = page.gauge("orrery_query_up", "Whether the query has an answer.");
     private final Exposition.Family rows = page.gauge("orrery_query_rows", "The answer's rows.");
     private final Exposition.Family hosts = page.gauge("orrery_query_hosts", "The hosts that it covers, before WHERE.");
-    private final Exposition.Family missing =
-            page.gauge("orrery_query_missing", "Hosts or zones, believed alive, that it does not cover.");
+    private final Exposition.Family missing = page.gauge(
+            "orrery_query_missing", "What it does not cover: failed hosts, and live hosts or zones that are missing.");
     private final Exposition.Family failed =
             page.gauge("orrery_query_failed_hosts", "Hosts that vanished without leaving.");
     private final Exposition.Family warnings =
@@ -60,7 +60,7 @@ public final class QueryMetrics {
         up.add(query, 1);
         rows.add(query, answer.rows().size());
         hosts.add(query, answer.hosts());
-        missing.add(query, answer.missing().size());
+        missing.add(query, answer.missing().size() + answer.failed());
         failed.add(query, answer.failed());
         warnings.add(query, answer.warnings().size());
         age.add(query, answer.ageMillis() / 1000.0);

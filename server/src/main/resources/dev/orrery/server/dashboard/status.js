@@ -21,7 +21,8 @@ export function startStatus() {
     } catch (error) {
       problem = error.message;
     }
-    setText(byId('offline'), problem ? `Not live: ${problem}. Trying again.` : '');
+    const isolation = state.status?.isolation ? `Only part of the fleet is shown: ${state.status.isolation}.` : '';
+    setText(byId('offline'), problem ? `Not live: ${problem}. Trying again.` : isolation);
     byId('app').classList.toggle('stale', Boolean(problem));
   });
 }

@@ -1,0 +1,36 @@
+package dev.orrery.cli.client;
+
+import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.OrreryException;
+import picocli.CommandLine.Option;
+
+/** For a fleet of known size. A host that left is no longer of the fleet, so nothing else notices that it is gone. */
+final class MinHostsOption {
+    @Option(
+            names = "--min-hosts",
+            paramLabel = "N",
+            order = 90,
+            description = "Exit with 3 if the answer covers fewer hosts.")
+    private long minHosts;
+
+    void validate() {
+        if (minHosts < 0) {
+            throw new OrreryException(BAD_INPUT, "--min-hosts cannot be negative");
+        }
+    }
+
+    boolean isMetBy(Result answer) {
+        return answer.hosts() >= minHosts;
+    }
+
+    /** If not, it says so. */
+    boolean isMetBy(Result answer, Terminal terminal) {
+        if (!isMetBy(answer)) {
+            terminal.error("--min-hosts asks for " + minHosts + " hosts, and the answer covers " + answer.hosts());
+        }
+        return isMetBy(answer);
+    }
+}

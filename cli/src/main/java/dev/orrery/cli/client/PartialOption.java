@@ -1,0 +1,38 @@
+package dev.orrery.cli.client;
+
+import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.output.Terminal;
+import dev.orrery.protocol.Gaps;
+import picocli.CommandLine.Option;
+
+/** The exit status of a command that has otherwise succeeded, when some hosts could not be asked. */
+final class PartialOption {
+    @Option(
+            names = "--allow-partial",
+            order = 91,
+            description = "Exit with 0, not 3, when some hosts could not be asked.")
+    private boolean allowed;
+
+    boolean isAllowed() {
+        return allowed;
+    }
+
+    /** For a report on the live hosts. It counts the failed ones, and does not speak for them. */
+    int ofLiveHosts(Gaps gaps) {
+        return allowed || gaps.missing().isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
+    }
+
+    /**
+     * For a success that speaks for every host. A failed host may be running on the far side of a partition.
+     *
+     * @param doubt what is then not known, as a clause
+     */
+    int ofEveryHost(Gaps gaps, String doubt, Terminal terminal) {
+        if (allowed || gaps.isEmpty()) {
+            return ExitStatus.DONE;
+        }
+        terminal.error(doubt + ": " + gaps.describe() + " (--allow-partial accepts that"
+                + (gaps.failed() > 0 ? "; `orrery forget` drops a host that is gone for good)" : ")"));
+        return ExitStatus.PARTIAL;
+    }
+}
