@@ -12,7 +12,7 @@ paths:
   /healthz:
     get:
       operationId: health
-      summary: Succeeds once the agent serves
+      summary: Succeeds once the agent serves, unless its own work has failed in the last 15 s
       security: []
       responses:
         "200":
