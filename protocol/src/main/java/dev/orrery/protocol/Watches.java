@@ -25,11 +25,6 @@ final class Watches {
     private Connectivity seenConnectivity = Connectivity.CONNECTED;
     private int lastGoodWatches;
 
-    @SuppressWarnings("NullAway")
-    Watches(Station station, Inquiries inquiries) {
-        this(station, inquiries, null);
-    }
-
     Watches(Station station, Inquiries inquiries, PartitionDetector detector) {
         this.detector = detector;
         this.station = station;
@@ -59,9 +54,6 @@ final class Watches {
     }
 
     long poll(long revision) {
-        if (detector == null) {
-            return checkAll(revision);
-        }
         // First, so that no reading shows a failure that the detector has not seen.
         long detectorDueAt = detector.poll(revision, lastGoodWatches > 0);
         if (detector.status() != seenConnectivity) {

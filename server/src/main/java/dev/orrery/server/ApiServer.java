@@ -59,9 +59,10 @@ public final class ApiServer implements AutoCloseable {
         requireLoopback(wanted);
         own = Tokens.of(token, Scope.ADMIN);
         tokens = own;
+        QueryApi queries = new QueryApi(agent, streams);
         List<Endpoint> endpoints = Stream.of(
                         new AgentApi(agent, leave).endpoints(),
-                        new QueryApi(agent, streams).endpoints(),
+                        queries.endpoints(),
                         new MeshApi(agent).endpoints(),
                         new TrustApi(agent).endpoints(),
                         new OperatorApi(agent, operator, traffic).endpoints(),
@@ -76,7 +77,14 @@ public final class ApiServer implements AutoCloseable {
         this.token = token;
         gate = new DashboardGate(agent, router, presented -> tokens.scopeOf(presented));
         address = add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
-        keepAlive = timer.scheduleWithFixedDelay(streams::keepAlive, KEEP_ALIVE_SECONDS, KEEP_ALIVE_SECONDS, SECONDS);
+        keepAlive = timer.scheduleWithFixedDelay(
+                () -> {
+                    streams.keepAlive();
+                    queries.sweep();
+                },
+                KEEP_ALIVE_SECONDS,
+                KEEP_ALIVE_SECONDS,
+                SECONDS);
     }
 
     /** Refuses an address at which tokens would cross a network in plain text. */

@@ -36,6 +36,11 @@ final class QueryApi {
                 Endpoint.onWorker("GET /v1/queries/NAME/watch", this::watch));
     }
 
+    /** Lets go of the cached answers that nobody has read for a while. */
+    void sweep() {
+        answers.sweep();
+    }
+
     private Reply query(Request request) {
         return Reply.ok(AnswerJson.of(agent.query(question(request))));
     }

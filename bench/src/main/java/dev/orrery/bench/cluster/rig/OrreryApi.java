@@ -71,7 +71,7 @@ public final class OrreryApi {
 
     public boolean isReady() {
         try {
-            call("GET", "/readyz", null);
+            call("GET", "/readyz?allow_partial=true", null);
             return true;
         } catch (Refusal | UncheckedIOException notYet) {
             return false;
@@ -114,7 +114,11 @@ public final class OrreryApi {
 
     /** Hands over a standing query's answers until it has had so many, or the stream or the agent ends. */
     public void watch(String name, long answers, Consumer<Answer> listener) {
-        follow("/v1/queries/" + name + "/watch", null, answers, json -> listener.accept(Answer.of(json)));
+        follow(
+                "/v1/queries/" + name + "/watch?allow_partial=true",
+                null,
+                answers,
+                json -> listener.accept(Answer.of(json)));
     }
 
     public void post(String path, Map<String, ?> body) {
