@@ -154,8 +154,8 @@ final class PartitionDetector {
         if (!rollCall.isDone()) {
             return now + ROLL_CALL_GAP_MILLIS;
         }
-        Coverage answered =
-                rollCall.isCompletedExceptionally() ? null : rollCall.join().coverage();
+        Coverage answered = rollCall.handle((reading, error) -> error == null ? reading.coverage() : null)
+                .getNow(null);
         rollCall = null;
         if (answered != null && 2 * answered.hosts() >= count.alive() + lost()) {
             confirm();
