@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.AgentBuilder;
+import dev.orrery.agent.Finding;
+import dev.orrery.agent.Network;
 import dev.orrery.agent.TestCluster;
 import dev.orrery.agent.Verdict;
 import dev.orrery.cli.services.MemberHooks;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.Connectivity;
 import dev.orrery.server.ApiServer;
+import dev.orrery.server.dashboard.Overview;
 import dev.orrery.server.dns.DnsServer;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -152,6 +156,7 @@ class AbsentHostsTest {
         assertThat(get("/readyz?allow_partial=true")).startsWith("200");
         assertThat(get("/healthz")).startsWith("200");
         assertThat(get("/metrics")).contains("\norrery_cut_off 1");
+        assertThat(Overview.status(asker, null)).contains("\"isolation\":\"this agent has lost most");
         assertThat(run("check", "disk").status()).isEqualTo(3);
         assertThat(run("get", "web").err()).contains("only 2 of 5 hosts could be asked");
         assertThat(run("leader", "chief").err()).contains("the rest of the fleet may have another leader");
@@ -165,6 +170,39 @@ class AbsentHostsTest {
         assertThat(lines(events)).containsExactly("join /lb /web1 /web2 /web3 /web4", "cut-off /lb", "fail /web4");
         assertThat(dig(dns, "unheard-of")).isEqualTo("NXDOMAIN 0");
         assertThat(get("/readyz")).startsWith("200");
+    }
+
+    @Test
+    void anAgentThatRestartsAloneIsReadyButServesNoListAndItsDoctorSaysWhy() throws Exception {
+        Network network = Network.onLoopback();
+        String key = Agent.newKey();
+        AgentBuilder settings =
+                Agent.builder().name("/lb").key(key).network(network).dataDir(directory);
+        Agent first = settings.start();
+        List<Agent> others = IntStream.range(0, 2)
+                .mapToObj(i -> Agent.builder()
+                        .key(key)
+                        .network(network)
+                        .join(first.address())
+                        .start())
+                .toList();
+        open.addAll(others);
+        open.add(first);
+        eventually(() -> first.vitals().hosts() == 3);
+        first.install("web", "SELECT address FROM hosts");
+        first.close();
+        others.forEach(network::crash);
+
+        asker = settings.start();
+        open.add(asker);
+        serve();
+        DnsServer dns = DnsServer.start(asker, LOOPBACK, "orrery", name -> true);
+        open.add(dns);
+        eventually(() -> asker.connectivity() == Connectivity.ALONE);
+        assertThat(get("/readyz")).startsWith("200");
+        assertThat(dig(dns, "web")).isEqualTo("SERVFAIL 0");
+        assertThat(settings.diagnose(asker))
+                .contains(new Finding(Finding.Status.PROBLEM, "fleet", Connectivity.ALONE.explanation()));
     }
 
     @Test
@@ -205,6 +243,10 @@ class AbsentHostsTest {
         asker.coordinator().handle("echo", call -> call.data());
         asker.install("web", "SELECT address FROM hosts WHERE address IS NOT NULL");
         eventually(() -> asker.get("web").rows().size() == webs.size());
+        serve();
+    }
+
+    private void serve() {
         ApiServer api = new ApiServer(asker, LOOPBACK, TOKEN, () -> {});
         open.add(api);
         environment = Map.of("ORRERY_ADDR", "127.0.0.1:" + api.address().getPort(), "ORRERY_TOKEN", TOKEN);

@@ -909,12 +909,13 @@ components:
     KeyReport:
       allOf: [{$ref: "#/components/schemas/Listing"}]
       type: object
-      required: [hosts, lagging, missing, failed]
+      required: [hosts, lagging, missing, failed, left]
       properties:
         hosts: {type: integer, description: How many hosts replied.}
         lagging: {type: array, items: {type: string}, description: "Hosts whose keys are not this one's."}
         missing: {type: array, items: {type: string}, description: "Hosts or whole zones, believed alive, that it does not cover."}
         failed: {type: integer, description: How many hosts vanished without leaving.}
+        left: {type: array, items: {type: string}, description: "Hosts or zones that stopped cleanly, whose keys are not known."}
     Entries:
       type: object
       required: [entries]

@@ -25,6 +25,7 @@ final class Daemon implements Operator, AutoCloseable {
     private static final Set<String> RELOADABLE = Set.of(
             "set",
             "join",
+            "key-file",
             "facts",
             "facts-disk",
             "collect",
@@ -95,6 +96,9 @@ final class Daemon implements Operator, AutoCloseable {
             }
         });
         next.builder().check();
+        if (next.builder().reloadKeys(agent) && !changed.contains("key-file")) {
+            changed.add("key-file");
+        }
         agent.reconfigure(next.options().attributes(), next.options().seeds());
         api.reload(next.api());
         run(next.services());
