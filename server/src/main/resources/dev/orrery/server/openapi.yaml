@@ -655,7 +655,7 @@ paths:
       responses:
         "200":
           description: Done.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Listing"}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Diagnosis"}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/voters/replace:
     post:
