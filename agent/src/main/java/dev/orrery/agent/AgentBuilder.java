@@ -407,7 +407,7 @@ public final class AgentBuilder {
             loop.holdWhile(check::doubt);
         }
         if (voters.contains(host)) {
-            Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), loop, threads, log);
+            Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), storage.isCopy(), loop, threads, log);
         }
         Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
         Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);

@@ -44,6 +44,7 @@ final class ClusterProbe {
     List<Call> ask(Port port, Collection<Address> targets, Request request, BiConsumer<Address, byte[]> listener) {
         List<Call> calls = targets.stream()
                 .filter(target -> port.canReach(target.toSocketAddress().getAddress()))
+                .filter(target -> !target.equals(Address.of(port.address())))
                 .distinct()
                 .limit(MAX_TARGETS)
                 .map(target -> call(port, target, request))

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import dev.orrery.protocol.KeyReport;
 import dev.orrery.protocol.StandingQuery;
 import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.mesh.MeshConfig;
 import dev.orrery.protocol.trust.Role;
 import dev.orrery.sql.Value;
 import java.io.IOException;
@@ -248,6 +249,13 @@ class OwnerTest {
     }
 
     @Test
+    void aRenamedHostOfAMeshDoesNotMissItsEarlierSelf() {
+        fill(unnamed(directory).mesh(MeshConfig.DEFAULT).defaultName("dhcp-1"));
+
+        assertKeepsItsData(unnamed(directory).mesh(MeshConfig.DEFAULT).defaultName("dhcp-2"));
+    }
+
+    @Test
     void aVotersLogPassesToNoOtherName() throws IOException {
         try (Agent voter = mover(key).voters("/mover").start()) {
             voter.locks().lock("schema").close();
@@ -360,6 +368,9 @@ class OwnerTest {
     private static void assertKeepsItsData(AgentBuilder builder) {
         try (Agent agent = builder.start()) {
             assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
+            assertThat(agent.query(SQL).failed())
+                    .as("an earlier name counts as failed")
+                    .isZero();
         }
     }
 
