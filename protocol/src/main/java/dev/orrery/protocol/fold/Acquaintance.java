@@ -11,6 +11,7 @@ import java.util.TreeMap;
 /**
  * What a host remembers of its cluster across a restart, so that it knows what it lacks if it then reaches nobody.
  *
+ * @param name the host's own, which its next run need not have; empty if it is not known
  * @param peers addresses to look for the cluster at
  * @param hosts how many it had, live and failed
  * @param zones the same for each zone that the host is in, but the root
@@ -18,6 +19,7 @@ import java.util.TreeMap;
  * @param meshHosts in a mesh, every host
  */
 public record Acquaintance(
+        String name,
         List<Address> peers,
         long hosts,
         Map<String, Long> zones,
@@ -30,7 +32,7 @@ public record Acquaintance(
     }
 
     public Acquaintance(List<Address> peers, long hosts, Map<String, Long> zones) {
-        this(peers, hosts, zones, Map.of(), List.of());
+        this("", peers, hosts, zones, Map.of(), List.of());
     }
 
     /** How many hosts a zone had; 0 if that is not known. */
@@ -51,7 +53,8 @@ public record Acquaintance(
                 .list(
                         new TreeMap<>(names).entrySet(),
                         (zone, to) -> zone.getValue().write(to.text(zone.getKey())))
-                .list(meshHosts, KnownHost::write);
+                .list(meshHosts, KnownHost::write)
+                .text(name);
     }
 
     public static Acquaintance read(ByteReader in) {
@@ -61,7 +64,8 @@ public record Acquaintance(
         for (int left = in.count(); left > 0; left--) {
             names.put(Names.readZone(in), NameSketch.read(in));
         }
-        return new Acquaintance(counts.peers, counts.hosts, counts.zones, names, in.list(KnownHost::read));
+        List<KnownHost> meshHosts = in.list(KnownHost::read);
+        return new Acquaintance(in.text(), counts.peers, counts.hosts, counts.zones, names, meshHosts);
     }
 
     /** Format 1 has counts, and no names. */

@@ -8,8 +8,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,33 +16,36 @@ import org.jspecify.annotations.Nullable;
  * {@link #SIZE} hosts, and a uniform sample of more. A count cannot tell a new host from one that returns; this can.
  *
  * <p>It has two sets. Members are alive or failed. The departed left or were forgotten, which explains why an earlier
- * sketch has them as members and this one does not.
+ * sketch has them as members and this one does not. Each host has the number of its run, so that the departure of one
+ * run does not explain the absence of a later one.
  */
 public final class NameSketch {
     public static final int SIZE = 64;
 
-    private static final int[] NONE = {};
+    private static final long[] NONE = {};
+    private static final int NO_RUN = -1;
 
     public static final NameSketch EMPTY = new NameSketch(NONE, NONE);
 
-    private final int[] members;
-    private final int[] departed;
+    /** Sorted. Each has the hash of a name in its high half, and a run in its low half. */
+    private final long[] members;
 
-    /** Both are sorted. */
-    private NameSketch(int[] members, int[] departed) {
+    private final long[] departed;
+
+    private NameSketch(long[] members, long[] departed) {
         this.members = members;
         this.departed = departed;
     }
 
-    public static NameSketch of(String host) {
-        return new NameSketch(new int[] {(int) Hashes.of(host)}, NONE);
+    public static NameSketch of(String host, int run) {
+        return new NameSketch(new long[] {entry(hash(host), run)}, NONE);
     }
 
     /** A host that is a member in one, and departed in another, is a member. */
     public static NameSketch union(Collection<NameSketch> sketches) {
-        int[] members = smallest(sketches, sketch -> sketch.members);
-        int[] departed = smallest(sketches, sketch -> sketch.departed);
-        return new NameSketch(members, filter(departed, name -> !contains(members, name)));
+        long[] members = smallest(sketches, sketch -> sketch.members);
+        long[] departed = smallest(sketches, sketch -> sketch.departed);
+        return new NameSketch(members, filter(departed, host -> runOf(members, name(host)) == NO_RUN));
     }
 
     public NameSketch plus(NameSketch other) {
@@ -60,12 +62,18 @@ public final class NameSketch {
     }
 
     public boolean hasDeparted(String host) {
-        return contains(departed, (int) Hashes.of(host));
+        return runOf(departed, hash(host)) != NO_RUN;
+    }
+
+    /** A number for the host's next run, above any that is listed. */
+    public int nextRun(String host) {
+        int last = Math.max(runOf(members, hash(host)), runOf(departed, hash(host)));
+        return last == Integer.MAX_VALUE ? last : last + 1;
     }
 
     /** The same hosts, once all have left or been forgotten. */
     public NameSketch allDeparted() {
-        return union(List.of(new NameSketch(NONE, members), onlyDeparted()));
+        return new NameSketch(NONE, members).plus(onlyDeparted());
     }
 
     /** Its departed hosts alone. */
@@ -73,11 +81,13 @@ public final class NameSketch {
         return new NameSketch(NONE, departed);
     }
 
-    /** The members that another sketch certainly knows nothing of, and the departed that it does not list at all. */
+    /** The hosts that another sketch certainly knows nothing of. */
     public NameSketch unknownTo(NameSketch other) {
+        LongPredicate unlisted =
+                host -> runOf(other.members, name(host)) == NO_RUN && runOf(other.departed, name(host)) < (int) host;
         return new NameSketch(
-                filter(members, name -> !mayContain(other.members, name) && !mayContain(other.departed, name)),
-                filter(departed, name -> !contains(other.members, name) && !contains(other.departed, name)));
+                filter(members, unlisted.and(host -> reaches(other.members, host) && reaches(other.departed, host))),
+                filter(departed, unlisted));
     }
 
     /** Whether this can take the place of an earlier sketch without a member vanishing. */
@@ -85,21 +95,17 @@ public final class NameSketch {
         return earlier.unknownTo(this).listed() == 0;
     }
 
-    /** Equal for equal sketches. */
+    /** Equal for equal sketches, on every host. */
     public long hash() {
-        long hash = members.length;
-        for (int[] names : List.of(members, departed)) {
-            for (int name : names) {
-                hash = hash * 0x9E3779B97F4A7C15L + name;
-            }
-        }
-        return Hashes.of(hash, departed.length);
+        return Hashes.of(mix(members), mix(departed));
     }
 
     public void write(ByteWriter out) {
-        for (int[] names : List.of(members, departed)) {
-            out.varint(names.length);
-            Arrays.stream(names).forEach(out::fixed32);
+        for (long[] hosts : List.of(members, departed)) {
+            out.varint(hosts.length);
+            for (long host : hosts) {
+                out.fixed32(name(host)).varint((int) host);
+            }
         }
     }
 
@@ -107,42 +113,73 @@ public final class NameSketch {
         return new NameSketch(readSet(in), readSet(in));
     }
 
-    private static int[] readSet(ByteReader in) {
-        int[] names = new int[in.upTo(SIZE)];
-        for (int i = 0; i < names.length; i++) {
-            names[i] = in.fixed32();
-            if (i > 0 && names[i] <= names[i - 1]) {
+    private static long[] readSet(ByteReader in) {
+        long[] hosts = new long[in.upTo(SIZE)];
+        for (int i = 0; i < hosts.length; i++) {
+            hosts[i] = entry(in.fixed32(), in.upTo(Integer.MAX_VALUE));
+            if (i > 0 && name(hosts[i]) <= name(hosts[i - 1])) {
                 throw new MalformedException("a sketch of names is out of order");
             }
         }
-        return names;
+        return hosts.length == 0 ? NONE : hosts;
+    }
+
+    private static int hash(String host) {
+        return (int) Hashes.of(host);
+    }
+
+    private static long entry(int name, int run) {
+        return (long) name << Integer.SIZE | run;
+    }
+
+    private static int name(long entry) {
+        return (int) (entry >> Integer.SIZE);
+    }
+
+    private static long mix(long[] hosts) {
+        long hash = hosts.length;
+        for (long host : hosts) {
+            hash = Long.rotateLeft(hash * 0x9E3779B97F4A7C15L, 23) + host;
+        }
+        return hash;
     }
 
     /** A full set says nothing about hashes above its last. */
-    private static boolean mayContain(int[] names, int name) {
-        return contains(names, name) || (names.length == SIZE && name > names[SIZE - 1]);
+    private static boolean reaches(long[] hosts, long host) {
+        return hosts.length < SIZE || name(host) <= name(hosts[SIZE - 1]);
     }
 
-    private static boolean contains(int[] names, int name) {
-        return Arrays.binarySearch(names, name) >= 0;
+    /** Where the name is, or would be. */
+    private static int place(long[] hosts, int size, int name) {
+        int index = Arrays.binarySearch(hosts, 0, size, entry(name, 0));
+        return index < 0 ? -index - 1 : index;
     }
 
-    private static int[] filter(int[] names, IntPredicate wanted) {
-        return names.length == 0 ? NONE : IntStream.of(names).filter(wanted).toArray();
+    private static int runOf(long[] hosts, int name) {
+        int place = place(hosts, hosts.length, name);
+        return place < hosts.length && name(hosts[place]) == name ? (int) hosts[place] : NO_RUN;
     }
 
-    private static int[] smallest(Collection<NameSketch> sketches, Function<NameSketch, int[]> set) {
-        int[] kept = new int[SIZE + 1];
+    private static long[] filter(long[] hosts, LongPredicate wanted) {
+        return hosts.length == 0 ? NONE : Arrays.stream(hosts).filter(wanted).toArray();
+    }
+
+    /** With the latest run of each. */
+    private static long[] smallest(Collection<NameSketch> sketches, Function<NameSketch, long[]> set) {
+        long[] kept = NONE;
         int size = 0;
         for (NameSketch sketch : sketches) {
-            for (int name : set.apply(sketch)) {
-                if (size == SIZE && name >= kept[SIZE - 1]) {
+            for (long host : set.apply(sketch)) {
+                if (size == SIZE && name(host) > name(kept[SIZE - 1])) {
                     break;
                 }
-                int place = -Arrays.binarySearch(kept, 0, size, name) - 1;
-                if (place >= 0) {
+                kept = size == 0 ? new long[SIZE + 1] : kept;
+                int place = place(kept, size, name(host));
+                if (place < size && name(kept[place]) == name(host)) {
+                    kept[place] = Math.max(kept[place], host);
+                } else {
                     System.arraycopy(kept, place, kept, place + 1, size - place);
-                    kept[place] = name;
+                    kept[place] = host;
                     size = Math.min(SIZE, size + 1);
                 }
             }
@@ -159,7 +196,7 @@ public final class NameSketch {
 
     @Override
     public int hashCode() {
-        return 31 * Arrays.hashCode(members) + Arrays.hashCode(departed);
+        return Long.hashCode(hash());
     }
 
     @Override

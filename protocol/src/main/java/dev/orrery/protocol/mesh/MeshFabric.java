@@ -75,7 +75,7 @@ public final class MeshFabric implements Fabric, Mesh {
         this.neighborhood = new Neighborhood(station, config, events);
         this.ledger = new Ledger(station, events);
         this.leadership = new Leadership(station, config, neighborhood, ledger, this::stir);
-        this.storedHosts = new StoredHosts(station, ledger, remembered.meshHosts());
+        this.storedHosts = new StoredHosts(station, ledger, remembered);
         this.claim = new Claim(station, ledger);
         this.arrival = new Arrival(station, neighborhood, ledger, claim, remembered);
         this.updates = new Updates(station, client, neighborhood, ledger, storedHosts);
@@ -272,7 +272,12 @@ public final class MeshFabric implements Fabric, Mesh {
         long members =
                 ledger.entries().filter(entry -> entry.status().isMember()).count();
         return new Acquaintance(
-                List.of(station.self.address()), members + absences.unnamed(), Map.of(), Map.of(), hosts);
+                station.self.name(),
+                List.of(station.self.address()),
+                members + absences.unnamed(),
+                Map.of(),
+                Map.of(),
+                hosts);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.mesh;
 
 import dev.orrery.protocol.NodeConfig;
+import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.KnownHost;
 import dev.orrery.protocol.fold.Station;
@@ -21,10 +22,14 @@ final class StoredHosts {
     private long listedRevision = -1;
     private List<KnownHost> listed = List.of();
 
-    StoredHosts(Station station, Ledger ledger, List<KnownHost> stored) {
+    StoredHosts(Station station, Ledger ledger, Acquaintance remembered) {
         this.station = station;
         this.ledger = ledger;
-        this.stored = stored;
+        // A host that has another name now does not miss its earlier self.
+        boolean renamed = !remembered.name().equals(station.self.name());
+        this.stored = remembered.meshHosts().stream()
+                .filter(host -> !renamed || !host.name().equals(remembered.name()))
+                .toList();
     }
 
     /** For how long the ledger has been kept without a break, here or by the hosts that handed it on. */
@@ -54,8 +59,7 @@ final class StoredHosts {
     private boolean isNews(KnownHost host) {
         Ledger.Entry held = ledger.entry(host.name());
         int order = held == null ? 1 : Serial.compare(host.version(), held.version());
-        return !host.name().equals(station.self.name())
-                && (order > 0 || (order == 0 && host.status() != KnownHost.Status.MEMBER));
+        return order > 0 || (order == 0 && host.status() != KnownHost.Status.MEMBER);
     }
 
     private static KnownHost known(Ledger.Entry entry) {

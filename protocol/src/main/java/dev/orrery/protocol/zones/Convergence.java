@@ -59,7 +59,7 @@ public final class Convergence {
                                 0,
                                 1,
                                 NameSketch.union(hosts.stream()
-                                        .map(host -> NameSketch.of(host.contact.name()))
+                                        .map(host -> NameSketch.of(host.contact.name(), 0))
                                         .toList()));
                 failed.add(Row.first(key, null, Row.Status.FAILED, head, Cells.NONE, any.station));
             } else if (key.kind == Key.Kind.HOST) {

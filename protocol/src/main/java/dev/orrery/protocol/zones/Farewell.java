@@ -134,7 +134,7 @@ final class Farewell {
             return last;
         }
         Head head = view.ownHead(table);
-        NameSketch self = NameSketch.of(station.self.name()).allDeparted();
+        NameSketch self = view.ownHead(view.leaf()).names().allDeparted();
         // Its zone's failed hosts are still failed.
         Row.Status status = head.failed() > 0 ? Row.Status.FAILED : Row.Status.LEFT;
         Head rest =

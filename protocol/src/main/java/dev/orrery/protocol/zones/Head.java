@@ -28,7 +28,7 @@ record Head(
     static final int REPRESENTATIVES = 3;
 
     static Head ofHost(Contact host) {
-        return new Head(1, 0, 1, NameSketch.of(host.name()), List.of(host), List.of());
+        return new Head(1, 0, 1, NameSketch.of(host.name(), 0), List.of(host), List.of());
     }
 
     /** The head of a row that stands for some live branches, at least one, and for the tombstones beside them. */

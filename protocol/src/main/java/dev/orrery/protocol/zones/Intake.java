@@ -263,16 +263,19 @@ final class Intake {
             }
         }
         passOn(table, row, 0, source);
-        if (dropped != null) {
+        if (before != null && row.key().kind == Key.Kind.REMNANT && !before.isGone()) {
+            remnants.merge(table, before, droppedUntil);
+        } else if (dropped != null) {
             keepHosts(table, dropped, row, droppedUntil);
         }
         return true;
     }
 
     private static boolean dropsHosts(Table table, Row held, Row row) {
+        Key key = row.key();
         return held.lineage != row.lineage
-                && row.key().kind != Key.Kind.HOST
-                && !row.key().equals(table.own)
+                && key.kind != Key.Kind.HOST
+                && !key.equals(table.own)
                 && !row.isDissolved()
                 && !row.head().names().accountsFor(held.head().names());
     }
@@ -281,17 +284,15 @@ final class Intake {
     private void keepHosts(Table table, Row dropped, Row tombstone, long expiresAt) {
         Head head = tombstone.head();
         NameSketch lost = dropped.head().names().unknownTo(head.names());
-        if (tombstone.key().kind == Key.Kind.REMNANT) {
-            remnants.record(table, lost, 0, expiresAt);
-            return;
-        }
-        boolean sampled = dropped.hosts() > dropped.head().names().listed();
-        long failed = Math.max(tombstone.casualties() + lost.listed(), sampled ? dropped.hosts() : 0);
+
+        NameSketch names = head.names().plus(lost);
+        long failed = Math.max(
+                names.listed(), names.listed() < NameSketch.SIZE ? 0 : Math.max(tombstone.hosts(), dropped.hosts()));
         Row merged = Row.first(
                 tombstone.key(),
                 tombstone,
                 Row.Status.FAILED,
-                head.counting(0, failed, head.width(), head.names().plus(lost)),
+                head.counting(0, failed, head.width(), names),
                 Cells.NONE,
                 station);
         view.bury(table, new Grave(merged, Math.max(expiresAt, view.expiryOf(table, tombstone)), true));

@@ -253,6 +253,7 @@ final class Joiner {
     }
 
     private void finish() {
+        view.beginRun(known.names().values());
         Table table = frontier;
         Row own = table == null || !view.tables().contains(table) ? null : table.find(table.own);
         if (table == null) {

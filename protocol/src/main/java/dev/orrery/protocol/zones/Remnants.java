@@ -1,5 +1,7 @@
 package dev.orrery.protocol.zones;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.orrery.protocol.fold.Acquaintance;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.NameSketch;
@@ -47,44 +49,62 @@ final class Remnants {
         for (int i = view.tables().size() - 1; i >= 0; i--) {
             Table table = view.tables().get(i);
             if (table.scope.isNamed()) {
-                NameSketch names = known.namesIn(table.scope.path);
+                NameSketch names = known.namesIn(table.scope.path).unknownTo(NameSketch.of(known.name(), 0));
                 for (Table upper : view.tables().subList(0, i)) {
                     names = names.unknownTo(view.summary(upper).names().onlyDeparted());
                 }
                 long hosts = known.hostsIn(table.scope.path);
                 boolean sampled = hosts > known.namesIn(table.scope.path).listed();
-                record(table, names, alone && sampled ? hosts : 0, expiresAt);
+                record(
+                        table,
+                        names,
+                        sampled && (alone || unknown(view, table, names).listed() > 0) ? hosts : 0,
+                        expiresAt);
             }
         }
     }
 
     /** Records that a table's scope had these hosts, of which the sketch may be only a sample. */
-    void record(Table table, NameSketch names, long hosts, long expiresAt) {
+    private void record(Table table, NameSketch names, long hosts, long expiresAt) {
         Grave grave = table.remnant();
-        Head before = grave == null ? null : remainder(view, table, grave.row()).head();
-        NameSketch held = before == null ? NameSketch.EMPTY : before.names();
+        Head own = Head.ofHost(station.self);
+        Head before = grave == null
+                ? own.counting(0, 0, 0, NameSketch.EMPTY)
+                : remainder(view, table, grave.row()).head();
+        NameSketch held = before.names();
         NameSketch unknown = unknown(view, table, names);
         NameSketch kept = held.unknownTo(unknown.onlyDeparted());
         NameSketch added = unknown.unknownTo(kept);
-        long lostBefore = before == null ? 0 : before.members();
-        long known = accountedFor(view, table);
-        long lost = Math.max(
-                lostBefore - held.listed() + kept.listed() + added.listed(),
-                hosts > names.listed() ? hosts - known : 0);
         NameSketch all = kept.plus(added);
-        if (lost != lostBefore || !all.equals(held)) {
-            Head head = Head.ofHost(station.self).counting(lost, 0, lost > all.listed() ? known + lost : 0, all);
+        long known = accountedFor(view, table);
+        long width = Math.max(before.width(), hosts > names.listed() ? hosts : 0);
+        long shortfall = hosts > names.listed() ? hosts - known : 0;
+        long lost = Math.max(all.listed(), Math.max(shortfall, before.members()));
+        if (!all.equals(held) || shortfall > before.members()) {
+            Head head = own.counting(lost, 0, width, all);
             write(table, head, grave == null ? expiresAt : Math.max(expiresAt, grave.expiresAt()));
         }
+    }
+
+    /** Keeps the hosts of a remnant that another has just replaced. Its writer may have known of others. */
+    void merge(Table table, Row replaced, long expiresAt) {
+        Head rest = remainder(view, table, replaced).head();
+        Row current = requireNonNull(table.find(replaced.key()));
+        boolean forgotten = current.isGone() && current.head().names().hasDeparted();
+        long hosts = rest.width() == 0 || forgotten ? 0 : accountedFor(view, table) + rest.members();
+        record(table, rest.names().unknownTo(current.head().names().onlyDeparted()), hosts, expiresAt);
     }
 
     /** A remnant less the hosts that have been seen since it was written. */
     static Row remainder(View view, Table table, Row remnant) {
         Head head = remnant.head();
         NameSketch names = unknown(view, table, head.names());
+        if (remnant.isGone()) {
+            return remnant.buried(Row.Status.GONE, head.counting(0, 0, 0, names), remnant.stamp);
+        }
         long shortfall = head.width() == 0 ? 0 : Math.min(head.members(), head.width() - accountedFor(view, table));
         Head rest = head.counting(Math.max(names.listed(), shortfall), 0, head.width(), names);
-        return remnant.buried(remnant.isGone() ? Row.Status.GONE : status(rest), rest, remnant.stamp);
+        return remnant.buried(status(rest), rest, remnant.stamp);
     }
 
     /**

@@ -5,11 +5,15 @@ import dev.orrery.protocol.NodeConfig;
 import dev.orrery.protocol.fold.Board;
 import dev.orrery.protocol.fold.Cells;
 import dev.orrery.protocol.fold.Folded;
+import dev.orrery.protocol.fold.NameSketch;
 import dev.orrery.protocol.fold.Station;
 import dev.orrery.protocol.support.Time;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +27,10 @@ final class View {
     final Key host;
 
     private final Station station;
-    private final Head hostHead;
+
     private final Runnable onChange;
     private final List<Table> tables = new ArrayList<>();
+    private Head hostHead;
     private Cells ownCells = Cells.NONE;
     private long revision;
     private long census;
@@ -38,6 +43,21 @@ final class View {
         this.host = Key.host(station.self.name());
         this.hostHead = Head.ofHost(station.self);
         clear();
+    }
+
+    /** Numbers this run of the host above any that it remembers, or that the rows of its earlier runs have. */
+    void beginRun(Collection<NameSketch> remembered) {
+        String name = station.self.name();
+        Stream<NameSketch> held = tables.stream()
+                .flatMap(table -> Stream.of(table.find(table.own), table.find(table.scope.remnant())))
+                .filter(Objects::nonNull)
+                .map(row -> row.head().names());
+        int run = Stream.concat(held, remembered.stream())
+                .mapToInt(names -> names.nextRun(name))
+                .max()
+                .orElse(0);
+        hostHead = hostHead.naming(NameSketch.of(name, run));
+        recounted(leaf());
     }
 
     /** Drops every row. */

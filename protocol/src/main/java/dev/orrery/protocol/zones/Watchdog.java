@@ -279,7 +279,12 @@ final class Watchdog {
                         && !row.isGone()
                         && row.key().kind != Key.Kind.REMNANT) {
                     Head failed = head.counting(
-                            0, row.casualties() + 1, head.width(), head.names().plus(NameSketch.of(host.name())));
+                            0,
+                            row.casualties() + 1,
+                            head.width(),
+                            head.names()
+                                    .plus(NameSketch.of(
+                                            host.name(), head.names().nextRun(host.name()))));
                     Row tombstone = Row.first(row.key(), row, Row.Status.FAILED, failed, Cells.NONE, station);
                     view.bury(table, new Grave(tombstone, station.now() + station.config.forgetAfterMillis(), true));
                     spreader.originate(table, tombstone, 0);

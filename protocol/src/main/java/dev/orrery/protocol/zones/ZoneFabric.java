@@ -343,7 +343,8 @@ public final class ZoneFabric implements Fabric {
                 names.put(table.scope.path, head.names());
             }
         }
-        return new Acquaintance(addresses, requireNonNull(sizes.remove(Names.ROOT)), sizes, names, List.of());
+        return new Acquaintance(
+                station.self.name(), addresses, requireNonNull(sizes.remove(Names.ROOT)), sizes, names, List.of());
     }
 
     @Override

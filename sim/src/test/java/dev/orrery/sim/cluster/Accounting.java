@@ -3,6 +3,8 @@ package dev.orrery.sim.cluster;
 import dev.orrery.protocol.Answer;
 import dev.orrery.protocol.Names;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.fold.NameSketch;
+import dev.orrery.protocol.zones.TableInspector;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -55,12 +57,19 @@ final class Accounting {
     private final Map<String, Long> returnedAt = new HashMap<>();
     private boolean corrupted;
 
+    /** How many hosts the fleet began with. */
+    private int founders;
+
+    /** Once a zone too large for a sketch has lost track of its hosts, a newcomer can stand in for one of them. */
+    private boolean goesByNumber;
+
     Accounting(SimulatedCluster cluster) {
         this.cluster = cluster;
     }
 
     /** To be called after every step. */
     void observe() {
+        founders = founders == 0 ? cluster.hosts().size() : founders;
         cluster.hosts().forEach(this::knowledgeOf);
         for (SimulatedHost leaver : List.copyOf(leavers.keySet())) {
             if (leaver.isRunning() && leaver.peek() != leavers.get(leaver)) {
@@ -135,31 +144,45 @@ final class Accounting {
             possible.remove(host.name());
         }
         Invariants.require(
-                answer.failed() >= certain.size(), () -> certain + " have failed, but the answer is " + answer);
+                answer.failed() + standIns() >= certain.size(),
+                () -> certain + " have failed, but the answer is " + answer);
         Invariants.require(
                 answer.failed() <= possible.size(), () -> "only " + possible + " can have failed, but " + answer);
-        return true;
+        return standIns() == 0;
     }
 
     /** Checks that each of the owed hosts is among the names, or is named as missing, or is counted as failed. */
     static void requireAccountedFor(Collection<String> owed, List<String> names, Answer answer) {
+        requireAccountedFor(owed, names, answer, 0);
+    }
+
+    private static void requireAccountedFor(Collection<String> owed, List<String> names, Answer answer, int standIns) {
         Set<String> absent = new TreeSet<>(owed);
         names.forEach(absent::remove);
         absent.removeIf(host -> answer.missing().stream().anyMatch(missing -> covers(missing, host)));
         Invariants.require(
-                absent.size() <= answer.failed(), () -> "some of " + absent + " are not accounted for in " + answer);
+                absent.size() <= answer.failed() + standIns,
+                () -> "some of " + absent + " are not accounted for in " + answer);
     }
 
     private boolean verify(SimulatedHost asker, Collection<String> owed, List<String> names, Answer answer) {
         if (corrupted) {
             return false;
         }
+        goesByNumber = goesByNumber
+                || (cluster.hosts().size() > NameSketch.SIZE
+                        && asker.isRunning()
+                        && TableInspector.countsUnnamedHosts(asker.peek()));
         try {
-            requireAccountedFor(owed, names, answer);
+            requireAccountedFor(owed, names, answer, standIns());
         } catch (AssertionError e) {
             throw new AssertionError("at " + asker + ", " + e.getMessage(), e);
         }
-        return true;
+        return standIns() == 0;
+    }
+
+    private int standIns() {
+        return goesByNumber ? cluster.hosts().size() - founders : 0;
     }
 
     private Knowledge knowledgeOf(SimulatedHost host) {

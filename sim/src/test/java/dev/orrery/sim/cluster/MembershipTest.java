@@ -155,6 +155,18 @@ class MembershipTest {
         }
     }
 
+    @Test
+    void theDepartureOfOneRunDoesNotHideTheCrashOfTheNext() {
+        Fleet fleet = Fleet.of(Fleet.zoned(6, 2));
+        fleet.in("/z1").forEach(host -> stop(fleet, host));
+        fleet.host(1).start();
+        fleet.settle(10_000);
+        fleet.host(1).crash();
+        fleet.settle(10_000);
+        fleet.host(5).start();
+        assertFailedEverywhere(fleet, 1);
+    }
+
     private static Fleet star(boolean mesh, int hosts) {
         return new Fleet(new SimulatedCluster(1).withSettings(node -> node.mesh(mesh ? MeshConfig.DEFAULT : null)))
                 .start(Fleet.zoned(hosts, 2));
