@@ -146,12 +146,12 @@ final class Bridge {
     private void crashed(OrreryException error) {
         failOpen(error);
         if (loop.crashes().isLasting()) {
-            stopActions.stream().filter(stopActions::remove).forEach(this::execute);
+            List.copyOf(stopActions).stream().filter(stopActions::remove).forEach(this::execute);
         }
     }
 
     private void runStopActions() {
-        stopActions.stream().filter(stopActions::remove).forEach(this::guard);
+        List.copyOf(stopActions).stream().filter(stopActions::remove).forEach(this::guard);
     }
 
     private void failOpen(OrreryException error) {

@@ -5,11 +5,11 @@ import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Reading;
 import dev.orrery.protocol.Watch;
 import dev.orrery.protocol.Watcher;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -32,13 +32,16 @@ final class Watches {
     private final Loop loop;
     private final Executor executor;
     private final Log log;
-    private final Map<Source, Feed> feeds = new HashMap<>();
+    private final Map<Source, Feed> feeds = new ConcurrentHashMap<>();
+    private boolean crashed;
     private volatile boolean stopped;
 
     Watches(Loop loop, Executor executor, Log log) {
         this.loop = loop;
         this.executor = executor;
         this.log = log;
+        loop.onCrash(this::crashed);
+        loop.afterEachTurn(this::worked);
     }
 
     synchronized Subscription subscribe(Topic topic, boolean partial, AnswerListener listener) {
@@ -62,6 +65,22 @@ final class Watches {
 
     void stop() {
         stopped = true;
+    }
+
+    /** Under the loop's lock, which also guards the flag. */
+    private void crashed(OrreryException reason) {
+        crashed = true;
+        feeds.values().stream()
+                .filter(feed -> !feed.over)
+                .forEach(feed -> feed.mailbox.offer(() -> publish(feed, new Failed(reason))));
+    }
+
+    /** The node would not repeat an answer that has not changed. */
+    private void worked() {
+        if (crashed) {
+            crashed = false;
+            feeds.values().forEach(feed -> feed.post(feed.latest));
+        }
     }
 
     private synchronized void unsubscribe(Feed feed, Subscriber subscriber) {
@@ -108,6 +127,7 @@ final class Watches {
         final Set<Subscriber> subscribers = new LinkedHashSet<>();
         final Mailbox<Runnable> mailbox = new Mailbox<>(executor, Runnable::run);
         volatile boolean over;
+        Runnable latest = () -> {};
 
         @Nullable
         Watch watch;
@@ -121,18 +141,23 @@ final class Watches {
 
         @Override
         public void changed(Reading reading) {
-            mailbox.offer(() -> publish(this, finish(reading)));
+            post(() -> publish(this, finish(reading)));
         }
 
         @Override
         public void held(OrreryException reason) {
-            mailbox.offer(() -> publish(this, new Failed(reason)));
+            post(() -> publish(this, new Failed(reason)));
         }
 
         @Override
         public void ended(OrreryException reason) {
             over = true;
-            mailbox.offer(() -> publish(this, new Ended(reason)));
+            post(() -> publish(this, new Ended(reason)));
+        }
+
+        void post(Runnable news) {
+            latest = news;
+            mailbox.offer(news);
         }
     }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -80,6 +82,19 @@ class FaultsTest {
     void aNodeThatCrashesFailsWhatIsOpenShowsItAndRecovers() {
         try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
             CompletableFuture<?> waiting = agent.coordinator().barrier("go", 2).arrive(Barrier.FOREVER);
+            agent.install("n", "SELECT count(*) FROM hosts");
+            agent.watch("n", new AnswerListener() {
+                @Override
+                public void changed(Answer answer) {
+                    reported.add("changed");
+                }
+
+                @Override
+                public void failed(OrreryException reason) {
+                    reported.add("failed");
+                }
+            });
+            await().until(() -> reported.contains("changed"));
             assertThat(agent.fault()).isEmpty();
 
             agent.loop().tell(node -> node.platform().soon(() -> crashWhileBroken(node.platform())));
@@ -88,8 +103,10 @@ class FaultsTest {
             assertRefused(() -> agent.query("SELECT count(*) FROM hosts"), UNAVAILABLE, "failed unexpectedly");
             assertThat(agent.isJoined()).isFalse();
             assertThat(agent.problem().orElseThrow()).contains("IllegalStateException");
+            await().until(() -> reported.contains("failed"));
 
             broken.set(false);
+            await().until(() -> reported.equals(List.of("changed", "failed", "changed")));
             await().until(agent::isJoined);
             assertThat(agent.query("SELECT count(*) FROM hosts").hosts()).isEqualTo(1);
             assertThat(agent.fault()).isPresent();
