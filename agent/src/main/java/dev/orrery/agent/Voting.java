@@ -19,10 +19,6 @@ final class Voting {
 
     private Voting() {}
 
-    static void start(List<String> voters, @Nullable BatchFile file, Loop loop, Executor threads, Log log) {
-        start(voters, file, false, loop, threads, log);
-    }
-
     /**
      * With no file, the voter forgets everything when it stops.
      *

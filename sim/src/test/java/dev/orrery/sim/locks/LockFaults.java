@@ -85,6 +85,9 @@ final class LockFaults {
     private void strike() {
         if (random.nextInt(3) == 0 || (!side.isEmpty() && random.nextBoolean())) {
             mend();
+            if (kinds.contains(Kind.COPIED_LOG)) {
+                storm.replacements.copyOrRestoreLog();
+            }
             storm.replacements.resume();
         } else {
             strike(fleet.anyOf(kinds), fleet.anyOf(random.nextBoolean() ? fleet.voters : fleet.hosts));
@@ -101,7 +104,12 @@ final class LockFaults {
             aimsLeft--;
             nextStrikeMillis = cluster.now() + 3_000 + random.nextInt(7_000);
             Kind kind = random.nextInt(3) > 0 ? sudden.get(0) : fleet.anyOf(sudden);
-            cluster.at(cluster.now() + (random.nextInt(4) == 0 ? random.nextInt(6) : 0), () -> strike(kind, host));
+            if (kind == Kind.PARTITION && random.nextInt(4) > 0) {
+                // The host is in the middle of a step, whose packets have yet to leave.
+                partition(host);
+            } else {
+                cluster.at(cluster.now() + random.nextInt(6), () -> strike(kind, host));
+            }
         }
     }
 

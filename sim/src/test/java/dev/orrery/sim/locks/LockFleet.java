@@ -155,7 +155,6 @@ final class LockFleet {
 
         private final List<byte[]> batches = new ArrayList<>();
         private LockClient client;
-        private int voterCount;
         private Runnable unreported = () -> {};
 
         Host(SimulatedHost machine) {
@@ -185,7 +184,6 @@ final class LockFleet {
 
         void start() {
             crash();
-            voterCount = named.size();
             Node node = machine.start().node();
             if (named.contains(name())) {
                 new Voter(
@@ -207,14 +205,12 @@ final class LockFleet {
             if (line.equals("leads the voters")) {
                 leads = true;
                 observer.accept(this, Change.ELECTED);
-            } else if (!line.startsWith("the voters are now")) {
-                leads = false;
+            } else if (line.startsWith("removes the voter")) {
+                observer.accept(this, Change.VOTER_REMOVED);
+            } else if (line.startsWith("adds the voter")) {
+                observer.accept(this, Change.VOTER_ADDED);
             } else {
-                int count = line.split(",").length;
-                if (leads) {
-                    observer.accept(this, count > voterCount ? Change.VOTER_ADDED : Change.VOTER_REMOVED);
-                }
-                voterCount = count;
+                leads = false;
             }
         }
 

@@ -100,24 +100,12 @@ class RaftWorkaroundsTest {
     }
 
     @Test
-    void aRefusalThatWasOvertakenIsNotReportedAsALostLog() {
+    void theRefusalOfALateRequestIsNotReportedAsALostLog() {
         LockFleet fleet = LockFleet.started(1, 3, 1);
-        fleet.cluster.links().latency((from, to) -> fleet.random.nextInt(8) == 0 ? 1_500 : 1);
-        List<String> errors = RaftErrors.during(() -> {
-            for (int i = 0; i < 40; i++) {
-                fleet.last().client().take("job" + i, 1_000, 0, false);
-                fleet.cluster.runFor(100);
-                Host leader = fleet.voters.stream()
-                        .filter(voter -> voter.leads)
-                        .findFirst()
-                        .orElse(fleet.last());
-                fleet.isolate(List.of(leader));
-                fleet.cluster.runFor(1_300);
-                fleet.cluster.links().heal();
-                fleet.cluster.runFor(3_000);
-            }
-        });
-        assertThat(errors).isEmpty();
+        Host leader = fleet.leader();
+        Host follower = fleet.followers().get(0);
+        Logs.refuseLateRequest(follower.machine.node(), follower.copyLog(), leader.copyLog());
+        assertThat(RaftErrors.during(() -> fleet.cluster.runFor(100))).isEmpty();
     }
 
     @Test

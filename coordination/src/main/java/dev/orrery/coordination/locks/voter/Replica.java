@@ -33,7 +33,14 @@ final class Replica {
     private final Succession succession;
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
-    Replica(Charter charter, Platform platform, Journal journal, RollCall roll, int snapshotEntries, long seed) {
+    Replica(
+            Charter charter,
+            Platform platform,
+            Journal journal,
+            RollCall roll,
+            int snapshotEntries,
+            long seed,
+            Consumer<String> log) {
         this.charter = charter;
         this.journal = journal;
         this.platform = platform;
@@ -64,7 +71,7 @@ final class Replica {
                 .setStateMachine(table)
                 .setModelFactory(RaftCodec.MODELS)
                 .build();
-        this.succession = new Succession(raft, link, roll, journal.runs(), charter, platform.time(), random);
+        this.succession = new Succession(raft, link, roll, journal.runs(), charter, platform.time(), random, log);
         raft.start();
         platform.soon(this::announce);
     }
@@ -119,11 +126,6 @@ final class Replica {
 
     long position() {
         return table.position();
-    }
-
-    /** The index in the log of the latest change of voters. */
-    long lastChange() {
-        return raft.getEffectiveMembers().getLogIndex();
     }
 
     Outcome.Standing standing() {
@@ -189,7 +191,7 @@ final class Replica {
      * follower asks.
      */
     private @Nullable List<String> successors() {
-        if (journal.isVoting() && !members().contains(journal.seat())) {
+        if (journal.isVoting() && !raft.getEffectiveMembers().getMembers().contains(journal.seat())) {
             return voters();
         }
         if (journal.isVoting() && raft.getTerm().getLeaderEndpoint() == null) {

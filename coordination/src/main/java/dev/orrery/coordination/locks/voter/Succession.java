@@ -12,6 +12,7 @@ import io.microraft.RaftNode;
 import io.microraft.RaftNodeStatus;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /**
@@ -33,6 +34,7 @@ final class Succession {
     private final Charter charter;
     private final Time time;
     private final RandomGenerator random;
+    private final Consumer<String> log;
     private long challenge;
     private long challengedAtMillis = Time.LONG_AGO;
 
@@ -43,7 +45,9 @@ final class Succession {
             Runs runs,
             Charter charter,
             Time time,
-            RandomGenerator random) {
+            RandomGenerator random,
+            Consumer<String> log) {
+        this.log = log;
         this.time = time;
         this.random = random;
         this.raft = raft;
@@ -129,6 +133,8 @@ final class Succession {
 
     @SuppressWarnings("FutureReturnValueIgnored") // The next request sees whether it happened.
     private Outcome change(RaftEndpoint seat, MembershipChangeMode mode) {
+        log.accept(
+                (mode == MembershipChangeMode.REMOVE_MEMBER ? "removes the voter " : "adds the voter ") + seat.getId());
         raft.changeMembership(seat, mode, raft.getCommittedMembers().getLogIndex());
         renewChallenge();
         return working("the voters have not confirmed the change");

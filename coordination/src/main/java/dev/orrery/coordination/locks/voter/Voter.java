@@ -68,7 +68,6 @@ public final class Voter {
     private Platform.Timer alarm = Platform.Timer.NONE;
     private long wakeAtMillis = Time.NEVER;
     private VoterStatus.Role loggedRole = VoterStatus.Role.STARTING;
-    private long loggedChange;
 
     /** Throws {@link MalformedException} if the disk holds something that no voter wrote. */
     public Voter(Node node, Settings settings, Disk disk, BiConsumer<Level, String> log) {
@@ -152,10 +151,6 @@ public final class Voter {
         }
         journal.write(platform, this::fail);
         logChangeOfRole();
-        if (replica != null && replica.lastChange() != loggedChange) {
-            loggedChange = replica.lastChange();
-            log.accept(Level.INFO, "the voters are now " + String.join(", ", voters()));
-        }
     }
 
     private List<String> voters() {
@@ -173,7 +168,14 @@ public final class Voter {
 
     private void join(Charter charter) {
         if (failure == null) {
-            replica = new Replica(charter, platform, journal, roll, settings.snapshotEntries(), random.nextLong());
+            replica = new Replica(
+                    charter,
+                    platform,
+                    journal,
+                    roll,
+                    settings.snapshotEntries(),
+                    random.nextLong(),
+                    line -> log.accept(Level.INFO, line));
         }
     }
 

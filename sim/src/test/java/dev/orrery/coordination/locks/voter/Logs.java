@@ -1,6 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.coordination.support.Disk;
+import dev.orrery.protocol.Node;
 import io.microraft.model.log.SnapshotChunk;
 import io.microraft.model.log.SnapshotEntry;
 import java.util.List;
@@ -24,6 +25,23 @@ public final class Logs {
         SnapshotEntry snapshot = open(batches).restored().getSnapshotEntry();
         List<?> chunks = (List<?>) snapshot.getOperation();
         return chunks.size() == ((SnapshotChunk) chunks.get(0)).getSnapshotChunkCount();
+    }
+
+    /** Sends what a follower answers to a late request of an earlier term that follows the end of its log. */
+    public static void refuseLateRequest(Node node, List<byte[]> follower, List<byte[]> leader) {
+        Journal from = open(follower);
+        Seat to = open(leader).seat();
+        List<Runs.Mark> runs = from.runs().all();
+        Letter letter = new Letter(
+                from.seat(),
+                from.charter().group(),
+                to.id(),
+                from.lastIndex(),
+                runs.get(runs.size() - 2),
+                List.of(),
+                null,
+                RaftCodec.notAppended(from.seat(), from.term(), from.lastIndex() + 1, 0));
+        node.platform().posts().tell(to.name(), Letter.TOPIC, letter.encode());
     }
 
     private static Journal open(List<byte[]> batches) {
