@@ -141,7 +141,7 @@ final class Quotas {
 
     private static Quota unsigned(MapName map) {
         return map.isOpen()
-                ? new Quota(map, null, false, "the " + map.name().toLowerCase(Locale.ROOT), 16 * MIB)
+                ? new Quota(map, null, false, "the " + map.name().toLowerCase(Locale.ROOT), 8 * MIB)
                 : new Quota(map, null, false, "the standing queries and keys", 64 * MIB);
     }
 

@@ -26,6 +26,12 @@ public final class Catalog {
     /** Well within the limit on a message. What does not fit follows when two hosts compare their catalogs. */
     private static final long MAX_NEWS_BYTES = 24 << 20;
 
+    /**
+     * The bits of the hash that the open maps affect. Heartbeats carry its low half. If a member could choose all of that,
+     * it could make a host that lacks a revocation seem up to date.
+     */
+    private static final long OPEN_HASH_BITS = 0xFFFF_FFFF_0000_FFFFL;
+
     /** Revocations and keys first, and what any member can write last. */
     public static final Comparator<Entry> SENDING_ORDER =
             Comparator.comparing(Entry::map).thenComparing(ReplicatedMap.SENDING_ORDER);
@@ -81,7 +87,12 @@ public final class Catalog {
                 .limit(MAX_QUERIES)
                 .forEach(definition -> active.putIfAbsent(definition.queryId(), definition));
         BOARDS.forEach(board -> active.put(board.queryId(), board));
-        this.hash = maps.stream().mapToLong(ReplicatedMap::hash).sum();
+        this.hash = map(MapName.CLUSTER).hash()
+                ^ (OPEN_HASH_BITS
+                        & Stream.of(MapName.values())
+                                .filter(MapName::isOpen)
+                                .mapToLong(name -> map(name).hash())
+                                .sum());
     }
 
     public long hash() {

@@ -17,6 +17,7 @@ import dev.orrery.protocol.fold.Revocation;
 import dev.orrery.protocol.fold.Tombstone;
 import dev.orrery.protocol.services.Dot;
 import dev.orrery.protocol.services.DotSet;
+import dev.orrery.protocol.services.ReplicatedMap;
 import dev.orrery.protocol.services.Version;
 import dev.orrery.protocol.support.Serial;
 import dev.orrery.protocol.trust.Certificate;
@@ -203,6 +204,48 @@ class AuthorityTest {
         assertHarmless(() -> Stream.of(backdated, removal)
                 .forEach(entry -> rogue().sendEntries(
                                 db.address(), entry.proved(stolen.sign(Entry.PURPOSE, entry.statement())))));
+    }
+
+    @Test
+    void whatAnAdminSignsWhileItIsBeingRevokedUndoesNothing() {
+        fleet.install(admin, "old", Fleet.TOTALS_SQL);
+        db.crash();
+        fleet.cluster.await(admin.node().uninstall("old"));
+        fleet.cluster.runFor(1_000);
+        Certificate certificate = admin.identity().certificate();
+        List<Fingerprint> upheld = fleet.cluster.await(web.node().trust().signedUnder(certificate.fingerprint()));
+        fleet.cluster.await(admin.node().uninstall("totals"));
+        while (Replicas.catalog(web)
+                .map(MapName.CLUSTER)
+                .history(ReplicatedMap.SUMMARY)
+                .isEmpty()) {
+            fleet.install(admin, "brief", Fleet.TOTALS_SQL);
+            fleet.cluster.await(admin.node().uninstall("brief"));
+        }
+        fleet.cluster.await(web.node().trust().revoke(Revocation.of(authority, certificate, upheld)));
+        db.joinThrough(List.of(web.address())).start();
+        fleet.cluster.runFor(15_000);
+        assertThat(List.of(web, db, bad)).allMatch(host -> queries(host).equals(List.of("totals")));
+    }
+
+    @Test
+    void noAdminCanTakeBackARevocation() {
+        revoke(web, authority, bad.identity());
+        Version everything = new Version(Version.Kind.SUMMARY, new Dot(1, 1), 1, DotSet.range(0, 0, Dot.MAX_COUNTER));
+        Rogue badAdmin = new Rogue(admin.node());
+        badAdmin.sendEntries(db.address(), badAdmin.sign(Tombstone.summary(MapName.CLUSTER, everything)));
+        fleet.cluster.runFor(3_000);
+        assertThat(Replicas.catalog(db).map(MapName.CLUSTER).history(ReplicatedMap.SUMMARY))
+                .hasSize(1);
+        assertThat(db.peek().trust().revoked().values()).containsExactly("/us/rogue");
+    }
+
+    @Test
+    void theOnlyPeerCanBeRevoked() {
+        List.of(db, bad).forEach(SimulatedHost::leave);
+        fleet.cluster.runFor(3_000);
+        revoke(admin, authority, web.identity());
+        assertThat(admin.start().peek().trust().revoked().values()).containsExactly("/eu/web");
     }
 
     @Test

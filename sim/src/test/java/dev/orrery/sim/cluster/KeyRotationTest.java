@@ -117,6 +117,42 @@ class KeyRotationTest {
     }
 
     @Test
+    void aHostThatStoppedCleanlyHoldsUpTheRemovalUntilItReturnsOrIsForgotten() {
+        fleet.host(4).leave();
+        fleet.host(5).leave();
+        fleet.cluster.runFor(5_000);
+        assertThatThrownBy(() -> rotate(false)).hasMessageContainingAll("/z1/h4, /z2/h5 stopped", "orrery forget");
+        fleet.host(4).start();
+        fleet.settle(5_000);
+        assertThatThrownBy(() -> ask(trust -> trust.removeKey(OLD.id(), false)))
+                .hasMessageContaining(": /z2/h5 stopped");
+        fleet.cluster.await(fleet.host(0).node().forget("/z2/h5"));
+        fleet.cluster.runFor(1_000);
+        assertThat(ask(trust -> trust.removeKey(OLD.id(), false)).keys()).containsExactly(key(NEW, 8, 8));
+        fleet.host(4).start();
+        assertThat(fleet.settle(5_000)).isPositive();
+    }
+
+    /** It was away for the first two steps, and comes back at some moment of the third, with a disk that stores nothing yet. */
+    @Test
+    void aHostThatRestartsDuringTheRemovalIsNeverShutOut() {
+        for (int startMillis = 0; startMillis < 200; startMillis += 10) {
+            fleet = Fleet.of(Fleet.zoned(6, 2));
+            fleet.cluster.links().latency((from, to) -> 10);
+            SimulatedHost away = fleet.host(3);
+            away.leave();
+            fleet.cluster.runFor(2_000);
+            ask(trust -> trust.installKey(NEW));
+            ask(trust -> trust.useKey(NEW.id()));
+            away.start().failWrites("too slow");
+            fleet.cluster.runFor(startMillis);
+            assertThatThrownBy(() -> ask(trust -> trust.removeKey(OLD.id(), false)))
+                    .as("at %d ms", startMillis)
+                    .hasMessageContaining("could shut hosts out");
+        }
+    }
+
+    @Test
     void aForcedRemovalEndsTheSessionsOfAHostThatMissedIt() {
         SimulatedHost cutOff = fleet.host(4);
         fleet.cluster.links().partition(cutOff::equals);

@@ -2,14 +2,24 @@ package dev.orrery.sim.coordination;
 
 import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
 import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.protocol.Replicas;
+import dev.orrery.protocol.fold.Item;
+import dev.orrery.protocol.fold.MapName;
+import dev.orrery.protocol.services.Dot;
+import dev.orrery.protocol.services.DotSet;
+import dev.orrery.protocol.services.Version;
+import dev.orrery.protocol.zones.Rogue;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Value;
+import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.plan.Query;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -42,8 +52,7 @@ class InvariantTest {
         company.await(define(company, 0, "Schema", "schema = 42", false));
         assertThat(company.host(5).node().queries()).isEmpty();
         company.host(1).set("schema", 41);
-        company.disk(company.host(3)).entries.clear();
-        company.restart(company.host(3).set("schema", null));
+        company.restart(company.host(3).wipeDisk().set("schema", null));
         assertThat(breaches(company, 3, "schema")).isEqualTo("[[2,[\"/z0/h3\",\"/z1/h1\"]]]");
         company.host(1).set("schema", 42);
         company.host(3).set("schema", 42);
@@ -74,7 +83,7 @@ class InvariantTest {
         Company company = new Company(network, 4);
         company.await(define(company, 0, "a", "i >= 0", false));
         for (SimulatedHost host : company.cluster.hosts()) {
-            company.disk(host.crash()).entries.clear();
+            host.crash().wipeDisk();
             company.settle();
             company.restart(host);
         }
@@ -82,6 +91,77 @@ class InvariantTest {
 
         Company unused = new Company(network, 4);
         assertThat(company.idleBytes()).isLessThan(unused.idleBytes() * 6 / 5);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHostThatMissedOverAThousandRemovalsBringsNothingBack(Network network) {
+        Company company = Company.of(network, 3, network == Network.ZONES);
+        company.await(define(company, 1, "retired", "true", false));
+        company.settle();
+        company.host(2).crash();
+        company.settle();
+        company.await(company.at(1).invariants().remove("retired"));
+        for (int i = 0; i < 1_100; i++) {
+            company.await(define(company, 1, "brief" + i, "true", false));
+            company.await(company.at(1).invariants().remove("brief" + i));
+        }
+        company.restart(company.host(2));
+        assertThat(company.cluster.hosts()).allMatch(host -> list(company, host).isEmpty());
+        assertThat(Replicas.catalog(company.host(2)).map(MapName.INVARIANTS).sizeBytes())
+                .isLessThan(5_000);
+    }
+
+    @Test
+    void aRequestSeesAChangeThatHasYetToSpread() {
+        Company company = new Company(Network.ZONES, 9);
+        company.cluster.withSettings(settings -> settings.pushBytesPerSecond(0));
+        company.cluster.hosts().forEach(company::restart);
+        company.await(define(company, 0, "a", "true", false));
+        assertThat(company.cluster.hosts())
+                .anyMatch(host -> Replicas.catalog(host).hash() == 0);
+        assertThat(company.cluster.hosts()).allMatch(host -> list(company, host).size() == 1);
+    }
+
+    @Test
+    void aMembersFloodIsBoundedAndCanBeClearedAway() {
+        Company company = new Company(Network.ZONES, 2);
+        for (int i = 0; i < 45; i++) {
+            Version greatest =
+                    new Version(Version.Kind.PUT, new Dot(i, Dot.MAX_COUNTER), Dot.MAX_COUNTER, DotSet.EMPTY);
+            new Rogue(company.host(1).node())
+                    .sendEntries(
+                            company.host(0).address(),
+                            Item.of(MapName.INVARIANTS, "junk", new byte[200_000], greatest));
+            company.cluster.runFor(20);
+        }
+        company.host(1).leave();
+        company.settle();
+        assertThat(Replicas.catalog(company.host(0)).map(MapName.INVARIANTS).sizeBytes())
+                .isBetween(7L << 20, 8L << 20);
+        company.assertRefused(define(company, 0, "a", "true", false), CONFLICT, "quota of 8 MiB");
+        company.await(company.at(0).invariants().remove("junk"));
+        company.await(define(company, 0, "junk", "true", false));
+        assertThat(list(company, company.host(0))).containsExactly(new Invariant("junk", "true"));
+    }
+
+    @Test
+    void thoseOfFormatOneStayAmongTheBallotsUntilTheyAreStoredElsewhere() {
+        Company company = new Company(Network.ZONES, 1);
+        SimulatedHost host = company.host(0).crash();
+        ByteWriter noBallots = new ByteWriter().fixed64(0).varint(0).varint(0);
+        company.disk(host)
+                .entries
+                .add(noBallots.varint(1).text("old").varint(3).text("i >= 0").toByteArray());
+        for (String stateError : Arrays.asList("no space left", null)) {
+            host.failWrites(stateError);
+            company.restart(host);
+            company.await(company.at(0).votes().vote("v" + company.cluster.now(), "yes", 1, Company.HOUR));
+            assertThat(new String(company.disk(host).entries.get(0), ISO_8859_1).contains("i >= 0"))
+                    .isEqualTo(stateError != null);
+        }
+        company.restart(host);
+        assertThat(list(company, host)).containsExactly(new Invariant("old", "i >= 0"));
     }
 
     @Test
