@@ -1,6 +1,5 @@
 package dev.orrery.protocol;
 
-
 import dev.orrery.protocol.fold.Catalog;
 import dev.orrery.protocol.fold.Contact;
 import dev.orrery.protocol.fold.Definition;

@@ -56,6 +56,9 @@ public final class SimulatedCluster {
         /** Its clock has moved while it ran. */
         default void clockJumped(SimulatedHost host) {}
 
+        /** It has begun to write this to its disk. */
+        default void storing(SimulatedHost host, StoredState state) {}
+
         default void logged(SimulatedHost host, String line) {}
     }
 

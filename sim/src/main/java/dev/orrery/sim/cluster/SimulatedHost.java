@@ -347,6 +347,7 @@ public final class SimulatedHost {
 
         @Override
         public void store(StoredState state) {
+            cluster.tell(listener -> listener.storing(SimulatedHost.this, state));
             cluster.at(cluster.now() + DISK_MILLIS, () -> {
                 if (isCurrent()) {
                     disk = diskError == null ? state : disk;

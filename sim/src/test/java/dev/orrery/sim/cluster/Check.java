@@ -18,6 +18,8 @@ enum Check {
     REVOCATION_KEPT(0.3),
     BALLOT_KEPT(0.3),
     ARRIVAL_KEPT(0.3),
+    /** Of the maps checked at rest in runs that should compact them, those that had been compacted. */
+    AFTER_COMPACTION(0.3),
     /** Of the waits at barriers, those that passed, and so could have passed early. */
     BARRIER_NOT_EARLY(0.2),
     /** Of the calls, those that ran somewhere, and so could have run twice. */

@@ -63,7 +63,7 @@ final class Copies {
                                         < inPool));
     }
 
-    /** The writer knew of no other live host, and may have acknowledged the write by itself. */
+    /** The writer knew of no other host, and may have acknowledged the write by itself. */
     void writerWasAlone() {
         inPool = 0;
     }

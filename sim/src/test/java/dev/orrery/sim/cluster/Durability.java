@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.protocol.Platform;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -111,12 +112,17 @@ final class Durability implements SimulatedCluster.Listener {
                         host.diskError() == null && host.peek().headcount().alive() == group.size());
     }
 
+    /** A host that is merely cut off must wait for a second disk. */
+    private static boolean knowsOfNoOther(Platform platform) {
+        return platform.peers().isEmpty() && !platform.isCutOff();
+    }
+
     private void noteIfAlone(SimulatedHost host) {
         for (Copies write : open) {
             if (write.writer.equals(host)
                     && (corrupted
                             || !host.isRunning()
-                            || host.peek().platform().peers().isEmpty())) {
+                            || knowsOfNoOther(host.peek().platform()))) {
                 write.writerWasAlone();
             }
         }

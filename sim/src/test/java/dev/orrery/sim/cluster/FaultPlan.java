@@ -22,9 +22,9 @@ record FaultPlan(
 
     /** One seed in ten uses every feature, and one in twenty every harm that its size allows. */
     static FaultPlan random(RandomGenerator random) {
-        boolean compacts = random.nextInt(100) == 0;
+        boolean compacts = random.nextInt(16) == 0;
         boolean slow = compacts || random.nextInt(3) == 0;
-        boolean certified = !compacts && random.nextInt(5) == 0;
+        boolean certified = random.nextInt(5) == 0;
         boolean everyFeature = random.nextInt(10) == 0;
         List<Feature> features = Stream.of(Feature.values())
                 .filter(feature -> certified || feature != Feature.REVOCATIONS)
@@ -40,7 +40,7 @@ record FaultPlan(
         }
         List<Moment> aims =
                 Stream.of(Moment.values()).filter(aim -> random.nextInt(3) == 0).toList();
-        int maxHosts = compacts ? random.nextInt(2, 5) : slow ? random.nextInt(2, 8) : Integer.MAX_VALUE;
+        int maxHosts = slow ? random.nextInt(2, 8) : Integer.MAX_VALUE;
         return new FaultPlan(features, harms, aims, certified, compacts, maxHosts, random.nextInt(20, 140));
     }
 

@@ -77,7 +77,8 @@ final class FaultRun {
             fleet.start(List.of());
             workloads.forEach(Workload::begin);
             aiming = true;
-            for (int step = 0; step < plan.steps(); step++) {
+            // A step of a wide zone costs ten of another fleet's.
+            for (int steps = plan.steps() / (cluster.hosts().size() > 40 ? 2 : 1); steps > 0; steps--) {
                 step();
             }
             stopFaults();

@@ -1,6 +1,7 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.coordination.invariants.Invariant;
+import dev.orrery.protocol.fold.MapName;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -8,7 +9,7 @@ import java.util.stream.Collectors;
 /** Defines, replaces and removes the fleet's invariants. */
 final class InvariantWorkload extends MapWorkload {
     InvariantWorkload(RunContext context) {
-        super(context, "invariant", Check.INVARIANT_KEPT, Copies.Spread.TWO_HOSTS, 1_100);
+        super(context, MapName.INVARIANTS, "invariant", Check.INVARIANT_KEPT);
     }
 
     @Override
@@ -27,6 +28,12 @@ final class InvariantWorkload extends MapWorkload {
                 .invariants()
                 .list()
                 .thenApply(all -> all.stream().collect(Collectors.toMap(Invariant::name, Invariant::sql)));
+    }
+
+    /** A read first asks every host. */
+    @Override
+    long lagMillis() {
+        return 0;
     }
 
     @Override

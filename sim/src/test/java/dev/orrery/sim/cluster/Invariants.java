@@ -2,8 +2,10 @@ package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Answer;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** What must hold of a fleet while faults go on, and once they have stopped. */
 final class Invariants {
@@ -34,8 +36,15 @@ final class Invariants {
     static void checkAtRest(Fleet fleet, List<List<SimulatedHost>> groups, int idleBytesPerSecond) {
         groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
         fleet.cluster.runFor(10_000);
+        Map<SimulatedHost, Long> before =
+                fleet.cluster.running().stream().collect(Collectors.toMap(host -> host, SimulatedHost::bytesSent));
         double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(10_000));
-        require(bytes < idleBytesPerSecond, () -> "hosts still send " + bytes + " bytes a second");
+        require(
+                bytes < idleBytesPerSecond,
+                () -> "hosts still send " + bytes + " bytes a second, against " + idleBytesPerSecond + ": "
+                        + fleet.cluster.running().stream()
+                                .map(host -> host + " " + (host.bytesSent() - before.get(host)) / 10)
+                                .toList());
         groups.forEach(group -> checkAgreement(fleet, group));
     }
 

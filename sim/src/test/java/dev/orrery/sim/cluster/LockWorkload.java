@@ -22,8 +22,8 @@ import java.util.function.LongSupplier;
 final class LockWorkload implements Workload {
     private static final List<String> LOCKS = List.of("a", "b");
 
-    /** For each follower, as Raft's heartbeats and their replies cross up to this many links. */
-    private static final int HEARTBEAT_BYTES_PER_SECOND = 1_500;
+    /** What one follower's heartbeats and their replies cost on one link. */
+    private static final int HEARTBEAT_BYTES_PER_SECOND = 3_500;
 
     /** A holder is taken at its word until it releases or its lease is up, even if its agent has crashed. */
     private static final class Hold {
@@ -131,7 +131,10 @@ final class LockWorkload implements Workload {
 
     @Override
     public int idleBytesPerSecond() {
-        return (voters.size() - 1) * HEARTBEAT_BYTES_PER_SECOND * 5;
+        List<SimulatedHost> running = context.cluster.running();
+        boolean relayed = running.get(0).peek().platform().isMesh();
+        int signed = relayed && context.plan.certified() ? 2 : 1;
+        return (voters.size() - 1) * HEARTBEAT_BYTES_PER_SECOND * signed * (relayed ? running.size() - 1 : 1);
     }
 
     @Override

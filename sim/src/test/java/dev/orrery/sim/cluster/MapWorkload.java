@@ -1,34 +1,44 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.fold.Entry;
+import dev.orrery.protocol.fold.MapName;
+import dev.orrery.protocol.services.ReplicatedMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /** Defines, replaces and removes the entries of a replicated map, and holds every read to a {@link MapModel}. */
 abstract class MapWorkload implements Workload {
     private static final List<String> NAMES = List.of("n0", "n1", "n2", "n3", "n4");
     private static final List<String> OLD_NAMES = List.of("old1", "old2", "old3");
+
+    /** A map compacts after about a hundred removals. */
+    private static final int MAX_CHURN = 400;
+
     private static final int CHURN_AT_ONCE = 16;
     private static final long MAX_CHURN_MILLIS = 180_000;
 
     final RunContext context;
 
     private final MapModel model;
+    private final MapName map;
+    private final Set<Long> summaries = new HashSet<>();
     private final String noun;
     private final Check check;
-    private final Copies.Spread spread;
     private int removalsToChurn;
     private int nextValue;
 
-    /** @param removalsToCompact how many removals make the map compact them */
-    MapWorkload(RunContext context, String noun, Check check, Copies.Spread spread, int removalsToCompact) {
+    MapWorkload(RunContext context, MapName map, String noun, Check check) {
         this.context = context;
+        this.map = map;
         this.noun = noun;
         this.check = check;
-        this.spread = spread;
         this.model = new MapModel(noun);
-        this.removalsToChurn = context.plan.compacts() ? removalsToCompact : 0;
+        this.removalsToChurn = context.plan.compacts() ? context.random.nextInt(MAX_CHURN / 4, MAX_CHURN) : 0;
     }
 
     /** Different for each number. */
@@ -37,6 +47,9 @@ abstract class MapWorkload implements Workload {
     abstract boolean mayChange(SimulatedHost host);
 
     abstract CompletableFuture<Map<String, String>> read(SimulatedHost host);
+
+    /** How far a read in a calm fleet may be behind another host's change. */
+    abstract long lagMillis();
 
     /** Null SQL removes it. */
     abstract CompletableFuture<Void> write(SimulatedHost host, String name, String sql);
@@ -51,7 +64,7 @@ abstract class MapWorkload implements Workload {
 
     @Override
     public void act(SimulatedHost host) {
-        if (removalsToChurn > 0 && (isAnyoneAway() || context.random.nextInt(8) == 0)) {
+        if (removalsToChurn > 0 && (isAnyoneAway() || context.random.nextInt(8) == 0) && mayChange(host)) {
             churn(host);
             return;
         }
@@ -66,13 +79,24 @@ abstract class MapWorkload implements Workload {
     private void readAndChange(SimulatedHost host, String name) {
         long beganAt = context.cluster.now();
         context.submit(host, "read each " + noun, read(host), values -> {
-            MapModel.Read read = new MapModel.Read(host, values, context.durability.reach(host, beganAt), beganAt);
+            List<SimulatedHost> reach = context.durability.reach(host, beganAt);
+            MapModel.Read read = new MapModel.Read(host, values, reach, beganAt - (reach.size() > 1 ? lagMillis() : 0));
             model.check(read);
             if (mayChange(host) && host.isRunning()) {
                 boolean remove = values.containsKey(name) && context.random.nextBoolean();
                 change(name, remove ? null : sql(nextValue++), read, () -> {});
             }
         });
+    }
+
+    @Override
+    public void storing(SimulatedHost host, StoredState state) {
+        List<Long> ids = state.catalog().map(map).history(ReplicatedMap.SUMMARY).stream()
+                .map(Entry::id)
+                .toList();
+        if (summaries.addAll(ids)) {
+            context.notice(Moment.COMPACTING, host);
+        }
     }
 
     @Override
@@ -83,6 +107,9 @@ abstract class MapWorkload implements Workload {
         model.check(read);
         // The names that were used only once would swamp the count.
         NAMES.stream().flatMap(name -> model.binding(read, name)).forEach(on -> context.counts.count(check, on));
+        if (context.plan.compacts()) {
+            context.counts.count(Check.AFTER_COMPACTION, !summaries.isEmpty());
+        }
         SimulatedHost other = context.any(group);
         Map<String, String> again = context.cluster.await(read(other));
         context.require(values.equals(again), () -> host + " has " + values + ", but " + other + " has " + again);
@@ -91,7 +118,7 @@ abstract class MapWorkload implements Workload {
     private CompletableFuture<Void> change(String name, String sql, MapModel.Read read, Runnable then) {
         SimulatedHost host = read.host();
         CompletableFuture<Void> request = write(host, name, sql);
-        model.add(name, sql, context.durability.track(host, spread, request), read);
+        model.add(name, sql, context.durability.track(host, Copies.Spread.EVERY_HOST, request), read);
         String label = (sql == null ? "remove the " : "define the ") + noun + " " + name;
         context.submit(host, label, request, done -> then.run());
         return request;
@@ -122,9 +149,7 @@ abstract class MapWorkload implements Workload {
         change(name, sql, saw(host, Map.of()), () -> {
             if (host.isRunning()) {
                 change(name, null, saw(host, Map.of(name, sql)), () -> {
-                    if (--removalsToChurn == 0) {
-                        context.notice(Moment.COMPACTING, host);
-                    }
+                    removalsToChurn--;
                     defineAndRemove(host, deadline);
                 });
             }

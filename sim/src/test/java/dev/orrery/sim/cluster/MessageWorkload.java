@@ -30,6 +30,10 @@ final class MessageWorkload implements Workload {
         final int id;
         final String host;
         final Set<Integer> heard = new HashSet<>();
+
+        /** Those whose publisher was told that they had failed, and that nobody is owed. */
+        final Set<Integer> refused = new HashSet<>();
+
         final List<Integer> publications = new ArrayList<>();
         int sent;
 
@@ -126,6 +130,11 @@ final class MessageWorkload implements Workload {
         source.sent += messages;
         int last = source.sent - 1;
         source.publications.add(last);
+        request.whenComplete((delivery, error) -> {
+            if (error != null) {
+                IntStream.rangeClosed(last - messages + 1, last).forEach(source.refused::add);
+            }
+        });
         return request.thenApply(delivery -> {
             delivery.receivers().stream()
                     .filter(audience::containsKey)
@@ -186,7 +195,9 @@ final class MessageWorkload implements Workload {
 
         private long missedBefore(Source source, int number) {
             int first = sentBefore == null ? number : sentBefore.getOrDefault(source, 0);
-            return Math.max(0, number - latest.getOrDefault(source, first - 1) - 1);
+            return IntStream.range(latest.getOrDefault(source, first - 1) + 1, number)
+                    .filter(missed -> !source.refused.contains(missed))
+                    .count();
         }
     }
 }

@@ -14,6 +14,6 @@ enum Moment {
     TOOK_CALL,
     /** A request of its own has succeeded. */
     ACKNOWLEDGED,
-    /** It is rewriting a whole file. */
+    /** It is rewriting a whole file, or storing a new summary of a map's removals. */
     COMPACTING
 }

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 /** Does random harm of some given kinds to a fleet, at random times or aimed at a host whose state has just changed. */
 final class Nemesis {
     private static final int MAX_AIMED_STRIKES = 8;
+    private static final long MAX_LEAVE_MILLIS = 5_000;
     private static final int MAX_LATE_MILLIS = 180_000;
 
     /** The harms that can be aimed at one host. */
@@ -135,6 +136,9 @@ final class Nemesis {
         recall();
         mend();
         cluster.runFor(1_100);
+        Invariants.require(
+                cluster.runUntil(() -> leaving.stream().noneMatch(SimulatedHost::isRunning), MAX_LEAVE_MILLIS),
+                () -> "a host never finishes leaving");
         for (SimulatedHost host : cluster.hosts()) {
             if (!host.isRunning() && (host == fleet.host(0) || random.nextInt(3) > 0)) {
                 start(host);

@@ -1,6 +1,7 @@
 package dev.orrery.sim.cluster;
 
 import dev.orrery.protocol.StandingQuery;
+import dev.orrery.protocol.fold.MapName;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
 import java.util.Map;
@@ -13,7 +14,7 @@ final class QueryWorkload extends MapWorkload {
     private static final Set<String> NOT_OURS = Set.of("totals", AnswerWorkload.ROLL);
 
     QueryWorkload(RunContext context) {
-        super(context, "query", Check.QUERY_KEPT, Copies.Spread.EVERY_HOST, 2_100);
+        super(context, MapName.CLUSTER, "query", Check.QUERY_KEPT);
     }
 
     @Override
@@ -31,6 +32,11 @@ final class QueryWorkload extends MapWorkload {
         return CompletableFuture.completedFuture(host.peek().queries().stream()
                 .filter(query -> !NOT_OURS.contains(query.name()))
                 .collect(Collectors.toMap(StandingQuery::name, StandingQuery::sql)));
+    }
+
+    @Override
+    long lagMillis() {
+        return 3_000;
     }
 
     @Override
