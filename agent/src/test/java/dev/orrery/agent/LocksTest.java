@@ -86,7 +86,8 @@ class LocksTest {
         await().until(askedLate::isDone);
         assertRefused(() -> agent.locks().lock("other"), UNAVAILABLE, "stopped");
 
-        assertRefused(() -> voter("/b", "/b").dataDir(directory.resolve("a")).start(), CONFLICT, "the voter /a");
+        assertRefused(
+                () -> voter("/b", "/b").dataDir(directory.resolve("a")).start(), CONFLICT, "belongs to the host /a");
         Locks locks = cluster.start(voter("/a", "/a")).locks();
         assertThat(locks.list()).containsExactly(new HeldLock("schema", "/a", lease.fence(), 0));
         assertThat(locks.lock("other").fence()).isGreaterThan(lease.fence());

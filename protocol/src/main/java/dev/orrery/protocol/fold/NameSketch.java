@@ -84,7 +84,7 @@ public final class NameSketch {
     /** The hosts that another sketch certainly knows nothing of. */
     public NameSketch unknownTo(NameSketch other) {
         LongPredicate unlisted =
-                host -> runOf(other.members, name(host)) == NO_RUN && runOf(other.departed, name(host)) < (int) host;
+                host -> runOf(other.members, name(host)) == NO_RUN && runOf(other.departed, name(host)) < run(host);
         return new NameSketch(
                 filter(members, unlisted.and(host -> reaches(other.members, host) && reaches(other.departed, host))),
                 filter(departed, unlisted));
@@ -104,7 +104,7 @@ public final class NameSketch {
         for (long[] hosts : List.of(members, departed)) {
             out.varint(hosts.length);
             for (long host : hosts) {
-                out.fixed32(name(host)).varint((int) host);
+                out.fixed32(name(host)).varint(run(host));
             }
         }
     }
@@ -136,6 +136,10 @@ public final class NameSketch {
         return (int) (entry >> Integer.SIZE);
     }
 
+    private static int run(long entry) {
+        return (int) entry;
+    }
+
     private static long mix(long[] hosts) {
         long hash = hosts.length;
         for (long host : hosts) {
@@ -157,7 +161,7 @@ public final class NameSketch {
 
     private static int runOf(long[] hosts, int name) {
         int place = place(hosts, hosts.length, name);
-        return place < hosts.length && name(hosts[place]) == name ? (int) hosts[place] : NO_RUN;
+        return place < hosts.length && name(hosts[place]) == name ? run(hosts[place]) : NO_RUN;
     }
 
     private static long[] filter(long[] hosts, LongPredicate wanted) {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * Decides what to believe of the rows that peers send.
@@ -18,7 +19,7 @@ import java.util.Map;
  * live hosts. So bad news that comes by gossip is first put to those whom it concerns, and believed only if they have not
  * refuted it shortly after.
  *
- * <p>No host vanishes when one issuer's row takes the place of another's. A live row that knows nothing of some hosts is
+ * <p>No host vanishes when one issuer's row takes the place of another's, or a range's that of its children. A live row that knows nothing of some hosts is
  * refused, and its issuer is shown the row that has them. A tombstone is taken, and those hosts are added to it.
  */
 final class Intake {
@@ -79,6 +80,7 @@ final class Intake {
 
     Response accept(Peer from, List<Update> updates, Source source) {
         Response response = new Response();
+        List<Grave> dissolving = rangesDissolvedBy(updates);
         for (Update update : updates) {
             if (update instanceof Delta delta) {
                 acceptDelta(from, delta, source, response);
@@ -86,7 +88,26 @@ final class Intake {
                 acceptWhole(from, whole, source, response);
             }
         }
+        dissolving.forEach(remnants::keepAfterDissolving);
         return response;
+    }
+
+    /** The rows held for the ranges that some updates dissolve, each with the time to forget its hosts. */
+    private List<Grave> rangesDissolvedBy(List<Update> updates) {
+        List<Grave> ranges = new ArrayList<>(0);
+        for (Update update : updates) {
+            if (update instanceof Update.Whole whole && whole.row().isDissolved()) {
+                Table table = view.tableFor(whole.row().key());
+                Row held = table == null ? null : table.find(whole.row().key());
+                if (table != null
+                        && held != null
+                        && !held.isVacant()
+                        && !held.key().equals(table.own)) {
+                    ranges.add(new Grave(held, view.expiryOf(table, held), true));
+                }
+            }
+        }
+        return ranges;
     }
 
     long poll() {
@@ -231,7 +252,7 @@ final class Intake {
         doubt.challengeAt = station.now() + CHALLENGE_MILLIS;
         if (view.represents(table)) {
             for (Row row : accused(table, doubt.update.row())) {
-                tell(station.anyOf(row.head().representatives()), doubt.update);
+                tell(station.anyOf(row.head().representatives()), List.of(doubt.update));
             }
         }
     }
@@ -239,10 +260,12 @@ final class Intake {
     private boolean adopt(Table table, Update.Whole update, Source source) {
         Row row = update.row();
         Row before = table.find(row.key());
-        Row dropped = before != null && dropsHosts(table, before, row) ? before : null;
+        List<Row> dropped = droppedBy(table, row);
         long droppedUntil = view.expiryOf(table, row);
-        if (row.isAlive() && dropped != null) {
-            tell(row.head().issuer(), view.update(table, dropped, 0));
+        if (row.isAlive() && !dropped.isEmpty()) {
+            tell(
+                    row.head().issuer(),
+                    dropped.stream().map(old -> view.update(table, old, 0)).toList());
             return false;
         }
         if (row.isAlive()) {
@@ -255,39 +278,52 @@ final class Intake {
         } else {
             return false;
         }
-        if (row.key().equals(table.own) && !(source instanceof Source.Admission)) {
-            Contact issuer = view.ownHead(table).issuer();
-            boolean disputed = !row.isAlive() || !row.head().issuer().equals(issuer);
-            if (disputed && !issuer.equals(station.self) && source instanceof Source.Gossip) {
-                tell(issuer, update);
-            }
+        if (row.key().equals(table.own) && source instanceof Source.Gossip) {
+            alertOwnIssuer(table, update);
         }
         passOn(table, row, 0, source);
         if (before != null && row.key().kind == Key.Kind.REMNANT && !before.isGone()) {
             remnants.merge(table, before, droppedUntil);
-        } else if (dropped != null) {
+        } else if (!dropped.isEmpty()) {
             keepHosts(table, dropped, row, droppedUntil);
         }
         return true;
     }
 
-    private static boolean dropsHosts(Table table, Row held, Row row) {
-        Key key = row.key();
-        return held.lineage != row.lineage
-                && key.kind != Key.Kind.HOST
-                && !key.equals(table.own)
-                && !row.isDissolved()
-                && !row.head().names().accountsFor(held.head().names());
+    /** Shows the issuer of this host's own branch a row for it that is dead, or another's. */
+    private void alertOwnIssuer(Table table, Update.Whole update) {
+        Row row = update.row();
+        Contact issuer = view.ownHead(table).issuer();
+        if (!issuer.equals(station.self)
+                && (!row.isAlive() || !row.head().issuer().equals(issuer))) {
+            tell(issuer, List.of(update));
+        }
     }
 
-    /** Counts the hosts of a row that the tombstone which replaced it knows nothing of. */
-    private void keepHosts(Table table, Row dropped, Row tombstone, long expiresAt) {
-        Head head = tombstone.head();
-        NameSketch lost = dropped.head().names().unknownTo(head.names());
+    /** The rows that this one would take the place of, and that have hosts it knows nothing of. */
+    private static List<Row> droppedBy(Table table, Row row) {
+        Key key = row.key();
+        if (key.kind == Key.Kind.HOST || key.covers(table.own) || row.isDissolved()) {
+            return List.of();
+        }
+        Row held = table.find(key);
+        Stream<Row> replaced = Stream.ofNullable(held).filter(old -> old.lineage != row.lineage);
+        if (key.kind == Key.Kind.RANGE && (held == null || held.isVacant())) {
+            replaced = Stream.concat(table.childrenIn(key).stream(), table.buriedChildrenIn(key).stream());
+        }
+        return replaced.filter(old -> !row.head().names().accountsFor(old.head().names()))
+                .toList();
+    }
 
-        NameSketch names = head.names().plus(lost);
-        long failed = Math.max(
-                names.listed(), names.listed() < NameSketch.SIZE ? 0 : Math.max(tombstone.hosts(), dropped.hosts()));
+    /** Counts the hosts of some rows that the tombstone which replaced them knows nothing of. */
+    private void keepHosts(Table table, List<Row> dropped, Row tombstone, long expiresAt) {
+        Head head = tombstone.head();
+        NameSketch held =
+                NameSketch.union(dropped.stream().map(old -> old.head().names()).toList());
+        NameSketch names = head.names().plus(held.unknownTo(head.names()));
+        long hosts = dropped.stream().mapToLong(Row::hosts).sum();
+        long failed =
+                Math.max(names.listed(), names.listed() < NameSketch.SIZE ? 0 : Math.max(tombstone.hosts(), hosts));
         Row merged = Row.first(
                 tombstone.key(),
                 tombstone,
@@ -307,7 +343,7 @@ final class Intake {
         }
     }
 
-    private void tell(Contact to, Update update) {
-        station.transport.send(to.address(), Repair.rows(station, List.of(update), List.of(), true));
+    private void tell(Contact to, List<Update> updates) {
+        station.transport.send(to.address(), Repair.rows(station, updates, List.of(), true));
     }
 }

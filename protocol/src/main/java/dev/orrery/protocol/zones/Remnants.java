@@ -64,6 +64,14 @@ final class Remnants {
         }
     }
 
+    /** Records the hosts of a range's row for which no rows came when it was dissolved. */
+    void keepAfterDissolving(Grave range) {
+        Table table = view.tableFor(range.row().key());
+        if (table != null) {
+            record(table, range.row().head().names(), 0, range.expiresAt());
+        }
+    }
+
     /** Records that a table's scope had these hosts, of which the sketch may be only a sample. */
     private void record(Table table, NameSketch names, long hosts, long expiresAt) {
         Grave grave = table.remnant();

@@ -220,6 +220,14 @@ final class Table {
                 .toList();
     }
 
+    /** The tombstones of hosts and zones that a range covers. */
+    List<Row> buriedChildrenIn(Key range) {
+        return graves.values().stream()
+                .map(Grave::row)
+                .filter(row -> row.key().isNamed() && range.covers(row.key()))
+                .toList();
+    }
+
     /** The row of the range that stands in place of a child's own, if there is one. */
     @Nullable
     Row rangeOver(Key child) {

@@ -296,10 +296,7 @@ final class View {
         List<Update> updates = new ArrayList<>(List.of(update(table, row, 0)));
         if (row.isDissolved()) {
             table.childrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
-            table.graves().stream()
-                    .filter(grave -> grave.row().key().isNamed())
-                    .filter(grave -> row.key().covers(grave.row().key()))
-                    .forEach(grave -> updates.add(update(table, grave.row(), 0)));
+            table.buriedChildrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
         }
         return updates;
     }

@@ -3,6 +3,7 @@ package dev.orrery.sim.cluster;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** What the simulated network does to packets. It starts perfect, with 1 ms between any two hosts. */
 public final class Links {
@@ -11,10 +12,8 @@ public final class Links {
         long millis(SimulatedHost from, SimulatedHost to);
     }
 
-    private static final BiPredicate<SimulatedHost, SimulatedHost> NOTHING = (from, to) -> false;
-
     private Latency latency = (from, to) -> 1;
-    private BiPredicate<SimulatedHost, SimulatedHost> blocked = NOTHING;
+    private @Nullable BiPredicate<SimulatedHost, SimulatedHost> blocked;
     private double loss;
     private double duplication;
     private int jitterMillis;
@@ -61,12 +60,12 @@ public final class Links {
 
     /** Whether every packet that is sent now arrives promptly. */
     public boolean isReliable() {
-        return blocked.equals(NOTHING) && loss == 0 && lateness == 0;
+        return blocked == null && loss == 0 && lateness == 0;
     }
 
     /** Drops every packet from the first host to the second where the test holds, as well as those dropped already. */
     public Links block(BiPredicate<SimulatedHost, SimulatedHost> test) {
-        blocked = blocked.or(test);
+        blocked = blocked == null ? test : blocked.or(test);
         return this;
     }
 
@@ -77,13 +76,13 @@ public final class Links {
 
     /** Lifts every block and partition. */
     public Links heal() {
-        blocked = NOTHING;
+        blocked = null;
         return this;
     }
 
     /** How many copies of a packet arrive. */
     int copies(SimulatedHost from, SimulatedHost to, RandomGenerator random) {
-        if (blocked.test(from, to) || (loss > 0 && random.nextDouble() < loss)) {
+        if ((blocked != null && blocked.test(from, to)) || (loss > 0 && random.nextDouble() < loss)) {
             return 0;
         }
         return duplication > 0 && random.nextDouble() < duplication ? 2 : 1;
