@@ -138,14 +138,14 @@ public final class Agent implements AutoCloseable {
         return loop.crashes().recent(Loop.nowMillis());
     }
 
-    /** Whether this agent has lost most of its fleet. It asks nobody, so it may be polled. */
+    /** Whether this agent has lost most of its fleet. It asks nobody and takes no lock, so a health check can ask it. */
     public Connectivity connectivity() {
-        return loop.read(node -> node.connectivity(false));
+        return loop.connectivity();
     }
 
     /** The same for a caller that waits to act on a failure: the agent asks the fleet, to end its checking sooner. */
     public Connectivity confirmConnectivity() {
-        loop.call(node -> node.connectivity(true));
+        loop.tell(node -> node.connectivity(true));
         return connectivity();
     }
 

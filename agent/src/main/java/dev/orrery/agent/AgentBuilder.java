@@ -409,7 +409,7 @@ public final class AgentBuilder {
         if (voters.contains(host)) {
             Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), storage.isCopy(), loop, threads, log);
         }
-        Locks locks = new Locks(loop, threads, List.copyOf(voters), log);
+        Locks locks = new Locks(loop, threads, List.copyOf(voters), new Suspension()::totalMillis, log);
         Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);
         // It reads files that may be refused, so it comes before any thread.
         Agent agent = new Agent(

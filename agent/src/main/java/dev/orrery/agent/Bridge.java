@@ -32,7 +32,10 @@ final class Bridge {
     private final Set<CompletableFuture<?>> open =
             Collections.synchronizedSet(Collections.newSetFromMap(new IdentityHashMap<>()));
     private final Set<Runnable> stopActions = ConcurrentHashMap.newKeySet();
+    private final Set<Runnable> failingListeners = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
+
+    private boolean failing;
 
     Bridge(Loop loop, Threads threads, Log log, Optional<Path> ballotFile) {
         this.loop = loop;
@@ -45,6 +48,7 @@ final class Bridge {
                 ? disk.get().recover(build, StateFile.REMEDY)
                 : loop.read(node -> build.apply(node, Disk.NONE));
         loop.onCrash(this::crashed);
+        loop.afterEachTurn(this::updateFailing);
     }
 
     /** Without overflow, so that the receiver's range check can refuse it. */
@@ -109,10 +113,18 @@ final class Bridge {
         return outer;
     }
 
-    /**
-     * Runs the action once, off the loop's lock, when the agent stops or its node has kept failing for a second; at once if
-     * the agent has stopped. Closing the result takes that back.
-     */
+    /** Whether the node's work has kept throwing for a second. Ask it under the loop's lock. */
+    boolean isFailing() {
+        return failing;
+    }
+
+    /** Runs the action under the loop's lock each time that {@link #isFailing} changes, until the result is closed. */
+    Subscription whenFailingChanges(Runnable action) {
+        failingListeners.add(action);
+        return () -> failingListeners.remove(action);
+    }
+
+    /** Runs the action once, off the loop's lock, when the agent stops; at once if it has. Closing the result takes that back. */
     Subscription whenStopping(Runnable action) {
         stopActions.add(action);
         if (closed) {
@@ -145,8 +157,13 @@ final class Bridge {
 
     private void crashed(OrreryException error) {
         failOpen(error);
-        if (loop.crashes().isLasting()) {
-            List.copyOf(stopActions).stream().filter(stopActions::remove).forEach(this::execute);
+        updateFailing();
+    }
+
+    private void updateFailing() {
+        if (failing != loop.crashes().isLasting()) {
+            failing = !failing;
+            failingListeners.forEach(Runnable::run);
         }
     }
 

@@ -64,7 +64,9 @@ final class Doctor {
         }
         Optional<String> problem = agent.problem();
         add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name(), problem.orElse("has joined"));
-        agent.fault().ifPresent(fault -> add(PROBLEM, "agent " + agent.name(), fault));
+        agent.fault()
+                .filter(fault -> !problem.equals(Optional.of(fault)))
+                .ifPresent(fault -> add(PROBLEM, "agent " + agent.name(), fault));
         Connectivity connectivity = agent.connectivity();
         if (connectivity.isCutOff()) {
             add(PROBLEM, "fleet", connectivity.explanation());

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.orrery.coordination.elections.Leadership;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,20 +13,33 @@ import org.jspecify.annotations.Nullable;
 final class ElectionListener {
     private static final long RESIGN_MILLIS = 1_000;
 
+    private final BooleanSupplier failing;
     private final Consumer<Leadership> listener;
     private final Mailbox<Leadership> mailbox;
     private final CountDownLatch resigned = new CountDownLatch(1);
+    /** What the node last said. The loop's lock guards it, and this object's monitor the rest. */
+    private @Nullable Leadership latest;
+
     private @Nullable Leadership told;
     private @Nullable Thread teller;
     private boolean ended;
 
-    ElectionListener(Executor executor, Consumer<Leadership> listener) {
+    ElectionListener(Executor executor, BooleanSupplier failing, Consumer<Leadership> listener) {
+        this.failing = failing;
         this.listener = listener;
         this.mailbox = new Mailbox<>(executor, this::deliver);
     }
 
     void offer(Leadership leadership) {
-        mailbox.offer(leadership);
+        latest = leadership;
+        refresh();
+    }
+
+    /** A node that keeps failing is about to be evicted, so until it works again it leads nothing and knows of no leader. */
+    void refresh() {
+        if (latest != null) {
+            mailbox.offer(failing.getAsBoolean() ? latest.resigned() : latest);
+        }
     }
 
     /**
@@ -62,9 +76,9 @@ final class ElectionListener {
         boolean last;
         synchronized (this) {
             last = ended;
-            if (!ended) {
+            if (!ended && !news.equals(told)) {
                 telling = news;
-            } else if (told != null && told.leading()) {
+            } else if (ended && told != null && told.leading()) {
                 telling = told.resigned();
             } else {
                 return;

@@ -20,6 +20,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,7 @@ public final class Locks {
     private final Loop loop;
     private final Executor threads;
     private final List<String> voters;
+    private final LongSupplier suspendedMillis;
     private final Log log;
 
     /** Made at its first use, and guarded by the loop's lock. */
@@ -54,7 +56,9 @@ public final class Locks {
 
     private boolean closed;
 
-    Locks(Loop loop, Executor threads, List<String> voters, Log log) {
+    /** @param suspendedMillis how long the machine has been suspended in all */
+    Locks(Loop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, Log log) {
+        this.suspendedMillis = suspendedMillis;
         this.loop = loop;
         this.threads = threads;
         this.voters = voters;
@@ -201,7 +205,7 @@ public final class Locks {
             throw Loop.stopped();
         }
         if (client == null) {
-            client = new LockClient(node, voters, new SecureRandom().nextLong(), new Suspension()::totalMillis);
+            client = new LockClient(node, voters, new SecureRandom().nextLong(), suspendedMillis);
         }
         return client;
     }

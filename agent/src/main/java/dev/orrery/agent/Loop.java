@@ -3,6 +3,7 @@ package dev.orrery.agent;
 import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.OrreryException;
@@ -60,6 +61,7 @@ final class Loop {
     private volatile long startMillis;
     private volatile Supplier<Optional<String>> obstacle = Optional::empty;
     private volatile Consumer<Address> selfListener = address -> {};
+    private volatile Connectivity connectivity = Connectivity.CONNECTED;
     private volatile boolean joined;
     private volatile boolean stopped;
     private long plannedMillis;
@@ -227,6 +229,11 @@ final class Loop {
         return joined;
     }
 
+    /** As of the last turn. Takes no lock. */
+    Connectivity connectivity() {
+        return connectivity;
+    }
+
     /** Until now it took no turns, so no peer has heard of it. */
     void resume() {
         tell(node -> {
@@ -343,6 +350,7 @@ final class Loop {
             long due = node.poll(nowMillis());
             crashes.worked();
             afterTurn.forEach(Runnable::run);
+            connectivity = node.connectivity(false);
             joined = node.joined();
             if (joined) {
                 firstJoin.countDown();

@@ -16,11 +16,15 @@ final class Mailbox<T> {
         this.reader = reader;
     }
 
-    /** Never waits for the reader. */
-    synchronized void offer(T item) {
-        waiting = item;
-        if (!reading) {
+    /** Never waits for the reader. It calls the executor with no lock held, since that may log a worker that cannot start. */
+    void offer(T item) {
+        boolean idle;
+        synchronized (this) {
+            waiting = item;
+            idle = !reading;
             reading = true;
+        }
+        if (idle) {
             executor.execute(this::deliver);
         }
     }
@@ -42,10 +46,14 @@ final class Mailbox<T> {
         return item;
     }
 
-    private synchronized void finish() {
-        reading = false;
-        if (waiting != null) {
-            offer(waiting);
+    private void finish() {
+        boolean more;
+        synchronized (this) {
+            more = waiting != null;
+            reading = more;
+        }
+        if (more) {
+            executor.execute(this::deliver);
         }
     }
 }

@@ -47,10 +47,14 @@ public final class NamedElection {
 
     private Subscription listen(
             Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Watch> enrol) {
-        ElectionListener told = new ElectionListener(bridge::execute, listener);
+        ElectionListener told = new ElectionListener(bridge::execute, bridge::isFailing, listener);
         Subscription subscription =
                 bridge.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));
+        Subscription failing = bridge.whenFailingChanges(told::refresh);
+        // That may have changed since the node first spoke.
+        bridge.tell(told::refresh);
         Runnable end = () -> {
+            failing.close();
             told.end();
             subscription.close();
         };

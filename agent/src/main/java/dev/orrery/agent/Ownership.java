@@ -144,9 +144,15 @@ final class Ownership {
     }
 
     String explain(String reason) {
+        return explain(
+                reason,
+                "If this is the same host and cluster, create the empty file " + directory.resolve(ADOPT_FILE)
+                        + " to keep its contents");
+    }
+
+    private String explain(String reason, String howToKeep) {
         return "the data directory " + directory + " " + reason + ". To start afresh, move it away or give another"
-                + " --data-dir. If this is the same host and cluster, create the empty file "
-                + directory.resolve(ADOPT_FILE) + " to keep its contents";
+                + " --data-dir. " + howToKeep;
     }
 
     private static List<Long> ids(List<ClusterKey> keys) {
@@ -158,9 +164,10 @@ final class Ownership {
         if (has(Storage.LOCK_LOG)) {
             throw new OrreryException(
                     CONFLICT,
-                    "the data directory " + directory + " " + reason + ". To start afresh, move it away or give another"
-                            + " --data-dir. A voter's log cannot pass to another name, so to rename the host, first delete "
-                            + Storage.LOCK_LOG + " and then use `orrery voters replace`");
+                    explain(
+                            reason,
+                            "A voter's log cannot pass to another name, so to rename the host, first delete "
+                                    + Storage.LOCK_LOG + " and then use `orrery voters replace`"));
         }
         boolean chosen = before.named() && claimant.named() && !hasNewAuthority(before);
         if (!adopting && (chosen || isCopy())) {

@@ -7,17 +7,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.protocol.Answer;
+import dev.orrery.protocol.Connectivity;
 import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.Platform;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -110,6 +113,58 @@ class FaultsTest {
             await().until(agent::isJoined);
             assertThat(agent.query("SELECT count(*) FROM hosts").hosts()).isEqualTo(1);
             assertThat(agent.fault()).isPresent();
+        }
+    }
+
+    @Test
+    void aLeaderStepsDownWhileItsNodeKeepsCrashingAndLeadsAgainAfterwards() {
+        try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
+            NamedElection election = agent.coordinator().election("e");
+            AtomicBoolean leading = new AtomicBoolean();
+            AtomicBoolean seesLeader = new AtomicBoolean();
+            election.stand(1, now -> leading.set(now.leading()));
+            election.watch(now -> seesLeader.set(now.leader().isPresent()));
+            await().until(() -> leading.get() && seesLeader.get());
+
+            agent.loop().tell(node -> node.platform().soon(() -> crashWhileBroken(node.platform())));
+            await().until(() -> !leading.get());
+
+            broken.set(false);
+            await().until(() -> leading.get() && seesLeader.get());
+        }
+    }
+
+    /** A worker that cannot start is reported from within the offer, by way of the log's own locks. */
+    @Test
+    void aMailboxHoldsNoLockWhileItAsksForAWorker() {
+        Queue<Runnable> tasks = new ArrayDeque<>();
+        AtomicReference<Mailbox<String>> mailbox = new AtomicReference<>();
+        mailbox.set(new Mailbox<>(
+                task -> {
+                    assertThat(Thread.holdsLock(mailbox.get())).isFalse();
+                    tasks.add(task);
+                },
+                item -> {
+                    reported.add(item);
+                    mailbox.get().offer("second");
+                }));
+
+        mailbox.get().offer("first");
+        tasks.remove().run();
+        tasks.remove().run();
+
+        assertThat(reported).containsExactly("first", "second");
+    }
+
+    @Test
+    void whatAProbeAsksIsAnsweredWhileTheNodeIsBusy() {
+        try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
+            agent.awaitJoined(Duration.ofSeconds(20));
+            agent.loop()
+                    .read(node -> assertThat(CompletableFuture.supplyAsync(
+                                    () -> List.of(agent.isJoined(), agent.fault(), agent.connectivity())))
+                            .succeedsWithin(Duration.ofSeconds(20))
+                            .isEqualTo(List.of(true, Optional.empty(), Connectivity.CONNECTED)));
         }
     }
 

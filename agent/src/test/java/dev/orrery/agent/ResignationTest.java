@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -52,10 +53,12 @@ class ResignationTest {
     @Test
     void soDoesOneThatClosesItFromItsListener() {
         CompletableFuture<Subscription> candidacy = new CompletableFuture<>();
+        AtomicBoolean hasLed = new AtomicBoolean();
         candidacy.complete(election.stand(1, now -> {
             if (now.leading()) {
+                hasLed.set(true);
                 candidacy.join().close();
-            } else if (now.leader().isEmpty()) {
+            } else if (hasLed.get()) {
                 heard.add(false);
             }
         }));

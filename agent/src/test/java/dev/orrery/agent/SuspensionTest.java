@@ -2,10 +2,18 @@ package dev.orrery.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 
 class SuspensionTest {
     private long monotonic = 5;
@@ -32,6 +40,24 @@ class SuspensionTest {
         assertThat(suspension.totalMillis()).isZero();
         wall += 60_000;
         assertThat(suspension.totalMillis()).isBetween(60_000L, 60_050L);
+    }
+
+    @Test
+    @Timeout(60)
+    void aLeaseIsNotHeldOnceTheMachineHasSleptForItsTimeToLive(@TempDir Path directory) {
+        Duration ttl = Duration.ofHours(1);
+        AtomicLong asleep = new AtomicLong();
+        try (Agent agent =
+                Agent.builder().name("/a").voters("/a").dataDir(directory).start()) {
+            Executor workers = ForkJoinPool.commonPool();
+            Locks locks = new Locks(agent.loop(), workers, List.of("/a"), asleep::get, new Log("/a", workers));
+            Lease lease = locks.lock("job", ttl);
+            assertThat(lease.isHeld()).isTrue();
+
+            asleep.set(ttl.toMillis());
+
+            assertThat(lease.isHeld()).isFalse();
+        }
     }
 
     @Test
