@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.protocol.link.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -88,6 +89,21 @@ class DaemonTest {
         agent.stop();
         agent("--config", config);
         assertThat(query("SELECT kept, changed FROM hosts")).isEqualTo("5,9");
+    }
+
+    @Test
+    void aReloadReadsTheKeyFileAgain() throws Exception {
+        String first = Agent.newKey();
+        String second = Agent.newKey();
+        Path keyFile = Files.writeString(directory.resolve("key"), first);
+        agent("--name=/a", "--key-file=" + keyFile);
+        assertThat(run("reload").err()).doesNotContain("key-file");
+
+        Files.writeString(keyFile, first + "\n" + second);
+
+        assertThat(run("reload").err()).contains("changed key-file");
+        assertThat(run("keys", "list").ok())
+                .contains(ClusterKey.label(ClusterKey.parse(second).id()));
     }
 
     @Test

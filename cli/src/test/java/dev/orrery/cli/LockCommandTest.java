@@ -111,6 +111,7 @@ class LockCommandTest {
         try {
             Run run = Run.on(other, "voters", "--format=csv");
             assertThat(run.status()).isEqualTo(3);
+            assertThat(run.err()).contains("a voter has a problem");
             assertThat(run.out()).contains("/c,unreachable,/c does not answer");
             Run.on(other, "voters", "--allow-partial").ok();
         } finally {

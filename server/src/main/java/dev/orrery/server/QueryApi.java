@@ -36,7 +36,7 @@ final class QueryApi {
                 Endpoint.onWorker("GET /v1/queries/NAME/watch", this::watch));
     }
 
-    /** Lets go of the cached answers that nobody has read for a while. */
+    /** Lets go of the cached answers that were made a while ago. */
     void sweep() {
         answers.sweep();
     }

@@ -83,7 +83,7 @@ public final class CheckCommand extends PrintingCommand {
         int status = report(json, terminal);
         while (watch && !terminal.isBroken() && pause()) {
             String next = agent().call("GET", test);
-            if (!verdict(next).equals(verdict(json))) {
+            if (!watchedFields(next).equals(watchedFields(json))) {
                 status = report(next, terminal);
             }
             json = next;
@@ -107,7 +107,8 @@ public final class CheckCommand extends PrintingCommand {
         return ExitStatus.DONE;
     }
 
-    private List<Object> verdict(String json) {
+    /** A change in any of these is worth another report. */
+    private List<Object> watchedFields(String json) {
         Fields fields = new Fields(json);
         return List.of(
                 fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(new Result(json)));

@@ -55,9 +55,7 @@ public final class KeysCommand extends CommandGroup {
                 terminal.say("stopped, so their keys are not known: " + Names.few(left, Result.MAX_NAMES_SHOWN)
                         + "; `orrery forget` those that are gone for good");
             }
-            boolean absent = !left.isEmpty()
-                    || result.lacksHosts()
-                    || !fields.text("failed").equals("0");
+            boolean absent = !left.isEmpty() || !result.gaps().isEmpty();
             return lagging.isEmpty() && !absent ? ExitStatus.DONE : ExitStatus.PARTIAL;
         }
     }

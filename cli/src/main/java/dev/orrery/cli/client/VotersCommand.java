@@ -32,6 +32,7 @@ public final class VotersCommand extends PrintingCommand {
             String reply = agent().call("GET", "/v1/voters");
             print(reply, terminal);
             if (!allowPartial && !new Fields(reply).text("healthy").equals("true")) {
+                terminal.error("a voter has a problem, or none leads (--allow-partial accepts that)");
                 return ExitStatus.PARTIAL;
             }
         } else if (words.get(0).equals("replace") && (words.size() == 2 || words.size() == 3)) {

@@ -61,10 +61,6 @@ public final class Result {
         return hosts;
     }
 
-    public boolean lacksHosts() {
-        return !missing.isEmpty();
-    }
-
     public Gaps gaps() {
         return new Gaps(missing, failed);
     }
@@ -75,7 +71,7 @@ public final class Result {
         for (String warning : warnings) {
             caveats.add("warning: " + warning);
         }
-        if (lacksHosts()) {
+        if (!missing.isEmpty()) {
             caveats.add("missing from this answer: " + Names.few(missing, MAX_NAMES_SHOWN));
         }
         if (failed > 0) {

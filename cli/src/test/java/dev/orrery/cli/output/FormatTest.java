@@ -53,7 +53,7 @@ class FormatTest {
         Result result = new Result(
                 "{\"columns\":[\"n\"],\"rows\":[],\"hosts\":3,\"missing\":[\"/eu\"],\"failed\":2,\"warnings\":[\"w\"]}");
 
-        assertThat(result.lacksHosts()).isTrue();
+        assertThat(result.gaps().missing()).isNotEmpty();
         assertThat(String.join("\n", result.caveats()))
                 .contains("warning: w", "missing from this answer: /eu", "2 hosts have failed");
     }
