@@ -4,6 +4,7 @@ import dev.orrery.agent.log.Complaints;
 import dev.orrery.server.metrics.Traffic;
 import java.net.SocketAddress;
 import java.nio.channels.CancelledKeyException;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -26,7 +27,7 @@ final class Connections implements IOSessionListener {
 
     private record Followed(IOSession session, BooleanSupplier permitted) {}
 
-    private final Complaints complaints = Complaints.of(ApiServer.class);
+    private final Complaints complaints;
     private final int limit;
     private final Traffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
@@ -36,7 +37,8 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit, Traffic traffic) {
+    Connections(int limit, Traffic traffic, Complaints complaints) {
+        this.complaints = complaints;
         this.traffic = traffic;
         this.limit = limit;
     }
@@ -118,11 +120,23 @@ final class Connections implements IOSessionListener {
     @Override
     public void timeout(IOSession session) {}
 
-    /** A client can cause the checked ones at will, by hanging up or sending garbage. */
     @Override
     public void exception(IOSession session, Exception error) {
-        if (error instanceof RuntimeException && !(error instanceof CancelledKeyException)) {
+        report(error);
+    }
+
+    /** A client can cause a checked exception at will, by hanging up or sending garbage, so those are not logged. */
+    void report(Exception error) {
+        if (isFromAccepting(error)) {
+            complaints.add("an HTTP port cannot accept connections", error);
+        } else if (error instanceof RuntimeException && !(error instanceof CancelledKeyException)) {
             complaints.add("a connection failed unexpectedly", error);
         }
+    }
+
+    /** The library gives the failures of the port and those of its connections to one callback. */
+    private static boolean isFromAccepting(Exception error) {
+        return Arrays.stream(error.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().endsWith("ListeningIOReactor"));
     }
 }

@@ -41,8 +41,7 @@ final class Listener {
             int maxConnections,
             Traffic traffic,
             @Nullable TlsStrategy tls) {
-        connections = new Connections(maxConnections, traffic);
-        Complaints complaints = Complaints.of(ApiServer.class);
+        connections = new Connections(maxConnections, traffic, Complaints.of(ApiServer.class));
         server = AsyncServerBootstrap.bootstrap()
                 // Left unset, it is asked of the name service.
                 .setCanonicalHostName("localhost")
@@ -61,7 +60,7 @@ final class Listener {
                         .addAll(new ResponseContent(), new ResponseConnControl())
                         .build())
                 .setTlsStrategy(tls)
-                .setExceptionCallback(error -> complaints.add("the HTTP listener for " + option + " failed", error))
+                .setExceptionCallback(connections::report)
                 .setIOSessionListener(connections)
                 .setStreamListener(new PipelineLimit())
                 .setRequestRouter((request, context) -> () -> new Exchange(gate, connections, traffic))
