@@ -86,8 +86,35 @@ class LostLogsTest {
                 .hasMessageContainingAll("no majority", "a copy of its data directory", "heard from " + leader.name());
     }
 
+    /** The leader crashes before it has stored that the follower confirmed the take, so nobody can tell that the copy is old. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2})
+    void aCopyThatLacksOnlyTheLastEntryElectsNoLeaderThatLacksItToo(long seed) {
+        LockFleet three = LockFleet.started(seed, 3, 2);
+        Host leader = three.leader();
+        Host restored = three.followers().get(0);
+        Host behind = three.followers().get(1).crash();
+        List<byte[]> backup = restored.copyLog();
+        three.hosts.get(3).take("job", 600_000);
+        leader.crash();
+        restored.restoreLog(backup).knownCopy = true;
+        restored.start();
+        behind.start();
+        three.cluster.runFor(3_000);
+        three.cluster.links().block((from, to) -> from == leader.machine && to == behind.machine);
+        three.cluster.links().latency((from, to) -> from == leader.machine ? 300 : 1);
+        leader.start();
+        three.cluster.runFor(8_000);
+        three.cluster.links().heal().latency((from, to) -> 1);
+        three.cluster.runFor(10_000);
+
+        assertThatThrownBy(() -> three.last().take("job", TTL)).hasMessageContaining("held by");
+        assertThat(three.roles().values()).allMatch(Role::votes);
+    }
+
     @Test
     void votersWhoseDirectoriesWereMovedWholeCarryOn() {
+        fleet.followers().get(0).crash();
         ann.take("job", 600_000);
         fleet.voters.forEach(voter -> voter.crash().knownCopy = true);
         fleet.voters.forEach(Host::start);
@@ -95,6 +122,19 @@ class LostLogsTest {
 
         assertThat(fleet.roles().values()).allMatch(Role::votes);
         assertThatThrownBy(() -> bob.take("job", TTL)).hasMessageContaining("held by");
+    }
+
+    @Test
+    void copiesThatAreBehindElectTheOneThatIsNotAndCatchUp() {
+        ann.touch("job");
+        fleet.followers().forEach(Host::crash);
+        ann.client().take("uncommitted", TTL, 0, false);
+        cluster.runFor(100);
+        fleet.voters.forEach(voter -> voter.crash().knownCopy = true);
+        fleet.voters.forEach(Host::start);
+        cluster.runFor(8_000);
+        assertThat(fleet.roles().values()).allMatch(Role::votes);
+        bob.touch("job");
     }
 
     @Test

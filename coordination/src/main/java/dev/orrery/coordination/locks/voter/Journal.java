@@ -90,7 +90,7 @@ final class Journal implements RaftStore {
         return runs;
     }
 
-    /** Whether the log is known to be a copy, which the other voters have yet to find complete. */
+    /** Whether the log is known to be a copy, and is still in {@link Quarantine}. */
     boolean isCopied() {
         return copied;
     }
@@ -129,10 +129,14 @@ final class Journal implements RaftStore {
         return term;
     }
 
-    long lastIndex() {
-        return entries.isEmpty()
-                ? snapshotIndex()
-                : entries.get(entries.size() - 1).getIndex();
+    LogEnd end() {
+        if (entries.isEmpty()) {
+            return snapshot.isEmpty()
+                    ? LogEnd.EMPTY
+                    : new LogEnd(snapshot.get(0).getTerm(), snapshotIndex());
+        }
+        LogEntry last = entries.get(entries.size() - 1);
+        return new LogEnd(last.getTerm(), last.getIndex());
     }
 
     void adopt(Charter adopted) {

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Exchanges {@linkplain Letter letters} with the other seats, and refuses those of a log that has gone back in time. */
+/** Exchanges {@link PeerMessage}s with the other seats, and refuses those of a log that has gone back in time. */
 final class Peers {
     private final Posts posts;
     private final Journal journal;
@@ -32,26 +32,26 @@ final class Peers {
     }
 
     /** Whether the sender remembers a write by this seat that this log lacks. */
-    boolean provesLogStale(Letter letter) {
-        return letter.heard() != null && !runs.contains(letter.heard());
+    boolean provesLogStale(PeerMessage message) {
+        return message.heard() != null && !runs.contains(message.heard());
     }
 
-    /** False for a late letter of an earlier run, and for one from a copy, which the answer to it will stop. */
-    boolean accept(Letter letter) {
-        if (letter.heard() != null && letter.heard().run() == runs.latest().run()) {
-            accepting.add(letter.from());
+    /** False for a late message of an earlier run, and for one from a copy, which the answer to it will stop. */
+    boolean accept(PeerMessage message) {
+        if (message.heard() != null && message.heard().run() == runs.latest().run()) {
+            accepting.add(message.from());
         } else {
-            accepting.remove(letter.from());
+            accepting.remove(message.from());
         }
-        boolean accepted = runs.hear(letter.from().id(), letter.mark(), letter.runs());
-        if (!accepted || (letter.message() == null && !letter.runs().isEmpty())) {
-            send(letter.from(), null);
+        boolean accepted = runs.hear(message.from().id(), message.mark(), message.runs());
+        if (!accepted || (message.raft() == null && !message.runs().isEmpty())) {
+            send(message.from(), null);
         }
         return accepted;
     }
 
     /** Those of the seats that have not accepted this run. */
-    List<RaftEndpoint> doubters(List<RaftEndpoint> seats) {
+    List<RaftEndpoint> notAccepting(List<RaftEndpoint> seats) {
         return seats.stream().filter(seat -> !accepting.contains(seat)).toList();
     }
 
@@ -66,21 +66,21 @@ final class Peers {
         }
     }
 
-    /** The letter waits until all that the journal has been given is on the disk. */
-    void send(Seat to, @Nullable RaftMessage message) {
-        long lastIndex = journal.lastIndex();
+    /** The message waits until all that the journal has been given is on the disk. */
+    void send(Seat to, @Nullable RaftMessage raft) {
+        LogEnd logEnd = journal.end();
         journal.whenDurable(() -> {
             List<Runs.Mark> all = accepting.contains(to) ? List.of() : runs.all();
-            Letter letter = new Letter(
-                    journal.seat(), group, to.id(), lastIndex, runs.latest(), all, runs.heardFrom(to.id()), message);
-            told.put(to, letter.mark());
-            if (message instanceof AppendEntriesRequest
-                    || message instanceof PreVoteRequest
-                    || message instanceof VoteRequest
-                    || (message == null && !all.isEmpty())) {
-                posts.ask(to.name(), Letter.TOPIC, letter.encode());
+            PeerMessage message = new PeerMessage(
+                    journal.seat(), group, to.id(), logEnd, runs.latest(), all, runs.heardFrom(to.id()), raft);
+            told.put(to, message.mark());
+            if (raft instanceof AppendEntriesRequest
+                    || raft instanceof PreVoteRequest
+                    || raft instanceof VoteRequest
+                    || (raft == null && !all.isEmpty())) {
+                posts.ask(to.name(), PeerMessage.TOPIC, message.encode());
             } else {
-                posts.tell(to.name(), Letter.TOPIC, letter.encode());
+                posts.tell(to.name(), PeerMessage.TOPIC, message.encode());
             }
         });
     }

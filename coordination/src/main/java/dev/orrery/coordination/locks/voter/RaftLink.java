@@ -30,6 +30,7 @@ final class RaftLink implements Transport {
 
     private final Peers peers;
     private final Journal journal;
+    private final Quarantine quarantine;
     private final Platform platform;
     private final Supplier<List<RaftEndpoint>> members;
     private final Consumer<RaftMessage> raft;
@@ -42,11 +43,13 @@ final class RaftLink implements Transport {
     RaftLink(
             Peers peers,
             Journal journal,
+            Quarantine quarantine,
             Platform platform,
             Supplier<List<RaftEndpoint>> members,
             Consumer<RaftMessage> raft) {
         this.peers = peers;
         this.journal = journal;
+        this.quarantine = quarantine;
         this.platform = platform;
         this.members = members;
         this.raft = raft;
@@ -78,7 +81,7 @@ final class RaftLink implements Transport {
 
     @Override
     public void send(RaftEndpoint target, RaftMessage message) {
-        if (!(target instanceof Seat to) || journal.isCopied()) {
+        if (!(target instanceof Seat to) || !quarantine.maySend(message)) {
             return;
         }
         // A former leader still serves chunks of its snapshot, and a receiver that has no leader fails on them.

@@ -28,6 +28,7 @@ final class Replica {
     private final RollCall roll;
     private final LockTable table;
     private final Peers peers;
+    private final Quarantine quarantine;
     private final RaftLink link;
     private final RaftNode raft;
     private final Succession succession;
@@ -47,7 +48,8 @@ final class Replica {
         this.roll = roll;
         this.table = new LockTable(charter.fenceFloor(), snapshotEntries, platform.time());
         this.peers = new Peers(platform.posts(), journal, charter.group());
-        this.link = new RaftLink(peers, journal, platform, this::members, this::handle);
+        this.quarantine = new Quarantine(journal);
+        this.link = new RaftLink(peers, journal, quarantine, platform, this::members, this::handle);
         Random random = new Random(seed);
         RaftTime time = new RaftTime(platform, random);
         RaftConfig config = RaftConfig.newBuilder()
@@ -76,22 +78,22 @@ final class Replica {
         platform.soon(this::announce);
     }
 
-    /** False if the letter proves that this log is an old copy. The replica must then be stopped. */
-    boolean receive(Letter letter) {
-        if (letter.group() != charter.group() || hasStopped()) {
+    /** False if the message proves that this log is an old copy. The replica must then be stopped. */
+    boolean receive(PeerMessage message) {
+        if (message.group() != charter.group() || hasStopped()) {
             return true;
         }
-        if (peers.provesLogStale(letter)) {
+        if (peers.provesLogStale(message)) {
             return false;
         }
-        if (!peers.accept(letter)) {
+        if (!peers.accept(message)) {
             return true;
         }
-        if (journal.isCopied() && peers.doubters(others()).isEmpty() && !others().isEmpty()) {
-            journal.copied(false);
+        if (journal.isCopied() && !others().isEmpty()) {
+            quarantine.heard(message.logEnd(), peers.notAccepting(others()).isEmpty());
         }
-        if (letter.message() != null && !journal.isCopied()) {
-            link.receive(letter.message(), letter.lastIndex());
+        if (message.raft() != null && quarantine.mayReceive(message.raft())) {
+            link.receive(message.raft(), message.logEnd().index());
         }
         return true;
     }
@@ -171,9 +173,7 @@ final class Replica {
         String name = journal.seat().name();
         if (role == VoterStatus.Role.ABSTAINING) {
             return name + " runs on a copy of its data directory, whose log may be old, so it abstains until "
-                    + (others().isEmpty()
-                            ? "it is restarted without its locks.log"
-                            : "it has heard from " + String.join(", ", Seat.names(peers.doubters(others()))));
+                    + endOfQuarantine();
         }
         if (!role.votes()) {
             return name + (hasStopped() ? " has failed as a voter: see its log" : " is catching up with the log");
@@ -184,6 +184,14 @@ final class Replica {
         return members().size() == charter.founders().size()
                 ? ""
                 : "a replacement is not complete: repeat `orrery voters replace`";
+    }
+
+    private String endOfQuarantine() {
+        if (others().isEmpty()) {
+            return "it is restarted without its locks.log";
+        }
+        List<String> awaited = Seat.names(peers.notAccepting(others()));
+        return awaited.isEmpty() ? "it has caught up with the log" : "it has heard from " + String.join(", ", awaited);
     }
 
     /**

@@ -103,9 +103,9 @@ public final class Voter {
             Request request = Request.read(in);
             platform.soon(() -> serve(sender, request));
         });
-        posts.handle(Letter.TOPIC, (sender, in) -> {
-            Letter letter = Letter.read(sender, in);
-            platform.soon(() -> receive(letter));
+        posts.handle(PeerMessage.TOPIC, (sender, in) -> {
+            PeerMessage message = PeerMessage.read(sender, in);
+            platform.soon(() -> receive(message));
         });
         platform.respond(Topics.SEARCH, (sender, in) -> {
             platform.soon(() -> send(sender, Reply.unasked(standing())));
@@ -185,15 +185,15 @@ public final class Voter {
         }
     }
 
-    private void receive(Letter letter) {
-        String sender = letter.from().name();
-        if (letter.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
+    private void receive(PeerMessage message) {
+        String sender = message.from().name();
+        if (message.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
             return;
         }
         if (journal.charter() == null) {
-            founding.admittedTo(letter.group());
+            founding.admittedTo(message.group());
         }
-        if (replica != null && !replica.receive(letter)) {
+        if (replica != null && !replica.receive(message)) {
             discardLog(replica, sender);
         }
     }

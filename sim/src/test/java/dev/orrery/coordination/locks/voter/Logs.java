@@ -32,16 +32,16 @@ public final class Logs {
         Journal from = open(follower);
         Seat to = open(leader).seat();
         List<Runs.Mark> runs = from.runs().all();
-        Letter letter = new Letter(
+        PeerMessage message = new PeerMessage(
                 from.seat(),
                 from.charter().group(),
                 to.id(),
-                from.lastIndex(),
+                from.end(),
                 runs.get(runs.size() - 2),
                 List.of(),
                 null,
-                RaftCodec.notAppended(from.seat(), from.term(), from.lastIndex() + 1, 0));
-        node.platform().posts().tell(to.name(), Letter.TOPIC, letter.encode());
+                RaftCodec.notAppended(from.seat(), from.term(), from.end().index() + 1, 0));
+        node.platform().posts().tell(to.name(), PeerMessage.TOPIC, message.encode());
     }
 
     private static Journal open(List<byte[]> batches) {

@@ -23,16 +23,16 @@ public final class Usurper {
                     .setTerm(1_000)
                     .setLogEntries(List.of())
                     .build();
-            Letter letter = new Letter(
+            PeerMessage message = new PeerMessage(
                     seat,
                     presence.charter().group(),
                     presence.seat().id(),
-                    0,
+                    LogEnd.EMPTY,
                     new Runs.Mark(1, 1),
                     List.of(),
                     null,
                     heartbeat);
-            posts.tell(sender, Letter.TOPIC, letter.encode());
+            posts.tell(sender, PeerMessage.TOPIC, message.encode());
         });
         posts.ask(
                 voter,

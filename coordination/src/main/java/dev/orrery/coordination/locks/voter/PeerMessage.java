@@ -9,43 +9,43 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one seat sends another: a message of Raft's, if any, and what the two need to notice a copied log.
  *
- * @param lastIndex where the sender's log ends
+ * @param logEnd where the sender's log ends
  * @param mark how far the sender's disk has come
  * @param runs all the sender's runs, until the receiver has shown that it knows this one; then empty
  * @param heard how far the sender has heard that the receiver's disk has come
  */
-record Letter(
+record PeerMessage(
         Seat from,
         long group,
         long toSeat,
-        long lastIndex,
+        LogEnd logEnd,
         Runs.Mark mark,
         List<Runs.Mark> runs,
         Runs.@Nullable Mark heard,
-        @Nullable RaftMessage message) {
+        @Nullable RaftMessage raft) {
     static final String TOPIC = "locks.raft";
 
     byte[] encode() {
         ByteWriter out = new ByteWriter().fixed64(from.id()).fixed64(group).fixed64(toSeat);
-        mark.write(out.varint(lastIndex));
+        mark.write(logEnd.write(out));
         out.list(runs, Runs.Mark::write).bool(heard != null);
         if (heard != null) {
             heard.write(out);
         }
-        out.bool(message != null);
-        if (message != null) {
-            RaftCodec.write(message, out);
+        out.bool(raft != null);
+        if (raft != null) {
+            RaftCodec.write(raft, out);
         }
         return out.toByteArray();
     }
 
-    static Letter read(String sender, ByteReader in) {
+    static PeerMessage read(String sender, ByteReader in) {
         Seat from = new Seat(sender, in.fixed64());
-        return new Letter(
+        return new PeerMessage(
                 from,
                 in.fixed64(),
                 in.fixed64(),
-                in.varint(),
+                LogEnd.read(in),
                 Runs.Mark.read(in),
                 in.list(Runs.Mark::read),
                 in.bool() ? Runs.Mark.read(in) : null,
