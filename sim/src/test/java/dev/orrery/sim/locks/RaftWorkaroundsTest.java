@@ -109,6 +109,17 @@ class RaftWorkaroundsTest {
     }
 
     @Test
+    void aRefusalThatLaterConfirmationsOvertookIsNotReportedAsALostLog() {
+        LockFleet fleet = LockFleet.started(1, 3, 1);
+        Host leader = fleet.leader();
+        Host follower = fleet.followers().get(0);
+        fleet.last().touch("job");
+        fleet.cluster.runFor(100);
+        Logs.refuseEarlyRequest(follower.machine.node(), follower.copyLog(), leader.copyLog());
+        assertThat(RaftErrors.during(() -> fleet.cluster.runFor(100))).isEmpty();
+    }
+
+    @Test
     void aNewLeaderFindsTheEndOfAShortLogInAFewRoundTrips() {
         LockFleet fleet = LockFleet.started(1, 3, 1);
         Host leader = fleet.leader();

@@ -30,17 +30,25 @@ public final class Logs {
     /** Sends what a follower answers to a late request of an earlier term that follows the end of its log. */
     public static void refuseLateRequest(Node node, List<byte[]> follower, List<byte[]> leader) {
         Journal from = open(follower);
-        Seat to = open(leader).seat();
+        refuse(node, from, open(leader).seat(), from.end(), 0);
+    }
+
+    /** Sends what a follower answered to an early request that follows the end of its log, when that log was empty. */
+    public static void refuseEarlyRequest(Node node, List<byte[]> follower, List<byte[]> leader) {
+        refuse(node, open(follower), open(leader).seat(), LogEnd.EMPTY, 1);
+    }
+
+    private static void refuse(Node node, Journal from, Seat to, LogEnd end, long sequence) {
         List<Runs.Mark> runs = from.runs().all();
         PeerMessage message = new PeerMessage(
                 from.seat(),
                 from.charter().group(),
                 to.id(),
-                from.end(),
+                end,
                 runs.get(runs.size() - 2),
                 List.of(),
                 null,
-                RaftCodec.notAppended(from.seat(), from.term(), from.end().index() + 1, 0));
+                RaftCodec.notAppended(from.seat(), from.term(), from.end().index() + 1, sequence));
         node.platform().posts().tell(to.name(), PeerMessage.TOPIC, message.encode());
     }
 
