@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,10 +99,15 @@ public final class SharedMap {
         wiring.installer.remove(name, key, subject, done);
     }
 
-    /** Takes in entries that an earlier format kept elsewhere. Calls back once they are stored: with null, or why not. */
-    public void restore(List<Entry> entries, Consumer<@Nullable String> stored) {
-        wiring.registry.learn(new Catalog.News(entries));
-        wiring.archive.whenStored(stored::accept);
+    /**
+     * Takes in entries that an earlier format kept elsewhere. It asks for them once the caller's task has ended, and calls
+     * back once they are stored: with null, or why not.
+     */
+    public void restore(Supplier<List<Entry>> entries, Consumer<@Nullable String> stored) {
+        wiring.platform.soon(() -> {
+            wiring.registry.learn(new Catalog.News(entries.get()));
+            wiring.archive.whenStored(stored::accept);
+        });
     }
 
     private void fetchFromEachKind(Responses differing, Runnable done) {

@@ -10,8 +10,11 @@ import dev.orrery.protocol.fold.Format1;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
-import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 
 /**
  * Moves the invariants that format 1 kept among the ballots into the replicated map. They stay among the ballots too
@@ -20,8 +23,18 @@ import java.util.List;
 final class Format1Invariants implements Notebook.Chapter {
     private static final long MAX_VERSION = 1L << 62;
 
+    /** As many as format 1 kept. Its file can have many more, since it appended every change. */
+    private static final int MAX_KEPT = 1024;
+
+    private static final Comparator<Stored> OLDEST_FIRST =
+            Comparator.comparingLong(Stored::version).thenComparing(Stored::sql);
+
     /** With no SQL it is a removal. */
     private record Stored(String name, long version, String sql) {
+        boolean isRemoval() {
+            return sql.isEmpty();
+        }
+
         Entry migrated() {
             return Format1.invariant(name, version, sql.getBytes(UTF_8));
         }
@@ -43,7 +56,8 @@ final class Format1Invariants implements Notebook.Chapter {
     }
 
     private final SharedMap map;
-    private final List<List<Stored>> unmoved = new ArrayList<>(0);
+    /** The latest of each name. */
+    private final Map<String, Stored> unmoved = new TreeMap<>();
 
     Format1Invariants(SharedMap map) {
         this.map = map;
@@ -56,21 +70,30 @@ final class Format1Invariants implements Notebook.Chapter {
 
     @Override
     public void write(ByteWriter out, boolean whole) {
-        out.list(whole ? unmoved.stream().flatMap(List::stream).toList() : List.<Stored>of(), Stored::write);
+        out.list(whole ? kept() : List.<Stored>of(), Stored::write);
     }
 
     @Override
     public Runnable read(ByteReader in, long writtenAt) {
         List<Stored> batch = in.list(Stored::read);
         return () -> {
-            if (!batch.isEmpty()) {
-                unmoved.add(batch);
-                map.restore(batch.stream().map(Stored::migrated).toList(), error -> {
+            if (unmoved.isEmpty() && !batch.isEmpty()) {
+                // It asks for them after the notebook has read its last batch.
+                map.restore(() -> kept().stream().map(Stored::migrated).toList(), error -> {
                     if (error == null) {
-                        unmoved.remove(batch);
+                        unmoved.clear();
                     }
                 });
             }
+            batch.forEach(stored -> unmoved.merge(stored.name, stored, BinaryOperator.maxBy(OLDEST_FIRST)));
         };
+    }
+
+    /** The invariants, and as many of the latest removals as there is room for. */
+    private List<Stored> kept() {
+        return unmoved.values().stream()
+                .sorted(Comparator.comparing(Stored::isRemoval).thenComparing(OLDEST_FIRST.reversed()))
+                .limit(MAX_KEPT)
+                .toList();
     }
 }

@@ -145,14 +145,36 @@ class InvariantTest {
         assertThat(list(company, company.host(0))).containsExactly(new Invariant("junk", "true"));
     }
 
+    /** A batch of format 1 with no ballots, and one invariant or, with no SQL, its removal. */
+    private static byte[] format1Batch(String name, long version, String sql) {
+        ByteWriter noBallots = new ByteWriter().fixed64(0).varint(0).varint(0);
+        return noBallots.varint(1).text(name).varint(version).text(sql).toByteArray();
+    }
+
+    /** That format appended a batch for each change, up to a megabyte. */
+    @Test
+    void aLongHistoryOfFormatOneLosesNoneAndRevivesNone() {
+        Company company = new Company(Network.ZONES, 1);
+        SimulatedHost host = company.host(0).crash();
+        List<byte[]> batches = company.disk(host).entries;
+        batches.add(format1Batch("first", 1, "true"));
+        for (int i = 1; i <= 5_000; i++) {
+            batches.add(format1Batch("brief" + i, 2L * i, "true"));
+            batches.add(format1Batch("brief" + i, 2L * i + 1, ""));
+        }
+        batches.add(format1Batch("last", 20_000, "false"));
+        batches.add(format1Batch("last", 20_001, "true"));
+        company.restart(host);
+
+        assertThat(list(company, host)).containsExactly(new Invariant("first", "true"), new Invariant("last", "true"));
+        company.await(define(company, 0, "new", "true", false));
+    }
+
     @Test
     void thoseOfFormatOneStayAmongTheBallotsUntilTheyAreStoredElsewhere() {
         Company company = new Company(Network.ZONES, 1);
         SimulatedHost host = company.host(0).crash();
-        ByteWriter noBallots = new ByteWriter().fixed64(0).varint(0).varint(0);
-        company.disk(host)
-                .entries
-                .add(noBallots.varint(1).text("old").varint(3).text("i >= 0").toByteArray());
+        company.disk(host).entries.add(format1Batch("old", 3, "i >= 0"));
         for (String stateError : Arrays.asList("no space left", null)) {
             host.failWrites(stateError);
             company.restart(host);
