@@ -12,6 +12,7 @@ import dev.orrery.protocol.trust.Notary;
 import dev.orrery.protocol.trust.Role;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -31,7 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Quotas {
     private static final int MIB = 1 << 20;
-    private static final int MAX_LIST_BYTES = MIB;
+    private static final int MAX_REVOCATION_OR_SUMMARY_BYTES = MIB;
     private static final int MAX_ENTRY_BYTES = 256 << 10;
     private static final int SMALLEST_QUOTA_BYTES = MIB;
 
@@ -64,8 +65,8 @@ final class Quotas {
         if (entry instanceof Revocation revocation && revocation.isStamped()) {
             return Optional.of("it has a stamp, and a revocation has none");
         }
-        boolean list = entry instanceof Revocation || entry.version().kind() == Version.Kind.SUMMARY;
-        int limit = list ? MAX_LIST_BYTES : MAX_ENTRY_BYTES;
+        boolean listsOthers = entry instanceof Revocation || entry.version().kind() == Version.Kind.SUMMARY;
+        int limit = listsOthers ? MAX_REVOCATION_OR_SUMMARY_BYTES : MAX_ENTRY_BYTES;
         return entry.sizeBytes() > limit
                 ? Optional.of("it has " + (entry.sizeBytes() >> 10) + " KiB, and the limit is " + (limit >> 10))
                 : Optional.empty();
@@ -89,6 +90,24 @@ final class Quotas {
                                         : "remove something first"));
             }
         }
+    }
+
+    /**
+     * Those of a message's writes to open maps that their quotas could hold. An honest host has no more to send, and merging
+     * any number before {@link #enforce} drops them would keep this host busy for minutes.
+     */
+    static List<Entry> openWritesThatFit(List<Entry> entries) {
+        Map<MapName, Long> used = new EnumMap<>(MapName.class);
+        List<Entry> fitting = new ArrayList<>();
+        for (Entry entry : entries.stream()
+                .filter(it -> it.map().isOpen())
+                .sorted(PRECEDENCE)
+                .toList()) {
+            if (used.merge(entry.map(), cost(entry), Long::sum) <= unsigned(entry.map()).bytes) {
+                fitting.add(entry);
+            }
+        }
+        return fitting;
     }
 
     /** The catalog without the entries that there is no room for. */

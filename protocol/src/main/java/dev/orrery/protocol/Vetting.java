@@ -71,16 +71,16 @@ final class Vetting {
         if (fresh.isEmpty()) {
             return catalog;
         }
+        Catalog withOpen = catalog.merge(new Catalog.News(Quotas.openWritesThatFit(fresh)));
+        List<Entry> rest = fresh.stream().filter(entry -> !entry.map().isOpen()).toList();
         return withinQuotas(
                 notary.certified()
-                        ? mergeSigned(
-                                catalog.merge(only(fresh, entry -> entry.map().isOpen())), fresh)
-                        : catalog.merge(only(fresh, entry -> !(entry instanceof Revocation))));
+                        ? mergeSigned(withOpen, rest)
+                        : withOpen.merge(only(rest, entry -> !(entry instanceof Revocation))));
     }
 
     private Catalog mergeSigned(Catalog catalog, List<Entry> entries) {
         List<Entry> fresh = entries.stream()
-                .filter(entry -> !entry.map().isOpen())
                 .sorted(Comparator.<Entry, Boolean>comparing(entry -> !(entry instanceof Revocation))
                         .thenComparing(Catalog.SENDING_ORDER))
                 .limit(MAX_CHECKED_AT_ONCE)
