@@ -51,13 +51,13 @@ final class Commits {
         final Set<String> asked = new HashSet<>(2);
 
         /** Whether it was acknowledged before, or came from another host. */
-        final boolean known;
+        final boolean alreadyConfirmed;
 
         /** How many peers it shuts out of the cluster. Nobody waits for those. */
         final long revokedPeers;
 
         @Nullable
-        Peer holder;
+        Peer secondHolder;
 
         boolean storedHere;
         boolean withSummaries;
@@ -65,9 +65,9 @@ final class Commits {
         int peersAsked;
         long askAt = startedAt;
 
-        Commit(Entry entry, boolean known, Consumer<@Nullable String> done) {
+        Commit(Entry entry, boolean alreadyConfirmed, Consumer<@Nullable String> done) {
             this.entry = entry;
-            this.known = known;
+            this.alreadyConfirmed = alreadyConfirmed;
             this.done = done;
             this.revokedPeers = fabric.peers().stream()
                     .filter(peer -> entry instanceof Revocation it
@@ -119,10 +119,10 @@ final class Commits {
     void heardFrom(Peer peer) {
         for (int i = 0; i < commits.size(); i++) {
             Commit commit = commits.get(i);
-            if (commit.holder != null
-                    && commit.holder.instance() != peer.instance()
-                    && commit.holder.name().equals(peer.name())) {
-                commit.holder = null;
+            if (commit.secondHolder != null
+                    && commit.secondHolder.instance() != peer.instance()
+                    && commit.secondHolder.name().equals(peer.name())) {
+                commit.secondHolder = null;
             }
         }
     }
@@ -167,7 +167,7 @@ final class Commits {
                 continue;
             }
             if (stored) {
-                commit.holder = from;
+                commit.secondHolder = from;
             } else if (!commit.withSummaries) {
                 commit.withSummaries = true;
                 commit.askAt = station.now();
@@ -189,8 +189,8 @@ final class Commits {
 
     private long advance(Commit commit) {
         long age = station.time.since(commit.startedAt);
-        List<Contact> peers = commit.holder == null ? fabric.peers() : List.of();
-        boolean copied = commit.holder != null || (peers.isEmpty() && needsNoCopy(commit));
+        List<Contact> peers = commit.secondHolder == null ? fabric.peers() : List.of();
+        boolean copied = commit.secondHolder != null || (peers.isEmpty() && needsNoCopy(commit));
         if (!copied && station.now() >= commit.askAt) {
             commit.askAt = station.now() + NEXT_PEER_MILLIS;
             if (!peers.isEmpty()) {
@@ -217,7 +217,8 @@ final class Commits {
     /** For a host with no peer in reach. Asking again for what is there already changes nothing, so it still succeeds. */
     private boolean needsNoCopy(Commit commit) {
         Headcount hosts = fabric.headcount();
-        return commit.known || (fabric.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
+        return commit.alreadyConfirmed
+                || (fabric.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
     }
 
     private void ask(Commit commit, Contact peer) {

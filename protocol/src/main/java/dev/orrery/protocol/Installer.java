@@ -43,7 +43,7 @@ final class Installer {
     private final Recent<Long, Boolean> withdrawn;
 
     /** The catalog from which an authority was last told what to uphold. */
-    private Catalog listed = Catalog.EMPTY;
+    private Catalog beforeRevocation = Catalog.EMPTY;
 
     Installer(Station station, Registry registry, Commits commits, Fabric fabric) {
         this.station = station;
@@ -82,7 +82,7 @@ final class Installer {
     }
 
     void retainForRevocation() {
-        listed = registry.catalog();
+        beforeRevocation = registry.catalog();
     }
 
     /**
@@ -93,9 +93,9 @@ final class Installer {
         Entry held = registry.catalog().entry(revocation.name());
         commit(held == null ? revocation : held, "the certificate of " + revocation.subject(), done);
         Catalog before = registry.catalog();
-        registry.learn(listed.since(before));
+        registry.learn(beforeRevocation.since(before));
         registry.catalog().since(before).entries().forEach(fabric::announce);
-        listed = Catalog.EMPTY;
+        beforeRevocation = Catalog.EMPTY;
     }
 
     void requireAdmin(String action) {

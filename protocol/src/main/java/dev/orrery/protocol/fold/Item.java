@@ -5,15 +5,12 @@ import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
 import java.util.Arrays;
-import java.util.List;
 import java.util.regex.Pattern;
 
 /** A value in an {@linkplain MapName#isOpen open} map. Only the service that uses the map knows what it means. */
 public final class Item extends Entry {
     /** The names that users can give, so that they can remove whatever any host has put. */
     private static final Pattern NAME = Pattern.compile("[a-z0-9_][a-z0-9_.:-]{0,127}");
-
-    private static final List<MapName> MAPS = List.of(MapName.values());
 
     private final byte[] value;
 
@@ -39,7 +36,7 @@ public final class Item extends Entry {
     }
 
     static Item read(ByteReader in, Source source) {
-        MapName map = in.oneOf(MAPS);
+        MapName map = MapName.read(in);
         if (!map.isOpen()) {
             throw new MalformedException("an item is not for an open map");
         }

@@ -1,5 +1,8 @@
 package dev.orrery.protocol.fold;
 
+import dev.orrery.sql.bytes.ByteReader;
+import java.util.List;
+
 /** The replicated maps of the {@link Catalog}. The order is part of the format. */
 public enum MapName {
     /** Standing queries, keys and revocations. Under an authority every write is signed. */
@@ -10,5 +13,9 @@ public enum MapName {
     /** Whether it holds {@link Item}s, which need no signature. */
     public boolean isOpen() {
         return this != CLUSTER;
+    }
+
+    static MapName read(ByteReader in) {
+        return in.oneOf(List.of(values()));
     }
 }

@@ -5,11 +5,9 @@ import dev.orrery.protocol.services.ReplicatedMap;
 import dev.orrery.protocol.services.Version;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
-import java.util.List;
 
 /** An entry with no value: a name's removal, or a summary of many. */
 public final class Tombstone extends Entry {
-    private static final List<MapName> MAPS = List.of(MapName.values());
 
     Tombstone(MapName map, String name, Version version, Source source) {
         super(map, name, version, source);
@@ -26,13 +24,13 @@ public final class Tombstone extends Entry {
     }
 
     static Tombstone readRemoval(ByteReader in, Source source) {
-        MapName map = in.oneOf(MAPS);
+        MapName map = MapName.read(in);
         String name = map.isOpen() ? Item.readName(in) : readClusterName(in);
         return new Tombstone(map, name, Version.read(Version.Kind.REMOVAL, in), source);
     }
 
     static Tombstone readSummary(ByteReader in, Source source) {
-        return new Tombstone(in.oneOf(MAPS), ReplicatedMap.SUMMARY, Version.read(Version.Kind.SUMMARY, in), source);
+        return new Tombstone(MapName.read(in), ReplicatedMap.SUMMARY, Version.read(Version.Kind.SUMMARY, in), source);
     }
 
     /** No permanent entry has such a name. */

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * replay window cannot tell, since each copy that the sender makes is a packet of its own.
  *
  * <p>Recent numbers are kept one by one. A sender numbers its messages in order and gives up on each within seconds, so of
- * the older ones only the highest is kept, and nothing up to it may begin. That mark is kept for as long as there is a
+ * the older ones only the highest is kept, and nothing up to it may begin. That number is kept for as long as there is a
  * session with the sender, since no other can open its old packets.
  */
 final class Deliveries {
@@ -33,7 +33,7 @@ final class Deliveries {
     private final Time time;
     private final Supplier<Set<Sender>> connected;
     private final Map<Id, Long> deliveredAt = new LinkedHashMap<>(2);
-    private final Map<Sender, Long> marks = new HashMap<>(2);
+    private final Map<Sender, Long> highestExpired = new HashMap<>(2);
     private int sweepAt = MIN_SWEEP_SENDERS;
 
     /** @param connected the senders that there are sessions with */
@@ -49,8 +49,8 @@ final class Deliveries {
 
     /** Whether it is so old that it may have been delivered and forgotten. */
     boolean isTooOld(Id id) {
-        Long mark = marks.get(id.sender);
-        return mark != null && id.number <= mark;
+        Long highest = highestExpired.get(id.sender);
+        return highest != null && id.number <= highest;
     }
 
     void add(Id id) {
@@ -63,12 +63,12 @@ final class Deliveries {
             if (time.since(oldest.getValue()) < RECENT_MILLIS && deliveredAt.size() <= MAX_RECENT) {
                 break;
             }
-            marks.merge(oldest.getKey().sender, oldest.getKey().number, Math::max);
+            highestExpired.merge(oldest.getKey().sender, oldest.getKey().number, Math::max);
             all.remove();
         }
-        if (marks.size() > sweepAt) {
-            marks.keySet().retainAll(connected.get());
-            sweepAt = MIN_SWEEP_SENDERS + 2 * marks.size();
+        if (highestExpired.size() > sweepAt) {
+            highestExpired.keySet().retainAll(connected.get());
+            sweepAt = MIN_SWEEP_SENDERS + 2 * highestExpired.size();
         }
     }
 }

@@ -22,13 +22,13 @@ final class Hellos {
     private static final int MAX_OPEN = 4096;
     private static final int MAX_EXPIRED = 32_768;
 
-    private static final class Answer {
+    private static final class OpenHello {
         final Address firstAsker;
         final long askedAt;
         byte @Nullable [] reply;
         long sentAt;
 
-        Answer(Address firstAsker, long now) {
+        OpenHello(Address firstAsker, long now) {
             this.firstAsker = firstAsker;
             this.askedAt = now;
             this.sentAt = now;
@@ -36,7 +36,7 @@ final class Hellos {
     }
 
     private final Time time;
-    private final Map<Long, Answer> open = new LinkedHashMap<>(2);
+    private final Map<Long, OpenHello> open = new LinkedHashMap<>(2);
     private final Set<Long> expired = new LinkedHashSet<>(2);
 
     /** For copies from a second address, which a NAT or a load balancer may have given an honest dial. */
@@ -53,30 +53,30 @@ final class Hellos {
 
     /** Until it is {@linkplain #answered answered}, its copies get nothing. */
     void add(long hash, Address from) {
-        open.put(hash, new Answer(from, time.now()));
+        open.put(hash, new OpenHello(from, time.now()));
     }
 
     void answered(long hash, byte[] reply) {
-        Answer answer = open.get(hash);
-        if (answer != null) {
-            answer.reply = reply;
+        OpenHello hello = open.get(hash);
+        if (hello != null) {
+            hello.reply = reply;
         }
     }
 
     /** What to send in reply to a copy, if anything. */
     byte @Nullable [] repeat(long hash, Address from) {
-        Answer answer = open.get(hash);
-        if (answer == null || answer.reply == null) {
+        OpenHello hello = open.get(hash);
+        if (hello == null || hello.reply == null) {
             return null;
         }
-        if (!from.equals(answer.firstAsker)) {
-            return repliesElsewhere.take(time.now()) ? answer.reply : null;
+        if (!from.equals(hello.firstAsker)) {
+            return repliesElsewhere.take(time.now()) ? hello.reply : null;
         }
-        if (time.since(answer.sentAt) < MIN_REPEAT_MILLIS) {
+        if (time.since(hello.sentAt) < MIN_REPEAT_MILLIS) {
             return null;
         }
-        answer.sentAt = time.now();
-        return answer.reply;
+        hello.sentAt = time.now();
+        return hello.reply;
     }
 
     /** Its session is in use. So honest handshakes take no memory here, and the first copy of one costs a second. */
@@ -85,8 +85,8 @@ final class Hellos {
     }
 
     private void expire() {
-        for (Iterator<Map.Entry<Long, Answer>> all = open.entrySet().iterator(); all.hasNext(); ) {
-            Map.Entry<Long, Answer> oldest = all.next();
+        for (Iterator<Map.Entry<Long, OpenHello>> all = open.entrySet().iterator(); all.hasNext(); ) {
+            Map.Entry<Long, OpenHello> oldest = all.next();
             if (time.since(oldest.getValue().askedAt) < ANSWER_MILLIS && open.size() < MAX_OPEN) {
                 return;
             }
