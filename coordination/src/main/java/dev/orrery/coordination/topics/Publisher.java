@@ -78,6 +78,9 @@ public final class Publisher {
     private long queuedBytes;
     private long hostsAlive;
 
+    /** How many times the fleet has grown. */
+    private long returns;
+
     public Publisher(Platform platform) {
         this.platform = platform;
         platform.respondToEnlistments((subscriber, in) -> positions(subscriber, in.text()));
@@ -138,6 +141,7 @@ public final class Publisher {
     private void noticeReturns() {
         long alive = lanes.isEmpty() ? 0 : platform.headcount().alive();
         if (alive > hostsAlive) {
+ returns++;
             lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
         }
         hostsAlive = alive;
@@ -205,22 +209,25 @@ public final class Publisher {
 
         private void sendEmpty(long retryMillis) {
             long end = sent;
-            if (isIdle()) {
+long returnsBefore = returns;
+if (isIdle()) {
                 platform.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
                     if (end == sent) {
-                        review(responses, retryMillis);
+                        review(responses, returnsBefore, retryMillis);
                     }
                 });
             }
         }
 
         /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
-        private void review(Responses responses, long retryMillis) {
+        private void review(Responses responses, long returnsBefore, long retryMillis) {
             boolean missing = !responses.missing().isEmpty();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
-                followUp(retryMillis);
-            } else if (!incomplete) {
+followUp(retryMillis);
+} else if (incomplete && returns != returnsBefore) {
+followUp(FOLLOW_UP_MILLIS);
+} else if (!incomplete) {
                 followUp.cancel();
             }
         }
@@ -257,6 +264,7 @@ public final class Publisher {
             waiting = true;
             long sentAt = platform.now();
             lastSentAt = sentAt;
+long returnsBefore = returns;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =
                     Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));
@@ -269,7 +277,7 @@ public final class Publisher {
                 }
                 settle(aboard, responses);
                 if (batch.end() == sent) {
-                    review(responses, FOLLOW_UP_MILLIS);
+                    review(responses, returnsBefore, FOLLOW_UP_MILLIS);
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - platform.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;
