@@ -89,7 +89,9 @@ final class Commits {
     private final Fabric fabric;
     private final List<Commit> commits = new ArrayList<>(0);
 
-    Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
+    private boolean leaving;
+
+Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
         this.station = station;
         this.registry = registry;
         this.archive = archive;
@@ -115,7 +117,10 @@ final class Commits {
         });
     }
 
-    /** A holder that has restarted may have lost its disk, so it is asked again. */
+    /** A host that leaves drops its peers, and can no longer tell whether the cluster has any. */
+void leave() { leaving = true; }
+
+/** A holder that has restarted may have lost its disk, so it is asked again. */
     void heardFrom(Peer peer) {
         for (int i = 0; i < commits.size(); i++) {
             Commit commit = commits.get(i);
@@ -218,7 +223,7 @@ final class Commits {
     private boolean needsNoCopy(Commit commit) {
         Headcount hosts = fabric.headcount();
         return commit.alreadyConfirmed
-                || (fabric.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
+                || (!leaving && fabric.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
     }
 
     private void ask(Commit commit, Contact peer) {

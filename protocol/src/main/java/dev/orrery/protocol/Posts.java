@@ -150,13 +150,17 @@ public final class Posts {
             return;
         }
         Route route = routeTo(to);
-        if (route.address != null && answered) {
-            station.transport.request(route.address, direct(to, topic, payload));
-            route.unansweredSince = Math.min(route.unansweredSince, station.now());
-        } else if (route.address != null) {
+        boolean silent = station.time.since(route.unansweredSince) > PATIENCE_MILLIS;
+if (route.address != null && answered) {
+// The transport repeats a large message by itself, so copies for a dead host would pile up.
+if (!silent || !station.transport.sendingTo(route.address)) {
+station.transport.request(route.address, direct(to, topic, payload));
+}
+route.unansweredSince = Math.min(route.unansweredSince, station.now());
+} else if (route.address != null) {
             station.transport.send(route.address, direct(to, topic, payload));
         }
-        if (station.time.since(route.unansweredSince) > PATIENCE_MILLIS && route.routed < MAX_ROUTED_TO_ONE) {
+        if (silent && route.routed < MAX_ROUTED_TO_ONE) {
             route.routed++;
             sendRouted(to, topic, payload, true, () -> route.routed--);
         }

@@ -10,11 +10,10 @@ import java.util.List;
  *
  * @param first how many messages the lane carried before these
  * @param settled how many of those the publisher is done with: what has not come of them will not
- * @param quietMillis how long before this batch the lane last sent a message
  * @param condition picks the hosts that it is for. Other subscribers get it too, so that they take no gap for a loss
  */
 record Batch(
-        String topic, long lane, long first, long settled, long quietMillis, String condition, List<byte[]> messages) {
+        String topic, long lane, long first, long settled,  String condition, List<byte[]> messages) {
     static final String TOPIC = "publish";
     static final int MESSAGE_OVERHEAD_BYTES = 4;
 
@@ -37,7 +36,7 @@ record Batch(
                 .fixed64(lane)
                 .varint(first)
                 .varint(settled)
-                .varint(quietMillis)
+                
                 .text(condition)
                 .list(messages, (message, out) -> out.bytes(message))
                 .toByteArray();
@@ -45,7 +44,7 @@ record Batch(
 
     static Batch read(ByteReader in) {
         Batch batch = new Batch(
-                in.text(), in.fixed64(), in.varint(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
+                in.text(), in.fixed64(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
         if (batch.settled < 0 || batch.settled > batch.first || batch.end() < batch.first) {
             throw new MalformedException("a batch's place in its lane is out of range");
         }

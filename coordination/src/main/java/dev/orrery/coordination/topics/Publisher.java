@@ -165,7 +165,7 @@ public final class Publisher {
         private boolean timed;
         private boolean waiting;
         private boolean overtook;
-        private long lastSentAt = platform.now();
+        
 
         /** Whether some subscriber may not know how far the lane has come. */
         private boolean incomplete;
@@ -235,7 +235,7 @@ followUp(FOLLOW_UP_MILLIS);
         private Batch batch(List<byte[]> messages) {
             long settled = out.isEmpty() ? sent : out.first();
             return new Batch(
-                    audience.key(), id, sent, settled, platform.now() - lastSentAt, audience.predicate(), messages);
+                    audience.key(), id, sent, settled,  audience.predicate(), messages);
         }
 
         private void send() {
@@ -263,7 +263,7 @@ followUp(FOLLOW_UP_MILLIS);
             sent = batch.end();
             waiting = true;
             long sentAt = platform.now();
-            lastSentAt = sentAt;
+            
 long returnsBefore = returns;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =

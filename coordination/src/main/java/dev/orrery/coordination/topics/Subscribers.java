@@ -28,7 +28,7 @@ public final class Subscribers {
         /** The least recently heard first. */
         final Map<LaneId, Inflow> lanes = new LinkedHashMap<>(2, 0.75f, true);
 
-        long readyAt = Time.NEVER;
+        boolean ready;
     }
 
     private record LaneId(String publisher, long lane) {}
@@ -62,8 +62,7 @@ public final class Subscribers {
 
     /** Each publisher has said how far its lanes had come, so a lane that is new from here on is owed from its start. */
     private void enlisted(Topic topic, Responses responses) {
-        if (topic.readyAt != Time.NEVER) {
-            return;
+        if (topic.ready) { return;
         }
         Map<LaneId, Long> positions = new LinkedHashMap<>();
         responses.replies().forEach((publisher, reply) -> {
@@ -77,7 +76,7 @@ public final class Subscribers {
         });
         positions.forEach((id, sent) -> inflow(topic, id, sent));
         topic.lanes.forEach((id, inflow) -> inflow.oweFrom(positions.getOrDefault(id, 0L)));
-        topic.readyAt = platform.now();
+        topic.ready = true;
     }
 
     private byte @Nullable [] receive(String publisher, Batch batch) {
@@ -85,7 +84,8 @@ public final class Subscribers {
         if (topic == null) {
             return null;
         }
-        Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), start(topic, batch));
+        // A lane whose publisher the enlistment did not reach is owed from its start too, since nothing shows otherwise.
+Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), topic.ready ? 0 : batch.settled());
         if (inflow.take(batch, batch.condition().isEmpty() || platform.matches(batch.condition()))) {
             return TAKEN;
         }
@@ -94,19 +94,13 @@ public final class Subscribers {
                 : null;
     }
 
-    /** Where a lane that is unknown here begins. It may be an old one, whose publisher the enlistment did not reach. */
-    private long start(Topic topic, Batch batch) {
-        if (topic.readyAt == Time.NEVER) {
-            return batch.settled();
-        }
-        return batch.quietMillis() > platform.now() - topic.readyAt ? batch.first() : 0;
-    }
+    
 
     private Inflow inflow(Topic topic, LaneId id, long start) {
         Inflow inflow = topic.lanes.get(id);
         if (inflow == null) {
             inflow = new Inflow(platform, id.publisher, start, topic.subscribers);
-            if (topic.readyAt != Time.NEVER) {
+            if (topic.ready) {
                 inflow.oweFrom(start);
             }
             topic.lanes.put(id, inflow);

@@ -37,11 +37,14 @@ final class StoredHosts {
         return Math.max(0, station.time.since(unbrokenSince));
     }
 
-    /** Adds what was stored to the ledger, once that holds a neighbour's, or no neighbour has come. */
+    /** Whether every host that failed before this ledger began has been forgotten. */
+boolean isOlderThanAnyFailure() { return unbrokenMillis() >= station.config.forgetAfterMillis(); }
+
+/** Adds what was stored to the ledger, once that holds a neighbour's, or no neighbour has come. */
     void restore(long neighborUnbrokenMillis) {
         long millis = Math.min(Math.max(0, neighborUnbrokenMillis), NodeConfig.MAX_FORGET_AFTER_MILLIS);
         unbrokenSince = Math.min(unbrokenSince, station.now() - millis);
-        if (unbrokenMillis() < station.config.forgetAfterMillis()) {
+        if (!isOlderThanAnyFailure()) {
             stored.stream().filter(this::isNews).map(StoredHosts::entry).forEach(ledger::enter);
         }
         stored = List.of();

@@ -117,7 +117,7 @@ final class Updates {
         }
         client.learn(Catalog.News.read(in));
         for (int left = in.count(); left > 0; left--) {
-            ledger.learn(in, link);
+            ledger.learn(in, link, storedHosts.isOlderThanAnyFailure());
         }
         if (link.updatesHeard == 0) {
             storedHosts.restore(in.varint());

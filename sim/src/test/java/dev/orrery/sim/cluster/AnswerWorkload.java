@@ -36,7 +36,7 @@ final class AnswerWorkload implements Workload {
                 .forEach(accounting::diskFailed);
     }
 
-    void corrupted() {
+    @Override public void corrupted() {
         corrupted = true;
         accounting.corrupted();
     }

@@ -44,8 +44,8 @@ final class FaultRun {
         this.nemesis = new Nemesis(fleet, random.split(), plan.harms(), () -> shape.addHost(fleet), this::disturbed)
                 .awaitingCalmBy(this::awaitCalm)
                 .onCorruption(() -> {
-                    answers.corrupted();
-                    context.durability.corrupted();
+                    workloads.forEach(Workload::corrupted);
+context.durability.corrupted();
                 });
         workloads.add(answers);
         plan.features().forEach(feature -> workloads.add(feature.workload(context)));
@@ -164,6 +164,7 @@ final class FaultRun {
     }
 
     private void checkAtRest() {
+long faultsEndedAt = cluster.now();
         List<List<SimulatedHost>> groups = new ArrayList<>();
         for (List<SimulatedHost> group : shape.groups(fleet)) {
             if (shape.shouldAnswer(group) && restoreTotals(group)) {
@@ -176,7 +177,7 @@ final class FaultRun {
         Invariants.checkAtRest(
                 fleet,
                 groups,
-                shape.idleBytesPerSecond() + extra / cluster.running().size());
+                shape.idleBytesPerSecond() + extra / cluster.running().size(), faultsEndedAt);
         pass(0);
         for (List<SimulatedHost> group : groups) {
             context.note("verify " + group);

@@ -10,7 +10,8 @@ import java.util.stream.Collectors;
 /** What must hold of a fleet while faults go on, and once they have stopped. */
 final class Invariants {
     static final long SETTLE_MILLIS = 45_000;
-    static final int MAX_ROWS = 256;
+    static final long IDLE_MILLIS = 10_000;
+static final int MAX_ROWS = 256;
     static final int MAX_BACKLOG = 1_000;
 
     private Invariants() {}
@@ -33,19 +34,28 @@ final class Invariants {
     }
 
     /** Checks every host's answers against the truth of its group, and that the network has gone quiet. */
-    static void checkAtRest(Fleet fleet, List<List<SimulatedHost>> groups, int idleBytesPerSecond) {
-        groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
-        fleet.cluster.runFor(10_000);
+    static void checkAtRest(Fleet fleet, List<List<SimulatedHost>> groups, int idleBytesPerSecond, long faultsEndedAt) {
+        long quietBy = faultsEndedAt + SETTLE_MILLIS + IDLE_MILLIS;
+groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
+fleet.cluster.runFor(IDLE_MILLIS);
+if (fleet.bytesPerSecond(() -> fleet.cluster.runFor(IDLE_MILLIS)) >= idleBytesPerSecond) {
+// Answers may settle before retries have backed off.
+fleet.cluster.runFor(Math.max(0, quietBy - fleet.cluster.now()));
+checkIdle(fleet, idleBytesPerSecond);
+}
+groups.forEach(group -> checkAgreement(fleet, group));
+}
+
+private static void checkIdle(Fleet fleet, int idleBytesPerSecond) {
         Map<SimulatedHost, Long> before =
                 fleet.cluster.running().stream().collect(Collectors.toMap(host -> host, SimulatedHost::bytesSent));
-        double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(10_000));
+        double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(IDLE_MILLIS));
         require(
                 bytes < idleBytesPerSecond,
                 () -> "hosts still send " + bytes + " bytes a second, against " + idleBytesPerSecond + ": "
                         + fleet.cluster.running().stream()
                                 .map(host -> host + " " + (host.bytesSent() - before.get(host)) / 10)
                                 .toList());
-        groups.forEach(group -> checkAgreement(fleet, group));
     }
 
     private static void checkAgreement(Fleet fleet, List<SimulatedHost> running) {

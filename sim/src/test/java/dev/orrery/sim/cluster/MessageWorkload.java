@@ -51,7 +51,10 @@ final class MessageWorkload implements Workload {
     private final Map<String, Subscription> subscriptions = new HashMap<>();
     private final List<Receipt> receipts = new ArrayList<>();
 
-    MessageWorkload(RunContext context) {
+    /** A corrupted row can hide a subscriber from a publisher, who then has nothing to follow up. */
+private boolean corrupted;
+
+MessageWorkload(RunContext context) {
         this.context = context;
     }
 
@@ -62,8 +65,9 @@ final class MessageWorkload implements Workload {
                 .forEach(this::subscribe);
     }
 
-    @Override
-    public void started(SimulatedHost host) {
+    @Override public void corrupted() { corrupted = true; }
+
+@Override public void started(SimulatedHost host) {
         publishers.remove(host);
         subscriptions.remove(host.name());
     }
@@ -87,7 +91,7 @@ final class MessageWorkload implements Workload {
                 last -> context.counts.count(Check.MESSAGE_IN_ORDER, source.heard.contains(last))));
         for (SimulatedHost host : group) {
             Subscription subscription = subscriptions.get(host.name());
-            if (subscription != null) {
+            if (subscription != null && !corrupted) {
                 group.stream().map(publishers::get).filter(Objects::nonNull).forEach(subscription::requireNoSilentTail);
             }
         }

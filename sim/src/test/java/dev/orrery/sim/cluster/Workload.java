@@ -13,7 +13,10 @@ interface Workload extends SimulatedCluster.Listener {
     /** Makes a request of a running host. */
     void act(SimulatedHost host);
 
-    /** Runs when the faults have stopped, and does what the documents ask of an operator then. */
+    /** Some host's tables are about to be corrupted. */
+default void corrupted() {}
+
+/** Runs when the faults have stopped, and does what the documents ask of an operator then. */
     default void repair() {}
 
     /** What the feature may add to the traffic of the whole idle fleet. */

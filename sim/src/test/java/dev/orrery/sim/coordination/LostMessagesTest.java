@@ -88,13 +88,13 @@ class LostMessagesTest {
 
     @ParameterizedTest
     @EnumSource
-    void norIsItForASubscriberThatBeganWhileCutOff(Network network) {
+    void aSubscriberThatBeganWhileCutOffIsToldOfAllThatItMayHaveMissed(Network network) {
         company = new Company(network, 6);
         publish("before", "");
         List<Reader> readers = new ArrayList<>();
         cutOffWhile(() -> readers.add(subscribe()));
         publish("after", "");
-        assertThat(readers.get(0).got).containsExactly("after");
+assertThat(readers.get(0).got).containsExactly("lost 1 from /z0/h0", "after");
     }
 
     @ParameterizedTest
