@@ -91,7 +91,7 @@ final class Commits {
 
     private boolean leaving;
 
-Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
+    Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
         this.station = station;
         this.registry = registry;
         this.archive = archive;
@@ -118,9 +118,11 @@ Commits(Station station, Registry registry, Archive archive, Fabric fabric) {
     }
 
     /** A host that leaves drops its peers, and can no longer tell whether the cluster has any. */
-void leave() { leaving = true; }
+    void leave() {
+        leaving = true;
+    }
 
-/** A holder that has restarted may have lost its disk, so it is asked again. */
+    /** A holder that has restarted may have lost its disk, so it is asked again. */
     void heardFrom(Peer peer) {
         for (int i = 0; i < commits.size(); i++) {
             Commit commit = commits.get(i);

@@ -301,7 +301,7 @@ public final class Node {
         CompletableFuture<Void> done = new CompletableFuture<>();
         requests.force(() -> {
             left = true;
-wiring.commits.leave();
+            wiring.commits.leave();
             wiring.advanceRevision();
             fabric.leave(() -> {
                 wiring.archive.leave();

@@ -218,7 +218,8 @@ public final class Platform {
 
     private void survey(Audience audience, byte[] question, Consumer<Responses> done) {
         // A host that is leaving drops its peers, so what it has gathered by then may be anything.
-Consumer<Tally> reply = tally -> soon(() -> done.accept(node.joined() ? Responses.of(audience.place(), tally) : Responses.refused(node.unavailable())));
+        Consumer<Tally> reply = tally -> soon(() -> done.accept(
+                node.joined() ? Responses.of(audience.place(), tally) : Responses.refused(node.unavailable())));
         soon(() -> {
             if (!node.joined()) {
                 done.accept(Responses.refused(node.unavailable()));

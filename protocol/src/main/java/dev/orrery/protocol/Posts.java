@@ -151,13 +151,13 @@ public final class Posts {
         }
         Route route = routeTo(to);
         boolean silent = station.time.since(route.unansweredSince) > PATIENCE_MILLIS;
-if (route.address != null && answered) {
-// The transport repeats a large message by itself, so copies for a dead host would pile up.
-if (!silent || !station.transport.sendingTo(route.address)) {
-station.transport.request(route.address, direct(to, topic, payload));
-}
-route.unansweredSince = Math.min(route.unansweredSince, station.now());
-} else if (route.address != null) {
+        if (route.address != null && answered) {
+            // The transport repeats a large message by itself, so copies for a dead host would pile up.
+            if (!silent || !station.transport.sendingTo(route.address)) {
+                station.transport.request(route.address, direct(to, topic, payload));
+            }
+            route.unansweredSince = Math.min(route.unansweredSince, station.now());
+        } else if (route.address != null) {
             station.transport.send(route.address, direct(to, topic, payload));
         }
         if (silent && route.routed < MAX_ROUTED_TO_ONE) {

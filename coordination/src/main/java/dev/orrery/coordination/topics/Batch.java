@@ -12,8 +12,7 @@ import java.util.List;
  * @param settled how many of those the publisher is done with: what has not come of them will not
  * @param condition picks the hosts that it is for. Other subscribers get it too, so that they take no gap for a loss
  */
-record Batch(
-        String topic, long lane, long first, long settled,  String condition, List<byte[]> messages) {
+record Batch(String topic, long lane, long first, long settled, String condition, List<byte[]> messages) {
     static final String TOPIC = "publish";
     static final int MESSAGE_OVERHEAD_BYTES = 4;
 
@@ -36,15 +35,14 @@ record Batch(
                 .fixed64(lane)
                 .varint(first)
                 .varint(settled)
-                
                 .text(condition)
                 .list(messages, (message, out) -> out.bytes(message))
                 .toByteArray();
     }
 
     static Batch read(ByteReader in) {
-        Batch batch = new Batch(
-                in.text(), in.fixed64(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
+        Batch batch =
+                new Batch(in.text(), in.fixed64(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
         if (batch.settled < 0 || batch.settled > batch.first || batch.end() < batch.first) {
             throw new MalformedException("a batch's place in its lane is out of range");
         }

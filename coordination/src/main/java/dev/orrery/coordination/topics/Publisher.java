@@ -141,7 +141,7 @@ public final class Publisher {
     private void noticeReturns() {
         long alive = lanes.isEmpty() ? 0 : platform.headcount().alive();
         if (alive > hostsAlive) {
- returns++;
+            returns++;
             lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
         }
         hostsAlive = alive;
@@ -165,7 +165,6 @@ public final class Publisher {
         private boolean timed;
         private boolean waiting;
         private boolean overtook;
-        
 
         /** Whether some subscriber may not know how far the lane has come. */
         private boolean incomplete;
@@ -209,8 +208,8 @@ public final class Publisher {
 
         private void sendEmpty(long retryMillis) {
             long end = sent;
-long returnsBefore = returns;
-if (isIdle()) {
+            long returnsBefore = returns;
+            if (isIdle()) {
                 platform.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
                     if (end == sent) {
                         review(responses, returnsBefore, retryMillis);
@@ -224,18 +223,17 @@ if (isIdle()) {
             boolean missing = !responses.missing().isEmpty();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
-followUp(retryMillis);
-} else if (incomplete && returns != returnsBefore) {
-followUp(FOLLOW_UP_MILLIS);
-} else if (!incomplete) {
+                followUp(retryMillis);
+            } else if (incomplete && returns != returnsBefore) {
+                followUp(FOLLOW_UP_MILLIS);
+            } else if (!incomplete) {
                 followUp.cancel();
             }
         }
 
         private Batch batch(List<byte[]> messages) {
             long settled = out.isEmpty() ? sent : out.first();
-            return new Batch(
-                    audience.key(), id, sent, settled,  audience.predicate(), messages);
+            return new Batch(audience.key(), id, sent, settled, audience.predicate(), messages);
         }
 
         private void send() {
@@ -263,8 +261,8 @@ followUp(FOLLOW_UP_MILLIS);
             sent = batch.end();
             waiting = true;
             long sentAt = platform.now();
-            
-long returnsBefore = returns;
+
+            long returnsBefore = returns;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =
                     Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));

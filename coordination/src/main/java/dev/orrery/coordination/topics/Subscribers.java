@@ -4,7 +4,6 @@ import dev.orrery.coordination.support.Inputs;
 import dev.orrery.protocol.Platform;
 import dev.orrery.protocol.Responses;
 import dev.orrery.protocol.Watch;
-import dev.orrery.protocol.support.Time;
 import dev.orrery.sql.bytes.ByteReader;
 import dev.orrery.sql.bytes.ByteWriter;
 import dev.orrery.sql.bytes.MalformedException;
@@ -62,7 +61,8 @@ public final class Subscribers {
 
     /** Each publisher has said how far its lanes had come, so a lane that is new from here on is owed from its start. */
     private void enlisted(Topic topic, Responses responses) {
-        if (topic.ready) { return;
+        if (topic.ready) {
+            return;
         }
         Map<LaneId, Long> positions = new LinkedHashMap<>();
         responses.replies().forEach((publisher, reply) -> {
@@ -84,8 +84,9 @@ public final class Subscribers {
         if (topic == null) {
             return null;
         }
-        // A lane whose publisher the enlistment did not reach is owed from its start too, since nothing shows otherwise.
-Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), topic.ready ? 0 : batch.settled());
+        // A lane whose publisher the enlistment did not reach is owed from its start too, since nothing shows
+        // otherwise.
+        Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), topic.ready ? 0 : batch.settled());
         if (inflow.take(batch, batch.condition().isEmpty() || platform.matches(batch.condition()))) {
             return TAKEN;
         }
@@ -93,8 +94,6 @@ Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), topic.ready ?
                 ? new ByteWriter().varint(inflow.next()).toByteArray()
                 : null;
     }
-
-    
 
     private Inflow inflow(Topic topic, LaneId id, long start) {
         Inflow inflow = topic.lanes.get(id);

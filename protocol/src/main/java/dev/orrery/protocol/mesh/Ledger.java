@@ -72,9 +72,11 @@ final class Ledger {
         }
 
         /** No run of the host wrote it. */
-boolean isFromDisk() { return instance == 0 && status == Status.FAILED; }
+        boolean isFromDisk() {
+            return instance == 0 && status == Status.FAILED;
+        }
 
-Entry signed(Notary notary) {
+        Entry signed(Notary notary) {
             byte[] signature = notary.sign(PURPOSE, statement());
             return new Entry(host, version, status, instance, rival, established, founder, signature);
         }
@@ -200,19 +202,19 @@ Entry signed(Notary notary) {
     }
 
     /**
- * Reads one of the entries that {@link #write} wrote.
- *
- * @param distrustsDisks whether a host that only some disk remembers must be one that this mesh has forgotten
- */
-void learn(ByteReader in, Link source, boolean distrustsDisks) {
-Entry entry = Entry.read(in);
-long lifeMillis = Math.min(Math.max(0, in.varint()), NodeConfig.MAX_FORGET_AFTER_MILLIS);
-if (distrustsDisks && entry.isFromDisk() && entry(entry.host.name()) == null) {
-enter(entry.as(Status.GONE));
-} else {
-take(entry, lifeMillis, source);
-}
-}
+     * Reads one of the entries that {@link #write} wrote.
+     *
+     * @param distrustsDisks whether a host that only some disk remembers must be one that this mesh has forgotten
+     */
+    void learn(ByteReader in, Link source, boolean distrustsDisks) {
+        Entry entry = Entry.read(in);
+        long lifeMillis = Math.min(Math.max(0, in.varint()), NodeConfig.MAX_FORGET_AFTER_MILLIS);
+        if (distrustsDisks && entry.isFromDisk() && entry(entry.host.name()) == null) {
+            enter(entry.as(Status.GONE));
+        } else {
+            take(entry, lifeMillis, source);
+        }
+    }
 
     long poll() {
         long now = station.now();

@@ -38,9 +38,11 @@ final class StoredHosts {
     }
 
     /** Whether every host that failed before this ledger began has been forgotten. */
-boolean isOlderThanAnyFailure() { return unbrokenMillis() >= station.config.forgetAfterMillis(); }
+    boolean isOlderThanAnyFailure() {
+        return unbrokenMillis() >= station.config.forgetAfterMillis();
+    }
 
-/** Adds what was stored to the ledger, once that holds a neighbour's, or no neighbour has come. */
+    /** Adds what was stored to the ledger, once that holds a neighbour's, or no neighbour has come. */
     void restore(long neighborUnbrokenMillis) {
         long millis = Math.min(Math.max(0, neighborUnbrokenMillis), NodeConfig.MAX_FORGET_AFTER_MILLIS);
         unbrokenSince = Math.min(unbrokenSince, station.now() - millis);

@@ -36,7 +36,8 @@ final class AnswerWorkload implements Workload {
                 .forEach(accounting::diskFailed);
     }
 
-    @Override public void corrupted() {
+    @Override
+    public void corrupted() {
         corrupted = true;
         accounting.corrupted();
     }

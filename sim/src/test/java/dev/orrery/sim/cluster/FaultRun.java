@@ -45,7 +45,7 @@ final class FaultRun {
                 .awaitingCalmBy(this::awaitCalm)
                 .onCorruption(() -> {
                     workloads.forEach(Workload::corrupted);
-context.durability.corrupted();
+                    context.durability.corrupted();
                 });
         workloads.add(answers);
         plan.features().forEach(feature -> workloads.add(feature.workload(context)));
@@ -164,7 +164,7 @@ context.durability.corrupted();
     }
 
     private void checkAtRest() {
-long faultsEndedAt = cluster.now();
+        long faultsEndedAt = cluster.now();
         List<List<SimulatedHost>> groups = new ArrayList<>();
         for (List<SimulatedHost> group : shape.groups(fleet)) {
             if (shape.shouldAnswer(group) && restoreTotals(group)) {
@@ -177,7 +177,8 @@ long faultsEndedAt = cluster.now();
         Invariants.checkAtRest(
                 fleet,
                 groups,
-                shape.idleBytesPerSecond() + extra / cluster.running().size(), faultsEndedAt);
+                shape.idleBytesPerSecond() + extra / cluster.running().size(),
+                faultsEndedAt);
         pass(0);
         for (List<SimulatedHost> group : groups) {
             context.note("verify " + group);

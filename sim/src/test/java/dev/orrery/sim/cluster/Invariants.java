@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 final class Invariants {
     static final long SETTLE_MILLIS = 45_000;
     static final long IDLE_MILLIS = 10_000;
-static final int MAX_ROWS = 256;
+    static final int MAX_ROWS = 256;
     static final int MAX_BACKLOG = 1_000;
 
     private Invariants() {}
@@ -36,17 +36,17 @@ static final int MAX_ROWS = 256;
     /** Checks every host's answers against the truth of its group, and that the network has gone quiet. */
     static void checkAtRest(Fleet fleet, List<List<SimulatedHost>> groups, int idleBytesPerSecond, long faultsEndedAt) {
         long quietBy = faultsEndedAt + SETTLE_MILLIS + IDLE_MILLIS;
-groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
-fleet.cluster.runFor(IDLE_MILLIS);
-if (fleet.bytesPerSecond(() -> fleet.cluster.runFor(IDLE_MILLIS)) >= idleBytesPerSecond) {
-// Answers may settle before retries have backed off.
-fleet.cluster.runFor(Math.max(0, quietBy - fleet.cluster.now()));
-checkIdle(fleet, idleBytesPerSecond);
-}
-groups.forEach(group -> checkAgreement(fleet, group));
-}
+        groups.forEach(group -> fleet.settle(group, SETTLE_MILLIS));
+        fleet.cluster.runFor(IDLE_MILLIS);
+        if (fleet.bytesPerSecond(() -> fleet.cluster.runFor(IDLE_MILLIS)) >= idleBytesPerSecond) {
+            // Answers may settle before retries have backed off.
+            fleet.cluster.runFor(Math.max(0, quietBy - fleet.cluster.now()));
+            checkIdle(fleet, idleBytesPerSecond);
+        }
+        groups.forEach(group -> checkAgreement(fleet, group));
+    }
 
-private static void checkIdle(Fleet fleet, int idleBytesPerSecond) {
+    private static void checkIdle(Fleet fleet, int idleBytesPerSecond) {
         Map<SimulatedHost, Long> before =
                 fleet.cluster.running().stream().collect(Collectors.toMap(host -> host, SimulatedHost::bytesSent));
         double bytes = fleet.bytesPerSecond(() -> fleet.cluster.runFor(IDLE_MILLIS));

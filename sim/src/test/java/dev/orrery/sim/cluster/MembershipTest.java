@@ -132,6 +132,24 @@ class MembershipTest {
 
     @ParameterizedTest(name = "in a mesh: {0}")
     @ValueSource(booleans = {false, true})
+    void aHostThatStartsOutOfReachBringsBackNoneThatWereForgottenLongAgo(boolean mesh) {
+        SimulatedCluster cluster = new SimulatedCluster(1)
+                .withSettings(node -> node.forgetAfterMillis(100_000).mesh(mesh ? MeshConfig.DEFAULT : null));
+        Fleet fleet = new Fleet(cluster).start(Fleet.zoned(6, 2));
+        cluster.runFor(5_000);
+        fleet.host(1).crash();
+        stop(fleet, fleet.host(2));
+        cluster.runFor(160_000);
+        cluster.links().partition(fleet.host(1)::equals);
+        fleet.host(1).start();
+        cluster.runFor(15_000);
+        cluster.links().heal();
+        cluster.runFor(20_000);
+        assertFailedEverywhere(fleet, 0);
+    }
+
+    @ParameterizedTest(name = "in a mesh: {0}")
+    @ValueSource(booleans = {false, true})
     void whileCertificatesAreTurnedOnEachHalfCountsTheOtherAsFailed(boolean mesh) {
         Fleet fleet = star(mesh, 6);
         List<SimulatedHost> hosts = fleet.cluster.hosts();

@@ -52,9 +52,9 @@ final class MessageWorkload implements Workload {
     private final List<Receipt> receipts = new ArrayList<>();
 
     /** A corrupted row can hide a subscriber from a publisher, who then has nothing to follow up. */
-private boolean corrupted;
+    private boolean corrupted;
 
-MessageWorkload(RunContext context) {
+    MessageWorkload(RunContext context) {
         this.context = context;
     }
 
@@ -65,9 +65,13 @@ MessageWorkload(RunContext context) {
                 .forEach(this::subscribe);
     }
 
-    @Override public void corrupted() { corrupted = true; }
+    @Override
+    public void corrupted() {
+        corrupted = true;
+    }
 
-@Override public void started(SimulatedHost host) {
+    @Override
+    public void started(SimulatedHost host) {
         publishers.remove(host);
         subscriptions.remove(host.name());
     }

@@ -14,9 +14,9 @@ interface Workload extends SimulatedCluster.Listener {
     void act(SimulatedHost host);
 
     /** Some host's tables are about to be corrupted. */
-default void corrupted() {}
+    default void corrupted() {}
 
-/** Runs when the faults have stopped, and does what the documents ask of an operator then. */
+    /** Runs when the faults have stopped, and does what the documents ask of an operator then. */
     default void repair() {}
 
     /** What the feature may add to the traffic of the whole idle fleet. */

@@ -94,7 +94,7 @@ class LostMessagesTest {
         List<Reader> readers = new ArrayList<>();
         cutOffWhile(() -> readers.add(subscribe()));
         publish("after", "");
-assertThat(readers.get(0).got).containsExactly("lost 1 from /z0/h0", "after");
+        assertThat(readers.get(0).got).containsExactly("lost 1 from /z0/h0", "after");
     }
 
     @ParameterizedTest
