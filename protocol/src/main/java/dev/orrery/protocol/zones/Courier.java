@@ -83,7 +83,7 @@ final class Courier {
 
     private long askAt() {
         // The transport is already repeating the errand to each host that has been asked.
-        boolean allAsked = !taken && contacts.size() == 1 && attempt >= 0;
+        boolean allAsked = !taken && attempt >= contacts.size() - 1;
         return askedAt + (taken || allAsked ? CHECK_MILLIS : retryMillis);
     }
 }

@@ -7,12 +7,12 @@ import dev.orrery.coordination.topics.Subscriber;
 import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Delivery;
 import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.fold.Headcount;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -36,6 +36,9 @@ final class MessageWorkload implements Workload {
 
         final List<Integer> publications = new ArrayList<>();
         int sent;
+
+        /** Whether it last published while some host was unknown to it, as after losing its disk. */
+        boolean unaware;
 
         Source(int id, String host) {
             this.id = id;
@@ -96,7 +99,10 @@ final class MessageWorkload implements Workload {
         for (SimulatedHost host : group) {
             Subscription subscription = subscriptions.get(host.name());
             if (subscription != null && !corrupted) {
-                group.stream().map(publishers::get).filter(Objects::nonNull).forEach(subscription::requireNoSilentTail);
+                group.stream()
+                        .map(publishers::get)
+                        .filter(source -> source != null && !source.unaware)
+                        .forEach(subscription::requireNoSilentTail);
             }
         }
         Delivery delivery = context.cluster.await(publish(context.any(group), 1));
@@ -138,6 +144,9 @@ final class MessageWorkload implements Workload {
         source.sent += messages;
         int last = source.sent - 1;
         source.publications.add(last);
+        Headcount known = host.peek().headcount();
+        source.unaware =
+                known.alive() + known.failed() < context.cluster.running().size();
         request.whenComplete((delivery, error) -> {
             if (error != null) {
                 IntStream.rangeClosed(last - messages + 1, last).forEach(source.refused::add);
