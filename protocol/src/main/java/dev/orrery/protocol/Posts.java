@@ -49,6 +49,7 @@ public final class Posts {
         long unansweredSince = Time.LONG_AGO;
         long heardAt = Time.LONG_AGO;
         long introducedAt = Time.LONG_AGO;
+        long foundFailedAt = Time.LONG_AGO;
         int routed;
     }
 
@@ -88,7 +89,7 @@ public final class Posts {
         boolean invite = routes.size() <= MAX_INVITED;
         boolean fresh = station.time.since(Math.max(route.heardAt, route.introducedAt)) < STALE_MILLIS;
         Address address = invite || station.time.since(route.heardAt) < STALE_MILLIS ? route.address : null;
-        Runnable detour = () -> sendRouted(to, topic, payload, invite, () -> {});
+        Runnable detour = () -> sendRouted(to, topic, payload, invite, unused -> {});
         Platform.Timer unreceipted = platform.after(address != null && fresh ? PATIENCE_MILLIS : 0, detour);
         if (address != null) {
             station.transport.deliver(address, direct(to, topic, payload), fresh ? unreceipted::cancel : () -> {});
@@ -151,6 +152,13 @@ public final class Posts {
         }
         Route route = routeTo(to);
         boolean silent = station.time.since(route.unansweredSince) > PATIENCE_MILLIS;
+        if (silent && route.foundFailedAt > route.heardAt) {
+            // A sender may repeat itself many times a second, so a failed host gets only empty probes.
+            if (route.routed == 0 && station.time.since(route.foundFailedAt) >= PATIENCE_MILLIS) {
+                sendCounted(route, to, "", new byte[0]);
+            }
+            return;
+        }
         if (route.address != null && answered) {
             // The transport repeats a large message by itself, so copies for a dead host would pile up.
             if (!silent || !station.transport.sendingTo(route.address)) {
@@ -161,9 +169,16 @@ public final class Posts {
             station.transport.send(route.address, direct(to, topic, payload));
         }
         if (silent && route.routed < MAX_ROUTED_TO_ONE) {
-            route.routed++;
-            sendRouted(to, topic, payload, true, () -> route.routed--);
+            sendCounted(route, to, topic, payload);
         }
+    }
+
+    private void sendCounted(Route route, String to, String topic, byte[] payload) {
+        route.routed++;
+        sendRouted(to, topic, payload, true, responses -> {
+            route.routed--;
+            route.foundFailedAt = responses.hosts() == 0 && responses.failed() > 0 ? station.now() : Time.LONG_AGO;
+        });
     }
 
     private boolean postedToSelf(String to, String topic, byte[] payload) {
@@ -182,12 +197,12 @@ public final class Posts {
                 .toByteArray();
     }
 
-    private void sendRouted(String to, String topic, byte[] payload, boolean invite, Runnable over) {
+    private void sendRouted(String to, String topic, byte[] payload, boolean invite, Consumer<Responses> over) {
         ByteWriter out = new ByteWriter().bool(invite);
         if (invite) {
             station.self.address().write(out);
         }
-        platform.ask(Audience.host(to), ROUTED, out.text(topic).raw(payload).toByteArray(), unused -> over.run());
+        platform.ask(Audience.host(to), ROUTED, out.text(topic).raw(payload).toByteArray(), over);
     }
 
     private Route routeTo(String name) {

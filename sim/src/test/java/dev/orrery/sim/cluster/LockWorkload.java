@@ -101,6 +101,7 @@ final class LockWorkload implements Workload {
         if (voters.contains(host)) {
             logless.put(host, context.cluster.now());
             majorityLost |= 2 * logless.size() > voters.size();
+            excusedAt = logless.size() == voters.size() ? context.cluster.now() : excusedAt;
         }
     }
 

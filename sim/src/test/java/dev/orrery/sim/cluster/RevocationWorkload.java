@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.fold.Revocation;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
@@ -37,7 +38,15 @@ final class RevocationWorkload implements Workload {
         }
         CompletableFuture<Void> request =
                 host.node().trust().revoke(Revocation.of(context.authority(), certificate, List.of()));
-        attempts.add(new Attempt(certificate, context.durability.track(host, Copies.Spread.EVERY_HOST, request)));
+        Copies copies = context.durability.track(host, Copies.Spread.EVERY_HOST, request);
+        attempts.add(new Attempt(certificate, copies));
+        Node node = host.peek();
+        request.thenRun(() -> {
+            // The host that is shut out keeps no copy.
+            if (real && node.headcount().alive() + node.headcount().failed() <= 2) {
+                copies.writerWasAlone();
+            }
+        });
         context.submit(host, "revoke " + certificate.name(), request, done -> {});
     }
 
