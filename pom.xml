@@ -17,6 +17,8 @@
   </licenses>
 
   <modules>
+    <module>api</module>
+    <module>base</module>
     <module>sql</module>
     <module>fields</module>
     <module>protocol</module>

@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>
-      <artifactId>orrery-sql</artifactId>
+      <artifactId>orrery-base</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -14,6 +14,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>dev.orrery</groupId>
+      <artifactId>orrery-base</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>com.dynatrace.hash4j</groupId>
       <artifactId>hash4j</artifactId>
     </dependency>

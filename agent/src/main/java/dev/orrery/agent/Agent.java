@@ -1,22 +1,22 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Reading;
-import dev.orrery.protocol.Roster;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.protocol.StandingQuery;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,11 +58,11 @@ public final class Agent implements AutoCloseable {
     private final Storage storage;
     private final Threads threads;
     private final Seeds seeds;
-    private final Log log;
+    private final AgentLog log;
     private final Locks locks;
     private final @Nullable OwnerCheck ownerCheck;
     private final Readings readings;
-    private final Watches watches;
+    private final AnswerFeeds watches;
     private final Bridge bridge;
     private final AtomicBoolean closed = new AtomicBoolean();
 
@@ -73,7 +73,7 @@ public final class Agent implements AutoCloseable {
             Storage storage,
             Threads threads,
             Seeds seeds,
-            Log log,
+            AgentLog log,
             Locks locks,
             @Nullable OwnerCheck ownerCheck) {
         this.ownerCheck = ownerCheck;
@@ -86,7 +86,7 @@ public final class Agent implements AutoCloseable {
         this.log = log;
         this.locks = locks;
         this.readings = new Readings(loop);
-        this.watches = new Watches(loop, threads, log);
+        this.watches = new AnswerFeeds(loop, threads, log);
         this.bridge = new Bridge(loop, threads, log, storage.ballotFile());
     }
 

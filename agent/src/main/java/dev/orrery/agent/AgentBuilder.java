@@ -1,26 +1,26 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.agent.net.LocalHost;
-import dev.orrery.protocol.Names;
+import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.NodeConfig;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Knock;
-import dev.orrery.protocol.link.NoiseCrypto;
-import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.HandshakeProbe;
+import dev.orrery.protocol.transport.NoiseCrypto;
 import dev.orrery.protocol.trust.Identity;
-import dev.orrery.protocol.trust.Notary;
-import dev.orrery.sql.Value;
+import dev.orrery.protocol.trust.Signer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -275,7 +275,7 @@ public final class AgentBuilder {
         String host = running != null ? running.name() : hostName();
         List<ClusterKey> keys = currentKeys(givenKeys());
         InetSocketAddress bound = bind.resolve();
-        BiFunction<Address, List<ClusterKey>, Knock> knocks = knocks(host);
+        BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks = knocks(host);
         Prober prober = new Prober(bound.getAddress(), target -> knocks.apply(target, keys));
         Doctor doctor;
         try (Udp like = Udp.bind(new InetSocketAddress(bound.getAddress(), 0))) {
@@ -349,12 +349,12 @@ public final class AgentBuilder {
     }
 
     /** It keeps the settings as they are now, since the builder may go on to start other agents. */
-    private BiFunction<Address, List<ClusterKey>, Knock> knocks(String host) {
-        int mode = Station.mode(mesh);
+    private BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks(String host) {
+        int mode = NodeContext.mode(mesh);
         String clusterName = cluster;
         Identity own = identity;
-        return (target, keys) -> new Knock(
-                target, host, random.nextLong(), mode, new NoiseCrypto(keys, clusterName, random), Notary.of(own));
+        return (target, keys) -> new HandshakeProbe(
+                target, host, random.nextLong(), mode, new NoiseCrypto(keys, clusterName, random), Signer.of(own));
     }
 
     private static Port bind(@Nullable Network network, InetSocketAddress address) {
@@ -389,7 +389,7 @@ public final class AgentBuilder {
         }
         List<ClusterKey> keys = givenKeys(storage.keyFile(), !peers.isEmpty());
         Threads threads = new Threads(host);
-        Log log = new Log(host, threads);
+        AgentLog log = new AgentLog(host, threads);
         Network shared = network;
         InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
         ClusterProbe probe = new ClusterProbe(knocks(host), () -> bind(shared, anyPort));
@@ -442,7 +442,7 @@ public final class AgentBuilder {
         if (defaultName != null) {
             return defaultName;
         }
-        return Names.host(LocalHost.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
+        return Names.host(LocalMachine.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
     }
 
     private InetSocketAddress advertised(InetSocketAddress bound) {
@@ -458,7 +458,7 @@ public final class AgentBuilder {
         try {
             return own.isAnyLocalAddress()
                     ? new InetSocketAddress(
-                            LocalHost.reachableAddress(own, mesh == null ? seeds : List.copyOf(neighbors.keySet())),
+                            LocalMachine.reachableAddress(own, mesh == null ? seeds : List.copyOf(neighbors.keySet())),
                             bound.getPort())
                     : bound;
         } catch (OrreryException severalAddresses) {

@@ -1,14 +1,14 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.mesh.MeshProgram;
-import dev.orrery.protocol.mesh.NeighborStatus;
+import dev.orrery.api.NeighborStatus;
+import dev.orrery.api.OrreryException;
+import dev.orrery.fields.MeshProgram;
+import dev.orrery.protocol.overlay.mesh.Mesh;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -18,9 +18,9 @@ public final class AgentMesh {
     private final Seeds seeds;
     private final Storage storage;
     private final Threads threads;
-    private final Log log;
+    private final AgentLog log;
 
-    AgentMesh(Loop loop, Seeds seeds, Storage storage, Threads threads, Log log) {
+    AgentMesh(Loop loop, Seeds seeds, Storage storage, Threads threads, AgentLog log) {
         this.loop = loop;
         this.seeds = seeds;
         this.storage = storage;

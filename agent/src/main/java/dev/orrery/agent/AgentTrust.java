@@ -1,14 +1,14 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.KeyReport;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.fold.Entry;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.api.KeyReport;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.Entry;
+import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
-import dev.orrery.sql.bytes.MalformedException;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HexFormat;

@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
 import org.slf4j.LoggerFactory;
 
 /**

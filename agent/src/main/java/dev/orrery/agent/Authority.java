@@ -1,19 +1,19 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.fold.Revocation;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Role;
+import dev.orrery.protocol.catalog.Revocation;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.protocol.trust.Pem;
-import dev.orrery.protocol.trust.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

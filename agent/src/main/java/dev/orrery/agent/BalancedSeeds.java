@@ -1,9 +1,9 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.ClusterProbe.Call;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Profile;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.PeerProfile;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -41,13 +41,13 @@ final class BalancedSeeds {
         pauseMillis = Math.min(MAX_PAUSE_MILLIS, 2 * pauseMillis);
         return calls.stream()
                 .filter(this::reachedAnother)
-                .flatMap(call -> call.knock().profile().stream())
-                .map(Profile::address)
+                .flatMap(call -> call.handshakeProbe().profile().stream())
+                .map(PeerProfile::address)
                 .distinct()
                 .toList();
     }
 
     private boolean reachedAnother(Call call) {
-        return call.knock().peer().filter(name -> !name.equals(host)).isPresent();
+        return call.handshakeProbe().peer().filter(name -> !name.equals(host)).isPresent();
     }
 }

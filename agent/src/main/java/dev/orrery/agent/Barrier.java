@@ -1,12 +1,12 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Passage;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.polls.Barriers;
-import dev.orrery.coordination.polls.Passage;
 import dev.orrery.coordination.polls.Terms;
-import dev.orrery.protocol.OrreryException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;

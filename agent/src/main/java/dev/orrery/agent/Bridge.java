@@ -2,11 +2,11 @@ package dev.orrery.agent;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.Registration;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -26,7 +26,7 @@ final class Bridge {
 
     private final Loop loop;
     private final Threads threads;
-    private final Log log;
+    private final AgentLog log;
     private final Optional<FileDisk> disk;
     private final Coordination coordination;
     private final Set<CompletableFuture<?>> open =
@@ -37,7 +37,7 @@ final class Bridge {
 
     private boolean failing;
 
-    Bridge(Loop loop, Threads threads, Log log, Optional<Path> ballotFile) {
+    Bridge(Loop loop, Threads threads, AgentLog log, Optional<Path> ballotFile) {
         this.loop = loop;
         this.threads = threads;
         this.log = log;
@@ -75,12 +75,12 @@ final class Bridge {
     }
 
     /** Like {@link #call}, but it does not wait for the agent to join. */
-    Subscription register(Function<Coordination, Watch> request) {
-        Watch watch = loop.call(node -> request.apply(coordination));
+    Subscription register(Function<Coordination, Registration> request) {
+        Registration watch = loop.call(node -> request.apply(coordination));
         return () -> tell(watch::cancel);
     }
 
-    Subscription subscribe(Function<Coordination, Watch> request) {
+    Subscription subscribe(Function<Coordination, Registration> request) {
         loop.awaitGrace();
         return register(request);
     }

@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-import dev.orrery.coordination.calls.Call;
+import dev.orrery.api.Call;
 
 /** Answers remote calls. Each runs on a worker thread of its own, and may block or use the agent. */
 @FunctionalInterface

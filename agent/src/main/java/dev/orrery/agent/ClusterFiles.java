@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.disk.BatchFile;
-import dev.orrery.protocol.StoredState;
+import dev.orrery.protocol.services.StoredState;
 import java.nio.file.Path;
 import java.util.Optional;
 

@@ -1,11 +1,11 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Knock;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.HandshakeProbe;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,7 +23,7 @@ final class ClusterProbe {
     private static final long PATIENCE_MILLIS = 2_000;
 
     /** A knock at an address, from a port. */
-    record Call(Port port, Address target, Knock knock) {}
+    record Call(Port port, Address target, HandshakeProbe handshakeProbe) {}
 
     /**
      * @param keys to shake hands with
@@ -32,10 +32,10 @@ final class ClusterProbe {
      */
     record Request(List<ClusterKey> keys, List<Long> about, Predicate<Call> enough) {}
 
-    private final BiFunction<Address, List<ClusterKey>, Knock> knocks;
+    private final BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks;
     private final Supplier<Port> sparePorts;
 
-    ClusterProbe(BiFunction<Address, List<ClusterKey>, Knock> knocks, Supplier<Port> sparePorts) {
+    ClusterProbe(BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks, Supplier<Port> sparePorts) {
         this.knocks = knocks;
         this.sparePorts = sparePorts;
     }
@@ -101,13 +101,13 @@ final class ClusterProbe {
         if (Thread.currentThread().isInterrupted()) {
             throw Loop.interrupted();
         }
-        return calls.stream().allMatch(call -> call.knock().isOver())
+        return calls.stream().allMatch(call -> call.handshakeProbe().isOver())
                 || calls.stream().anyMatch(request.enough());
     }
 
     private static void send(Call call, long elapsedMillis) {
         try {
-            for (byte[] packet : call.knock().poll(elapsedMillis)) {
+            for (byte[] packet : call.handshakeProbe().poll(elapsedMillis)) {
                 call.port().send(call.target(), packet);
             }
         } catch (IOException noRoute) {
@@ -120,8 +120,9 @@ final class ClusterProbe {
         port.drain(MAX_TARGETS, (from, packet) -> {
             listener.accept(from, packet);
             calls.stream()
-                    .filter(call -> call.port().equals(port) && !call.knock().isOver())
-                    .forEach(call -> call.knock().receive(packet));
+                    .filter(call ->
+                            call.port().equals(port) && !call.handshakeProbe().isOver())
+                    .forEach(call -> call.handshakeProbe().receive(packet));
         });
     }
 }

@@ -2,19 +2,20 @@ package dev.orrery.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.Answer;
+import dev.orrery.api.CallReply;
+import dev.orrery.api.CallResult;
+import dev.orrery.api.Invariant;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.calls.CallReply;
-import dev.orrery.coordination.calls.CallResult;
+import dev.orrery.coordination.hosts.HostSearch;
 import dev.orrery.coordination.hosts.Placement;
-import dev.orrery.coordination.hosts.Search;
-import dev.orrery.coordination.invariants.Invariant;
-import dev.orrery.coordination.polls.Scrutiny;
+import dev.orrery.coordination.invariants.InvariantRules;
+import dev.orrery.coordination.polls.TallyRules;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.services.Audience;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -50,7 +51,7 @@ public final class Coordinator {
     }
 
     public Vote vote(String name) {
-        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), Scrutiny.NONE);
+        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), TallyRules.NONE);
     }
 
     /** A barrier that opens when that many hosts have arrived. */
@@ -64,7 +65,7 @@ public final class Coordinator {
 
     /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
     public Answer locate(String where, long limit) {
-        Search search = SqlErrors.checked(() -> new Search(agent.name(), where, limit));
+        HostSearch search = SqlErrors.checked(() -> new HostSearch(agent.name(), where, limit));
         return bridge.await(coordination -> coordination.locator().locate(search));
     }
 
@@ -119,7 +120,7 @@ public final class Coordinator {
      * give no rows. Repeating it is harmless; other SQL under its name is refused, unless it is to replace that.
      */
     public void check(String name, String sql, boolean replace) {
-        Invariant invariant = SqlErrors.checked(() -> Invariant.of(name, sql));
+        Invariant invariant = SqlErrors.checked(() -> InvariantRules.of(name, sql));
         bridge.await(coordination -> coordination.invariants().define(invariant, replace));
     }
 
@@ -144,7 +145,7 @@ public final class Coordinator {
     public Verdict verdict(String name) {
         Invariant invariant =
                 bridge.await(coordination -> coordination.invariants().find(name));
-        return new Verdict(agent.query(SqlErrors.checked(invariant::breaches)));
+        return new Verdict(agent.query(SqlErrors.checked(() -> InvariantRules.breaches(invariant))));
     }
 
     private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {

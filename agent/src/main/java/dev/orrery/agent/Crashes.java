@@ -1,8 +1,8 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

@@ -7,12 +7,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Roster;
-import dev.orrery.protocol.link.Address;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;

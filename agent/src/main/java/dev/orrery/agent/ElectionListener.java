@@ -2,7 +2,7 @@ package dev.orrery.agent;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.orrery.coordination.elections.Leadership;
+import dev.orrery.api.Leadership;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;

@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.disk.BatchFile;
-import dev.orrery.coordination.support.Disk;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.protocol.services.Disk;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.BiFunction;

@@ -1,14 +1,14 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.disk.TextFile;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Role;
+import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.protocol.trust.Pem;
-import dev.orrery.protocol.trust.Role;
-import dev.orrery.sql.bytes.MalformedException;
 import java.nio.file.Path;
 import java.util.List;
 

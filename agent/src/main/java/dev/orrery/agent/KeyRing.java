@@ -1,13 +1,13 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.agent.disk.TextFile;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

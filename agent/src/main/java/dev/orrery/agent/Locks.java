@@ -1,15 +1,15 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.orrery.coordination.locks.Claim;
-import dev.orrery.coordination.locks.HeldLock;
+import dev.orrery.api.HeldLock;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.Holding;
+import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.LockClient;
-import dev.orrery.coordination.locks.VoterStatus;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
 import java.lang.System.Logger.Level;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Locks {
-    public static final Duration DEFAULT_TTL = Duration.ofMillis(Claim.DEFAULT_TTL_MILLIS);
+    public static final Duration DEFAULT_TTL = Duration.ofMillis(LockClaim.DEFAULT_TTL_MILLIS);
 
     /**
      * A claim whose owner renews it.
@@ -49,7 +49,7 @@ public final class Locks {
     private final Executor threads;
     private final List<String> voters;
     private final LongSupplier suspendedMillis;
-    private final Log log;
+    private final AgentLog log;
 
     /** Made at its first use, and guarded by the loop's lock. */
     private @Nullable LockClient client;
@@ -57,7 +57,7 @@ public final class Locks {
     private boolean closed;
 
     /** @param suspendedMillis how long the machine has been suspended in all */
-    Locks(Loop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, Log log) {
+    Locks(Loop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, AgentLog log) {
         this.suspendedMillis = suspendedMillis;
         this.loop = loop;
         this.threads = threads;
@@ -124,16 +124,16 @@ public final class Locks {
      */
     public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
         return ticket(
-                locks -> locks.renew(Claim.Key.parse(name, lease), MILLISECONDS.convert(wait)),
+                locks -> locks.renew(LockClaim.Key.parse(name, lease), MILLISECONDS.convert(wait)),
                 (locks, unwanted) -> {});
     }
 
     public CompletionStage<Void> release(String name, String lease) {
-        return loop.call(node -> client(node).release(Claim.Key.parse(name, lease)))
+        return loop.call(node -> client(node).release(LockClaim.Key.parse(name, lease)))
                 .whenCompleteAsync((value, error) -> {}, threads);
     }
 
-    void end(Claim.Key key) {
+    void end(LockClaim.Key key) {
         try {
             loop.ask(node -> client(node).release(key));
         } catch (OrreryException e) {
@@ -154,7 +154,7 @@ public final class Locks {
     private Lease acquire(String name, Duration ttl, long waitMillis) {
         loop.awaitGrace();
         CompletableFuture<String> lost = new CompletableFuture<>();
-        CompletableFuture<Claim> claim =
+        CompletableFuture<LockClaim> claim =
                 loop.read(node -> client(node).take(name, MILLISECONDS.convert(ttl), waitMillis, false));
         try {
             Holding holding =
@@ -177,10 +177,10 @@ public final class Locks {
     /** @param discard is given a claim that came too late for a caller who has cancelled */
     @SuppressWarnings("FutureReturnValueIgnored")
     private CompletionStage<Ticket> ticket(
-            Function<LockClient, CompletableFuture<Claim>> request, BiConsumer<LockClient, Claim> discard) {
+            Function<LockClient, CompletableFuture<LockClaim>> request, BiConsumer<LockClient, LockClaim> discard) {
         // The clock is read in whole milliseconds, rounded down.
         long calledAtMillis = loop.read(node -> client(node).leaseMillis(Loop.nowMillis() + 1));
-        CompletableFuture<Claim> claim = loop.call(node -> request.apply(client(node)));
+        CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(client(node)));
         CompletableFuture<Ticket> ticket = claim.thenApply(made -> new Ticket(
                         made.key().lock(),
                         made.key().token(),

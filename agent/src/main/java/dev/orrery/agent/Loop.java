@@ -1,17 +1,17 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.orrery.protocol.Connectivity;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
 import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.fold.Headcount;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.sql.Value;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -47,7 +47,7 @@ final class Loop {
 
     private final ReentrantLock lock = new ReentrantLock();
     private final Port port;
-    private final Log log;
+    private final AgentLog log;
     private final Storage storage;
     private final Threads threads;
     private final Mailbox<StoredState> writer;
@@ -68,7 +68,7 @@ final class Loop {
     private boolean nudged;
     private long lastNudgeMillis = -1;
 
-    Loop(Port port, Storage storage, Threads threads, Log log, Function<Effects, Node> newNode) {
+    Loop(Port port, Storage storage, Threads threads, AgentLog log, Function<Effects, Node> newNode) {
         this.port = port;
         this.log = log;
         this.storage = storage;

@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.ClusterProbe.Call;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Profile;
-import dev.orrery.protocol.link.Refusal;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.PeerProfile;
+import dev.orrery.protocol.transport.Refusal;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,14 +26,14 @@ record MembersVerdict(Ownership files, List<Call> calls) {
     boolean hasForeignPeer() {
         return calls.stream()
                 .filter(call -> files.peers().contains(call.target()))
-                .flatMap(call -> call.knock().refusal().stream())
+                .flatMap(call -> call.handshakeProbe().refusal().stream())
                 .anyMatch(refusal -> refusal == Refusal.OTHER_KEY || refusal == Refusal.OTHER_CLUSTER);
     }
 
     /** Why it is not proven, and the ways on. */
     String explain() {
         Optional<String> refusal = calls.stream()
-                .flatMap(call -> call.knock().refusal().map(reason -> reason.explain(call.target())).stream())
+                .flatMap(call -> call.handshakeProbe().refusal().map(reason -> reason.explain(call.target())).stream())
                 .findFirst();
         return files.explain(denier().map(member ->
                         "belongs to another cluster than the agent at " + member + ", which has never had its key")
@@ -44,14 +44,17 @@ record MembersVerdict(Ownership files, List<Call> calls) {
     /** An agent that has not joined may have yet to learn its cluster's keys. */
     private Optional<Address> denier() {
         return calls.stream()
-                .filter(call -> call.knock().profile().filter(Profile::joined).isPresent())
+                .filter(call -> call.handshakeProbe()
+                        .profile()
+                        .filter(PeerProfile::joined)
+                        .isPresent())
                 .map(Call::target)
                 .findFirst();
     }
 
     /** A directory that names no owner may name no key either, so there a remembered peer's word is enough. */
     private static boolean vouches(Ownership files, Call call) {
-        return call.knock()
+        return call.handshakeProbe()
                 .profile()
                 .filter(profile -> profile.knowsKey()
                         || (files.standing() == Ownership.Standing.PRESUMED

@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.transport.Address;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.Optional;

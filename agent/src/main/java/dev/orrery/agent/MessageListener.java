@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-import dev.orrery.coordination.topics.Message;
+import dev.orrery.api.Message;
 import org.slf4j.LoggerFactory;
 
 /** Takes a topic's messages, one at a time on the agent's worker threads. It may block or use the agent. */

@@ -2,10 +2,10 @@ package dev.orrery.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.Delivery;
+import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.protocol.services.Audience;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -57,7 +57,7 @@ public final class Multicast {
 
     /** Returns once the listener will get whatever is published next. */
     public Subscription subscribe(MessageListener listener) {
-        Inbox inbox = new Inbox(bridge, listener);
+        MessageBacklog inbox = new MessageBacklog(bridge, listener);
         CompletableFuture<Void> ready = new CompletableFuture<>();
         Subscription subscription = bridge.subscribe(
                 coordination -> coordination.subscribers().subscribe(name, inbox, () -> ready.complete(null)));

@@ -1,8 +1,8 @@
 package dev.orrery.agent;
 
+import dev.orrery.api.Leadership;
 import dev.orrery.coordination.elections.Elections;
-import dev.orrery.coordination.elections.Leadership;
-import dev.orrery.protocol.Watch;
+import dev.orrery.protocol.services.Registration;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
@@ -46,7 +46,7 @@ public final class NamedElection {
     }
 
     private Subscription listen(
-            Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Watch> enrol) {
+            Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Registration> enrol) {
         ElectionListener told = new ElectionListener(bridge::execute, bridge::isFailing, listener);
         Subscription subscription =
                 bridge.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));

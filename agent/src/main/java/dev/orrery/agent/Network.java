@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.Address;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Collection;

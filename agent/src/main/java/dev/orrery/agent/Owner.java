@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.disk.Place;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Identity;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,19 +1,19 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.ERROR;
 import static java.lang.System.Logger.Level.INFO;
 import static java.lang.System.Logger.Level.WARNING;
 
 import dev.orrery.agent.Ownership.Standing;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.link.Knock;
-import dev.orrery.protocol.link.NoiseCrypto;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.Crypto;
+import dev.orrery.protocol.transport.HandshakeProbe;
+import dev.orrery.protocol.transport.NoiseCrypto;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
 import java.security.SecureRandom;
@@ -42,13 +42,13 @@ final class OwnerCheck {
     private final Storage.OnDisk storage;
     private final Owner.Claimant claimant;
     private final ClusterProbe probe;
-    private final Log log;
+    private final AgentLog log;
     private volatile Given given;
 
     /** Why the node may not run yet. */
     private volatile Optional<String> doubt = Optional.empty();
 
-    OwnerCheck(Storage.OnDisk storage, Owner.Claimant claimant, Given given, ClusterProbe probe, Log log) {
+    OwnerCheck(Storage.OnDisk storage, Owner.Claimant claimant, Given given, ClusterProbe probe, AgentLog log) {
         this.storage = storage;
         this.claimant = claimant;
         this.given = given;
@@ -151,7 +151,7 @@ final class OwnerCheck {
         Crypto crypto = new NoiseCrypto(now.keys(), claimant.cluster(), new SecureRandom());
         // A host with no seed is found by those that have it as theirs, or that count it as failed.
         BiConsumer<Address, byte[]> listener = (from, packet) -> {
-            if (Knock.isHello(packet, crypto) && callers.add(from) && callers.size() > MAX_CALLERS) {
+            if (HandshakeProbe.isHello(packet, crypto) && callers.add(from) && callers.size() > MAX_CALLERS) {
                 callers.remove(callers.iterator().next());
             }
         };

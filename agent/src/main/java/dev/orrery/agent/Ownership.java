@@ -1,14 +1,14 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
 import dev.orrery.agent.Owner.Claimant;
 import dev.orrery.agent.disk.Place;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.fold.Catalog;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -100,7 +100,7 @@ final class Ownership {
     }
 
     List<Address> peers() {
-        return state.acquaintance().peers();
+        return state.peerCache().peers();
     }
 
     /** What to record once the directory is the agent's. */

@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;

@@ -1,11 +1,11 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.Knock;
-import dev.orrery.protocol.link.Refusal;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.HandshakeProbe;
+import dev.orrery.protocol.transport.Refusal;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -47,12 +47,12 @@ final class Prober {
 
     record Silent() implements Echo {}
 
-    private record Attempt(InetSocketAddress target, DatagramChannel channel, Knock knock) {}
+    private record Attempt(InetSocketAddress target, DatagramChannel channel, HandshakeProbe handshakeProbe) {}
 
     private final InetAddress source;
-    private final Function<Address, Knock> knocks;
+    private final Function<Address, HandshakeProbe> knocks;
 
-    Prober(InetAddress source, Function<Address, Knock> knocks) {
+    Prober(InetAddress source, Function<Address, HandshakeProbe> knocks) {
         this.source = source;
         this.knocks = knocks;
     }
@@ -95,7 +95,7 @@ final class Prober {
             for (Attempt attempt : attempts) {
                 long now = elapsed;
                 step(attempt, echoes, () -> {
-                    for (byte[] packet : attempt.knock().poll(now)) {
+                    for (byte[] packet : attempt.handshakeProbe().poll(now)) {
                         attempt.channel().write(ByteBuffer.wrap(packet));
                     }
                 });
@@ -116,18 +116,19 @@ final class Prober {
     }
 
     private static void receive(Attempt attempt, Map<InetSocketAddress, Echo> echoes) throws IOException {
-        Knock knock = attempt.knock();
+        HandshakeProbe handshakeProbe = attempt.handshakeProbe();
         byte[] buffer = new byte[PACKET_BYTES];
         int length = attempt.channel().read(ByteBuffer.wrap(buffer));
-        if (length > 0 && !knock.receive(Arrays.copyOf(buffer, length))) {
+        if (length > 0 && !handshakeProbe.receive(Arrays.copyOf(buffer, length))) {
             echoes.put(attempt.target(), new Stranger());
         }
-        if (knock.isOver()) {
+        if (handshakeProbe.isOver()) {
             echoes.put(
                     attempt.target(),
-                    knock.refusal()
+                    handshakeProbe
+                            .refusal()
                             .<Echo>map(Refused::new)
-                            .orElseGet(() -> new Answered(knock.peer().orElseThrow())));
+                            .orElseGet(() -> new Answered(handshakeProbe.peer().orElseThrow())));
             attempt.channel().close();
         }
     }

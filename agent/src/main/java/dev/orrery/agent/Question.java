@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.Consistency;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Reading;
+import dev.orrery.api.Answer;
+import dev.orrery.protocol.queries.Reading;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;

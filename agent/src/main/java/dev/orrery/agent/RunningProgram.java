@@ -1,8 +1,8 @@
 package dev.orrery.agent;
 
+import dev.orrery.fields.MeshProgram;
 import dev.orrery.fields.Sensor;
-import dev.orrery.protocol.mesh.MeshProgram;
-import dev.orrery.protocol.mesh.ProgramRun;
+import dev.orrery.protocol.overlay.mesh.ProgramRun;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +17,7 @@ public final class RunningProgram<R> implements AutoCloseable {
     private volatile @Nullable R latest;
     private volatile boolean closed;
 
-    RunningProgram(Loop loop, Threads threads, Log log, MeshProgram<R> program, Consumer<? super R> listener) {
+    RunningProgram(Loop loop, Threads threads, AgentLog log, MeshProgram<R> program, Consumer<? super R> listener) {
         Mailbox<R> mailbox = new Mailbox<>(threads, result -> {
             if (!closed) {
                 log.guard("a listener of the program " + program.id(), () -> listener.accept(result));

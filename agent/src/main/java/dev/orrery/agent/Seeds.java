@@ -1,13 +1,13 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.mesh.Mesh;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.transport.Address;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Comparator;
@@ -34,7 +34,7 @@ final class Seeds {
     private final Port port;
     private final Loop loop;
     private final Threads threads;
-    private final Log log;
+    private final AgentLog log;
     private final Map<HostPort, List<InetSocketAddress>> resolved = new HashMap<>();
     private final CountDownLatch stop = new CountDownLatch(1);
     private boolean resolving;
@@ -42,7 +42,7 @@ final class Seeds {
     /** Agents that were found behind a seed which led this one back to itself. */
     private List<Address> behindSeeds = List.of();
 
-    Seeds(Map<HostPort, Double> seeds, boolean mesh, Port port, Loop loop, Threads threads, Log log) {
+    Seeds(Map<HostPort, Double> seeds, boolean mesh, Port port, Loop loop, Threads threads, AgentLog log) {
         this.seeds = new LinkedHashMap<>(seeds);
         this.mesh = mesh;
         this.port = port;

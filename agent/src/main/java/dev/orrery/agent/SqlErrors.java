@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.SqlException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;

@@ -1,10 +1,11 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.Staleness;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.sql.ValueCodec;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashMap;
@@ -143,8 +144,8 @@ final class StoredAttributes {
     private void write(Map<String, Edit> content) {
         ByteWriter out = new ByteWriter().list(content.values(), (edit, item) -> {
             item.text(edit.name());
-            edit.value().write(item);
-            edit.replaced().write(item);
+            ValueCodec.write(edit.value(), item);
+            ValueCodec.write(edit.replaced(), item);
             item.varint(edit.lifeMillis()).signed(edit.countedAt());
         });
         file.write(out.toByteArray());
@@ -152,8 +153,8 @@ final class StoredAttributes {
 
     private static List<Edit> decode(byte[] content) {
         ByteReader in = new ByteReader(content);
-        List<Edit> stored = in.list(
-                item -> new Edit(item.text(), Value.read(item), Value.read(item), lifeMillis(item), item.signed()));
+        List<Edit> stored = in.list(item ->
+                new Edit(item.text(), ValueCodec.read(item), ValueCodec.read(item), lifeMillis(item), item.signed()));
         in.end();
         return stored;
     }

@@ -1,8 +1,8 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
 

@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -25,7 +25,7 @@ public record Verdict(Answer answer) {
         if (!answer.rows().isEmpty()) {
             return Status.BROKEN;
         }
-        return answer.gaps().isEmpty() ? Status.HOLDS : Status.UNKNOWN;
+        return answer.coverage().isComplete() ? Status.HOLDS : Status.UNKNOWN;
     }
 
     /** The answer, with one row of NULLs if the status is unknown. So it has no rows only if the invariant holds. */
@@ -40,9 +40,7 @@ public record Verdict(Answer answer) {
                 answer.zone(),
                 answer.columns(),
                 List.of(unknown),
-                answer.hosts(),
-                answer.missing(),
-                answer.failed(),
+                answer.coverage(),
                 answer.ageMillis(),
                 List.copyOf(warnings));
     }

@@ -1,10 +1,10 @@
 package dev.orrery.agent;
 
+import dev.orrery.api.Quorum;
+import dev.orrery.api.VoteCount;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.polls.Quorum;
-import dev.orrery.coordination.polls.Scrutiny;
+import dev.orrery.coordination.polls.TallyRules;
 import dev.orrery.coordination.polls.Terms;
-import dev.orrery.coordination.polls.VoteCount;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -14,33 +14,33 @@ public final class Vote {
     private final Bridge bridge;
     private final String name;
     private final Terms terms;
-    private final Scrutiny scrutiny;
+    private final TallyRules tallyRules;
 
-    Vote(Bridge bridge, String name, Terms terms, Scrutiny scrutiny) {
+    Vote(Bridge bridge, String name, Terms terms, TallyRules tallyRules) {
         this.bridge = bridge;
         this.name = name;
         this.terms = terms;
-        this.scrutiny = scrutiny;
+        this.tallyRules = tallyRules;
     }
 
     /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
     public Vote generation(long generation) {
-        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()), scrutiny);
+        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()), tallyRules);
     }
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)), scrutiny);
+        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)), tallyRules);
     }
 
     /** Has a tally check every ballot's signature. That is refused in a cluster with no authority. */
     public Vote verified() {
-        return new Vote(bridge, name, terms, new Scrutiny(true, scrutiny.maxWeight()));
+        return new Vote(bridge, name, terms, new TallyRules(true, tallyRules.maxWeight()));
     }
 
     /** Has a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
     public Vote maxWeight(long weight) {
-        return new Vote(bridge, name, terms, new Scrutiny(scrutiny.verify(), weight));
+        return new Vote(bridge, name, terms, new TallyRules(tallyRules.verify(), weight));
     }
 
     public long cast(String choice) {
@@ -68,6 +68,6 @@ public final class Vote {
 
     private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
         return coordination ->
-                coordination.votes().tally(name, terms.generation(), quorum, scrutiny, Bridge.millis(wait));
+                coordination.votes().tally(name, terms.generation(), quorum, tallyRules, Bridge.millis(wait));
     }
 }

@@ -2,7 +2,7 @@ package dev.orrery.agent;
 
 import dev.orrery.agent.disk.BatchFile;
 import dev.orrery.coordination.locks.voter.Voter;
-import dev.orrery.coordination.support.Disk;
+import dev.orrery.protocol.services.Disk;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -25,7 +25,7 @@ final class Voting {
      * @param copied whether the file is known to be a copy
      */
     static void start(
-            List<String> voters, @Nullable BatchFile file, boolean copied, Loop loop, Executor threads, Log log) {
+            List<String> voters, @Nullable BatchFile file, boolean copied, Loop loop, Executor threads, AgentLog log) {
         Voter.Settings settings =
                 new Voter.Settings(voters, System::currentTimeMillis, new SecureRandom().nextLong(), copied);
         if (file == null) {

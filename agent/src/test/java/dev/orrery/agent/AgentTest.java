@@ -2,17 +2,17 @@ package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.agent.Cluster.cell;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.Member;
+import dev.orrery.api.Member;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;

@@ -1,14 +1,14 @@
 package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.StandingQuery;
+import dev.orrery.api.Role;
+import dev.orrery.api.StandingQuery;
 import dev.orrery.protocol.trust.Certificate;
-import dev.orrery.protocol.trust.Role;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;

@@ -1,19 +1,19 @@
 package dev.orrery.agent;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.coordination.calls.CallReply;
-import dev.orrery.coordination.calls.CallResult;
-import dev.orrery.coordination.polls.Passage;
-import dev.orrery.coordination.polls.Quorum;
-import dev.orrery.coordination.topics.Message;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Delivery;
+import dev.orrery.api.Answer;
+import dev.orrery.api.CallReply;
+import dev.orrery.api.CallResult;
+import dev.orrery.api.Delivery;
+import dev.orrery.api.Message;
+import dev.orrery.api.Passage;
+import dev.orrery.api.Quorum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

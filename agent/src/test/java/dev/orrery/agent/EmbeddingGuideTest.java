@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Consistency;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Staleness;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Staleness;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -54,7 +54,7 @@ class EmbeddingGuideTest {
 
             agent.install("depth", "SELECT sum(queue_depth) AS total FROM hosts");
             Answer answer = agent.get("depth");
-            if (answer.gaps().isEmpty()) {
+            if (answer.coverage().isComplete()) {
                 long total = (Long) answer.rows().get(0).get(0).toJava();
                 out.println(total + " waiting on " + answer.hosts() + " hosts");
             }

@@ -1,15 +1,15 @@
 package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.services.Platform;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -71,7 +71,7 @@ class FaultsTest {
     void aLogThatFallsBehindSaysHowManyLinesItDropped() {
         Queue<Runnable> tasks = new ArrayDeque<>();
         List<String> lines = new ArrayList<>();
-        Log log = new Log(tasks::add, line -> lines.add(line.message()));
+        AgentLog log = new AgentLog(tasks::add, line -> lines.add(line.message()));
         for (int i = 0; i < 300; i++) {
             log.log(System.Logger.Level.INFO, "line " + i);
         }

@@ -1,15 +1,15 @@
 package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.coordination.locks.HeldLock;
-import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.api.HeldLock;
+import dev.orrery.api.VoterStatus;
 import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;

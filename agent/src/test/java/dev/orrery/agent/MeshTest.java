@@ -2,19 +2,19 @@ package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.agent.Cluster.cell;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.NeighborStatus;
+import dev.orrery.fields.MeshProgram;
 import dev.orrery.fields.Program;
 import dev.orrery.fields.Route;
 import dev.orrery.fields.Sensor;
 import dev.orrery.fields.Spreading;
-import dev.orrery.protocol.mesh.MeshConfig;
-import dev.orrery.protocol.mesh.MeshProgram;
-import dev.orrery.protocol.mesh.NeighborStatus;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,17 +1,17 @@
 package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.KeyReport;
-import dev.orrery.protocol.StandingQuery;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.mesh.MeshConfig;
-import dev.orrery.protocol.trust.Role;
-import dev.orrery.sql.Value;
+import dev.orrery.api.KeyReport;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.Role;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.protocol.transport.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -347,7 +347,7 @@ class OwnerTest {
         agent.install("staging", SQL);
         soon().until(() -> !ClusterFiles.readState(directory.resolve("cluster.state"))
                 .orElseThrow()
-                .acquaintance()
+                .peerCache()
                 .peers()
                 .isEmpty());
         return agent;

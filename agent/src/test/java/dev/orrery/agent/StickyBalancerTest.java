@@ -3,7 +3,7 @@ package dev.orrery.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;

@@ -1,15 +1,15 @@
 package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.Staleness;
-import dev.orrery.protocol.StandingQuery;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package dev.orrery.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.protocol.Staleness;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

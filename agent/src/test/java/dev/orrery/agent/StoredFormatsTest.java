@@ -2,24 +2,24 @@ package dev.orrery.agent;
 
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.agent.Cluster.cell;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.orrery.agent.disk.Place;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.coordination.invariants.Invariant;
-import dev.orrery.coordination.locks.HeldLock;
-import dev.orrery.coordination.polls.Quorum;
-import dev.orrery.coordination.polls.VoteCount;
-import dev.orrery.protocol.KeyReport;
-import dev.orrery.protocol.StandingQuery;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.api.HeldLock;
+import dev.orrery.api.Invariant;
+import dev.orrery.api.KeyReport;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.Quorum;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.api.VoteCount;
+import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.trust.Certificate;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -61,8 +61,8 @@ class StoredFormatsTest {
     void queriesKeysRevocationsAndPeersAreRead() {
         StoredState state =
                 ClusterFiles.readState(directory.resolve("cluster.state")).orElseThrow();
-        assertThat(state.acquaintance().hostsIn("/eu")).isEqualTo(2);
-        assertThat(state.acquaintance().peers()).hasSize(1);
+        assertThat(state.peerCache().hostsIn("/eu")).isEqualTo(2);
+        assertThat(state.peerCache().peers()).hasSize(1);
 
         try (Agent agent = builder().start()) {
             assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("webs");

@@ -50,7 +50,7 @@ class SuspensionTest {
         try (Agent agent =
                 Agent.builder().name("/a").voters("/a").dataDir(directory).start()) {
             Executor workers = ForkJoinPool.commonPool();
-            Locks locks = new Locks(agent.loop(), workers, List.of("/a"), asleep::get, new Log("/a", workers));
+            Locks locks = new Locks(agent.loop(), workers, List.of("/a"), asleep::get, new AgentLog("/a", workers));
             Lease lease = locks.lock("job", ttl);
             assertThat(lease.isHeld()).isTrue();
 

@@ -4,8 +4,8 @@ import static dev.orrery.agent.Cluster.cell;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;

@@ -1,8 +1,8 @@
 package dev.orrery.cli;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package dev.orrery.cli;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.client.BarrierCommand;
 import dev.orrery.cli.client.CaCommand;
 import dev.orrery.cli.client.CallCommand;
@@ -40,8 +41,7 @@ import dev.orrery.cli.daemon.TokenCommand;
 import dev.orrery.cli.daemon.ValidateCommand;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.sim.SimCommand;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.server.Version;
+import dev.orrery.server.Release;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -148,7 +148,7 @@ public final class Main extends Subcommand {
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
         if (version) {
-            terminal.print("orrery " + Version.current() + "\n");
+            terminal.print("orrery " + Release.current() + "\n");
             return ExitStatus.DONE;
         }
         whole().setUsageHelpWidth(HELP_WIDTH).getUsageMessage().lines().forEach(terminal::say);

@@ -1,8 +1,8 @@
 package dev.orrery.cli;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.util.OptionalDouble;
 
 /** A neighbour as a command line gives it: {@code ADDR} or {@code ADDR=COST}. */

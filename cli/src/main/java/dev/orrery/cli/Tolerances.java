@@ -1,9 +1,9 @@
 package dev.orrery.cli;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Staleness;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Staleness;
 import java.math.BigDecimal;
 
 /** An attribute's tolerance, as options spell it. */

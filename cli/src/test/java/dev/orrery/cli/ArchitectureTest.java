@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 
 /** Each module uses only those before it, and the first few can be replayed from a seed. */
 class ArchitectureTest {
-    private static final List<String> ORDER =
-            List.of("sql", "fields", "protocol", "coordination", "agent", "sim", "server", "cli", "bench");
+    private static final List<String> ORDER = List.of(
+            "api", "base", "sql", "fields", "protocol", "coordination", "agent", "sim", "server", "cli", "bench");
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.orrery");

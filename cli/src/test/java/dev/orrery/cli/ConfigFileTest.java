@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,7 +3,7 @@ package dev.orrery.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

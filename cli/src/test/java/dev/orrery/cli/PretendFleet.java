@@ -7,15 +7,16 @@ import static java.util.stream.Collectors.groupingBy;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.server.AnswerJson;
 import dev.orrery.server.Json;
 import dev.orrery.server.dashboard.Asset;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Result;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -131,7 +132,8 @@ final class PretendFleet implements AutoCloseable {
         boolean fromTables = query.source() == Query.Source.CHILDREN;
         hostsAsked.addAndGet(fromTables ? 0 : hosts.size());
         Result result = query.answer(fromTables ? children(zone) : hosts);
-        return AnswerJson.of(new Answer(zone, result.columns(), result.rows(), hosts.size(), silent, 0, 0, List.of()));
+        return AnswerJson.of(
+                new Answer(zone, result.columns(), result.rows(), new Coverage(hosts.size(), silent, 0), 0, List.of()));
     }
 
     private Row host(int number) {

@@ -1,5 +1,6 @@
 package dev.orrery.coordination;
 
+import dev.orrery.base.MalformedException;
 import dev.orrery.coordination.calls.Calls;
 import dev.orrery.coordination.elections.Elections;
 import dev.orrery.coordination.hosts.Locator;
@@ -7,14 +8,13 @@ import dev.orrery.coordination.invariants.Invariants;
 import dev.orrery.coordination.polls.Barriers;
 import dev.orrery.coordination.polls.Polls;
 import dev.orrery.coordination.polls.Votes;
-import dev.orrery.coordination.support.Disk;
-import dev.orrery.coordination.support.Notebook;
 import dev.orrery.coordination.topics.Publisher;
 import dev.orrery.coordination.topics.Subscribers;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.fold.MapName;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.protocol.catalog.MapName;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.Notebook;
+import dev.orrery.protocol.services.Platform;
 import java.util.function.LongSupplier;
 
 /**

@@ -1,8 +1,8 @@
 package dev.orrery.fields;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.List;

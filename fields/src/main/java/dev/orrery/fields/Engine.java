@@ -2,9 +2,9 @@ package dev.orrery.fields;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,7 @@ import java.util.Map;
 public final class Engine<R> {
     private final Program<R> program;
     private final double periodSeconds;
-    private final Layout layout = new Layout();
+    private final SlotLayout layout = new SlotLayout();
 
     /** @param period the usual time between a device's rounds */
     public Engine(Program<R> program, Duration period) {
@@ -55,7 +55,7 @@ public final class Engine<R> {
         Object[] values = new Object[layout.size()];
         for (int i = 0; i < slots.length; i++) {
             if (slots[i] < 0) {
-                throw new MalformedException("neighbours have used more than " + Layout.MAX_SITES + " names");
+                throw new MalformedException("neighbours have used more than " + SlotLayout.MAX_SITES + " names");
             }
             values[slots[i]] = entries.get(i).getValue();
         }
@@ -75,7 +75,7 @@ public final class Engine<R> {
         return periodSeconds;
     }
 
-    Layout layout() {
+    SlotLayout layout() {
         return layout;
     }
 }

@@ -24,14 +24,14 @@ final class Site {
     final @Nullable Site parent;
     final int slot;
     final Kind kind;
-    private final Layout layout;
+    private final SlotLayout layout;
     private final String name;
     private final Class<?> code;
     private final Map<String, Site> children = new ConcurrentHashMap<>();
     /** Names are nearly always a few literals, which are found by identity faster than any hash table could. */
     private volatile Site[] firstChildren = {};
 
-    Site(Layout layout, @Nullable Site parent, String name, Kind kind, Class<?> code, int slot) {
+    Site(SlotLayout layout, @Nullable Site parent, String name, Kind kind, Class<?> code, int slot) {
         this.layout = layout;
         this.parent = parent;
         this.name = name;

@@ -3,7 +3,7 @@ package dev.orrery.fields;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.MalformedException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

@@ -124,7 +124,7 @@ class RoundTest {
     @Test
     void namesThatNeverStopChangingAreRefused() {
         Line<Integer> line = new Line<>(round -> count(round, "name " + count(round, "rounds")));
-        assertThatThrownBy(() -> line.after(Layout.MAX_SITES)).hasMessageContaining("round.partition");
+        assertThatThrownBy(() -> line.after(SlotLayout.MAX_SITES)).hasMessageContaining("round.partition");
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
 import java.lang.System.Logger.Level;
 
 /** How a {@link Node} acts on the world. No method may call back into the node. */

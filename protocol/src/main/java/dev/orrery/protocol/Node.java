@@ -1,18 +1,42 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.fold.Contact;
-import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.fold.Headcount;
-import dev.orrery.protocol.fold.MapName;
-import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.zones.Convergence;
-import dev.orrery.protocol.zones.ZoneFabric;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.catalog.MapName;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.keys.TrustService;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.overlay.zones.Convergence;
+import dev.orrery.protocol.overlay.zones.ZoneOverlay;
+import dev.orrery.protocol.queries.Attributes;
+import dev.orrery.protocol.queries.HostRow;
+import dev.orrery.protocol.queries.MaxAgeCache;
+import dev.orrery.protocol.queries.MemberService;
+import dev.orrery.protocol.queries.PartitionDetector;
+import dev.orrery.protocol.queries.QueryExecution;
+import dev.orrery.protocol.queries.QueryService;
+import dev.orrery.protocol.queries.QueryWatches;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.queries.Watcher;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Registration;
+import dev.orrery.protocol.services.RequestQueue;
+import dev.orrery.protocol.services.SharedMap;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.Crypto;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,29 +56,29 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Node {
     private final Wiring wiring;
-    private final Station station;
-    private final Fabric fabric;
-    private final LocalHost host;
-    private final Inquiries inquiries;
-    private final Members members;
-    private final Recency recency;
+    private final NodeContext context;
+    private final Overlay overlay;
+    private final HostRow host;
+    private final QueryService queries;
+    private final MemberService members;
+    private final MaxAgeCache maxAgeCache;
     private final PartitionDetector partitions;
-    private final Watches watches;
-    private final Requests requests = new Requests();
+    private final QueryWatches watches;
+    private final RequestQueue requests = new RequestQueue();
     private boolean left;
     private volatile long currentAsOfMillis;
 
     /** No two nodes of a cluster, nor two runs of one, may share a seed. */
     public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
         this.wiring = new Wiring(this, config, crypto, seed, stored, effects);
-        this.station = wiring.station;
-        this.fabric = wiring.fabric;
+        this.context = wiring.context;
+        this.overlay = wiring.overlay;
         this.host = wiring.host;
-        this.inquiries = new Inquiries(station, host, wiring.registry, wiring.sampler, fabric);
-        this.members = new Members(fabric);
-        this.recency = new Recency(station, host.attributes, inquiries);
-        this.partitions = new PartitionDetector(station, fabric, inquiries);
-        this.watches = new Watches(station, inquiries, partitions);
+        this.queries = new QueryService(context, host, wiring.replica, wiring.queryHandler, overlay);
+        this.members = new MemberService(overlay);
+        this.maxAgeCache = new MaxAgeCache(context, host.attributes, queries);
+        this.partitions = new PartitionDetector(context, overlay, queries);
+        this.watches = new QueryWatches(context, queries, partitions);
     }
 
     /**
@@ -64,21 +88,21 @@ public final class Node {
      * @param failed hosts that are to count as failed
      */
     public static void converge(List<Node> nodes, List<Contact> failed, long nowMillis) {
-        List<ZoneFabric> fabrics = new ArrayList<>(nodes.size());
+        List<ZoneOverlay> fabrics = new ArrayList<>(nodes.size());
         for (Node node : nodes) {
-            if (!(node.fabric instanceof ZoneFabric zones)) {
+            if (!(node.overlay instanceof ZoneOverlay zones)) {
                 throw new IllegalArgumentException(
                         node.name() + " is in a mesh, which cannot start converged: start its hosts and let them join");
             }
             fabrics.add(zones);
             node.advanceTo(nowMillis);
-            node.wiring.registry.catalog().active().forEach(node.host::refresh);
+            node.wiring.replica.catalog().active().forEach(node.host::refresh);
         }
         Convergence.impose(fabrics, failed);
     }
 
     public String name() {
-        return station.self.name();
+        return context.self.name();
     }
 
     /** For services that are built on this node. */
@@ -87,8 +111,8 @@ public final class Node {
     }
 
     /** The cluster's keys and certificates. */
-    public Trust trust() {
-        return new Trust(wiring, this::request);
+    public TrustService trust() {
+        return new TrustService(wiring, this::request);
     }
 
     /** An open map, for the one service that uses it. Every host must ask for it, once. */
@@ -100,7 +124,7 @@ public final class Node {
     public void receive(Address from, byte[] packet, long nowMillis) {
         advanceTo(nowMillis);
         try {
-            station.transport.receive(from, packet);
+            context.transport.receive(from, packet);
         } catch (MalformedException garbage) {
             // Anyone can send it, so it earns no line in the log.
         }
@@ -110,9 +134,9 @@ public final class Node {
     public long poll(long nowMillis) {
         advanceTo(nowMillis);
         wiring.platform.poll();
-        if (requests.hasQueued() || !fabric.joined()) {
+        if (requests.hasQueued() || !overlay.joined()) {
             host.poll(revision());
-            fabric.poll();
+            overlay.poll();
             requests.runQueued();
         }
         long revisionLifted = revision();
@@ -123,38 +147,38 @@ public final class Node {
             watches.end(unavailable(), left);
         }
         long revisionWatched = revision();
-        due = Math.min(due, fabric.poll());
+        due = Math.min(due, overlay.poll());
         due = Math.min(due, wiring.pollChanges());
-        due = Math.min(due, station.transport.poll());
-        due = Math.min(due, station.log.poll());
-        recency.follow(wiring.registry.catalog());
+        due = Math.min(due, context.transport.poll());
+        due = Math.min(due, context.log.poll());
+        maxAgeCache.follow(wiring.replica.catalog());
         due = Math.min(due, wiring.platform.dueAt());
-        currentAsOfMillis = fabric.currentAsOf();
+        currentAsOfMillis = overlay.currentAsOf();
         boolean more = requests.hasQueued()
                 || (revision() != revisionWatched && !watches.isEmpty())
                 || (revision() != revisionLifted && !host.subqueries.isEmpty());
-        return more ? station.now() : Math.max(due, station.now());
+        return more ? context.now() : Math.max(due, context.now());
     }
 
     /** Reports the outcome of {@link Effects#store}: null, or why the state was not stored. */
     public void stored(StoredState state, @Nullable String error) {
-        wiring.archive.stored(state, error);
+        wiring.store.stored(state, error);
     }
 
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
     public void seeds(List<Address> seeds) {
-        fabric.seeds(List.copyOf(seeds));
+        overlay.seeds(List.copyOf(seeds));
     }
 
     /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */
     public void givenKeys(List<ClusterKey> keys) {
-        station.givenKeys = List.copyOf(keys);
-        wiring.registry.admit();
+        context.givenKeys = List.copyOf(keys);
+        wiring.replica.admit();
     }
 
     /** Its leader, neighbours and programs. Throws {@link OrreryException} in a cluster of zones. */
     public Mesh mesh() {
-        if (fabric instanceof Mesh mesh) {
+        if (overlay instanceof Mesh mesh) {
             return mesh;
         }
         throw new OrreryException(
@@ -164,7 +188,7 @@ public final class Node {
     }
 
     public boolean joined() {
-        return !left && fabric.joined();
+        return !left && overlay.joined();
     }
 
     /** Why the node does not answer. */
@@ -172,7 +196,7 @@ public final class Node {
         if (joined()) {
             return Optional.empty();
         }
-        return Optional.of(left ? "this agent has left the cluster" : fabric.problem());
+        return Optional.of(left ? "this agent has left the cluster" : overlay.problem());
     }
 
     /** Moves whenever a {@linkplain Reading#local local} reading may have changed. Any thread may read it. */
@@ -187,17 +211,17 @@ public final class Node {
 
     /** How many rows its tables hold. */
     public int rowsHeld() {
-        return fabric.rowsHeld();
+        return overlay.rowsHeld();
     }
 
     /** By this host's tables; none until it has joined. */
     public Headcount headcount() {
-        return joined() ? fabric.headcount() : new Headcount(0, 0);
+        return joined() ? overlay.headcount() : new Headcount(0, 0);
     }
 
     /** How many channels, unfinished messages and unfinished requests it holds. */
     public int backlog() {
-        return station.transport.backlog() + requests.countOpen();
+        return context.transport.backlog() + requests.countOpen();
     }
 
     /** Throws if a host could not hold these attributes. */
@@ -230,36 +254,38 @@ public final class Node {
     }
 
     public CompletableFuture<Reading> query(Query query, String zone, Consistency consistency) {
-        return request(done -> inquiries.query(new Inquest.Brief(query, Names.zone(zone), consistency, false), done));
+        return request(
+                done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, false), done));
     }
 
     /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
     public CompletableFuture<Reading> explain(Query query, String zone, Consistency consistency) {
-        return request(done -> inquiries.query(new Inquest.Brief(query, Names.zone(zone), consistency, true), done));
+        return request(
+                done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, true), done));
     }
 
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
     public CompletableFuture<Reading> get(String name, String zone) {
-        return request(done -> inquiries.get(name, Names.zone(zone), done));
+        return request(done -> queries.get(name, Names.zone(zone), done));
     }
 
     /** A standing query's answer from hosts that were all read at most so long before the call. It may ask them. */
     public CompletableFuture<Reading> get(String name, String zone, long maxAgeMillis) {
-        return request(done -> recency.get(name, Names.zone(zone), maxAgeMillis, done));
+        return request(done -> maxAgeCache.get(name, Names.zone(zone), maxAgeMillis, done));
     }
 
     /** A standing query's answer at once, if this host's tables hold the answer. */
     public Optional<Reading> peek(String name, String zone) {
-        return joined() ? inquiries.peek(name, Names.zone(zone)) : Optional.empty();
+        return joined() ? queries.peek(name, Names.zone(zone)) : Optional.empty();
     }
 
     /** Follows a standing query: a reading at once, and another at each change. */
-    public Watch watch(String name, String zone, Watcher watcher) {
+    public Registration watch(String name, String zone, Watcher watcher) {
         return watches.add(name, zone, watcher);
     }
 
     /** The same for a watcher that acts on what it gets: while this host may be cut off, the last good reading stands. */
-    public Watch watchLastGood(String name, String zone, Watcher watcher) {
+    public Registration watchLastGood(String name, String zone, Watcher watcher) {
         return watches.addLastGood(name, zone, watcher);
     }
 
@@ -273,16 +299,16 @@ public final class Node {
 
     /** Completes once this host and one other have stored the query; this host alone, if the cluster has no other. */
     public CompletableFuture<Void> install(String name, Query query, boolean replace) {
-        return request(done -> wiring.installer.install(name, query, replace, done));
+        return request(done -> wiring.writer.install(name, query, replace, done));
     }
 
     public CompletableFuture<Void> uninstall(String name) {
-        return request(done -> wiring.installer.uninstall(name, done));
+        return request(done -> wiring.writer.uninstall(name, done));
     }
 
     /** The standing queries, by name. */
     public List<StandingQuery> queries() {
-        return wiring.registry.catalog().queries().stream()
+        return wiring.replica.catalog().queries().stream()
                 .map(definition -> new StandingQuery(definition.name(), definition.sql()))
                 .toList();
     }
@@ -303,9 +329,9 @@ public final class Node {
             left = true;
             wiring.commits.leave();
             wiring.advanceRevision();
-            fabric.leave(() -> {
-                wiring.archive.leave();
-                wiring.archive.whenStored(error -> done.complete(null));
+            overlay.leave(() -> {
+                wiring.store.leave();
+                wiring.store.whenStored(error -> done.complete(null));
             });
         });
         return done;
@@ -321,12 +347,12 @@ public final class Node {
     }
 
     private void advanceTo(long nowMillis) {
-        station.time.advanceTo(nowMillis);
+        context.time.advanceTo(nowMillis);
         host.tick();
     }
 
     /** For a node that does not answer. */
-    OrreryException unavailable() {
+    public OrreryException unavailable() {
         return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
     }
 }

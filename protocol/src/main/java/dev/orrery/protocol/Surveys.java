@@ -1,23 +1,26 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.fold.Survey;
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.keys.KeyRotation;
+import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.queries.QueryHandler;
+import dev.orrery.protocol.services.Broadcast;
 
 /** The kinds of question that one host can put to others, by their first byte, and who answers each here. */
-record Surveys(Sampler sampler, Rotation rotation, Canvass canvass) {
-    static final int SQL = 0;
-    static final int KEYS = 1;
-    static final int CANVASS = 2;
+public record Surveys(QueryHandler queryHandler, KeyRotation rotation, Broadcast broadcast) {
+    public static final int SQL = 0;
+    public static final int KEYS = 1;
+    public static final int CANVASS = 2;
 
-    Survey open(byte[] question) {
+    RequestHandler open(byte[] question) {
         ByteReader in = new ByteReader(question);
         try {
             return switch (in.u8()) {
-                case SQL -> sampler.open(in);
+                case SQL -> queryHandler.open(in);
                 case KEYS -> rotation.open(in);
-                case CANVASS -> canvass.open(in);
+                case CANVASS -> broadcast.open(in);
                 default -> throw new MalformedException("unknown kind of question");
             };
         } catch (SqlException e) {

@@ -1,61 +1,73 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.fold.Catalog;
-import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.fold.MessageType;
-import dev.orrery.protocol.fold.Station;
-import dev.orrery.protocol.fold.Survey;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.link.Peer;
-import dev.orrery.protocol.link.Refusal;
-import dev.orrery.protocol.link.Transport;
-import dev.orrery.protocol.mesh.MeshFabric;
-import dev.orrery.protocol.zones.ZoneFabric;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.keys.KeyRotation;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.mesh.MeshOverlay;
+import dev.orrery.protocol.overlay.zones.ZoneOverlay;
+import dev.orrery.protocol.queries.HostRow;
+import dev.orrery.protocol.queries.QueryHandler;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.CatalogCommits;
+import dev.orrery.protocol.services.CatalogStore;
+import dev.orrery.protocol.services.CatalogWriter;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.services.SystemQueries;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Crypto;
+import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Refusal;
+import dev.orrery.protocol.transport.Transport;
 
 /** Puts a node's parts together, and carries calls upward, from the transport and the fabric to those they concern. */
-final class Wiring implements Transport.Listener, Fabric.Client {
-    final Station station;
-    final Fabric fabric;
-    final Archive archive;
-    final LocalHost host;
-    final Platform platform;
-    final Registry registry;
-    final Sampler sampler;
-    final Commits commits;
-    final Installer installer;
-    final Rotation rotation;
+public final class Wiring implements Transport.Listener, Overlay.Client {
+    public final NodeContext context;
+    final Overlay overlay;
+    public final CatalogStore store;
+    final HostRow host;
+    public final Platform platform;
+    public final CatalogReplica replica;
+    final QueryHandler queryHandler;
+    final CatalogCommits commits;
+    public final CatalogWriter writer;
+    public final KeyRotation rotation;
 
     private final Surveys surveys;
     private volatile long revision;
 
     Wiring(Node node, NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
-        this.station = new Station(config, crypto, seed, effects, this);
-        this.fabric = config.mesh() == null
-                ? new ZoneFabric(station, this, stored.acquaintance())
-                : new MeshFabric(station, config.mesh(), this, stored.acquaintance());
-        this.archive = new Archive(station, stored, fabric);
-        Boards boards = new Boards(station, fabric);
-        this.host = new LocalHost(station, fabric, boards::publish, this::advanceRevision);
-        Canvass canvass = new Canvass(station, host, boards);
-        this.platform = new Platform(node, station, fabric, boards, canvass);
-        this.registry = new Registry(station, stored.catalog(), this::catalogChanged);
-        this.sampler = new Sampler(station, host);
-        this.commits = new Commits(station, registry, archive, fabric);
-        this.installer = new Installer(station, registry, commits, fabric);
-        this.rotation = new Rotation(station, registry, installer, archive, fabric, platform);
-        this.surveys = new Surveys(sampler, rotation, canvass);
-        if (registry.catalog().hash() != stored.catalog().hash()) {
-            archive.keep(registry.catalog());
+        this.context = new NodeContext(config, crypto, seed, effects, this);
+        this.overlay = config.mesh() == null
+                ? new ZoneOverlay(context, this, stored.peerCache())
+                : new MeshOverlay(context, config.mesh(), this, stored.peerCache());
+        this.store = new CatalogStore(context, stored, overlay);
+        SystemQueries systemQueries = new SystemQueries(context, overlay);
+        this.host = new HostRow(context, overlay, systemQueries::publish, this::advanceRevision);
+        Broadcast broadcast = new Broadcast(context, host, systemQueries);
+        this.platform = new Platform(node, context, overlay, systemQueries, broadcast);
+        this.replica = new CatalogReplica(context, stored.catalog(), this::catalogChanged);
+        this.queryHandler = new QueryHandler(context, host);
+        this.commits = new CatalogCommits(context, replica, store, overlay);
+        this.writer = new CatalogWriter(context, replica, commits, overlay);
+        this.rotation = new KeyRotation(context, replica, writer, store, overlay, platform);
+        this.surveys = new Surveys(queryHandler, rotation, broadcast);
+        if (replica.catalog().hash() != stored.catalog().hash()) {
+            store.keep(replica.catalog());
         }
-        host.follow(registry.catalog());
+        host.follow(replica.catalog());
     }
 
     /** Carries on with the changes to the catalog that are under way. */
     long pollChanges() {
-        return Math.min(commits.poll(), archive.poll());
+        return Math.min(commits.poll(), store.poll());
     }
 
     long revision() {
@@ -69,82 +81,82 @@ final class Wiring implements Transport.Listener, Fabric.Client {
 
     @Override
     public void transmit(Address to, byte[] packet) {
-        station.effects.send(to, packet);
+        context.effects.send(to, packet);
     }
 
     @Override
     public void message(Peer from, ByteReader in) {
         try {
             MessageType type = MessageType.read(in);
-            station.observe(in.varint());
+            context.observe(in.varint());
             commits.heardFrom(from);
             switch (type) {
                 case KEEP -> commits.receiveKeep(from, in);
                 case KEPT -> commits.receiveKept(from, in);
-                case CATALOG_DIGEST -> registry.receiveDigest(from, in);
-                case CATALOG_NEWS -> registry.learn(Catalog.News.read(in));
+                case CATALOG_DIGEST -> replica.receiveDigest(from, in);
+                case CATALOG_NEWS -> replica.learn(Catalog.News.read(in));
                 case POST -> platform.posts().receive(from, in);
-                default -> fabric.receive(type, from, in);
+                default -> overlay.receive(type, from, in);
             }
         } catch (MalformedException e) {
-            station.log.warn("malformed", "ignored a message from " + from.name() + ": " + e.getMessage());
+            context.log.warn("malformed", "ignored a message from " + from.name() + ": " + e.getMessage());
         }
     }
 
     @Override
     public void refused(Address by, Refusal reason) {
         if (reason.isFromKeyHolder()) {
-            station.log.warn("refused", reason.explain(by));
+            context.log.warn("refused", reason.explain(by));
         }
-        fabric.refused(by, reason);
+        overlay.refused(by, reason);
     }
 
     @Override
     public void reachedSelf(Address address) {
-        fabric.reachedSelf(address);
-        station.effects.reachedSelf(address);
+        overlay.reachedSelf(address);
+        context.effects.reachedSelf(address);
     }
 
     @Override
     public void overflowed(Address to) {
-        station.log.warn("overflow", "dropped a message for " + to + ": too many are waiting to be sent");
+        context.log.warn("overflow", "dropped a message for " + to + ": too many are waiting to be sent");
     }
 
     @Override
     public Transport.Status status() {
         return new Transport.Status(
-                station.self.address(), fabric.joined(), registry.catalog().removedKeyIds());
+                context.self.address(), overlay.joined(), replica.catalog().removedKeyIds());
     }
 
     @Override
     public Catalog catalog() {
-        return registry.catalog();
+        return replica.catalog();
     }
 
     @Override
     public void learn(Catalog.News news) {
-        registry.learn(news);
+        replica.learn(news);
     }
 
     @Override
     public void reconcile(Address peer) {
-        registry.reconcile(peer);
+        replica.reconcile(peer);
     }
 
     @Override
-    public Survey survey(byte[] question) {
+    public RequestHandler survey(byte[] question) {
         return surveys.open(question);
     }
 
     @Override
     public void changed() {
         advanceRevision();
-        archive.peersMayHaveChanged();
+        store.peersMayHaveChanged();
     }
 
     private void catalogChanged(Catalog catalog) {
         advanceRevision();
-        archive.keep(catalog);
+        store.keep(catalog);
         host.follow(catalog);
     }
 }

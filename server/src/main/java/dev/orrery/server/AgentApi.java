@@ -1,16 +1,17 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Roster;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -38,48 +39,48 @@ final class AgentApi {
     }
 
     /** Being cut off is no ill health: a restart would not mend it, and would lose the last good answers. */
-    private Reply health() {
+    private HttpReply health() {
         return agent.fault().isPresent()
-                ? Reply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent failed unexpectedly: see its log")
-                : Reply.ok("{\"status\":\"serving\"}");
+                ? HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent failed unexpectedly: see its log")
+                : HttpReply.ok("{\"status\":\"serving\"}");
     }
 
     /** Anyone may ask, so it does not give the reason, which names peers. */
-    private Reply readiness(Request request) {
+    private HttpReply readiness(ApiRequest request) {
         if (!agent.isJoined()) {
-            return Reply.error(
+            return HttpReply.error(
                     HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
         }
         // One that restarted alone is ready, or a fleet whose hosts start in turn could never start again.
         if (agent.connectivity() == Connectivity.CUT_OFF && !allowsPartial(request)) {
-            return Reply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
+            return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
         }
-        return Reply.ok("{\"status\":\"joined\"}");
+        return HttpReply.ok("{\"status\":\"joined\"}");
     }
 
     /** Probes may add parameters of their own, so others are not refused. */
-    private static boolean allowsPartial(Request request) {
+    private static boolean allowsPartial(ApiRequest request) {
         return request.target().matches(".*[?&]allow_partial=true(&.*)?");
     }
 
-    private Reply attributes(Request request) {
+    private HttpReply attributes(ApiRequest request) {
         request.parameters();
-        return Reply.ok(new Value.Obj(agent.attributes()).toJson());
+        return HttpReply.ok(new Value.Obj(agent.attributes()).toJson());
     }
 
     /** The body is the attributes alone, so the settings are in the URL. */
-    private Reply set(Request request) {
-        Request.Fields settings = request.parameters("ttl_ms", "tolerance", "tolerance_percent");
+    private HttpReply set(ApiRequest request) {
+        ApiRequest.Fields settings = request.parameters("ttl_ms", "tolerance", "tolerance_percent");
         Staleness staleness = new Staleness(
                 settings.has("ttl_ms") ? settings.millis("ttl_ms", 0) : null,
                 number(settings, "tolerance"),
                 number(settings, "tolerance_percent"));
         agent.store(request.withTarget(request.path()).object(), staleness);
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private Reply members(Request request) {
-        Request.Fields parameters = request.parameters("zone", "status");
+    private HttpReply members(ApiRequest request) {
+        ApiRequest.Fields parameters = request.parameters("zone", "status");
         String zone = Names.zone(parameters.zone());
         String wanted = parameters.text("status", "");
         if (!List.of("", "alive", "failed", "left").contains(wanted)) {
@@ -99,21 +100,22 @@ final class AgentApi {
         List<String> columns = List.of("name", "address", "status", "hosts");
         long alive = count(roster, Member.Status.ALIVE);
         long failed = count(roster, Member.Status.FAILED);
-        return Reply.ok(AnswerJson.of(new Answer(zone, columns, rows, alive, roster.missing(), failed, 0, List.of())));
+        return HttpReply.ok(AnswerJson.of(
+                new Answer(zone, columns, rows, new Coverage(alive, roster.missing(), failed), 0, List.of())));
     }
 
-    private Reply forget(Request request) {
+    private HttpReply forget(ApiRequest request) {
         agent.forget(request.fields("name").text("name"));
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private Reply leave(Request request) {
+    private HttpReply leave(ApiRequest request) {
         request.parameters();
         leave.run();
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private static double number(Request.Fields parameters, String name) {
+    private static double number(ApiRequest.Fields parameters, String name) {
         if (Value.parse(parameters.text(name, "0")) instanceof Value.Numeric number) {
             return number.doubleValue();
         }

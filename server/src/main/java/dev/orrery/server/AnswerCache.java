@@ -1,6 +1,6 @@
 package dev.orrery.server;
 
-import dev.orrery.protocol.Answer;
+import dev.orrery.api.Answer;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

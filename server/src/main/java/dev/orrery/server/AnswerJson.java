@@ -1,7 +1,7 @@
 package dev.orrery.server;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.function.Function;
 

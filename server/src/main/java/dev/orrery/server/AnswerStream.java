@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.AnswerListener;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

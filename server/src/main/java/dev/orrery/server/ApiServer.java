@@ -1,17 +1,17 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.server.access.Scope;
+import dev.orrery.api.OrreryException;
+import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;
-import dev.orrery.server.access.Tokens;
+import dev.orrery.server.access.TokenScope;
 import dev.orrery.server.dashboard.Playground;
-import dev.orrery.server.metrics.Traffic;
+import dev.orrery.server.metrics.HttpTraffic;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -30,15 +30,15 @@ public final class ApiServer implements AutoCloseable {
     private final Router router;
     private final DashboardGate gate;
     private final String token;
-    private final Tokens own;
-    private final Traffic traffic = new Traffic();
+    private final ApiTokens own;
+    private final HttpTraffic traffic = new HttpTraffic();
     private final Streams streams = new Streams();
     private final Workers workers = new Workers();
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers::thread);
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final InetSocketAddress address;
     private final Future<?> keepAlive;
-    private volatile Tokens tokens;
+    private volatile ApiTokens tokens;
     private @Nullable RenewableTls tls;
 
     /** For an agent whose process has no settings of its own. */
@@ -57,7 +57,7 @@ public final class ApiServer implements AutoCloseable {
             throw new IllegalArgumentException("the API's token is empty");
         }
         requireLoopback(wanted);
-        own = Tokens.of(token, Scope.ADMIN);
+        own = ApiTokens.of(token, TokenScope.ADMIN);
         tokens = own;
         QueryApi queries = new QueryApi(agent, streams);
         List<Endpoint> endpoints = Stream.of(
@@ -123,7 +123,7 @@ public final class ApiServer implements AutoCloseable {
     }
 
     /** Accepts these tokens besides its own, in place of those given before. What a dropped token has open is closed. */
-    public void accept(Tokens shared) {
+    public void accept(ApiTokens shared) {
         tokens = shared.with(own);
         listeners.forEach(Listener::closeLapsed);
     }
@@ -138,7 +138,7 @@ public final class ApiServer implements AutoCloseable {
         gate.offer(playground);
     }
 
-    Stream<Route> routes() {
+    Stream<ApiRoute> routes() {
         return router.routes();
     }
 

@@ -1,7 +1,7 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.log.Complaints;
-import dev.orrery.server.metrics.Traffic;
+import dev.orrery.server.metrics.HttpTraffic;
 import java.net.SocketAddress;
 import java.nio.channels.CancelledKeyException;
 import java.util.Arrays;
@@ -29,7 +29,7 @@ final class Connections implements IOSessionListener {
 
     private final Complaints complaints;
     private final int limit;
-    private final Traffic traffic;
+    private final HttpTraffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
 
     /** By session id, which TLS does not change. A closed socket no longer tells its addresses. */
@@ -37,7 +37,7 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit, Traffic traffic, Complaints complaints) {
+    Connections(int limit, HttpTraffic traffic, Complaints complaints) {
         this.complaints = complaints;
         this.traffic = traffic;
         this.limit = limit;

@@ -2,17 +2,17 @@ package dev.orrery.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.coordination.calls.CallReply;
-import dev.orrery.coordination.calls.CallResult;
-import dev.orrery.coordination.elections.Leadership;
-import dev.orrery.coordination.polls.Passage;
-import dev.orrery.coordination.polls.Quorum;
-import dev.orrery.coordination.polls.VoteCount;
-import dev.orrery.coordination.topics.Message;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.CallReply;
+import dev.orrery.api.CallResult;
+import dev.orrery.api.Delivery;
+import dev.orrery.api.Leadership;
+import dev.orrery.api.Message;
+import dev.orrery.api.Passage;
+import dev.orrery.api.Quorum;
+import dev.orrery.api.Value;
+import dev.orrery.api.VoteCount;
+import dev.orrery.base.Names;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
@@ -45,8 +45,7 @@ final class CoordinationJson {
                 .toList();
 
         List<String> columns = List.of("choice", "weight", "voters");
-        Answer answer = new Answer(
-                Names.ROOT, columns, rows, count.hosts(), count.missing(), count.failed(), 0, count.warnings());
+        Answer answer = new Answer(Names.ROOT, columns, rows, count.coverage(), 0, count.warnings());
         return "{\"name\":" + Json.quote(count.name()) + ",\"generation\":" + count.generation() + ",\"quorum\":"
                 + (quorum.weight() == 0 ? "null" : String.valueOf(quorum.weight())) + ",\"winner\":"
                 + count.winner().map(Json::quote).orElse("null") + ",\"verified\":" + count.verified()
@@ -83,8 +82,7 @@ final class CoordinationJson {
         }
         List<String> columns =
                 List.of("name", "status", "reply", "reply_base64").subList(0, binary ? 4 : 3);
-        return AnswerJson.of(
-                new Answer(zone, columns, rows, result.hosts(), result.missing(), result.failed(), 0, List.of()));
+        return AnswerJson.of(new Answer(zone, columns, rows, result.coverage(), 0, List.of()));
     }
 
     /** Null unless it is UTF-8. */

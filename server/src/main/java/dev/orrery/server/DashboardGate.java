@@ -1,11 +1,11 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.server.access.Scope;
+import dev.orrery.server.access.TokenScope;
 import dev.orrery.server.dashboard.Asset;
+import dev.orrery.server.dashboard.BrowserSessions;
 import dev.orrery.server.dashboard.Overview;
 import dev.orrery.server.dashboard.Playground;
-import dev.orrery.server.dashboard.Sessions;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -24,11 +24,11 @@ final class DashboardGate implements Gate {
 
     private final Agent agent;
     private final Router router;
-    private final Function<String, Scope> scopeOfToken;
-    private @Nullable Sessions sessions;
+    private final Function<String, TokenScope> scopeOfToken;
+    private @Nullable BrowserSessions sessions;
     private volatile @Nullable Playground playground;
 
-    DashboardGate(Agent agent, Router router, Function<String, Scope> scopeOfToken) {
+    DashboardGate(Agent agent, Router router, Function<String, TokenScope> scopeOfToken) {
         this.agent = agent;
         this.router = router;
         this.scopeOfToken = scopeOfToken;
@@ -44,10 +44,11 @@ final class DashboardGate implements Gate {
     }
 
     @Override
-    public Admission admit(Request head, String secret) {
+    public Admission admit(ApiRequest head, String secret) {
         String path = head.path();
         if (head.method().equals("GET") && (path.equals("/") || path.equals("/ui"))) {
-            return atOnce(Reply.json(HttpStatus.SC_MOVED_TEMPORARILY, "{}").withHeader(HttpHeaders.LOCATION, "ui/"));
+            return atOnce(
+                    HttpReply.json(HttpStatus.SC_MOVED_TEMPORARILY, "{}").withHeader(HttpHeaders.LOCATION, "ui/"));
         }
         if (!path.startsWith(ROOT)) {
             return router.admit(head, secret);
@@ -68,17 +69,17 @@ final class DashboardGate implements Gate {
     }
 
     private Admission admitLink(String token) {
-        Scope held = scopeOfToken.apply(token);
-        if (!held.includes(Scope.READ)) {
+        TokenScope held = scopeOfToken.apply(token);
+        if (!held.includes(TokenScope.READ)) {
             return Admission.refusal(
-                    held == Scope.NONE
+                    held == TokenScope.NONE
                             ? Router.unauthorized()
                             : forbidden("this token has the scope " + held + ", and the dashboard needs read"));
         }
-        return onWorker(false, () -> true, request -> Reply.ok("{\"path\":" + Json.quote(newLink(token)) + "}"));
+        return onWorker(false, () -> true, request -> HttpReply.ok("{\"path\":" + Json.quote(newLink(token)) + "}"));
     }
 
-    private Admission admitSession(Request head, String route, String session, String sponsor) {
+    private Admission admitSession(ApiRequest head, String route, String session, String sponsor) {
         BooleanSupplier permitted = () -> sponsorOf(session).isPresent();
         if (route.matches("POST v1/query|GET v1/(attributes|members|queries|queries/[^/]+)")) {
             String inner = head.target().substring(ROOT.length() - 1);
@@ -93,17 +94,17 @@ final class DashboardGate implements Gate {
             return onWorker(true, permitted, request -> play(demo, route, request));
         }
         return switch (route) {
-            case "GET status" -> onWorker(false, permitted, request -> Reply.ok(Overview.status(agent, demo)));
+            case "GET status" -> onWorker(false, permitted, request -> HttpReply.ok(Overview.status(agent, demo)));
             case "GET graph" ->
                 onWorker(
                         false,
                         permitted,
-                        request -> Reply.ok(
+                        request -> HttpReply.ok(
                                 Overview.graph(agent, request.parameters("zone").zone())));
             case "DELETE session" ->
                 onWorker(false, permitted, request -> {
                     sessions().end(session);
-                    return Reply.done();
+                    return HttpReply.done();
                 });
             default -> Admission.refusal(forbidden("a dashboard's session may only read: use an API token for this"));
         };
@@ -120,61 +121,61 @@ final class DashboardGate implements Gate {
             if (demo != null) {
                 demo.opened();
             }
-            return Reply.ok("{\"session\":" + Json.quote(session.orElseThrow()) + "}");
+            return HttpReply.ok("{\"session\":" + Json.quote(session.orElseThrow()) + "}");
         });
     }
 
-    private static Reply play(Playground demo, String route, Request request) {
+    private static HttpReply play(Playground demo, String route, ApiRequest request) {
         switch (route.substring(route.indexOf('/') + 1)) {
             case "kill" -> demo.kill(request.fields("name").text("name"));
             case "revive" -> demo.revive(request.fields("name").text("name"));
             case "split" -> demo.split();
             default -> demo.heal();
         }
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private static Reply file(String name) {
+    private static HttpReply file(String name) {
         return Asset.named(name)
-                .map(asset -> new Reply(
+                .map(asset -> new HttpReply(
                         HttpStatus.SC_OK,
                         Asset.HEADERS,
-                        Reply.of(asset.type(), asset.text()).body()))
-                .orElseGet(() -> Reply.error(HttpStatus.SC_NOT_FOUND, "the dashboard has no such file"));
+                        HttpReply.of(asset.type(), asset.text()).body()))
+                .orElseGet(() -> HttpReply.error(HttpStatus.SC_NOT_FOUND, "the dashboard has no such file"));
     }
 
     private Optional<String> sponsorOf(String session) {
         return sessions()
                 .sponsorOf(session)
-                .filter(sponsor -> scopeOfToken.apply(sponsor).includes(Scope.READ));
+                .filter(sponsor -> scopeOfToken.apply(sponsor).includes(TokenScope.READ));
     }
 
     private @Nullable Playground playgroundFor(String sponsor) {
-        return scopeOfToken.apply(sponsor).includes(Scope.ADMIN) ? playground : null;
+        return scopeOfToken.apply(sponsor).includes(TokenScope.ADMIN) ? playground : null;
     }
 
-    private synchronized Sessions sessions() {
+    private synchronized BrowserSessions sessions() {
         if (sessions == null) {
-            sessions = new Sessions(System::nanoTime);
+            sessions = new BrowserSessions(System::nanoTime);
         }
         return sessions;
     }
 
     /** What anyone may ask for takes no worker, so that strangers cannot fill the workers' queue. */
-    private static Admission atOnce(Reply reply) {
+    private static Admission atOnce(HttpReply reply) {
         return new Admission(false, (request, respond) -> respond.accept(reply), () -> true);
     }
 
-    private Admission onWorker(boolean takesBody, BooleanSupplier permitted, Function<Request, Reply> serve) {
+    private Admission onWorker(boolean takesBody, BooleanSupplier permitted, Function<ApiRequest, HttpReply> serve) {
         return new Admission(takesBody, (request, respond) -> router.onWorker(serve, request, respond), permitted);
     }
 
-    private static Reply unauthorized(String cause) {
-        return Reply.error(HttpStatus.SC_UNAUTHORIZED, cause + ": `orrery ui` prints a new link")
+    private static HttpReply unauthorized(String cause) {
+        return HttpReply.error(HttpStatus.SC_UNAUTHORIZED, cause + ": `orrery ui` prints a new link")
                 .withHeader(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
     }
 
-    private static Reply forbidden(String message) {
-        return Reply.error(HttpStatus.SC_FORBIDDEN, message);
+    private static HttpReply forbidden(String message) {
+        return HttpReply.error(HttpStatus.SC_FORBIDDEN, message);
     }
 }

@@ -12,28 +12,28 @@ import org.apache.hc.core5.http.nio.DataStreamChannel;
 /** Stands for a reply that may take long, such as a barrier's. It holds no thread, and gives up if the client goes. */
 final class Deferred extends Body {
     private final Future<?> work;
-    private final CompletableFuture<Reply> reply;
+    private final CompletableFuture<HttpReply> reply;
     private volatile boolean abandoned;
 
-    private Deferred(Future<?> work, CompletableFuture<Reply> reply) {
+    private Deferred(Future<?> work, CompletableFuture<HttpReply> reply) {
         super("application/json", 0);
         this.work = work;
         this.reply = reply;
     }
 
-    static <T> Reply of(CompletionStage<T> stage, Function<T, Reply> toReply) {
+    static <T> HttpReply of(CompletionStage<T> stage, Function<T, HttpReply> toReply) {
         CompletableFuture<T> work = stage.toCompletableFuture();
-        return new Reply(HttpStatus.SC_OK, Map.of(), new Deferred(work, work.thenApply(toReply)));
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), new Deferred(work, work.thenApply(toReply)));
     }
 
     /** If it was given up, nobody is left to reply to. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    void then(Consumer<Reply> respond) {
+    void then(Consumer<HttpReply> respond) {
         reply.whenComplete((done, error) -> {
             if (error == null) {
                 respond.accept(done);
             } else if (!abandoned) {
-                respond.accept(Reply.failure(error));
+                respond.accept(HttpReply.failure(error));
             }
         });
     }

@@ -1,13 +1,13 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.NamedElection;
 import dev.orrery.agent.Subscription;
-import dev.orrery.coordination.elections.Leadership;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Leadership;
+import dev.orrery.api.OrreryException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -34,12 +34,12 @@ final class ElectionApi {
                 Endpoint.onWorker("GET /v1/elections/NAME/watch", this::watchLeader));
     }
 
-    private Reply leader(Request request) {
-        return Reply.ok(CoordinationJson.of(
+    private HttpReply leader(ApiRequest request) {
+        return HttpReply.ok(CoordinationJson.of(
                 election(request.name(), request.parameters("zone")).leader()));
     }
 
-    private Reply watchLeader(Request request) {
+    private HttpReply watchLeader(ApiRequest request) {
         Feed feed = new Feed();
         return streams.open(
                 feed,
@@ -47,9 +47,9 @@ final class ElectionApi {
                         .watch(now -> feed.post("", CoordinationJson.of(now))));
     }
 
-    private Reply stand(Request request) {
+    private HttpReply stand(ApiRequest request) {
         String name = request.name();
-        Request.Fields fields = request.fields("zone", "priority", "id");
+        ApiRequest.Fields fields = request.fields("zone", "priority", "id");
         Feed feed = new Feed();
         long priority = fields.whole("priority", 0);
         List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
@@ -76,7 +76,7 @@ final class ElectionApi {
         feed.beforeEnd(now.leading() ? resigned : null);
     }
 
-    private Reply resign(Request request) {
+    private HttpReply resign(ApiRequest request) {
         Runnable resign = resignations.remove(List.of(
                 request.name().toLowerCase(Locale.ROOT),
                 request.parameters("id").text("id")));
@@ -84,10 +84,10 @@ final class ElectionApi {
             throw new OrreryException(NOT_FOUND, "no candidate on this host has that id");
         }
         resign.run();
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private NamedElection election(String name, Request.Fields fields) {
+    private NamedElection election(String name, ApiRequest.Fields fields) {
         return coordinator.election(name).in(fields.zone());
     }
 }

@@ -10,22 +10,23 @@ import org.jspecify.annotations.Nullable;
  * @param atHand runs on the thread that serves every socket, so it must not wait; null passes the request to {@code serve}
  * @param serve runs on a worker
  */
-record Endpoint(Route route, Function<Request, @Nullable Reply> atHand, Function<Request, Reply> serve) {
-    static Endpoint onWorker(String route, Function<Request, Reply> serve) {
-        return new Endpoint(Route.parse(route), request -> null, serve);
+record Endpoint(
+        ApiRoute route, Function<ApiRequest, @Nullable HttpReply> atHand, Function<ApiRequest, HttpReply> serve) {
+    static Endpoint onWorker(String route, Function<ApiRequest, HttpReply> serve) {
+        return new Endpoint(ApiRoute.parse(route), request -> null, serve);
     }
 
     /** For what never waits. */
-    static Endpoint atOnce(String route, Function<Request, Reply> serve) {
+    static Endpoint atOnce(String route, Function<ApiRequest, HttpReply> serve) {
         return onWorker(route, serve).atOnceIf(request -> true);
     }
 
     /** Serves these requests without a worker, which saves two changes of thread. */
-    Endpoint atOnceIf(Predicate<Request> quick) {
+    Endpoint atOnceIf(Predicate<ApiRequest> quick) {
         return unlessAtHand(request -> quick.test(request) ? serve.apply(request) : null);
     }
 
-    Endpoint unlessAtHand(Function<Request, @Nullable Reply> reply) {
+    Endpoint unlessAtHand(Function<ApiRequest, @Nullable HttpReply> reply) {
         return new Endpoint(route, reply, serve);
     }
 }

@@ -1,6 +1,6 @@
 package dev.orrery.server;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +43,7 @@ abstract class EventStream extends Body {
     }
 
     final void addError(OrreryException reason) {
-        add(() -> event("error", Reply.errorJson(String.valueOf(reason.getMessage()))));
+        add(() -> event("error", HttpReply.errorJson(String.valueOf(reason.getMessage()))));
     }
 
     /** Sends a comment, so that neither end nor a proxy takes a quiet stream for a dead one. */

@@ -1,6 +1,6 @@
 package dev.orrery.server;
 
-import dev.orrery.server.metrics.Traffic;
+import dev.orrery.server.metrics.HttpTraffic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,17 +31,17 @@ final class Exchange implements AsyncServerExchangeHandler {
 
     /** A request whose body is still arriving. */
     private record Upload(
-            Request head, Gate.Admission admission, ByteArrayOutputStream body, Consumer<Reply> respond) {}
+            ApiRequest head, Gate.Admission admission, ByteArrayOutputStream body, Consumer<HttpReply> respond) {}
 
     private final Gate gate;
     private final Connections connections;
-    private final Traffic traffic;
+    private final HttpTraffic traffic;
     private @Nullable Upload upload;
     private volatile @Nullable AsyncEntityProducer output;
     private volatile Runnable stopFollowing = () -> {};
     private volatile boolean released;
 
-    Exchange(Gate gate, Connections connections, Traffic traffic) {
+    Exchange(Gate gate, Connections connections, HttpTraffic traffic) {
         this.traffic = traffic;
         this.gate = gate;
         this.connections = connections;
@@ -51,9 +51,9 @@ final class Exchange implements AsyncServerExchangeHandler {
     public void handleRequest(
             HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
 
-        Request request = new Request(head.getMethod(), head.getPath(), new byte[0]);
+        ApiRequest request = new ApiRequest(head.getMethod(), head.getPath(), new byte[0]);
         Gate.Admission admission = gate.admit(request, tokenOf(head));
-        Consumer<Reply> respond = reply -> send(reply, admission.permitted(), channel, context);
+        Consumer<HttpReply> respond = reply -> send(reply, admission.permitted(), channel, context);
         if (entity == null || !admission.takesBody()) {
             admission.action().accept(request, respond);
         } else if (entity.getContentLength() > MAX_BODY_BYTES) {
@@ -86,7 +86,7 @@ final class Exchange implements AsyncServerExchangeHandler {
         Upload whole = upload;
         upload = null;
         if (whole != null) {
-            Request request = whole.head().withBody(whole.body().toByteArray());
+            ApiRequest request = whole.head().withBody(whole.body().toByteArray());
             if (whole.admission().permitted().getAsBoolean()) {
                 whole.admission().action().accept(request, whole.respond());
             } else {
@@ -124,7 +124,7 @@ final class Exchange implements AsyncServerExchangeHandler {
         }
     }
 
-    private void send(Reply reply, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
+    private void send(HttpReply reply, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
         if (reply.body() instanceof Deferred deferred) {
             Runnable unfollow = connections.follow(context, true, permitted);
             output = deferred;
@@ -165,8 +165,8 @@ final class Exchange implements AsyncServerExchangeHandler {
                 : "";
     }
 
-    private static Reply tooLarge() {
-        return Reply.error(
+    private static HttpReply tooLarge() {
+        return HttpReply.error(
                 HttpStatus.SC_REQUEST_TOO_LONG,
                 "the body is larger than the limit of " + (MAX_BODY_BYTES >> 20) + " MiB");
     }

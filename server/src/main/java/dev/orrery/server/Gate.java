@@ -12,12 +12,12 @@ interface Gate {
      * @param takesBody if not, the action is run at once and any body is thrown away
      * @param permitted whether it would still be admitted, for a reply that lasts
      */
-    record Admission(boolean takesBody, BiConsumer<Request, Consumer<Reply>> action, BooleanSupplier permitted) {
-        static Admission refusal(Reply reply) {
+    record Admission(boolean takesBody, BiConsumer<ApiRequest, Consumer<HttpReply>> action, BooleanSupplier permitted) {
+        static Admission refusal(HttpReply reply) {
             return new Admission(false, (request, respond) -> respond.accept(reply), () -> false);
         }
     }
 
     /** {@code token} is the bearer's, or empty. */
-    Admission admit(Request head, String token);
+    Admission admit(ApiRequest head, String token);
 }

@@ -1,12 +1,12 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.log.Complaints;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.server.metrics.Traffic;
+import dev.orrery.api.OrreryException;
+import dev.orrery.server.metrics.HttpTraffic;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutionException;
 import org.apache.hc.core5.http.URIScheme;
@@ -39,7 +39,7 @@ final class Listener {
             String option,
             Gate gate,
             int maxConnections,
-            Traffic traffic,
+            HttpTraffic traffic,
             @Nullable TlsStrategy tls) {
         connections = new Connections(maxConnections, traffic, Complaints.of(ApiServer.class));
         server = AsyncServerBootstrap.bootstrap()

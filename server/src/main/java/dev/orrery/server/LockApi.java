@@ -1,12 +1,12 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Locks;
-import dev.orrery.coordination.locks.VoterStatus;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.api.VoterStatus;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -38,30 +38,30 @@ final class LockApi {
                 Endpoint.onWorker("POST /v1/voters/replace", this::replaceVoter));
     }
 
-    private Reply list(Request request) {
+    private HttpReply list(ApiRequest request) {
         request.parameters();
-        return Reply.table(
+        return HttpReply.table(
                 List.of("name", "holder", "fence", "waiting"),
                 locks.list().stream().map(lock -> List.of(lock.name(), lock.holder(), lock.fence(), lock.waiting())));
     }
 
-    private Reply take(Request request) {
-        Request.Fields fields = fields(request, "ttl_ms", "wait_ms", "queue");
+    private HttpReply take(ApiRequest request) {
+        ApiRequest.Fields fields = fields(request, "ttl_ms", "wait_ms", "queue");
         Duration ttl = fields.millis("ttl_ms", Locks.DEFAULT_TTL.toMillis());
         return Deferred.of(locks.take(request.name(), ttl, wait(fields), fields.flag("queue")), LockApi::json);
     }
 
-    private Reply renew(Request request) {
-        Request.Fields fields = fields(request, "lease", "wait_ms");
+    private HttpReply renew(ApiRequest request) {
+        ApiRequest.Fields fields = fields(request, "lease", "wait_ms");
         return Deferred.of(locks.renew(request.name(), fields.text("lease"), wait(fields)), LockApi::json);
     }
 
-    private Reply release(Request request) {
+    private HttpReply release(ApiRequest request) {
         return Deferred.of(
-                locks.release(request.name(), fields(request, "lease").text("lease")), done -> Reply.done());
+                locks.release(request.name(), fields(request, "lease").text("lease")), done -> HttpReply.done());
     }
 
-    private Reply voters(Request request) {
+    private HttpReply voters(ApiRequest request) {
         request.parameters();
         List<VoterStatus> voters = locks.voters();
         List<List<?>> rows = voters.stream()
@@ -75,24 +75,24 @@ final class LockApi {
                 "healthy",
                 voters.stream().allMatch(voter -> voter.problem().isEmpty())
                         && voters.stream().anyMatch(voter -> voter.role() == VoterStatus.Role.LEADER));
-        return Reply.ok(Value.of(reply).toJson());
+        return HttpReply.ok(Value.of(reply).toJson());
     }
 
-    private Reply replaceVoter(Request request) {
-        Request.Fields fields = request.fields("name", "with");
+    private HttpReply replaceVoter(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("name", "with");
         locks.replaceVoter(fields.text("name"), fields.text("with", fields.text("name")));
-        return Reply.done();
+        return HttpReply.done();
     }
 
     /** No body is as good as an empty object. */
-    private static Request.Fields fields(Request request, String... known) {
+    private static ApiRequest.Fields fields(ApiRequest request, String... known) {
         if (request.body().length > MAX_BODY_BYTES) {
             throw new OrreryException(BAD_INPUT, "a request for a lock is limited to " + MAX_BODY_BYTES + " bytes");
         }
         return (request.body().length > 0 ? request : request.withBody("{}".getBytes(UTF_8))).fields(known);
     }
 
-    private static Duration wait(Request.Fields fields) {
+    private static Duration wait(ApiRequest.Fields fields) {
         long millis = fields.whole("wait_ms", 0);
         if (millis < 0 || millis > MAX_WAIT_MILLIS) {
             throw new OrreryException(
@@ -103,8 +103,8 @@ final class LockApi {
     }
 
     /** A queued claim is not told its fence, so that nobody can mistake it for a holder's. */
-    private static Reply json(Locks.Ticket ticket) {
-        return Reply.ok("{\"name\":" + Json.quote(ticket.name()) + ",\"held\":" + ticket.held() + ",\"lease\":"
+    private static HttpReply json(Locks.Ticket ticket) {
+        return HttpReply.ok("{\"name\":" + Json.quote(ticket.name()) + ",\"held\":" + ticket.held() + ",\"lease\":"
                 + Json.quote(ticket.lease())
                 + (ticket.held() ? ",\"fence\":" + ticket.fence() : ",\"holder\":" + Json.quote(ticket.holder()))
                 + ",\"valid_ms\":" + ticket.validMillis() + "}");

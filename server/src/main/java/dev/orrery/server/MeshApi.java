@@ -1,11 +1,11 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.mesh.NeighborStatus;
-import dev.orrery.sql.Value;
+import dev.orrery.api.NeighborStatus;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.util.List;
 
 /** The endpoints that only an agent in a mesh has. */
@@ -27,18 +27,18 @@ final class MeshApi {
                 Endpoint.onWorker("DELETE /v1/neighbors", this::remove));
     }
 
-    private Reply leader(Request request) {
+    private HttpReply leader(ApiRequest request) {
         request.parameters();
-        return Reply.ok("{\"leader\":" + Json.quote(agent.mesh().leader()) + "}");
+        return HttpReply.ok("{\"leader\":" + Json.quote(agent.mesh().leader()) + "}");
     }
 
-    private Reply neighbors(Request request) {
+    private HttpReply neighbors(ApiRequest request) {
         request.parameters();
-        return Reply.table(COLUMNS, agent.mesh().neighbors().stream().map(MeshApi::row));
+        return HttpReply.table(COLUMNS, agent.mesh().neighbors().stream().map(MeshApi::row));
     }
 
-    private Reply add(Request request) {
-        Request.Fields fields = request.fields("address", "cost");
+    private HttpReply add(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("address", "cost");
         Object cost = fields.values().getOrDefault("cost", Value.NULL).toJava();
         if (cost == null) {
             agent.mesh().addNeighbor(fields.text("address"));
@@ -47,11 +47,11 @@ final class MeshApi {
         } else {
             throw new OrreryException(BAD_INPUT, "the field \"cost\" must be a number");
         }
-        return Reply.done();
+        return HttpReply.done();
     }
 
     /** Says so if a link outlasts its removal here. */
-    private Reply remove(Request request) {
+    private HttpReply remove(ApiRequest request) {
         String address = request.parameters("address").text("address");
         List<String> namedBefore = agent.mesh().neighbors().stream()
                 .filter(NeighborStatus::namedHere)
@@ -62,7 +62,7 @@ final class MeshApi {
                 .filter(neighbor -> !neighbor.namedHere() && namedBefore.contains(neighbor.name()))
                 .map(neighbor -> neighbor.name() + " names this host too, so the link stays until it is removed there")
                 .toList();
-        return Reply.ok("{\"warnings\":" + Value.of(warnings).toJson() + "}");
+        return HttpReply.ok("{\"warnings\":" + Value.of(warnings).toJson() + "}");
     }
 
     private static List<Value> row(NeighborStatus neighbor) {

@@ -1,16 +1,16 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.MessageListener;
 import dev.orrery.agent.Multicast;
-import dev.orrery.coordination.topics.Message;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Message;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
@@ -39,9 +39,9 @@ final class MessageApi {
                 Endpoint.onWorker("POST /v1/calls/NAME", this::call));
     }
 
-    private Reply publish(Request request) {
+    private HttpReply publish(ApiRequest request) {
         String name = request.name();
-        Request.Fields fields = request.fields("data", "data_base64", "messages", "where", "zone", "stream");
+        ApiRequest.Fields fields = request.fields("data", "data_base64", "messages", "where", "zone", "stream");
         long contents =
                 Stream.of("data", "data_base64", "messages").filter(fields::has).count();
         if (contents == 0 && fields.has("stream")) {
@@ -54,10 +54,10 @@ final class MessageApi {
         Multicast topic = coordinator.topic(name).in(fields.zone()).where(fields.text("where", ""));
         return fields.has("stream")
                 ? outflows.add(name, fields.text("stream"), messages, topic)
-                : Deferred.of(topic.publishAsync(messages), delivery -> Reply.ok(CoordinationJson.of(delivery)));
+                : Deferred.of(topic.publishAsync(messages), delivery -> HttpReply.ok(CoordinationJson.of(delivery)));
     }
 
-    private Reply subscribe(Request request) {
+    private HttpReply subscribe(ApiRequest request) {
         request.parameters();
         Feed feed = new Feed();
         // It is written only with the response, by when the subscription stands.
@@ -75,8 +75,8 @@ final class MessageApi {
         }));
     }
 
-    private Reply call(Request request) {
-        Request.Fields fields = request.fields("data", "data_base64", "where", "zone", "timeout_ms");
+    private HttpReply call(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("data", "data_base64", "where", "zone", "timeout_ms");
         String zone = Names.zone(fields.zone());
         Duration timeout = fields.millis("timeout_ms", CALL_MILLIS);
         if (fields.text("where").isBlank()) {
@@ -84,10 +84,10 @@ final class MessageApi {
         }
         return Deferred.of(
                 coordinator.callAsync(request.name(), data(fields), fields.text("where"), zone, timeout),
-                result -> Reply.ok(CoordinationJson.of(result, zone)));
+                result -> HttpReply.ok(CoordinationJson.of(result, zone)));
     }
 
-    private static byte[] data(Request.Fields fields) {
+    private static byte[] data(ApiRequest.Fields fields) {
         if (!fields.has("data_base64")) {
             return fields.text("data", "").getBytes(UTF_8);
         }
@@ -101,7 +101,7 @@ final class MessageApi {
         }
     }
 
-    private static List<byte[]> messages(Request.Fields fields) {
+    private static List<byte[]> messages(ApiRequest.Fields fields) {
         if (fields.values().get("messages") instanceof Value.Array list
                 && list.items().stream().allMatch(Value.Text.class::isInstance)) {
             return list.items().stream()

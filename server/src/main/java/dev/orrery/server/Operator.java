@@ -1,10 +1,10 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Finding;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

@@ -1,18 +1,18 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.StandingQuery;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.server.metrics.AgentMetrics;
 import dev.orrery.server.metrics.Exposition;
+import dev.orrery.server.metrics.HttpTraffic;
 import dev.orrery.server.metrics.QueryMetrics;
-import dev.orrery.server.metrics.Traffic;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -25,9 +25,9 @@ import java.util.stream.Collectors;
 final class OperatorApi {
     private final Agent agent;
     private final Operator operator;
-    private final Traffic traffic;
+    private final HttpTraffic traffic;
 
-    OperatorApi(Agent agent, Operator operator, Traffic traffic) {
+    OperatorApi(Agent agent, Operator operator, HttpTraffic traffic) {
         this.agent = agent;
         this.operator = operator;
         this.traffic = traffic;
@@ -42,13 +42,13 @@ final class OperatorApi {
                 Endpoint.onWorker("POST /v1/reload", this::reload));
     }
 
-    private Reply metrics(Request request) {
+    private HttpReply metrics(ApiRequest request) {
         request.parameters();
-        return Reply.of(Exposition.TYPE, AgentMetrics.of(agent, traffic));
+        return HttpReply.of(Exposition.TYPE, AgentMetrics.of(agent, traffic));
     }
 
-    private Reply queryMetrics(Request request) {
-        Request.Fields parameters = request.parameters("name", "zone");
+    private HttpReply queryMetrics(ApiRequest request) {
+        ApiRequest.Fields parameters = request.parameters("name", "zone");
         List<StandingQuery> queries = agent.queries();
         if (parameters.has("name")) {
             Set<String> wanted = Arrays.stream(parameters.text("name").split(",", -1))
@@ -62,27 +62,27 @@ final class OperatorApi {
                 throw new OrreryException(NOT_FOUND, "there is no standing query named " + String.join(" or ", wanted));
             }
         }
-        return Reply.of(Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.zone())));
+        return HttpReply.of(Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.zone())));
     }
 
-    private static Reply description(Request request) {
+    private static HttpReply description(ApiRequest request) {
         request.parameters();
         try (InputStream in = requireNonNull(OperatorApi.class.getResourceAsStream("openapi.yaml"))) {
-            return Reply.of("application/yaml", new String(in.readAllBytes(), UTF_8).stripTrailing());
+            return HttpReply.of("application/yaml", new String(in.readAllBytes(), UTF_8).stripTrailing());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private Reply doctor(Request request) {
+    private HttpReply doctor(ApiRequest request) {
         request.parameters();
-        return Reply.ok(Operator.json(operator.diagnose()));
+        return HttpReply.ok(Operator.json(operator.diagnose()));
     }
 
-    private Reply reload(Request request) {
+    private HttpReply reload(ApiRequest request) {
         request.parameters();
         Operator.Reloaded done = operator.reload();
-        return Reply.ok("{\"changed\":" + Value.of(done.changed()).toJson() + ",\"warnings\":"
+        return HttpReply.ok("{\"changed\":" + Value.of(done.changed()).toJson() + ",\"warnings\":"
                 + Value.of(done.warnings()).toJson() + "}");
     }
 }

@@ -1,12 +1,12 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.agent.Multicast;
-import dev.orrery.coordination.support.Inputs;
+import dev.orrery.api.Delivery;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Inputs;
 import dev.orrery.coordination.topics.Publisher;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.OrreryException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ final class Outflows {
     /** By topic and id, the least recently used first. */
     private final Map<List<String>, Outflow> open = new LinkedHashMap<>(2, 0.75f, true);
 
-    synchronized Reply add(String topic, String id, List<byte[]> messages, Multicast audience) {
+    synchronized HttpReply add(String topic, String id, List<byte[]> messages, Multicast audience) {
         List<String> key = key(topic, id);
         CompletableFuture<Delivery> sent = audience.publishAsync(messages);
         Outflow outflow = open.computeIfAbsent(key, unused -> new Outflow(sent));
@@ -46,22 +46,22 @@ final class Outflows {
         outflow.messages += messages.size();
         messages.forEach(message -> outflow.bytes += message.length + MESSAGE_OVERHEAD_BYTES);
         if (outflow.bytes < STRETCH_BYTES) {
-            return Reply.done();
+            return HttpReply.done();
         }
         CompletableFuture<?> before = outflow.lastStretch;
         outflow.lastStretch = outflow.receipt;
         outflow.bytes = 0;
-        return Deferred.of(before.copy(), unused -> Reply.done());
+        return Deferred.of(before.copy(), unused -> HttpReply.done());
     }
 
-    synchronized Reply close(String topic, String id) {
+    synchronized HttpReply close(String topic, String id) {
         Outflow outflow = open.remove(key(topic, id));
         if (outflow == null) {
             throw new OrreryException(NOT_FOUND, "this agent has no open stream with that id to the topic " + topic);
         }
         return Deferred.of(
                 outflow.receipt,
-                delivery -> Reply.ok("{\"messages\":" + outflow.messages + ","
+                delivery -> HttpReply.ok("{\"messages\":" + outflow.messages + ","
                         + CoordinationJson.of(delivery).substring(1)));
     }
 

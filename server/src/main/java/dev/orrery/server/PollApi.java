@@ -1,15 +1,15 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Barrier;
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.Vote;
-import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Quorum;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
-import dev.orrery.protocol.OrreryException;
 import java.util.List;
 import org.apache.hc.core5.http.HttpStatus;
 
@@ -31,18 +31,18 @@ final class PollApi {
                         .atOnceIf(request -> request.isSmall() && agent.isJoined()));
     }
 
-    private Reply vote(Request request) {
-        Request.Fields fields = request.fields("choice", "weight", "generation", "retain_ms");
+    private HttpReply vote(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("choice", "weight", "generation", "retain_ms");
         long generation = coordinator
                 .vote(request.name())
                 .generation(fields.whole("generation", 0))
                 .retain(fields.millis("retain_ms", Votes.DEFAULT_RETENTION_MILLIS))
                 .cast(fields.text("choice"), fields.whole("weight", 1));
-        return Reply.ok("{\"generation\":" + generation + "}");
+        return HttpReply.ok("{\"generation\":" + generation + "}");
     }
 
-    private Reply tally(Request request) {
-        Request.Fields fields =
+    private HttpReply tally(ApiRequest request) {
+        ApiRequest.Fields fields =
                 request.parameters("generation", "quorum", "electorate", "wait_ms", "verify", "max_weight");
         Quorum majority = fields.has("electorate") ? Quorum.majorityOf(fields.whole("electorate", 0)) : Quorum.NONE;
         Quorum quorum = fields.has("quorum")
@@ -54,11 +54,11 @@ final class PollApi {
                 .maxWeight(fields.whole("max_weight", 0));
         return Deferred.of(
                 (fields.flag("verify") ? vote.verified() : vote).tallyAsync(quorum, fields.millis("wait_ms", 0)),
-                count -> Reply.ok(CoordinationJson.of(count, quorum)));
+                count -> HttpReply.ok(CoordinationJson.of(count, quorum)));
     }
 
-    private Reply barrier(Request request) {
-        Request.Fields fields = request.fields("count", "timeout_ms", "party", "generation", "retain_ms", "late_ms");
+    private HttpReply barrier(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("count", "timeout_ms", "party", "generation", "retain_ms", "late_ms");
         if (!fields.has("count")) {
             throw new OrreryException(BAD_INPUT, "the field \"count\" is missing");
         }
@@ -70,7 +70,7 @@ final class PollApi {
         Barrier retained = fields.has("retain_ms") ? barrier.retain(fields.millis("retain_ms", 0)) : barrier;
         return Deferred.of(
                 retained.arrive(fields.millis("timeout_ms", Barrier.FOREVER.toMillis())),
-                passage -> Reply.json(
+                passage -> HttpReply.json(
                         passage.passed() ? HttpStatus.SC_OK : HttpStatus.SC_GATEWAY_TIMEOUT,
                         CoordinationJson.of(passage)));
     }

@@ -1,13 +1,13 @@
 package dev.orrery.server;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Question;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Consistency;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -41,62 +41,62 @@ final class QueryApi {
         answers.sweep();
     }
 
-    private Reply query(Request request) {
-        return Reply.ok(AnswerJson.of(agent.query(question(request))));
+    private HttpReply query(ApiRequest request) {
+        return HttpReply.ok(AnswerJson.of(agent.query(question(request))));
     }
 
-    private Reply explain(Request request) {
-        return Reply.ok(AnswerJson.of(agent.explain(question(request))));
+    private HttpReply explain(ApiRequest request) {
+        return HttpReply.ok(AnswerJson.of(agent.explain(question(request))));
     }
 
-    private Reply queries(Request request) {
+    private HttpReply queries(ApiRequest request) {
         request.parameters();
-        return Reply.table(
+        return HttpReply.table(
                 List.of("name", "sql"), agent.queries().stream().map(query -> List.of(query.name(), query.sql())));
     }
 
-    private Reply install(Request request) {
+    private HttpReply install(ApiRequest request) {
         String name = request.name();
-        Request.Fields fields = request.fields("sql", "params", "replace");
+        ApiRequest.Fields fields = request.fields("sql", "params", "replace");
         Object[] parameters = parameters(fields).toArray();
         if (fields.flag("replace")) {
             agent.replace(name, fields.text("sql"), parameters);
         } else {
             agent.install(name, fields.text("sql"), parameters);
         }
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private Reply uninstall(Request request) {
+    private HttpReply uninstall(ApiRequest request) {
         request.parameters();
         agent.uninstall(request.name());
-        return Reply.done();
+        return HttpReply.done();
     }
 
     /** What {@link #get} would reply, if that takes no waiting. */
-    private @Nullable Reply peek(Request request) {
+    private @Nullable HttpReply peek(ApiRequest request) {
         String name = request.name();
-        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        ApiRequest.Fields parameters = request.parameters("zone", MAX_AGE);
         return parameters.has(MAX_AGE)
                 ? null
                 : agent.peek(name, parameters.zone())
-                        .map(answer -> Reply.ok(answers.json(name, answer)))
+                        .map(answer -> HttpReply.ok(answers.json(name, answer)))
                         .orElse(null);
     }
 
-    private Reply get(Request request) {
+    private HttpReply get(ApiRequest request) {
         String name = request.name();
-        Request.Fields parameters = request.parameters("zone", MAX_AGE);
+        ApiRequest.Fields parameters = request.parameters("zone", MAX_AGE);
         Answer answer = parameters.has(MAX_AGE)
                 ? agent.get(name, parameters.zone(), parameters.millis(MAX_AGE, 0))
                 : agent.get(name, parameters.zone());
-        return Reply.ok(answers.json(name, answer));
+        return HttpReply.ok(answers.json(name, answer));
     }
 
-    private Reply watch(Request request) {
+    private HttpReply watch(ApiRequest request) {
         String name = request.name();
         AnswerStream stream = new AnswerStream(answer -> answers.json(name, answer));
-        Request.Fields parameters = request.parameters("zone", "allow_partial");
+        ApiRequest.Fields parameters = request.parameters("zone", "allow_partial");
         return streams.open(
                 stream,
                 parameters.flag("allow_partial")
@@ -104,8 +104,8 @@ final class QueryApi {
                         : agent.watch(name, parameters.zone(), stream));
     }
 
-    private static Question question(Request request) {
-        Request.Fields fields = request.fields("sql", "params", "zone", "consistency");
+    private static Question question(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("sql", "params", "zone", "consistency");
         String level = fields.text("consistency", "fresh");
         Consistency consistency = switch (level.toLowerCase(Locale.ROOT)) {
             case "fresh" -> Consistency.FRESH;
@@ -117,7 +117,7 @@ final class QueryApi {
         return new Question(fields.text("sql"), parameters(fields), fields.zone(), consistency);
     }
 
-    private static List<Value> parameters(Request.Fields fields) {
+    private static List<Value> parameters(ApiRequest.Fields fields) {
         if (fields.values().get("params") instanceof Value.Array array) {
             return array.items();
         }

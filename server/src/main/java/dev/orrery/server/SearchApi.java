@@ -23,46 +23,46 @@ final class SearchApi {
                 Endpoint.onWorker("DELETE /v1/checks/NAME", this::uncheck));
     }
 
-    private Reply locate(Request request) {
-        Request.Fields fields = request.fields("where", "limit");
-        return Reply.ok(AnswerJson.of(coordinator.locate(fields.text("where"), fields.whole("limit", 1))));
+    private HttpReply locate(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("where", "limit");
+        return HttpReply.ok(AnswerJson.of(coordinator.locate(fields.text("where"), fields.whole("limit", 1))));
     }
 
-    private Reply place(Request request) {
-        Request.Fields fields = request.fields("by", "where", "count", "spread");
-        return Reply.ok(AnswerJson.of(coordinator.place(
+    private HttpReply place(ApiRequest request) {
+        ApiRequest.Fields fields = request.fields("by", "where", "count", "spread");
+        return HttpReply.ok(AnswerJson.of(coordinator.place(
                 fields.text("by"), fields.text("where", ""), fields.whole("count", 1), fields.text("spread", ""))));
     }
 
-    private Reply checks(Request request) {
+    private HttpReply checks(ApiRequest request) {
         request.parameters();
-        return Reply.table(
+        return HttpReply.table(
                 List.of("name", "sql"),
                 coordinator.checks().stream().map(invariant -> List.of(invariant.name(), invariant.sql())));
     }
 
-    private Reply check(Request request) {
+    private HttpReply check(ApiRequest request) {
         String name = request.name();
-        Request.Fields fields = request.fields("sql", "replace", "allow_partial");
+        ApiRequest.Fields fields = request.fields("sql", "replace", "allow_partial");
         boolean allowPartial = fields.flag("allow_partial");
         coordinator.check(name, fields.text("sql"), fields.flag("replace"));
         return verdict(name, allowPartial);
     }
 
-    private Reply breaches(Request request) {
+    private HttpReply breaches(ApiRequest request) {
         return verdict(request.name(), request.parameters("allow_partial").flag("allow_partial"));
     }
 
-    private Reply verdict(String name, boolean allowPartial) {
+    private HttpReply verdict(String name, boolean allowPartial) {
         Verdict verdict = coordinator.verdict(name);
         String answer = AnswerJson.of(allowPartial ? verdict.answer() : verdict.breaches());
         String status = verdict.status().name().toLowerCase(Locale.ROOT);
-        return Reply.ok("{\"verdict\":" + Json.quote(status) + "," + answer.substring(1));
+        return HttpReply.ok("{\"verdict\":" + Json.quote(status) + "," + answer.substring(1));
     }
 
-    private Reply uncheck(Request request) {
+    private HttpReply uncheck(ApiRequest request) {
         request.parameters();
         coordinator.uncheck(request.name());
-        return Reply.done();
+        return HttpReply.done();
     }
 }

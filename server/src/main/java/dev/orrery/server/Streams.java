@@ -2,7 +2,7 @@ package dev.orrery.server;
 
 import dev.orrery.agent.Subscription;
 import dev.orrery.agent.log.Complaints;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -14,13 +14,13 @@ final class Streams {
     private final Complaints complaints = Complaints.of(ApiServer.class);
 
     /** The reply that carries a stream. What feeds it is closed when its client has gone. */
-    Reply open(EventStream stream, Subscription source) {
+    HttpReply open(EventStream stream, Subscription source) {
         open.add(stream);
         stream.whenReleased(() -> {
             open.remove(stream);
             guard(source::close);
         });
-        return new Reply(HttpStatus.SC_OK, Map.of(), stream);
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), stream);
     }
 
     void keepAlive() {

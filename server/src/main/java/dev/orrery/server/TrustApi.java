@@ -1,8 +1,8 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.KeyReport;
-import dev.orrery.sql.Value;
+import dev.orrery.api.KeyReport;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Map;
 
@@ -25,34 +25,34 @@ final class TrustApi {
                 Endpoint.onWorker("POST /v1/revocations", this::revoke));
     }
 
-    private Reply keys(Request request) {
+    private HttpReply keys(ApiRequest request) {
         request.parameters();
         return reply(agent.trust().keys());
     }
 
-    private Reply install(Request request) {
+    private HttpReply install(ApiRequest request) {
         return reply(agent.trust().installKey(request.fields("key").text("key")));
     }
 
-    private Reply use(Request request) {
+    private HttpReply use(ApiRequest request) {
         request.parameters();
         return reply(agent.trust().useKey(request.name()));
     }
 
-    private Reply remove(Request request) {
+    private HttpReply remove(ApiRequest request) {
         return reply(agent.trust()
                 .removeKey(request.name(), request.parameters("force").flag("force")));
     }
 
-    private Reply signed(Request request) {
+    private HttpReply signed(ApiRequest request) {
         request.parameters();
-        return Reply.ok(Value.of(Map.of("entries", agent.trust().signedUnder(request.name())))
+        return HttpReply.ok(Value.of(Map.of("entries", agent.trust().signedUnder(request.name())))
                 .toJson());
     }
 
-    private Reply revocations(Request request) {
+    private HttpReply revocations(ApiRequest request) {
         request.parameters();
-        return Reply.table(
+        return HttpReply.table(
                 List.of("name", "certificate"),
                 agent.trust().revoked().entrySet().stream()
                         .sorted(Map.Entry.comparingByValue())
@@ -60,12 +60,12 @@ final class TrustApi {
                                 List.of(revoked.getValue(), revoked.getKey().toString())));
     }
 
-    private Reply revoke(Request request) {
+    private HttpReply revoke(ApiRequest request) {
         agent.trust().spread(request.fields("revocation").text("revocation"));
-        return Reply.done();
+        return HttpReply.done();
     }
 
-    private static Reply reply(KeyReport report) {
+    private static HttpReply reply(KeyReport report) {
         Map<String, Object> json = Json.table(
                 List.of("id", "installed", "used"),
                 report.keys().stream()
@@ -76,6 +76,6 @@ final class TrustApi {
         json.put("missing", report.missing());
         json.put("failed", report.failed());
         json.put("left", report.left());
-        return Reply.ok(Value.of(json).toJson());
+        return HttpReply.ok(Value.of(json).toJson());
     }
 }

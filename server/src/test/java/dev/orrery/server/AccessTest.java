@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.server.access.Scope;
-import dev.orrery.server.access.Tokens;
+import dev.orrery.server.access.ApiTokens;
+import dev.orrery.server.access.TokenScope;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -94,8 +94,8 @@ class AccessTest {
 
     @BeforeEach
     void share() throws IOException {
-        server.accept(tokens(
-                "metrics " + token(Scope.METRICS) + "\nread " + token(Scope.READ) + "\nadmin " + token(Scope.ADMIN)));
+        server.accept(tokens("metrics " + token(TokenScope.METRICS) + "\nread " + token(TokenScope.READ) + "\nadmin "
+                + token(TokenScope.ADMIN)));
     }
 
     @AfterEach
@@ -108,20 +108,20 @@ class AccessTest {
     void everyRouteHasTheScopeListedHereAndOneThatStatesNoneNeedsAdmin() {
         assertThat(server.routes().map(route -> route.scope() + " " + route))
                 .containsExactlyInAnyOrderElementsOf(ROUTES.lines().toList());
-        assertThat(new Route("GET", "/v1/something-new").scope()).isEqualTo(Scope.ADMIN);
+        assertThat(new ApiRoute("GET", "/v1/something-new").scope()).isEqualTo(TokenScope.ADMIN);
     }
 
     @Test
     void everyRouteTurnsAwayEachLesserScopeAndLetsTheOthersThrough() throws Exception {
-        for (Route route : server.routes().toList()) {
-            for (Scope held : Scope.values()) {
+        for (ApiRoute route : server.routes().toList()) {
+            for (TokenScope held : TokenScope.values()) {
                 // The unknown parameter ends the request as soon as its endpoint has it.
                 int status = status(
                         server.address(), route.method(), route.path().replace("NAME", "x") + "?unknown", token(held));
                 if (held.includes(route.scope())) {
                     assertThat(status).as("%s with %s", route, held).isNotIn(401, 403, 405, 500);
                 } else {
-                    assertThat(status).as("%s with %s", route, held).isEqualTo(held == Scope.NONE ? 401 : 403);
+                    assertThat(status).as("%s with %s", route, held).isEqualTo(held == TokenScope.NONE ? 401 : 403);
                 }
             }
         }
@@ -130,15 +130,15 @@ class AccessTest {
     @Test
     void aTokenThatIsDroppedLosesItsWatchAndOthersKeepTheirs() throws Exception {
         agent.install("q", "SELECT max(v) FROM hosts");
-        Iterator<String> dropped = watch(Scope.READ);
-        Iterator<String> kept = watch(Scope.ADMIN);
+        Iterator<String> dropped = watch(TokenScope.READ);
+        Iterator<String> kept = watch(TokenScope.ADMIN);
 
-        server.accept(tokens("admin " + token(Scope.ADMIN)));
+        server.accept(tokens("admin " + token(TokenScope.ADMIN)));
         agent.set("v", 7);
 
         assertThat(kept.next()).contains("[[7]]");
         assertThatThrownBy(dropped::next).isInstanceOf(UncheckedIOException.class);
-        assertThat(status(server.address(), "GET", "/v1/queries/q", token(Scope.READ)))
+        assertThat(status(server.address(), "GET", "/v1/queries/q", token(TokenScope.READ)))
                 .isEqualTo(401);
         assertThat(status(server.address(), "GET", "/v1/queries/q", "the-agent's-own-token"))
                 .isEqualTo(200);
@@ -148,17 +148,17 @@ class AccessTest {
     void theListenerForProbesServesNothingElseEvenToAnAdmin() throws Exception {
         agent.awaitJoined(Duration.ofSeconds(10));
         InetSocketAddress probes = server.serveProbes(ANY_PORT);
-        for (Route route : server.routes().toList()) {
-            assertThat(status(probes, route.method(), route.path(), token(Scope.ADMIN)))
+        for (ApiRoute route : server.routes().toList()) {
+            assertThat(status(probes, route.method(), route.path(), token(TokenScope.ADMIN)))
                     .as("%s", route)
-                    .isEqualTo(route.scope() == Scope.NONE ? 200 : 404);
+                    .isEqualTo(route.scope() == TokenScope.NONE ? 200 : 404);
         }
         assertThat(status(probes, "HEAD", "/readyz", "none")).isEqualTo(200);
     }
 
     @Test
     void theDigestOfNothingLetsNobodyIn() throws Exception {
-        server.accept(tokens("admin " + Tokens.digest("")));
+        server.accept(tokens("admin " + ApiTokens.digest("")));
 
         assertThat(status(server.address(), "GET", "/v1/attributes", "")).isEqualTo(401);
         assertThat(status(server.address(), "POST", "/ui/links", "")).isEqualTo(401);
@@ -174,11 +174,11 @@ class AccessTest {
     void aTokenFileMayHoldDigestsCommentsAndAnyCaseOrSpacing() throws IOException {
         // From sha256sum.
         String digest = "sha256:9F9F5111F7B27A781F1F1DDDE5EBC2DD2B796BFC7365C9C28B548E564176929F";
-        Tokens tokens =
+        ApiTokens tokens =
                 tokens("\uFEFF# Ours\r\n\r\n  READ\t" + digest + "  # Grafana\r\nAdmin a#token-with-a-hash\r\n");
-        assertThat(tokens.scopeOf("0123456789abcdef")).isEqualTo(Scope.READ);
-        assertThat(tokens.scopeOf("a#token-with-a-hash")).isEqualTo(Scope.ADMIN);
-        assertThat(tokens.scopeOf(digest.toLowerCase(Locale.ROOT))).isEqualTo(Scope.NONE);
+        assertThat(tokens.scopeOf("0123456789abcdef")).isEqualTo(TokenScope.READ);
+        assertThat(tokens.scopeOf("a#token-with-a-hash")).isEqualTo(TokenScope.ADMIN);
+        assertThat(tokens.scopeOf(digest.toLowerCase(Locale.ROOT))).isEqualTo(TokenScope.NONE);
     }
 
     @ParameterizedTest
@@ -198,16 +198,16 @@ class AccessTest {
                 .hasMessageNotContaining("secret");
     }
 
-    private Tokens tokens(String text) throws IOException {
-        return Tokens.read(Files.writeString(directory.resolve("api.tokens"), text));
+    private ApiTokens tokens(String text) throws IOException {
+        return ApiTokens.read(Files.writeString(directory.resolve("api.tokens"), text));
     }
 
-    private static String token(Scope scope) {
+    private static String token(TokenScope scope) {
         return "a-token-with-the-scope-" + scope;
     }
 
     /** The events after the first. */
-    private Iterator<String> watch(Scope scope) throws Exception {
+    private Iterator<String> watch(TokenScope scope) throws Exception {
         Iterator<String> events = HTTP.send(
                         request(server.address(), "GET", "/v1/queries/q/watch", token(scope)),
                         HttpResponse.BodyHandlers.ofLines())

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

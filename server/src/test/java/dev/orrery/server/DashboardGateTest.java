@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.server.access.Scope;
-import dev.orrery.server.access.Tokens;
+import dev.orrery.server.access.ApiTokens;
+import dev.orrery.server.access.TokenScope;
 import dev.orrery.server.dashboard.Playground;
 import java.net.InetSocketAddress;
 import java.net.http.HttpRequest;
@@ -28,7 +28,7 @@ class DashboardGateTest {
 
     @BeforeEach
     void share() {
-        server.accept(Tokens.of("reader", Scope.READ).with(Tokens.of("scraper", Scope.METRICS)));
+        server.accept(ApiTokens.of("reader", TokenScope.READ).with(ApiTokens.of("scraper", TokenScope.METRICS)));
     }
 
     @AfterEach
@@ -54,12 +54,12 @@ class DashboardGateTest {
     void evenAnAdminsSessionOpensOnlyWhatThePageReads() throws Exception {
         String session = session("admin");
         List<String> open = new ArrayList<>();
-        for (Route route : server.routes().toList()) {
+        for (ApiRoute route : server.routes().toList()) {
             String target = route.path().replace("NAME", "x") + "?unknown";
             if (status(route.method(), "/ui" + target, session) != 403) {
                 open.add(route.toString());
             }
-            if (route.scope() != Scope.NONE) {
+            if (route.scope() != TokenScope.NONE) {
                 assertThat(status(route.method(), target, session)).isEqualTo(401);
             }
         }
@@ -82,7 +82,7 @@ class DashboardGateTest {
         String unused = code("reader");
 
         assertThat(status("DELETE", "/ui/session", leaving)).isEqualTo(200);
-        server.accept(Tokens.NONE);
+        server.accept(ApiTokens.NONE);
 
         assertThat(status("GET", "/ui/status", leaving)).isEqualTo(401);
         assertThat(status("GET", "/ui/status", dropped)).isEqualTo(401);

@@ -14,11 +14,11 @@ import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentTrust;
 import dev.orrery.agent.Authority;
 import dev.orrery.agent.Finding;
-import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.Role;
+import dev.orrery.api.Value;
 import dev.orrery.protocol.trust.Certificate;
-import dev.orrery.protocol.trust.Role;
-import dev.orrery.server.access.Scope;
-import dev.orrery.sql.Value;
+import dev.orrery.server.access.TokenScope;
 import java.io.IOException;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
@@ -131,7 +131,7 @@ class OpenApiTest {
     Path directory;
 
     private final Map<String, String> values = new HashMap<>();
-    private final Map<Route, JsonNode> operations = new HashMap<>();
+    private final Map<ApiRoute, JsonNode> operations = new HashMap<>();
     private final List<AutoCloseable> open = new ArrayList<>();
     private ApiServer server;
     private JsonNode description;
@@ -168,7 +168,7 @@ class OpenApiTest {
                 .forEach(path -> path.getValue().properties().stream()
                         .filter(method -> !method.getKey().equals("parameters"))
                         .forEach(method -> operations.put(
-                                new Route(
+                                new ApiRoute(
                                         method.getKey().toUpperCase(Locale.ROOT),
                                         path.getKey().replace("{name}", "NAME")),
                                 method.getValue())));
@@ -185,13 +185,13 @@ class OpenApiTest {
     void itHasEveryRouteWithItsScopeAndTheNamesThatItsEndpointSaysItTakes() throws Exception {
         assertThat(operations.keySet())
                 .containsExactlyInAnyOrderElementsOf(server.routes().toList());
-        for (Map.Entry<Route, JsonNode> entry : operations.entrySet()) {
-            Route route = entry.getKey();
+        for (Map.Entry<ApiRoute, JsonNode> entry : operations.entrySet()) {
+            ApiRoute route = entry.getKey();
             assertThat(entry.getValue().at("/security/0/token/0").asText("none"))
                     .as("%s", route)
                     .isEqualTo(route.scope().toString());
             String path = route.path().replace("NAME", "x");
-            if (route.scope() != Scope.NONE) {
+            if (route.scope() != TokenScope.NONE) {
                 assertThat(namesTaken(route.method(), path + "?unknown", ""))
                         .as("%s", route)
                         .isEqualTo(parameters(entry.getValue()).keySet());
@@ -216,8 +216,8 @@ class OpenApiTest {
         for (String template : TOUR.lines().toList()) {
             String line = Pattern.compile("\\$(\\w+)").matcher(template).replaceAll(word -> values.get(word.group(1)));
             String[] parts = Arrays.copyOf(line.split(" ", 4), 4);
-            Request request = new Request(parts[1], parts[2], new byte[0]);
-            Route route = operations.keySet().stream()
+            ApiRequest request = new ApiRequest(parts[1], parts[2], new byte[0]);
+            ApiRoute route = operations.keySet().stream()
                     .filter(one -> one.method().equals(request.method())
                             && request.path().matches(one.path().replace("NAME", "[^/]+")))
                     .findFirst()
@@ -234,7 +234,7 @@ class OpenApiTest {
         assertThat(unused).isEmpty();
     }
 
-    private Set<String> checkParameters(String line, Request request, JsonNode operation) throws Exception {
+    private Set<String> checkParameters(String line, ApiRequest request, JsonNode operation) throws Exception {
         Map<String, JsonNode> known = parameters(operation);
         Map<String, Value> given =
                 request.parameters(known.keySet().toArray(String[]::new)).values();
@@ -253,7 +253,8 @@ class OpenApiTest {
         return given.keySet();
     }
 
-    private Set<String> checkBody(String line, Request request, JsonNode operation, ObjectNode body) throws Exception {
+    private Set<String> checkBody(String line, ApiRequest request, JsonNode operation, ObjectNode body)
+            throws Exception {
         JsonNode schema = bodySchema(operation);
         assertFits(line, schema, body);
         for (JsonNode required : schema.path("required")) {

@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import dev.orrery.server.access.PemFile;
 import dev.orrery.server.access.TlsIdentity;
-import dev.orrery.server.metrics.Traffic;
+import dev.orrery.server.metrics.HttpTraffic;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -132,9 +132,9 @@ class TlsTest {
 
     @Test
     void unfinishedHandshakesCountAgainstTheLimitUntilTheyEndAndPlainTextIsNotServed() throws Exception {
-        Gate gate = (head, authorization) -> Gate.Admission.refusal(Reply.ok("{}"));
+        Gate gate = (head, authorization) -> Gate.Admission.refusal(HttpReply.ok("{}"));
         Listener listener = new Listener(
-                ANY_PORT, "--http", gate, 2, new Traffic(), new RenewableTls(identity("leaf.crt", "leaf.key")));
+                ANY_PORT, "--http", gate, 2, new HttpTraffic(), new RenewableTls(identity("leaf.crt", "leaf.key")));
         InetSocketAddress address = listener.address();
         try {
             try (Socket first = new Socket(address.getAddress(), address.getPort());

@@ -1,5 +1,6 @@
 package dev.orrery.sql;
 
+import dev.orrery.api.Value;
 import java.util.Collection;
 
 /** One row of the table that a query reads: a host, or in {@code FROM children} a child of the zone. */

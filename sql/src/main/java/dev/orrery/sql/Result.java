@@ -1,5 +1,6 @@
 package dev.orrery.sql;
 
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -1,16 +1,22 @@
 package dev.orrery.sql;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
-import java.util.Collection;
+import static dev.orrery.api.internal.ValueLayout.FIRST_SMALL;
+import static dev.orrery.api.internal.ValueLayout.MAX_NESTING;
+import static dev.orrery.api.internal.ValueLayout.REPLACEMENT;
+import static dev.orrery.api.internal.ValueLayout.isSmall;
+import static dev.orrery.api.internal.ValueLayout.powerOfTen;
+import static dev.orrery.api.internal.ValueLayout.scale;
+
+import dev.orrery.api.Numerals;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** The bytes of a value: a tag and a body. A small integer is all tag, and 0.75 travels as 75 and a scale. */
-final class ValueCodec {
-    /** Above {@link Value#MAX_NESTING}, since answers wrap attributes in lists and objects of their own. */
-    private static final int MAX_NESTING = 128;
+public final class ValueCodec {
 
     private static final int NULL = 0;
     private static final int FALSE = 1;
@@ -24,14 +30,10 @@ final class ValueCodec {
     private static final int FIRST_SCALE = 9;
     private static final int TIMESTAMP = 16;
     private static final int INTERVAL = 17;
-    private static final int FIRST_SMALL = 18;
-    private static final double[] SCALES = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
-    private static final double MAX_SCALED = 0x1p47;
-    private static final int REPLACEMENT = 0xFFFD;
 
     private ValueCodec() {}
 
-    static void write(Value value, ByteWriter out) {
+    public static void write(Value value, ByteWriter out) {
         if (value instanceof Value.Int integer) {
             if (isSmall(integer.value())) {
                 out.u8(FIRST_SMALL + (int) integer.value());
@@ -64,13 +66,17 @@ final class ValueCodec {
         if (spelling != null) {
             out.u8(SPELLED).text(spelling);
         } else if (scale >= 0) {
-            out.u8(FIRST_SCALE + scale).signed(Math.round(real.value() * SCALES[scale]));
+            out.u8(FIRST_SCALE + scale).signed(Math.round(real.value() * powerOfTen(scale)));
         } else {
             out.u8(DOUBLE).real(real.value());
         }
     }
 
-    static Value read(ByteReader in, int depth) {
+    public static Value read(ByteReader in) {
+        return read(in, 0);
+    }
+
+    private static Value read(ByteReader in, int depth) {
         int tag = in.u8();
         if (tag >= FIRST_SMALL) {
             return new Value.Int(tag - FIRST_SMALL);
@@ -96,7 +102,7 @@ final class ValueCodec {
                 }
                 yield new Value.Obj(fields);
             }
-            default -> new Value.Real((double) in.signed() / SCALES[tag - FIRST_SCALE]);
+            default -> new Value.Real((double) in.signed() / powerOfTen(tag - FIRST_SCALE));
         };
     }
 
@@ -126,102 +132,5 @@ final class ValueCodec {
             throw new MalformedException("a number is misspelled");
         }
         return Numerals.number(spelling);
-    }
-
-    static int scalarSize(Value value) {
-        if (value instanceof Value.Int integer && !isSmall(integer.value())) {
-            return 1 + signedSize(integer.value());
-        } else if (value instanceof Value.Real real) {
-            String spelling = real.spelling();
-            if (spelling != null) {
-                return 1 + textSize(spelling);
-            }
-            int scale = scale(real.value());
-            return 1 + (scale < 0 ? Double.BYTES : signedSize(Math.round(real.value() * SCALES[scale])));
-        } else if (value instanceof Value.Timestamp time) {
-            return 1 + signedSize(time.micros());
-        } else if (value instanceof Value.Interval interval) {
-            return 1 + signedSize(interval.months()) + signedSize(interval.days()) + signedSize(interval.micros());
-        }
-        return 1;
-    }
-
-    static int containerSize(Collection<String> keys, Collection<Value> values) {
-        long size = 1L + varintSize(values.size());
-        for (String key : keys) {
-            size += textSize(key);
-        }
-        for (Value value : values) {
-            size += value.sizeBytes();
-        }
-        return (int) Math.min(size, Integer.MAX_VALUE);
-    }
-
-    static int nestingAround(Collection<Value> values) {
-        int deepest = 0;
-        for (Value value : values) {
-            deepest = Math.max(deepest, value.nesting());
-        }
-        if (deepest == MAX_NESTING) {
-            throw new IllegalArgumentException("lists and objects nest deeper than the limit of " + MAX_NESTING);
-        }
-        return deepest + 1;
-    }
-
-    private static int textSize(String text) {
-        return withLength(utf8Length(text));
-    }
-
-    /** The size of so many bytes, with their number before them. */
-    static int withLength(int bytes) {
-        return varintSize(bytes) + bytes;
-    }
-
-    /** Exact if the text is well formed. */
-    static int utf8Length(String text) {
-        int size = text.length();
-        for (int i = 0; i < text.length(); i++) {
-            char unit = text.charAt(i);
-            if (unit >= 0x80) {
-                size += unit < 0x800 || Character.isSurrogate(unit) ? 1 : 2;
-            }
-        }
-        return size;
-    }
-
-    static String wellFormed(String text) {
-        for (int i = 0; i < text.length(); i += Character.charCount(text.codePointAt(i))) {
-            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i))) {
-                int[] points = text.codePoints()
-                        .map(point -> Character.getType(point) == Character.SURROGATE ? REPLACEMENT : point)
-                        .toArray();
-                return new String(points, 0, points.length);
-            }
-        }
-        return text;
-    }
-
-    private static boolean isSmall(long value) {
-        return value >= 0 && value <= 0xFF - FIRST_SMALL;
-    }
-
-    /** The fewest decimal places that give the value back exactly, or -1. */
-    private static int scale(double value) {
-        for (int scale = 0; scale < SCALES.length; scale++) {
-            double scaled = value * SCALES[scale];
-            if (Math.abs(scaled) < MAX_SCALED
-                    && Double.compare((double) Math.round(scaled) / SCALES[scale], value) == 0) {
-                return scale;
-            }
-        }
-        return -1;
-    }
-
-    private static int signedSize(long value) {
-        return varintSize((value << 1) ^ (value >> 63));
-    }
-
-    private static int varintSize(long value) {
-        return (Long.SIZE - Long.numberOfLeadingZeros(value | 1) + 6) / 7;
     }
 }

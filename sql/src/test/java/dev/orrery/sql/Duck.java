@@ -1,5 +1,6 @@
 package dev.orrery.sql;
 
+import dev.orrery.api.Value;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.DriverManager;

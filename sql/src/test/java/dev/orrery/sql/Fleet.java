@@ -2,6 +2,7 @@ package dev.orrery.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.plan.Bindings;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;

@@ -3,6 +3,7 @@ package dev.orrery.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.Map;

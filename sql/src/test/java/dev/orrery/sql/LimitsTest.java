@@ -3,6 +3,8 @@ package dev.orrery.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import dev.orrery.sql.plan.Query;
 import java.nio.charset.StandardCharsets;
 import java.util.Collections;

@@ -2,7 +2,9 @@ package dev.orrery.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;

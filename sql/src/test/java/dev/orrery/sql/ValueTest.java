@@ -3,8 +3,9 @@ package dev.orrery.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -141,7 +142,7 @@ class ValueTest {
 
     @Test
     void textThatIsNotUtf8IsReadWithItsTrueSize() {
-        assertRoundTrips(Value.read(new ByteReader(new byte[] {6, 3, 'a', (byte) 0xFF, (byte) 0xC3})));
+        assertRoundTrips(ValueCodec.read(new ByteReader(new byte[] {6, 3, 'a', (byte) 0xFF, (byte) 0xC3})));
     }
 
     @Test
@@ -160,8 +161,8 @@ class ValueTest {
 
     private static void assertRoundTrips(Value value) {
         ByteWriter out = new ByteWriter();
-        value.write(out);
+        ValueCodec.write(value, out);
         assertThat(value.sizeBytes()).isEqualTo(out.size());
-        assertThat(Value.read(new ByteReader(out.toByteArray()))).isEqualTo(value);
+        assertThat(ValueCodec.read(new ByteReader(out.toByteArray()))).isEqualTo(value);
     }
 }

@@ -3,8 +3,8 @@ package dev.orrery.agent.disk;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MalformedException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,9 +1,9 @@
 package dev.orrery.agent.disk;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MalformedException;
 import java.io.IOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.charset.CharacterCodingException;

@@ -1,8 +1,8 @@
 package dev.orrery.agent.disk;
 
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.trust.Fingerprint;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package dev.orrery.agent.disk;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

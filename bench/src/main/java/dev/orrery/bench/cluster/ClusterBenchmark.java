@@ -1,7 +1,7 @@
 package dev.orrery.bench.cluster;
 
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -29,10 +29,10 @@ public final class ClusterBenchmark implements Callable<Integer> {
 
     /** ScaleCube is run apart by default, since its JVMs slow the others. */
     @Option(names = "--subjects", split = ",", paramLabel = "NAME", description = "The clusters to run.")
-    Set<Subject> subjects = EnumSet.complementOf(EnumSet.of(Subject.SCALECUBE));
+    Set<Contender> subjects = EnumSet.complementOf(EnumSet.of(Contender.SCALECUBE));
 
     @Mixin
-    Settings settings = new Settings();
+    TrialSettings settings = new TrialSettings();
 
     @Option(names = "--help", usageHelp = true, description = "Prints this.")
     boolean help;
@@ -52,14 +52,14 @@ public final class ClusterBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (settings.agents < 2 || settings.agents > Network.MAX_HOSTS) {
-            System.err.println("--agents must be from 2 to " + Network.MAX_HOSTS);
+        if (settings.agents < 2 || settings.agents > Loopback.MAX_HOSTS) {
+            System.err.println("--agents must be from 2 to " + Loopback.MAX_HOSTS);
             return CommandLine.ExitCode.USAGE;
         }
         List<Runner> runners = new ArrayList<>();
-        for (Subject subject : EnumSet.copyOf(subjects)) {
-            progress("starting " + subject.label);
-            runners.add(new Runner(subject, arguments));
+        for (Contender contender : EnumSet.copyOf(subjects)) {
+            progress("starting " + contender.label);
+            runners.add(new Runner(contender, arguments));
         }
         try {
             for (Scenario scenario : EnumSet.copyOf(scenarios)) {
@@ -90,14 +90,14 @@ public final class ClusterBenchmark implements Callable<Integer> {
 
     private void print(List<Runner> runners) {
         StringJoiner header = row().add(settings.agents + " agents").add("Target");
-        runners.forEach(runner -> header.add(runner.subject.label));
+        runners.forEach(runner -> header.add(runner.contender.label));
         System.out.println(header);
         System.out.println("|---".repeat(runners.size() + 2) + "|");
 
         for (Figure figure : runners.get(runners.size() - 1).figures.keySet()) {
             StringJoiner row = row().add(figure.label).add(figure.target());
             OptionalDouble bestPeer = runners.stream()
-                    .filter(runner -> runner.subject.isPeer())
+                    .filter(runner -> runner.contender.isPeer())
                     .flatMap(runner -> Stream.ofNullable(runner.figures.get(figure)))
                     .mapToDouble(Double::doubleValue)
                     .min();
@@ -105,7 +105,7 @@ public final class ClusterBenchmark implements Callable<Integer> {
                 Double value = runner.figures.get(figure);
                 if (value == null) {
                     row.add("");
-                } else if (runner.subject.isPeer() || bestPeer.isEmpty()) {
+                } else if (runner.contender.isPeer() || bestPeer.isEmpty()) {
                     row.add(figure.format(value));
                 } else {
                     row.add(figure.judge(value, bestPeer.getAsDouble()));

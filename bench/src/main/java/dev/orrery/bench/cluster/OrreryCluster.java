@@ -1,9 +1,9 @@
 package dev.orrery.bench.cluster;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,7 +27,7 @@ final class OrreryCluster implements Cluster {
             OrreryApi api = hosts.get(host).api();
 
             daemon(host).awaitReady(() -> !api.queries().isEmpty());
-            Threads.detach(
+            Background.detach(
                     () -> api.watch(NAME, Long.MAX_VALUE, answer -> views.see(host, answer.hosts(), answer.number(1))));
         }
     }

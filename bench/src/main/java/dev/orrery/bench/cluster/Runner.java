@@ -2,8 +2,8 @@ package dev.orrery.bench.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
-import dev.orrery.bench.cluster.rig.Network;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -19,7 +19,7 @@ import tools.jackson.jr.ob.JSON;
 
 /** One subject's cluster, in a namespace of its own. Scenarios' names go in and figures come out, a line each. */
 final class Runner {
-    final Subject subject;
+    final Contender contender;
     final Map<Figure, Double> figures = new EnumMap<>(Figure.class);
 
     private final Path directory;
@@ -28,10 +28,10 @@ final class Runner {
     private final BufferedReader replies;
 
     /** Returns once the cluster is warm. */
-    Runner(Subject subject, List<String> options) throws IOException {
-        this.subject = subject;
+    Runner(Contender contender, List<String> options) throws IOException {
+        this.contender = contender;
         this.directory = Files.createTempDirectory("orrery-bench");
-        List<String> arguments = new ArrayList<>(List.of(subject.name(), directory.toString()));
+        List<String> arguments = new ArrayList<>(List.of(contender.name(), directory.toString()));
         arguments.addAll(options);
         this.process = Namespace.command(Runner.class, arguments).start();
         this.requests = new PrintStream(process.getOutputStream(), true, UTF_8);
@@ -56,18 +56,18 @@ final class Runner {
     private String reply() throws IOException {
         String line = replies.readLine();
         if (line == null) {
-            throw new IOException(subject.label + " failed; the agents' logs are in " + directory);
+            throw new IOException(contender.label + " failed; the agents' logs are in " + directory);
         }
         return line;
     }
 
     /** The side that runs in the namespace. */
     public static void main(String[] args) throws IOException {
-        Settings settings = new Settings();
+        TrialSettings settings = new TrialSettings();
         new CommandLine(settings).setUnmatchedArgumentsAllowed(true).parseArgs(args);
-        Network network = new Network();
+        Loopback loopback = new Loopback();
         Trials trials =
-                new Trials(Subject.valueOf(args[0]).start(Path.of(args[1]), settings.agents), network, settings);
+                new Trials(Contender.valueOf(args[0]).start(Path.of(args[1]), settings.agents), loopback, settings);
         trials.warmUp();
         System.out.println("ready");
         new BufferedReader(new InputStreamReader(System.in, UTF_8))

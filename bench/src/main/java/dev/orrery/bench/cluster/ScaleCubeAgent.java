@@ -2,7 +2,7 @@ package dev.orrery.bench.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import io.scalecube.cluster.Cluster;
 import io.scalecube.cluster.ClusterImpl;
 import io.scalecube.cluster.ClusterMessageHandler;
@@ -37,14 +37,15 @@ final class ScaleCubeAgent implements ClusterMessageHandler {
     public static void main(String[] args) throws IOException {
         int host = Integer.parseInt(args[0]);
         try (ServerSocket listener =
-                        new ServerSocket(Network.API_PORT, 1, InetAddress.getByName(Network.address(host)));
+                        new ServerSocket(Loopback.API_PORT, 1, InetAddress.getByName(Loopback.address(host)));
                 Socket driver = listener.accept()) {
             driver.setTcpNoDelay(true);
             PrintStream out = new PrintStream(driver.getOutputStream(), true, UTF_8);
             Cluster cluster = new ClusterImpl()
-                    .config(config -> config.externalHost(Network.address(host)).metadata(0L))
-                    .membership(config -> config.seedMembers(Network.address(0) + ":" + Network.ownPort(0)))
-                    .transport(config -> config.port(Network.ownPort(host)))
+                    .config(config ->
+                            config.externalHost(Loopback.address(host)).metadata(0L))
+                    .membership(config -> config.seedMembers(Loopback.address(0) + ":" + Loopback.ownPort(0)))
+                    .transport(config -> config.port(Loopback.ownPort(host)))
                     .transportFactory(TcpTransportFactory::new)
                     .handler(joining -> new ScaleCubeAgent(joining, out))
                     .startAwait();

@@ -2,9 +2,9 @@ package dev.orrery.bench.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Daemon;
-import dev.orrery.bench.cluster.rig.Network;
-import dev.orrery.bench.cluster.rig.Threads;
+import dev.orrery.bench.cluster.rig.Loopback;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -43,10 +43,10 @@ final class ScaleCubeCluster implements Cluster {
 
     private boolean connect(int host) {
         try {
-            Socket socket = new Socket(Network.address(host), Network.API_PORT);
+            Socket socket = new Socket(Loopback.address(host), Loopback.API_PORT);
             socket.setTcpNoDelay(true);
             BufferedReader reports = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
-            Threads.detach(() -> reports.lines()
+            Background.detach(() -> reports.lines()
                     .map(line -> line.split(" ", 2))
                     .forEach(words -> views.see(host, Integer.parseInt(words[0]), Long.parseLong(words[1]))));
             return requests.add(new PrintStream(socket.getOutputStream(), true, UTF_8));

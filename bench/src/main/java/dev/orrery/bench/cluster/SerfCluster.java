@@ -2,11 +2,11 @@ package dev.orrery.bench.cluster;
 
 import static dev.orrery.bench.cluster.SerfRpc.field;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Daemon;
-import dev.orrery.bench.cluster.rig.Network;
-import dev.orrery.bench.cluster.rig.Shell;
-import dev.orrery.bench.cluster.rig.Threads;
+import dev.orrery.bench.cluster.rig.Loopback;
+import dev.orrery.bench.cluster.rig.SystemTools;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,21 +28,21 @@ public final class SerfCluster implements Cluster {
     private final List<SerfRpc> observers = new ArrayList<>();
 
     public SerfCluster(Path directory, int size) {
-        String key = Shell.run("serf", "keygen").strip();
+        String key = SystemTools.run("serf", "keygen").strip();
         for (int i = 0; i < size; i++) {
             int host = i;
             List<String> command = List.of(
                     "serf",
                     "agent",
                     "-node=n" + host,
-                    "-bind=" + Network.gossipAddress(host),
-                    "-rpc-addr=" + Network.apiAddress(host),
-                    "-join=" + Network.gossipAddress(0),
+                    "-bind=" + Loopback.gossipAddress(host),
+                    "-rpc-addr=" + Loopback.apiAddress(host),
+                    "-join=" + Loopback.gossipAddress(0),
                     "-encrypt=" + key,
                     "-tag=v=0");
             daemons.add(new Daemon(host, directory.resolve("n" + host + ".log"), command));
             daemon(host).awaitReady(() -> connect(host));
-            Threads.detach(() -> answerQueries(host));
+            Background.detach(() -> answerQueries(host));
         }
         // An agent that missed the gossip of a later one's joining would take 30 s to catch up.
         for (int host = 1; host < size; host++) {
@@ -127,7 +127,7 @@ public final class SerfCluster implements Cluster {
     @Override
     public void hastenReturn(int host, int through) {
         try (SerfRpc rpc = new SerfRpc(host)) {
-            rpc.call("join", Map.of("Existing", List.of(Network.gossipAddress(through))));
+            rpc.call("join", Map.of("Existing", List.of(Loopback.gossipAddress(through))));
         }
     }
 }

@@ -1,6 +1,6 @@
 package dev.orrery.bench.cluster;
 
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Socket;
@@ -22,7 +22,7 @@ public final class SerfRpc implements AutoCloseable {
 
     public SerfRpc(int host) {
         try {
-            socket = new Socket(Network.address(host), Network.API_PORT);
+            socket = new Socket(Loopback.address(host), Loopback.API_PORT);
             socket.setTcpNoDelay(true);
             out = MessagePack.newDefaultPacker(socket.getOutputStream());
             in = MessagePack.newDefaultUnpacker(socket.getInputStream());

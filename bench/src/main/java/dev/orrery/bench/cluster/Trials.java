@@ -1,9 +1,9 @@
 package dev.orrery.bench.cluster;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Samples;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,16 +23,16 @@ final class Trials {
     private static final int CHURN_RAMP_SECONDS = 3;
 
     private final Cluster cluster;
-    private final Network network;
-    private final Settings settings;
+    private final Loopback loopback;
+    private final TrialSettings settings;
     private final int size;
     private final List<Integer> everyone;
     private final long[] values;
     private final Random random;
 
-    Trials(Cluster cluster, Network network, Settings settings) {
+    Trials(Cluster cluster, Loopback loopback, TrialSettings settings) {
         this.cluster = cluster;
-        this.network = network;
+        this.loopback = loopback;
         this.settings = settings;
         this.size = settings.agents;
         this.everyone = IntStream.range(0, size).boxed().toList();
@@ -120,7 +120,7 @@ final class Trials {
     Map<Figure, Double> cut() {
         return Map.of(
                 Figure.CUT_OFF,
-                timeEviction(host -> network.partition(List.of(host), allBut(host)), host -> network.heal()));
+                timeEviction(host -> loopback.partition(List.of(host), allBut(host)), host -> loopback.heal()));
     }
 
     Map<Figure, Double> pause() {
@@ -137,9 +137,9 @@ final class Trials {
 
     Map<Figure, Double> loss() {
         return Map.of(Figure.LOSS_EVICTIONS, evictionsFrom(() -> {
-            network.lose(10);
+            loopback.lose(10);
             Clock.sleep(settings.seconds * 1000.0);
-            network.heal();
+            loopback.heal();
         }));
     }
 
@@ -176,15 +176,15 @@ final class Trials {
     }
 
     private double bytesPerAgentSecond(Runnable period) {
-        long before = network.bytesSent();
+        long before = loopback.bytesSent();
         double start = Clock.millis();
         period.run();
-        return (network.bytesSent() - before) * 1000.0 / (Clock.millis() - start) / size;
+        return (loopback.bytesSent() - before) * 1000.0 / (Clock.millis() - start) / size;
     }
 
     private CompletableFuture<Void> increment(int host) {
         long value = ++values[host];
-        return Threads.start(() -> cluster.set(host, value));
+        return Background.start(() -> cluster.set(host, value));
     }
 
     /** Returns the time at which the last of the hosts came to see exactly those hosts, with their current numbers. */

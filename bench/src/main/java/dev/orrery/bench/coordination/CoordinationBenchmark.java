@@ -1,7 +1,7 @@
 package dev.orrery.bench.coordination;
 
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
-import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -63,8 +63,8 @@ public final class CoordinationBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (agents < 3 || agents > Network.MAX_HOSTS || zones < 1 || samples < 1) {
-            System.err.println("--agents must be from 3 to " + Network.MAX_HOSTS + ", and the other numbers above 0");
+        if (agents < 3 || agents > Loopback.MAX_HOSTS || zones < 1 || samples < 1) {
+            System.err.println("--agents must be from 3 to " + Loopback.MAX_HOSTS + ", and the other numbers above 0");
             return CommandLine.ExitCode.USAGE;
         }
         if (!Namespace.isInside()) {
@@ -73,7 +73,7 @@ public final class CoordinationBenchmark implements Callable<Integer> {
                     .start()
                     .waitFor();
         }
-        new Network().heal();
+        new Loopback().heal();
         Path directory = Files.createTempDirectory("orrery-bench");
         if (subject == Subject.SERF) {
             SerfEvents.run(directory, agents, samples);

@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.Multicast;
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.Daemon;
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -54,7 +54,7 @@ final class Floods {
 
     void fromJava(Daemon seed) {
         AgentBuilder builder =
-                Agent.builder().keyFile(directory.resolve("cluster.key")).join(Network.gossipAddress(0));
+                Agent.builder().keyFile(directory.resolve("cluster.key")).join(Loopback.gossipAddress(0));
         try (Agent publisher = builder.name("/z0/publisher").start();
                 Agent subscriber = builder.name("/z1/subscriber").start()) {
             subscriber.coordinator().topic("java").subscribe(message -> received());
@@ -87,7 +87,7 @@ final class Floods {
             AtomicLong sent = new AtomicLong();
             double start = Clock.millis();
             clients.stream()
-                    .map(publish -> Threads.start(() -> {
+                    .map(publish -> Background.start(() -> {
                         while (Clock.millis() < start + RUN_MILLIS) {
                             publish.run();
                             sent.addAndGet(batch);

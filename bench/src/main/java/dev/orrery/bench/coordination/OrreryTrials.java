@@ -1,10 +1,10 @@
 package dev.orrery.bench.coordination;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -97,7 +97,7 @@ final class OrreryTrials {
             int last = Math.floorMod(round * 7, hosts.size());
             IntStream.range(0, hosts.size())
                     .filter(host -> host != last)
-                    .forEach(host -> Threads.detach(() -> arrive.accept(host)));
+                    .forEach(host -> Background.detach(() -> arrive.accept(host)));
             Clock.sleep(round < 0 ? 0 : 3 * PAUSE_MILLIS);
             passes.time(name, round >= 0, () -> arrive.accept(last));
         }
@@ -109,7 +109,7 @@ final class OrreryTrials {
         Sightings usurped = new Sightings(hosts.size());
         Sightings restored = new Sightings(hosts.size());
         IntStream.range(0, hosts.size())
-                .forEach(host -> Threads.detach(() -> api(host).follow("/v1/elections/e", Map.of(), event -> {
+                .forEach(host -> Background.detach(() -> api(host).follow("/v1/elections/e", Map.of(), event -> {
                     usurped.saw(host, String.valueOf(event.get("priority")));
                     restored.saw(host, String.valueOf(event.get("priority")));
                 })));
@@ -137,7 +137,7 @@ final class OrreryTrials {
 
     private void subscribe(int host, String topic, Consumer<String> listener) {
         CompletableFuture<Void> subscribed = new CompletableFuture<>();
-        Threads.detach(() -> api(host).follow("/v1/topics/" + topic, null, event -> {
+        Background.detach(() -> api(host).follow("/v1/topics/" + topic, null, event -> {
             if (event.get("data") instanceof String data) {
                 listener.accept(data);
             } else {

@@ -2,8 +2,8 @@ package dev.orrery.bench.coordination;
 
 import dev.orrery.bench.cluster.SerfCluster;
 import dev.orrery.bench.cluster.SerfRpc;
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -21,7 +21,7 @@ final class SerfEvents {
         Sightings sightings = new Sightings(agents);
         for (int i = 0; i < agents; i++) {
             int host = i;
-            Threads.detach(() -> listen(host, sightings));
+            Background.detach(() -> listen(host, sightings));
         }
         cluster.daemon(0).awaitReady(() -> cluster.ask(0).orElseThrow() == agents);
         Clock.sleep(10_000);

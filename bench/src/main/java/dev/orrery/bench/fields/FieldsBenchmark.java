@@ -13,9 +13,9 @@ public final class FieldsBenchmark {
             case "speed" -> Speed.besideProtelis();
             case "rate" -> row("%.0f", Speed.rate(args[1], Integer.parseInt(args[2])));
             case "million" -> Speed.million();
-            case "recovery" -> Elections.recovery(List.of(args).subList(1, args.length));
-            case "scramble" -> Elections.scramble();
-            case "conditions" -> Elections.conditions();
+            case "recovery" -> ElectionRounds.recovery(List.of(args).subList(1, args.length));
+            case "scramble" -> ElectionRounds.scramble();
+            case "conditions" -> ElectionRounds.conditions();
             default -> {
                 System.err.println("Choose one of: speed, million, recovery [FILE[@RADIUS]...], scramble, conditions");
                 System.exit(2);

@@ -2,7 +2,7 @@ package dev.orrery.bench.interfaces;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Question;
-import dev.orrery.protocol.Consistency;
+import dev.orrery.api.Consistency;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,15 +31,16 @@ final class Asking {
                 .forEach(i -> agent.install("q" + i, "SELECT sum(v) + " + i + " FROM hosts"));
     }
 
-    List<Operation> operations() {
-        List<Operation> all = new ArrayList<>(List.of(
+    List<TimedOperation> operations() {
+        List<TimedOperation> all = new ArrayList<>(List.of(
                 store(),
-                new Operation("Read the attributes", agent::attributes, () -> fleet.http("GET /v1/attributes"), null),
+                new TimedOperation(
+                        "Read the attributes", agent::attributes, () -> fleet.http("GET /v1/attributes"), null),
                 query("A query of one row", ONE_ROW, Consistency.FRESH),
                 query("The same as a snapshot", ONE_ROW, Consistency.SNAPSHOT),
                 query("A query of two passes", TWO_PASSES, Consistency.FRESH),
                 query("A query of groups", GROUPS, Consistency.FRESH),
-                new Operation(
+                new TimedOperation(
                         "Explain it",
                         () -> agent.explain(Question.of(GROUPS)),
                         () -> fleet.http("POST /v1/explain", Map.of("sql", GROUPS)),
@@ -49,39 +50,39 @@ final class Asking {
         return all;
     }
 
-    private List<Operation> readings() {
+    private List<TimedOperation> readings() {
         return List.of(
-                new Operation(
+                new TimedOperation(
                         "Read a standing answer",
                         () -> agent.get("groups"),
                         () -> fleet.http("GET /v1/queries/groups"),
                         () -> fleet.command("get", "groups")),
-                new Operation(
+                new TimedOperation(
                         "The same, with an age that it meets",
                         () -> agent.get("groups", "/", Duration.ofMinutes(1)),
                         () -> fleet.http("GET /v1/queries/groups?max_age_ms=60000"),
                         () -> fleet.command("get", "groups", "--max-age=1m")),
-                new Operation(
+                new TimedOperation(
                         "List the queries",
                         agent::queries,
                         () -> fleet.http("GET /v1/queries"),
                         () -> fleet.command("queries")),
-                new Operation(
+                new TimedOperation(
                         "List the members",
                         () -> agent.members("/"),
                         () -> fleet.http("GET /v1/members"),
                         () -> fleet.command("members")),
-                new Operation(
+                new TimedOperation(
                         "List the cluster keys",
                         () -> agent.trust().keys(),
                         () -> fleet.http("GET /v1/keys"),
                         () -> fleet.command("keys", "list")),
-                new Operation("The agent's metrics", agent::vitals, () -> fleet.http("GET /metrics"), null),
-                new Operation("The answers as metrics", null, () -> fleet.http("GET /metrics/queries"), null));
+                new TimedOperation("The agent's metrics", agent::vitals, () -> fleet.http("GET /metrics"), null),
+                new TimedOperation("The answers as metrics", null, () -> fleet.http("GET /metrics/queries"), null));
     }
 
-    private Operation store() {
-        return new Operation(
+    private TimedOperation store() {
+        return new TimedOperation(
                 "Store an attribute",
                 () -> {
                     agent.store(Map.of("v", ++counter));
@@ -91,17 +92,17 @@ final class Asking {
                 () -> fleet.command("set", "v=" + ++counter));
     }
 
-    private Operation query(String label, String sql, Consistency consistency) {
+    private TimedOperation query(String label, String sql, Consistency consistency) {
         String level = consistency.name().toLowerCase(Locale.ROOT);
-        return new Operation(
+        return new TimedOperation(
                 label,
                 () -> agent.query(Question.of(sql).withConsistency(consistency)),
                 () -> fleet.http("POST /v1/query", Map.of("sql", sql, "consistency", level)),
                 () -> fleet.command("query", sql, "--consistency=" + level));
     }
 
-    private Operation install() {
-        return new Operation(
+    private TimedOperation install() {
+        return new TimedOperation(
                 "Replace a standing query",
                 () -> {
                     agent.replace("new", newSql());

@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.Lease;
-import dev.orrery.coordination.polls.Quorum;
+import dev.orrery.api.Quorum;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -36,66 +36,66 @@ final class Coordinating {
         coordinator.check("valued", "v IS NOT NULL", false);
     }
 
-    List<Operation> operations() {
+    List<TimedOperation> operations() {
         return Stream.of(deciding(), sending(), locking()).flatMap(List::stream).toList();
     }
 
-    private List<Operation> deciding() {
+    private List<TimedOperation> deciding() {
         return List.of(
-                new Operation(
+                new TimedOperation(
                         "Name an election's leader",
                         () -> coordinator.election("chair").leader(),
                         () -> fleet.http("GET /v1/elections/chair"),
                         () -> fleet.command("leader", "chair")),
-                new Operation(
+                new TimedOperation(
                         "Vote",
                         () -> coordinator.vote(newName()).cast("yes"),
                         () -> fleet.http("POST /v1/votes/" + newName(), Map.of("choice", "yes")),
                         () -> fleet.command("vote", newName(), "yes")),
-                new Operation(
+                new TimedOperation(
                         "Tally",
                         () -> coordinator.vote("motion").tally(Quorum.NONE),
                         () -> fleet.http("GET /v1/votes/motion"),
                         () -> fleet.command("tally", "motion")),
-                new Operation(
+                new TimedOperation(
                         "Pass a barrier of one",
                         () -> coordinator.barrier(newName(), 1).await(WAIT),
                         () -> fleet.http("POST /v1/barriers/" + newName(), Map.of("count", 1)),
                         () -> fleet.command("barrier", newName(), "--count=1")),
-                new Operation(
+                new TimedOperation(
                         "Test an invariant",
                         () -> coordinator.breaches("valued"),
                         () -> fleet.http("GET /v1/checks/valued"),
                         () -> fleet.command("check", "valued")));
     }
 
-    private List<Operation> sending() {
+    private List<TimedOperation> sending() {
         return List.of(
-                new Operation(
+                new TimedOperation(
                         "Publish to all",
                         () -> coordinator.topic("news").publish(payload),
                         () -> fleet.http("POST /v1/topics/news", Map.of("data", payload)),
                         () -> fleet.command("publish", "news", payload)),
-                new Operation(
+                new TimedOperation(
                         "Call all",
                         () -> coordinator.call("echo", payload.getBytes(UTF_8), EVERYONE, "/", WAIT),
                         () -> fleet.http("POST /v1/calls/echo", Map.of("data", payload, "where", EVERYONE)),
                         () -> fleet.command("call", "echo", payload, "--where", EVERYONE)),
-                new Operation(
+                new TimedOperation(
                         "Locate",
                         () -> coordinator.locate(EVERYONE, 1),
                         () -> fleet.http("POST /v1/locate", Map.of("where", EVERYONE)),
                         () -> fleet.command("locate", "--where", EVERYONE)),
-                new Operation(
+                new TimedOperation(
                         "Place",
                         () -> coordinator.place("v", EVERYONE),
                         () -> fleet.http("POST /v1/place", Map.of("by", "v", "where", EVERYONE)),
                         () -> fleet.command("place", "--by=v", "--where", EVERYONE)));
     }
 
-    private List<Operation> locking() {
+    private List<TimedOperation> locking() {
         return List.of(
-                new Operation(
+                new TimedOperation(
                         "Lock and unlock",
                         () -> {
                             try (Lease lease = fleet.agent.locks().lock("door")) {
@@ -110,7 +110,7 @@ final class Coordinating {
                                     Map.of("lease", requireNonNull(ticket.get("lease"))));
                         },
                         () -> fleet.command("lock", "door", "--", "true")),
-                new Operation(
+                new TimedOperation(
                         "List the voters",
                         () -> fleet.agent.locks().voters(),
                         () -> fleet.http("GET /v1/voters"),

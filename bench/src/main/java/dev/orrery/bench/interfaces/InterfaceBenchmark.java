@@ -36,10 +36,10 @@ public final class InterfaceBenchmark {
     }
 
     private void time(LocalFleet fleet, List<String> wanted) throws IOException {
-        List<Operation> all = new ArrayList<>(new Asking(fleet).operations());
+        List<TimedOperation> all = new ArrayList<>(new Asking(fleet).operations());
         all.addAll(new Coordinating(fleet).operations());
         all.removeIf(operation -> !wanted.isEmpty() && wanted.stream().noneMatch(operation.label()::contains));
-        for (Operation operation : all) {
+        for (TimedOperation operation : all) {
             System.err.println(fleet.size + ": " + operation.label());
             List<StringJoiner> cells =
                     operations.computeIfAbsent(operation.label(), label -> List.of(cell(), cell(), cell()));

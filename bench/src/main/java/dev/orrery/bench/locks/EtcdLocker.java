@@ -1,9 +1,9 @@
 package dev.orrery.bench.locks;
 
+import dev.orrery.base.ByteWriter;
 import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.Daemon;
-import dev.orrery.bench.cluster.rig.Network;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.bench.cluster.rig.Loopback;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -48,7 +48,7 @@ final class EtcdLocker implements Locker {
 
     /** Starts the members with default settings, and returns a way to connect to each. */
     static IntFunction<Locker> start(Path directory, int size) {
-        IntFunction<String> peer = member -> "http://" + Network.address(member) + ":2380";
+        IntFunction<String> peer = member -> "http://" + Loopback.address(member) + ":2380";
         String cluster = IntStream.range(0, size)
                 .mapToObj(member -> "n" + member + "=" + peer.apply(member))
                 .collect(Collectors.joining(","));
@@ -60,8 +60,8 @@ final class EtcdLocker implements Locker {
                                 "etcd",
                                 "--name=n" + member,
                                 "--data-dir=" + directory.resolve("n" + member),
-                                "--listen-client-urls=http://" + Network.apiAddress(member),
-                                "--advertise-client-urls=http://" + Network.apiAddress(member),
+                                "--listen-client-urls=http://" + Loopback.apiAddress(member),
+                                "--advertise-client-urls=http://" + Loopback.apiAddress(member),
                                 "--listen-peer-urls=" + peer.apply(member),
                                 "--initial-advertise-peer-urls=" + peer.apply(member),
                                 "--initial-cluster=" + cluster)))

@@ -2,11 +2,11 @@ package dev.orrery.bench.locks;
 
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
-import dev.orrery.bench.cluster.rig.Network;
 import dev.orrery.bench.cluster.rig.Samples;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -34,7 +34,7 @@ public final class LockBenchmark {
 
     public static void main(String[] args) throws IOException, InterruptedException {
         if (Namespace.isInside()) {
-            new Network();
+            new Loopback();
             Path directory = Path.of(args[1]);
             measure(
                     args[0],
@@ -100,7 +100,7 @@ public final class LockBenchmark {
         AtomicLong count = new AtomicLong();
         double start = Clock.millis();
         lockers.stream()
-                .map(locker -> Threads.start(() -> {
+                .map(locker -> Background.start(() -> {
                     while (Clock.millis() < start + millis) {
                         locker.lock();
                         locker.unlock();

@@ -4,7 +4,7 @@ import static dev.orrery.bench.mesh.WatchedMesh.range;
 import static dev.orrery.bench.mesh.WatchedMesh.say;
 
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Samples;
 import java.util.List;
 
@@ -23,19 +23,19 @@ final class Line {
     private Line() {}
 
     static boolean run(WatchedMesh mesh, int hosts) {
-        Network network = new Network();
+        Loopback loopback = new Loopback();
         for (int host = 0; host < hosts; host++) {
-            List<String> before = host == 0 ? List.of() : List.of(Network.gossipAddress(host - 1));
-            mesh.add(List.of(), Network.gossipAddress(host), Network.apiAddress(host), before);
+            List<String> before = host == 0 ? List.of() : List.of(Loopback.gossipAddress(host - 1));
+            mesh.add(List.of(), Loopback.gossipAddress(host), Loopback.apiAddress(host), before);
         }
         mesh.watch();
         mesh.verify(range(0, hosts));
 
         Clock.sleep(2_000);
-        long bytes = network.bytesSent();
+        long bytes = loopback.bytesSent();
         double idleFrom = Clock.millis();
         Clock.sleep(IDLE_MILLIS);
-        double idle = (network.bytesSent() - bytes) * 1000.0 / (Clock.millis() - idleFrom) / (2 * (hosts - 1));
+        double idle = (loopback.bytesSent() - bytes) * 1000.0 / (Clock.millis() - idleFrom) / (2 * (hosts - 1));
         say("An idle link, each way, with IP headers: %.0f bytes/s", idle);
 
         Samples cold = changes(mesh, hosts, WARM_UP_CHANGES);

@@ -1,7 +1,7 @@
 package dev.orrery.bench.mesh;
 
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
-import dev.orrery.bench.cluster.rig.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,8 +50,8 @@ public final class MeshBenchmark implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        if (hosts < 8 || hosts > Network.MAX_HOSTS) {
-            System.err.println("--hosts must be from 8 to " + Network.MAX_HOSTS);
+        if (hosts < 8 || hosts > Loopback.MAX_HOSTS) {
+            System.err.println("--hosts must be from 8 to " + Loopback.MAX_HOSTS);
             return ExitCode.USAGE;
         }
         if (Namespace.isInside()) {

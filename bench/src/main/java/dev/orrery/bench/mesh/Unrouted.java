@@ -4,7 +4,7 @@ import static dev.orrery.bench.mesh.WatchedMesh.range;
 import static dev.orrery.bench.mesh.WatchedMesh.say;
 
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Shell;
+import dev.orrery.bench.cluster.rig.SystemTools;
 import java.util.List;
 
 /**
@@ -38,7 +38,7 @@ final class Unrouted {
 
     static boolean run(WatchedMesh mesh) {
         // Namespaces are named by files under /run, and these are to vanish with the harness's own mounts.
-        Shell.run("mount", "-t", "tmpfs", "none", "/run");
+        SystemTools.run("mount", "-t", "tmpfs", "none", "/run");
         range(0, HOSTS).forEach(Unrouted::makeHost);
         CABLES.forEach(Unrouted::lay);
         for (int host : range(0, HOSTS)) {
@@ -90,11 +90,11 @@ final class Unrouted {
     }
 
     private static void makeHost(int host) {
-        Shell.run("ip", "netns", "add", "n" + host);
+        SystemTools.run("ip", "netns", "add", "n" + host);
         ip(host, "link set lo up");
-        Shell.run(("ip link add console" + host + " type veth peer name console netns n" + host).split(" "));
-        Shell.run("ip", "address", "add", console(host, 1) + "/30", "dev", "console" + host);
-        Shell.run("ip", "link", "set", "console" + host, "up");
+        SystemTools.run(("ip link add console" + host + " type veth peer name console netns n" + host).split(" "));
+        SystemTools.run("ip", "address", "add", console(host, 1) + "/30", "dev", "console" + host);
+        SystemTools.run("ip", "link", "set", "console" + host, "up");
         raise(host, "console", console(host, 2));
     }
 
@@ -116,10 +116,10 @@ final class Unrouted {
     }
 
     private static String ip(int host, String arguments) {
-        return Shell.run(("ip -n n" + host + " " + arguments).split(" "));
+        return SystemTools.run(("ip -n n" + host + " " + arguments).split(" "));
     }
 
     private static void nft(int host, String rules) {
-        Shell.run("ip", "netns", "exec", "n" + host, "nft", rules);
+        SystemTools.run("ip", "netns", "exec", "n" + host, "nft", rules);
     }
 }

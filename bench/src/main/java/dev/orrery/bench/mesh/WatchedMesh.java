@@ -1,12 +1,12 @@
 package dev.orrery.bench.mesh;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Shell;
-import dev.orrery.bench.cluster.rig.Threads;
+import dev.orrery.bench.cluster.rig.SystemTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ final class WatchedMesh {
         this.directory = directory;
         this.election = election;
         this.key = Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
-        Shell.run("chmod", "600", key.toString());
+        SystemTools.run("chmod", "600", key.toString());
     }
 
     static List<Integer> range(int from, int to) {
@@ -79,7 +79,7 @@ final class WatchedMesh {
                     LIMIT,
                     25,
                     () -> !api.queries().isEmpty() && api.get("totals").hosts() == hosts.size());
-            Threads.detach(() -> api.watch("totals", Long.MAX_VALUE, answer -> record(index, answer)));
+            Background.detach(() -> api.watch("totals", Long.MAX_VALUE, answer -> record(index, answer)));
         }
         awaitTruth(range(0, hosts.size()));
     }

@@ -1,13 +1,13 @@
 package dev.orrery.bench.model;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sim.zones.Machine;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.io.IOException;
 import java.nio.file.Files;

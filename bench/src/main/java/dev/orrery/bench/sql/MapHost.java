@@ -1,7 +1,7 @@
 package dev.orrery.bench.sql;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
-import dev.orrery.sql.Value;
 import java.util.Collection;
 import java.util.Map;
 

@@ -1,9 +1,9 @@
 package dev.orrery.bench.sql;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.State;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;
 import java.lang.management.ManagementFactory;

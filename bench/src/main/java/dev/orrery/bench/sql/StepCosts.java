@@ -1,8 +1,8 @@
 package dev.orrery.bench.sql;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.orrery.bench.fuzz;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Staleness;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Staleness;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

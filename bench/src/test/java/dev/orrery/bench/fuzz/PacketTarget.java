@@ -2,7 +2,7 @@ package dev.orrery.bench.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.protocol.link.Address;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;

@@ -1,14 +1,14 @@
 package dev.orrery.bench.fuzz;
 
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.Consistency;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Reading;
-import dev.orrery.protocol.Watcher;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.queries.Watcher;
+import dev.orrery.protocol.services.Audience;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

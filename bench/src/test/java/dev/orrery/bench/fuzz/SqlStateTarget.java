@@ -1,9 +1,9 @@
 package dev.orrery.bench.fuzz;
 
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.State;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.plan.Bindings;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;

@@ -3,12 +3,12 @@ package dev.orrery.bench.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import dev.orrery.bench.sql.MapHost;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Bindings;
 import dev.orrery.sql.plan.Query;
 import java.util.List;

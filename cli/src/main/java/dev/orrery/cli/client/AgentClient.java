@@ -1,17 +1,17 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.cli.ApiFiles;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Json;
-import dev.orrery.server.access.Tokens;
-import dev.orrery.sql.Value;
+import dev.orrery.server.access.ApiTokens;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.ConnectException;
@@ -42,7 +42,7 @@ final class AgentClient {
 
     /** {@code named} is whether the user gave the address. */
     private AgentClient(HostPort address, boolean named, String token, @Nullable ClientTls tls) {
-        if (!Tokens.isPrintable(token.strip())) {
+        if (!ApiTokens.isPrintable(token.strip())) {
             throw new OrreryException(BAD_INPUT, "the API token is empty or has characters that no token has");
         }
         this.address = address;

@@ -1,11 +1,11 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
@@ -32,10 +32,11 @@ abstract class AnswerCommand extends PrintingCommand {
         if (requireAll && partial.isAllowed()) {
             throw new OrreryException(BAD_INPUT, "give --require-all or --allow-partial, not both");
         }
-        Result answer = print(ask(terminal), terminal);
-        if (!minHosts.isMetBy(answer, terminal) || (requireAll && !answer.gaps().isEmpty())) {
+        Listing answer = print(ask(terminal), terminal);
+        if (!minHosts.isMetBy(answer, terminal)
+                || (requireAll && !answer.coverage().isComplete())) {
             return ExitStatus.PARTIAL;
         }
-        return partial.ofLiveHosts(answer.gaps());
+        return partial.ofLiveHosts(answer.coverage());
     }
 }

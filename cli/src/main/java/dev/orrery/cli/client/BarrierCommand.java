@@ -1,9 +1,9 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.base.Inputs;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,20 +1,20 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.agent.Authority;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Role;
+import dev.orrery.base.Names;
 import dev.orrery.cli.CommandGroup;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.protocol.trust.Certificate;
-import dev.orrery.protocol.trust.Role;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -151,7 +151,7 @@ public final class CaCommand extends CommandGroup {
                             issued.role().toString(),
                             issued.fingerprint().toString()))
                     .toList();
-            terminal.print(format.render(Result.of(List.of("name", "role", "certificate"), rows)));
+            terminal.print(format.render(Listing.of(List.of("name", "role", "certificate"), rows)));
             return ExitStatus.DONE;
         }
     }

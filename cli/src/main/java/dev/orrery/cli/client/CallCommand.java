@@ -1,12 +1,12 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Value;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.Names;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Gaps;
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.Value;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -49,7 +49,7 @@ public final class CallCommand extends PrintingCommand {
         Map<String, Object> body = Map.of(
                 "data_base64", Payload.base64(data, terminal), "where", where, "zone", zone, "timeout_ms", millis);
         String json = agent().patient().call("POST", "/v1/calls/" + Inputs.name(name, "a handler"), body);
-        Gaps gaps = print(json, terminal).gaps();
+        Coverage coverage = print(json, terminal).coverage();
         List<String> statuses = new Fields(json)
                 .list("rows").stream()
                         .map(row -> ((Value.Array) row).items().get(1).display())
@@ -57,7 +57,7 @@ public final class CallCommand extends PrintingCommand {
         long succeeded = Collections.frequency(statuses, "ok");
         long silent = Collections.frequency(statuses, "no_reply");
         if (statuses.isEmpty()) {
-            terminal.error(gaps.isEmpty() ? "no host matches" : "no host matches, of those that could be asked");
+            terminal.error(coverage.isComplete() ? "no host matches" : "no host matches, of those that could be asked");
         } else if (succeeded < statuses.size()) {
             terminal.error("the call succeeded on " + succeeded + " of " + statuses.size() + " hosts");
         }
@@ -67,6 +67,6 @@ public final class CallCommand extends PrintingCommand {
         if (silent > 0 && !partial.isAllowed()) {
             return ExitStatus.PARTIAL;
         }
-        return partial.ofEveryHost(gaps, "the call may not have run on every host that matches", terminal);
+        return partial.ofEveryHost(coverage, "the call may not have run on every host that matches", terminal);
     }
 }

@@ -1,12 +1,12 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.invariants.Invariant;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.coordination.invariants.InvariantRules;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +61,7 @@ public final class CheckCommand extends PrintingCommand {
             print(agent().call("GET", "/v1/checks"), terminal);
             return ExitStatus.DONE;
         }
-        String path = "/v1/checks/" + Invariant.checkedName(name);
+        String path = "/v1/checks/" + InvariantRules.checkedName(name);
         if (remove) {
             agent().call("DELETE", path);
             terminal.say("Removed the invariant " + name);
@@ -92,13 +92,13 @@ public final class CheckCommand extends PrintingCommand {
     }
 
     private int report(String json, Terminal terminal) {
-        Result answer = print(json, terminal);
+        Listing answer = print(json, terminal);
         if (new Fields(json).text("verdict").equals("broken")) {
             terminal.error("the invariant " + name + " is broken");
             return ExitStatus.FAILED;
         }
         String doubt = "cannot tell whether the invariant " + name + " holds";
-        if (partial.ofEveryHost(answer.gaps(), doubt, terminal) != ExitStatus.DONE
+        if (partial.ofEveryHost(answer.coverage(), doubt, terminal) != ExitStatus.DONE
                 || !minHosts.isMetBy(answer, terminal)) {
             return ExitStatus.PARTIAL;
         }
@@ -111,7 +111,7 @@ public final class CheckCommand extends PrintingCommand {
     private List<Object> watchedFields(String json) {
         Fields fields = new Fields(json);
         return List.of(
-                fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(new Result(json)));
+                fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(new Listing(json)));
     }
 
     private static boolean pause() {

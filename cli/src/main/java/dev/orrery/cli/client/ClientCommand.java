@@ -2,10 +2,10 @@ package dev.orrery.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.base.Names;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.Names;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Value;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.server.Json;
-import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -41,6 +41,6 @@ final class Fields {
             return SafeText.line(json) + "\n";
         }
         List<Value> row = Stream.of(columns).map(this::get).toList();
-        return format.render(Result.of(List.of(columns), List.of(row)));
+        return format.render(Listing.of(List.of(columns), List.of(row)));
     }
 }

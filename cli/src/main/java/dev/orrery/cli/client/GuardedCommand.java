@@ -1,11 +1,11 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.locks.Claim;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.coordination.locks.LockClaim;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -42,7 +42,7 @@ final class GuardedCommand {
 
     GuardedCommand(List<String> words, Map<String, String> variables, long ttlMillis, long validUntilMillis) {
         this.ttlMillis = ttlMillis;
-        String grace = String.valueOf(Claim.beatMillis(ttlMillis) / 10);
+        String grace = String.valueOf(LockClaim.beatMillis(ttlMillis) / 10);
         ProcessBuilder guarding = shell(script(), List.of("lease-guard", grace, deadline(validUntilMillis)));
         guarding.environment().keySet().retainAll(List.of("PATH"));
         guard = start(guarding.redirectError(ProcessBuilder.Redirect.DISCARD));

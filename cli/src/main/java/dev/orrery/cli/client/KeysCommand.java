@@ -1,15 +1,15 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.AgentTrust;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.cli.CommandGroup;
 import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.transport.ClusterKey;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -43,19 +43,19 @@ public final class KeysCommand extends CommandGroup {
         @Override
         final int run(Terminal terminal) {
             String json = call();
-            Result result = print(json, terminal);
+            Listing result = print(json, terminal);
             Fields fields = new Fields(json);
             List<String> lagging = fields.texts("lagging");
             if (!lagging.isEmpty()) {
                 terminal.say(
-                        "lagging, with other keys than this agent's: " + Names.few(lagging, Result.MAX_NAMES_SHOWN));
+                        "lagging, with other keys than this agent's: " + Names.few(lagging, Listing.MAX_NAMES_SHOWN));
             }
             List<String> left = fields.texts("left");
             if (!left.isEmpty()) {
-                terminal.say("stopped, so their keys are not known: " + Names.few(left, Result.MAX_NAMES_SHOWN)
+                terminal.say("stopped, so their keys are not known: " + Names.few(left, Listing.MAX_NAMES_SHOWN)
                         + "; `orrery forget` those that are gone for good");
             }
-            boolean absent = !left.isEmpty() || !result.gaps().isEmpty();
+            boolean absent = !left.isEmpty() || !result.coverage().isComplete();
             return lagging.isEmpty() && !absent ? ExitStatus.DONE : ExitStatus.PARTIAL;
         }
     }

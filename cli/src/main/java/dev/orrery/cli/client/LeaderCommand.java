@@ -1,14 +1,14 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -1,8 +1,8 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Coverage;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Gaps;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,12 +27,12 @@ public final class LocateCommand extends PrintingCommand {
     @Override
     int run(Terminal terminal) {
         String json = agent().call("POST", "/v1/locate", Map.of("where", where, "limit", limit));
-        Gaps gaps = print(json, terminal).gaps();
+        Coverage coverage = print(json, terminal).coverage();
         int found = new Fields(json).list("rows").size();
         if (found == 0) {
-            terminal.error(gaps.isEmpty() ? "no host matches" : "no host matches, of those that could be asked");
+            terminal.error(coverage.isComplete() ? "no host matches" : "no host matches, of those that could be asked");
             return ExitStatus.FAILED;
         }
-        return found < limit ? partial.ofEveryHost(gaps, "more hosts may match", terminal) : ExitStatus.DONE;
+        return found < limit ? partial.ofEveryHost(coverage, "more hosts may match", terminal) : ExitStatus.DONE;
     }
 }

@@ -1,15 +1,15 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.locks.Claim;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.coordination.locks.LockClaim;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -73,10 +73,10 @@ public final class LockCommand extends ClientCommand {
         if (words.isEmpty() || !line.contains("--") || line.size() - line.indexOf("--") - 1 != words.size()) {
             throw new OrreryException(BAD_INPUT, "give the command after --, as in `orrery lock NAME -- COMMAND`");
         }
-        name = Claim.lockName(name);
+        name = LockClaim.lockName(name);
         long ttlMillis = ttl == null
-                ? Claim.DEFAULT_TTL_MILLIS
-                : Claim.checkedTtl(Durations.parse("--ttl", ttl).toMillis());
+                ? LockClaim.DEFAULT_TTL_MILLIS
+                : LockClaim.checkedTtl(Durations.parse("--ttl", ttl).toMillis());
         long waitMillis = timeout == null
                 ? Long.MAX_VALUE / 2
                 : Durations.parse("--timeout", timeout).toMillis();

@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.base.Names;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.cli.output.Result;
+import dev.orrery.api.OrreryException;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
 import picocli.CommandLine.Option;
 
 /** For a fleet of known size. A host that left is no longer of the fleet, so nothing else notices that it is gone. */
@@ -22,12 +22,12 @@ final class MinHostsOption {
         }
     }
 
-    boolean isMetBy(Result answer) {
+    boolean isMetBy(Listing answer) {
         return answer.hosts() >= minHosts;
     }
 
     /** If not, it says so. */
-    boolean isMetBy(Result answer, Terminal terminal) {
+    boolean isMetBy(Listing answer, Terminal terminal) {
         if (!isMetBy(answer)) {
             terminal.error("--min-hosts asks for " + minHosts + " hosts, and the answer covers " + answer.hosts());
         }

@@ -1,8 +1,8 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Coverage;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Gaps;
 import picocli.CommandLine.Option;
 
 /** The exit status of a command that has otherwise succeeded, when some hosts could not be asked. */
@@ -18,8 +18,8 @@ final class PartialOption {
     }
 
     /** For a report on the live hosts. It counts the failed ones, and does not speak for them. */
-    int ofLiveHosts(Gaps gaps) {
-        return allowed || gaps.missing().isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
+    int ofLiveHosts(Coverage coverage) {
+        return allowed || coverage.missing().isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
     }
 
     /**
@@ -27,12 +27,12 @@ final class PartialOption {
      *
      * @param doubt what is then not known, as a clause
      */
-    int ofEveryHost(Gaps gaps, String doubt, Terminal terminal) {
-        if (allowed || gaps.isEmpty()) {
+    int ofEveryHost(Coverage coverage, String doubt, Terminal terminal) {
+        if (allowed || coverage.isComplete()) {
             return ExitStatus.DONE;
         }
-        terminal.error(doubt + ": " + gaps.describe() + " (--allow-partial accepts that"
-                + (gaps.failed() > 0 ? "; `orrery forget` drops a host that is gone for good)" : ")"));
+        terminal.error(doubt + ": " + coverage.describeGaps() + " (--allow-partial accepts that"
+                + (coverage.failed() > 0 ? "; `orrery forget` drops a host that is gone for good)" : ")"));
         return ExitStatus.PARTIAL;
     }
 }

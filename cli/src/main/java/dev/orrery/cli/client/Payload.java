@@ -1,12 +1,12 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Inputs;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.OrreryException;
 import java.io.IOException;
 import java.util.Base64;
 

@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Option;
 
@@ -10,8 +10,8 @@ abstract class PrintingCommand extends ClientCommand {
     @Option(names = "--format", paramLabel = "FORMAT", order = 98, description = "table (the default), json or csv.")
     Format format = Format.TABLE;
 
-    final Result print(String json, Terminal terminal) {
-        Result result = new Result(json);
+    final Listing print(String json, Terminal terminal) {
+        Listing result = new Listing(json);
         terminal.print(format.render(result));
         for (String caveat : result.caveats()) {
             terminal.say(caveat);

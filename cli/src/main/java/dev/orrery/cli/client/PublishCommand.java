@@ -1,16 +1,16 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.cli.output.Result;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.Names;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Gaps;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -71,10 +71,10 @@ public final class PublishCommand extends PrintingCommand {
         }
         List<String> missing = receipt.texts("missing");
         if (!missing.isEmpty()) {
-            terminal.say("may not have got it: " + Names.few(missing, Result.MAX_NAMES_SHOWN));
+            terminal.say("may not have got it: " + Names.few(missing, Listing.MAX_NAMES_SHOWN));
         }
-        Gaps gaps = new Gaps(missing, Long.parseLong(receipt.text("failed")));
-        return partial.ofEveryHost(gaps, "some subscribers may not have got it", terminal);
+        Coverage coverage = new Coverage(0, missing, Long.parseLong(receipt.text("failed")));
+        return partial.ofEveryHost(coverage, "some subscribers may not have got it", terminal);
     }
 
     /**

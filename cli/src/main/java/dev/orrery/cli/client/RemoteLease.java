@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.locks.Claim;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.coordination.locks.LockClaim;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ final class RemoteLease {
     }
 
     long renewalDueMillis() {
-        return requireNonNull(state).validUntilMillis() - ttlMillis + Claim.beatMillis(ttlMillis);
+        return requireNonNull(state).validUntilMillis() - ttlMillis + LockClaim.beatMillis(ttlMillis);
     }
 
     void release() {

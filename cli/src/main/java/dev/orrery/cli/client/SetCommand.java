@@ -1,12 +1,12 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Tolerances;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

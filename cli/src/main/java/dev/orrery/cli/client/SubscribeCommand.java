@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.base.Inputs;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.coordination.support.Inputs;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

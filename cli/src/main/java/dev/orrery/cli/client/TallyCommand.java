@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import dev.orrery.agent.Barrier;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -68,11 +68,11 @@ public final class TallyCommand extends PrintingCommand {
                 + verify + "&max_weight=" + maxWeight + (quorum == null ? "" : "&quorum=" + quorum)
                 + (electorate == null ? "" : "&electorate=" + electorate);
         String json = agent().patient().call("GET", target);
-        Result table = print(json, terminal);
+        Listing table = print(json, terminal);
         Fields count = new Fields(json);
         String what = "the quorum of " + count.text("quorum") + " in generation " + count.text("generation");
         if (count.get("quorum").isNull()) {
-            return partial.ofLiveHosts(table.gaps());
+            return partial.ofLiveHosts(table.coverage());
         }
         if (count.get("winner").isNull()) {
             terminal.error("no choice has " + what);

@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.server.dashboard.Sessions;
+import dev.orrery.server.dashboard.BrowserSessions;
 import java.util.Map;
 import picocli.CommandLine.Command;
 
@@ -18,7 +18,7 @@ public final class UiCommand extends ClientCommand {
         AgentClient agent = agent();
         String path = new Fields(agent.call("POST", "/ui/links", Map.of())).text("path");
         terminal.print(SafeText.line(agent.origin() + path) + "\n");
-        terminal.say("The link works once, within " + Sessions.CODE_LIFE.toMinutes() + " minutes.");
+        terminal.say("The link works once, within " + BrowserSessions.CODE_LIFE.toMinutes() + " minutes.");
         return ExitStatus.DONE;
     }
 }

@@ -1,9 +1,9 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.base.Names;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.services.ShellCommand;
-import dev.orrery.protocol.Names;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -59,7 +59,7 @@ public final class WatchCommand extends PrintingCommand {
         Format form = spec.commandLine().getParseResult().hasMatchedOption("--format") ? format : Format.JSON;
         try (AnswerRunner runner = new AnswerRunner(new ShellCommand(command, Map.of()), terminal)) {
             return Events.follow(agent(), target, null, terminal, (event, json) -> {
-                Result result = new Result(json);
+                Listing result = new Listing(json);
                 result.caveats().forEach(terminal::say);
                 runner.offer(form.render(result));
                 return true;

@@ -37,7 +37,8 @@ public final class AgentCommand extends Subcommand {
         List<String> arguments = spec.commandLine().getParseResult().originalArgs();
         try (StopSignal stop = new StopSignal();
                 Agent agent = settings.builder().startPaused();
-                Daemon daemon = new Daemon(agent, settings, () -> Settings.of(arguments, environment), terminal);
+                ReloadableServices daemon =
+                        new ReloadableServices(agent, settings, () -> Settings.of(arguments, environment), terminal);
                 Hangup hangup = new Hangup(daemon::reloadOrComplain);
                 DnsServer dns =
                         settings.dns().map(wanted -> wanted.serve(agent)).orElse(null);

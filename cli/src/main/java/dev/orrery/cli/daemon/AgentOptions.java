@@ -2,14 +2,14 @@ package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.net.LocalHost;
+import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.api.Value;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Choices;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.hosts.Assignments;
 import dev.orrery.cli.services.Service;
-import dev.orrery.protocol.NodeConfig;
-import dev.orrery.sql.Value;
+import dev.orrery.protocol.host.NodeConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -169,7 +169,7 @@ final class AgentOptions {
         if (name != null) {
             builder.name(name);
         } else if (identity == null) {
-            builder.defaultName(LocalHost.name());
+            builder.defaultName(LocalMachine.name());
         }
         if (advertise != null) {
             builder.advertise(LocalAddress.expand("--advertise", advertise));

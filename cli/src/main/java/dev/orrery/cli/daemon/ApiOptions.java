@@ -1,12 +1,12 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ApiFiles;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.ApiServer;
+import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;
-import dev.orrery.server.access.Tokens;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -22,7 +22,7 @@ final class ApiOptions {
     record Checked(
             InetSocketAddress address,
             @Nullable TlsIdentity identity,
-            Tokens tokens,
+            ApiTokens tokens,
             @Nullable InetSocketAddress probes) {
         Checked onAnyPort() {
             return new Checked(new InetSocketAddress(address.getAddress(), 0), identity, tokens, probes);
@@ -80,7 +80,7 @@ final class ApiOptions {
         return new Checked(
                 address,
                 certificate == null ? null : TlsIdentity.read(certificate, key == null ? certificate : key),
-                tokens == null ? Tokens.NONE : Tokens.read(tokens),
+                tokens == null ? ApiTokens.NONE : ApiTokens.read(tokens),
                 health == null ? null : LocalAddress.resolve("--health", health, DEFAULT_PROBE_PORT));
     }
 }

@@ -1,16 +1,16 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.Network;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.cli.hosts.HostEntry;
 import dev.orrery.cli.hosts.SampleFleet;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;

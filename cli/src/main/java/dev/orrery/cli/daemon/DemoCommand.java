@@ -1,9 +1,10 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
@@ -12,9 +13,8 @@ import dev.orrery.cli.hosts.HostsArgument;
 import dev.orrery.cli.hosts.HostsFile;
 import dev.orrery.cli.hosts.SampleFleet;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.AnswerJson;
 import dev.orrery.server.Operator;
 import java.nio.file.Files;
@@ -177,7 +177,7 @@ public final class DemoCommand extends Subcommand {
 
     private static String answer(DemoCluster cluster, String sql) {
         try {
-            Result result = new Result(AnswerJson.of(cluster.first().query(sql)));
+            Listing result = new Listing(AnswerJson.of(cluster.first().query(sql)));
             return Format.TABLE.render(result) + "(" + result.hosts() + (result.hosts() == 1 ? " host" : " hosts")
                     + " answered)\n";
         } catch (OrreryException e) {

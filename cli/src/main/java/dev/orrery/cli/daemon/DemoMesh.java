@@ -1,19 +1,19 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.cli.hosts.HostEntry;
 import dev.orrery.cli.hosts.SampleFleet;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.mesh.Mesh;
-import dev.orrery.protocol.mesh.MeshConfig;
+import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sim.topology.Topology;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,9 +1,9 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.server.dashboard.Playground;
 import java.util.Comparator;
 import java.util.List;

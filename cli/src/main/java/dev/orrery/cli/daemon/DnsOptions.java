@@ -1,11 +1,11 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.server.dns.DnsServer;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;

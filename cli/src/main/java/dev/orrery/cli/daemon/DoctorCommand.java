@@ -1,15 +1,15 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.api.Value;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.client.Diagnosis;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.server.Json;
 import dev.orrery.server.Operator;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ public final class DoctorCommand extends Subcommand {
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
         String json = examine(environment);
-        terminal.print(format.render(new Result(json)));
+        terminal.print(format.render(new Listing(json)));
         return Value.of(true).equals(Json.fields(json).get("healthy")) ? ExitStatus.DONE : ExitStatus.FAILED;
     }
 

@@ -13,20 +13,24 @@ record JoinHint(
     List<String> lines(String gossipAddress, Path dataDir, boolean staleKey) {
         String address = gossipAddress.replaceFirst("^(0\\.0\\.0\\.0|\\[[0:]+]):", "THIS-HOST:");
         Path key = keyFile != null ? keyFile : dataDir.resolve("cluster.key");
-        String command = "  " + Shell.orrery() + " agent "
-                + (mesh.isMesh() ? mesh.linkingTo(Shell.quote(address)) : "--join " + Shell.quote(address))
+        String command = "  " + ShellQuoting.orrery() + " agent "
+                + (mesh.isMesh()
+                        ? mesh.linkingTo(ShellQuoting.quote(address))
+                        : "--join " + ShellQuoting.quote(address))
                 + " --key-file "
-                + (staleKey ? "CURRENT.key" : Shell.quote(key.toAbsolutePath().toString()))
-                + (cluster == null ? "" : " --cluster " + Shell.quote(cluster))
+                + (staleKey
+                        ? "CURRENT.key"
+                        : ShellQuoting.quote(key.toAbsolutePath().toString()))
+                + (cluster == null ? "" : " --cluster " + ShellQuoting.quote(cluster))
                 + (hasIdentity ? " --identity ITS-OWN.pem" : "");
         List<String> lines = new ArrayList<>();
         HostPort own = HostPort.parse(gossipAddress, 0);
         if (own.resolve().getAddress().isLoopbackAddress()) {
             lines.add("To join it from this machine (other machines need it started with --bind ADDR):");
             lines.add(command + (hasIdentity ? "" : " --name /second")
-                    + " --bind " + Shell.quote(new HostPort(own.host(), 0).toString())
+                    + " --bind " + ShellQuoting.quote(new HostPort(own.host(), 0).toString())
                     + " --http 127.0.0.1:0 --data-dir "
-                    + Shell.quote(dataDir.toAbsolutePath().normalize() + "-second"));
+                    + ShellQuoting.quote(dataDir.toAbsolutePath().normalize() + "-second"));
         } else {
             lines.add("To join it, copy the key file to another machine and run there:");
             lines.add(command + (address.startsWith("[") ? " --bind '[::]'" : " --bind 0.0.0.0"));

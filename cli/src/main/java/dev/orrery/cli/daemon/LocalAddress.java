@@ -1,10 +1,10 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import dev.orrery.server.dns.IpLiteral;
 import java.io.UncheckedIOException;
 import java.math.BigInteger;

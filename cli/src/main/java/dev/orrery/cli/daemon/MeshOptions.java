@@ -1,12 +1,12 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.AgentBuilder;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.Choices;
 import dev.orrery.cli.NeighborArgument;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.mesh.MeshConfig;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +52,7 @@ final class MeshOptions {
 
     /** What another agent needs on its command line to link to this one. */
     String linkingTo(String address) {
-        return "--mesh --neighbor " + address + (election == null ? "" : " --election " + Shell.quote(election));
+        return "--mesh --neighbor " + address + (election == null ? "" : " --election " + ShellQuoting.quote(election));
     }
 
     void applyTo(AgentBuilder builder) {

@@ -1,6 +1,6 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
@@ -8,12 +8,12 @@ import dev.orrery.agent.disk.DataDirectory;
 import dev.orrery.agent.disk.FileErrors;
 import dev.orrery.agent.disk.TextFile;
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ApiFiles;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.ApiServer;
 import dev.orrery.server.Operator;
+import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;
-import dev.orrery.server.access.Tokens;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -120,11 +120,11 @@ final class PublishedApi implements AutoCloseable {
     /** The token outlives a restart, so that whatever was given it goes on working. */
     private static String token(Path file) {
         String token =
-                Files.exists(file) ? TextFile.read(file, "the API token", 1).strip() : Tokens.generate();
-        if (token.length() < Tokens.MIN_CHARS || !Tokens.isPrintable(token)) {
+                Files.exists(file) ? TextFile.read(file, "the API token", 1).strip() : ApiTokens.generate();
+        if (token.length() < ApiTokens.MIN_CHARS || !ApiTokens.isPrintable(token)) {
             throw new OrreryException(
                     UNAVAILABLE,
-                    file + " must hold " + Tokens.MIN_CHARS
+                    file + " must hold " + ApiTokens.MIN_CHARS
                             + " or more printable ASCII characters: delete it, and a new token is made");
         }
         // Written even when it was there, so that it is private however it came to be.

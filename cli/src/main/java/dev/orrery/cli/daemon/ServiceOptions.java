@@ -1,15 +1,15 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.services.Collector;
 import dev.orrery.cli.services.HostFacts;
 import dev.orrery.cli.services.MemberHooks;
 import dev.orrery.cli.services.Service;
 import dev.orrery.cli.services.ShellHandler;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;

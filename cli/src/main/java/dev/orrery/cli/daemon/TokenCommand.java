@@ -1,19 +1,19 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.SYNC;
 
 import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.server.access.Scope;
-import dev.orrery.server.access.Tokens;
+import dev.orrery.server.access.ApiTokens;
+import dev.orrery.server.access.TokenScope;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,17 +46,17 @@ public final class TokenCommand extends Subcommand {
 
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
-        Scope granted = Scope.named(scope)
+        TokenScope granted = TokenScope.named(scope)
                 .orElseThrow(() -> new OrreryException(
                         BAD_INPUT, "the scope '" + scope + "' is unknown: use metrics, read or admin"));
-        String token = Tokens.generate();
+        String token = ApiTokens.generate();
         String line =
-                granted + " " + Tokens.digest(token) + (label.isBlank() ? "" : " # " + SafeText.line(label)) + "\n";
+                granted + " " + ApiTokens.digest(token) + (label.isBlank() ? "" : " # " + SafeText.line(label)) + "\n";
         try {
             String before = "";
             if (Files.exists(file)) {
                 // Refuses a file of another kind, which a slip of the hand must not spoil.
-                Tokens.read(file);
+                ApiTokens.read(file);
                 before = Files.readString(file);
             }
             Files.writeString(

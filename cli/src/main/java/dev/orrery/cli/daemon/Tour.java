@@ -1,10 +1,10 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.net.HostPort;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.hosts.HostEntry;
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.Value;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -70,19 +70,21 @@ final class Tour {
                 "",
                 "  " + dashboard,
                 "",
-                "That link works once, and `" + Shell.orrery() + " ui` prints another. Try these in another terminal:",
+                "That link works once, and `" + ShellQuoting.orrery()
+                        + " ui` prints another. Try these in another terminal:",
                 ""));
         if (dataDir != null) {
             lines.add("  export ORRERY_DATA_DIR="
-                    + Shell.quote(dataDir.toAbsolutePath().toString()));
+                    + ShellQuoting.quote(dataDir.toAbsolutePath().toString()));
         }
-        String orrery = "  " + Shell.orrery() + " ";
+        String orrery = "  " + ShellQuoting.orrery() + " ";
         lines.add(orrery + "query " + quote(top));
         if (mesh) {
             lines.add(orrery + "leader");
             lines.add(orrery + "neighbors");
         } else {
-            lines.add(orrery + "query \"SELECT count(*) FROM hosts\" --zone " + Shell.quote(Names.parent(first)));
+            lines.add(
+                    orrery + "query \"SELECT count(*) FROM hosts\" --zone " + ShellQuoting.quote(Names.parent(first)));
             lines.add(orrery + "ls");
         }
         lines.add(orrery + "set draining=true       # on " + first);
@@ -91,8 +93,8 @@ final class Tour {
         lines.add(orrery + "watch top");
         lines.add(orrery + "lock backup -- sleep 1");
         lines.add("  curl -H \"Authorization: Bearer $(cat "
-                + Shell.quote(files.token().toAbsolutePath().toString()) + ")\" "
-                + Shell.quote("http://" + api + "/v1/queries/top"));
+                + ShellQuoting.quote(files.token().toAbsolutePath().toString()) + ")\" "
+                + ShellQuoting.quote("http://" + api + "/v1/queries/top"));
         lines.addAll(List.of(
                 "", "Ctrl-C stops the demo. The hosts' answer to this question is below:", "", "  " + question(), ""));
         return lines;
@@ -120,6 +122,6 @@ final class Tour {
     }
 
     private static String quote(String sql) {
-        return sql.contains("\"") ? Shell.quote(sql) : '"' + sql + '"';
+        return sql.contains("\"") ? ShellQuoting.quote(sql) : '"' + sql + '"';
     }
 }

@@ -1,11 +1,11 @@
 package dev.orrery.cli.daemon;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;

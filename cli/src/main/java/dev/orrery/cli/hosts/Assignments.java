@@ -1,10 +1,10 @@
 package dev.orrery.cli.hosts;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.orrery.cli.hosts;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.cli.hosts.CsvRows.Line;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

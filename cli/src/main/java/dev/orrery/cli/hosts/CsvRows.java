@@ -1,14 +1,14 @@
 package dev.orrery.cli.hosts;
 
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.cli.hosts.HostsFile.fault;
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
 
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.CsvRecord;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.cli.hosts.HostsFile.Row;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;

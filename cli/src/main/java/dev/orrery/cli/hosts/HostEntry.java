@@ -1,6 +1,6 @@
 package dev.orrery.cli.hosts;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.Map;
 
 /** A host to run or simulate. Its name and its attributes' names are in their normal form, and no value is NULL. */

@@ -1,13 +1,13 @@
 package dev.orrery.cli.hosts;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.disk.TextFile;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.cli.JsonTokens;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
 import dev.orrery.server.Json;
-import dev.orrery.sql.Value;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.orrery.cli.hosts;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -3,7 +3,7 @@ package dev.orrery.cli.output;
 import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategy;
-import dev.orrery.cli.output.Result.Cell;
+import dev.orrery.cli.output.Listing.Cell;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -15,7 +15,7 @@ final class CsvTable {
 
     private CsvTable() {}
 
-    static String render(Result result) {
+    static String render(Listing result) {
         StringWriter text = new StringWriter();
         try (CsvWriter csv = CsvWriter.builder()
                 .lineDelimiter(LineDelimiter.LF)

@@ -9,7 +9,7 @@ public enum Format {
     CSV;
 
     /** Whole lines, safe to print. */
-    public String render(Result result) {
+    public String render(Listing result) {
         return switch (this) {
             case TABLE -> TextTable.render(result);
             case JSON -> SafeText.line(result.json) + "\n";

@@ -1,7 +1,7 @@
 package dev.orrery.cli.output;
 
-import dev.orrery.cli.output.Result.Cell;
-import dev.orrery.cli.output.Result.Kind;
+import dev.orrery.cli.output.Listing.Cell;
+import dev.orrery.cli.output.Listing.Kind;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,7 +14,7 @@ final class TextTable {
 
     private TextTable() {}
 
-    static String render(Result result) {
+    static String render(Listing result) {
         int count = result.columns.size();
         int[] widths = new int[count];
         boolean[] hasText = new boolean[count];

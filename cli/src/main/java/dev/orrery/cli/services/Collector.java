@@ -1,19 +1,19 @@
 package dev.orrery.cli.services;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.disk.TextFile;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.cli.Choices;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.Spelling;
 import dev.orrery.cli.Tolerances;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Staleness;
 import dev.orrery.server.Json;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
@@ -30,7 +30,13 @@ import java.util.Map;
  * @param command empty if it reads {@code file}
  */
 public record Collector(
-        String name, String command, Path file, Output format, Duration every, Duration timeout, Staleness staleness)
+        String name,
+        String command,
+        Path file,
+        CollectorFormat format,
+        Duration every,
+        Duration timeout,
+        Staleness staleness)
         implements Service {
     private static final int MAX_MEBIBYTES = 1;
     private static final Duration DEFAULT_INTERVAL = Duration.ofSeconds(30);
@@ -107,7 +113,7 @@ public record Collector(
         }
         Staleness staleness =
                 Tolerances.parse(settings.getOrDefault("tolerance", "0")).withTtl(ttl);
-        Output format = Choices.of("format", settings.get("format"), Output.VALUE);
+        CollectorFormat format = Choices.of("format", settings.get("format"), CollectorFormat.VALUE);
         return new Collector(Names.attribute(name), command, Path.of(file), format, every, timeout, staleness);
     }
 

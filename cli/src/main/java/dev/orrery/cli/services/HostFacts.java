@@ -2,9 +2,9 @@ package dev.orrery.cli.services;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.agent.net.LocalHost;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.server.Version;
+import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.api.Staleness;
+import dev.orrery.server.Release;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
@@ -31,10 +31,10 @@ public record HostFacts(Duration every, Path disk) implements Service {
 
     @Override
     public Running start(Agent agent, Map<String, String> variables) {
-        Machine machine = new Machine(Path.of("/"));
+        MachineReader machine = new MachineReader(Path.of("/"));
         Map<String, Object> fixed = machine.description();
-        fixed.put("sys_version", Version.current());
-        fixed.put("sys_hostname", LocalHost.name());
+        fixed.put("sys_version", Release.current());
+        fixed.put("sys_hostname", LocalMachine.name());
         fixed.put("sys_address", HostPort.parse(agent.address(), 0).host());
         Reporter reporter = new Reporter(agent);
         reporter.report(fixed, Staleness.NONE);
@@ -44,14 +44,14 @@ public record HostFacts(Duration every, Path disk) implements Service {
         return reporter.repeat(new Repeater("reading the host's facts", every, () -> {
             if (first.getAndSet(false)) {
                 try {
-                    report(Machine.disk(disk), reporter);
+                    report(MachineReader.disk(disk), reporter);
                 } finally {
                     reporter.firstValuesDone();
                 }
                 Thread.sleep(SECOND_READING.toMillis());
             }
             report(machine.gauges(), reporter);
-            report(Machine.disk(disk), reporter);
+            report(MachineReader.disk(disk), reporter);
         }));
     }
 

@@ -1,8 +1,8 @@
 package dev.orrery.cli.services;
 
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.Roster;
+import dev.orrery.api.Member;
+import dev.orrery.api.Roster;
+import dev.orrery.base.Names;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;

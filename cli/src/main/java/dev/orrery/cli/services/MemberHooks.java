@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Vitals;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.base.Names;
 import dev.orrery.cli.output.SafeText;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Roster;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

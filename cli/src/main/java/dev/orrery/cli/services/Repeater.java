@@ -3,8 +3,8 @@ package dev.orrery.cli.services;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.api.OrreryException;
 import dev.orrery.cli.output.SafeText;
-import dev.orrery.protocol.OrreryException;
 import java.io.IOException;
 import java.time.Duration;
 import org.slf4j.LoggerFactory;

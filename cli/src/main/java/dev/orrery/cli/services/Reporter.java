@@ -1,8 +1,8 @@
 package dev.orrery.cli.services;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Staleness;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Staleness;
+import dev.orrery.api.Value;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;

@@ -1,11 +1,11 @@
 package dev.orrery.cli.services;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.coordination.calls.Call;
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Call;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Inputs;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Map;

@@ -39,7 +39,7 @@ final class PaperCommand extends SimulatorCommand {
         requireRange("--nodes", nodes, MAX_NODES);
         requireOutputs(null, report);
         Paper.Scale scale = new Paper.Scale(nodes, runs, Paper.FULL.geometricRounds(), Paper.FULL.lineRounds());
-        Progress progress = new Progress(terminal);
+        ProgressLine progress = new ProgressLine(terminal);
         List<Paper.Panel> panels = threads.run(() ->
                 Paper.rerun(scale, seed, done -> progress.offer(() -> Math.round(100 * done) + "% of the runs done")));
         List<String> columns = List.of("figure", "setting", "paper_says", "measured", "verdict");

@@ -7,5 +7,5 @@ import picocli.CommandLine.Command;
 @Command(
         name = "sim",
         description = "Run the real algorithms on a simulated network.",
-        subcommands = {ElectCommand.class, ZonesCommand.class, PaperCommand.class})
+        subcommands = {SimElectCommand.class, ZonesCommand.class, PaperCommand.class})
 public final class SimCommand extends CommandGroup {}

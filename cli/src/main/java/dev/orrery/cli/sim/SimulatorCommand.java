@@ -1,14 +1,14 @@
 package dev.orrery.cli.sim;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -64,7 +64,7 @@ abstract class SimulatorCommand extends Subcommand {
         terminal.print(
                 format == Format.JSON
                         ? SafeText.line(Value.of(json).toJson()) + "\n"
-                        : format.render(Result.of(columns, rows)));
+                        : format.render(Listing.of(columns, rows)));
     }
 
     void writeReport(Terminal terminal, Supplier<String> page) throws IOException {

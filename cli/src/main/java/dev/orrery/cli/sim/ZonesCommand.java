@@ -1,9 +1,10 @@
 package dev.orrery.cli.sim;
 
+import dev.orrery.api.Value;
 import dev.orrery.cli.hosts.HostsArgument;
 import dev.orrery.cli.hosts.HostsFile;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.Result;
+import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.server.AnswerJson;
 import dev.orrery.sim.report.ZonesReport;
@@ -11,7 +12,6 @@ import dev.orrery.sim.zones.Machine;
 import dev.orrery.sim.zones.Measurements;
 import dev.orrery.sim.zones.Setup;
 import dev.orrery.sim.zones.Study;
-import dev.orrery.sql.Value;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -117,14 +117,14 @@ final class ZonesCommand extends SimulatorCommand {
         String sql = Objects.requireNonNullElse(
                 query, count.isPresent() ? Setup.DEFAULT_SQL : "SELECT count(*) AS n FROM hosts");
         Setup setup = new Setup(sql, seed, changes, idleSeconds, loss, crashed, options(machines.size()));
-        Measurements found = Study.run(machines, setup, new Progress(terminal)::offer);
+        Measurements found = Study.run(machines, setup, new ProgressLine(terminal)::offer);
         String answer = AnswerJson.of(found.answer());
         Map<String, Object> figures = figures(found);
         if (format == Format.JSON) {
             figures.put("answer", Value.fromJson(answer));
             figures.put("top_zone_bytes_per_s", flows(found));
         } else if (format == Format.TABLE) {
-            Result result = new Result(answer);
+            Listing result = new Listing(answer);
             terminal.print(format.render(result) + "\n");
             result.caveats().forEach(terminal::say);
         }

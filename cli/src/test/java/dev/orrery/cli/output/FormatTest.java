@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FormatTest {
     @Test
     void aTableAlignsNumbersRightAndWideCharactersByTheirWidth() {
-        Result result = new Result(
+        Listing result = new Listing(
                 "{\"columns\":[\"city\",\"n\",\"tags\"],\"rows\":[[\"東京\",1.10,[\"a\"]],[\"Zürich\",null,true]]}");
 
         assertThat(Format.TABLE.render(result)).isEqualTo("""
@@ -25,7 +25,7 @@ class FormatTest {
 
     @Test
     void csvKeepsNumbersAndDisarmsEveryFormula() {
-        Result result = new Result("""
+        Listing result = new Listing("""
                 {"columns": ["=c", "d"], "rows": [[-1, null], ["-1+1", ""], ["  =A1", "@x"], ["a;=1", "a,\\"b\\"\\nc"]]}""");
 
         assertThat(Format.CSV.render(result))
@@ -40,7 +40,7 @@ class FormatTest {
                 .collect(Collectors.joining()));
         String json = "{\"columns\":[" + hostile + "],\"rows\":[[" + hostile + "],[[" + hostile + "]]]}";
 
-        String output = format.render(new Result(json));
+        String output = format.render(new Listing(json));
 
         assertThat(output).doesNotContainPattern("[\\p{Cc}\\p{Cf}&&[^\\n\\t]]").contains("202e");
         if (format == Format.JSON) {
@@ -50,10 +50,10 @@ class FormatTest {
 
     @Test
     void whatAnAnswerLacksIsAlwaysSaid() {
-        Result result = new Result(
+        Listing result = new Listing(
                 "{\"columns\":[\"n\"],\"rows\":[],\"hosts\":3,\"missing\":[\"/eu\"],\"failed\":2,\"warnings\":[\"w\"]}");
 
-        assertThat(result.gaps().missing()).isNotEmpty();
+        assertThat(result.coverage().missing()).isNotEmpty();
         assertThat(String.join("\n", result.caveats()))
                 .contains("warning: w", "missing from this answer: /eu", "2 hosts have failed");
     }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -75,10 +75,12 @@ class CollectorTest {
     void pairsAreReadAsPeopleSaveThem() {
         String text =
                 "# Ours\r\n\r\nexport ROLE=web\r\n cores = 8  # a comment\r\nport=\"80\"\nnote='a # b' # c\ncolour=#fff\ntags:=[1]\n";
-        assertThat(Value.of(new TreeMap<>(Output.PAIRS.attributes("c", text))).toJson())
+        assertThat(Value.of(new TreeMap<>(CollectorFormat.PAIRS.attributes("c", text)))
+                        .toJson())
                 .isEqualTo(
                         "{\"colour\":\"#fff\",\"cores\":8,\"note\":\"a # b\",\"port\":80,\"role\":\"web\",\"tags\":[1]}");
-        assertThatThrownBy(() -> Output.PAIRS.attributes("c", "a=1\nno sign")).hasMessageContaining("line 2");
+        assertThatThrownBy(() -> CollectorFormat.PAIRS.attributes("c", "a=1\nno sign"))
+                .hasMessageContaining("line 2");
     }
 
     @ParameterizedTest

@@ -2,8 +2,8 @@ package dev.orrery.cli.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.Roster;
+import dev.orrery.api.Member;
+import dev.orrery.api.Roster;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;

@@ -1,20 +1,23 @@
 package dev.orrery.coordination.calls;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Posts;
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.Watch;
-import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.support.Recent;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Call;
+import dev.orrery.api.CallReply;
+import dev.orrery.api.CallResult;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.Inputs;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Posts;
+import dev.orrery.protocol.services.Registration;
+import dev.orrery.protocol.services.Responses;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -38,7 +41,7 @@ public final class Calls {
     /** A call may start this long after its timeout, since a host knows only the most that its age can be. */
     private static final long GRACE_MILLIS = 1_000;
     /** However long its timeout, a call ends once the hosts that it reached have replied. */
-    private static final long MAX_LIFE_MILLIS = Fabric.ASK_MILLIS + 5_000;
+    private static final long MAX_LIFE_MILLIS = Overlay.ASK_MILLIS + 5_000;
 
     private static final String TOPIC = "call";
     private static final int MAX_RUNNING = 64;
@@ -58,7 +61,7 @@ public final class Calls {
 
     private final ReplayGuard guard;
     /** Calls whose callers were told that there is no handler, so that one added since must not run them. */
-    private final Recent<Stamp, Boolean> declined;
+    private final ExpiringMap<CallStamp, Boolean> declined;
 
     private int running;
     private int open;
@@ -73,11 +76,11 @@ public final class Calls {
         this.platform = platform;
         this.posts = platform.posts();
         this.guard = new ReplayGuard(platform, wallMillis);
-        this.declined = new Recent<>(platform.time(), ReplayGuard.REMEMBER_MILLIS, ReplayGuard.MAX_REMEMBERED);
+        this.declined = new ExpiringMap<>(platform.time(), ReplayGuard.REMEMBER_MILLIS, ReplayGuard.MAX_REMEMBERED);
         platform.respondToProven(TOPIC, this::take);
     }
 
-    public Watch handle(String name, Handler handler) {
+    public Registration handle(String name, Handler handler) {
         String key = Inputs.name(name, "a handler");
         if (handlers.putIfAbsent(key, handler) != null) {
             throw new OrreryException(CONFLICT, "this host already has a handler named " + key);
@@ -98,7 +101,7 @@ public final class Calls {
         open++;
         Gathering gathering = new Gathering();
         platform.soon(() -> {
-            Stamp stamp = guard.stamp(gathering.box);
+            CallStamp stamp = guard.stamp(gathering.box);
             platform.ask(
                     audience, TOPIC, stamp.write(new ByteWriter()).raw(request).toByteArray(), gathering::sent);
             gathering.expireAfter(timeoutMillis);
@@ -108,7 +111,7 @@ public final class Calls {
 
     /** Says whether this host has taken the call, and says the same to each copy of it. */
     private byte[] take(String caller, ByteReader in) {
-        Stamp stamp = Stamp.read(in);
+        CallStamp stamp = CallStamp.read(in);
         Call call = new Call(in.text(), caller, in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
         boolean taken = guard.hasSeen(caller, stamp);
         if (!taken && handlers.containsKey(call.name()) && declined.get(stamp) == null) {
@@ -218,8 +221,7 @@ public final class Calls {
             if (error != null) {
                 done.completeExceptionally(error);
             } else {
-                done.complete(
-                        new CallResult(List.copyOf(replies.values()), sent.hosts(), sent.missing(), sent.failed()));
+                done.complete(new CallResult(List.copyOf(replies.values()), sent.coverage()));
             }
         }
     }

@@ -15,13 +15,13 @@ record ClockReading(long run, long askedAtMillis, long suspendedMillis, long sai
     private static final long ROUNDING_MILLIS = 2;
 
     /** The most that a call's age can be. It is negative for a stamp from the future. */
-    long maxAgeMillis(Stamp stamp, long now) {
+    long maxAgeMillis(CallStamp stamp, long now) {
         long elapsed = now - askedAtMillis;
         long before = minAgeMillis(stamp);
         return before + elapsed + (Math.abs(before) + elapsed) / DRIFT + ROUNDING_MILLIS;
     }
 
-    long minAgeMillis(Stamp stamp) {
+    long minAgeMillis(CallStamp stamp) {
         return saidMillis - stamp.madeAtMillis();
     }
 }

@@ -2,11 +2,11 @@ package dev.orrery.coordination.calls;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Posts;
-import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Posts;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -55,7 +55,7 @@ final class ReplayGuard {
     private record Remembered(
             long atMillis, long madeAtMillis, @Nullable Caller caller) {}
 
-    private record Request(Stamp stamp, long lifeMillis, long bytes, long cameAtMillis, Consumer<Verdict> done) {}
+    private record Request(CallStamp stamp, long lifeMillis, long bytes, long cameAtMillis, Consumer<Verdict> done) {}
 
     /** One run of a host that calls this one. */
     private final class Caller {
@@ -74,7 +74,7 @@ final class ReplayGuard {
             this.admittedAtMillis = knownSinceMillis;
         }
 
-        boolean isNew(Stamp stamp, long now) {
+        boolean isNew(CallStamp stamp, long now) {
             long age = reading.maxAgeMillis(stamp, now);
             return stamp.run() == reading.run()
                     && stamp.madeAtMillis() > floorMillis
@@ -114,12 +114,12 @@ final class ReplayGuard {
     }
 
     /** For a call that this host makes now. */
-    Stamp stamp(long id) {
-        return new Stamp(id, platform.run(), ownTime());
+    CallStamp stamp(long id) {
+        return new CallStamp(id, platform.run(), ownTime());
     }
 
     /** Whether a copy of the call has lately been given to {@link #admit}. */
-    boolean hasSeen(String caller, Stamp stamp) {
+    boolean hasSeen(String caller, CallStamp stamp) {
         return remembered.containsKey(new CallId(caller, stamp.id()))
                 || waiting.getOrDefault(caller, Map.of()).containsKey(stamp.id());
     }
@@ -130,7 +130,7 @@ final class ReplayGuard {
      * @param lifeMillis for how long after it was made the call may start
      * @param bytes what it takes to hold the call meanwhile
      */
-    void admit(String name, Stamp stamp, long lifeMillis, int bytes, Consumer<Verdict> done) {
+    void admit(String name, CallStamp stamp, long lifeMillis, int bytes, Consumer<Verdict> done) {
         Request request = new Request(stamp, lifeMillis, (long) bytes + WAITING_OVERHEAD_BYTES, platform.now(), done);
         Caller caller = callers.get(name);
         if (hasSeen(name, stamp)) {
@@ -157,11 +157,11 @@ final class ReplayGuard {
         long suspended = suspensions.totalMillis();
         long box = posts.open((sender, in) -> {
             if (sender.equals(name)) {
-                read(name, new ClockReading(in.fixed64(), askedAt, suspended, Stamp.readTime(in)));
+                read(name, new ClockReading(in.fixed64(), askedAt, suspended, CallStamp.readTime(in)));
             }
         });
         posts.deliver(name, TOPIC, new ByteWriter().fixed64(box).toByteArray());
-        platform.after(Fabric.ASK_MILLIS, () -> posts.close(box));
+        platform.after(Overlay.ASK_MILLIS, () -> posts.close(box));
         platform.after(ASK_AGAIN_MILLIS, () -> {
             for (Request request : List.copyOf(queue.values())) {
                 if (platform.now() - request.cameAtMillis > request.lifeMillis) {

@@ -1,6 +1,6 @@
 package dev.orrery.coordination.calls;
 
-import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.services.Platform;
 import java.util.function.LongSupplier;
 
 /**

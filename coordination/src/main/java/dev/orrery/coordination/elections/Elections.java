@@ -1,12 +1,13 @@
 package dev.orrery.coordination.elections;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Watch;
+import dev.orrery.api.Leadership;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Registration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -55,7 +56,7 @@ public final class Elections {
     }
 
     /** Tells the listener who leads, now and at each change. */
-    public Watch follow(String name, String zone, Consumer<Leadership> listener) {
+    public Registration follow(String name, String zone, Consumer<Leadership> listener) {
         platform.requireJoined();
         return add(new Follower(Election.of(name, zone), "", listener));
     }
@@ -64,7 +65,7 @@ public final class Elections {
      * The same, as a candidate until it is cancelled, which tells a leader that it no longer leads. The highest priority
      * wins, and then the first host by name.
      */
-    public Watch stand(String name, String zone, long priority, Consumer<Leadership> listener) {
+    public Registration stand(String name, String zone, long priority, Consumer<Leadership> listener) {
         Election election = Election.of(name, zone);
         if (!Names.isBelow(platform.name(), election.zone)) {
             throw new OrreryException(
@@ -83,7 +84,7 @@ public final class Elections {
         return (char) ('a' + digits.length()) + digits;
     }
 
-    private Watch add(Follower follower) {
+    private Registration add(Follower follower) {
         followers.add(follower);
         platform.soon(() -> follower.tell(ranks()));
         return follower;
@@ -123,7 +124,7 @@ public final class Elections {
         return new Leadership(election.name, election.zone, Optional.of(host), priority, best.equals(own));
     }
 
-    private final class Follower implements Watch {
+    private final class Follower implements Registration {
         private final Election election;
         private final Consumer<Leadership> listener;
 

@@ -1,9 +1,9 @@
 package dev.orrery.coordination.hosts;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.sql.Value;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,7 @@ public final class Locator {
     }
 
     /** The hosts' names, nearest first, each with the hops to it or how many zones up it was found; 0 is this host. */
-    public CompletableFuture<Answer> locate(Search search) {
+    public CompletableFuture<Answer> locate(HostSearch search) {
         if (node.platform().isMesh()) {
             return new Rings(node.platform(), search).start();
         }
@@ -36,7 +36,7 @@ public final class Locator {
                         .toList());
     }
 
-    private CompletableFuture<Answer> widen(Search search, String zone, long distance, Map<String, Long> found) {
+    private CompletableFuture<Answer> widen(HostSearch search, String zone, long distance, Map<String, Long> found) {
         return node.query(search.query, zone).thenCompose(reading -> {
             Answer answer = reading.answer();
             for (List<Value> row : answer.rows()) {

@@ -1,13 +1,14 @@
 package dev.orrery.coordination.hosts;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Inputs;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
+import dev.orrery.sql.plan.Fragments;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -40,10 +41,10 @@ public final class Placement {
      */
     public Placement(String by, String where, long count, String spread) {
         this.count = (int) Inputs.within(count, 1, MAX_COUNT, "the count");
-        String cost = Inputs.expression(by) + " + 0";
+        String cost = Fragments.expression(by) + " + 0";
         int candidates = spread.isEmpty() ? 2 * MAX_COUNT : Limits.ONE_OFF.maxRows();
-        this.sql = "SELECT name, " + cost + ", " + Inputs.condition(spread) + " FROM hosts WHERE "
-                + Inputs.condition(where) + " AND " + cost + " IS NOT NULL ORDER BY 2 LIMIT " + candidates;
+        this.sql = "SELECT name, " + cost + ", " + Fragments.condition(spread) + " FROM hosts WHERE "
+                + Fragments.condition(where) + " AND " + cost + " IS NOT NULL ORDER BY 2 LIMIT " + candidates;
     }
 
     /** What to ask the fleet. */
@@ -58,7 +59,9 @@ public final class Placement {
                     NOT_FOUND,
                     "cannot place " + count + ": only " + loads.rows().size() + " of " + loads.hosts()
                             + " hosts match and have a number to go by"
-                            + (loads.gaps().isEmpty() ? "" : "; " + loads.gaps().describe())
+                            + (loads.coverage().isComplete()
+                                    ? ""
+                                    : "; " + loads.coverage().describeGaps())
                             + (loads.warnings().isEmpty() ? "" : "; " + String.join("; ", loads.warnings())));
         }
         List<List<Value>> left = new ArrayList<>(loads.rows());

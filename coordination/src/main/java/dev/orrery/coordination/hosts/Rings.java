@@ -1,16 +1,17 @@
 package dev.orrery.coordination.hosts;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Responses;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Responses;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -33,7 +34,7 @@ final class Rings {
     private record Report(boolean matches, List<String> neighbors) {}
 
     private final Platform platform;
-    private final Search search;
+    private final HostSearch search;
     private final CompletableFuture<Answer> done = new CompletableFuture<>();
     private final Map<String, Report> reports = new HashMap<>();
     private final Set<String> reached = new HashSet<>();
@@ -43,7 +44,7 @@ final class Rings {
     private int outstanding;
     private long failed;
 
-    Rings(Platform platform, Search search) {
+    Rings(Platform platform, HostSearch search) {
         this.platform = platform;
         this.search = search;
     }
@@ -103,7 +104,12 @@ final class Rings {
             ring = visit(ring, hops);
             if (ring.isEmpty() || found.size() == search.limit) {
                 Answer asked = new Answer(
-                        Names.ROOT, List.of(), List.of(), reports.size(), List.copyOf(missing), failed, 0, List.of());
+                        Names.ROOT,
+                        List.of(),
+                        List.of(),
+                        new Coverage(reports.size(), List.copyOf(missing), failed),
+                        0,
+                        List.of());
                 done.complete(Locator.answer(asked, found));
             } else if (!askedEveryone) {
                 ask(ring, hops + 1);

@@ -2,14 +2,14 @@ package dev.orrery.coordination.invariants;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.coordination.support.Notebook;
-import dev.orrery.protocol.SharedMap;
-import dev.orrery.protocol.fold.Entry;
-import dev.orrery.protocol.fold.Format1;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.Entry;
+import dev.orrery.protocol.catalog.Format1;
+import dev.orrery.protocol.services.Notebook;
+import dev.orrery.protocol.services.SharedMap;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +48,7 @@ final class Format1Invariants implements Notebook.Chapter {
             if (!Inputs.isName(stored.name)
                     || stored.version < 0
                     || stored.version > MAX_VERSION
-                    || stored.sql.length() > Invariant.MAX_SQL_BYTES) {
+                    || stored.sql.length() > InvariantRules.MAX_SQL_BYTES) {
                 throw new MalformedException("an invariant is past its limits");
             }
             return stored;

@@ -1,13 +1,14 @@
 package dev.orrery.coordination.invariants;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.coordination.support.Notebook;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.SharedMap;
-import dev.orrery.protocol.fold.Item;
+import dev.orrery.api.Invariant;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.catalog.Item;
+import dev.orrery.protocol.services.Notebook;
+import dev.orrery.protocol.services.SharedMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -33,13 +34,13 @@ public final class Invariants {
     }
 
     public CompletableFuture<Invariant> find(String name) {
-        String key = Invariant.checkedName(name);
+        String key = InvariantRules.checkedName(name);
         return map.whenCurrent(done -> done.complete(decode(map.get(key).orElseThrow(() -> unknown(key)))));
     }
 
     /** Completes once this host and another, if the cluster has one, have stored it. Repeating it is harmless. */
     public CompletableFuture<Void> define(Invariant invariant, boolean replace) {
-        String key = Invariant.checkedName(invariant.name());
+        String key = InvariantRules.checkedName(invariant.name());
         return map.whenCurrent(done -> {
             Optional<Invariant> held = map.get(key).map(Invariants::decode);
             if (held.isPresent() && !held.get().sql().equals(invariant.sql()) && !replace) {
@@ -59,7 +60,7 @@ public final class Invariants {
     }
 
     public CompletableFuture<Void> remove(String name) {
-        String key = Invariant.checkedName(name);
+        String key = InvariantRules.checkedName(name);
         return map.whenCurrent(done -> {
             if (!map.isRemovable(key)) {
                 throw unknown(key);

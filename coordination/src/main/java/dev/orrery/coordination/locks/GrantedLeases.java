@@ -1,6 +1,6 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.protocol.support.Time;
+import dev.orrery.base.Time;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -28,6 +28,6 @@ final class GrantedLeases {
     long remainingMillis(long nowMillis) {
         long last = untilMillis.values().stream().reduce(evictedUntilMillis, Math::max);
         long millis = Math.max(0, last - nowMillis);
-        return millis + millis / Claim.DRIFT_PARTS;
+        return millis + millis / LockClaim.DRIFT_PARTS;
     }
 }

@@ -1,24 +1,24 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Platform;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Renews a claim that holds its lock, and gives it up for lost a fifth of the lease before it could run out. */
 public final class Holding {
-    private final Switchboard board;
+    private final RaftClient board;
     private final Platform platform;
     private final Consumer<String> onLost;
-    private volatile Claim claim;
+    private volatile LockClaim claim;
     private volatile boolean ended;
-    private Switchboard.@Nullable Call call;
+    private RaftClient.@Nullable Call call;
     private Platform.Timer renewal;
     private Platform.Timer alarm;
 
-    Holding(Switchboard board, Claim claim, Consumer<String> onLost) {
+    Holding(RaftClient board, LockClaim claim, Consumer<String> onLost) {
         this.board = board;
         this.platform = board.platform;
         this.claim = claim;
@@ -28,7 +28,7 @@ public final class Holding {
         plan();
     }
 
-    public Claim.Key key() {
+    public LockClaim.Key key() {
         return claim.key();
     }
 
@@ -66,35 +66,37 @@ public final class Holding {
             call.drop();
         }
         alarm = board.atLeaseTime(giveUpAtMillis(), this::giveUp);
-        renewal = board.atLeaseTime(claim.renewedAtMillis() + Claim.beatMillis(claim.ttlMillis()), this::renew);
+        renewal = board.atLeaseTime(claim.renewedAtMillis() + LockClaim.beatMillis(claim.ttlMillis()), this::renew);
     }
 
     private long giveUpAtMillis() {
         long from = claim.renewedAtMillis();
-        return from + claim.validMillis(from) - Claim.beatMillis(claim.ttlMillis());
+        return from + claim.validMillis(from) - LockClaim.beatMillis(claim.ttlMillis());
     }
 
     private void giveUp() {
-        boolean late = board.leaseNow() - giveUpAtMillis() > Switchboard.RETRY_MILLIS;
+        boolean late = board.leaseNow() - giveUpAtMillis() > RaftClient.RETRY_MILLIS;
         lose("it could not be renewed: " + (late ? "this host was paused or suspended" : board.whyNoLock()));
     }
 
     private void renew() {
-        Claim.Key key = claim.key();
-        call = board.call(new Operation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
-            if (board.leaseNow() >= giveUpAtMillis()) {
-                // After a pause the reply comes before the alarm, but the holder may have seen the lease run out.
-                giveUp();
-            } else if (outcome instanceof Outcome.Place) {
-                claim = new Claim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
-                plan();
-            } else if (outcome instanceof Outcome.Gone) {
-                lose("the voters no longer know it");
-            } else if (outcome instanceof Outcome.Stale) {
-                renew();
-            } else {
-                renewal = platform.after(Switchboard.RETRY_MILLIS, this::renew);
-            }
-        });
+        LockClaim.Key key = claim.key();
+        call = board.call(
+                new LockOperation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
+                    if (board.leaseNow() >= giveUpAtMillis()) {
+                        // After a pause the reply comes before the alarm, but the holder may have seen the lease run
+                        // out.
+                        giveUp();
+                    } else if (outcome instanceof LockOutcome.Place) {
+                        claim = new LockClaim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
+                        plan();
+                    } else if (outcome instanceof LockOutcome.Gone) {
+                        lose("the voters no longer know it");
+                    } else if (outcome instanceof LockOutcome.Stale) {
+                        renew();
+                    } else {
+                        renewal = platform.after(RaftClient.RETRY_MILLIS, this::renew);
+                    }
+                });
     }
 }

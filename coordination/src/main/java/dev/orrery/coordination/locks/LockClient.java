@@ -1,12 +1,14 @@
 package dev.orrery.coordination.locks;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.HeldLock;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.VoterStatus;
+import dev.orrery.base.Names;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -32,9 +34,9 @@ public final class LockClient {
 
     private final Node node;
     private final SplittableRandom random;
-    private final Switchboard board;
+    private final RaftClient board;
     private final Set<Waiter> waiters = new LinkedHashSet<>();
-    private final Map<Claim.Key, Holding> holdings = new LinkedHashMap<>();
+    private final Map<LockClaim.Key, Holding> holdings = new LinkedHashMap<>();
     private final Map<Long, CompletableFuture<?>> open = new LinkedHashMap<>();
     private long opened;
     private boolean watching;
@@ -48,7 +50,7 @@ public final class LockClient {
     public LockClient(Node node, List<String> voters, long seed, LongSupplier suspendedMillis) {
         this.node = node;
         this.random = new SplittableRandom(seed);
-        this.board = new Switchboard(
+        this.board = new RaftClient(
                 node,
                 voters,
                 random,
@@ -66,20 +68,24 @@ public final class LockClient {
      *
      * @param keepPlace whether a wait that runs out gives a claim that is not held, rather than a refusal
      */
-    public CompletableFuture<Claim> take(String lock, long ttlMillis, long waitMillis, boolean keepPlace) {
-        Operation.Take take = new Operation.Take(
-                Claim.lockName(lock), newId(), host(), Claim.checkedTtl(ttlMillis), keepPlace || waitMillis > 0);
+    public CompletableFuture<LockClaim> take(String lock, long ttlMillis, long waitMillis, boolean keepPlace) {
+        LockOperation.Take take = new LockOperation.Take(
+                LockClaim.lockName(lock),
+                newId(),
+                host(),
+                LockClaim.checkedTtl(ttlMillis),
+                keepPlace || waitMillis > 0);
         return start(new Waiter(this, board, take, take.id(), keepPlace), waitMillis);
     }
 
     /** Renews a claim, through any host. If it is still queued, waits that long for its turn. Cancelling that wait gives up the place. */
-    public CompletableFuture<Claim> renew(Claim.Key key, long waitMillis) {
-        Operation renew = new Operation.Renew(key.lock(), key.id(), key.fence(), "");
+    public CompletableFuture<LockClaim> renew(LockClaim.Key key, long waitMillis) {
+        LockOperation renew = new LockOperation.Renew(key.lock(), key.id(), key.fence(), "");
         return start(new Waiter(this, board, renew, key.id(), true), waitMillis);
     }
 
     /** Renews a held claim until it is released or lost. The listener is told why it was lost. */
-    public Holding keep(Claim claim, Consumer<String> onLost) {
+    public Holding keep(LockClaim claim, Consumer<String> onLost) {
         if (!claim.held()) {
             throw new IllegalArgumentException("the claim is still queued");
         }
@@ -95,13 +101,13 @@ public final class LockClient {
     }
 
     /** Ends a claim. Doing so twice, or after it has run out, is harmless. */
-    public CompletableFuture<Void> release(Claim.Key key) {
+    public CompletableFuture<Void> release(LockClaim.Key key) {
         Holding holding = holdings.remove(key);
         if (holding != null) {
             holding.stop();
         }
         return begin(
-                done -> ask(new Operation.Release(key.lock(), key.id(), ""), done, outcome -> done.complete(null)));
+                done -> ask(new LockOperation.Release(key.lock(), key.id(), ""), done, outcome -> done.complete(null)));
     }
 
     /** The locks that are held, by name. */
@@ -113,14 +119,14 @@ public final class LockClient {
     public CompletableFuture<List<VoterStatus>> voters() {
         return begin(done -> {
             board.voters.forget();
-            ask(new Operation.Probe(), done, outcome -> done.complete(board.voters.statuses()));
+            ask(new LockOperation.Probe(), done, outcome -> done.complete(board.voters.statuses()));
         });
     }
 
     /** Gives a voter's place to a running voter that has no log, which may have the same name. */
     public CompletableFuture<Void> replace(String old, String successor) {
-        Operation.Replace replace =
-                Operation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.notary());
+        LockOperation.Replace replace =
+                LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.notary());
         return begin(done -> replace(replace, board.platform.now() + REPLACE_MILLIS, done));
     }
 
@@ -139,10 +145,10 @@ public final class LockClient {
     }
 
     /** Ends a claim that may have been made. If this fails, the claim runs out by itself. */
-    void abandon(Operation end) {
+    void abandon(LockOperation end) {
         board.platform.soon(() -> {
             if (!board.voters.names().isEmpty()) {
-                board.call(end, Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+                board.call(end, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {});
             }
         });
     }
@@ -159,7 +165,7 @@ public final class LockClient {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
-    private CompletableFuture<Claim> start(Waiter waiter, long waitMillis) {
+    private CompletableFuture<LockClaim> start(Waiter waiter, long waitMillis) {
         waiters.add(waiter);
         waiter.result.whenComplete((claim, error) -> {
             waiters.remove(waiter);
@@ -183,9 +189,9 @@ public final class LockClient {
         return future;
     }
 
-    private void ask(Operation operation, CompletableFuture<?> done, Consumer<Outcome> then) {
-        board.call(operation, Switchboard.PATIENCE_MILLIS, (outcome, sentAt) -> {
-            if (outcome instanceof Outcome.Refused refused) {
+    private void ask(LockOperation operation, CompletableFuture<?> done, Consumer<LockOutcome> then) {
+        board.call(operation, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {
+            if (outcome instanceof LockOutcome.Refused refused) {
                 done.completeExceptionally(refused.toException());
             } else {
                 then.accept(outcome);
@@ -195,8 +201,8 @@ public final class LockClient {
 
     private void list(List<HeldLock> found, CompletableFuture<List<HeldLock>> done) {
         String after = found.isEmpty() ? "" : found.get(found.size() - 1).name();
-        ask(new Operation.Show(after), done, outcome -> {
-            Outcome.Page page = (Outcome.Page) outcome;
+        ask(new LockOperation.Show(after), done, outcome -> {
+            LockOutcome.Page page = (LockOutcome.Page) outcome;
             found.addAll(page.locks());
             if (page.more()) {
                 list(found, done);
@@ -206,12 +212,12 @@ public final class LockClient {
         });
     }
 
-    private void replace(Operation.Replace replace, long deadlineMillis, CompletableFuture<Void> done) {
+    private void replace(LockOperation.Replace replace, long deadlineMillis, CompletableFuture<Void> done) {
         ask(replace, done, outcome -> {
-            if (!(outcome instanceof Outcome.Working working)) {
+            if (!(outcome instanceof LockOutcome.Working working)) {
                 done.complete(null);
             } else if (board.platform.now() < deadlineMillis) {
-                Operation.Replace next = replace.answering(working.challenge());
+                LockOperation.Replace next = replace.answering(working.challenge());
                 board.platform.after(STEP_MILLIS, () -> replace(next, deadlineMillis, done));
             } else {
                 done.completeExceptionally(new OrreryException(

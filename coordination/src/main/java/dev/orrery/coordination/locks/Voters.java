@@ -1,8 +1,9 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Recent;
+import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Platform;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -11,7 +12,7 @@ final class Voters {
     private static final long MEMORY_MILLIS = 2_000;
     private static final int MAX_REMEMBERED = 64;
 
-    private final Recent<String, Outcome.Standing> standings;
+    private final ExpiringMap<String, LockOutcome.Standing> standings;
     private final Platform platform;
     private final List<String> given;
     private List<String> names;
@@ -21,7 +22,7 @@ final class Voters {
         this.platform = platform;
         this.given = names;
         this.names = names;
-        this.standings = new Recent<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
+        this.standings = new ExpiringMap<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
     }
 
     List<String> names() {
@@ -42,7 +43,7 @@ final class Voters {
         leader = voter;
     }
 
-    void heard(String voter, Outcome.Standing standing) {
+    void heard(String voter, LockOutcome.Standing standing) {
         standings.put(voter, standing);
         boolean led = !standing.leader().isEmpty();
         // A leader that gives up its place may be the only one who can name its heir.
@@ -89,7 +90,7 @@ final class Voters {
     }
 
     private VoterStatus status(String name) {
-        Outcome.Standing standing = standings.get(name);
+        LockOutcome.Standing standing = standings.get(name);
         return standing == null
                 ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, name + " does not answer")
                 : new VoterStatus(name, standing.role(), standing.problem());

@@ -1,13 +1,13 @@
 package dev.orrery.coordination.locks;
 
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Platform;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -18,16 +18,16 @@ final class Waiter {
 
     private static final long LAST_CALL_MILLIS = 1_000;
 
-    final CompletableFuture<Claim> result = new CompletableFuture<>();
+    final CompletableFuture<LockClaim> result = new CompletableFuture<>();
 
     private final LockClient client;
-    private final Switchboard board;
+    private final RaftClient board;
     private final Platform platform;
     private final boolean keepPlace;
-    private Operation next;
-    private Operation.@Nullable Take take;
-    private @Nullable Claim claim;
-    private Switchboard.@Nullable Call call;
+    private LockOperation next;
+    private LockOperation.@Nullable Take take;
+    private @Nullable LockClaim claim;
+    private RaftClient.@Nullable Call call;
     private Platform.Timer timer;
     private long deadlineMillis;
     private long turnFence = -1;
@@ -35,13 +35,13 @@ final class Waiter {
     private boolean waits;
 
     /** The first operation is a take or a renewal. */
-    Waiter(LockClient client, Switchboard board, Operation first, long id, boolean keepPlace) {
+    Waiter(LockClient client, RaftClient board, LockOperation first, long id, boolean keepPlace) {
         this.client = client;
         this.board = board;
         this.platform = board.platform;
         this.timer = Platform.Timer.NONE;
         this.next = first;
-        this.take = first instanceof Operation.Take made ? made : null;
+        this.take = first instanceof LockOperation.Take made ? made : null;
         this.id = id;
         this.keepPlace = keepPlace;
     }
@@ -52,7 +52,7 @@ final class Waiter {
         ask();
     }
 
-    void turn(Outcome.Turn turn) {
+    void turn(LockOutcome.Turn turn) {
         if (turn.id() != id || result.isDone()) {
             return;
         }
@@ -63,7 +63,7 @@ final class Waiter {
                 && claim.key().id() == id
                 && claim.key().fence() == turnFence) {
             timer.cancel();
-            placed(new Claim(claim.key(), true, client.host(), claim.ttlMillis(), claim.renewedAtMillis()));
+            placed(new LockClaim(claim.key(), true, client.host(), claim.ttlMillis(), claim.renewedAtMillis()));
         }
     }
 
@@ -74,9 +74,9 @@ final class Waiter {
             call.drop();
         }
         if (take != null && result.isCompletedExceptionally()) {
-            client.abandon(new Operation.Release(take.lock(), id, ""));
+            client.abandon(new LockOperation.Release(take.lock(), id, ""));
         } else if (result.isCancelled() && waits) {
-            client.abandon(new Operation.Withdraw(lock(), id, ""));
+            client.abandon(new LockOperation.Withdraw(lock(), id, ""));
         }
     }
 
@@ -85,26 +85,26 @@ final class Waiter {
             return;
         }
         long left = deadlineMillis - platform.now() + LAST_CALL_MILLIS;
-        long patience = claim == null ? Switchboard.PATIENCE_MILLIS : Math.min(Switchboard.PATIENCE_MILLIS, left);
+        long patience = claim == null ? RaftClient.PATIENCE_MILLIS : Math.min(RaftClient.PATIENCE_MILLIS, left);
         call = board.call(next, Math.max(patience, LAST_CALL_MILLIS), this::answered);
     }
 
-    private void answered(Outcome outcome, long sentAtMillis) {
+    private void answered(LockOutcome outcome, long sentAtMillis) {
         call = null;
         boolean patient = claim != null && platform.now() < deadlineMillis;
-        if (outcome instanceof Outcome.Place place) {
-            Claim.Key key = new Claim.Key(lock(), id, place.fence());
+        if (outcome instanceof LockOutcome.Place place) {
+            LockClaim.Key key = new LockClaim.Key(lock(), id, place.fence());
             boolean held = place.held() || place.fence() == turnFence;
-            next = new Operation.Renew(key.lock(), id, key.fence(), "");
-            placed(new Claim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
-        } else if (outcome instanceof Outcome.Refused refused) {
+            next = new LockOperation.Renew(key.lock(), id, key.fence(), "");
+            placed(new LockClaim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
+        } else if (outcome instanceof LockOutcome.Refused refused) {
             if (patient && refused.kind() == UNAVAILABLE) {
-                timer = platform.after(Switchboard.RETRY_MILLIS, this::askAfresh);
+                timer = platform.after(RaftClient.RETRY_MILLIS, this::askAfresh);
             } else {
                 result.completeExceptionally(refused.toException());
             }
-        } else if (outcome instanceof Outcome.Stale) {
-            if (platform.now() < deadlineMillis + Switchboard.PATIENCE_MILLIS) {
+        } else if (outcome instanceof LockOutcome.Stale) {
+            if (platform.now() < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
                 takeAnew(next);
                 ask();
             } else {
@@ -124,36 +124,36 @@ final class Waiter {
 
     /** A take that got no answer may have made a claim. */
     private void askAfresh() {
-        if (next instanceof Operation.Take unanswered) {
-            client.abandon(new Operation.Release(unanswered.lock(), id, ""));
+        if (next instanceof LockOperation.Take unanswered) {
+            client.abandon(new LockOperation.Release(unanswered.lock(), id, ""));
             takeAnew(unanswered);
         }
         ask();
     }
 
     /** The voters run a take once, so each attempt has an id of its own. */
-    private void takeAnew(Operation last) {
-        if (last instanceof Operation.Take spent) {
+    private void takeAnew(LockOperation last) {
+        if (last instanceof LockOperation.Take spent) {
             id = client.newId();
-            take = new Operation.Take(spent.lock(), id, spent.host(), spent.ttlMillis(), spent.queue());
+            take = new LockOperation.Take(spent.lock(), id, spent.host(), spent.ttlMillis(), spent.queue());
             next = take;
             turnFence = -1;
         }
     }
 
-    private void placed(Claim latest) {
+    private void placed(LockClaim latest) {
         claim = latest;
         long now = platform.now();
         long ageMillis = board.leaseNow() - latest.renewedAtMillis();
         if (!latest.held() && now < deadlineMillis) {
-            long beat = Math.min(MAX_BEAT_MILLIS, Claim.beatMillis(latest.ttlMillis()));
+            long beat = Math.min(MAX_BEAT_MILLIS, LockClaim.beatMillis(latest.ttlMillis()));
             timer = platform.after(Math.min(deadlineMillis - now, beat - ageMillis), this::ask);
         } else if (!latest.held() && !keepPlace) {
             result.completeExceptionally(
-                    Outcome.Refused.held(lock(), latest.holder()).toException());
+                    LockOutcome.Refused.held(lock(), latest.holder()).toException());
         } else if (!latest.held() || ageMillis <= latest.ttlMillis() / 3) {
             result.complete(latest);
-        } else if (now < deadlineMillis + Switchboard.PATIENCE_MILLIS) {
+        } else if (now < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
             // Too little of the lease is left to be of use.
             ask();
         } else {
@@ -163,6 +163,6 @@ final class Waiter {
     }
 
     private String lock() {
-        return next instanceof Operation.Take first ? first.lock() : ((Operation.Renew) next).lock();
+        return next instanceof LockOperation.Take first ? first.lock() : ((LockOperation.Renew) next).lock();
     }
 }

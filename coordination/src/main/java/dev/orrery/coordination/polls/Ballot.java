@@ -1,10 +1,10 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.Platform;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.services.Platform;
 
 /**
  * A host's choice in a vote, or its arrival at a barrier.
@@ -36,7 +36,7 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
     }
 
     /** What its host signs. */
-    byte[] statement(Subject subject, long generation) {
+    byte[] statement(PollId subject, long generation) {
         ByteWriter out = new ByteWriter();
         subject.write(out);
         return out.varint(generation)
@@ -47,7 +47,7 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
                 .toByteArray();
     }
 
-    Ballot signed(Platform platform, Subject subject, long generation) {
+    Ballot signed(Platform platform, PollId subject, long generation) {
         return new Ballot(host, party, choice, weight, platform.notary().sign(PURPOSE, statement(subject, generation)));
     }
 
@@ -55,7 +55,7 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
         out.text(host).text(party).text(choice).varint(weight).bytes(proof);
     }
 
-    static Ballot read(ByteReader in, Subject subject) {
+    static Ballot read(ByteReader in, PollId subject) {
         Ballot ballot = new Ballot(Names.readHost(in), in.text(), in.text(), in.varint(), in.bytes());
         // Parties in a vote would give a host as many ballots as it liked.
         if (ballot.weight < 1

@@ -1,10 +1,11 @@
 package dev.orrery.coordination.polls;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Passage;
+import dev.orrery.base.Inputs;
+import dev.orrery.protocol.services.Platform;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -15,13 +16,13 @@ public final class Barriers {
     static final long MAX_COUNT = 1_000_000;
 
     private final Platform platform;
-    private final Petitioner petitioner;
-    private final Ledger ledger;
+    private final BallotClient ballotClient;
+    private final BallotStore ballotStore;
 
-    Barriers(Platform platform, Petitioner petitioner, Ledger ledger) {
+    Barriers(Platform platform, BallotClient ballotClient, BallotStore ballotStore) {
         this.platform = platform;
-        this.petitioner = petitioner;
-        this.ledger = ledger;
+        this.ballotClient = ballotClient;
+        this.ballotStore = ballotStore;
     }
 
     /**
@@ -32,7 +33,7 @@ public final class Barriers {
      * @param party empty, or a name that tells this waiter from others on the host
      */
     public CompletableFuture<Passage> await(String name, long count, String party, Terms terms, long timeoutMillis) {
-        Subject subject = Subject.barrier(name);
+        PollId subject = PollId.barrier(name);
         Inputs.within(count, 1, MAX_COUNT, "the count");
         Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
         Ballot arrival = new Ballot(
@@ -41,7 +42,7 @@ public final class Barriers {
                 Long.toHexString(platform.run()),
                 1);
         Wait wait = new Wait(subject, arrival, count, timeoutMillis);
-        petitioner.bring(subject, terms, count, arrival, wait.done, wait);
+        ballotClient.bring(subject, terms, count, arrival, wait.done, wait);
         platform.soon(wait::begin);
         return wait.done;
     }
@@ -49,7 +50,7 @@ public final class Barriers {
     /** Completes once the disk says which waiters have passed, so that a host can stop. */
     public CompletableFuture<Void> saved() {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        ledger.store(error -> {
+        ballotStore.store(error -> {
             if (error == null) {
                 done.complete(null);
             } else {
@@ -59,17 +60,17 @@ public final class Barriers {
         return done;
     }
 
-    private final class Wait implements Petitioner.Listener {
+    private final class Wait implements BallotClient.Listener {
         final CompletableFuture<Passage> done = new CompletableFuture<>();
-        private final Subject subject;
+        private final PollId subject;
         private final Ballot arrival;
         private final long count;
         private final long timeoutMillis;
-        private @Nullable Round arrivedAt;
+        private @Nullable PollRound arrivedAt;
         private @Nullable Passage inLobby;
         private long deadline;
 
-        Wait(Subject subject, Ballot arrival, long count, long timeoutMillis) {
+        Wait(PollId subject, Ballot arrival, long count, long timeoutMillis) {
             this.subject = subject;
             this.arrival = arrival;
             this.count = count;
@@ -88,9 +89,9 @@ public final class Barriers {
 
         /** Telling comes before the note of it, so that a waiter that dies between them passes again. */
         @Override
-        public void heard(Round round) {
+        public void heard(PollRound round) {
             if (round.voters() >= count && done.complete(passage(round, true))) {
-                ledger.pass(round, arrival.party());
+                ballotStore.pass(round, arrival.party());
             }
         }
 
@@ -101,7 +102,7 @@ public final class Barriers {
         }
 
         @Override
-        public void stored(Round round) {
+        public void stored(PollRound round) {
             arrivedAt = round;
             giveUpIfDue();
         }
@@ -110,12 +111,14 @@ public final class Barriers {
             giveUpIfDue();
             if (!done.isDone()) {
                 long left = deadline - platform.now();
-                platform.after(left > 0 ? Math.min(left, Petition.REPEAT_MILLIS) : Petition.REPEAT_MILLIS, this::check);
+                platform.after(
+                        left > 0 ? Math.min(left, BallotRequest.REPEAT_MILLIS) : BallotRequest.REPEAT_MILLIS,
+                        this::check);
             }
         }
 
         private void giveUpIfDue() {
-            Round round = arrivedAt;
+            PollRound round = arrivedAt;
             if (round == null) {
                 if (inLobby != null && platform.now() >= deadline) {
                     done.complete(inLobby);
@@ -127,7 +130,7 @@ public final class Barriers {
             }
         }
 
-        private Passage passage(Round round, boolean passed) {
+        private Passage passage(PollRound round, boolean passed) {
             return new Passage(round.subject.name(), round.generation, round.voters(), count, passed, 0);
         }
     }

@@ -1,8 +1,8 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
 
 /**
  * When a round expires, on this host's clock. It travels as the time that is left, so no two clocks need agree.

@@ -1,8 +1,8 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
 import java.util.Collection;
 import java.util.List;
 
@@ -14,7 +14,7 @@ import java.util.List;
  * @param openedAt when a barrier opened, on this host's clock; {@link Time#NEVER} if that is not known
  */
 record Extract(
-        Subject subject,
+        PollId subject,
         long generation,
         long count,
         long voters,
@@ -43,7 +43,7 @@ record Extract(
     }
 
     static Extract read(ByteReader in, long now) {
-        Subject subject = Subject.read(in);
+        PollId subject = PollId.read(in);
         return new Extract(
                 subject,
                 Terms.readGeneration(in),

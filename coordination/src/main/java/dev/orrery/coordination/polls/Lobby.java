@@ -1,6 +1,6 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.services.Platform;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -12,21 +12,21 @@ import java.util.Map;
  * counts only while it waits, until another begins that generation or there are enough here to fill it.
  */
 final class Lobby {
-    private record Guest(Petition petition, long untilMillis) {}
+    private record Guest(BallotRequest request, long untilMillis) {}
 
     private final Platform platform;
-    private final Map<Subject, Map<String, Guest>> guests = new HashMap<>(2);
+    private final Map<PollId, Map<String, Guest>> guests = new HashMap<>(2);
 
     Lobby(Platform platform) {
         this.platform = platform;
     }
 
     /** Returns how many now wait. */
-    int enter(Petition petition) {
-        Subject subject = petition.subject();
-        String voter = petition.ballot().voter();
+    int enter(BallotRequest request) {
+        PollId subject = request.subject();
+        String voter = request.ballot().voter();
         Map<String, Guest> waiting = guests.computeIfAbsent(subject, unused -> new LinkedHashMap<>());
-        Guest guest = new Guest(petition, platform.now() + 2 * Petition.REPEAT_MILLIS);
+        Guest guest = new Guest(request, platform.now() + 2 * BallotRequest.REPEAT_MILLIS);
         waiting.put(voter, guest);
         platform.at(guest.untilMillis, () -> {
             if (waiting.remove(voter, guest) && waiting.isEmpty()) {
@@ -36,10 +36,10 @@ final class Lobby {
         return waiting.size();
     }
 
-    List<Petition> empty(Subject subject) {
+    List<BallotRequest> empty(PollId subject) {
         Map<String, Guest> waiting = guests.remove(subject);
         return waiting == null
                 ? List.of()
-                : waiting.values().stream().map(Guest::petition).toList();
+                : waiting.values().stream().map(Guest::request).toList();
     }
 }

@@ -1,10 +1,10 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Posts;
-import dev.orrery.protocol.fold.Fabric;
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Posts;
 
 /**
  * Fetches from the hub the ballots of a host that starts with none, in case it has lost its disk. It then refuses to
@@ -20,28 +20,28 @@ final class OwnBallots {
 
     private final Platform platform;
     private final Posts posts;
-    private final Ledger ledger;
+    private final BallotStore ballotStore;
     private long joinedAt = Time.NEVER;
     private boolean wanted;
     private boolean asking;
 
-    OwnBallots(Platform platform, Ledger ledger) {
+    OwnBallots(Platform platform, BallotStore ballotStore) {
         this.platform = platform;
         this.posts = platform.posts();
-        this.ledger = ledger;
+        this.ballotStore = ballotStore;
         posts.handle(
                 TOPIC,
                 (voter, in) -> posts.reply(
                         voter,
                         in.fixed64(),
-                        out -> Extract.write(ledger.votesOf(voter, MAX_BALLOTS), out, platform.now())));
+                        out -> Extract.write(ballotStore.votesOf(voter, MAX_BALLOTS), out, platform.now())));
     }
 
     /** For a host that has joined, whenever the hub's notice may have changed. */
     void review(boolean hubHoldsBallots) {
         if (joinedAt == Time.NEVER) {
             joinedAt = platform.now();
-            wanted = ledger.beganEmpty();
+            wanted = ballotStore.beganEmpty();
         }
         if (hubHoldsBallots && !asking && platform.now() - joinedAt < STARTING_MILLIS) {
             asking = true;
@@ -56,13 +56,15 @@ final class OwnBallots {
         String hub = platform.hub();
         long box = posts.open((sender, in) -> {
             if (wanted && sender.equals(hub)) {
-                ledger.admit(
-                        Extract.readAll(in, platform.now()), Source.self(platform), () -> ledger.store(unused -> {}));
+                ballotStore.admit(
+                        Extract.readAll(in, platform.now()),
+                        Source.self(platform),
+                        () -> ballotStore.store(unused -> {}));
                 wanted = false;
             }
         });
         posts.deliver(hub, TOPIC, new ByteWriter().fixed64(box).toByteArray());
-        platform.after(Fabric.ASK_MILLIS, () -> posts.close(box));
+        platform.after(Overlay.ASK_MILLIS, () -> posts.close(box));
         platform.after(RETRY_MILLIS, this::ask);
     }
 }

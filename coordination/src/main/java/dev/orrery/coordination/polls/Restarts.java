@@ -1,8 +1,8 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.services.Platform;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -26,23 +26,23 @@ final class Restarts {
     private static final long RETRY_MILLIS = 2_000;
 
     private final Platform platform;
-    private final Keepers keepers;
+    private final Replicator replicator;
     private final OwnBallots ownBallots;
     private @Nullable String posted;
     private long reviewedAt = Time.LONG_AGO;
     private long dueAt = Time.NEVER;
     private Platform.Timer timer = Platform.Timer.NONE;
 
-    Restarts(Platform platform, Keepers keepers, OwnBallots ownBallots) {
+    Restarts(Platform platform, Replicator replicator, OwnBallots ownBallots) {
         this.platform = platform;
-        this.keepers = keepers;
+        this.replicator = replicator;
         this.ownBallots = ownBallots;
     }
 
     void start() {
         platform.observe(this::reviewSoon);
-        keepers.onChange(this::reviewSoon);
-        platform.posts().handle(TOPIC, (keeper, in) -> keepers.askRun(keeper));
+        replicator.onChange(this::reviewSoon);
+        platform.posts().handle(TOPIC, (keeper, in) -> replicator.askRun(keeper));
     }
 
     private void reviewSoon() {
@@ -65,7 +65,7 @@ final class Restarts {
         }
         String hub = platform.hub();
         boolean isHub = hub.equals(platform.name());
-        String notice = isHub && keepers.isReliedOn() ? notice() : null;
+        String notice = isHub && replicator.isReliedOn() ? notice() : null;
         if (!Objects.equals(notice, posted)) {
             posted = notice;
             platform.post(KEY + platform.name(), notice);
@@ -79,10 +79,10 @@ final class Restarts {
 
     /** Returns whether the hub's notice was not as this host would have it. */
     private boolean challenge(String hub, List<String> lines) {
-        Long copiedTo = keepers.runs().get(hub);
+        Long copiedTo = replicator.runs().get(hub);
         boolean hubRestarted = copiedTo != null && !lines.contains(line(hub, copiedTo));
         if (hubRestarted) {
-            keepers.askRun(hub);
+            replicator.askRun(hub);
         }
         boolean selfRestarted = lines.stream().anyMatch(line -> line.endsWith(" " + platform.name()))
                 && !lines.contains(line(platform.name(), platform.run()));
@@ -93,7 +93,7 @@ final class Restarts {
     }
 
     private String notice() {
-        Map<String, Long> runs = new TreeMap<>(keepers.runs());
+        Map<String, Long> runs = new TreeMap<>(replicator.runs());
         runs.put(platform.name(), platform.run());
         return runs.entrySet().stream()
                 .map(run -> line(run.getKey(), run.getValue()))

@@ -1,6 +1,6 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.services.Platform;
 
 /** The run of a host that some ballots came from, and that therefore needs no copy of them. */
 record Source(String host, long run) {

@@ -1,11 +1,11 @@
 package dev.orrery.coordination.polls;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.MalformedException;
 
 /**
  * Which round of a name is meant, and how long it is kept if this is its first use.

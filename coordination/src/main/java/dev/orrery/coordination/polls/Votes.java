@@ -1,15 +1,17 @@
 package dev.orrery.coordination.polls;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
-import static dev.orrery.protocol.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Quorum;
+import dev.orrery.api.VoteCount;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Responses;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -33,15 +35,15 @@ public final class Votes {
     private static final long MAX_RECOUNT_MILLIS = 1_000;
 
     private final Platform platform;
-    private final Petitioner petitioner;
-    private final Census census;
-    private final Scrutineer scrutineer;
+    private final BallotClient ballotClient;
+    private final BallotCollector ballotCollector;
+    private final SignatureVerifier verifier;
 
-    Votes(Platform platform, Petitioner petitioner, Census census, Scrutineer scrutineer) {
-        this.scrutineer = scrutineer;
+    Votes(Platform platform, BallotClient ballotClient, BallotCollector ballotCollector, SignatureVerifier verifier) {
+        this.verifier = verifier;
         this.platform = platform;
-        this.petitioner = petitioner;
-        this.census = census;
+        this.ballotClient = ballotClient;
+        this.ballotCollector = ballotCollector;
     }
 
     /** Completes with the generation, once this host and another, if there is one, have stored the ballot. */
@@ -50,7 +52,7 @@ public final class Votes {
         Ballot ballot =
                 new Ballot(platform.name(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"));
         CompletableFuture<Long> done = new CompletableFuture<>();
-        petitioner.bring(Subject.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
+        ballotClient.bring(PollId.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
         return done;
     }
 
@@ -59,53 +61,54 @@ public final class Votes {
      * the result.
      */
     public CompletableFuture<VoteCount> tally(
-            String name, long generation, Quorum quorum, Scrutiny scrutiny, long waitMillis) {
+            String name, long generation, Quorum quorum, TallyRules tallyRules, long waitMillis) {
         Inputs.within(generation, 0, Terms.MAX_GENERATION, "the generation");
         Inputs.within(waitMillis, 0, Terms.MAX_RETENTION_MILLIS, "the wait in milliseconds");
         if (waitMillis > 0 && quorum.weight() == 0) {
             throw new OrreryException(BAD_INPUT, "to wait for a vote, state its quorum or its electorate");
         }
-        if (scrutiny.verify() && !platform.certified()) {
+        if (tallyRules.verify() && !platform.certified()) {
             throw new OrreryException(
                     CONFLICT,
                     "ballots are signed only in a cluster that has an authority, and this one has none, so there is"
                             + " nothing to verify; `orrery ca init` makes one");
         }
-        Counting counting = new Counting(Subject.vote(name), generation, quorum, scrutiny);
+        Counting counting = new Counting(PollId.vote(name), generation, quorum, tallyRules);
         platform.soon(() -> counting.count(platform.now() + waitMillis, FIRST_RECOUNT_MILLIS));
         return counting.done;
     }
 
     private final class Counting {
         final CompletableFuture<VoteCount> done = new CompletableFuture<>();
-        private final Subject subject;
+        private final PollId subject;
         private final Quorum quorum;
-        private final Scrutiny scrutiny;
+        private final TallyRules tallyRules;
 
         /** They are kept from one count to the next, so that no signature is checked twice. */
-        private final NavigableMap<Long, Round> rounds = new TreeMap<>();
+        private final NavigableMap<Long, PollRound> rounds = new TreeMap<>();
 
         private long generation;
 
-        Counting(Subject subject, long generation, Quorum quorum, Scrutiny scrutiny) {
-            this.scrutiny = scrutiny;
+        Counting(PollId subject, long generation, Quorum quorum, TallyRules tallyRules) {
+            this.tallyRules = tallyRules;
             this.subject = subject;
             this.generation = generation;
             this.quorum = quorum;
         }
 
         void count(long deadline, long pauseMillis) {
-            census.take(subject, generation, (extracts, responses) -> {
-                Consumer<Scrutineer.Verdict> then = verdict -> conclude(verdict, responses, deadline, pauseMillis);
-                if (scrutiny.verify()) {
-                    scrutineer.examine(extracts, (unused, number) -> rounds.get(number), then);
+            ballotCollector.take(subject, generation, (extracts, responses) -> {
+                Consumer<SignatureVerifier.Verdict> then =
+                        verdict -> conclude(verdict, responses, deadline, pauseMillis);
+                if (tallyRules.verify()) {
+                    verifier.examine(extracts, (unused, number) -> rounds.get(number), then);
                 } else {
-                    then.accept(new Scrutineer.Verdict(extracts, Set.of()));
+                    then.accept(new SignatureVerifier.Verdict(extracts, Set.of()));
                 }
             });
         }
 
-        private void conclude(Scrutineer.Verdict verdict, Responses responses, long deadline, long pauseMillis) {
+        private void conclude(SignatureVerifier.Verdict verdict, Responses responses, long deadline, long pauseMillis) {
             long left = deadline - platform.now();
             try {
                 VoteCount count = count(verdict, responses);
@@ -125,18 +128,18 @@ public final class Votes {
         }
 
         /** Null if nobody has voted. */
-        private @Nullable VoteCount count(Scrutineer.Verdict verdict, Responses responses) {
+        private @Nullable VoteCount count(SignatureVerifier.Verdict verdict, Responses responses) {
             OrreryException error = responses.error();
             if (error != null) {
                 throw error;
             }
             long now = platform.now();
             for (Extract extract : verdict.genuine()) {
-                rounds.computeIfAbsent(extract.generation(), unused -> new Round(extract))
+                rounds.computeIfAbsent(extract.generation(), unused -> new PollRound(extract))
                         .merge(extract, Time.LONG_AGO);
             }
             generation = generation == 0 && !rounds.isEmpty() ? rounds.lastKey() : generation;
-            Round round = Census.find(rounds, generation, now).orElse(null);
+            PollRound round = BallotCollector.find(rounds, generation, now).orElse(null);
             if (round == null) {
                 return null;
             }
@@ -150,24 +153,22 @@ public final class Votes {
                     generation,
                     choices,
                     winner(choices),
-                    scrutiny.verify(),
+                    tallyRules.verify(),
                     warnings(round, verdict.forged()),
                     round.millisLeft(now),
-                    responses.hosts(),
-                    responses.missing(),
-                    responses.failed());
+                    responses.coverage());
         }
 
-        private List<String> warnings(Round round, Set<String> forged) {
+        private List<String> warnings(PollRound round, Set<String> forged) {
             List<String> warnings = new ArrayList<>();
             for (List<Ballot> cast : round.ballotsByVoter()) {
                 Ballot ballot = cast.get(0);
                 String heavy = ballot.host() + " gave its ballot the weight " + ballot.weight();
                 if (cast.size() > 1) {
                     warnings.add(ballot.host() + " cast two different ballots, so neither counts");
-                } else if (!scrutiny.allows(ballot)) {
+                } else if (!tallyRules.allows(ballot)) {
                     warnings.add(heavy + ", so it does not count");
-                } else if (scrutiny.verify() && scrutiny.maxWeight() == 0 && ballot.weight() > 1) {
+                } else if (tallyRules.verify() && tallyRules.maxWeight() == 0 && ballot.weight() > 1) {
                     warnings.add(heavy + ", which is its own choice; --max-weight sets a limit");
                 }
             }
@@ -185,11 +186,11 @@ public final class Votes {
                     + " is forged, or its certificate is revoked, so it does not count";
         }
 
-        private List<VoteCount.Choice> choices(Round round) {
+        private List<VoteCount.Choice> choices(PollRound round) {
             Map<String, List<Ballot>> byChoice = round.ballotsByVoter().stream()
                     .filter(cast -> cast.size() == 1)
                     .map(cast -> cast.get(0))
-                    .filter(scrutiny::allows)
+                    .filter(tallyRules::allows)
                     .collect(Collectors.groupingBy(Ballot::choice, TreeMap::new, Collectors.toList()));
             return byChoice.entrySet().stream()
                     .map(entry -> new VoteCount.Choice(

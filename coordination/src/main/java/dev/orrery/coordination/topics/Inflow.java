@@ -1,7 +1,8 @@
 package dev.orrery.coordination.topics;
 
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.fold.Fabric;
+import dev.orrery.api.Message;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.services.Platform;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -60,7 +61,7 @@ final class Inflow {
         skipTo(batch.settled(), wanted);
         if (held == null && first >= next) {
             // Its publisher may die before it says that the earlier ones are settled.
-            platform.after(Fabric.ASK_MILLIS, () -> handOver(first));
+            platform.after(Overlay.ASK_MILLIS, () -> handOver(first));
         }
         return held == null ? wanted : held.wanted;
     }

@@ -1,18 +1,19 @@
 package dev.orrery.coordination.topics;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Audience;
-import dev.orrery.protocol.Delivery;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Responses;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Delivery;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Responses;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -24,7 +25,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -121,21 +121,21 @@ public final class Publisher {
         Set<String> again = new HashSet<>(second.receivers());
         return new Delivery(
                 first.receivers().stream().filter(again::contains).toList(),
-                Stream.concat(first.missing().stream(), second.missing().stream())
-                        .distinct()
-                        .sorted()
-                        .toList(),
-                Math.max(first.failed(), second.failed()));
+                new Coverage(
+                                Math.min(first.hosts(), second.hosts()),
+                                first.missing(),
+                                Math.max(first.failed(), second.failed()))
+                        .lacking(second.missing()));
     }
 
     private byte @Nullable [] positions(String subscriber, String topic) {
-        List<Position> positions = lanes.values().stream()
+        List<LanePosition> positions = lanes.values().stream()
                 .filter(lane -> lane.audience.key().equals(topic) && lane.reaches(subscriber))
-                .map(lane -> new Position(lane.id, lane.sent))
+                .map(lane -> new LanePosition(lane.id, lane.sent))
                 .toList();
         return positions.isEmpty()
                 ? null
-                : new ByteWriter().list(positions, Position::write).toByteArray();
+                : new ByteWriter().list(positions, LanePosition::write).toByteArray();
     }
 
     private void noticeReturns() {
@@ -317,7 +317,7 @@ public final class Publisher {
                                     + ", so they are numbered afresh");
                 }
             });
-            Delivery delivery = new Delivery(List.copyOf(receivers), responses.missing(), responses.failed());
+            Delivery delivery = new Delivery(List.copyOf(receivers), responses.coverage());
             OrreryException error = responses.error();
             for (Publication publication : aboard) {
                 publication.batchesOut--;

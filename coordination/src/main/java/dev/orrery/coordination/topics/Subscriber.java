@@ -1,5 +1,7 @@
 package dev.orrery.coordination.topics;
 
+import dev.orrery.api.Message;
+
 /** Takes a topic's messages: each at most once, and those that one host sends to one audience in their order. */
 public interface Subscriber {
     void received(Message message);

@@ -1,12 +1,12 @@
 package dev.orrery.coordination.topics;
 
-import dev.orrery.coordination.support.Inputs;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.Watch;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Inputs;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Registration;
+import dev.orrery.protocol.services.Responses;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -41,7 +41,7 @@ public final class Subscribers {
     }
 
     /** Runs {@code ready} once whatever is published from then on, at any host that can be reached, will come here. */
-    public Watch subscribe(String topic, Subscriber subscriber, Runnable ready) {
+    public Registration subscribe(String topic, Subscriber subscriber, Runnable ready) {
         String name = Inputs.name(topic, "a topic");
         platform.requireJoined();
         Topic joined = topics.getOrDefault(name, new Topic());
@@ -68,7 +68,7 @@ public final class Subscribers {
         responses.replies().forEach((publisher, reply) -> {
             try {
                 new ByteReader(reply)
-                        .list(Position::read)
+                        .list(LanePosition::read)
                         .forEach(at -> positions.put(new LaneId(publisher, at.lane()), Math.max(0, at.sent())));
             } catch (MalformedException e) {
                 platform.warn("lanes", "cannot read how far " + publisher + " has published: " + e.getMessage());

@@ -1,4 +1,4 @@
-/** Mechanisms that several features share. */
+/** What features are built on, whichever overlay is below: broadcasts, requests to one host, replicated maps and durable logs. */
 @NullMarked
 package dev.orrery.protocol.services;
 

@@ -1,8 +1,9 @@
 package dev.orrery.protocol.trust;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Role;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Names;
 import java.security.PrivateKey;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.orrery.protocol.trust;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;

@@ -1,10 +1,11 @@
 package dev.orrery.protocol.trust;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Role;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Names;
 import java.security.KeyPair;
 import java.security.PrivateKey;
 

@@ -1,8 +1,8 @@
 package dev.orrery.protocol.trust;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import java.security.PrivateKey;
 import java.util.Base64;
 import java.util.List;

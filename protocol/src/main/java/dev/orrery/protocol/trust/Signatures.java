@@ -1,7 +1,7 @@
 package dev.orrery.protocol.trust;
 
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
 import java.security.KeyPair;

@@ -1,9 +1,9 @@
 package dev.orrery.server.access;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.disk.TextFile;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;

@@ -1,8 +1,8 @@
 package dev.orrery.server.access;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;

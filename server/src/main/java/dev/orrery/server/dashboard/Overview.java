@@ -2,12 +2,12 @@ package dev.orrery.server.dashboard;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Vitals;
-import dev.orrery.protocol.Connectivity;
-import dev.orrery.protocol.Member;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Roster;
-import dev.orrery.server.Version;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.api.Value;
+import dev.orrery.server.Release;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,7 +24,7 @@ public final class Overview {
         Vitals vitals = agent.vitals();
         Map<String, @Nullable Object> status = new LinkedHashMap<>();
         status.put("name", agent.name());
-        status.put("version", Version.current());
+        status.put("version", Release.current());
         status.put("hosts", vitals.hosts());
         status.put("failed", vitals.failed());
         status.put("age_ms", vitals.ageMillis());

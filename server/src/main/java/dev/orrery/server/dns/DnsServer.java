@@ -1,13 +1,13 @@
 package dev.orrery.server.dns;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.log.Complaints;
 import dev.orrery.agent.net.HostPort;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;

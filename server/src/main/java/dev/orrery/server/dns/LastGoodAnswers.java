@@ -1,12 +1,12 @@
 package dev.orrery.server.dns;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AnswerListener;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
@@ -34,7 +34,7 @@ final class LastGoodAnswers {
         if (follower == null) {
             follower = follow(query, latest);
         }
-        if (latest.gaps().isEmpty()) {
+        if (latest.coverage().isComplete()) {
             return latest;
         }
         Answer good = follower.good;
@@ -53,7 +53,7 @@ final class LastGoodAnswers {
         }
         try {
             agent.watch(query, fresh);
-            if (!latest.gaps().isEmpty()) {
+            if (!latest.coverage().isComplete()) {
                 fresh.heard.await(FIRST_ANSWER_MILLIS, MILLISECONDS);
             }
         } catch (OrreryException e) {

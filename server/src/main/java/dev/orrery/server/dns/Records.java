@@ -1,14 +1,14 @@
 package dev.orrery.server.dns;
 
-import static dev.orrery.protocol.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.StandingQuery;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

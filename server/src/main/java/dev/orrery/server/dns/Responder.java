@@ -1,6 +1,6 @@
 package dev.orrery.server.dns;
 
-import dev.orrery.protocol.OrreryException;
+import dev.orrery.api.OrreryException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Vitals;
-import dev.orrery.server.Version;
+import dev.orrery.server.Release;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -17,10 +17,10 @@ public final class AgentMetrics {
 
     private AgentMetrics() {}
 
-    public static String of(Agent agent, Traffic traffic) {
+    public static String of(Agent agent, HttpTraffic traffic) {
         Exposition page = new Exposition();
         page.gauge("orrery_agent_info", "The agent's name and version.")
-                .add(Exposition.label("name", agent.name()) + "," + Exposition.label("version", Version.current()), 1);
+                .add(Exposition.label("name", agent.name()) + "," + Exposition.label("version", Release.current()), 1);
         addCluster(page, agent.isJoined(), agent.connectivity().isCutOff(), agent.vitals());
         addHttp(page, traffic);
         addProcess(page);
@@ -55,7 +55,7 @@ public final class AgentMetrics {
                 .add(vitals.received().bytes());
     }
 
-    private static void addHttp(Exposition page, Traffic traffic) {
+    private static void addHttp(Exposition page, HttpTraffic traffic) {
         Exposition.Family responses = page.counter("orrery_http_responses_total", "HTTP responses, by status.");
         for (int status = 0; status < traffic.responses.length(); status++) {
             long count = traffic.responses.get(status);

@@ -1,11 +1,11 @@
 package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.StandingQuery;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

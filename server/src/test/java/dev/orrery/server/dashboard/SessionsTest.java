@@ -8,19 +8,19 @@ import org.junit.jupiter.api.Test;
 
 class SessionsTest {
     private long nanos = Long.MAX_VALUE - 1000;
-    private final Sessions sessions = new Sessions(() -> nanos);
+    private final BrowserSessions sessions = new BrowserSessions(() -> nanos);
 
     @Test
     void codesAndSessionsExpire() {
         String early = sessions.newCode("token");
         String late = sessions.newCode("token");
-        nanos += Sessions.CODE_LIFE.toNanos() - 1;
+        nanos += BrowserSessions.CODE_LIFE.toNanos() - 1;
         String session = sessions.redeem(early).orElseThrow();
         nanos++;
         assertThat(sessions.redeem(late)).isEmpty();
 
         assertThat(sessions.sponsorOf(session)).contains("token");
-        nanos += Sessions.SESSION_LIFE.toNanos();
+        nanos += BrowserSessions.SESSION_LIFE.toNanos();
         assertThat(sessions.sponsorOf(session)).isEmpty();
     }
 
@@ -28,7 +28,7 @@ class SessionsTest {
     void aTokenThatAsksForTooManyCodesLosesOnlyItsOwnOldest() {
         String others = sessions.newCode("other");
         List<String> codes = Stream.generate(() -> sessions.newCode("greedy"))
-                .limit(Sessions.MAX_HELD + 1)
+                .limit(BrowserSessions.MAX_HELD + 1)
                 .toList();
 
         assertThat(sessions.redeem(codes.get(0))).isEmpty();

@@ -43,7 +43,7 @@ class MetricsTest {
 
     @Test
     void theAgentsPageCountsHostsPacketsAndResponses() {
-        Traffic traffic = new Traffic();
+        HttpTraffic traffic = new HttpTraffic();
         traffic.responded(401);
         traffic.responded(401);
         assertThat(AgentMetrics.of(agent, traffic))

@@ -1,11 +1,11 @@
 package dev.orrery.sim.cluster;
 
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.link.NoiseCrypto;
-import dev.orrery.protocol.link.Refusal;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.Crypto;
+import dev.orrery.protocol.transport.NoiseCrypto;
+import dev.orrery.protocol.transport.Refusal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

@@ -1,16 +1,16 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.api.Role;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.NodeConfig;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.fold.Contact;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
-import dev.orrery.protocol.link.Crypto;
-import dev.orrery.protocol.link.NoiseCrypto;
-import dev.orrery.protocol.link.Transport;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.Crypto;
+import dev.orrery.protocol.transport.NoiseCrypto;
+import dev.orrery.protocol.transport.Transport;
 import dev.orrery.protocol.trust.Identity;
-import dev.orrery.protocol.trust.Role;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,14 +1,14 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import dev.orrery.protocol.Effects;
-import dev.orrery.protocol.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.NodeConfig;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.link.ClusterKey;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.trust.Identity;
-import dev.orrery.sql.Value;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  *     round on, and at least through the last tenth of the run
  */
 public record Curve(String setting, int runs, double[] meanLeaders, List<Integer> settledRounds) {
-    static Curve of(String setting, List<List<Tally>> runs) {
+    static Curve of(String setting, List<List<RoundFigures>> runs) {
         int rounds = runs.get(0).size();
         double[] mean = IntStream.range(0, rounds)
                 .mapToDouble(round -> runs.stream()

@@ -23,7 +23,7 @@ public record Outcome(
         Optional<Phase> recovery,
         OptionalDouble wrongFraction,
         List<Aftermath> events,
-        List<Tally> tallies) {
+        List<RoundFigures> tallies) {
 
     /**
      * @param from the round from which {@code rounds} counts
@@ -41,7 +41,7 @@ public record Outcome(
         out.write("seed,round,nodes,leaders,wrong\n");
         for (Outcome outcome : outcomes) {
             int round = 0;
-            for (Tally tally : outcome.tallies()) {
+            for (RoundFigures tally : outcome.tallies()) {
                 out.write(outcome.seed() + "," + round++ + "," + tally.up() + "," + tally.leaders() + ","
                         + tally.wrong() + "\n");
             }

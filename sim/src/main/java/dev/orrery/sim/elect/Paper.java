@@ -112,7 +112,7 @@ public final class Paper {
         return curves;
     }
 
-    private List<Tally> run(Figure figure, boolean line, Election election, long runSeed) {
+    private List<RoundFigures> run(Figure figure, boolean line, Election election, long runSeed) {
         Topology topology = line
                 ? Topologies.line(scale.nodes())
                 : Topologies.geometric(scale.nodes(), Topologies.DEFAULT_RANGE, runSeed);
@@ -121,7 +121,7 @@ public final class Paper {
                 new Experiment(topology, election).under(figure.conditions()).simulation(priorities, runSeed);
         Referee referee = new Referee(simulation, priorities);
         int rounds = line ? scale.lineRounds() : scale.geometricRounds();
-        List<Tally> tallies = new ArrayList<>();
+        List<RoundFigures> tallies = new ArrayList<>();
         boolean atRest = false;
         while (tallies.size() <= rounds && !atRest) {
             simulation.step();

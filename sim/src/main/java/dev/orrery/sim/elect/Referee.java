@@ -3,7 +3,7 @@ package dev.orrery.sim.elect;
 import dev.orrery.fields.Candidate;
 import dev.orrery.fields.NodeId;
 import dev.orrery.sim.rounds.Simulation;
-import dev.orrery.sim.topology.Search;
+import dev.orrery.sim.topology.BreadthFirstSearch;
 import dev.orrery.sim.topology.Topology;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 public final class Referee {
     private final Simulation<NodeId> simulation;
     private final int[] bestFirst;
-    private Search search;
+    private BreadthFirstSearch search;
 
     Referee(Simulation<NodeId> simulation, double[] priorities) {
         this.simulation = simulation;
@@ -32,8 +32,8 @@ public final class Referee {
         search = search();
     }
 
-    private Search search() {
-        Search fresh = new Search(simulation.topology(), simulation::together);
+    private BreadthFirstSearch search() {
+        BreadthFirstSearch fresh = new BreadthFirstSearch(simulation.topology(), simulation::together);
         Arrays.stream(bestFirst).filter(simulation::isUp).forEach(fresh::spreadFrom);
         return fresh;
     }
@@ -54,7 +54,7 @@ public final class Referee {
     }
 
     /** The figures of the round just run. */
-    public Tally tally() {
+    public RoundFigures tally() {
         Topology topology = simulation.topology();
         int up = 0;
         int leaders = 0;
@@ -67,6 +67,6 @@ public final class Referee {
                 wrong += named.compareTo(topology.id(rightLeader(node))) == 0 ? 0 : 1;
             }
         }
-        return new Tally(up, leaders, wrong);
+        return new RoundFigures(up, leaders, wrong);
     }
 }

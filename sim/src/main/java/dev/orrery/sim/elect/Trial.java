@@ -23,7 +23,7 @@ final class Trial {
     private final Simulation<NodeId> simulation;
     private final Referee referee;
     private final Deque<Event> pending;
-    private final List<Tally> tallies = new ArrayList<>();
+    private final List<RoundFigures> tallies = new ArrayList<>();
     private int lastWrongRound = -1;
     private int lastEventRound;
     private int eccentricity;
@@ -110,7 +110,7 @@ final class Trial {
             pending.remove().applyTo(simulation);
             networkChanged();
         }
-        Tally tally = referee.tally();
+        RoundFigures tally = referee.tally();
         // Long stretches of equal rounds share one object.
         tallies.add(
                 !tallies.isEmpty() && tally.equals(tallies.get(tallies.size() - 1))
@@ -129,13 +129,14 @@ final class Trial {
     }
 
     private OptionalDouble wrongFraction(int lastRound) {
-        List<Tally> settled = tallies.subList(0, lastRound + 1).stream()
+        List<RoundFigures> settled = tallies.subList(0, lastRound + 1).stream()
                 .dropWhile(tally -> tally.wrong() > 0)
                 .toList();
-        double nodeRounds = settled.stream().mapToLong(Tally::up).sum();
+        double nodeRounds = settled.stream().mapToLong(RoundFigures::up).sum();
         return nodeRounds == 0
                 ? OptionalDouble.empty()
-                : OptionalDouble.of(settled.stream().mapToLong(Tally::wrong).sum() / nodeRounds);
+                : OptionalDouble.of(
+                        settled.stream().mapToLong(RoundFigures::wrong).sum() / nodeRounds);
     }
 
     private List<Outcome.Aftermath> aftermaths(int end) {

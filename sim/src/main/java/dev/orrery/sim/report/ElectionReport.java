@@ -2,7 +2,7 @@ package dev.orrery.sim.report;
 
 import dev.orrery.fields.NodeId;
 import dev.orrery.sim.elect.Outcome;
-import dev.orrery.sim.elect.Tally;
+import dev.orrery.sim.elect.RoundFigures;
 import dev.orrery.sim.topology.Topology;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,8 +45,10 @@ public final class ElectionReport {
                 nodes.length == topology.size() && topology.links() <= MAX_LINKS ? links(topology) : new int[0]);
         data.put("frames", changes(film.frames()));
         data.put("skipsRounds", film.skipsRounds());
-        data.put("leaders", first.tallies().stream().mapToInt(Tally::leaders).toArray());
-        data.put("wrong", first.tallies().stream().mapToInt(Tally::wrong).toArray());
+        data.put(
+                "leaders",
+                first.tallies().stream().mapToInt(RoundFigures::leaders).toArray());
+        data.put("wrong", first.tallies().stream().mapToInt(RoundFigures::wrong).toArray());
         data.put("marks", marks(first));
         data.put("runCount", outcomes.size());
         data.put(

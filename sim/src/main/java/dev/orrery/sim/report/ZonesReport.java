@@ -1,10 +1,10 @@
 package dev.orrery.sim.report;
 
-import dev.orrery.protocol.Answer;
+import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
 import dev.orrery.sim.zones.Geography;
 import dev.orrery.sim.zones.Measurements;
 import dev.orrery.sim.zones.Setup;
-import dev.orrery.sql.Value;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -16,12 +16,12 @@ final class LinksReader {
 
     private LinksReader() {}
 
-    static boolean isHeader(Table.Row row) {
+    static boolean isHeader(DelimitedRows.Row row) {
         return row.column(SOURCE) >= 0 && row.column(TARGET) >= 0;
     }
 
-    static Topology read(Table table) {
-        Table.Row header = table.top(LinksReader::isHeader)
+    static Topology read(DelimitedRows table) {
+        DelimitedRows.Row header = table.top(LinksReader::isHeader)
                 .filter(row -> !namesNodes(row, table))
                 .orElse(null);
         if (header == null && looksLikePositions(table)) {
@@ -32,9 +32,9 @@ final class LinksReader {
         int source = header == null ? 0 : header.column(SOURCE);
         int target = header == null ? 1 : header.column(TARGET);
         int length = header == null ? 2 : header.column(LENGTH);
-        List<Table.Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
-        UnaryOperator<String> ids = Table.ids(rows, source, target);
-        for (Table.Row row : rows) {
+        List<DelimitedRows.Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
+        UnaryOperator<String> ids = DelimitedRows.ids(rows, source, target);
+        for (DelimitedRows.Row row : rows) {
             if (row.cell(source).isEmpty() || row.cell(target).isEmpty()) {
                 throw TopologyException.at(
                         row.line(),
@@ -55,14 +55,14 @@ final class LinksReader {
     }
 
     /** Whether a row such as "node1 node2" is a link, as it is if others have such names too. */
-    private static boolean namesNodes(Table.Row header, Table table) {
+    private static boolean namesNodes(DelimitedRows.Row header, DelimitedRows table) {
         String source = header.cell(header.column(SOURCE));
         String target = header.cell(header.column(TARGET));
         return table.below(header).stream()
                 .anyMatch(row -> row.cells().contains(source) || row.cells().contains(target));
     }
 
-    private static double length(Table table, Table.Row row, int column) {
+    private static double length(DelimitedRows table, DelimitedRows.Row row, int column) {
         if (row.cell(column).startsWith("{")) {
             Matcher found = DICTIONARY_LENGTH.matcher(String.join(" ", row.cells()));
             return found.find() ? Graph.length(found.group("value").split(" ", -1)[0], row.line()) : 1;
@@ -71,9 +71,9 @@ final class LinksReader {
     }
 
     /** Above links between numbered nodes, rows that start with no number can only be titles or a header. */
-    private static List<Table.Row> withoutTitles(List<Table.Row> rows) {
+    private static List<DelimitedRows.Row> withoutTitles(List<DelimitedRows.Row> rows) {
         Predicate<String> integer = TopologyBuilder.INTEGER.asMatchPredicate();
-        List<Table.Row> rest = rows.stream()
+        List<DelimitedRows.Row> rest = rows.stream()
                 .dropWhile(row -> !integer.test(row.cell(0)) && !integer.test(row.cell(1)))
                 .toList();
         int titles = rows.size() - rest.size();
@@ -81,8 +81,8 @@ final class LinksReader {
         return numbered && titles <= 3 && rest.size() > titles ? rest : rows;
     }
 
-    private static boolean looksLikePositions(Table table) {
-        List<Table.Row> rows = table.rows();
+    private static boolean looksLikePositions(DelimitedRows table) {
+        List<DelimitedRows.Row> rows = table.rows();
         boolean fractions = rows.stream().anyMatch(row -> row.cell(1).matches("-?[0-9]+[.,][0-9]+"));
         // A link between nodes called x and y is no header: numbers follow a header.
         boolean numbers =

@@ -93,7 +93,7 @@ public final class Topology {
     }
 
     public int components() {
-        Search search = new Search(this);
+        BreadthFirstSearch search = new BreadthFirstSearch(this);
         return (int) IntStream.range(0, size()).filter(search::spreadFrom).count();
     }
 }

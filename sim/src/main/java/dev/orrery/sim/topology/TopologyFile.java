@@ -50,7 +50,7 @@ final class TopologyFile {
         } else if (GML.matcher(head).find()) {
             reader = GmlReader::read;
         } else {
-            Table table = Table.parse(text);
+            DelimitedRows table = DelimitedRows.parse(text);
             return radius.isPresent() ? PositionsReader.read(table, radius.getAsDouble()) : LinksReader.read(table);
         }
         if (radius.isPresent()) {

@@ -1,6 +1,6 @@
 package dev.orrery.sim.zones;
 
-import dev.orrery.protocol.Names;
+import dev.orrery.base.Names;
 import dev.orrery.sim.cluster.Links;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package dev.orrery.sim.zones;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

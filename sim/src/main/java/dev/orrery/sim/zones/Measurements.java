@@ -1,6 +1,6 @@
 package dev.orrery.sim.zones;
 
-import dev.orrery.protocol.Answer;
+import dev.orrery.api.Answer;
 import java.util.List;
 import java.util.Map;
 

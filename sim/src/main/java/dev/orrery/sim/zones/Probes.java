@@ -1,13 +1,13 @@
 package dev.orrery.sim.zones;
 
-import dev.orrery.protocol.Names;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Reading;
-import dev.orrery.protocol.Watch;
-import dev.orrery.protocol.Watcher;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.queries.Watcher;
+import dev.orrery.protocol.services.Registration;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
-import dev.orrery.sql.Value;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -23,7 +23,7 @@ final class Probes {
     private static final int REMEMBERED_ANSWERS = 1 << 16;
 
     private final SimulatedCluster cluster;
-    private final List<Watch> watches = new ArrayList<>();
+    private final List<Registration> watches = new ArrayList<>();
     private final List<Long> madeAt = new ArrayList<>();
     private final List<Long> latencies = new ArrayList<>();
     private final int[] arrivals = new int[MAX_CHANGES];
@@ -57,7 +57,7 @@ final class Probes {
 
     /** Stops watching, and returns the latencies in rising order. */
     List<Long> finish() {
-        watches.forEach(Watch::cancel);
+        watches.forEach(Registration::cancel);
         return latencies.stream().sorted().toList();
     }
 

@@ -1,21 +1,21 @@
 package dev.orrery.sim.zones;
 
-import dev.orrery.protocol.Answer;
-import dev.orrery.protocol.Names;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Reading;
-import dev.orrery.protocol.StoredState;
-import dev.orrery.protocol.fold.Acquaintance;
-import dev.orrery.protocol.fold.Catalog;
-import dev.orrery.protocol.fold.Definition;
-import dev.orrery.protocol.fold.Entry;
-import dev.orrery.protocol.link.Address;
-import dev.orrery.protocol.services.Version;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.catalog.Entry;
+import dev.orrery.protocol.overlay.PeerCache;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.services.map.Version;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayDeque;
 import java.util.BitSet;
@@ -72,12 +72,12 @@ public final class Study {
         cluster.links().loss(setup.loss());
         runFor("warming up", WARM_UP_MILLIS);
 
-        Traffic traffic = new Traffic(cluster, geography);
+        TrafficMeter traffic = new TrafficMeter(cluster, geography);
         runFor("counting idle traffic", setup.idleSeconds() * 1000L);
         Measurements.Load idle = traffic.finish();
 
         crashDoomed();
-        traffic = new Traffic(cluster, geography);
+        traffic = new TrafficMeter(cluster, geography);
         List<Long> updateMillis = timeChanges();
         Measurements.Load changing = traffic.finish();
 
@@ -106,7 +106,7 @@ public final class Study {
         Definition probe =
                 Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), Version.first(2));
         Catalog catalog = Catalog.EMPTY.merge(Catalog.News.of(probe)).merge(new Catalog.News(installed));
-        StoredState stored = new StoredState(catalog, Acquaintance.NONE);
+        StoredState stored = new StoredState(catalog, PeerCache.NONE);
         boolean sudden = setup.has(Setup.Option.SUDDEN_CRASH);
         if (setup.has(Setup.Option.CONVERGED)) {
             progress.accept(() -> "building the tables");

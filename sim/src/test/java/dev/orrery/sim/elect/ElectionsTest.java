@@ -153,7 +153,7 @@ class ElectionsTest {
                     .add(new Event(100, Event.Kind.PARTITION, List.of()))
                     .add(new Event(400, Event.Kind.HEAL, List.of()))
                     .run(1);
-            assertThat(outcome.tallies().get(399)).isEqualTo(new Tally(12, 2, 0));
+            assertThat(outcome.tallies().get(399)).isEqualTo(new RoundFigures(12, 2, 0));
             assertThat(outcome.start().leaders()).containsExactly(NodeId.of(1));
         }
     }
@@ -163,7 +163,7 @@ class ElectionsTest {
         Outcome outcome = new Experiment(Topologies.line(5), Election.pulse())
                 .add(new Event(30, Event.Kind.JOIN, List.of("3")))
                 .run(1);
-        assertThat(outcome.tallies().get(29)).isEqualTo(new Tally(4, 2, 0));
+        assertThat(outcome.tallies().get(29)).isEqualTo(new RoundFigures(4, 2, 0));
         assertThat(outcome.start().rounds()).hasValue(33);
     }
 

@@ -2,10 +2,10 @@ package dev.orrery.sim.zones;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.protocol.StoredState;
+import dev.orrery.api.Value;
+import dev.orrery.protocol.services.StoredState;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;

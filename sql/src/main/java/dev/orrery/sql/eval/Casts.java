@@ -1,7 +1,7 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.text.Unit;
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Unit;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.syntax.Expr;
 import java.util.List;
 import java.util.function.IntPredicate;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayDeque;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -28,7 +28,7 @@ public final class Context {
     /** What it costs to call a function or to make an item of a list. */
     static final int ITEM_STEPS = 16;
 
-    private static final Table[] NO_TABLES = {};
+    private static final SubqueryTable[] NO_TABLES = {};
     private static final int MISFIT_STEPS = 384;
     private static final int MAX_PLAIN_NUMBER_BYTES = 16;
     private static final int CONTAINER_STEPS_PER_BYTE = 3;
@@ -37,7 +37,7 @@ public final class Context {
     private final List<Value> lambdaArguments = new ArrayList<>();
     private final Map<Integer, String> misfits = new TreeMap<>();
     private @Nullable Set<Object> paidFor;
-    private @Nullable Table[] tables = NO_TABLES;
+    private @Nullable SubqueryTable[] tables = NO_TABLES;
     private @Nullable Map<Integer, Range> ranges;
     private List<Value> arguments = List.of();
     private Value[] row = {};
@@ -56,7 +56,7 @@ public final class Context {
     }
 
     /** Gives it the subqueries' tables, by number. */
-    public Context reading(@Nullable Table[] known) {
+    public Context reading(@Nullable SubqueryTable[] known) {
         tables = known;
         return this;
     }
@@ -74,7 +74,7 @@ public final class Context {
         return arguments.get(index);
     }
 
-    public Table table(int number) {
+    public SubqueryTable table(int number) {
         return Objects.requireNonNull(tables[number]);
     }
 

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 
 /** The closures that decide which of their arguments to evaluate, and the one that calls a function on all of them. */
 final class Control {

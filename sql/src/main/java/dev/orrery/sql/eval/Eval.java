@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 
 /** A compiled expression. What does not fit is noted in the context and gives NULL; only {@link OutOfSteps} escapes. */
 public interface Eval {

@@ -1,9 +1,9 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.SqlException;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.internal.Excerpt;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
-import dev.orrery.sql.text.Excerpt;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

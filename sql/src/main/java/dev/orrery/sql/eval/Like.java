@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.Arrays;
 
 /** LIKE and ILIKE. Only the latest % is ever retried, so the time is at worst the text's length times the pattern's. */

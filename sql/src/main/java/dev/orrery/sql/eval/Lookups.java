@@ -1,7 +1,7 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import dev.orrery.sql.syntax.Expr;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -82,7 +82,7 @@ final class Lookups {
         List<Integer> columns = IntStream.rangeClosed(1, keys.length).boxed().toList();
         return context -> {
             context.spend(Context.ITEM_STEPS);
-            Table table = context.table(number);
+            SubqueryTable table = context.table(number);
             if (keys.length == 0) {
                 return table.rows();
             }
@@ -118,7 +118,7 @@ final class Lookups {
     }
 
     /** The few rows on which IN gives what it would on all: those that may match, and one of each type. */
-    private static List<Value[]> deciding(Table table, Value subject, Context context) {
+    private static List<Value[]> deciding(SubqueryTable table, Value subject, Context context) {
         List<Value[]> rows = new ArrayList<>(table.candidates(FIRST_COLUMN, new Value[] {subject}, context));
         rows.addAll(table.samples(FIRST_COLUMN, context));
         return rows;

@@ -1,7 +1,7 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.text.Excerpt;
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Excerpt;
 import org.jspecify.annotations.Nullable;
 
 /** A value that does not fit its use. It is left out, and the message goes into a warning. */

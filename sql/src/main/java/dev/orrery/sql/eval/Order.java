@@ -1,7 +1,8 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.sql.ValueCodec;
 import java.math.BigDecimal;
 import java.util.List;
 
@@ -83,7 +84,9 @@ public final class Order {
     /** Writes the same bytes for all that {@link #byIdentity} ties with this value. */
     public static void writeIdentity(Value value, ByteWriter out) {
         if (value instanceof Value.Real real && tellingSpelling(real).isEmpty()) {
-            (isLong(real.value()) ? new Value.Int((long) real.value()) : new Value.Real(real.value())).write(out.u8(0));
+            ValueCodec.write(
+                    isLong(real.value()) ? new Value.Int((long) real.value()) : new Value.Real(real.value()),
+                    out.u8(0));
         } else if (value instanceof Value.Array array) {
             out.u8(1).list(array.items(), Order::writeIdentity);
         } else if (value instanceof Value.Obj object) {
@@ -91,7 +94,7 @@ public final class Order {
         } else if (value instanceof Value.Interval interval) {
             out.u8(3).signed(interval.totalMicros());
         } else {
-            value.write(out.u8(0));
+            ValueCodec.write(value, out.u8(0));
         }
     }
 

@@ -1,10 +1,11 @@
 package dev.orrery.sql.eval;
 
 import com.dynatrace.hash4j.hashing.Hashing;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.sql.ValueCodec;
 import java.util.stream.Stream;
 
 /**
@@ -49,7 +50,7 @@ public record Range(Value low, Value high, long pin) {
 
     private static Range pinned(Value value) {
         ByteWriter bytes = new ByteWriter();
-        value.write(bytes);
+        ValueCodec.write(value, bytes);
         return pinned(bytes);
     }
 
@@ -79,7 +80,7 @@ public record Range(Value low, Value high, long pin) {
             return;
         }
         out.u8((low.isNull() ? 0 : HAS_LOW) | (high.isNull() ? 0 : HAS_HIGH) | (pin == 0 ? 0 : HAS_PIN));
-        Stream.of(low, high).filter(bound -> !bound.isNull()).forEach(bound -> bound.write(out));
+        Stream.of(low, high).filter(bound -> !bound.isNull()).forEach(bound -> ValueCodec.write(bound, out));
         if (pin != 0) {
             out.fixed64(pin);
         }
@@ -96,7 +97,7 @@ public record Range(Value low, Value high, long pin) {
     }
 
     private static Value bound(ByteReader in) {
-        Value value = Value.read(in);
+        Value value = ValueCodec.read(in);
         if (!isBound(value)) {
             throw new MalformedException("a bound is neither a number nor a time");
         }

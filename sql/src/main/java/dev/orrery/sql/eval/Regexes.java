@@ -3,7 +3,7 @@ package dev.orrery.sql.eval;
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.eval;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.time.LocalDateTime;
 import java.time.temporal.ChronoField;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Distributions;
 import dev.orrery.sql.eval.Order;

@@ -1,8 +1,8 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Misfit;
 import java.util.List;

@@ -1,8 +1,9 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.sql.ValueCodec;
 import dev.orrery.sql.eval.Order;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -45,11 +46,11 @@ final class Extreme implements Fold<Value> {
 
     @Override
     public void write(Value best, ByteWriter out) {
-        best.write(out);
+        ValueCodec.write(best, out);
     }
 
     @Override
     public Value read(ByteReader in) {
-        return Value.read(in);
+        return ValueCodec.read(in);
     }
 }

@@ -1,9 +1,10 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.sql.ValueCodec;
 import dev.orrery.sql.eval.Order;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,7 +33,7 @@ final class Frequencies implements Fold<List<Frequencies.Entry>> {
 
     @Override
     public List<Entry> merge(List<List<Entry>> parts) {
-        return Runs.merge(parts, BY_VALUE, Frequencies::combine, Long.MAX_VALUE);
+        return SortedLists.merge(parts, BY_VALUE, Frequencies::combine, Long.MAX_VALUE);
     }
 
     private static Entry combine(List<Entry> tied) {
@@ -65,7 +66,7 @@ final class Frequencies implements Fold<List<Frequencies.Entry>> {
     public void write(List<Entry> entries, ByteWriter out) {
         out.varint(entries.size());
         for (Entry entry : entries) {
-            entry.value.write(out);
+            ValueCodec.write(entry.value, out);
             out.varint(entry.count);
         }
     }
@@ -73,7 +74,7 @@ final class Frequencies implements Fold<List<Frequencies.Entry>> {
     @Override
     public List<Entry> read(ByteReader in) {
         List<Entry> entries = in.list(item -> new Entry(Tuples.readValue(item), Count.readPositive(item)));
-        Runs.checked(entries, BY_VALUE, true, Long.MAX_VALUE);
+        SortedLists.checked(entries, BY_VALUE, true, Long.MAX_VALUE);
         if (entries.isEmpty() || entries.get(entries.size() - 1).value.isNull()) {
             throw new MalformedException("a distribution lacks a value");
         }

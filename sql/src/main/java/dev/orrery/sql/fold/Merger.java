@@ -8,7 +8,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@link Runs#merge}, by halves. Each step chains tied items behind the first and drops what is past the limit, so
+ * One {@link SortedLists#merge}, by halves. Each step chains tied items behind the first and drops what is past the limit, so
  * lists that share their keys cost one comparison an item, and a top few cost only those few at each step.
  */
 final class Merger<T> {

@@ -4,10 +4,10 @@ import com.datadoghq.sketch.ddsketch.DDSketch;
 import com.datadoghq.sketch.ddsketch.mapping.IndexMapping;
 import com.datadoghq.sketch.ddsketch.mapping.LogarithmicMapping;
 import com.datadoghq.sketch.ddsketch.store.SparseStore;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Distributions;
 import java.math.BigDecimal;
@@ -54,7 +54,7 @@ final class QuantileSketch implements Fold<QuantileSketch.Bins> {
 
     @Override
     public Bins merge(List<Bins> parts) {
-        List<Bin> bins = Runs.merge(
+        List<Bin> bins = SortedLists.merge(
                 parts.stream().map(Bins::bins).toList(),
                 BY_KEY,
                 tied -> new Bin(tied.get(0).key, total(tied)),
@@ -115,6 +115,6 @@ final class QuantileSketch implements Fold<QuantileSketch.Bins> {
             }
             bins.add(new Bin((int) key, Count.readPositive(in)));
         }
-        return new Bins(integers, Runs.checked(bins, BY_KEY, true, Long.MAX_VALUE));
+        return new Bins(integers, SortedLists.checked(bins, BY_KEY, true, Long.MAX_VALUE));
     }
 }

@@ -1,9 +1,9 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.eval.Misfit;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SortKey;
@@ -78,7 +78,7 @@ public final class Ranking implements Fold<List<Value[]>> {
 
     @Override
     public List<Value[]> merge(List<List<Value[]>> parts) {
-        return Runs.merge(
+        return SortedLists.merge(
                 parts,
                 this::compare,
                 shape.distinct ? tied -> Collections.min(tied, Tuples::byLook) : null,
@@ -120,7 +120,7 @@ public final class Ranking implements Fold<List<Value[]>> {
         } catch (Misfit e) {
             throw new MalformedException("a list holds a value of the wrong type");
         }
-        return Runs.checked(tuples, this::compare, shape.distinct, shape.limit);
+        return SortedLists.checked(tuples, this::compare, shape.distinct, shape.limit);
     }
 
     private int compare(Value[] left, Value[] right) {

@@ -1,9 +1,10 @@
 package dev.orrery.sql.fold;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.sql.ValueCodec;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Order;
 import java.util.Arrays;
@@ -42,7 +43,7 @@ public final class Tuples {
 
     public static void write(Value[] tuple, ByteWriter out) {
         for (Value value : tuple) {
-            value.write(out);
+            ValueCodec.write(value, out);
         }
     }
 
@@ -55,7 +56,7 @@ public final class Tuples {
     }
 
     static Value readValue(ByteReader in) {
-        Value value = Value.read(in);
+        Value value = ValueCodec.read(in);
         if (value.nesting() > Context.MAX_NESTING + 1) {
             throw new MalformedException("a value nests deeper than a host's or a row of them can");
         }

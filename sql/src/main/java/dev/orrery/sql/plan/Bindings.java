@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Bindings {
     /** For a host that has yet to see any state of the fleet. */
-    public static final Bindings NONE = new Bindings(Progress.NONE);
+    public static final Bindings NONE = new Bindings(BlockStates.NONE);
 
-    final Progress progress;
+    final BlockStates progress;
 
-    Bindings(Progress progress) {
+    Bindings(BlockStates progress) {
         this.progress = progress;
     }
 

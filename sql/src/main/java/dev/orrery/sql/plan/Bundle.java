@@ -1,12 +1,12 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.SqlException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Range;
 import java.util.ArrayList;
@@ -22,9 +22,9 @@ final class Bundle {
     /** A part's length, and the state that says it failed. */
     private static final int PART_BYTES = 8;
 
-    private static final Stamp UNSTAMPED = new Stamp(List.of());
+    private static final BindingStamp UNSTAMPED = new BindingStamp(List.of());
 
-    private record Parts(List<State> states, List<Stamp> stamps, long work) implements State {}
+    private record Parts(List<State> states, List<BindingStamp> stamps, long work) implements State {}
 
     private final List<Block> blocks;
     private final boolean stamped;
@@ -37,7 +37,7 @@ final class Bundle {
         this.blocks = blocks;
         this.stamped = stamped;
         this.maxBytes = limits.maxStateBytes();
-        long ranges = stamped ? blocks.stream().mapToLong(Stamp::width).sum() : 0;
+        long ranges = stamped ? blocks.stream().mapToLong(BindingStamp::width).sum() : 0;
         this.room = maxBytes - (long) PART_BYTES * blocks.size() - Range.MAX_BYTES * ranges;
         this.only = blocks.size() == 1 ? blocks.get(0).states() : null;
         if (room < 0) {
@@ -46,24 +46,24 @@ final class Bundle {
     }
 
     /** A block whose tables are not yet known is lifted as if there were no host, with a stamp that nothing fits. */
-    State lift(Host host, Progress known) {
+    State lift(Host host, BlockStates known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         if (only != null) {
             return only.lift(host, context);
         }
         List<State> parts = new ArrayList<>(blocks.size());
-        List<Stamp> stamps = new ArrayList<>(blocks.size());
+        List<BindingStamp> stamps = new ArrayList<>(blocks.size());
         for (Block block : blocks) {
             if (!isStamped(block)) {
                 parts.add(block.states().lift(host, context));
                 stamps.add(UNSTAMPED);
             } else if (known.pin(block).equals(Range.EMPTY)) {
                 parts.add(block.states().merge(List.of()));
-                stamps.add(Stamp.of(block, Range.EMPTY));
+                stamps.add(BindingStamp.of(block, Range.EMPTY));
             } else {
                 context.forgetRanges();
                 parts.add(block.states().lift(host, context));
-                stamps.add(Stamp.lifted(block, known, context));
+                stamps.add(BindingStamp.lifted(block, known, context));
             }
         }
         return new Parts(fitted(parts), stamps, Math.min(context.spent(), Context.HOST_STEPS));
@@ -74,17 +74,17 @@ final class Bundle {
             return only.merge(states);
         }
         List<State> parts = new ArrayList<>(blocks.size());
-        List<Stamp> stamps = new ArrayList<>(blocks.size());
+        List<BindingStamp> stamps = new ArrayList<>(blocks.size());
         for (int i = 0; i < blocks.size(); i++) {
             List<State> sameBlock = new ArrayList<>(states.size());
-            List<Stamp> theirStamps = new ArrayList<>(states.size());
+            List<BindingStamp> theirStamps = new ArrayList<>(states.size());
             for (State state : states) {
                 sameBlock.add(((Parts) state).states.get(i));
                 theirStamps.add(((Parts) state).stamps.get(i));
             }
             Block block = blocks.get(i);
             parts.add(block.states().merge(sameBlock));
-            stamps.add(isStamped(block) ? Stamp.merge(block, theirStamps) : UNSTAMPED);
+            stamps.add(isStamped(block) ? BindingStamp.merge(block, theirStamps) : UNSTAMPED);
         }
         return new Parts(fitted(parts), stamps, 0);
     }
@@ -110,9 +110,9 @@ final class Bundle {
         }
         ByteReader in = new ByteReader(bytes);
         List<State> parts = new ArrayList<>(blocks.size());
-        List<Stamp> stamps = new ArrayList<>(blocks.size());
+        List<BindingStamp> stamps = new ArrayList<>(blocks.size());
         for (Block block : blocks) {
-            stamps.add(isStamped(block) ? Stamp.read(block, in) : UNSTAMPED);
+            stamps.add(isStamped(block) ? BindingStamp.read(block, in) : UNSTAMPED);
             parts.add(block.states().decode(in.bytes()));
         }
         in.end();
@@ -127,7 +127,7 @@ final class Bundle {
     }
 
     /** Whether every host of a standing state would lift the wanted blocks the same with what is known. */
-    boolean fits(State state, Predicate<Block> wanted, Progress known) {
+    boolean fits(State state, Predicate<Block> wanted, BlockStates known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         for (int i = 0; only == null && i < blocks.size(); i++) {
             if (wanted.test(blocks.get(i)) && !((Parts) state).stamps.get(i).fits(blocks.get(i), known, context)) {

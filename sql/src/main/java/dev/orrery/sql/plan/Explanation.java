@@ -1,9 +1,9 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.State;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.SqlText;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,7 +14,7 @@ import java.util.Optional;
 record Explanation(SqlText text, List<Block> blocks, Limits limits) {
     private static final List<String> COLUMNS = List.of("step", "pass", "query", "uses", "holds", "max_bytes", "bytes");
 
-    Result of(Progress known) {
+    Result of(BlockStates known) {
         // A block that only finishes late still shows with the pass in which hosts lift it.
         List<Block> ordered = blocks.stream()
                 .sorted(Comparator.comparingInt(block -> block.readsHosts() ? 2 * block.pass() : 2 * block.ready() + 1))

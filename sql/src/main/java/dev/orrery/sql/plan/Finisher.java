@@ -1,13 +1,13 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Excerpt;
 import dev.orrery.sql.Result;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Order;
-import dev.orrery.sql.eval.Table;
+import dev.orrery.sql.eval.SubqueryTable;
 import dev.orrery.sql.syntax.SqlText;
-import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ final class Finisher {
     private final Layout layout;
     private final Groups groups;
     private final List<Integer> resultSites;
-    private final Output output;
+    private final OutputClauses output;
 
     /** {@code resultSites} has the site of each aggregate. {@code source} is null if the SELECT reads only other tables. */
     Finisher(
@@ -39,7 +39,7 @@ final class Finisher {
             Layout layout,
             Groups groups,
             List<Integer> resultSites,
-            Output output) {
+            OutputClauses output) {
         this.text = text;
         this.readsHosts = source != null;
         this.singular = source == Query.Source.HOSTS ? "host" : "child";
@@ -54,21 +54,21 @@ final class Finisher {
         return readsHosts;
     }
 
-    List<Output.Column> columns() {
+    List<OutputClauses.Column> columns() {
         return output.columns();
     }
 
-    Table finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
+    SubqueryTable finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
         checkColumns(remarks.flags(), warnings);
         checkKept(context, warnings);
         warnOfSome(remarks.misfits().stream().map(this::describe).toList(), warnings);
         warnOfMixedTypes(remarks, warnings);
         Map<Integer, String> misfits = new TreeMap<>();
-        List<Output.Row> rows = new ArrayList<>();
+        List<OutputClauses.Row> rows = new ArrayList<>();
         for (Value[] slots : sourceRows(merged)) {
             context.start(slots);
             admitResults(slots, context, warnings);
-            Output.Row row = output.evaluate(context);
+            OutputClauses.Row row = output.evaluate(context);
             if (row != null) {
                 rows.add(row);
             }
@@ -80,7 +80,7 @@ final class Finisher {
                                 + misfit.getValue())
                         .toList(),
                 warnings);
-        return new Table(output.arrange(rows, warnings, context), fallback(context));
+        return new SubqueryTable(output.arrange(rows, warnings, context), fallback(context));
     }
 
     Result result(List<Value[]> rows, Set<String> warnings, boolean settling, Context context) {
@@ -92,11 +92,11 @@ final class Finisher {
             return List.of();
         }
         context.start(groups.finishEmpty());
-        Output.Row row = output.evaluate(context);
+        OutputClauses.Row row = output.evaluate(context);
         return row == null ? List.of() : List.<Value[]>of(row.cells());
     }
 
-    private String where(Tally tally) {
+    private String where(HostCount tally) {
         return readsHosts ? "at " + tally.who(singular, plural) : "in some rows";
     }
 
@@ -127,7 +127,7 @@ final class Finisher {
         for (Layout.Column column : layout.columns()) {
             boolean someHave = flags.get(column.hasFlag());
             if (someHave && column.shadowed()) {
-                throw Scope.ambiguous(text, column.name(), column.position());
+                throw FromScope.ambiguous(text, column.name(), column.position());
             } else if (someHave && column.lacksFlag() != Layout.NO_FLAG && flags.get(column.lacksFlag())) {
                 String name = Excerpt.of(column.name());
                 throw text.error(
@@ -147,9 +147,9 @@ final class Finisher {
             List<Value[]> rows = context.table(kept.table()).rows();
             context.spend(rows.size() * (8L + kept.name().length()));
             boolean someHave = rows.stream()
-                    .anyMatch(row -> Output.fields(row[kept.column()]).containsKey(kept.name()));
+                    .anyMatch(row -> OutputClauses.fields(row[kept.column()]).containsKey(kept.name()));
             if (someHave && kept.shadowed()) {
-                throw Scope.ambiguous(text, kept.name(), kept.position());
+                throw FromScope.ambiguous(text, kept.name(), kept.position());
             } else if (!someHave && !kept.shadowed() && !rows.isEmpty()) {
                 warnings.add("no row of the subquery has the attribute " + Excerpt.of(kept.name()));
             }
@@ -167,7 +167,7 @@ final class Finisher {
         return split ? " (if " + joined.group() + " is one name, put it in double quotes)" : "";
     }
 
-    private String describe(Tally misfit) {
+    private String describe(HostCount misfit) {
         String example = misfit.count() == 1 ? ": " : ": at the first, ";
         return layout.sites().get(misfit.id()) + " was left out " + where(misfit) + example + misfit.reason();
     }
@@ -180,15 +180,15 @@ final class Finisher {
     }
 
     private void warnOfMixedTypes(Remarks remarks, Set<String> warnings) {
-        Map<Integer, Tally> tallies = new HashMap<>();
-        for (Tally tally : remarks.ranks()) {
+        Map<Integer, HostCount> tallies = new HashMap<>();
+        for (HostCount tally : remarks.ranks()) {
             tallies.put(tally.id(), tally);
         }
         for (int i = 0; i < layout.ranked().size(); i++) {
             Layout.Ranked ranked = layout.ranked().get(i);
             Order.Rank best = remarks.flags().get(ranked.numberFlag()) ? Order.Rank.NUMBER : null;
             for (Order.Rank rank : Order.Rank.values()) {
-                Tally tally = tallies.get(Remarks.rankId(i, rank));
+                HostCount tally = tallies.get(Remarks.rankId(i, rank));
                 if (tally != null && best == null) {
                     best = rank;
                 } else if (tally != null && best != null) {

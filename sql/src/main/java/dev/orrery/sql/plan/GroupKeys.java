@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
@@ -17,9 +17,9 @@ import java.util.stream.IntStream;
 final class GroupKeys {
     private final SqlText text;
     private final Select select;
-    private final Names names;
+    private final NameResolver names;
 
-    GroupKeys(SqlText text, Select select, Names names) {
+    GroupKeys(SqlText text, Select select, NameResolver names) {
         this.text = text;
         this.select = select;
         this.names = names;
@@ -92,8 +92,8 @@ final class GroupKeys {
             String alias = Planner.alias(select.items().get(i));
             Predicate<Expr> isColumn = Expr::isColumn;
             if (Planner.hasAggregate(expr)
-                    || expr.find(isColumn.and(node -> aggregateAliases.contains(Scope.lowerCase(node)))) != null) {
-                if (alias != null && !Names.mentions(expr, alias)) {
+                    || expr.find(isColumn.and(node -> aggregateAliases.contains(FromScope.lowerCase(node)))) != null) {
+                if (alias != null && !NameResolver.mentions(expr, alias)) {
                     aggregateAliases.add(alias);
                 }
             } else if (expr.find(isColumn) != null) {
@@ -110,7 +110,7 @@ final class GroupKeys {
     /** The columns that stand outside every aggregate. */
     private static void collectUngrouped(Expr expr, Set<String> columns) {
         if (expr.isColumn()) {
-            columns.add(Scope.lowerCase(expr));
+            columns.add(FromScope.lowerCase(expr));
         } else if (!Aggregates.isAggregate(expr)) {
             for (Expr arg : expr.args()) {
                 collectUngrouped(arg, columns);

@@ -1,10 +1,10 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.sql.fold.Fold;
-import dev.orrery.sql.fold.Runs;
+import dev.orrery.sql.fold.SortedLists;
 import dev.orrery.sql.fold.Tuples;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,7 +45,7 @@ final class Groups {
 
     List<Group> merge(List<List<Group>> parts, long limit) {
         if (keyWidth > 0) {
-            return Runs.merge(parts, BY_KEY, this::combine, limit);
+            return SortedLists.merge(parts, BY_KEY, this::combine, limit);
         }
         List<Group> only = new ArrayList<>(parts.size());
         for (List<Group> part : parts) {
@@ -120,7 +120,7 @@ final class Groups {
     List<Group> read(ByteReader in) {
         return keyWidth == 0
                 ? List.of(readGroup(in))
-                : Runs.checked(in.list(this::readGroup), BY_KEY, true, Long.MAX_VALUE);
+                : SortedLists.checked(in.list(this::readGroup), BY_KEY, true, Long.MAX_VALUE);
     }
 
     private Group only(List<Group> groups) {

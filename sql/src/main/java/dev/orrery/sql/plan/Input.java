@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SortKey;
 import dev.orrery.sql.syntax.SqlText;
@@ -53,7 +53,7 @@ final class Input {
 
     private final SqlText text;
     private final List<Step> steps = new ArrayList<>();
-    private final Map<Scope.Shadow, Integer> shadowed = new LinkedHashMap<>();
+    private final Map<FromScope.Shadow, Integer> shadowed = new LinkedHashMap<>();
     private List<SortKey> order = List.of();
     private int slots;
     private boolean readsHosts;
@@ -134,7 +134,7 @@ final class Input {
         return steps;
     }
 
-    Map<Scope.Shadow, Integer> shadowed() {
+    Map<FromScope.Shadow, Integer> shadowed() {
         return shadowed;
     }
 

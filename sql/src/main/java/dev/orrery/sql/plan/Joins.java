@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.From;
 import dev.orrery.sql.syntax.Select;
@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one FROM clause into the steps of an {@link Input} and the names of a {@link Scope}. A subquery that has rows
+ * Turns one FROM clause into the steps of an {@link Input} and the names of a {@link FromScope}. A subquery that has rows
  * for each host adds its own steps; any other becomes a block, whose table is joined.
  */
 final class Joins {
@@ -23,19 +23,25 @@ final class Joins {
     private final SqlText text;
     private final Input input;
     private final Definitions definitions;
-    private final Scope scope;
-    private final Names names;
-    private final Subqueries subqueries;
+    private final FromScope scope;
+    private final NameResolver names;
+    private final SubqueryPlanner subqueries;
 
     /** Adds the SELECT's tables to the input. With {@code captures}, it may use the outer row freely. */
-    Joins(Planning planning, Input input, Select select, Definitions around, @Nullable Scope outer, boolean captures) {
+    Joins(
+            Planning planning,
+            Input input,
+            Select select,
+            Definitions around,
+            @Nullable FromScope outer,
+            boolean captures) {
         this.planning = planning;
         this.text = planning.text;
         this.input = input;
         this.definitions = around.inside(select);
-        this.scope = new Scope(text, outer, input.shadowed(), captures);
-        this.names = new Names(text, scope);
-        this.subqueries = new Subqueries(planning, definitions, scope);
+        this.scope = new FromScope(text, outer, input.shadowed(), captures);
+        this.names = new NameResolver(text, scope);
+        this.subqueries = new SubqueryPlanner(planning, definitions, scope);
         planning.countSelect(select.start());
         for (From from : select.from()) {
             add(from);
@@ -46,7 +52,7 @@ final class Joins {
         return input;
     }
 
-    Scope scope() {
+    FromScope scope() {
         return scope;
     }
 
@@ -119,10 +125,10 @@ final class Joins {
         Block block = named == null
                 ? planning.plan(((From.Derived) from.input()).select(), definitions, scope)
                 : named.block(() -> planning.plan(named.definition().select(), named.earlier(), null));
-        List<Output.Column> outputs = block.plan().finisher.columns();
+        List<OutputClauses.Column> outputs = block.plan().finisher.columns();
         int first = input.allocate(outputs.size());
         List<Expr> columns = new ArrayList<>();
-        for (Output.Column output : outputs) {
+        for (OutputClauses.Column output : outputs) {
             Expr field = planning.counted(Input.field(output.name(), first + columns.size(), from.start()));
             Set<String> excluded = output.excluded();
             columns.add(excluded == null ? field : star(field.value(), new TreeSet<>(excluded), field));
@@ -149,7 +155,7 @@ final class Joins {
         return inlined(((From.Derived) from.input()).select(), definitions, scope);
     }
 
-    private List<Expr> inlined(Select written, Definitions around, @Nullable Scope outer) {
+    private List<Expr> inlined(Select written, Definitions around, @Nullable FromScope outer) {
         Joins inner = new Joins(planning, input, written, around, outer, false);
         Select select = inner.prepared(inner.expanded(written));
         Selection selection = new Selection(planning, select, inner.names, input);
@@ -181,7 +187,7 @@ final class Joins {
     private @Nullable Expr declare(From from, List<Expr> columns) {
         From.Join join = from.join();
         Set<String> merged = join.using().stream().map(Expr::name).collect(Collectors.toSet());
-        Scope.Relation table = new Scope.Relation(from.alias(), renamed(columns, from.columns(), from), merged);
+        FromScope.Relation table = new FromScope.Relation(from.alias(), renamed(columns, from.columns(), from), merged);
         List<Expr> equalities = new ArrayList<>();
         for (Expr name : join.using()) {
             Expr left = scope.find(name);

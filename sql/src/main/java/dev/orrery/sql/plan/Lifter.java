@@ -1,7 +1,7 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Misfit;

@@ -1,8 +1,8 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.SqlException;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Result;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
 import java.util.List;
 
@@ -17,13 +17,13 @@ public final class Pass {
     /** The most that {@link #bindings} returns. */
     public static final int MAX_BINDINGS_BYTES = SentTables.MAX_BYTES;
 
-    private final Program program;
+    private final QueryProgram program;
     private final int number;
     private final Bundle states;
-    private final Progress known;
+    private final BlockStates known;
     private final byte[] bindings;
 
-    Pass(Program program, int number, Progress known, byte[] bindings) {
+    Pass(QueryProgram program, int number, BlockStates known, byte[] bindings) {
         this.program = program;
         this.number = number;
         this.states = program.pass(number);
@@ -65,7 +65,7 @@ public final class Pass {
         if (isLast()) {
             throw new IllegalStateException("the last pass has no next");
         }
-        Progress after = program.after(number, known, state);
+        BlockStates after = program.after(number, known, state);
         return new Pass(program, number + 1, after, program.sent().write(number + 1, after));
     }
 

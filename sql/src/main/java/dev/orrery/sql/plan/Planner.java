@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Sites;
@@ -34,10 +34,10 @@ final class Planner {
     private final Planning planning;
     private final SqlText text;
     private final Select select;
-    private final Scope scope;
+    private final FromScope scope;
     private final Input input;
     private final Block.Use use;
-    private final Names names;
+    private final NameResolver names;
     private final Selection selection;
     private final Sites sites;
     private final RowBinder row;
@@ -56,7 +56,7 @@ final class Planner {
         this.scope = joins.scope();
         this.input = joins.input();
         this.use = use;
-        this.names = new Names(text, scope);
+        this.names = new NameResolver(text, scope);
         this.selection = new Selection(planning, select, names, input);
         this.select = selection.select();
         this.sites = new Sites(text);
@@ -107,7 +107,7 @@ final class Planner {
     }
 
     private Plan rows(Eval condition, List<Expr> items, List<SortKey> order) {
-        Output.Page page = page();
+        OutputClauses.Page page = page();
         long kept = page.offset() + Math.min(page.limit(), Long.MAX_VALUE - page.offset());
         Ranking.Shape shape = Ranking.Shape.of(items, order, ties, select.distinct(), kept);
         add(new Aggregate(
@@ -115,12 +115,12 @@ final class Planner {
                 shape.fields(),
                 order.stream().map(SortKey::expr).toList(),
                 null));
-        List<Output.Column> columns = new ArrayList<>();
+        List<OutputClauses.Column> columns = new ArrayList<>();
         for (int i = 0; i < items.size(); i++) {
             int field = shape.fields().indexOf(items.get(i));
             columns.add(column(i, items.get(i), context -> context.slot(field)));
         }
-        Output output = new Output(columns, Eval.TRUE, List.of(), false, page, false);
+        OutputClauses output = new OutputClauses(columns, Eval.TRUE, List.of(), false, page, false);
         return assemble(condition, List.of(), List.of(), output);
     }
 
@@ -138,7 +138,7 @@ final class Planner {
         Set<Expr> keySet = Set.copyOf(keys);
         Map<String, Expr> aliases = new HashMap<>();
         List<Expr> items = new ArrayList<>();
-        List<Output.Column> columns = new ArrayList<>();
+        List<OutputClauses.Column> columns = new ArrayList<>();
         for (Select.Item item : select.items()) {
             Expr expr = planning.counted(names.inGroup(item.expr(), keySet, aliases));
             columns.add(column(items.size(), expr, inGroup.compile(expr)));
@@ -152,12 +152,13 @@ final class Planner {
         Eval kept = having == null
                 ? Eval.TRUE
                 : inGroup.condition(planning.counted(names.inGroup(having, keySet, aliases)));
-        List<Output.Sort> sorts = new ArrayList<>();
+        List<OutputClauses.Sort> sorts = new ArrayList<>();
         for (SortKey key : selection.order(items, expr -> names.inGroup(expr, keySet, aliases))) {
-            sorts.add(new Output.Sort(
+            sorts.add(new OutputClauses.Sort(
                     text.quote(key.expr()), inGroup.compile(key.expr()), key.descending(), key.nullsFirst()));
         }
-        Output output = new Output(columns, kept, sorts, select.distinct(), page(), use == Block.Use.GROUPS_OR_EMPTY);
+        OutputClauses output =
+                new OutputClauses(columns, kept, sorts, select.distinct(), page(), use == Block.Use.GROUPS_OR_EMPTY);
         return assemble(condition, keys, keyEvals, output);
     }
 
@@ -218,15 +219,15 @@ final class Planner {
                 || expr.is(Expr.Kind.CALL, "::varchar");
     }
 
-    private Output.Column column(int index, Expr resolved, Eval eval) {
-        Set<String> excluded = resolved.kind() == Expr.Kind.STAR ? Scope.excluded(resolved) : null;
+    private OutputClauses.Column column(int index, Expr resolved, Eval eval) {
+        Set<String> excluded = resolved.kind() == Expr.Kind.STAR ? FromScope.excluded(resolved) : null;
         boolean key = select.distinct() || (!select.groupBy().isEmpty() && !hasAggregate(resolved));
-        return new Output.Column(names.title(select.items().get(index)), eval, excluded, key);
+        return new OutputClauses.Column(names.title(select.items().get(index)), eval, excluded, key);
     }
 
-    private Output.Page page() {
+    private OutputClauses.Page page() {
         long limit = Math.min(use.maxRows, count(select.limit(), "LIMIT", Long.MAX_VALUE));
-        return new Output.Page(count(select.offset(), "OFFSET", 0), limit);
+        return new OutputClauses.Page(count(select.offset(), "OFFSET", 0), limit);
     }
 
     private long count(@Nullable Expr expr, String clause, long absent) {
@@ -239,7 +240,7 @@ final class Planner {
         throw text.error(expr, clause + " is not a count", "use an integer of 0 or more");
     }
 
-    private Plan assemble(Eval where, List<Expr> keys, List<Eval> keyEvals, Output output) {
+    private Plan assemble(Eval where, List<Expr> keys, List<Eval> keyEvals, OutputClauses output) {
         Layout layout = row.layout();
         boolean listsRows = resultSites.size() < folds.size();
         Groups groups = new Groups(keys.size(), folds, listsRows);

@@ -1,14 +1,14 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Excerpt;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.State;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Routine;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
-import dev.orrery.sql.text.Excerpt;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -43,7 +43,7 @@ final class Planning {
         return source;
     }
 
-    Block plan(Select select, Definitions definitions, @Nullable Scope outer) {
+    Block plan(Select select, Definitions definitions, @Nullable FromScope outer) {
         Joins joins = new Joins(this, new Input(text), select, definitions, outer, false);
         return plan(joins.expanded(select), joins, Block.Use.TABLE);
     }

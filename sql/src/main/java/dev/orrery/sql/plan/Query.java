@@ -1,11 +1,11 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.Result;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
-import dev.orrery.sql.Value;
 import dev.orrery.sql.syntax.Arguments;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SelectParser;
@@ -33,10 +33,10 @@ public final class Query {
     }
 
     private final String sql;
-    private final Program program;
+    private final QueryProgram program;
     private final Bundle states;
 
-    private Query(String sql, Program program) {
+    private Query(String sql, QueryProgram program) {
         this.sql = sql;
         this.program = program;
         this.states = program.standing();
@@ -87,7 +87,7 @@ public final class Query {
             BiFunction<SqlText, Arguments, Select> parser) {
         SqlText text = new SqlText(sql);
         Arguments arguments = new Arguments(text, parameters, now);
-        Program program = new Program(text, parser.apply(text, arguments), limits);
+        QueryProgram program = new QueryProgram(text, parser.apply(text, arguments), limits);
         return arguments.isEmpty()
                 ? new Query(sql, program)
                 : bound(arguments.boundSql(), limits, List.of(), null, parser);

@@ -1,9 +1,9 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.Host;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Order;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param ranks the ordered values that are not numbers, by {@link #rankId}
  * @param matched for {@code LEFT JOIN hosts}, the rows on the left that some host matched
  */
-record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matched) {
+record Remarks(BitSet flags, List<HostCount> misfits, List<HostCount> ranks, BitSet matched) {
     /** Never set here, so that a failed state can be told by its first byte. */
     static final int FAILED_FLAG = 0;
 
@@ -51,8 +51,8 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matc
         }
         return new Remarks(
                 flags,
-                Tally.merge(parts.stream().map(Remarks::misfits).toList(), MAX_MISFITS),
-                Tally.merge(parts.stream().map(Remarks::ranks).toList(), Long.MAX_VALUE),
+                HostCount.merge(parts.stream().map(Remarks::misfits).toList(), MAX_MISFITS),
+                HostCount.merge(parts.stream().map(Remarks::ranks).toList(), Long.MAX_VALUE),
                 matched);
     }
 
@@ -62,7 +62,7 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matc
             out.bytes(matched.toByteArray());
         }
         if (flags.get(TALLIES_FLAG)) {
-            out.list(misfits, Tally::write).list(ranks, Tally::write);
+            out.list(misfits, HostCount::write).list(ranks, HostCount::write);
         }
     }
 
@@ -79,8 +79,8 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matc
         } else if (!flags.get(TALLIES_FLAG)) {
             return new Remarks(flags, List.of(), List.of(), matched);
         }
-        List<Tally> misfits = Tally.read(in, layout.sites().size(), MAX_MISFITS);
-        return new Remarks(flags, misfits, Tally.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE), matched);
+        List<HostCount> misfits = HostCount.read(in, layout.sites().size(), MAX_MISFITS);
+        return new Remarks(flags, misfits, HostCount.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE), matched);
     }
 
     static int flagBytes(Layout layout) {
@@ -124,9 +124,9 @@ record Remarks(BitSet flags, List<Tally> misfits, List<Tally> ranks, BitSet matc
                     flags,
                     misfits.entrySet().stream()
                             .limit(MAX_MISFITS)
-                            .map(misfit -> Tally.of(misfit.getKey(), name, misfit.getValue()))
+                            .map(misfit -> HostCount.of(misfit.getKey(), name, misfit.getValue()))
                             .toList(),
-                    rankIds.stream().mapToObj(id -> Tally.of(id, name, "")).toList(),
+                    rankIds.stream().mapToObj(id -> HostCount.of(id, name, "")).toList(),
                     rows);
         }
     }

@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Sites;
@@ -20,17 +20,17 @@ import org.jspecify.annotations.Nullable;
 final class RowBinder implements Compiler.Binder {
     private final SqlText text;
     private final Sites sites;
-    private final Scope scope;
+    private final FromScope scope;
     private final Input input;
     private final Compiler compiler;
     private final Map<String, Layout.Column> columns = new LinkedHashMap<>();
     private final List<Layout.Star> stars = new ArrayList<>();
     private final List<Layout.Ranked> ranked = new ArrayList<>();
     private final Map<Expr, Integer> rankedIndexes = new HashMap<>();
-    private final Map<Scope.Shadow, Integer> keptNames = new LinkedHashMap<>();
+    private final Map<FromScope.Shadow, Integer> keptNames = new LinkedHashMap<>();
     private int flags = Remarks.FIRST_FREE_FLAG;
 
-    RowBinder(Planning planning, Sites sites, Scope scope, Input input) {
+    RowBinder(Planning planning, Sites sites, FromScope scope, Input input) {
         this.text = planning.text;
         this.sites = sites;
         this.scope = scope;
@@ -52,7 +52,7 @@ final class RowBinder implements Compiler.Binder {
             return context -> context.admit(site, context.slot(slot));
         } else if (expr.kind() == Expr.Kind.COLUMN) {
             return column(expr, true);
-        } else if (expr.is(Expr.Kind.CALL, Names.COLUMN_OR_ALIAS)) {
+        } else if (expr.is(Expr.Kind.CALL, NameResolver.COLUMN_OR_ALIAS)) {
             Eval column = column(expr.arg(0), false);
             Eval alias = compiler.compile(expr.arg(1));
             return context -> {
@@ -111,7 +111,7 @@ final class RowBinder implements Compiler.Binder {
                 input.isOuter());
     }
 
-    private Layout.Kept kept(Scope.Shadow name, int position, boolean shadowed) {
+    private Layout.Kept kept(FromScope.Shadow name, int position, boolean shadowed) {
         Input.Join join = input.joinAt(name.star());
         return new Layout.Kept(name.name(), join.table(), name.star() - join.first(), position, shadowed);
     }
@@ -121,14 +121,15 @@ final class RowBinder implements Compiler.Binder {
     }
 
     private Eval star(Expr star) {
-        Set<String> excluded = Scope.excluded(star);
+        Set<String> excluded = FromScope.excluded(star);
         if (star.index() < 0) {
             int slot = nextSlot();
             stars.add(new Layout.Star(slot, excluded, sites.of(star)));
             return context -> context.slot(slot);
         }
         return context -> {
-            Map<String, Value> fields = new TreeMap<>(Output.fields(context.spendOn(context.slot(star.index()))));
+            Map<String, Value> fields =
+                    new TreeMap<>(OutputClauses.fields(context.spendOn(context.slot(star.index()))));
             context.spend(64L * fields.size());
             fields.keySet().removeIf(excluded::contains);
             return new Value.Obj(fields);
@@ -147,12 +148,12 @@ final class RowBinder implements Compiler.Binder {
         int site = sites.of(expr);
         if (expr.index() >= 0) {
             if (required) {
-                keptNames.putIfAbsent(new Scope.Shadow(name, expr.index()), expr.start());
+                keptNames.putIfAbsent(new FromScope.Shadow(name, expr.index()), expr.start());
             }
             return context -> {
                 context.spend(name.length());
                 return context.admit(
-                        site, Output.fields(context.slot(expr.index())).getOrDefault(name, Value.NULL));
+                        site, OutputClauses.fields(context.slot(expr.index())).getOrDefault(name, Value.NULL));
             };
         }
         Layout.Column known = known(name, expr.start());

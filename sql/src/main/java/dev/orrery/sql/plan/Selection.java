@@ -16,14 +16,14 @@ import org.jspecify.annotations.Nullable;
 final class Selection {
     private final Planning planning;
     private final Select select;
-    private final Names names;
+    private final NameResolver names;
     private final Input input;
     private final Map<String, Expr> aliases = new HashMap<>();
     private final List<Expr> items = new ArrayList<>();
     private final List<Expr> lists = new ArrayList<>();
     private @Nullable Expr where;
 
-    Selection(Planning planning, Select written, Names names, Input input) {
+    Selection(Planning planning, Select written, NameResolver names, Input input) {
         this.planning = planning;
         this.names = names;
         this.input = input;
@@ -38,7 +38,7 @@ final class Selection {
             expr = aggregated ? expr : unnested(expr);
             items.add(expr);
             String alias = Planner.alias(item);
-            if (alias != null && !Planner.hasAggregate(expr) && !Names.mentions(item.expr(), alias)) {
+            if (alias != null && !Planner.hasAggregate(expr) && !NameResolver.mentions(item.expr(), alias)) {
                 aliases.put(alias, expr);
             }
         }

@@ -1,12 +1,12 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.eval.Range;
-import dev.orrery.sql.eval.Table;
+import dev.orrery.sql.eval.SubqueryTable;
 import dev.orrery.sql.fold.Tuples;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -29,7 +29,7 @@ final class SentTables {
     }
 
     /** What the hosts of a pass must be told: nothing in the first, then its number and the tables that it reads. */
-    byte[] write(int pass, Progress known) {
+    byte[] write(int pass, BlockStates known) {
         if (pass == 1) {
             return new byte[0];
         }
@@ -53,11 +53,11 @@ final class SentTables {
         return pass;
     }
 
-    Progress read(byte[] bindings, Progress constants) {
+    BlockStates read(byte[] bindings, BlockStates constants) {
         if (bindings.length == 0) {
             return constants;
         }
-        Progress known = constants.copy();
+        BlockStates known = constants.copy();
         ByteReader in = new ByteReader(bindings);
         in.u8();
         byPass.get(passOf(bindings) - 1).stream().forEach(number -> {
@@ -66,19 +66,19 @@ final class SentTables {
             if (rows.size() > maxRows) {
                 throw new MalformedException("a table has more rows than its limit");
             }
-            known.tables()[number] = new Table(rows, in.list(row -> Tuples.read(row, width)));
+            known.tables()[number] = new SubqueryTable(rows, in.list(row -> Tuples.read(row, width)));
         });
         in.end();
         return known;
     }
 
     /** Notes the hashes by which a stamp tells whether a host had these tables. */
-    void pin(Progress known) {
+    void pin(BlockStates known) {
         Map<Integer, Range> tables = new HashMap<>();
         byPass.stream()
                 .flatMapToInt(BitSet::stream)
                 .forEach(number -> tables.computeIfAbsent(number, absent -> {
-                    Table table = known.tables()[number];
+                    SubqueryTable table = known.tables()[number];
                     return table == null ? Range.EMPTY : Range.pinned(write(table, new ByteWriter()));
                 }));
         Map<Integer, Range> lifted = new HashMap<>();
@@ -94,7 +94,7 @@ final class SentTables {
         known.pin(tables, lifted);
     }
 
-    private static ByteWriter write(Table table, ByteWriter out) {
+    private static ByteWriter write(SubqueryTable table, ByteWriter out) {
         return out.list(table.rows(), Tuples::write).list(table.fallback(), Tuples::write);
     }
 }

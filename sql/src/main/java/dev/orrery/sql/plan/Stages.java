@@ -1,13 +1,13 @@
 package dev.orrery.sql.plan;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
 import dev.orrery.sql.eval.Misfit;
 import dev.orrery.sql.eval.Sites;
-import dev.orrery.sql.eval.Table;
+import dev.orrery.sql.eval.SubqueryTable;
 import dev.orrery.sql.syntax.Expr;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -205,7 +205,7 @@ final class Stages {
         List<Integer> columns = List.copyOf(keys.keySet());
         List<Eval> evals = List.copyOf(keys.values());
         return context -> {
-            Table table = context.table(join.table());
+            SubqueryTable table = context.table(join.table());
             if (columns.isEmpty() || table.rows().isEmpty()) {
                 return table.rows();
             }

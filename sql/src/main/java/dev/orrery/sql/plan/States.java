@@ -1,15 +1,15 @@
 package dev.orrery.sql.plan;
 
+import dev.orrery.api.SqlException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
-import dev.orrery.sql.SqlException;
 import dev.orrery.sql.State;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.OutOfSteps;
-import dev.orrery.sql.eval.Table;
+import dev.orrery.sql.eval.SubqueryTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -69,7 +69,7 @@ final class States {
             }
             return measured(groups, remarks.build(host, context.misfits()), context.spent());
         } catch (OutOfSteps e) {
-            return new Failed(Limit.STEPS, Tally.shortName(host.get("name").display()), Context.HOST_STEPS);
+            return new Failed(Limit.STEPS, HostCount.shortName(host.get("name").display()), Context.HOST_STEPS);
         }
     }
 
@@ -99,7 +99,7 @@ final class States {
         return new Partial(merged, Remarks.merge(remarks), sizeBound, null, 0);
     }
 
-    Table finish(State state, Context context, Set<String> warnings) {
+    SubqueryTable finish(State state, Context context, Set<String> warnings) {
         if (!(state instanceof Partial partial)) {
             throw new SqlException(describe((Failed) state), -1);
         } else if (!plan.layout.outer() && plan.finisher.readsHosts()) {
@@ -144,7 +144,7 @@ final class States {
         State state;
         if (bytes.length > 0 && (bytes[0] & FAILED) != 0) {
             in.upTo(FAILED);
-            state = new Failed(in.oneOf(LIMITS), Tally.shortName(in.text()), 0);
+            state = new Failed(in.oneOf(LIMITS), HostCount.shortName(in.text()), 0);
         } else {
             Remarks remarks = Remarks.read(in, plan.layout);
             List<Groups.Group> groups = plan.groups.read(in);

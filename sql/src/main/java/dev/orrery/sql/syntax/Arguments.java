@@ -1,7 +1,7 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;

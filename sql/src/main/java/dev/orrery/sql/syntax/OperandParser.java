@@ -1,6 +1,6 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.Value;
+import dev.orrery.api.Value;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.text.Excerpt;
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Excerpt;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,8 +2,8 @@ package dev.orrery.sql.syntax;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.text.Excerpt;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.internal.Excerpt;
 
 /** The text of a query, and the messages that point into it. */
 public record SqlText(String sql) {

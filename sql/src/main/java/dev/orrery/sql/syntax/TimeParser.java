@@ -1,7 +1,7 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.Value;
-import dev.orrery.sql.text.Unit;
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Unit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

@@ -1,8 +1,8 @@
 package dev.orrery.sql.syntax;
 
-import dev.orrery.sql.SqlException;
-import dev.orrery.sql.Value;
-import dev.orrery.sql.text.Excerpt;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
+import dev.orrery.api.internal.Excerpt;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

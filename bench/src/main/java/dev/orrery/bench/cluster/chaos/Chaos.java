@@ -1,7 +1,7 @@
 package dev.orrery.bench.cluster.chaos;
 
+import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
-import dev.orrery.bench.cluster.rig.Network;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -82,7 +82,7 @@ public final class Chaos implements Callable<Integer> {
     }
 
     private boolean run(Check check) throws IOException {
-        Stage stage = new Stage(directory, new Network(), new Random(seed), new Verdict(), rounds, minutes);
+        Stage stage = new Stage(directory, new Loopback(), new Random(seed), new Findings(), rounds, minutes);
         switch (check) {
             case FAULTS -> Faults.run(stage);
             case DISK -> FullDisk.run(stage);
@@ -91,6 +91,6 @@ public final class Chaos implements Callable<Integer> {
             case STANDING -> CostlyQueries.standing(stage);
             case SOAK -> Soak.run(stage);
         }
-        return stage.verdict().failures() == 0;
+        return stage.findings().failures() == 0;
     }
 }

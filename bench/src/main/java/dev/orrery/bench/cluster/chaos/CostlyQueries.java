@@ -1,8 +1,8 @@
 package dev.orrery.bench.cluster.chaos;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.OrreryApi;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -62,7 +62,7 @@ final class CostlyQueries {
         fleet.expectNoEviction(what, () -> {
             List<CompletableFuture<Void>> others = fleet.allBut(List.of(0)).stream()
                     .map(host ->
-                            Threads.start(() -> outcome(() -> fleet.api(host).query(sql))))
+                            Background.start(() -> outcome(() -> fleet.api(host).query(sql))))
                     .toList();
             String amidOthers = outcome(() -> fleet.api(0).query(sql));
             expect(
@@ -80,7 +80,7 @@ final class CostlyQueries {
             for (int i = 0; i < STANDING_QUERIES; i++) {
                 fleet.api(0).install("costly" + i, sql.apply(i));
             }
-            stage.verdict().note("%s: installed in %.1f s", what, (Clock.millis() - start) / 1000);
+            stage.findings().note("%s: installed in %.1f s", what, (Clock.millis() - start) / 1000);
             for (int change = 0; change < 5; change++) {
                 changeBlobs();
                 Clock.sleep(1000);
@@ -92,8 +92,8 @@ final class CostlyQueries {
     }
 
     private void expect(String what, String expected, String outcome) {
-        stage.verdict().note("%s: %s", what, outcome);
-        stage.verdict().require(outcome.contains(expected), "%s: the outcome should mention \"%s\"", what, expected);
+        stage.findings().note("%s: %s", what, outcome);
+        stage.findings().require(outcome.contains(expected), "%s: the outcome should mention \"%s\"", what, expected);
     }
 
     private void changeBlobs() {
@@ -111,7 +111,7 @@ final class CostlyQueries {
             result = request.get().toString();
         } catch (OrreryApi.Refusal refusal) {
             result = refusal.getMessage();
-            stage.verdict().require(refusal.status() == 400, "a costly query got %s", result);
+            stage.findings().require(refusal.status() == 400, "a costly query got %s", result);
         }
         return "after %.1f s, %.200s".formatted((Clock.millis() - start) / 1000, result);
     }

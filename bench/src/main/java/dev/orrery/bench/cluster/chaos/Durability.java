@@ -1,9 +1,9 @@
 package dev.orrery.bench.cluster.chaos;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -43,7 +43,7 @@ final class Durability {
         for (int round = 0; round < stage.rounds(); round++) {
             check.round(round);
         }
-        stage.verdict()
+        stage.findings()
                 .note(
                         "%d kills of every agent, amid %,d installs and %,d writes",
                         stage.rounds(),
@@ -77,7 +77,7 @@ final class Durability {
     private void verify(int round, int host) {
         OrreryApi api = hosts.get(host).api();
         boolean recovered = Clock.await(RECOVERY_LIMIT, 50, () -> hasEveryInstall(api));
-        stage.verdict()
+        stage.findings()
                 .require(
                         recovered,
                         "round %d: the versions %s were acknowledged, but host %d has %s",
@@ -86,7 +86,7 @@ final class Durability {
                         host,
                         api.queries());
         Object v = api.attributes().get("v");
-        stage.verdict()
+        stage.findings()
                 .require(
                         v instanceof Number value && attributes.admits(host, value.longValue(), attributes.floor()),
                         "round %d: host %d acknowledged v=%d but has %s",
@@ -109,7 +109,7 @@ final class Durability {
     }
 
     private static CompletableFuture<Void> writeUntilKilled(Truth truth, int host, LongConsumer write) {
-        return Threads.start(() -> {
+        return Background.start(() -> {
             try {
                 while (true) {
                     truth.write(host, write);

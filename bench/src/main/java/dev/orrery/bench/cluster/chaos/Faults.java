@@ -1,7 +1,7 @@
 package dev.orrery.bench.cluster.chaos;
 
 import dev.orrery.bench.cluster.rig.Clock;
-import dev.orrery.bench.cluster.rig.Network;
+import dev.orrery.bench.cluster.rig.Loopback;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,12 +14,12 @@ final class Faults {
     private static final int LASTING_MILLIS = 8000;
 
     private final Stage stage;
-    private final Network network;
+    private final Loopback loopback;
     private final LoadedFleet fleet;
 
     private Faults(Stage stage) throws IOException {
         this.stage = stage;
-        this.network = stage.network();
+        this.loopback = stage.loopback();
         this.fleet = new LoadedFleet(stage, HOSTS, ZONES, 500);
     }
 
@@ -34,7 +34,7 @@ final class Faults {
             Clock.sleep(2000);
             fleet.daemon(host).resume();
         });
-        fleet.expectNoEviction("10% loss", () -> endure(() -> network.lose(10)));
+        fleet.expectNoEviction("10% loss", () -> endure(() -> loopback.lose(10)));
         kill("kill -9 of two hosts", any(2));
         kill("kill -9 of a zone", anyZone());
         killAndRestartAtOnce(any(3));
@@ -43,10 +43,10 @@ final class Faults {
         partition("a zone cut off", anyZone());
         partition("a partition through the zones", any(4));
         List<Integer> mute = any(2);
-        recoverFrom("two hosts that cannot send", () -> network.block(mute, fleet.allBut(mute)));
+        recoverFrom("two hosts that cannot send", () -> loopback.block(mute, fleet.allBut(mute)));
         List<Integer> deaf = anyZone();
-        recoverFrom("a zone that cannot receive", () -> network.block(fleet.allBut(deaf), deaf));
-        recoverFrom("50% loss", () -> network.lose(50));
+        recoverFrom("a zone that cannot receive", () -> loopback.block(fleet.allBut(deaf), deaf));
+        recoverFrom("50% loss", () -> loopback.lose(50));
         fleet.finish();
     }
 
@@ -71,10 +71,10 @@ final class Faults {
     }
 
     private void partition(String what, List<Integer> side) {
-        network.partition(side, fleet.allBut(side));
+        loopback.partition(side, fleet.allBut(side));
         fleet.expect(what, fleet.allBut(side));
         fleet.expect("  on the other side", side);
-        network.heal();
+        loopback.heal();
         fleet.expect("  healed", fleet.everyone);
     }
 
@@ -87,7 +87,7 @@ final class Faults {
     private void endure(Runnable fault) {
         fault.run();
         Clock.sleep(LASTING_MILLIS);
-        network.heal();
+        loopback.heal();
     }
 
     private List<Integer> any(int count) {

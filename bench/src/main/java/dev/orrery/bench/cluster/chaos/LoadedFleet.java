@@ -1,11 +1,11 @@
 package dev.orrery.bench.cluster.chaos;
 
+import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryApi.Answer;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
-import dev.orrery.bench.cluster.rig.Threads;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -27,7 +27,7 @@ final class LoadedFleet {
     final List<Integer> everyone;
 
     private final List<OrreryFleet.Host> hosts;
-    private final Verdict verdict;
+    private final Findings findings;
     private final Truth truth;
     private final List<CompletableFuture<Void>> clients = new ArrayList<>();
     private final AtomicLong answersChecked = new AtomicLong();
@@ -38,14 +38,14 @@ final class LoadedFleet {
     LoadedFleet(Stage stage, int size, int zones, int restMillis) throws IOException {
         hosts = OrreryFleet.start(stage.directory(), size, zones, "--set=v=0");
         everyone = IntStream.range(0, size).boxed().toList();
-        verdict = stage.verdict();
+        findings = stage.findings();
         truth = new Truth(hosts.stream().map(OrreryFleet.Host::name).toList());
         api(0).install(STANDING, Truth.SQL);
         expect("start", everyone);
         for (int host : everyone) {
-            clients.add(Threads.start(() -> keepDoing(restMillis, () -> write(host))));
-            clients.add(Threads.start(() -> keepDoing(restMillis * 4, () -> ask(host))));
-            Threads.detach(() -> keepDoing(restMillis, () -> watch(host)));
+            clients.add(Background.start(() -> keepDoing(restMillis, () -> write(host))));
+            clients.add(Background.start(() -> keepDoing(restMillis * 4, () -> ask(host))));
+            Background.detach(() -> keepDoing(restMillis, () -> watch(host)));
         }
     }
 
@@ -77,7 +77,7 @@ final class LoadedFleet {
         action.run();
         Clock.sleep(4000);
         long evicting = answersWithFailures.get() - before;
-        verdict.require(evicting == 0, "%s: %d answers counted a live host as failed", what, evicting);
+        findings.require(evicting == 0, "%s: %d answers counted a live host as failed", what, evicting);
         expect(what, everyone);
     }
 
@@ -86,9 +86,9 @@ final class LoadedFleet {
         double start = Clock.millis();
         long[] floor = truth.floor();
         if (Clock.await(RECOVERY_LIMIT, 100, () -> flaw(alive, floor).isEmpty())) {
-            verdict.note("%s: %d hosts right after %.1f s", what, alive.size(), (Clock.millis() - start) / 1000);
+            findings.note("%s: %d hosts right after %.1f s", what, alive.size(), (Clock.millis() - start) / 1000);
         } else {
-            verdict.require(false, "%s: %s", what, flaw(alive, floor).orElse("right only after " + RECOVERY_LIMIT));
+            findings.require(false, "%s: %s", what, flaw(alive, floor).orElse("right only after " + RECOVERY_LIMIT));
         }
     }
 
@@ -98,9 +98,9 @@ final class LoadedFleet {
         clients.forEach(CompletableFuture::join);
         everyone.forEach(this::write);
         expect("at rest", everyone);
-        verdict.note("%,d answers checked under load", answersChecked.get());
+        findings.note("%,d answers checked under load", answersChecked.get());
         for (int host : everyone) {
-            verdict.require(
+            findings.require(
                     daemon(host).log().stream().noneMatch(line -> line.startsWith("\tat ")),
                     "host %d logged a stack trace",
                     host);
@@ -139,8 +139,8 @@ final class LoadedFleet {
 
     private void judge(String what, Answer answer, long[] floor) {
         answersChecked.incrementAndGet();
-        truth.flaw(answer, floor).ifPresent(flaw -> verdict.require(false, "%s: %s", what, flaw));
-        verdict.require(hostsMayLeave || truth.accountsForAll(answer), "%s hides a host: %s", what, answer);
+        truth.flaw(answer, floor).ifPresent(flaw -> findings.require(false, "%s: %s", what, flaw));
+        findings.require(hostsMayLeave || truth.accountsForAll(answer), "%s hides a host: %s", what, answer);
     }
 
     private void keepDoing(int restMillis, Runnable request) {
@@ -148,7 +148,7 @@ final class LoadedFleet {
             try {
                 request.run();
             } catch (OrreryApi.Refusal refusal) {
-                verdict.require(refusal.status() == UNAVAILABLE, "a request got %s", refusal.getMessage());
+                findings.require(refusal.status() == UNAVAILABLE, "a request got %s", refusal.getMessage());
             } catch (UncheckedIOException agentIsDown) {
                 // The truth allows for a write whose outcome is unknown.
             }

@@ -3,7 +3,7 @@ package dev.orrery.bench.cluster.chaos;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.Samples;
-import dev.orrery.bench.cluster.rig.Shell;
+import dev.orrery.bench.cluster.rig.SystemTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -48,7 +48,7 @@ final class Soak {
             for (int host = 0; host < STEADY; host++) {
                 Usage usage = usage(fleet.daemon(host).pid());
                 history.get(host).add(usage);
-                stage.verdict().note("  host %d: %s", host, usage);
+                stage.findings().note("  host %d: %s", host, usage);
             }
         }
         fleet.finish();
@@ -84,9 +84,9 @@ final class Soak {
                 fleet.restart(victim);
             }
             case 2 -> {
-                stage.network().partition(victim, fleet.allBut(victim));
+                stage.loopback().partition(victim, fleet.allBut(victim));
                 fleet.expect("cut off", fleet.allBut(victim));
-                stage.network().heal();
+                stage.loopback().heal();
             }
             default -> {
                 fleet.daemon(host).pause();
@@ -102,8 +102,8 @@ final class Soak {
         int quarter = usages.size() / 4;
         double early = median(usages.subList(quarter, 2 * quarter), quantity);
         double late = median(usages.subList(3 * quarter, usages.size()), quantity);
-        stage.verdict().note("%s: %,.0f in the second quarter, %,.0f in the last", what, early, late);
-        stage.verdict().require(late <= early * (1 + allowedGrowth), "%s grew", what);
+        stage.findings().note("%s: %,.0f in the second quarter, %,.0f in the last", what, early, late);
+        stage.findings().require(late <= early * (1 + allowedGrowth), "%s grew", what);
     }
 
     private static double median(List<Usage> usages, ToDoubleFunction<Usage> quantity) {
@@ -116,7 +116,7 @@ final class Soak {
         // A histogram begins with a full collection, but only every fourth of those leaves no dead space.
 
         String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-        double heapBytes = Stream.generate(() -> Shell.run(jcmd, Long.toString(pid), "GC.class_histogram"))
+        double heapBytes = Stream.generate(() -> SystemTools.run(jcmd, Long.toString(pid), "GC.class_histogram"))
                 .limit(4)
                 .mapToDouble(histogram -> numberAfter("Total\\s+\\d+", histogram))
                 .min()

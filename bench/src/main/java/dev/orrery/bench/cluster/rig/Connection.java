@@ -2,7 +2,7 @@ package dev.orrery.bench.cluster.rig;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteWriter;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -34,7 +34,7 @@ public final class Connection {
 
     public Connection(int member) {
         try {
-            Socket socket = new Socket(Network.address(member), Network.API_PORT);
+            Socket socket = new Socket(Loopback.address(member), Loopback.API_PORT);
             socket.setTcpNoDelay(true);
             socket.setSoTimeout(30_000);
             in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** The process of one host on the {@link Network}. */
+/** The process of one host on the {@link Loopback}. */
 public final class Daemon {
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
 
@@ -19,7 +19,7 @@ public final class Daemon {
 
     /** Starts it, with its output appended to the log. */
     public Daemon(int host, Path log, List<String> command) {
-        List<String> marked = new ArrayList<>(List.of("setpriv", "--clear-groups", "--regid=" + Network.group(host)));
+        List<String> marked = new ArrayList<>(List.of("setpriv", "--clear-groups", "--regid=" + Loopback.group(host)));
         marked.addAll(command);
         this.log = log;
         this.builder = new ProcessBuilder(marked)
@@ -50,11 +50,11 @@ public final class Daemon {
     }
 
     public void pause() {
-        Shell.run("kill", "-STOP", Long.toString(pid()));
+        SystemTools.run("kill", "-STOP", Long.toString(pid()));
     }
 
     public void resume() {
-        Shell.run("kill", "-CONT", Long.toString(pid()));
+        SystemTools.run("kill", "-CONT", Long.toString(pid()));
     }
 
     public boolean isAlive() {
@@ -66,7 +66,7 @@ public final class Daemon {
     }
 
     public double residentKibibytes() {
-        return Double.parseDouble(Shell.run("ps", "-o", "rss=", "-p", Long.toString(pid())));
+        return Double.parseDouble(SystemTools.run("ps", "-o", "rss=", "-p", Long.toString(pid())));
     }
 
     public List<String> log() {

@@ -33,6 +33,6 @@ public final class Namespace {
 
     /** Removes a directory that agents worked in. */
     public static void delete(Path directory) throws IOException {
-        Shell.run("rm", "-rf", "--", directory.toRealPath().toString());
+        SystemTools.run("rm", "-rf", "--", directory.toRealPath().toString());
     }
 }

@@ -43,7 +43,7 @@ public final class OrreryFleet {
                 directory,
                 size,
                 zones,
-                host -> Stream.concat(Stream.of("--join=" + Network.gossipAddress(0)), Stream.of(options))
+                host -> Stream.concat(Stream.of("--join=" + Loopback.gossipAddress(0)), Stream.of(options))
                         .toList());
     }
 
@@ -54,7 +54,7 @@ public final class OrreryFleet {
             own.add("--mesh");
             IntStream.of(host % width == 0 ? -1 : host - 1, host - width)
                     .filter(neighbor -> neighbor >= 0)
-                    .forEach(neighbor -> own.add("--neighbor=" + Network.gossipAddress(neighbor)));
+                    .forEach(neighbor -> own.add("--neighbor=" + Loopback.gossipAddress(neighbor)));
             return own;
         });
     }
@@ -62,7 +62,7 @@ public final class OrreryFleet {
     private static List<Host> start(Path directory, int size, int zones, IntFunction<List<String>> options)
             throws IOException {
         Path key = Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
-        Shell.run("chmod", "600", key.toString());
+        SystemTools.run("chmod", "600", key.toString());
         String launcher = Objects.requireNonNull(System.getenv("ORRERY"), "ORRERY must name the launcher");
         List<Host> hosts = new ArrayList<>();
         for (int host = 0; host < size; host++) {
@@ -72,13 +72,13 @@ public final class OrreryFleet {
                     launcher,
                     "agent",
                     "--name=" + name,
-                    "--bind=" + Network.gossipAddress(host),
-                    "--http=" + Network.apiAddress(host),
+                    "--bind=" + Loopback.gossipAddress(host),
+                    "--http=" + Loopback.apiAddress(host),
                     "--key-file=" + key,
                     "--data-dir=" + data));
             command.addAll(options.apply(host));
             Daemon daemon = new Daemon(host, directory.resolve("n" + host + ".log"), command);
-            hosts.add(new Host(name, daemon, new OrreryApi(Network.apiAddress(host), data)));
+            hosts.add(new Host(name, daemon, new OrreryApi(Loopback.apiAddress(host), data)));
             hosts.get(Math.max(0, hosts.size() - STARTING_AT_ONCE)).awaitReady();
         }
         hosts.forEach(Host::awaitReady);

@@ -2,17 +2,17 @@ package dev.orrery.coordination.locks.voter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.locks.Claim;
-import dev.orrery.coordination.locks.VoterStatus;
+import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.Audience;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Responses;
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Responses;
 import io.microraft.RaftEndpoint;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,19 +42,19 @@ final class Founding {
 
     private final Node node;
     private final Platform platform;
-    private final RollCall roll;
+    private final PeerDiscovery roll;
     private final Voter.Settings settings;
-    private final Seat seat;
-    private final Consumer<Charter> adopt;
+    private final MemberId seat;
+    private final Consumer<BootstrapConfig> adopt;
     private List<String> strangers = List.of();
     private long nextSearchMillis = Time.LONG_AGO;
     private long leasedUntilMillis = Time.LONG_AGO;
     private long fenceFloor;
     private String lessee = "";
-    private @Nullable Charter found;
+    private @Nullable BootstrapConfig found;
     private boolean over;
 
-    Founding(Node node, RollCall roll, Voter.Settings settings, Seat seat, Consumer<Charter> adopt) {
+    Founding(Node node, PeerDiscovery roll, Voter.Settings settings, MemberId seat, Consumer<BootstrapConfig> adopt) {
         this.node = node;
         this.platform = node.platform();
         this.roll = roll;
@@ -68,13 +68,13 @@ final class Founding {
     }
 
     void heard(Presence presence) {
-        Charter charter = presence.charter();
-        if (charter == null) {
+        BootstrapConfig bootstrap = presence.bootstrap();
+        if (bootstrap == null) {
             tryToFound();
-        } else if (charter.founders().contains(seat)) {
-            finish(charter);
+        } else if (bootstrap.founders().contains(seat)) {
+            finish(bootstrap);
         } else if (presence.role().votes() || found == null) {
-            found = charter;
+            found = bootstrap;
         }
     }
 
@@ -91,7 +91,7 @@ final class Founding {
 
     String problem() {
         if (found != null) {
-            return Seat.names(found.founders()).contains(seat.name())
+            return MemberId.names(found.founders()).contains(seat.name())
                     ? seat.name() + " has lost its log, and abstains until `orrery voters replace " + seat.name() + "`"
                     : seat.name() + " has no log, and abstains until `orrery voters replace OLD " + seat.name() + "`";
         }
@@ -146,7 +146,7 @@ final class Founding {
             List<RaftEndpoint> founders = new ArrayList<>(List.of(seat));
             others().forEach(name ->
                     founders.add(requireNonNull(roll.answer(name)).seat()));
-            finish(new Charter(seat.id(), fenceFloor, founders));
+            finish(new BootstrapConfig(seat.id(), fenceFloor, founders));
             others().forEach(roll::call);
         }
     }
@@ -154,7 +154,7 @@ final class Founding {
     private void heardOfLease(String host, byte[] reply) {
         try {
             ByteReader in = new ByteReader(reply);
-            long until = platform.now() + in.upTo(2 * (int) Claim.MAX_TTL_MILLIS);
+            long until = platform.now() + in.upTo(2 * (int) LockClaim.MAX_TTL_MILLIS);
             long position = in.varint();
             if (until > leasedUntilMillis) {
                 leasedUntilMillis = until;
@@ -174,17 +174,17 @@ final class Founding {
 
     private boolean agrees(String name) {
         Presence answer = roll.answer(name);
-        return answer != null && answer.charter() == null && answer.named().equals(settings.voters());
+        return answer != null && answer.bootstrap() == null && answer.named().equals(settings.voters());
     }
 
     private Stream<String> others() {
         return settings.voters().stream().filter(name -> !name.equals(seat.name()));
     }
 
-    private void finish(Charter charter) {
+    private void finish(BootstrapConfig bootstrap) {
         if (!over) {
             over = true;
-            adopt.accept(charter);
+            adopt.accept(bootstrap);
         }
     }
 }

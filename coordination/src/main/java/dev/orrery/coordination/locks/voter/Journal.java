@@ -2,11 +2,11 @@ package dev.orrery.coordination.locks.voter;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.support.Disk;
-import dev.orrery.protocol.Platform;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.Platform;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.log.LogEntry;
 import io.microraft.model.log.RaftGroupMembersView;
@@ -51,9 +51,9 @@ final class Journal implements RaftStore {
     private final List<LogEntry> entries = new ArrayList<>();
     private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
     private final Queue<Held> held = new ArrayDeque<>();
-    private final Runs runs = new Runs();
-    private Seat seat;
-    private @Nullable Charter charter;
+    private final LogRuns runs = new LogRuns();
+    private MemberId seat;
+    private @Nullable BootstrapConfig bootstrap;
     private boolean voting;
     private boolean copied;
     private int term;
@@ -74,7 +74,7 @@ final class Journal implements RaftStore {
      *
      * @param fresh used only if the batches have no seat
      */
-    Journal(Disk disk, List<byte[]> batches, Seat fresh) {
+    Journal(Disk disk, List<byte[]> batches, MemberId fresh) {
         this.disk = disk;
         this.seat = fresh;
         for (byte[] batch : batches) {
@@ -86,7 +86,7 @@ final class Journal implements RaftStore {
         runs.begin(fresh.id());
     }
 
-    Runs runs() {
+    LogRuns runs() {
         return runs;
     }
 
@@ -112,13 +112,13 @@ final class Journal implements RaftStore {
         }
     }
 
-    Seat seat() {
+    MemberId seat() {
         return seat;
     }
 
     @Nullable
-    Charter charter() {
-        return charter;
+    BootstrapConfig bootstrap() {
+        return bootstrap;
     }
 
     boolean isVoting() {
@@ -139,15 +139,15 @@ final class Journal implements RaftStore {
         return new LogEnd(last.getTerm(), last.getIndex());
     }
 
-    void adopt(Charter adopted) {
-        charter = adopted;
+    void adopt(BootstrapConfig adopted) {
+        bootstrap = adopted;
         voting = adopted.founders().contains(seat);
         rewrite = true;
         flush();
     }
 
     RestoredRaftState restored() {
-        List<RaftEndpoint> founders = requireNonNull(charter).founders();
+        List<RaftEndpoint> founders = requireNonNull(bootstrap).founders();
         return new RestoredRaftState(
                 RaftCodec.MODELS
                         .createRaftEndpointPersistentStateBuilder()
@@ -290,9 +290,9 @@ final class Journal implements RaftStore {
 
     private ByteWriter image() {
         ByteWriter out = new ByteWriter();
-        Seat.write(seat, out.u8(SEAT));
-        if (charter != null) {
-            charter.write(out.u8(CHARTER));
+        MemberId.write(seat, out.u8(SEAT));
+        if (bootstrap != null) {
+            bootstrap.write(out.u8(CHARTER));
         }
         writeTerm(out.u8(COPIED).bool(copied).u8(VOTING).bool(voting));
         out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
@@ -303,18 +303,18 @@ final class Journal implements RaftStore {
     private void writeTerm(ByteWriter out) {
         out.u8(TERM).varint(term).bool(votedFor != null);
         if (votedFor != null) {
-            Seat.write(votedFor, out);
+            MemberId.write(votedFor, out);
         }
     }
 
     private void replay(ByteReader in) {
         switch (in.u8()) {
-            case SEAT -> seat = Seat.read(in);
-            case CHARTER -> charter = Charter.read(in);
+            case SEAT -> seat = MemberId.read(in);
+            case CHARTER -> bootstrap = BootstrapConfig.read(in);
             case VOTING -> voting = in.bool();
             case TERM -> {
                 term = RaftCodec.number(in);
-                votedFor = in.bool() ? Seat.read(in) : null;
+                votedFor = in.bool() ? MemberId.read(in) : null;
             }
             case ENTRY -> entries.add(RaftCodec.readEntry(in));
             case TRUNCATE -> dropFrom(in.varint());

@@ -1,15 +1,15 @@
 package dev.orrery.coordination.locks.voter;
 
-import static dev.orrery.protocol.OrreryException.Kind.UNAVAILABLE;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.coordination.locks.HeldLock;
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.api.HeldLock;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
 import io.microraft.statemachine.StateMachine;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * renewal, or the snapshot with it, which cannot be before the holder sent it; and an expiry names the renewal that it
  * timed, so one that crosses a later renewal does nothing.
  *
- * <p>A request may come twice, or years late, so each is {@linkplain Operation.Stamped stamped} with a position that its
+ * <p>A request may come twice, or years late, so each is {@linkplain LockOperation.Stamped stamped} with a position that its
  * sender has seen. A renewal counts only if its sender had seen the one before, and a take only if it is {@linkplain
  * RecentTakes sure to be new}. A position is an index plus the floor of the fences, so a later group has greater ones.
  */
@@ -47,12 +47,12 @@ final class LockTable implements StateMachine {
     private static final int RECENT_TAKES = 0;
 
     private static final class Entry {
-        final Operation.Take take;
+        final LockOperation.Take take;
         final long fence;
         long renewedIndex;
         long dueAtMillis;
 
-        Entry(Operation.Take take, long fence) {
+        Entry(LockOperation.Take take, long fence) {
             this.take = take;
             this.fence = fence;
         }
@@ -80,7 +80,7 @@ final class LockTable implements StateMachine {
     }
 
     /** Whether the take has no claim, and can never make one. That stays true, so it needs no agreement. */
-    boolean isSpent(Operation.Take take, long seen) {
+    boolean isSpent(LockOperation.Take take, long seen) {
         return find(take.lock(), take.id()) == null && takes.mayHaveHappened(take.id(), seen);
     }
 
@@ -88,86 +88,86 @@ final class LockTable implements StateMachine {
     @Override
     public Object runOperation(long index, Object operation) {
         position = fenceFloor + index;
-        return operation instanceof Operation.Stamped stamped
+        return operation instanceof LockOperation.Stamped stamped
                 ? runOnce(stamped.operation(), stamped.seen(), index)
-                : run((Operation) operation, index);
+                : run((LockOperation) operation, index);
     }
 
-    private Outcome runOnce(Operation operation, long seen, long index) {
-        if (operation instanceof Operation.Take take) {
+    private LockOutcome runOnce(LockOperation operation, long seen, long index) {
+        if (operation instanceof LockOperation.Take take) {
             Entry entry = find(take.lock(), take.id());
             if (entry != null) {
                 return entry.take.yieldsTo(take.host()) ? place(entry) : notTheirs(take.lock());
             }
             if (seen >= position || takes.mayHaveHappened(take.id(), seen)) {
-                return new Outcome.Stale();
+                return new LockOutcome.Stale();
             }
             takes.add(take.id(), position);
-        } else if (operation instanceof Operation.Renew renew) {
+        } else if (operation instanceof LockOperation.Renew renew) {
             Entry entry = find(renew.lock(), renew.id());
             if (entry != null && (seen >= position || seen < fenceFloor + entry.renewedIndex)) {
-                return new Outcome.Stale();
+                return new LockOutcome.Stale();
             }
-        } else if (operation instanceof Operation.Release release && find(release.lock(), release.id()) == null) {
+        } else if (operation instanceof LockOperation.Release release && find(release.lock(), release.id()) == null) {
             // It may have overtaken its take.
             takes.add(release.id(), position);
         }
         return run(operation, index);
     }
 
-    private Outcome run(Operation operation, long index) {
-        if (operation instanceof Operation.Take take) {
+    private LockOutcome run(LockOperation operation, long index) {
+        if (operation instanceof LockOperation.Take take) {
             return take(take, index);
         }
-        if (operation instanceof Operation.Renew renew) {
+        if (operation instanceof LockOperation.Renew renew) {
             Entry entry = find(renew.lock(), renew.id());
             if (entry == null || entry.fence != renew.fence()) {
-                return new Outcome.Gone();
+                return new LockOutcome.Gone();
             }
             return entry.take.yieldsTo(renew.by()) ? renew(entry, index) : notTheirs(renew.lock());
         }
-        if (operation instanceof Operation.Show show) {
+        if (operation instanceof LockOperation.Show show) {
             return page(show.after());
         }
-        if (operation instanceof Operation.Release release) {
+        if (operation instanceof LockOperation.Release release) {
             return end(find(release.lock(), release.id()), release.by());
         }
-        if (operation instanceof Operation.Withdraw withdraw) {
+        if (operation instanceof LockOperation.Withdraw withdraw) {
             Entry entry = find(withdraw.lock(), withdraw.id());
             return end(entry != null && !place(entry).held() ? entry : null, withdraw.by());
         }
-        if (operation instanceof Operation.Expire expire) {
+        if (operation instanceof LockOperation.Expire expire) {
             Entry entry = find(expire.lock(), expire.id());
             remove(entry != null && entry.renewedIndex == expire.renewedIndex() ? entry : null);
         }
-        return new Outcome.Done();
+        return new LockOutcome.Done();
     }
 
-    private Outcome end(@Nullable Entry entry, String by) {
+    private LockOutcome end(@Nullable Entry entry, String by) {
         if (entry != null && !entry.take.yieldsTo(by)) {
             return notTheirs(entry.take.lock());
         }
         remove(entry);
-        return new Outcome.Done();
+        return new LockOutcome.Done();
     }
 
     /** Proposes the end of each claim whose time is up, and returns when the next one's will be. */
-    long expire(Consumer<Operation> propose) {
+    long expire(Consumer<LockOperation> propose) {
         while (!byDue.isEmpty() && byDue.first().dueAtMillis <= time.now()) {
             Entry entry = byDue.first();
             dueIn(entry, EXPIRY_RETRY_MILLIS);
-            propose.accept(new Operation.Expire(entry.take.lock(), entry.take.id(), entry.renewedIndex));
+            propose.accept(new LockOperation.Expire(entry.take.lock(), entry.take.id(), entry.renewedIndex));
         }
         return byDue.isEmpty() ? Time.NEVER : byDue.first().dueAtMillis;
     }
 
     /** Gives the host and the news for each lock that has passed to a waiting claim since the last call. */
-    void takeTurns(BiConsumer<String, Outcome> tell) {
+    void takeTurns(BiConsumer<String, LockOutcome> tell) {
         for (String lock : handedOver) {
             Map<Long, Entry> queue = locks.get(lock);
             if (queue != null) {
                 Entry holder = first(queue);
-                tell.accept(holder.take.host(), new Outcome.Turn(holder.take.id(), holder.fence));
+                tell.accept(holder.take.host(), new LockOutcome.Turn(holder.take.id(), holder.fence));
             }
         }
         handedOver.clear();
@@ -205,54 +205,54 @@ final class LockTable implements StateMachine {
                 takes.read(in);
             }
             while (in.remaining() > 0) {
-                renew(add((Operation.Take) Operation.read(in), in.varint()), in.varint());
+                renew(add((LockOperation.Take) LockOperation.read(in), in.varint()), in.varint());
             }
         }
     }
 
     @Override
     public Object getNewTermOperation() {
-        return new Operation.Probe();
+        return new LockOperation.Probe();
     }
 
-    private Outcome take(Operation.Take take, long index) {
+    private LockOutcome take(LockOperation.Take take, long index) {
         Entry entry = find(take.lock(), take.id());
         if (entry != null) {
             return entry.take.yieldsTo(take.host()) ? renew(entry, index) : notTheirs(take.lock());
         }
         Map<Long, Entry> queue = locks.get(take.lock());
         if (queue != null && !take.queue()) {
-            return Outcome.Refused.held(take.lock(), first(queue).take.host());
+            return LockOutcome.Refused.held(take.lock(), first(queue).take.host());
         }
         if (byDue.size() >= MAX_CLAIMS) {
-            return new Outcome.Refused(
+            return new LockOutcome.Refused(
                     UNAVAILABLE, "the voters have their limit of " + MAX_CLAIMS + " holders and waiters");
         }
         return renew(add(take, fenceFloor + index), index);
     }
 
-    private static Outcome notTheirs(String lock) {
-        return new Outcome.Refused(
+    private static LockOutcome notTheirs(String lock) {
+        return new LockOutcome.Refused(
                 OrreryException.Kind.FORBIDDEN,
                 "another host took this lease on " + lock
                         + ", and in a cluster with an authority only that host's agent may renew or release it");
     }
 
-    private Entry add(Operation.Take take, long fence) {
+    private Entry add(LockOperation.Take take, long fence) {
         Entry entry = new Entry(take, fence);
         locks.computeIfAbsent(take.lock(), unused -> new LinkedHashMap<>(2)).put(take.id(), entry);
         return entry;
     }
 
-    private Outcome renew(Entry entry, long index) {
+    private LockOutcome renew(Entry entry, long index) {
         entry.renewedIndex = index;
         dueIn(entry, entry.take.ttlMillis());
         return place(entry);
     }
 
-    private Outcome.Place place(Entry entry) {
+    private LockOutcome.Place place(Entry entry) {
         Entry holder = first(requireNonNull(locks.get(entry.take.lock())));
-        return new Outcome.Place(entry.fence, entry.take.ttlMillis(), holder.equals(entry), holder.take.host());
+        return new LockOutcome.Place(entry.fence, entry.take.ttlMillis(), holder.equals(entry), holder.take.host());
     }
 
     private void remove(@Nullable Entry entry) {
@@ -271,7 +271,7 @@ final class LockTable implements StateMachine {
         }
     }
 
-    private Outcome page(String after) {
+    private LockOutcome page(String after) {
         List<HeldLock> page = locks.tailMap(after, false).values().stream()
                 .limit(PAGE_LOCKS)
                 .map(queue -> {
@@ -279,7 +279,7 @@ final class LockTable implements StateMachine {
                     return new HeldLock(holder.take.lock(), holder.take.host(), holder.fence, queue.size() - 1L);
                 })
                 .toList();
-        return new Outcome.Page(page, page.size() == PAGE_LOCKS);
+        return new LockOutcome.Page(page, page.size() == PAGE_LOCKS);
     }
 
     private void dueIn(Entry entry, long millis) {

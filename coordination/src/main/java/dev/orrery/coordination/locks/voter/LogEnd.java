@@ -1,7 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 
 /** The term and index of a log's last entry. */
 record LogEnd(int term, long index) {

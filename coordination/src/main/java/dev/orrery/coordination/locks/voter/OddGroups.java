@@ -38,7 +38,7 @@ final class OddGroups extends DefaultRaftModelFactory {
     }
 
     static List<RaftEndpoint> seats(Collection<RaftEndpoint> members) {
-        return members.stream().filter(Seat.class::isInstance).toList();
+        return members.stream().filter(MemberId.class::isInstance).toList();
     }
 
     /** Every change of members is built here, whether MicroRaft proposes it or it is read from a message or a log. */

@@ -1,7 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import io.microraft.model.message.RaftMessage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,20 +15,20 @@ import org.jspecify.annotations.Nullable;
  * @param heard how far the sender has heard that the receiver's disk has come
  */
 record PeerMessage(
-        Seat from,
+        MemberId from,
         long group,
         long toSeat,
         LogEnd logEnd,
-        Runs.Mark mark,
-        List<Runs.Mark> runs,
-        Runs.@Nullable Mark heard,
+        LogRuns.Mark mark,
+        List<LogRuns.Mark> runs,
+        LogRuns.@Nullable Mark heard,
         @Nullable RaftMessage raft) {
     static final String TOPIC = "locks.raft";
 
     byte[] encode() {
         ByteWriter out = new ByteWriter().fixed64(from.id()).fixed64(group).fixed64(toSeat);
         mark.write(logEnd.write(out));
-        out.list(runs, Runs.Mark::write).bool(heard != null);
+        out.list(runs, LogRuns.Mark::write).bool(heard != null);
         if (heard != null) {
             heard.write(out);
         }
@@ -40,15 +40,15 @@ record PeerMessage(
     }
 
     static PeerMessage read(String sender, ByteReader in) {
-        Seat from = new Seat(sender, in.fixed64());
+        MemberId from = new MemberId(sender, in.fixed64());
         return new PeerMessage(
                 from,
                 in.fixed64(),
                 in.fixed64(),
                 LogEnd.read(in),
-                Runs.Mark.read(in),
-                in.list(Runs.Mark::read),
-                in.bool() ? Runs.Mark.read(in) : null,
+                LogRuns.Mark.read(in),
+                in.list(LogRuns.Mark::read),
+                in.bool() ? LogRuns.Mark.read(in) : null,
                 in.bool() ? RaftCodec.read(from, in) : null);
     }
 }

@@ -1,6 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.protocol.Posts;
+import dev.orrery.protocol.services.Posts;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesRequest;
 import io.microraft.model.message.PreVoteRequest;
@@ -17,9 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class Peers {
     private final Posts posts;
     private final Journal journal;
-    private final Runs runs;
+    private final LogRuns runs;
     private final long group;
-    private final Map<RaftEndpoint, Runs.Mark> told = new HashMap<>();
+    private final Map<RaftEndpoint, LogRuns.Mark> told = new HashMap<>();
 
     /** The seats that have accepted this run as the continuation of all that they have heard from this seat. */
     private final Set<RaftEndpoint> accepting = new HashSet<>();
@@ -61,16 +61,16 @@ final class Peers {
         accepting.retainAll(seats);
         for (RaftEndpoint seat : seats) {
             if (!accepting.contains(seat) || !runs.latest().equals(told.get(seat))) {
-                send((Seat) seat, null);
+                send((MemberId) seat, null);
             }
         }
     }
 
     /** The message waits until all that the journal has been given is on the disk. */
-    void send(Seat to, @Nullable RaftMessage raft) {
+    void send(MemberId to, @Nullable RaftMessage raft) {
         LogEnd logEnd = journal.end();
         journal.whenDurable(() -> {
-            List<Runs.Mark> all = accepting.contains(to) ? List.of() : runs.all();
+            List<LogRuns.Mark> all = accepting.contains(to) ? List.of() : runs.all();
             PeerMessage message = new PeerMessage(
                     journal.seat(), group, to.id(), logEnd, runs.latest(), all, runs.heardFrom(to.id()), raft);
             told.put(to, message.mark());

@@ -1,9 +1,9 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.coordination.locks.wire.LockOperation;
 import io.microraft.MembershipChangeMode;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.RaftModelFactory;
@@ -66,7 +66,7 @@ final class RaftCodec {
         }
     }
 
-    static RaftMessage read(Seat sender, ByteReader in) {
+    static RaftMessage read(MemberId sender, ByteReader in) {
         int term = number(in);
         int type = in.u8();
         return switch (type) {
@@ -129,12 +129,12 @@ final class RaftCodec {
     static void writeEntry(LogEntry entry, ByteWriter out) {
         out.varint(entry.getIndex()).varint(entry.getTerm());
         if (entry.getOperation() instanceof UpdateRaftGroupMembersOp change) {
-            Seat.writeAll(change.getMembers(), out.bool(true));
-            Seat.writeAll(change.getVotingMembers(), out);
-            Seat.write(change.getEndpoint(), out);
+            MemberId.writeAll(change.getMembers(), out.bool(true));
+            MemberId.writeAll(change.getVotingMembers(), out);
+            MemberId.write(change.getEndpoint(), out);
             out.bool(change.getMode() == MembershipChangeMode.REMOVE_MEMBER);
         } else {
-            ((Operation) entry.getOperation()).write(out.bool(false));
+            ((LockOperation) entry.getOperation()).write(out.bool(false));
         }
     }
 
@@ -142,7 +142,7 @@ final class RaftCodec {
         return MODELS.createLogEntryBuilder()
                 .setIndex(in.varint())
                 .setTerm(number(in))
-                .setOperation(in.bool() ? readChange(in) : Operation.readLogged(in))
+                .setOperation(in.bool() ? readChange(in) : LockOperation.readLogged(in))
                 .build();
     }
 
@@ -175,7 +175,7 @@ final class RaftCodec {
         return in.upTo(Integer.MAX_VALUE);
     }
 
-    private static RaftMessage readBallot(int type, Seat sender, int term, ByteReader in) {
+    private static RaftMessage readBallot(int type, MemberId sender, int term, ByteReader in) {
         return switch (type) {
             case PRE_VOTE ->
                 MODELS.createPreVoteRequestBuilder()
@@ -215,7 +215,7 @@ final class RaftCodec {
     private static void writeInstall(InstallSnapshotRequest m, ByteWriter out) {
         out.bool(m.isSenderLeader()).varint(m.getSnapshotTerm()).varint(m.getSnapshotIndex());
         out.varint(m.getTotalSnapshotChunkCount()).varint(m.getFlowControlSequenceNumber());
-        writeMembers(m.getGroupMembersView(), out.list(m.getSnapshottedMembers(), Seat::write));
+        writeMembers(m.getGroupMembersView(), out.list(m.getSnapshottedMembers(), MemberId::write));
         SnapshotChunk chunk = m.getSnapshotChunk();
         out.bool(chunk != null);
         if (chunk != null) {
@@ -223,7 +223,7 @@ final class RaftCodec {
         }
     }
 
-    private static RaftMessage readInstall(Seat sender, int term, ByteReader in) {
+    private static RaftMessage readInstall(MemberId sender, int term, ByteReader in) {
         return MODELS.createInstallSnapshotRequestBuilder()
                 .setGroupId(GROUP)
                 .setSender(sender)
@@ -233,7 +233,7 @@ final class RaftCodec {
                 .setSnapshotIndex(in.varint())
                 .setTotalSnapshotChunkCount(number(in))
                 .setFlowControlSequenceNumber(in.varint())
-                .setSnapshottedMembers(Seat.readAll(in))
+                .setSnapshottedMembers(MemberId.readAll(in))
                 .setGroupMembersView(readMembers(in))
                 .setSnapshotChunk(in.bool() ? readChunk(in) : null)
                 .build();
@@ -241,9 +241,9 @@ final class RaftCodec {
 
     private static UpdateRaftGroupMembersOp readChange(ByteReader in) {
         return MODELS.createUpdateRaftGroupMembersOpBuilder()
-                .setMembers(Seat.readAll(in))
-                .setVotingMembers(Seat.readAll(in))
-                .setEndpoint(Seat.read(in))
+                .setMembers(MemberId.readAll(in))
+                .setVotingMembers(MemberId.readAll(in))
+                .setEndpoint(MemberId.read(in))
                 .setMode(
                         in.bool()
                                 ? MembershipChangeMode.REMOVE_MEMBER
@@ -252,11 +252,11 @@ final class RaftCodec {
     }
 
     private static void writeMembers(RaftGroupMembersView view, ByteWriter out) {
-        Seat.writeAll(view.getMembers(), out.varint(view.getLogIndex()));
-        Seat.writeAll(view.getVotingMembers(), out);
+        MemberId.writeAll(view.getMembers(), out.varint(view.getLogIndex()));
+        MemberId.writeAll(view.getVotingMembers(), out);
     }
 
     private static RaftGroupMembersView readMembers(ByteReader in) {
-        return members(in.varint(), Seat.readAll(in), Seat.readAll(in));
+        return members(in.varint(), MemberId.readAll(in), MemberId.readAll(in));
     }
 }

@@ -1,7 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.services.Platform;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesFailureResponse;
 import io.microraft.model.message.AppendEntriesRequest;
@@ -81,7 +81,7 @@ final class RaftLink implements Transport {
 
     @Override
     public void send(RaftEndpoint target, RaftMessage message) {
-        if (!(target instanceof Seat to) || !quarantine.maySend(message)) {
+        if (!(target instanceof MemberId to) || !quarantine.maySend(message)) {
             return;
         }
         // A former leader still serves chunks of its snapshot, and a receiver that has no leader fails on them.

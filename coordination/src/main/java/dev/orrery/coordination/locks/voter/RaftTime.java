@@ -1,6 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.protocol.Platform;
+import dev.orrery.protocol.services.Platform;
 import io.microraft.executor.RaftNodeExecutor;
 import java.time.Clock;
 import java.time.Instant;

@@ -1,7 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.sql.bytes.ByteReader;
-import dev.orrery.sql.bytes.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

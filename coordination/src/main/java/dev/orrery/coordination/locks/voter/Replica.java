@@ -1,10 +1,10 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.coordination.locks.VoterStatus;
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.support.Time;
+import dev.orrery.api.VoterStatus;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Platform;
 import io.microraft.RaftConfig;
 import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
@@ -22,32 +22,32 @@ final class Replica {
     private static final int BATCH_ENTRIES = 256;
     private static final long ANNOUNCE_MILLIS = 1_000;
 
-    private final Charter charter;
+    private final BootstrapConfig bootstrap;
     private final Platform platform;
     private final Journal journal;
-    private final RollCall roll;
+    private final PeerDiscovery roll;
     private final LockTable table;
     private final Peers peers;
     private final Quarantine quarantine;
     private final RaftLink link;
     private final RaftNode raft;
-    private final Succession succession;
+    private final MembershipChange membershipChange;
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
     Replica(
-            Charter charter,
+            BootstrapConfig bootstrap,
             Platform platform,
             Journal journal,
-            RollCall roll,
+            PeerDiscovery roll,
             int snapshotEntries,
             long seed,
             Consumer<String> log) {
-        this.charter = charter;
+        this.bootstrap = bootstrap;
         this.journal = journal;
         this.platform = platform;
         this.roll = roll;
-        this.table = new LockTable(charter.fenceFloor(), snapshotEntries, platform.time());
-        this.peers = new Peers(platform.posts(), journal, charter.group());
+        this.table = new LockTable(bootstrap.fenceFloor(), snapshotEntries, platform.time());
+        this.peers = new Peers(platform.posts(), journal, bootstrap.group());
         this.quarantine = new Quarantine(journal);
         this.link = new RaftLink(peers, journal, quarantine, platform, this::members, this::handle);
         Random random = new Random(seed);
@@ -73,14 +73,15 @@ final class Replica {
                 .setStateMachine(table)
                 .setModelFactory(RaftCodec.MODELS)
                 .build();
-        this.succession = new Succession(raft, link, roll, journal.runs(), charter, platform.time(), random, log);
+        this.membershipChange =
+                new MembershipChange(raft, link, roll, journal.runs(), bootstrap, platform.time(), random, log);
         raft.start();
         platform.soon(this::announce);
     }
 
     /** False if the message proves that this log is an old copy. The replica must then be stopped. */
     boolean receive(PeerMessage message) {
-        if (message.group() != charter.group() || hasStopped()) {
+        if (message.group() != bootstrap.group() || hasStopped()) {
             return true;
         }
         if (peers.provesLogStale(message)) {
@@ -123,21 +124,22 @@ final class Replica {
     }
 
     List<String> voters() {
-        return Seat.names(members());
+        return MemberId.names(members());
     }
 
     long position() {
         return table.position();
     }
 
-    Outcome.Standing standing() {
+    LockOutcome.Standing standing() {
         VoterStatus.Role role = role();
         List<String> successors = role == VoterStatus.Role.STOPPED ? successors() : null;
         if (successors != null) {
-            return new Outcome.Standing(role, "", successors, journal.seat().name() + " has been replaced as a voter");
+            return new LockOutcome.Standing(
+                    role, "", successors, journal.seat().name() + " has been replaced as a voter");
         }
-        String leader = role.votes() && raft.getTerm().getLeaderEndpoint() instanceof Seat seat ? seat.name() : "";
-        return new Outcome.Standing(role, leader, voters(), problem(role, leader));
+        String leader = role.votes() && raft.getTerm().getLeaderEndpoint() instanceof MemberId seat ? seat.name() : "";
+        return new LockOutcome.Standing(role, leader, voters(), problem(role, leader));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -147,20 +149,20 @@ final class Replica {
 
     /** What Raft fails to commit gets no reply, and is asked again. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    void serve(Operation operation, long seen, Consumer<Outcome> reply) {
-        if (operation instanceof Operation.Replace replace) {
-            reply.accept(succession.step(replace));
-        } else if (operation instanceof Operation.Take take && table.isSpent(take, seen)) {
-            reply.accept(new Outcome.Stale());
-        } else if (!(operation instanceof Operation.Expire)) {
-            raft.<Outcome>replicate(new Operation.Stamped(seen, operation))
+    void serve(LockOperation operation, long seen, Consumer<LockOutcome> reply) {
+        if (operation instanceof LockOperation.Replace replace) {
+            reply.accept(membershipChange.step(replace));
+        } else if (operation instanceof LockOperation.Take take && table.isSpent(take, seen)) {
+            reply.accept(new LockOutcome.Stale());
+        } else if (!(operation instanceof LockOperation.Expire)) {
+            raft.<LockOutcome>replicate(new LockOperation.Stamped(seen, operation))
                     .thenAccept(committed -> reply.accept(committed.getResult()));
         }
     }
 
     /** Does a leader's unasked work, and returns when it has more. Raft may have tasks to run afterward. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    long lead(BiConsumer<String, Outcome> tell) {
+    long lead(BiConsumer<String, LockOutcome> tell) {
         if (!leads()) {
             table.takeTurns((host, turn) -> {});
             return Time.NEVER;
@@ -181,7 +183,7 @@ final class Replica {
         if (leader.isEmpty()) {
             return name + " knows of no leader";
         }
-        return members().size() == charter.founders().size()
+        return members().size() == bootstrap.founders().size()
                 ? ""
                 : "a replacement is not complete: repeat `orrery voters replace`";
     }
@@ -190,7 +192,7 @@ final class Replica {
         if (others().isEmpty()) {
             return "it is restarted without its locks.log";
         }
-        List<String> awaited = Seat.names(peers.notAccepting(others()));
+        List<String> awaited = MemberId.names(peers.notAccepting(others()));
         return awaited.isEmpty() ? "it has caught up with the log" : "it has heard from " + String.join(", ", awaited);
     }
 
@@ -207,7 +209,7 @@ final class Replica {
                 Presence answer = roll.answer(voter);
                 if (answer != null
                         && answer.role() == VoterStatus.Role.LEADER
-                        && charter.equals(answer.charter())
+                        && bootstrap.equals(answer.bootstrap())
                         && !answer.named().contains(journal.seat().name())) {
                     return answer.named();
                 }
@@ -220,7 +222,7 @@ final class Replica {
         if (!hasStopped()) {
             peers.announce(others());
             if (raft.getTerm().getLeaderEndpoint() == null) {
-                Seat.names(others()).forEach(roll::call);
+                MemberId.names(others()).forEach(roll::call);
             }
             platform.after(ANNOUNCE_MILLIS, this::announce);
         }

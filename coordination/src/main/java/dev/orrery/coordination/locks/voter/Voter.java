@@ -1,20 +1,20 @@
 package dev.orrery.coordination.locks.voter;
 
-import static dev.orrery.protocol.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
-import dev.orrery.coordination.locks.VoterStatus;
-import dev.orrery.coordination.locks.wire.Operation;
-import dev.orrery.coordination.locks.wire.Outcome;
-import dev.orrery.coordination.locks.wire.Reply;
-import dev.orrery.coordination.locks.wire.Request;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.VoterStatus;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.coordination.locks.wire.LockReply;
+import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.coordination.support.Disk;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.OrreryException;
-import dev.orrery.protocol.Platform;
-import dev.orrery.protocol.Posts;
-import dev.orrery.protocol.support.Time;
-import dev.orrery.sql.bytes.MalformedException;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Posts;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -60,7 +60,7 @@ public final class Voter {
     private final Settings settings;
     private final SplittableRandom random;
     private final BiConsumer<Level, String> log;
-    private final RollCall roll;
+    private final PeerDiscovery roll;
     private Journal journal;
     private Founding founding;
     private @Nullable Replica replica;
@@ -86,12 +86,12 @@ public final class Voter {
                             + journal.seat().name() + ", and this agent is " + node.name()
                             + ": use that --name, or another --data-dir");
         }
-        if (settings.copied() && journal.charter() == null) {
+        if (settings.copied() && journal.bootstrap() == null) {
             journal = new Journal(disk, List.of(), newSeat());
         } else if (settings.copied()) {
             journal.copied(true);
         }
-        this.roll = new RollCall(
+        this.roll = new PeerDiscovery(
                 platform,
                 () -> journal,
                 () -> replica != null && replica.wasSeated(),
@@ -100,7 +100,7 @@ public final class Voter {
                 this::heard);
         this.founding = newFounding();
         posts.handle(Topics.REQUEST, (sender, in) -> {
-            Request request = Request.read(in);
+            LockRequest request = LockRequest.read(in);
             platform.soon(() -> serve(sender, request));
         });
         posts.handle(PeerMessage.TOPIC, (sender, in) -> {
@@ -108,22 +108,22 @@ public final class Voter {
             platform.soon(() -> receive(message));
         });
         platform.respond(Topics.SEARCH, (sender, in) -> {
-            platform.soon(() -> send(sender, Reply.unasked(standing())));
+            platform.soon(() -> send(sender, LockReply.unasked(standing())));
             return new byte[0];
         });
-        Charter stored = journal.charter();
+        BootstrapConfig stored = journal.bootstrap();
         platform.soon(stored == null ? this::startBlank : () -> join(stored));
         platform.whenIdle(this::poll);
     }
 
-    private Seat newSeat() {
-        return new Seat(node.name(), random.nextLong() | 1);
+    private MemberId newSeat() {
+        return new MemberId(node.name(), random.nextLong() | 1);
     }
 
     private Founding newFounding() {
-        return new Founding(node, roll, settings, journal.seat(), charter -> {
-            journal.adopt(charter);
-            join(charter);
+        return new Founding(node, roll, settings, journal.seat(), bootstrap -> {
+            journal.adopt(bootstrap);
+            join(bootstrap);
         });
     }
 
@@ -142,8 +142,9 @@ public final class Voter {
     }
 
     private void poll() {
-        long due =
-                replica == null ? Time.NEVER : replica.lead((host, turn) -> sendWhenDurable(host, Reply.unasked(turn)));
+        long due = replica == null
+                ? Time.NEVER
+                : replica.lead((host, turn) -> sendWhenDurable(host, LockReply.unasked(turn)));
         if (due < wakeAtMillis || wakeAtMillis <= platform.now()) {
             alarm.cancel();
             wakeAtMillis = due;
@@ -166,10 +167,10 @@ public final class Voter {
         });
     }
 
-    private void join(Charter charter) {
+    private void join(BootstrapConfig bootstrap) {
         if (failure == null) {
             replica = new Replica(
-                    charter,
+                    bootstrap,
                     platform,
                     journal,
                     roll,
@@ -180,7 +181,7 @@ public final class Voter {
     }
 
     private void heard(Presence presence) {
-        if (journal.charter() == null) {
+        if (journal.bootstrap() == null) {
             founding.heard(presence);
         }
     }
@@ -190,7 +191,7 @@ public final class Voter {
         if (message.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
             return;
         }
-        if (journal.charter() == null) {
+        if (journal.bootstrap() == null) {
             founding.admittedTo(message.group());
         }
         if (replica != null && !replica.receive(message)) {
@@ -198,12 +199,13 @@ public final class Voter {
         }
     }
 
-    private void serve(String sender, Request request) {
-        if (request.operation() instanceof Operation.Replace replace && !replace.isAllowed(platform.notary(), sender)) {
+    private void serve(String sender, LockRequest request) {
+        if (request.operation() instanceof LockOperation.Replace replace
+                && !replace.isAllowed(platform.notary(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
-            send(sender, request.reply(new Outcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
-        } else if (replica != null && replica.leads() && !(request.operation() instanceof Operation.Probe)) {
-            Operation operation = platform.certified() ? request.operation().by(sender) : request.operation();
+            send(sender, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
+        } else if (replica != null && replica.leads() && !(request.operation() instanceof LockOperation.Probe)) {
+            LockOperation operation = platform.certified() ? request.operation().by(sender) : request.operation();
             Replica leader = replica;
             leader.serve(
                     operation,
@@ -221,20 +223,20 @@ public final class Voter {
         return replica != null ? replica.role() : founding.role();
     }
 
-    private Outcome.Standing standing() {
+    private LockOutcome.Standing standing() {
         if (failure != null) {
-            return new Outcome.Standing(VoterStatus.Role.STOPPED, "", settings.voters(), failure);
+            return new LockOutcome.Standing(VoterStatus.Role.STOPPED, "", settings.voters(), failure);
         }
         return replica != null
                 ? replica.standing()
-                : new Outcome.Standing(founding.role(), "", settings.voters(), founding.problem());
+                : new LockOutcome.Standing(founding.role(), "", settings.voters(), founding.problem());
     }
 
-    private void sendWhenDurable(String host, Reply reply) {
+    private void sendWhenDurable(String host, LockReply reply) {
         journal.whenDurable(() -> send(host, reply));
     }
 
-    private void send(String host, Reply reply) {
+    private void send(String host, LockReply reply) {
         posts.tell(host, Topics.REPLY, reply.encode());
     }
 

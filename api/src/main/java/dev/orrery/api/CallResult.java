@@ -1,0 +1,10 @@
+package dev.orrery.api;
+
+import java.util.List;
+
+/**
+ * What came of a call.
+ *
+ * @param replies one for each host that matched, by name
+ */
+public record CallResult(List<CallReply> replies, Coverage coverage) implements Covered {}

@@ -1,0 +1,10 @@
+package dev.orrery.api;
+
+import java.util.List;
+
+/**
+ * What became of a message.
+ *
+ * @param receivers the hosts whose handler took it, by name
+ */
+public record Delivery(List<String> receivers, Coverage coverage) implements Covered {}

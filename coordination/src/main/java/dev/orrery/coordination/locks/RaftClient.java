@@ -1,0 +1,251 @@
+package dev.orrery.coordination.locks;
+
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOperation;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.coordination.locks.wire.LockReply;
+import dev.orrery.coordination.locks.wire.LockRequest;
+import dev.orrery.coordination.locks.wire.Topics;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Responses;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
+final class RaftClient {
+    /** Several times what an election takes. */
+    static final long PATIENCE_MILLIS = 5_000;
+
+    static final long RETRY_MILLIS = 250;
+
+    private static final long SEARCH_AFTER_MILLIS = 2_000;
+    private static final long SEARCH_EVERY_MILLIS = 15_000;
+    private static final int MAX_CALLS = 20_000;
+
+    final Platform platform;
+    final Voters voters;
+
+    private final Node node;
+    private final SplittableRandom random;
+    private final Consumer<LockOutcome.Turn> turns;
+    private final Map<Long, Call> calls = new LinkedHashMap<>();
+    private final GrantedLeases leases = new GrantedLeases();
+    private final LongSupplier suspendedMillis;
+    private long nextSearchMillis = Time.LONG_AGO;
+    private long reportedAtMillis = Time.LONG_AGO;
+
+    /** The position in the log that a leader last told of. */
+    private long seen;
+
+    /** Takes a leader's outcome, or a refusal that says why none came, and the time to count a lease from. */
+    interface Listener {
+        void answered(LockOutcome outcome, long sentAtMillis);
+    }
+
+    RaftClient(
+            Node node,
+            List<String> names,
+            SplittableRandom random,
+            LongSupplier suspendedMillis,
+            Consumer<LockOutcome.Turn> turns) {
+        this.suspendedMillis = suspendedMillis;
+        this.node = node;
+        this.platform = node.platform();
+        this.voters = new Voters(names, platform);
+        this.random = random;
+        this.turns = turns;
+        platform.posts().handle(Topics.REPLY, (sender, in) -> {
+            LockReply reply = LockReply.read(in);
+            platform.soon(() -> receive(sender, reply));
+        });
+        platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
+    }
+
+    /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
+    long leaseMillis(long nodeMillis) {
+        return nodeMillis + suspendedMillis.getAsLong();
+    }
+
+    long leaseNow() {
+        return leaseMillis(platform.now());
+    }
+
+    /** Runs the action at a time by the clock for leases, or later if the machine is suspended meanwhile. */
+    Platform.Timer atLeaseTime(long millis, Runnable action) {
+        return platform.after(millis - leaseNow(), action);
+    }
+
+    /** Must be called from a task of the platform. The listener is called once, unless the call is dropped. */
+    Call call(LockOperation operation, long patienceMillis, Listener listener) {
+        Call call = new Call(operation, patienceMillis, listener);
+        if (operation instanceof LockOperation.Release release) {
+            leases.released(release.id());
+        }
+        if (calls.size() >= MAX_CALLS) {
+            call.failSoon("this agent has its limit of " + MAX_CALLS + " requests for locks open");
+        } else if (platform.certified() && voters.names().isEmpty()) {
+            call.failSoon("in a cluster with an authority an agent believes only the voters that it was told of:"
+                    + " start it with their names in --voters");
+        } else {
+            calls.put(call.id, call);
+            call.send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+        }
+        return call;
+    }
+
+    String whyNoLock() {
+        return node.problem().filter(problem -> voters.answering() == 0).orElseGet(voters::whyNoLock);
+    }
+
+    private void receive(String sender, LockReply reply) {
+        if (!voters.believes(sender)) {
+            return;
+        }
+        Call call = calls.get(reply.call());
+        if (reply.outcome() instanceof LockOutcome.Turn turn) {
+            turns.accept(turn);
+        } else if (reply.outcome() instanceof LockOutcome.Standing standing) {
+            voters.heard(sender, standing);
+            for (Call open : call == null ? List.copyOf(calls.values()) : List.of(call)) {
+                open.redirect();
+            }
+        } else if (call != null && reply.sentAtMillis() > reportedAtMillis) {
+            voters.ledBy(sender);
+            seen = reply.position() == 0 ? seen : reply.position();
+            call.answered(reply);
+        }
+    }
+
+    /** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
+    private byte @Nullable [] reportLeases(long fenceFloor) {
+        reportedAtMillis = leaseNow();
+        long millis = leases.remainingMillis(leaseNow());
+        return millis == 0 && seen < fenceFloor
+                ? null
+                : new ByteWriter().varint(millis).varint(seen).toByteArray();
+    }
+
+    /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
+    private void search() {
+        if (platform.now() < nextSearchMillis || !node.joined()) {
+            return;
+        }
+        nextSearchMillis = platform.now() + SEARCH_EVERY_MILLIS;
+        platform.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
+    }
+
+    private void searched(Responses found) {
+        if (!voters.names().isEmpty()) {
+            return;
+        }
+        nextSearchMillis = platform.now() + SEARCH_AFTER_MILLIS;
+        boolean whole = found.error() == null && found.missing().isEmpty() && found.failed() == 0;
+        if (whole && found.replies().isEmpty()) {
+            nextSearchMillis = platform.now();
+            for (Call call : List.copyOf(calls.values())) {
+                call.fail("this cluster has no voters, and a lock needs a majority of them: start three agents with"
+                        + " their names in --voters, such as --voters /a,/b,/c");
+            }
+        }
+    }
+
+    /** An operation that is under way. */
+    final class Call {
+        private final long id = random.nextLong();
+        private final long startedAtMillis = platform.now();
+        private final long firstSentAtMillis = leaseNow();
+        private final long stamp = seen;
+        private final LockOperation operation;
+        private final long patienceMillis;
+        private final Listener listener;
+        private final Set<String> asked = new HashSet<>(4);
+        private Platform.Timer timer = Platform.Timer.NONE;
+
+        private Call(LockOperation operation, long patienceMillis, Listener listener) {
+            this.operation = operation;
+            this.patienceMillis = patienceMillis;
+            this.listener = listener;
+        }
+
+        void drop() {
+            calls.remove(id);
+            timer.cancel();
+        }
+
+        private void answered(LockReply reply) {
+            // Any sending of a take may have made the claim, and the others do not renew it.
+            long fromMillis = operation instanceof LockOperation.Take ? firstSentAtMillis : reply.sentAtMillis();
+            if (reply.outcome() instanceof LockOutcome.Place place && operation instanceof LockOperation.Take take) {
+                leases.granted(take.id(), fromMillis + place.ttlMillis());
+            } else if (reply.outcome() instanceof LockOutcome.Place place
+                    && operation instanceof LockOperation.Renew renew) {
+                leases.granted(renew.id(), fromMillis + place.ttlMillis());
+            }
+            finish(reply.outcome(), fromMillis);
+        }
+
+        private void send(List<String> targets) {
+            asked.clear();
+            (operation instanceof LockOperation.Probe ? voters.names() : targets).forEach(this::sendTo);
+            boolean silence = platform.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
+            if (voters.names().isEmpty() || silence) {
+                search();
+            }
+            timer = platform.after(RETRY_MILLIS, this::retry);
+        }
+
+        private void sendTo(String voter) {
+            if (asked.add(voter)) {
+                platform.posts().ask(voter, Topics.REQUEST, new LockRequest(id, leaseNow(), stamp, operation).encode());
+            }
+        }
+
+        private void retry() {
+            long waited = platform.now() - startedAtMillis;
+            if (operation instanceof LockOperation.Probe && waited >= SEARCH_AFTER_MILLIS && voters.answering() > 0) {
+                finish(new LockOutcome.Done(), platform.now());
+            } else if (waited >= patienceMillis) {
+                fail(whyNoLock());
+            } else {
+                send(voters.names());
+            }
+        }
+
+        private void redirect() {
+            if (!(operation instanceof LockOperation.Probe)) {
+                if (!voters.leader().isEmpty()) {
+                    sendTo(voters.leader());
+                }
+            } else if (voters.answering() == voters.names().size()) {
+                finish(new LockOutcome.Done(), platform.now());
+            } else {
+                voters.names().forEach(this::sendTo);
+            }
+        }
+
+        private void failSoon(String reason) {
+            timer = platform.after(0, () -> fail(reason));
+        }
+
+        private void fail(String reason) {
+            finish(new LockOutcome.Refused(UNAVAILABLE, reason), platform.now());
+        }
+
+        private void finish(LockOutcome outcome, long sentAtMillis) {
+            drop();
+            listener.answered(outcome, sentAtMillis);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import java.util.List;
+
+/**
+ * A request that a clerk record a ballot. Repeating it is harmless, however late, because all its copies can be recorded
+ * in only one generation: the one that it names, or else {@link #presumed}.
+ *
+ * @param generation 0 leaves it to the clerk
+ * @param passed the last generation of a barrier that this voter passed
+ * @param waited the last generation of a barrier that this voter remembers waiting at
+ * @param lateMillis how long ago a barrier may have opened for this waiter to be late rather than new
+ * @param known the voter's own copy of its last ballot, which the clerk may lack
+ */
+record BallotRequest(
+        long box,
+        PollId subject,
+        long generation,
+        long passed,
+        long waited,
+        long count,
+        long retentionMillis,
+        long lateMillis,
+        Ballot ballot,
+        List<Extract> known) {
+    static final String TOPIC = "petition";
+    static final String RELEASE_TOPIC = "release";
+
+    /** How often a petition is put again, which for a waiter also shows the clerk that it is still there. */
+    static final long REPEAT_MILLIS = 1_000;
+
+    /** How a clerk's answer begins. The order is part of the wire format. */
+    enum Ruling {
+        /** The kind of error and its message follow. */
+        REFUSED,
+        /** The clerk's run and an extract with no ballots follow. */
+        RECORDED,
+        /** A generation follows, which the petition must name, and for which the ballot must be signed. */
+        SIGN,
+        /** The generation that opened without this waiter follows, and how many wait for the next to begin. */
+        MISSED;
+
+        static final List<Ruling> ALL = List.of(values());
+    }
+
+    /** The generation that needs no naming, which saves a round trip for a new name and for a loop. */
+    long presumed() {
+        return passed + 1;
+    }
+
+    /**
+     * Whether this very waiter has arrived at a barrier's round. An arrival from another run of its host may have passed
+     * long ago, unless the host remembers that it has not.
+     */
+    boolean hasArrivedAt(PollRound round) {
+        return round.ballotsOf(ballot.voter()).stream()
+                .anyMatch(arrival -> round.generation == waited
+                        || arrival.agreesWith(ballot)
+                        || arrival.choice().isEmpty());
+    }
+
+    Extract extract(long chosen, long now) {
+        Deadline deadline = new Deadline(now + Math.min(retentionMillis, Terms.MAX_RETENTION_MILLIS), true);
+        return new Extract(subject, chosen, count, 0, Time.NEVER, deadline, List.of(ballot));
+    }
+
+    byte[] encode(long now) {
+        ByteWriter out = new ByteWriter().fixed64(box);
+        subject.write(out);
+        ballot.write(out.varint(generation)
+                .varint(passed)
+                .varint(waited)
+                .varint(count)
+                .varint(retentionMillis)
+                .varint(lateMillis));
+        return Extract.write(known, out, now).toByteArray();
+    }
+
+    static BallotRequest read(ByteReader in, long now) {
+        long box = in.fixed64();
+        PollId subject = PollId.read(in);
+        return new BallotRequest(
+                box,
+                subject,
+                Terms.readGeneration(in),
+                Terms.readGeneration(in),
+                Terms.readGeneration(in),
+                in.varint(),
+                in.varint(),
+                in.varint(),
+                Ballot.read(in, subject),
+                Extract.readAll(in, now));
+    }
+}

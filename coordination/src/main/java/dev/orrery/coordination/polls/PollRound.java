@@ -1,0 +1,125 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.base.Time;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What one host knows of one generation of a vote or a barrier. */
+final class PollRound {
+    final PollId subject;
+    final long generation;
+
+    /** The parties on this host that were told that they had passed. It is never sent. */
+    final Set<String> passed = new TreeSet<>();
+
+    /** The parties on this host that have waited here. Unless one has also passed, it may return after a restart. */
+    final Set<String> waited = new TreeSet<>();
+
+    /**
+     * A voter has two only if it lost its disk and voted again where its first could not be seen, or arrived in two runs.
+     */
+    private final Map<String, List<Ballot>> ballots = new TreeMap<>();
+
+    private Deadline deadline;
+    private long count;
+    private long voters;
+    private long openedAt = Time.NEVER;
+
+    PollRound(Extract first) {
+        this.subject = first.subject();
+        this.generation = first.generation();
+        this.deadline = first.deadline();
+    }
+
+    long count() {
+        return count;
+    }
+
+    long voters() {
+        return voters;
+    }
+
+    long openedAt() {
+        return openedAt;
+    }
+
+    Deadline deadline() {
+        return deadline;
+    }
+
+    long millisLeft(long now) {
+        return deadline.atMillis() - now;
+    }
+
+    boolean isLive(long now) {
+        return millisLeft(now) > 0;
+    }
+
+    boolean isReleased() {
+        return subject.isBarrier() && voters >= count;
+    }
+
+    List<Ballot> ballotsOf(String voter) {
+        return ballots.getOrDefault(voter, List.of());
+    }
+
+    boolean holds(Ballot ballot) {
+        return ballotsOf(ballot.voter()).stream().anyMatch(ballot::agreesWith);
+    }
+
+    Collection<List<Ballot>> ballotsByVoter() {
+        return ballots.values();
+    }
+
+    /** Returns what was news and is worth storing, or null if nothing was. */
+    @Nullable
+    Extract merge(Extract other, long now) {
+        boolean wasLive = isLive(now);
+        boolean wasReleased = isReleased();
+        long countBefore = count;
+        deadline = deadline.merge(other.deadline());
+        count = Math.max(count, other.count());
+        List<Ballot> fresh = new ArrayList<>();
+        for (Ballot ballot : isLive(now) ? other.ballots() : List.<Ballot>of()) {
+            List<Ballot> cast = ballots.computeIfAbsent(ballot.voter(), unused -> new ArrayList<>(1));
+            if (cast.size() < 2 && cast.stream().noneMatch(ballot::agreesWith)) {
+                cast.add(ballot);
+                fresh.add(ballot);
+            }
+        }
+        voters = Math.max(Math.max(voters, other.voters()), ballots.size());
+        openedAt = Math.min(openedAt, other.openedAt());
+        if (openedAt == Time.NEVER && isReleased()) {
+            openedAt = now;
+        }
+        boolean same = fresh.isEmpty() && wasLive == isLive(now) && wasReleased == isReleased() && count == countBefore;
+        return same ? null : extract(fresh);
+    }
+
+    /** Leaves only the fact that it expired. */
+    void clear() {
+        ballots.clear();
+        passed.clear();
+        waited.clear();
+    }
+
+    Extract extract(List<Ballot> some) {
+        return new Extract(subject, generation, count, voters, openedAt, deadline, List.copyOf(some));
+    }
+
+    /** All of it, in pieces. */
+    List<Extract> extracts() {
+        List<Ballot> all = ballots.values().stream().flatMap(List::stream).toList();
+        List<Extract> pieces = new ArrayList<>();
+        for (int from = 0; from == 0 || from < all.size(); from += Extract.MAX_BALLOTS) {
+            pieces.add(extract(all.subList(from, Math.min(all.size(), from + Extract.MAX_BALLOTS))));
+        }
+        return pieces;
+    }
+}

@@ -1,0 +1,143 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.protocol.services.Platform;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the signatures of ballots that come from other hosts. A check takes about a millisecond, so it does a few at a
+ * time, and takes its jobs in turn: a large one holds up neither the node nor a small one.
+ */
+final class SignatureVerifier {
+    private static final int CHECKS_PER_TURN = 8;
+    private static final int MAX_JOBS = 16_384;
+
+    /** Gives the round of a generation whose ballots need no second check; null if there is none. */
+    interface Rounds {
+        @Nullable
+        PollRound round(PollId subject, long generation);
+    }
+
+    /**
+     * What came of a check.
+     *
+     * @param genuine with only the ballots that are new and were really cast, and no count that they do not bear out
+     * @param forged the hosts in whose names the other ballots were
+     */
+    record Verdict(List<Extract> genuine, Set<String> forged) {}
+
+    private final Platform platform;
+    private final Queue<Job> jobs = new ArrayDeque<>(1);
+    private boolean working;
+
+    SignatureVerifier(Platform platform) {
+        this.platform = platform;
+    }
+
+    /** Calls back once: in a cluster with no authority at once, believing everything. */
+    void examine(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
+        if (!platform.certified() || extracts.isEmpty()) {
+            done.accept(new Verdict(extracts, Set.of()));
+            return;
+        }
+        jobs.add(new Job(extracts, checked, done));
+        if (!working) {
+            working = true;
+            platform.soon(this::work);
+        }
+    }
+
+    /** Whether a message that its sender will repeat had better be dropped. */
+    boolean isSwamped() {
+        return jobs.size() >= MAX_JOBS;
+    }
+
+    private void work() {
+        for (int checks = 0; checks < CHECKS_PER_TURN && !jobs.isEmpty(); ) {
+            Job job = jobs.remove();
+            if (job.checkOne()) {
+                jobs.add(job);
+                checks++;
+            } else {
+                job.done.accept(new Verdict(job.genuine, job.forged));
+            }
+        }
+        working = !jobs.isEmpty();
+        if (working) {
+            platform.after(1, this::work);
+        }
+    }
+
+    private final class Job {
+        final List<Extract> genuine = new ArrayList<>();
+        final Set<String> forged = new TreeSet<>();
+        final Consumer<Verdict> done;
+        private final Queue<Extract> extracts;
+        private final Rounds checked;
+        private final Set<ByteBuffer> proven = new HashSet<>();
+        private final List<Ballot> fresh = new ArrayList<>();
+        private boolean borneOut;
+        private int position;
+
+        Job(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
+            this.extracts = new ArrayDeque<>(extracts);
+            this.checked = checked;
+            this.done = done;
+        }
+
+        /** Goes on until it has checked one signature; false if none was left. */
+        boolean checkOne() {
+            while (!extracts.isEmpty()) {
+                Extract extract = extracts.element();
+                if (position == extract.ballots().size()) {
+                    finish(extracts.remove());
+                } else if (check(extract, extract.ballots().get(position++))) {
+                    return true;
+                }
+            }
+            return false;
+        }
+
+        private boolean check(Extract extract, Ballot ballot) {
+            PollRound round = checked.round(extract.subject(), extract.generation());
+            byte[] statement = ballot.statement(extract.subject(), extract.generation());
+            if ((round != null && round.holds(ballot)) || proven.contains(ByteBuffer.wrap(statement))) {
+                borneOut = true;
+                return false;
+            }
+            if (platform.notary().verifies(ballot.host(), Ballot.PURPOSE, statement, ballot.proof())) {
+                proven.add(ByteBuffer.wrap(statement));
+                fresh.add(ballot);
+                borneOut = true;
+            } else {
+                forged.add(ballot.host());
+            }
+            return true;
+        }
+
+        /** That a round has expired cannot be proven, and is believed: it leads only to an error or a later round. */
+        private void finish(Extract extract) {
+            if (borneOut || extract.deadline().atMillis() <= platform.now()) {
+                genuine.add(new Extract(
+                        extract.subject(),
+                        extract.generation(),
+                        extract.count(),
+                        0,
+                        extract.openedAt(),
+                        extract.deadline(),
+                        List.copyOf(fresh)));
+            }
+            fresh.clear();
+            borneOut = false;
+            position = 0;
+        }
+    }
+}

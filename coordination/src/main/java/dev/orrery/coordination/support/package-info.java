@@ -1,5 +1,0 @@
-/** What the ways to coordinate share. */
-@NullMarked
-package dev.orrery.coordination.support;
-
-import org.jspecify.annotations.NullMarked;

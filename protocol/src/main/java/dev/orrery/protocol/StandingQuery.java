@@ -1,4 +1,0 @@
-package dev.orrery.protocol;
-
-/** A query that every host keeps an answer to. */
-public record StandingQuery(String name, String sql) {}

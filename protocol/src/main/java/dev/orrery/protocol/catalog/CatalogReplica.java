@@ -1,0 +1,133 @@
+package dev.orrery.protocol.catalog;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Names;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.Peer;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** This host's copy of the catalog, and the exchange that makes two copies agree. */
+public final class CatalogReplica {
+    private static final long RECONCILE_MILLIS = 200;
+    private static final int MAX_REPLY_BYTES = 1 << 20;
+
+    public final CatalogValidator validator;
+    private final NodeContext context;
+    private final Consumer<Catalog> onChange;
+    private Catalog catalog;
+
+    /** The changes of key and the revocations that the transport has been told of. */
+    private List<Entry> admitted = List.of();
+
+    private long reconciledAt = Time.LONG_AGO;
+
+    public CatalogReplica(NodeContext context, Catalog stored, Consumer<Catalog> onChange) {
+        this.context = context;
+        this.onChange = onChange;
+        this.validator = new CatalogValidator(context);
+        this.catalog = validator.restore(stored);
+        adopt();
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    /** The installed query of that name. */
+    public Definition find(String name) {
+        Definition definition = catalog.query(Names.query(name));
+        if (definition == null) {
+            throw new OrreryException(
+                    OrreryException.Kind.NOT_FOUND,
+                    "there is no standing query named " + name + "; `orrery queries` lists those installed");
+        }
+        return definition;
+    }
+
+    public void learn(Catalog.News news) {
+        Catalog before = catalog;
+        catalog = news.entries().isEmpty() ? before : validator.merge(before, news);
+        if (catalog.hash() != before.hash()) {
+            reportDropped(before);
+            adopt();
+            onChange.accept(catalog);
+        }
+    }
+
+    public void reconcile(Address peer) {
+        if (context.time.since(reconciledAt) >= RECONCILE_MILLIS) {
+            reconciledAt = context.now();
+            sendDigest(peer, true);
+        }
+    }
+
+    public void receiveDigest(Peer from, ByteReader in) {
+        boolean opening = in.bool();
+        Set<Long> theirs = new HashSet<>(in.list(ByteReader::fixed64));
+        if (context.transport.sendingTo(from.address())) {
+            return;
+        }
+        Catalog.News lacking =
+                Catalog.News.upTo(MAX_REPLY_BYTES, catalog.entries().filter(entry -> !theirs.contains(entry.hash())));
+        if (!lacking.entries().isEmpty()) {
+            ByteWriter out = context.message(MessageType.CATALOG_NEWS);
+            lacking.write(out);
+            context.transport.deliver(from.address(), out.toByteArray());
+        }
+        catalog.entries().forEach(entry -> theirs.remove(entry.hash()));
+        if (opening && !theirs.isEmpty()) {
+            sendDigest(from.address(), false);
+        }
+    }
+
+    private void sendDigest(Address peer, boolean opening) {
+        ByteWriter out = context.message(MessageType.CATALOG_DIGEST)
+                .bool(opening)
+                .list(catalog.entries().toList(), (entry, to) -> to.fixed64(entry.hash()));
+        context.transport.send(peer, out.toByteArray());
+    }
+
+    private void adopt() {
+        List<Entry> latest = catalog.entries(Entry.class).stream()
+                .filter(entry -> entry instanceof KeyChange || entry instanceof Revocation)
+                .toList();
+        if (!latest.equals(admitted)) {
+            admitted = latest;
+            admit();
+        }
+    }
+
+    /** Reviews every channel. */
+    public void admit() {
+        List<ClusterKey> ring = catalog.ring(context.givenKeys);
+        if (ring.isEmpty()) {
+            context.log.warn(
+                    "keys", "the cluster has removed every key that this host has; give it the current --key-file");
+        }
+        context.transport.admit(ring);
+    }
+
+    private void reportDropped(Catalog before) {
+        List<String> dropped = before.queries().stream()
+                .filter(query -> !catalog.holds(query)
+                        && catalog.query(query.name()) == null
+                        && !catalog.map(MapName.CLUSTER)
+                                .isReplaced(query.version().dot()))
+                .map(Definition::name)
+                .toList();
+        if (!dropped.isEmpty()) {
+            context.log.warn(
+                    "catalog",
+                    "dropped these queries, which the cluster removed long ago or never accepted: " + dropped);
+        }
+    }
+}

@@ -1,4 +1,0 @@
-package dev.orrery.protocol.fold;
-
-/** How many hosts a cluster has, and how many have vanished from it without leaving. */
-public record Headcount(long alive, long failed) {}

@@ -1,0 +1,80 @@
+package dev.orrery.protocol.overlay;
+
+import dev.orrery.base.Hashes;
+import dev.orrery.sql.State;
+import dev.orrery.sql.plan.Query;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cells over disjoint hosts, nested as they are to be merged. It is cheap to make, and any thread can merge it later.
+ * The nesting and the order are the same on every host, so all compute the same doubles.
+ */
+public final class Folded {
+    private static final int MAX_NAMES_IN_CELL = 16;
+
+    /** A cell, or several. */
+    public interface Part {
+        long hosts();
+
+        List<String> missing();
+
+        /** Equal for equal contents. */
+        long hash();
+
+        long sizeBytes();
+
+        State state(Query query);
+
+        byte[] encodedState(Query query);
+
+        /** Merges it. A long list of missing names gives way to the one given, which must cover them. */
+        default Cell toCell(Query query, String whole) {
+            List<String> names = missing();
+            return new Cell(hosts(), names.size() > MAX_NAMES_IN_CELL ? List.of(whole) : names, encodedState(query));
+        }
+    }
+
+    private record Merger(List<Part> parts, long hosts, List<String> missing, long hash, long sizeBytes)
+            implements Part {
+        @Override
+        public State state(Query query) {
+            List<State> states = new ArrayList<>(parts.size());
+            for (Part part : parts) {
+                states.add(part.state(query));
+            }
+            return states.size() == 1 ? states.get(0) : query.merge(states);
+        }
+
+        @Override
+        public byte[] encodedState(Query query) {
+            return parts.size() == 1 ? parts.get(0).encodedState(query) : query.encode(state(query));
+        }
+    }
+
+    private final List<Part> parts = new ArrayList<>();
+    private final List<String> missing = new ArrayList<>(0);
+    private long hosts;
+    private long hash;
+    private long sizeBytes;
+
+    /** Adds the next part; if there is none, the name is reported as missing. */
+    public Folded add(@Nullable Part part, String name) {
+        if (part == null) {
+            missing.add(name);
+            hash = Hashes.of(hash, Hashes.of(name));
+        } else {
+            parts.add(part);
+            missing.addAll(part.missing());
+            hosts += part.hosts();
+            hash = Hashes.of(hash, part.hash());
+            sizeBytes += part.sizeBytes();
+        }
+        return this;
+    }
+
+    public Part build() {
+        return new Merger(parts, hosts, missing, hash, sizeBytes);
+    }
+}

@@ -1,0 +1,62 @@
+package dev.orrery.protocol.overlay;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import java.util.List;
+
+/** What is to be fetched from some hosts. */
+public sealed interface Request {
+    void write(ByteWriter out);
+
+    static Request read(ByteReader in) {
+        return switch (in.u8()) {
+            case 0 -> new Ask(in.bytes());
+            case 1 -> new ReadStanding(in.fixed64());
+            case 2 -> new ListMembers();
+            case 3 -> new ListChildren(in.list(ByteReader::fixed64));
+            case 4 -> new Forget(Names.readZone(in));
+            default -> throw new MalformedException("unknown errand");
+        };
+    }
+
+    /** A {@link RequestHandler}, which every host answers for itself. */
+    record Ask(byte[] question) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(0).bytes(question);
+        }
+    }
+
+    /** The state of a standing query. */
+    record ReadStanding(long queryId) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(1).fixed64(queryId);
+        }
+    }
+
+    record ListMembers() implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(2);
+        }
+    }
+
+    /** A zone's children, with their states of these queries. */
+    record ListChildren(List<Long> queryIds) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(3).list(queryIds, (id, to) -> to.fixed64(id));
+        }
+    }
+
+    /** Forgets the failed host or zone of a name, and those under it. */
+    record Forget(String name) implements Request {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(4).text(name);
+        }
+    }
+}

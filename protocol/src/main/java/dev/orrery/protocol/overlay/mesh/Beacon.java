@@ -1,0 +1,76 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+
+/**
+ * The one datagram that an idle link carries: a sign of life, proof that the sender hears the receiver, and its part in
+ * the election.
+ *
+ * @param generation rises whenever the sender starts the link afresh
+ * @param echo the receiver's generation as the sender last heard it; 0 if it has not
+ * @param names whether the sender names the receiver as a neighbour
+ * @param urgent whether it wants a beacon back at once
+ * @param clock the low 16 bits of the sender's time
+ * @param clockEcho the receiver's last {@code clock}, plus the time for which the sender has held it
+ * @param baseHeld the number of the receiver's {@link Patch} base that the sender holds
+ */
+record Beacon(
+        long generation,
+        long echo,
+        long sequence,
+        boolean names,
+        boolean urgent,
+        double cost,
+        int clock,
+        int clockEcho,
+        Audit audit,
+        long baseHeld,
+        Patch export) {
+    static final int CLOCK_MASK = 0xFFFF;
+
+    /**
+     * What the receiver should hold, so that any difference is found and mended.
+     *
+     * @param updates how many updates it has acknowledged
+     * @param statement the hash of the statement that they add up to
+     * @param common the hash of the catalog and the ledger
+     */
+    record Audit(long updates, int statement, int common) {}
+
+    void write(ByteWriter out) {
+        out.varint(generation).varint(echo).varint(sequence);
+        out.u8((names ? 1 : 0) | (urgent ? 2 : 0) | (cost == Mesh.NO_COST ? 0 : 4));
+        if (cost != Mesh.NO_COST) {
+            out.real(cost);
+        }
+        out.fixed32(clock << 16 | clockEcho);
+        out.varint(audit.updates).fixed32(audit.statement).fixed32(audit.common);
+        export.write(out.varint(baseHeld));
+    }
+
+    static Beacon read(ByteReader in) {
+        long generation = in.varint();
+        long echo = in.varint();
+        long sequence = in.varint();
+        int flags = in.u8();
+        double cost = (flags & 4) == 0 ? Mesh.NO_COST : in.real();
+        if (!Targets.isCost(cost)) {
+            throw new MalformedException("a link's cost is out of range");
+        }
+        int clocks = in.fixed32();
+        return new Beacon(
+                generation,
+                echo,
+                sequence,
+                (flags & 1) != 0,
+                (flags & 2) != 0,
+                cost,
+                clocks >>> 16,
+                clocks & CLOCK_MASK,
+                new Audit(in.varint(), in.fixed32(), in.fixed32()),
+                in.varint(),
+                Patch.read(in));
+    }
+}

@@ -1,0 +1,221 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Member;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.Child;
+import dev.orrery.protocol.overlay.Folded;
+import dev.orrery.protocol.overlay.MemberCodec;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.sql.plan.Query;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** What this host contributes to each kind of errand, and how it merges what others do. */
+final class Replies {
+    private static final byte[] NOTHING = {};
+    private static final int REPRESENTATIVES = 3;
+
+    /**
+     * @param own this host's reply
+     * @param ofFailed what the leader says for a scope's failed hosts
+     * @param enters whether a child's subtree may have something to say
+     */
+    record Plan(
+            Supplier<Reply> own,
+            Function<Tree, Reply> ofFailed,
+            Function<List<byte[]>, byte[]> merge,
+            BiPredicate<Tree, Tree.Branch> enters) {
+        Plan(Supplier<Reply> own, Function<Tree, Reply> ofFailed, Function<List<byte[]>, byte[]> merge) {
+            this(own, ofFailed, merge, (tree, child) -> true);
+        }
+    }
+
+    private final NodeContext context;
+    private final Overlay.Client client;
+    private final Folding folding;
+    private final FailedHosts failedHosts;
+    private final Neighborhood neighborhood;
+
+    Replies(
+            NodeContext context,
+            Overlay.Client client,
+            Folding folding,
+            FailedHosts failedHosts,
+            Neighborhood neighborhood) {
+        this.context = context;
+        this.client = client;
+        this.folding = folding;
+        this.failedHosts = failedHosts;
+        this.neighborhood = neighborhood;
+    }
+
+    /** Throws {@link MalformedException} if this host cannot run the errand. */
+    Plan plan(Request request, Scope scope) {
+        Function<Tree, Reply> countFailed = failed(scope, member -> NOTHING);
+        if (request instanceof Request.Ask ask) {
+            RequestHandler handler = client.survey(ask.question());
+            return new Plan(
+                    () -> Reply.of(1, 0, handler.reply()),
+                    countFailed,
+                    handler::merge,
+                    (tree, child) -> enters(handler, tree, child));
+        }
+        if (request instanceof Request.ReadStanding read) {
+            Query query = query(read.queryId());
+            Cell cell = SubtreeStates.ownCell(context, query, folding.own().get(read.queryId()));
+            return new Plan(
+                    () -> new Reply(new Coverage(cell.hosts(), cell.missing(), 0), cell.encodedState(query), ""),
+                    countFailed,
+                    states -> query.encode(
+                            query.merge(states.stream().map(query::decode).toList())));
+        }
+        if (request instanceof Request.ListChildren list) {
+            return new Plan(
+                    () -> Reply.of(1, 0, encode(ownChild(scope, list.queryIds())::write)),
+                    failed(scope, member -> encode(child(scope, member.name(), 0, member.hosts(), Cells.NONE)::write)),
+                    this::mergeChildren);
+        }
+        if (request instanceof Request.ListMembers) {
+            List<String> neighbors =
+                    neighborhood.links().stream().map(Link::name).sorted().toList();
+            Member self = new Member(
+                    context.self.name(), context.self.address().toString(), Member.Status.ALIVE, 1, neighbors);
+            return new Plan(
+                    () -> Reply.of(1, 0, MemberCodec.encode(self)),
+                    tree -> Reply.merge(
+                            List.of(failed(scope, MemberCodec::encode).apply(tree), left(scope, tree)),
+                            Reply::concatenate,
+                            scope.label()),
+                    Reply::concatenate);
+        }
+        String name = ((Request.Forget) request).name();
+        return new Plan(
+                () -> Reply.EMPTY,
+                tree -> Reply.of(0, 0, failedHosts.forget(name, tree) ? new byte[] {Overlay.FORGOTTEN} : NOTHING),
+                Reply::concatenate);
+    }
+
+    /** Drops the children that have only failed hosts, which were carried so that the others could count theirs. */
+    static Reply liveChildren(Reply reply) {
+        ByteWriter out = new ByteWriter();
+        try {
+            reply.records(Child::read).stream()
+                    .filter(child -> child.members() > 0)
+                    .forEach(child -> child.write(out));
+        } catch (MalformedException e) {
+            // Whoever reads the tally next says so.
+            return reply;
+        }
+        return new Reply(reply.coverage(), out.toByteArray(), reply.error());
+    }
+
+    /** Only the current tree's states are kept up to date. */
+    private boolean enters(RequestHandler handler, Tree tree, Tree.Branch child) {
+        Folding.Whole whole = folding.whole();
+        if (whole == null || !folding.isCurrent() || whole.tree().epoch() != tree.epoch()) {
+            return true;
+        }
+        return handler.enters(
+                id -> whole.sides().below(tree.children().indexOf(child)).get(id), child.hosts()::contains);
+    }
+
+    private Function<Tree, Reply> failed(Scope scope, Function<Member, byte[]> record) {
+        return tree -> {
+            List<Member> failed = failedHosts.failed(scope, tree);
+            return Reply.of(
+                    0,
+                    failed.stream().mapToLong(Member::hosts).sum(),
+                    Reply.concatenate(failed.stream().map(record).toList()));
+        };
+    }
+
+    private Reply left(Scope scope, Tree tree) {
+        return Reply.of(
+                0,
+                0,
+                encode(out -> failedHosts.left(scope, tree).forEach(member -> out.raw(MemberCodec.encode(member)))));
+    }
+
+    private Query query(long queryId) {
+        Definition definition = client.catalog().active(queryId);
+        try {
+            if (definition != null) {
+                return definition.query();
+            }
+        } catch (SqlException e) {
+            throw new MalformedException("this host cannot run a query: " + e.getMessage());
+        }
+        throw new MalformedException("this host does not have the standing query that it was asked about");
+    }
+
+    private Child ownChild(Scope scope, List<Long> queryIds) {
+        NavigableMap<Long, Cell> cells = folding.own().toMap();
+        cells.keySet().retainAll(queryIds);
+        return child(scope, context.self.name(), 1, 0, Cells.of(cells));
+    }
+
+    private static Child child(Scope scope, String host, long members, long failed, Cells cells) {
+        int end = host.indexOf('/', scope.path().length() + 1);
+        String name = end < 0 ? host : host.substring(0, end);
+        return new Child(name, end < 0, members, failed, members > 0 ? List.of(host) : List.of(), cells);
+    }
+
+    private byte[] mergeChildren(List<byte[]> states) {
+        Map<String, List<Child>> byName = new TreeMap<>();
+        for (Child child : Reply.of(0, 0, Reply.concatenate(states)).records(Child::read)) {
+            byName.computeIfAbsent(child.name() + (child.isHost() ? "" : "/"), unused -> new ArrayList<>(1))
+                    .add(child);
+        }
+        ByteWriter out = new ByteWriter();
+        byName.values().forEach(parts -> (parts.size() == 1 ? parts.get(0) : merge(parts)).write(out));
+        return out.toByteArray();
+    }
+
+    private Child merge(List<Child> parts) {
+        Child first = parts.get(0);
+        List<Child> live = parts.stream().filter(part -> part.members() > 0).toList();
+        String some = Scope.zone(first.name()).label();
+        NavigableMap<Long, Cell> cells = new TreeMap<>();
+        live.forEach(part -> cells.putAll(part.cells().toMap()));
+        cells.keySet().removeIf(id -> client.catalog().active(id) == null);
+        cells.replaceAll((id, any) -> {
+            Folded folded = new Folded();
+            live.forEach(part -> folded.add(part.cells().get(id), some));
+            return folded.build().toCell(query(id), some);
+        });
+        return new Child(
+                first.name(),
+                first.isHost(),
+                parts.stream().mapToLong(Child::members).sum(),
+                parts.stream().mapToLong(Child::failed).sum(),
+                live.stream()
+                        .flatMap(part -> part.representatives().stream())
+                        .sorted()
+                        .limit(REPRESENTATIVES)
+                        .toList(),
+                Cells.of(cells));
+    }
+
+    private static byte[] encode(Consumer<ByteWriter> writer) {
+        ByteWriter out = new ByteWriter();
+        writer.accept(out);
+        return out.toByteArray();
+    }
+}

@@ -1,0 +1,99 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import dev.orrery.base.Time;
+import dev.orrery.base.TokenBucket;
+import dev.orrery.fields.Device;
+import dev.orrery.fields.Encoding;
+import dev.orrery.fields.Engine;
+import dev.orrery.fields.Export;
+import dev.orrery.fields.Inbox;
+import dev.orrery.fields.NodeId;
+import dev.orrery.fields.Program;
+import dev.orrery.protocol.host.NodeContext;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.ToDoubleFunction;
+
+/** A {@code fields} program on this host: its device, the neighbours' latest exports, and when a round is due. */
+final class Rounds<R> {
+    private record Heard(byte[] bytes, Export export, Link link, long at) {}
+
+    final Device<R> device;
+
+    private final NodeContext context;
+    private final Engine<R> engine;
+    private final Encoding encoding;
+    private final long periodMillis;
+    private final ToDoubleFunction<Link> length;
+    private final Map<AgentId, Heard> heard = new LinkedHashMap<>(4);
+    private final Inbox inbox = new Inbox();
+
+    /** Values that climb until they pass a limit would otherwise do so as fast as the links allow. */
+    private final TokenBucket reactions = new TokenBucket(30, 100);
+
+    private long tickAt = Time.LONG_AGO;
+    private boolean news;
+
+    Rounds(NodeContext context, Program<R> program, Encoding encoding, Duration period, ToDoubleFunction<Link> length) {
+        this.context = context;
+        this.engine = new Engine<>(program, period);
+        this.encoding = encoding;
+        this.length = length;
+        this.periodMillis = period.toMillis();
+        this.device = engine.device(NodeId.of(context.self.name()));
+    }
+
+    /** Returns whether the export differs from that neighbour's last. Throws {@link MalformedException}. */
+    boolean hear(Link link, byte[] bytes) {
+        Heard before = heard.get(link.agent());
+        Export export = before != null && Arrays.equals(before.bytes, bytes)
+                ? before.export
+                : engine.decode(NodeId.of(link.name()), bytes, encoding);
+        heard.put(link.agent(), new Heard(bytes, export, link, context.now()));
+        return before == null || !before.export.equals(export);
+    }
+
+    void forget(Link link) {
+        heard.remove(link.agent());
+    }
+
+    void forgetOlderThan(long millis) {
+        heard.values().removeIf(last -> context.time.since(last.at) >= millis);
+    }
+
+    /** Brings the next round forward. */
+    void wake() {
+        news = true;
+    }
+
+    long dueAt() {
+        return news ? Math.min(tickAt, reactions.solventAt(context.now())) : tickAt;
+    }
+
+    /** Whether the round that is due is one of the period's. */
+    boolean isTick() {
+        return context.now() >= tickAt;
+    }
+
+    /** Runs the round that is due, and throws what the program throws. */
+    R run(double clockSeconds) {
+        long now = context.now();
+        news = false;
+        inbox.clear();
+        heard.values()
+                .forEach(last -> inbox.add(last.export, length.applyAsDouble(last.link), (now - last.at) / 1000.0));
+        if (isTick()) {
+            tickAt = now - tickAt < periodMillis ? tickAt + periodMillis : now + periodMillis;
+            return device.run(inbox, clockSeconds);
+        }
+        reactions.spend(1, now);
+        return device.react(inbox, clockSeconds);
+    }
+
+    /** What neighbours are to see of the last round. */
+    byte[] export() {
+        return engine.encode(device.export(), encoding);
+    }
+}

@@ -1,0 +1,162 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import dev.orrery.api.NeighborStatus;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Refusal;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The addresses that this host names as neighbours: which agent is at each, or why none is. It knocks until one answers. */
+final class Targets {
+    private static final long MIN_KNOCK_MILLIS = 100;
+    private static final long MAX_KNOCK_MILLIS = 1_000;
+
+    private static final class Target {
+        double cost;
+        AgentId agent = AgentId.UNKNOWN;
+        String problem = "no agent has answered";
+        int knocks;
+        long knockAt = Time.LONG_AGO;
+        boolean isSelf;
+    }
+
+    private final NodeContext context;
+    private final Map<AgentId, Adjacency> adjacencies;
+    private final Map<Address, Target> targets = new LinkedHashMap<>(4);
+
+    /** @param adjacencies the agents that this host hears, which are only read here */
+    Targets(NodeContext context, Map<AgentId, Adjacency> adjacencies) {
+        this.context = context;
+        this.adjacencies = adjacencies;
+    }
+
+    static boolean isCost(double cost) {
+        return cost == Mesh.NO_COST || (cost >= Mesh.MIN_COST && cost <= Mesh.MAX_COST);
+    }
+
+    void replace(Map<Address, Double> costs) {
+        if (costs.size() > Mesh.MAX_NEIGHBORS || !costs.values().stream().allMatch(Targets::isCost)) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "a host can name " + Mesh.MAX_NEIGHBORS + " neighbours, each at a cost from 0.001 to 1000000");
+        }
+        targets.keySet().retainAll(costs.keySet());
+        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost);
+    }
+
+    boolean allReached() {
+        return targets.values().stream().allMatch(target -> target.isSelf || isUp(target));
+    }
+
+    boolean anyReached() {
+        return targets.values().stream().anyMatch(this::isUp);
+    }
+
+    boolean areOnlyThisHost() {
+        return !targets.isEmpty() && targets.values().stream().allMatch(target -> target.isSelf);
+    }
+
+    boolean include(Adjacency adjacency) {
+        return target(adjacency) != null;
+    }
+
+    /** What this end says that the link costs. */
+    double cost(Adjacency adjacency) {
+        Target target = target(adjacency);
+        return target == null ? Mesh.NO_COST : target.cost;
+    }
+
+    void recognize(Peer peer) {
+        Target target = targets.get(peer.address());
+        if (target != null && !isUp(target)) {
+            target.agent = AgentId.of(peer);
+        }
+    }
+
+    void reachedSelf(Address address) {
+        Target target = targets.get(address);
+        if (target != null) {
+            target.isSelf = true;
+            target.problem = "it is this agent's own address";
+        }
+    }
+
+    void refused(Address by, Refusal reason) {
+        Target target = targets.get(by);
+        if (target != null) {
+            target.problem = reason.explain(by);
+            context.log.warn("refused", target.problem);
+        }
+    }
+
+    void lost(Adjacency adjacency, String why) {
+        Target target = target(adjacency);
+        if (target != null) {
+            target.problem = why;
+            target.knocks = 0;
+            target.knockAt = context.now() + MIN_KNOCK_MILLIS;
+        }
+    }
+
+    /** Sends the knocks that are due. */
+    long poll() {
+        long now = context.now();
+        long due = Time.NEVER;
+        for (Map.Entry<Address, Target> entry : targets.entrySet()) {
+            Target target = entry.getValue();
+            if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
+                if (now >= target.knockAt) {
+                    context.transport.request(
+                            entry.getKey(), context.message(MessageType.KNOCK).toByteArray());
+                    target.knockAt = now + Math.min(MAX_KNOCK_MILLIS, MIN_KNOCK_MILLIS + 20L * target.knocks++);
+                }
+                due = Math.min(due, target.knockAt);
+            }
+        }
+        return due;
+    }
+
+    /** Of these, and of the agents that name this host. */
+    List<NeighborStatus> statuses() {
+        List<NeighborStatus> statuses = new ArrayList<>();
+        targets.forEach((address, target) -> {
+            Adjacency adjacency = adjacencies.get(target.agent);
+            statuses.add(
+                    adjacency == null
+                            ? new NeighborStatus(
+                                    address.toString(), target.agent.name(), true, false, 0, 0, target.problem)
+                            : adjacency.status(address, true));
+        });
+        adjacencies.values().stream()
+                .filter(adjacency -> !include(adjacency))
+                .forEach(adjacency -> statuses.add(adjacency.status(adjacency.peer.address(), false)));
+        statuses.sort(Comparator.comparing(NeighborStatus::name).thenComparing(NeighborStatus::address));
+        return statuses;
+    }
+
+    private boolean isUp(Target target) {
+        Adjacency adjacency = adjacencies.get(target.agent);
+        return adjacency != null && adjacency.link != null;
+    }
+
+    private @Nullable Target target(Adjacency adjacency) {
+        Target here = targets.get(adjacency.peer.address());
+        if (here != null) {
+            return here;
+        }
+        // An agent with several addresses need not answer from the one that was named.
+        return targets.values().stream()
+                .filter(target -> target.agent.equals(adjacency.agent))
+                .findFirst()
+                .orElse(null);
+    }
+}

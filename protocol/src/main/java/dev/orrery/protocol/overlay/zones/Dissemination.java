@@ -1,0 +1,237 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.base.TokenBucket;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Entry;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Overlay;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Pushes changes down the tree. To spread a row in a table is to send it to the issuer of each other row there, who
+ * spreads it in its tables below; so every host gets it once, in as many hops as there are tables.
+ *
+ * <p>A quiet table's changes go out at once. Under churn they go to the table's hub instead, and every host sends what
+ * it has gathered once an interval, so that the packets a host gets stop growing with the changes. Nothing is
+ * acknowledged: {@link AntiEntropy} finds what was lost.
+ */
+final class Dissemination {
+    /** The pause after a flush for a table under churn, and after one that found several of its changes waiting. */
+    private static final long BUSY_MILLIS = 25;
+
+    private static final long THICK_MILLIS = 120;
+
+    /** A flush of many rows pauses longer still, so that a host with many tables gets each row less often. */
+    private static final long MILLIS_PER_ROW = 5;
+
+    private static final long MAX_PAUSE_MILLIS = 300;
+    private static final long MESSAGE_BYTES = 1 << 20;
+    private static final int PACKET_OVERHEAD_BYTES = 50;
+    private static final int NOWHERE = Integer.MAX_VALUE;
+
+    /** A row to send as it is by then. */
+    private static final class Pending {
+        long lineage;
+        long base;
+
+        /** It is spread in the tables of this depth and deeper. */
+        int fromDepth = NOWHERE;
+
+        boolean toHub;
+        boolean byGossip;
+    }
+
+    private final NodeContext context;
+    private final View view;
+    private final Overlay.Client client;
+    private final LocalHealth health;
+    private final TokenBucket bytes;
+    private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
+    private final Map<Entry, Integer> definitions = new LinkedHashMap<>(2);
+
+    private long pausedUntil = Time.LONG_AGO;
+
+    Dissemination(NodeContext context, View view, Overlay.Client client, LocalHealth health) {
+        this.context = context;
+        this.view = view;
+        this.client = client;
+        this.health = health;
+        long ceiling = Math.max(1, context.config.pushBytesPerSecond());
+        this.bytes = new TokenBucket((double) ceiling, (double) ceiling);
+    }
+
+    /** Spreads a change that this host made. A new term or a tombstone never waits on a hub, which may be the dead one. */
+    void originate(Table table, Row row, long base) {
+        if (base > 0 && table.hasOthers() && table.calm.isSpent(context.now()) && !view.isHub(table)) {
+            pending(row, base).toHub = true;
+        } else {
+            relay(row, base, table.scope.depth);
+        }
+    }
+
+    void relay(Row row, long base, int fromDepth) {
+        if (fromDepth <= view.leaf().scope.depth) {
+            Pending pending = pending(row, base);
+            pending.fromDepth = Math.min(pending.fromDepth, fromDepth);
+        }
+    }
+
+    void relay(Entry entry, int fromDepth) {
+        if (fromDepth <= view.leaf().scope.depth && client.catalog().holds(entry)) {
+            definitions.merge(entry, fromDepth, Math::min);
+        }
+        // Every host is about to publish a state for it.
+        view.tables().forEach(table -> table.calm.exhaust(context.now()));
+    }
+
+    /** Passes on news that came by gossip, since those whom this host is the hub for have likely missed it too. */
+    void relayGossip(Row row, long base) {
+        pending(row, base).byGossip = true;
+    }
+
+    private int responsibility(Table table) {
+        for (Table lower : view.tables()) {
+            if (lower.scope.depth >= table.scope.depth && view.isHub(lower)) {
+                return lower.scope.depth;
+            }
+        }
+        return NOWHERE;
+    }
+
+    long poll() {
+        if (rows.isEmpty() && definitions.isEmpty()) {
+            return Time.NEVER;
+        }
+        long now = context.now();
+        if (!health.isCutOff() && context.config.pushBytesPerSecond() > 0) {
+            long allowedAt = Math.max(bytes.solventAt(now), pausedUntil);
+            if (now < allowedAt) {
+                return allowedAt;
+            }
+            pausedUntil = now + flush();
+        }
+        rows.clear();
+        definitions.clear();
+        return Time.NEVER;
+    }
+
+    /** Sends what has gathered, without waiting for more. */
+    void drain() {
+        pausedUntil = Time.LONG_AGO;
+        poll();
+    }
+
+    /** A message that has its receiver spread the rows in its tables of the given depth and deeper. */
+    private byte[] push(int fromDepth, Catalog.News news, List<Update> updates) {
+        ByteWriter out = context.message(MessageType.PUSH).varint(fromDepth);
+        news.write(out);
+        return out.list(updates, Update::write).toByteArray();
+    }
+
+    private Pending pending(Row row, long base) {
+        Pending pending = rows.get(row.key());
+        if (pending == null) {
+            pending = new Pending();
+            pending.base = base;
+            rows.put(row.key(), pending);
+        } else {
+            pending.base = pending.lineage == row.lineage ? Math.min(pending.base, base) : 0;
+        }
+        pending.lineage = row.lineage;
+        return pending;
+    }
+
+    private record Ready(Table table, Pending pending, List<Update> updates) {}
+
+    /** Returns how long to gather before the next. */
+    private long flush() {
+        List<Ready> ready = new ArrayList<>();
+        rows.forEach((key, pending) -> {
+            Table table = view.tableFor(key);
+            Row row = table == null ? null : table.find(key);
+            if (table != null && row != null) {
+                pending.fromDepth = Math.min(pending.fromDepth, pending.byGossip ? responsibility(table) : NOWHERE);
+                boolean delta = row.isAlive() && row.lineage == pending.lineage;
+                List<Update> updates = delta ? List.of(view.update(table, row, pending.base)) : view.offer(table, row);
+                ready.add(new Ready(table, pending, updates));
+            }
+        });
+        // A range's row makes the table that the rows below it need.
+        ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
+        long thickMillis = Math.max(THICK_MILLIS, Math.min(MAX_PAUSE_MILLIS, ready.size() * MILLIS_PER_ROW));
+        long pauseMillis = 0;
+        for (Table table : view.tables()) {
+            int own = flush(table, ready);
+            if (own > 0 && table.calm.isSpent(context.now())) {
+                pauseMillis = Math.max(pauseMillis, own > 1 ? thickMillis : BUSY_MILLIS);
+            }
+        }
+        return pauseMillis;
+    }
+
+    /** Sends what is to be spread in one table, and returns how many of the rows are that table's own. */
+    private int flush(Table table, List<Ready> ready) {
+        int depth = table.scope.depth;
+        List<Ready> spread = new ArrayList<>();
+        List<Ready> forHub = new ArrayList<>();
+        int own = 0;
+        for (Ready item : ready) {
+            boolean here = item.table.equals(table);
+            own += here ? 1 : 0;
+            if (item.pending.fromDepth <= depth) {
+                spread.add(item);
+            } else if (here && item.pending.toHub) {
+                forHub.add(item);
+            }
+        }
+        Catalog.News news = news(depth);
+        if (!spread.isEmpty() || !news.entries().isEmpty()) {
+            send(table.others().stream().map(row -> row.head().issuer()).toList(), depth + 1, news, spread);
+        }
+        if (!forHub.isEmpty()) {
+            send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
+        }
+        return own;
+    }
+
+    private Catalog.News news(int depth) {
+        List<Entry> entries = new ArrayList<>();
+        definitions.forEach((entry, fromDepth) -> {
+            if (fromDepth <= depth && client.catalog().holds(entry)) {
+                entries.add(entry);
+            }
+        });
+        return new Catalog.News(entries);
+    }
+
+    private void send(List<Contact> receivers, int fromDepth, Catalog.News news, List<Ready> items) {
+        if (receivers.isEmpty()) {
+            return;
+        }
+        List<Update> batch = new ArrayList<>();
+        long size = 0;
+        for (Ready item : items) {
+            if (size > MESSAGE_BYTES) {
+                transmit(receivers, push(fromDepth, Catalog.News.NONE, batch));
+                batch.clear();
+                size = 0;
+            }
+            batch.addAll(item.updates);
+            size += item.updates.stream().mapToLong(Update::sizeBytes).sum();
+        }
+        transmit(receivers, push(fromDepth, news, batch));
+    }
+
+    private void transmit(List<Contact> receivers, byte[] message) {
+        bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
+        receivers.forEach(receiver -> context.transport.send(receiver.address(), message));
+    }
+}

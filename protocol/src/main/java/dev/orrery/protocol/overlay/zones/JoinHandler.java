@@ -1,0 +1,96 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.transport.Peer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Answers a {@link Joiner} with the tables that the two share.
+ *
+ * <p>A joiner that no row covers will add one to the last of them. Only a few may be about to at once, and only one under
+ * each name; the rest wait. So a crowd that starts together finds rows to follow down, instead of each founding its own
+ * copy of a zone, and no table grows far past the width at which it splits.
+ */
+final class JoinHandler {
+    private static final int MAX_EXPECTED = 16;
+    private static final long EXPECT_MILLIS = 500;
+    private static final long REPLY_BYTES = 4 << 20;
+
+    /** The first field of the reply. */
+    enum Verdict {
+        /** The sender has not joined either. */
+        NOT_JOINED,
+        WAIT,
+        /** More rows follow if the joiner asks again. */
+        PARTIAL,
+        COMPLETE
+    }
+
+    private record Expected(String joiner, long until) {}
+
+    private final NodeContext context;
+    private final View view;
+    private final Overlay.Client client;
+
+    /** By the key of the row to come. */
+    private final Map<Key, Expected> expected = new HashMap<>(2);
+
+    JoinHandler(NodeContext context, View view, Overlay.Client client) {
+        this.context = context;
+        this.view = view;
+        this.client = client;
+    }
+
+    /** @param unbrokenMillis for how long these tables have been kept, here and by those who handed them on */
+    void receiveJoin(Peer from, ByteReader in, boolean joined, long unbrokenMillis) {
+        boolean sameCatalog = in.fixed64() == client.catalog().hash();
+        Digest digest = Digest.read(in);
+        if (context.transport.sendingTo(from.address())) {
+            return;
+        }
+        List<Table> shared = view.sharedWith(from.name());
+        ByteWriter out = context.message(MessageType.ADMIT);
+        if (!joined || !hasRoom(shared.get(shared.size() - 1), from.name())) {
+            out.varint((joined ? Verdict.WAIT : Verdict.NOT_JOINED).ordinal());
+        } else {
+            Digest.Lacking lacking = digest.lacking(view, shared, REPLY_BYTES);
+            out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal())
+                    .varint(unbrokenMillis);
+            (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
+            List<Update> updates = new ArrayList<>(lacking.updates());
+            // The joiner knows no better, and its answers must count these hosts too.
+            shared.forEach(table -> table.graves().stream()
+                    .filter(grave -> !grave.witnessed())
+                    .forEach(grave -> updates.add(view.update(table, grave.row(), 0))));
+            out.list(updates, Update::write);
+        }
+        context.transport.send(from.address(), out.toByteArray());
+    }
+
+    private boolean hasRoom(Table table, String joiner) {
+        if (table.hasLiveRowOver(joiner)) {
+            return true;
+        }
+        expected.values().removeIf(entry -> entry.until <= context.now() || hasArrived(entry.joiner));
+        Key child = table.scope.childToward(joiner);
+        Expected other = expected.get(child);
+        if (other == null && expected.size() < MAX_EXPECTED) {
+            expected.put(child, new Expected(joiner, context.now() + EXPECT_MILLIS));
+            return true;
+        }
+        return other != null && other.joiner.equals(joiner);
+    }
+
+    private boolean hasArrived(String joiner) {
+        List<Table> shared = view.sharedWith(joiner);
+        return shared.get(shared.size() - 1).hasLiveRowOver(joiner);
+    }
+}

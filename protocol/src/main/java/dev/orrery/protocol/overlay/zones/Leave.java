@@ -1,0 +1,161 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.NameSketch;
+import dev.orrery.protocol.transport.Peer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A host's last word: a tombstone for the largest branch that it is alone in, sent to each other row of that table.
+ *
+ * <p>Only a host that stays acknowledges it. One that is leaving too answers with its own tombstone, so when a whole zone
+ * leaves at once its hosts find themselves alone in it, and go on to tell the table above.
+ */
+final class Leave {
+    private static final long RETRY_MILLIS = 60;
+
+    private final NodeContext context;
+    private final View view;
+    private final AntiEntropy antiEntropy;
+    private final long deadline;
+    private final List<Runnable> waiting = new ArrayList<>();
+    private final Set<String> confirmers = new HashSet<>();
+
+    /** Hosts that were there during the farewell. */
+    private final List<Contact> heard = new ArrayList<>();
+
+    private @Nullable Row tombstone;
+    private int attempts;
+    private long sendAt;
+    private boolean over;
+
+    /** @param joined false if there is nobody to tell */
+    Leave(NodeContext context, View view, AntiEntropy antiEntropy, long deadline, boolean joined) {
+        this.antiEntropy = antiEntropy;
+        this.context = context;
+        this.view = view;
+        this.deadline = deadline;
+        this.over = !joined;
+    }
+
+    void then(Runnable done) {
+        waiting.add(done);
+    }
+
+    boolean isOver() {
+        return over;
+    }
+
+    /** The reply of a host that stays, once it has taken a leaver's tombstone in. */
+    static byte[] acknowledgement(NodeContext context, Row tombstone) {
+        return context.message(MessageType.LEAVE_ACK).fixed64(tombstone.lineage).toByteArray();
+    }
+
+    void receiveAcknowledgement(Peer from, ByteReader in) {
+        if (tombstone != null && in.fixed64() == tombstone.lineage) {
+            confirmers.add(from.name());
+            heard.add(new Contact(from.name(), from.address()));
+        }
+    }
+
+    /** Tells a host that is leaving too, and may not have been among those that were told. */
+    void answer(Peer leaver) {
+        heard.add(new Contact(leaver.name(), leaver.address()));
+        if (tombstone != null) {
+            context.transport.send(
+                    leaver.address(), AntiEntropy.rows(context, List.of(update(tombstone)), List.of(), false));
+        }
+    }
+
+    long poll() {
+        over = over || context.now() >= deadline || !announce();
+        if (!over) {
+            return Math.min(deadline, sendAt);
+        }
+        List<Runnable> ready = List.copyOf(waiting);
+        waiting.clear();
+        ready.forEach(Runnable::run);
+        return Time.NEVER;
+    }
+
+    /** Returns whether anyone has yet to hear. */
+    private boolean announce() {
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (table.hasOthers()) {
+                return tell(table, tombstoneIn(table));
+            }
+        }
+        return false;
+    }
+
+    private boolean tell(Table table, Row row) {
+        List<Row> unconfirmed = table.others().stream()
+                .filter(other -> confirmers.stream().noneMatch(other.key()::covers))
+                .toList();
+        if (context.now() >= sendAt) {
+            for (Row other : unconfirmed) {
+                ByteWriter out = context.message(MessageType.LEAVE)
+                        .varint(table.scope.depth)
+                        .varint(other.key().depth);
+                update(row).write(out);
+                List<Contact> contacts = other.head().contacts();
+                context.transport.request(
+                        contacts.get(attempts % contacts.size()).address(), out.toByteArray());
+            }
+            if (attempts++ > 0 && !unconfirmed.isEmpty()) {
+                // The silent rows may have left already, and the news have been lost with a host that was to pass it
+                // on.
+                antiEntropy.meet(context.anyOf(
+                        heard.isEmpty() || attempts % 2 == 0
+                                ? context.anyOf(unconfirmed).head().contacts()
+                                : heard));
+            }
+            sendAt = context.now() + RETRY_MILLIS;
+        }
+        return !unconfirmed.isEmpty();
+    }
+
+    /** Writes a new one if this host is now alone in a larger branch, or a later row still has its hosts alive. */
+    private Row tombstoneIn(Table table) {
+        Row held = table.find(table.own);
+        Row last = tombstone;
+        if (last != null && last.key().equals(table.own) && !outdates(held, last)) {
+            return last;
+        }
+        Head head = view.ownHead(table);
+        NameSketch self = view.ownHead(view.leaf()).names().allDeparted();
+        // Its zone's failed hosts are still failed.
+        Row.Status status = head.failed() > 0 ? Row.Status.FAILED : Row.Status.LEFT;
+        Head rest =
+                head.counting(0, head.failed(), 0, head.names().unknownTo(self).plus(self));
+        Row row = Row.first(table.own, held, status, rest, Cells.NONE, context);
+        tombstone = row;
+        confirmers.clear();
+        attempts = 0;
+        sendAt = Time.LONG_AGO;
+        return row;
+    }
+
+    private static boolean outdates(@Nullable Row held, Row tombstone) {
+        return held != null
+                && held.isAlive()
+                && held.supersedes(tombstone)
+                && held.key().kind != Key.Kind.HOST
+                && tombstone.head().names().accountsFor(held.head().names());
+    }
+
+    private Update update(Row row) {
+        return new Update.Whole(row, context.config.forgetAfterMillis());
+    }
+}

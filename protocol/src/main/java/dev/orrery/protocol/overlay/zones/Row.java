@@ -1,0 +1,275 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Hashes;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.SerialNumbers;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.NameSketch;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One immutable version of what is known about a host, a zone or a range.
+ *
+ * <p>Versions order by term, issuer, status and counter. An issuer raises the counter at each change; a host that takes
+ * a row over, or refutes a report of its death, raises the term. A host's own row is the case in which the term is its
+ * incarnation. Rows that agree in all but the counter share a <i>lineage</i>, and travel as a {@link Delta}.
+ */
+final class Row implements Branch {
+    private static final List<Status> STATUSES = List.of(Status.values());
+    private static final long MAX_NUMBER = 1L << 61;
+
+    /** In the order in which they supersede each other. */
+    enum Status {
+        ALIVE,
+        FAILED,
+        LEFT,
+        /** Forgotten, or for a range, dissolved into its children. */
+        GONE
+    }
+
+    /** @param issuer the instance of the agent that began the term */
+    record Version(long term, long issuer, Status status, long counter) {
+        static final Comparator<Version> ORDER = Comparator.comparing(Version::term, SerialNumbers::compare)
+                .thenComparingLong(Version::issuer)
+                .thenComparing(Version::status)
+                .thenComparingLong(Version::counter);
+
+        Version at(long newCounter) {
+            return new Version(term, issuer, status, newCounter);
+        }
+    }
+
+    final Version version;
+    final long stamp;
+    final Cells cells;
+    final long lineage;
+
+    /** Covers the contents too, so that copies which differ by a fault are found and repaired. */
+    final long fingerprint;
+
+    private final Key key;
+    private final Head head;
+
+    private final long headHash;
+    private final History history;
+
+    /** The counter at which each part that a {@link Delta} can carry last changed, or a later one. */
+    private record History(long countsChangedAt, long namesChangedAt, long shapeChangedAt, long[] cellChangedAt) {
+        static History allNew(long counter, Cells cells) {
+            long[] changedAt = new long[cells.size()];
+            Arrays.fill(changedAt, counter);
+            return new History(counter, counter, counter, changedAt);
+        }
+    }
+
+    private Row(Key key, Version version, long stamp, Head head, long headHash, Cells cells, History history) {
+        this.key = key;
+        this.version = version;
+        this.stamp = stamp;
+        this.head = head;
+        this.headHash = headHash;
+        this.cells = cells;
+        this.history = history;
+        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.ordinal()));
+        this.fingerprint =
+                Hashes.of(Hashes.of(lineage, Hashes.of(version.counter, stamp)), Hashes.of(headHash, cells.hash()));
+    }
+
+    private Row(Key key, Version version, long stamp, Head head, Cells cells) {
+        this(key, version, stamp, head, head.hash(), cells, History.allNew(version.counter, cells));
+    }
+
+    private History historyAfter(
+            long counter, boolean counts, boolean names, boolean shape, Cells newCells, IntPredicate changed) {
+        long[] changedAt = new long[newCells.size()];
+        for (int i = 0; i < changedAt.length; i++) {
+            changedAt[i] = changed.test(i) ? counter : history.cellChangedAt[cells.indexOf(newCells.idAt(i))];
+        }
+        return new History(
+                counts || shape ? counter : history.countsChangedAt,
+                names || shape ? counter : history.namesChangedAt,
+                shape ? counter : history.shapeChangedAt,
+                changedAt);
+    }
+
+    private Row successor(long counter, long newStamp, Head newHead, Cells newCells, History newHistory) {
+        boolean same = newHead.equals(head);
+        return new Row(
+                key,
+                version.at(counter),
+                newStamp,
+                same ? head : newHead,
+                same ? headHash : newHead.hash(),
+                newCells,
+                newHistory);
+    }
+
+    /** The first row of a new term, which supersedes the one held. */
+    static Row first(Key key, @Nullable Row held, Status status, Head head, Cells cells, NodeContext issuer) {
+        Version version =
+                new Version(held == null ? 1 : SerialNumbers.next(held.version.term), issuer.instance, status, 1);
+        return new Row(key, version, issuer.stamp(), head, cells);
+    }
+
+    /** The next version; null if it would say nothing new. */
+    @Nullable
+    Row next(Head newHead, Cells newCells, long newStamp) {
+        if (newHead.equals(head) && newCells.hash() == cells.hash()) {
+            return null;
+        }
+        long counter = version.counter + 1;
+        boolean sameShape = newHead.hasSameContacts(head) && newCells.hasSameIds(cells);
+        History after = historyAfter(
+                counter, !newHead.equals(head), !newHead.names().equals(head.names()), !sameShape, newCells, index -> {
+                    Cell old = cells.get(newCells.idAt(index));
+                    return old == null || old.hash() != newCells.at(index).hash();
+                });
+        return successor(counter, newStamp, newHead, newCells, after);
+    }
+
+    /** This row's tombstone. It supersedes every live version of the term, seen or not. */
+    Row buried(Status status, Head lastHead, long newStamp) {
+        Version buried = new Version(version.term, version.issuer, status, version.counter);
+        return new Row(key, buried, newStamp, lastHead, Cells.NONE);
+    }
+
+    @Override
+    public Key key() {
+        return key;
+    }
+
+    @Override
+    public Head head() {
+        return head;
+    }
+
+    @Override
+    public @Nullable Cell states(long queryId) {
+        return cells.get(queryId);
+    }
+
+    boolean isAlive() {
+        return version.status == Status.ALIVE;
+    }
+
+    boolean isGone() {
+        return version.status == Status.GONE;
+    }
+
+    /** Whether it stands for no host any more, alive or failed. */
+    boolean isVacant() {
+        return version.status.compareTo(Status.LEFT) >= 0;
+    }
+
+    /** Whether it is a range that has given way to its children's rows. */
+    boolean isDissolved() {
+        return key.kind == Key.Kind.RANGE && isGone() && head.names().equals(NameSketch.EMPTY);
+    }
+
+    /** How many hosts it stands for, alive or failed. */
+    long hosts() {
+        return isVacant() ? 0 : head.hosts();
+    }
+
+    /** How many hosts this row counts as failed, if it is a tombstone. */
+    long casualties() {
+        return version.status == Status.FAILED ? head.hosts() : 0;
+    }
+
+    boolean supersedes(Row other) {
+        int order = Version.ORDER.compare(version, other.version);
+        return order != 0 ? order > 0 : fingerprint > other.fingerprint;
+    }
+
+    /** Enough of the fingerprint to notice a copy gone wrong. */
+    int check() {
+        return (int) (fingerprint & 0x3FFF);
+    }
+
+    /** What a holder of the given counter, or any later one, lacks. */
+    Delta since(long base) {
+        Map<Integer, Cell> changed = new TreeMap<>();
+        for (int i = 0; i < cells.size(); i++) {
+            if (history.cellChangedAt[i] > base) {
+                changed.put(i, cells.at(i));
+            }
+        }
+        Delta.Shape shape = history.shapeChangedAt > base
+                ? new Delta.Shape(
+                        head,
+                        IntStream.range(0, cells.size()).mapToObj(cells::idAt).toList())
+                : null;
+        Delta.Counts counts = history.countsChangedAt > base
+                ? new Delta.Counts(
+                        head.members(),
+                        head.failed(),
+                        head.width(),
+                        history.namesChangedAt > base ? head.names() : null)
+                : null;
+        return new Delta(lineage, base, version.counter, stamp, check(), counts, shape, changed);
+    }
+
+    /** The later version that a delta describes; null if it does not fit this one. */
+    @Nullable
+    Row apply(Delta delta) {
+        Cells newCells = delta.base() <= version.counter ? delta.applyTo(cells) : null;
+        if (newCells == null) {
+            return null;
+        }
+        Delta.Counts counts = delta.counts();
+        History after = historyAfter(
+                delta.counter(),
+                counts != null,
+                counts != null && counts.names() != null,
+                delta.shape() != null,
+                newCells,
+                delta.cells()::containsKey);
+        Row row = successor(delta.counter(), delta.stamp(), delta.applyTo(head), newCells, after);
+        return row.check() == delta.check() ? row : null;
+    }
+
+    void write(ByteWriter out) {
+        key.write(out);
+        out.varint(version.term)
+                .fixed64(version.issuer)
+                .varint(version.status.ordinal())
+                .varint(version.counter)
+                .varint(stamp);
+        head.write(out);
+        cells.write(out);
+    }
+
+    static Row read(ByteReader in) {
+        Key key = Key.read(in);
+        Version version = new Version(SerialNumbers.read(in), in.fixed64(), in.oneOf(STATUSES), number(in));
+        if (key.kind == Key.Kind.REMNANT && version.status == Status.ALIVE) {
+            throw new MalformedException("a remnant cannot be alive");
+        }
+        return new Row(key, version, number(in), Head.read(in), Cells.read(in));
+    }
+
+    /** Bounded, so that there is always a higher one to step to. */
+    static long number(ByteReader in) {
+        long value = in.varint();
+        if (value < 0 || value > MAX_NUMBER) {
+            throw new MalformedException("a version is out of range");
+        }
+        return value;
+    }
+
+    @Override
+    public String toString() {
+        return key + " " + version + " of " + head.members();
+    }
+}

@@ -1,0 +1,90 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.Value;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.NodeContext;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What this host's writes replaced, so that it can be read as it was before a Lamport time. Writes do not move that
+ * clock, and of those with one stamp only the first to each attribute is kept, so a busy writer adds nothing. Nothing at
+ * all is kept unless a snapshot has asked lately.
+ */
+final class AttributeHistory {
+    /** Longer than any snapshot takes. */
+    static final long KEEP_MILLIS = 60_000;
+
+    private static final long MAX_BYTES = 2L * Attributes.MAX_BYTES;
+    private static final int ENTRY_OVERHEAD_BYTES = 200;
+
+    /** The values from before the writes of one stamp. */
+    private record Era(long stamp, Map<String, Value> replaced) {}
+
+    private final NodeContext context;
+    private final Deque<Era> eras = new ArrayDeque<>(1);
+    private long bytes;
+    private long keepUntil = Time.LONG_AGO;
+    private long lastStamp = -1;
+    private long lostStamp = -1;
+
+    AttributeHistory(NodeContext context) {
+        this.context = context;
+    }
+
+    /** The stamp of the latest write. */
+    long lastStamp() {
+        return lastStamp;
+    }
+
+    /** Has what writes replace kept from now on, for {@link #KEEP_MILLIS}. */
+    void keep() {
+        keepUntil = context.now() + KEEP_MILLIS;
+    }
+
+    void replaced(String column, Value before) {
+        lastStamp = context.stamp();
+        if (context.now() >= keepUntil || lastStamp == lostStamp) {
+            lostStamp = lastStamp;
+            eras.clear();
+            bytes = 0;
+            return;
+        }
+        if (eras.isEmpty() || eras.getLast().stamp != lastStamp) {
+            eras.add(new Era(lastStamp, new HashMap<>(2)));
+        }
+        if (eras.getLast().replaced.putIfAbsent(column, before) == null) {
+            bytes += bytes(column, before);
+        }
+        while (bytes > MAX_BYTES) {
+            Era oldest = eras.remove();
+            lostStamp = oldest.stamp;
+            oldest.replaced.forEach((name, value) -> bytes -= bytes(name, value));
+        }
+    }
+
+    /** The attributes that were written at the stamp or later, as they were before; null if that is no longer known. */
+    @Nullable
+    Map<String, Value> before(long stamp) {
+        if (stamp <= lostStamp) {
+            return null;
+        }
+        Map<String, Value> values = new HashMap<>();
+        for (Iterator<Era> newest = eras.descendingIterator(); newest.hasNext(); ) {
+            Era era = newest.next();
+            if (era.stamp < stamp) {
+                break;
+            }
+            values.putAll(era.replaced);
+        }
+        return values;
+    }
+
+    private static long bytes(String column, Value value) {
+        return (long) ENTRY_OVERHEAD_BYTES + column.length() + value.sizeBytes();
+    }
+}

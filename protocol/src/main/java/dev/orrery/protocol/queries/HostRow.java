@@ -1,0 +1,241 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
+import dev.orrery.base.Time;
+import dev.orrery.base.TokenBucket;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.catalog.SystemQuery;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.sql.Host;
+import dev.orrery.sql.State;
+import dev.orrery.sql.plan.Query;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** This host's row of the {@code hosts} table, and the standing queries' states lifted from it. */
+public final class HostRow implements Host {
+    /** The evaluation steps of one poll, so that costly queries leave time for heartbeats. */
+    private static final long STEPS_PER_POLL = 5_000_000;
+
+    private static final int MAX_TRACKED_COLUMNS = 64;
+
+    public final Attributes attributes;
+    public final StandingSubqueries subqueries;
+
+    private final NodeContext context;
+    private final Consumer<Cells> publisher;
+    private final Runnable onChange;
+    private final Value name;
+    private final Value zone;
+    private final Host current;
+    private final Host reported;
+    private final Set<String> changedColumns = new HashSet<>(2);
+    private final Map<Long, Definition> stale = new LinkedHashMap<>(2);
+
+    /** A writer in a tight loop gets its states lifted this often, and no more. */
+    private final TokenBucket lifts = new TokenBucket(8, 200);
+
+    private Catalog catalog = Catalog.EMPTY;
+    private Cells cells = Cells.NONE;
+    private long startedAt = Time.NEVER;
+
+    public HostRow(NodeContext context, Overlay overlay, Consumer<Cells> publisher, Runnable onChange) {
+        this.onChange = onChange;
+        this.context = context;
+        this.publisher = publisher;
+        this.name = Value.of(context.self.name());
+        this.zone = Value.of(Names.parent(context.self.name()));
+        this.attributes = new Attributes(context, this::reported);
+        this.subqueries = new StandingSubqueries(context, overlay);
+        this.current = new Row(Set.of(), attributes::value);
+        this.reported = new Row(Set.of(), attributes::reported);
+    }
+
+    @Override
+    public Value get(String column) {
+        return current.get(column);
+    }
+
+    @Override
+    public Collection<String> columns() {
+        return current.columns();
+    }
+
+    /** The row as it was before the writes of a Lamport time and later; null if that is no longer known. */
+    @Nullable
+    Host before(long stamp) {
+        Map<String, Value> replaced = attributes.history.before(stamp);
+        if (replaced == null) {
+            return null;
+        }
+        return new Row(replaced.keySet(), column -> replaced.getOrDefault(column, attributes.value(column)));
+    }
+
+    /** Called whenever the time has moved, before anything reads the row. */
+    public void tick() {
+        startedAt = Math.min(startedAt, context.now());
+        attributes.expire();
+    }
+
+    long uptimeMillis() {
+        return Math.max(0, context.time.since(startedAt));
+    }
+
+    public void follow(Catalog newer) {
+        catalog = newer;
+        subqueries.retain(newer);
+        stale.keySet().removeIf(id -> newer.active(id) == null);
+        for (Definition definition : newer.active()) {
+            if (cells.get(definition.queryId()) == null && !SystemQuery.isBoard(definition.queryId())) {
+                stale.put(definition.queryId(), definition);
+            }
+        }
+        NavigableMap<Long, Cell> kept = cells.toMap();
+        if (kept.keySet().removeIf(id -> newer.active(id) == null)) {
+            publish(kept);
+        }
+    }
+
+    /** Whether every standing query has been lifted since it or its columns last changed. */
+    private boolean upToDate() {
+        return stale.isEmpty() && changedColumns.isEmpty();
+    }
+
+    /** Brings one query's state up to date at once, so that a reader sees this host's own writes. */
+    public void refresh(Definition definition) {
+        markStale();
+        if (stale.containsKey(definition.queryId())) {
+            liftNow(definition);
+        }
+        subqueries.catchUp(definition, this::liftNow);
+    }
+
+    private void liftNow(Definition definition) {
+        stale.remove(definition.queryId());
+        NavigableMap<Long, Cell> lifted = cells.toMap();
+        lift(definition, lifted);
+        publish(lifted);
+    }
+
+    /** @param revision moves whenever the tables may have changed */
+    public long poll(long revision) {
+        long due = attributes.expire();
+        due = Math.min(due, subqueries.poll(revision, definition -> stale.put(definition.queryId(), definition)));
+        return Math.min(due, liftStale());
+    }
+
+    private long liftStale() {
+        if (upToDate()) {
+            return Time.NEVER;
+        }
+        long now = context.now();
+        if (lifts.solventAt(now) == now) {
+            markStale();
+            if (!stale.isEmpty()) {
+                lifts.spend(1, now);
+                liftSome();
+            }
+        }
+        return upToDate() ? Time.NEVER : lifts.solventAt(now);
+    }
+
+    private void liftSome() {
+        NavigableMap<Long, Cell> lifted = cells.toMap();
+        long steps = 0;
+        for (Iterator<Definition> queue = stale.values().iterator(); queue.hasNext() && steps < STEPS_PER_POLL; ) {
+            steps += lift(queue.next(), lifted);
+            queue.remove();
+        }
+        publish(lifted);
+    }
+
+    private void markStale() {
+        if (changedColumns.isEmpty()) {
+            return;
+        }
+        boolean all = changedColumns.size() >= MAX_TRACKED_COLUMNS;
+        for (Definition definition : catalog.active()) {
+            boolean lifted = cells.get(definition.queryId()) != null;
+            if (lifted && (all || changedColumns.stream().anyMatch(definition.query()::reads))) {
+                stale.putIfAbsent(definition.queryId(), definition);
+                subqueries.written(definition);
+            }
+        }
+        changedColumns.clear();
+    }
+
+    /** Returns the steps that it took. */
+    private long lift(Definition definition, Map<Long, Cell> into) {
+        long steps = definition.sql().length();
+        try {
+            Query query = definition.query();
+            if (query.source() == Query.Source.HOSTS) {
+                State state = query.lift(reported, subqueries.bindings(definition));
+                byte[] encoded = query.encode(state);
+                into.put(definition.queryId(), new Cell(1, List.of(), encoded));
+                steps += state.work() + encoded.length / 8;
+            }
+        } catch (SqlException e) {
+            context.log.warn(
+                    "sql", "this host is left out of the standing query " + definition.name() + ": " + e.getMessage());
+        }
+        return steps;
+    }
+
+    private void publish(NavigableMap<Long, Cell> lifted) {
+        cells = Cells.of(lifted);
+        publisher.accept(cells);
+    }
+
+    private void reported(String column) {
+        if (changedColumns.size() < MAX_TRACKED_COLUMNS) {
+            changedColumns.add(column);
+        }
+        onChange.run();
+    }
+
+    /** One version of the row. */
+    private final class Row implements Host {
+        private final Set<String> formerColumns;
+        private final Function<String, Value> values;
+
+        Row(Set<String> formerColumns, Function<String, Value> values) {
+            this.formerColumns = formerColumns;
+            this.values = values;
+        }
+
+        @Override
+        public Value get(String column) {
+            return switch (column) {
+                case "name" -> name;
+                case "zone" -> zone;
+                default -> values.apply(column);
+            };
+        }
+
+        @Override
+        public Collection<String> columns() {
+            return Stream.of(List.of("name", "zone"), attributes.columns(), formerColumns)
+                    .flatMap(Collection::stream)
+                    .distinct()
+                    .filter(column -> !get(column).isNull())
+                    .toList();
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.StandingState;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.plan.Query;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers of standing queries that are known to be no older than the caller allows.
+ *
+ * <p>Tables cannot show that. Rows are not reissued, so a host's silence may be its contentment or a broken path, and a
+ * neighbour that agrees may be as far behind. The only evidence of age is a question to every host, timed from before it
+ * was sent. So the last such reading is kept, and callers share it.
+ */
+public final class MaxAgeCache {
+    /** How long a reading is shared once it is known to be partial, or the tables have moved on. */
+    private static final long OUTDATED_MILLIS = 1_000;
+
+    private static final int MAX_READINGS = 256;
+    private static final int MAX_KEPT_BYTES = 2 * Limits.STANDING.maxStateBytes();
+
+    private record Key(long queryId, String zone) {}
+
+    /** @param tables their fingerprint when the hosts were asked; null if they do not hold the zone */
+    private record Asked(
+            long atMillis, long writes, @Nullable Long tables, CompletableFuture<Reading> reading) {}
+
+    private final NodeContext context;
+    private final Attributes attributes;
+    private final QueryService queries;
+    private final Map<Key, Asked> latest = new LinkedHashMap<>(2);
+    private long catalogHash;
+
+    public MaxAgeCache(NodeContext context, Attributes attributes, QueryService queries) {
+        this.context = context;
+        this.attributes = attributes;
+        this.queries = queries;
+    }
+
+    /** Drops the readings of queries that are gone. */
+    public void follow(Catalog catalog) {
+        if (catalog.hash() != catalogHash) {
+            catalogHash = catalog.hash();
+            latest.keySet().removeIf(key -> catalog.active(key.queryId) == null);
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public void get(String name, String zone, long maxAgeMillis, CompletableFuture<Reading> done) {
+        Definition definition = queries.find(name);
+        QueryService.requireHosts(definition.query(), "a maximum age");
+        StandingState standing = queries.local(definition, zone);
+        Long tables = standing == null ? null : standing.fingerprint();
+        Key key = new Key(definition.queryId(), zone);
+        Asked asked = latest.get(key);
+        if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
+            asked = new Asked(context.now(), attributes.writes(), tables, new CompletableFuture<>());
+            queries.query(definition, zone, asked.reading);
+            latest.remove(key);
+            latest.put(key, asked);
+            if (latest.size() > MAX_READINGS) {
+                latest.remove(latest.keySet().iterator().next());
+            }
+        }
+        long askedAt = asked.atMillis;
+        asked.reading.whenComplete((reading, error) -> {
+            if (error != null || reading.sizeBytes() > MAX_KEPT_BYTES) {
+                latest.remove(key);
+            }
+            if (error == null) {
+                done.complete(reading.aged(context.time.since(askedAt)));
+            } else {
+                done.completeExceptionally(error);
+            }
+        });
+    }
+
+    private boolean serves(Asked asked, Query query, @Nullable Long tables, long maxAgeMillis) {
+        if (attributes.changedSince(asked.writes, query::reads)) {
+            return false;
+        }
+        boolean outdated = asked.reading.isDone()
+                && (tables == null
+                        || !tables.equals(asked.tables)
+                        || Objects.requireNonNull(asked.reading.getNow(null)).partial());
+        return context.time.since(asked.atMillis) < (outdated ? Math.min(maxAgeMillis, OUTDATED_MILLIS) : maxAgeMillis);
+    }
+}

@@ -1,0 +1,215 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Consistency;
+import dev.orrery.api.Coverage;
+import dev.orrery.base.Names;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.plan.Query;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out this host's {@link Connectivity}.
+ *
+ * <p>A host on the small side of a partition evicts the others in steps, and the first step looks just like one death.
+ * So a failure is <em>unconfirmed</em> until a roll call, which is a one-off count of the fleet, is answered by at least
+ * half of the hosts that there were before it. After a real death that takes a round trip. Confirmed failures are never
+ * held against the host again, so a fleet may dwindle one host at a time. A host whose unconfirmed failures outnumber the
+ * hosts that it has left is cut off, until enough of them return or are forgotten. Exactly half is not cut off, since
+ * otherwise neither of two hosts could outlive the other.
+ *
+ * <p>There is a roll call only if something waits to act on the failure, and only in a fleet small enough for every host
+ * to hold one. Otherwise a failure is confirmed by {@link #STEP_GAP_MILLIS} passing without the host being cut off. In a
+ * large fleet the failure of a single host is not waited for, if peers are heard.
+ */
+public final class PartitionDetector {
+    private static final int MAX_ROLL_CALL_HOSTS = 256;
+    /** So few that deaths in quick succession could outnumber them, so these hold a roll call even if nothing waits. */
+    private static final int FEW_HOSTS = 8;
+
+    /** Longer than from one step of a partition's evictions to the next, even where a new representative must take over. */
+    private static final long STEP_GAP_MILLIS = 6_000;
+    /** So that a large fleet in which hosts keep failing is not in doubt for ever. */
+    private static final long MAX_DOUBT_MILLIS = 3 * STEP_GAP_MILLIS;
+
+    private static final long ROLL_CALL_GAP_MILLIS = 100;
+    private static final long ROLL_CALL_RETRY_MILLIS = 1_000;
+    /** Longer than any gap between heartbeats, and shorter than the time to evict. */
+    private static final long SILENCE_MILLIS = 2_000;
+    /** Hosts return in steps too. This long after the last one that came back, the rest are taken for dead. */
+    private static final long RETURN_GAP_MILLIS = 5_000;
+    /** For the states of hosts that have all returned to arrive. */
+    private static final long RETURNED_MILLIS = 1_000;
+
+    private static final int MAX_STEPS = 64;
+
+    /** The counts just before some hosts failed. */
+    private record Step(long atMillis, long alive, long failures) {}
+
+    private final NodeContext context;
+    private final Overlay overlay;
+    private final QueryService queries;
+    private final Deque<Step> unconfirmed = new ArrayDeque<>(0);
+
+    private Connectivity status = Connectivity.CONNECTED;
+    private Headcount count = new Headcount(0, 0);
+    private long seenRevision = -1;
+    private boolean metPeer;
+    /** Every rise in the count of failed hosts, added up. */
+    private long failures;
+
+    private long doubtSince = Time.NEVER;
+    private long doubtUntil = Time.LONG_AGO;
+    private long wantedUntil = Time.LONG_AGO;
+    private @Nullable CompletableFuture<Reading> rollCall;
+    private long rollCallAt = Time.LONG_AGO;
+    private boolean outnumbered;
+    private long fewestLost;
+    private long recoverAt = Time.NEVER;
+
+    public PartitionDetector(NodeContext context, Overlay overlay, QueryService queries) {
+        this.context = context;
+        this.overlay = overlay;
+        this.queries = queries;
+    }
+
+    public Connectivity status() {
+        boolean unanswered = status == Connectivity.CHECKING && outnumbered;
+        return unanswered ? Connectivity.CUT_OFF : status;
+    }
+
+    /** Has failures confirmed by roll call for the next few seconds. */
+    public void want() {
+        wantedUntil = context.now() + STEP_GAP_MILLIS;
+    }
+
+    /** Returns when it next has work. */
+    long poll(long revision, boolean wanted) {
+        if (revision != seenRevision) {
+            seenRevision = revision;
+            observe(overlay.headcount());
+        }
+        if (!metPeer && count.failed() > count.alive() && !status.isCutOff()) {
+            cutOff(Connectivity.ALONE);
+        }
+        if (status.isCutOff()) {
+            return awaitReturn();
+        }
+        if (unconfirmed.isEmpty()) {
+            return Time.NEVER;
+        }
+        if (lost() > count.alive()) {
+            cutOff(Connectivity.CUT_OFF);
+            return Time.NEVER;
+        }
+        boolean small = count.alive() <= MAX_ROLL_CALL_HOSTS;
+        boolean needed = wanted || context.now() < wantedUntil || count.alive() <= FEW_HOSTS;
+        return small && needed ? callRoll() : awaitQuiet(small);
+    }
+
+    private void observe(Headcount latest) {
+        long rise = latest.failed() - count.failed();
+        if (rise > 0 && metPeer) {
+            long now = context.now();
+            if (unconfirmed.size() < MAX_STEPS) {
+                unconfirmed.add(new Step(now, count.alive(), failures));
+            }
+            failures += rise;
+            rollCall = null;
+            rollCallAt = Math.min(rollCallAt, now + ROLL_CALL_GAP_MILLIS);
+            if (rise > 1 || context.time.since(overlay.currentAsOf()) > SILENCE_MILLIS) {
+                doubtSince = now < doubtUntil ? doubtSince : now;
+                doubtUntil = Math.min(now + STEP_GAP_MILLIS, doubtSince + MAX_DOUBT_MILLIS);
+            }
+        }
+        count = latest;
+        metPeer |= latest.alive() > 1;
+    }
+
+    /** The unconfirmed failures that still stand. Each bound takes out what has since returned, left or been forgotten. */
+    private long lost() {
+        Step first = unconfirmed.peekFirst();
+        if (status == Connectivity.ALONE || first == null) {
+            return status == Connectivity.ALONE ? count.failed() : 0;
+        }
+        long fewer = Math.max(0, first.alive() - count.alive());
+        return Math.min(fewer, Math.min(failures - first.failures(), count.failed()));
+    }
+
+    private long callRoll() {
+        status = Connectivity.CHECKING;
+        long now = context.now();
+        if (rollCall == null && now >= rollCallAt) {
+            rollCall = new CompletableFuture<>();
+            rollCallAt = now + ROLL_CALL_GAP_MILLIS;
+            Query query = Query.compile("SELECT count(*) FROM hosts", Limits.ONE_OFF);
+            queries.query(new QueryExecution.Brief(query, Names.ROOT, Consistency.FRESH, false), rollCall);
+        }
+        if (rollCall == null) {
+            return rollCallAt;
+        }
+        if (!rollCall.isDone()) {
+            return now + ROLL_CALL_GAP_MILLIS;
+        }
+        Coverage answered = rollCall.handle((reading, error) -> error == null ? reading.coverage() : null)
+                .getNow(null);
+        rollCall = null;
+        if (answered != null && 2 * answered.hosts() >= count.alive() + lost()) {
+            confirm();
+            return Time.NEVER;
+        }
+        outnumbered = true;
+        rollCallAt = now + ROLL_CALL_RETRY_MILLIS;
+        return rollCallAt;
+    }
+
+    private long awaitQuiet(boolean small) {
+        long now = context.now();
+        rollCall = null;
+        outnumbered = false;
+        if (!small && now < doubtUntil) {
+            status = Connectivity.CHECKING;
+            return doubtUntil;
+        }
+        unconfirmed.removeIf(step -> now >= step.atMillis() + STEP_GAP_MILLIS);
+        status = small && !unconfirmed.isEmpty() ? Connectivity.CHECKING : Connectivity.CONNECTED;
+        return unconfirmed.isEmpty() ? Time.NEVER : unconfirmed.getFirst().atMillis() + STEP_GAP_MILLIS;
+    }
+
+    private long awaitReturn() {
+        long lost = lost();
+        // What a restarted host remembers includes old failures, so it takes the fleet as it finds it.
+        if (lost > count.alive() && !(status == Connectivity.ALONE && metPeer)) {
+            recoverAt = Time.NEVER;
+        } else if (recoverAt == Time.NEVER || lost < fewestLost) {
+            fewestLost = lost;
+            recoverAt = context.now() + (lost == 0 ? RETURNED_MILLIS : RETURN_GAP_MILLIS);
+        } else if (context.now() >= recoverAt) {
+            confirm();
+        }
+        return recoverAt;
+    }
+
+    private void cutOff(Connectivity how) {
+        status = how;
+        rollCall = null;
+        if (how == Connectivity.CUT_OFF) {
+            context.log.warn("cut off", how.explanation() + ". Until then, watches and DNS keep their last answers");
+        }
+    }
+
+    private void confirm() {
+        status = Connectivity.CONNECTED;
+        unconfirmed.clear();
+        outnumbered = false;
+        recoverAt = Time.NEVER;
+        doubtUntil = Time.LONG_AGO;
+    }
+}

@@ -1,0 +1,182 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.Consistency;
+import dev.orrery.api.Coverage;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.sql.Result;
+import dev.orrery.sql.plan.Pass;
+import dev.orrery.sql.plan.Query;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs one one-off query over {@code hosts}. An attempt takes its passes in turn, and is made again if they did not all
+ * read the same hosts.
+ *
+ * <p>A snapshot first tries the next stamp of this host's clock. A host whose clock was already there, and has written
+ * since, declines. The replies bring every host's clock here, so the second attempt is past them all.
+ *
+ * <p>A host that restarts has lost its clock, and with it what its attributes depend on. That does no harm if it started
+ * before the call, because the cut has every write from before then. If one did not, the call begins again.
+ */
+public final class QueryExecution {
+    private static final int MAX_ATTEMPTS = 6;
+
+    /** After this long an attempt makes do with what it has. */
+    private static final long PATIENCE_MILLIS = 12_000;
+
+    /** After this long no pass begins, so that the last is back before a caller gives up. */
+    private static final long GIVE_UP_MILLIS = 19_000;
+
+    /** After so many beginnings, hosts that have only just started are left out. */
+    private static final int PATIENT_BEGINNINGS = 2;
+
+    /** @param explain whether the answer is to describe the states, instead of finishing them */
+    public record Brief(Query query, String zone, Consistency consistency, boolean explain) {}
+
+    private final NodeContext context;
+    private final Overlay overlay;
+    private final QueryHandler queryHandler;
+    private final Brief brief;
+    private final CompletableFuture<Reading> done;
+    private final long askedAt;
+    private int attempts;
+    private int beginnings;
+    private long call;
+    private long begunAt;
+    private long minUptimeMillis;
+
+    QueryExecution(
+            NodeContext context,
+            Overlay overlay,
+            QueryHandler queryHandler,
+            Brief brief,
+            CompletableFuture<Reading> done) {
+        this.context = context;
+        this.overlay = overlay;
+        this.queryHandler = queryHandler;
+        this.brief = brief;
+        this.done = done;
+        this.askedAt = context.now();
+    }
+
+    void begin() {
+        beginnings++;
+        call = isSnapshot() ? context.random.nextLong() : 0;
+        begunAt = context.now();
+        attempt();
+    }
+
+    private void attempt() {
+        attempts++;
+        new Attempt(isSnapshot() ? new SnapshotCut(call, context.nextStamp(), minUptimeMillis) : null)
+                .ask(brief.query.firstPass());
+    }
+
+    private void beginAgain(long elapsedMillis) {
+        if (!mayRetry()) {
+            throw new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE,
+                    "hosts kept starting while the snapshot was taken; try again, or ask with the consistency fresh");
+        }
+        if (beginnings >= PATIENT_BEGINNINGS) {
+            minUptimeMillis = 2 * Math.max(minUptimeMillis, elapsedMillis);
+        }
+        begin();
+    }
+
+    private boolean isSnapshot() {
+        return brief.consistency == Consistency.SNAPSHOT;
+    }
+
+    private boolean mayRetry() {
+        return attempts < MAX_ATTEMPTS && context.time.since(askedAt) < PATIENCE_MILLIS;
+    }
+
+    /** One run through the passes. */
+    private final class Attempt {
+        private final @Nullable SnapshotCut cut;
+        private final Set<String> missing = new HashSet<>(2);
+        private @Nullable Long roll;
+        private long hosts = Long.MAX_VALUE;
+        private long failed;
+        private boolean uneven;
+
+        Attempt(@Nullable SnapshotCut cut) {
+            this.cut = cut;
+        }
+
+        void ask(Pass pass) {
+            if (context.time.since(askedAt) > GIVE_UP_MILLIS) {
+                throw new OrreryException(
+                        OrreryException.Kind.UNAVAILABLE,
+                        "the query's " + brief.query.passes() + " passes took over " + GIVE_UP_MILLIS / 1000
+                                + " s, as hosts were slow to reply; try again, or ask about a smaller zone");
+            }
+            overlay.surveyZone(
+                    brief.zone,
+                    queryHandler.question(brief.query, pass, cut),
+                    QueryService.unlessRefused(brief.zone, done, reply -> replied(pass, reply)));
+        }
+
+        private void replied(Pass pass, Reply reply) {
+            PartialResult partial = PartialResult.decode(reply.state());
+            long elapsedMillis = context.time.since(begunAt);
+            boolean otherHosts = roll != null && roll != partial.roll();
+            // An agent that is asked in its first millisecond, and is alone, has its own reply at once.
+            if (cut != null && elapsedMillis > 0 && partial.uptimeMillis() <= elapsedMillis + elapsedMillis / 100) {
+                beginAgain(elapsedMillis);
+            } else if ((otherHosts || partial.declined() > 0) && mayRetry()) {
+                attempt();
+            } else {
+                // While the passes read the same hosts, the latest account of the others is the best.
+                uneven |= otherHosts;
+                if (!uneven) {
+                    missing.clear();
+                    failed = 0;
+                }
+                roll = partial.roll();
+                hosts = Math.min(hosts, reply.hosts() - partial.declined());
+                failed = Math.max(failed, reply.failed());
+                missing.addAll(reply.missing());
+                missing.addAll(partial.decliners());
+                if (partial.declined() > partial.decliners().size() || (otherHosts && missing.isEmpty())) {
+                    missing.add(Names.child(brief.zone, "*"));
+                }
+                advance(pass, partial);
+            }
+        }
+
+        private void advance(Pass pass, PartialResult partial) {
+            if (pass.isLast()) {
+                finish(pass, partial, () -> pass.finish(partial.state(pass)));
+                return;
+            }
+            try {
+                ask(pass.next(partial.state(pass)));
+            } catch (SqlException pastLimit) {
+                finish(pass, partial, () -> {
+                    throw pastLimit;
+                });
+            }
+        }
+
+        private void finish(Pass pass, PartialResult partial, Supplier<Result> rows) {
+            done.complete(Reading.asked(
+                    brief.zone,
+                    brief.explain ? () -> pass.explain(partial.state(pass)) : rows,
+                    new Coverage(hosts, List.copyOf(missing), failed),
+                    context.time.since(askedAt),
+                    partial.state().length));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.Hashes;
+import dev.orrery.base.Names;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.StandingState;
+import dev.orrery.protocol.services.Registration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Tells watchers when their answers' inputs change. An answer that other hosts must be asked for is polled. */
+public final class QueryWatches {
+    private static final long REMOTE_MILLIS = 250;
+    private static final long EVERY_HOST_MILLIS = 1_000;
+
+    private final NodeContext context;
+    private final QueryService queries;
+    private final PartitionDetector detector;
+    private final List<Subscription> subscriptions = new ArrayList<>(0);
+    private long seenRevision = -1;
+    private long dueAt = Time.NEVER;
+    private Connectivity seenConnectivity = Connectivity.CONNECTED;
+    private int lastGoodWatches;
+
+    public QueryWatches(NodeContext context, QueryService queries, PartitionDetector detector) {
+        this.detector = detector;
+        this.context = context;
+        this.queries = queries;
+    }
+
+    public Registration add(String name, String zone, Watcher watcher) {
+        Subscription subscription = new Subscription(name, zone, watcher);
+        subscriptions.add(subscription);
+        dueAt = Time.LONG_AGO;
+        return subscription;
+    }
+
+    /** The same, but it keeps back the readings that should not be acted on. */
+    public Registration addLastGood(String name, String zone, Watcher watcher) {
+        lastGoodWatches++;
+        return add(name, zone, new LastGoodWatcher(context.time, detector, watcher));
+    }
+
+    /** Ends every watch, or only those that have had no reading yet. */
+    public void end(OrreryException reason, boolean all) {
+        for (Subscription subscription : List.copyOf(subscriptions)) {
+            if (all || !subscription.started) {
+                subscription.end(reason);
+            }
+        }
+    }
+
+    public long poll(long revision) {
+        // First, so that no reading shows a failure that the detector has not seen.
+        long detectorDueAt = detector.poll(revision, lastGoodWatches > 0);
+        if (detector.status() != seenConnectivity) {
+            seenConnectivity = detector.status();
+            dueAt = Time.LONG_AGO;
+        }
+        return Math.min(detectorDueAt, checkAll(revision));
+    }
+
+    private long checkAll(long revision) {
+        if (subscriptions.isEmpty() || (revision == seenRevision && context.now() < dueAt)) {
+            return subscriptions.isEmpty() ? Time.NEVER : dueAt;
+        }
+        seenRevision = revision;
+        dueAt = Time.NEVER;
+        for (Subscription subscription : List.copyOf(subscriptions)) {
+            subscription.check();
+            subscription.release();
+        }
+        return dueAt;
+    }
+
+    public boolean isEmpty() {
+        return subscriptions.isEmpty();
+    }
+
+    private final class Subscription implements Registration {
+        private final String name;
+        private final String zone;
+        private final Watcher watcher;
+        private boolean started;
+        private boolean cancelled;
+        private long seenHash;
+        private long askAt = Time.LONG_AGO;
+
+        Subscription(String name, String zone, Watcher watcher) {
+            this.name = name;
+            this.zone = zone;
+            this.watcher = watcher;
+        }
+
+        @Override
+        public void cancel() {
+            cancelled = true;
+            if (subscriptions.remove(this) && watcher instanceof LastGoodWatcher) {
+                lastGoodWatches--;
+            }
+        }
+
+        void end(OrreryException reason) {
+            if (!cancelled) {
+                cancel();
+                watcher.ended(reason);
+            }
+        }
+
+        void release() {
+            if (!cancelled && watcher instanceof LastGoodWatcher gate) {
+                dueAt = Math.min(dueAt, gate.release());
+            }
+        }
+
+        void check() {
+            try {
+                String path = Names.zone(zone);
+                Definition definition = queries.find(name);
+                StandingState standing = queries.local(definition, path);
+                if (standing == null) {
+                    ask(definition, path);
+                    return;
+                }
+                long hash = Hashes.of(definition.queryId(), standing.fingerprint());
+                if (!started || hash != seenHash) {
+                    seenHash = hash;
+                    tell(queries.reading(definition.query(), path, standing));
+                }
+            } catch (OrreryException e) {
+                end(e);
+            } catch (SqlException e) {
+                end(new OrreryException(OrreryException.Kind.BAD_INPUT, String.valueOf(e.getMessage())));
+            }
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored")
+        private void ask(Definition definition, String path) {
+            if (context.now() >= askAt) {
+                askAt = Time.NEVER;
+                CompletableFuture<Reading> reply = new CompletableFuture<>();
+                reply.whenComplete((reading, error) -> {
+                    boolean costly = QueryService.needsEveryHost(definition.query(), path);
+                    askAt = context.now() + (costly ? EVERY_HOST_MILLIS : REMOTE_MILLIS);
+                    dueAt = Math.min(dueAt, askAt);
+                    if (error == null) {
+                        tell(reading);
+                    } else if (error instanceof OrreryException refusal) {
+                        refused(refusal, definition, path);
+                    }
+                    release();
+                });
+                queries.get(name, path, reply);
+            }
+            dueAt = Math.min(dueAt, askAt);
+        }
+
+        /** A zone that was never there is a mistake; one that has emptied is news. */
+        private void refused(OrreryException refusal, Definition definition, String path) {
+            if (!started) {
+                end(refusal);
+            } else if (refusal.kind() == OrreryException.Kind.NOT_FOUND) {
+                tell(queries.reading(definition.query(), path, Reply.EMPTY, context.now()));
+            }
+        }
+
+        private void tell(Reading reading) {
+            if (!cancelled) {
+                started = true;
+                watcher.changed(reading);
+            }
+        }
+    }
+}

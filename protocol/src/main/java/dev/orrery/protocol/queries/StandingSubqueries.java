@@ -1,0 +1,131 @@
+package dev.orrery.protocol.queries;
+
+import dev.orrery.api.SqlException;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Names;
+import dev.orrery.base.Time;
+import dev.orrery.base.TokenBucket;
+import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Folded;
+import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.StandingState;
+import dev.orrery.sql.plan.Bindings;
+import dev.orrery.sql.plan.Query;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * The results of standing queries' subqueries, as this host's tables have them. Every host lifts its states with those
+ * that it sees, so each pass is exact one round of spreading after the pass before it.
+ */
+public final class StandingSubqueries {
+    private static final class Followed {
+        final Definition definition;
+        Bindings bindings = Bindings.NONE;
+        long statesHash;
+
+        /** Whether this host has written since a reader last had the results brought up to date. */
+        boolean written = true;
+
+        Followed(Definition definition) {
+            this.definition = definition;
+        }
+    }
+
+    private final NodeContext context;
+    private final Overlay overlay;
+    private final Map<Long, Followed> followed = new LinkedHashMap<>(2);
+
+    /** New results have every host send a new state, so under churn they are taken up only this often. */
+    private final TokenBucket reviews = new TokenBucket(16, 4);
+
+    private long seenRevision = -1;
+
+    StandingSubqueries(NodeContext context, Overlay overlay) {
+        this.context = context;
+        this.overlay = overlay;
+    }
+
+    /** Whether some hosts lifted the fleet's states with other results than those states give. */
+    public static boolean isSettling(Query query, Folded.Part fleet) {
+        try {
+            return query.passes() > 1 && query.finish(fleet.state(query)).settling();
+        } catch (SqlException | MalformedException noAnswer) {
+            return false;
+        }
+    }
+
+    public boolean isEmpty() {
+        return followed.isEmpty();
+    }
+
+    /** The results to lift a query with. One of several passes is followed from then on. */
+    Bindings bindings(Definition definition) {
+        return definition.query().passes() == 1
+                ? Bindings.NONE
+                : followed.computeIfAbsent(definition.queryId(), id -> new Followed(definition)).bindings;
+    }
+
+    void retain(Catalog catalog) {
+        followed.keySet().removeIf(id -> catalog.active(id) == null);
+    }
+
+    void written(Definition definition) {
+        Followed query = followed.get(definition.queryId());
+        if (query != null) {
+            query.written = true;
+        }
+    }
+
+    /** Takes the results through each pass at once if this host has written, so that a reader sees that write. */
+    void catchUp(Definition definition, Consumer<Definition> lift) {
+        Followed query = followed.get(definition.queryId());
+        if (query != null && query.written) {
+            query.written = false;
+            for (int pass = 1; pass < definition.query().passes() && review(query); pass++) {
+                lift.accept(definition);
+            }
+        }
+    }
+
+    /** Reports the queries whose results have changed, and returns when to call again. */
+    long poll(long revision, Consumer<Definition> changed) {
+        if (followed.isEmpty() || revision == seenRevision) {
+            return Time.NEVER;
+        }
+        long now = context.now();
+        if (reviews.solventAt(now) > now) {
+            return reviews.solventAt(now);
+        }
+        seenRevision = revision;
+        boolean moved = false;
+        for (Followed query : followed.values()) {
+            long before = query.statesHash;
+            if (review(query)) {
+                changed.accept(query.definition);
+            }
+            moved |= query.statesHash != before;
+        }
+        reviews.spend(moved ? 1 : 0, now);
+        return Time.NEVER;
+    }
+
+    private boolean review(Followed query) {
+        StandingState standing = overlay.local(query.definition.queryId(), Names.ROOT);
+        if (standing == null || standing.states().hash() == query.statesHash) {
+            return false;
+        }
+        query.statesHash = standing.states().hash();
+        Bindings before = query.bindings;
+        try {
+            Query compiled = query.definition.query();
+            query.bindings = compiled.bindings(standing.states().state(compiled));
+        } catch (MalformedException e) {
+            context.log.warn("fold", "cannot read the states of " + query.definition.name() + ": " + e.getMessage());
+        }
+        return !query.bindings.equals(before);
+    }
+}

@@ -1,0 +1,6 @@
+package dev.orrery.protocol.services;
+
+/** A watcher's registration. */
+public interface Registration {
+    void cancel();
+}

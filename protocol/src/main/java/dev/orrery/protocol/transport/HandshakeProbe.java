@@ -1,0 +1,150 @@
+package dev.orrery.protocol.transport;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.trust.Signer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One handshake with one address, made only to learn who is there and whether they would have this host. It is never
+ * confirmed, so the peer sees no member and keeps no channel.
+ */
+public final class HandshakeProbe {
+    private static final byte[] NOTHING = {};
+
+    private final Address target;
+    private final Time time = new Time();
+    private final HandshakePayloads payloads;
+    private final Channels channels;
+    private final List<byte[]> outgoing = new ArrayList<>();
+    private @Nullable String peer;
+    private @Nullable Refusal refusal;
+    private @Nullable PeerProfile profile;
+
+    public HandshakeProbe(Address target, String name, long instance, int mode, Crypto crypto, Signer notary) {
+        this.target = target;
+        payloads = new HandshakePayloads(name, instance, mode, notary);
+        channels = new Channels(payloads, time, new Overheard(crypto), new Outcomes(), (from, plain) -> {});
+    }
+
+    /** Whether the packet is a hello from a holder of one of the given keys. It costs no curve arithmetic. */
+    public static boolean isHello(byte[] packet, Crypto crypto) {
+        try {
+            ByteReader in = new ByteReader(packet);
+            return in.u8() == Channels.HELLO && crypto.respond(in.rest(), crypto.givenKeys()) instanceof Crypto.Greeted;
+        } catch (MalformedException garbage) {
+            return false;
+        }
+    }
+
+    /** Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these keys. */
+    public HandshakeProbe askingAbout(Collection<Long> keyIds) {
+        channels.ask(PeerProfile.question(keyIds));
+        return this;
+    }
+
+    public Optional<PeerProfile> profile() {
+        return Optional.ofNullable(profile);
+    }
+
+    /** The packets to send now. Ask again every so often until it is over. */
+    public List<byte[]> poll(long nowMillis) {
+        time.advanceTo(nowMillis);
+        if (!isOver()) {
+            channels.send(target, NOTHING, false);
+        }
+        List<byte[]> packets = List.copyOf(outgoing);
+        outgoing.clear();
+        return packets;
+    }
+
+    /** Returns whether the packet could be an agent's. */
+    public boolean receive(byte[] packet) {
+        try {
+            channels.receive(target, packet);
+            return isOver() || !outgoing.isEmpty();
+        } catch (MalformedException garbage) {
+            return false;
+        }
+    }
+
+    public boolean isOver() {
+        return peer != null || refusal != null;
+    }
+
+    /** The name of the agent that answered, which may yet have refused. */
+    public Optional<String> peer() {
+        return Optional.ofNullable(peer);
+    }
+
+    public Optional<Refusal> refusal() {
+        return Optional.ofNullable(refusal);
+    }
+
+    private final class Outcomes implements Transport.Listener {
+        @Override
+        public void transmit(Address to, byte[] packet) {
+            if (!isOver()) {
+                outgoing.add(packet);
+            }
+        }
+
+        @Override
+        public void message(Peer from, ByteReader message) {}
+
+        @Override
+        public void refused(Address by, Refusal reason) {
+            refusal = reason;
+        }
+
+        @Override
+        public void reachedSelf(Address address) {}
+    }
+
+    /** Notes who signed the welcome, which a channel tells only with a message. */
+    private final class Overheard implements Crypto {
+        private final Crypto crypto;
+
+        Overheard(Crypto crypto) {
+            this.crypto = crypto;
+        }
+
+        @Override
+        public List<ClusterKey> givenKeys() {
+            return crypto.givenKeys();
+        }
+
+        @Override
+        public Initiation initiate(ClusterKey key, Payload payload) {
+            Initiation initiation = crypto.initiate(key, payload);
+            return new Initiation() {
+                @Override
+                public byte[] hello() {
+                    return initiation.hello();
+                }
+
+                @Override
+                public @Nullable Agreement finish(byte[] welcome) {
+                    Agreement agreement = initiation.finish(welcome);
+                    if (agreement != null
+                            && payloads.read(agreement.letter()) instanceof HandshakePayloads.Known known) {
+                        byte[] note = known.note();
+                        profile = note == null ? null : PeerProfile.decode(note);
+                        peer = known.name();
+                    }
+                    return agreement;
+                }
+            };
+        }
+
+        @Override
+        public Response respond(byte[] hello, List<ClusterKey> ring) {
+            throw new MalformedException("a knock answers no hello");
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package dev.orrery.protocol.transport;
+
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.trust.Certificate;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** One agreed pair of keys, with its counter for sending and its replay window for receiving. */
+final class Session {
+    /** Far below what AES-GCM allows one key, and it keeps the counter to four bytes. */
+    private static final long REKEY_AFTER_PACKETS = 1 << 27;
+
+    Peer peer;
+    final int localSlot;
+    final long createdAt;
+    final ClusterKey clusterKey;
+    final @Nullable Certificate certificate;
+
+    /** Whether the cluster has since moved to another key than the one that it was agreed under. */
+    boolean outdated;
+
+    /** Whether the peer has shown that it holds the keys. A hello alone does not: it may be a replay. */
+    boolean confirmed;
+
+    /** The hash of the hello that it answers, if the peer dialled. */
+    long helloHash;
+
+    private final int remoteSlot;
+    private final Crypto.Keys keys;
+    private long sent;
+    private long newest = -1;
+
+    /** Bit i is set if the packet {@code newest - i} has been received. */
+    private long seen;
+
+    Session(
+            Address address,
+            HandshakePayloads.Known known,
+            int localSlot,
+            ClusterKey clusterKey,
+            Crypto.Keys keys,
+            long createdAt) {
+        this.peer = new Peer(known.name(), known.instance(), address);
+        this.certificate = known.certificate();
+        this.clusterKey = clusterKey;
+        this.localSlot = localSlot;
+        this.remoteSlot = known.slot();
+        this.keys = keys;
+        this.createdAt = createdAt;
+    }
+
+    /** The hello may have come first as a copy from elsewhere, so the peer is where its first packet comes from. */
+    void confirm(Address from) {
+        confirmed = true;
+        peer = new Peer(peer.name(), peer.instance(), from);
+    }
+
+    boolean wornOut() {
+        return outdated || sent > REKEY_AFTER_PACKETS;
+    }
+
+    byte[] seal(int firstByte, byte[] plain) {
+        byte[] header =
+                new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
+        byte[] packet = Arrays.copyOf(header, header.length + plain.length + Crypto.TAG_BYTES);
+        keys.seal(sent++, plain, packet, header.length);
+        return packet;
+    }
+
+    /** Null for a forgery, a replay, or a packet too old to tell. */
+    byte @Nullable [] open(long counter, byte[] packet, int offset) {
+        long behind = newest - counter;
+        if (counter < 0 || behind >= Long.SIZE || (behind >= 0 && (seen >>> behind & 1) == 1)) {
+            return null;
+        }
+        byte[] plain = keys.open(counter, packet, offset);
+        if (plain == null) {
+            return null;
+        }
+        if (behind < 0) {
+            seen = -behind >= Long.SIZE ? 1 : seen << -behind | 1;
+            newest = counter;
+        } else {
+            seen |= 1L << behind;
+        }
+        return plain;
+    }
+}

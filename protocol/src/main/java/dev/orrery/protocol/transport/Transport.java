@@ -1,0 +1,291 @@
+package dev.orrery.protocol.transport;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.trust.Signer;
+import java.util.BitSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes as
+ * a {@link OutgoingMessage} and is delivered whole. No run of an agent is given a message twice, however late a copy comes.
+ * Messages are not ordered.
+ */
+public final class Transport {
+    public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
+    public static final int MAX_MESSAGE_BYTES = 40 << 20;
+
+    /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
+    public static final int ZONES = 0;
+
+    private static final int DATAGRAM = 0;
+    static final int PART = 1;
+    static final int PART_FOR_RECEIPT = 2;
+    private static final int RECEIPT = 3;
+    private static final int NUMBERED_DATAGRAM = 4;
+
+    private static final int MAX_PARTS = MAX_MESSAGE_BYTES / OutgoingMessage.PART_BYTES + 1;
+    private static final int MAX_PARCELS = 16_384;
+    private static final long MAX_OUTGOING_BYTES = 256L << 20;
+    private static final int MAX_INCOMING_PARTS = 2 * MAX_PARTS;
+    private static final long ASSEMBLY_MILLIS = 5_000;
+
+    /** Where packets and news go. */
+    public interface Listener {
+        void transmit(Address to, byte[] packet);
+
+        /** May throw {@link MalformedException}. */
+        void message(Peer from, ByteReader message);
+
+        void refused(Address by, Refusal reason);
+
+        /** A handshake with the address was answered by this host. Behind a load balancer, the next may not be. */
+        void reachedSelf(Address address);
+
+        /** A message was dropped, because too many are waiting to be sent. */
+        default void overflowed(Address to) {}
+
+        /** Asked for when a {@link HandshakeProbe} wants a {@link PeerProfile}; null to give none. */
+        default @Nullable Status status() {
+            return null;
+        }
+    }
+
+    /** @param address the one that this host advertises */
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds) {}
+
+    private final Time time;
+    private final Listener listener;
+    private final Channels channels;
+    private final Map<Long, OutgoingMessage> outgoing = new LinkedHashMap<>(2);
+    private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
+    private final DeliveredMessages deliveries;
+    private long nextId;
+    private long outgoingBytes;
+    private int incomingParts;
+    private long dueAt = Time.NEVER;
+
+    /** @param mode hosts shake hands only if theirs is the same */
+    public Transport(String name, long instance, int mode, Time time, Crypto crypto, Signer notary, Listener listener) {
+        this.time = time;
+        this.listener = listener;
+        this.channels = new Channels(
+                new HandshakePayloads(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
+        this.deliveries = new DeliveredMessages(
+                time, () -> channels.peers().map(DeliveredMessages.Sender::of).collect(Collectors.toSet()));
+    }
+
+    /**
+     * Sets the cluster keys, the one to speak with first. Peers that came in under any other are shut out, as are those
+     * whose certificates have been revoked.
+     */
+    public void admit(List<ClusterKey> ring) {
+        channels.admit(ring);
+    }
+
+    /** Best effort. */
+    public void send(Address to, byte[] message) {
+        sendDatagram(to, message, false);
+    }
+
+    /** Best effort, to a peer that will reply; silence makes the channel shake hands again. */
+    public void request(Address to, byte[] message) {
+        sendDatagram(to, message, true);
+    }
+
+    /** Keeps trying until the peer has it or has been silent for some seconds. A full queue drops it, and says so. */
+    public void deliver(Address to, byte[] message, Runnable onReceived) {
+        if (message.length > MAX_MESSAGE_BYTES) {
+            throw new IllegalArgumentException("a message of " + message.length + " bytes is too large");
+        }
+        if (outgoing.size() < MAX_PARCELS && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
+            OutgoingMessage parcel = new OutgoingMessage(nextId, to, message, onReceived, channels);
+            outgoing.put(nextId++, parcel);
+            outgoingBytes += message.length;
+            parcel.start(time.now());
+            dueAt = Math.min(dueAt, parcel.retryAt());
+        } else {
+            listener.overflowed(to);
+        }
+    }
+
+    public void deliver(Address to, byte[] message) {
+        deliver(to, message, () -> {});
+    }
+
+    /** Whether a message of several packets is still on its way there. */
+    public boolean sendingTo(Address address) {
+        return outgoing.values().stream().anyMatch(parcel -> parcel.parts > 1 && parcel.to.equals(address));
+    }
+
+    /** Whether a message of several packets is still arriving from there. */
+    public boolean receivingFrom(Address address) {
+        return incoming.values().stream().anyMatch(incomingMessage -> incomingMessage.from.equals(address));
+    }
+
+    /** Says which run of an agent is at an address, so that keys agreed with an earlier one are not tried first. */
+    public void expect(Address address, long instance) {
+        channels.expect(address, instance);
+    }
+
+    public int roundTripMillis(Address address) {
+        return channels.roundTripMillis(address);
+    }
+
+    public void measured(Address address, long roundTripMillis) {
+        channels.measured(address, roundTripMillis);
+    }
+
+    /** How many channels and unfinished messages are held. */
+    public int backlog() {
+        return channels.size() + outgoing.size() + incoming.size();
+    }
+
+    /** Throws {@link MalformedException} for garbage. */
+    public void receive(Address from, byte[] packet) {
+        if (packet.length <= MAX_PACKET_BYTES) {
+            channels.receive(from, packet);
+        }
+    }
+
+    /** Sends again what is overdue, and returns when it next has work. */
+    public long poll() {
+        long now = time.now();
+        if (now < dueAt) {
+            return dueAt;
+        }
+        dueAt = Time.NEVER;
+        for (Iterator<OutgoingMessage> parcels = outgoing.values().iterator(); parcels.hasNext(); ) {
+            OutgoingMessage parcel = parcels.next();
+            if (now >= parcel.retryAt() && !parcel.retry(now)) {
+                parcels.remove();
+                outgoingBytes -= parcel.bytes();
+            } else {
+                dueAt = Math.min(dueAt, parcel.retryAt());
+            }
+        }
+        for (Iterator<IncomingMessage> assemblies = incoming.values().iterator(); assemblies.hasNext(); ) {
+            IncomingMessage incomingMessage = assemblies.next();
+            if (time.since(incomingMessage.heardAt) >= ASSEMBLY_MILLIS) {
+                assemblies.remove();
+                incomingParts -= incomingMessage.size();
+            } else {
+                dueAt = Math.min(dueAt, incomingMessage.heardAt + ASSEMBLY_MILLIS);
+            }
+        }
+        return dueAt;
+    }
+
+    private void sendDatagram(Address to, byte[] message, boolean expectReply) {
+        if (message.length >= Channels.MAX_PLAIN_BYTES) {
+            deliver(to, message);
+            return;
+        }
+        if (channels.sendsTwice(to)) {
+            sendNumbered(to, message, expectReply);
+            return;
+        }
+        byte[] plain = new byte[message.length + 1];
+        plain[0] = DATAGRAM;
+        System.arraycopy(message, 0, plain, 1, message.length);
+        channels.send(to, plain, expectReply);
+    }
+
+    /** The number lets the peer drop the second copy. */
+    private void sendNumbered(Address to, byte[] message, boolean expectReply) {
+        ByteWriter out = new ByteWriter().u8(NUMBERED_DATAGRAM).varint(nextId++).raw(message);
+        if (out.size() > Channels.MAX_PLAIN_BYTES) {
+            deliver(to, message);
+        } else {
+            channels.send(to, out.toByteArray(), expectReply);
+        }
+    }
+
+    private void receiveNumbered(Peer from, ByteReader in) {
+        DeliveredMessages.Id id = new DeliveredMessages.Id(DeliveredMessages.Sender.of(from), in.varint());
+        if (!deliveries.isDelivered(id) && !deliveries.isTooOld(id)) {
+            deliveries.add(id);
+            listener.message(from, in);
+        }
+    }
+
+    private void receivePlain(Peer from, byte[] plain) {
+        ByteReader in = new ByteReader(plain);
+        int kind = in.u8();
+        switch (kind) {
+            case DATAGRAM -> listener.message(from, in);
+            case NUMBERED_DATAGRAM -> receiveNumbered(from, in);
+            case PART, PART_FOR_RECEIPT -> receivePart(from, in, kind == PART_FOR_RECEIPT);
+            case RECEIPT -> receiveReceipt(from, in);
+            default -> throw new MalformedException("unknown kind of packet " + kind);
+        }
+    }
+
+    private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
+        DeliveredMessages.Id id = new DeliveredMessages.Id(DeliveredMessages.Sender.of(from), in.varint());
+        int count = in.upTo(MAX_PARTS);
+        int index = in.upTo(count - 1);
+        ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.number());
+        if (deliveries.isDelivered(id)) {
+            channels.reply(from, receipt.varint(count).toByteArray());
+            return;
+        }
+        IncomingMessage incomingMessage = incoming.get(id);
+        if (incomingMessage == null) {
+            if (deliveries.isTooOld(id)) {
+                return;
+            }
+            incomingMessage = new IncomingMessage(from.address(), count);
+        } else if (incomingMessage.count != count) {
+            throw new MalformedException("the parts of a message disagree on their number");
+        }
+        if (count > 1 && !hasRoomFor(id)) {
+            return;
+        }
+        incomingParts -= incomingMessage.size();
+        incomingMessage.add(index, in.rest());
+        incomingMessage.heardAt = time.now();
+        boolean whole = incomingMessage.size() == count;
+        if (wantsReceipt || whole) {
+            incomingMessage.writeReceipt(receipt);
+            channels.reply(from, receipt.toByteArray());
+        }
+        if (whole) {
+            incoming.remove(id);
+            deliveries.add(id);
+            listener.message(from, new ByteReader(incomingMessage.join()));
+        } else {
+            incoming.put(id, incomingMessage);
+            incomingParts += incomingMessage.size();
+            dueAt = Math.min(dueAt, time.now() + ASSEMBLY_MILLIS);
+        }
+    }
+
+    /** The oldest message may always grow, so that a full buffer drains instead of jamming. */
+    private boolean hasRoomFor(DeliveredMessages.Id id) {
+        return incomingParts < MAX_INCOMING_PARTS
+                || incoming.keySet().iterator().next().equals(id);
+    }
+
+    private void receiveReceipt(Peer from, ByteReader in) {
+        long id = in.varint();
+        int contiguous = in.upTo(MAX_PARTS);
+        OutgoingMessage parcel = outgoing.get(id);
+        if (parcel == null || !parcel.to.equals(from.address())) {
+            return;
+        }
+        if (parcel.acknowledge(contiguous, BitSet.valueOf(in.rest()), time.now())) {
+            outgoing.remove(id);
+            outgoingBytes -= parcel.bytes();
+        } else {
+            dueAt = Math.min(dueAt, parcel.retryAt());
+        }
+    }
+}

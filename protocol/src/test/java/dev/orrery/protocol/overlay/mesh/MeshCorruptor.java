@@ -1,0 +1,99 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
+
+import dev.orrery.base.SerialNumbers;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.zones.TableCorruptor;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.sim.rounds.Scrambling;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import java.util.random.RandomGenerator;
+
+/** Damages a mesh node's election and tables, as a flipped bit or a bug might. It is in this package to reach them. */
+public final class MeshCorruptor {
+    private MeshCorruptor() {}
+
+    public static void corrupt(Node node, List<String> names, RandomGenerator random) {
+        if (!(field(node, "fabric") instanceof MeshOverlay fabric)) {
+            return;
+        }
+        List<Link> links = ((Neighborhood) field(fabric, "neighborhood")).links();
+        String name = random.nextBoolean() ? names.get(random.nextInt(names.size())) : "/ghost" + random.nextInt(9);
+        int choice = random.nextInt(links.isEmpty() ? 3 : 6);
+        if (choice < 2) {
+            Rounds<?> rounds = (Rounds<?>) field(field(fabric, "leadership"), "rounds");
+            rounds.device.corrupt(Scrambling.of(names, random.nextBoolean() ? 40 : Long.MAX_VALUE, random.nextLong()));
+        } else if (choice == 2) {
+            ((MemberList) field(fabric, "ledger"))
+                    .enter(new MemberList.Entry(
+                            new Contact(name, Address.ipv4(1, 1)),
+                            serial(random),
+                            MemberList.Status.values()[random.nextInt(3)],
+                            random.nextLong(),
+                            0,
+                            true,
+                            random.nextBoolean(),
+                            new byte[0]));
+        } else {
+            Link link = links.get(random.nextInt(links.size()));
+            link.heard = damaged(link.heard, name, random);
+        }
+        node.mesh().name(named(fabric));
+    }
+
+    /** Has a host forget that another belongs to the mesh. */
+    public static void erase(Node node, String name) {
+        MemberList memberList = (MemberList) field(field(node, "fabric"), "ledger");
+        memberList.enter(memberList.entry(name).as(MemberList.Status.GONE));
+    }
+
+    /** Has a host take its own side's states for those of its first neighbour's side. */
+    public static void echo(Node node) {
+        MeshOverlay fabric = (MeshOverlay) field(node, "fabric");
+        Link link = ((Neighborhood) field(fabric, "neighborhood")).links().get(0);
+        link.heard = new LinkState(
+                link.heard.position(), link.heard.hosts(), ((Folding) field(fabric, "folding")).own(), Cells.NONE);
+        node.mesh().name(named(fabric));
+    }
+
+    /** Has a host start its first link afresh, if it has one. */
+    public static void restartLink(Node node) {
+        Neighborhood neighborhood = (Neighborhood) field(field(node, "fabric"), "neighborhood");
+        neighborhood.links().stream().findFirst().ifPresent(neighborhood::restart);
+    }
+
+    private static long serial(RandomGenerator random) {
+        return random.nextInt(4) == 0
+                ? SerialNumbers.MAX
+                : random.nextLong(SerialNumbers.MAX) >> (random.nextInt(2) * 22);
+    }
+
+    /** Naming the same neighbours again has the node act on what it now holds. */
+    private static Map<Address, Double> named(MeshOverlay fabric) {
+        Map<Address, Double> named = new LinkedHashMap<>();
+        ((Map<?, ?>) field(((Neighborhood) field(fabric, "neighborhood")).targets, "targets"))
+                .forEach((address, target) -> named.put((Address) address, (Double) field(target, "cost")));
+        return named;
+    }
+
+    private static LinkState damaged(LinkState heard, String name, RandomGenerator random) {
+        TreePosition was = heard.position();
+        NavigableSet<String> hosts = new TreeSet<>(heard.hosts());
+        hosts.add(name);
+        TreePosition.Role role = TreePosition.Role.values()[random.nextInt(4)];
+        return switch (random.nextInt(5)) {
+            case 0 -> new LinkState(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
+            case 1 -> new LinkState(was, hosts, Cells.NONE, Cells.NONE);
+            case 2 -> heard.at(new TreePosition(serial(random), was.root(), 0, role, was.census()));
+            case 3 -> heard.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.census()));
+            default -> heard.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new TreeSize(99, 9)));
+        };
+    }
+}

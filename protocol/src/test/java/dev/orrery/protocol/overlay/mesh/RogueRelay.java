@@ -1,0 +1,82 @@
+package dev.orrery.protocol.overlay.mesh;
+
+import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.SerialNumbers;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Peer;
+import java.lang.reflect.Field;
+import java.util.function.UnaryOperator;
+
+/** Has a running node of a mesh send what no honest one would. It is in this package to reach the ledger and the links. */
+public final class RogueRelay {
+    private final NodeContext context;
+    private final MeshOverlay fabric;
+    private final MemberList memberList;
+
+    public RogueRelay(Node node) {
+        this.context = (NodeContext) field(node, "station");
+        this.fabric = (MeshOverlay) field(node, "fabric");
+        this.memberList = (MemberList) field(fabric, "ledger");
+    }
+
+    /** Says, over its own signature, that an agent with a better right has taken a host's name. */
+    public void poseAsNamesake(String victim) {
+        rewrite(
+                victim,
+                held -> new MemberList.Entry(
+                                new Contact(victim, context.self.address()),
+                                SerialNumbers.next(held.version()),
+                                MemberList.Status.PRESENT,
+                                Long.MIN_VALUE,
+                                held.instance(),
+                                true,
+                                false,
+                                new byte[0])
+                        .signed(context.notary));
+    }
+
+    public void sayHasLeft(String victim) {
+        rewrite(victim, held -> held.as(MemberList.Status.GONE));
+    }
+
+    public void setVersion(String victim, long version) {
+        rewrite(
+                victim,
+                held -> new MemberList.Entry(held.host(), version, held.status(), 1, 0, false, false, new byte[0]));
+    }
+
+    /** Tells its neighbours of an epoch, and that it has joined no tree in it. */
+    public void openEpoch(long epoch) {
+        for (Link link : ((Neighborhood) field(fabric, "neighborhood")).links()) {
+            link.said = link.said.at(new TreePosition(epoch, null, 0, TreePosition.Role.BYSTANDER, TreeSize.NONE));
+        }
+        ((Updates) field(fabric, "updates")).poll();
+    }
+
+    /** Keeps its links up, but reports to no tree from the next on. */
+    public void holdUpTrees() throws ReflectiveOperationException {
+        Field reportAt = MeshOverlay.class.getDeclaredField("regroupedAt");
+        reportAt.setAccessible(true);
+        reportAt.setLong(fabric, Time.NEVER);
+        openEpoch(1_000);
+    }
+
+    /** Hands a host the goodbye that it would get, had this one stated the victim's instance in its handshake. */
+    public void sayGoodbyeAs(String victim, Address address, Node to) {
+        Peer peer = new Peer(context.self.name(), memberList.entry(victim).instance(), address);
+        byte[] generation = new ByteWriter().varint(Integer.MAX_VALUE).toByteArray();
+        new RogueRelay(to).fabric.receive(MessageType.GOODBYE, peer, new ByteReader(generation));
+    }
+
+    private void rewrite(String victim, UnaryOperator<MemberList.Entry> change) {
+        memberList.enter(change.apply(memberList.entry(victim)));
+    }
+}

@@ -1,0 +1,16 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.protocol.Node;
+
+/** Reads what a node's tables do not show in answers. */
+public final class TableInspector {
+    private TableInspector() {}
+
+    /** Whether it has lost track of more hosts of one zone than a sketch can name, and so goes by their number. */
+    public static boolean countsUnnamedHosts(Node node) {
+        return TableCorruptor.field(node, "fabric") instanceof ZoneOverlay fabric
+                && fabric.view.tables().stream()
+                        .map(Table::remnant)
+                        .anyMatch(grave -> grave != null && grave.row().head().width() > 0);
+    }
+}

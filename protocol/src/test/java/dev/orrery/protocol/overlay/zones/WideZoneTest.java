@@ -1,0 +1,54 @@
+package dev.orrery.protocol.overlay.zones;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.api.Answer;
+import dev.orrery.protocol.testing.Fleet;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class WideZoneTest {
+    @Test
+    void aWideZoneSplitsItselfAndMergesBackWithNoWrongAnswer() {
+        Fleet fleet = Fleet.of(Fleet.flat(60));
+        List<SimulatedHost> stayers = List.copyOf(fleet.cluster.hosts().subList(0, 20));
+        for (int i = 60; i < 130; i++) {
+            SimulatedHost joiner = fleet.start("/h" + i);
+            expectOnlyBeforeAndAfter(fleet, stayers, i, () -> fleet.settle(2_000));
+            assertThat(fleet.query(joiner, Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(i + 1);
+        }
+        assertThat(fleet.cluster.hosts()).allMatch(host -> host.peek().rowsHeld() < 40);
+        assertThat(fleet.query(fleet.host(7), "SELECT name FROM children", "/").rows())
+                .hasSize(130);
+        assertThat(fleet.cluster.await(fleet.host(7).node().members("/")).members())
+                .hasSize(130);
+        for (int i = 129; i >= 20; i--) {
+            fleet.host(i).leave();
+            List<SimulatedHost> rest = fleet.cluster.hosts().subList(0, i);
+            expectOnlyBeforeAndAfter(fleet, stayers, i, () -> fleet.settle(rest, 2_000));
+        }
+        assertThat(fleet.totals(fleet.host(0)).failed()).isZero();
+        assertThat(fleet.idleBytesPerSecond()).isLessThan(180);
+    }
+
+    @Test
+    void fourHundredHostsThatStartAtOnceInOneZoneHoldFewRowsEach() {
+        Fleet fleet = Fleet.of(Fleet.flat(400));
+        assertThat(fleet.cluster.hosts()).allMatch(host -> host.peek().rowsHeld() < 100);
+        fleet.change(fleet.host(300));
+        fleet.settle(50);
+        fleet.host(301).crash();
+        fleet.settle(3_700);
+    }
+
+    private static void expectOnlyBeforeAndAfter(Fleet fleet, List<SimulatedHost> watched, int fewer, Runnable change) {
+        List<Answer> answers = fleet.answersDuring(watched, () -> {
+            change.run();
+            fleet.cluster.runFor(600);
+        });
+        assertThat(answers)
+                .allMatch(answer -> answer.hosts() - fewer == 0 || answer.hosts() - fewer == 1)
+                .allMatch(answer -> answer.missing().isEmpty() && answer.failed() == 0);
+    }
+}

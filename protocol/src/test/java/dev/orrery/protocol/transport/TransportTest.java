@@ -1,0 +1,185 @@
+package dev.orrery.protocol.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.trust.Signer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TransportTest {
+    private static final ClusterKey KEY = ClusterKey.generate(new Random(1));
+    private static final ClusterKey OTHER_KEY = ClusterKey.generate(new Random(2));
+
+    private record Packet(Address from, Address to, byte[] bytes) {}
+
+    private final Time time = new Time();
+    private final Random random = new Random(3);
+    private final Map<Address, End> ends = new HashMap<>();
+    private final List<Packet> inFlight = new ArrayList<>();
+    private final List<Packet> everSent = new ArrayList<>();
+    private double loss;
+
+    private final class End implements Transport.Listener {
+        final Address address;
+        final Transport transport;
+        final List<byte[]> received = new ArrayList<>();
+        final List<Refusal> refusals = new ArrayList<>();
+
+        End(int port, String cluster, ClusterKey... ring) {
+            time.advanceTo(0);
+            address = Address.ipv4(0x7F000001, port);
+            Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
+            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, crypto, Signer.NONE, this);
+            ends.put(address, this);
+        }
+
+        @Override
+        public void transmit(Address to, byte[] packet) {
+            assertThat(packet.length).isLessThanOrEqualTo(1_200);
+            inFlight.add(new Packet(address, to, packet));
+            everSent.add(new Packet(address, to, packet));
+        }
+
+        @Override
+        public void message(Peer from, ByteReader message) {
+            received.add(message.rest());
+        }
+
+        @Override
+        public void refused(Address by, Refusal reason) {
+            refusals.add(reason);
+        }
+
+        @Override
+        public void reachedSelf(Address self) {
+            throw new AssertionError("no test dials itself");
+        }
+    }
+
+    private void run(int millis) {
+        for (int i = 0; i < millis; i++) {
+            time.advanceTo(time.now() + 1);
+            List<Packet> arriving = new ArrayList<>(inFlight);
+            inFlight.clear();
+            if (loss > 0) {
+                Collections.shuffle(arriving, random);
+            }
+            arriving.stream().filter(packet -> random.nextDouble() >= loss).forEach(this::deliver);
+            ends.values().forEach(end -> end.transport.poll());
+        }
+    }
+
+    private void deliver(Packet packet) {
+        ends.get(packet.to).transport.receive(packet.from, packet.bytes);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 127, 128, 255, 256, 1159, 1160, 1161, 1175, 1176, 2320, 65_535, 65_536, 3_000_000})
+    void aMessageOfAnySizeArrivesWholeAndOnceDespiteLoss(int size) {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        byte[] message = new byte[size];
+        random.nextBytes(message);
+        loss = 0.2;
+        List<String> receipts = new ArrayList<>();
+        a.transport.deliver(b.address, message, () -> receipts.add("received"));
+        run(20_000);
+        assertThat(b.received).containsExactly(message);
+        assertThat(receipts).hasSize(1);
+        assertThat(a.transport.backlog()).isEqualTo(1);
+    }
+
+    @Test
+    void replayedPacketsDeliverNothing() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        for (int i = 0; i < 200; i++) {
+            a.transport.send(b.address, new byte[] {(byte) i});
+            run(3);
+        }
+        List.copyOf(everSent).forEach(this::deliver);
+        a.transport.send(b.address, new byte[0]);
+        run(10);
+        assertThat(b.received).hasSize(201);
+    }
+
+    @Test
+    void aPeerThatRestartedIsReachedAgain() {
+        End a = new End(1, "c", KEY);
+        a.transport.deliver(new End(2, "c", KEY).address, new byte[1]);
+        run(2_000);
+        End reborn = new End(2, "c", KEY);
+        a.transport.deliver(reborn.address, new byte[2]);
+        run(1_000);
+        assertThat(reborn.received).containsExactly(new byte[2]);
+    }
+
+    @Test
+    void aReceiptForAnEarlierRunIsNotSentToTheNext() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
+        run(2_000);
+        // Word of some other run leaves b with no keys to send with.
+        b.transport.expect(a.address, 0);
+        a.transport.deliver(b.address, new byte[1]);
+        run(1);
+        End reborn = new End(1, "c", KEY);
+        List<String> receipts = new ArrayList<>();
+        reborn.transport.deliver(b.address, new byte[2], () -> receipts.add("after " + b.received.size()));
+        inFlight.removeIf(packet -> packet.from.equals(reborn.address));
+        run(2_000);
+        assertThat(receipts).containsExactly("after 3");
+    }
+
+    @Test
+    void aPeerThatPausesIsNotSentALargeMessageTwice() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[2_000_000]);
+        run(14);
+        int sentBeforePause = everSent.size();
+        time.advanceTo(time.now() + 500);
+        a.transport.poll();
+        assertThat(everSent).hasSize(sentBeforePause + 1);
+        run(1_000);
+        assertThat(b.received).hasSize(1);
+    }
+
+    @Test
+    void anyKeyOfTheRingIsAccepted() {
+        End b = new End(2, "c", OTHER_KEY, KEY);
+        new End(1, "c", KEY).transport.send(b.address, new byte[1]);
+        run(10);
+        assertThat(b.received).hasSize(1);
+    }
+
+    @Test
+    void aWrongKeyAndAWrongClusterAreToldApart() {
+        End a = new End(1, "c", KEY);
+        List<End> others = List.of(new End(2, "c", OTHER_KEY), new End(3, "d", KEY));
+        others.forEach(other -> a.transport.send(other.address, new byte[1]));
+        run(10);
+        assertThat(a.refusals).containsExactly(Refusal.OTHER_KEY, Refusal.OTHER_CLUSTER);
+        assertThat(others).allMatch(other -> other.received.isEmpty());
+    }
+
+    @Test
+    void aHelloOfAnotherVersionGetsAShorterRefusal() {
+        End a = new End(1, "c", KEY);
+        a.transport.send(new End(2, "c", KEY).address, new byte[1]);
+        inFlight.get(0).bytes[0] += 0x10;
+        run(10);
+        assertThat(a.refusals).containsExactly(Refusal.OTHER_VERSION);
+        assertThat(everSent.get(1).bytes.length).isLessThan(everSent.get(0).bytes.length / 4);
+    }
+}

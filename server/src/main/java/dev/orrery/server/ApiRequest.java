@@ -1,0 +1,148 @@
+package dev.orrery.server;
+
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
+import java.net.URLDecoder;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A whole request. A parameter or field that the endpoint does not know is refused, never ignored. */
+record ApiRequest(String method, String target, byte[] body) {
+    private static final int SMALL_BYTES = 1024;
+
+    /** The named values of a query string or of a body. */
+    record Fields(Map<String, Value> values) {
+        String text(String name) {
+            if (!has(name)) {
+                throw bad("the field \"" + name + "\" is missing");
+            }
+            return text(name, "");
+        }
+
+        String text(String name, String otherwise) {
+            if (values.get(name) instanceof Value.Text text) {
+                return text.value();
+            }
+            if (has(name)) {
+                throw bad("the field \"" + name + "\" must be a string");
+            }
+            return otherwise;
+        }
+
+        String zone() {
+            return text("zone", Names.ROOT);
+        }
+
+        boolean has(String name) {
+            return !values.getOrDefault(name, Value.NULL).isNull();
+        }
+
+        /** A query string has only text, so digits are a number too. */
+        long whole(String name, long otherwise) {
+            try {
+                return has(name)
+                        ? Long.parseLong(values.getOrDefault(name, Value.NULL).display())
+                        : otherwise;
+            } catch (NumberFormatException e) {
+                throw bad("the field \"" + name + "\" must be a whole number");
+            }
+        }
+
+        Duration millis(String name, long otherwise) {
+            return Duration.ofMillis(whole(name, otherwise));
+        }
+
+        /** False if it is absent. */
+        boolean flag(String name) {
+            String word = has(name) ? values.getOrDefault(name, Value.NULL).display() : "false";
+            if (!word.equals("true") && !word.equals("false")) {
+                throw bad("the field \"" + name + "\" must be true or false");
+            }
+            return word.equals("true");
+        }
+    }
+
+    String path() {
+        int query = target.indexOf('?');
+        return query < 0 ? target : target.substring(0, query);
+    }
+
+    /** What stands for NAME in its route, which is always the path's third segment. */
+    String name() {
+        return decode(path().split("/", 5)[3]);
+    }
+
+    /** Whether its body is quick enough to read on the thread that serves every socket. */
+    boolean isSmall() {
+        return body.length <= SMALL_BYTES;
+    }
+
+    ApiRequest withBody(byte[] bytes) {
+        return new ApiRequest(method, target, bytes);
+    }
+
+    ApiRequest withTarget(String other) {
+        return new ApiRequest(method, other, body);
+    }
+
+    Fields parameters(String... known) {
+        Map<String, Value> values = new HashMap<>();
+        int query = target.indexOf('?');
+        if (query >= 0) {
+            for (String pair : target.substring(query + 1).split("&", -1)) {
+                String[] parts = pair.split("=", 2);
+                Value value = Value.of(parts.length < 2 ? "" : decode(parts[1]));
+                if (!pair.isEmpty() && values.put(decode(parts[0]), value) != null) {
+                    throw bad("the parameter " + parts[0] + " appears twice");
+                }
+            }
+        }
+        return only(known, values, "parameter");
+    }
+
+    Fields fields(String... known) {
+        return only(known, object(), "field");
+    }
+
+    /** The body, which must be a JSON object. A request with a body has no parameters. */
+    Map<String, Value> object() {
+        parameters();
+        try {
+            String json = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            // A file that is sent as it was saved may begin with a byte order mark.
+            return Json.fields(json.startsWith("\uFEFF") ? json.substring(1) : json);
+        } catch (CharacterCodingException e) {
+            throw bad("the body is not UTF-8 text");
+        }
+    }
+
+    private static String decode(String encoded) {
+        try {
+            return URLDecoder.decode(encoded, UTF_8);
+        } catch (IllegalArgumentException e) {
+            throw bad("the URL has a % that two hexadecimal digits do not follow");
+        }
+    }
+
+    private static Fields only(String[] known, Map<String, Value> values, String what) {
+        for (String name : values.keySet()) {
+            if (!List.of(known).contains(name)) {
+                throw bad("unknown " + what + " " + Json.quote(name) + ": this request takes "
+                        + (known.length == 0 ? "none" : String.join(", ", known)));
+            }
+        }
+        return new Fields(values);
+    }
+
+    private static OrreryException bad(String message) {
+        return new OrreryException(BAD_INPUT, message);
+    }
+}

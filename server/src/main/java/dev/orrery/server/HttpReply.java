@@ -1,0 +1,101 @@
+package dev.orrery.server;
+
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
+import org.apache.hc.core5.http.HttpStatus;
+import org.apache.hc.core5.http.nio.AsyncEntityProducer;
+import org.apache.hc.core5.http.nio.DataStreamChannel;
+import org.slf4j.LoggerFactory;
+
+/** A response's status, its own headers and its body. */
+record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer body) {
+    static HttpReply ok(String json) {
+        return json(HttpStatus.SC_OK, json);
+    }
+
+    /** For a request that has nothing to tell but that it worked. */
+    static HttpReply done() {
+        return ok("{}");
+    }
+
+    static HttpReply table(List<String> columns, Stream<List<?>> rows) {
+        return ok(Value.of(Json.table(columns, rows.toList())).toJson());
+    }
+
+    static HttpReply json(int status, String json) {
+        return new HttpReply(status, Map.of(), new TextBody("application/json", json));
+    }
+
+    /** A line end is added to the text. */
+    static HttpReply of(String type, String text) {
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), new TextBody(type, text));
+    }
+
+    static HttpReply error(int status, String message) {
+        return json(status, errorJson(message));
+    }
+
+    /** A refusal's own status and message. Any other fault is logged, and not shown to the client. */
+    static HttpReply failure(Throwable error) {
+        if (!((error instanceof CompletionException ? error.getCause() : error) instanceof OrreryException refusal)) {
+            LoggerFactory.getLogger(ApiServer.class).error("a request failed", error);
+            return error(HttpStatus.SC_INTERNAL_SERVER_ERROR, "the agent failed unexpectedly: see its log");
+        }
+        int status = switch (refusal.kind()) {
+            case BAD_INPUT -> HttpStatus.SC_BAD_REQUEST;
+            case NOT_FOUND -> HttpStatus.SC_NOT_FOUND;
+            case FORBIDDEN -> HttpStatus.SC_FORBIDDEN;
+            case CONFLICT -> HttpStatus.SC_CONFLICT;
+            case UNAVAILABLE -> HttpStatus.SC_SERVICE_UNAVAILABLE;
+        };
+        return error(status, String.valueOf(refusal.getMessage()));
+    }
+
+    static String errorJson(String message) {
+        return "{\"error\":" + Json.quote(message) + "}";
+    }
+
+    HttpReply withHeader(String name, String value) {
+        return new HttpReply(status, Map.of(name, value), body);
+    }
+
+    private static final class TextBody extends Body {
+        private final ByteBuffer bytes;
+
+        TextBody(String type, String text) {
+            this(type, ByteBuffer.wrap((text + "\n").getBytes(UTF_8)));
+        }
+
+        private TextBody(String type, ByteBuffer bytes) {
+            super(type, bytes.remaining());
+            this.bytes = bytes;
+        }
+
+        @Override
+        public synchronized int available() {
+            return bytes.remaining();
+        }
+
+        @Override
+        public synchronized void produce(DataStreamChannel channel) throws IOException {
+            if (bytes.hasRemaining()) {
+                channel.write(bytes);
+                if (!bytes.hasRemaining()) {
+                    channel.endStream();
+                }
+            }
+        }
+    }
+}
