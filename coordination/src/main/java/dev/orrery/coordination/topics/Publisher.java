@@ -1,5 +1,6 @@
 package dev.orrery.coordination.topics;
 
+import dev.orrery.protocol.overlay.Headcount;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
@@ -76,9 +77,9 @@ public final class Publisher {
     private final Map<Audience, Lane> lanes = new LinkedHashMap<>(2, 0.75f, true);
 
     private long queuedBytes;
-    private long hostsAlive;
+    private Headcount hosts = new Headcount(0, 0);
 
-    /** How many times the fleet has grown. */
+    /** How many times hosts have come back. */
     private long returns;
 
     public Publisher(Platform platform) {
@@ -139,12 +140,12 @@ public final class Publisher {
     }
 
     private void noticeReturns() {
-        long alive = lanes.isEmpty() ? 0 : platform.headcount().alive();
-        if (alive > hostsAlive) {
+        Headcount latest = lanes.isEmpty() ? new Headcount(0, 0) : platform.headcount();
+if (latest.alive() > hosts.alive() || latest.failed() < hosts.failed()) {
             returns++;
             lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
         }
-        hostsAlive = alive;
+        hosts = latest;
     }
 
     private final class Lane {
@@ -220,7 +221,8 @@ public final class Publisher {
 
         /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
         private void review(Responses responses, long returnsBefore, long retryMillis) {
-            boolean missing = !responses.missing().isEmpty();
+            // A failure that this host's tables do not show may end without their changing.
+boolean missing = !responses.missing().isEmpty() || responses.failed() > platform.headcount().failed();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
                 followUp(retryMillis);

@@ -8,6 +8,9 @@ import java.util.random.RandomGenerator;
 
 /** A random connected graph whose links come, go and change their costs, under any of the elections. */
 public final class MeshShape implements Shape {
+/** A second. The dearest idle link is one to a host that is down, which gets a handshake with a certificate. */
+private static final int IDLE_BYTES_PER_LINK = 350;
+
     private final RandomGenerator random;
     private final MeshConfig config;
     private final int hosts;
@@ -64,7 +67,7 @@ public final class MeshShape implements Shape {
 
     @Override
     public int idleBytesPerSecond() {
-        return (int) (300
+        return (int) (IDLE_BYTES_PER_LINK
                         * mesh.cluster.running().stream()
                                 .mapToInt(host -> mesh.neighbors(host).size())
                                 .average()

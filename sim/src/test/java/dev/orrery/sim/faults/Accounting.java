@@ -28,7 +28,10 @@ final class Accounting {
     /** Until a leaver has been back this long, an answer that lists it may rest on a row from before it left. */
     private static final long RETURN_MILLIS = 15_000;
 
-    /** One one-off query. */
+    /** Hosts that have just met may agree for a moment, before they have compared whom they remember. */
+private static final long AGREE_MILLIS = 3_000;
+
+/** One one-off query. */
     interface Check {
         /** Returns whether the check was switched on. */
         boolean verify(List<String> names, Answer answer);
@@ -58,7 +61,8 @@ final class Accounting {
     private final Set<SimulatedHost> seenOff = new HashSet<>();
 
     private final Map<String, Long> returnedAt = new HashMap<>();
-    private boolean corrupted;
+    private long agreedSince = Long.MAX_VALUE;
+private boolean corrupted;
 
     /** How many hosts the fleet began with. */
     private int founders;
@@ -81,13 +85,13 @@ final class Accounting {
                 returnedAt.put(leaver.name(), cluster.now());
             }
         }
-        if (seenOff.size() < leavers.size() && allAgree()) {
-            seenOff.addAll(leavers.keySet());
-        }
+        agreedSince = seenOff.size() < leavers.size() && allAgree() ? Math.min(agreedSince, cluster.now()) : Long.MAX_VALUE;
+if (cluster.now() - agreedSince >= AGREE_MILLIS) { seenOff.addAll(leavers.keySet()); }
     }
 
     void left(SimulatedHost host) {
         leavers.put(host, host.peek());
+agreedSince = Long.MAX_VALUE;
         returnedAt.put(host.name(), Long.MAX_VALUE / 2);
         knowledge.values().forEach(known -> known.since.remove(host.name()));
     }
