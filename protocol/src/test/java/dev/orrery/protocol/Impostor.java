@@ -15,11 +15,11 @@ public final class Impostor {
         this.platform = node.platform();
         this.alias = alias;
         try {
-            Field field = Platform.class.getDeclaredField("fabric");
+            Field field = Platform.class.getDeclaredField("overlay");
             field.setAccessible(true);
             this.overlay = (Overlay) field.get(platform);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("the platform has no fabric", e);
+            throw new LinkageError("the platform has no overlay", e);
         }
     }
 

@@ -20,26 +20,26 @@ import org.jspecify.annotations.Nullable;
  * million hosts begin where joining would have ended; agents never use it.
  */
 public final class Convergence {
-    /** A live host, or with no fabric, one that has failed. */
-    private record Entry(Contact contact, @Nullable ZoneOverlay fabric) {}
+    /** A live host, or with no overlay, one that has failed. */
+    private record Entry(Contact contact, @Nullable ZoneOverlay overlay) {}
 
     private record Placed(Row row, List<Entry> hosts) {}
 
     /** The rows of one table, and the hosts under each. */
     private record Plan(Row[] live, List<Row> failed, Map<Key, Plan> below, List<Placed> placed) {}
 
-    private final Map<Contact, ZoneOverlay> fabrics = new HashMap<>();
+    private final Map<Contact, ZoneOverlay> overlays = new HashMap<>();
     private final ZoneOverlay any;
 
     private Convergence(List<ZoneOverlay> live) {
-        live.forEach(fabric -> fabrics.put(fabric.context.self, fabric));
+        live.forEach(overlay -> overlays.put(overlay.context.self, overlay));
         this.any = live.get(0);
     }
 
-    /** The fabrics must be new, and have the same catalog and their own states. */
+    /** The overlays must be new, and have the same catalog and their own states. */
     public static void impose(List<ZoneOverlay> live, List<Contact> failed) {
         List<Entry> entries = new ArrayList<>();
-        live.forEach(fabric -> entries.add(new Entry(fabric.context.self, fabric)));
+        live.forEach(overlay -> entries.add(new Entry(overlay.context.self, overlay)));
         failed.forEach(contact -> entries.add(new Entry(contact, null)));
         Convergence convergence = new Convergence(live);
         install(convergence.plan(Key.ROOT, entries), 0);
@@ -52,7 +52,7 @@ public final class Convergence {
         List<Row> failed = new ArrayList<>();
         group(scope, entries).forEach((key, hosts) -> {
             Entry first = hosts.get(0);
-            if (hosts.stream().allMatch(host -> host.fabric == null)) {
+            if (hosts.stream().allMatch(host -> host.overlay == null)) {
                 Head head = Head.ofHost(first.contact)
                         .counting(
                                 hosts.size(),
@@ -67,7 +67,7 @@ public final class Convergence {
                         issue(
                                 key,
                                 Head.ofHost(first.contact),
-                                requireNonNull(first.fabric).view.ownCells()),
+                                requireNonNull(first.overlay).view.ownCells()),
                         hosts));
             } else {
                 Plan inner = plan(key, hosts);
@@ -82,7 +82,7 @@ public final class Convergence {
     }
 
     private Row issue(Key key, Head head, Cells cells) {
-        return Row.first(key, null, Row.Status.ALIVE, head, cells, requireNonNull(fabrics.get(head.issuer())).context);
+        return Row.first(key, null, Row.Status.ALIVE, head, cells, requireNonNull(overlays.get(head.issuer())).context);
     }
 
     /** The hosts under each row of a scope's table, in the table's order. */
@@ -107,8 +107,8 @@ public final class Convergence {
     private static void install(Plan plan, int level) {
         for (Placed placed : plan.placed) {
             for (Entry host : placed.hosts) {
-                if (host.fabric != null) {
-                    fill(host.fabric, level, placed.row, plan);
+                if (host.overlay != null) {
+                    fill(host.overlay, level, placed.row, plan);
                 }
             }
             Plan inner = plan.below.get(placed.row.key());
@@ -118,13 +118,13 @@ public final class Convergence {
         }
     }
 
-    private static void fill(ZoneOverlay fabric, int level, Row own, Plan plan) {
-        NodeContext context = fabric.context;
-        Table table = fabric.view.tables().get(level);
-        fabric.view.put(table, own);
+    private static void fill(ZoneOverlay overlay, int level, Row own, Plan plan) {
+        NodeContext context = overlay.context;
+        Table table = overlay.view.tables().get(level);
+        overlay.view.put(table, own);
         table.fill(plan.live);
         long expiresAt = context.now() + context.config.forgetAfterMillis();
-        plan.failed.forEach(row -> fabric.view.bury(table, new Tombstone(row, expiresAt, true)));
+        plan.failed.forEach(row -> overlay.view.bury(table, new Tombstone(row, expiresAt, true)));
         table.post.assumeIssued(own);
         table.pace.stagger(context);
     }

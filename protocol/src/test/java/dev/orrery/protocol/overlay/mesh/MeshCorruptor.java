@@ -21,17 +21,17 @@ public final class MeshCorruptor {
     private MeshCorruptor() {}
 
     public static void corrupt(Node node, List<String> names, RandomGenerator random) {
-        if (!(field(node, "fabric") instanceof MeshOverlay fabric)) {
+        if (!(field(node, "overlay") instanceof MeshOverlay overlay)) {
             return;
         }
-        List<Link> links = ((Neighborhood) field(fabric, "neighborhood")).links();
+        List<Link> links = ((Neighborhood) field(overlay, "neighborhood")).links();
         String name = random.nextBoolean() ? names.get(random.nextInt(names.size())) : "/ghost" + random.nextInt(9);
         int choice = random.nextInt(links.isEmpty() ? 3 : 6);
         if (choice < 2) {
-            Rounds<?> rounds = (Rounds<?>) field(field(fabric, "leadership"), "rounds");
+            Rounds<?> rounds = (Rounds<?>) field(field(overlay, "leadership"), "rounds");
             rounds.device.corrupt(Scrambling.of(names, random.nextBoolean() ? 40 : Long.MAX_VALUE, random.nextLong()));
         } else if (choice == 2) {
-            ((MemberList) field(fabric, "ledger"))
+            ((MemberList) field(overlay, "memberList"))
                     .enter(new MemberList.Entry(
                             new Contact(name, Address.ipv4(1, 1)),
                             serial(random),
@@ -45,27 +45,27 @@ public final class MeshCorruptor {
             Link link = links.get(random.nextInt(links.size()));
             link.heard = damaged(link.heard, name, random);
         }
-        node.mesh().name(named(fabric));
+        node.mesh().name(named(overlay));
     }
 
     /** Has a host forget that another belongs to the mesh. */
     public static void erase(Node node, String name) {
-        MemberList memberList = (MemberList) field(field(node, "fabric"), "ledger");
+        MemberList memberList = (MemberList) field(field(node, "overlay"), "memberList");
         memberList.enter(memberList.entry(name).as(MemberList.Status.GONE));
     }
 
     /** Has a host take its own side's states for those of its first neighbour's side. */
     public static void echo(Node node) {
-        MeshOverlay fabric = (MeshOverlay) field(node, "fabric");
-        Link link = ((Neighborhood) field(fabric, "neighborhood")).links().get(0);
+        MeshOverlay overlay = (MeshOverlay) field(node, "overlay");
+        Link link = ((Neighborhood) field(overlay, "neighborhood")).links().get(0);
         link.heard = new LinkState(
-                link.heard.position(), link.heard.hosts(), ((Folding) field(fabric, "folding")).own(), Cells.NONE);
-        node.mesh().name(named(fabric));
+                link.heard.position(), link.heard.hosts(), ((Folding) field(overlay, "folding")).own(), Cells.NONE);
+        node.mesh().name(named(overlay));
     }
 
     /** Has a host start its first link afresh, if it has one. */
     public static void restartLink(Node node) {
-        Neighborhood neighborhood = (Neighborhood) field(field(node, "fabric"), "neighborhood");
+        Neighborhood neighborhood = (Neighborhood) field(field(node, "overlay"), "neighborhood");
         neighborhood.links().stream().findFirst().ifPresent(neighborhood::restart);
     }
 
@@ -76,9 +76,9 @@ public final class MeshCorruptor {
     }
 
     /** Naming the same neighbours again has the node act on what it now holds. */
-    private static Map<Address, Double> named(MeshOverlay fabric) {
+    private static Map<Address, Double> named(MeshOverlay overlay) {
         Map<Address, Double> named = new LinkedHashMap<>();
-        ((Map<?, ?>) field(((Neighborhood) field(fabric, "neighborhood")).targets, "targets"))
+        ((Map<?, ?>) field(((Neighborhood) field(overlay, "neighborhood")).targets, "targets"))
                 .forEach((address, target) -> named.put((Address) address, (Double) field(target, "cost")));
         return named;
     }

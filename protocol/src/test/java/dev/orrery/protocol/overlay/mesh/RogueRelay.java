@@ -18,13 +18,13 @@ import java.util.function.UnaryOperator;
 /** Has a running node of a mesh send what no honest one would. It is in this package to reach the ledger and the links. */
 public final class RogueRelay {
     private final NodeContext context;
-    private final MeshOverlay fabric;
+    private final MeshOverlay overlay;
     private final MemberList memberList;
 
     public RogueRelay(Node node) {
-        this.context = (NodeContext) field(node, "station");
-        this.fabric = (MeshOverlay) field(node, "fabric");
-        this.memberList = (MemberList) field(fabric, "ledger");
+        this.context = (NodeContext) field(node, "context");
+        this.overlay = (MeshOverlay) field(node, "overlay");
+        this.memberList = (MemberList) field(overlay, "memberList");
     }
 
     /** Says, over its own signature, that an agent with a better right has taken a host's name. */
@@ -55,17 +55,17 @@ public final class RogueRelay {
 
     /** Tells its neighbours of an epoch, and that it has joined no tree in it. */
     public void openEpoch(long epoch) {
-        for (Link link : ((Neighborhood) field(fabric, "neighborhood")).links()) {
+        for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) {
             link.said = link.said.at(new TreePosition(epoch, null, 0, TreePosition.Role.BYSTANDER, TreeSize.NONE));
         }
-        ((Updates) field(fabric, "updates")).poll();
+        ((Updates) field(overlay, "updates")).poll();
     }
 
     /** Keeps its links up, but reports to no tree from the next on. */
     public void holdUpTrees() throws ReflectiveOperationException {
         Field reportAt = MeshOverlay.class.getDeclaredField("regroupedAt");
         reportAt.setAccessible(true);
-        reportAt.setLong(fabric, Time.NEVER);
+        reportAt.setLong(overlay, Time.NEVER);
         openEpoch(1_000);
     }
 
@@ -73,7 +73,7 @@ public final class RogueRelay {
     public void sayGoodbyeAs(String victim, Address address, Node to) {
         Peer peer = new Peer(context.self.name(), memberList.entry(victim).instance(), address);
         byte[] generation = new ByteWriter().varint(Integer.MAX_VALUE).toByteArray();
-        new RogueRelay(to).fabric.receive(MessageType.GOODBYE, peer, new ByteReader(generation));
+        new RogueRelay(to).overlay.receive(MessageType.GOODBYE, peer, new ByteReader(generation));
     }
 
     private void rewrite(String victim, UnaryOperator<MemberList.Entry> change) {

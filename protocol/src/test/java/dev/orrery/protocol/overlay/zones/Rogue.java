@@ -17,8 +17,8 @@ public final class Rogue {
     private final View view;
 
     public Rogue(Node node) {
-        this.context = (NodeContext) TableCorruptor.field(node, "station");
-        this.view = TableCorruptor.field(node, "fabric") instanceof ZoneOverlay fabric ? fabric.view : null;
+        this.context = (NodeContext) TableCorruptor.field(node, "context");
+        this.view = TableCorruptor.field(node, "overlay") instanceof ZoneOverlay overlay ? overlay.view : null;
     }
 
     public Contact self() {

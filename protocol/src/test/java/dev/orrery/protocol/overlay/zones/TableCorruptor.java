@@ -18,10 +18,10 @@ public final class TableCorruptor {
     private TableCorruptor() {}
 
     public static void corrupt(Node node, Address someAddress, RandomGenerator random) {
-        if (!(field(node, "fabric") instanceof ZoneOverlay fabric)) {
+        if (!(field(node, "overlay") instanceof ZoneOverlay overlay)) {
             return;
         }
-        View view = (View) field(fabric, "view");
+        View view = (View) field(overlay, "view");
         Table table = view.tables().get(random.nextInt(view.tables().size()));
         if (table.live().length == 0) {
             return;

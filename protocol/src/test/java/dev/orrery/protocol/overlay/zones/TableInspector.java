@@ -8,8 +8,8 @@ public final class TableInspector {
 
     /** Whether it has lost track of more hosts of one zone than a sketch can name, and so goes by their number. */
     public static boolean countsUnnamedHosts(Node node) {
-        return TableCorruptor.field(node, "fabric") instanceof ZoneOverlay fabric
-                && fabric.view.tables().stream()
+        return TableCorruptor.field(node, "overlay") instanceof ZoneOverlay overlay
+                && overlay.view.tables().stream()
                         .map(Table::remnant)
                         .anyMatch(grave -> grave != null && grave.row().head().width() > 0);
     }
