@@ -4,7 +4,20 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.WARNING;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.join.ClusterVerifier;
+import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.services.AnswerCache;
+import dev.orrery.agent.internal.services.AnswerFeeds;
+import dev.orrery.agent.internal.services.AnswerKey;
+import dev.orrery.agent.internal.services.CoordinationService;
+import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.api.AgentStats;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
@@ -54,40 +67,40 @@ public final class Agent implements AutoCloseable {
 
     private final String name;
     private final String address;
-    private final Loop loop;
+    private final EventLoop loop;
     private final Storage storage;
-    private final Threads threads;
-    private final Seeds seeds;
+    private final WorkerPool workers;
+    private final SeedResolver seeds;
     private final AgentLog log;
     private final Locks locks;
-    private final @Nullable OwnerCheck ownerCheck;
-    private final Readings readings;
+    private final @Nullable ClusterVerifier verifier;
+    private final AnswerCache answers;
     private final AnswerFeeds watches;
-    private final Bridge bridge;
+    private final CoordinationService service;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     Agent(
             String name,
             String address,
-            Loop loop,
+            EventLoop loop,
             Storage storage,
-            Threads threads,
-            Seeds seeds,
+            WorkerPool workers,
+            SeedResolver seeds,
             AgentLog log,
             Locks locks,
-            @Nullable OwnerCheck ownerCheck) {
-        this.ownerCheck = ownerCheck;
+            @Nullable ClusterVerifier verifier) {
+        this.verifier = verifier;
         this.name = name;
         this.address = address;
         this.loop = loop;
         this.storage = storage;
-        this.threads = threads;
+        this.workers = workers;
         this.seeds = seeds;
         this.log = log;
         this.locks = locks;
-        this.readings = new Readings(loop);
-        this.watches = new AnswerFeeds(loop, threads, log);
-        this.bridge = new Bridge(loop, threads, log, storage.ballotFile());
+        this.answers = new AnswerCache(loop);
+        this.watches = new AnswerFeeds(loop, workers, log);
+        this.service = new CoordinationService(loop, workers, log, storage.ballotFile());
     }
 
     public static AgentBuilder builder() {
@@ -135,7 +148,7 @@ public final class Agent implements AutoCloseable {
      * 15 seconds. It takes no lock, so a health check can ask it.
      */
     public Optional<String> fault() {
-        return loop.crashes().recent(Loop.nowMillis());
+        return loop.crashes().recent(EventLoop.nowMillis());
     }
 
     /** Whether this agent has lost most of its fleet. It asks nobody and takes no lock, so a health check can ask it. */
@@ -155,8 +168,8 @@ public final class Agent implements AutoCloseable {
     }
 
     /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
-    public Vitals vitals() {
-        return loop.vitals();
+    public AgentStats stats() {
+        return loop.stats();
     }
 
     /**
@@ -164,7 +177,7 @@ public final class Agent implements AutoCloseable {
      * stored attribute gives way only to a start-up value that has changed.
      */
     public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
-        List<HostPort> addresses = join.stream().map(Seeds::parse).toList();
+        List<HostPort> addresses = join.stream().map(SeedResolver::parse).toList();
         storage.restate(valuesOf(attributes), changes -> loop.set(changes, Staleness.NONE));
         tidy();
         seeds.replace(addresses);
@@ -172,7 +185,7 @@ public final class Agent implements AutoCloseable {
 
     /** Waits until the agent has joined, or throws with the reason why it has not. */
     public void awaitJoined(Duration timeout) {
-        if (!loop.awaitJoined(Bridge.millis(timeout))) {
+        if (!loop.awaitJoined(CoordinationService.millis(timeout))) {
             problem().ifPresent(reason -> {
                 throw new OrreryException(UNAVAILABLE, reason);
             });
@@ -268,7 +281,7 @@ public final class Agent implements AutoCloseable {
 
     /** The answer for one zone: from local tables if this host is in it, and otherwise by asking that zone. */
     public Answer get(String name, String zone) {
-        return readings.get(new Topic(name, zone));
+        return answers.get(new AnswerKey(name, zone));
     }
 
     /**
@@ -279,12 +292,12 @@ public final class Agent implements AutoCloseable {
         if (maxAge.isNegative()) {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
-        return answer(node -> node.get(name, zone, Bridge.millis(maxAge)));
+        return answer(node -> node.get(name, zone, CoordinationService.millis(maxAge)));
     }
 
     /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */
     public Optional<Answer> peek(String name, String zone) {
-        return Optional.ofNullable(readings.peek(new Topic(name, zone)));
+        return Optional.ofNullable(answers.peek(new AnswerKey(name, zone)));
     }
 
     /**
@@ -305,12 +318,12 @@ public final class Agent implements AutoCloseable {
     }
 
     private Subscription subscribe(String name, String zone, boolean partial, AnswerListener listener) {
-        Topic topic = new Topic(name, Names.zone(zone));
+        AnswerKey key = new AnswerKey(name, Names.zone(zone));
         // An unknown query or zone is refused here, where the caller sees it, rather than through the listener.
-        if (readings.peek(topic) == null) {
-            readings.read(topic);
+        if (answers.peek(key) == null) {
+            answers.read(key);
         }
-        return watches.subscribe(topic, partial, listener);
+        return watches.subscribe(key, partial, listener);
     }
 
     /** The live and failed hosts of a zone; {@code "/"} is the whole cluster. */
@@ -331,12 +344,12 @@ public final class Agent implements AutoCloseable {
     /** The leader, neighbours and programs of an agent in a mesh. Refused in a cluster of zones. */
     public AgentMesh mesh() {
         loop.read(Node::mesh);
-        return new AgentMesh(loop, seeds, storage, threads, log);
+        return new AgentMesh(loop, seeds, storage, workers, log);
     }
 
     /** Elections, votes, barriers, multicast, location, placement, remote calls and invariants. */
     public Coordinator coordinator() {
-        return new Coordinator(this, bridge);
+        return new Coordinator(this, service);
     }
 
     /** Locks that one holder in the cluster has at a time. */
@@ -362,26 +375,26 @@ public final class Agent implements AutoCloseable {
     }
 
     /** Returns whether they are other keys than it had. */
-    boolean rekey(OwnerCheck.Given next) {
-        if (ownerCheck == null) {
+    boolean rekey(ClusterVerifier.Given next) {
+        if (verifier == null) {
             throw new OrreryException(BAD_INPUT, "an agent with no data directory takes other keys only at its start");
         }
-        return ownerCheck.rekey(next, () -> loop.tell(node -> node.givenKeys(next.keys())));
+        return verifier.rekey(next, () -> loop.tell(node -> node.givenKeys(next.keys())));
     }
 
     Optional<Path> keyFile() {
         return storage.keyFile().filter(Files::exists);
     }
 
-    Loop loop() {
+    public EventLoop loop() {
         return loop;
     }
 
-    Readings readings() {
-        return readings;
+    AnswerCache answers() {
+        return answers;
     }
 
-    Port port() {
+    DatagramPort port() {
         return loop.port();
     }
 
@@ -394,7 +407,7 @@ public final class Agent implements AutoCloseable {
         watches.stop();
         seeds.stop();
         log.guard("closing the locks", locks::close);
-        log.guard("closing the coordinator", bridge::close);
+        log.guard("closing the coordinator", service::close);
         tidy();
         try {
             if (farewell && loop.isJoined()) {
@@ -405,7 +418,7 @@ public final class Agent implements AutoCloseable {
         } finally {
             loop.stop();
             log.flush();
-            threads.close();
+            workers.close();
             storage.close();
             if (interrupted) {
                 Thread.currentThread().interrupt();
@@ -432,12 +445,11 @@ public final class Agent implements AutoCloseable {
     }
 
     private Answer answer(Function<Node, CompletableFuture<Reading>> request) {
-        return SqlErrors.checked(loop.ask(request)::answer);
+        return Errors.checked(loop.ask(request)::answer);
     }
 
     private void define(String name, Question question, boolean replace) {
-        Query query =
-                SqlErrors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
+        Query query = Errors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
         loop.ask(node -> node.install(name, query, replace));
     }
 }

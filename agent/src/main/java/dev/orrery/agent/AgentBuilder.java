@@ -3,9 +3,30 @@ package dev.orrery.agent;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.disk.DataDirectory;
-import dev.orrery.agent.net.HostPort;
-import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.agent.internal.concurrent.SuspendedTime;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.diagnostics.Doctor;
+import dev.orrery.agent.internal.diagnostics.Finding;
+import dev.orrery.agent.internal.diagnostics.ReachabilityProbe;
+import dev.orrery.agent.internal.join.ClusterProbe;
+import dev.orrery.agent.internal.join.ClusterVerifier;
+import dev.orrery.agent.internal.join.LoadBalancedSeeds;
+import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.LocalMachine;
+import dev.orrery.agent.internal.net.UdpPort;
+import dev.orrery.agent.internal.services.CoordinationService;
+import dev.orrery.agent.internal.services.Voting;
+import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.DataDirectory;
+import dev.orrery.agent.internal.storage.DirectoryCheck;
+import dev.orrery.agent.internal.storage.DirectoryMetadata;
+import dev.orrery.agent.internal.storage.IdentityFiles;
+import dev.orrery.agent.internal.storage.KeyFiles;
+import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
@@ -43,7 +64,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
 public final class AgentBuilder {
-    private static final int DEFAULT_PORT = Seeds.DEFAULT_PORT;
+    private static final int DEFAULT_PORT = SeedResolver.DEFAULT_PORT;
     private static final int MAX_VOTERS = 7;
 
     private final SecureRandom random = new SecureRandom();
@@ -98,7 +119,7 @@ public final class AgentBuilder {
     /** Adds members to reach the cluster through. A name stands for all its addresses, and is resolved anew. */
     public AgentBuilder join(String... addresses) {
         for (String address : addresses) {
-            seeds.add(Seeds.parse(address));
+            seeds.add(SeedResolver.parse(address));
         }
         return this;
     }
@@ -111,25 +132,25 @@ public final class AgentBuilder {
 
     /** Names a neighbour in a mesh. A link that either end names works both ways. */
     public AgentBuilder neighbor(String address) {
-        neighbors.put(Seeds.parse(address), Mesh.NO_COST);
+        neighbors.put(SeedResolver.parse(address), Mesh.NO_COST);
         return this;
     }
 
     /** The same, with the link's length. If both ends give one, the greater counts. */
     public AgentBuilder neighbor(String address, double cost) {
-        neighbors.put(Seeds.parse(address), AgentMesh.checkedCost(cost));
+        neighbors.put(SeedResolver.parse(address), AgentMesh.checkedCost(cost));
         return this;
     }
 
     /** Adds a key from {@link Agent#newKey}. The agent speaks with the first key added, and accepts them all. */
     public AgentBuilder key(String key) {
-        ring.addAll(KeyRing.parse(key, "the key"));
+        ring.addAll(KeyFiles.parse(key, "the key"));
         return this;
     }
 
     /** Adds the keys in a file, one a line. */
     public AgentBuilder keyFile(Path file) {
-        ring.addAll(KeyRing.read(file));
+        ring.addAll(KeyFiles.read(file));
         return this;
     }
 
@@ -190,7 +211,7 @@ public final class AgentBuilder {
 
     /** How long a failed host is counted as failed. The default is a day. */
     public AgentBuilder forgetAfter(Duration time) {
-        forgetAfterMillis = Bridge.millis(time);
+        forgetAfterMillis = CoordinationService.millis(time);
         return this;
     }
 
@@ -218,7 +239,7 @@ public final class AgentBuilder {
         checkPeers();
         Map<String, Value> initial = Map.copyOf(attributes);
         Storage storage = dataDir == null ? new Storage.None(initial) : new Storage.OnDisk(dataDir, initial);
-        Port port = null;
+        DatagramPort port = null;
         try {
             port = bind(network, bind.resolve());
             return assemble(storage, port);
@@ -252,8 +273,8 @@ public final class AgentBuilder {
      */
     public boolean reloadKeys(Agent running) {
         List<ClusterKey> keys =
-                ring.isEmpty() ? running.keyFile().map(KeyRing::read).orElse(List.of()) : List.copyOf(ring);
-        return !keys.isEmpty() && running.rekey(new OwnerCheck.Given(keys, namedPeers()));
+                ring.isEmpty() ? running.keyFile().map(KeyFiles::read).orElse(List.of()) : List.copyOf(ring);
+        return !keys.isEmpty() && running.rekey(new ClusterVerifier.Given(keys, namedPeers()));
     }
 
     /** Whether the cluster has removed the keys that the agent is given, by what the data directory remembers. */
@@ -276,9 +297,9 @@ public final class AgentBuilder {
         List<ClusterKey> keys = currentKeys(givenKeys());
         InetSocketAddress bound = bind.resolve();
         BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks = knocks(host);
-        Prober prober = new Prober(bound.getAddress(), target -> knocks.apply(target, keys));
+        ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> knocks.apply(target, keys));
         Doctor doctor;
-        try (Udp like = Udp.bind(new InetSocketAddress(bound.getAddress(), 0))) {
+        try (UdpPort like = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
             doctor = new Doctor(prober, bound, like::canReach, mesh != null);
         }
         List<HostPort> peers = namedPeers();
@@ -313,12 +334,12 @@ public final class AgentBuilder {
         List<ClusterKey> known = ring.isEmpty() && stored(Storage.KEY_FILE).isEmpty()
                 ? storedState().catalog().ring(List.of())
                 : ring;
-        return known.isEmpty() ? KeyRing.storedOrNew(keyFile, joining) : List.copyOf(known);
+        return known.isEmpty() ? KeyFiles.storedOrNew(keyFile, joining) : List.copyOf(known);
     }
 
     /** The keys that it would speak with, after the changes that the data directory remembers. */
     private List<ClusterKey> currentKeys(List<ClusterKey> given) {
-        if (dataDir == null || ownership(dataDir, given).standing() == Ownership.Standing.UNPROVEN) {
+        if (dataDir == null || ownership(dataDir, given).standing() == DirectoryCheck.Standing.UNPROVEN) {
             return given;
         }
         List<ClusterKey> current = storedState().catalog().ring(given);
@@ -338,14 +359,17 @@ public final class AgentBuilder {
         return stored(Storage.STATE_FILE).flatMap(ClusterFiles::readState).orElse(StoredState.EMPTY);
     }
 
-    private Ownership ownership(Path directory, List<ClusterKey> keys) {
-        return new Ownership(directory, claimant(), keys, storedState());
+    private DirectoryCheck ownership(Path directory, List<ClusterKey> keys) {
+        return new DirectoryCheck(directory, claimant(), keys, storedState());
     }
 
-    private Owner.Claimant claimant() {
+    private DirectoryMetadata.Claimant claimant() {
         boolean named = name != null || identity != null;
-        return new Owner.Claimant(
-                cluster, named || defaultName != null ? hostName() : "", named, Owner.authorityOf(identity));
+        return new DirectoryMetadata.Claimant(
+                cluster,
+                named || defaultName != null ? hostName() : "",
+                named,
+                DirectoryMetadata.authorityOf(identity));
     }
 
     /** It keeps the settings as they are now, since the builder may go on to start other agents. */
@@ -357,8 +381,8 @@ public final class AgentBuilder {
                 target, host, random.nextLong(), mode, new NoiseCrypto(keys, clusterName, random), Signer.of(own));
     }
 
-    private static Port bind(@Nullable Network network, InetSocketAddress address) {
-        return network == null ? Udp.bind(address) : network.bind(address);
+    private static DatagramPort bind(@Nullable Network network, InetSocketAddress address) {
+        return network == null ? UdpPort.bind(address) : network.bind(address);
     }
 
     private Optional<Path> stored(String file) {
@@ -375,7 +399,7 @@ public final class AgentBuilder {
                 .build();
     }
 
-    private Agent assemble(Storage storage, Port port) {
+    private Agent assemble(Storage storage, DatagramPort port) {
         String host = hostName();
         checkVoter(host);
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh == null ? Map.of() : storage.neighbors());
@@ -388,16 +412,16 @@ public final class AgentBuilder {
             disk.ownership(claimant(), keysAtHand()).check();
         }
         List<ClusterKey> keys = givenKeys(storage.keyFile(), !peers.isEmpty());
-        Threads threads = new Threads(host);
-        AgentLog log = new AgentLog(host, threads);
+        WorkerPool workers = new WorkerPool(host);
+        AgentLog log = new AgentLog(host, workers);
         Network shared = network;
         InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
         ClusterProbe probe = new ClusterProbe(knocks(host), () -> bind(shared, anyPort));
-        OwnerCheck check = storage instanceof Storage.OnDisk disk
-                ? new OwnerCheck(disk, claimant(), new OwnerCheck.Given(keys, namedPeers()), probe, log)
+        ClusterVerifier check = storage instanceof Storage.OnDisk disk
+                ? new ClusterVerifier(disk, claimant(), new ClusterVerifier.Given(keys, namedPeers()), probe, log)
                 : null;
         List<Long> formerKeyIds = check == null ? List.of() : check.begin(port);
-        Loop loop = new Loop(port, storage, threads, log, effects -> {
+        EventLoop loop = new EventLoop(port, storage, workers, log, effects -> {
             Node node = new Node(
                     config, new NoiseCrypto(keys, formerKeyIds, cluster, random), random.nextLong(), state, effects);
             storage.restore(node);
@@ -407,23 +431,23 @@ public final class AgentBuilder {
             loop.holdWhile(check::doubt);
         }
         if (voters.contains(host)) {
-            Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), storage.isCopy(), loop, threads, log);
+            Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), storage.isCopy(), loop, workers, log);
         }
-        Locks locks = new Locks(loop, threads, List.copyOf(voters), new Suspension()::totalMillis, log);
-        Seeds resolver = new Seeds(peers, mesh != null, port, loop, threads, log);
+        Locks locks = new Locks(loop, workers, List.copyOf(voters), new SuspendedTime()::totalMillis, log);
+        SeedResolver resolver = new SeedResolver(peers, mesh != null, port, loop, workers, log);
         // It reads files that may be refused, so it comes before any thread.
         Agent agent = new Agent(
-                host, HostPort.of(advertised).toString(), loop, storage, threads, resolver, log, locks, check);
+                host, HostPort.of(advertised).toString(), loop, storage, workers, resolver, log, locks, check);
         if (check != null) {
             check.started();
         }
         agent.tidy();
         if (mesh == null && !seeds.isEmpty()) {
-            resolver.lookBehind(new BalancedSeeds(
+            resolver.lookBehind(new LoadBalancedSeeds(
                     host, probe, () -> storage.state().catalog().ring(check == null ? keys : check.keys())));
         }
         resolver.start();
-        threads.start("gossip", () -> {
+        workers.start("gossip", () -> {
             if (check != null) {
                 check.awaitProof(port, loop);
             }

@@ -4,7 +4,12 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.NeighborStatus;
 import dev.orrery.api.OrreryException;
 import dev.orrery.fields.MeshProgram;
@@ -14,17 +19,17 @@ import java.util.function.Consumer;
 
 /** What an agent can do only in a mesh. Any thread may call any method. */
 public final class AgentMesh {
-    private final Loop loop;
-    private final Seeds seeds;
+    private final EventLoop loop;
+    private final SeedResolver seeds;
     private final Storage storage;
-    private final Threads threads;
+    private final WorkerPool workers;
     private final AgentLog log;
 
-    AgentMesh(Loop loop, Seeds seeds, Storage storage, Threads threads, AgentLog log) {
+    AgentMesh(EventLoop loop, SeedResolver seeds, Storage storage, WorkerPool workers, AgentLog log) {
         this.loop = loop;
         this.seeds = seeds;
         this.storage = storage;
-        this.threads = threads;
+        this.workers = workers;
         this.log = log;
     }
 
@@ -44,12 +49,12 @@ public final class AgentMesh {
 
     /** Names a neighbour. With a data directory, that outlives a restart. */
     public void addNeighbor(String address) {
-        add(Seeds.parse(address), Mesh.NO_COST);
+        add(SeedResolver.parse(address), Mesh.NO_COST);
     }
 
     /** The same, with the link's length. If both ends give one, the greater counts. */
     public void addNeighbor(String address, double cost) {
-        add(Seeds.parse(address), checkedCost(cost));
+        add(SeedResolver.parse(address), checkedCost(cost));
     }
 
     /**
@@ -57,7 +62,7 @@ public final class AgentMesh {
      * named is back at the next start.
      */
     public void removeNeighbor(String address) {
-        HostPort neighbor = Seeds.parse(address);
+        HostPort neighbor = SeedResolver.parse(address);
         synchronized (seeds.editing) {
             if (!seeds.given().contains(neighbor)) {
                 throw new OrreryException(
@@ -77,7 +82,7 @@ public final class AgentMesh {
 
     /** The listener gets the first result and each that differs; if it is slow, it skips to the latest. */
     public <R> RunningProgram<R> run(MeshProgram<R> program, Consumer<? super R> listener) {
-        return new RunningProgram<>(loop, threads, log, program, listener);
+        return new RunningProgram<>(loop, workers, log, program, listener);
     }
 
     static double checkedCost(double cost) {

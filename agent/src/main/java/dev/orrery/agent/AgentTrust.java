@@ -2,6 +2,8 @@ package dev.orrery.agent;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.storage.KeyFiles;
 import dev.orrery.api.KeyReport;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.MalformedException;
@@ -20,15 +22,15 @@ import java.util.Map;
  * it, or after a few seconds with those that lag; under an authority it needs an admin's agent.
  */
 public final class AgentTrust {
-    private final Loop loop;
+    private final EventLoop loop;
 
-    AgentTrust(Loop loop) {
+    AgentTrust(EventLoop loop) {
         this.loop = loop;
     }
 
     /** The one key in a file. */
     public static String keyIn(Path file) {
-        return only(KeyRing.read(file), "the key file " + file).encode();
+        return only(KeyFiles.read(file), "the key file " + file).encode();
     }
 
     /** A key's id, which is safe to show. */
@@ -98,7 +100,7 @@ public final class AgentTrust {
     }
 
     private static ClusterKey parse(String key) {
-        return only(KeyRing.parse(key, "the key"), "the key's text");
+        return only(KeyFiles.parse(key, "the key"), "the key's text");
     }
 
     private static ClusterKey only(List<ClusterKey> keys, String source) {

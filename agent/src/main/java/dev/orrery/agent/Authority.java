@@ -5,8 +5,9 @@ import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.agent.disk.DataDirectory;
-import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.internal.storage.DataDirectory;
+import dev.orrery.agent.internal.storage.FileErrors;
+import dev.orrery.agent.internal.storage.IdentityFiles;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Role;
 import dev.orrery.protocol.catalog.Revocation;

@@ -2,6 +2,7 @@ package dev.orrery.agent;
 
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Passage;
 import dev.orrery.coordination.Coordination;
@@ -20,7 +21,7 @@ public final class Barrier {
     /** A timeout that never comes. The barrier's retention still ends the wait. */
     public static final Duration FOREVER = Duration.ofMillis(Terms.MAX_RETENTION_MILLIS);
 
-    private final Bridge bridge;
+    private final CoordinationService service;
     private final String name;
     private final long count;
     private final String party;
@@ -28,19 +29,19 @@ public final class Barrier {
     private final @Nullable Duration retention;
     private final long lateMillis;
 
-    Barrier(Bridge bridge, String name, long count) {
-        this(bridge, name, count, "", 0, null, Terms.DEFAULT_LATE_MILLIS);
+    Barrier(CoordinationService service, String name, long count) {
+        this(service, name, count, "", 0, null, Terms.DEFAULT_LATE_MILLIS);
     }
 
     private Barrier(
-            Bridge bridge,
+            CoordinationService service,
             String name,
             long count,
             String party,
             long generation,
             @Nullable Duration retention,
             long lateMillis) {
-        this.bridge = bridge;
+        this.service = service;
         this.name = name;
         this.count = count;
         this.party = party;
@@ -51,27 +52,27 @@ public final class Barrier {
 
     /** Counts this waiter apart from this host's others. */
     public Barrier party(String label) {
-        return new Barrier(bridge, name, count, label, generation, retention, lateMillis);
+        return new Barrier(service, name, count, label, generation, retention, lateMillis);
     }
 
     /** One use of the name, such as a build's number. The default, 0, is the latest that this waiter has not passed. */
     public Barrier generation(long number) {
-        return new Barrier(bridge, name, count, party, number, retention, lateMillis);
+        return new Barrier(service, name, count, party, number, retention, lateMillis);
     }
 
     /** How long the generation is kept, if this is its first arrival. The default is an hour more than the timeout. */
     public Barrier retain(Duration time) {
-        return new Barrier(bridge, name, count, party, generation, time, lateMillis);
+        return new Barrier(service, name, count, party, generation, time, lateMillis);
     }
 
     /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is no time. */
     public Barrier late(Duration time) {
-        return new Barrier(bridge, name, count, party, generation, retention, Bridge.millis(time));
+        return new Barrier(service, name, count, party, generation, retention, CoordinationService.millis(time));
     }
 
     /** Arrives, and returns the generation once it opens. If the time runs out it throws, and the arrival still counts. */
     public long await(Duration timeout) {
-        Passage passage = bridge.await(arriving(timeout));
+        Passage passage = service.await(arriving(timeout));
         if (!passage.passed()) {
             throw new OrreryException(UNAVAILABLE, passage.shortfall());
         }
@@ -80,14 +81,15 @@ public final class Barrier {
 
     /** Arrives. The result says whether the barrier opened in time. */
     public CompletableFuture<Passage> arrive(Duration timeout) {
-        return bridge.begin(arriving(timeout));
+        return service.begin(arriving(timeout));
     }
 
     private Function<Coordination, CompletableFuture<Passage>> arriving(Duration timeout) {
-        long millis = Math.min(Bridge.millis(timeout), Terms.MAX_RETENTION_MILLIS);
+        long millis = Math.min(CoordinationService.millis(timeout), Terms.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
         long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
-        Terms terms = new Terms(generation, retention == null ? byDefault : Bridge.millis(retention), lateMillis);
+        Terms terms = new Terms(
+                generation, retention == null ? byDefault : CoordinationService.millis(retention), lateMillis);
         return coordination -> coordination.barriers().await(name, count, party, terms, millis);
     }
 }

@@ -2,6 +2,8 @@ package dev.orrery.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Answer;
 import dev.orrery.api.CallReply;
 import dev.orrery.api.CallResult;
@@ -39,34 +41,34 @@ import java.util.function.Function;
  */
 public final class Coordinator {
     private final Agent agent;
-    private final Bridge bridge;
+    private final CoordinationService service;
 
-    Coordinator(Agent agent, Bridge bridge) {
+    Coordinator(Agent agent, CoordinationService service) {
         this.agent = agent;
-        this.bridge = bridge;
+        this.service = service;
     }
 
     public NamedElection election(String name) {
-        return new NamedElection(bridge, name, Names.ROOT);
+        return new NamedElection(service, name, Names.ROOT);
     }
 
     public Vote vote(String name) {
-        return new Vote(bridge, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), TallyRules.NONE);
+        return new Vote(service, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), TallyRules.NONE);
     }
 
     /** A barrier that opens when that many hosts have arrived. */
     public Barrier barrier(String name, long count) {
-        return new Barrier(bridge, name, count);
+        return new Barrier(service, name, count);
     }
 
     public Multicast topic(String name) {
-        return new Multicast(bridge, name, Audience.EVERYONE);
+        return new Multicast(service, name, Audience.EVERYONE);
     }
 
     /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
     public Answer locate(String where, long limit) {
-        HostSearch search = SqlErrors.checked(() -> new HostSearch(agent.name(), where, limit));
-        return bridge.await(coordination -> coordination.locator().locate(search));
+        HostSearch search = Errors.checked(() -> new HostSearch(agent.name(), where, limit));
+        return service.await(coordination -> coordination.locator().locate(search));
     }
 
     /** The name of one host at which an expression, such as {@code load}, is low. Callers do not all get the same. */
@@ -80,17 +82,17 @@ public final class Coordinator {
      * @param spread unless empty, an expression such as {@code zone}, whose values they share as little as they can
      */
     public Answer place(String by, String where, long count, String spread) {
-        Placement placement = SqlErrors.checked(() -> new Placement(by, where, count, spread));
+        Placement placement = Errors.checked(() -> new Placement(by, where, count, spread));
         return placement.choose(agent.query(placement.sql()), ThreadLocalRandom.current());
     }
 
     /** Lets other hosts call a handler on this one, until the subscription or the agent closes. */
     public Subscription handle(String name, CallHandler handler) {
-        return bridge.register(coordination -> coordination
+        return service.register(coordination -> coordination
                 .calls()
                 .handle(
                         name,
-                        (call, reply) -> bridge.execute(() -> {
+                        (call, reply) -> service.execute(() -> {
                             CallReply.Status status = CallReply.Status.FAILED;
                             byte[] data = "the handler threw an error".getBytes(UTF_8);
                             try {
@@ -107,12 +109,12 @@ public final class Coordinator {
 
     /** Runs a handler, at most once, on each host of a zone where a condition holds, and gathers the replies. */
     public CallResult call(String name, byte[] data, String where, String zone, Duration timeout) {
-        return bridge.await(calling(name, data, where, zone, timeout));
+        return service.await(calling(name, data, where, zone, timeout));
     }
 
     public CompletableFuture<CallResult> callAsync(
             String name, byte[] data, String where, String zone, Duration timeout) {
-        return bridge.begin(calling(name, data, where, zone, timeout));
+        return service.begin(calling(name, data, where, zone, timeout));
     }
 
     /**
@@ -120,17 +122,17 @@ public final class Coordinator {
      * give no rows. Repeating it is harmless; other SQL under its name is refused, unless it is to replace that.
      */
     public void check(String name, String sql, boolean replace) {
-        Invariant invariant = SqlErrors.checked(() -> InvariantRules.of(name, sql));
-        bridge.await(coordination -> coordination.invariants().define(invariant, replace));
+        Invariant invariant = Errors.checked(() -> InvariantRules.of(name, sql));
+        service.await(coordination -> coordination.invariants().define(invariant, replace));
     }
 
     public void uncheck(String name) {
-        bridge.await(coordination -> coordination.invariants().remove(name));
+        service.await(coordination -> coordination.invariants().remove(name));
     }
 
     /** The fleet's invariants, by name. */
     public List<Invariant> checks() {
-        return bridge.await(coordination -> coordination.invariants().list());
+        return service.await(coordination -> coordination.invariants().list());
     }
 
     /**
@@ -144,17 +146,17 @@ public final class Coordinator {
     /** Asks every host now whether an invariant holds, is broken, or cannot be known. */
     public Verdict verdict(String name) {
         Invariant invariant =
-                bridge.await(coordination -> coordination.invariants().find(name));
-        return new Verdict(agent.query(SqlErrors.checked(() -> InvariantRules.breaches(invariant))));
+                service.await(coordination -> coordination.invariants().find(name));
+        return new Verdict(agent.query(Errors.checked(() -> InvariantRules.breaches(invariant))));
     }
 
     private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {
-        bridge.tell(() -> reply.accept(status, data));
+        service.tell(() -> reply.accept(status, data));
     }
 
     private static Function<Coordination, CompletableFuture<CallResult>> calling(
             String name, byte[] data, String where, String zone, Duration timeout) {
-        Audience audience = SqlErrors.checked(() -> Audience.zone(zone, where));
-        return coordination -> coordination.calls().call(name, data, audience, Bridge.millis(timeout));
+        Audience audience = Errors.checked(() -> Audience.zone(zone, where));
+        return coordination -> coordination.calls().call(name, data, audience, CoordinationService.millis(timeout));
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.coordination.locks.Holding;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -37,7 +38,7 @@ public final class Lease implements AutoCloseable {
 
     /** Reads the clock, and so is right even straight after a pause, or after the machine was suspended. Once false it stays false. */
     public boolean isHeld() {
-        return !closed.get() && holding.isHeld(Loop.nowMillis());
+        return !closed.get() && holding.isHeld(EventLoop.nowMillis());
     }
 
     /**

@@ -3,6 +3,8 @@ package dev.orrery.agent;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
@@ -45,7 +47,7 @@ public final class Locks {
      */
     public record Ticket(String name, String lease, long fence, boolean held, String holder, long validMillis) {}
 
-    private final Loop loop;
+    private final EventLoop loop;
     private final Executor threads;
     private final List<String> voters;
     private final LongSupplier suspendedMillis;
@@ -57,7 +59,7 @@ public final class Locks {
     private boolean closed;
 
     /** @param suspendedMillis how long the machine has been suspended in all */
-    Locks(Loop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, AgentLog log) {
+    public Locks(EventLoop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, AgentLog log) {
         this.suspendedMillis = suspendedMillis;
         this.loop = loop;
         this.threads = threads;
@@ -145,7 +147,7 @@ public final class Locks {
         loop.tell(node -> {
             closed = true;
             if (client != null) {
-                client.close(Loop.stopped());
+                client.close(EventLoop.stopped());
             }
         });
     }
@@ -179,7 +181,7 @@ public final class Locks {
     private CompletionStage<Ticket> ticket(
             Function<LockClient, CompletableFuture<LockClaim>> request, BiConsumer<LockClient, LockClaim> discard) {
         // The clock is read in whole milliseconds, rounded down.
-        long calledAtMillis = loop.read(node -> client(node).leaseMillis(Loop.nowMillis() + 1));
+        long calledAtMillis = loop.read(node -> client(node).leaseMillis(EventLoop.nowMillis() + 1));
         CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(client(node)));
         CompletableFuture<Ticket> ticket = claim.thenApply(made -> new Ticket(
                         made.key().lock(),
@@ -202,7 +204,7 @@ public final class Locks {
 
     private LockClient client(Node node) {
         if (closed) {
-            throw Loop.stopped();
+            throw EventLoop.stopped();
         }
         if (client == null) {
             client = new LockClient(node, voters, new SecureRandom().nextLong(), suspendedMillis);

@@ -2,6 +2,9 @@ package dev.orrery.agent;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.services.CoordinationService;
+import dev.orrery.agent.internal.services.MessageBacklog;
 import dev.orrery.api.Delivery;
 import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
@@ -12,24 +15,24 @@ import java.util.function.Function;
 
 /** A topic. Messages, of up to 64 KiB, go to those who are subscribed when they are published, and are not stored. */
 public final class Multicast {
-    private final Bridge bridge;
+    private final CoordinationService service;
     private final String name;
     private final Audience audience;
 
-    Multicast(Bridge bridge, String name, Audience audience) {
-        this.bridge = bridge;
+    Multicast(CoordinationService service, String name, Audience audience) {
+        this.service = service;
         this.name = name;
         this.audience = audience;
     }
 
     /** A copy that publishes only to one zone's hosts. */
     public Multicast in(String zone) {
-        return new Multicast(bridge, name, Audience.zone(zone, audience.predicate()));
+        return new Multicast(service, name, Audience.zone(zone, audience.predicate()));
     }
 
     /** A copy that publishes only to the hosts where an SQL condition holds. */
     public Multicast where(String condition) {
-        return new Multicast(bridge, name, SqlErrors.checked(() -> Audience.zone(audience.place(), condition)));
+        return new Multicast(service, name, Errors.checked(() -> Audience.zone(audience.place(), condition)));
     }
 
     public Delivery publish(String text) {
@@ -43,7 +46,7 @@ public final class Multicast {
 
     /** Publishes several in order. The receivers of the result have them all. */
     public Delivery publish(List<byte[]> messages) {
-        return bridge.await(publishing(messages));
+        return service.await(publishing(messages));
     }
 
     /** Queues a message behind those before it. Messages that wait together share packets. */
@@ -52,21 +55,21 @@ public final class Multicast {
     }
 
     public CompletableFuture<Delivery> publishAsync(List<byte[]> messages) {
-        return bridge.begin(publishing(messages));
+        return service.begin(publishing(messages));
     }
 
     /** Returns once the listener will get whatever is published next. */
     public Subscription subscribe(MessageListener listener) {
-        MessageBacklog inbox = new MessageBacklog(bridge, listener);
+        MessageBacklog inbox = new MessageBacklog(service, listener);
         CompletableFuture<Void> ready = new CompletableFuture<>();
-        Subscription subscription = bridge.subscribe(
+        Subscription subscription = service.subscribe(
                 coordination -> coordination.subscribers().subscribe(name, inbox, () -> ready.complete(null)));
         Subscription both = () -> {
             inbox.close();
             subscription.close();
         };
         try {
-            bridge.await(coordination -> ready);
+            service.await(coordination -> ready);
         } catch (OrreryException e) {
             both.close();
             throw e;

@@ -1,5 +1,7 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.services.CoordinationService;
+import dev.orrery.agent.internal.services.ElectionListener;
 import dev.orrery.api.Leadership;
 import dev.orrery.coordination.elections.Elections;
 import dev.orrery.protocol.services.Registration;
@@ -13,24 +15,24 @@ import java.util.function.Consumer;
  * <p>A listener is called on a worker thread, at once and at each change; one that falls behind skips to the latest.
  */
 public final class NamedElection {
-    private final Bridge bridge;
+    private final CoordinationService service;
     private final String name;
     private final String zone;
 
-    NamedElection(Bridge bridge, String name, String zone) {
-        this.bridge = bridge;
+    NamedElection(CoordinationService service, String name, String zone) {
+        this.service = service;
         this.name = name;
         this.zone = zone;
     }
 
     /** The separate election of this name among one zone's hosts. */
     public NamedElection in(String otherZone) {
-        return new NamedElection(bridge, name, otherZone);
+        return new NamedElection(service, name, otherZone);
     }
 
     /** Who leads, from local tables. */
     public Leadership leader() {
-        return bridge.call(coordination -> coordination.elections().leader(name, zone));
+        return service.call(coordination -> coordination.elections().leader(name, zone));
     }
 
     public Subscription watch(Consumer<Leadership> listener) {
@@ -47,18 +49,18 @@ public final class NamedElection {
 
     private Subscription listen(
             Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Registration> enrol) {
-        ElectionListener told = new ElectionListener(bridge::execute, bridge::isFailing, listener);
+        ElectionListener told = new ElectionListener(service::execute, service::isFailing, listener);
         Subscription subscription =
-                bridge.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));
-        Subscription failing = bridge.whenFailingChanges(told::refresh);
+                service.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));
+        Subscription failing = service.whenFailingChanges(told::refresh);
         // That may have changed since the node first spoke.
-        bridge.tell(told::refresh);
+        service.tell(told::refresh);
         Runnable end = () -> {
             failing.close();
             told.end();
             subscription.close();
         };
-        Subscription stopping = bridge.whenStopping(end);
+        Subscription stopping = service.whenStopping(end);
         return () -> {
             stopping.close();
             end.run();

@@ -2,7 +2,10 @@ package dev.orrery.agent;
 
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.MemoryPort;
+import dev.orrery.agent.internal.net.UdpPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
 import java.net.InetAddress;
@@ -56,8 +59,8 @@ public final class Network {
         agent.stop(false);
     }
 
-    Port bind(InetSocketAddress wanted) {
-        Port port = memory == null ? Udp.bind(wanted) : bindIn(memory, wanted);
+    DatagramPort bind(InetSocketAddress wanted) {
+        DatagramPort port = memory == null ? UdpPort.bind(wanted) : bindIn(memory, wanted);
         Address own = Address.of(port.address());
         port.confine(peer -> {
             Set<Address> cut = side;
@@ -66,7 +69,7 @@ public final class Network {
         return port;
     }
 
-    private Port bindIn(Map<Address, MemoryPort> ports, InetSocketAddress wanted) {
+    private DatagramPort bindIn(Map<Address, MemoryPort> ports, InetSocketAddress wanted) {
         InetAddress host =
                 wanted.getAddress().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : wanted.getAddress();
         int number = wanted.getPort() != 0 ? wanted.getPort() : FIRST_PORT + portsUsed.getAndIncrement() % PORTS;

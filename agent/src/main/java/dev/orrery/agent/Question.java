@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
@@ -38,7 +39,7 @@ public record Question(String sql, List<Value> parameters, String zone, Consiste
 
     /** Every host gets this one's time of day for {@code now()}. */
     Query compile() {
-        return SqlErrors.checked(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()));
+        return Errors.checked(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()));
     }
 
     private static List<Value> valuesOf(@Nullable Object... parameters) {

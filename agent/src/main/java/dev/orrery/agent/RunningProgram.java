@@ -1,5 +1,9 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.fields.MeshProgram;
 import dev.orrery.fields.Sensor;
 import dev.orrery.protocol.overlay.mesh.ProgramRun;
@@ -12,13 +16,14 @@ import org.jspecify.annotations.Nullable;
  * call the agent. A round that throws is logged, and changes nothing.
  */
 public final class RunningProgram<R> implements AutoCloseable {
-    private final Loop loop;
+    private final EventLoop loop;
     private final ProgramRun run;
     private volatile @Nullable R latest;
     private volatile boolean closed;
 
-    RunningProgram(Loop loop, Threads threads, AgentLog log, MeshProgram<R> program, Consumer<? super R> listener) {
-        Mailbox<R> mailbox = new Mailbox<>(threads, result -> {
+    RunningProgram(
+            EventLoop loop, WorkerPool workers, AgentLog log, MeshProgram<R> program, Consumer<? super R> listener) {
+        ConflatingQueue<R> mailbox = new ConflatingQueue<>(workers, result -> {
             if (!closed) {
                 log.guard("a listener of the program " + program.id(), () -> listener.accept(result));
             }

@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
 import dev.orrery.coordination.Coordination;
@@ -11,13 +12,13 @@ import java.util.function.Function;
 
 /** A vote in which each host has one ballot. Its settings return a changed copy. */
 public final class Vote {
-    private final Bridge bridge;
+    private final CoordinationService service;
     private final String name;
     private final Terms terms;
     private final TallyRules tallyRules;
 
-    Vote(Bridge bridge, String name, Terms terms, TallyRules tallyRules) {
-        this.bridge = bridge;
+    Vote(CoordinationService service, String name, Terms terms, TallyRules tallyRules) {
+        this.service = service;
         this.name = name;
         this.terms = terms;
         this.tallyRules = tallyRules;
@@ -25,22 +26,22 @@ public final class Vote {
 
     /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
     public Vote generation(long generation) {
-        return new Vote(bridge, name, new Terms(generation, terms.retentionMillis()), tallyRules);
+        return new Vote(service, name, new Terms(generation, terms.retentionMillis()), tallyRules);
     }
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(bridge, name, new Terms(terms.generation(), Bridge.millis(time)), tallyRules);
+        return new Vote(service, name, new Terms(terms.generation(), CoordinationService.millis(time)), tallyRules);
     }
 
     /** Has a tally check every ballot's signature. That is refused in a cluster with no authority. */
     public Vote verified() {
-        return new Vote(bridge, name, terms, new TallyRules(true, tallyRules.maxWeight()));
+        return new Vote(service, name, terms, new TallyRules(true, tallyRules.maxWeight()));
     }
 
     /** Has a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
     public Vote maxWeight(long weight) {
-        return new Vote(bridge, name, terms, new TallyRules(tallyRules.verify(), weight));
+        return new Vote(service, name, terms, new TallyRules(tallyRules.verify(), weight));
     }
 
     public long cast(String choice) {
@@ -49,7 +50,7 @@ public final class Vote {
 
     /** Returns the generation, once two hosts have stored the ballot. Repeating it is harmless; changing it is refused. */
     public long cast(String choice, long weight) {
-        return bridge.await(coordination -> coordination.votes().vote(name, choice, weight, terms));
+        return service.await(coordination -> coordination.votes().vote(name, choice, weight, terms));
     }
 
     /** Asks every host for the ballots that it holds. */
@@ -59,15 +60,16 @@ public final class Vote {
 
     /** The same, again until a choice has the quorum or the time is up. */
     public VoteCount tally(Quorum quorum, Duration wait) {
-        return bridge.await(counting(quorum, wait));
+        return service.await(counting(quorum, wait));
     }
 
     public CompletableFuture<VoteCount> tallyAsync(Quorum quorum, Duration wait) {
-        return bridge.begin(counting(quorum, wait));
+        return service.begin(counting(quorum, wait));
     }
 
     private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
-        return coordination ->
-                coordination.votes().tally(name, terms.generation(), quorum, tallyRules, Bridge.millis(wait));
+        return coordination -> coordination
+                .votes()
+                .tally(name, terms.generation(), quorum, tallyRules, CoordinationService.millis(wait));
     }
 }

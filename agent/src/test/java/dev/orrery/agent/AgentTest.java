@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Member;
 import java.io.IOException;
 import java.net.DatagramPacket;

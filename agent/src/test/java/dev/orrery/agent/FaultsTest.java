@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.Crashes;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
@@ -32,39 +36,39 @@ class FaultsTest {
 
     @Test
     void workersRecoverFromAThreadThatCannotStart() throws InterruptedException {
-        Threads threads = new Threads("/a", start -> {
+        WorkerPool workers = new WorkerPool("/a", start -> {
             if (broken.get()) {
                 throw new OutOfMemoryError("unable to create native thread");
             }
             start.run();
         });
-        threads.reportTo((what, cause) -> reported.add(what));
+        workers.reportTo((what, cause) -> reported.add(what));
         CountDownLatch first = new CountDownLatch(1);
         CountDownLatch second = new CountDownLatch(1);
 
-        threads.execute(first::countDown);
-        assertThat(threads.retry()).isTrue();
+        workers.execute(first::countDown);
+        assertThat(workers.retry()).isTrue();
         broken.set(false);
-        assertThat(threads.retry()).isFalse();
+        assertThat(workers.retry()).isFalse();
         first.await();
-        threads.execute(second::countDown);
+        workers.execute(second::countDown);
         second.await();
-        threads.close();
+        workers.close();
 
         assertThat(reported).containsOnly("cannot start a thread, and will keep trying");
     }
 
     @Test
     void aTaskThatThrowsIsReported() {
-        Threads threads = new Threads("/a");
-        threads.reportTo((what, cause) -> reported.add(cause.getMessage()));
+        WorkerPool workers = new WorkerPool("/a");
+        workers.reportTo((what, cause) -> reported.add(cause.getMessage()));
 
-        threads.execute(() -> {
+        workers.execute(() -> {
             throw new AssertionError("a bug");
         });
 
         await().until(() -> reported.contains("a bug"));
-        threads.close();
+        workers.close();
     }
 
     @Test
@@ -138,8 +142,8 @@ class FaultsTest {
     @Test
     void aMailboxHoldsNoLockWhileItAsksForAWorker() {
         Queue<Runnable> tasks = new ArrayDeque<>();
-        AtomicReference<Mailbox<String>> mailbox = new AtomicReference<>();
-        mailbox.set(new Mailbox<>(
+        AtomicReference<ConflatingQueue<String>> mailbox = new AtomicReference<>();
+        mailbox.set(new ConflatingQueue<>(
                 task -> {
                     assertThat(Thread.holdsLock(mailbox.get())).isFalse();
                     tasks.add(task);
@@ -192,12 +196,12 @@ class FaultsTest {
                 agent.install("q" + i, "SELECT count(*) + " + i + " FROM hosts");
                 await().pollDelay(Duration.ZERO).until(() -> {
                     agent.get(agent.queries().get(0).name());
-                    return agent.readings().size() > 0;
+                    return agent.answers().size() > 0;
                 });
                 agent.uninstall("q" + i);
             }
 
-            assertThat(agent.readings().size()).isZero();
+            assertThat(agent.answers().size()).isZero();
         }
     }
 

@@ -3,6 +3,7 @@ package dev.orrery.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.api.AgentStats;
 import dev.orrery.api.Value;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -49,15 +50,15 @@ class ReconfigureTest {
         try (Agent one = Agent.builder().key(key).set("old", 1).start();
                 Agent other = Agent.builder().key(key).start()) {
             one.awaitJoined(Duration.ofSeconds(10));
-            assertThat(one.vitals().hosts()).isEqualTo(1);
-            assertThat(one.vitals().sent()).isEqualTo(new Vitals.Flow(0, 0));
+            assertThat(one.stats().hosts()).isEqualTo(1);
+            assertThat(one.stats().sent()).isEqualTo(new AgentStats.Flow(0, 0));
 
             one.reconfigure(Map.of(), List.of(other.address()));
 
-            await().atMost(Duration.ofSeconds(50)).until(() -> one.vitals().hosts() == 2);
-            assertThat(other.vitals().received().bytes())
+            await().atMost(Duration.ofSeconds(50)).until(() -> one.stats().hosts() == 2);
+            assertThat(other.stats().received().bytes())
                     .isPositive()
-                    .isLessThanOrEqualTo(one.vitals().sent().bytes());
+                    .isLessThanOrEqualTo(one.stats().sent().bytes());
             assertThat(one.attributes()).isEmpty();
         }
     }

@@ -2,7 +2,8 @@ package dev.orrery.agent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,8 +22,8 @@ class StickyBalancerTest {
     private static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     private final Network network = Network.inMemory();
-    private final Port front = network.bind(ANY_PORT);
-    private final Map<Address, Port> flows = new HashMap<>();
+    private final DatagramPort front = network.bind(ANY_PORT);
+    private final Map<Address, DatagramPort> flows = new HashMap<>();
 
     @Test
     void aJoinerThatItAlwaysSendsToItselfFindsTheClusterFromAnotherPort() {
@@ -40,7 +41,7 @@ class StickyBalancerTest {
                         relay(
                                 Address.of(joiner.port().address()),
                                 Address.of(first.port().address()));
-                        return joiner.vitals().hosts() == 2;
+                        return joiner.stats().hosts() == 2;
                     });
 
             assertThat(joiner.query("SELECT count(*) FROM hosts").hosts()).isEqualTo(2);
@@ -54,12 +55,12 @@ class StickyBalancerTest {
                         flows.computeIfAbsent(client, unused -> network.bind(ANY_PORT)),
                         client.equals(joiner) || client.port() % 2 == 0 ? joiner : first,
                         packet));
-        for (Map.Entry<Address, Port> flow : flows.entrySet()) {
+        for (Map.Entry<Address, DatagramPort> flow : flows.entrySet()) {
             flow.getValue().drain(100, (backend, packet) -> send(front, flow.getKey(), packet));
         }
     }
 
-    private static void send(Port port, Address to, byte[] packet) {
+    private static void send(DatagramPort port, Address to, byte[] packet) {
         try {
             port.send(to, packet);
         } catch (IOException e) {

@@ -8,8 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
-import dev.orrery.agent.disk.Place;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.DirectoryLocation;
+import dev.orrery.agent.internal.storage.DirectoryMetadata;
+import dev.orrery.agent.internal.storage.StateFile;
+import dev.orrery.agent.internal.storage.StoredNeighbors;
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.Invariant;
 import dev.orrery.api.KeyReport;
@@ -147,8 +151,12 @@ class StoredFormatsTest {
                 .parseHex(
                         "0163022f610101660100000000000000070000000000000001000000000000000200000000000000030000000000000004");
 
-        assertThat(Owner.decode(content))
-                .isEqualTo(new Owner(new Owner.Claimant("c", "/a", true, "f"), List.of(7L), new Place(1, 2, 3), 4));
+        assertThat(DirectoryMetadata.decode(content))
+                .isEqualTo(new DirectoryMetadata(
+                        new DirectoryMetadata.Claimant("c", "/a", true, "f"),
+                        List.of(7L),
+                        new DirectoryLocation(1, 2, 3),
+                        4));
     }
 
     /** A log ends in a seal of eight bytes, and then zeros. */

@@ -3,7 +3,7 @@ package dev.orrery.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.cli.output.Terminal;
 import java.io.IOException;
 import java.io.InputStream;

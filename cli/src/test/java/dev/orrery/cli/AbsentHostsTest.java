@@ -6,10 +6,10 @@ import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.Finding;
 import dev.orrery.agent.Network;
 import dev.orrery.agent.TestCluster;
 import dev.orrery.agent.Verdict;
+import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.Connectivity;
 import dev.orrery.cli.services.MemberHooks;
 import dev.orrery.cli.services.Service;
@@ -80,7 +80,7 @@ class AbsentHostsTest {
         run("vote", "ship", "yes").ok();
 
         cluster.crash(offender);
-        eventually(() -> asker.vitals().failed() == 1);
+        eventually(() -> asker.stats().failed() == 1);
         for (List<String> command : List.of(
                 List.of("check", "disk"),
                 List.of("call", "echo", "--where", "true"),
@@ -188,7 +188,7 @@ class AbsentHostsTest {
                 .toList();
         open.addAll(others);
         open.add(first);
-        eventually(() -> first.vitals().hosts() == 3);
+        eventually(() -> first.stats().hosts() == 3);
         first.install("web", "SELECT address FROM hosts");
         first.close();
         others.forEach(network::crash);

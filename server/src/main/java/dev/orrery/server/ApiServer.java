@@ -5,7 +5,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;

@@ -1,6 +1,6 @@
 package dev.orrery.server;
 
-import dev.orrery.agent.log.Complaints;
+import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.SocketAddress;
 import java.nio.channels.CancelledKeyException;
@@ -27,7 +27,7 @@ final class Connections implements IOSessionListener {
 
     private record Followed(IOSession session, BooleanSupplier permitted) {}
 
-    private final Complaints complaints;
+    private final ThrottledLog complaints;
     private final int limit;
     private final HttpTraffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
@@ -37,7 +37,7 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit, HttpTraffic traffic, Complaints complaints) {
+    Connections(int limit, HttpTraffic traffic, ThrottledLog complaints) {
         this.complaints = complaints;
         this.traffic = traffic;
         this.limit = limit;

@@ -3,8 +3,8 @@ package dev.orrery.server;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.orrery.agent.log.Complaints;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.log.ThrottledLog;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.InetSocketAddress;
@@ -41,7 +41,7 @@ final class Listener {
             int maxConnections,
             HttpTraffic traffic,
             @Nullable TlsStrategy tls) {
-        connections = new Connections(maxConnections, traffic, Complaints.of(ApiServer.class));
+        connections = new Connections(maxConnections, traffic, ThrottledLog.of(ApiServer.class));
         server = AsyncServerBootstrap.bootstrap()
                 // Left unset, it is asked of the name service.
                 .setCanonicalHostName("localhost")

@@ -2,7 +2,7 @@ package dev.orrery.server;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.agent.Finding;
+import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import java.util.List;

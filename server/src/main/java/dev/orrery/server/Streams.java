@@ -1,7 +1,7 @@
 package dev.orrery.server;
 
 import dev.orrery.agent.Subscription;
-import dev.orrery.agent.log.Complaints;
+import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.api.OrreryException;
 import java.util.Map;
 import java.util.Set;
@@ -11,7 +11,7 @@ import org.apache.hc.core5.http.HttpStatus;
 /** The event streams that are open. */
 final class Streams {
     private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
-    private final Complaints complaints = Complaints.of(ApiServer.class);
+    private final ThrottledLog complaints = ThrottledLog.of(ApiServer.class);
 
     /** The reply that carries a stream. What feeds it is closed when its client has gone. */
     HttpReply open(EventStream stream, Subscription source) {

@@ -2,7 +2,7 @@ package dev.orrery.server;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.orrery.agent.log.Complaints;
+import dev.orrery.agent.internal.log.ThrottledLog;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Executor;
@@ -21,7 +21,7 @@ final class Workers implements Executor {
     private static final int MAX_WAITING = 4096;
 
     private final ExecutorService threads;
-    private final Complaints complaints = Complaints.of(ApiServer.class);
+    private final ThrottledLog complaints = ThrottledLog.of(ApiServer.class);
     private final Queue<Runnable> waiting = new ArrayDeque<>();
     private int running;
 

@@ -2,7 +2,7 @@ package dev.orrery.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.orrery.agent.log.Complaints;
+import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ class ConnectionsTest {
     void theServersOwnFailuresAreLoggedAndAClientThatHangsUpIsNot() throws ClassNotFoundException {
         List<Throwable> logged = new ArrayList<>();
         Connections connections =
-                new Connections(1, new HttpTraffic(), new Complaints(() -> 0, (message, cause) -> logged.add(cause)));
+                new Connections(1, new HttpTraffic(), new ThrottledLog(() -> 0, (message, cause) -> logged.add(cause)));
         Exception bug = new IllegalStateException();
         Exception noFiles = new IOException("Too many open files");
         Class<?> acceptor = Class.forName("org.apache.hc.core5.reactor.SingleCoreListeningIOReactor");

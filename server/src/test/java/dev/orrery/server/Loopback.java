@@ -1,6 +1,6 @@
 package dev.orrery.server;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;

@@ -13,7 +13,7 @@ import com.networknt.schema.SpecVersion;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentTrust;
 import dev.orrery.agent.Authority;
-import dev.orrery.agent.Finding;
+import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.Role;
 import dev.orrery.api.Value;

@@ -77,7 +77,7 @@ final class Asking {
                         () -> agent.trust().keys(),
                         () -> fleet.http("GET /v1/keys"),
                         () -> fleet.command("keys", "list")),
-                new TimedOperation("The agent's metrics", agent::vitals, () -> fleet.http("GET /metrics"), null),
+                new TimedOperation("The agent's metrics", agent::stats, () -> fleet.http("GET /metrics"), null),
                 new TimedOperation("The answers as metrics", null, () -> fleet.http("GET /metrics/queries"), null));
     }
 

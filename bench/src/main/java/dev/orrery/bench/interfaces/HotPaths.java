@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Subscription;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Staleness;
 import dev.orrery.bench.interfaces.Stopwatch.Step;
 import java.io.BufferedReader;

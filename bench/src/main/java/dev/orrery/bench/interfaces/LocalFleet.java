@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.Value;
 import dev.orrery.bench.cluster.rig.Clock;

@@ -4,9 +4,9 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.agent.disk.DataDirectory;
-import dev.orrery.agent.disk.FileErrors;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.storage.DataDirectory;
+import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.cli.ApiFiles;

@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Inputs;
 import dev.orrery.cli.output.Terminal;

@@ -2,7 +2,7 @@ package dev.orrery.cli.client;
 
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.agent.internal.net.LocalMachine;
 import dev.orrery.api.Value;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Choices;

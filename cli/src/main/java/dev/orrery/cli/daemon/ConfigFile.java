@@ -2,7 +2,7 @@ package dev.orrery.cli.daemon;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.agent.disk.TextFile;
+import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;

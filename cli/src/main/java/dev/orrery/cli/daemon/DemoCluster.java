@@ -128,7 +128,7 @@ final class DemoCluster {
         int expected = mesh == null ? agents.size() : Math.min(agents.size(), mesh.reachable());
         do {
             // Asking every host would slow those that are joining, so the tables are read until they look whole.
-            long found = first().vitals().hosts();
+            long found = first().stats().hosts();
             if (found == expected && allAnswer(expected)) {
                 return !stop.await(0);
             }

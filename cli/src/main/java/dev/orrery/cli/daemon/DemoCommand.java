@@ -3,7 +3,7 @@ package dev.orrery.cli.daemon;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.ExitStatus;

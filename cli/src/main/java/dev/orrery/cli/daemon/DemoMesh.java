@@ -4,7 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;

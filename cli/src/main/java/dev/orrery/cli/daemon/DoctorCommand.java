@@ -1,6 +1,6 @@
 package dev.orrery.cli.daemon;
 
-import dev.orrery.agent.disk.DataDirectory;
+import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.api.Value;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;

@@ -1,6 +1,6 @@
 package dev.orrery.cli.daemon;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

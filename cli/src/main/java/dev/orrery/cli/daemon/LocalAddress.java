@@ -3,7 +3,7 @@ package dev.orrery.cli.daemon;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.server.dns.IpLiteral;
 import java.io.UncheckedIOException;

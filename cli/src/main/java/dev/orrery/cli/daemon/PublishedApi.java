@@ -4,10 +4,10 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.disk.DataDirectory;
-import dev.orrery.agent.disk.FileErrors;
-import dev.orrery.agent.disk.TextFile;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.storage.DataDirectory;
+import dev.orrery.agent.internal.storage.FileErrors;
+import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ApiFiles;
 import dev.orrery.server.ApiServer;

@@ -4,7 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.Finding;
+import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.cli.services.Collector;

@@ -6,7 +6,7 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.SYNC;
 
-import dev.orrery.agent.disk.FileErrors;
+import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.ExitStatus;
 import dev.orrery.cli.Subcommand;

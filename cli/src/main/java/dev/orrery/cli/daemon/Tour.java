@@ -1,6 +1,6 @@
 package dev.orrery.cli.daemon;
 
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.cli.ApiFiles;

@@ -4,7 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.disk.TextFile;
+import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;

@@ -1,8 +1,8 @@
 package dev.orrery.cli.services;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.net.HostPort;
-import dev.orrery.agent.net.LocalMachine;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.LocalMachine;
 import dev.orrery.api.Staleness;
 import dev.orrery.server.Release;
 import java.nio.file.Path;

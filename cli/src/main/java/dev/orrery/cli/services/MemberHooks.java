@@ -3,7 +3,7 @@ package dev.orrery.cli.services;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.Vitals;
+import dev.orrery.api.AgentStats;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
 import dev.orrery.api.OrreryException;
@@ -56,8 +56,8 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
             if (!agent.isJoined()) {
                 return;
             }
-            Vitals vitals = agent.vitals();
-            List<Object> now = List.of(vitals.hosts(), vitals.failed(), agent.connectivity());
+            AgentStats stats = agent.stats();
+            List<Object> now = List.of(stats.hosts(), stats.failed(), agent.connectivity());
             glances++;
             if (now.equals(counts) && changes.isSettled() && glances < GLANCES_PER_ROSTER) {
                 return;

@@ -1,6 +1,5 @@
 package dev.orrery.coordination.topics;
 
-import dev.orrery.protocol.overlay.Headcount;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
@@ -12,6 +11,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Responses;
@@ -141,7 +141,7 @@ public final class Publisher {
 
     private void noticeReturns() {
         Headcount latest = lanes.isEmpty() ? new Headcount(0, 0) : platform.headcount();
-if (latest.alive() > hosts.alive() || latest.failed() < hosts.failed()) {
+        if (latest.alive() > hosts.alive() || latest.failed() < hosts.failed()) {
             returns++;
             lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
         }
@@ -222,7 +222,8 @@ if (latest.alive() > hosts.alive() || latest.failed() < hosts.failed()) {
         /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
         private void review(Responses responses, long returnsBefore, long retryMillis) {
             // A failure that this host's tables do not show may end without their changing.
-boolean missing = !responses.missing().isEmpty() || responses.failed() > platform.headcount().failed();
+            boolean missing = !responses.missing().isEmpty()
+                    || responses.failed() > platform.headcount().failed();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
                 followUp(retryMillis);

@@ -8,8 +8,8 @@ import java.util.random.RandomGenerator;
 
 /** A random connected graph whose links come, go and change their costs, under any of the elections. */
 public final class MeshShape implements Shape {
-/** A second. The dearest idle link is one to a host that is down, which gets a handshake with a certificate. */
-private static final int IDLE_BYTES_PER_LINK = 350;
+    /** A second. The dearest idle link is one to a host that is down, which gets a handshake with a certificate. */
+    private static final int IDLE_BYTES_PER_LINK = 350;
 
     private final RandomGenerator random;
     private final MeshConfig config;

@@ -3,7 +3,7 @@ package dev.orrery.server.access;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.agent.disk.TextFile;
+import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import java.nio.file.Path;
 import java.security.MessageDigest;

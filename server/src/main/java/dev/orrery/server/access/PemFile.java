@@ -2,7 +2,7 @@ package dev.orrery.server.access;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
-import dev.orrery.agent.disk.TextFile;
+import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

@@ -1,7 +1,7 @@
 package dev.orrery.server.dashboard;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.Vitals;
+import dev.orrery.api.AgentStats;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
 import dev.orrery.api.OrreryException;
@@ -21,13 +21,13 @@ public final class Overview {
 
     /** It asks no other host, so the page polls it. */
     public static String status(Agent agent, @Nullable Playground playground) {
-        Vitals vitals = agent.vitals();
+        AgentStats stats = agent.stats();
         Map<String, @Nullable Object> status = new LinkedHashMap<>();
         status.put("name", agent.name());
         status.put("version", Release.current());
-        status.put("hosts", vitals.hosts());
-        status.put("failed", vitals.failed());
-        status.put("age_ms", vitals.ageMillis());
+        status.put("hosts", stats.hosts());
+        status.put("failed", stats.failed());
+        status.put("age_ms", stats.ageMillis());
         status.put("problem", agent.problem().orElse(null));
         Connectivity connectivity = agent.connectivity();
         status.put("isolation", connectivity.isCutOff() ? connectivity.explanation() : null);

@@ -5,8 +5,8 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.log.Complaints;
-import dev.orrery.agent.net.HostPort;
+import dev.orrery.agent.internal.log.ThrottledLog;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
@@ -30,7 +30,7 @@ import org.xbill.DNS.Name;
 
 /** Serves standing queries' hosts by DNS, over UDP and over TCP on the same port. */
 public final class DnsServer implements AutoCloseable {
-    private static final Complaints COMPLAINTS = Complaints.of(DnsServer.class);
+    private static final ThrottledLog COMPLAINTS = ThrottledLog.of(DnsServer.class);
     private static final int MAX_CONNECTIONS = 32;
     private static final int SILENCE_MILLIS = 5_000;
     private static final int MAX_DOMAIN_CHARS = 128;

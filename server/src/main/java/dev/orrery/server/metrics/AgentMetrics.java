@@ -1,7 +1,7 @@
 package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.Vitals;
+import dev.orrery.api.AgentStats;
 import dev.orrery.server.Release;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,38 +21,38 @@ public final class AgentMetrics {
         Exposition page = new Exposition();
         page.gauge("orrery_agent_info", "The agent's name and version.")
                 .add(Exposition.label("name", agent.name()) + "," + Exposition.label("version", Release.current()), 1);
-        addCluster(page, agent.isJoined(), agent.connectivity().isCutOff(), agent.vitals());
+        addCluster(page, agent.isJoined(), agent.connectivity().isCutOff(), agent.stats());
         addHttp(page, traffic);
         addProcess(page);
         return page.text();
     }
 
-    private static void addCluster(Exposition page, boolean joined, boolean cutOff, Vitals vitals) {
+    private static void addCluster(Exposition page, boolean joined, boolean cutOff, AgentStats stats) {
         page.gauge("orrery_joined", "Whether the agent has joined its cluster.").add(joined ? 1 : 0);
         if (joined) {
             page.gauge("orrery_cut_off", "Whether the agent has lost most of its fleet at once.")
                     .add(cutOff ? 1 : 0);
             page.gauge("orrery_hosts_alive", "Live hosts, by this agent's tables.")
-                    .add(vitals.hosts());
+                    .add(stats.hosts());
             page.gauge("orrery_hosts_failed", "Hosts that vanished without leaving.")
-                    .add(vitals.failed());
+                    .add(stats.failed());
             page.gauge(
                             "orrery_tables_age_seconds",
                             "Time since there was evidence that this agent's tables were current.")
-                    .add(vitals.ageMillis() / MILLIS_PER_SECOND);
+                    .add(stats.ageMillis() / MILLIS_PER_SECOND);
         }
-        page.gauge("orrery_table_rows", "Rows in this agent's tables.").add(vitals.rows());
-        page.gauge("orrery_standing_queries", "Installed standing queries.").add(vitals.queries());
+        page.gauge("orrery_table_rows", "Rows in this agent's tables.").add(stats.rows());
+        page.gauge("orrery_standing_queries", "Installed standing queries.").add(stats.queries());
         page.gauge("orrery_backlog", "Channels, unfinished messages and unfinished requests.")
-                .add(vitals.backlog());
+                .add(stats.backlog());
         page.counter("orrery_gossip_sent_packets_total", "UDP packets sent.")
-                .add(vitals.sent().packets());
+                .add(stats.sent().packets());
         page.counter("orrery_gossip_sent_bytes_total", "Their bytes, without IP and UDP headers.")
-                .add(vitals.sent().bytes());
+                .add(stats.sent().bytes());
         page.counter("orrery_gossip_received_packets_total", "UDP packets received, authentic or not.")
-                .add(vitals.received().packets());
+                .add(stats.received().packets());
         page.counter("orrery_gossip_received_bytes_total", "Their bytes, without IP and UDP headers.")
-                .add(vitals.received().bytes());
+                .add(stats.received().bytes());
     }
 
     private static void addHttp(Exposition page, HttpTraffic traffic) {

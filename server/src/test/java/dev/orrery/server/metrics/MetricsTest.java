@@ -32,7 +32,7 @@ class MetricsTest {
 
     @BeforeEach
     void meet() {
-        await().until(() -> agent.vitals().hosts() == 2);
+        await().until(() -> agent.stats().hosts() == 2);
     }
 
     @AfterEach

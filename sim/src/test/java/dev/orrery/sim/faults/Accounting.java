@@ -29,9 +29,9 @@ final class Accounting {
     private static final long RETURN_MILLIS = 15_000;
 
     /** Hosts that have just met may agree for a moment, before they have compared whom they remember. */
-private static final long AGREE_MILLIS = 3_000;
+    private static final long AGREE_MILLIS = 3_000;
 
-/** One one-off query. */
+    /** One one-off query. */
     interface Check {
         /** Returns whether the check was switched on. */
         boolean verify(List<String> names, Answer answer);
@@ -62,7 +62,7 @@ private static final long AGREE_MILLIS = 3_000;
 
     private final Map<String, Long> returnedAt = new HashMap<>();
     private long agreedSince = Long.MAX_VALUE;
-private boolean corrupted;
+    private boolean corrupted;
 
     /** How many hosts the fleet began with. */
     private int founders;
@@ -85,13 +85,16 @@ private boolean corrupted;
                 returnedAt.put(leaver.name(), cluster.now());
             }
         }
-        agreedSince = seenOff.size() < leavers.size() && allAgree() ? Math.min(agreedSince, cluster.now()) : Long.MAX_VALUE;
-if (cluster.now() - agreedSince >= AGREE_MILLIS) { seenOff.addAll(leavers.keySet()); }
+        agreedSince =
+                seenOff.size() < leavers.size() && allAgree() ? Math.min(agreedSince, cluster.now()) : Long.MAX_VALUE;
+        if (cluster.now() - agreedSince >= AGREE_MILLIS) {
+            seenOff.addAll(leavers.keySet());
+        }
     }
 
     void left(SimulatedHost host) {
         leavers.put(host, host.peek());
-agreedSince = Long.MAX_VALUE;
+        agreedSince = Long.MAX_VALUE;
         returnedAt.put(host.name(), Long.MAX_VALUE / 2);
         knowledge.values().forEach(known -> known.since.remove(host.name()));
     }

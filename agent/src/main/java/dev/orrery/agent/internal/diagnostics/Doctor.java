@@ -1,0 +1,295 @@
+package dev.orrery.agent.internal.diagnostics;
+
+import static dev.orrery.agent.internal.diagnostics.Finding.Status.OK;
+import static dev.orrery.agent.internal.diagnostics.Finding.Status.PROBLEM;
+import static dev.orrery.agent.internal.diagnostics.Finding.Status.WARNING;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.api.Connectivity;
+import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Roster;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.transport.Address;
+import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** Finds out why an agent does not join or is not reached, by shaking hands with its seeds, its peers and itself. */
+public final class Doctor {
+    private static final int MAX_ADDRESSES = 64;
+    private static final String ADVERTISED = "advertised address ";
+
+    private final ReachabilityProbe prober;
+    private final InetSocketAddress bound;
+    private final Predicate<InetAddress> sameVersion;
+    private final boolean mesh;
+    private final List<Finding> findings = new ArrayList<>();
+
+    /** Where each host that answered as a seed did so. */
+    private final Map<String, InetSocketAddress> seen = new HashMap<>();
+
+    public Doctor(ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
+        this.sameVersion = sameVersion;
+        this.prober = prober;
+        this.bound = bound;
+        this.mesh = mesh;
+    }
+
+    public List<Finding> ofRunning(Agent agent, Collection<HostPort> named) {
+        Set<HostPort> peers = new LinkedHashSet<>(named);
+        if (mesh) {
+            agent.mesh().neighbors().forEach(neighbor -> peers.add(HostPort.parse(neighbor.address(), 0)));
+        }
+        Optional<String> problem = agent.problem();
+        add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name(), problem.orElse("has joined"));
+        agent.fault()
+                .filter(fault -> !problem.equals(Optional.of(fault)))
+                .ifPresent(fault -> add(PROBLEM, "agent " + agent.name(), fault));
+        Connectivity connectivity = agent.connectivity();
+        if (connectivity.isCutOff()) {
+            add(PROBLEM, "fleet", connectivity.explanation());
+        }
+        InetSocketAddress advertised = HostPort.parse(agent.address(), 0).resolve();
+        checkSeeds(peers, advertised);
+        // In a mesh, neighbours answer wherever a packet came from, and the rest are out of reach by design.
+        if (!mesh) {
+            checkOwnAddress(agent.name(), advertised);
+            if (problem.isEmpty()) {
+                checkMembers(agent);
+            }
+        }
+        return findings;
+    }
+
+    /** @param advertise gives the address to advertise for one that is bound */
+    public List<Finding> ofStopped(
+            String name, UnaryOperator<InetSocketAddress> advertise, Collection<HostPort> named) {
+        InetSocketAddress advertised;
+        String subject = "port " + HostPort.of(bound);
+        try (DatagramSocket port = new DatagramSocket(bound)) {
+            add(OK, subject, "is free");
+            advertised = advertise.apply(new InetSocketAddress(bound.getAddress(), port.getLocalPort()));
+            if (!mesh) {
+                boolean arrives = arrives(advertised, port);
+                add(
+                        arrives ? OK : PROBLEM,
+                        ADVERTISED + HostPort.of(advertised),
+                        arrives ? "leads to this host" : misses());
+            }
+        } catch (IOException e) {
+            advertised = advertise.apply(bound);
+            if (new ReachabilityProbe.Answered(name).equals(knockAt(advertised))) {
+                add(OK, subject, "is held by the agent " + name + ", which answers at " + HostPort.of(advertised));
+            } else {
+                add(PROBLEM, subject, "cannot be bound (" + e.getMessage() + "): choose another --bind");
+            }
+        }
+        checkSeeds(named, advertised);
+        return findings;
+    }
+
+    private void checkSeeds(Collection<HostPort> named, InetSocketAddress advertised) {
+        String kind = mesh ? "neighbour " : "seed ";
+        Map<InetSocketAddress, String> subjects = new LinkedHashMap<>();
+        for (HostPort seed : named) {
+            try {
+                for (InetSocketAddress address : seed.resolveAll()) {
+                    subjects.putIfAbsent(
+                            address,
+                            kind
+                                    + seed
+                                    + (seed.isLiteral()
+                                            ? ""
+                                            : " (" + address.getAddress().getHostAddress() + ")"));
+                }
+            } catch (UnknownHostException e) {
+                add(PROBLEM, kind + seed, "the name does not resolve");
+            }
+        }
+        Set<InetSocketAddress> targets = subjects.keySet().stream()
+                .filter(this::isWithinReach)
+                .limit(MAX_ADDRESSES)
+                .collect(Collectors.toSet());
+        Map<InetSocketAddress, ReachabilityProbe.Echo> echoes = prober.knockAt(targets);
+        subjects.forEach((address, subject) -> {
+            ReachabilityProbe.Echo echo = echoes.get(address);
+            if (echo instanceof ReachabilityProbe.Answered answered) {
+                seen.put(answered.name(), address);
+                add(OK, subject, "answers as " + answered.name() + ", and accepts this host's key");
+            } else if (echo != null) {
+                add(PROBLEM, subject, explain(echo, address));
+            } else if (!isWithinReach(address)) {
+                // A name may well have addresses of both versions of IP.
+                add(
+                        targets.isEmpty() ? PROBLEM : WARNING,
+                        subject,
+                        "is out of reach of " + HostPort.of(bound) + ": bind an address on its network, with --bind");
+            }
+        });
+        if (!mesh
+                && advertised.getAddress().isLoopbackAddress()
+                && targets.stream().anyMatch(seed -> !seed.getAddress().isLoopbackAddress())) {
+            add(
+                    PROBLEM,
+                    ADVERTISED + HostPort.of(advertised),
+                    "is on loopback, so other machines would send to themselves: correct --advertise");
+        }
+    }
+
+    private void checkOwnAddress(String name, InetSocketAddress advertised) {
+        ReachabilityProbe.Echo echo = knockAt(advertised);
+        String subject = ADVERTISED + HostPort.of(advertised);
+        if (!(echo instanceof ReachabilityProbe.Answered answered)) {
+            add(PROBLEM, subject, misses());
+        } else if (answered.name().equals(name)) {
+            add(OK, subject, "leads to this agent");
+        } else {
+            add(PROBLEM, subject, "leads to another agent, " + answered.name() + ": correct --advertise");
+        }
+    }
+
+    private void checkMembers(Agent agent) {
+        Roster roster;
+        try {
+            roster = agent.members(Names.ROOT);
+        } catch (OrreryException e) {
+            add(PROBLEM, "members", "cannot be listed: " + e.getMessage());
+            return;
+        }
+        roster.missing().forEach(zone -> add(WARNING, "zone " + zone, "did not list its members"));
+        roster.members().stream()
+                .filter(member -> member.address().isEmpty())
+                .forEach(group -> add(WARNING, "zone " + group.name(), "has failed hosts: " + group.hosts()));
+        List<Member> others = new ArrayList<>(roster.members());
+        others.removeIf(member -> member.address().isEmpty() || member.name().equals(agent.name()));
+        // In a large fleet, the likeliest to be wrong and then a sample.
+        Collections.shuffle(others);
+        others.sort(Comparator.comparing(
+                member -> member.status() == Member.Status.ALIVE && !seen.containsKey(member.name())));
+        List<Member> tried = others.stream()
+                .limit(MAX_ADDRESSES)
+                .sorted(Comparator.comparing(Member::name))
+                .toList();
+        Map<InetSocketAddress, ReachabilityProbe.Echo> echoes =
+                prober.knockAt(tried.stream().map(Doctor::addressOf).collect(Collectors.toSet()));
+        int good = 0;
+        for (Member member : tried) {
+            good += checkMember(member, requireNonNull(echoes.get(addressOf(member)))) ? 1 : 0;
+        }
+        if (good > 0) {
+            add(OK, "members", good + " of " + tried.size() + " tried answer at the addresses that they advertise");
+        }
+    }
+
+    private boolean checkMember(Member member, ReachabilityProbe.Echo echo) {
+        if (echo.equals(new ReachabilityProbe.Answered(member.name()))) {
+            return true;
+        }
+        String subject = "member " + member.name();
+        String advertises = "advertises " + member.address();
+        InetSocketAddress actual = seen.get(member.name());
+        if (actual != null) {
+            add(
+                    PROBLEM,
+                    subject,
+                    "answers at " + HostPort.of(actual) + " but " + advertises
+                            + ", where it does not: correct its --advertise");
+        } else if (member.status() == Member.Status.FAILED) {
+            add(WARNING, subject, "has failed. It " + advertises + ": " + explain(echo, addressOf(member)));
+        } else {
+            boolean isAbsent = echo instanceof ReachabilityProbe.Closed || echo instanceof ReachabilityProbe.Silent;
+            String cause = isAbsent
+                    ? "it does not answer there, so its --advertise is wrong or a firewall turns away what comes in"
+                    : explain(echo, addressOf(member));
+            add(PROBLEM, subject, "is in the cluster and " + advertises + ": " + cause);
+        }
+        return false;
+    }
+
+    private static String explain(ReachabilityProbe.Echo echo, InetSocketAddress address) {
+        if (echo instanceof ReachabilityProbe.Refused refused) {
+            return refused.reason().explain(Address.of(address));
+        }
+        if (echo instanceof ReachabilityProbe.Answered answered) {
+            return "another agent is there, " + answered.name();
+        }
+        if (echo instanceof ReachabilityProbe.Closed) {
+            return "the machine is up, but UDP port " + address.getPort()
+                    + " is closed: start the agent there, and check its --bind and any firewall that rejects";
+        }
+        if (echo instanceof ReachabilityProbe.Unroutable unroutable) {
+            return "packets cannot be sent there (" + unroutable.reason()
+                    + "): check the address, the routes and the firewall";
+        }
+        return echo instanceof ReachabilityProbe.Stranger
+                ? "something answers, but it is not an Orrery agent: check the port"
+                : "no reply in " + ReachabilityProbe.PATIENCE_MILLIS / 1000 + " s: a firewall blocks UDP port "
+                        + address.getPort() + ", or no machine is at that address";
+    }
+
+    private static String misses() {
+        return "packets sent there do not reach this host: correct --advertise (behind a NAT that does not loop back, ask `orrery doctor` on another host)";
+    }
+
+    private ReachabilityProbe.Echo knockAt(InetSocketAddress address) {
+        return requireNonNull(prober.knockAt(Set.of(address)).get(address));
+    }
+
+    private boolean isWithinReach(InetSocketAddress other) {
+        InetAddress own = bound.getAddress();
+        return sameVersion.test(other.getAddress())
+                && (!own.isLoopbackAddress() || other.getAddress().isLoopbackAddress());
+    }
+
+    /** Whether a datagram sent to the address comes in at the port. */
+    private boolean arrives(InetSocketAddress advertised, DatagramSocket port) {
+        byte[] nonce = UUID.randomUUID().toString().getBytes(UTF_8);
+        DatagramPacket received = new DatagramPacket(new byte[nonce.length], nonce.length);
+        long until = EventLoop.nowMillis() + ReachabilityProbe.PATIENCE_MILLIS;
+        try (DatagramSocket sender = new DatagramSocket(0, bound.getAddress())) {
+            port.setSoTimeout((int) ReachabilityProbe.PATIENCE_MILLIS);
+            // Thrice, in case one is lost. Peers that remember this host may be sending too.
+            for (int copy = 0; copy < 3; copy++) {
+                sender.send(new DatagramPacket(nonce, nonce.length, advertised));
+            }
+            do {
+                port.receive(received);
+            } while (!Arrays.equals(received.getData(), nonce) && EventLoop.nowMillis() < until);
+            return Arrays.equals(received.getData(), nonce);
+        } catch (IOException silence) {
+            return false;
+        }
+    }
+
+    private static InetSocketAddress addressOf(Member member) {
+        return HostPort.parse(member.address(), 0).resolve();
+    }
+
+    private void add(Finding.Status status, String subject, String detail) {
+        findings.add(new Finding(status, subject, detail));
+    }
+}

@@ -1,0 +1,54 @@
+package dev.orrery.agent.internal.join;
+
+import dev.orrery.agent.internal.join.ClusterProbe.Call;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.PeerProfile;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Finds other agents behind a seed that leads this one back to itself. Most load balancers keep a client's port with the
+ * backend that they first picked for it, so trying again from the agent's own port would never reach another.
+ */
+public final class LoadBalancedSeeds {
+    /** With two backends, all of them are sent to this host once in 65,536 times. */
+    private static final int PORTS = 16;
+
+    private static final long MIN_PAUSE_MILLIS = 250;
+    private static final long MAX_PAUSE_MILLIS = 30_000;
+
+    private final String host;
+    private final ClusterProbe probe;
+    private final Supplier<List<ClusterKey>> keys;
+    private long pauseMillis = MIN_PAUSE_MILLIS;
+    private long nextAt;
+
+    public LoadBalancedSeeds(String host, ClusterProbe probe, Supplier<List<ClusterKey>> keys) {
+        this.host = host;
+        this.probe = probe;
+        this.keys = keys;
+    }
+
+    /** The addresses that others there advertise; none if it has looked too lately. One thread calls it at a time. */
+    List<Address> behind(Address seed) {
+        if (EventLoop.nowMillis() < nextAt) {
+            return List.of();
+        }
+        List<Call> calls =
+                probe.askFromPorts(PORTS, seed, new ClusterProbe.Request(keys.get(), List.of(), this::reachedAnother));
+        nextAt = EventLoop.nowMillis() + pauseMillis;
+        pauseMillis = Math.min(MAX_PAUSE_MILLIS, 2 * pauseMillis);
+        return calls.stream()
+                .filter(this::reachedAnother)
+                .flatMap(call -> call.handshakeProbe().profile().stream())
+                .map(PeerProfile::address)
+                .distinct()
+                .toList();
+    }
+
+    private boolean reachedAnother(Call call) {
+        return call.handshakeProbe().peer().filter(name -> !name.equals(host)).isPresent();
+    }
+}

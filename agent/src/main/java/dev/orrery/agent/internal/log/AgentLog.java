@@ -1,0 +1,98 @@
+package dev.orrery.agent.internal.log;
+
+import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.loop.EventLoop;
+import java.util.Queue;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/** Writes an agent's log from another thread, so that a full pipe or a slow disk cannot stall gossip. */
+public final class AgentLog {
+    private static final int MAX_WAITING = 256;
+
+    public record Line(
+            Level level, String message, @Nullable Throwable cause) {}
+
+    private final Queue<Line> waiting = new ArrayBlockingQueue<>(MAX_WAITING);
+    private final ConflatingQueue<Queue<Line>> writer;
+    private final AtomicLong dropped = new AtomicLong();
+    private final ThrottledLog complaints =
+            new ThrottledLog(EventLoop::nowMillis, (message, cause) -> add(new Line(Level.WARN, message, cause)));
+    private final Consumer<Line> sink;
+
+    public AgentLog(String agentName, Executor executor) {
+        this(
+                executor,
+                line -> LoggerFactory.getLogger(Agent.class)
+                        .atLevel(line.level())
+                        .setCause(line.cause())
+                        .log("{}: {}", agentName, line.message()));
+    }
+
+    public AgentLog(Executor executor, Consumer<Line> sink) {
+        this.sink = sink;
+        this.writer = new ConflatingQueue<>(executor, this::write);
+    }
+
+    public void log(System.Logger.Level level, String message) {
+        Level same = switch (level) {
+            case ERROR -> Level.ERROR;
+            case WARNING -> Level.WARN;
+            case INFO -> Level.INFO;
+            default -> Level.DEBUG;
+        };
+        add(new Line(same, message, null));
+    }
+
+    /** Reports a fault that may recur with every packet: each kind at most once a minute. */
+    public void warn(String message, @Nullable Throwable cause) {
+        complaints.add(message, cause);
+    }
+
+    /** The same, for a kind of fault whose message varies. */
+    public void warnOfKind(String kind, String message) {
+        complaints.add(kind, message, null);
+    }
+
+    /** Writes the complaints that have been held back for long enough, and returns when it next has to. */
+    public long poll() {
+        return complaints.poll();
+    }
+
+    public void flush() {
+        complaints.flush();
+    }
+
+    /** Runs a user's listener, and reports whatever it throws. */
+    public void guard(String listener, Runnable call) {
+        try {
+            call.run();
+        } catch (Throwable thrown) {
+            warn(listener + " threw an exception", thrown);
+        }
+    }
+
+    private void add(Line line) {
+        if (!waiting.offer(line)) {
+            dropped.incrementAndGet();
+        }
+        writer.offer(waiting);
+    }
+
+    private void write(Queue<Line> lines) {
+        for (Line line = lines.poll(); line != null; line = lines.poll()) {
+            sink.accept(line);
+        }
+        long lost = dropped.getAndSet(0);
+        if (lost > 0) {
+            sink.accept(new Line(
+                    Level.WARN, "dropped " + lost + " lines of the log, which was not read fast enough", null));
+        }
+    }
+}

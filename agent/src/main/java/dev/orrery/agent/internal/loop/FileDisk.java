@@ -1,0 +1,73 @@
+package dev.orrery.agent.internal.loop;
+
+import dev.orrery.agent.internal.storage.BatchFile;
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.services.Disk;
+import java.util.List;
+import java.util.concurrent.Executor;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A file that is written off the loop, and reports back on it. */
+public final class FileDisk implements Disk {
+    private final BatchFile file;
+    private final EventLoop loop;
+    private final Executor threads;
+    private volatile boolean closed;
+
+    public FileDisk(BatchFile file, EventLoop loop, Executor threads) {
+        this.file = file;
+        this.loop = loop;
+        this.threads = threads;
+    }
+
+    /** Builds on the node what recovers from this disk. If that finds it damaged, the refusal gives the remedy. */
+    public <T> T recover(BiFunction<Node, Disk, T> build, String remedy) {
+        try {
+            return loop.read(node -> build.apply(node, this));
+        } catch (MalformedException e) {
+            throw file.corrupt(e, remedy);
+        }
+    }
+
+    @Override
+    public List<byte[]> recovered() {
+        return file.read();
+    }
+
+    @Override
+    public int recoveredVersion(int current) {
+        return file.versionRead();
+    }
+
+    @Override
+    public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
+        threads.execute(() -> {
+            String error = tryToWrite(batch, replace);
+            if (!closed) {
+                loop.tell(node -> done.accept(error));
+            }
+        });
+    }
+
+    /** Later writes are never reported, so that others turn to another host rather than hear a refusal. */
+    public void close() {
+        closed = true;
+        file.close();
+    }
+
+    private @Nullable String tryToWrite(byte[] batch, boolean replace) {
+        try {
+            file.write(batch, replace);
+            return null;
+        } catch (OrreryException e) {
+            return e.getMessage();
+        } catch (RuntimeException | Error e) {
+            // Whoever waits for the write reports it.
+            return e.toString();
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** Runs the protocol's node on a real socket and clock, under one lock. */
+@NullMarked
+package dev.orrery.agent.internal.loop;
+
+import org.jspecify.annotations.NullMarked;

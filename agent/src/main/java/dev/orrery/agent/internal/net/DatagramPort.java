@@ -1,0 +1,81 @@
+package dev.orrery.agent.internal.net;
+
+import dev.orrery.api.AgentStats;
+import dev.orrery.protocol.transport.Address;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+
+/** An agent's one way to its peers. Only {@link #await} blocks. */
+public abstract class DatagramPort implements AutoCloseable {
+    private volatile Predicate<Address> reachable = peer -> true;
+
+    // The loop's lock guards these.
+    private long sentPackets;
+    private long sentBytes;
+    private long receivedPackets;
+    private long receivedBytes;
+
+    public abstract InetSocketAddress address();
+
+    /** Returns when a packet waits, on {@link #wake}, or after the time. */
+    public abstract void await(long millis) throws IOException;
+
+    public abstract void wake();
+
+    @Override
+    public abstract void close();
+
+    /** Returns false if there was no room for the packet. */
+    abstract boolean transmit(InetSocketAddress to, byte[] packet) throws IOException;
+
+    /** Hands over one packet, and returns false if none waits. */
+    abstract boolean receive(BiConsumer<Address, byte[]> receiver) throws IOException;
+
+    /** Has packets for other peers than these vanish. */
+    public final void confine(Predicate<Address> peers) {
+        reachable = peers;
+    }
+
+    /** A socket on every IPv6 interface reaches both families; any other, only its own. */
+    public final boolean canReach(InetAddress other) {
+        InetAddress own = address().getAddress();
+        boolean ownIsVersion4 = own instanceof Inet4Address;
+        return ownIsVersion4 == (other instanceof Inet4Address) || (!ownIsVersion4 && own.isAnyLocalAddress());
+    }
+
+    /** A packet that there is no room for is lost, as it might be anywhere on its way. */
+    public final void send(Address to, byte[] packet) throws IOException {
+        InetSocketAddress target = to.toSocketAddress();
+        if (!canReach(target.getAddress())) {
+            throw new IOException("this agent is bound to the other version of IP");
+        }
+        if (reachable.test(to) && transmit(target, packet)) {
+            sentPackets++;
+            sentBytes += packet.length;
+        }
+    }
+
+    public final void drain(int maxPackets, BiConsumer<Address, byte[]> receiver) throws IOException {
+        BiConsumer<Address, byte[]> counting = (from, packet) -> {
+            receivedPackets++;
+            receivedBytes += packet.length;
+            receiver.accept(from, packet);
+        };
+        int left = maxPackets;
+        while (left > 0 && receive(counting)) {
+            left--;
+        }
+    }
+
+    public final AgentStats.Flow sent() {
+        return new AgentStats.Flow(sentPackets, sentBytes);
+    }
+
+    public final AgentStats.Flow received() {
+        return new AgentStats.Flow(receivedPackets, receivedBytes);
+    }
+}

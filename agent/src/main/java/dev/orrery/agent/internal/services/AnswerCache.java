@@ -1,0 +1,83 @@
+package dev.orrery.agent.internal.services;
+
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.api.Answer;
+import dev.orrery.protocol.queries.Reading;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Standing answers. One that came from local tables is served with no lock until those tables change, and is then dropped,
+ * so nothing is kept for a query that is gone.
+ */
+public final class AnswerCache {
+    private static final int MAX_CACHED = 4096;
+
+    private record Cache(long revision, Map<AnswerKey, Answer> answers) {}
+
+    private final EventLoop loop;
+    private volatile @Nullable Cache cache;
+
+    public AnswerCache(EventLoop loop) {
+        this.loop = loop;
+        loop.afterEachTurn(this::dropIfStale);
+    }
+
+    @Nullable
+    public Answer peek(AnswerKey key) {
+        Cache held = cache;
+        if (held == null || held.revision() != loop.revision() || !loop.isJoined()) {
+            return null;
+        }
+        Answer answer = held.answers().get(key);
+        return answer == null ? null : answer.withAgeMillis(loop.ageMillis());
+    }
+
+    public Answer get(AnswerKey key) {
+        Answer cached = peek(key);
+        if (cached != null) {
+            return cached;
+        }
+        // Read first, so that a change that races with the request makes the entry stale rather than wrong.
+        long revision = loop.revision();
+        Reading reading = read(key);
+        Answer answer = Errors.checked(reading::answer);
+        if (!reading.local()) {
+            return answer;
+        }
+        keep(revision, key, answer);
+        return answer.withAgeMillis(loop.ageMillis());
+    }
+
+    public Reading read(AnswerKey key) {
+        return loop.ask(node -> node.get(key.name(), key.zone()));
+    }
+
+    public int size() {
+        Cache held = cache;
+        return held == null ? 0 : held.answers().size();
+    }
+
+    private synchronized void keep(long revision, AnswerKey key, Answer answer) {
+        if (revision == loop.revision()) {
+            Cache held = cache;
+            if (held == null || held.revision() != revision) {
+                held = new Cache(revision, new ConcurrentHashMap<>());
+                cache = held;
+            }
+            // A name has many spellings.
+            if (held.answers().size() < MAX_CACHED) {
+                held.answers().put(key, answer);
+            }
+        }
+    }
+
+    private void dropIfStale() {
+        Cache held = cache;
+        if (held != null && held.revision() != loop.revision()) {
+            cache = null;
+        }
+    }
+}

@@ -1,0 +1,206 @@
+package dev.orrery.agent.internal.services;
+
+import dev.orrery.agent.AnswerListener;
+import dev.orrery.agent.Subscription;
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.api.Answer;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.protocol.queries.Watcher;
+import dev.orrery.protocol.services.Registration;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fans answers out to listeners. All the listeners of a topic share a feed, which holds one watch on the node and
+ * finishes each answer once. A mailbox stands before the feed and before each listener, so nobody waits for anybody.
+ */
+public final class AnswerFeeds {
+    private sealed interface Event {}
+
+    private record Changed(Answer answer, boolean local) implements Event {}
+
+    private record Failed(OrreryException reason) implements Event {}
+
+    private record Ended(OrreryException reason) implements Event {}
+
+    /** @param partial whether it also gets the answers that should not be acted on */
+    private record Source(AnswerKey key, boolean partial) {}
+
+    private final EventLoop loop;
+    private final Executor executor;
+    private final AgentLog log;
+    private final Map<Source, Feed> feeds = new ConcurrentHashMap<>();
+    private boolean crashed;
+    private volatile boolean stopped;
+
+    public AnswerFeeds(EventLoop loop, Executor executor, AgentLog log) {
+        this.loop = loop;
+        this.executor = executor;
+        this.log = log;
+        loop.onCrash(this::crashed);
+        loop.afterEachTurn(this::worked);
+    }
+
+    public synchronized Subscription subscribe(AnswerKey key, boolean partial, AnswerListener listener) {
+        Source source = new Source(key, partial);
+        Feed feed = feeds.get(source);
+        if (feed == null || feed.over) {
+            Feed fresh = new Feed(source);
+            fresh.watch = loop.call(node -> partial
+                    ? node.watch(key.name(), key.zone(), fresh)
+                    : node.watchLastGood(key.name(), key.zone(), fresh));
+            feeds.put(source, fresh);
+            feed = fresh;
+        }
+        Subscriber subscriber = new Subscriber(feed, listener);
+        feed.subscribers.add(subscriber);
+        if (feed.last != null) {
+            subscriber.mailbox.offer(feed.last);
+        }
+        return subscriber;
+    }
+
+    public void stop() {
+        stopped = true;
+    }
+
+    /** Under the loop's lock, which also guards the flag. */
+    private void crashed(OrreryException reason) {
+        crashed = true;
+        feeds.values().stream()
+                .filter(feed -> !feed.over)
+                .forEach(feed -> feed.mailbox.offer(() -> publish(feed, new Failed(reason))));
+    }
+
+    /** The node would not repeat an answer that has not changed. */
+    private void worked() {
+        if (crashed) {
+            crashed = false;
+            feeds.values().forEach(feed -> feed.post(feed.latest));
+        }
+    }
+
+    private synchronized void unsubscribe(Feed feed, Subscriber subscriber) {
+        Registration watch = feed.watch;
+        if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
+            feeds.remove(feed.source, feed);
+            if (!feed.over) {
+                loop.tell(node -> watch.cancel());
+            }
+        }
+    }
+
+    private synchronized void publish(Feed feed, Event event) {
+        if (!repeats(event, feed.last)) {
+            feed.last = event;
+            feed.subscribers.forEach(subscriber -> subscriber.mailbox.offer(event));
+        }
+    }
+
+    private static boolean repeats(Event event, @Nullable Event previous) {
+        if (event instanceof Changed now && previous instanceof Changed before) {
+            return now.answer().sameAs(before.answer());
+        }
+        return event instanceof Failed now
+                && previous instanceof Failed before
+                && Objects.equals(now.reason().getMessage(), before.reason().getMessage());
+    }
+
+    private Event finish(Reading reading) {
+        try {
+            return new Changed(Errors.checked(reading::answer), reading.local());
+        } catch (OrreryException e) {
+            return new Failed(e);
+        } catch (RuntimeException | Error e) {
+            log.warn("failed to finish a standing answer", e);
+            return new Failed(new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE, "the agent failed unexpectedly: see its log"));
+        }
+    }
+
+    /** The node calls it under the loop's lock, where it only posts. The monitor of {@link AnswerFeeds} guards the rest. */
+    private final class Feed implements Watcher {
+        final Source source;
+        final Set<Subscriber> subscribers = new LinkedHashSet<>();
+        final ConflatingQueue<Runnable> mailbox = new ConflatingQueue<>(executor, Runnable::run);
+        volatile boolean over;
+        Runnable latest = () -> {};
+
+        @Nullable
+        Registration watch;
+
+        @Nullable
+        Event last;
+
+        Feed(Source source) {
+            this.source = source;
+        }
+
+        @Override
+        public void changed(Reading reading) {
+            post(() -> publish(this, finish(reading)));
+        }
+
+        @Override
+        public void held(OrreryException reason) {
+            post(() -> publish(this, new Failed(reason)));
+        }
+
+        @Override
+        public void ended(OrreryException reason) {
+            over = true;
+            post(() -> publish(this, new Ended(reason)));
+        }
+
+        void post(Runnable news) {
+            latest = news;
+            mailbox.offer(news);
+        }
+    }
+
+    private final class Subscriber implements Subscription {
+        final ConflatingQueue<Event> mailbox = new ConflatingQueue<>(executor, this::deliver);
+        private final Feed feed;
+        private final AnswerListener listener;
+        private volatile boolean closed;
+        private @Nullable Event delivered;
+
+        Subscriber(Feed feed, AnswerListener listener) {
+            this.feed = feed;
+            this.listener = listener;
+        }
+
+        @Override
+        public void close() {
+            closed = true;
+            unsubscribe(feed, this);
+        }
+
+        private void deliver(Event event) {
+            if (closed || stopped || repeats(event, delivered)) {
+                return;
+            }
+            delivered = event;
+            log.guard("a listener of " + feed.source.key().name(), () -> {
+                if (event instanceof Changed changed) {
+                    Answer answer = changed.answer();
+                    listener.changed(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
+                } else if (event instanceof Failed failed) {
+                    listener.failed(failed.reason());
+                } else if (event instanceof Ended ended) {
+                    close();
+                    listener.ended(ended.reason());
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.orrery.agent.internal.storage;
+
+import dev.orrery.protocol.services.StoredState;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** The format versions of the files that hold the catalog and the ballots. */
+public final class ClusterFiles {
+    private static final int STATE_VERSION = StoredState.FORMAT;
+    private static final int BALLOTS_VERSION = 1;
+
+    private ClusterFiles() {}
+
+    public static Optional<StoredState> readState(Path file) {
+        return new StateFile(file, STATE_VERSION).readVersioned(StoredState::decode);
+    }
+
+    static void writeState(Path file, StoredState state) {
+        new StateFile(file, STATE_VERSION).write(state.encode());
+    }
+
+    public static BatchFile ballots(Path file) {
+        return new BatchFile(file, BALLOTS_VERSION);
+    }
+}

@@ -1,0 +1,5 @@
+/** The data directory and the files in it. */
+@NullMarked
+package dev.orrery.agent.internal.storage;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,401 @@
+package dev.orrery.agent;
+
+import static dev.orrery.agent.Cluster.assertRefused;
+import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.DirectoryCheck;
+import dev.orrery.api.KeyReport;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.Role;
+import dev.orrery.api.StandingQuery;
+import dev.orrery.api.Value;
+import dev.orrery.protocol.transport.ClusterKey;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A data directory is refused to another cluster or host, and to no other. */
+@Timeout(60)
+class ForeignDataDirectoryTest {
+    private static final String SQL = "SELECT count(*) FROM hosts";
+    private static final String MOVER = "127.0.0.1:7001";
+
+    private final Network network = Network.inMemory();
+    private final String key = Agent.newKey();
+    private final String nextKey = Agent.newKey();
+    private final String productionKey = Agent.newKey();
+    private final List<Agent> agents = new ArrayList<>();
+
+    @TempDir
+    Path directory;
+
+    @TempDir
+    Path elsewhere;
+
+    @AfterEach
+    void stop() {
+        agents.forEach(network::crash);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "orrery, true, true",
+        "orrery, false, true",
+        "production, true, true",
+        "orrery, true, false",
+        "orrery, false, false",
+        "production, false, false"
+    })
+    void aMovedHostIsRefusedAndChangesNothing(String cluster, boolean rotated, boolean namesOwner) throws IOException {
+        Agent staging = start(other("/staging", key));
+        Agent mover = join(mover(key), staging);
+        if (rotated) {
+            rotate(staging);
+        }
+        mover.close();
+        if (!namesOwner) {
+            Files.delete(directory.resolve("owner.state"));
+        }
+        Agent production = start(other("/production", productionKey).cluster(cluster));
+        production.awaitJoined(Duration.ofSeconds(20));
+        Map<String, String> files = contents();
+        long heard = staging.stats().received().packets();
+
+        AgentBuilder moved = mover(productionKey).cluster(cluster).join(production.address());
+        assertRefused(moved::start, CONFLICT, directory.toString(), "belongs to", "To start afresh, move it away");
+
+        assertThat(contents()).isEqualTo(files);
+        assertThat(production.queries()).isEmpty();
+        assertThat(production.stats().hosts()).isEqualTo(1);
+        assertThat(production.trust().keys().keys())
+                .extracting(KeyReport.Key::id)
+                .containsExactly(label(productionKey));
+        if (namesOwner || rotated) {
+            assertThat(staging.stats().received().packets()).isEqualTo(heard);
+        }
+    }
+
+    @Test
+    void aMovedHostWhoseSeedIsDownWaitsInSilenceAndNeverJoins() throws IOException {
+        Agent staging = start(other("/staging", key));
+        join(mover(key), staging).close();
+        Map<String, String> files = contents();
+        long heard = staging.stats().received().packets();
+
+        Agent moved = start(mover(productionKey).join("127.0.0.1:7002"));
+        assertThat(moved.problem().orElseThrow()).contains("no member has answered yet", "To start afresh");
+        Agent production = start(other("/production", productionKey).bind("127.0.0.1:7002"));
+
+        soon().until(() -> moved.problem().orElseThrow().contains("belongs to another cluster"));
+        assertRefused(() -> moved.get("staging"), UNAVAILABLE, "belongs to another cluster");
+        assertRefused(() -> moved.store(Map.of("v", 1)), UNAVAILABLE, "data directory");
+        moved.close();
+        assertThat(production.queries()).isEmpty();
+        assertThat(staging.stats().received().packets()).isEqualTo(heard);
+        assertThat(contents()).isEqualTo(files);
+    }
+
+    @Test
+    void aStaleKeyFileAndAnotherAddressDoNoHarm() {
+        Agent first = start(other("/first", key));
+        Agent mover = join(mover(key), first);
+        rotate(first);
+        mover.close();
+
+        assertJoins(start(mover(key).bind("127.0.0.1:7003")));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aHostThatMissedAForcedRotationReturnsWithTheNewKeyAlone(boolean hasSeed) {
+        Agent first = start(other("/first", key).join(MOVER).bind("127.0.0.1:7002"));
+        Agent mover = join(mover(key), first);
+        mover.store(Map.of("role", "db"));
+        mover.close();
+        rotate(first);
+
+        Agent back = start(hasSeed ? mover(nextKey).join(first.address()) : mover(nextKey));
+
+        assertJoins(back);
+        assertThat(back.attributes()).containsEntry("role", Value.of("db"));
+        back.close();
+        first.close();
+        assertThat(start(mover(nextKey)).problem().orElse("")).doesNotContain("data directory");
+    }
+
+    @Test
+    void aHostThatMissedAChangeOfKeyFilesIsVouchedForByOneThatWentThroughIt() {
+        Agent first = start(other("/first", key).dataDir(elsewhere));
+        join(mover(key), first).close();
+        first.close();
+        start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
+        Agent changed = start(other("/first", nextKey).dataDir(elsewhere));
+
+        assertJoins(start(mover(nextKey).join(changed.address())));
+    }
+
+    @Test
+    void aLockedOutHostTakesItsClustersNewKeyOnReloadAndNoOtherClusters() {
+        Agent first = start(other("/first", key));
+        join(mover(key), first).close();
+        rotate(first);
+        Agent production = start(other("/production", productionKey));
+        production.awaitJoined(Duration.ofSeconds(20));
+        Agent lockedOut = start(mover(key).join(first.address()));
+
+        assertRefused(
+                () -> mover(productionKey).join(production.address()).reloadKeys(lockedOut),
+                CONFLICT,
+                "another cluster");
+        assertThat(mover(key).reloadKeys(lockedOut)).isFalse();
+        assertThat(mover(nextKey).join(first.address()).reloadKeys(lockedOut)).isTrue();
+
+        assertJoins(lockedOut);
+        assertThat(production.queries()).isEmpty();
+    }
+
+    @Test
+    void anOperatorCanAdoptADirectoryForOneStart() throws IOException {
+        fill(mover(key));
+        AgentBuilder changed = mover(nextKey).cluster("renamed").name("/renamed");
+        assertRefused(changed::check, CONFLICT, directory.resolve("adopt").toString());
+        assertRefused(mover(nextKey)::start, CONFLICT, "another key");
+
+        Files.createFile(directory.resolve("adopt"));
+
+        assertKeepsItsData(changed);
+        assertKeepsItsData(changed);
+        assertRefused(mover(key)::start, CONFLICT, "belongs to the cluster renamed");
+    }
+
+    @Test
+    void aFounderThatDeletedItsStaleKeyFileGoesOnWithTheInstalledKey() throws IOException {
+        AgentBuilder founder = unnamed(directory).name("/first");
+        try (Agent agent = founder.start()) {
+            agent.install("staging", SQL);
+            agent.trust().installKey(nextKey);
+            agent.trust().useKey(label(nextKey));
+        }
+        Files.delete(directory.resolve("cluster.key"));
+
+        assertKeepsItsData(founder);
+        assertThat(founder.hasStaleKeys()).isTrue();
+    }
+
+    @Test
+    void aDirectoryThatNamesNoOwnerWaitsForItsSeedIfItsPeersHaveAnotherKey() throws IOException {
+        join(mover(key), start(other("/staging", key))).close();
+        Files.delete(directory.resolve("owner.state"));
+
+        Agent moved = start(mover(productionKey).join("127.0.0.1:7002"));
+
+        assertThat(moved.problem().orElseThrow()).contains("has not been shown to belong", "different cluster key");
+        assertThat(directory.resolve("owner.state")).doesNotExist();
+    }
+
+    @Test
+    void aForgottenKeyFoundsNoNewClusterOnOldData() {
+        fill(mover(key));
+
+        assertRefused(unnamed(directory).name("/mover")::start, CONFLICT, "--key-file");
+
+        assertThat(directory.resolve("cluster.key")).doesNotExist();
+    }
+
+    @Test
+    void aDirectoryThatHoldsNothingGoesToWhoeverUsesItNextWithoutItsToken() throws IOException {
+        start(unnamed(directory).name("/trial")).close();
+        Path token = Files.writeString(directory.resolve("api.token"), "secret");
+
+        fill(mover(key));
+
+        assertThat(token).doesNotExist();
+        assertKeepsItsData(mover(key));
+    }
+
+    @Test
+    void anotherNameIsRefusedUnlessNobodyChoseItOrANewAuthorityGivesIt() {
+        fill(unnamed(directory).key(key));
+        assertKeepsItsData(unnamed(directory).key(key));
+        assertKeepsItsData(unnamed(directory).key(key).defaultName("dhcp-1"));
+        assertKeepsItsData(unnamed(directory).key(key).defaultName("dhcp-2"));
+        assertKeepsItsData(mover(key));
+        assertRefused(
+                mover(key).name("/other")::start, CONFLICT, "belongs to the host /mover, and this is the host /other");
+
+        Authority authority = Authority.create(elsewhere.resolve("first.pem"));
+        assertKeepsItsData(unnamed(directory).key(key).identity(authority.issue("/eu/a", Role.ADMIN)));
+        assertRefused(
+                unnamed(directory).key(key).identity(authority.issue("/eu/b", Role.ADMIN))::start, CONFLICT, "/eu/a");
+        Authority second = Authority.create(elsewhere.resolve("second.pem"));
+        assertKeepsItsData(unnamed(directory).key(key).identity(second.issue("/eu/b", Role.ADMIN)));
+    }
+
+    @Test
+    void aRenamedHostOfAMeshDoesNotMissItsEarlierSelf() {
+        fill(unnamed(directory).mesh(MeshConfig.DEFAULT).defaultName("dhcp-1"));
+
+        assertKeepsItsData(unnamed(directory).mesh(MeshConfig.DEFAULT).defaultName("dhcp-2"));
+    }
+
+    @Test
+    void aVotersLogPassesToNoOtherName() throws IOException {
+        try (Agent voter = mover(key).voters("/mover").start()) {
+            voter.locks().lock("schema").close();
+        }
+        Files.createFile(directory.resolve("adopt"));
+
+        assertRefused(mover(key).name("/other")::start, CONFLICT, "locks.log", "voters replace");
+    }
+
+    @Test
+    void aCopyInheritsNoTokenAndServesNoOtherHost() throws IOException {
+        fill(unnamed(directory).key(key).defaultName("web1"));
+        Files.writeString(directory.resolve("api.token"), "secret");
+        Files.writeString(directory.resolve("locks.log"), "votes");
+        for (String name : contents().keySet()) {
+            Files.copy(directory.resolve(name), elsewhere.resolve(name));
+        }
+
+        assertKeepsItsData(unnamed(elsewhere).key(key).defaultName("web1"));
+        assertThat(elsewhere.resolve("api.token")).doesNotExist();
+        assertThat(DirectoryCheck.hasCopiedLog(elsewhere)).isTrue();
+        Files.writeString(elsewhere.resolve("locks.log"), "written since");
+        assertThat(DirectoryCheck.hasCopiedLog(elsewhere)).isFalse();
+
+        Files.delete(elsewhere.resolve("locks.log"));
+        Files.write(elsewhere.resolve("owner.state"), Files.readAllBytes(directory.resolve("owner.state")));
+        assertRefused(unnamed(elsewhere).key(key).defaultName("web2")::start, CONFLICT, "belongs to the host /web1");
+
+        Path renamed = Files.move(directory, elsewhere.resolve("renamed"));
+        Files.createDirectory(directory);
+        assertKeepsItsData(unnamed(renamed).key(key).defaultName("web1"));
+        assertThat(renamed.resolve("api.token")).hasContent("secret");
+        assertThat(DirectoryCheck.hasCopiedLog(renamed)).isFalse();
+    }
+
+    @Test
+    void aDirectoryThatNamesNoOwnerIsTakenByItsClusterWhateverKeyItsFounderLeft() throws IOException {
+        Agent first = start(other("/first", key));
+        join(mover(key), first).close();
+        Files.delete(directory.resolve("owner.state"));
+        Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
+        Files.writeString(directory.resolve("api.token"), "secret");
+        Agent newer = start(other("/newer", key).join(first.address()));
+        newer.awaitJoined(Duration.ofSeconds(20));
+
+        Agent upgraded = start(mover(key).join(newer.address()));
+
+        soon().until(() -> upgraded.stats().hosts() == 3);
+        assertThat(directory.resolve("owner.state")).exists();
+        assertThat(directory.resolve("api.token")).hasContent("secret");
+    }
+
+    @Test
+    void aFullDiskStopsNoStartAndTheOwnerIsWrittenBeforeAnyState() throws IOException {
+        Path obstacle = Files.createDirectories(directory.resolve("owner.state.tmp/in-the-way"));
+        Agent agent = start(mover(key));
+        assertRefused(() -> agent.install("n", SQL), UNAVAILABLE, "owner.state");
+        assertThat(directory.resolve("cluster.state")).doesNotExist();
+
+        Files.delete(obstacle);
+        agent.install("m", SQL);
+
+        assertThat(directory.resolve("owner.state")).exists();
+    }
+
+    private AgentBuilder mover(String givenKey) {
+        return unnamed(directory).name("/mover").bind(MOVER).key(givenKey);
+    }
+
+    private AgentBuilder unnamed(Path data) {
+        return Agent.builder().network(network).dataDir(data);
+    }
+
+    private AgentBuilder other(String name, String givenKey) {
+        return Agent.builder().network(network).name(name).key(givenKey);
+    }
+
+    private Agent start(AgentBuilder builder) {
+        Agent agent = builder.start();
+        agents.add(agent);
+        return agent;
+    }
+
+    /** Once it returns, the directory holds a query and a peer. */
+    private Agent join(AgentBuilder builder, Agent seed) {
+        Agent agent = start(builder.join(seed.address()));
+        agent.awaitJoined(Duration.ofSeconds(20));
+        soon().until(() -> seed.stats().hosts() == 2 && agent.stats().hosts() == 2);
+        agent.install("staging", SQL);
+        soon().until(() -> !ClusterFiles.readState(directory.resolve("cluster.state"))
+                .orElseThrow()
+                .peerCache()
+                .peers()
+                .isEmpty());
+        return agent;
+    }
+
+    private void rotate(Agent agent) {
+        agent.trust().installKey(nextKey);
+        agent.trust().useKey(label(nextKey));
+        agent.trust().removeKey(label(key), true);
+    }
+
+    private static void fill(AgentBuilder builder) {
+        try (Agent agent = builder.start()) {
+            agent.install("staging", SQL);
+        }
+    }
+
+    private static void assertKeepsItsData(AgentBuilder builder) {
+        try (Agent agent = builder.start()) {
+            assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
+            assertThat(agent.query(SQL).failed())
+                    .as("an earlier name counts as failed")
+                    .isZero();
+        }
+    }
+
+    private static void assertJoins(Agent agent) {
+        soon().until(() -> agent.isJoined() && agent.stats().hosts() == 2);
+        assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
+    }
+
+    private static ConditionFactory soon() {
+        return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30));
+    }
+
+    private static String label(String text) {
+        return ClusterKey.label(ClusterKey.parse(text).id());
+    }
+
+    private Map<String, String> contents() throws IOException {
+        Map<String, String> contents = new TreeMap<>();
+        try (Stream<Path> files = Files.list(directory)) {
+            for (Path file : files.toList()) {
+                contents.put(file.getFileName().toString(), HexFormat.of().formatHex(Files.readAllBytes(file)));
+            }
+        }
+        return contents;
+    }
+}
