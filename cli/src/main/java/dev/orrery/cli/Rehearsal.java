@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.server.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -59,10 +60,10 @@ public final class Rehearsal {
 
     /** By a bare socket, since a daemon has no use for an HTTP client's classes. */
     private static void request(ApiFiles files) throws IOException {
-        String query = "{\"sql\": \"" + SQL + "\"}";
+        String query = Json.object("sql", SQL).toJson();
         List<List<String>> requests = List.of(
                 List.of("POST /v1/query", query),
-                List.of("POST /v1/attributes", "{\"role\": \"web\"}"),
+                List.of("POST /v1/attributes", Json.object("role", "web").toJson()),
                 List.of("PUT /v1/queries/roles", query),
                 List.of("GET /v1/queries/roles", ""),
                 List.of("GET /v1/members", ""),

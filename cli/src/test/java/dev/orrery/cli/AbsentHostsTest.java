@@ -156,7 +156,7 @@ class AbsentHostsTest {
         assertThat(get("/readyz?allow_partial=true")).startsWith("200");
         assertThat(get("/healthz")).startsWith("200");
         assertThat(get("/metrics")).contains("\norrery_cut_off 1");
-        assertThat(Overview.status(asker, null)).contains("\"isolation\":\"this agent has lost most");
+        assertThat(Overview.status(asker, null).toJson()).contains("\"isolation\":\"this agent has lost most");
         assertThat(run("check", "disk").status()).isEqualTo(3);
         assertThat(run("get", "web").err()).contains("only 2 of 5 hosts could be asked");
         assertThat(run("leader", "chief").err()).contains("the rest of the fleet may have another leader");

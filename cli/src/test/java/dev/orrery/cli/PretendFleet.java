@@ -132,8 +132,9 @@ final class PretendFleet implements AutoCloseable {
         boolean fromTables = query.source() == Query.Source.CHILDREN;
         hostsAsked.addAndGet(fromTables ? 0 : hosts.size());
         Result result = query.answer(fromTables ? children(zone) : hosts);
-        return AnswerJson.of(
-                new Answer(zone, result.columns(), result.rows(), new Coverage(hosts.size(), silent, 0), 0, List.of()));
+        return AnswerJson.of(new Answer(
+                        zone, result.columns(), result.rows(), new Coverage(hosts.size(), silent, 0), 0, List.of()))
+                .toJson();
     }
 
     private Row host(int number) {

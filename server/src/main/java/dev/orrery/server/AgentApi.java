@@ -42,7 +42,7 @@ final class AgentApi {
     private HttpReply health() {
         return agent.fault().isPresent()
                 ? HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent failed unexpectedly: see its log")
-                : HttpReply.ok("{\"status\":\"serving\"}");
+                : HttpReply.ok(Json.object("status", "serving"));
     }
 
     /** Anyone may ask, so it does not give the reason, which names peers. */
@@ -55,7 +55,7 @@ final class AgentApi {
         if (agent.connectivity() == Connectivity.CUT_OFF && !allowsPartial(request)) {
             return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
         }
-        return HttpReply.ok("{\"status\":\"joined\"}");
+        return HttpReply.ok(Json.object("status", "joined"));
     }
 
     /** Probes may add parameters of their own, so others are not refused. */
@@ -65,7 +65,7 @@ final class AgentApi {
 
     private HttpReply attributes(ApiRequest request) {
         request.parameters();
-        return HttpReply.ok(new Value.Obj(agent.attributes()).toJson());
+        return HttpReply.ok(new Value.Obj(agent.attributes()));
     }
 
     /** The body is the attributes alone, so the settings are in the URL. */

@@ -1,48 +1,57 @@
 package dev.orrery.server;
 
 import dev.orrery.api.Answer;
-import java.time.Duration;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import dev.orrery.base.ExpiringMap;
 import java.util.function.LongSupplier;
 
 /** Encodes each standing answer once, however many read or watch it. */
 final class AnswerCache {
     private static final int MAX_ENTRIES = 1024;
-    private static final long KEEP_NANOS = Duration.ofSeconds(10).toNanos();
+    private static final long KEEP_MILLIS = 10_000;
 
-    private record Entry(AnswerJson json, long madeAtNanos) {}
+    /** An answer's JSON, split around its age, which is the only part that differs from one reader to the next. */
+    private record Encoded(Answer answer, String beforeAge, String afterAge) {
+        static Encoded of(Answer answer) {
+            String json = AnswerJson.of(answer).toJson();
+            // Only the warnings follow the age. They cannot contain this key, because quotes in a string are escaped.
+            String key = '"' + AnswerJson.AGE + "\":";
+            int age = json.lastIndexOf(key) + key.length();
+            return new Encoded(answer, json.substring(0, age), json.substring(json.indexOf(',', age)));
+        }
+    }
 
-    private final Map<String, Entry> latest = new ConcurrentHashMap<>();
-    private final LongSupplier nanoTime;
+    /** By query and zone. Guarded by itself; answers are compared and encoded outside that lock. */
+    private final ExpiringMap<String, Encoded> latest;
 
-    AnswerCache(LongSupplier nanoTime) {
-        this.nanoTime = nanoTime;
+    AnswerCache(LongSupplier clockMillis) {
+        latest = new ExpiringMap<>(clockMillis, KEEP_MILLIS, MAX_ENTRIES);
     }
 
     String json(String query, Answer answer) {
         String key = query + answer.zone();
-        Entry entry = latest.get(key);
-        if (entry == null) {
-            sweep();
+        Encoded encoded;
+        synchronized (latest) {
+            encoded = latest.get(key);
         }
-        if (entry == null || !entry.json.encodes(answer)) {
-            entry = new Entry(new AnswerJson(answer), nanoTime.getAsLong());
-            latest.put(key, entry);
+        if (encoded == null || !encoded.answer.sameAs(answer)) {
+            encoded = Encoded.of(answer);
+            synchronized (latest) {
+                latest.put(key, encoded);
+            }
         }
-        return entry.json.withAge(answer.ageMillis());
+        return encoded.beforeAge + answer.ageMillis() + encoded.afterAge;
     }
 
     int size() {
-        return latest.size();
+        synchronized (latest) {
+            return latest.size();
+        }
     }
 
-    /** It does not hear of removed queries, so each new one, and a timer, sweeps out the old entries. */
-    void sweep() {
-        long now = nanoTime.getAsLong();
-        latest.values().removeIf(entry -> now - entry.madeAtNanos > KEEP_NANOS);
-        if (latest.size() >= MAX_ENTRIES) {
-            latest.clear();
+    /** Frees old entries. A timer calls this, since the cache is not told when a query is uninstalled. */
+    void expire() {
+        synchronized (latest) {
+            latest.expire();
         }
     }
 }

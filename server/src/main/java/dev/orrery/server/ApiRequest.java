@@ -135,7 +135,7 @@ record ApiRequest(String method, String target, byte[] body) {
     private static Fields only(String[] known, Map<String, Value> values, String what) {
         for (String name : values.keySet()) {
             if (!List.of(known).contains(name)) {
-                throw bad("unknown " + what + " " + Json.quote(name) + ": this request takes "
+                throw bad("unknown " + what + " " + Value.of(name).toJson() + ": this request takes "
                         + (known.length == 0 ? "none" : String.join(", ", known)));
             }
         }

@@ -33,8 +33,8 @@ public final class ApiServer implements AutoCloseable {
     private final ApiTokens own;
     private final HttpTraffic traffic = new HttpTraffic();
     private final Streams streams = new Streams();
-    private final Workers workers = new Workers();
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers::thread);
+    private final Workers workers = new Workers(Workers.THREADS);
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers.THREADS);
     private final List<Listener> listeners = new CopyOnWriteArrayList<>();
     private final InetSocketAddress address;
     private final Future<?> keepAlive;
@@ -80,7 +80,7 @@ public final class ApiServer implements AutoCloseable {
         keepAlive = timer.scheduleWithFixedDelay(
                 () -> {
                     streams.keepAlive();
-                    queries.sweep();
+                    queries.expireAnswers();
                 },
                 KEEP_ALIVE_SECONDS,
                 KEEP_ALIVE_SECONDS,

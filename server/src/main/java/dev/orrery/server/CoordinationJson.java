@@ -25,49 +25,78 @@ import org.jspecify.annotations.Nullable;
 final class CoordinationJson {
     private CoordinationJson() {}
 
-    static String of(Leadership leadership) {
+    static Value.Obj of(Leadership leadership) {
         Value leader = Value.of(leadership.leader().orElse(null));
         Value priority = leader.isNull() ? Value.NULL : Value.of(leadership.priority());
-        return "{\"name\":" + Json.quote(leadership.name()) + ",\"zone\":" + Json.quote(leadership.zone())
-                + ",\"leader\":" + leader.toJson() + ",\"priority\":" + priority.toJson() + ",\"leading\":"
-                + leadership.leading() + "}";
+        return Json.object(
+                "name",
+                leadership.name(),
+                "zone",
+                leadership.zone(),
+                "leader",
+                leader,
+                "priority",
+                priority,
+                "leading",
+                leadership.leading());
     }
 
-    static String of(Passage passage) {
-        String error = passage.passed() ? "" : ",\"error\":" + Json.quote(passage.shortfall());
-        return "{\"name\":" + Json.quote(passage.name()) + ",\"generation\":" + passage.generation() + ",\"arrived\":"
-                + passage.arrived() + ",\"count\":" + passage.count() + error + "}";
+    static Value.Obj of(Passage passage) {
+        Value.Obj json = Json.object(
+                "name",
+                passage.name(),
+                "generation",
+                passage.generation(),
+                "arrived",
+                passage.arrived(),
+                "count",
+                passage.count());
+        return passage.passed() ? json : Json.merge(json, Json.object("error", passage.shortfall()));
     }
 
-    static String of(VoteCount count, Quorum quorum) {
+    static Value.Obj of(VoteCount count, Quorum quorum) {
         List<List<Value>> rows = count.choices().stream()
                 .map(choice -> List.of(Value.of(choice.choice()), Value.of(choice.weight()), Value.of(choice.voters())))
                 .toList();
 
         List<String> columns = List.of("choice", "weight", "voters");
         Answer answer = new Answer(Names.ROOT, columns, rows, count.coverage(), 0, count.warnings());
-        return "{\"name\":" + Json.quote(count.name()) + ",\"generation\":" + count.generation() + ",\"quorum\":"
-                + (quorum.weight() == 0 ? "null" : String.valueOf(quorum.weight())) + ",\"winner\":"
-                + count.winner().map(Json::quote).orElse("null") + ",\"verified\":" + count.verified()
-                + ",\"expires_in_ms\":" + count.expiresInMillis() + ","
-                + AnswerJson.of(answer).substring(1);
+        Value.Obj outcome = Json.object(
+                "name",
+                count.name(),
+                "generation",
+                count.generation(),
+                "quorum",
+                quorum.weight() == 0 ? Value.NULL : Value.of(quorum.weight()),
+                "winner",
+                count.winner().orElse(null),
+                "verified",
+                count.verified(),
+                "expires_in_ms",
+                count.expiresInMillis());
+        return Json.merge(outcome, AnswerJson.of(answer));
     }
 
-    static String of(Delivery delivery) {
-        return "{\"delivered\":" + delivery.receivers().size() + ",\"receivers\":"
-                + Value.of(delivery.receivers()).toJson() + ",\"missing\":"
-                + Value.of(delivery.missing()).toJson()
-                + ",\"failed\":" + delivery.failed() + "}";
+    static Value.Obj of(Delivery delivery) {
+        return Json.object(
+                "delivered",
+                delivery.receivers().size(),
+                "receivers",
+                delivery.receivers(),
+                "missing",
+                delivery.missing(),
+                "failed",
+                delivery.failed());
     }
 
-    static String of(Message message) {
+    static Value.Obj of(Message message) {
         String text = text(message.data());
-        String data =
-                text == null ? "\"data_base64\":" + Json.quote(base64(message.data())) : "\"data\":" + Json.quote(text);
-        return "{\"publisher\":" + Json.quote(message.publisher()) + "," + data + "}";
+        return text == null
+                ? Json.object("publisher", message.publisher(), "data_base64", base64(message.data()))
+                : Json.object("publisher", message.publisher(), "data", text);
     }
 
-    static String of(CallResult result, String zone) {
+    static Value.Obj of(CallResult result, String zone) {
         boolean binary = result.replies().stream().anyMatch(reply -> text(reply.data()) == null);
         List<List<Value>> rows = new ArrayList<>();
         for (CallReply reply : result.replies()) {

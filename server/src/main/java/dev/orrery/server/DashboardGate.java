@@ -1,5 +1,7 @@
 package dev.orrery.server;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import dev.orrery.agent.Agent;
 import dev.orrery.server.access.TokenScope;
 import dev.orrery.server.dashboard.Asset;
@@ -47,8 +49,8 @@ final class DashboardGate implements Gate {
     public Admission admit(ApiRequest head, String secret) {
         String path = head.path();
         if (head.method().equals("GET") && (path.equals("/") || path.equals("/ui"))) {
-            return atOnce(
-                    HttpReply.json(HttpStatus.SC_MOVED_TEMPORARILY, "{}").withHeader(HttpHeaders.LOCATION, "ui/"));
+            return atOnce(HttpReply.json(HttpStatus.SC_MOVED_TEMPORARILY, Json.object())
+                    .withHeader(HttpHeaders.LOCATION, "ui/"));
         }
         if (!path.startsWith(ROOT)) {
             return router.admit(head, secret);
@@ -76,7 +78,7 @@ final class DashboardGate implements Gate {
                             ? Router.unauthorized()
                             : forbidden("this token has the scope " + held + ", and the dashboard needs read"));
         }
-        return onWorker(false, () -> true, request -> HttpReply.ok("{\"path\":" + Json.quote(newLink(token)) + "}"));
+        return onWorker(false, () -> true, request -> HttpReply.ok(Json.object("path", newLink(token))));
     }
 
     private Admission admitSession(ApiRequest head, String route, String session, String sponsor) {
@@ -121,7 +123,7 @@ final class DashboardGate implements Gate {
             if (demo != null) {
                 demo.opened();
             }
-            return HttpReply.ok("{\"session\":" + Json.quote(session.orElseThrow()) + "}");
+            return HttpReply.ok(Json.object("session", session.orElseThrow()));
         });
     }
 
@@ -156,7 +158,7 @@ final class DashboardGate implements Gate {
 
     private synchronized BrowserSessions sessions() {
         if (sessions == null) {
-            sessions = new BrowserSessions(System::nanoTime);
+            sessions = new BrowserSessions(() -> NANOSECONDS.toMillis(System.nanoTime()));
         }
         return sessions;
     }

@@ -16,7 +16,7 @@ final class Deferred extends Body {
     private volatile boolean abandoned;
 
     private Deferred(Future<?> work, CompletableFuture<HttpReply> reply) {
-        super("application/json", 0);
+        super(HttpReply.JSON, 0);
         this.work = work;
         this.reply = reply;
     }

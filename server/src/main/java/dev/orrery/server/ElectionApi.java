@@ -8,6 +8,7 @@ import dev.orrery.agent.NamedElection;
 import dev.orrery.agent.Subscription;
 import dev.orrery.api.Leadership;
 import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -68,7 +69,7 @@ final class ElectionApi {
 
     /** The server may stop before the agent does, and must not leave a client believing that it leads. */
     private static void tell(Feed feed, Leadership now) {
-        String resigned = CoordinationJson.of(now.resigned());
+        Value resigned = CoordinationJson.of(now.resigned());
         if (now.leading()) {
             feed.beforeEnd(resigned);
         }

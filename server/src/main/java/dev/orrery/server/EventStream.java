@@ -1,6 +1,7 @@
 package dev.orrery.server;
 
 import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -13,7 +14,7 @@ abstract class EventStream extends Body {
     private final CompletableFuture<Void> released = new CompletableFuture<>();
     private ByteBuffer writing = ByteBuffer.allocate(0);
     private @Nullable DataStreamChannel channel;
-    private @Nullable String lastJson;
+    private @Nullable Value lastEvent;
     private boolean ending;
     private boolean ended;
 
@@ -43,7 +44,9 @@ abstract class EventStream extends Body {
     }
 
     final void addError(OrreryException reason) {
-        add(() -> event("error", HttpReply.errorJson(String.valueOf(reason.getMessage()))));
+        add(() -> event(
+                "error",
+                HttpReply.errorJson(String.valueOf(reason.getMessage())).toJson()));
     }
 
     /** Sends a comment, so that neither end nor a proxy takes a quiet stream for a dead one. */
@@ -54,14 +57,14 @@ abstract class EventStream extends Body {
     }
 
     /** Sets the event that goes before the error if the stream is ended now; null for none. */
-    final synchronized void beforeEnd(@Nullable String json) {
-        lastJson = json;
+    final synchronized void beforeEnd(@Nullable Value event) {
+        lastEvent = event;
     }
 
     final synchronized void end(OrreryException reason) {
-        String json = lastJson;
-        if (json != null) {
-            add(() -> event("", json));
+        Value last = lastEvent;
+        if (last != null) {
+            add(() -> event("", last.toJson()));
         }
         addError(reason);
         finish();

@@ -2,6 +2,7 @@ package dev.orrery.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.Value;
 import java.io.ByteArrayOutputStream;
 import java.util.function.Supplier;
 
@@ -11,12 +12,12 @@ final class Feed extends EventStream {
 
     private final ByteArrayOutputStream waiting = new ByteArrayOutputStream();
 
-    synchronized void post(String name, String json) {
+    synchronized void post(String name, Value data) {
         try {
             while (waiting.size() > MAX_WAITING_BYTES && !isEnding()) {
                 wait();
             }
-            add(() -> event(name, json));
+            add(() -> event(name, data.toJson()));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

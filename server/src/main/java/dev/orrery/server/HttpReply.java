@@ -21,21 +21,23 @@ import org.slf4j.LoggerFactory;
 
 /** A response's status, its own headers and its body. */
 record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer body) {
-    static HttpReply ok(String json) {
-        return json(HttpStatus.SC_OK, json);
+    static final String JSON = "application/json";
+
+    static HttpReply ok(Value body) {
+        return json(HttpStatus.SC_OK, body);
     }
 
     /** For a request that has nothing to tell but that it worked. */
     static HttpReply done() {
-        return ok("{}");
+        return ok(Json.object());
     }
 
     static HttpReply table(List<String> columns, Stream<List<?>> rows) {
-        return ok(Value.of(Json.table(columns, rows.toList())).toJson());
+        return ok(Json.table(columns, rows.toList()));
     }
 
-    static HttpReply json(int status, String json) {
-        return new HttpReply(status, Map.of(), new TextBody("application/json", json));
+    static HttpReply json(int status, Value body) {
+        return new HttpReply(status, Map.of(), new TextBody(JSON, body.toJson()));
     }
 
     /** A line end is added to the text. */
@@ -63,8 +65,8 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
         return error(status, String.valueOf(refusal.getMessage()));
     }
 
-    static String errorJson(String message) {
-        return "{\"error\":" + Json.quote(message) + "}";
+    static Value errorJson(String message) {
+        return Json.object("error", message);
     }
 
     HttpReply withHeader(String name, String value) {

@@ -1,7 +1,6 @@
 package dev.orrery.server;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Locks;
 import dev.orrery.api.OrreryException;
@@ -9,7 +8,6 @@ import dev.orrery.api.Value;
 import dev.orrery.api.VoterStatus;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -70,12 +68,10 @@ final class LockApi {
                         voter.role().name().toLowerCase(Locale.ROOT),
                         voter.problem().isEmpty() ? null : voter.problem()))
                 .toList();
-        Map<String, Object> reply = new LinkedHashMap<>(Json.table(List.of("name", "status", "problem"), rows));
-        reply.put(
-                "healthy",
-                voters.stream().allMatch(voter -> voter.problem().isEmpty())
-                        && voters.stream().anyMatch(voter -> voter.role() == VoterStatus.Role.LEADER));
-        return HttpReply.ok(Value.of(reply).toJson());
+        boolean healthy = voters.stream().allMatch(voter -> voter.problem().isEmpty())
+                && voters.stream().anyMatch(voter -> voter.role() == VoterStatus.Role.LEADER);
+        return HttpReply.ok(
+                Json.merge(Json.table(List.of("name", "status", "problem"), rows), Json.object("healthy", healthy)));
     }
 
     private HttpReply replaceVoter(ApiRequest request) {
@@ -89,7 +85,11 @@ final class LockApi {
         if (request.body().length > MAX_BODY_BYTES) {
             throw new OrreryException(BAD_INPUT, "a request for a lock is limited to " + MAX_BODY_BYTES + " bytes");
         }
-        return (request.body().length > 0 ? request : request.withBody("{}".getBytes(UTF_8))).fields(known);
+        if (request.body().length > 0) {
+            return request.fields(known);
+        }
+        request.parameters();
+        return new ApiRequest.Fields(Map.of());
     }
 
     private static Duration wait(ApiRequest.Fields fields) {
@@ -104,9 +104,16 @@ final class LockApi {
 
     /** A queued claim is not told its fence, so that nobody can mistake it for a holder's. */
     private static HttpReply json(Locks.Ticket ticket) {
-        return HttpReply.ok("{\"name\":" + Json.quote(ticket.name()) + ",\"held\":" + ticket.held() + ",\"lease\":"
-                + Json.quote(ticket.lease())
-                + (ticket.held() ? ",\"fence\":" + ticket.fence() : ",\"holder\":" + Json.quote(ticket.holder()))
-                + ",\"valid_ms\":" + ticket.validMillis() + "}");
+        return HttpReply.ok(Json.object(
+                "name",
+                ticket.name(),
+                "held",
+                ticket.held(),
+                "lease",
+                ticket.lease(),
+                ticket.held() ? "fence" : "holder",
+                ticket.held() ? Value.of(ticket.fence()) : Value.of(ticket.holder()),
+                "valid_ms",
+                ticket.validMillis()));
     }
 }

@@ -29,7 +29,7 @@ final class MeshApi {
 
     private HttpReply leader(ApiRequest request) {
         request.parameters();
-        return HttpReply.ok("{\"leader\":" + Json.quote(agent.mesh().leader()) + "}");
+        return HttpReply.ok(Json.object("leader", agent.mesh().leader()));
     }
 
     private HttpReply neighbors(ApiRequest request) {
@@ -62,7 +62,7 @@ final class MeshApi {
                 .filter(neighbor -> !neighbor.namedHere() && namedBefore.contains(neighbor.name()))
                 .map(neighbor -> neighbor.name() + " names this host too, so the link stays until it is removed there")
                 .toList();
-        return HttpReply.ok("{\"warnings\":" + Value.of(warnings).toJson() + "}");
+        return HttpReply.ok(Json.object("warnings", warnings));
     }
 
     private static List<Value> row(NeighborStatus neighbor) {

@@ -61,7 +61,7 @@ final class MessageApi {
         request.parameters();
         Feed feed = new Feed();
         // It is written only with the response, by when the subscription stands.
-        feed.post("subscribed", "{}");
+        feed.post("subscribed", Json.object());
         return streams.open(feed, coordinator.topic(request.name()).subscribe(new MessageListener() {
             @Override
             public void received(Message message) {
@@ -70,7 +70,7 @@ final class MessageApi {
 
             @Override
             public void lost(String publisher, long messages) {
-                feed.post("lost", "{\"publisher\":" + Json.quote(publisher) + ",\"lost\":" + messages + "}");
+                feed.post("lost", Json.object("publisher", publisher, "lost", messages));
             }
         }));
     }

@@ -7,7 +7,6 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /** What the process that serves the API can do for its clients, beyond what its agent does. */
 public interface Operator {
@@ -18,15 +17,13 @@ public interface Operator {
     record Reloaded(List<String> changed, List<String> warnings) {}
 
     /** Findings as a listing, which says too whether none is a problem. */
-    static String json(List<Finding> findings) {
+    static Value.Obj json(List<Finding> findings) {
         List<List<String>> rows = findings.stream()
                 .map(finding ->
                         List.of(finding.status().name().toLowerCase(Locale.ROOT), finding.subject(), finding.detail()))
                 .toList();
         boolean healthy = findings.stream().noneMatch(finding -> finding.status() == Finding.Status.PROBLEM);
-        Map<String, Object> json = Json.table(List.of("status", "subject", "finding"), rows);
-        json.put("healthy", healthy);
-        return Value.of(json).toJson();
+        return Json.merge(Json.table(List.of("status", "subject", "finding"), rows), Json.object("healthy", healthy));
     }
 
     default List<Finding> diagnose() {

@@ -7,7 +7,6 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.Agent;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.StandingQuery;
-import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.server.metrics.AgentMetrics;
 import dev.orrery.server.metrics.Exposition;
@@ -82,7 +81,6 @@ final class OperatorApi {
     private HttpReply reload(ApiRequest request) {
         request.parameters();
         Operator.Reloaded done = operator.reload();
-        return HttpReply.ok("{\"changed\":" + Value.of(done.changed()).toJson() + ",\"warnings\":"
-                + Value.of(done.warnings()).toJson() + "}");
+        return HttpReply.ok(Json.object("changed", done.changed(), "warnings", done.warnings()));
     }
 }

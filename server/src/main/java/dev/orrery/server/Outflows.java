@@ -5,11 +5,10 @@ import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import dev.orrery.agent.Multicast;
 import dev.orrery.api.Delivery;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Inputs;
 import dev.orrery.coordination.topics.Publisher;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /** Messages that are taken without waiting for their receipts, which are summed until the client asks for them. */
@@ -32,16 +31,14 @@ final class Outflows {
         }
     }
 
-    /** By topic and id, the least recently used first. */
-    private final Map<List<String>, Outflow> open = new LinkedHashMap<>(2, 0.75f, true);
+    /** By topic and id. */
+    private final ExpiringMap<List<String>, Outflow> open = ExpiringMap.leastRecentlyUsed(MAX_OPEN);
 
     synchronized HttpReply add(String topic, String id, List<byte[]> messages, Multicast audience) {
         List<String> key = key(topic, id);
         CompletableFuture<Delivery> sent = audience.publishAsync(messages);
         Outflow outflow = open.computeIfAbsent(key, unused -> new Outflow(sent));
-        if (open.size() > MAX_OPEN) {
-            open.remove(open.keySet().iterator().next());
-        }
+
         outflow.receipt = outflow.receipt.thenCombine(sent, Publisher::both);
         outflow.messages += messages.size();
         messages.forEach(message -> outflow.bytes += message.length + MESSAGE_OVERHEAD_BYTES);
@@ -55,14 +52,16 @@ final class Outflows {
     }
 
     synchronized HttpReply close(String topic, String id) {
-        Outflow outflow = open.remove(key(topic, id));
+        List<String> key = key(topic, id);
+        Outflow outflow = open.get(key);
+        open.remove(key);
         if (outflow == null) {
             throw new OrreryException(NOT_FOUND, "this agent has no open stream with that id to the topic " + topic);
         }
         return Deferred.of(
                 outflow.receipt,
-                delivery -> HttpReply.ok("{\"messages\":" + outflow.messages + ","
-                        + CoordinationJson.of(delivery).substring(1)));
+                delivery -> HttpReply.ok(
+                        Json.merge(Json.object("messages", outflow.messages), CoordinationJson.of(delivery))));
     }
 
     private static List<String> key(String topic, String id) {

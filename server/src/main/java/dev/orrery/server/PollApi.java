@@ -38,7 +38,7 @@ final class PollApi {
                 .generation(fields.whole("generation", 0))
                 .retain(fields.millis("retain_ms", Votes.DEFAULT_RETENTION_MILLIS))
                 .cast(fields.text("choice"), fields.whole("weight", 1));
-        return HttpReply.ok("{\"generation\":" + generation + "}");
+        return HttpReply.ok(Json.object("generation", generation));
     }
 
     private HttpReply tally(ApiRequest request) {

@@ -1,6 +1,7 @@
 package dev.orrery.server;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Question;
@@ -18,7 +19,7 @@ final class QueryApi {
 
     private final Agent agent;
     private final Streams streams;
-    private final AnswerCache answers = new AnswerCache(System::nanoTime);
+    private final AnswerCache answers = new AnswerCache(() -> NANOSECONDS.toMillis(System.nanoTime()));
 
     QueryApi(Agent agent, Streams streams) {
         this.agent = agent;
@@ -37,8 +38,8 @@ final class QueryApi {
     }
 
     /** Lets go of the cached answers that were made a while ago. */
-    void sweep() {
-        answers.sweep();
+    void expireAnswers() {
+        answers.expire();
     }
 
     private HttpReply query(ApiRequest request) {
@@ -80,7 +81,7 @@ final class QueryApi {
         return parameters.has(MAX_AGE)
                 ? null
                 : agent.peek(name, parameters.zone())
-                        .map(answer -> HttpReply.ok(answers.json(name, answer)))
+                        .map(answer -> HttpReply.of(HttpReply.JSON, answers.json(name, answer)))
                         .orElse(null);
     }
 
@@ -90,7 +91,7 @@ final class QueryApi {
         Answer answer = parameters.has(MAX_AGE)
                 ? agent.get(name, parameters.zone(), parameters.millis(MAX_AGE, 0))
                 : agent.get(name, parameters.zone());
-        return HttpReply.ok(answers.json(name, answer));
+        return HttpReply.of(HttpReply.JSON, answers.json(name, answer));
     }
 
     private HttpReply watch(ApiRequest request) {

@@ -2,6 +2,7 @@ package dev.orrery.server;
 
 import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.Verdict;
+import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
 
@@ -55,9 +56,9 @@ final class SearchApi {
 
     private HttpReply verdict(String name, boolean allowPartial) {
         Verdict verdict = coordinator.verdict(name);
-        String answer = AnswerJson.of(allowPartial ? verdict.answer() : verdict.breaches());
+        Value.Obj answer = AnswerJson.of(allowPartial ? verdict.answer() : verdict.breaches());
         String status = verdict.status().name().toLowerCase(Locale.ROOT);
-        return HttpReply.ok("{\"verdict\":" + Json.quote(status) + "," + answer.substring(1));
+        return HttpReply.ok(Json.merge(Json.object("verdict", status), answer));
     }
 
     private HttpReply uncheck(ApiRequest request) {

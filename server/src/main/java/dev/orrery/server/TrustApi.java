@@ -46,8 +46,7 @@ final class TrustApi {
 
     private HttpReply signed(ApiRequest request) {
         request.parameters();
-        return HttpReply.ok(Value.of(Map.of("entries", agent.trust().signedUnder(request.name())))
-                .toJson());
+        return HttpReply.ok(Json.object("entries", agent.trust().signedUnder(request.name())));
     }
 
     private HttpReply revocations(ApiRequest request) {
@@ -66,16 +65,23 @@ final class TrustApi {
     }
 
     private static HttpReply reply(KeyReport report) {
-        Map<String, Object> json = Json.table(
+        Value.Obj keys = Json.table(
                 List.of("id", "installed", "used"),
                 report.keys().stream()
                         .map(key -> List.<Object>of(key.id(), key.installed(), key.used()))
                         .toList());
-        json.put("hosts", report.hosts());
-        json.put("lagging", report.lagging());
-        json.put("missing", report.missing());
-        json.put("failed", report.failed());
-        json.put("left", report.left());
-        return HttpReply.ok(Value.of(json).toJson());
+        return HttpReply.ok(Json.merge(
+                keys,
+                Json.object(
+                        "hosts",
+                        report.hosts(),
+                        "lagging",
+                        report.lagging(),
+                        "missing",
+                        report.missing(),
+                        "failed",
+                        report.failed(),
+                        "left",
+                        report.left())));
     }
 }

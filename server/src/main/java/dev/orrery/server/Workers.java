@@ -3,82 +3,65 @@ package dev.orrery.server;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.internal.log.ThrottledLog;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import dev.orrery.server.runtime.DaemonThreads;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadFactory;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.ThreadPoolExecutor;
 
-/**
- * Threads for the requests that wait for the cluster or the disk. It reuses an idle thread before it starts another,
- * and queues only when all are busy, which is the reverse of what a bounded {@code ThreadPoolExecutor} does.
- */
+/** The thread pool for requests that wait for the cluster or the disk. */
 final class Workers implements Executor {
-    private static final int MAX_RUNNING = 128;
-    private static final int MAX_WAITING = 4096;
+    static final ThreadFactory THREADS = new DaemonThreads("http");
+    static final int MAX_RUNNING = 128;
+    static final int MAX_WAITING = 4096;
+    private static final int IDLE_SECONDS = 60;
 
-    private final ExecutorService threads;
     private final ThrottledLog complaints = ThrottledLog.of(ApiServer.class);
-    private final Queue<Runnable> waiting = new ArrayDeque<>();
-    private int running;
-
-    Workers() {
-        this(Workers::thread);
-    }
+    private final ThreadPoolExecutor pool;
 
     Workers(ThreadFactory factory) {
-        threads = Executors.newCachedThreadPool(factory);
-    }
-
-    static Thread thread(Runnable task) {
-        Thread thread = new Thread(task, "orrery http");
-        thread.setDaemon(true);
-        return thread;
+        // The queue accepts a task only if an idle thread takes it at once. So the pool reuses a thread if it can, then
+        // starts one, and only at its limit rejects the task, which is when the task is really queued.
+        BlockingQueue<Runnable> handOff = new LinkedTransferQueue<>() {
+            @Override
+            public boolean offer(Runnable task) {
+                return tryTransfer(task);
+            }
+        };
+        pool = new ThreadPoolExecutor(0, MAX_RUNNING, IDLE_SECONDS, SECONDS, handOff, factory, (task, full) -> {
+            if (full.isShutdown() || handOff.size() >= MAX_WAITING) {
+                throw new RejectedExecutionException();
+            }
+            handOff.add(task);
+        });
     }
 
     @Override
-    public synchronized void execute(Runnable task) {
-        if (running < MAX_RUNNING) {
-            try {
-                threads.execute(() -> work(task));
-            } catch (OutOfMemoryError noThread) {
-                // The caller is the port's one thread, which an error would end.
-                complaints.add("cannot start a thread for a request", noThread);
-                throw new RejectedExecutionException(noThread);
-            }
-            running++;
-        } else if (waiting.size() < MAX_WAITING) {
-            waiting.add(task);
-        } else {
-            throw new RejectedExecutionException();
+    public void execute(Runnable task) {
+        try {
+            pool.execute(() -> runLogged(task));
+        } catch (OutOfMemoryError noThread) {
+            // The caller is the port's only I/O thread, which must not die of this.
+            complaints.add("cannot start a thread for a request", noThread);
+            throw new RejectedExecutionException(noThread);
         }
     }
 
-    /** Gives the requests in hand a second to finish. */
+    /** Gives running requests a second to finish. */
     void close() throws InterruptedException {
-        threads.shutdown();
-        if (!threads.awaitTermination(1, SECONDS)) {
-            threads.shutdownNow();
+        pool.shutdown();
+        if (!pool.awaitTermination(1, SECONDS)) {
+            pool.shutdownNow();
         }
     }
 
-    private void work(Runnable first) {
-        for (Runnable task = first; task != null; task = next()) {
-            try {
-                task.run();
-            } catch (RuntimeException | Error e) {
-                complaints.add("a reply could not be sent", e);
-            }
+    private void runLogged(Runnable task) {
+        try {
+            task.run();
+        } catch (RuntimeException | Error e) {
+            complaints.add("a reply could not be sent", e);
         }
-    }
-
-    private synchronized @Nullable Runnable next() {
-        if (waiting.isEmpty()) {
-            running--;
-        }
-        return waiting.poll();
     }
 }

@@ -13,13 +13,24 @@ class AnswerCacheTest {
     @Test
     void queriesThatComeAndGoLeaveNoAnswersBehind() {
         AtomicLong seconds = new AtomicLong();
-        AnswerCache cache = new AnswerCache(() -> seconds.get() * 1_000_000_000);
+        AnswerCache cache = new AnswerCache(() -> seconds.get() * 1000);
         for (int i = 0; i < 100; i++) {
+            seconds.addAndGet(60);
             Answer answer = new Answer(
                     "/", List.of("n"), List.of(List.of(Value.of(i))), new Coverage(1, List.of(), 0), 0, List.of());
             assertThat(cache.json("q" + i, answer)).contains("[[" + i + "]]");
-            seconds.addAndGet(60);
         }
         assertThat(cache.size()).isEqualTo(1);
+    }
+
+    @Test
+    void eachReaderGetsItsOwnAgeWhateverTheAnswerHolds() {
+        AnswerCache cache = new AnswerCache(() -> 0);
+        List<List<Value>> rows = List.of(List.of(Json.object("age_ms", 1, "b", 2)));
+        for (long age : new long[] {5, 70}) {
+            Answer answer =
+                    new Answer("/", List.of("age_ms"), rows, Coverage.NONE, age, List.of("\"age_ms\":3,", "\"age_ms"));
+            assertThat(cache.json("q", answer)).isEqualTo(AnswerJson.of(answer).toJson());
+        }
     }
 }

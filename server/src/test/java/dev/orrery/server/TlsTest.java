@@ -132,7 +132,7 @@ class TlsTest {
 
     @Test
     void unfinishedHandshakesCountAgainstTheLimitUntilTheyEndAndPlainTextIsNotServed() throws Exception {
-        Gate gate = (head, authorization) -> Gate.Admission.refusal(HttpReply.ok("{}"));
+        Gate gate = (head, authorization) -> Gate.Admission.refusal(HttpReply.done());
         Listener listener = new Listener(
                 ANY_PORT, "--http", gate, 2, new HttpTraffic(), new RenewableTls(identity("leaf.crt", "leaf.key")));
         InetSocketAddress address = listener.address();

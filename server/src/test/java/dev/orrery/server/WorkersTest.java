@@ -2,6 +2,7 @@ package dev.orrery.server;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,7 +18,7 @@ class WorkersTest {
             if (broken.getAndSet(false)) {
                 throw new OutOfMemoryError("unable to create native thread");
             }
-            return Workers.thread(task);
+            return Workers.THREADS.newThread(task);
         });
 
         assertThatThrownBy(() -> workers.execute(() -> {})).isInstanceOf(RejectedExecutionException.class);
@@ -27,13 +28,35 @@ class WorkersTest {
 
     @Test
     void tasksThatThrowErrorsUseUpNoWorkers() throws InterruptedException {
-        Workers workers = new Workers();
+        Workers workers = new Workers(Workers.THREADS);
         for (int i = 0; i < 200; i++) {
             workers.execute(() -> {
                 throw new AssertionError("a bug");
             });
         }
 
+        assertStillWorks(workers);
+    }
+
+    @Test
+    void requestsQueueOnlyWhenEveryThreadIsBusyAndAreRefusedWhenTheQueueIsFull() throws InterruptedException {
+        Workers workers = new Workers(Workers.THREADS);
+        CountDownLatch running = new CountDownLatch(Workers.MAX_RUNNING);
+        CountDownLatch queued = new CountDownLatch(Workers.MAX_WAITING);
+        CompletableFuture<Void> release = new CompletableFuture<>();
+        for (int i = 0; i < Workers.MAX_RUNNING; i++) {
+            workers.execute(() -> {
+                running.countDown();
+                release.join();
+            });
+        }
+        running.await();
+        for (int i = 0; i < Workers.MAX_WAITING; i++) {
+            workers.execute(queued::countDown);
+        }
+        assertThatThrownBy(() -> workers.execute(() -> {})).isInstanceOf(RejectedExecutionException.class);
+        release.complete(null);
+        queued.await();
         assertStillWorks(workers);
     }
 

@@ -27,8 +27,8 @@ final class OrreryCluster implements Cluster {
             OrreryApi api = hosts.get(host).api();
 
             daemon(host).awaitReady(() -> !api.queries().isEmpty());
-            Background.detach(
-                    () -> api.watch(NAME, Long.MAX_VALUE, answer -> views.see(host, answer.hosts(), answer.number(1))));
+            Background.detach(() ->
+                    api.watch(NAME, Long.MAX_VALUE, answer -> views.see(host, (int) answer.hosts(), answer.number(1))));
         }
     }
 

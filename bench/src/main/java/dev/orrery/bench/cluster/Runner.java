@@ -2,6 +2,7 @@ package dev.orrery.bench.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.Value;
 import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Namespace;
 import java.io.BufferedReader;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import picocli.CommandLine;
 import tools.jackson.jr.ob.JSON;
 
@@ -73,6 +75,12 @@ final class Runner {
         new BufferedReader(new InputStreamReader(System.in, UTF_8))
                 .lines()
                 .map(name -> Scenario.valueOf(name).run(trials))
-                .forEach(figures -> System.out.println(JSON.std.asString(figures)));
+                .forEach(Runner::print);
+    }
+
+    private static void print(Map<Figure, Double> figures) {
+        Map<String, Double> byName = new TreeMap<>();
+        figures.forEach((figure, value) -> byName.put(figure.name(), value));
+        System.out.println(Value.of(byName).toJson());
     }
 }

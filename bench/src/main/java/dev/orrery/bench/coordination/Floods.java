@@ -11,6 +11,7 @@ import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
+import dev.orrery.server.Json;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
@@ -40,16 +41,16 @@ final class Floods {
     }
 
     void overHttp() {
-        String text = "\"" + OrreryTrials.SMALL + "\"";
-        String one = "{\"data\":" + text + "}";
-        String hundred = "{\"messages\":[" + String.join(",", Collections.nCopies(100, text)) + "]}";
+        String text = OrreryTrials.SMALL;
+        String one = Json.object("data", text).toJson();
+        String hundred = Json.object("messages", Collections.nCopies(100, text)).toJson();
         flood("HTTP, 100 a request", 100, clients(1, hundred));
         flood("HTTP, one a request with its receipt, on " + CLIENTS + " connections", 1, clients(CLIENTS, one));
         flood("HTTP, one a request with its receipt, on one connection", 1, clients(1, one));
         flood(
                 "HTTP, one a request, as a stream on one connection",
                 1,
-                clients(1, "{\"stream\":\"s\",\"data\":" + text + "}"));
+                clients(1, Json.object("stream", "s", "data", text).toJson()));
     }
 
     void fromJava(Daemon seed) {

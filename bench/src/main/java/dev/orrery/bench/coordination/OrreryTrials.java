@@ -5,6 +5,7 @@ import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.OrreryApi;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
+import dev.orrery.server.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -87,7 +88,7 @@ final class OrreryTrials {
         List<String> tokens = IntStream.range(0, hosts.size())
                 .mapToObj(host -> OrreryFleet.token(directory, host))
                 .toList();
-        String body = "{\"count\":" + hosts.size() + "}";
+        String body = Json.object("count", hosts.size()).toJson();
         for (int round = -warmUpRounds; round < samples; round++) {
             String name = prefix + round;
             IntConsumer arrive = host -> {

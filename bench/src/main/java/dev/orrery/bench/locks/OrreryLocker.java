@@ -2,6 +2,7 @@ package dev.orrery.bench.locks;
 
 import dev.orrery.bench.cluster.rig.Connection;
 import dev.orrery.bench.cluster.rig.OrreryFleet;
+import dev.orrery.server.Json;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
@@ -13,7 +14,7 @@ import java.util.stream.IntStream;
 
 /** Orrery's locks, over its HTTP API. */
 final class OrreryLocker implements Locker {
-    private static final Pattern GRANT = Pattern.compile("\"held\":true,(\"lease\":\"[^\"]+\")");
+    private static final Pattern GRANT = Pattern.compile("\"held\":true,\"lease\":\"([^\"]+)\"");
 
     private final Connection connection;
     private final String token;
@@ -51,6 +52,6 @@ final class OrreryLocker implements Locker {
 
     @Override
     public void unlock() {
-        connection.post(path + "/release", token, "{" + lease + "}");
+        connection.post(path + "/release", token, Json.object("lease", lease).toJson());
     }
 }

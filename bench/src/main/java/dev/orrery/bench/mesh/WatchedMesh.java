@@ -139,7 +139,7 @@ final class WatchedMesh {
 
     private void record(int host, OrreryApi.Answer answer) {
         latest.put(host, new Seen(answer, Clock.millis()));
-        long accounted = (long) answer.hosts() + answer.failed();
+        long accounted = answer.hosts() + answer.failed();
         if (answer.number(0) != answer.hosts() || accounted > hosts.size() || accounted < hosts.size() - left.get()) {
             unsound.incrementAndGet();
             say("host %d answered %s", host, answer);

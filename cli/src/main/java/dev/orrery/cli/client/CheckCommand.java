@@ -111,7 +111,7 @@ public final class CheckCommand extends PrintingCommand {
     private List<Object> watchedFields(String json) {
         Fields fields = new Fields(json);
         return List.of(
-                fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(new Listing(json)));
+                fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(Listing.parse(json)));
     }
 
     private static boolean pause() {

@@ -1,5 +1,7 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Value;
+import dev.orrery.server.Json;
 import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -9,7 +11,7 @@ public final class Diagnosis {
     private Diagnosis() {}
 
     /** Its findings, as JSON. */
-    public static String ask(@Nullable Path dataDir, Map<String, String> environment) {
-        return AgentClient.find(dataDir, environment).call("POST", "/v1/doctor", Map.of());
+    public static Value.Obj ask(@Nullable Path dataDir, Map<String, String> environment) {
+        return new Value.Obj(Json.fields(AgentClient.find(dataDir, environment).call("POST", "/v1/doctor", Map.of())));
     }
 }

@@ -5,6 +5,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.Names;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.server.Json;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +24,6 @@ import picocli.CommandLine.Parameters;
 public final class ElectCommand extends ClientCommand {
     static final String ZONE = "The election among this zone's hosts, which is apart from the whole cluster's.";
 
-    private static final String RESIGNED =
-            "{\"name\":%s,\"zone\":%s,\"leader\":null,\"priority\":null,\"leading\":false}";
     private static final int RESIGN_MILLIS = 1_000;
 
     @Parameters(paramLabel = "NAME", description = "The election's name.")
@@ -80,27 +79,37 @@ public final class ElectCommand extends ClientCommand {
     private int stand(AgentClient agent, String id, Terminal terminal) {
         Map<String, Object> body = Map.of("priority", priority, "zone", zone, "id", id);
         return Events.follow(agent, path(name), body, terminal, (event, json) -> {
-            print(json, terminal);
+            print(Json.fields(json), terminal);
             return true;
         });
     }
 
-    private synchronized void print(String json, Terminal terminal) {
+    private synchronized void print(Map<String, Value> event, Terminal terminal) {
         if (!over) {
-            Fields now = new Fields(json);
+            Fields now = new Fields(event);
             leading = now.get("leading").equals(Value.of(true)) ? now : null;
             String role = leading == null ? "following " : "leading ";
-            terminal.print(format.line(json, role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));
+            terminal.print(format.line(
+                    new Value.Obj(event).toJson(),
+                    role + (now.get("leader").isNull() ? "nobody" : now.text("leader"))));
         }
     }
 
     /** However the command ends, even by the agent's death, its last line does not say that it leads. */
     private synchronized void stopLeading(Terminal terminal) {
         if (leading != null) {
-            print(
-                    RESIGNED.formatted(
-                            leading.get("name").toJson(), leading.get("zone").toJson()),
-                    terminal);
+            Value.Obj resigned = Json.object(
+                    "name",
+                    leading.get("name"),
+                    "zone",
+                    leading.get("zone"),
+                    "leader",
+                    null,
+                    "priority",
+                    null,
+                    "leading",
+                    false);
+            print(resigned.fields(), terminal);
         }
         over = true;
     }

@@ -1,5 +1,6 @@
 package dev.orrery.cli.client;
 
+import dev.orrery.api.Coverage;
 import dev.orrery.api.Value;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
@@ -11,12 +12,19 @@ import java.util.stream.Stream;
 
 /** The fields of a reply that is not an answer. */
 final class Fields {
-    private final String json;
+
     private final Map<String, Value> values;
 
     Fields(String json) {
-        this.json = json.strip();
-        this.values = Json.fields(json);
+        this(Json.fields(json));
+    }
+
+    Fields(Map<String, Value> values) {
+        this.values = values;
+    }
+
+    Coverage coverage() {
+        return Listing.coverageOf(values);
     }
 
     Value get(String name) {
@@ -38,7 +46,7 @@ final class Fields {
     /** Some fields as a table of one row; in JSON, the whole reply. */
     String render(Format format, String... columns) {
         if (format == Format.JSON) {
-            return SafeText.line(json) + "\n";
+            return SafeText.line(new Value.Obj(values).toJson()) + "\n";
         }
         List<Value> row = Stream.of(columns).map(this::get).toList();
         return format.render(Listing.of(List.of(columns), List.of(row)));

@@ -11,7 +11,7 @@ abstract class PrintingCommand extends ClientCommand {
     Format format = Format.TABLE;
 
     final Listing print(String json, Terminal terminal) {
-        Listing result = new Listing(json);
+        Listing result = Listing.parse(json);
         terminal.print(format.render(result));
         for (String caveat : result.caveats()) {
             terminal.say(caveat);

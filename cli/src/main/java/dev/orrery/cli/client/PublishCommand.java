@@ -11,6 +11,7 @@ import dev.orrery.base.Inputs;
 import dev.orrery.base.Names;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.server.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -65,15 +66,15 @@ public final class PublishCommand extends PrintingCommand {
                 : send(agent, Map.of("data_base64", Payload.base64(data, terminal)));
         Map<String, Value> shown = new TreeMap<>();
         List.of("delivered", "receivers", "missing", "failed").forEach(field -> shown.put(field, receipt.get(field)));
-        terminal.print(new Fields(Value.of(shown).toJson()).render(format, "delivered"));
-        if (!receipt.get("failed").equals(Value.of(0))) {
-            terminal.say(receipt.text("failed") + " of the hosts have failed: see `orrery members --status failed`");
+        terminal.print(new Fields(shown).render(format, "delivered"));
+        Coverage coverage = receipt.coverage();
+        if (coverage.failed() > 0) {
+            terminal.say(coverage.failed() + " of the hosts have failed: see `orrery members --status failed`");
         }
-        List<String> missing = receipt.texts("missing");
-        if (!missing.isEmpty()) {
-            terminal.say("may not have got it: " + Names.few(missing, Listing.MAX_NAMES_SHOWN));
+        if (!coverage.missing().isEmpty()) {
+            terminal.say("may not have got it: " + Names.few(coverage.missing(), Listing.MAX_NAMES_SHOWN));
         }
-        Coverage coverage = new Coverage(0, missing, Long.parseLong(receipt.text("failed")));
+
         return partial.ofEveryHost(coverage, "some subscribers may not have got it", terminal);
     }
 
@@ -105,7 +106,8 @@ public final class PublishCommand extends PrintingCommand {
             send(agent, Map.of("messages", batch, "stream", stream));
         }
         if (sent == 0) {
-            return new Fields("{\"delivered\":0,\"receivers\":[],\"missing\":[],\"failed\":0}");
+            return new Fields(Json.object("delivered", 0, "receivers", List.of(), "missing", List.of(), "failed", 0)
+                    .fields());
         }
         Fields receipt = send(agent, Map.of("stream", stream));
         if (!receipt.get("messages").equals(Value.of(sent))) {

@@ -59,7 +59,7 @@ public final class WatchCommand extends PrintingCommand {
         Format form = spec.commandLine().getParseResult().hasMatchedOption("--format") ? format : Format.JSON;
         try (AnswerRunner runner = new AnswerRunner(new ShellCommand(command, Map.of()), terminal)) {
             return Events.follow(agent(), target, null, terminal, (event, json) -> {
-                Listing result = new Listing(json);
+                Listing result = Listing.parse(json);
                 result.caveats().forEach(terminal::say);
                 runner.offer(form.render(result));
                 return true;

@@ -8,10 +8,12 @@ import dev.orrery.cli.ApiFiles;
 import dev.orrery.cli.Choices;
 import dev.orrery.cli.Durations;
 import dev.orrery.cli.hosts.Assignments;
+import dev.orrery.cli.services.Collector;
 import dev.orrery.cli.services.Service;
 import dev.orrery.protocol.host.NodeConfig;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -118,6 +120,15 @@ final class AgentOptions {
                     "A TOML file whose keys are these options' names. Variables and the command line override it.")
     private @Nullable Path config;
 
+    private Map<String, Value> fileAttributes = Map.of();
+    private List<Collector> fileCollectors = List.of();
+
+    /** Takes the file's attributes and collectors. Those of the same name from any other source override them. */
+    void addTables(ConfigFile file) {
+        fileAttributes = file.attributes();
+        fileCollectors = file.collectors();
+    }
+
     ApiFiles files(Map<String, String> environment) {
         return ApiFiles.locate(dataDir, environment);
     }
@@ -132,7 +143,9 @@ final class AgentOptions {
     }
 
     Map<String, Value> attributes() {
-        return Assignments.parse(set);
+        Map<String, Value> attributes = new LinkedHashMap<>(fileAttributes);
+        attributes.putAll(Assignments.parse(set));
+        return attributes;
     }
 
     ApiOptions.Checked api() {
@@ -144,7 +157,7 @@ final class AgentOptions {
     }
 
     List<Service> services() {
-        return services.services();
+        return services.services(fileCollectors);
     }
 
     String logLevel() {

@@ -32,6 +32,8 @@ final class ConfigFile {
 
     private final Path file;
     private final TomlParseResult toml;
+    private final Map<String, Value> attributes = new LinkedHashMap<>();
+    private final List<Collector> collectors = new ArrayList<>();
 
     ConfigFile(Path file) {
         this.file = file;
@@ -60,6 +62,16 @@ final class ConfigFile {
                 }
             }
         }
+    }
+
+    /** The attributes in the {@code [set]} table, once the file has been applied. */
+    Map<String, Value> attributes() {
+        return attributes;
+    }
+
+    /** The collectors in {@code [collect.NAME]} tables, once the file has been applied. */
+    List<Collector> collectors() {
+        return collectors;
     }
 
     private Object single(String key, Object value, Class<?> type) {
@@ -104,7 +116,7 @@ final class ConfigFile {
         if (TABLES.contains(key) && value instanceof TomlTable table) {
             for (Map.Entry<String, Object> entry : table.entrySet()) {
                 try {
-                    values.add(item(key, entry.getKey(), plain(entry.getValue())));
+                    readEntry(key, entry.getKey(), plain(entry.getValue()), values);
                 } catch (OrreryException e) {
                     throw fault(table.inputPositionOf(List.of(entry.getKey())), String.valueOf(e.getMessage()));
                 }
@@ -120,30 +132,27 @@ final class ConfigFile {
         return values;
     }
 
-    /** A table's entry as the command line would give it. It is checked here, where its line is known. */
-    private String item(String key, String name, Object value) {
+    /** Reads one entry of a table. A command is added to {@code items} in the form that the command line uses. */
+    private void readEntry(String key, String name, Object value, List<String> items) {
         if (name.contains("=") || name.endsWith(":")) {
             throw new OrreryException(BAD_INPUT, "the name '" + name + "' cannot hold = or end with :");
         }
         if (key.equals("set")) {
-            return Names.attribute(name) + ":=" + Value.of(value).toJson();
-        }
-        if (key.equals("collect") && value instanceof Map<?, ?> settings) {
-            Map<Object, Object> resolved = new LinkedHashMap<>(settings);
-            resolved.computeIfPresent(
-                    "file",
-                    (same, path) -> path instanceof String text ? beside(text).toString() : path);
-            String item = name + ":=" + Value.of(resolved).toJson();
-            Collector.parse(item);
-            return item;
-        }
-        if (!(value instanceof String)) {
+            attributes.put(Names.attribute(name.strip()), Value.of(value));
+        } else if (key.equals("collect") && Value.of(value) instanceof Value.Obj table) {
+            Map<String, Value> settings = new LinkedHashMap<>(table.fields());
+            if (settings.get("file") instanceof Value.Text path) {
+                settings.put("file", Value.of(beside(path.value()).toString()));
+            }
+            collectors.add(Collector.of(name.strip(), settings));
+        } else if (value instanceof String) {
+            items.add(name + "=" + value);
+        } else {
             throw new OrreryException(BAD_INPUT, name + " must be a command in quotes");
         }
-        return name + "=" + value;
     }
 
-    /** Dates and times become text. */
+    /** Dates, times, and the numbers that JSON lacks (inf and nan) become text. */
     private static Object plain(Object value) {
         if (value instanceof TomlArray array) {
             return array.toList().stream().map(ConfigFile::plain).toList();
@@ -153,7 +162,8 @@ final class ConfigFile {
             table.entrySet().forEach(field -> fields.put(field.getKey(), plain(field.getValue())));
             return fields;
         }
-        return value instanceof Number || value instanceof Boolean ? value : value.toString();
+        boolean finite = value instanceof Number number && Double.isFinite(number.doubleValue());
+        return finite || value instanceof Boolean ? value : value.toString();
     }
 
     private OrreryException fault(String key, String message) {

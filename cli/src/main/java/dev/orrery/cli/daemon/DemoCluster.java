@@ -144,7 +144,7 @@ final class DemoCluster {
 
     private boolean allAnswer(int expected) {
         Answer answer = first().query("SELECT count(*) FROM hosts");
-        return answer.hosts() == expected && answer.missing().isEmpty() && answer.failed() == 0;
+        return answer.hosts() == expected && answer.coverage().isComplete();
     }
 
     /** Moves the hosts' loads a little. The first host's attributes are the user's to set, so they are left alone. */

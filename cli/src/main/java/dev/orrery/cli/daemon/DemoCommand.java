@@ -177,7 +177,7 @@ public final class DemoCommand extends Subcommand {
 
     private static String answer(DemoCluster cluster, String sql) {
         try {
-            Listing result = new Listing(AnswerJson.of(cluster.first().query(sql)));
+            Listing result = Listing.of(AnswerJson.of(cluster.first().query(sql)));
             return Format.TABLE.render(result) + "(" + result.hosts() + (result.hosts() == 1 ? " host" : " hosts")
                     + " answered)\n";
         } catch (OrreryException e) {

@@ -8,7 +8,6 @@ import dev.orrery.cli.client.Diagnosis;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.server.Json;
 import dev.orrery.server.Operator;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -43,12 +42,12 @@ public final class DoctorCommand extends Subcommand {
 
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
-        String json = examine(environment);
-        terminal.print(format.render(new Listing(json)));
-        return Value.of(true).equals(Json.fields(json).get("healthy")) ? ExitStatus.DONE : ExitStatus.FAILED;
+        Value.Obj report = examine(environment);
+        terminal.print(format.render(Listing.of(report)));
+        return Value.of(true).equals(report.fields().get("healthy")) ? ExitStatus.DONE : ExitStatus.FAILED;
     }
 
-    private String examine(Map<String, String> environment) {
+    private Value.Obj examine(Map<String, String> environment) {
         List<String> given = spec.commandLine().getParseResult().matchedOptions().stream()
                 .map(OptionSpec::longestName)
                 .toList();

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
 /** The options of {@code orrery agent} for what it does beside gossip. A reload applies them all. */
@@ -73,21 +74,19 @@ final class ServiceOptions {
             description = "Run --on-join, --on-leave and --on-fail only for this zone's hosts (default: /).")
     private String onZone = Names.ROOT;
 
-    List<Service> services() {
+    List<Service> services(List<Collector> fromFile) {
         List<Service> services = new ArrayList<>();
         if (!facts.equalsIgnoreCase("off")) {
             services.add(hostFacts());
         }
-        if (collectors.size() > MAX_COLLECTORS) {
+        if (fromFile.size() + collectors.size() > MAX_COLLECTORS) {
             throw new OrreryException(
                     BAD_INPUT, "there can be at most " + MAX_COLLECTORS + " collectors; one can set many attributes");
         }
         // Of two with one name the later stands, so that the command line overrides the file.
         Map<String, Service> named = new LinkedHashMap<>();
-        for (String option : collectors) {
-            Collector collector = Collector.parse(option);
-            named.put("collect " + collector.name(), collector);
-        }
+        Stream.concat(fromFile.stream(), collectors.stream().map(Collector::parse))
+                .forEach(collector -> named.put("collect " + collector.name(), collector));
         for (String option : handlers) {
             ShellHandler handler = ShellHandler.parse(option);
             named.put("handler " + handler.name(), handler);

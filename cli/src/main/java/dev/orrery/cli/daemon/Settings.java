@@ -2,6 +2,7 @@ package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.AgentBuilder;
 import dev.orrery.cli.ApiFiles;
+import dev.orrery.cli.services.Collector;
 import dev.orrery.cli.services.Service;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -39,11 +40,19 @@ record Settings(
         byKey.remove("config");
         Path config = options.config();
         if (config != null) {
-            new ConfigFile(config)
-                    .applyTo(byKey, option -> line.hasMatchedOption(option) || fromVariables.contains(option));
+            ConfigFile file = new ConfigFile(config);
+            file.applyTo(byKey, option -> line.hasMatchedOption(option) || fromVariables.contains(option));
+            options.addTables(file);
         }
         Map<String, Optional<Object>> values = new LinkedHashMap<>();
         byKey.forEach((key, option) -> values.put(key, Optional.ofNullable(option.getValue())));
+        List<Service> services = options.services();
+        // These two include the file's tables, which are not among the options' values.
+        values.put("set", Optional.of(options.attributes()));
+        values.put(
+                "collect",
+                Optional.of(
+                        services.stream().filter(Collector.class::isInstance).toList()));
         // It takes effect only if nothing has logged yet.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", options.logLevel());
         ApiFiles files = options.files(environment);
@@ -54,7 +63,7 @@ record Settings(
                 files,
                 options.api(),
                 options.dns(),
-                options.services());
+                services);
     }
 
     /** From the arguments of {@code orrery agent}, which have been found to parse. */

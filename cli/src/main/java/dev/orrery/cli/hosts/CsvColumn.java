@@ -2,7 +2,7 @@ package dev.orrery.cli.hosts;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
-import dev.orrery.cli.hosts.CsvRows.Line;
+import dev.orrery.sim.text.DelimitedText.Row;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** Types one column's cells. It takes the whole column to tell a decimal comma from any other comma. */
-record CsvColumn(String name, int index, List<Line> lines) {
+record CsvColumn(String name, int index, List<Row> rows) {
     /** Digits with any grouping, decimal mark, sign or unit sign that a spreadsheet displays. */
     private static final Pattern NUMBER_LIKE =
             Pattern.compile("[-+\u2212(]?\\p{Sc}?\\h?-?\\d[\\d.,'\\h]*+(?:[eE][-+]?\\d+)?\\h?[%\\p{Sc})]?");
@@ -22,20 +22,13 @@ record CsvColumn(String name, int index, List<Line> lines) {
     private static final Pattern PLAIN = Pattern.compile("-?[\\d.]+(?:[eE][-+]?\\d+)?");
 
     private static final Pattern MAYBE_THOUSANDS_POINT = Pattern.compile("-?[1-9]\\d{0,2}\\.\\d{3}");
-    /** Only a spreadsheet groups digits with no-break spaces. */
-    private static final Pattern SPACE_GROUPED =
-            Pattern.compile("-?[1-9]\\d{0,2}(?:[\u00A0\u202F]\\d{3}){1,6}(?:[.,]\\d+)?");
-
-    static String ungroup(String cell) {
-        return SPACE_GROUPED.matcher(cell).matches() ? cell.replaceAll("\\h", "") : cell;
-    }
 
     /** Spreadsheets separate with semicolons where the comma is the decimal mark. */
-    static boolean mayUseDecimalCommas(char separator, List<Line> lines) {
+    static boolean mayUseDecimalCommas(char separator, List<Row> rows) {
         return separator == ';'
                 || (separator != ','
-                        && lines.stream()
-                                .flatMap(line -> line.cells().stream())
+                        && rows.stream()
+                                .flatMap(row -> row.cells().stream())
                                 .anyMatch(DECIMAL_COMMA.asMatchPredicate()));
     }
 
@@ -43,22 +36,22 @@ record CsvColumn(String name, int index, List<Line> lines) {
         boolean numeric = !name.equals("name")
                 && first(cell -> !NUMBER_LIKE.matcher(cell).matches()).isEmpty();
         boolean decimalComma = numeric && commaLocale && hasDecimalCommas();
-        List<Value> values = lines.stream()
-                .map(line -> line.cell(index))
+        List<Value> values = rows.stream()
+                .map(row -> row.cell(index))
                 .map(cell -> value(decimalComma ? cell.replace(',', '.') : cell))
                 .toList();
         if (numeric && !decimalComma) {
             first(PLAIN.asMatchPredicate().negate())
-                    .ifPresent(line -> notes.accept("line " + line.number() + ": '" + line.cell(index)
-                            + "' in the column " + name + " is text; for a number, write it plainly, as in 1234.5"));
+                    .ifPresent(row -> notes.accept("line " + row.line() + ": '" + row.cell(index) + "' in the column "
+                            + name + " is text; for a number, write it plainly, as in 1234.5"));
         }
         return values;
     }
 
     private boolean hasDecimalCommas() {
-        Optional<Line> comma = first(DECIMAL_COMMA.asMatchPredicate());
+        Optional<Row> comma = first(DECIMAL_COMMA.asMatchPredicate());
         if (comma.isEmpty()) {
-            Optional<Line> point = first(MAYBE_THOUSANDS_POINT.asMatchPredicate());
+            Optional<Row> point = first(MAYBE_THOUSANDS_POINT.asMatchPredicate());
             Predicate<String> hasPoint = cell -> cell.contains(".");
             if (point.isPresent()
                     && first(hasPoint.and(
@@ -72,23 +65,23 @@ record CsvColumn(String name, int index, List<Line> lines) {
                         .asMatchPredicate()
                         .and(MAYBE_THOUSANDS.asMatchPredicate().negate()))
                 .isPresent();
-        Optional<Line> other = first(cell -> !DECIMAL_COMMA.matcher(cell).matches() && !cell.matches("-?\\d+"));
+        Optional<Row> other = first(cell -> !DECIMAL_COMMA.matcher(cell).matches() && !cell.matches("-?\\d+"));
         if (certain && other.isEmpty()) {
             return true;
         }
         throw unclear(other.filter(found -> certain).orElse(comma.get()));
     }
 
-    private OrreryException unclear(Line line) {
+    private OrreryException unclear(Row row) {
         return HostsFile.fault(
-                line.number(),
-                "in the column " + name + ", it is unclear which marks in '" + line.cell(index)
+                row.line(),
+                "in the column " + name + ", it is unclear which marks in '" + row.cell(index)
                         + "' are decimal: save it without thousands marks, with commas between cells and points in numbers");
     }
 
-    private Optional<Line> first(Predicate<String> test) {
-        return lines.stream()
-                .filter(line -> !line.cell(index).isEmpty() && test.test(line.cell(index)))
+    private Optional<Row> first(Predicate<String> test) {
+        return rows.stream()
+                .filter(row -> !row.cell(index).isEmpty() && test.test(row.cell(index)))
                 .findFirst();
     }
 

@@ -8,6 +8,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.cli.JsonTokens;
 import dev.orrery.server.Json;
+import dev.orrery.sim.text.MalformedLineException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,7 +27,7 @@ public final class HostsFile {
     private static final int MAX_MEBIBYTES = 256;
 
     /** One host's values as the file gave them, and the line where they start. */
-    record Row(long line, Map<String, Value> values) {}
+    record Entry(long line, Map<String, Value> values) {}
 
     private HostsFile() {}
 
@@ -37,7 +38,7 @@ public final class HostsFile {
             String start = text.stripLeading();
             boolean isJson = start.startsWith("{") || start.matches("(?s)\\[\\s*\\{.*");
             return hosts(isJson ? jsonRows(text) : CsvRows.read(text, note -> notes.accept(file + ": " + note)));
-        } catch (OrreryException e) {
+        } catch (OrreryException | MalformedLineException e) {
             throw new OrreryException(BAD_INPUT, file + ": " + e.getMessage());
         }
     }
@@ -55,14 +56,14 @@ public final class HostsFile {
     }
 
     /** Objects one after another, however they are laid out, or one array of them. */
-    private static List<Row> jsonRows(String text) {
-        List<Row> rows = new ArrayList<>();
+    private static List<Entry> jsonRows(String text) {
+        List<Entry> rows = new ArrayList<>();
         try (JsonParser parser = JsonTokens.of(text)) {
             for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
                 int line = parser.currentTokenLocation().getLineNr();
                 if (token == JsonToken.START_OBJECT) {
                     String object = JsonTokens.source(parser, text);
-                    rows.add(new Row(line, at(line, () -> Json.fields(object))));
+                    rows.add(new Entry(line, at(line, () -> Json.fields(object))));
                 } else if (token.isScalarValue()) {
                     throw fault(line, "expected a JSON object, such as {\"name\": \"web1\"}");
                 }
@@ -75,13 +76,13 @@ public final class HostsFile {
         return rows;
     }
 
-    private static List<HostEntry> hosts(List<Row> rows) {
+    private static List<HostEntry> hosts(List<Entry> rows) {
         if (rows.isEmpty()) {
             throw new OrreryException(BAD_INPUT, "it lists no hosts");
         }
         Map<String, Long> lines = new HashMap<>();
         List<HostEntry> hosts = new ArrayList<>();
-        for (Row row : rows) {
+        for (Entry row : rows) {
             HostEntry host = at(row.line(), () -> host(row.values()));
             Long earlier = lines.put(host.name(), row.line());
             if (earlier != null) {

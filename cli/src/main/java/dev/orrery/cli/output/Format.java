@@ -12,7 +12,7 @@ public enum Format {
     public String render(Listing result) {
         return switch (this) {
             case TABLE -> TextTable.render(result);
-            case JSON -> SafeText.line(result.json) + "\n";
+            case JSON -> SafeText.line(result.json()) + "\n";
             case CSV -> CsvTable.render(result);
         };
     }

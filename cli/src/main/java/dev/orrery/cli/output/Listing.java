@@ -3,19 +3,24 @@ package dev.orrery.cli.output;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.Coverage;
+import dev.orrery.api.Covered;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.cli.JsonTokens;
 import dev.orrery.server.Json;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
 /** An answer or a listing as the HTTP API gave it. Cells stay text, so every number keeps its spelling. */
-public final class Listing {
+public final class Listing implements Covered {
     /** Of a list of hosts in a message. JSON has them all. */
     public static final int MAX_NAMES_SHOWN = 20;
 
@@ -26,43 +31,82 @@ public final class Listing {
         TEXT
     }
 
-    record Cell(Kind kind, String text) {}
-
-    final String json;
-    final List<List<Cell>> rows = new ArrayList<>();
-    List<String> columns = List.of();
-    private List<String> missing = List.of();
-    private List<String> warnings = List.of();
-    private long hosts;
-    private long failed;
-
-    public Listing(String json) {
-        this.json = json.strip();
-        try (JsonParser parser = JsonTokens.of(this.json)) {
-            parser.nextToken();
-            for (String field = parser.nextName(); field != null; field = parser.nextName()) {
-                parser.nextToken();
-                read(field, parser);
-            }
-        } catch (JacksonException e) {
-            throw new OrreryException(UNAVAILABLE, "the agent's reply cannot be read: " + e.getOriginalMessage());
+    record Cell(Kind kind, String text) {
+        /** The cell that reading the value's JSON would give. */
+        static Cell of(Value value) {
+            boolean number = value instanceof Value.Numeric && !value.toJson().startsWith("\"");
+            return new Cell(value.isNull() ? Kind.NULL : number ? Kind.NUMBER : Kind.TEXT, value.display());
         }
+    }
+
+    final List<String> columns;
+    final List<List<Cell>> rows;
+    private final Coverage coverage;
+    private final List<String> warnings;
+    private final Supplier<String> json;
+
+    /** {@code fields} are the reply's fields other than its rows. */
+    private Listing(Map<String, Value> fields, List<List<Cell>> rows, Supplier<String> json) {
+        this.columns = texts(fields.get("columns"));
+        this.rows = rows;
+        this.coverage = coverageOf(fields);
+        this.warnings = texts(fields.get("warnings"));
+        this.json = json;
         if (columns.isEmpty()) {
             throw new OrreryException(UNAVAILABLE, "the reply is not an answer: is that an Orrery agent's address?");
         }
     }
 
-    /** A listing that was made here. A cell is whatever {@link Value#of} takes. */
+    /** Reads an agent's reply. The rows are read token by token, since cells may nest deeper than {@link Value#fromJson} allows. */
+    public static Listing parse(String json) {
+        Map<String, Value> fields = new HashMap<>();
+        List<List<Cell>> rows = new ArrayList<>();
+        try (JsonParser parser = JsonTokens.of(json)) {
+            parser.nextToken();
+            for (String field = parser.nextName(); field != null; field = parser.nextName()) {
+                parser.nextToken();
+                switch (field) {
+                    case "columns", "missing", "warnings" -> fields.put(field, Value.of(texts(parser)));
+                    case "hosts", "failed" -> fields.put(field, Value.of(parser.getLongValue()));
+                    case "rows" -> {
+                        while (parser.nextToken() == JsonToken.START_ARRAY) {
+                            rows.add(cells(parser, json));
+                        }
+                    }
+                    default -> parser.skipChildren();
+                }
+            }
+        } catch (JacksonException e) {
+            throw new OrreryException(UNAVAILABLE, "the agent's reply cannot be read: " + e.getOriginalMessage());
+        }
+        return new Listing(fields, rows, json::strip);
+    }
+
+    /** From an object with the fields that an agent's reply would have. */
+    public static Listing of(Value.Obj reply) {
+        List<List<Cell>> rows = items(reply.fields().get("rows")).stream()
+                .map(row -> items(row).stream().map(Cell::of).toList())
+                .toList();
+        return new Listing(reply.fields(), rows, reply::toJson);
+    }
+
+    /** A cell is whatever {@link Value#of} takes. */
     public static Listing of(List<String> columns, List<? extends List<?>> rows) {
-        return new Listing(Value.of(Json.table(columns, rows)).toJson());
+        return of(Json.table(columns, rows));
     }
 
-    public long hosts() {
-        return hosts;
+    /** Reads the fields {@code hosts}, {@code missing} and {@code failed} of a reply. Any of them may be absent. */
+    public static Coverage coverageOf(Map<String, Value> fields) {
+        return new Coverage(count(fields.get("hosts")), texts(fields.get("missing")), count(fields.get("failed")));
     }
 
+    @Override
     public Coverage coverage() {
-        return new Coverage(hosts, missing, failed);
+        return coverage;
+    }
+
+    String json() {
+        return json.get();
     }
 
     /** What a reader of the rows alone would not learn. */
@@ -71,34 +115,30 @@ public final class Listing {
         for (String warning : warnings) {
             caveats.add("warning: " + warning);
         }
-        if (!missing.isEmpty()) {
-            caveats.add("missing from this answer: " + Names.few(missing, MAX_NAMES_SHOWN));
+        if (!missing().isEmpty()) {
+            caveats.add("missing from this answer: " + Names.few(missing(), MAX_NAMES_SHOWN));
         }
-        if (failed > 0) {
-            caveats.add(failed + (failed == 1 ? " host has" : " hosts have")
+        if (failed() > 0) {
+            caveats.add(failed() + (failed() == 1 ? " host has" : " hosts have")
                     + " failed: see `orrery members --status failed`");
         }
-        if (failed > hosts && hosts > 0) {
-            caveats.add("only " + hosts + " of " + (hosts + failed)
+        if (failed() > hosts() && hosts() > 0) {
+            caveats.add("only " + hosts() + " of " + (hosts() + failed())
                     + " hosts could be asked; this agent may be the one cut off");
         }
         return caveats;
     }
 
-    private void read(String field, JsonParser parser) {
-        switch (field) {
-            case "columns" -> columns = texts(parser);
-            case "missing" -> missing = texts(parser);
-            case "warnings" -> warnings = texts(parser);
-            case "hosts" -> hosts = parser.getLongValue();
-            case "failed" -> failed = parser.getLongValue();
-            case "rows" -> {
-                while (parser.nextToken() == JsonToken.START_ARRAY) {
-                    rows.add(cells(parser));
-                }
-            }
-            default -> parser.skipChildren();
-        }
+    private static long count(@Nullable Value number) {
+        return number instanceof Value.Int whole ? whole.value() : 0;
+    }
+
+    private static List<Value> items(@Nullable Value list) {
+        return list instanceof Value.Array array ? array.items() : List.of();
+    }
+
+    private static List<String> texts(@Nullable Value list) {
+        return items(list).stream().map(Value::display).toList();
     }
 
     private static List<String> texts(JsonParser parser) {
@@ -109,7 +149,7 @@ public final class Listing {
         return texts;
     }
 
-    private List<Cell> cells(JsonParser parser) {
+    private static List<Cell> cells(JsonParser parser, String json) {
         List<Cell> cells = new ArrayList<>();
         for (JsonToken token = parser.nextToken(); token != JsonToken.END_ARRAY; token = parser.nextToken()) {
             Kind kind = token.isNumeric() ? Kind.NUMBER : Kind.TEXT;

@@ -22,6 +22,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /**
  * A command or a file that supplies attributes on a schedule. While it fails its last values stand, until their time
@@ -54,8 +55,17 @@ public record Collector(
         boolean hasSettings = option.charAt(equals - 1) == ':';
         String name = option.substring(0, hasSettings ? equals - 1 : equals).strip();
         String rest = option.substring(equals + 1);
+        return of(name, () -> hasSettings ? Json.fields(rest) : Map.of("command", Value.of(rest)));
+    }
+
+    /** From the settings in a configuration file's {@code [collect.NAME]} table. */
+    public static Collector of(String name, Map<String, Value> settings) {
+        return of(name, () -> settings);
+    }
+
+    private static Collector of(String name, Supplier<Map<String, Value>> settings) {
         try {
-            return of(name, hasSettings ? Json.fields(rest) : Map.of("command", Value.of(rest)));
+            return checked(name, settings.get());
         } catch (OrreryException e) {
             throw new OrreryException(BAD_INPUT, "the collector " + name + ": " + e.getMessage());
         }
@@ -88,7 +98,7 @@ public record Collector(
         }
     }
 
-    private static Collector of(String name, Map<String, Value> fields) {
+    private static Collector checked(String name, Map<String, Value> fields) {
         Map<String, String> settings = new HashMap<>();
         fields.forEach((key, value) -> {
             if (!KEYS.contains(key)) {

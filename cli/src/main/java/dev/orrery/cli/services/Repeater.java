@@ -1,12 +1,17 @@
 package dev.orrery.cli.services;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.output.SafeText;
+import dev.orrery.server.runtime.DaemonThreads;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
 import org.slf4j.LoggerFactory;
 
 /** Runs a task again and again on a thread of its own. A fault is logged when it begins and when it ends. */
@@ -18,16 +23,19 @@ final class Repeater {
     }
 
     private final String what;
-    private final Thread thread;
-    private volatile boolean stopped;
+    private final Duration every;
+    private final Task task;
+    private final ScheduledExecutorService executor;
     private String fault = "";
 
-    /** Starts it. Runs begin {@code every} apart, or if one takes longer, one after the other. */
+    /** Starts the first run at once. Runs begin {@code every} apart, or back to back if one takes longer than that. */
     Repeater(String what, Duration every, Task task) {
         this.what = what;
-        thread = new Thread(() -> repeat(every, task), "orrery " + what);
-        thread.setDaemon(true);
-        thread.start();
+        this.every = every;
+        this.task = task;
+        // The policy drops the next run, without an exception, once the executor has been shut down.
+        executor = new ScheduledThreadPoolExecutor(1, new DaemonThreads(what), new ThreadPoolExecutor.DiscardPolicy());
+        executor.execute(this::run);
     }
 
     static void warn(String message) {
@@ -36,29 +44,27 @@ final class Repeater {
 
     /** A task that is stuck in the kernel, as on a dead file server, is left behind. */
     void stop() {
-        stopped = true;
-        thread.interrupt();
+        executor.shutdownNow();
         try {
-            thread.join(STOP_MILLIS);
+            executor.awaitTermination(STOP_MILLIS, MILLISECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
-    private void repeat(Duration every, Task task) {
+    /** Each run schedules the next. At a fixed rate, a slow run would be followed by a burst of the runs that it delayed. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private void run() {
         try {
-
-            while (!stopped) {
-                long began = System.nanoTime();
-                report(attempt(task));
-                NANOSECONDS.sleep(every.toNanos() - (System.nanoTime() - began));
-            }
+            long began = System.nanoTime();
+            report(attempt());
+            executor.schedule(this::run, every.toNanos() - (System.nanoTime() - began), NANOSECONDS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
-    private static String attempt(Task task) throws InterruptedException {
+    private String attempt() throws InterruptedException {
         try {
             task.run();
             return "";
@@ -70,7 +76,7 @@ final class Repeater {
     }
 
     private void report(String latest) {
-        if (stopped || latest.equals(fault)) {
+        if (executor.isShutdown() || latest.equals(fault)) {
             return;
         }
         fault = latest;

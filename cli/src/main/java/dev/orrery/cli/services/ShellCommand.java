@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.orrery.server.runtime.DaemonThreads;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,10 +13,10 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeoutException;
 
 /**
@@ -24,6 +25,9 @@ import java.util.concurrent.TimeoutException;
  */
 public record ShellCommand(String text, Map<String, String> variables) {
     private static final int MAX_COMPLAINT_BYTES = 1024;
+
+    /** Threads that write to and read from commands. */
+    private static final ExecutorService PIPES = Executors.newCachedThreadPool(new DaemonThreads("command"));
 
     public ShellCommand with(String variable, String value) {
         Map<String, String> more = new HashMap<>(variables);
@@ -52,8 +56,8 @@ public record ShellCommand(String text, Map<String, String> variables) {
         long deadline = System.nanoTime() + timeout.toNanos();
         Process process = start(new ProcessBuilder(), input);
         try {
-            Future<byte[]> complaint = inBackground(() -> head(process.getErrorStream()));
-            byte[] output = inBackground(() -> process.getInputStream().readNBytes(maxBytes + 1))
+            Future<byte[]> complaint = PIPES.submit(() -> head(process.getErrorStream()));
+            byte[] output = PIPES.submit(() -> process.getInputStream().readNBytes(maxBytes + 1))
                     .get(deadline - System.nanoTime(), NANOSECONDS);
             if (output.length > maxBytes) {
                 return output;
@@ -79,7 +83,7 @@ public record ShellCommand(String text, Map<String, String> variables) {
     private Process start(ProcessBuilder builder, byte[] input) throws IOException {
         builder.command("/bin/sh", "-c", text).environment().putAll(variables);
         Process process = builder.start();
-        inBackground(() -> {
+        PIPES.submit(() -> {
             try (OutputStream stream = process.getOutputStream()) {
                 stream.write(input);
             }
@@ -107,13 +111,5 @@ public record ShellCommand(String text, Map<String, String> variables) {
             stream.transferTo(OutputStream.nullOutputStream());
             return head;
         }
-    }
-
-    private static FutureTask<byte[]> inBackground(Callable<byte[]> work) {
-        FutureTask<byte[]> task = new FutureTask<>(work);
-        Thread thread = new Thread(task, "orrery command");
-        thread.setDaemon(true);
-        thread.start();
-        return task;
     }
 }

@@ -118,13 +118,13 @@ final class ZonesCommand extends SimulatorCommand {
                 query, count.isPresent() ? Setup.DEFAULT_SQL : "SELECT count(*) AS n FROM hosts");
         Setup setup = new Setup(sql, seed, changes, idleSeconds, loss, crashed, options(machines.size()));
         Measurements found = Study.run(machines, setup, new ProgressLine(terminal)::offer);
-        String answer = AnswerJson.of(found.answer());
+        Value.Obj answer = AnswerJson.of(found.answer());
         Map<String, Object> figures = figures(found);
         if (format == Format.JSON) {
-            figures.put("answer", Value.fromJson(answer));
+            figures.put("answer", answer);
             figures.put("top_zone_bytes_per_s", flows(found));
         } else if (format == Format.TABLE) {
-            Listing result = new Listing(answer);
+            Listing result = Listing.of(answer);
             terminal.print(format.render(result) + "\n");
             result.caveats().forEach(terminal::say);
         }

@@ -37,6 +37,7 @@ class HostsFileTest {
                 "role\tname\tload\tup\nweb\teu/web1\t0.5\ttrue\ndb\t007\t\tfalse\n",
                 "Our hosts, by name and role\n\nname|role|load|up\n/eu/web1|web|0.5|true\n|||\n# spare\n007|db||false\n",
                 "name , role, load, up,\n \"/eu/web1\", \"web\", \"0.5\", true,\nname,role,load,up,\n007\u00A0, db, , false,\n,,,,\n",
+                "name\trole\tload\tup\n \"/eu/web1\" \tweb\t0.5\ttrue\n// spare\n% idle\n\"007\"\t\"db\"\t\t\"false\"\n",
                 "name,zone,role,load,up\n/eu/web1,/eu,web,0.5,true\n007,/,db,,false\n",
                 "{\"name\":\"/eu/web1\",\"role\":\"web\",\"load\":0.5,\"up\":true}\n\n{\"Name\":\"007\",\"role\":\"db\",\"load\":null,\"up\":false}",
                 "[\n{\"name\":\"/eu/web1\",\n\"role\":\"web\",\"load\":0.5,\"up\":true},\n{\"name\":\"007\",\"role\":\"db\",\"up\":false}]"
@@ -51,6 +52,11 @@ class HostsFileTest {
 
         assertThat(hosts).hasSize(2);
         assertThat(hosts.get(0).attributes()).isEqualTo(Map.of("mb", Value.of(16384), "load", Value.of(1.125)));
+    }
+
+    @Test
+    void cellsMayBeSeparatedBySpaces() throws IOException {
+        assertThat(read("name role load up\n/eu/web1  web 0.5 true\n")).isEqualTo(EXPECTED.subList(0, 1));
     }
 
     @Test
@@ -80,6 +86,7 @@ class HostsFileTest {
             name;n~a;1,024                  | line 2: in the column n
             name;n~a;0,5~b;1.024            | line 3: in the column n
             name;n~a;16.384~b;512           | line 2: in the column n
+            name role load~a 0.5            | line 2: a cell is missing
             name,role~a,"web~b,db           | quote
             {"name":"a"}~{"name":}          | line 2: not valid JSON
             {"name":"a"}~7                  | line 2: expected a JSON object

@@ -1,9 +1,9 @@
 package dev.orrery.server.dashboard;
 
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.server.access.ApiTokens;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.LongSupplier;
 
@@ -18,51 +18,46 @@ public final class BrowserSessions {
     /** Of each kind, for each sponsor, so that no token can push out another's. */
     static final int MAX_HELD = 64;
 
-    private record Grant(String sponsor, long endNanos) {}
+    private record Grant(String digest, String sponsor) {}
 
-    private final LongSupplier nanoTime;
-    private final Map<String, Grant> codes = new LinkedHashMap<>();
-    private final Map<String, Grant> sessions = new LinkedHashMap<>();
+    private final ExpiringMap<String, Grant> codes;
+    private final ExpiringMap<String, Grant> sessions;
 
-    public BrowserSessions(LongSupplier nanoTime) {
-        this.nanoTime = nanoTime;
+    public BrowserSessions(LongSupplier clockMillis) {
+        codes = new ExpiringMap<>(clockMillis, CODE_LIFE.toMillis(), Integer.MAX_VALUE);
+        sessions = new ExpiringMap<>(clockMillis, SESSION_LIFE.toMillis(), Integer.MAX_VALUE);
     }
 
     public synchronized String newCode(String sponsor) {
-        return grant(codes, sponsor, CODE_LIFE);
+        return grant(codes, sponsor);
     }
 
-    /** A new session's token, if the code is good. It is then spent. */
+    /** Trades a valid code for a new session's token. The code cannot be used again. */
     public synchronized Optional<String> redeem(String code) {
-        return Optional.ofNullable(codes.remove(ApiTokens.digest(code)))
-                .filter(this::isCurrent)
-                .map(grant -> grant(sessions, grant.sponsor(), SESSION_LIFE));
+        String digest = ApiTokens.digest(code);
+        Optional<Grant> found = Optional.ofNullable(codes.get(digest));
+        codes.remove(digest);
+        return found.map(grant -> grant(sessions, grant.sponsor()));
     }
 
     public synchronized Optional<String> sponsorOf(String session) {
-        return Optional.ofNullable(sessions.get(ApiTokens.digest(session)))
-                .filter(this::isCurrent)
-                .map(Grant::sponsor);
+        return Optional.ofNullable(sessions.get(ApiTokens.digest(session))).map(Grant::sponsor);
     }
 
     public synchronized void end(String session) {
         sessions.remove(ApiTokens.digest(session));
     }
 
-    private String grant(Map<String, Grant> held, String sponsor, Duration life) {
-        held.values().removeIf(grant -> !isCurrent(grant));
-        var ofSponsor = held.entrySet().stream()
-                .filter(entry -> entry.getValue().sponsor().equals(sponsor))
+    private static String grant(ExpiringMap<String, Grant> held, String sponsor) {
+        List<Grant> ofSponsor = held.values().stream()
+                .filter(grant -> grant.sponsor().equals(sponsor))
                 .toList();
         if (ofSponsor.size() >= MAX_HELD) {
-            held.remove(ofSponsor.get(0).getKey());
+            held.remove(ofSponsor.get(0).digest());
         }
         String secret = ApiTokens.generate();
-        held.put(ApiTokens.digest(secret), new Grant(sponsor, nanoTime.getAsLong() + life.toNanos()));
+        String digest = ApiTokens.digest(secret);
+        held.put(digest, new Grant(digest, sponsor));
         return secret;
-    }
-
-    private boolean isCurrent(Grant grant) {
-        return grant.endNanos() - nanoTime.getAsLong() > 0;
     }
 }

@@ -20,7 +20,7 @@ public final class Overview {
     private Overview() {}
 
     /** It asks no other host, so the page polls it. */
-    public static String status(Agent agent, @Nullable Playground playground) {
+    public static Value status(Agent agent, @Nullable Playground playground) {
         AgentStats stats = agent.stats();
         Map<String, @Nullable Object> status = new LinkedHashMap<>();
         status.put("name", agent.name());
@@ -35,11 +35,11 @@ public final class Overview {
         if (playground != null) {
             status.put("demo", Map.of("killed", playground.killed(), "cut_off", playground.cutOff()));
         }
-        return Value.of(status).toJson();
+        return Value.of(status);
     }
 
     /** A mesh's hosts, and each link between two of them once, as a pair of their positions. It asks every host. */
-    public static String graph(Agent agent, String zone) {
+    public static Value graph(Agent agent, String zone) {
         Roster roster = agent.members(zone);
         List<Member> members = roster.members();
         Map<String, Integer> positions = new HashMap<>();
@@ -58,8 +58,7 @@ public final class Overview {
         List<List<Object>> hosts = members.stream()
                 .map(member -> List.<Object>of(member.name(), member.status() == Member.Status.FAILED, member.hosts()))
                 .toList();
-        return Value.of(Map.of("hosts", hosts, "links", links, "missing", roster.missing()))
-                .toJson();
+        return Value.of(Map.of("hosts", hosts, "links", links, "missing", roster.missing()));
     }
 
     /** Null among zones, which have none. */

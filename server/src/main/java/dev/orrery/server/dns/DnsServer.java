@@ -8,6 +8,7 @@ import dev.orrery.agent.Agent;
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
+import dev.orrery.server.runtime.DaemonThreads;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
@@ -23,6 +24,9 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import org.slf4j.LoggerFactory;
@@ -41,6 +45,7 @@ public final class DnsServer implements AutoCloseable {
     private final ServerSocket tcp;
     private final HostPort address;
     private final Set<Socket> connections = ConcurrentHashMap.newKeySet();
+    private final ExecutorService threads = Executors.newCachedThreadPool(new DaemonThreads("dns"));
 
     private DnsServer(Responder responder, InetSocketAddress wanted) throws IOException {
         this.responder = responder;
@@ -60,8 +65,8 @@ public final class DnsServer implements AutoCloseable {
         for (int tries = 1; ; tries++) {
             try {
                 DnsServer server = new DnsServer(responder, wanted);
-                inBackground(server::serveUdp);
-                inBackground(server::serveTcp);
+                server.threads.execute(server::serveUdp);
+                server.threads.execute(server::serveTcp);
                 return server;
             } catch (IOException e) {
                 // A port that is free for UDP may be taken for TCP.
@@ -93,6 +98,7 @@ public final class DnsServer implements AutoCloseable {
         udp.close();
         hangUp(tcp);
         connections.forEach(DnsServer::hangUp);
+        threads.shutdown();
     }
 
     private void serveUdp() {
@@ -130,8 +136,8 @@ public final class DnsServer implements AutoCloseable {
 
     private void converseInBackground(Socket socket) {
         try {
-            inBackground(() -> converse(socket));
-        } catch (OutOfMemoryError noThread) {
+            threads.execute(() -> converse(socket));
+        } catch (OutOfMemoryError | RejectedExecutionException noThread) {
             connections.remove(socket);
             hangUp(socket);
             throw noThread;
@@ -174,11 +180,5 @@ public final class DnsServer implements AutoCloseable {
         } else {
             COMPLAINTS.add("a DNS request failed unexpectedly", error);
         }
-    }
-
-    private static void inBackground(Runnable task) {
-        Thread thread = new Thread(task, "orrery dns");
-        thread.setDaemon(true);
-        thread.start();
     }
 }

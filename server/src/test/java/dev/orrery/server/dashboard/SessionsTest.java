@@ -7,20 +7,20 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class SessionsTest {
-    private long nanos = Long.MAX_VALUE - 1000;
-    private final BrowserSessions sessions = new BrowserSessions(() -> nanos);
+    private long millis = Long.MAX_VALUE - 1000;
+    private final BrowserSessions sessions = new BrowserSessions(() -> millis);
 
     @Test
     void codesAndSessionsExpire() {
         String early = sessions.newCode("token");
         String late = sessions.newCode("token");
-        nanos += BrowserSessions.CODE_LIFE.toNanos() - 1;
+        millis += BrowserSessions.CODE_LIFE.toMillis() - 1;
         String session = sessions.redeem(early).orElseThrow();
-        nanos++;
+        millis++;
         assertThat(sessions.redeem(late)).isEmpty();
 
         assertThat(sessions.sponsorOf(session)).contains("token");
-        nanos += BrowserSessions.SESSION_LIFE.toNanos();
+        millis += BrowserSessions.SESSION_LIFE.toMillis();
         assertThat(sessions.sponsorOf(session)).isEmpty();
     }
 

@@ -42,13 +42,11 @@ public final class ElectionReport {
                 Arrays.stream(nodes).mapToObj(node -> (float) drawing.y()[node]).toList());
         data.put(
                 "links",
-                nodes.length == topology.size() && topology.links() <= MAX_LINKS ? links(topology) : new int[0]);
+                nodes.length == topology.size() && topology.links() <= MAX_LINKS ? links(topology) : List.of());
         data.put("frames", changes(film.frames()));
         data.put("skipsRounds", film.skipsRounds());
-        data.put(
-                "leaders",
-                first.tallies().stream().mapToInt(RoundFigures::leaders).toArray());
-        data.put("wrong", first.tallies().stream().mapToInt(RoundFigures::wrong).toArray());
+        data.put("leaders", first.tallies().stream().map(RoundFigures::leaders).toList());
+        data.put("wrong", first.tallies().stream().map(RoundFigures::wrong).toList());
         data.put("marks", marks(first));
         data.put("runCount", outcomes.size());
         data.put(
@@ -57,17 +55,18 @@ public final class ElectionReport {
         return Page.render("election", data);
     }
 
-    private static int[] links(Topology topology) {
+    private static List<Integer> links(Topology topology) {
         return IntStream.range(0, topology.size())
                 .flatMap(node -> IntStream.range(topology.firstArc(node), topology.firstArc(node + 1))
                         .map(topology::target)
                         .filter(other -> other > node)
                         .flatMap(other -> IntStream.of(node, other)))
-                .toArray();
+                .boxed()
+                .toList();
     }
 
     /** Each frame as its round, and then pairs of a node and its new value. */
-    private static List<int[]> changes(List<Film.Frame> frames) {
+    private static List<List<Integer>> changes(List<Film.Frame> frames) {
         return IntStream.range(0, frames.size())
                 .mapToObj(index -> {
                     int[] now = frames.get(index).named();
@@ -76,7 +75,8 @@ public final class ElectionReport {
                                     || now[node] != frames.get(index - 1).named()[node])
                             .flatMap(node -> IntStream.of(node, now[node]));
                     return IntStream.concat(IntStream.of(frames.get(index).round()), pairs)
-                            .toArray();
+                            .boxed()
+                            .toList();
                 })
                 .toList();
     }

@@ -2,12 +2,12 @@ package dev.orrery.sim.report;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.orrery.api.Value;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
-import tools.jackson.jr.ob.JSON;
 
 /**
  * One HTML file with its style, scripts and data inside. All that users wrote travels in the data, which the scripts
@@ -37,7 +37,7 @@ final class Page {
                         resource(UPLOT + "uPlot.min.css"),
                         resource("page.css"),
                         resource(name + ".html"),
-                        JSON.std.asString(data).replace("<", "\\u003c"),
+                        Value.of(data).toJson().replace("<", "\\u003c"),
                         resource(UPLOT + "uPlot.iife.min.js"),
                         resource("page.js"),
                         resource(name + ".js"));

@@ -1,6 +1,7 @@
 package dev.orrery.sim.report;
 
 import dev.orrery.sim.elect.Paper;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -28,7 +29,7 @@ public final class PaperReport {
     private static Map<String, Object> finding(Paper.Finding finding) {
         return new TreeMap<>(Map.of(
                 "setting", finding.curve().setting(),
-                "leaders", finding.curve().meanLeaders(),
+                "leaders", Arrays.stream(finding.curve().meanLeaders()).boxed().toList(),
                 "measured", finding.curve().describe(),
                 "paperSays", finding.paperSays(),
                 "verdict", finding.verdict().name()));

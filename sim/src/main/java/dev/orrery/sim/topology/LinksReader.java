@@ -1,5 +1,8 @@
 package dev.orrery.sim.topology;
 
+import static dev.orrery.sim.topology.DelimitedRows.column;
+
+import dev.orrery.sim.text.DelimitedText.Row;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
@@ -16,12 +19,12 @@ final class LinksReader {
 
     private LinksReader() {}
 
-    static boolean isHeader(DelimitedRows.Row row) {
-        return row.column(SOURCE) >= 0 && row.column(TARGET) >= 0;
+    static boolean isHeader(Row row) {
+        return column(row, SOURCE) >= 0 && column(row, TARGET) >= 0;
     }
 
     static Topology read(DelimitedRows table) {
-        DelimitedRows.Row header = table.top(LinksReader::isHeader)
+        Row header = table.top(LinksReader::isHeader)
                 .filter(row -> !namesNodes(row, table))
                 .orElse(null);
         if (header == null && looksLikePositions(table)) {
@@ -29,12 +32,12 @@ final class LinksReader {
                     + " If it lists links, start it with the line: source target length");
         }
         TopologyBuilder builder = Topology.builder();
-        int source = header == null ? 0 : header.column(SOURCE);
-        int target = header == null ? 1 : header.column(TARGET);
-        int length = header == null ? 2 : header.column(LENGTH);
-        List<DelimitedRows.Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
+        int source = header == null ? 0 : column(header, SOURCE);
+        int target = header == null ? 1 : column(header, TARGET);
+        int length = header == null ? 2 : column(header, LENGTH);
+        List<Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
         UnaryOperator<String> ids = DelimitedRows.ids(rows, source, target);
-        for (DelimitedRows.Row row : rows) {
+        for (Row row : rows) {
             if (row.cell(source).isEmpty() || row.cell(target).isEmpty()) {
                 throw TopologyException.at(
                         row.line(),
@@ -55,14 +58,14 @@ final class LinksReader {
     }
 
     /** Whether a row such as "node1 node2" is a link, as it is if others have such names too. */
-    private static boolean namesNodes(DelimitedRows.Row header, DelimitedRows table) {
-        String source = header.cell(header.column(SOURCE));
-        String target = header.cell(header.column(TARGET));
+    private static boolean namesNodes(Row header, DelimitedRows table) {
+        String source = header.cell(column(header, SOURCE));
+        String target = header.cell(column(header, TARGET));
         return table.below(header).stream()
                 .anyMatch(row -> row.cells().contains(source) || row.cells().contains(target));
     }
 
-    private static double length(DelimitedRows table, DelimitedRows.Row row, int column) {
+    private static double length(DelimitedRows table, Row row, int column) {
         if (row.cell(column).startsWith("{")) {
             Matcher found = DICTIONARY_LENGTH.matcher(String.join(" ", row.cells()));
             return found.find() ? Graph.length(found.group("value").split(" ", -1)[0], row.line()) : 1;
@@ -71,9 +74,9 @@ final class LinksReader {
     }
 
     /** Above links between numbered nodes, rows that start with no number can only be titles or a header. */
-    private static List<DelimitedRows.Row> withoutTitles(List<DelimitedRows.Row> rows) {
+    private static List<Row> withoutTitles(List<Row> rows) {
         Predicate<String> integer = TopologyBuilder.INTEGER.asMatchPredicate();
-        List<DelimitedRows.Row> rest = rows.stream()
+        List<Row> rest = rows.stream()
                 .dropWhile(row -> !integer.test(row.cell(0)) && !integer.test(row.cell(1)))
                 .toList();
         int titles = rows.size() - rest.size();
@@ -82,7 +85,7 @@ final class LinksReader {
     }
 
     private static boolean looksLikePositions(DelimitedRows table) {
-        List<DelimitedRows.Row> rows = table.rows();
+        List<Row> rows = table.rows();
         boolean fractions = rows.stream().anyMatch(row -> row.cell(1).matches("-?[0-9]+[.,][0-9]+"));
         // A link between nodes called x and y is no header: numbers follow a header.
         boolean numbers =

@@ -1,5 +1,8 @@
 package dev.orrery.sim.topology;
 
+import static dev.orrery.sim.topology.DelimitedRows.column;
+
+import dev.orrery.sim.text.DelimitedText.Row;
 import java.util.List;
 import java.util.function.UnaryOperator;
 
@@ -16,14 +19,14 @@ final class PositionsReader {
 
     /** An absent column is -1. With {@code degrees}, x is longitude and y latitude. */
     private record Columns(int id, int x, int y, int z, boolean degrees, int width) {
-        static Columns of(DelimitedRows.Row header) {
-            boolean degrees = header.column(X) < 0 || header.column(Y) < 0;
-            int x = header.column(degrees ? LONGITUDE : X);
-            int y = header.column(degrees ? LATITUDE : Y);
-            int z = degrees ? -1 : header.column(Z);
-            int id = header.column("(node|mote|sensor|device|host)?id");
+        static Columns of(Row header) {
+            boolean degrees = column(header, X) < 0 || column(header, Y) < 0;
+            int x = column(header, degrees ? LONGITUDE : X);
+            int y = column(header, degrees ? LATITUDE : Y);
+            int z = degrees ? -1 : column(header, Z);
+            int id = column(header, "(node|mote|sensor|device|host)?id");
             if (id < 0) {
-                id = header.column("name|node|mote|sensor|device|host|label");
+                id = column(header, "name|node|mote|sensor|device|host|label");
             }
             boolean firstIsFree = x != 0 && y != 0 && z != 0 && !header.cell(0).isEmpty();
             return new Columns(
@@ -38,19 +41,20 @@ final class PositionsReader {
 
     private PositionsReader() {}
 
-    static boolean isHeader(DelimitedRows.Row row) {
-        return (row.column(X) >= 0 && row.column(Y) >= 0) || (row.column(LONGITUDE) >= 0 && row.column(LATITUDE) >= 0);
+    static boolean isHeader(Row row) {
+        return (column(row, X) >= 0 && column(row, Y) >= 0)
+                || (column(row, LONGITUDE) >= 0 && column(row, LATITUDE) >= 0);
     }
 
     static Topology read(DelimitedRows table, double radius) {
-        DelimitedRows.Row header = table.top(PositionsReader::isHeader).orElse(null);
+        Row header = table.top(PositionsReader::isHeader).orElse(null);
         if (header != null) {
             return read(table, table.below(header), Columns.of(header), radius);
         }
         if (table.top(LinksReader::isHeader).isPresent()) {
             throw new TopologyException("the file lists links, so a radius does not apply");
         }
-        List<DelimitedRows.Row> rows = table.rows().stream()
+        List<Row> rows = table.rows().stream()
                 .dropWhile(row -> row.cells().stream().noneMatch(cell -> Graph.isNumber(cell.replace(',', '.'))))
                 .toList();
         boolean named = rows.isEmpty() || rows.get(0).cells().size() != 2;
@@ -58,13 +62,13 @@ final class PositionsReader {
                 table, rows, named ? new Columns(0, 1, 2, -1, false, 3) : new Columns(-1, 0, 1, -1, false, 2), radius);
     }
 
-    private static Topology read(DelimitedRows table, List<DelimitedRows.Row> rows, Columns columns, double radius) {
+    private static Topology read(DelimitedRows table, List<Row> rows, Columns columns, double radius) {
         TopologyBuilder builder = Topology.builder();
         UnaryOperator<String> ids = DelimitedRows.ids(rows, columns.id());
         refuseTotals(rows, columns);
         double[][] space = new double[3][rows.size()];
         for (int node = 0; node < rows.size(); node++) {
-            DelimitedRows.Row row = rows.get(node);
+            Row row = rows.get(node);
             String id = columns.id() < 0 ? Integer.toString(node + 1) : ids.apply(row.cell(columns.id()));
             if (id.isEmpty() || row.cells().size() > columns.width()) {
                 throw TopologyException.at(
@@ -94,8 +98,8 @@ final class PositionsReader {
                 : builder.linkWithin(radius).build();
     }
 
-    private static void refuseTotals(List<DelimitedRows.Row> rows, Columns columns) {
-        for (DelimitedRows.Row row : rows) {
+    private static void refuseTotals(List<Row> rows, Columns columns) {
+        for (Row row : rows) {
             if (row.cell(columns.id()).matches("(?i)(grand |sub)?totals?:?")) {
                 throw TopologyException.at(row.line(), "this looks like a row of totals, not a node: remove it");
             }
@@ -115,7 +119,7 @@ final class PositionsReader {
         };
     }
 
-    private static double coordinate(DelimitedRows table, DelimitedRows.Row row, int column) {
+    private static double coordinate(DelimitedRows table, Row row, int column) {
         String number = table.number(row, column);
         if (!Graph.isNumber(number)) {
             throw TopologyException.at(

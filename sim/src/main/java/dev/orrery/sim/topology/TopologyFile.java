@@ -1,5 +1,6 @@
 package dev.orrery.sim.topology;
 
+import dev.orrery.sim.text.MalformedLineException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
@@ -32,7 +33,7 @@ final class TopologyFile {
             throw new TopologyException(file + ": no such file; name one, or geometric:N, line:N, ring:N or grid:WxH");
         } catch (CharacterCodingException e) {
             throw new TopologyException(file + ": " + NOT_TEXT);
-        } catch (TopologyException e) {
+        } catch (TopologyException | MalformedLineException e) {
             throw new TopologyException(file + ": " + e.getMessage());
         }
     }

@@ -16,7 +16,7 @@ import picocli.CommandLine.Parameters;
 
 /** Runs each check in a namespace of its own, by starting itself again there. */
 @Command(
-        name = "chaos/run",
+        name = "bench/run chaos",
         description = "Puts real agents through faults and checks their answers. Exits with 1 if a check fails.",
         showDefaultValues = true,
         sortOptions = false)

@@ -2,6 +2,9 @@ package dev.orrery.bench.cluster.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.Coverage;
+import dev.orrery.api.Covered;
+import dev.orrery.api.Value;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -44,14 +47,13 @@ public final class OrreryApi {
         }
     }
 
-    public record Answer(List<List<Object>> rows, int hosts, List<?> missing, int failed) {
+    public record Answer(List<List<Object>> rows, Coverage coverage) implements Covered {
         @SuppressWarnings("unchecked") // The API's documented shape.
         static Answer of(Map<String, Object> json) {
             return new Answer(
                     (List<List<Object>>) field(json, "rows"),
-                    (Integer) field(json, "hosts"),
-                    (List<?>) field(json, "missing"),
-                    (Integer) field(json, "failed"));
+                    new Coverage((Integer) field(json, "hosts"), (List<String>) field(json, "missing"), (Integer)
+                            field(json, "failed")));
         }
 
         /** A cell of the first row, with 0 for NULL. */
@@ -163,7 +165,7 @@ public final class OrreryApi {
         http.setRequestProperty("Authorization", "Bearer " + token);
         if (body != null) {
             http.setDoOutput(true);
-            http.getOutputStream().write(JSON.std.asBytes(body));
+            http.getOutputStream().write(Value.of(body).toJson().getBytes(UTF_8));
         }
         if (http.getResponseCode() != HttpURLConnection.HTTP_OK) {
             try (InputStream error = http.getErrorStream()) {

@@ -3,6 +3,7 @@ package dev.orrery.bench.cluster.chaos;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.api.Coverage;
 import dev.orrery.bench.cluster.rig.OrreryApi.Answer;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -27,9 +28,9 @@ class TruthTest {
     @Test
     void aHostCountedTwiceIsAFlaw() {
         List<Object> row = List.of("/a", 0);
-        assertThat(truth.flaw(new Answer(List.of(row, row), 2, List.of(), 0), truth.floor()))
+        assertThat(truth.flaw(new Answer(List.of(row, row), new Coverage(2, List.of(), 0)), truth.floor()))
                 .isPresent();
-        assertThat(truth.flaw(new Answer(List.of(row), 2, List.of(), 0), truth.floor()))
+        assertThat(truth.flaw(new Answer(List.of(row), new Coverage(2, List.of(), 0)), truth.floor()))
                 .isPresent();
     }
 
@@ -47,6 +48,6 @@ class TruthTest {
     }
 
     private static Answer onlyA(int value, int failed) {
-        return new Answer(List.of(List.of("/a", value)), 1, List.of(), failed);
+        return new Answer(List.of(List.of("/a", value)), new Coverage(1, List.of(), failed));
     }
 }
