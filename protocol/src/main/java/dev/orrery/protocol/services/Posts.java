@@ -50,7 +50,8 @@ public final class Posts {
         long heardAt = Time.LONG_AGO;
         long introducedAt = Time.LONG_AGO;
         long foundFailedAt = Time.LONG_AGO;
-        int routed;
+        long routedAt = Time.LONG_AGO;
+int routed;
     }
 
     private final NodeContext context;
@@ -168,7 +169,9 @@ public final class Posts {
         } else if (route.address != null) {
             context.transport.send(route.address, direct(to, topic, payload));
         }
-        if (silent && route.routed < MAX_ROUTED_TO_ONE) {
+        boolean due = route.address == null || context.time.since(route.routedAt) >= PATIENCE_MILLIS;
+if (silent && due && route.routed < MAX_ROUTED_TO_ONE) {
+route.routedAt = context.now();
             sendCounted(route, to, topic, payload);
         }
     }

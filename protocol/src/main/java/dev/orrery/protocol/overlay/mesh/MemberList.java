@@ -167,15 +167,7 @@ final class MemberList {
                 .filter(entry ->
                         entry.status == Status.LEFT && entry.host.address().equals(address))
                 .toList()
-                .forEach(entry -> enter(new Entry(
-                        entry.host,
-                        SerialNumbers.next(entry.version),
-                        Status.FAILED,
-                        0,
-                        0,
-                        false,
-                        false,
-                        new byte[0])));
+                .forEach(this::markFailed);
     }
 
     @Nullable
@@ -252,6 +244,14 @@ final class MemberList {
         founders += founders(entry) - founders(before);
         revision++;
         listener.entered(entry, source);
+// A run that leaves steps past its own entry, so it never knew of another run's at that version.
+if (before != null && before.status.isMember() && entry.status == Status.LEFT && before.instance != entry.instance && before.instance != 0 && entry.instance != 0 && SerialNumbers.next(before.version) == entry.version) {
+markFailed(entry);
+}
+}
+
+private void markFailed(Entry left) {
+enter(new Entry(left.host, SerialNumbers.next(left.version), Status.FAILED, 0, 0, false, false, new byte[0]));
     }
 
     private boolean hasRoom() {
