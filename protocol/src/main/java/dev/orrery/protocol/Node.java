@@ -9,14 +9,20 @@ import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.keys.KeyRotation;
 import dev.orrery.protocol.keys.TrustService;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.RequestHandlers;
 import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.overlay.mesh.MeshOverlay;
 import dev.orrery.protocol.overlay.zones.Convergence;
 import dev.orrery.protocol.overlay.zones.ZoneOverlay;
 import dev.orrery.protocol.queries.Attributes;
@@ -25,25 +31,32 @@ import dev.orrery.protocol.queries.MaxAgeCache;
 import dev.orrery.protocol.queries.MemberService;
 import dev.orrery.protocol.queries.PartitionDetector;
 import dev.orrery.protocol.queries.QueryExecution;
+import dev.orrery.protocol.queries.QueryHandler;
 import dev.orrery.protocol.queries.QueryService;
 import dev.orrery.protocol.queries.QueryWatches;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.CatalogCommits;
+import dev.orrery.protocol.services.CatalogStore;
+import dev.orrery.protocol.services.CatalogWriter;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.RequestQueue;
 import dev.orrery.protocol.services.SharedMap;
 import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.services.SystemQueries;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.Crypto;
+import dev.orrery.protocol.transport.Transport;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,30 +68,60 @@ import org.jspecify.annotations.Nullable;
  * acted on there, and their futures complete there or in {@link #receive}; they fail with an {@link OrreryException}.
  */
 public final class Node {
-    private final Wiring wiring;
     private final NodeContext context;
+    private final CatalogReplica replica;
     private final Overlay overlay;
+    private final Membership membership;
+    private final RequestQueue requests;
+    private final Platform platform;
+    private final CatalogStore store;
+    private final CatalogWriter writer;
+    private final TrustService trust;
     private final HostRow host;
     private final QueryService queries;
     private final MemberService members;
     private final MaxAgeCache maxAgeCache;
     private final PartitionDetector partitions;
     private final QueryWatches watches;
-    private final RequestQueue requests = new RequestQueue();
-    private boolean left;
+    private volatile long revision;
     private volatile long currentAsOfMillis;
 
-    /** No two nodes of a cluster, nor two runs of one, may share a seed. */
+    /** Each part is made from parts before it. No two nodes of a cluster, nor two runs of one, may share a seed. */
     public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
-        this.wiring = new Wiring(this, config, crypto, seed, stored, effects);
-        this.context = wiring.context;
-        this.overlay = wiring.overlay;
-        this.host = wiring.host;
-        this.queries = new QueryService(context, host, wiring.replica, wiring.queryHandler, overlay);
-        this.members = new MemberService(overlay);
-        this.maxAgeCache = new MaxAgeCache(context, host.attributes, queries);
-        this.partitions = new PartitionDetector(context, overlay, queries);
-        this.watches = new QueryWatches(context, queries, partitions);
+        context = new NodeContext(config, crypto, seed, effects);
+        replica = new CatalogReplica(context, stored.catalog(), crypto.givenKeys());
+        RequestHandlers handlers = new RequestHandlers();
+        overlay = config.mesh() == null
+                ? new ZoneOverlay(context, replica, handlers, stored.peerCache())
+                : new MeshOverlay(context, config.mesh(), replica, handlers, stored.peerCache());
+        context.dispatcher.otherwise(overlay);
+        context.dispatcher.reportStatus(() -> new Transport.Status(
+                config.address(), overlay.joined(), replica.catalog().removedKeyIds()));
+
+        membership = new Membership(context, overlay);
+        requests = new RequestQueue(context.scheduler, membership);
+        SystemQueries systemQueries = new SystemQueries(context, overlay);
+        host = new HostRow(context, overlay, replica, systemQueries::publish);
+        platform = new Platform(
+                context, overlay, membership, systemQueries, new Broadcast(context, host, systemQueries, handlers));
+        store = new CatalogStore(context, stored, replica, overlay, effects::store);
+        writer = new CatalogWriter(
+                context, replica, new CatalogCommits(context, replica, store, overlay, membership), overlay);
+        trust = new TrustService(
+                context.signer,
+                replica,
+                writer,
+                new KeyRotation(context, replica, writer, store, overlay, handlers),
+                requests);
+
+        Signal inputs = new Signal();
+        inputs.listen(this::advanceRevision);
+        List.of(overlay.changes(), replica.changes(), host.changes()).forEach(source -> source.listen(inputs::fire));
+        queries = new QueryService(context, host, replica, new QueryHandler(context, host, handlers), overlay);
+        members = new MemberService(overlay);
+        maxAgeCache = new MaxAgeCache(context, host.attributes, queries, replica);
+        partitions = new PartitionDetector(context, overlay, membership, queries);
+        watches = new QueryWatches(context, membership, queries, partitions, inputs);
     }
 
     /**
@@ -96,7 +139,7 @@ public final class Node {
             }
             fabrics.add(zones);
             node.advanceTo(nowMillis);
-            node.wiring.replica.catalog().active().forEach(node.host::refresh);
+            node.replica.catalog().active().forEach(node.host::refresh);
         }
         Convergence.impose(fabrics, failed);
     }
@@ -107,17 +150,17 @@ public final class Node {
 
     /** For services that are built on this node. */
     public Platform platform() {
-        return wiring.platform;
+        return platform;
     }
 
     /** The cluster's keys and certificates. */
     public TrustService trust() {
-        return new TrustService(wiring, this::request);
+        return trust;
     }
 
     /** An open map, for the one service that uses it. Every host must ask for it, once. */
     public SharedMap share(MapName name) {
-        return new SharedMap(name, wiring, this::request);
+        return new SharedMap(name, platform, replica, writer, store, requests);
     }
 
     /** Takes in a datagram. Garbage changes nothing. */
@@ -130,39 +173,17 @@ public final class Node {
         }
     }
 
-    /** Does what is due, and returns when it next has work, which may be now. */
+    /** Runs one turn, in the order of {@link Step}. Returns when the next is due, which may be now. */
     public long poll(long nowMillis) {
         advanceTo(nowMillis);
-        wiring.platform.poll();
-        if (requests.hasQueued() || !overlay.joined()) {
-            host.poll(revision());
-            overlay.poll();
-            requests.runQueued();
-        }
-        long revisionLifted = revision();
-        long due = host.poll(revisionLifted);
-        if (joined()) {
-            due = Math.min(due, watches.poll(revision()));
-        } else if (!watches.isEmpty()) {
-            watches.end(unavailable(), left);
-        }
-        long revisionWatched = revision();
-        due = Math.min(due, overlay.poll());
-        due = Math.min(due, wiring.pollChanges());
-        due = Math.min(due, context.transport.poll());
-        due = Math.min(due, context.log.poll());
-        maxAgeCache.follow(wiring.replica.catalog());
-        due = Math.min(due, wiring.platform.dueAt());
+        long dueAt = context.scheduler.runTurn();
         currentAsOfMillis = overlay.currentAsOf();
-        boolean more = requests.hasQueued()
-                || (revision() != revisionWatched && !watches.isEmpty())
-                || (revision() != revisionLifted && !host.subqueries.isEmpty());
-        return more ? context.now() : Math.max(due, context.now());
+        return dueAt;
     }
 
     /** Reports the outcome of {@link Effects#store}: null, or why the state was not stored. */
     public void stored(StoredState state, @Nullable String error) {
-        wiring.store.stored(state, error);
+        store.stored(state, error);
     }
 
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
@@ -172,8 +193,7 @@ public final class Node {
 
     /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */
     public void givenKeys(List<ClusterKey> keys) {
-        context.givenKeys = List.copyOf(keys);
-        wiring.replica.admit();
+        replica.replaceGivenKeys(keys);
     }
 
     /** Its leader, neighbours and programs. Throws {@link OrreryException} in a cluster of zones. */
@@ -188,20 +208,17 @@ public final class Node {
     }
 
     public boolean joined() {
-        return !left && overlay.joined();
+        return membership.joined();
     }
 
     /** Why the node does not answer. */
     public Optional<String> problem() {
-        if (joined()) {
-            return Optional.empty();
-        }
-        return Optional.of(left ? "this agent has left the cluster" : overlay.problem());
+        return membership.problem();
     }
 
     /** Moves whenever a {@linkplain Reading#local local} reading may have changed. Any thread may read it. */
     public long revision() {
-        return wiring.revision();
+        return revision;
     }
 
     /** When there was last evidence that local readings are current. Any thread may read it. */
@@ -216,7 +233,7 @@ public final class Node {
 
     /** By this host's tables; none until it has joined. */
     public Headcount headcount() {
-        return joined() ? overlay.headcount() : new Headcount(0, 0);
+        return membership.headcount();
     }
 
     /** How many channels, unfinished messages and unfinished requests it holds. */
@@ -254,24 +271,24 @@ public final class Node {
     }
 
     public CompletableFuture<Reading> query(Query query, String zone, Consistency consistency) {
-        return request(
+        return requests.open(
                 done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, false), done));
     }
 
     /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
     public CompletableFuture<Reading> explain(Query query, String zone, Consistency consistency) {
-        return request(
+        return requests.open(
                 done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, true), done));
     }
 
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
     public CompletableFuture<Reading> get(String name, String zone) {
-        return request(done -> queries.get(name, Names.zone(zone), done));
+        return requests.open(done -> queries.get(name, Names.zone(zone), done));
     }
 
     /** A standing query's answer from hosts that were all read at most so long before the call. It may ask them. */
     public CompletableFuture<Reading> get(String name, String zone, long maxAgeMillis) {
-        return request(done -> maxAgeCache.get(name, Names.zone(zone), maxAgeMillis, done));
+        return requests.open(done -> maxAgeCache.get(name, Names.zone(zone), maxAgeMillis, done));
     }
 
     /** A standing query's answer at once, if this host's tables hold the answer. */
@@ -299,60 +316,46 @@ public final class Node {
 
     /** Completes once this host and one other have stored the query; this host alone, if the cluster has no other. */
     public CompletableFuture<Void> install(String name, Query query, boolean replace) {
-        return request(done -> wiring.writer.install(name, query, replace, done));
+        return requests.open(done -> writer.install(name, query, replace, done));
     }
 
     public CompletableFuture<Void> uninstall(String name) {
-        return request(done -> wiring.writer.uninstall(name, done));
+        return requests.open(done -> writer.uninstall(name, done));
     }
 
     /** The standing queries, by name. */
     public List<StandingQuery> queries() {
-        return wiring.replica.catalog().queries().stream()
+        return replica.catalog().queries().stream()
                 .map(definition -> new StandingQuery(definition.name(), definition.sql()))
                 .toList();
     }
 
     public CompletableFuture<Roster> members(String zone) {
-        return request(done -> members.list(Names.zone(zone), done));
+        return requests.open(done -> members.list(Names.zone(zone), done));
     }
 
     /** Stops counting a failed host as failed; given a zone, all its failed hosts. */
     public CompletableFuture<Void> forget(String name) {
-        return request(done -> members.forget(name, done));
+        return requests.open(done -> members.forget(name, done));
     }
 
     /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
     public CompletableFuture<Void> leave() {
         CompletableFuture<Void> done = new CompletableFuture<>();
-        requests.force(() -> {
-            left = true;
-            wiring.commits.leave();
-            wiring.advanceRevision();
-            overlay.leave(() -> {
-                wiring.store.leave();
-                wiring.store.whenStored(error -> done.complete(null));
-            });
-        });
+        requests.force(() -> membership.leave(() -> {
+            store.leave();
+            store.whenStored(error -> done.complete(null));
+        }));
         return done;
     }
 
-    private <T> CompletableFuture<T> request(Consumer<CompletableFuture<T>> action) {
-        return requests.open(done -> {
-            if (!joined()) {
-                throw unavailable();
-            }
-            action.accept(done);
-        });
+    @SuppressWarnings("NonAtomicVolatileUpdate") // One thread writes it.
+    private void advanceRevision() {
+        revision++;
     }
 
     private void advanceTo(long nowMillis) {
-        context.time.advanceTo(nowMillis);
+        context.scheduler.advanceTo(nowMillis);
         host.tick();
-    }
-
-    /** For a node that does not answer. */
-    public OrreryException unavailable() {
-        return new OrreryException(OrreryException.Kind.UNAVAILABLE, problem().orElseThrow());
     }
 }

@@ -2,8 +2,13 @@ package dev.orrery.protocol;
 
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.services.Platform;
 import java.lang.reflect.Field;
+import java.util.List;
 
 /** Has a running node put questions and route posts in the name of another host, under its own signature. */
 public final class Impostor {
@@ -32,12 +37,28 @@ public final class Impostor {
                 .text(topic)
                 .raw(payload)
                 .toByteArray();
-        byte[] question = new ByteWriter()
-                .u8(Surveys.CANVASS)
-                .bytes(platform.notary().sign("question", statement))
-                .raw(statement)
-                .toByteArray();
-        platform.soon(() -> overlay.surveyHost(to, question, unused -> {}));
+        RequestHandler question = new RequestHandler() {
+            @Override
+            public Kind kind() {
+                return Kind.BROADCAST;
+            }
+
+            @Override
+            public void write(ByteWriter out) {
+                out.bytes(platform.signer().sign("question", statement)).raw(statement);
+            }
+
+            @Override
+            public byte[] reply() {
+                return new byte[0];
+            }
+
+            @Override
+            public byte[] merge(List<byte[]> replies) {
+                return Reply.concatenate(replies);
+            }
+        };
+        platform.soon(() -> overlay.ask(Scope.host(to), new Request.Ask(question), unused -> {}));
     }
 
     public void post(String to, String topic, byte[] payload) {

@@ -1,6 +1,8 @@
 package dev.orrery.protocol;
 
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.lang.reflect.Field;
 
@@ -9,18 +11,18 @@ public final class Replicas {
     private Replicas() {}
 
     public static Catalog catalog(SimulatedHost host) {
-        return wiring(host).replica.catalog();
+        return ((CatalogReplica) part(host, "replica")).catalog();
     }
 
     public static long lamportTime(SimulatedHost host) {
-        return wiring(host).context.stamp();
+        return ((NodeContext) part(host, "context")).clock.stamp();
     }
 
-    private static Wiring wiring(SimulatedHost host) {
+    private static Object part(SimulatedHost host, String name) {
         try {
-            Field field = Node.class.getDeclaredField("wiring");
+            Field field = Node.class.getDeclaredField(name);
             field.setAccessible(true);
-            return (Wiring) field.get(host.peek());
+            return field.get(host.peek());
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }

@@ -12,6 +12,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Inputs;
+import dev.orrery.base.Timer;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
@@ -169,7 +170,7 @@ public final class Calls {
         private final Map<String, CallReply> replies = new TreeMap<>();
         private final Set<String> awaited = new HashSet<>();
         private @Nullable Responses responses;
-        private Platform.Timer timer = Platform.Timer.NONE;
+        private Timer timer = Timer.NONE;
         private long replyBytes;
         private boolean expired;
         private boolean closed;

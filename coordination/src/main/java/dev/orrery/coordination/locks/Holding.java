@@ -1,6 +1,7 @@
 package dev.orrery.coordination.locks;
 
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.protocol.services.Platform;
@@ -15,16 +16,16 @@ public final class Holding {
     private volatile LockClaim claim;
     private volatile boolean ended;
     private RaftClient.@Nullable Call call;
-    private Platform.Timer renewal;
-    private Platform.Timer alarm;
+    private Timer renewal;
+    private Timer alarm;
 
     Holding(RaftClient board, LockClaim claim, Consumer<String> onLost) {
         this.board = board;
         this.platform = board.platform;
         this.claim = claim;
         this.onLost = onLost;
-        this.renewal = Platform.Timer.NONE;
-        this.alarm = Platform.Timer.NONE;
+        this.renewal = Timer.NONE;
+        this.alarm = Timer.NONE;
         plan();
     }
 

@@ -126,7 +126,7 @@ public final class LockClient {
     /** Gives a voter's place to a running voter that has no log, which may have the same name. */
     public CompletableFuture<Void> replace(String old, String successor) {
         LockOperation.Replace replace =
-                LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.notary());
+                LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.signer());
         return begin(done -> replace(replace, board.platform.now() + REPLACE_MILLIS, done));
     }
 

@@ -4,6 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
@@ -83,7 +84,7 @@ final class RaftClient {
     }
 
     /** Runs the action at a time by the clock for leases, or later if the machine is suspended meanwhile. */
-    Platform.Timer atLeaseTime(long millis, Runnable action) {
+    Timer atLeaseTime(long millis, Runnable action) {
         return platform.after(millis - leaseNow(), action);
     }
 
@@ -171,7 +172,7 @@ final class RaftClient {
         private final long patienceMillis;
         private final Listener listener;
         private final Set<String> asked = new HashSet<>(4);
-        private Platform.Timer timer = Platform.Timer.NONE;
+        private Timer timer = Timer.NONE;
 
         private Call(LockOperation operation, long patienceMillis, Listener listener) {
             this.operation = operation;

@@ -5,6 +5,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.protocol.services.Platform;
@@ -28,7 +29,7 @@ final class Waiter {
     private LockOperation.@Nullable Take take;
     private @Nullable LockClaim claim;
     private RaftClient.@Nullable Call call;
-    private Platform.Timer timer;
+    private Timer timer;
     private long deadlineMillis;
     private long turnFence = -1;
     private long id;
@@ -39,7 +40,7 @@ final class Waiter {
         this.client = client;
         this.board = board;
         this.platform = board.platform;
-        this.timer = Platform.Timer.NONE;
+        this.timer = Timer.NONE;
         this.next = first;
         this.take = first instanceof LockOperation.Take made ? made : null;
         this.id = id;

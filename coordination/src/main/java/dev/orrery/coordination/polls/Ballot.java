@@ -48,7 +48,7 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
     }
 
     Ballot signed(Platform platform, PollId subject, long generation) {
-        return new Ballot(host, party, choice, weight, platform.notary().sign(PURPOSE, statement(subject, generation)));
+        return new Ballot(host, party, choice, weight, platform.signer().sign(PURPOSE, statement(subject, generation)));
     }
 
     void write(ByteWriter out) {

@@ -2,6 +2,7 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.protocol.services.Platform;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +32,7 @@ final class Restarts {
     private @Nullable String posted;
     private long reviewedAt = Time.LONG_AGO;
     private long dueAt = Time.NEVER;
-    private Platform.Timer timer = Platform.Timer.NONE;
+    private Timer timer = Timer.NONE;
 
     Restarts(Platform platform, Replicator replicator, OwnBallots ownBallots) {
         this.platform = platform;

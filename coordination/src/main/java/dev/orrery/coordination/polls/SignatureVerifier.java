@@ -113,7 +113,7 @@ final class SignatureVerifier {
                 borneOut = true;
                 return false;
             }
-            if (platform.notary().verifies(ballot.host(), Ballot.PURPOSE, statement, ballot.proof())) {
+            if (platform.signer().verifies(ballot.host(), Ballot.PURPOSE, statement, ballot.proof())) {
                 proven.add(ByteBuffer.wrap(statement));
                 fresh.add(ballot);
                 borneOut = true;

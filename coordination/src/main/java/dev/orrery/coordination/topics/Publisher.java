@@ -11,6 +11,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Timer;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
@@ -159,7 +160,7 @@ public final class Publisher {
         /** The first message of each batch that is on its way. */
         private final NavigableSet<Long> out = new TreeSet<>();
 
-        private Platform.Timer overdue = Platform.Timer.NONE;
+        private Timer overdue = Timer.NONE;
         private long outBytes;
         private long sent;
         private double millisPerCost = MAX_OVERDUE_MILLIS / 10.0;
@@ -170,7 +171,7 @@ public final class Publisher {
         /** Whether some subscriber may not know how far the lane has come. */
         private boolean incomplete;
 
-        private Platform.Timer followUp = Platform.Timer.NONE;
+        private Timer followUp = Timer.NONE;
 
         Lane(Audience audience) {
             this.audience = audience;
@@ -183,7 +184,7 @@ public final class Publisher {
 
         void followUp(long millis) {
             followUp.cancel();
-            followUp = incomplete ? platform.after(millis, () -> sendEmpty(2 * millis)) : Platform.Timer.NONE;
+            followUp = incomplete ? platform.after(millis, () -> sendEmpty(2 * millis)) : Timer.NONE;
         }
 
         boolean isIdle() {
@@ -282,7 +283,7 @@ public final class Publisher {
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - platform.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;
-                    overdue = waiting ? platform.after(pause, this::goOn) : Platform.Timer.NONE;
+                    overdue = waiting ? platform.after(pause, this::goOn) : Timer.NONE;
                 }
                 advance();
             });

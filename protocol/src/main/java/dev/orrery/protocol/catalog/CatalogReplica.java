@@ -4,6 +4,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
@@ -13,7 +14,6 @@ import dev.orrery.protocol.transport.Peer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /** This host's copy of the catalog, and the exchange that makes two copies agree. */
 public final class CatalogReplica {
@@ -22,7 +22,8 @@ public final class CatalogReplica {
 
     public final CatalogValidator validator;
     private final NodeContext context;
-    private final Consumer<Catalog> onChange;
+    private final Signal changes = new Signal();
+    private List<ClusterKey> givenKeys;
     private Catalog catalog;
 
     /** The changes of key and the revocations that the transport has been told of. */
@@ -30,12 +31,30 @@ public final class CatalogReplica {
 
     private long reconciledAt = Time.LONG_AGO;
 
-    public CatalogReplica(NodeContext context, Catalog stored, Consumer<Catalog> onChange) {
+    public CatalogReplica(NodeContext context, Catalog stored, List<ClusterKey> givenKeys) {
         this.context = context;
-        this.onChange = onChange;
+        this.givenKeys = givenKeys;
         this.validator = new CatalogValidator(context);
         this.catalog = validator.restore(stored);
         adopt();
+        context.dispatcher.on(MessageType.CATALOG_DIGEST, this::receiveDigest);
+        context.dispatcher.on(MessageType.CATALOG_NEWS, (from, in) -> learn(Catalog.News.read(in)));
+    }
+
+    /** Fires when the catalog has changed. */
+    public Signal changes() {
+        return changes;
+    }
+
+    /** The keys that this host accepts, the one that it speaks with first, by this catalog or an earlier one. */
+    public List<ClusterKey> ring(Catalog of) {
+        return of.ring(givenKeys);
+    }
+
+    /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */
+    public void replaceGivenKeys(List<ClusterKey> keys) {
+        givenKeys = List.copyOf(keys);
+        admit();
     }
 
     public Catalog catalog() {
@@ -59,7 +78,7 @@ public final class CatalogReplica {
         if (catalog.hash() != before.hash()) {
             reportDropped(before);
             adopt();
-            onChange.accept(catalog);
+            changes.fire();
         }
     }
 
@@ -70,7 +89,7 @@ public final class CatalogReplica {
         }
     }
 
-    public void receiveDigest(Peer from, ByteReader in) {
+    private void receiveDigest(Peer from, ByteReader in) {
         boolean opening = in.bool();
         Set<Long> theirs = new HashSet<>(in.list(ByteReader::fixed64));
         if (context.transport.sendingTo(from.address())) {
@@ -107,8 +126,8 @@ public final class CatalogReplica {
     }
 
     /** Reviews every channel. */
-    public void admit() {
-        List<ClusterKey> ring = catalog.ring(context.givenKeys);
+    private void admit() {
+        List<ClusterKey> ring = ring(catalog);
         if (ring.isEmpty()) {
             context.log.warn(
                     "keys", "the cluster has removed every key that this host has; give it the current --key-file");

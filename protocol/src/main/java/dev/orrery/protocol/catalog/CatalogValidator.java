@@ -31,7 +31,7 @@ public final class CatalogValidator {
 
     CatalogValidator(NodeContext context) {
         this.context = context;
-        this.notary = context.notary;
+        this.notary = context.signer;
         this.quotas = new Quotas(notary, context.log);
     }
 

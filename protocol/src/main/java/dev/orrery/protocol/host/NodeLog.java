@@ -1,5 +1,8 @@
 package dev.orrery.protocol.host;
 
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import java.lang.System.Logger.Level;
@@ -19,7 +22,7 @@ public final class NodeLog {
     private final Time time;
     private final BiConsumer<Level, String> sink;
     private final Map<String, Topic> topics = new HashMap<>(2);
-    private long dueAt = Time.NEVER;
+    private final Task flushing;
 
     private record Line(Level level, String message) {}
 
@@ -33,8 +36,9 @@ public final class NodeLog {
         Line waiting;
     }
 
-    public NodeLog(Time time, BiConsumer<Level, String> sink) {
-        this.time = time;
+    public NodeLog(Scheduler scheduler, BiConsumer<Level, String> sink) {
+        this.time = scheduler.time();
+        this.flushing = scheduler.task(Step.LOG, this::flush);
         this.sink = sink;
     }
 
@@ -47,19 +51,16 @@ public final class NodeLog {
         write(Level.WARNING, topic, message);
     }
 
-    /** Writes the lines that have waited for room, and returns when it next has work. */
-    public long poll() {
-        if (time.now() >= dueAt) {
-            dueAt = Time.NEVER;
-            for (Topic topic : topics.values()) {
-                Line line = topic.waiting;
-                if (line != null) {
-                    topic.held--;
-                    offer(topic, line);
-                }
+    /** Writes the lines that have waited for room. */
+    private long flush() {
+        for (Topic topic : topics.values()) {
+            Line line = topic.waiting;
+            if (line != null) {
+                topic.held--;
+                offer(topic, line);
             }
         }
-        return dueAt;
+        return Time.NEVER;
     }
 
     private void write(Level level, String name, String message) {
@@ -75,7 +76,7 @@ public final class NodeLog {
         if (!topic.lines.take(time.now())) {
             topic.held++;
             topic.waiting = line;
-            dueAt = Math.min(dueAt, time.now() + LINE_MILLIS);
+            flushing.wakeAt(time.now() + LINE_MILLIS);
             return;
         }
         sink.accept(

@@ -7,7 +7,6 @@ import dev.orrery.api.Roster;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.Surveys;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -55,16 +54,14 @@ record KeyCountHandler(String host, List<Long> held, List<Long> expected) implem
         }
     }
 
-    /** @param expected the asker's ring */
-    static byte[] question(List<ClusterKey> expected) {
-        return new ByteWriter()
-                .u8(Surveys.KEYS)
-                .list(expected, (key, out) -> out.fixed64(key.id()))
-                .toByteArray();
+    @Override
+    public Kind kind() {
+        return Kind.KEYS;
     }
 
-    static KeyCountHandler open(ByteReader in, String host, List<ClusterKey> ring) {
-        return new KeyCountHandler(host, ring.stream().map(ClusterKey::id).toList(), in.list(ByteReader::fixed64));
+    @Override
+    public void write(ByteWriter out) {
+        out.list(expected, (id, to) -> to.fixed64(id));
     }
 
     /** @param roster taken after the replies, so that a host that stopped or started meanwhile is in one or the other */

@@ -8,18 +8,21 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Roster;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.Names;
+import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.KeyChange;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.queries.MemberService;
 import dev.orrery.protocol.queries.QueryService;
 import dev.orrery.protocol.services.CatalogStore;
 import dev.orrery.protocol.services.CatalogWriter;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.transport.ClusterKey;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +40,7 @@ public final class KeyRotation {
     private final CatalogWriter writer;
     private final CatalogStore store;
     private final Overlay overlay;
-    private final Platform timers;
+    private final Scheduler timers;
 
     public KeyRotation(
             NodeContext context,
@@ -45,13 +48,14 @@ public final class KeyRotation {
             CatalogWriter writer,
             CatalogStore store,
             Overlay overlay,
-            Platform timers) {
+            RequestHandlers handlers) {
+        handlers.register(RequestHandler.Kind.KEYS, in -> handler(in.list(ByteReader::fixed64)));
         this.context = context;
         this.replica = replica;
         this.writer = writer;
         this.store = store;
         this.overlay = overlay;
-        this.timers = timers;
+        this.timers = context.scheduler;
     }
 
     void list(CompletableFuture<KeyReport> done) {
@@ -96,13 +100,17 @@ public final class KeyRotation {
         });
     }
 
-    public RequestHandler open(ByteReader in) {
-        return KeyCountHandler.open(
-                in, context.self.name(), store.storedCatalog().ring(context.givenKeys));
+    /** A key counts only once it is on this host's disk. */
+    private RequestHandler handler(List<Long> expected) {
+        return new KeyCountHandler(context.self.name(), ids(replica.ring(store.storedCatalog())), expected);
+    }
+
+    private static List<Long> ids(List<ClusterKey> keys) {
+        return keys.stream().map(ClusterKey::id).toList();
     }
 
     private List<ClusterKey> ring() {
-        return replica.catalog().ring(context.givenKeys);
+        return replica.ring(replica.catalog());
     }
 
     private ClusterKey find(long id) {
@@ -184,9 +192,9 @@ public final class KeyRotation {
     /** Asks every host for its keys, and then who the hosts are. */
     @SuppressWarnings("FutureReturnValueIgnored")
     private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
-        overlay.surveyZone(
-                Names.ROOT,
-                KeyCountHandler.question(ring()),
+        overlay.ask(
+                Scope.EVERYONE,
+                new Request.Ask(handler(ids(ring()))),
                 reply -> timers.soon(() -> {
                     CompletableFuture<Roster> listed = new CompletableFuture<>();
                     listed.whenComplete((roster, error) -> timers.soon(() -> {

@@ -1,61 +1,31 @@
 package dev.orrery.protocol.overlay;
 
-import dev.orrery.api.Member;
-import dev.orrery.base.ByteReader;
-import dev.orrery.base.MalformedException;
-import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.base.Signal;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
-import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.Dispatcher;
 import dev.orrery.protocol.transport.Address;
-import dev.orrery.protocol.transport.Peer;
-import dev.orrery.protocol.transport.Refusal;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A way to fold a cluster: it keeps track of who is alive, carries states and definitions, and takes questions to hosts
- * and their replies back. A callback comes exactly once, within {@link #ASK_MILLIS}, and possibly before the call returns.
+ * How the hosts are connected: as a tree of zones, or as a mesh. An overlay keeps track of who is alive, carries the catalog
+ * and the standing queries' states, and takes requests to hosts and their replies back. Code above it never asks which it is.
  */
-public interface Overlay {
+public interface Overlay extends Dispatcher.Default {
+    /** The longest that {@link #ask} takes. */
     long ASK_MILLIS = 10_000;
 
-    /** In the state that {@link #forget} returns: a failed host was forgotten. */
+    /** In the reply to a {@link Request.Forget}: a failed host was forgotten. */
     byte FORGOTTEN = 1;
 
-    /** What a fabric needs from the node above it. */
-    interface Client {
-        Catalog catalog();
-
-        /** Takes in definitions that a peer sent. */
-        void learn(Catalog.News news);
-
-        /** Compares catalogs with a peer whose hash differs. */
-        void reconcile(Address peer);
-
-        /** Throws {@link MalformedException} for a question that this host cannot answer. */
-        RequestHandler survey(byte[] question);
-
-        /** Something that {@link #local} returns may have changed. */
-        void changed();
-    }
-
-    /** May throw {@link MalformedException}. */
-    void receive(MessageType type, Peer from, ByteReader in);
-
-    /** Does what is due, and returns when it next has work. */
-    long poll();
+    /** Fires when anything that its methods return may have changed, {@link #joined} included. */
+    Signal changes();
 
     /** The addresses that the operator gave. */
     void seeds(List<Address> seeds);
-
-    /** An address turned out to be this host's own. */
-    void reachedSelf(Address address);
-
-    /** A peer would not shake hands. */
-    void refused(Address by, Refusal reason);
 
     boolean joined();
 
@@ -91,22 +61,8 @@ public interface Overlay {
     @Nullable
     StandingState local(long queryId, String zone);
 
-    /** The same from a host that holds the zone, as one encoded state. */
-    void remote(long queryId, String zone, Consumer<Reply> done);
-
-    /** Puts a question to every host of a zone. */
-    void surveyZone(String zone, byte[] question, Consumer<Reply> done);
-
-    void surveyHost(String host, byte[] question, Consumer<Reply> done);
-
-    /** Lists a zone's hosts, live and failed, as {@link Member} records. */
-    void members(String zone, Consumer<Reply> done);
-
-    /** Lists a zone's live children, as {@link Child} records with the cells of the given queries. */
-    void children(String zone, List<Long> queryIds, Consumer<Reply> done);
-
-    /** Stops counting a failed host, or the failed hosts of a zone. */
-    void forget(String name, Consumer<Reply> done);
+    /** Takes a request to the hosts of a scope, and merges their replies. It calls back exactly once, perhaps before it returns. */
+    void ask(Scope scope, Request request, Consumer<Reply> done);
 
     /** Says goodbye, and takes no further part. */
     void leave(Runnable done);

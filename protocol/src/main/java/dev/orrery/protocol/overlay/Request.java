@@ -6,26 +6,27 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import java.util.List;
 
-/** What is to be fetched from some hosts. */
+/** What one host asks of others. The overlay answers all but {@link Ask} itself. A request runs to the end of its message. */
 public sealed interface Request {
     void write(ByteWriter out);
 
-    static Request read(ByteReader in) {
+    /** Throws {@link MalformedException} for one that this host cannot answer. */
+    static Request read(ByteReader in, RequestHandlers handlers) {
         return switch (in.u8()) {
-            case 0 -> new Ask(in.bytes());
+            case 0 -> new Ask(handlers.read(in));
             case 1 -> new ReadStanding(in.fixed64());
             case 2 -> new ListMembers();
             case 3 -> new ListChildren(in.list(ByteReader::fixed64));
             case 4 -> new Forget(Names.readZone(in));
-            default -> throw new MalformedException("unknown errand");
+            default -> throw new MalformedException("unknown request");
         };
     }
 
-    /** A {@link RequestHandler}, which every host answers for itself. */
-    record Ask(byte[] question) implements Request {
+    /** A request that every host answers for itself. */
+    record Ask(RequestHandler handler) implements Request {
         @Override
         public void write(ByteWriter out) {
-            out.u8(0).bytes(question);
+            handler.write(out.u8(0).varint(handler.kind().ordinal()));
         }
     }
 

@@ -1,15 +1,27 @@
 package dev.orrery.protocol.overlay;
 
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A question that is put to every host now, and whose replies merge on their way back. */
+/** One request that every host answers for itself, with the means to answer it and to merge replies on their way back. */
 public interface RequestHandler {
+    /** The order is part of the wire format. */
+    enum Kind {
+        QUERY,
+        KEYS,
+        BROADCAST
+    }
+
+    Kind kind();
+
+    /** Writes the request, for the reader that other hosts have {@linkplain RequestHandlers#register registered} for its kind. */
+    void write(ByteWriter out);
     /**
-     * Whether a branch may have something to say. It is a hint, which a fabric may ignore.
+     * Whether a branch may have something to say. It is a hint, which an overlay may ignore.
      *
      * @param states the branch's states for a query id
      * @param covers whether the host of a name is in the branch

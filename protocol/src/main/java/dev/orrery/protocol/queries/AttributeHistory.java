@@ -47,7 +47,7 @@ final class AttributeHistory {
     }
 
     void replaced(String column, Value before) {
-        lastStamp = context.stamp();
+        lastStamp = context.clock.stamp();
         if (context.now() >= keepUntil || lastStamp == lostStamp) {
             lostStamp = lastStamp;
             eras.clear();

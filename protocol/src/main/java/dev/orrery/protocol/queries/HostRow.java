@@ -3,9 +3,13 @@ package dev.orrery.protocol.queries;
 import dev.orrery.api.SqlException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeContext;
@@ -30,8 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** This host's row of the {@code hosts} table, and the standing queries' states lifted from it. */
 public final class HostRow implements Host {
-    /** The evaluation steps of one poll, so that costly queries leave time for heartbeats. */
-    private static final long STEPS_PER_POLL = 5_000_000;
+    /** The evaluation steps of one turn, so that costly queries leave time for heartbeats. */
+    private static final long STEPS_PER_TURN = 5_000_000;
 
     private static final int MAX_TRACKED_COLUMNS = 64;
 
@@ -40,7 +44,8 @@ public final class HostRow implements Host {
 
     private final NodeContext context;
     private final Consumer<Cells> publisher;
-    private final Runnable onChange;
+    private final Signal changes = new Signal();
+    private final Task lifting;
     private final Value name;
     private final Value zone;
     private final Host current;
@@ -55,16 +60,28 @@ public final class HostRow implements Host {
     private Cells cells = Cells.NONE;
     private long startedAt = Time.NEVER;
 
-    public HostRow(NodeContext context, Overlay overlay, Consumer<Cells> publisher, Runnable onChange) {
-        this.onChange = onChange;
+    public HostRow(NodeContext context, Overlay overlay, CatalogReplica replica, Consumer<Cells> publisher) {
         this.context = context;
         this.publisher = publisher;
         this.name = Value.of(context.self.name());
         this.zone = Value.of(Names.parent(context.self.name()));
         this.attributes = new Attributes(context, this::reported);
-        this.subqueries = new StandingSubqueries(context, overlay);
+        this.subqueries = new StandingSubqueries(context, overlay, this::markStale);
+        this.lifting = context.scheduler.task(Step.LIFT, this::liftStale).wokenBy(changes, replica.changes());
         this.current = new Row(Set.of(), attributes::value);
         this.reported = new Row(Set.of(), attributes::reported);
+        replica.changes().listen(() -> follow(replica.catalog()));
+        follow(replica.catalog());
+    }
+
+    /** Fires when an attribute changes for standing queries. */
+    public Signal changes() {
+        return changes;
+    }
+
+    private void markStale(Definition definition) {
+        stale.put(definition.queryId(), definition);
+        lifting.wake();
     }
 
     @Override
@@ -90,14 +107,14 @@ public final class HostRow implements Host {
     /** Called whenever the time has moved, before anything reads the row. */
     public void tick() {
         startedAt = Math.min(startedAt, context.now());
-        attributes.expire();
+        lifting.wakeAt(attributes.expire());
     }
 
     long uptimeMillis() {
         return Math.max(0, context.time.since(startedAt));
     }
 
-    public void follow(Catalog newer) {
+    private void follow(Catalog newer) {
         catalog = newer;
         subqueries.retain(newer);
         stale.keySet().removeIf(id -> newer.active(id) == null);
@@ -133,18 +150,12 @@ public final class HostRow implements Host {
         publish(lifted);
     }
 
-    /** @param revision moves whenever the tables may have changed */
-    public long poll(long revision) {
-        long due = attributes.expire();
-        due = Math.min(due, subqueries.poll(revision, definition -> stale.put(definition.queryId(), definition)));
-        return Math.min(due, liftStale());
-    }
-
     private long liftStale() {
-        if (upToDate()) {
-            return Time.NEVER;
-        }
         long now = context.now();
+        long expiresAt = attributes.expire();
+        if (upToDate()) {
+            return expiresAt;
+        }
         if (lifts.solventAt(now) == now) {
             markStale();
             if (!stale.isEmpty()) {
@@ -152,13 +163,13 @@ public final class HostRow implements Host {
                 liftSome();
             }
         }
-        return upToDate() ? Time.NEVER : lifts.solventAt(now);
+        return upToDate() ? expiresAt : Math.min(expiresAt, lifts.solventAt(now));
     }
 
     private void liftSome() {
         NavigableMap<Long, Cell> lifted = cells.toMap();
         long steps = 0;
-        for (Iterator<Definition> queue = stale.values().iterator(); queue.hasNext() && steps < STEPS_PER_POLL; ) {
+        for (Iterator<Definition> queue = stale.values().iterator(); queue.hasNext() && steps < STEPS_PER_TURN; ) {
             steps += lift(queue.next(), lifted);
             queue.remove();
         }
@@ -207,7 +218,7 @@ public final class HostRow implements Host {
         if (changedColumns.size() < MAX_TRACKED_COLUMNS) {
             changedColumns.add(column);
         }
-        onChange.run();
+        changes.fire();
     }
 
     /** One version of the row. */

@@ -1,13 +1,12 @@
 package dev.orrery.protocol.queries;
 
-import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -35,21 +34,14 @@ public final class MaxAgeCache {
     private final NodeContext context;
     private final Attributes attributes;
     private final QueryService queries;
-    private final Map<Key, Asked> latest = new LinkedHashMap<>(2);
-    private long catalogHash;
+    private final ExpiringMap<Key, Asked> latest = ExpiringMap.leastRecentlyUsed(MAX_READINGS);
 
-    public MaxAgeCache(NodeContext context, Attributes attributes, QueryService queries) {
+    public MaxAgeCache(NodeContext context, Attributes attributes, QueryService queries, CatalogReplica replica) {
+        replica.changes()
+                .listen(() -> latest.removeIf((key, asked) -> replica.catalog().active(key.queryId) == null));
         this.context = context;
         this.attributes = attributes;
         this.queries = queries;
-    }
-
-    /** Drops the readings of queries that are gone. */
-    public void follow(Catalog catalog) {
-        if (catalog.hash() != catalogHash) {
-            catalogHash = catalog.hash();
-            latest.keySet().removeIf(key -> catalog.active(key.queryId) == null);
-        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
@@ -63,11 +55,7 @@ public final class MaxAgeCache {
         if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
             asked = new Asked(context.now(), attributes.writes(), tables, new CompletableFuture<>());
             queries.query(definition, zone, asked.reading);
-            latest.remove(key);
             latest.put(key, asked);
-            if (latest.size() > MAX_READINGS) {
-                latest.remove(latest.keySet().iterator().next());
-            }
         }
         long askedAt = asked.atMillis;
         asked.reading.whenComplete((reading, error) -> {

@@ -12,6 +12,8 @@ import dev.orrery.base.Names;
 import dev.orrery.protocol.overlay.MemberCodec;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.Scope;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -19,7 +21,10 @@ import java.util.concurrent.CompletableFuture;
 /** Lists the cluster's hosts, and forgets those that have failed or left. */
 public record MemberService(Overlay overlay) {
     public void list(String zone, CompletableFuture<Roster> done) {
-        overlay.members(zone, QueryService.unlessRefused(zone, done, reply -> done.complete(roster(reply))));
+        overlay.ask(
+                Scope.zone(zone),
+                new Request.ListMembers(),
+                QueryService.unlessRefused(zone, done, reply -> done.complete(roster(reply))));
     }
 
     /** @param given a host or a zone, which may end as {@link Member} names lost hosts, in a star */
@@ -28,7 +33,7 @@ public record MemberService(Overlay overlay) {
             throw new OrreryException(BAD_INPUT, "name the failed host or zone to forget, or / for all");
         }
         String name = Names.zone(given.replaceFirst("/\\*$", "/"));
-        overlay.forget(name, reply -> {
+        overlay.ask(Scope.zone(name), new Request.Forget(name), reply -> {
             if (!reply.missing().isEmpty()) {
                 done.completeExceptionally(new OrreryException(
                         UNAVAILABLE, "no reply from " + Names.few(reply.missing()) + "; try again"));
@@ -45,7 +50,7 @@ public record MemberService(Overlay overlay) {
     /** A zone that failed whole is only a count, so nobody can tell whether a name was among its hosts. */
     private void refuseWithinFailedZone(String name, CompletableFuture<Void> done) {
         String parent = Names.parent(name);
-        overlay.members(parent, QueryService.unlessRefused(parent, done, reply -> {
+        overlay.ask(Scope.zone(parent), new Request.ListMembers(), QueryService.unlessRefused(parent, done, reply -> {
             List<Member> members = roster(reply).members();
             if (members.size() != 1 || !members.get(0).address().isEmpty()) {
                 throw notFailed(name);

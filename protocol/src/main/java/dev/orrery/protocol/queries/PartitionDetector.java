@@ -4,10 +4,14 @@ import dev.orrery.api.Connectivity;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayDeque;
@@ -51,16 +55,20 @@ public final class PartitionDetector {
     private static final int MAX_STEPS = 64;
 
     /** The counts just before some hosts failed. */
-    private record Step(long atMillis, long alive, long failures) {}
+    private record Drop(long atMillis, long alive, long failures) {}
 
     private final NodeContext context;
     private final Overlay overlay;
     private final QueryService queries;
-    private final Deque<Step> unconfirmed = new ArrayDeque<>(0);
+    private final Membership membership;
+    private final Task task;
+    private final Signal changes = new Signal();
+    private int watchers;
+    private final Deque<Drop> unconfirmed = new ArrayDeque<>(0);
 
     private Connectivity status = Connectivity.CONNECTED;
     private Headcount count = new Headcount(0, 0);
-    private long seenRevision = -1;
+
     private boolean metPeer;
     /** Every rise in the count of failed hosts, added up. */
     private long failures;
@@ -74,7 +82,9 @@ public final class PartitionDetector {
     private long fewestLost;
     private long recoverAt = Time.NEVER;
 
-    public PartitionDetector(NodeContext context, Overlay overlay, QueryService queries) {
+    public PartitionDetector(NodeContext context, Overlay overlay, Membership membership, QueryService queries) {
+        this.membership = membership;
+        this.task = context.scheduler.task(Step.WATCH, this::run).wokenBy(overlay.changes());
         this.context = context;
         this.overlay = overlay;
         this.queries = queries;
@@ -88,14 +98,34 @@ public final class PartitionDetector {
     /** Has failures confirmed by roll call for the next few seconds. */
     public void want() {
         wantedUntil = context.now() + STEP_GAP_MILLIS;
+        task.wakeAt(unconfirmed.isEmpty() ? Time.NEVER : Time.LONG_AGO);
     }
 
-    /** Returns when it next has work. */
-    long poll(long revision, boolean wanted) {
-        if (revision != seenRevision) {
-            seenRevision = revision;
-            observe(overlay.headcount());
+    /** Fires when the {@link #status} has changed. */
+    Signal changes() {
+        return changes;
+    }
+
+    /** Has failures confirmed by roll call for as long as some watcher waits to act on them. */
+    void countWatcher(int added) {
+        watchers += added;
+        task.wake();
+    }
+
+    private long run() {
+        if (!membership.joined()) {
+            return Time.NEVER;
         }
+        Connectivity before = status();
+        observe(overlay.headcount());
+        long dueAt = review();
+        if (status() != before) {
+            changes.fire();
+        }
+        return dueAt;
+    }
+
+    private long review() {
         if (!metPeer && count.failed() > count.alive() && !status.isCutOff()) {
             cutOff(Connectivity.ALONE);
         }
@@ -110,7 +140,7 @@ public final class PartitionDetector {
             return Time.NEVER;
         }
         boolean small = count.alive() <= MAX_ROLL_CALL_HOSTS;
-        boolean needed = wanted || context.now() < wantedUntil || count.alive() <= FEW_HOSTS;
+        boolean needed = watchers > 0 || context.now() < wantedUntil || count.alive() <= FEW_HOSTS;
         return small && needed ? callRoll() : awaitQuiet(small);
     }
 
@@ -119,7 +149,7 @@ public final class PartitionDetector {
         if (rise > 0 && metPeer) {
             long now = context.now();
             if (unconfirmed.size() < MAX_STEPS) {
-                unconfirmed.add(new Step(now, count.alive(), failures));
+                unconfirmed.add(new Drop(now, count.alive(), failures));
             }
             failures += rise;
             rollCall = null;
@@ -135,7 +165,7 @@ public final class PartitionDetector {
 
     /** The unconfirmed failures that still stand. Each bound takes out what has since returned, left or been forgotten. */
     private long lost() {
-        Step first = unconfirmed.peekFirst();
+        Drop first = unconfirmed.peekFirst();
         if (status == Connectivity.ALONE || first == null) {
             return status == Connectivity.ALONE ? count.failed() : 0;
         }
@@ -143,11 +173,13 @@ public final class PartitionDetector {
         return Math.min(fewer, Math.min(failures - first.failures(), count.failed()));
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored")
     private long callRoll() {
         status = Connectivity.CHECKING;
         long now = context.now();
         if (rollCall == null && now >= rollCallAt) {
             rollCall = new CompletableFuture<>();
+            rollCall.whenComplete((reading, error) -> task.wake());
             rollCallAt = now + ROLL_CALL_GAP_MILLIS;
             Query query = Query.compile("SELECT count(*) FROM hosts", Limits.ONE_OFF);
             queries.query(new QueryExecution.Brief(query, Names.ROOT, Consistency.FRESH, false), rollCall);
@@ -156,7 +188,7 @@ public final class PartitionDetector {
             return rollCallAt;
         }
         if (!rollCall.isDone()) {
-            return now + ROLL_CALL_GAP_MILLIS;
+            return Time.NEVER;
         }
         Coverage answered = rollCall.handle((reading, error) -> error == null ? reading.coverage() : null)
                 .getNow(null);
@@ -178,7 +210,7 @@ public final class PartitionDetector {
             status = Connectivity.CHECKING;
             return doubtUntil;
         }
-        unconfirmed.removeIf(step -> now >= step.atMillis() + STEP_GAP_MILLIS);
+        unconfirmed.removeIf(drop -> now >= drop.atMillis() + STEP_GAP_MILLIS);
         status = small && !unconfirmed.isEmpty() ? Connectivity.CHECKING : Connectivity.CONNECTED;
         return unconfirmed.isEmpty() ? Time.NEVER : unconfirmed.getFirst().atMillis() + STEP_GAP_MILLIS;
     }

@@ -8,6 +8,8 @@ import dev.orrery.base.Names;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;
@@ -78,7 +80,7 @@ public final class QueryExecution {
 
     private void attempt() {
         attempts++;
-        new Attempt(isSnapshot() ? new SnapshotCut(call, context.nextStamp(), minUptimeMillis) : null)
+        new Attempt(isSnapshot() ? new SnapshotCut(call, context.clock.next(), minUptimeMillis) : null)
                 .ask(brief.query.firstPass());
     }
 
@@ -122,9 +124,9 @@ public final class QueryExecution {
                         "the query's " + brief.query.passes() + " passes took over " + GIVE_UP_MILLIS / 1000
                                 + " s, as hosts were slow to reply; try again, or ask about a smaller zone");
             }
-            overlay.surveyZone(
-                    brief.zone,
-                    queryHandler.question(brief.query, pass, cut),
+            overlay.ask(
+                    Scope.zone(brief.zone),
+                    new Request.Ask(queryHandler.pass(brief.query, pass, cut)),
                     QueryService.unlessRefused(brief.zone, done, reply -> replied(pass, reply)));
         }
 

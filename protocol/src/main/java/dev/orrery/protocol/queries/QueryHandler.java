@@ -3,9 +3,9 @@ package dev.orrery.protocol.queries;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
-import dev.orrery.protocol.Surveys;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.RequestHandlers;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Pass;
@@ -13,7 +13,7 @@ import dev.orrery.sql.plan.Query;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The questions of one-off queries, and this host's replies to them. */
+/** Answers the passes of one-off queries for this host, and merges the replies of others. */
 public final class QueryHandler {
     private static final int MAX_CALLS = 16_384;
 
@@ -24,7 +24,8 @@ public final class QueryHandler {
     /** For each snapshot, the stamp of the last write before this host first heard of it. */
     private final ExpiringMap<Long, Long> floors;
 
-    public QueryHandler(NodeContext context, HostRow host) {
+    public QueryHandler(NodeContext context, HostRow host, RequestHandlers handlers) {
+        handlers.register(RequestHandler.Kind.QUERY, this::read);
         this.context = context;
         this.host = host;
         this.compiled = new ExpiringMap<>(context.time, 60_000, 16);
@@ -32,26 +33,21 @@ public final class QueryHandler {
     }
 
     /** @param cut null to read each host as it is */
-    byte[] question(Query query, Pass pass, @Nullable SnapshotCut cut) {
-        compiled.put(query.sql(), query);
-        ByteWriter out = new ByteWriter()
-                .u8(Surveys.SQL)
-                .text(query.sql())
-                .bytes(pass.bindings())
-                .bool(cut != null);
-        if (cut != null) {
-            cut.write(out);
-        }
-        return out.toByteArray();
-    }
-
-    public RequestHandler open(ByteReader in) {
-        Pass pass = compile(in.text()).pass(in.bytes());
-        SnapshotCut cut = in.bool() ? SnapshotCut.read(in) : null;
-        if (cut != null) {
-            context.observe(cut.stamp());
-        }
+    RequestHandler pass(Query query, Pass pass, @Nullable SnapshotCut cut) {
         return new RequestHandler() {
+            @Override
+            public Kind kind() {
+                return Kind.QUERY;
+            }
+
+            @Override
+            public void write(ByteWriter out) {
+                out.text(query.sql()).bytes(pass.bindings()).bool(cut != null);
+                if (cut != null) {
+                    cut.write(out);
+                }
+            }
+
             @Override
             public byte[] reply() {
                 Host row = cut == null ? host : rowAt(cut);
@@ -71,14 +67,19 @@ public final class QueryHandler {
         };
     }
 
+    private RequestHandler read(ByteReader in) {
+        Query query = compile(in.text());
+        Pass pass = query.pass(in.bytes());
+        SnapshotCut cut = in.bool() ? SnapshotCut.read(in) : null;
+        if (cut != null) {
+            context.clock.observe(cut.stamp());
+        }
+        return pass(query, pass, cut);
+    }
+
     /** With the limits of a one-off query. */
     Query compile(String sql) {
-        Query query = compiled.get(sql);
-        if (query == null) {
-            query = Query.compile(sql, Limits.ONE_OFF);
-            compiled.put(sql, query);
-        }
-        return query;
+        return compiled.computeIfAbsent(sql, unused -> Query.compile(sql, Limits.ONE_OFF));
     }
 
     /** Null if the cut would lack a write that may be older than the call, or is older than the history. */
@@ -91,7 +92,7 @@ public final class QueryHandler {
             floors.put(cut.call(), floor);
         }
         // A clock does not follow an absurd stamp, and later writes could then fall below it.
-        boolean between = floor < cut.stamp() && cut.stamp() <= context.stamp();
+        boolean between = floor < cut.stamp() && cut.stamp() <= context.clock.stamp();
         return between && host.uptimeMillis() >= cut.minUptimeMillis() ? host.before(cut.stamp()) : null;
     }
 }

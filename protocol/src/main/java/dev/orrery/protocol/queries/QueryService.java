@@ -15,6 +15,8 @@ import dev.orrery.protocol.overlay.Child;
 import dev.orrery.protocol.overlay.Folded;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.plan.Query;
@@ -90,7 +92,10 @@ public final class QueryService {
             query(definition, zone, done);
         } else {
             long asOf = overlay.currentAsOf();
-            overlay.remote(definition.queryId(), zone, settle(zone, done, reply -> reading(query, zone, reply, asOf)));
+            overlay.ask(
+                    Scope.zone(zone),
+                    new Request.ReadStanding(definition.queryId()),
+                    settle(zone, done, reply -> reading(query, zone, reply, asOf)));
         }
     }
 
@@ -152,7 +157,7 @@ public final class QueryService {
                 .map(column -> column.definition().queryId())
                 .toList();
         long asOf = overlay.currentAsOf();
-        overlay.children(zone, ids, settle(zone, done, reply -> {
+        overlay.ask(Scope.zone(zone), new Request.ListChildren(ids), settle(zone, done, reply -> {
             long age = context.time.since(asOf);
             return Reading.of(() -> overChildren(finish, zone, columns, reply, age));
         }));

@@ -1,15 +1,18 @@
 package dev.orrery.protocol.queries;
 
-import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.StandingState;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Registration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,13 +26,19 @@ public final class QueryWatches {
     private final NodeContext context;
     private final QueryService queries;
     private final PartitionDetector detector;
+    private final Membership membership;
+    private final Task task;
     private final List<Subscription> subscriptions = new ArrayList<>(0);
-    private long seenRevision = -1;
-    private long dueAt = Time.NEVER;
-    private Connectivity seenConnectivity = Connectivity.CONNECTED;
-    private int lastGoodWatches;
 
-    public QueryWatches(NodeContext context, QueryService queries, PartitionDetector detector) {
+    public QueryWatches(
+            NodeContext context,
+            Membership membership,
+            QueryService queries,
+            PartitionDetector detector,
+            Signal inputs) {
+        this.membership = membership;
+        // It is made after the detector's task, so that no reading shows a failure that the detector has not seen.
+        this.task = context.scheduler.task(Step.WATCH, this::checkAll).wokenBy(inputs, detector.changes());
         this.detector = detector;
         this.context = context;
         this.queries = queries;
@@ -38,50 +47,29 @@ public final class QueryWatches {
     public Registration add(String name, String zone, Watcher watcher) {
         Subscription subscription = new Subscription(name, zone, watcher);
         subscriptions.add(subscription);
-        dueAt = Time.LONG_AGO;
+        task.wake();
         return subscription;
     }
 
     /** The same, but it keeps back the readings that should not be acted on. */
     public Registration addLastGood(String name, String zone, Watcher watcher) {
-        lastGoodWatches++;
+        detector.countWatcher(1);
         return add(name, zone, new LastGoodWatcher(context.time, detector, watcher));
     }
 
-    /** Ends every watch, or only those that have had no reading yet. */
-    public void end(OrreryException reason, boolean all) {
+    private long checkAll() {
+        if (subscriptions.isEmpty()) {
+            return Time.NEVER;
+        }
         for (Subscription subscription : List.copyOf(subscriptions)) {
-            if (all || !subscription.started) {
-                subscription.end(reason);
+            if (membership.joined()) {
+                subscription.check();
+                subscription.release();
+            } else if (membership.hasLeft() || !subscription.started) {
+                subscription.end(membership.unavailable());
             }
         }
-    }
-
-    public long poll(long revision) {
-        // First, so that no reading shows a failure that the detector has not seen.
-        long detectorDueAt = detector.poll(revision, lastGoodWatches > 0);
-        if (detector.status() != seenConnectivity) {
-            seenConnectivity = detector.status();
-            dueAt = Time.LONG_AGO;
-        }
-        return Math.min(detectorDueAt, checkAll(revision));
-    }
-
-    private long checkAll(long revision) {
-        if (subscriptions.isEmpty() || (revision == seenRevision && context.now() < dueAt)) {
-            return subscriptions.isEmpty() ? Time.NEVER : dueAt;
-        }
-        seenRevision = revision;
-        dueAt = Time.NEVER;
-        for (Subscription subscription : List.copyOf(subscriptions)) {
-            subscription.check();
-            subscription.release();
-        }
-        return dueAt;
-    }
-
-    public boolean isEmpty() {
-        return subscriptions.isEmpty();
+        return Time.NEVER;
     }
 
     private final class Subscription implements Registration {
@@ -103,7 +91,7 @@ public final class QueryWatches {
         public void cancel() {
             cancelled = true;
             if (subscriptions.remove(this) && watcher instanceof LastGoodWatcher) {
-                lastGoodWatches--;
+                detector.countWatcher(-1);
             }
         }
 
@@ -116,7 +104,7 @@ public final class QueryWatches {
 
         void release() {
             if (!cancelled && watcher instanceof LastGoodWatcher gate) {
-                dueAt = Math.min(dueAt, gate.release());
+                task.wakeAt(gate.release());
             }
         }
 
@@ -149,7 +137,7 @@ public final class QueryWatches {
                 reply.whenComplete((reading, error) -> {
                     boolean costly = QueryService.needsEveryHost(definition.query(), path);
                     askAt = context.now() + (costly ? EVERY_HOST_MILLIS : REMOTE_MILLIS);
-                    dueAt = Math.min(dueAt, askAt);
+                    task.wakeAt(askAt);
                     if (error == null) {
                         tell(reading);
                     } else if (error instanceof OrreryException refusal) {
@@ -159,7 +147,7 @@ public final class QueryWatches {
                 });
                 queries.get(name, path, reply);
             }
-            dueAt = Math.min(dueAt, askAt);
+            task.wakeAt(askAt);
         }
 
         /** A zone that was never there is a mistake; one that has emptied is news. */

@@ -1,14 +1,14 @@
 package dev.orrery.protocol.queries;
 
-import dev.orrery.api.SqlException;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Folded;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.sql.plan.Bindings;
@@ -42,24 +42,11 @@ public final class StandingSubqueries {
     /** New results have every host send a new state, so under churn they are taken up only this often. */
     private final TokenBucket reviews = new TokenBucket(16, 4);
 
-    private long seenRevision = -1;
-
-    StandingSubqueries(NodeContext context, Overlay overlay) {
+    StandingSubqueries(NodeContext context, Overlay overlay, Consumer<Definition> changed) {
+        Task task = context.scheduler.task(Step.LIFT, () -> reviewAll(changed));
+        overlay.changes().listen(() -> task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO));
         this.context = context;
         this.overlay = overlay;
-    }
-
-    /** Whether some hosts lifted the fleet's states with other results than those states give. */
-    public static boolean isSettling(Query query, Folded.Part fleet) {
-        try {
-            return query.passes() > 1 && query.finish(fleet.state(query)).settling();
-        } catch (SqlException | MalformedException noAnswer) {
-            return false;
-        }
-    }
-
-    public boolean isEmpty() {
-        return followed.isEmpty();
     }
 
     /** The results to lift a query with. One of several passes is followed from then on. */
@@ -92,15 +79,12 @@ public final class StandingSubqueries {
     }
 
     /** Reports the queries whose results have changed, and returns when to call again. */
-    long poll(long revision, Consumer<Definition> changed) {
-        if (followed.isEmpty() || revision == seenRevision) {
-            return Time.NEVER;
-        }
+    private long reviewAll(Consumer<Definition> changed) {
         long now = context.now();
         if (reviews.solventAt(now) > now) {
             return reviews.solventAt(now);
         }
-        seenRevision = revision;
+
         boolean moved = false;
         for (Followed query : followed.values()) {
             long before = query.statesHash;

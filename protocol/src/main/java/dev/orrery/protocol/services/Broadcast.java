@@ -7,13 +7,13 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.Surveys;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Folded;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.RequestHandler;
-import dev.orrery.protocol.queries.HostRow;
+import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.sql.Host;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -39,7 +39,7 @@ public final class Broadcast {
     private static final long NEWCOMER_MILLIS = 10_000;
 
     private final NodeContext context;
-    private final HostRow host;
+    private final Host host;
     private final SystemQueries systemQueries;
     private final Map<String, Platform.Responder> responders = new HashMap<>(2);
     private final Set<String> proven = new HashSet<>(2);
@@ -48,7 +48,8 @@ public final class Broadcast {
     /** By key, the hosts that have just enlisted, and until when they count though their rows may not show it. */
     private final ExpiringMap<String, Map<String, Long>> newcomers;
 
-    public Broadcast(NodeContext context, HostRow host, SystemQueries systemQueries) {
+    public Broadcast(NodeContext context, Host host, SystemQueries systemQueries, RequestHandlers handlers) {
+        handlers.register(RequestHandler.Kind.BROADCAST, this::read);
         this.context = context;
         this.host = host;
         this.systemQueries = systemQueries;
@@ -63,28 +64,18 @@ public final class Broadcast {
         }
     }
 
-    byte[] question(Audience audience, String topic, byte[] payload) {
-        byte[] statement = new ByteWriter()
-                .text(context.self.name())
-                .text(audience.place())
-                .text(audience.predicate())
-                .text(audience.key())
-                .text(topic)
-                .raw(payload)
-                .toByteArray();
-        return new ByteWriter()
-                .u8(Surveys.CANVASS)
-                .bytes(proven.contains(topic) ? context.notary.sign(PURPOSE, statement) : NOTHING)
-                .raw(statement)
-                .toByteArray();
+    RequestHandler question(Audience audience, String topic, byte[] payload) {
+        return new Question(
+                context.self.name(), audience.place(), audience.predicate(), audience.key(), topic, payload, null);
     }
 
-    byte[] enlistment(String key) {
+    RequestHandler enlistment(String key) {
         return question(Audience.EVERYONE, ENLIST, new ByteWriter().text(key).toByteArray());
     }
 
-    public RequestHandler open(ByteReader in) {
-        return new Question(in.bytes(), in.rest());
+    private RequestHandler read(ByteReader in) {
+        byte[] proof = in.bytes();
+        return new Question(Names.readHost(in), in.text(), in.text(), in.text(), in.text(), in.rest(), proof);
     }
 
     boolean matches(String predicate) {
@@ -113,8 +104,9 @@ public final class Broadcast {
     }
 
     private final class Question implements RequestHandler {
-        private final byte[] proof;
-        private final byte[] statement;
+        private final boolean own;
+        private byte @Nullable [] proof;
+        private final String predicate;
         private final String sender;
         private final String place;
         private final @Nullable Query filter;
@@ -122,16 +114,49 @@ public final class Broadcast {
         private final String topic;
         private final byte[] payload;
 
-        Question(byte[] proof, byte[] statement) {
-            ByteReader in = new ByteReader(statement);
+        /** @param proof null if this host is the sender */
+        Question(
+                String sender,
+                String place,
+                String predicate,
+                String key,
+                String topic,
+                byte[] payload,
+                byte @Nullable [] proof) {
+            this.own = proof == null;
+            this.sender = sender;
+            this.place = place;
+            this.predicate = predicate;
+            this.filter = filter(predicate);
+            this.key = key;
+            this.topic = topic;
+            this.payload = payload;
             this.proof = proof;
-            this.statement = statement;
-            this.sender = Names.readHost(in);
-            this.place = in.text();
-            this.filter = filter(in.text());
-            this.key = in.text();
-            this.topic = in.text();
-            this.payload = in.rest();
+        }
+
+        @Override
+        public Kind kind() {
+            return Kind.BROADCAST;
+        }
+
+        @Override
+        public void write(ByteWriter out) {
+            byte[] statement = statement();
+            if (proof == null) {
+                proof = proven.contains(topic) ? context.signer.sign(PURPOSE, statement) : NOTHING;
+            }
+            out.bytes(proof).raw(statement);
+        }
+
+        private byte[] statement() {
+            return new ByteWriter()
+                    .text(sender)
+                    .text(place)
+                    .text(predicate)
+                    .text(key)
+                    .text(topic)
+                    .raw(payload)
+                    .toByteArray();
         }
 
         @Override
@@ -167,10 +192,12 @@ public final class Broadcast {
 
         private boolean isGenuine() {
             String self = context.self.name();
-            boolean genuine = !context.notary.certified()
+            boolean genuine = own
+                    || !context.signer.certified()
                     || !proven.contains(topic)
                     || ((place.equals(self) || Names.isBelow(self, place))
-                            && context.notary.verifies(sender, PURPOSE, statement, proof));
+                            && proof != null
+                            && context.signer.verifies(sender, PURPOSE, statement(), proof));
             if (!genuine) {
                 context.log.warn(
                         "forged",

@@ -4,6 +4,8 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -16,7 +18,6 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.StandingState;
-import dev.orrery.protocol.queries.StandingSubqueries;
 import dev.orrery.protocol.services.map.ReplicatedMap;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.transport.Peer;
@@ -90,11 +91,17 @@ public final class CatalogCommits {
     private final CatalogReplica replica;
     private final CatalogStore store;
     private final Overlay overlay;
+    private final Membership membership;
+    private final Task task;
     private final List<Commit> commits = new ArrayList<>(0);
 
-    private boolean leaving;
-
-    public CatalogCommits(NodeContext context, CatalogReplica replica, CatalogStore store, Overlay overlay) {
+    public CatalogCommits(
+            NodeContext context, CatalogReplica replica, CatalogStore store, Overlay overlay, Membership membership) {
+        this.membership = membership;
+        this.task = context.scheduler.task(Step.COMMIT, this::advanceAll).wokenBy(overlay.changes(), replica.changes());
+        context.dispatcher.on(MessageType.KEEP, this::receiveKeep);
+        context.dispatcher.on(MessageType.KEPT, this::receiveKept);
+        context.dispatcher.onAnyMessage(this::heardFrom);
         this.context = context;
         this.replica = replica;
         this.store = store;
@@ -112,32 +119,30 @@ public final class CatalogCommits {
         }
         Commit commit = new Commit(entry, !written && !removal && !store.isUnconfirmed(entry), done);
         commits.add(commit);
+        task.wake();
         store.whenStored(error -> {
             commit.storedHere = error == null;
+            task.wake();
             if (error != null) {
                 commit.end("this agent could not store it (" + error + ")");
             }
         });
     }
 
-    /** A host that leaves drops its peers, and can no longer tell whether the cluster has any. */
-    public void leave() {
-        leaving = true;
-    }
-
     /** A holder that has restarted may have lost its disk, so it is asked again. */
-    public void heardFrom(Peer peer) {
+    private void heardFrom(Peer peer) {
         for (int i = 0; i < commits.size(); i++) {
             Commit commit = commits.get(i);
             if (commit.secondHolder != null
                     && commit.secondHolder.instance() != peer.instance()
                     && commit.secondHolder.name().equals(peer.name())) {
                 commit.secondHolder = null;
+                task.wake();
             }
         }
     }
 
-    public void receiveKeep(Peer from, ByteReader in) {
+    private void receiveKeep(Peer from, ByteReader in) {
         Catalog.News news = Catalog.News.read(in);
         List<Long> summaries = in.list(ByteReader::fixed64);
         if (news.entries().isEmpty()) {
@@ -168,7 +173,8 @@ public final class CatalogCommits {
         context.transport.deliver(to.address(), out.toByteArray());
     }
 
-    public void receiveKept(Peer from, ByteReader in) {
+    private void receiveKept(Peer from, ByteReader in) {
+        task.wake();
         long id = in.fixed64();
         boolean stored = in.bool();
         replica.learn(Catalog.News.read(in));
@@ -185,7 +191,7 @@ public final class CatalogCommits {
         }
     }
 
-    public long poll() {
+    private long advanceAll() {
         if (commits.isEmpty()) {
             return Time.NEVER;
         }
@@ -193,8 +199,8 @@ public final class CatalogCommits {
         for (Commit commit : List.copyOf(commits)) {
             due = Math.min(due, commit.over ? Time.NEVER : advance(commit));
         }
-        // What a caller does on hearing the outcome may be work for the parts that were polled before this.
-        return commits.removeIf(commit -> commit.over) ? context.now() : due;
+        commits.removeIf(commit -> commit.over);
+        return due;
     }
 
     private long advance(Commit commit) {
@@ -228,7 +234,7 @@ public final class CatalogCommits {
     private boolean needsNoCopy(Commit commit) {
         Headcount hosts = overlay.headcount();
         return commit.alreadyConfirmed
-                || (!leaving && overlay.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
+                || (membership.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
     }
 
     private void ask(Commit commit, Contact peer) {
@@ -253,8 +259,6 @@ public final class CatalogCommits {
             return true;
         }
         StandingState standing = overlay.local(definition.queryId(), Names.ROOT);
-        return standing == null
-                || (standing.states().missing().isEmpty()
-                        && !StandingSubqueries.isSettling(definition.query(), standing.states()));
+        return standing == null || standing.isSettled(definition.query());
     }
 }

@@ -1,7 +1,10 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.NodeContext;
@@ -11,6 +14,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +37,9 @@ public final class CatalogStore {
 
     private final Overlay overlay;
     private final Deque<Waiter> waiters = new ArrayDeque<>(1);
-    private Catalog catalog;
+    private final CatalogReplica replica;
+    private final Consumer<StoredState> disk;
+    private final Task task;
     private Catalog storedCatalog;
     private PeerCache peers;
     private List<Long> unconfirmed;
@@ -44,19 +50,32 @@ public final class CatalogStore {
     private long peersAt = Time.LONG_AGO;
     private boolean peersMayHaveChanged;
 
-    public CatalogStore(NodeContext context, StoredState stored, Overlay overlay) {
+    public CatalogStore(
+            NodeContext context,
+            StoredState stored,
+            CatalogReplica replica,
+            Overlay overlay,
+            Consumer<StoredState> disk) {
+        this.disk = disk;
+        this.replica = replica;
+        this.task = context.scheduler.task(Step.STORE, this::write);
         this.context = context;
 
         this.overlay = overlay;
-        this.catalog = stored.catalog();
-        this.storedCatalog = catalog;
+        this.storedCatalog = stored.catalog();
         this.peers = stored.peerCache();
         this.unconfirmed = stored.unconfirmed();
+        this.version = replica.catalog().hash() == storedCatalog.hash() ? 0 : 1;
+        replica.changes().listen(this::changed);
+        overlay.changes().listen(() -> {
+            peersMayHaveChanged = true;
+            task.wakeAt(peersAt);
+        });
     }
 
-    public void keep(Catalog newer) {
-        catalog = newer;
+    private void changed() {
         version++;
+        task.wake();
     }
 
     public Catalog storedCatalog() {
@@ -71,27 +90,23 @@ public final class CatalogStore {
     void markUnconfirmed(Entry entry) {
         unconfirmed = Stream.concat(unconfirmed.stream(), Stream.of(entry.id()))
                 .filter(id -> Stream.of(MapName.values())
-                        .anyMatch(map -> catalog.map(map).withId(id) != null))
+                        .anyMatch(map -> replica.catalog().map(map).withId(id) != null))
                 .toList();
-        version++;
+        changed();
     }
 
     void markConfirmed(Entry entry) {
         if (isUnconfirmed(entry)) {
             unconfirmed = unconfirmed.stream().filter(id -> id != entry.id()).toList();
-            version++;
+            changed();
         }
-    }
-
-    public void peersMayHaveChanged() {
-        peersMayHaveChanged = true;
     }
 
     /** Stores what this host knows of the cluster one last time. */
     public void leave() {
         peers = Objects.requireNonNullElse(overlay.peerCache(), peers);
         peersAt = Time.NEVER;
-        version++;
+        changed();
     }
 
     /** Calls back once the catalog as it is now, or a later one, is stored or has failed to be. */
@@ -102,6 +117,7 @@ public final class CatalogStore {
             outcome.settled("too many changes are waiting for the disk");
         } else {
             waiters.add(new Waiter(version, outcome));
+            task.wake();
             retryAt = Time.LONG_AGO;
         }
     }
@@ -113,6 +129,7 @@ public final class CatalogStore {
             return;
         }
         writing = null;
+        task.wake();
         if (error == null) {
             storedVersion = write.version;
             storedCatalog = state.catalog();
@@ -126,7 +143,7 @@ public final class CatalogStore {
         }
     }
 
-    public long poll() {
+    private long write() {
         long now = context.now();
         if (peersMayHaveChanged && now >= peersAt) {
             peersMayHaveChanged = false;
@@ -144,8 +161,8 @@ public final class CatalogStore {
         if (now < retryAt) {
             return Math.min(due, retryAt);
         }
-        writing = new Write(version, new StoredState(catalog, peers, unconfirmed));
-        context.effects.store(writing.state);
+        writing = new Write(version, new StoredState(replica.catalog(), peers, unconfirmed));
+        disk.accept(writing.state);
         return due;
     }
 }

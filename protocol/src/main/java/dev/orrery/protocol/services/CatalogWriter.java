@@ -102,7 +102,7 @@ public final class CatalogWriter {
     }
 
     public void requireAdmin(String action) {
-        if (!context.notary.isAdmin()) {
+        if (!context.signer.isAdmin()) {
             throw new OrreryException(
                     FORBIDDEN,
                     "only an admin may " + action + ", and " + context.self.name()
@@ -132,7 +132,7 @@ public final class CatalogWriter {
             overlay.announce(signed);
             return signed;
         }
-        if (signed.map().isOpen() || context.notary.isAdmin()) {
+        if (signed.map().isOpen() || context.signer.isAdmin()) {
             // Before the change, so that it makes room for that.
             replica.catalog()
                     .map(signed.map())

@@ -2,18 +2,22 @@ package dev.orrery.protocol.services;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Step;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.Node;
+import dev.orrery.base.Timer;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.trust.Signer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -21,7 +25,7 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a service that is built on a {@link Node} needs beyond its queries: timers, the built-in {@linkplain SystemQuery
+ * What a service that is built on a node needs beyond its queries: timers, the built-in {@linkplain SystemQuery
  * boards}, and questions that other hosts' services answer. Everything here is called, and calls back, on the node's
  * thread.
  */
@@ -35,33 +39,26 @@ public final class Platform {
         byte @Nullable [] respond(String sender, ByteReader payload);
     }
 
-    /** A task that has yet to run. */
-    public interface Timer {
-        /** Holds the place of one. */
-        Timer NONE = () -> {};
-
-        void cancel();
-    }
-
-    private final Node node;
+    private final Membership membership;
     private final NodeContext context;
     private final Overlay overlay;
     private final SystemQueries systemQueries;
     private final Broadcast broadcast;
-    private final Timers timers;
-    private final List<Runnable> observers = new ArrayList<>(0);
-    private final List<Runnable> finishers = new ArrayList<>(0);
-    private @Nullable Posts posts;
-    private long seenRevision;
-    private boolean seenJoined;
 
-    public Platform(Node node, NodeContext context, Overlay overlay, SystemQueries systemQueries, Broadcast broadcast) {
-        this.node = node;
+    private @Nullable Posts posts;
+
+    public Platform(
+            NodeContext context,
+            Overlay overlay,
+            Membership membership,
+            SystemQueries systemQueries,
+            Broadcast broadcast) {
+        this.membership = membership;
         this.context = context;
         this.overlay = overlay;
         this.systemQueries = systemQueries;
         this.broadcast = broadcast;
-        this.timers = new Timers(context.time);
+        context.dispatcher.on(MessageType.POST, (from, in) -> posts().receive(from, in));
     }
 
     public String name() {
@@ -84,11 +81,11 @@ public final class Platform {
 
     /** Whether the cluster has an authority. */
     public boolean certified() {
-        return context.notary.certified();
+        return context.signer.certified();
     }
 
-    public Signer notary() {
-        return context.notary;
+    public Signer signer() {
+        return context.signer;
     }
 
     public RandomGenerator random() {
@@ -96,19 +93,17 @@ public final class Platform {
     }
 
     public boolean joined() {
-        return node.joined();
+        return membership.joined();
     }
 
     /** Throws, with the reason, unless the node answers. */
     public void requireJoined() {
-        if (!node.joined()) {
-            throw node.unavailable();
-        }
+        membership.requireJoined();
     }
 
     /** Runs the action in the next poll. */
     public void soon(Runnable action) {
-        timers.soon(action);
+        context.scheduler.soon(action);
     }
 
     public Timer after(long millis, Runnable action) {
@@ -116,34 +111,40 @@ public final class Platform {
     }
 
     public Timer at(long millis, Runnable action) {
-        return timers.at(millis, action);
+        return context.scheduler.at(millis, action);
     }
 
-    /** Runs the action in each poll, once no task is left. Tasks that it adds run in the same poll, and then it again. */
+    /** Runs the action in each turn, after the timers. */
     public void whenIdle(Runnable action) {
-        finishers.add(action);
+        context.scheduler.everyTurn(Step.FLUSH, () -> {
+            action.run();
+            return Time.NEVER;
+        });
     }
 
-    /** Runs the action in each poll before which the boards, the hub or the peers may have changed. */
+    /** Runs the action in each turn before which the notices, the hub or the peers may have changed. */
     public void observe(Runnable action) {
-        observers.add(action);
+        context.scheduler
+                .task(Step.OBSERVE, () -> {
+                    action.run();
+                    return Time.NEVER;
+                })
+                .wokenBy(membership.changes());
     }
 
     /** One host that all who can reach each other soon agree on, at no cost. */
     public String hub() {
-        return overlay.hub().orElse(name());
+        return membership.hub();
     }
 
     /** By this host's tables; none until it has joined. */
     public Headcount headcount() {
-        return node.headcount();
+        return membership.headcount();
     }
 
     /** Whether the cluster has other hosts, live or failed, and this one is in touch with none of them. */
     public boolean isCutOff() {
-        Headcount hosts = headcount();
-        return hosts.alive() + hosts.failed() != 1
-                && (hosts.alive() == 0 || overlay.peers().isEmpty());
+        return membership.isIsolated();
     }
 
     /** Logs a warning. The topic must be a constant; each gets a few lines a minute. */
@@ -162,7 +163,7 @@ public final class Platform {
 
     /** A few other live hosts, the nearest first; in a mesh, all its neighbours. */
     public List<String> peers() {
-        return overlay.peers().stream().map(Contact::name).toList();
+        return membership.peers();
     }
 
     /** Posts this host's value under a key, for as long as the host lives; null takes it down. */
@@ -217,17 +218,17 @@ public final class Platform {
         survey(audience, broadcast.question(audience, topic, payload), done);
     }
 
-    private void survey(Audience audience, byte[] question, Consumer<Responses> done) {
+    private void survey(Audience audience, RequestHandler question, Consumer<Responses> done) {
         // A host that is leaving drops its peers, so what it has gathered by then may be anything.
         Consumer<Reply> replied = reply -> soon(() -> done.accept(
-                node.joined() ? Responses.of(audience.place(), reply) : Responses.refused(node.unavailable())));
+                membership.joined()
+                        ? Responses.of(audience.place(), reply)
+                        : Responses.refused(membership.unavailable())));
         soon(() -> {
-            if (!node.joined()) {
-                done.accept(Responses.refused(node.unavailable()));
-            } else if (audience.isHost()) {
-                overlay.surveyHost(audience.place(), question, replied);
+            if (!membership.joined()) {
+                done.accept(Responses.refused(membership.unavailable()));
             } else {
-                overlay.surveyZone(audience.place(), question, replied);
+                overlay.ask(new Scope(audience.place(), audience.isHost()), new Request.Ask(question), replied);
             }
         });
     }
@@ -240,25 +241,5 @@ public final class Platform {
             }
         }
         return null;
-    }
-
-    public void poll() {
-        if (hasNews()) {
-            seenRevision = node.revision();
-            seenJoined = node.joined();
-            observers.forEach(Runnable::run);
-        }
-        do {
-            timers.run();
-            finishers.forEach(Runnable::run);
-        } while (timers.dueAt() <= now());
-    }
-
-    public long dueAt() {
-        return hasNews() ? now() : timers.dueAt();
-    }
-
-    private boolean hasNews() {
-        return !observers.isEmpty() && (seenRevision != node.revision() || seenJoined != node.joined());
     }
 }

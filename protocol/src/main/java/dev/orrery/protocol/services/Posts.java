@@ -4,6 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
@@ -51,7 +52,7 @@ public final class Posts {
         long introducedAt = Time.LONG_AGO;
         long foundFailedAt = Time.LONG_AGO;
         long routedAt = Time.LONG_AGO;
-int routed;
+        int routed;
     }
 
     private final NodeContext context;
@@ -91,7 +92,7 @@ int routed;
         boolean fresh = context.time.since(Math.max(route.heardAt, route.introducedAt)) < STALE_MILLIS;
         Address address = invite || context.time.since(route.heardAt) < STALE_MILLIS ? route.address : null;
         Runnable detour = () -> sendRouted(to, topic, payload, invite, unused -> {});
-        Platform.Timer unreceipted = platform.after(address != null && fresh ? PATIENCE_MILLIS : 0, detour);
+        Timer unreceipted = platform.after(address != null && fresh ? PATIENCE_MILLIS : 0, detour);
         if (address != null) {
             context.transport.deliver(address, direct(to, topic, payload), fresh ? unreceipted::cancel : () -> {});
         }
@@ -170,8 +171,8 @@ int routed;
             context.transport.send(route.address, direct(to, topic, payload));
         }
         boolean due = route.address == null || context.time.since(route.routedAt) >= PATIENCE_MILLIS;
-if (silent && due && route.routed < MAX_ROUTED_TO_ONE) {
-route.routedAt = context.now();
+        if (silent && due && route.routed < MAX_ROUTED_TO_ONE) {
+            route.routedAt = context.now();
             sendCounted(route, to, topic, payload);
         }
     }

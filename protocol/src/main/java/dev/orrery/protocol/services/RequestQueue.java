@@ -2,19 +2,30 @@ package dev.orrery.protocol.services;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
+import dev.orrery.base.Time;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
-/** What has been asked of a node: it waits here for the next poll, and is counted until it is done. */
+/** What has been asked of a node: it waits here for the next turn, and is counted until it is done. */
 public final class RequestQueue {
     private static final int MAX_OPEN = 4096;
 
     private final Deque<Runnable> queued = new ArrayDeque<>(1);
+    private final Membership membership;
+    private final Task task;
     private int open;
 
-    /** The action completes the future that it is given, or throws. */
+    public RequestQueue(Scheduler scheduler, Membership membership) {
+        this.membership = membership;
+        this.task = scheduler.task(Step.REQUESTS, this::runQueued);
+    }
+
+    /** The action completes the future that it is given, or throws. It runs only if this host has joined. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public <T> CompletableFuture<T> open(Consumer<CompletableFuture<T>> action) {
         if (open >= MAX_OPEN) {
@@ -34,8 +45,9 @@ public final class RequestQueue {
                 result.completeExceptionally(error);
             }
         });
-        queued.add(() -> {
+        force(() -> {
             try {
+                membership.requireJoined();
                 action.accept(done);
             } catch (OrreryException | SqlException e) {
                 done.completeExceptionally(e);
@@ -48,23 +60,21 @@ public final class RequestQueue {
         return result;
     }
 
-    /** Queues an action that no limit may refuse. */
-    public void force(Runnable action) {
-        queued.add(action);
-    }
-
-    public boolean hasQueued() {
-        return !queued.isEmpty();
-    }
-
     public int countOpen() {
         return open;
     }
 
-    /** Those that the actions queue wait for the next call. */
-    public void runQueued() {
+    /** Those that the actions queue wait for the next turn. */
+    private long runQueued() {
         for (int left = queued.size(); left > 0; left--) {
             queued.remove().run();
         }
+        return Time.NEVER;
+    }
+
+    /** Queues an action that no limit may refuse. */
+    public void force(Runnable action) {
+        queued.add(action);
+        task.wake();
     }
 }

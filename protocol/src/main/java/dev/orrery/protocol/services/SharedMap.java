@@ -4,12 +4,11 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
-import dev.orrery.protocol.Wiring;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.Item;
 import dev.orrery.protocol.catalog.MapName;
-import dev.orrery.protocol.keys.TrustService;
 import dev.orrery.protocol.services.map.ReplicatedMap;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -33,22 +32,35 @@ public final class SharedMap {
     private static final int MAX_SOURCES = 64;
 
     private final MapName name;
-    private final Wiring wiring;
-    private final TrustService.Requester node;
+    private final Platform platform;
+    private final CatalogReplica replica;
+    private final CatalogWriter writer;
+    private final CatalogStore store;
+    private final RequestQueue requests;
     private final String compareTopic;
     private final String fetchTopic;
 
-    public SharedMap(MapName name, Wiring wiring, TrustService.Requester node) {
+    public SharedMap(
+            MapName name,
+            Platform platform,
+            CatalogReplica replica,
+            CatalogWriter writer,
+            CatalogStore store,
+            RequestQueue requests) {
         if (!name.isOpen()) {
             throw new IllegalArgumentException(name + " is not an open map");
         }
         this.name = name;
-        this.wiring = wiring;
-        this.node = node;
+        this.platform = platform;
+        this.replica = replica;
+        this.writer = writer;
+        this.store = store;
+        this.requests = requests;
+
         this.compareTopic = "map.compare." + name.ordinal();
         this.fetchTopic = "map.fetch." + name.ordinal();
-        wiring.platform.respond(compareTopic, (sender, in) -> in.fixed64() == map().hash() ? null : hash());
-        wiring.platform.respond(fetchTopic, (sender, in) -> lacking(new HashSet<>(in.list(ByteReader::fixed64))));
+        platform.respond(compareTopic, (sender, in) -> in.fixed64() == map().hash() ? null : hash());
+        platform.respond(fetchTopic, (sender, in) -> lacking(new HashSet<>(in.list(ByteReader::fixed64))));
     }
 
     /**
@@ -56,7 +68,7 @@ public final class SharedMap {
      * Changes spread unasked too, but a caller may be quicker than they are.
      */
     public <T> CompletableFuture<T> whenCurrent(Consumer<CompletableFuture<T>> action) {
-        return node.request(done -> wiring.platform.ask(Audience.EVERYONE, compareTopic, hash(), differing -> {
+        return requests.open(done -> platform.ask(Audience.EVERYONE, compareTopic, hash(), differing -> {
             OrreryException error = differing.error();
             if (error != null) {
                 done.completeExceptionally(error);
@@ -82,24 +94,24 @@ public final class SharedMap {
     }
 
     /**
-     * Completes as {@link Node#install} does. Repeating it is harmless.
+     * Completes as {@code Node.install} does. Repeating it is harmless.
      *
      * @param subject names the change in an error
      */
     public void put(String key, byte[] value, String subject, CompletableFuture<Void> done) {
         Entry entry = get(key).filter(held -> Arrays.equals(held.value(), value))
                 .map(Entry.class::cast)
-                .orElseGet(() -> Item.of(name, key, value, wiring.writer.nextVersion(name, key)));
-        wiring.writer.commit(entry, subject, done);
+                .orElseGet(() -> Item.of(name, key, value, writer.nextVersion(name, key)));
+        writer.commit(entry, subject, done);
     }
 
     /** Whether the key has a value, or had one whose removal its caller was told to repeat. */
     public boolean isRemovable(String key) {
-        return wiring.writer.isRemovable(name, key);
+        return writer.isRemovable(name, key);
     }
 
     public void remove(String key, String subject, CompletableFuture<Void> done) {
-        wiring.writer.remove(name, key, subject, done);
+        writer.remove(name, key, subject, done);
     }
 
     /**
@@ -107,9 +119,9 @@ public final class SharedMap {
      * back once they are stored: with null, or why not.
      */
     public void restore(Supplier<List<Entry>> entries, Consumer<@Nullable String> stored) {
-        wiring.platform.soon(() -> {
-            wiring.replica.learn(new Catalog.News(entries.get()));
-            wiring.store.whenStored(stored::accept);
+        platform.soon(() -> {
+            replica.learn(new Catalog.News(entries.get()));
+            store.whenStored(stored::accept);
         });
     }
 
@@ -127,7 +139,7 @@ public final class SharedMap {
                 .toByteArray();
         Set<String> awaited = new HashSet<>(sources);
         for (String host : sources) {
-            wiring.platform.ask(Audience.host(host), fetchTopic, digest, responses -> {
+            platform.ask(Audience.host(host), fetchTopic, digest, responses -> {
                 responses.replies().forEach(this::learn);
                 if (awaited.remove(host) && awaited.isEmpty()) {
                     done.run();
@@ -138,9 +150,9 @@ public final class SharedMap {
 
     private void learn(String sender, byte[] reply) {
         try {
-            wiring.replica.learn(Catalog.News.read(new ByteReader(reply)));
+            replica.learn(Catalog.News.read(new ByteReader(reply)));
         } catch (MalformedException e) {
-            wiring.context.log.warn("malformed", "ignored a reply from " + sender + ": " + e.getMessage());
+            platform.warn("malformed", "ignored a reply from " + sender + ": " + e.getMessage());
         }
     }
 
@@ -154,7 +166,7 @@ public final class SharedMap {
     }
 
     private ReplicatedMap<Entry> map() {
-        return wiring.replica.catalog().map(name);
+        return replica.catalog().map(name);
     }
 
     private byte[] hash() {

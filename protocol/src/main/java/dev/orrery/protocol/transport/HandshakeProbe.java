@@ -26,9 +26,9 @@ public final class HandshakeProbe {
     private @Nullable Refusal refusal;
     private @Nullable PeerProfile profile;
 
-    public HandshakeProbe(Address target, String name, long instance, int mode, Crypto crypto, Signer notary) {
+    public HandshakeProbe(Address target, String name, long instance, int mode, Crypto crypto, Signer signer) {
         this.target = target;
-        payloads = new HandshakePayloads(name, instance, mode, notary);
+        payloads = new HandshakePayloads(name, instance, mode, signer);
         channels = new Channels(payloads, time, new Overheard(crypto), new Outcomes(), (from, plain) -> {});
     }
 

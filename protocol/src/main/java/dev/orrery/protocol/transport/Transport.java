@@ -3,6 +3,9 @@ package dev.orrery.protocol.transport;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.util.BitSet;
@@ -70,14 +73,22 @@ public final class Transport {
     private long nextId;
     private long outgoingBytes;
     private int incomingParts;
-    private long dueAt = Time.NEVER;
+    private final Task retransmission;
 
     /** @param mode hosts shake hands only if theirs is the same */
-    public Transport(String name, long instance, int mode, Time time, Crypto crypto, Signer notary, Listener listener) {
-        this.time = time;
+    public Transport(
+            String name,
+            long instance,
+            int mode,
+            Scheduler scheduler,
+            Crypto crypto,
+            Signer signer,
+            Listener listener) {
+        this.time = scheduler.time();
+        this.retransmission = scheduler.task(Step.RETRANSMIT, this::retransmit);
         this.listener = listener;
         this.channels = new Channels(
-                new HandshakePayloads(name, instance, mode, notary), time, crypto, listener, this::receivePlain);
+                new HandshakePayloads(name, instance, mode, signer), time, crypto, listener, this::receivePlain);
         this.deliveries = new DeliveredMessages(
                 time, () -> channels.peers().map(DeliveredMessages.Sender::of).collect(Collectors.toSet()));
     }
@@ -110,7 +121,7 @@ public final class Transport {
             outgoing.put(nextId++, parcel);
             outgoingBytes += message.length;
             parcel.start(time.now());
-            dueAt = Math.min(dueAt, parcel.retryAt());
+            retransmission.wakeAt(parcel.retryAt());
         } else {
             listener.overflowed(to);
         }
@@ -156,12 +167,9 @@ public final class Transport {
     }
 
     /** Sends again what is overdue, and returns when it next has work. */
-    public long poll() {
+    private long retransmit() {
         long now = time.now();
-        if (now < dueAt) {
-            return dueAt;
-        }
-        dueAt = Time.NEVER;
+        long dueAt = Time.NEVER;
         for (Iterator<OutgoingMessage> parcels = outgoing.values().iterator(); parcels.hasNext(); ) {
             OutgoingMessage parcel = parcels.next();
             if (now >= parcel.retryAt() && !parcel.retry(now)) {
@@ -264,7 +272,7 @@ public final class Transport {
         } else {
             incoming.put(id, incomingMessage);
             incomingParts += incomingMessage.size();
-            dueAt = Math.min(dueAt, time.now() + ASSEMBLY_MILLIS);
+            retransmission.wakeAt(time.now() + ASSEMBLY_MILLIS);
         }
     }
 
@@ -285,7 +293,7 @@ public final class Transport {
             outgoing.remove(id);
             outgoingBytes -= parcel.bytes();
         } else {
-            dueAt = Math.min(dueAt, parcel.retryAt());
+            retransmission.wakeAt(parcel.retryAt());
         }
     }
 }

@@ -2,15 +2,17 @@ package dev.orrery.protocol.host;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class NodeLogTest {
-    private final Time time = new Time();
+    private final Scheduler scheduler = new Scheduler();
+    private final Time time = scheduler.time();
     private final List<String> lines = new ArrayList<>();
-    private final NodeLog log = new NodeLog(time, (level, message) -> lines.add(message));
+    private final NodeLog log = new NodeLog(scheduler, (level, message) -> lines.add(message));
 
     @Test
     void aFloodedTopicSilencesNoOtherAndEndsWithItsLastLineAndACount() {
@@ -21,9 +23,9 @@ class NodeLogTest {
         log.warn("disk", "the disk is full");
         assertThat(lines).hasSize(6).endsWith("the disk is full");
 
-        time.advanceTo(log.poll());
+        time.advanceTo(scheduler.runTurn());
 
-        assertThat(log.poll()).isEqualTo(Time.NEVER);
+        assertThat(scheduler.runTurn()).isEqualTo(Time.NEVER);
         assertThat(lines).hasSize(7).endsWith("refused 19 (held back: 14 earlier lines on this subject)");
     }
 

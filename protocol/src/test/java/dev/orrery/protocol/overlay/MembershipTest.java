@@ -154,6 +154,30 @@ class MembershipTest {
 
     @ParameterizedTest(name = "in a mesh: {0}")
     @ValueSource(booleans = {false, true})
+    void hostsOfAZoneThatDiedStillCountInItAfterTheSurvivorsRestart(boolean mesh) {
+        Fleet fleet = star(mesh, 4);
+        List<SimulatedHost> survivors = fleet.in("/z0");
+        fleet.in("/z1").forEach(SimulatedHost::crash);
+        fleet.cluster.runFor(10_000);
+        survivors.forEach(SimulatedHost::crash);
+        survivors.forEach(SimulatedHost::start);
+        fleet.cluster.runFor(10_000);
+        SimulatedHost newcomer = fleet.start("/z1/new");
+        fleet.cluster.runFor(10_000);
+        for (SimulatedHost asker : List.of(survivors.get(0), newcomer)) {
+            assertThat(fleet.query(asker, Fleet.TOTALS_SQL, "/z1").failed()).isEqualTo(2);
+            assertThat(fleet.cluster
+                            .await(asker.node().get("totals", "/z1"))
+                            .answer()
+                            .failed())
+                    .isEqualTo(2);
+        }
+        assertThat(fleet.query(survivors.get(0), Fleet.TOTALS_SQL, "/z0").failed())
+                .isZero();
+    }
+
+    @ParameterizedTest(name = "in a mesh: {0}")
+    @ValueSource(booleans = {false, true})
     void whileCertificatesAreTurnedOnEachHalfCountsTheOtherAsFailed(boolean mesh) {
         Fleet fleet = star(mesh, 6);
         List<SimulatedHost> hosts = fleet.cluster.hosts();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.util.ArrayList;
@@ -21,7 +22,8 @@ class StrayPacketsTest {
     private static final ClusterKey OTHER_KEY = ClusterKey.generate(new Random(2));
     private static final int WELCOME = Channels.VERSION << 4 | 2;
 
-    private final Time time = new Time();
+    private final Scheduler scheduler = new Scheduler();
+    private final Time time = scheduler.time();
     private final Random random = new Random(3);
     private final End a = new End(1, KEY);
     private final End b = new End(2, KEY);
@@ -39,7 +41,8 @@ class StrayPacketsTest {
             time.advanceTo(0);
             address = at(port);
             crypto = new NoiseCrypto(List.of(ring), "c", random);
-            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, this, Signer.NONE, this);
+            transport =
+                    new Transport("/h" + port, random.nextLong(), Transport.ZONES, scheduler, this, Signer.NONE, this);
         }
 
         List<byte[]> takeSent() {
@@ -214,7 +217,7 @@ class StrayPacketsTest {
         a.transport.deliver(b.address, new byte[size]);
         List<byte[]> late = a.takeSent();
         time.advanceTo(200);
-        a.transport.poll();
+        scheduler.runTurn();
         exchange(a, b);
         assertThat(b.heard).hasSize(1);
 
@@ -233,7 +236,7 @@ class StrayPacketsTest {
         a.transport.deliver(b.address, new byte[1]);
         List<byte[]> late = a.takeSent();
         time.advanceTo(200);
-        a.transport.poll();
+        scheduler.runTurn();
         exchange(a, b);
         for (int run = 1; run <= 80; run++) {
             End restarted = new End(3, KEY);

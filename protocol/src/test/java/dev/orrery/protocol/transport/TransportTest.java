@@ -3,6 +3,7 @@ package dev.orrery.protocol.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.util.ArrayList;
@@ -21,7 +22,8 @@ class TransportTest {
 
     private record Packet(Address from, Address to, byte[] bytes) {}
 
-    private final Time time = new Time();
+    private final Scheduler scheduler = new Scheduler();
+    private final Time time = scheduler.time();
     private final Random random = new Random(3);
     private final Map<Address, End> ends = new HashMap<>();
     private final List<Packet> inFlight = new ArrayList<>();
@@ -38,7 +40,8 @@ class TransportTest {
             time.advanceTo(0);
             address = Address.ipv4(0x7F000001, port);
             Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
-            transport = new Transport("/h" + port, random.nextLong(), Transport.ZONES, time, crypto, Signer.NONE, this);
+            transport = new Transport(
+                    "/h" + port, random.nextLong(), Transport.ZONES, scheduler, crypto, Signer.NONE, this);
             ends.put(address, this);
         }
 
@@ -74,7 +77,7 @@ class TransportTest {
                 Collections.shuffle(arriving, random);
             }
             arriving.stream().filter(packet -> random.nextDouble() >= loss).forEach(this::deliver);
-            ends.values().forEach(end -> end.transport.poll());
+            scheduler.runTurn();
         }
     }
 
@@ -149,7 +152,7 @@ class TransportTest {
         run(14);
         int sentBeforePause = everSent.size();
         time.advanceTo(time.now() + 500);
-        a.transport.poll();
+        scheduler.runTurn();
         assertThat(everSent).hasSize(sentBeforePause + 1);
         run(1_000);
         assertThat(b.received).hasSize(1);

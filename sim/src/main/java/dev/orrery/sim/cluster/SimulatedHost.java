@@ -341,7 +341,7 @@ public final class SimulatedHost {
         }
 
         @Override
-        public <T> T share(long fingerprint, T value) {
+        public <T> T intern(long fingerprint, T value) {
             return cluster.share(fingerprint, value);
         }
 

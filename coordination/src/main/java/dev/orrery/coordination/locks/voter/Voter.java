@@ -6,6 +6,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
@@ -65,7 +66,7 @@ public final class Voter {
     private Founding founding;
     private @Nullable Replica replica;
     private @Nullable String failure;
-    private Platform.Timer alarm = Platform.Timer.NONE;
+    private Timer alarm = Timer.NONE;
     private long wakeAtMillis = Time.NEVER;
     private VoterStatus.Role loggedRole = VoterStatus.Role.STARTING;
 
@@ -201,7 +202,7 @@ public final class Voter {
 
     private void serve(String sender, LockRequest request) {
         if (request.operation() instanceof LockOperation.Replace replace
-                && !replace.isAllowed(platform.notary(), sender)) {
+                && !replace.isAllowed(platform.signer(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
             send(sender, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
         } else if (replica != null && replica.leads() && !(request.operation() instanceof LockOperation.Probe)) {

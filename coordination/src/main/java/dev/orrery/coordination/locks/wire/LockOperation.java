@@ -135,8 +135,8 @@ public sealed interface LockOperation {
     record Replace(String old, String successor, long id, byte[] proof, long challenge) implements LockOperation {
         private static final String PURPOSE = "replace a voter";
 
-        public static Replace signed(String old, String successor, long id, Signer notary) {
-            return new Replace(old, successor, id, notary.sign(PURPOSE, statement(old, successor, id)), 0);
+        public static Replace signed(String old, String successor, long id, Signer signer) {
+            return new Replace(old, successor, id, signer.sign(PURPOSE, statement(old, successor, id)), 0);
         }
 
         public Replace answering(long latest) {
@@ -144,11 +144,11 @@ public sealed interface LockOperation {
         }
 
         /** Whoever may choose the voters may grant any lock. */
-        public boolean isAllowed(Signer notary, String sender) {
+        public boolean isAllowed(Signer signer, String sender) {
             byte[] statement = statement(old, successor, id);
-            return !notary.certified()
-                    || (notary.verifies(sender, PURPOSE, statement, proof)
-                            && notary.verifiesAdmin(PURPOSE, statement, proof));
+            return !signer.certified()
+                    || (signer.verifies(sender, PURPOSE, statement, proof)
+                            && signer.verifiesAdmin(PURPOSE, statement, proof));
         }
 
         private static byte[] statement(String old, String successor, long id) {

@@ -6,6 +6,7 @@ import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.KnownHost;
 import dev.orrery.protocol.overlay.PeerCache;
+import dev.orrery.protocol.overlay.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,9 +1,10 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.mesh.TreePosition.Role;
 import org.jspecify.annotations.Nullable;
 
@@ -13,7 +14,8 @@ final class Folding {
     record Whole(Tree tree, SubtreeStates sides, TreeSize census) {}
 
     private final NodeContext context;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
+    private final Signal changes;
     private final Neighborhood neighborhood;
     private final Epochs epochs;
     private final FailedHosts failedHosts;
@@ -25,12 +27,14 @@ final class Folding {
 
     Folding(
             NodeContext context,
-            Overlay.Client client,
+            CatalogReplica replica,
+            Signal changes,
             Neighborhood neighborhood,
             Epochs epochs,
             FailedHosts failedHosts) {
         this.context = context;
-        this.client = client;
+        this.replica = replica;
+        this.changes = changes;
         this.neighborhood = neighborhood;
         this.epochs = epochs;
         this.failedHosts = failedHosts;
@@ -52,7 +56,7 @@ final class Folding {
 
     void discard() {
         whole = null;
-        client.changed();
+        changes.fire();
     }
 
     /** Whether {@link #whole} is of the latest epoch, and so follows the other hosts. */
@@ -80,7 +84,7 @@ final class Folding {
         Tree latest = epochs.tree();
         if (latest != tree) {
             tree = latest;
-            sides = latest == null ? null : new SubtreeStates(context, client, latest);
+            sides = latest == null ? null : new SubtreeStates(context, replica, latest);
         }
         boolean complete = epochs.isComplete();
         for (Link link : neighborhood.links()) {
@@ -117,6 +121,6 @@ final class Folding {
             context.log.info("leader", "the leader is " + fixed.leader());
         }
         whole = new Whole(fixed, folded, census);
-        client.changed();
+        changes.fire();
     }
 }

@@ -76,13 +76,13 @@ final class MemberList {
             return instance == 0 && status == Status.FAILED;
         }
 
-        Entry signed(Signer notary) {
-            byte[] signature = notary.sign(PURPOSE, statement());
+        Entry signed(Signer signer) {
+            byte[] signature = signer.sign(PURPOSE, statement());
             return new Entry(host, version, status, instance, rival, established, founder, signature);
         }
 
-        boolean isSigned(Signer notary) {
-            return notary.verifies(host.name(), PURPOSE, statement(), proof);
+        boolean isSigned(Signer signer) {
+            return signer.verifies(host.name(), PURPOSE, statement(), proof);
         }
 
         long hash() {
@@ -244,14 +244,20 @@ final class MemberList {
         founders += founders(entry) - founders(before);
         revision++;
         listener.entered(entry, source);
-// A run that leaves steps past its own entry, so it never knew of another run's at that version.
-if (before != null && before.status.isMember() && entry.status == Status.LEFT && before.instance != entry.instance && before.instance != 0 && entry.instance != 0 && SerialNumbers.next(before.version) == entry.version) {
-markFailed(entry);
-}
-}
+        // A run that leaves steps past its own entry, so it never knew of another run's at that version.
+        if (before != null
+                && before.status.isMember()
+                && entry.status == Status.LEFT
+                && before.instance != entry.instance
+                && before.instance != 0
+                && entry.instance != 0
+                && SerialNumbers.next(before.version) == entry.version) {
+            markFailed(entry);
+        }
+    }
 
-private void markFailed(Entry left) {
-enter(new Entry(left.host, SerialNumbers.next(left.version), Status.FAILED, 0, 0, false, false, new byte[0]));
+    private void markFailed(Entry left) {
+        enter(new Entry(left.host, SerialNumbers.next(left.version), Status.FAILED, 0, 0, false, false, new byte[0]));
     }
 
     private boolean hasRoom() {

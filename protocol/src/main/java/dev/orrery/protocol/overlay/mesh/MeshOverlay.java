@@ -5,8 +5,11 @@ import dev.orrery.api.NeighborStatus;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
 import dev.orrery.base.Time;
 import dev.orrery.fields.MeshProgram;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
@@ -18,6 +21,8 @@ import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.PeerCache;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
@@ -49,7 +54,8 @@ public final class MeshOverlay implements Overlay, Mesh {
     private static final long LEAVE_MILLIS = 1_000;
 
     private final NodeContext context;
-    private final Client client;
+    private final CatalogReplica replica;
+    private final Signal changes = new Signal();
     private final Neighborhood neighborhood;
     private final LeaderElection leadership;
     private final MemberList memberList;
@@ -71,23 +77,36 @@ public final class MeshOverlay implements Overlay, Mesh {
     private long leaveBy = Time.NEVER;
     private boolean gone;
 
-    public MeshOverlay(NodeContext context, MeshConfig config, Client client, PeerCache remembered) {
+    public MeshOverlay(
+            NodeContext context,
+            MeshConfig config,
+            CatalogReplica replica,
+            RequestHandlers handlers,
+            PeerCache remembered) {
         Events events = new Events();
         this.context = context;
-        this.client = client;
+        this.replica = replica;
         this.neighborhood = new Neighborhood(context, config, events);
         this.memberList = new MemberList(context, events);
         this.leadership = new LeaderElection(context, config, neighborhood, memberList, this::stir);
         this.storedHosts = new StoredHosts(context, memberList, remembered);
         this.nameConflict = new NameConflict(context, memberList);
         this.arrival = new Arrival(context, neighborhood, memberList, nameConflict, remembered);
-        this.updates = new Updates(context, client, neighborhood, memberList, storedHosts);
+        this.updates = new Updates(context, replica, neighborhood, memberList, storedHosts);
         this.epochs = new Epochs(context, neighborhood, leadership);
         this.failedHosts = new FailedHosts(context, memberList, remembered, this::stir);
-        this.folding = new Folding(context, client, neighborhood, epochs, failedHosts);
-        this.router = new MeshRouter(context, epochs, new Replies(context, client, folding, failedHosts, neighborhood));
+        this.folding = new Folding(context, replica, changes, neighborhood, epochs, failedHosts);
+        this.router = new MeshRouter(
+                context,
+                handlers,
+                neighborhood,
+                epochs,
+                new Replies(context, replica, folding, failedHosts, neighborhood));
         this.requests = new TreeRequests(context, neighborhood, folding, router);
         this.programs = new Programs(context, neighborhood);
+        context.scheduler.everyTurn(Step.FOLD, this::poll);
+        context.scheduler.everyTurn(Step.STORE, this::poll);
+        context.scheduler.everyTurn(Step.STORE, requests::poll);
     }
 
     @Override
@@ -103,8 +122,8 @@ public final class MeshOverlay implements Overlay, Mesh {
                 stir();
                 updates.receive(from, in);
             }
-            case ASK -> router.receiveAsk(from, neighborhood.link(from), in);
-            case TELL -> router.receiveTell(from, in);
+            case ASK -> router.scatterGather.receiveAsk(from, in);
+            case TELL -> router.scatterGather.receiveTell(from, in);
             case PROGRAM -> {
                 Link link = neighborhood.link(from);
                 if (link != null) {
@@ -115,8 +134,7 @@ public final class MeshOverlay implements Overlay, Mesh {
         }
     }
 
-    @Override
-    public long poll() {
+    private long poll() {
         long now = context.now();
         noticeStall();
         long due = memberList.poll();
@@ -129,10 +147,7 @@ public final class MeshOverlay implements Overlay, Mesh {
         } else {
             due = Math.min(due, takePart());
         }
-        // What the relay gives up on, a request may hand straight back to it.
-        router.poll();
-        due = Math.min(due, requests.poll());
-        due = Math.min(due, router.poll());
+
         if (leaveBy != Time.NEVER) {
             due = Math.min(due, finishLeaving());
         }
@@ -153,8 +168,8 @@ public final class MeshOverlay implements Overlay, Mesh {
     private long takePart() {
         neighborhood.expire();
         long due = Math.min(leadership.poll(), programs.poll());
-        if (context.now() >= refoldAt || foldedCatalog != client.catalog().hash()) {
-            foldedCatalog = client.catalog().hash();
+        if (context.now() >= refoldAt || foldedCatalog != replica.catalog().hash()) {
+            foldedCatalog = replica.catalog().hash();
             boolean arrived = joined() || neighborhood.targets.areOnlyThisHost();
             long reportAt = arrived ? regroupedAt : arrival.reportAt();
             if (context.now() >= reportAt && neighborhood.links().isEmpty()) {
@@ -189,7 +204,7 @@ public final class MeshOverlay implements Overlay, Mesh {
         neighborhood.closeAll();
         List.copyOf(afterLeaving).forEach(Runnable::run);
         afterLeaving.clear();
-        return router.poll();
+        return Time.NEVER;
     }
 
     private void stir() {
@@ -317,36 +332,13 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
-    public void remote(long queryId, String zone, Consumer<Reply> done) {
-        requests.start(Scope.zone(zone), new Request.ReadStanding(queryId), done);
+    public void ask(Scope scope, Request request, Consumer<Reply> done) {
+        requests.start(scope, request, done);
     }
 
     @Override
-    public void surveyZone(String zone, byte[] question, Consumer<Reply> done) {
-        requests.start(Scope.zone(zone), new Request.Ask(question), done);
-    }
-
-    @Override
-    public void surveyHost(String host, byte[] question, Consumer<Reply> done) {
-        requests.start(Scope.host(host), new Request.Ask(question), done);
-    }
-
-    @Override
-    public void members(String zone, Consumer<Reply> done) {
-        requests.start(Scope.zone(zone), new Request.ListMembers(), done);
-    }
-
-    @Override
-    public void children(String zone, List<Long> queryIds, Consumer<Reply> done) {
-        requests.start(
-                Scope.zone(zone),
-                new Request.ListChildren(queryIds),
-                reply -> done.accept(Replies.liveChildren(reply)));
-    }
-
-    @Override
-    public void forget(String name, Consumer<Reply> done) {
-        requests.start(Scope.zone(name), new Request.Forget(name), done);
+    public Signal changes() {
+        return changes;
     }
 
     @Override
@@ -365,7 +357,7 @@ public final class MeshOverlay implements Overlay, Mesh {
             leadership.linkChanged(link);
             if (link.closed) {
                 epochs.linkClosed(link);
-                router.linkClosed();
+                router.scatterGather.reviewHops();
             }
             stir();
         }

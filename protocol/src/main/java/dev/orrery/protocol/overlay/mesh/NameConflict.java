@@ -73,7 +73,7 @@ final class NameConflict {
      */
     private boolean yieldsTo(MemberList.Entry other, boolean established) {
         boolean weaker = other.established() == established ? other.instance() < context.instance : other.established();
-        return isChallenge(other) && weaker && (!context.notary.certified() || other.isSigned(context.notary));
+        return isChallenge(other) && weaker && (!context.signer.certified() || other.isSigned(context.signer));
     }
 
     private void write(MemberList.Status status, boolean established, boolean founder) {
@@ -82,7 +82,7 @@ final class NameConflict {
         long rival = held == null || held.instance() == context.instance ? 0 : held.instance();
         MemberList.Entry entry = new MemberList.Entry(
                 context.self, version, status, context.instance, rival, established, founder, new byte[0]);
-        written = held != null && isChallenge(held) ? entry.signed(context.notary) : entry;
+        written = held != null && isChallenge(held) ? entry.signed(context.signer) : entry;
         memberList.enter(written);
     }
 }

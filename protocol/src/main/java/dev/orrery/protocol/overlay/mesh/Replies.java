@@ -5,6 +5,7 @@ import dev.orrery.api.Member;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
@@ -16,6 +17,7 @@ import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,19 +50,19 @@ final class Replies {
     }
 
     private final NodeContext context;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Folding folding;
     private final FailedHosts failedHosts;
     private final Neighborhood neighborhood;
 
     Replies(
             NodeContext context,
-            Overlay.Client client,
+            CatalogReplica replica,
             Folding folding,
             FailedHosts failedHosts,
             Neighborhood neighborhood) {
         this.context = context;
-        this.client = client;
+        this.replica = replica;
         this.folding = folding;
         this.failedHosts = failedHosts;
         this.neighborhood = neighborhood;
@@ -70,7 +72,7 @@ final class Replies {
     Plan plan(Request request, Scope scope) {
         Function<Tree, Reply> countFailed = failed(scope, member -> NOTHING);
         if (request instanceof Request.Ask ask) {
-            RequestHandler handler = client.survey(ask.question());
+            RequestHandler handler = ask.handler();
             return new Plan(
                     () -> Reply.of(1, 0, handler.reply()),
                     countFailed,
@@ -154,7 +156,7 @@ final class Replies {
     }
 
     private Query query(long queryId) {
-        Definition definition = client.catalog().active(queryId);
+        Definition definition = replica.catalog().active(queryId);
         try {
             if (definition != null) {
                 return definition.query();
@@ -194,7 +196,7 @@ final class Replies {
         String some = Scope.zone(first.name()).label();
         NavigableMap<Long, Cell> cells = new TreeMap<>();
         live.forEach(part -> cells.putAll(part.cells().toMap()));
-        cells.keySet().removeIf(id -> client.catalog().active(id) == null);
+        cells.keySet().removeIf(id -> replica.catalog().active(id) == null);
         cells.replaceAll((id, any) -> {
             Folded folded = new Folded();
             live.forEach(part -> folded.add(part.cells().get(id), some));

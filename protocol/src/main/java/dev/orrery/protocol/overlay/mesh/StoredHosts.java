@@ -56,7 +56,7 @@ final class StoredHosts {
         if (memberList.revision() != listedRevision) {
             listedRevision = memberList.revision();
             List<KnownHost> hosts = memberList.entries().map(StoredHosts::known).toList();
-            listed = context.effects.share(Hashes.of(memberList.hash(), hosts.hashCode()), hosts);
+            listed = context.environment.intern(Hashes.of(memberList.hash(), hosts.hashCode()), hosts);
         }
         return listed;
     }

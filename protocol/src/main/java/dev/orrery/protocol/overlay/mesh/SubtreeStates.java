@@ -3,13 +3,14 @@ package dev.orrery.protocol.overlay.mesh;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
-import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -42,15 +43,15 @@ final class SubtreeStates {
             boolean[] needsTotal) {}
 
     private final NodeContext context;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Tree tree;
     private final List<Cells> below = new ArrayList<>();
     private LinkState above = LinkState.NONE;
     private Map<Long, Outcome> outcomes = Map.of();
 
-    SubtreeStates(NodeContext context, Overlay.Client client, Tree tree) {
+    SubtreeStates(NodeContext context, CatalogReplica replica, Tree tree) {
         this.context = context;
-        this.client = client;
+        this.replica = replica;
         this.tree = tree;
     }
 
@@ -65,7 +66,7 @@ final class SubtreeStates {
     /** Works out again the queries whose inputs have changed. */
     void fold(Cells own) {
         Map<Long, Outcome> latest = new LinkedHashMap<>();
-        for (Definition definition : client.catalog().active()) {
+        for (Definition definition : replica.catalog().active()) {
             Outcome outcome = outcome(definition, own);
             if (outcome != null) {
                 latest.put(definition.queryId(), outcome);
@@ -97,7 +98,7 @@ final class SubtreeStates {
 
     /** A query's state over the whole tree or, while it is new, over the sides that have sent theirs. */
     Folded.Part whole(long queryId, Cells own) {
-        Definition definition = client.catalog().active(queryId);
+        Definition definition = replica.catalog().active(queryId);
         Outcome outcome = definition == null ? null : outcome(definition, own);
         if (outcome != null && outcome.total != null) {
             return outcome.total;

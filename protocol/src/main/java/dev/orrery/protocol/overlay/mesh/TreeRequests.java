@@ -7,14 +7,16 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.ScatterGather;
+import dev.orrery.protocol.overlay.Scope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This host's own errands. One waits for a complete tree, and if that breaks under it, runs again on the next. No host
- * handles a message twice, so a second run does no harm.
+ * This host's own requests. One waits for a complete tree, and if that breaks under it, runs again on the next. So a host can
+ * be asked twice: services that must act at most once recognize the second copy themselves.
  */
 final class TreeRequests {
     /** After this long an request makes do with what it has, or with the last tree. */
@@ -37,13 +39,16 @@ final class TreeRequests {
     }
 
     void start(Scope scope, Request request, Consumer<Reply> done) {
-        Attempt attempt = new Attempt(scope, request, done);
+        Attempt attempt = new Attempt(
+                scope,
+                request,
+                request instanceof Request.ListChildren ? reply -> done.accept(Replies.liveChildren(reply)) : done);
         Link link = scope.isHost() ? neighborhood.link(scope.path()) : null;
         Folding.Whole whole = folding.whole();
         if (whole != null && scope.equals(Scope.host(context.self.name()))) {
             attempt.runOn(whole.tree());
         } else if (link != null) {
-            router.startAt(link, request, attempt.deadline(), attempt::returned);
+            router.askNeighbor(link, attempt.job(), attempt::returned);
         } else {
             attempt.advance();
         }
@@ -74,8 +79,8 @@ final class TreeRequests {
             this.done = done;
         }
 
-        long deadline() {
-            return startedAt + Overlay.ASK_MILLIS;
+        ScatterGather.Job job() {
+            return new ScatterGather.Job(request, startedAt + Overlay.ASK_MILLIS);
         }
 
         long dueAt() {
@@ -104,7 +109,7 @@ final class TreeRequests {
         void runOn(Tree tree) {
             epoch = tree.epoch();
             try {
-                router.start(tree, scope, request, deadline(), this::returned);
+                router.spread(tree, scope, job(), null, this::returned);
             } catch (MalformedException e) {
                 done.accept(new Reply(Coverage.NONE, new byte[0], String.valueOf(e.getMessage())));
             }

@@ -6,10 +6,10 @@ import dev.orrery.base.Hashes;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Transport;
 import java.util.LinkedHashSet;
@@ -46,7 +46,7 @@ final class Updates {
     }
 
     private final NodeContext context;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Neighborhood neighborhood;
     private final MemberList memberList;
     private final StoredHosts storedHosts;
@@ -54,13 +54,13 @@ final class Updates {
 
     Updates(
             NodeContext context,
-            Overlay.Client client,
+            CatalogReplica replica,
             Neighborhood neighborhood,
             MemberList memberList,
             StoredHosts storedHosts) {
         this.storedHosts = storedHosts;
         this.context = context;
-        this.client = client;
+        this.replica = replica;
         this.neighborhood = neighborhood;
         this.memberList = memberList;
         long ceiling = context.config.pushBytesPerSecond();
@@ -96,7 +96,7 @@ final class Updates {
         boolean agreed = audit.common() == commonHash();
         long disagreement = Hashes.of(audit.common(), commonHash());
         if (outbox.catalog == null) {
-            outbox.catalog = agreed ? client.catalog() : Catalog.EMPTY;
+            outbox.catalog = agreed ? replica.catalog() : Catalog.EMPTY;
             outbox.ledgerNews.addAll(agreed ? List.of() : memberList.names());
         } else if (agreed || disagreement != outbox.disagreement) {
             outbox.disagreement = disagreement;
@@ -104,7 +104,7 @@ final class Updates {
         } else if (context.time.since(outbox.disagreeingSince) >= DISAGREEMENT_MILLIS) {
             outbox.disagreeingSince = context.now();
             outbox.ledgerNews.addAll(memberList.names());
-            client.reconcile(link.address());
+            replica.reconcile(link.address());
         }
         return audit.updates() == link.updatesHeard
                 ? audit.statement() == link.heard.hash()
@@ -120,7 +120,7 @@ final class Updates {
             neighborhood.restart(link);
             return;
         }
-        client.learn(Catalog.News.read(in));
+        replica.learn(Catalog.News.read(in));
         for (int left = in.count(); left > 0; left--) {
             memberList.learn(in, link, storedHosts.isOlderThanAnyFailure());
         }
@@ -163,7 +163,7 @@ final class Updates {
         }
         // From here on the two share their names, and compare at once.
         outbox.held = link.said;
-        return outbox.catalog.hash() != client.catalog().hash() || !outbox.ledgerNews.isEmpty();
+        return outbox.catalog.hash() != replica.catalog().hash() || !outbox.ledgerNews.isEmpty();
     }
 
     private void send(Link link) {
@@ -173,13 +173,13 @@ final class Updates {
                 .varint(link.adjacency.generation)
                 .varint(link.adjacency.theirGeneration)
                 .varint(outbox.acknowledged);
-        client.catalog().since(Objects.requireNonNull(outbox.catalog)).write(out);
+        replica.catalog().since(Objects.requireNonNull(outbox.catalog)).write(out);
         memberList.write(outbox.ledgerNews, out);
         if (outbox.acknowledged == 0) {
             out.varint(storedHosts.unbrokenMillis());
         }
         statement.writeChanges(outbox.held, out);
-        outbox.catalog = client.catalog();
+        outbox.catalog = replica.catalog();
         outbox.ledgerNews.clear();
         outbox.giveUpAt = context.now() + GIVE_UP_MILLIS;
         outbox.pace.spend(1, context.now());
@@ -196,6 +196,6 @@ final class Updates {
     }
 
     private int commonHash() {
-        return (int) Hashes.of(client.catalog().hash(), memberList.hash());
+        return (int) Hashes.of(replica.catalog().hash(), memberList.hash());
     }
 }

@@ -3,10 +3,10 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
@@ -62,16 +62,16 @@ final class AntiEntropy {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final RowMerger merger;
     private final LocalHealth health;
     private long dueAt = Time.LONG_AGO;
     private long seenShape = -1;
 
-    AntiEntropy(NodeContext context, View view, Overlay.Client client, RowMerger merger, LocalHealth health) {
+    AntiEntropy(NodeContext context, View view, CatalogReplica replica, RowMerger merger, LocalHealth health) {
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.merger = merger;
         this.health = health;
     }
@@ -125,9 +125,9 @@ final class AntiEntropy {
 
     /** A stranger is sent a digest however busy the tables are, or it would take itself for the whole of its range. */
     void receivePing(Peer from, ByteReader in, boolean meeting) {
-        boolean matched = in.fixed32() == (int) client.catalog().hash();
+        boolean matched = in.fixed32() == (int) replica.catalog().hash();
         if (!matched) {
-            client.reconcile(from.address());
+            replica.reconcile(from.address());
         }
         List<Table> shared = view.sharedWith(from.name());
         List<Table> due = new ArrayList<>(0);
@@ -224,7 +224,7 @@ final class AntiEntropy {
     }
 
     private void ping(MessageType type, Address address, List<Table> tables) {
-        ByteWriter out = context.message(type).fixed32((int) client.catalog().hash());
+        ByteWriter out = context.message(type).fixed32((int) replica.catalog().hash());
         tables.forEach(table -> out.fixed32((int) table.hash()));
         context.transport.request(address, out.toByteArray());
     }
@@ -244,7 +244,7 @@ final class AntiEntropy {
     private void compare(List<Table> tables) {
         for (Table table : tables) {
             table.pace.digestedAt = context.now();
-            RowValidator.audit(view, table, context.notary);
+            RowValidator.audit(view, table, context.signer);
         }
     }
 

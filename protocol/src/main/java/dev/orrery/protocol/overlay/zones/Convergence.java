@@ -74,7 +74,7 @@ public final class Convergence {
                 below.put(key, inner);
                 List<Branch> branches = List.of(inner.live);
                 Head head = Head.summarize(branches, inner.failed);
-                Cells cells = Issuer.fold(branches, key, any.client.catalog(), any.context.log);
+                Cells cells = Issuer.fold(branches, key, any.replica.catalog(), any.context.log);
                 placed.add(new Placed(issue(key, head, cells), hosts));
             }
         });

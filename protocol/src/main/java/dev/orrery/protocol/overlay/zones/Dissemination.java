@@ -4,11 +4,11 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Overlay;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -51,7 +51,7 @@ final class Dissemination {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final LocalHealth health;
     private final TokenBucket bytes;
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
@@ -59,10 +59,10 @@ final class Dissemination {
 
     private long pausedUntil = Time.LONG_AGO;
 
-    Dissemination(NodeContext context, View view, Overlay.Client client, LocalHealth health) {
+    Dissemination(NodeContext context, View view, CatalogReplica replica, LocalHealth health) {
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.health = health;
         long ceiling = Math.max(1, context.config.pushBytesPerSecond());
         this.bytes = new TokenBucket((double) ceiling, (double) ceiling);
@@ -85,7 +85,7 @@ final class Dissemination {
     }
 
     void relay(Entry entry, int fromDepth) {
-        if (fromDepth <= view.leaf().scope.depth && client.catalog().holds(entry)) {
+        if (fromDepth <= view.leaf().scope.depth && replica.catalog().holds(entry)) {
             definitions.merge(entry, fromDepth, Math::min);
         }
         // Every host is about to publish a state for it.
@@ -205,7 +205,7 @@ final class Dissemination {
     private Catalog.News news(int depth) {
         List<Entry> entries = new ArrayList<>();
         definitions.forEach((entry, fromDepth) -> {
-            if (fromDepth <= depth && client.catalog().holds(entry)) {
+            if (fromDepth <= depth && replica.catalog().holds(entry)) {
                 entries.add(entry);
             }
         });

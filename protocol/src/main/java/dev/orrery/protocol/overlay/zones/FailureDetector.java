@@ -258,7 +258,7 @@ final class FailureDetector {
     }
 
     private void evict(Table table, Row row) {
-        Row tombstone = row.buried(Row.Status.FAILED, row.head(), context.nextStamp());
+        Row tombstone = row.buried(Row.Status.FAILED, row.head(), context.clock.next());
         boolean witnessed = !health.isCutOff();
         view.bury(table, new Tombstone(tombstone, context.now() + context.config.forgetAfterMillis(), witnessed));
 

@@ -4,6 +4,7 @@ import dev.orrery.api.SqlException;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
@@ -11,7 +12,6 @@ import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
-import dev.orrery.protocol.overlay.Overlay;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -89,7 +89,7 @@ final class Issuer {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Dissemination dissemination;
     private final AntiEntropy antiEntropy;
     private final LocalHealth health;
@@ -100,7 +100,7 @@ final class Issuer {
     Issuer(
             NodeContext context,
             View view,
-            Overlay.Client client,
+            CatalogReplica replica,
             Dissemination dissemination,
             AntiEntropy antiEntropy,
             LocalHealth health,
@@ -108,7 +108,7 @@ final class Issuer {
         this.remnants = remnants;
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.dissemination = dissemination;
         this.antiEntropy = antiEntropy;
         this.health = health;
@@ -160,7 +160,7 @@ final class Issuer {
         Row held = table.find(table.own);
         Row issued = post.issued;
         if (held != null && issued != null && held.fingerprint == issued.fingerprint) {
-            Row next = issued.next(head, cells(table, issued.cells), context.stamp());
+            Row next = issued.next(head, cells(table, issued.cells), context.clock.stamp());
             if (next != null) {
                 issue(table, next, issued.version.counter());
             }
@@ -211,7 +211,7 @@ final class Issuer {
         Post post = table.post;
         if (post.allStale) {
             post.allStale = false;
-            client.catalog().active().forEach(definition -> post.stale.add(definition.queryId()));
+            replica.catalog().active().forEach(definition -> post.stale.add(definition.queryId()));
             post.stale.addAll(before.toMap().keySet());
         }
         if (below == null || post.stale.isEmpty()) {
@@ -219,14 +219,14 @@ final class Issuer {
             return below == null ? view.ownCells() : before;
         }
         NavigableMap<Long, Cell> cells = before.toMap();
-        cells.keySet().removeIf(id -> client.catalog().active(id) == null);
+        cells.keySet().removeIf(id -> replica.catalog().active(id) == null);
         long bytes = 0;
         for (Iterator<Long> ids = post.stale.iterator(); ids.hasNext() && bytes < FOLD_BYTES_PER_POLL; ) {
             long id = ids.next();
             ids.remove();
             Folded.Part states = view.fold(below, id);
             bytes += states.sizeBytes();
-            cells.compute(id, (key, old) -> merge(client.catalog().active(id), states, below.scope, context.log));
+            cells.compute(id, (key, old) -> merge(replica.catalog().active(id), states, below.scope, context.log));
         }
         if (!post.stale.isEmpty()) {
             dueAt = context.now();

@@ -3,9 +3,9 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,20 +38,20 @@ final class JoinHandler {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
 
     /** By the key of the row to come. */
     private final Map<Key, Expected> expected = new HashMap<>(2);
 
-    JoinHandler(NodeContext context, View view, Overlay.Client client) {
+    JoinHandler(NodeContext context, View view, CatalogReplica replica) {
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
     }
 
     /** @param unbrokenMillis for how long these tables have been kept, here and by those who handed them on */
     void receiveJoin(Peer from, ByteReader in, boolean joined, long unbrokenMillis) {
-        boolean sameCatalog = in.fixed64() == client.catalog().hash();
+        boolean sameCatalog = in.fixed64() == replica.catalog().hash();
         Digest digest = Digest.read(in);
         if (context.transport.sendingTo(from.address())) {
             return;
@@ -64,7 +64,7 @@ final class JoinHandler {
             Digest.Lacking lacking = digest.lacking(view, shared, REPLY_BYTES);
             out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal())
                     .varint(unbrokenMillis);
-            (sameCatalog ? Catalog.News.NONE : client.catalog().whole()).write(out);
+            (sameCatalog ? Catalog.News.NONE : replica.catalog().whole()).write(out);
             List<Update> updates = new ArrayList<>(lacking.updates());
             // The joiner knows no better, and its answers must count these hosts too.
             shared.forEach(table -> table.graves().stream()

@@ -4,11 +4,11 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.PeerCache;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
@@ -34,7 +34,7 @@ final class Joiner {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final RowMerger merger;
     private final Reconnector reconnector;
     private final LocalHealth health;
@@ -65,7 +65,7 @@ final class Joiner {
     Joiner(
             NodeContext context,
             View view,
-            Overlay.Client client,
+            CatalogReplica replica,
             RowMerger merger,
             Reconnector reconnector,
             LocalHealth health,
@@ -75,7 +75,7 @@ final class Joiner {
         this.known = known;
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.merger = merger;
         this.reconnector = reconnector;
         this.health = health;
@@ -113,7 +113,7 @@ final class Joiner {
         giveUpAt = Time.NEVER;
         askAt = Time.LONG_AGO;
         asked = 0;
-        client.changed();
+        view.changes.fire();
     }
 
     /** Stops taking part if another live host has taken this one's name. */
@@ -163,7 +163,7 @@ final class Joiner {
         }
         if (now >= askAt && !candidates.isEmpty()) {
             ByteWriter out =
-                    context.message(MessageType.JOIN).fixed64(client.catalog().hash());
+                    context.message(MessageType.JOIN).fixed64(replica.catalog().hash());
             Digest.of(view.tables()).write(out);
             context.transport.request(candidates.get(asked % candidates.size()), out.toByteArray());
             asked++;
@@ -185,7 +185,7 @@ final class Joiner {
         }
         if (verdict != JoinHandler.Verdict.WAIT) {
             unbrokenSince = context.now() - Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS);
-            client.learn(Catalog.News.read(in));
+            replica.learn(Catalog.News.read(in));
             merger.accept(from, in.list(Update::read), new RowMerger.Source.Admission());
             health.confirmed();
         }
@@ -278,6 +278,6 @@ final class Joiner {
             reconnector.greet(admitter);
         }
         reconnector.joined();
-        client.changed();
+        view.changes.fire();
     }
 }

@@ -119,7 +119,7 @@ final class Row implements Branch {
     static Row first(Key key, @Nullable Row held, Status status, Head head, Cells cells, NodeContext issuer) {
         Version version =
                 new Version(held == null ? 1 : SerialNumbers.next(held.version.term), issuer.instance, status, 1);
-        return new Row(key, version, issuer.stamp(), head, cells);
+        return new Row(key, version, issuer.clock.stamp(), head, cells);
     }
 
     /** The next version; null if it would say nothing new. */

@@ -192,7 +192,7 @@ final class RowMerger {
     }
 
     private boolean isCredible(Peer from, Table table, Row row) {
-        String flaw = RowValidator.flaw(row, table, context.notary);
+        String flaw = RowValidator.flaw(row, table, context.signer);
         if (flaw != null) {
             context.log.warn("claim", "ignored a row from " + from.name() + ": " + flaw);
         }

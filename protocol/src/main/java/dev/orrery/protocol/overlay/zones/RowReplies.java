@@ -25,6 +25,9 @@ final class RowReplies {
     /** Null if one of the branch's hosts must be asked. */
     static byte @Nullable [] known(Request request, Branch branch, Catalog catalog, NodeLog log) {
         Key key = branch.key();
+        if (request instanceof Request.Ask ask) {
+            return ask.handler().enters(branch::states, key::covers) ? null : NOTHING;
+        }
         if (request instanceof Request.ListChildren children && key.isNamed()) {
             return child(children.queryIds(), branch, catalog, log);
         }

@@ -14,8 +14,8 @@ final class RowValidator {
      * Why the row cannot be believed under an authority; null if it can. A revoked host's claim still passes, so that all
      * hosts judge a row alike whenever it reaches them. Nobody can talk to that host, so it is soon evicted.
      */
-    static @Nullable String flaw(Row row, Table table, Signer notary) {
-        if (!notary.certified()) {
+    static @Nullable String flaw(Row row, Table table, Signer signer) {
+        if (!signer.certified()) {
             return null;
         }
         Key within = row.key().kind == Key.Kind.REMNANT ? table.scope : row.key();
@@ -23,7 +23,7 @@ final class RowValidator {
             if (!within.covers(contact.name())) {
                 return contact.name() + " cannot represent " + within.label();
             }
-            if (!contact.isSigned(notary)) {
+            if (!contact.isSigned(signer)) {
                 return "the address of " + contact.name() + " is not signed by that host";
             }
         }
@@ -31,10 +31,10 @@ final class RowValidator {
     }
 
     /** Drops rows that have gone wrong in memory. No peer would take them, so no watcher would ever evict them. */
-    static void audit(View view, Table table, Signer notary) {
-        if (notary.certified()) {
+    static void audit(View view, Table table, Signer signer) {
+        if (signer.certified()) {
             Digest.sharedRows(table).stream()
-                    .filter(row -> flaw(row, table, notary) != null)
+                    .filter(row -> flaw(row, table, signer) != null)
                     .forEach(row -> view.drop(table, row.key()));
         }
     }

@@ -2,10 +2,10 @@ package dev.orrery.protocol.overlay.zones;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
-import dev.orrery.protocol.overlay.Overlay;
 import java.util.Arrays;
 import java.util.List;
 
@@ -23,13 +23,13 @@ final class Splitter {
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Dissemination dissemination;
 
-    Splitter(NodeContext context, View view, Overlay.Client client, Dissemination dissemination) {
+    Splitter(NodeContext context, View view, CatalogReplica replica, Dissemination dissemination) {
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.dissemination = dissemination;
     }
 
@@ -64,7 +64,7 @@ final class Splitter {
                 table.find(range),
                 Row.Status.ALIVE,
                 Head.summarize(inside, buried),
-                Issuer.fold(inside, range, client.catalog(), context.log),
+                Issuer.fold(inside, range, replica.catalog(), context.log),
                 context);
         view.put(table, row);
         dissemination.originate(table, row, 0);

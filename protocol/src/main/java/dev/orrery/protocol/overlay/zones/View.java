@@ -1,6 +1,7 @@
 package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeConfig;
@@ -27,8 +28,9 @@ final class View {
     final Key host;
 
     private final NodeContext context;
+    private final boolean remembersZones;
 
-    private final Runnable onChange;
+    final Signal changes;
     private final List<Table> tables = new ArrayList<>();
     private Head hostHead;
     private Cells ownCells = Cells.NONE;
@@ -37,9 +39,11 @@ final class View {
     private long shape;
     private long expiresAt = Time.NEVER;
 
-    View(NodeContext context, Runnable onChange) {
+    /** @param remembersZones whether an earlier run stored who was in this host's zones */
+    View(NodeContext context, Signal changes, boolean remembersZones) {
+        this.remembersZones = remembersZones;
         this.context = context;
-        this.onChange = onChange;
+        this.changes = changes;
         this.host = Key.host(context.self.name());
         this.hostHead = Head.ofHost(context.self);
         clear();
@@ -193,7 +197,7 @@ final class View {
         Head summary = table.summary;
         if (summary == null) {
             summary = Head.summarize(branches(table), tombstones(table));
-            summary = summary.naming(context.effects.share(summary.names().hash(), summary.names()));
+            summary = summary.naming(context.environment.intern(summary.names().hash(), summary.names()));
             table.summary = summary;
         }
         return summary;
@@ -206,6 +210,23 @@ final class View {
                 : table.tombstones().stream()
                         .map(row -> row.key().kind == Key.Kind.REMNANT ? Remnants.remainder(this, table, row) : row)
                         .toList();
+    }
+
+    /** The remnants of the tables from one down to, but without, another. Nobody knows which zones their hosts were in, so they count as failed in each, unless this host remembers who was in its own. */
+    List<Row> lostBetween(Table top, Table table) {
+        if (remembersZones) {
+            return List.of();
+        }
+        List<Row> lost = new ArrayList<>(0);
+        for (Table upper :
+                tables.subList(Math.min(tables.indexOf(top), tables.indexOf(table)), tables.indexOf(table))) {
+            Tombstone remnant = upper.remnant();
+            Row rest = remnant == null ? null : Remnants.remainder(this, upper, remnant.row());
+            if (rest != null && rest.casualties() > 0) {
+                lost.add(rest);
+            }
+        }
+        return lost;
     }
 
     /** Whether this host issues the row for a table's scope, and so gathers that table's changes under churn. */
@@ -305,13 +326,13 @@ final class View {
         ownCells.forEachDifference(cells, id -> tables.forEach(table -> table.post.refold(id)));
         ownCells = cells;
         revision++;
-        onChange.run();
+        changes.fire();
     }
 
     /** Stores a live row. */
     void put(Table table, Row row) {
         Row before = table.find(row.key());
-        table.put(context.effects.share(row.fingerprint, row));
+        table.put(context.environment.intern(row.fingerprint, row));
         changed(table, before, row);
     }
 
@@ -326,7 +347,7 @@ final class View {
         table.remove(key);
         tables.forEach(each -> each.post.refoldAll());
         reshaped(table);
-        onChange.run();
+        changes.fire();
     }
 
     /** Drops the tombstones whose time is up, and returns when the next is. */
@@ -348,7 +369,7 @@ final class View {
                 }
             }
         }
-        onChange.run();
+        changes.fire();
         return expiresAt;
     }
 
@@ -376,7 +397,7 @@ final class View {
         } else if (!before.head().equals(row.head())) {
             recounted(table);
         }
-        onChange.run();
+        changes.fire();
     }
 
     private void reshaped(Table table) {

@@ -5,8 +5,11 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
@@ -18,6 +21,8 @@ import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.PeerCache;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
@@ -50,7 +55,8 @@ public final class ZoneOverlay implements Overlay {
     private static final int PEERS = 8;
 
     final NodeContext context;
-    final Client client;
+    final CatalogReplica replica;
+    private final Signal changes = new Signal();
     final View view;
 
     private final LocalHealth health;
@@ -70,22 +76,24 @@ public final class ZoneOverlay implements Overlay {
     private long remnantsDueAt = Time.NEVER;
     private @Nullable Leave farewell;
 
-    public ZoneOverlay(NodeContext context, Client client, PeerCache remembered) {
+    public ZoneOverlay(NodeContext context, CatalogReplica replica, RequestHandlers handlers, PeerCache remembered) {
         this.context = context;
-        this.client = client;
-        this.view = new View(context, client::changed);
+        this.replica = replica;
+        this.view = new View(context, changes, !remembered.names().isEmpty());
         this.health = new LocalHealth(context.time);
-        this.dissemination = new Dissemination(context, view, client, health);
+        this.dissemination = new Dissemination(context, view, replica, health);
         this.remnants = new Remnants(context, view, dissemination);
         this.merger = new RowMerger(context, view, dissemination, remnants);
-        this.antiEntropy = new AntiEntropy(context, view, client, merger, health);
-        this.issuer = new Issuer(context, view, client, dissemination, antiEntropy, health, remnants);
-        this.splitter = new Splitter(context, view, client, dissemination);
+        this.antiEntropy = new AntiEntropy(context, view, replica, merger, health);
+        this.issuer = new Issuer(context, view, replica, dissemination, antiEntropy, health, remnants);
+        this.splitter = new Splitter(context, view, replica, dissemination);
         this.failureDetector = new FailureDetector(context, view, antiEntropy, dissemination, health);
         this.reconnector = new Reconnector(context, view, antiEntropy, remembered.peers());
-        this.joiner = new Joiner(context, view, client, merger, reconnector, health, remnants, remembered);
-        this.joinHandler = new JoinHandler(context, view, client);
-        this.router = new ZoneRouter(context, view, client, dissemination);
+        this.joiner = new Joiner(context, view, replica, merger, reconnector, health, remnants, remembered);
+        this.joinHandler = new JoinHandler(context, view, replica);
+        this.router = new ZoneRouter(context, view, replica, handlers, dissemination, this::joined);
+        context.scheduler.everyTurn(Step.FOLD, this::poll);
+        context.scheduler.everyTurn(Step.STORE, this::poll);
     }
 
     @Override
@@ -102,8 +110,8 @@ public final class ZoneOverlay implements Overlay {
                 joinHandler.receiveJoin(from, in, joined(), joiner.unbrokenMillis());
             }
             case ADMIT -> joiner.receiveAdmit(from, in);
-            case ASK -> router.receiveAsk(from, in, joined());
-            case TELL -> router.receiveTell(from, in);
+            case ASK -> router.scatterGather.receiveAsk(from, in);
+            case TELL -> router.scatterGather.receiveTell(from, in);
             default -> {
                 if (joined()) {
                     receiveAsMember(type, from, in);
@@ -187,7 +195,7 @@ public final class ZoneOverlay implements Overlay {
         int fromDepth = in.upTo(Short.MAX_VALUE);
         Catalog.News news = Catalog.News.read(in);
         List<Update> updates = in.list(Update::read);
-        client.learn(news);
+        replica.learn(news);
         news.entries().forEach(entry -> dissemination.relay(entry, fromDepth));
         RowMerger.Response response = merger.accept(from, updates, new RowMerger.Source.Push(fromDepth));
         if (response.wants.isEmpty()) {
@@ -198,12 +206,11 @@ public final class ZoneOverlay implements Overlay {
         antiEntropy.respond(from, response.corrections, response.wants);
     }
 
-    @Override
-    public long poll() {
+    private long poll() {
         if (farewell != null) {
             // What it was to pass on would be lost with it.
             dissemination.drain();
-            return Math.min(farewell.poll(), router.poll());
+            return farewell.poll();
         }
         noticeStall();
         long due = Math.min(view.expire(this::expired), merger.poll());
@@ -216,7 +223,7 @@ public final class ZoneOverlay implements Overlay {
         if (joined()) {
             due = Math.min(due, pollAsMember());
         }
-        dueAt = Math.max(context.now(), Math.min(due, router.poll()));
+        dueAt = Math.max(context.now(), due);
         return dueAt;
     }
 
@@ -373,40 +380,24 @@ public final class ZoneOverlay implements Overlay {
         for (Table table : view.tables()) {
             if (table.scope.kind == Key.Kind.ZONE && table.scope.path.equals(zone)) {
                 return new StandingState(
-                        view.fold(table, queryId), view.summary(table).failed());
+                        view.fold(table, queryId),
+                        view.summary(table).failed()
+                                + view.lostBetween(view.tables().get(0), table).stream()
+                                        .mapToLong(Row::casualties)
+                                        .sum());
             }
         }
         return null;
     }
 
     @Override
-    public void remote(long queryId, String zone, Consumer<Reply> done) {
-        router.start(Key.zone(zone), new Request.ReadStanding(queryId), ASK_MILLIS, done);
+    public void ask(Scope scope, Request request, Consumer<Reply> done) {
+        router.start(scope, request, done);
     }
 
     @Override
-    public void surveyZone(String zone, byte[] question, Consumer<Reply> done) {
-        router.start(Key.zone(zone), new Request.Ask(question), ASK_MILLIS, done);
-    }
-
-    @Override
-    public void surveyHost(String host, byte[] question, Consumer<Reply> done) {
-        router.start(Key.host(host), new Request.Ask(question), ASK_MILLIS, done);
-    }
-
-    @Override
-    public void members(String zone, Consumer<Reply> done) {
-        router.start(Key.zone(zone), new Request.ListMembers(), ASK_MILLIS, done);
-    }
-
-    @Override
-    public void children(String zone, List<Long> queryIds, Consumer<Reply> done) {
-        router.start(Key.zone(zone), new Request.ListChildren(queryIds), ASK_MILLIS, done);
-    }
-
-    @Override
-    public void forget(String name, Consumer<Reply> done) {
-        router.start(Key.zone(Names.parent(name)), new Request.Forget(name), ASK_MILLIS, done);
+    public Signal changes() {
+        return changes;
     }
 
     @Override

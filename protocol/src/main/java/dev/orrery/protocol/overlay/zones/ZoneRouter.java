@@ -3,152 +3,105 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.ExpiringMap;
-import dev.orrery.base.MalformedException;
-import dev.orrery.base.Time;
+import dev.orrery.base.Names;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
-import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.Hop;
 import dev.orrery.protocol.overlay.NameSketch;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.ReplyCollector;
 import dev.orrery.protocol.overlay.Request;
-import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.protocol.overlay.ScatterGather;
+import dev.orrery.protocol.overlay.ScatterGather.Job;
+import dev.orrery.protocol.overlay.Scope;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs errands down the tree, and merges their tallies on the way back. A host that is asked about a key asks one host of
- * each row under it; rows are disjoint, so no host is counted twice, and a row that does not reply is named as missing.
+ * Splits a request along the tree of zones. A host that is asked about a key asks one host of each row under it, unless
+ * the row itself holds the reply, and answers for its own row from the tables below.
  */
-final class ZoneRouter {
-    private static final int MAX_COURIERS = 65_536;
+final class ZoneRouter implements ScatterGather.Router {
     private static final long HOP_MILLIS = 300;
 
-    private record AskId(long instance, long id) {}
+    final ScatterGather scatterGather;
 
     private final NodeContext context;
     private final View view;
-    private final Overlay.Client client;
+    private final CatalogReplica replica;
     private final Dissemination dissemination;
-    private final Map<Long, PendingRequest> couriers = new LinkedHashMap<>(2);
-    private final ExpiringMap<AskId, Boolean> taken;
-    private long nextId;
-    private long dueAt = Time.NEVER;
+    private final BooleanSupplier joined;
 
-    ZoneRouter(NodeContext context, View view, Overlay.Client client, Dissemination dissemination) {
+    ZoneRouter(
+            NodeContext context,
+            View view,
+            CatalogReplica replica,
+            RequestHandlers handlers,
+            Dissemination dissemination,
+            BooleanSupplier joined) {
         this.context = context;
         this.view = view;
-        this.client = client;
+        this.replica = replica;
         this.dissemination = dissemination;
-        // Peers repeat a reply to an address, so one for the last run of this host can still come.
-        this.nextId = context.random.nextLong(1L << 48);
-        this.taken = new ExpiringMap<>(context.time, 2 * Overlay.ASK_MILLIS, 100_000);
+        this.joined = joined;
+        this.scatterGather = new ScatterGather(context, handlers, this);
     }
 
-    /** Throws {@link MalformedException}, before it asks anyone, if this host cannot run the errand. */
-    void start(Key scope, Request request, long budgetMillis, Consumer<Reply> done) {
-        Table table = view.nearest(scope);
-        if (request instanceof Request.ReadStanding read && table.scope.equals(scope)) {
-            done.accept(readStanding(table, read));
-        } else {
-            RequestHandler handler = request instanceof Request.Ask ask ? client.survey(ask.question()) : null;
-            new Job(request, handler, context.now() + budgetMillis).descend(table, scope, done);
-        }
+    /** For a request of this host's own. */
+    void start(Scope scope, Request request, Consumer<Reply> done) {
+        Key key = scope.isHost()
+                ? Key.host(scope.path())
+                : Key.zone(request instanceof Request.Forget ? Names.parent(scope.path()) : scope.path());
+        run(view.tables().get(0), key, new Job(request, context.now() + Overlay.ASK_MILLIS), done);
     }
 
-    void receiveAsk(Peer from, ByteReader in, boolean joined) {
-        long id = in.varint();
-        Key via = Key.read(in);
-        Key scope = in.bool() ? via : Key.read(in);
-        long budget = in.upTo((int) Overlay.ASK_MILLIS);
-        int expected = in.fixed32();
-        Request request = Request.read(in);
-        AskId askId = new AskId(from.instance(), id);
-        if (taken.get(askId) != null) {
-            return;
-        }
-        if (!joined || !via.covers(view.host) || couriers.size() >= MAX_COURIERS) {
-            tell(from, id, null, null);
-            return;
+    /** The note has the hosts that this one answers for, if those are not the ones that the asker expects. */
+    @Override
+    public ScatterGather.@Nullable Part locate(Peer from, ByteReader route) {
+        Key via = Key.read(route);
+        Key scope = route.bool() ? via : Key.read(route);
+        int expected = route.fixed32();
+        if (!joined.getAsBoolean() || !via.covers(view.host)) {
+            return null;
         }
         Table table = view.nearest(via);
-        NameSketch names = via.equals(view.host) || !table.scope.equals(via)
-                ? null
-                : view.summary(table).names();
-        NameSketch differing = names == null || (int) names.hash() == expected ? null : names;
-        try {
-            start(scope, request, budget, reply -> tell(from, id, reply, differing));
-            taken.put(askId, true);
-        } catch (MalformedException e) {
-            tell(from, id, null, null);
-            throw e;
+        ByteWriter note = new ByteWriter();
+        if (table.scope.equals(via) && (int) view.summary(table).names().hash() != expected) {
+            view.summary(table).names().write(note);
         }
+        return new ScatterGather.Part(
+                note.toByteArray(),
+                (job, done) -> run(table.scope.equals(via) ? table : view.leaf(), scope, job, done));
     }
 
-    void receiveTell(Peer from, ByteReader in) {
-        long id = in.varint();
-        Reply reply = in.bool() ? Reply.read(in) : null;
-        PendingRequest courier = couriers.get(id);
-        if (courier == null) {
-            return;
+    /** @param top the highest table that no host before this one has looked at */
+    private void run(Table top, Key scope, Job job, Consumer<Reply> done) {
+        Table table = view.nearest(scope);
+        ReplyCollector replies = new ReplyCollector(Reply::concatenate, scope.someOf(), done);
+        for (Row remnant : view.lostBetween(top, table)) {
+            if (concerns(job.request(), scope, remnant)) {
+                replies.expect().accept(Reply.of(0, remnant.casualties(), RowReplies.buried(job.request(), remnant)));
+            }
         }
-        if (reply != null && courier.row.key().covers(from.name())) {
-            boolean whole = !in.bool()
-                    || NameSketch.read(in).accountsFor(courier.row.head().names());
-            couriers.remove(id);
-            courier.done.accept(whole || !courier.wholeRow ? reply : withShortfall(reply, courier.row.key()));
+        if (job.request() instanceof Request.ReadStanding read && table.scope.equals(scope)) {
+            replies.expect().accept(readStanding(table, read));
         } else {
-            courier.declined();
-            dueAt = Time.LONG_AGO;
+            descend(table, scope, job, replies.expect());
         }
-    }
-
-    long poll() {
-        if (context.now() < dueAt) {
-            return dueAt;
-        }
-        dueAt = Time.NEVER;
-        for (Map.Entry<Long, PendingRequest> entry : new ArrayList<>(couriers.entrySet())) {
-            PendingRequest courier = entry.getValue();
-            if (courier.hasGivenUp()) {
-                couriers.remove(entry.getKey());
-                courier.done.accept(Reply.lacking(courier.row.key().label()));
-            } else {
-                long next = courier.poll();
-                dueAt = Math.min(dueAt, next);
-            }
-        }
-        return dueAt;
-    }
-
-    /** A host that has restarted apart from the rest of its zone replies for the few that it knows. */
-    private static Reply withShortfall(Reply reply, Key key) {
-        return Reply.merge(List.of(reply, Reply.lacking(key.someOf())), Reply::concatenate, key.someOf());
-    }
-
-    /** @param names the hosts that this one replies for, if those are not the ones that the asker expects */
-    private void tell(Peer to, long id, @Nullable Reply reply, @Nullable NameSketch names) {
-        ByteWriter out = context.message(MessageType.TELL).varint(id).bool(reply != null);
-        if (reply != null) {
-            reply.write(out);
-            out.bool(names != null);
-            if (names != null) {
-                names.write(out);
-            }
-        }
-        context.transport.deliver(to.address(), out.toByteArray());
+        replies.close();
     }
 
     private Reply readStanding(Table table, Request.ReadStanding read) {
-        Definition definition = client.catalog().active(read.queryId());
+        Definition definition = replica.catalog().active(read.queryId());
         Cell cell = Issuer.merge(definition, view.fold(table, read.queryId()), table.scope, context.log);
         if (definition == null || cell == null) {
             return Reply.lacking(table.scope.label());
@@ -157,99 +110,128 @@ final class ZoneRouter {
         return new Reply(new Coverage(cell.hosts(), cell.missing(), failed), cell.encodedState(definition.query()), "");
     }
 
-    /** This host's part in one errand. */
-    private final class Job {
-        private final Request request;
-        private final @Nullable RequestHandler handler;
-        private final long deadline;
-
-        Job(Request request, @Nullable RequestHandler handler, long deadline) {
-            this.request = request;
-            this.handler = handler;
-            this.deadline = deadline;
-        }
-
-        void descend(Table table, Key scope, Consumer<Reply> done) {
-            ReplyCollector replies = new ReplyCollector(this::merge, scope.someOf(), done);
-            Consumer<Reply> ownReply = null;
-            for (Branch branch : view.branches(table)) {
-                Key key = branch.key();
-                boolean within = scope.covers(key);
-                if (!within && !key.covers(scope)) {
-                    continue;
-                }
-                Consumer<Reply> reply = replies.expect();
-                byte[] known = within && !key.equals(scope) ? known(branch) : null;
-                if (known != null) {
-                    reply.accept(Reply.of(branch.head().members(), branch.head().failed(), known));
-                } else if (branch instanceof Row row) {
-                    ask(row, within ? key : scope, reply);
-                } else {
-                    ownReply = reply;
-                }
+    private void descend(Table table, Key scope, Job job, Consumer<Reply> done) {
+        Request request = job.request();
+        ReplyCollector replies = new ReplyCollector(
+                request instanceof Request.Ask ask ? ask.handler()::merge : Reply::concatenate, scope.someOf(), done);
+        Consumer<Reply> ownReply = null;
+        for (Branch branch : view.branches(table)) {
+            Key key = branch.key();
+            boolean within = scope.covers(key);
+            if (!within && !key.covers(scope)) {
+                continue;
             }
-            // The others were asked first, so that they work while this host does.
-            if (ownReply != null) {
-                answerOwn(table, ownReply);
-            }
-            boolean aboutMembers = request instanceof Request.ListMembers || request instanceof Request.Forget;
-            for (Row tombstone : view.tombstones(table)) {
-                boolean wanted = aboutMembers ? !tombstone.isGone() : !tombstone.isVacant();
-                if (wanted && (scope.covers(tombstone.key()) || tombstone.key().covers(scope))) {
-                    replies.expect().accept(Reply.of(0, tombstone.casualties(), buried(table, tombstone)));
-                }
-            }
-            replies.close();
-        }
-
-        private void answerOwn(Table table, Consumer<Reply> reply) {
-            Table below = view.below(table);
-            if (below != null) {
-                descend(below, below.scope, reply);
+            Consumer<Reply> reply = replies.expect();
+            byte[] known = within && !key.equals(scope)
+                    ? RowReplies.known(request, branch, replica.catalog(), context.log)
+                    : null;
+            if (known != null) {
+                reply.accept(Reply.of(branch.head().members(), branch.head().failed(), known));
+            } else if (branch instanceof Row row) {
+                scatterGather.forward(job, new RowHop(row, within ? key : scope), reply);
             } else {
-                reply.accept(Reply.of(1, 0, handler == null ? RowReplies.NOTHING : handler.reply()));
+                ownReply = reply;
             }
         }
-
-        private byte @Nullable [] known(Branch branch) {
-            if (handler != null && !handler.enters(branch::states, branch.key()::covers)) {
-                return RowReplies.NOTHING;
+        // The others were asked first, so that they work while this host does.
+        if (ownReply != null) {
+            answerOwn(table, job, ownReply);
+        }
+        for (Row tombstone : view.tombstones(table)) {
+            if (concerns(request, scope, tombstone)) {
+                replies.expect().accept(Reply.of(0, tombstone.casualties(), answerFor(table, tombstone, request)));
             }
-            return RowReplies.known(request, branch, client.catalog(), context.log);
+        }
+        replies.close();
+    }
+
+    /** Nobody knows which zone of its table a remnant's hosts were in, so they count for each. */
+    private static boolean concerns(Request request, Key scope, Row tombstone) {
+        Key key = tombstone.key();
+        boolean aboutMembers = request instanceof Request.ListMembers || request instanceof Request.Forget;
+        boolean mayHold = key.kind == Key.Kind.REMNANT
+                && scope.kind == Key.Kind.ZONE
+                && tombstone.casualties() > 0
+                && !(request instanceof Request.Forget);
+        return (aboutMembers ? !tombstone.isGone() : !tombstone.isVacant())
+                && (mayHold || scope.covers(key) || key.covers(scope));
+    }
+
+    private void answerOwn(Table table, Job job, Consumer<Reply> reply) {
+        Table below = view.below(table);
+        if (below != null) {
+            descend(below, below.scope, job, reply);
+        } else {
+            reply.accept(Reply.of(
+                    1,
+                    0,
+                    job.request() instanceof Request.Ask ask ? ask.handler().reply() : RowReplies.NOTHING));
+        }
+    }
+
+    private byte[] answerFor(Table table, Row tombstone, Request request) {
+        if (request instanceof Request.Forget forget && RowReplies.concerns(forget, tombstone.key())) {
+            Head head = tombstone.head();
+            Row forgotten =
+                    tombstone.buried(Row.Status.GONE, head.naming(head.names().allDeparted()), context.clock.next());
+            view.bury(table, new Tombstone(forgotten, context.now() + context.config.forgetAfterMillis(), true));
+            dissemination.originate(table, forgotten, 0);
+            return new byte[] {Overlay.FORGOTTEN};
+        }
+        return RowReplies.buried(request, tombstone);
+    }
+
+    /** To a row's representatives, about the whole row or a key within it. */
+    private record RowHop(Row row, Key scope) implements Hop {
+        @Override
+        public List<Address> candidates() {
+            return row.head().contacts().stream().map(Contact::address).toList();
         }
 
-        private byte[] buried(Table table, Row tombstone) {
-            if (request instanceof Request.Forget forget && RowReplies.concerns(forget, tombstone.key())) {
-                Head head = tombstone.head();
-                Row forgotten = tombstone.buried(
-                        Row.Status.GONE, head.naming(head.names().allDeparted()), context.nextStamp());
-                view.bury(table, new Tombstone(forgotten, context.now() + context.config.forgetAfterMillis(), true));
-                dissemination.originate(table, forgotten, 0);
-                return new byte[] {Overlay.FORGOTTEN};
-            }
-            return RowReplies.buried(request, tombstone);
-        }
-
-        private void ask(Row row, Key scope, Consumer<Reply> reply) {
-            long id = nextId++;
-            ByteWriter out = context.message(MessageType.ASK).varint(id);
+        @Override
+        public byte[] route() {
+            ByteWriter out = new ByteWriter();
             row.key().write(out);
-            out.bool(scope.equals(row.key()));
-            if (!scope.equals(row.key())) {
+            out.bool(isWhole());
+            if (!isWhole()) {
                 scope.write(out);
             }
-            long left = deadline - context.now();
-            out.varint(Math.max(0, left - Math.min(HOP_MILLIS, left / 8)));
-            request.write(out.fixed32((int) row.head().names().hash()));
-            PendingRequest courier =
-                    new PendingRequest(context, row, scope.equals(row.key()), out.toByteArray(), deadline, reply);
-            couriers.put(id, courier);
-            long next = courier.poll();
-            dueAt = Math.min(dueAt, next);
+            return out.fixed32((int) row.head().names().hash()).toByteArray();
         }
 
-        private byte[] merge(List<byte[]> states) {
-            return handler == null ? Reply.concatenate(states) : handler.merge(states);
+        @Override
+        public long marginMillis(long leftMillis) {
+            return Math.min(HOP_MILLIS, leftMillis / 8);
+        }
+
+        @Override
+        public boolean failsOver() {
+            return true;
+        }
+
+        @Override
+        public boolean accepts(Peer peer) {
+            return row.key().covers(peer.name());
+        }
+
+        /** A host that has restarted apart from the rest of its zone replies only for the few that it knows. */
+        @Override
+        public Reply checked(Reply reply, ByteReader note) {
+            boolean complete = !isWhole()
+                    || note.remaining() == 0
+                    || NameSketch.read(note).accountsFor(row.head().names());
+            return complete
+                    ? reply
+                    : new Reply(reply.coverage().lacking(List.of(row.key().someOf())), reply.state(), reply.error());
+        }
+
+        @Override
+        public Reply lacking() {
+            return Reply.lacking(row.key().label());
+        }
+
+        private boolean isWhole() {
+            return scope.equals(row.key());
         }
     }
 }

@@ -40,7 +40,7 @@ public final class RogueRelay {
                                 true,
                                 false,
                                 new byte[0])
-                        .signed(context.notary));
+                        .signed(context.signer));
     }
 
     public void sayHasLeft(String victim) {

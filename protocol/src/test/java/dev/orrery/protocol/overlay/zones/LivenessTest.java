@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class LivenessTest {
-    private static final String LAYOUTS = "dev.orrery.sim.cluster.SpreadingTest#layouts";
+    private static final String LAYOUTS = "dev.orrery.protocol.overlay.zones.DisseminationTest#layouts";
 
     @Test
     void aHostThatRestartsAloneCountsTheOthersOfEachOfItsZonesAsFailed() {

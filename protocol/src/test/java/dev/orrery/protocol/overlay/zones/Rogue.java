@@ -27,12 +27,12 @@ public final class Rogue {
 
     /** Its own signature over another's name. */
     public Contact posingAs(String name) {
-        return Contact.signed(name, context.self.address(), context.notary);
+        return Contact.signed(name, context.self.address(), context.signer);
     }
 
     /** Under its own certificate. */
     public Entry sign(Entry entry) {
-        return entry.proved(context.notary.sign(Entry.PURPOSE, entry.statement()));
+        return entry.proved(context.signer.sign(Entry.PURPOSE, entry.statement()));
     }
 
     public void sendEntries(Address to, Entry... entries) {

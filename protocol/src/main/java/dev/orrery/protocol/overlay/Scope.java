@@ -1,28 +1,28 @@
-package dev.orrery.protocol.overlay.mesh;
+package dev.orrery.protocol.overlay;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
 import java.util.NavigableSet;
 
-/** The hosts that a question is for: one host, or all below a zone. */
-record Scope(String path, boolean isHost) {
-    static final Scope EVERYONE = zone(Names.ROOT);
+/** The hosts that a request is for: one host, or all below a zone. */
+public record Scope(String path, boolean isHost) {
+    public static final Scope EVERYONE = zone(Names.ROOT);
 
-    static Scope zone(String zone) {
+    public static Scope zone(String zone) {
         return new Scope(zone, false);
     }
 
-    static Scope host(String name) {
+    public static Scope host(String name) {
         return new Scope(name, true);
     }
 
-    boolean covers(String name) {
+    public boolean covers(String name) {
         return isHost ? name.equals(path) : Names.isBelow(name, path);
     }
 
     /** Those of the names that it covers. */
-    NavigableSet<String> among(NavigableSet<String> names) {
+    public NavigableSet<String> among(NavigableSet<String> names) {
         if (isHost) {
             return names.subSet(path, true, path, true);
         }
@@ -32,15 +32,15 @@ record Scope(String path, boolean isHost) {
     }
 
     /** Stands for some of its hosts, in a list of those that an answer lacks. */
-    String label() {
+    public String label() {
         return isHost ? path : Names.child(path, "*");
     }
 
-    void write(ByteWriter out) {
+    public void write(ByteWriter out) {
         out.text(path).bool(isHost);
     }
 
-    static Scope read(ByteReader in) {
+    public static Scope read(ByteReader in) {
         return new Scope(Names.readZone(in), in.bool());
     }
 }
