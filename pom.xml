@@ -26,6 +26,7 @@
     <module>agent</module>
     <module>sim</module>
     <module>server</module>
+    <module>daemon</module>
     <module>cli</module>
     <module>dist</module>
     <module>bench</module>

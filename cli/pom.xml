@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>
-      <artifactId>orrery-server</artifactId>
+      <artifactId>orrery-daemon</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -34,11 +34,6 @@
     <dependency>
       <groupId>de.siegmar</groupId>
       <artifactId>fastcsv</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.tomlj</groupId>
-      <artifactId>tomlj</artifactId>
-      <version>2.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

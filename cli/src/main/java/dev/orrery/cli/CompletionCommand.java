@@ -1,6 +1,9 @@
 package dev.orrery.cli;
 
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Choices;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;

@@ -18,7 +18,18 @@ import org.junit.jupiter.api.Test;
 /** Each module uses only those before it, and the first few can be replayed from a seed. */
 class ArchitectureTest {
     private static final List<String> ORDER = List.of(
-            "api", "base", "sql", "fields", "protocol", "coordination", "agent", "sim", "server", "cli", "bench");
+            "api",
+            "base",
+            "sql",
+            "fields",
+            "protocol",
+            "coordination",
+            "agent",
+            "sim",
+            "server",
+            "daemon",
+            "cli",
+            "bench");
     private static final JavaClasses PRODUCT = new ClassFileImporter()
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.orrery");

@@ -10,7 +10,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.access.TokenScope;
-import dev.orrery.server.dashboard.Playground;
+import dev.orrery.server.dashboard.FaultControls;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -28,14 +28,14 @@ public final class ApiServer implements AutoCloseable {
     private static final int MAX_PROBE_CONNECTIONS = 256;
 
     private final Router router;
-    private final DashboardGate gate;
+    private final DashboardDispatcher gate;
     private final String token;
     private final ApiTokens own;
     private final HttpTraffic traffic = new HttpTraffic();
-    private final Streams streams = new Streams();
+    private final EventStreams streams = new EventStreams();
     private final Workers workers = new Workers(Workers.THREADS);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers.THREADS);
-    private final List<Listener> listeners = new CopyOnWriteArrayList<>();
+    private final List<HttpListener> listeners = new CopyOnWriteArrayList<>();
     private final InetSocketAddress address;
     private final Future<?> keepAlive;
     private volatile ApiTokens tokens;
@@ -43,7 +43,7 @@ public final class ApiServer implements AutoCloseable {
 
     /** For an agent whose process has no settings of its own. */
     public ApiServer(Agent agent, InetSocketAddress wanted, String token, Runnable leave) {
-        this(agent, wanted, token, Operator.NONE, leave);
+        this(agent, wanted, token, DaemonControl.NONE, leave);
     }
 
     /**
@@ -52,7 +52,7 @@ public final class ApiServer implements AutoCloseable {
      * @param token has the scope admin
      * @param leave closes the agent when a client asks for that; the client is answered once it returns
      */
-    public ApiServer(Agent agent, InetSocketAddress wanted, String token, Operator operator, Runnable leave) {
+    public ApiServer(Agent agent, InetSocketAddress wanted, String token, DaemonControl control, Runnable leave) {
         if (token.isBlank()) {
             throw new IllegalArgumentException("the API's token is empty");
         }
@@ -65,7 +65,7 @@ public final class ApiServer implements AutoCloseable {
                         queries.endpoints(),
                         new MeshApi(agent).endpoints(),
                         new TrustApi(agent).endpoints(),
-                        new OperatorApi(agent, operator, traffic).endpoints(),
+                        new OperatorApi(agent, control, traffic).endpoints(),
                         new ElectionApi(agent.coordinator(), streams).endpoints(),
                         new PollApi(agent).endpoints(),
                         new MessageApi(agent, streams).endpoints(),
@@ -75,8 +75,8 @@ public final class ApiServer implements AutoCloseable {
                 .toList();
         router = new Router(endpoints, presented -> tokens.scopeOf(presented), workers);
         this.token = token;
-        gate = new DashboardGate(agent, router, presented -> tokens.scopeOf(presented));
-        address = add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
+        gate = new DashboardDispatcher(agent, router, presented -> tokens.scopeOf(presented));
+        address = add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
         keepAlive = timer.scheduleWithFixedDelay(
                 () -> {
                     streams.keepAlive();
@@ -106,7 +106,7 @@ public final class ApiServer implements AutoCloseable {
     public synchronized InetSocketAddress serveTls(InetSocketAddress wanted, TlsIdentity identity) {
         tls = new RenewableTls(identity);
         traffic.certificateExpires(identity.expiry());
-        return add(new Listener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, tls));
+        return add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, tls));
     }
 
     /** Has new connections use another certificate, if it serves TLS. */
@@ -119,13 +119,13 @@ public final class ApiServer implements AutoCloseable {
 
     /** Serves health probes and nothing else, in plain text, and returns where. */
     public InetSocketAddress serveProbes(InetSocketAddress wanted) {
-        return add(new Listener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, null));
+        return add(new HttpListener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, null));
     }
 
     /** Accepts these tokens besides its own, in place of those given before. What a dropped token has open is closed. */
     public void accept(ApiTokens shared) {
         tokens = shared.with(own);
-        listeners.forEach(Listener::closeLapsed);
+        listeners.forEach(HttpListener::closeUnauthorized);
     }
 
     /** A link that signs one browser in to the dashboard, if it is opened soon. */
@@ -134,8 +134,8 @@ public final class ApiServer implements AutoCloseable {
     }
 
     /** Gives the dashboard buttons that break and mend the cluster. */
-    public void offer(Playground playground) {
-        gate.offer(playground);
+    public void offer(FaultControls controls) {
+        gate.offer(controls);
     }
 
     Stream<ApiRoute> routes() {
@@ -150,17 +150,17 @@ public final class ApiServer implements AutoCloseable {
         try {
             workers.close();
             streams.end(new OrreryException(UNAVAILABLE, "the agent has stopped"));
-            for (Listener listener : listeners) {
+            for (HttpListener listener : listeners) {
                 listener.drain();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
-            listeners.forEach(Listener::close);
+            listeners.forEach(HttpListener::close);
         }
     }
 
-    private InetSocketAddress add(Listener listener) {
+    private InetSocketAddress add(HttpListener listener) {
         listeners.add(listener);
         return listener.address();
     }

@@ -27,7 +27,7 @@ final class Connections implements IOSessionListener {
 
     private record Followed(IOSession session, BooleanSupplier permitted) {}
 
-    private final ThrottledLog complaints;
+    private final ThrottledLog log;
     private final int limit;
     private final HttpTraffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
@@ -37,8 +37,8 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit, HttpTraffic traffic, ThrottledLog complaints) {
-        this.complaints = complaints;
+    Connections(int limit, HttpTraffic traffic, ThrottledLog log) {
+        this.log = log;
         this.traffic = traffic;
         this.limit = limit;
     }
@@ -66,7 +66,7 @@ final class Connections implements IOSessionListener {
         };
     }
 
-    void closeLapsed() {
+    void closeUnauthorized() {
         followed.values().stream()
                 .filter(reply -> !reply.permitted().getAsBoolean())
                 .forEach(reply -> reply.session().close(CloseMode.IMMEDIATE));
@@ -128,9 +128,9 @@ final class Connections implements IOSessionListener {
     /** A client can cause a checked exception at will, by hanging up or sending garbage, so those are not logged. */
     void report(Exception error) {
         if (isFromAccepting(error)) {
-            complaints.add("an HTTP port cannot accept connections", error);
+            log.add("an HTTP port cannot accept connections", error);
         } else if (error instanceof RuntimeException && !(error instanceof CancelledKeyException)) {
-            complaints.add("a connection failed unexpectedly", error);
+            log.add("a connection failed unexpectedly", error);
         }
     }
 

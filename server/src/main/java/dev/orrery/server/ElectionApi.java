@@ -17,12 +17,12 @@ import java.util.concurrent.ConcurrentHashMap;
 /** The endpoints for named elections. A candidate stands for as long as its stream is open. */
 final class ElectionApi {
     private final Coordinator coordinator;
-    private final Streams streams;
+    private final EventStreams streams;
 
     /** By election and id, what ends each candidacy that was given one. */
     private final Map<List<String>, Runnable> resignations = new ConcurrentHashMap<>();
 
-    ElectionApi(Coordinator coordinator, Streams streams) {
+    ElectionApi(Coordinator coordinator, EventStreams streams) {
         this.coordinator = coordinator;
         this.streams = streams;
     }
@@ -41,40 +41,40 @@ final class ElectionApi {
     }
 
     private HttpReply watchLeader(ApiRequest request) {
-        Feed feed = new Feed();
+        LosslessStream stream = new LosslessStream();
         return streams.open(
-                feed,
+                stream,
                 election(request.name(), request.parameters("zone"))
-                        .watch(now -> feed.post("", CoordinationJson.of(now))));
+                        .watch(now -> stream.post("", CoordinationJson.of(now))));
     }
 
     private HttpReply stand(ApiRequest request) {
         String name = request.name();
         ApiRequest.Fields fields = request.fields("zone", "priority", "id");
-        Feed feed = new Feed();
+        LosslessStream stream = new LosslessStream();
         long priority = fields.whole("priority", 0);
         List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
-        Subscription candidacy = election(name, fields).stand(priority, now -> tell(feed, now));
+        Subscription candidacy = election(name, fields).stand(priority, now -> tell(stream, now));
         Runnable resign = () -> {
             candidacy.close();
-            feed.finish();
+            stream.finish();
         };
         if (fields.has("id") && resignations.putIfAbsent(key, resign) != null) {
             candidacy.close();
             throw new OrreryException(CONFLICT, "another candidate on this host has that id");
         }
-        feed.whenReleased(() -> resignations.remove(key, resign));
-        return streams.open(feed, candidacy);
+        stream.whenReleased(() -> resignations.remove(key, resign));
+        return streams.open(stream, candidacy);
     }
 
     /** The server may stop before the agent does, and must not leave a client believing that it leads. */
-    private static void tell(Feed feed, Leadership now) {
+    private static void tell(LosslessStream stream, Leadership now) {
         Value resigned = CoordinationJson.of(now.resigned());
         if (now.leading()) {
-            feed.beforeEnd(resigned);
+            stream.beforeEnd(resigned);
         }
-        feed.post("", CoordinationJson.of(now));
-        feed.beforeEnd(now.leading() ? resigned : null);
+        stream.post("", CoordinationJson.of(now));
+        stream.beforeEnd(now.leading() ? resigned : null);
     }
 
     private HttpReply resign(ApiRequest request) {

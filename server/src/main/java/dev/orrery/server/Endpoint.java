@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What serves a route, which is written as in {@code GET /v1/queries/NAME}.
  *
- * @param atHand runs on the thread that serves every socket, so it must not wait; null passes the request to {@code serve}
+ * @param immediate runs on the thread that serves every socket, so it must not wait; null passes the request to {@code serve}
  * @param serve runs on a worker
  */
 record Endpoint(
-        ApiRoute route, Function<ApiRequest, @Nullable HttpReply> atHand, Function<ApiRequest, HttpReply> serve) {
+        ApiRoute route, Function<ApiRequest, @Nullable HttpReply> immediate, Function<ApiRequest, HttpReply> serve) {
     static Endpoint onWorker(String route, Function<ApiRequest, HttpReply> serve) {
         return new Endpoint(ApiRoute.parse(route), request -> null, serve);
     }
@@ -23,10 +23,10 @@ record Endpoint(
 
     /** Serves these requests without a worker, which saves two changes of thread. */
     Endpoint atOnceIf(Predicate<ApiRequest> quick) {
-        return unlessAtHand(request -> quick.test(request) ? serve.apply(request) : null);
+        return unlessImmediate(request -> quick.test(request) ? serve.apply(request) : null);
     }
 
-    Endpoint unlessAtHand(Function<ApiRequest, @Nullable HttpReply> reply) {
+    Endpoint unlessImmediate(Function<ApiRequest, @Nullable HttpReply> reply) {
         return new Endpoint(route, reply, serve);
     }
 }

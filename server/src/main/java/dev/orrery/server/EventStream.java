@@ -10,7 +10,7 @@ import org.apache.hc.core5.http.nio.DataStreamChannel;
 import org.jspecify.annotations.Nullable;
 
 /** Server-sent events, which hold no thread. A subclass keeps the events that wait to be written, under this one's monitor. */
-abstract class EventStream extends Body {
+abstract class EventStream extends ResponseBody {
     private final CompletableFuture<Void> released = new CompletableFuture<>();
     private ByteBuffer writing = ByteBuffer.allocate(0);
     private @Nullable DataStreamChannel channel;

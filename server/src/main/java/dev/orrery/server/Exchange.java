@@ -31,9 +31,12 @@ final class Exchange implements AsyncServerExchangeHandler {
 
     /** A request whose body is still arriving. */
     private record Upload(
-            ApiRequest head, Gate.Admission admission, ByteArrayOutputStream body, Consumer<HttpReply> respond) {}
+            ApiRequest head,
+            RequestDispatcher.Admission admission,
+            ByteArrayOutputStream body,
+            Consumer<HttpReply> respond) {}
 
-    private final Gate gate;
+    private final RequestDispatcher dispatcher;
     private final Connections connections;
     private final HttpTraffic traffic;
     private @Nullable Upload upload;
@@ -41,9 +44,9 @@ final class Exchange implements AsyncServerExchangeHandler {
     private volatile Runnable stopFollowing = () -> {};
     private volatile boolean released;
 
-    Exchange(Gate gate, Connections connections, HttpTraffic traffic) {
+    Exchange(RequestDispatcher dispatcher, Connections connections, HttpTraffic traffic) {
         this.traffic = traffic;
-        this.gate = gate;
+        this.dispatcher = dispatcher;
         this.connections = connections;
     }
 
@@ -52,7 +55,7 @@ final class Exchange implements AsyncServerExchangeHandler {
             HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
 
         ApiRequest request = new ApiRequest(head.getMethod(), head.getPath(), new byte[0]);
-        Gate.Admission admission = gate.admit(request, tokenOf(head));
+        RequestDispatcher.Admission admission = dispatcher.admit(request, tokenOf(head));
         Consumer<HttpReply> respond = reply -> send(reply, admission.permitted(), channel, context);
         if (entity == null || !admission.takesBody()) {
             admission.action().accept(request, respond);
@@ -125,7 +128,7 @@ final class Exchange implements AsyncServerExchangeHandler {
     }
 
     private void send(HttpReply reply, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
-        if (reply.body() instanceof Deferred deferred) {
+        if (reply.body() instanceof DeferredReply deferred) {
             Runnable unfollow = connections.follow(context, true, permitted);
             output = deferred;
             if (released) {

@@ -73,7 +73,7 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
         return new HttpReply(status, Map.of(name, value), body);
     }
 
-    private static final class TextBody extends Body {
+    private static final class TextBody extends ResponseBody {
         private final ByteBuffer bytes;
 
         TextBody(String type, String text) {

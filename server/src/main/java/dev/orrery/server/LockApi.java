@@ -46,16 +46,16 @@ final class LockApi {
     private HttpReply take(ApiRequest request) {
         ApiRequest.Fields fields = fields(request, "ttl_ms", "wait_ms", "queue");
         Duration ttl = fields.millis("ttl_ms", Locks.DEFAULT_TTL.toMillis());
-        return Deferred.of(locks.take(request.name(), ttl, wait(fields), fields.flag("queue")), LockApi::json);
+        return DeferredReply.of(locks.take(request.name(), ttl, wait(fields), fields.flag("queue")), LockApi::json);
     }
 
     private HttpReply renew(ApiRequest request) {
         ApiRequest.Fields fields = fields(request, "lease", "wait_ms");
-        return Deferred.of(locks.renew(request.name(), fields.text("lease"), wait(fields)), LockApi::json);
+        return DeferredReply.of(locks.renew(request.name(), fields.text("lease"), wait(fields)), LockApi::json);
     }
 
     private HttpReply release(ApiRequest request) {
-        return Deferred.of(
+        return DeferredReply.of(
                 locks.release(request.name(), fields(request, "lease").text("lease")), done -> HttpReply.done());
     }
 

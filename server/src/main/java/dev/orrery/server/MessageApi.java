@@ -22,10 +22,10 @@ final class MessageApi {
 
     private final Agent agent;
     private final Coordinator coordinator;
-    private final Streams streams;
-    private final Outflows outflows = new Outflows();
+    private final EventStreams streams;
+    private final PublishStreams publishStreams = new PublishStreams();
 
-    MessageApi(Agent agent, Streams streams) {
+    MessageApi(Agent agent, EventStreams streams) {
         this.agent = agent;
         this.coordinator = agent.coordinator();
         this.streams = streams;
@@ -45,7 +45,7 @@ final class MessageApi {
         long contents =
                 Stream.of("data", "data_base64", "messages").filter(fields::has).count();
         if (contents == 0 && fields.has("stream")) {
-            return outflows.close(name, fields.text("stream"));
+            return publishStreams.close(name, fields.text("stream"));
         }
         if (contents != 1) {
             throw new OrreryException(BAD_INPUT, "give exactly one of \"data\", \"data_base64\" and \"messages\"");
@@ -53,24 +53,25 @@ final class MessageApi {
         List<byte[]> messages = fields.has("messages") ? messages(fields) : List.of(data(fields));
         Multicast topic = coordinator.topic(name).in(fields.zone()).where(fields.text("where", ""));
         return fields.has("stream")
-                ? outflows.add(name, fields.text("stream"), messages, topic)
-                : Deferred.of(topic.publishAsync(messages), delivery -> HttpReply.ok(CoordinationJson.of(delivery)));
+                ? publishStreams.add(name, fields.text("stream"), messages, topic)
+                : DeferredReply.of(
+                        topic.publishAsync(messages), delivery -> HttpReply.ok(CoordinationJson.of(delivery)));
     }
 
     private HttpReply subscribe(ApiRequest request) {
         request.parameters();
-        Feed feed = new Feed();
+        LosslessStream stream = new LosslessStream();
         // It is written only with the response, by when the subscription stands.
-        feed.post("subscribed", Json.object());
-        return streams.open(feed, coordinator.topic(request.name()).subscribe(new MessageListener() {
+        stream.post("subscribed", Json.object());
+        return streams.open(stream, coordinator.topic(request.name()).subscribe(new MessageListener() {
             @Override
             public void received(Message message) {
-                feed.post("", CoordinationJson.of(message));
+                stream.post("", CoordinationJson.of(message));
             }
 
             @Override
             public void lost(String publisher, long messages) {
-                feed.post("lost", Json.object("publisher", publisher, "lost", messages));
+                stream.post("lost", Json.object("publisher", publisher, "lost", messages));
             }
         }));
     }
@@ -82,7 +83,7 @@ final class MessageApi {
         if (fields.text("where").isBlank()) {
             throw new OrreryException(BAD_INPUT, "the condition is empty: to call every host, give true");
         }
-        return Deferred.of(
+        return DeferredReply.of(
                 coordinator.callAsync(request.name(), data(fields), fields.text("where"), zone, timeout),
                 result -> HttpReply.ok(CoordinationJson.of(result, zone)));
     }

@@ -23,12 +23,12 @@ import java.util.stream.Collectors;
 /** The endpoints for those who run the agent. */
 final class OperatorApi {
     private final Agent agent;
-    private final Operator operator;
+    private final DaemonControl control;
     private final HttpTraffic traffic;
 
-    OperatorApi(Agent agent, Operator operator, HttpTraffic traffic) {
+    OperatorApi(Agent agent, DaemonControl control, HttpTraffic traffic) {
         this.agent = agent;
-        this.operator = operator;
+        this.control = control;
         this.traffic = traffic;
     }
 
@@ -75,12 +75,12 @@ final class OperatorApi {
 
     private HttpReply doctor(ApiRequest request) {
         request.parameters();
-        return HttpReply.ok(Operator.json(operator.diagnose()));
+        return HttpReply.ok(DaemonControl.json(control.diagnose()));
     }
 
     private HttpReply reload(ApiRequest request) {
         request.parameters();
-        Operator.Reloaded done = operator.reload();
+        DaemonControl.Reloaded done = control.reload();
         return HttpReply.ok(Json.object("changed", done.changed(), "warnings", done.warnings()));
     }
 }

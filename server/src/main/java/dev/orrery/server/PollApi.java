@@ -52,7 +52,7 @@ final class PollApi {
                 .vote(request.name())
                 .generation(fields.whole("generation", 0))
                 .maxWeight(fields.whole("max_weight", 0));
-        return Deferred.of(
+        return DeferredReply.of(
                 (fields.flag("verify") ? vote.verified() : vote).tallyAsync(quorum, fields.millis("wait_ms", 0)),
                 count -> HttpReply.ok(CoordinationJson.of(count, quorum)));
     }
@@ -68,7 +68,7 @@ final class PollApi {
                 .late(fields.millis("late_ms", Terms.DEFAULT_LATE_MILLIS))
                 .generation(fields.whole("generation", 0));
         Barrier retained = fields.has("retain_ms") ? barrier.retain(fields.millis("retain_ms", 0)) : barrier;
-        return Deferred.of(
+        return DeferredReply.of(
                 retained.arrive(fields.millis("timeout_ms", Barrier.FOREVER.toMillis())),
                 passage -> HttpReply.json(
                         passage.passed() ? HttpStatus.SC_OK : HttpStatus.SC_GATEWAY_TIMEOUT,

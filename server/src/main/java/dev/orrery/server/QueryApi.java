@@ -18,10 +18,10 @@ final class QueryApi {
     private static final String MAX_AGE = "max_age_ms";
 
     private final Agent agent;
-    private final Streams streams;
+    private final EventStreams streams;
     private final AnswerCache answers = new AnswerCache(() -> NANOSECONDS.toMillis(System.nanoTime()));
 
-    QueryApi(Agent agent, Streams streams) {
+    QueryApi(Agent agent, EventStreams streams) {
         this.agent = agent;
         this.streams = streams;
     }
@@ -33,7 +33,7 @@ final class QueryApi {
                 Endpoint.onWorker("GET /v1/queries", this::queries),
                 Endpoint.onWorker("PUT /v1/queries/NAME", this::install),
                 Endpoint.onWorker("DELETE /v1/queries/NAME", this::uninstall),
-                Endpoint.onWorker("GET /v1/queries/NAME", this::get).unlessAtHand(this::peek),
+                Endpoint.onWorker("GET /v1/queries/NAME", this::get).unlessImmediate(this::peek),
                 Endpoint.onWorker("GET /v1/queries/NAME/watch", this::watch));
     }
 

@@ -18,7 +18,7 @@ import org.apache.hc.core5.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a request's endpoint, checks its token, and runs it on a worker unless the reply is at hand. */
-final class Router implements Gate {
+final class Router implements RequestDispatcher {
     private static final String VERSION = "/v1/";
 
     private record Target(Endpoint endpoint, TokenScope scope) {}
@@ -100,9 +100,9 @@ final class Router implements Gate {
     }
 
     private void serve(Endpoint endpoint, ApiRequest request, Consumer<HttpReply> respond) {
-        HttpReply atHand = guarded(endpoint.atHand(), request);
-        if (atHand != null) {
-            respond.accept(atHand);
+        HttpReply immediate = guarded(endpoint.immediate(), request);
+        if (immediate != null) {
+            respond.accept(immediate);
         } else {
             onWorker(endpoint.serve(), request, respond);
         }

@@ -18,7 +18,7 @@ final class Workers implements Executor {
     static final int MAX_WAITING = 4096;
     private static final int IDLE_SECONDS = 60;
 
-    private final ThrottledLog complaints = ThrottledLog.of(ApiServer.class);
+    private final ThrottledLog log = ThrottledLog.of(ApiServer.class);
     private final ThreadPoolExecutor pool;
 
     Workers(ThreadFactory factory) {
@@ -44,7 +44,7 @@ final class Workers implements Executor {
             pool.execute(() -> runLogged(task));
         } catch (OutOfMemoryError noThread) {
             // The caller is the port's only I/O thread, which must not die of this.
-            complaints.add("cannot start a thread for a request", noThread);
+            log.add("cannot start a thread for a request", noThread);
             throw new RejectedExecutionException(noThread);
         }
     }
@@ -61,7 +61,7 @@ final class Workers implements Executor {
         try {
             task.run();
         } catch (RuntimeException | Error e) {
-            complaints.add("a reply could not be sent", e);
+            log.add("a reply could not be sent", e);
         }
     }
 }

@@ -115,7 +115,7 @@ class OpenApiTest {
             200 POST /v1/leave
             """;
 
-    private static final Operator OPERATOR = new Operator() {
+    private static final DaemonControl OPERATOR = new DaemonControl() {
         @Override
         public Reloaded reload() {
             return new Reloaded(List.of("set"), List.of());

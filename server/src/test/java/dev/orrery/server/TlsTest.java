@@ -132,9 +132,14 @@ class TlsTest {
 
     @Test
     void unfinishedHandshakesCountAgainstTheLimitUntilTheyEndAndPlainTextIsNotServed() throws Exception {
-        Gate gate = (head, authorization) -> Gate.Admission.refusal(HttpReply.done());
-        Listener listener = new Listener(
-                ANY_PORT, "--http", gate, 2, new HttpTraffic(), new RenewableTls(identity("leaf.crt", "leaf.key")));
+        RequestDispatcher dispatcher = (head, authorization) -> RequestDispatcher.Admission.refusal(HttpReply.done());
+        HttpListener listener = new HttpListener(
+                ANY_PORT,
+                "--http",
+                dispatcher,
+                2,
+                new HttpTraffic(),
+                new RenewableTls(identity("leaf.crt", "leaf.key")));
         InetSocketAddress address = listener.address();
         try {
             try (Socket first = new Socket(address.getAddress(), address.getPort());

@@ -56,8 +56,8 @@ final class OrreryTrials {
     }
 
     private void publishToAll() {
-        Sightings small = new Sightings(hosts.size());
-        Sightings large = new Sightings(hosts.size());
+        PropagationTimer small = new PropagationTimer(hosts.size());
+        PropagationTimer large = new PropagationTimer(hosts.size());
         IntStream.range(0, hosts.size())
                 .forEach(host -> subscribe(host, "all", data -> {
                     String id = data.substring(0, data.indexOf(' '));
@@ -74,7 +74,7 @@ final class OrreryTrials {
         large.print("Publish 64 KiB to all");
     }
 
-    private void publish(Sightings sightings, int sample, String id, String padding) {
+    private void publish(PropagationTimer sightings, int sample, String id, String padding) {
         Clock.sleep(sample < 0 ? 0 : PAUSE_MILLIS);
         sightings.time(
                 id, sample >= 0, () -> api(sample * 7).post("/v1/topics/all", Map.of("data", id + " " + padding)));
@@ -82,7 +82,7 @@ final class OrreryTrials {
 
     /** Each round has a different last arrival, long after the others. */
     private void releaseBarriers(String prefix, int warmUpRounds) {
-        Sightings passes = new Sightings(hosts.size());
+        PropagationTimer passes = new PropagationTimer(hosts.size());
         List<Connection> connections =
                 IntStream.range(0, hosts.size()).mapToObj(Connection::new).toList();
         List<String> tokens = IntStream.range(0, hosts.size())
@@ -107,8 +107,8 @@ final class OrreryTrials {
 
     /** Every host stands. A better candidate, an {@code orrery elect} process, comes and gets SIGTERM. */
     private void replaceLeaders() throws IOException {
-        Sightings usurped = new Sightings(hosts.size());
-        Sightings restored = new Sightings(hosts.size());
+        PropagationTimer usurped = new PropagationTimer(hosts.size());
+        PropagationTimer restored = new PropagationTimer(hosts.size());
         IntStream.range(0, hosts.size())
                 .forEach(host -> Background.detach(() -> api(host).follow("/v1/elections/e", Map.of(), event -> {
                     usurped.saw(host, String.valueOf(event.get("priority")));
@@ -128,8 +128,8 @@ final class OrreryTrials {
     }
 
     private void flood(boolean mesh) {
-        Floods floods = new Floods(directory);
-        subscribe(hosts.size() - 1, Floods.TOPIC, data -> floods.received());
+        PublishThroughput floods = new PublishThroughput(directory);
+        subscribe(hosts.size() - 1, PublishThroughput.TOPIC, data -> floods.received());
         floods.overHttp();
         if (!mesh) {
             floods.fromJava(hosts.get(0).daemon());

@@ -18,7 +18,7 @@ final class SerfEvents {
 
     static void run(Path directory, int agents, int samples) {
         SerfCluster cluster = new SerfCluster(directory, agents);
-        Sightings sightings = new Sightings(agents);
+        PropagationTimer sightings = new PropagationTimer(agents);
         for (int i = 0; i < agents; i++) {
             int host = i;
             Background.detach(() -> listen(host, sightings));
@@ -36,7 +36,7 @@ final class SerfEvents {
         sightings.print("Serf's user event, to all");
     }
 
-    private static void listen(int host, Sightings sightings) {
+    private static void listen(int host, PropagationTimer sightings) {
         try (SerfRpc rpc = new SerfRpc(host)) {
             rpc.call("stream", Map.of("Type", "user"));
             while (true) {

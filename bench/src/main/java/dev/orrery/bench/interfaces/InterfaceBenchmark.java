@@ -36,8 +36,8 @@ public final class InterfaceBenchmark {
     }
 
     private void time(LocalFleet fleet, List<String> wanted) throws IOException {
-        List<TimedOperation> all = new ArrayList<>(new Asking(fleet).operations());
-        all.addAll(new Coordinating(fleet).operations());
+        List<TimedOperation> all = new ArrayList<>(new QueryOperations(fleet).operations());
+        all.addAll(new CoordinationOperations(fleet).operations());
         all.removeIf(operation -> !wanted.isEmpty() && wanted.stream().noneMatch(operation.label()::contains));
         for (TimedOperation operation : all) {
             System.err.println(fleet.size + ": " + operation.label());

@@ -9,7 +9,7 @@ import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
-import dev.orrery.cli.ApiFiles;
+import dev.orrery.daemon.settings.ApiFiles;
 import dev.orrery.server.Json;
 import dev.orrery.server.access.ApiTokens;
 import java.io.IOException;
@@ -106,7 +106,7 @@ final class AgentClient {
     }
 
     /** Has it wait for as long as a request takes, for those that carry their own timeout. */
-    AgentClient patient() {
+    AgentClient withoutTimeout() {
         return within(0);
     }
 

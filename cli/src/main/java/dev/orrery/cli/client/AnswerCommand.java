@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Mixin;

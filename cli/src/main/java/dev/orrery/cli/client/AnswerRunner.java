@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.cli.services.ShellCommand;
+import dev.orrery.daemon.services.ShellCommand;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.ExecutorService;

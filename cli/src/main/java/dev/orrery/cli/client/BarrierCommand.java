@@ -1,9 +1,9 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.base.Inputs;
-import dev.orrery.cli.Durations;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Durations;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -69,8 +69,8 @@ public final class BarrierCommand extends PrintingCommand {
         if (late != null) {
             body.put("late_ms", Durations.parse("--late", late).toMillis());
         }
-        String json = agent().patient().call("POST", "/v1/barriers/" + Inputs.name(name, "a barrier"), body);
-        terminal.print(new Fields(json).render(format, "generation", "arrived"));
+        String json = agent().withoutTimeout().call("POST", "/v1/barriers/" + Inputs.name(name, "a barrier"), body);
+        terminal.print(new ReplyFields(json).render(format, "generation", "arrived"));
         return ExitStatus.DONE;
     }
 }

@@ -7,13 +7,13 @@ import dev.orrery.agent.Authority;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Role;
 import dev.orrery.base.Names;
-import dev.orrery.cli.CommandGroup;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.command.CommandGroup;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
-import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.SafeText;
 import dev.orrery.protocol.trust.Certificate;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -196,7 +196,7 @@ public final class CaCommand extends CommandGroup {
             }
             AgentClient agent = agent();
             for (Certificate certificate : found.subList(0, count)) {
-                List<String> upheld = new Fields(
+                List<String> upheld = new ReplyFields(
                                 agent.call("GET", "/v1/certificates/" + certificate.fingerprint() + "/signed"))
                         .texts("entries");
                 agent.call("POST", "/v1/revocations", Map.of("revocation", issuer.revocation(certificate, upheld)));

@@ -4,9 +4,9 @@ import dev.orrery.api.Coverage;
 import dev.orrery.api.Value;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.Names;
-import dev.orrery.cli.Durations;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Durations;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -48,9 +48,9 @@ public final class CallCommand extends PrintingCommand {
         long millis = Durations.parse("--timeout", timeout).toMillis();
         Map<String, Object> body = Map.of(
                 "data_base64", Payload.base64(data, terminal), "where", where, "zone", zone, "timeout_ms", millis);
-        String json = agent().patient().call("POST", "/v1/calls/" + Inputs.name(name, "a handler"), body);
+        String json = agent().withoutTimeout().call("POST", "/v1/calls/" + Inputs.name(name, "a handler"), body);
         Coverage coverage = print(json, terminal).coverage();
-        List<String> statuses = new Fields(json)
+        List<String> statuses = new ReplyFields(json)
                 .list("rows").stream()
                         .map(row -> ((Value.Array) row).items().get(1).display())
                         .toList();

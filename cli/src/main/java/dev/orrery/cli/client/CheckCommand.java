@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.invariants.InvariantRules;
@@ -93,7 +93,7 @@ public final class CheckCommand extends PrintingCommand {
 
     private int report(String json, Terminal terminal) {
         Listing answer = print(json, terminal);
-        if (new Fields(json).text("verdict").equals("broken")) {
+        if (new ReplyFields(json).text("verdict").equals("broken")) {
             terminal.error("the invariant " + name + " is broken");
             return ExitStatus.FAILED;
         }
@@ -109,7 +109,7 @@ public final class CheckCommand extends PrintingCommand {
 
     /** A change in any of these is worth another report. */
     private List<Object> watchedFields(String json) {
-        Fields fields = new Fields(json);
+        ReplyFields fields = new ReplyFields(json);
         return List.of(
                 fields.get("rows"), fields.get("missing"), fields.get("failed"), minHosts.isMetBy(Listing.parse(json)));
     }

@@ -3,9 +3,9 @@ package dev.orrery.cli.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.base.Names;
-import dev.orrery.cli.ApiFiles;
-import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.settings.ApiFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

@@ -44,7 +44,7 @@ public final class ElectCommand extends ClientCommand {
     private volatile boolean standing = true;
 
     /** The last event, if it said that this candidate leads. */
-    private @Nullable Fields leading;
+    private @Nullable ReplyFields leading;
 
     private boolean over;
 
@@ -86,7 +86,7 @@ public final class ElectCommand extends ClientCommand {
 
     private synchronized void print(Map<String, Value> event, Terminal terminal) {
         if (!over) {
-            Fields now = new Fields(event);
+            ReplyFields now = new ReplyFields(event);
             leading = now.get("leading").equals(Value.of(true)) ? now : null;
             String role = leading == null ? "following " : "leading ";
             terminal.print(format.line(

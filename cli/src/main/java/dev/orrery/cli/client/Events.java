@@ -2,7 +2,7 @@ package dev.orrery.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.io.BufferedReader;
 import java.io.IOException;

@@ -1,8 +1,8 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.base.Names;
-import dev.orrery.cli.Durations;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Durations;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

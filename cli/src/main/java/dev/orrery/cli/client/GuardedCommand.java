@@ -25,7 +25,7 @@ final class GuardedCommand {
     private static final int RAN_OUT = 3;
 
     /** The command begins only once the guard has answered, so there is no moment at which it runs unwatched. */
-    private static final String GATE =
+    private static final String AWAIT_GUARD =
             "{ echo \"session $$;\" >/proc/$1/fd/0 && read -r _ </proc/$1/fd/1; } 2>/dev/null || exit 1; shift; exec -- \"$@\"";
 
     /** How it ended. */
@@ -48,7 +48,7 @@ final class GuardedCommand {
         guard = start(guarding.redirectError(ProcessBuilder.Redirect.DISCARD));
         List<String> arguments = new ArrayList<>(List.of("orrery", String.valueOf(guard.pid())));
         arguments.addAll(words);
-        ProcessBuilder running = shell(GATE, arguments).inheritIO();
+        ProcessBuilder running = shell(AWAIT_GUARD, arguments).inheritIO();
         running.environment().putAll(variables);
         try {
             command = start(running);

@@ -5,8 +5,8 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import dev.orrery.agent.AgentTrust;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Names;
-import dev.orrery.cli.CommandGroup;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.CommandGroup;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -44,7 +44,7 @@ public final class KeysCommand extends CommandGroup {
         final int run(Terminal terminal) {
             String json = call();
             Listing result = print(json, terminal);
-            Fields fields = new Fields(json);
+            ReplyFields fields = new ReplyFields(json);
             List<String> lagging = fields.texts("lagging");
             if (!lagging.isEmpty()) {
                 terminal.say(

@@ -5,10 +5,10 @@ import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Names;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Format;
-import dev.orrery.cli.output.SafeText;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.SafeText;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -41,11 +41,12 @@ public final class LeaderCommand extends PrintingCommand {
         if (!zone.equals(Names.ROOT)) {
             throw new OrreryException(BAD_INPUT, "--zone needs an election's NAME");
         }
-        return render(new Fields(agent().call("GET", "/v1/leader")), "leader");
+        return render(new ReplyFields(agent().call("GET", "/v1/leader")), "leader");
     }
 
     private String ofElection(String election) {
-        Fields now = new Fields(agent().call("GET", ElectCommand.path(election) + "?zone=" + AgentClient.encode(zone)));
+        ReplyFields now =
+                new ReplyFields(agent().call("GET", ElectCommand.path(election) + "?zone=" + AgentClient.encode(zone)));
         if (now.get("leader").isNull()) {
             throw new OrreryException(
                     NOT_FOUND,
@@ -56,7 +57,7 @@ public final class LeaderCommand extends PrintingCommand {
     }
 
     /** By default it is the name alone, for a script to use. */
-    private String render(Fields now, String... columns) {
+    private String render(ReplyFields now, String... columns) {
         return format == Format.TABLE ? SafeText.line(now.text("leader")) + "\n" : now.render(format, columns);
     }
 }

@@ -1,6 +1,6 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.cli.output.SafeText;
+import dev.orrery.daemon.text.SafeText;
 import picocli.CommandLine.Option;
 
 /** The choice of format for a command that prints a line for each event. */

@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.api.Coverage;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -28,7 +28,7 @@ public final class LocateCommand extends PrintingCommand {
     int run(Terminal terminal) {
         String json = agent().call("POST", "/v1/locate", Map.of("where", where, "limit", limit));
         Coverage coverage = print(json, terminal).coverage();
-        int found = new Fields(json).list("rows").size();
+        int found = new ReplyFields(json).list("rows").size();
         if (found == 0) {
             terminal.error(coverage.isComplete() ? "no host matches" : "no host matches, of those that could be asked");
             return ExitStatus.FAILED;

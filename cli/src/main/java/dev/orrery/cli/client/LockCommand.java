@@ -7,9 +7,9 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.Durations;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.coordination.locks.LockClaim;
+import dev.orrery.daemon.text.Durations;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.NeighborArgument;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.NeighborArgument;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,7 +39,7 @@ public final class NeighborsCommand extends PrintingCommand {
             agent.call("POST", PATH, body);
         }
         for (String address : remove) {
-            Fields reply = new Fields(agent.call("DELETE", PATH + "?address=" + AgentClient.encode(address)));
+            ReplyFields reply = new ReplyFields(agent.call("DELETE", PATH + "?address=" + AgentClient.encode(address)));
             reply.texts("warnings").forEach(warning -> terminal.say("warning: " + warning));
         }
         if (add.isEmpty() && remove.isEmpty()) {

@@ -1,7 +1,7 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.api.Coverage;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Option;
 

@@ -61,12 +61,12 @@ public final class PublishCommand extends PrintingCommand {
             throw new OrreryException(BAD_INPUT, "give either DATA or --lines (see `orrery publish --help`)");
         }
         AgentClient agent = agent();
-        Fields receipt = data == null
+        ReplyFields receipt = data == null
                 ? sendLines(agent, terminal)
                 : send(agent, Map.of("data_base64", Payload.base64(data, terminal)));
         Map<String, Value> shown = new TreeMap<>();
         List.of("delivered", "receivers", "missing", "failed").forEach(field -> shown.put(field, receipt.get(field)));
-        terminal.print(new Fields(shown).render(format, "delivered"));
+        terminal.print(new ReplyFields(shown).render(format, "delivered"));
         Coverage coverage = receipt.coverage();
         if (coverage.failed() > 0) {
             terminal.say(coverage.failed() + " of the hosts have failed: see `orrery members --status failed`");
@@ -82,7 +82,7 @@ public final class PublishCommand extends PrintingCommand {
      * Sends what has come whenever no more is waiting, so that a slow source is not held back. Nor does it wait for
      * receipts before the end, which a dead subscriber would delay.
      */
-    private Fields sendLines(AgentClient agent, Terminal terminal) {
+    private ReplyFields sendLines(AgentClient agent, Terminal terminal) {
         String stream = Long.toHexString(ThreadLocalRandom.current().nextLong());
         long sent = 0;
         BufferedReader input = new BufferedReader(new InputStreamReader(terminal.in(), UTF_8.newDecoder()));
@@ -106,10 +106,11 @@ public final class PublishCommand extends PrintingCommand {
             send(agent, Map.of("messages", batch, "stream", stream));
         }
         if (sent == 0) {
-            return new Fields(Json.object("delivered", 0, "receivers", List.of(), "missing", List.of(), "failed", 0)
-                    .fields());
+            return new ReplyFields(
+                    Json.object("delivered", 0, "receivers", List.of(), "missing", List.of(), "failed", 0)
+                            .fields());
         }
-        Fields receipt = send(agent, Map.of("stream", stream));
+        ReplyFields receipt = send(agent, Map.of("stream", stream));
         if (!receipt.get("messages").equals(Value.of(sent))) {
             throw new OrreryException(
                     UNAVAILABLE,
@@ -129,10 +130,10 @@ public final class PublishCommand extends PrintingCommand {
         return next < 0 && line.isEmpty() ? null : line.substring(0, line.length() - (crlf ? 1 : 0));
     }
 
-    private Fields send(AgentClient agent, Map<String, ?> content) {
+    private ReplyFields send(AgentClient agent, Map<String, ?> content) {
         Map<String, Object> body = new HashMap<>(content);
         body.putAll(Map.of("where", where, "zone", zone));
-        return new Fields(agent.call("POST", path(topic), body));
+        return new ReplyFields(agent.call("POST", path(topic), body));
     }
 
     static String path(String topic) {

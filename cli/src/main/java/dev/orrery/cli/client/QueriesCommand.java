@@ -1,6 +1,6 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Command;
 

@@ -1,6 +1,6 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 public final class ReloadCommand extends ClientCommand {
     @Override
     int run(Terminal terminal) {
-        Fields reply = new Fields(agent().call("POST", "/v1/reload", Map.of()));
+        ReplyFields reply = new ReplyFields(agent().call("POST", "/v1/reload", Map.of()));
         List<String> changed = reply.texts("changed");
         terminal.say("Reloaded" + (changed.isEmpty() ? "" : ": changed " + String.join(", ", changed)));
         reply.texts("warnings").forEach(warning -> terminal.say("warning: " + warning));

@@ -49,7 +49,7 @@ final class RemoteLease {
     private State call(String action, Map<String, ?> body) {
         AgentClient client = agent.get();
         long sentAtMillis = Uptime.millis();
-        Fields reply = new Fields(client.call("POST", path + action, body));
+        ReplyFields reply = new ReplyFields(client.call("POST", path + action, body));
         if (!(reply.get("valid_ms").toJava() instanceof Long validMillis)) {
             throw new OrreryException(UNAVAILABLE, "the reply is not a lease: is that an Orrery agent's address?");
         }

@@ -2,11 +2,11 @@ package dev.orrery.cli.client;
 
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
-import dev.orrery.cli.Durations;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Tolerances;
-import dev.orrery.cli.hosts.Assignments;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Assignments;
+import dev.orrery.daemon.text.Durations;
+import dev.orrery.daemon.text.Tolerances;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -26,7 +26,7 @@ public final class SubscribeCommand extends ClientCommand {
     int run(Terminal terminal) {
         Inputs.within(count, 1, Long.MAX_VALUE, "--count");
         return Events.follow(agent(), PublishCommand.path(topic), null, terminal, (event, json) -> {
-            Fields fields = new Fields(json);
+            ReplyFields fields = new ReplyFields(json);
             switch (event) {
                 case "subscribed" -> terminal.say("Subscribed to " + topic);
                 case "lost" ->

@@ -1,10 +1,10 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.agent.Barrier;
-import dev.orrery.cli.Durations;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -67,9 +67,9 @@ public final class TallyCommand extends PrintingCommand {
         String target = VoteCommand.path(name) + "?generation=" + generation + "&wait_ms=" + waitMillis + "&verify="
                 + verify + "&max_weight=" + maxWeight + (quorum == null ? "" : "&quorum=" + quorum)
                 + (electorate == null ? "" : "&electorate=" + electorate);
-        String json = agent().patient().call("GET", target);
+        String json = agent().withoutTimeout().call("GET", target);
         Listing table = print(json, terminal);
-        Fields count = new Fields(json);
+        ReplyFields count = new ReplyFields(json);
         String what = "the quorum of " + count.text("quorum") + " in generation " + count.text("generation");
         if (count.get("quorum").isNull()) {
             return partial.ofLiveHosts(table.coverage());

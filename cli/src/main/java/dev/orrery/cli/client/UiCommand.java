@@ -1,8 +1,8 @@
 package dev.orrery.cli.client;
 
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.output.SafeText;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.SafeText;
 import dev.orrery.server.dashboard.BrowserSessions;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -16,7 +16,7 @@ public final class UiCommand extends ClientCommand {
     @Override
     int run(Terminal terminal) {
         AgentClient agent = agent();
-        String path = new Fields(agent.call("POST", "/ui/links", Map.of())).text("path");
+        String path = new ReplyFields(agent.call("POST", "/ui/links", Map.of())).text("path");
         terminal.print(SafeText.line(agent.origin() + path) + "\n");
         terminal.say("The link works once, within " + BrowserSessions.CODE_LIFE.toMinutes() + " minutes.");
         return ExitStatus.DONE;

@@ -2,7 +2,7 @@ package dev.orrery.cli.client;
 
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package dev.orrery.cli.client;
 
 import dev.orrery.base.Inputs;
-import dev.orrery.cli.Durations;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.Durations;
 import java.util.Map;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -45,7 +45,7 @@ public final class VoteCommand extends PrintingCommand {
         long retainMillis = Durations.parse("--retain", retain).toMillis();
         Map<String, Object> body =
                 Map.of("choice", choice, "weight", weight, "generation", generation, "retain_ms", retainMillis);
-        terminal.print(new Fields(agent().call("POST", path(name), body)).render(format, "generation"));
+        terminal.print(new ReplyFields(agent().call("POST", path(name), body)).render(format, "generation"));
         return ExitStatus.DONE;
     }
 

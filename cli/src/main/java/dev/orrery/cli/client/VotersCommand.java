@@ -3,7 +3,7 @@ package dev.orrery.cli.client;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.ExitStatus;
+import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.output.Terminal;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +31,7 @@ public final class VotersCommand extends PrintingCommand {
         if (words.isEmpty()) {
             String reply = agent().call("GET", "/v1/voters");
             print(reply, terminal);
-            if (!allowPartial && !new Fields(reply).text("healthy").equals("true")) {
+            if (!allowPartial && !new ReplyFields(reply).text("healthy").equals("true")) {
                 terminal.error("a voter has a problem, or none leads (--allow-partial accepts that)");
                 return ExitStatus.PARTIAL;
             }

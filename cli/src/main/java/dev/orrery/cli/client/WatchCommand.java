@@ -4,7 +4,7 @@ import dev.orrery.base.Names;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.cli.services.ShellCommand;
+import dev.orrery.daemon.services.ShellCommand;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

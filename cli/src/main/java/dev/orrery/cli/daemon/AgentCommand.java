@@ -1,9 +1,16 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
+import dev.orrery.api.OrreryException;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.PublishedApi;
+import dev.orrery.daemon.ReloadableServices;
+import dev.orrery.daemon.SighupHandler;
+import dev.orrery.daemon.StopSignal;
+import dev.orrery.daemon.settings.AgentOptions;
+import dev.orrery.daemon.settings.Settings;
 import dev.orrery.server.dns.DnsServer;
 import java.security.Security;
 import java.util.List;
@@ -37,9 +44,9 @@ public final class AgentCommand extends Subcommand {
         List<String> arguments = spec.commandLine().getParseResult().originalArgs();
         try (StopSignal stop = new StopSignal();
                 Agent agent = settings.builder().startPaused();
-                ReloadableServices daemon =
-                        new ReloadableServices(agent, settings, () -> Settings.of(arguments, environment), terminal);
-                Hangup hangup = new Hangup(daemon::reloadOrComplain);
+                ReloadableServices daemon = new ReloadableServices(
+                        agent, settings, () -> Settings.of(arguments, environment), terminal::say);
+                SighupHandler sighup = new SighupHandler(() -> reload(daemon, terminal));
                 DnsServer dns =
                         settings.dns().map(wanted -> wanted.serve(agent)).orElse(null);
                 PublishedApi api = daemon.start(stop)) {
@@ -58,5 +65,13 @@ public final class AgentCommand extends Subcommand {
             stop.await(Long.MAX_VALUE);
         }
         return ExitStatus.DONE;
+    }
+
+    private static void reload(ReloadableServices daemon, Terminal terminal) {
+        try {
+            daemon.reload();
+        } catch (OrreryException e) {
+            terminal.error("the settings were not reloaded: " + e.getMessage());
+        }
     }
 }

@@ -2,13 +2,15 @@ package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.api.Value;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
 import dev.orrery.cli.client.Diagnosis;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
-import dev.orrery.server.Operator;
+import dev.orrery.daemon.settings.AgentOptions;
+import dev.orrery.daemon.settings.Settings;
+import dev.orrery.server.DaemonControl;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,7 +66,7 @@ public final class DoctorCommand extends Subcommand {
                         && isLocked(directory))) {
             return Diagnosis.ask(directory, environment);
         }
-        return Operator.json(settings.builder().diagnose(null));
+        return DaemonControl.json(settings.builder().diagnose(null));
     }
 
     private static boolean isLocked(Path directory) {

@@ -1,8 +1,8 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
 import java.util.Map;
 import picocli.CommandLine.Command;

@@ -8,10 +8,10 @@ import static java.nio.file.StandardOpenOption.SYNC;
 
 import dev.orrery.agent.internal.storage.FileErrors;
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
-import dev.orrery.cli.output.SafeText;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.text.SafeText;
 import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TokenScope;
 import java.io.IOException;

@@ -3,9 +3,11 @@ package dev.orrery.cli.daemon;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.api.OrreryException;
-import dev.orrery.cli.ExitStatus;
-import dev.orrery.cli.Subcommand;
+import dev.orrery.cli.command.ExitStatus;
+import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
+import dev.orrery.daemon.settings.AgentOptions;
+import dev.orrery.daemon.settings.Settings;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;

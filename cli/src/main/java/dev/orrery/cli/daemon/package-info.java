@@ -1,4 +1,4 @@
-/** The commands that run agents. */
+/** The commands that start an agent, check its settings, and make its keys and tokens. */
 @NullMarked
 package dev.orrery.cli.daemon;
 

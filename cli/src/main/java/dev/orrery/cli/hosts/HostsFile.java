@@ -6,7 +6,7 @@ import dev.orrery.agent.internal.storage.TextFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.cli.JsonTokens;
+import dev.orrery.cli.output.JsonTokens;
 import dev.orrery.server.Json;
 import dev.orrery.sim.text.MalformedLineException;
 import java.nio.file.Path;
@@ -37,7 +37,7 @@ public final class HostsFile {
         try {
             String start = text.stripLeading();
             boolean isJson = start.startsWith("{") || start.matches("(?s)\\[\\s*\\{.*");
-            return hosts(isJson ? jsonRows(text) : CsvRows.read(text, note -> notes.accept(file + ": " + note)));
+            return hosts(isJson ? jsonRows(text) : InventoryTable.read(text, note -> notes.accept(file + ": " + note)));
         } catch (OrreryException | MalformedLineException e) {
             throw new OrreryException(BAD_INPUT, file + ": " + e.getMessage());
         }

@@ -1,5 +1,6 @@
 package dev.orrery.cli.output;
 
+import dev.orrery.daemon.text.SafeText;
 import java.util.Locale;
 
 /** The ways to print a result. */

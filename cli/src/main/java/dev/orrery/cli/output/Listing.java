@@ -7,7 +7,6 @@ import dev.orrery.api.Covered;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.cli.JsonTokens;
 import dev.orrery.server.Json;
 import java.util.ArrayList;
 import java.util.HashMap;

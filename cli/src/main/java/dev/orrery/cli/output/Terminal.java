@@ -2,6 +2,7 @@ package dev.orrery.cli.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.daemon.text.SafeText;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.InputStream;

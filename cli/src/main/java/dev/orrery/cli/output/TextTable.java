@@ -2,6 +2,7 @@ package dev.orrery.cli.output;
 
 import dev.orrery.cli.output.Listing.Cell;
 import dev.orrery.cli.output.Listing.Kind;
+import dev.orrery.daemon.text.SafeText;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package dev.orrery.cli.sim;
 
-import dev.orrery.cli.CommandGroup;
+import dev.orrery.cli.command.CommandGroup;
 import picocli.CommandLine.Command;
 
 /** The parent of the simulators. */

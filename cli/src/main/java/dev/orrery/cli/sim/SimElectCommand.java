@@ -6,7 +6,7 @@ import dev.orrery.sim.elect.Event;
 import dev.orrery.sim.elect.Experiment;
 import dev.orrery.sim.elect.Outcome;
 import dev.orrery.sim.report.ElectionReport;
-import dev.orrery.sim.report.Film;
+import dev.orrery.sim.report.LeaderHistory;
 import dev.orrery.sim.rounds.Conditions;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sim.topology.Topology;
@@ -61,7 +61,7 @@ final class SimElectCommand extends SimulatorCommand {
     boolean scramble;
 
     @Mixin
-    WorldOptions world = new WorldOptions();
+    ConditionOptions world = new ConditionOptions();
 
     @Option(
             names = "--runs",
@@ -99,22 +99,22 @@ final class SimElectCommand extends SimulatorCommand {
         requireOutputs(Path.of(network), report, csv);
         Experiment experiment = experiment();
         Topology topology = experiment.topology();
-        Film film = new Film(topology);
+        LeaderHistory history = new LeaderHistory(topology);
         ProgressLine progress = new ProgressLine(terminal);
         AtomicInteger started = new AtomicInteger();
         LongFunction<Experiment.Watcher> watchers = runSeed -> {
             int run = started.incrementAndGet();
             return (simulation, referee) -> {
                 if (report != null && runSeed == seed) {
-                    film.afterRound(simulation, referee);
+                    history.afterRound(simulation, referee);
                 }
                 progress.offer(() -> "run " + run + " of " + runs + ", round " + simulation.round() + ": "
                         + referee.tally().wrong() + " nodes name a wrong leader");
             };
         };
         List<Outcome> outcomes = threads.run(() -> experiment.runAll(seed, runs, watchers));
-        Summary summary =
-                new Summary(topology, outcomes, killLeader, !world.conditions().equals(Conditions.PERFECT));
+        ElectionSummary summary = new ElectionSummary(
+                topology, outcomes, killLeader, !world.conditions().equals(Conditions.PERFECT));
         print(terminal, summary.json(), summary.columns(), summary.rows(format));
         summary.remarks(format).forEach(terminal::say);
         if (csv != null) {
@@ -124,7 +124,7 @@ final class SimElectCommand extends SimulatorCommand {
             terminal.say("Wrote " + csv);
         }
         String title = election.name() + " on " + network.substring(network.lastIndexOf('/') + 1);
-        writeReport(terminal, () -> ElectionReport.render(title, settings(), topology, outcomes, film));
+        writeReport(terminal, () -> ElectionReport.render(title, settings(), topology, outcomes, history));
     }
 
     private Experiment experiment() throws IOException {

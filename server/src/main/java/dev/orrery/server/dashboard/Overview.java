@@ -7,7 +7,7 @@ import dev.orrery.api.Member;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Roster;
 import dev.orrery.api.Value;
-import dev.orrery.server.Release;
+import dev.orrery.server.runtime.Release;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,7 +20,7 @@ public final class Overview {
     private Overview() {}
 
     /** It asks no other host, so the page polls it. */
-    public static Value status(Agent agent, @Nullable Playground playground) {
+    public static Value status(Agent agent, @Nullable FaultControls controls) {
         AgentStats stats = agent.stats();
         Map<String, @Nullable Object> status = new LinkedHashMap<>();
         status.put("name", agent.name());
@@ -32,8 +32,8 @@ public final class Overview {
         Connectivity connectivity = agent.connectivity();
         status.put("isolation", connectivity.isCutOff() ? connectivity.explanation() : null);
         status.put("leader", agent.isJoined() ? leader(agent) : null);
-        if (playground != null) {
-            status.put("demo", Map.of("killed", playground.killed(), "cut_off", playground.cutOff()));
+        if (controls != null) {
+            status.put("demo", Map.of("killed", controls.killed(), "cut_off", controls.cutOff()));
         }
         return Value.of(status);
     }

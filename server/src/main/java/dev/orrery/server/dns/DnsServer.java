@@ -34,7 +34,7 @@ import org.xbill.DNS.Name;
 
 /** Serves standing queries' hosts by DNS, over UDP and over TCP on the same port. */
 public final class DnsServer implements AutoCloseable {
-    private static final ThrottledLog COMPLAINTS = ThrottledLog.of(DnsServer.class);
+    private static final ThrottledLog LOG = ThrottledLog.of(DnsServer.class);
     private static final int MAX_CONNECTIONS = 32;
     private static final int SILENCE_MILLIS = 5_000;
     private static final int MAX_DOMAIN_CHARS = 128;
@@ -96,8 +96,8 @@ public final class DnsServer implements AutoCloseable {
     @Override
     public void close() {
         udp.close();
-        hangUp(tcp);
-        connections.forEach(DnsServer::hangUp);
+        closeQuietly(tcp);
+        connections.forEach(DnsServer::closeQuietly);
         threads.shutdown();
     }
 
@@ -122,7 +122,7 @@ public final class DnsServer implements AutoCloseable {
             try {
                 Socket socket = tcp.accept();
                 if (connections.size() < MAX_CONNECTIONS && connections.add(socket)) {
-                    converseInBackground(socket);
+                    serveInBackground(socket);
                 } else {
                     socket.close();
                 }
@@ -134,17 +134,17 @@ public final class DnsServer implements AutoCloseable {
         }
     }
 
-    private void converseInBackground(Socket socket) {
+    private void serveInBackground(Socket socket) {
         try {
-            threads.execute(() -> converse(socket));
+            threads.execute(() -> serveConnection(socket));
         } catch (OutOfMemoryError | RejectedExecutionException noThread) {
             connections.remove(socket);
-            hangUp(socket);
+            closeQuietly(socket);
             throw noThread;
         }
     }
 
-    private void converse(Socket socket) {
+    private void serveConnection(Socket socket) {
         try (socket) {
             socket.setSoTimeout(SILENCE_MILLIS);
             DataInputStream in = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
@@ -165,7 +165,7 @@ public final class DnsServer implements AutoCloseable {
         }
     }
 
-    private static void hangUp(Closeable socket) {
+    private static void closeQuietly(Closeable socket) {
         try {
             socket.close();
         } catch (IOException e) {
@@ -178,7 +178,7 @@ public final class DnsServer implements AutoCloseable {
         if (error instanceof IOException) {
             LoggerFactory.getLogger(DnsServer.class).debug("a DNS request was dropped: {}", error.toString());
         } else {
-            COMPLAINTS.add("a DNS request failed unexpectedly", error);
+            LOG.add("a DNS request failed unexpectedly", error);
         }
     }
 }

@@ -2,7 +2,7 @@ package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.api.AgentStats;
-import dev.orrery.server.Release;
+import dev.orrery.server.runtime.Release;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -20,31 +20,32 @@ public final class ElectionReport {
 
     /**
      * @param settings a line on how the experiment was set up
-     * @param film of the first of the outcomes
+     * @param history of the first of the outcomes
      */
-    public static String render(String title, String settings, Topology topology, List<Outcome> outcomes, Film film) {
+    public static String render(
+            String title, String settings, Topology topology, List<Outcome> outcomes, LeaderHistory history) {
         Outcome first = outcomes.get(0);
-        int[] nodes = film.nodes();
-        Drawing drawing = Drawing.of(topology);
+        int[] nodes = history.nodes();
+        NodeLayout layout = NodeLayout.of(topology);
         Map<String, Object> data = new LinkedHashMap<>();
         data.put("title", title);
         data.put("settings", settings);
         data.put("size", topology.size());
         data.put("linkCount", topology.links());
         data.put("components", topology.components());
-        data.put("names", film.names());
+        data.put("names", history.names());
         data.put("labels", Arrays.stream(nodes).mapToObj(topology::label).toList());
         data.put(
                 "x",
-                Arrays.stream(nodes).mapToObj(node -> (float) drawing.x()[node]).toList());
+                Arrays.stream(nodes).mapToObj(node -> (float) layout.x()[node]).toList());
         data.put(
                 "y",
-                Arrays.stream(nodes).mapToObj(node -> (float) drawing.y()[node]).toList());
+                Arrays.stream(nodes).mapToObj(node -> (float) layout.y()[node]).toList());
         data.put(
                 "links",
                 nodes.length == topology.size() && topology.links() <= MAX_LINKS ? links(topology) : List.of());
-        data.put("frames", changes(film.frames()));
-        data.put("skipsRounds", film.skipsRounds());
+        data.put("frames", changes(history.frames()));
+        data.put("skipsRounds", history.skipsRounds());
         data.put("leaders", first.tallies().stream().map(RoundFigures::leaders).toList());
         data.put("wrong", first.tallies().stream().map(RoundFigures::wrong).toList());
         data.put("marks", marks(first));
@@ -66,7 +67,7 @@ public final class ElectionReport {
     }
 
     /** Each frame as its round, and then pairs of a node and its new value. */
-    private static List<List<Integer>> changes(List<Film.Frame> frames) {
+    private static List<List<Integer>> changes(List<LeaderHistory.Frame> frames) {
         return IntStream.range(0, frames.size())
                 .mapToObj(index -> {
                     int[] now = frames.get(index).named();

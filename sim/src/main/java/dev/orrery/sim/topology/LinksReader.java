@@ -1,6 +1,6 @@
 package dev.orrery.sim.topology;
 
-import static dev.orrery.sim.topology.DelimitedRows.column;
+import static dev.orrery.sim.topology.TopologyTable.column;
 
 import dev.orrery.sim.text.DelimitedText.Row;
 import java.util.List;
@@ -23,7 +23,7 @@ final class LinksReader {
         return column(row, SOURCE) >= 0 && column(row, TARGET) >= 0;
     }
 
-    static Topology read(DelimitedRows table) {
+    static Topology read(TopologyTable table) {
         Row header = table.top(LinksReader::isHeader)
                 .filter(row -> !namesNodes(row, table))
                 .orElse(null);
@@ -36,7 +36,7 @@ final class LinksReader {
         int target = header == null ? 1 : column(header, TARGET);
         int length = header == null ? 2 : column(header, LENGTH);
         List<Row> rows = header == null ? withoutTitles(table.rows()) : table.below(header);
-        UnaryOperator<String> ids = DelimitedRows.ids(rows, source, target);
+        UnaryOperator<String> ids = TopologyTable.ids(rows, source, target);
         for (Row row : rows) {
             if (row.cell(source).isEmpty() || row.cell(target).isEmpty()) {
                 throw TopologyException.at(
@@ -58,14 +58,14 @@ final class LinksReader {
     }
 
     /** Whether a row such as "node1 node2" is a link, as it is if others have such names too. */
-    private static boolean namesNodes(Row header, DelimitedRows table) {
+    private static boolean namesNodes(Row header, TopologyTable table) {
         String source = header.cell(column(header, SOURCE));
         String target = header.cell(column(header, TARGET));
         return table.below(header).stream()
                 .anyMatch(row -> row.cells().contains(source) || row.cells().contains(target));
     }
 
-    private static double length(DelimitedRows table, Row row, int column) {
+    private static double length(TopologyTable table, Row row, int column) {
         if (row.cell(column).startsWith("{")) {
             Matcher found = DICTIONARY_LENGTH.matcher(String.join(" ", row.cells()));
             return found.find() ? Graph.length(found.group("value").split(" ", -1)[0], row.line()) : 1;
@@ -84,7 +84,7 @@ final class LinksReader {
         return numbered && titles <= 3 && rest.size() > titles ? rest : rows;
     }
 
-    private static boolean looksLikePositions(DelimitedRows table) {
+    private static boolean looksLikePositions(TopologyTable table) {
         List<Row> rows = table.rows();
         boolean fractions = rows.stream().anyMatch(row -> row.cell(1).matches("-?[0-9]+[.,][0-9]+"));
         // A link between nodes called x and y is no header: numbers follow a header.

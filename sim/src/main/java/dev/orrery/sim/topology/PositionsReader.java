@@ -1,6 +1,6 @@
 package dev.orrery.sim.topology;
 
-import static dev.orrery.sim.topology.DelimitedRows.column;
+import static dev.orrery.sim.topology.TopologyTable.column;
 
 import dev.orrery.sim.text.DelimitedText.Row;
 import java.util.List;
@@ -46,7 +46,7 @@ final class PositionsReader {
                 || (column(row, LONGITUDE) >= 0 && column(row, LATITUDE) >= 0);
     }
 
-    static Topology read(DelimitedRows table, double radius) {
+    static Topology read(TopologyTable table, double radius) {
         Row header = table.top(PositionsReader::isHeader).orElse(null);
         if (header != null) {
             return read(table, table.below(header), Columns.of(header), radius);
@@ -62,9 +62,9 @@ final class PositionsReader {
                 table, rows, named ? new Columns(0, 1, 2, -1, false, 3) : new Columns(-1, 0, 1, -1, false, 2), radius);
     }
 
-    private static Topology read(DelimitedRows table, List<Row> rows, Columns columns, double radius) {
+    private static Topology read(TopologyTable table, List<Row> rows, Columns columns, double radius) {
         TopologyBuilder builder = Topology.builder();
-        UnaryOperator<String> ids = DelimitedRows.ids(rows, columns.id());
+        UnaryOperator<String> ids = TopologyTable.ids(rows, columns.id());
         refuseTotals(rows, columns);
         double[][] space = new double[3][rows.size()];
         for (int node = 0; node < rows.size(); node++) {
@@ -119,7 +119,7 @@ final class PositionsReader {
         };
     }
 
-    private static double coordinate(DelimitedRows table, Row row, int column) {
+    private static double coordinate(TopologyTable table, Row row, int column) {
         String number = table.number(row, column);
         if (!Graph.isNumber(number)) {
             throw TopologyException.at(

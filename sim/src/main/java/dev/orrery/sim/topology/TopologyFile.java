@@ -51,7 +51,7 @@ final class TopologyFile {
         } else if (GML.matcher(head).find()) {
             reader = GmlReader::read;
         } else {
-            DelimitedRows table = DelimitedRows.parse(text);
+            TopologyTable table = TopologyTable.parse(text);
             return radius.isPresent() ? PositionsReader.read(table, radius.getAsDouble()) : LinksReader.read(table);
         }
         if (radius.isPresent()) {

@@ -17,10 +17,10 @@ import tools.jackson.jr.ob.JSON;
 
 class ElectionReportTest {
     private static String page(Topology topology, String title) {
-        Film film = new Film(topology);
+        LeaderHistory history = new LeaderHistory(topology);
         Outcome outcome =
-                new Experiment(topology, Election.pulse()).killLeader().run(1, film);
-        return ElectionReport.render(title, title, topology, List.of(outcome), film);
+                new Experiment(topology, Election.pulse()).killLeader().run(1, history);
+        return ElectionReport.render(title, title, topology, List.of(outcome), history);
     }
 
     private static Map<String, Object> data(String page) {
@@ -46,13 +46,13 @@ class ElectionReportTest {
     @Test
     void aLongFilmIsThinnedButEndsOnTheLastChange() {
         Topology topology = Topologies.line(1500);
-        Film film = new Film(topology);
-        new Experiment(topology, Election.pulse()).holdRounds(1).run(1, film);
-        assertThat(film.skipsRounds()).isTrue();
-        assertThat(film.frames())
+        LeaderHistory history = new LeaderHistory(topology);
+        new Experiment(topology, Election.pulse()).holdRounds(1).run(1, history);
+        assertThat(history.skipsRounds()).isTrue();
+        assertThat(history.frames())
                 .hasSizeLessThan(1000)
                 .last()
-                .extracting(Film.Frame::round)
+                .extracting(LeaderHistory.Frame::round)
                 .isEqualTo(1499);
     }
 
@@ -60,7 +60,7 @@ class ElectionReportTest {
     void aNetworkWithoutPlacesIsDrawnByItsHops() {
         TopologyBuilder chain = Topology.builder();
         IntStream.range(0, 10).forEach(node -> chain.link("n" + node, "n" + (node + 1), 1));
-        Drawing drawing = Drawing.of(chain.build());
-        assertThat(Math.abs(drawing.x()[0] - drawing.x()[10])).isCloseTo(10, within(0.5));
+        NodeLayout layout = NodeLayout.of(chain.build());
+        assertThat(Math.abs(layout.x()[0] - layout.x()[10])).isCloseTo(10, within(0.5));
     }
 }

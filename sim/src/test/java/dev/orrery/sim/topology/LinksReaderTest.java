@@ -19,6 +19,6 @@ class LinksReaderTest {
     }
 
     private static Topology read(String text) {
-        return LinksReader.read(DelimitedRows.parse(text));
+        return LinksReader.read(TopologyTable.parse(text));
     }
 }

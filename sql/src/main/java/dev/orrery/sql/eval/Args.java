@@ -4,7 +4,7 @@ import dev.orrery.api.Value;
 import java.util.Arrays;
 import java.util.List;
 
-/** The arguments of a call, taken as the types that the function needs. One of another type is a {@link Misfit}. */
+/** The arguments of a call, taken as the types that the function needs. One of another type is a {@link InvalidValue}. */
 public final class Args {
     private final Context context;
     private final Value[] values;
@@ -18,7 +18,7 @@ public final class Args {
         if (value instanceof Value.Numeric number) {
             return number.doubleValue();
         }
-        throw Misfit.expected("a number", value);
+        throw InvalidValue.expected("a number", value);
     }
 
     /** An integer, or a double that is one. */
@@ -28,13 +28,13 @@ public final class Args {
         } else if (value instanceof Value.Real real && Order.isLong(real.value())) {
             return (long) real.value();
         }
-        throw Misfit.expected("an integer", value);
+        throw InvalidValue.expected("an integer", value);
     }
 
     /** Text, or the spelling of a number or boolean, which may have been meant as text. */
     public static String text(Value value) {
         if (value.nesting() > 0) {
-            throw Misfit.expected("text", value);
+            throw InvalidValue.expected("text", value);
         }
         return value.display();
     }
@@ -43,7 +43,7 @@ public final class Args {
         if (value instanceof Value.Array array) {
             return array.items();
         }
-        throw Misfit.expected("a list", value);
+        throw InvalidValue.expected("a list", value);
     }
 
     double real(int index) {

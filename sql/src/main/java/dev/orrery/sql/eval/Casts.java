@@ -88,7 +88,7 @@ final class Casts {
                 : "") {
             case "true", "t", "yes", "y", "1" -> Value.Bool.TRUE;
             case "false", "f", "no", "n", "0" -> Value.Bool.FALSE;
-            default -> throw Misfit.expected("a boolean", value);
+            default -> throw InvalidValue.expected("a boolean", value);
         };
     }
 
@@ -106,7 +106,7 @@ final class Casts {
                     && fitted.value() >> (bits - 1) == fitted.value() >> (Long.SIZE - 1)) {
                 return fitted;
             }
-            throw new Misfit(Misfit.show(args.get(0)) + " does not fit in " + bits + " bits");
+            throw new InvalidValue(InvalidValue.show(args.get(0)) + " does not fit in " + bits + " bits");
         });
     }
 
@@ -124,7 +124,8 @@ final class Casts {
                 return Value.parse(rounded.toPlainString());
             }
         }
-        throw new Misfit(Misfit.show(args.get(0)) + " does not fit in DECIMAL(" + precision + ", " + scale + ")");
+        throw new InvalidValue(
+                InvalidValue.show(args.get(0)) + " does not fit in DECIMAL(" + precision + ", " + scale + ")");
     }
 
     private static Value.Numeric number(Args args) {
@@ -134,13 +135,13 @@ final class Casts {
         } else if (value instanceof Value.Bool bool) {
             return new Value.Int(bool.value() ? 1 : 0);
         } else if (!(value instanceof Value.Text) || value.sizeBytes() > MAX_NUMBER_LENGTH) {
-            throw Misfit.expected("a number", value);
+            throw InvalidValue.expected("a number", value);
         }
         args.spend(stepsToParse(value));
         String digits = value.display().strip();
         Matcher number = NUMBER.matcher(digits);
         if (!number.matches()) {
-            throw Misfit.expected("a number", value);
+            throw InvalidValue.expected("a number", value);
         }
         boolean hex = number.start("hex") >= 0;
         if (hex || number.start("whole") >= 0) {

@@ -139,10 +139,10 @@ final class Comparisons {
         return left instanceof Value.Text ? Times.isTime(right) : right instanceof Value.Text && Times.isTime(left);
     }
 
-    private static Misfit incomparable(Value left, Value right) {
+    private static InvalidValue incomparable(Value left, Value right) {
         boolean epoch = (left instanceof Value.Numeric && right instanceof Value.Timestamp)
                 || (left instanceof Value.Timestamp && right instanceof Value.Numeric);
-        return new Misfit(Misfit.show(left) + " cannot be compared with " + Misfit.show(right)
+        return new InvalidValue(InvalidValue.show(left) + " cannot be compared with " + InvalidValue.show(right)
                 + (epoch ? "; use to_timestamp(seconds) or epoch_ms(millis)" : ""));
     }
 

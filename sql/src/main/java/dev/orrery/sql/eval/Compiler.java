@@ -47,17 +47,18 @@ public final class Compiler {
             "regexp_full_match");
 
     private final SqlText text;
-    private final Sites sites;
+    private final WarningSites sites;
     private final Binder binder;
     private final Context folding;
-    private final List<Routine> routines;
+    private final List<CorrelatedSubquery> routines;
     private final Deque<Integer> openLambdas = new ArrayDeque<>();
     private @Nullable Thresholds thresholds;
     private BitSet tables = new BitSet();
     private int attempts;
 
     /** {@code folding} pays for the constants of the whole query, and {@code routines} grows as it is planned. */
-    public Compiler(SqlText text, Sites sites, Context folding, List<Routine> routines, Binder binder) {
+    public Compiler(
+            SqlText text, WarningSites sites, Context folding, List<CorrelatedSubquery> routines, Binder binder) {
         this.routines = routines;
         this.folding = folding;
         this.text = text;
@@ -115,7 +116,7 @@ public final class Compiler {
             tables.set(expr.index());
             return Lookups.of(expr, arguments(expr), sites.of(expr));
         } else if (expr.kind() == Expr.Kind.ROUTINE) {
-            Routine routine = routines.get(expr.index());
+            CorrelatedSubquery routine = routines.get(expr.index());
             tables.or(routine.tables());
             return Lookups.of(expr, routine, arguments(expr), sites.of(expr));
         }
@@ -252,7 +253,7 @@ public final class Compiler {
         try {
             folding.start(new Value[0]);
             Value value = eval.in(folding);
-            if (folding.misfits().isEmpty()) {
+            if (folding.invalidValues().isEmpty()) {
                 return value;
             } else if (attempts > 0) {
                 return null;
@@ -260,7 +261,7 @@ public final class Compiler {
             throw text.error(
                     expr,
                     text.quote(expr) + " cannot be evaluated",
-                    folding.misfits().values().iterator().next());
+                    folding.invalidValues().values().iterator().next());
         } catch (OutOfSteps e) {
             throw text.error(expr, "the constants take more than the limit of 10,000,000 steps", "make them smaller");
         }

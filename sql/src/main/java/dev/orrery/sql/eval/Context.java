@@ -29,13 +29,13 @@ public final class Context {
     static final int ITEM_STEPS = 16;
 
     private static final SubqueryTable[] NO_TABLES = {};
-    private static final int MISFIT_STEPS = 384;
+    private static final int INVALID_VALUE_STEPS = 384;
     private static final int MAX_PLAIN_NUMBER_BYTES = 16;
     private static final int CONTAINER_STEPS_PER_BYTE = 3;
 
     private final long budget;
     private final List<Value> lambdaArguments = new ArrayList<>();
-    private final Map<Integer, String> misfits = new TreeMap<>();
+    private final Map<Integer, String> invalidValues = new TreeMap<>();
     private @Nullable Set<Object> paidFor;
     private @Nullable SubqueryTable[] tables = NO_TABLES;
     private @Nullable Map<Integer, Range> ranges;
@@ -49,10 +49,10 @@ public final class Context {
         this.budget = budget;
     }
 
-    /** Moves on to a row, whose slots the compiler's binder assigned, and forgets the last row's misfits. */
+    /** Moves on to a row, whose slots the compiler's binder assigned, and forgets the last row's invalidValues. */
     public void start(Value[] slots) {
         row = slots;
-        misfits.clear();
+        invalidValues.clear();
     }
 
     /** Gives it the subqueries' tables, by number. */
@@ -144,12 +144,12 @@ public final class Context {
     }
 
     /** Records that a value was left out at the site, and gives the NULL that stands for it. */
-    public Value leaveOut(int site, Misfit misfit) {
-        spend(misfit.getCause() == null ? MISFIT_STEPS : Misfit.THROW_STEPS);
+    public Value leaveOut(int site, InvalidValue invalid) {
+        spend(invalid.getCause() == null ? INVALID_VALUE_STEPS : InvalidValue.THROW_STEPS);
         if (attempts > 0) {
             attemptFailed = true;
         } else {
-            misfits.putIfAbsent(site, String.valueOf(misfit.getMessage()));
+            invalidValues.putIfAbsent(site, String.valueOf(invalid.getMessage()));
         }
         return Value.NULL;
     }
@@ -157,16 +157,16 @@ public final class Context {
     /** The value, unless no answer may hold it. */
     public Value admit(int site, Value value) {
         if (value instanceof Value.Real real && !Double.isFinite(real.value())) {
-            return leaveOut(site, Misfit.expected("a finite number", value));
+            return leaveOut(site, InvalidValue.expected("a finite number", value));
         } else if (value.nesting() > MAX_NESTING) {
-            return leaveOut(site, new Misfit("the value nests deeper than " + MAX_NESTING));
+            return leaveOut(site, new InvalidValue("the value nests deeper than " + MAX_NESTING));
         }
         return value;
     }
 
     /** The first reason for which each site left a value out, in the order of the sites. */
-    public Map<Integer, String> misfits() {
-        return misfits;
+    public Map<Integer, String> invalidValues() {
+        return invalidValues;
     }
 
     /** SQL's TRY: NULL, with no warning, if any part of the expression does not fit. */

@@ -21,8 +21,8 @@ final class Control {
             try {
                 Value result = context.admit(site, scalar.body().apply(new Args(context, values)));
                 return scalar.scans() ? context.spendOn(result) : result;
-            } catch (Misfit misfit) {
-                return context.leaveOut(site, misfit);
+            } catch (InvalidValue invalid) {
+                return context.leaveOut(site, invalid);
             }
         };
     }

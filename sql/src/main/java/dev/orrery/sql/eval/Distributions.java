@@ -148,7 +148,7 @@ public final class Distributions {
     private static Value evenBins(Args args) {
         long count = args.integer(2);
         if (count < 1 || count > MAX_BINS || args.real(0) > args.real(1)) {
-            throw new Misfit("equi_width_bins takes a least value, a greatest, and from 1 to 10,000 bins");
+            throw new InvalidValue("equi_width_bins takes a least value, a greatest, and from 1 to 10,000 bins");
         }
         args.spend(8L * QUANTILE_STEPS * count);
         BigDecimal low = BigDecimal.valueOf(args.real(0));
@@ -165,7 +165,7 @@ public final class Distributions {
         for (long i = 0; i < count && (i == 0 || high.compareTo(low) > 0); i++) {
             double bound = high.doubleValue();
             if (!Double.isFinite(bound)) {
-                throw new Misfit("the bounds are too large");
+                throw new InvalidValue("the bounds are too large");
             }
             bounds.add(whole ? new Value.Int((long) bound) : new Value.Real(bound));
             high = high.subtract(step, MathContext.DECIMAL128);

@@ -60,8 +60,8 @@ final class JsonFunctions {
             return Value.fromJson(text.value());
         } catch (IllegalArgumentException e) {
             // The parser throws, and then the reader does.
-            context.spend(2L * Misfit.THROW_STEPS);
-            throw Misfit.expected("JSON", value);
+            context.spend(2L * InvalidValue.THROW_STEPS);
+            throw InvalidValue.expected("JSON", value);
         }
     }
 
@@ -82,7 +82,7 @@ final class JsonFunctions {
 
     private static Value field(Value from, String name, Args args) {
         if (!(from instanceof Value.Obj object)) {
-            throw Misfit.expected("an object", from);
+            throw InvalidValue.expected("an object", from);
         }
         args.spend(name.length());
         Value exact = object.fields().get(name);
@@ -112,7 +112,7 @@ final class JsonFunctions {
         if (args.count() == 1) {
             return root;
         } else if (root.nesting() == 0 && !root.isNull()) {
-            throw Misfit.expected("a list or an object", root);
+            throw InvalidValue.expected("a list or an object", root);
         }
         args.spend((long) PARSE_STEPS_PER_BYTE * args.get(1).sizeBytes());
         return args.get(1) instanceof Value.Text path
@@ -143,19 +143,19 @@ final class JsonFunctions {
         try {
             parsed(args.get(0), args.context());
             return Value.Bool.TRUE;
-        } catch (Misfit e) {
+        } catch (InvalidValue e) {
             return Value.Bool.FALSE;
         }
     }
 
     private static Value object(Args args) {
         if (args.count() % 2 != 0) {
-            throw new Misfit("the last key has no value");
+            throw new InvalidValue("the last key has no value");
         }
         Map<String, Value> fields = new LinkedHashMap<>();
         for (int i = 0; i < args.count(); i += 2) {
             if (args.get(i).isNull() || fields.put(args.text(i), args.get(i + 1)) != null) {
-                throw Misfit.expected("a new key", args.get(i));
+                throw InvalidValue.expected("a new key", args.get(i));
             }
         }
         return new Value.Obj(fields);

@@ -79,7 +79,7 @@ final class JsonPath {
         return end;
     }
 
-    private static Misfit invalid(String path) {
-        return Misfit.expected("a path like $.disks[0].size, with no wildcard", new Value.Text(path));
+    private static InvalidValue invalid(String path) {
+        return InvalidValue.expected("a path like $.disks[0].size, with no wildcard", new Value.Text(path));
     }
 }

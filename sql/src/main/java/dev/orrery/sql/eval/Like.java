@@ -50,7 +50,7 @@ final class Like {
     private static int escape(Args args) {
         String escape = args.count() > 2 ? args.text(2) : "";
         if (escape.codePointCount(0, escape.length()) > 1) {
-            throw Misfit.expected("a single escape character", args.get(2));
+            throw InvalidValue.expected("a single escape character", args.get(2));
         }
         return escape.isEmpty() ? NO_ESCAPE : escape.codePointAt(0);
     }
@@ -70,7 +70,7 @@ final class Like {
             }
         }
         if (escaped) {
-            throw new Misfit("the pattern ends with its escape character");
+            throw new InvalidValue("the pattern ends with its escape character");
         }
         return Arrays.copyOf(compiled, size);
     }

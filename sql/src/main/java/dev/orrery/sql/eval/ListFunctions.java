@@ -106,7 +106,7 @@ final class ListFunctions {
             return item(List.of(from), args.offset(1));
         }
         if (!(from instanceof Value.Text)) {
-            throw Misfit.expected("a list", from);
+            throw InvalidValue.expected("a list", from);
         }
         return slice(new Args(args.context(), args.context().spendOn(from), args.get(1), args.get(1)));
     }
@@ -152,7 +152,7 @@ final class ListFunctions {
         return switch (args.count() > 1 ? args.text(1).toLowerCase(Locale.ROOT) : "asc") {
             case "asc" -> false;
             case "desc" -> true;
-            default -> throw Misfit.expected("'ASC' or 'DESC'", args.get(1));
+            default -> throw InvalidValue.expected("'ASC' or 'DESC'", args.get(1));
         };
     }
 

@@ -38,7 +38,7 @@ final class Lookups {
         };
     }
 
-    static Eval of(Expr call, Routine routine, Eval[] args, int site) {
+    static Eval of(Expr call, CorrelatedSubquery routine, Eval[] args, int site) {
         List<Eval> given = List.of(args).subList(0, args.length - (call.name().equals(Expr.IN) ? 1 : 0));
         return used(call.name(), context -> run(routine, given, context, site), args, site);
     }
@@ -58,7 +58,8 @@ final class Lookups {
     }
 
     /** Null if it failed. That, or its first warning, is reported for the subquery as a whole. */
-    private static @Nullable List<Value[]> run(Routine routine, List<Eval> given, Context context, int site) {
+    private static @Nullable List<Value[]> run(
+            CorrelatedSubquery routine, List<Eval> given, Context context, int site) {
         context.spend(ROUTINE_STEPS + (long) Context.ITEM_STEPS * given.size());
         Context inner = context.inner(
                 given.stream().map(argument -> argument.in(context)).toList());
@@ -67,11 +68,11 @@ final class Lookups {
             List<Value[]> rows = routine.run(inner, warnings);
             for (String warning : warnings) {
                 context.spend(ROUTINE_STEPS);
-                context.leaveOut(site, new Misfit(warning));
+                context.leaveOut(site, new InvalidValue(warning));
             }
             return rows;
         } catch (SqlException e) {
-            context.leaveOut(site, new Misfit(String.valueOf(e.getMessage()), e));
+            context.leaveOut(site, new InvalidValue(String.valueOf(e.getMessage()), e));
             return null;
         } finally {
             context.spend(inner.spent());
@@ -112,7 +113,7 @@ final class Lookups {
 
     private static Value only(List<Value[]> rows, Context context, int site) {
         if (rows.size() > 1) {
-            return context.leaveOut(site, new Misfit("the subquery gives more than one row"));
+            return context.leaveOut(site, new InvalidValue("the subquery gives more than one row"));
         }
         return rows.isEmpty() ? Value.NULL : context.admit(site, rows.get(0)[0]);
     }
@@ -136,8 +137,8 @@ final class Lookups {
         }
         try {
             return Comparisons.in(new Args(context, values));
-        } catch (Misfit misfit) {
-            return context.leaveOut(site, misfit);
+        } catch (InvalidValue invalid) {
+            return context.leaveOut(site, invalid);
         }
     }
 }

@@ -9,7 +9,7 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Arithmetic. Integers stay integers where DuckDB's do, and overflow is a misfit. StrictMath makes all hosts agree. */
+/** Arithmetic. Integers stay integers where DuckDB's do, and overflow is a invalid. StrictMath makes all hosts agree. */
 final class NumberFunctions {
     private static final Value ZERO = new Value.Int(0);
     private static final String OVERFLOW = "the result overflows a 64-bit integer";
@@ -123,7 +123,7 @@ final class NumberFunctions {
             try {
                 return new Value.Int(onIntegers.applyAsLong(first.value(), second.value()));
             } catch (ArithmeticException e) {
-                throw new Misfit(OVERFLOW, e);
+                throw new InvalidValue(OVERFLOW, e);
             }
         }
         return new Value.Real(onReals.applyAsDouble(Args.real(left), Args.real(right)));
@@ -168,16 +168,16 @@ final class NumberFunctions {
 
     private static double divisor(double value) {
         if (value == 0) {
-            throw new Misfit("division by zero");
+            throw new InvalidValue("division by zero");
         }
         return value;
     }
 
     private static long shiftLeft(long value, long bits) {
         if (value < 0 || bits < 0) {
-            throw new Misfit("a left shift takes no negative numbers");
+            throw new InvalidValue("a left shift takes no negative numbers");
         } else if (value != 0 && bits >= Long.numberOfLeadingZeros(value)) {
-            throw new Misfit(OVERFLOW);
+            throw new InvalidValue(OVERFLOW);
         }
         return value << bits;
     }
@@ -190,7 +190,7 @@ final class NumberFunctions {
                     .setScale(scale, RoundingMode.HALF_UP)
                     .toBigInteger();
             if (rounded.bitLength() >= Long.SIZE) {
-                throw new Misfit(OVERFLOW);
+                throw new InvalidValue(OVERFLOW);
             }
             return new Value.Int(rounded.longValue());
         }
@@ -203,7 +203,7 @@ final class NumberFunctions {
     private static Value log(Args args) {
         double last = StrictMath.log10(args.real(args.count() - 1));
         if (args.count() > 1 && args.real(0) <= 0) {
-            throw Misfit.expected("a base above zero", args.get(0));
+            throw InvalidValue.expected("a base above zero", args.get(0));
         }
         return new Value.Real(args.count() == 1 ? last : last / StrictMath.log10(args.real(0)));
     }

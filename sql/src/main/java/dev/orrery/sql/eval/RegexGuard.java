@@ -37,7 +37,7 @@ final class RegexGuard {
 
     static long stepsToCompile(String regex, boolean ignoreCase) {
         if (regex.length() > MAX_LENGTH) {
-            throw new Misfit("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
+            throw new InvalidValue("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
         }
         boolean folds = ignoreCase || IGNORES_CASE.matcher(regex).find();
         // A class such as \pL is hundreds of ranges.
@@ -59,7 +59,7 @@ final class RegexGuard {
         for (int i = 0; i < points.length; i++) {
             int low = i >= 2 && points[i - 1] == '-' ? Math.min(points[i - 2], points[i]) : points[i];
             if (low <= LAST_UNFOLDABLE && points[i] >= FIRST_UNFOLDABLE) {
-                throw new Misfit("a regular expression that ignores case cannot include U+1C80 to U+1C88");
+                throw new InvalidValue("a regular expression that ignores case cannot include U+1C80 to U+1C88");
             }
             total += Math.max(0, Math.min(points[i], LAST_FOLDED) - low);
         }
@@ -90,7 +90,8 @@ final class RegexGuard {
                 at = end;
             }
             if (terms > MAX_TERMS) {
-                throw new Misfit("the regular expression repeats to more than the limit of " + MAX_TERMS + " terms");
+                throw new InvalidValue(
+                        "the regular expression repeats to more than the limit of " + MAX_TERMS + " terms");
             }
         }
         return terms;

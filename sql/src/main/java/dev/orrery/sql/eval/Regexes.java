@@ -91,7 +91,7 @@ final class Regexes {
             } else {
                 int group = next < replacement.length() ? Character.digit(replacement.charAt(next++), 10) : -1;
                 if (group < 0 || group > matcher.groupCount()) {
-                    throw new Misfit(
+                    throw new InvalidValue(
                             "a backslash in the replacement is followed by neither a group's number nor a backslash");
                 }
                 String found = Objects.requireNonNullElse(matcher.group(group), "");
@@ -104,7 +104,7 @@ final class Regexes {
     private static int group(Args args, Matcher matcher) {
         int group = args.count() > 2 ? args.offset(2) : 0;
         if (group < 0 || group > matcher.groupCount()) {
-            throw new Misfit("the pattern has no group " + group);
+            throw new InvalidValue("the pattern has no group " + group);
         }
         return group;
     }
@@ -119,7 +119,7 @@ final class Regexes {
             try {
                 pattern = Pattern.compile(regex, flags);
             } catch (PatternSyntaxException e) {
-                throw new Misfit("the regular expression is invalid: " + e.getDescription(), e);
+                throw new InvalidValue("the regular expression is invalid: " + e.getDescription(), e);
             }
             latest = pattern;
         }
@@ -138,7 +138,7 @@ final class Regexes {
                 case 's' -> flags | Pattern.DOTALL;
                 case 'm', 'n', 'p' -> flags & ~Pattern.DOTALL;
                 case 'g', 'l' -> flags;
-                default -> throw new Misfit("the options of a regular expression are c, g, i, l, m, n, p and s");
+                default -> throw new InvalidValue("the options of a regular expression are c, g, i, l, m, n, p and s");
             };
         }
         return flags;

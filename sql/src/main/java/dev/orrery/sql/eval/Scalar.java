@@ -21,7 +21,7 @@ record Scalar(
         Body body) {
     static final int MANY = Integer.MAX_VALUE;
 
-    /** Throws {@link Misfit} to leave the result out. */
+    /** Throws {@link InvalidValue} to leave the result out. */
     interface Body {
         Value apply(Args args);
     }

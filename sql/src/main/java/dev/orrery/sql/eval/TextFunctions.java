@@ -165,7 +165,7 @@ final class TextFunctions {
         if (missing <= 0) {
             return "";
         } else if (fill.isEmpty()) {
-            throw new Misfit("the padding is empty");
+            throw new InvalidValue("the padding is empty");
         }
         return slice(repeat(fill, missing / length(fill) + 1, args), 0, missing);
     }
@@ -229,7 +229,7 @@ final class TextFunctions {
 
     private static String character(Args args) {
         if (!Character.isValidCodePoint(args.offset(0))) {
-            throw Misfit.expected("a code point", args.get(0));
+            throw InvalidValue.expected("a code point", args.get(0));
         }
         return Character.toString(args.offset(0));
     }

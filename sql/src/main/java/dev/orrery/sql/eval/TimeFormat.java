@@ -46,7 +46,7 @@ final class TimeFormat {
             case 'B' -> capitalized(time.getMonth());
             case 'b' -> capitalized(time.getMonth()).substring(0, 3);
             case '%' -> "%";
-            default -> throw new Misfit("in a format, % is followed by one of Y y m d j H I p M S g f A a B b %");
+            default -> throw new InvalidValue("in a format, % is followed by one of Y y m d j H I p M S g f A a B b %");
         };
     }
 

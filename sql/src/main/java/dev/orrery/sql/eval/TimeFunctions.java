@@ -79,7 +79,7 @@ final class TimeFunctions {
     private static Unit unit(Args args) {
         Unit unit = Unit.named(word(args));
         if (unit == null) {
-            throw Misfit.expected("a unit such as 'hour' or 'day'", args.get(0));
+            throw InvalidValue.expected("a unit such as 'hour' or 'day'", args.get(0));
         }
         return unit;
     }
@@ -133,7 +133,8 @@ final class TimeFunctions {
                     case "dow", "dayofweek" -> day.getDayOfWeek().getValue() % 7;
                     case "isodow" -> day.getDayOfWeek().getValue();
                     case "doy", "dayofyear" -> day.getDayOfYear();
-                    default -> throw Misfit.expected("a part such as 'hour', 'dow' or 'epoch'", new Value.Text(name));
+                    default ->
+                        throw InvalidValue.expected("a part such as 'hour', 'dow' or 'epoch'", new Value.Text(name));
                 });
     }
 
@@ -183,7 +184,7 @@ final class TimeFunctions {
     private static Value bucket(Args args) {
         Value.Interval width = Times.interval(args.get(0), args.context());
         if (width.totalMicros() <= 0 || (width.months() != 0 && (width.days() != 0 || width.micros() != 0))) {
-            throw new Misfit("a bucket's width must be positive, and either whole months or none");
+            throw new InvalidValue("a bucket's width must be positive, and either whole months or none");
         }
         return floor(timestamp(args, 1), width);
     }

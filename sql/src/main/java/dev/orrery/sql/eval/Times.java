@@ -62,17 +62,17 @@ public final class Times {
         if (read(value, context) instanceof Value.Timestamp time) {
             return time;
         } else if (value instanceof Value.Numeric) {
-            throw new Misfit(Misfit.show(value)
+            throw new InvalidValue(InvalidValue.show(value)
                     + " is a number: make it a timestamp with to_timestamp(seconds) or epoch_ms(millis)");
         }
-        throw Misfit.expected("a timestamp such as '2030-01-31T12:00:00Z'", value);
+        throw InvalidValue.expected("a timestamp such as '2030-01-31T12:00:00Z'", value);
     }
 
     static Value.Interval interval(Value value, Context context) {
         if (read(value, context) instanceof Value.Interval interval) {
             return interval;
         }
-        throw Misfit.expected("an interval such as '5 minutes'", value);
+        throw InvalidValue.expected("an interval such as '5 minutes'", value);
     }
 
     public static Value.Timestamp timestamp(long micros) {
@@ -123,12 +123,12 @@ public final class Times {
                     ? span(timestamp(first, context).micros() - time.micros())
                     : shifted(time, interval(first, context), 1, context);
         } else if (isTime(first) && second instanceof Value.Numeric) {
-            throw new Misfit(
-                    Misfit.show(second) + " is a number: write INTERVAL 1 DAY, to_seconds(x) or to_timestamp(x)");
+            throw new InvalidValue(
+                    InvalidValue.show(second) + " is a number: write INTERVAL 1 DAY, to_seconds(x) or to_timestamp(x)");
         }
         throw isTime(first)
-                ? Misfit.expected("a timestamp or an interval", right)
-                : Misfit.expected("a number", left instanceof Value.Numeric ? right : left);
+                ? InvalidValue.expected("a timestamp or an interval", right)
+                : InvalidValue.expected("a number", left instanceof Value.Numeric ? right : left);
     }
 
     /** What is left of a month becomes days, and what is left of a day becomes time. */
@@ -165,7 +165,7 @@ public final class Times {
         return timestamp(micros + sign * (step.days() * MICROS_PER_DAY + step.micros()));
     }
 
-    static Misfit outOfRange() {
-        return new Misfit("the time is out of range");
+    static InvalidValue outOfRange() {
+        return new InvalidValue("the time is out of range");
     }
 }

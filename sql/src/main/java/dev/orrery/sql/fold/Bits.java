@@ -4,7 +4,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.sql.eval.Args;
-import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.eval.InvalidValue;
 import java.util.List;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ final class Bits implements Fold<Long> {
         } else if (input[0] instanceof Value.Bool bool) {
             return bool.value() ? 1L : 0L;
         }
-        throw Misfit.expected("a boolean", input[0]);
+        throw InvalidValue.expected("a boolean", input[0]);
     }
 
     @Override

@@ -4,7 +4,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
-import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.eval.InvalidValue;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SortKey;
 import java.util.ArrayList;
@@ -117,7 +117,7 @@ public final class Ranking implements Fold<List<Value[]>> {
             if (tuples.isEmpty() || !tuples.stream().allMatch(wanted)) {
                 throw new MalformedException("a list lacks a value");
             }
-        } catch (Misfit e) {
+        } catch (InvalidValue e) {
             throw new MalformedException("a list holds a value of the wrong type");
         }
         return SortedLists.checked(tuples, this::compare, shape.distinct, shape.limit);

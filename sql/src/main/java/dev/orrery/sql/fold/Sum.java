@@ -4,7 +4,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.sql.eval.Args;
-import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.eval.InvalidValue;
 import dev.orrery.sql.eval.Order;
 import dev.orrery.sql.eval.Times;
 import java.math.BigDecimal;
@@ -42,7 +42,7 @@ final class Sum implements Fold<Sum.Total> {
     static double bounded(Value value, double limit) {
         double number = Args.real(value);
         if (Math.abs(number) > limit) {
-            throw new Misfit(Misfit.show(value) + " is so large that it could overflow the result");
+            throw new InvalidValue(InvalidValue.show(value) + " is so large that it could overflow the result");
         }
         return number;
     }
@@ -115,7 +115,7 @@ final class Sum implements Fold<Sum.Total> {
                 .longValue();
         try {
             return total.type == Order.Rank.TIMESTAMP ? Times.timestamp(micros) : Times.span(micros);
-        } catch (Misfit outOfRange) {
+        } catch (InvalidValue outOfRange) {
             return Value.NULL;
         }
     }

@@ -55,6 +55,6 @@ record Explanation(SqlText text, List<Block> blocks, Limits limits) {
         long groups = plan.groups.maxBytes();
         return groups < 0 || plan.layout.outer()
                 ? limits.maxStateBytes()
-                : Math.min(limits.maxStateBytes(), groups + Remarks.flagBytes(plan.layout));
+                : Math.min(limits.maxStateBytes(), groups + WarningData.flagBytes(plan.layout));
     }
 }

@@ -58,12 +58,12 @@ final class Finisher {
         return output.columns();
     }
 
-    SubqueryTable finish(List<Groups.Group> merged, Remarks remarks, Context context, Set<String> warnings) {
-        checkColumns(remarks.flags(), warnings);
+    SubqueryTable finish(List<Groups.Group> merged, WarningData warningData, Context context, Set<String> warnings) {
+        checkColumns(warningData.flags(), warnings);
         checkKept(context, warnings);
-        warnOfSome(remarks.misfits().stream().map(this::describe).toList(), warnings);
-        warnOfMixedTypes(remarks, warnings);
-        Map<Integer, String> misfits = new TreeMap<>();
+        warnOfSome(warningData.invalidValues().stream().map(this::describe).toList(), warnings);
+        warnOfMixedTypes(warningData, warnings);
+        Map<Integer, String> invalidValues = new TreeMap<>();
         List<OutputClauses.Row> rows = new ArrayList<>();
         for (Value[] slots : sourceRows(merged)) {
             context.start(slots);
@@ -72,12 +72,12 @@ final class Finisher {
             if (row != null) {
                 rows.add(row);
             }
-            context.misfits().forEach(misfits::putIfAbsent);
+            context.invalidValues().forEach(invalidValues::putIfAbsent);
         }
         warnOfSome(
-                misfits.entrySet().stream()
-                        .map(misfit -> layout.sites().get(misfit.getKey()) + " was left out of the answer: "
-                                + misfit.getValue())
+                invalidValues.entrySet().stream()
+                        .map(invalid -> layout.sites().get(invalid.getKey()) + " was left out of the answer: "
+                                + invalid.getValue())
                         .toList(),
                 warnings);
         return new SubqueryTable(output.arrange(rows, warnings, context), fallback(context));
@@ -135,7 +135,7 @@ final class Finisher {
                         name + " is both an alias and an attribute that only some " + plural + " have",
                         "choose another alias, or write " + plural + "." + name);
             }
-            if (!someHave && column.required() && flags.get(Remarks.ANY_HOST_FLAG)) {
+            if (!someHave && column.required() && flags.get(WarningData.ANY_HOST_FLAG)) {
                 warnings.add(
                         "no " + singular + " has the attribute " + Excerpt.of(column.name()) + quotingHint(column));
             }
@@ -167,28 +167,28 @@ final class Finisher {
         return split ? " (if " + joined.group() + " is one name, put it in double quotes)" : "";
     }
 
-    private String describe(HostCount misfit) {
-        String example = misfit.count() == 1 ? ": " : ": at the first, ";
-        return layout.sites().get(misfit.id()) + " was left out " + where(misfit) + example + misfit.reason();
+    private String describe(HostCount invalid) {
+        String example = invalid.count() == 1 ? ": " : ": at the first, ";
+        return layout.sites().get(invalid.id()) + " was left out " + where(invalid) + example + invalid.reason();
     }
 
-    private static void warnOfSome(List<String> misfits, Set<String> warnings) {
-        warnings.addAll(misfits.subList(0, Math.min(misfits.size(), Remarks.MAX_MISFITS - 1)));
-        if (misfits.size() >= Remarks.MAX_MISFITS) {
+    private static void warnOfSome(List<String> invalidValues, Set<String> warnings) {
+        warnings.addAll(invalidValues.subList(0, Math.min(invalidValues.size(), WarningData.MAX_INVALID_VALUES - 1)));
+        if (invalidValues.size() >= WarningData.MAX_INVALID_VALUES) {
             warnings.add("values were left out of further expressions too");
         }
     }
 
-    private void warnOfMixedTypes(Remarks remarks, Set<String> warnings) {
+    private void warnOfMixedTypes(WarningData warningData, Set<String> warnings) {
         Map<Integer, HostCount> tallies = new HashMap<>();
-        for (HostCount tally : remarks.ranks()) {
+        for (HostCount tally : warningData.ranks()) {
             tallies.put(tally.id(), tally);
         }
         for (int i = 0; i < layout.ranked().size(); i++) {
             Layout.Ranked ranked = layout.ranked().get(i);
-            Order.Rank best = remarks.flags().get(ranked.numberFlag()) ? Order.Rank.NUMBER : null;
+            Order.Rank best = warningData.flags().get(ranked.numberFlag()) ? Order.Rank.NUMBER : null;
             for (Order.Rank rank : Order.Rank.values()) {
-                HostCount tally = tallies.get(Remarks.rankId(i, rank));
+                HostCount tally = tallies.get(WarningData.rankId(i, rank));
                 if (tally != null && best == null) {
                     best = rank;
                 } else if (tally != null && best != null) {

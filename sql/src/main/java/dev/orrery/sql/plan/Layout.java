@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What a query reads from a host, and what the numbers in its {@link Remarks} stand for.
+ * What a query reads from a host, and what the numbers in its {@link WarningData} stand for.
  *
  * @param sites the expressions that can leave a value out
  * @param flags how many flags there are

@@ -4,7 +4,7 @@ import dev.orrery.api.Value;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
-import dev.orrery.sql.eval.Misfit;
+import dev.orrery.sql.eval.InvalidValue;
 import dev.orrery.sql.eval.Order;
 import dev.orrery.sql.fold.Fold;
 import java.util.ArrayList;
@@ -45,12 +45,12 @@ final class Lifter {
     }
 
     boolean matches(Host host, Context context) {
-        context.start(read(host, new Remarks.Builder()));
+        context.start(read(host, new WarningData.Builder()));
         return where.in(context) == Value.Bool.TRUE;
     }
 
     /** The host's groups: with no joins, one, or none if WHERE leaves it out. */
-    List<Groups.Group> lift(Host host, Context context, Remarks.Builder remarks) {
+    List<Groups.Group> lift(Host host, Context context, WarningData.Builder remarks) {
         Value[] row = read(host, remarks);
         context.start(row);
         if (stages.isEmpty() && where.in(context) != Value.Bool.TRUE) {
@@ -65,7 +65,7 @@ final class Lifter {
     }
 
     /** The groups of the rows that come from no host: all of them if the SELECT reads none, else those not matched. */
-    List<Groups.Group> liftRest(BitSet matched, Context context, Remarks.Builder remarks) {
+    List<Groups.Group> liftRest(BitSet matched, Context context, WarningData.Builder remarks) {
         Value[] row = new Value[layout.width()];
         Arrays.fill(row, Value.NULL);
         context.start(row);
@@ -73,7 +73,7 @@ final class Lifter {
     }
 
     private List<Groups.Group> expand(
-            Value[] row, BitSet matched, boolean hostless, Context context, Remarks.Builder remarks) {
+            Value[] row, BitSet matched, boolean hostless, Context context, WarningData.Builder remarks) {
         List<List<Groups.Group>> rows = new ArrayList<>();
         stages.run(context, row, matched, hostless, () -> {
             if (where.in(context) == Value.Bool.TRUE) {
@@ -86,7 +86,7 @@ final class Lifter {
     }
 
     /** The group of one row, which is to be sorted with so many others. */
-    private Groups.Group group(Context context, Remarks.Builder remarks, int others) {
+    private Groups.Group group(Context context, WarningData.Builder remarks, int others) {
         @Nullable Object[] partials = new Object[steps.size()];
         for (int i = 0; i < partials.length; i++) {
             Step step = steps.get(i);
@@ -97,7 +97,7 @@ final class Lifter {
         return new Groups.Group(evaluate(keys, context, others), partials);
     }
 
-    private Value[] read(Host host, Remarks.Builder remarks) {
+    private Value[] read(Host host, WarningData.Builder remarks) {
         Value[] row = new Value[layout.width()];
         for (Layout.Column column : layout.columns()) {
             row[column.slot()] = host.get(column.name());
@@ -118,15 +118,15 @@ final class Lifter {
         return new Value.Obj(fields);
     }
 
-    private @Nullable Object partial(Step step, Value[] input, Context context, Remarks.Builder remarks) {
+    private @Nullable Object partial(Step step, Value[] input, Context context, WarningData.Builder remarks) {
         try {
             Object partial = step.fold.lift(input);
             for (Ranked ranked : partial == null ? List.<Ranked>of() : step.ranked) {
                 remarks.rank(ranked.index, layout.ranked().get(ranked.index), Order.Rank.of(input[ranked.input]));
             }
             return partial;
-        } catch (Misfit misfit) {
-            context.leaveOut(step.site, misfit);
+        } catch (InvalidValue invalid) {
+            context.leaveOut(step.site, invalid);
             return null;
         }
     }

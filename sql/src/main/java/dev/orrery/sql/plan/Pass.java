@@ -19,7 +19,7 @@ public final class Pass {
 
     private final QueryProgram program;
     private final int number;
-    private final Bundle states;
+    private final CombinedState states;
     private final BlockStates known;
     private final byte[] bindings;
 

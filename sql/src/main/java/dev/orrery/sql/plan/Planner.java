@@ -3,8 +3,8 @@ package dev.orrery.sql.plan;
 import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
-import dev.orrery.sql.eval.Sites;
 import dev.orrery.sql.eval.Thresholds;
+import dev.orrery.sql.eval.WarningSites;
 import dev.orrery.sql.fold.Aggregate;
 import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.fold.Fold;
@@ -39,7 +39,7 @@ final class Planner {
     private final Block.Use use;
     private final NameResolver names;
     private final Selection selection;
-    private final Sites sites;
+    private final WarningSites sites;
     private final RowBinder row;
     private final Stages stages;
     private final Compiler inGroup;
@@ -59,7 +59,7 @@ final class Planner {
         this.names = new NameResolver(text, scope);
         this.selection = new Selection(planning, select, names, input);
         this.select = selection.select();
-        this.sites = new Sites(text);
+        this.sites = new WarningSites(text);
         this.row = new RowBinder(planning, sites, scope, input);
         row.compiler().noteRanges(thresholds);
         this.stages = new Stages(input, selection.where(), row.compiler(), sites);

@@ -5,7 +5,7 @@ import dev.orrery.api.internal.Excerpt;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.State;
 import dev.orrery.sql.eval.Context;
-import dev.orrery.sql.eval.Routine;
+import dev.orrery.sql.eval.CorrelatedSubquery;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.Select;
 import dev.orrery.sql.syntax.SqlText;
@@ -22,7 +22,7 @@ final class Planning {
 
     final SqlText text;
     final Context folding = new Context(Context.HOST_STEPS);
-    final List<Routine> routines = new ArrayList<>();
+    final List<CorrelatedSubquery> routines = new ArrayList<>();
     private final Limits limits;
     private final List<Block> blocks = new ArrayList<>();
     private Query.@Nullable Source source;
@@ -56,7 +56,7 @@ final class Planning {
     int routine(Plan plan) {
         States states = new States(plan, limits);
         State none = states.merge(List.of());
-        routines.add(new Routine() {
+        routines.add(new CorrelatedSubquery() {
             @Override
             public BitSet tables() {
                 return plan.reads.all();

@@ -34,7 +34,7 @@ public final class Query {
 
     private final String sql;
     private final QueryProgram program;
-    private final Bundle states;
+    private final CombinedState states;
 
     private Query(String sql, QueryProgram program) {
         this.sql = sql;
@@ -166,7 +166,7 @@ public final class Query {
     /**
      * Reads what {@link #encode} wrote for the same SQL. Whatever it accepts is safe to merge and finish.
      *
-     * @throws dev.orrery.sql.bytes.MalformedException for other bytes
+     * @throws dev.orrery.base.MalformedException for other bytes
      */
     public State decode(byte[] bytes) {
         return states.decode(bytes);
@@ -184,7 +184,7 @@ public final class Query {
     /**
      * The pass that has the given {@link Pass#bindings}.
      *
-     * @throws dev.orrery.sql.bytes.MalformedException for other bytes
+     * @throws dev.orrery.base.MalformedException for other bytes
      */
     public Pass pass(byte[] bindings) {
         SentTables sent = program.sent();

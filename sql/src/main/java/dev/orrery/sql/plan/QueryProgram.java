@@ -35,14 +35,14 @@ final class QueryProgram {
     private final Query.Source source;
     private final List<Block> blocks;
     private final Block answer;
-    private final List<Bundle> passes = new ArrayList<>();
+    private final List<CombinedState> passes = new ArrayList<>();
 
     private final SentTables sent;
 
     /** The tables that are sent, and the ones that they come from. */
     private final BitSet bound = new BitSet();
 
-    private final Bundle standing;
+    private final CombinedState standing;
     private final BlockStates constants;
     private final Set<String> columns = new HashSet<>();
     private boolean readsAll;
@@ -72,7 +72,7 @@ final class QueryProgram {
                 bound.or(blocks.get(i).plan().reads.all());
             }
         }
-        this.standing = new Bundle(lifted, true, limits);
+        this.standing = new CombinedState(lifted, true, limits);
         this.constants = new BlockStates(blocks.size());
         evaluate(constants, block -> block.ready() == 0, planning.folding);
         constants.checked();
@@ -90,7 +90,7 @@ final class QueryProgram {
             block.plan().layout.columns().forEach(column -> columns.add(column.name()));
             readsAll |= !block.plan().layout.stars().isEmpty();
         }
-        passes.add(new Bundle(members, false, limits));
+        passes.add(new CombinedState(members, false, limits));
         bound.or(tables);
         return tables;
     }
@@ -117,12 +117,12 @@ final class QueryProgram {
     }
 
     /** The states of one pass of a one-off query, from 1. */
-    Bundle pass(int pass) {
+    CombinedState pass(int pass) {
         return passes.get(pass - 1);
     }
 
     /** The states of a standing query. */
-    Bundle standing() {
+    CombinedState standing() {
         return standing;
     }
 

@@ -3,7 +3,7 @@ package dev.orrery.sql.plan;
 import dev.orrery.api.Value;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Eval;
-import dev.orrery.sql.eval.Sites;
+import dev.orrery.sql.eval.WarningSites;
 import dev.orrery.sql.fold.Aggregates;
 import dev.orrery.sql.syntax.Expr;
 import dev.orrery.sql.syntax.SqlText;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives a slot to each thing that a query reads from a host, and builds the {@link Layout} as it goes. */
 final class RowBinder implements Compiler.Binder {
     private final SqlText text;
-    private final Sites sites;
+    private final WarningSites sites;
     private final FromScope scope;
     private final Input input;
     private final Compiler compiler;
@@ -28,9 +28,9 @@ final class RowBinder implements Compiler.Binder {
     private final List<Layout.Ranked> ranked = new ArrayList<>();
     private final Map<Expr, Integer> rankedIndexes = new HashMap<>();
     private final Map<FromScope.Shadow, Integer> keptNames = new LinkedHashMap<>();
-    private int flags = Remarks.FIRST_FREE_FLAG;
+    private int flags = WarningData.FIRST_FREE_FLAG;
 
-    RowBinder(Planning planning, Sites sites, FromScope scope, Input input) {
+    RowBinder(Planning planning, WarningSites sites, FromScope scope, Input input) {
         this.text = planning.text;
         this.sites = sites;
         this.scope = scope;

@@ -5,9 +5,9 @@ import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Compiler;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
-import dev.orrery.sql.eval.Misfit;
-import dev.orrery.sql.eval.Sites;
+import dev.orrery.sql.eval.InvalidValue;
 import dev.orrery.sql.eval.SubqueryTable;
+import dev.orrery.sql.eval.WarningSites;
 import dev.orrery.sql.syntax.Expr;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -73,13 +73,13 @@ final class Stages {
 
     private final Input input;
     private final Compiler compiler;
-    private final Sites sites;
+    private final WarningSites sites;
     private final int ordinalSlot;
     private final List<Stage> stages = new ArrayList<>();
     private final BitSet tables = new BitSet();
 
     /** {@code where} is the condition that follows the last step. */
-    Stages(Input input, @Nullable Expr where, Compiler compiler, Sites sites) {
+    Stages(Input input, @Nullable Expr where, Compiler compiler, WarningSites sites) {
         this.input = input;
         this.compiler = compiler;
         this.sites = sites;
@@ -269,7 +269,7 @@ final class Stages {
             if (value instanceof Value.Array array) {
                 return array.items();
             } else if (!value.isNull()) {
-                context.leaveOut(site, Misfit.expected("a list", value));
+                context.leaveOut(site, InvalidValue.expected("a list", value));
             }
             return List.of();
         };

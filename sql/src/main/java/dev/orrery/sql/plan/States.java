@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The life of a query's states, and the limits on them. A state that passes one fails, and so does any that it joins. */
 final class States {
-    private static final int FAILED = 1 << Remarks.FAILED_FLAG;
+    private static final int FAILED = 1 << WarningData.FAILED_FLAG;
     private static final List<Limit> LIMITS = List.of(Limit.values());
 
     private enum Limit {
@@ -38,7 +38,7 @@ final class States {
 
     /** {@code sizeBound} is at least the encoded size, so most merges need not encode to know that they fit. {@code bytes} is the encoding, if it had to be made to find that size. */
     private record Partial(
-            List<Groups.Group> groups, Remarks remarks, long sizeBound, byte @Nullable [] bytes, long work)
+            List<Groups.Group> groups, WarningData warningData, long sizeBound, byte @Nullable [] bytes, long work)
             implements State {}
 
     private final Plan plan;
@@ -56,18 +56,18 @@ final class States {
 
     /** The state with its exact size, or failed if that is more than the room. */
     State within(State state, long room) {
-        State exact = state instanceof Partial partial ? measured(partial.groups, partial.remarks, 0) : state;
+        State exact = state instanceof Partial partial ? measured(partial.groups, partial.warningData, 0) : state;
         return sizeBound(exact) > room ? new Failed(Limit.BYTES, "", 0) : exact;
     }
 
     State lift(Host host, Context context) {
         try {
-            Remarks.Builder remarks = new Remarks.Builder();
+            WarningData.Builder remarks = new WarningData.Builder();
             List<Groups.Group> groups = plan.lifter.lift(host, context, remarks);
             if (plan.groups.count(groups) > limits.maxRows()) {
                 return new Failed(Limit.ROWS, "", context.spent());
             }
-            return measured(groups, remarks.build(host, context.misfits()), context.spent());
+            return measured(groups, remarks.build(host, context.invalidValues()), context.spent());
         } catch (OutOfSteps e) {
             return new Failed(Limit.STEPS, HostCount.shortName(host.get("name").display()), Context.HOST_STEPS);
         }
@@ -75,13 +75,13 @@ final class States {
 
     State merge(List<State> states) {
         List<List<Groups.Group>> groups = new ArrayList<>(states.size());
-        List<Remarks> remarks = new ArrayList<>(states.size());
+        List<WarningData> remarks = new ArrayList<>(states.size());
         long sizeBound = 0;
         Failed failed = null;
         for (State state : states) {
             if (state instanceof Partial partial) {
                 groups.add(partial.groups);
-                remarks.add(partial.remarks);
+                remarks.add(partial.warningData);
                 sizeBound += partial.sizeBound;
             } else {
                 failed = failed == null ? (Failed) state : failed.earliest((Failed) state);
@@ -94,24 +94,25 @@ final class States {
         if (plan.groups.count(merged) > limits.maxRows()) {
             return new Failed(Limit.ROWS, "", 0);
         } else if (states.isEmpty() || sizeBound > limits.maxStateBytes()) {
-            return measured(merged, Remarks.merge(remarks), 0);
+            return measured(merged, WarningData.merge(remarks), 0);
         }
-        return new Partial(merged, Remarks.merge(remarks), sizeBound, null, 0);
+        return new Partial(merged, WarningData.merge(remarks), sizeBound, null, 0);
     }
 
     SubqueryTable finish(State state, Context context, Set<String> warnings) {
         if (!(state instanceof Partial partial)) {
             throw new SqlException(describe((Failed) state), -1);
         } else if (!plan.layout.outer() && plan.finisher.readsHosts()) {
-            return plan.finisher.finish(partial.groups, partial.remarks, context, warnings);
+            return plan.finisher.finish(partial.groups, partial.warningData, context, warnings);
         }
-        Remarks.Builder remarks = new Remarks.Builder();
-        List<Groups.Group> rest = plan.lifter.liftRest(partial.remarks.matched(), context, remarks);
+        WarningData.Builder remarks = new WarningData.Builder();
+        List<Groups.Group> rest = plan.lifter.liftRest(partial.warningData.matched(), context, remarks);
         List<Groups.Group> all = plan.groups.merge(List.of(partial.groups, rest), Long.MAX_VALUE);
         if (plan.groups.count(all) > limits.maxRows()) {
             throw new SqlException(describe(new Failed(Limit.ROWS, "", 0)), -1);
         }
-        Remarks merged = Remarks.merge(List.of(partial.remarks, remarks.build(null, context.misfits())));
+        WarningData merged =
+                WarningData.merge(List.of(partial.warningData, remarks.build(null, context.invalidValues())));
         return plan.finisher.finish(all, merged, context, warnings);
     }
 
@@ -123,7 +124,7 @@ final class States {
     byte[] encode(State state) {
         if (state instanceof Partial partial) {
             byte[] bytes = partial.bytes == null
-                    ? write(partial.groups, partial.remarks, new ByteWriter((int) partial.sizeBound))
+                    ? write(partial.groups, partial.warningData, new ByteWriter((int) partial.sizeBound))
                             .toByteArray()
                     : partial.bytes.clone();
             return bytes.length <= limits.maxStateBytes() ? bytes : encode(new Failed(Limit.BYTES, "", 0));
@@ -146,26 +147,26 @@ final class States {
             in.upTo(FAILED);
             state = new Failed(in.oneOf(LIMITS), HostCount.shortName(in.text()), 0);
         } else {
-            Remarks remarks = Remarks.read(in, plan.layout);
+            WarningData warningData = WarningData.read(in, plan.layout);
             List<Groups.Group> groups = plan.groups.read(in);
             if (plan.groups.count(groups) > limits.maxRows()) {
                 throw new MalformedException("a state has more rows than its limit");
             }
-            state = new Partial(groups, remarks, bytes.length, null, 0);
+            state = new Partial(groups, warningData, bytes.length, null, 0);
         }
         in.end();
         return state;
     }
 
-    private State measured(List<Groups.Group> groups, Remarks remarks, long work) {
-        ByteWriter out = write(groups, remarks, new ByteWriter());
+    private State measured(List<Groups.Group> groups, WarningData warningData, long work) {
+        ByteWriter out = write(groups, warningData, new ByteWriter());
         return out.size() > limits.maxStateBytes()
                 ? new Failed(Limit.BYTES, "", work)
-                : new Partial(groups, remarks, out.size(), out.toByteArray(), work);
+                : new Partial(groups, warningData, out.size(), out.toByteArray(), work);
     }
 
-    private ByteWriter write(List<Groups.Group> groups, Remarks remarks, ByteWriter out) {
-        remarks.write(out, plan.layout);
+    private ByteWriter write(List<Groups.Group> groups, WarningData warningData, ByteWriter out) {
+        warningData.write(out, plan.layout);
         plan.groups.write(groups, out);
         return out;
     }

@@ -82,15 +82,16 @@ public final class Chaos implements Callable<Integer> {
     }
 
     private boolean run(Check check) throws IOException {
-        Stage stage = new Stage(directory, new Loopback(), new Random(seed), new Findings(), rounds, minutes);
+        CheckContext context =
+                new CheckContext(directory, new Loopback(), new Random(seed), new Findings(), rounds, minutes);
         switch (check) {
-            case FAULTS -> Faults.run(stage);
-            case DISK -> FullDisk.run(stage);
-            case DURABILITY -> Durability.run(stage);
-            case COSTLY -> CostlyQueries.oneOff(stage);
-            case STANDING -> CostlyQueries.standing(stage);
-            case SOAK -> Soak.run(stage);
+            case FAULTS -> Faults.run(context);
+            case DISK -> FullDisk.run(context);
+            case DURABILITY -> Durability.run(context);
+            case COSTLY -> CostlyQueries.oneOff(context);
+            case STANDING -> CostlyQueries.standing(context);
+            case SOAK -> Soak.run(context);
         }
-        return stage.findings().failures() == 0;
+        return context.findings().failures() == 0;
     }
 }

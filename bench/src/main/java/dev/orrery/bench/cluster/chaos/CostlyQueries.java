@@ -28,19 +28,19 @@ final class CostlyQueries {
     private static final String ANSWERED = "missing=[], failed=0";
     private static final String PARTIAL = "missing=[/";
 
-    private final Stage stage;
+    private final CheckContext context;
     private final LoadedFleet fleet;
 
-    private CostlyQueries(Stage stage, int hosts) throws IOException {
-        this.stage = stage;
-        this.fleet = new LoadedFleet(stage, hosts, 2, 500);
+    private CostlyQueries(CheckContext context, int hosts) throws IOException {
+        this.context = context;
+        this.fleet = new LoadedFleet(context, hosts, 2, 500);
         List<Integer> numbers = IntStream.range(0, 5000).boxed().toList();
         fleet.everyone.forEach(host -> fleet.api(host).set(Map.of("long", "a".repeat(500_000), "numbers", numbers)));
     }
 
     /** The limit on steps keeps one host's state to a few megabytes, so it takes several to pass the limit on size. */
-    static void oneOff(Stage stage) throws IOException {
-        CostlyQueries check = new CostlyQueries(stage, 7);
+    static void oneOff(CheckContext context) throws IOException {
+        CostlyQueries check = new CostlyQueries(context, 7);
         check.ask("a LIKE", OUT_OF_STEPS, COUNT_WHERE + "long LIKE '%" + "a_".repeat(2000) + "b%'");
         check.ask("a regular expression", OUT_OF_STEPS, COUNT_WHERE + "regexp_matches(long, '(a*)*(a|aa){200}b')");
         check.ask("nested lambdas", OUT_OF_STEPS, COUNT_WHERE + CUBIC + " > 0");
@@ -49,8 +49,8 @@ final class CostlyQueries {
         check.fleet.finish();
     }
 
-    static void standing(Stage stage) throws IOException {
-        CostlyQueries check = new CostlyQueries(stage, 4);
+    static void standing(CheckContext context) throws IOException {
+        CostlyQueries check = new CostlyQueries(context, 4);
         check.changeBlobs();
         check.stand("255 states of 60 KB", ANSWERED, i -> "SELECT len(list(blob || " + i + ")) FROM hosts");
         check.stand("255 that use all their steps", OUT_OF_STEPS, i -> COUNT_WHERE + CUBIC + " > length(blob) + " + i);
@@ -80,7 +80,7 @@ final class CostlyQueries {
             for (int i = 0; i < STANDING_QUERIES; i++) {
                 fleet.api(0).install("costly" + i, sql.apply(i));
             }
-            stage.findings().note("%s: installed in %.1f s", what, (Clock.millis() - start) / 1000);
+            context.findings().note("%s: installed in %.1f s", what, (Clock.millis() - start) / 1000);
             for (int change = 0; change < 5; change++) {
                 changeBlobs();
                 Clock.sleep(1000);
@@ -92,14 +92,14 @@ final class CostlyQueries {
     }
 
     private void expect(String what, String expected, String outcome) {
-        stage.findings().note("%s: %s", what, outcome);
-        stage.findings().require(outcome.contains(expected), "%s: the outcome should mention \"%s\"", what, expected);
+        context.findings().note("%s: %s", what, outcome);
+        context.findings().require(outcome.contains(expected), "%s: the outcome should mention \"%s\"", what, expected);
     }
 
     private void changeBlobs() {
         for (int host : fleet.everyone) {
             byte[] blob = new byte[ALL_BLOBS_BYTES / fleet.everyone.size() / 2];
-            stage.random().nextBytes(blob);
+            context.random().nextBytes(blob);
             fleet.api(host).set(Map.of("blob", HexFormat.of().formatHex(blob)));
         }
     }
@@ -111,7 +111,7 @@ final class CostlyQueries {
             result = request.get().toString();
         } catch (OrreryApi.Refusal refusal) {
             result = refusal.getMessage();
-            stage.findings().require(refusal.status() == 400, "a costly query got %s", result);
+            context.findings().require(refusal.status() == 400, "a costly query got %s", result);
         }
         return "after %.1f s, %.200s".formatted((Clock.millis() - start) / 1000, result);
     }

@@ -25,28 +25,28 @@ final class Durability {
     private static final String SQL_BEFORE_VERSION = "SELECT count(*) FROM hosts WHERE v <> ";
     private static final Duration RECOVERY_LIMIT = Duration.ofSeconds(20);
 
-    private final Stage stage;
+    private final CheckContext context;
     private final List<OrreryFleet.Host> hosts;
-    private final Truth installs;
-    private final Truth attributes;
+    private final ExpectedState installs;
+    private final ExpectedState attributes;
 
-    private Durability(Stage stage) throws IOException {
-        this.stage = stage;
-        this.hosts = OrreryFleet.start(stage.directory(), HOSTS, 1, "--set=v=0");
+    private Durability(CheckContext context) throws IOException {
+        this.context = context;
+        this.hosts = OrreryFleet.start(context.directory(), HOSTS, 1, "--set=v=0");
         List<String> names = hosts.stream().map(OrreryFleet.Host::name).toList();
-        this.installs = new Truth(names);
-        this.attributes = new Truth(names);
+        this.installs = new ExpectedState(names);
+        this.attributes = new ExpectedState(names);
     }
 
-    static void run(Stage stage) throws IOException {
-        Durability check = new Durability(stage);
-        for (int round = 0; round < stage.rounds(); round++) {
+    static void run(CheckContext context) throws IOException {
+        Durability check = new Durability(context);
+        for (int round = 0; round < context.rounds(); round++) {
             check.round(round);
         }
-        stage.findings()
+        context.findings()
                 .note(
                         "%d kills of every agent, amid %,d installs and %,d writes",
-                        stage.rounds(),
+                        context.rounds(),
                         Arrays.stream(check.installs.floor()).sum(),
                         Arrays.stream(check.attributes.floor()).sum());
     }
@@ -59,13 +59,13 @@ final class Durability {
             writers.add(writeUntilKilled(installs, host, version -> api.install(name, SQL_BEFORE_VERSION + version)));
             writers.add(writeUntilKilled(attributes, host, v -> api.set(Map.of("v", v))));
         }
-        Clock.sleep(stage.random().nextDouble(1000));
+        Clock.sleep(context.random().nextDouble(1000));
         hosts.forEach(host -> host.daemon().kill());
         writers.forEach(CompletableFuture::join);
         if (round % 2 == 1) {
-            int wiped = stage.random().nextInt(HOSTS);
+            int wiped = context.random().nextInt(HOSTS);
             Files.deleteIfExists(
-                    OrreryFleet.dataDirectory(stage.directory(), wiped).resolve("cluster.state"));
+                    OrreryFleet.dataDirectory(context.directory(), wiped).resolve("cluster.state"));
         }
         hosts.forEach(host -> host.daemon().restart());
         hosts.forEach(OrreryFleet.Host::awaitReady);
@@ -77,7 +77,7 @@ final class Durability {
     private void verify(int round, int host) {
         OrreryApi api = hosts.get(host).api();
         boolean recovered = Clock.await(RECOVERY_LIMIT, 50, () -> hasEveryInstall(api));
-        stage.findings()
+        context.findings()
                 .require(
                         recovered,
                         "round %d: the versions %s were acknowledged, but host %d has %s",
@@ -86,7 +86,7 @@ final class Durability {
                         host,
                         api.queries());
         Object v = api.attributes().get("v");
-        stage.findings()
+        context.findings()
                 .require(
                         v instanceof Number value && attributes.admits(host, value.longValue(), attributes.floor()),
                         "round %d: host %d acknowledged v=%d but has %s",
@@ -105,14 +105,14 @@ final class Durability {
             versions[owner] = Long.parseLong(row.get(1).toString().substring(SQL_BEFORE_VERSION.length()));
         }
         return IntStream.range(0, HOSTS).allMatch(owner -> installs.admits(owner, versions[owner], installs.floor()))
-                && api.query(Truth.SQL).hosts() == HOSTS;
+                && api.query(ExpectedState.SQL).hosts() == HOSTS;
     }
 
-    private static CompletableFuture<Void> writeUntilKilled(Truth truth, int host, LongConsumer write) {
+    private static CompletableFuture<Void> writeUntilKilled(ExpectedState expected, int host, LongConsumer write) {
         return Background.start(() -> {
             try {
                 while (true) {
-                    truth.write(host, write);
+                    expected.write(host, write);
                 }
             } catch (UncheckedIOException killed) {
                 // This is how it ends.

@@ -13,18 +13,18 @@ final class Faults {
     private static final int ZONES = 3;
     private static final int LASTING_MILLIS = 8000;
 
-    private final Stage stage;
+    private final CheckContext context;
     private final Loopback loopback;
     private final LoadedFleet fleet;
 
-    private Faults(Stage stage) throws IOException {
-        this.stage = stage;
-        this.loopback = stage.loopback();
-        this.fleet = new LoadedFleet(stage, HOSTS, ZONES, 500);
+    private Faults(CheckContext context) throws IOException {
+        this.context = context;
+        this.loopback = context.loopback();
+        this.fleet = new LoadedFleet(context, HOSTS, ZONES, 500);
     }
 
-    static void run(Stage stage) throws IOException {
-        new Faults(stage).runAll();
+    static void run(CheckContext context) throws IOException {
+        new Faults(context).runAll();
     }
 
     private void runAll() {
@@ -92,12 +92,12 @@ final class Faults {
 
     private List<Integer> any(int count) {
         List<Integer> hosts = new ArrayList<>(fleet.everyone);
-        Collections.shuffle(hosts, stage.random());
+        Collections.shuffle(hosts, context.random());
         return hosts.subList(0, count);
     }
 
     private List<Integer> anyZone() {
-        int zone = stage.random().nextInt(ZONES);
+        int zone = context.random().nextInt(ZONES);
         return fleet.everyone.stream().filter(host -> host % ZONES == zone).toList();
     }
 }

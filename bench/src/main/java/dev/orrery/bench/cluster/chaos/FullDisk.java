@@ -22,11 +22,11 @@ final class FullDisk {
 
     private FullDisk() {}
 
-    static void run(Stage stage) throws IOException {
-        Findings findings = stage.findings();
-        Path disk = Files.createDirectory(OrreryFleet.dataDirectory(stage.directory(), VICTIM));
+    static void run(CheckContext context) throws IOException {
+        Findings findings = context.findings();
+        Path disk = Files.createDirectory(OrreryFleet.dataDirectory(context.directory(), VICTIM));
         SystemTools.run("mount", "-t", "tmpfs", "-o", "mode=700,size=" + DISK_BYTES, "tmpfs", disk.toString());
-        LoadedFleet fleet = new LoadedFleet(stage, HOSTS, 1, 100);
+        LoadedFleet fleet = new LoadedFleet(context, HOSTS, 1, 100);
         OrreryApi victim = fleet.api(VICTIM);
         Path ballast = disk.resolve("ballast");
 

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
-/** Agents that each have a client which writes, asks and watches, and holds every answer to the {@link Truth}. */
+/** Agents that each have a client which writes, asks and watches, and holds every answer to the {@link ExpectedState}. */
 final class LoadedFleet {
     static final String STANDING = "everyone";
 
@@ -28,19 +28,19 @@ final class LoadedFleet {
 
     private final List<OrreryFleet.Host> hosts;
     private final Findings findings;
-    private final Truth truth;
+    private final ExpectedState expected;
     private final List<CompletableFuture<Void>> clients = new ArrayList<>();
     private final AtomicLong answersChecked = new AtomicLong();
     private final AtomicLong answersWithFailures = new AtomicLong();
     private volatile boolean loaded = true;
     private volatile boolean hostsMayLeave;
 
-    LoadedFleet(Stage stage, int size, int zones, int restMillis) throws IOException {
-        hosts = OrreryFleet.start(stage.directory(), size, zones, "--set=v=0");
+    LoadedFleet(CheckContext context, int size, int zones, int restMillis) throws IOException {
+        hosts = OrreryFleet.start(context.directory(), size, zones, "--set=v=0");
         everyone = IntStream.range(0, size).boxed().toList();
-        findings = stage.findings();
-        truth = new Truth(hosts.stream().map(OrreryFleet.Host::name).toList());
-        api(0).install(STANDING, Truth.SQL);
+        findings = context.findings();
+        expected = new ExpectedState(hosts.stream().map(OrreryFleet.Host::name).toList());
+        api(0).install(STANDING, ExpectedState.SQL);
         expect("start", everyone);
         for (int host : everyone) {
             clients.add(Background.start(() -> keepDoing(restMillis, () -> write(host))));
@@ -84,7 +84,7 @@ final class LoadedFleet {
     /** Waits until each of the hosts gives the right standing and one-off answers for a fleet of just those hosts. */
     void expect(String what, List<Integer> alive) {
         double start = Clock.millis();
-        long[] floor = truth.floor();
+        long[] floor = expected.floor();
         if (Clock.await(RECOVERY_LIMIT, 100, () -> flaw(alive, floor).isEmpty())) {
             findings.note("%s: %d hosts right after %.1f s", what, alive.size(), (Clock.millis() - start) / 1000);
         } else {
@@ -110,9 +110,9 @@ final class LoadedFleet {
     private Optional<String> flaw(List<Integer> alive, long[] floor) {
         try {
             return alive.stream()
-                    .flatMap(host -> truth
+                    .flatMap(host -> expected
                             .flawAtRest(api(host).get(STANDING), floor, alive)
-                            .or(() -> truth.flawAtRest(api(host).query(Truth.SQL), floor, alive))
+                            .or(() -> expected.flawAtRest(api(host).query(ExpectedState.SQL), floor, alive))
                             .map(flaw -> "at host " + host + ", " + flaw)
                             .stream())
                     .findFirst();
@@ -122,12 +122,12 @@ final class LoadedFleet {
     }
 
     private void ask(int host) {
-        long[] floor = truth.floor();
-        judge("a one-off answer at host " + host, api(host).query(Truth.SQL), floor);
+        long[] floor = expected.floor();
+        judge("a one-off answer at host " + host, api(host).query(ExpectedState.SQL), floor);
     }
 
     private void write(int host) {
-        truth.write(host, v -> api(host).set(Map.of("v", v)));
+        expected.write(host, v -> api(host).set(Map.of("v", v)));
     }
 
     private void watch(int host) {
@@ -139,8 +139,8 @@ final class LoadedFleet {
 
     private void judge(String what, Answer answer, long[] floor) {
         answersChecked.incrementAndGet();
-        truth.flaw(answer, floor).ifPresent(flaw -> findings.require(false, "%s: %s", what, flaw));
-        findings.require(hostsMayLeave || truth.accountsForAll(answer), "%s hides a host: %s", what, answer);
+        expected.flaw(answer, floor).ifPresent(flaw -> findings.require(false, "%s: %s", what, flaw));
+        findings.require(hostsMayLeave || expected.accountsForAll(answer), "%s hides a host: %s", what, answer);
     }
 
     private void keepDoing(int restMillis, Runnable request) {

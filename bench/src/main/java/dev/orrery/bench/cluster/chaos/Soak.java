@@ -25,30 +25,30 @@ final class Soak {
 
     private record Usage(double heapKib, double residentKib, double threads, double descriptors) {}
 
-    private final Stage stage;
+    private final CheckContext context;
     private final LoadedFleet fleet;
 
-    private Soak(Stage stage) throws IOException {
-        this.stage = stage;
-        this.fleet = new LoadedFleet(stage, HOSTS, 2, 500);
+    private Soak(CheckContext context) throws IOException {
+        this.context = context;
+        this.fleet = new LoadedFleet(context, HOSTS, 2, 500);
     }
 
-    static void run(Stage stage) throws IOException {
-        new Soak(stage).runAll();
+    static void run(CheckContext context) throws IOException {
+        new Soak(context).runAll();
     }
 
     private void runAll() throws IOException {
         fleet.allowLeaving();
         List<List<Usage>> history = List.of(new ArrayList<>(), new ArrayList<>());
         double start = Clock.millis();
-        for (int step = 0; step < stage.minutes() * 60_000 / STEP_MILLIS; step++) {
+        for (int step = 0; step < context.minutes() * 60_000 / STEP_MILLIS; step++) {
             useAndDropQueries(step);
-            disturb(step, STEADY + stage.random().nextInt(HOSTS - STEADY));
+            disturb(step, STEADY + context.random().nextInt(HOSTS - STEADY));
             Clock.sleepUntil(start + (step + 1.0) * STEP_MILLIS);
             for (int host = 0; host < STEADY; host++) {
                 Usage usage = usage(fleet.daemon(host).pid());
                 history.get(host).add(usage);
-                stage.findings().note("  host %d: %s", host, usage);
+                context.findings().note("  host %d: %s", host, usage);
             }
         }
         fleet.finish();
@@ -84,9 +84,9 @@ final class Soak {
                 fleet.restart(victim);
             }
             case 2 -> {
-                stage.loopback().partition(victim, fleet.allBut(victim));
+                context.loopback().partition(victim, fleet.allBut(victim));
                 fleet.expect("cut off", fleet.allBut(victim));
-                stage.loopback().heal();
+                context.loopback().heal();
             }
             default -> {
                 fleet.daemon(host).pause();
@@ -102,8 +102,8 @@ final class Soak {
         int quarter = usages.size() / 4;
         double early = median(usages.subList(quarter, 2 * quarter), quantity);
         double late = median(usages.subList(3 * quarter, usages.size()), quantity);
-        stage.findings().note("%s: %,.0f in the second quarter, %,.0f in the last", what, early, late);
-        stage.findings().require(late <= early * (1 + allowedGrowth), "%s grew", what);
+        context.findings().note("%s: %,.0f in the second quarter, %,.0f in the last", what, early, late);
+        context.findings().require(late <= early * (1 + allowedGrowth), "%s grew", what);
     }
 
     private static double median(List<Usage> usages, ToDoubleFunction<Usage> quantity) {

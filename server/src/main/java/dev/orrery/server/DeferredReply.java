@@ -1,0 +1,54 @@
+package dev.orrery.server;
+
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.hc.core5.http.HttpStatus;
+import org.apache.hc.core5.http.nio.DataStreamChannel;
+
+/** Stands for a reply that may take long, such as a barrier's. It holds no thread, and gives up if the client goes. */
+final class DeferredReply extends ResponseBody {
+    private final Future<?> work;
+    private final CompletableFuture<HttpReply> reply;
+    private volatile boolean abandoned;
+
+    private DeferredReply(Future<?> work, CompletableFuture<HttpReply> reply) {
+        super(HttpReply.JSON, 0);
+        this.work = work;
+        this.reply = reply;
+    }
+
+    static <T> HttpReply of(CompletionStage<T> stage, Function<T, HttpReply> toReply) {
+        CompletableFuture<T> work = stage.toCompletableFuture();
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), new DeferredReply(work, work.thenApply(toReply)));
+    }
+
+    /** If it was given up, nobody is left to reply to. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    void then(Consumer<HttpReply> respond) {
+        reply.whenComplete((done, error) -> {
+            if (error == null) {
+                respond.accept(done);
+            } else if (!abandoned) {
+                respond.accept(HttpReply.failure(error));
+            }
+        });
+    }
+
+    @Override
+    public int available() {
+        return 0;
+    }
+
+    @Override
+    public void produce(DataStreamChannel channel) {}
+
+    @Override
+    public void releaseResources() {
+        abandoned = true;
+        work.cancel(false);
+    }
+}

@@ -1,0 +1,43 @@
+package dev.orrery.server;
+
+import dev.orrery.agent.Subscription;
+import dev.orrery.agent.internal.log.ThrottledLog;
+import dev.orrery.api.OrreryException;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hc.core5.http.HttpStatus;
+
+/** The event streams that are open. */
+final class EventStreams {
+    private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
+    private final ThrottledLog log = ThrottledLog.of(ApiServer.class);
+
+    /** The reply that carries a stream. What feeds it is closed when its client has gone. */
+    HttpReply open(EventStream stream, Subscription source) {
+        open.add(stream);
+        stream.whenReleased(() -> {
+            open.remove(stream);
+            guard(source::close);
+        });
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), stream);
+    }
+
+    void keepAlive() {
+        open.forEach(stream -> guard(stream::keepAlive));
+        log.poll();
+    }
+
+    void end(OrreryException reason) {
+        open.forEach(stream -> guard(() -> stream.end(reason)));
+    }
+
+    /** The callers are a timer and a future, which would keep an exception to themselves. */
+    private void guard(Runnable action) {
+        try {
+            action.run();
+        } catch (RuntimeException | Error e) {
+            log.add("an event stream failed", e);
+        }
+    }
+}
