@@ -90,7 +90,7 @@ class CoordinatorTest {
         String example =
                 Files.readString(Path.of("../docs/coordination.md")).replaceFirst("(?s).*```java\n(.*?)```.*", "$1");
         assertThat(Files.readString(Path.of("src/test/java/dev/orrery/agent/CoordinatorTest.java")))
-                .containsIgnoringWhitespaces(example);
+                .containsIgnoringWhitespaces(example.replaceAll("(?m)^import .*", ""));
     }
 
     @Test

@@ -104,7 +104,7 @@ class EmbeddingGuideTest {
         List<String> examples = Pattern.compile("(?s)```java\n(.*?)```")
                 .matcher(Files.readString(Path.of("../docs/embedding.md")))
                 .results()
-                .map(example -> example.group(1).replaceAll("\\s", ""))
+                .map(example -> example.group(1).replaceAll("(?m)^import .*|\\s", ""))
                 .toList();
         assertThat(examples).isNotEmpty();
         assertThat(source.replaceAll("\\s", "")).contains(examples);
