@@ -24,13 +24,6 @@
       <version>0.9</version>
     </dependency>
     <dependency>
-      <groupId>dev.orrery</groupId>
-      <artifactId>orrery-protocol</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>tools.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>
       <scope>test</scope>
@@ -46,4 +39,25 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- The tests share the protocol's test fleets, which -Dmaven.test.skip leaves unbuilt. -->
+    <profile>
+      <id>tests</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>dev.orrery</groupId>
+          <artifactId>orrery-protocol</artifactId>
+          <version>${project.version}</version>
+          <type>test-jar</type>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
 </project>
