@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cells over disjoint hosts, nested as they are to be merged. It is cheap to make, and any thread can merge it later.
+ * A query's states over disjoint sets of hosts, nested as they are to be merged. It is cheap to make, and any thread can merge it later.
  * The nesting and the order are the same on every host, so all compute the same doubles.
  */
 public final class Folded {

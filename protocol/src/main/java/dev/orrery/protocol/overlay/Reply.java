@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * What part of the fleet replied to a question.
+ * The merged replies of some part of the fleet to one request.
  *
  * @param state the merged replies; empty if there were none
  * @param error empty, unless the replies could not be merged
@@ -34,14 +34,14 @@ public record Reply(Coverage coverage, byte[] state, String error) implements Co
         return coverage.equals(Coverage.NONE) && error.isEmpty();
     }
 
-    /** Merges tallies of disjoint hosts, in order. {@code whole} stands for them all if too many are missing. */
-    public static Reply merge(List<Reply> tallies, Function<List<byte[]>, byte[]> mergeStates, String whole) {
+    /** Merges replies of disjoint hosts, in order. {@code whole} stands for them all if too many are missing. */
+    public static Reply merge(List<Reply> replies, Function<List<byte[]>, byte[]> mergeStates, String whole) {
         long hosts = 0;
         long failed = 0;
         String error = "";
         List<String> missing = new ArrayList<>();
         List<byte[]> states = new ArrayList<>();
-        for (Reply reply : tallies) {
+        for (Reply reply : replies) {
             hosts += reply.hosts();
             failed += reply.failed();
             missing.addAll(reply.missing());

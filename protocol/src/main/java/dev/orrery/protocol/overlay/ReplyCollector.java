@@ -7,9 +7,9 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Waits for tallies of disjoint hosts, and merges them in the order in which they were expected. */
+/** Waits for replies of disjoint hosts, and merges them in the order in which they were expected. */
 public final class ReplyCollector {
-    /** Tallies are merged in order at the end, unless they come to this much first. */
+    /** Replies are merged in order at the end, unless they come to this much first. */
     private static final long EARLY_MERGE_BYTES = 1 << 20;
 
     private final Function<List<byte[]>, byte[]> merge;
@@ -28,7 +28,7 @@ public final class ReplyCollector {
         this.done = done;
     }
 
-    /** Where one more tally is to go. */
+    /** Where one more reply is to go. */
     public Consumer<Reply> expect() {
         int position = expected++;
         outstanding++;

@@ -23,10 +23,10 @@ final class AttributeHistory {
     private static final int ENTRY_OVERHEAD_BYTES = 200;
 
     /** The values from before the writes of one stamp. */
-    private record Era(long stamp, Map<String, Value> replaced) {}
+    private record Overwritten(long stamp, Map<String, Value> replaced) {}
 
     private final NodeContext context;
-    private final Deque<Era> eras = new ArrayDeque<>(1);
+    private final Deque<Overwritten> history = new ArrayDeque<>(1);
     private long bytes;
     private long keepUntil = Time.LONG_AGO;
     private long lastStamp = -1;
@@ -50,18 +50,18 @@ final class AttributeHistory {
         lastStamp = context.clock.stamp();
         if (context.now() >= keepUntil || lastStamp == lostStamp) {
             lostStamp = lastStamp;
-            eras.clear();
+            history.clear();
             bytes = 0;
             return;
         }
-        if (eras.isEmpty() || eras.getLast().stamp != lastStamp) {
-            eras.add(new Era(lastStamp, new HashMap<>(2)));
+        if (history.isEmpty() || history.getLast().stamp != lastStamp) {
+            history.add(new Overwritten(lastStamp, new HashMap<>(2)));
         }
-        if (eras.getLast().replaced.putIfAbsent(column, before) == null) {
+        if (history.getLast().replaced.putIfAbsent(column, before) == null) {
             bytes += bytes(column, before);
         }
         while (bytes > MAX_BYTES) {
-            Era oldest = eras.remove();
+            Overwritten oldest = history.remove();
             lostStamp = oldest.stamp;
             oldest.replaced.forEach((name, value) -> bytes -= bytes(name, value));
         }
@@ -74,12 +74,12 @@ final class AttributeHistory {
             return null;
         }
         Map<String, Value> values = new HashMap<>();
-        for (Iterator<Era> newest = eras.descendingIterator(); newest.hasNext(); ) {
-            Era era = newest.next();
-            if (era.stamp < stamp) {
+        for (Iterator<Overwritten> newest = history.descendingIterator(); newest.hasNext(); ) {
+            Overwritten entry = newest.next();
+            if (entry.stamp < stamp) {
                 break;
             }
-            values.putAll(era.replaced);
+            values.putAll(entry.replaced);
         }
         return values;
     }

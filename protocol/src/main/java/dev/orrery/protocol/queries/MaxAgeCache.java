@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Answers of standing queries that are known to be no older than the caller allows.
  *
- * <p>Tables cannot show that. Rows are not reissued, so a host's silence may be its contentment or a broken path, and a
- * neighbour that agrees may be as far behind. The only evidence of age is a question to every host, timed from before it
+ * <p>Gossiped tables cannot show that. A host sends nothing while its values stay the same, so silence may also mean a broken
+ * path, and a neighbour whose tables agree may be just as far behind. The only evidence of age is a question to every host, timed from before it
  * was sent. So the last such reading is kept, and callers share it.
  */
 public final class MaxAgeCache {

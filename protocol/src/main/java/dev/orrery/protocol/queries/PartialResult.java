@@ -12,13 +12,13 @@ import java.util.List;
 /**
  * What some hosts replied to one pass of a one-off query.
  *
- * @param roll a sum over the names of the hosts that were read, which is equal for equal sets
+ * @param hostsHash a sum over the names of the hosts that were read, which is equal for equal sets
  * @param uptimeMillis the least of those hosts'
  * @param declined how many hosts could not serve the {@link SnapshotCut}
  * @param decliners the first few of their names
  * @param state empty if no host was read
  */
-record PartialResult(long roll, long uptimeMillis, long declined, List<String> decliners, byte[] state) {
+record PartialResult(long hostsHash, long uptimeMillis, long declined, List<String> decliners, byte[] state) {
     /** As good as for ever, and short on the wire. */
     private static final int MAX_UPTIME_MILLIS = 1 << 20;
 
@@ -33,21 +33,21 @@ record PartialResult(long roll, long uptimeMillis, long declined, List<String> d
         return new PartialResult(0, MAX_UPTIME_MILLIS, 1, List.of(host), NOTHING);
     }
 
-    static PartialResult merge(List<PartialResult> samples, Pass pass) {
-        long roll = 0;
+    static PartialResult merge(List<PartialResult> partials, Pass pass) {
+        long hostsHash = 0;
         long uptimeMillis = MAX_UPTIME_MILLIS;
         long declined = 0;
         List<String> decliners = new ArrayList<>(0);
-        List<State> states = new ArrayList<>(samples.size());
-        for (PartialResult partial : samples) {
-            roll += partial.roll;
+        List<State> states = new ArrayList<>(partials.size());
+        for (PartialResult partial : partials) {
+            hostsHash += partial.hostsHash;
             uptimeMillis = Math.min(uptimeMillis, partial.uptimeMillis);
             declined += partial.declined;
             decliners.addAll(partial.decliners);
             states.add(partial.state(pass));
         }
         List<String> named = decliners.subList(0, Math.min(decliners.size(), MAX_NAMES));
-        return new PartialResult(roll, uptimeMillis, declined, named, pass.encode(pass.merge(states)));
+        return new PartialResult(hostsHash, uptimeMillis, declined, named, pass.encode(pass.merge(states)));
     }
 
     State state(Pass pass) {
@@ -56,7 +56,7 @@ record PartialResult(long roll, long uptimeMillis, long declined, List<String> d
 
     byte[] encode() {
         return new ByteWriter()
-                .fixed64(roll)
+                .fixed64(hostsHash)
                 .varint(uptimeMillis)
                 .varint(declined)
                 .list(decliners, (name, out) -> out.text(name))
@@ -64,7 +64,7 @@ record PartialResult(long roll, long uptimeMillis, long declined, List<String> d
                 .toByteArray();
     }
 
-    /** No bytes are the sample of no hosts. */
+    /** No bytes are the result of no hosts. */
     static PartialResult decode(byte[] bytes) {
         if (bytes.length == 0) {
             return new PartialResult(0, MAX_UPTIME_MILLIS, 0, List.of(), NOTHING);

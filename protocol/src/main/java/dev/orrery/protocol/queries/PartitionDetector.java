@@ -182,7 +182,7 @@ public final class PartitionDetector {
             rollCall.whenComplete((reading, error) -> task.wake());
             rollCallAt = now + ROLL_CALL_GAP_MILLIS;
             Query query = Query.compile("SELECT count(*) FROM hosts", Limits.ONE_OFF);
-            queries.query(new QueryExecution.Brief(query, Names.ROOT, Consistency.FRESH, false), rollCall);
+            queries.query(new QueryExecution.Spec(query, Names.ROOT, Consistency.FRESH, false), rollCall);
         }
         if (rollCall == null) {
             return rollCallAt;

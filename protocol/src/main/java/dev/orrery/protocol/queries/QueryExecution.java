@@ -43,12 +43,12 @@ public final class QueryExecution {
     private static final int PATIENT_BEGINNINGS = 2;
 
     /** @param explain whether the answer is to describe the states, instead of finishing them */
-    public record Brief(Query query, String zone, Consistency consistency, boolean explain) {}
+    public record Spec(Query query, String zone, Consistency consistency, boolean explain) {}
 
     private final NodeContext context;
     private final Overlay overlay;
     private final QueryHandler queryHandler;
-    private final Brief brief;
+    private final Spec spec;
     private final CompletableFuture<Reading> done;
     private final long askedAt;
     private int attempts;
@@ -61,12 +61,12 @@ public final class QueryExecution {
             NodeContext context,
             Overlay overlay,
             QueryHandler queryHandler,
-            Brief brief,
+            Spec spec,
             CompletableFuture<Reading> done) {
         this.context = context;
         this.overlay = overlay;
         this.queryHandler = queryHandler;
-        this.brief = brief;
+        this.spec = spec;
         this.done = done;
         this.askedAt = context.now();
     }
@@ -81,7 +81,7 @@ public final class QueryExecution {
     private void attempt() {
         attempts++;
         new Attempt(isSnapshot() ? new SnapshotCut(call, context.clock.next(), minUptimeMillis) : null)
-                .ask(brief.query.firstPass());
+                .ask(spec.query.firstPass());
     }
 
     private void beginAgain(long elapsedMillis) {
@@ -97,7 +97,7 @@ public final class QueryExecution {
     }
 
     private boolean isSnapshot() {
-        return brief.consistency == Consistency.SNAPSHOT;
+        return spec.consistency == Consistency.SNAPSHOT;
     }
 
     private boolean mayRetry() {
@@ -108,7 +108,7 @@ public final class QueryExecution {
     private final class Attempt {
         private final @Nullable SnapshotCut cut;
         private final Set<String> missing = new HashSet<>(2);
-        private @Nullable Long roll;
+        private @Nullable Long hostsHash;
         private long hosts = Long.MAX_VALUE;
         private long failed;
         private boolean uneven;
@@ -121,19 +121,19 @@ public final class QueryExecution {
             if (context.time.since(askedAt) > GIVE_UP_MILLIS) {
                 throw new OrreryException(
                         OrreryException.Kind.UNAVAILABLE,
-                        "the query's " + brief.query.passes() + " passes took over " + GIVE_UP_MILLIS / 1000
+                        "the query's " + spec.query.passes() + " passes took over " + GIVE_UP_MILLIS / 1000
                                 + " s, as hosts were slow to reply; try again, or ask about a smaller zone");
             }
             overlay.ask(
-                    Scope.zone(brief.zone),
-                    new Request.Ask(queryHandler.pass(brief.query, pass, cut)),
-                    QueryService.unlessRefused(brief.zone, done, reply -> replied(pass, reply)));
+                    Scope.zone(spec.zone),
+                    new Request.Ask(queryHandler.pass(spec.query, pass, cut)),
+                    QueryService.unlessRefused(spec.zone, done, reply -> replied(pass, reply)));
         }
 
         private void replied(Pass pass, Reply reply) {
             PartialResult partial = PartialResult.decode(reply.state());
             long elapsedMillis = context.time.since(begunAt);
-            boolean otherHosts = roll != null && roll != partial.roll();
+            boolean otherHosts = hostsHash != null && hostsHash != partial.hostsHash();
             // An agent that is asked in its first millisecond, and is alone, has its own reply at once.
             if (cut != null && elapsedMillis > 0 && partial.uptimeMillis() <= elapsedMillis + elapsedMillis / 100) {
                 beginAgain(elapsedMillis);
@@ -146,13 +146,13 @@ public final class QueryExecution {
                     missing.clear();
                     failed = 0;
                 }
-                roll = partial.roll();
+                hostsHash = partial.hostsHash();
                 hosts = Math.min(hosts, reply.hosts() - partial.declined());
                 failed = Math.max(failed, reply.failed());
                 missing.addAll(reply.missing());
                 missing.addAll(partial.decliners());
                 if (partial.declined() > partial.decliners().size() || (otherHosts && missing.isEmpty())) {
-                    missing.add(Names.child(brief.zone, "*"));
+                    missing.add(Names.child(spec.zone, "*"));
                 }
                 advance(pass, partial);
             }
@@ -174,8 +174,8 @@ public final class QueryExecution {
 
         private void finish(Pass pass, PartialResult partial, Supplier<Result> rows) {
             done.complete(Reading.asked(
-                    brief.zone,
-                    brief.explain ? () -> pass.explain(partial.state(pass)) : rows,
+                    spec.zone,
+                    spec.explain ? () -> pass.explain(partial.state(pass)) : rows,
                     new Coverage(hosts, List.copyOf(missing), failed),
                     context.time.since(askedAt),
                     partial.state().length));

@@ -22,14 +22,14 @@ public final class QueryHandler {
     private final ExpiringMap<String, Query> compiled;
 
     /** For each snapshot, the stamp of the last write before this host first heard of it. */
-    private final ExpiringMap<Long, Long> floors;
+    private final ExpiringMap<Long, Long> lastWriteBeforeCall;
 
     public QueryHandler(NodeContext context, HostRow host, RequestHandlers handlers) {
         handlers.register(RequestHandler.Kind.QUERY, this::read);
         this.context = context;
         this.host = host;
         this.compiled = new ExpiringMap<>(context.time, 60_000, 16);
-        this.floors = new ExpiringMap<>(context.time, AttributeHistory.KEEP_MILLIS, MAX_CALLS);
+        this.lastWriteBeforeCall = new ExpiringMap<>(context.time, AttributeHistory.KEEP_MILLIS, MAX_CALLS);
     }
 
     /** @param cut null to read each host as it is */
@@ -86,13 +86,13 @@ public final class QueryHandler {
     private @Nullable Host rowAt(SnapshotCut cut) {
         AttributeHistory history = host.attributes.history;
         history.keep();
-        Long floor = floors.get(cut.call());
-        if (floor == null) {
-            floor = history.lastStamp();
-            floors.put(cut.call(), floor);
+        Long lastWrite = lastWriteBeforeCall.get(cut.call());
+        if (lastWrite == null) {
+            lastWrite = history.lastStamp();
+            lastWriteBeforeCall.put(cut.call(), lastWrite);
         }
         // A clock does not follow an absurd stamp, and later writes could then fall below it.
-        boolean between = floor < cut.stamp() && cut.stamp() <= context.clock.stamp();
+        boolean between = lastWrite < cut.stamp() && cut.stamp() <= context.clock.stamp();
         return between && host.uptimeMillis() >= cut.minUptimeMillis() ? host.before(cut.stamp()) : null;
     }
 }

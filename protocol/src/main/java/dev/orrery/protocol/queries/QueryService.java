@@ -33,7 +33,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns users' questions into the fabric's, and its tallies into readings. */
+/** Answers users' queries: a standing one from this host's tables where they hold the zone, and any other by asking hosts. */
 public final class QueryService {
     private final NodeContext context;
     private final HostRow host;
@@ -50,21 +50,21 @@ public final class QueryService {
         this.overlay = overlay;
     }
 
-    public void query(QueryExecution.Brief brief, CompletableFuture<Reading> done) {
-        Query query = brief.query();
-        if (brief.consistency() == Consistency.SNAPSHOT) {
+    public void query(QueryExecution.Spec spec, CompletableFuture<Reading> done) {
+        Query query = spec.query();
+        if (spec.consistency() == Consistency.SNAPSHOT) {
             requireHosts(query, "a snapshot");
         }
         if (query.source() == Query.Source.HOSTS) {
-            new QueryExecution(context, overlay, queryHandler, brief, done).begin();
+            new QueryExecution(context, overlay, queryHandler, spec, done).begin();
         } else {
-            children(query, brief.zone(), brief.explain() ? rows -> query.explain() : query::answer, done);
+            children(query, spec.zone(), spec.explain() ? rows -> query.explain() : query::answer, done);
         }
     }
 
     /** Asks a standing query of every host now. */
     void query(Definition definition, String zone, CompletableFuture<Reading> done) {
-        query(new QueryExecution.Brief(queryHandler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
+        query(new QueryExecution.Spec(queryHandler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
     }
 
     /** Standing states are lifted with the results of subqueries over the whole fleet, which are not a zone's. */
@@ -196,7 +196,7 @@ public final class QueryService {
         return unlessRefused(place, done, reply -> done.complete(convert.apply(reply)));
     }
 
-    /** Passes a tally on, or fails the request with what is wrong with it or with what the next step throws. */
+    /** Passes a reply on, or fails the request with what is wrong with it or with what the next step throws. */
     public static Consumer<Reply> unlessRefused(String place, CompletableFuture<?> done, Consumer<Reply> next) {
         return reply -> {
             if (reply.isVacant()) {
