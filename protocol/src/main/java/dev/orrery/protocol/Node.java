@@ -272,13 +272,13 @@ public final class Node {
 
     public CompletableFuture<Reading> query(Query query, String zone, Consistency consistency) {
         return requests.open(
-                done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, false), done));
+                done -> queries.query(new QueryExecution.Spec(query, Names.zone(zone), consistency, false), done));
     }
 
     /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
     public CompletableFuture<Reading> explain(Query query, String zone, Consistency consistency) {
         return requests.open(
-                done -> queries.query(new QueryExecution.Brief(query, Names.zone(zone), consistency, true), done));
+                done -> queries.query(new QueryExecution.Spec(query, Names.zone(zone), consistency, true), done));
     }
 
     /** Reads a standing query: from this host's tables, with its own writes, if it is in the zone. */
