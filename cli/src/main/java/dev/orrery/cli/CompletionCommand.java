@@ -47,7 +47,7 @@ final class CompletionCommand extends Subcommand {
                         .collect(Collectors.joining("; and "));
         Map<String, CommandLine> children = command.getSubcommands();
         if (!path.isEmpty()) {
-            // `elect` is both a command and one of sim's, so the first word must be the first.
+            // `elect` is both a command and a subcommand of `sim`, so check the first word's position too.
             here = "test (commandline -opc)[2..2] = " + path.get(0) + " 2>/dev/null; and " + here
                     + (children.isEmpty()
                             ? ""

@@ -122,7 +122,7 @@ public final class Main extends Subcommand {
 
     /** Runs a command line, and returns its exit status. */
     public static int run(Terminal terminal, Map<String, String> environment, String... args) {
-        // Reading a command's annotations is slow, so the others are built only for the list of them all.
+        // Reading a command's annotations is slow, so only the named command is built, unless all must be listed.
         boolean direct = args.length > 0 && COMMANDS.contains(args[0]);
         CommandLine line = direct ? new CommandLine(create(args[0])).setCommandName("orrery " + args[0]) : whole();
         line.setExpandAtFiles(false)

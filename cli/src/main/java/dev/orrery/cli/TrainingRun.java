@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Runs two agents on loopback and the common requests, so that the launcher can list the classes they load and put
- * them in a class-data archive. That takes more than half off every command's start. An archive is resident whole, so a
- * daemon has a smaller one, without what only other commands and voters load.
+ * Runs two agents on loopback and makes the common requests, so that the launcher can record which classes are loaded
+ * and build a class-data archive of them. The archive more than halves each command's start-up time. All of an archive
+ * stays in memory, so a daemon gets a smaller one, without the classes that only client commands and voters use.
  */
 public final class TrainingRun {
     private static final String SQL = "SELECT role, count(*) AS n, avg(load) AS load, max(name) FROM hosts"
@@ -59,7 +59,7 @@ public final class TrainingRun {
         Main.main(new String[] {"keygen"});
     }
 
-    /** By a bare socket, since a daemon has no use for an HTTP client's classes. */
+    /** Makes requests over a plain socket, to keep the HTTP client's classes out of the daemon's archive. */
     private static void request(ApiFiles files) throws IOException {
         String query = Json.object("sql", SQL).toJson();
         List<List<String>> requests = List.of(
@@ -91,7 +91,7 @@ public final class TrainingRun {
         run(directory, "queries");
         run(directory, "members");
         run(directory, "ls");
-        run(directory, "lock", "rehearsal", "--", "true");
+        run(directory, "lock", "training", "--", "true");
         run(directory, "vote", "r", "yes");
         run(directory, "barrier", "r", "--count=1");
         run(directory, "publish", "r", "news");

@@ -24,7 +24,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** An agent's HTTP API, and the files that lead clients to it. The caller holds the data directory. */
+/**
+ * An agent's HTTP API, and the address and token files through which clients find it. The caller must hold the data
+ * directory's lock.
+ */
 public final class PublishedApi implements AutoCloseable {
 
     private final ApiFiles files;
@@ -37,11 +40,13 @@ public final class PublishedApi implements AutoCloseable {
             Agent agent, ApiOptions.Checked options, ApiFiles files, StopSignal stop, DaemonControl control) {
         this.files = files;
         TlsIdentity identity = options.identity();
-        // This machine's commands do without TLS, which would double their time and fail when the certificate expires.
+        // Local commands use a loopback port without TLS, which would double their run time and fail once the
+        // certificate expires.
         InetSocketAddress plain =
                 identity == null ? options.address() : new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         server = new ApiServer(agent, plain, token(files.token()), control, () -> {
-            // Closing the agent frees the directory, after which its files may be another agent's.
+            // Remove the address file first. Closing the agent unlocks the directory, and another agent may then write
+            // its own.
             withdraw();
             agent.close();
             stop.request();
@@ -75,7 +80,7 @@ public final class PublishedApi implements AutoCloseable {
         return address;
     }
 
-    /** Takes the tokens, and the certificate if it serves TLS. The addresses stay. */
+    /** Applies new tokens, and a new certificate if TLS is served. The addresses do not change. */
     void reload(ApiOptions.Checked options) {
         server.accept(options.tokens());
         TlsIdentity identity = options.identity();
@@ -84,7 +89,7 @@ public final class PublishedApi implements AutoCloseable {
         }
     }
 
-    /** Everywhere that it serves, as a phrase. */
+    /** All the URLs that are served, joined for a message. */
     public String urls() {
         return String.join(" and ", urls);
     }
@@ -104,7 +109,7 @@ public final class PublishedApi implements AutoCloseable {
         }
     }
 
-    /** A socket that was asked to bind 0.0.0.0 says that it has bound [::]. */
+    /** The address to show. It uses the requested host, since a socket bound to 0.0.0.0 reports [::]. */
     private static HostPort shown(InetSocketAddress wanted, InetSocketAddress bound) {
         return new HostPort(wanted.getAddress().getHostAddress(), bound.getPort());
     }
@@ -119,7 +124,7 @@ public final class PublishedApi implements AutoCloseable {
         }
     }
 
-    /** The token outlives a restart, so that whatever was given it goes on working. */
+    /** Reads the API token, or makes one. It is kept across restarts, so that clients that have it keep working. */
     private static String token(Path file) {
         String token =
                 Files.exists(file) ? TextFile.read(file, "the API token", 1).strip() : ApiTokens.generate();
@@ -129,7 +134,7 @@ public final class PublishedApi implements AutoCloseable {
                     file + " must hold " + ApiTokens.MIN_CHARS
                             + " or more printable ASCII characters: delete it, and a new token is made");
         }
-        // Written even when it was there, so that it is private however it came to be.
+        // Written even if it exists, so that only its owner can read it, whoever created it.
         try {
             DataDirectory.ensure(file, token.getBytes(UTF_8));
         } catch (IOException e) {

@@ -21,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** What runs on top of a daemon's agent and can be changed while it runs. */
+/** Starts, reloads and stops what runs on top of a daemon's agent: its HTTP API and its {@link Service}s. */
 public final class ReloadableServices implements DaemonControl, AutoCloseable {
     private static final Set<String> RELOADABLE = Set.of(
             "set",
@@ -38,7 +38,10 @@ public final class ReloadableServices implements DaemonControl, AutoCloseable {
             "on-zone",
             "http-tokens");
     private static final Set<String> RELOADABLE_UNDER_TLS = Set.of("http-cert", "http-key");
-    /** So that a collector that hangs, or that asks the fleet, does not keep its host out. */
+    /**
+     * How long joining waits for first values, so that a collector that hangs, or that queries the fleet, cannot block
+     * it.
+     */
     private static final Duration FIRST_VALUES = Duration.ofSeconds(5);
 
     private final Agent agent;
@@ -60,8 +63,9 @@ public final class ReloadableServices implements DaemonControl, AutoCloseable {
     }
 
     /**
-     * Lets the paused agent join once it has its facts and its collectors' first values, so that no answer has a row that
-     * lacks them. A collector's or a hook's first run can use the API.
+     * Starts the services and the API. The paused agent joins once it has its facts and its collectors' first values,
+     * so that no answer has a row without them. Collectors and hooks start after the API, so that their first run can
+     * use it.
      */
     public synchronized PublishedApi start(StopSignal stop) {
         run(current.services().stream()
@@ -143,7 +147,7 @@ public final class ReloadableServices implements DaemonControl, AutoCloseable {
                 requireNonNull(running.remove(old)).retire();
             }
         }
-        // So that a command's own `orrery` finds this agent.
+        // Lets a hook or collector that runs {@code orrery} find this agent.
         Map<String, String> variables = Map.of(
                 "ORRERY_DATA_DIR", atStart.files().directory().toAbsolutePath().toString());
         wanted.forEach(service -> running.computeIfAbsent(service, same -> same.start(agent, variables)));

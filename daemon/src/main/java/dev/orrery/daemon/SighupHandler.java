@@ -3,7 +3,10 @@ package dev.orrery.daemon;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 
-/** Runs an action at each SIGHUP. The JDK's one way to catch a signal cannot be named in source without a warning. */
+/**
+ * Runs an action at each SIGHUP. It uses reflection because naming {@code sun.misc.Signal}, the JDK's only way to catch
+ * a signal, causes a compiler warning.
+ */
 public final class SighupHandler implements AutoCloseable {
     private Runnable restore = () -> {};
 

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.concurrent.CountDownLatch;
 
-/** Turns SIGTERM and Ctrl-C into a request to stop, and holds the process until the command has tidied up. */
+/** Turns SIGTERM and Ctrl-C into a request to stop, and delays the exit until the command has cleaned up. */
 public final class StopSignal implements AutoCloseable {
     private static final long TIDY_SECONDS = 10;
 
@@ -21,7 +21,7 @@ public final class StopSignal implements AutoCloseable {
         requested.countDown();
     }
 
-    /** Whether it is time to stop, after waiting that long for it to be. */
+    /** Waits up to that long for a request to stop, and returns whether one was made. */
     public boolean await(long millis) {
         try {
             return requested.await(millis, MILLISECONDS);
@@ -42,7 +42,7 @@ public final class StopSignal implements AutoCloseable {
     private void onSignal() {
         request();
         try {
-            // A stop that was asked for and went well is a success, where the JVM would report 128 plus the signal.
+            // A clean shutdown exits with 0, where the JVM would report 128 plus the signal's number.
             Runtime.getRuntime().halt(tidied.await(TIDY_SECONDS, SECONDS) ? 0 : 1);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

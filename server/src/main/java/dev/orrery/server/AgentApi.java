@@ -38,27 +38,31 @@ final class AgentApi {
                 Endpoint.onWorker("POST /v1/leave", this::leave));
     }
 
-    /** Being cut off is no ill health: a restart would not mend it, and would lose the last good answers. */
+    /**
+     * An agent that is cut off is still healthy: a restart would not reconnect it, and would lose its last good
+     * answers.
+     */
     private HttpReply health() {
         return agent.fault().isPresent()
                 ? HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent failed unexpectedly: see its log")
                 : HttpReply.ok(Json.object("status", "serving"));
     }
 
-    /** Anyone may ask, so it does not give the reason, which names peers. */
+    /** This needs no token, so the reply omits why the agent has not joined, which would reveal its peers' names. */
     private HttpReply readiness(ApiRequest request) {
         if (!agent.isJoined()) {
             return HttpReply.error(
                     HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
         }
-        // One that restarted alone is ready, or a fleet whose hosts start in turn could never start again.
+        // An agent that restarted and finds no peers counts as ready. Otherwise a fleet whose hosts start one at a
+        // time, each waiting for the last to be ready, could never restart.
         if (agent.connectivity() == Connectivity.CUT_OFF && !allowsPartial(request)) {
             return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
         }
         return HttpReply.ok(Json.object("status", "joined"));
     }
 
-    /** Probes may add parameters of their own, so others are not refused. */
+    /** Health checkers may add parameters of their own, so unknown ones are not refused here. */
     private static boolean allowsPartial(ApiRequest request) {
         return request.target().matches(".*[?&]allow_partial=true(&.*)?");
     }
@@ -68,7 +72,7 @@ final class AgentApi {
         return HttpReply.ok(new Value.Obj(agent.attributes()));
     }
 
-    /** The body is the attributes alone, so the settings are in the URL. */
+    /** The body holds only the attributes, so the time to live and the tolerance are URL parameters. */
     private HttpReply set(ApiRequest request) {
         ApiRequest.Fields settings = request.parameters("ttl_ms", "tolerance", "tolerance_percent");
         Staleness staleness = new Staleness(

@@ -10,7 +10,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One watcher's events. Only the newest waits, so a client that reads slowly costs a fixed amount and skips to the latest. */
+/**
+ * The events for one client that watches a query. Only the newest unsent event is kept, so a slow client uses bounded
+ * memory and skips to the latest answer.
+ */
 final class AnswerStream extends EventStream implements AnswerListener {
     private final Function<Answer, String> encoder;
     private @Nullable Supplier<String> next;

@@ -14,7 +14,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** A whole request. A parameter or field that the endpoint does not know is refused, never ignored. */
+/**
+ * An HTTP request with its complete body. A parameter or field that the endpoint does not know is refused, never
+ * ignored.
+ */
 record ApiRequest(String method, String target, byte[] body) {
     private static final int SMALL_BYTES = 1024;
 
@@ -45,7 +48,7 @@ record ApiRequest(String method, String target, byte[] body) {
             return !values.getOrDefault(name, Value.NULL).isNull();
         }
 
-        /** A query string has only text, so digits are a number too. */
+        /** Reads an integer. Digits in a string are accepted too, since a query string holds only text. */
         long whole(String name, long otherwise) {
             try {
                 return has(name)
@@ -75,12 +78,12 @@ record ApiRequest(String method, String target, byte[] body) {
         return query < 0 ? target : target.substring(0, query);
     }
 
-    /** What stands for NAME in its route, which is always the path's third segment. */
+    /** The value of NAME in the request's route, which is always the path's third segment. */
     String name() {
         return decode(path().split("/", 5)[3]);
     }
 
-    /** Whether its body is quick enough to read on the thread that serves every socket. */
+    /** Whether the body is small enough to parse on the I/O thread, which serves every socket. */
     boolean isSmall() {
         return body.length <= SMALL_BYTES;
     }
@@ -117,7 +120,7 @@ record ApiRequest(String method, String target, byte[] body) {
         parameters();
         try {
             String json = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
-            // A file that is sent as it was saved may begin with a byte order mark.
+            // A body that was read from a file may begin with a byte order mark.
             return Json.fields(json.startsWith("\uFEFF") ? json.substring(1) : json);
         } catch (CharacterCodingException e) {
             throw bad("the body is not UTF-8 text");

@@ -6,7 +6,7 @@ import java.util.Set;
 
 /** A method and a path, in which {@code NAME} stands for any one segment. */
 record ApiRoute(String method, String path) {
-    /** A route that is not here needs {@link TokenScope#ADMIN}. */
+    /** The routes that each scope adds. A route that is not listed needs {@link TokenScope#ADMIN}. */
     private static final Map<TokenScope, Set<String>> OPEN_TO = Map.of(
             TokenScope.NONE,
             Set.of("GET /healthz", "GET /readyz"),
@@ -40,7 +40,7 @@ record ApiRoute(String method, String path) {
         return new ApiRoute(text.substring(0, space), text.substring(space + 1));
     }
 
-    /** The least scope that may use it. */
+    /** The lowest scope that may use this route. */
     TokenScope scope() {
         for (TokenScope scope : TokenScope.values()) {
             if (OPEN_TO.getOrDefault(scope, Set.of()).contains(toString())) {

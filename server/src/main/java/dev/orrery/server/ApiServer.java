@@ -41,13 +41,13 @@ public final class ApiServer implements AutoCloseable {
     private volatile ApiTokens tokens;
     private @Nullable RenewableTls tls;
 
-    /** For an agent whose process has no settings of its own. */
+    /** For an embedded agent, which has no daemon settings to examine or reload. */
     public ApiServer(Agent agent, InetSocketAddress wanted, String token, Runnable leave) {
         this(agent, wanted, token, DaemonControl.NONE, leave);
     }
 
     /**
-     * Starts serving in plain text, which only a loopback address may.
+     * Starts serving without TLS, which is allowed only on a loopback address.
      *
      * @param token has the scope admin
      * @param leave closes the agent when a client asks for that; the client is answered once it returns
@@ -97,7 +97,7 @@ public final class ApiServer implements AutoCloseable {
         }
     }
 
-    /** Where it serves in plain text. */
+    /** The address that is served without TLS. */
     public InetSocketAddress address() {
         return address;
     }
@@ -109,7 +109,7 @@ public final class ApiServer implements AutoCloseable {
         return add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, tls));
     }
 
-    /** Has new connections use another certificate, if it serves TLS. */
+    /** Makes new connections use another certificate. Does nothing if TLS is not served. */
     public synchronized void renew(TlsIdentity identity) {
         if (tls != null) {
             tls.renew(identity);
@@ -122,7 +122,10 @@ public final class ApiServer implements AutoCloseable {
         return add(new HttpListener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, null));
     }
 
-    /** Accepts these tokens besides its own, in place of those given before. What a dropped token has open is closed. */
+    /**
+     * Accepts these tokens in addition to the server's own, replacing any given before. Streams and waiting requests
+     * that were opened with a removed token are closed.
+     */
     public void accept(ApiTokens shared) {
         tokens = shared.with(own);
         listeners.forEach(HttpListener::closeUnauthorized);
@@ -133,7 +136,7 @@ public final class ApiServer implements AutoCloseable {
         return "http://" + HostPort.of(address) + gate.newLink(token);
     }
 
-    /** Gives the dashboard buttons that break and mend the cluster. */
+    /** Adds the buttons that crash hosts and partition the network to the dashboard. */
     public void offer(FaultControls controls) {
         gate.offer(controls);
     }
@@ -142,7 +145,7 @@ public final class ApiServer implements AutoCloseable {
         return router.routes();
     }
 
-    /** Finishes the replies in hand and tells watchers why their streams end. The agent is not closed. */
+    /** Finishes the replies in progress, and tells watchers why their streams end. The agent is not closed. */
     @Override
     public void close() {
         keepAlive.cancel(false);

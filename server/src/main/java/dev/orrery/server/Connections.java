@@ -18,9 +18,9 @@ import org.apache.hc.core5.reactor.IOSessionListener;
 import org.apache.hc.core5.util.Timeout;
 
 /**
- * The open connections. It hangs up on those past the limit, so that clients cannot use up the agent's memory or file
- * descriptors; on those whose client went in the middle of a long reply, which the server would wait to finish; and on
- * those whose long reply is for a token that is no longer accepted.
+ * Tracks one port's open connections, and closes them in three cases: when there are too many, so that clients cannot
+ * use up memory or file descriptors; when the client disconnects during a long reply, which the HTTP library would
+ * otherwise wait to finish; and when the token behind a long reply is no longer accepted.
  */
 final class Connections implements IOSessionListener {
     private record Ends(SocketAddress local, SocketAddress remote) {}
@@ -32,7 +32,10 @@ final class Connections implements IOSessionListener {
     private final HttpTraffic traffic;
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
 
-    /** By session id, which TLS does not change. A closed socket no longer tells its addresses. */
+    /**
+     * Each connection's addresses, kept because a closed socket no longer reports them. The key is the session id,
+     * which stays the same when TLS starts.
+     */
     private final Map<String, Ends> addresses = new ConcurrentHashMap<>();
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
@@ -44,8 +47,8 @@ final class Connections implements IOSessionListener {
     }
 
     /**
-     * Has a request's connection closed as soon as its client has gone or lost its permission, and if it is to be silent,
-     * not before. Returns what undoes that.
+     * Monitors the connection of a long reply, and closes it as soon as the client disconnects or loses its permission.
+     * With {@code silent}, the idle timeout is suspended too. Returns an action that stops the monitoring.
      */
     Runnable follow(HttpContext request, boolean silent, BooleanSupplier permitted) {
         EndpointDetails ends = HttpCoreContext.cast(request).getEndpointDetails();
@@ -99,7 +102,7 @@ final class Connections implements IOSessionListener {
         connected(session);
     }
 
-    /** The end of the input stays readable, so this is called again once the server has met it. */
+    /** A socket at end of input stays readable, so this is called again after the HTTP library has seen the end. */
     @Override
     public void inputReady(IOSession session) {
         if (session.getHandler() instanceof HttpConnection http
@@ -109,7 +112,9 @@ final class Connections implements IOSessionListener {
         }
     }
 
-    /** Under TLS the end of the input is read once, and the session then asks to write its own farewell. */
+    /**
+     * Under TLS the end of input is read only once. The session then asks to write its close_notify, which calls this.
+     */
     @Override
     public void outputReady(IOSession session) {
         if (!session.isOpen() && followed.containsKey(session.getId())) {
@@ -125,7 +130,10 @@ final class Connections implements IOSessionListener {
         report(error);
     }
 
-    /** A client can cause a checked exception at will, by hanging up or sending garbage, so those are not logged. */
+    /**
+     * Logs unexpected errors. Checked exceptions are skipped, since any client can cause them by disconnecting or
+     * sending garbage.
+     */
     void report(Exception error) {
         if (isFromAccepting(error)) {
             log.add("an HTTP port cannot accept connections", error);
@@ -134,7 +142,7 @@ final class Connections implements IOSessionListener {
         }
     }
 
-    /** The library gives the failures of the port and those of its connections to one callback. */
+    /** The HTTP library reports failures of the listening port and of its connections through the same callback. */
     private static boolean isFromAccepting(Exception error) {
         return Arrays.stream(error.getStackTrace())
                 .anyMatch(frame -> frame.getClassName().endsWith("ListeningIOReactor"));

@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The JSON of elections, votes, barriers, messages and calls. What has rows has the shape of an answer. */
+/**
+ * The JSON of elections, votes, barriers, messages and calls. Results with rows have the same fields as a query's
+ * answer.
+ */
 final class CoordinationJson {
     private CoordinationJson() {}
 

@@ -8,7 +8,7 @@ import dev.orrery.api.Value;
 import java.util.List;
 import java.util.Locale;
 
-/** What the process that serves the API can do for its clients, beyond what its agent does. */
+/** The operations that the API asks of the daemon rather than of its agent: diagnosing and reloading settings. */
 public interface DaemonControl {
     /** For a process that has no settings of its own. */
     DaemonControl NONE = new DaemonControl() {};
@@ -16,7 +16,7 @@ public interface DaemonControl {
     /** @param changed the keys of the options whose new values are now in use */
     record Reloaded(List<String> changed, List<String> warnings) {}
 
-    /** Findings as a listing, which says too whether none is a problem. */
+    /** The findings as a table, with {@code healthy} set if none is a problem. */
     static Value.Obj json(List<Finding> findings) {
         List<List<String>> rows = findings.stream()
                 .map(finding ->

@@ -16,10 +16,11 @@ import org.apache.hc.core5.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves the dashboard under {@code /ui/}, and passes all else to the API.
+ * Serves the dashboard under {@code /ui/}, and passes all other requests to the API.
  *
- * <p>A browser shows its session in a header. A cookie would go to every other port of the host, and with requests that
- * other sites make. The session opens only what is listed here, and only while its sponsor's token may read.
+ * <p>A browser sends its session token in a header. A cookie would also be sent to every other port of the host, and
+ * with requests that other sites make. A session may use only the routes listed here, and only while its sponsor (the
+ * API token that asked for the sign-in link) may read.
  */
 final class DashboardDispatcher implements RequestDispatcher {
     private static final String ROOT = "/ui/";
@@ -36,7 +37,10 @@ final class DashboardDispatcher implements RequestDispatcher {
         this.scopeOfToken = scopeOfToken;
     }
 
-    /** A path that signs one browser in. The code is in the fragment, which is in no request, log or referrer. */
+    /**
+     * A path that signs one browser in. The code is in the URL's fragment, so it appears in no request, log or
+     * referrer.
+     */
     String newLink(String sponsor) {
         return ROOT + "#code=" + sessions().newCode(sponsor);
     }
@@ -163,7 +167,7 @@ final class DashboardDispatcher implements RequestDispatcher {
         return sessions;
     }
 
-    /** What anyone may ask for takes no worker, so that strangers cannot fill the workers' queue. */
+    /** Replies without a worker, so that requests that need no token cannot fill the workers' queue. */
     private static Admission atOnce(HttpReply reply) {
         return new Admission(false, (request, respond) -> respond.accept(reply), () -> true);
     }

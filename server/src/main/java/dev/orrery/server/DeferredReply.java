@@ -9,7 +9,10 @@ import java.util.function.Function;
 import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
 
-/** Stands for a reply that may take long, such as a barrier's. It holds no thread, and gives up if the client goes. */
+/**
+ * A placeholder for a reply that may take long, such as a barrier's. It holds no thread, and cancels the work if the
+ * client disconnects.
+ */
 final class DeferredReply extends ResponseBody {
     private final Future<?> work;
     private final CompletableFuture<HttpReply> reply;
@@ -26,7 +29,7 @@ final class DeferredReply extends ResponseBody {
         return new HttpReply(HttpStatus.SC_OK, Map.of(), new DeferredReply(work, work.thenApply(toReply)));
     }
 
-    /** If it was given up, nobody is left to reply to. */
+    /** Passes on the reply when it is ready. A failure is not passed on if the client has disconnected. */
     @SuppressWarnings("FutureReturnValueIgnored")
     void then(Consumer<HttpReply> respond) {
         reply.whenComplete((done, error) -> {

@@ -14,12 +14,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The endpoints for named elections. A candidate stands for as long as its stream is open. */
+/** The endpoints for named elections. A client is a candidate for as long as its stream is open. */
 final class ElectionApi {
     private final Coordinator coordinator;
     private final EventStreams streams;
 
-    /** By election and id, what ends each candidacy that was given one. */
+    /** The action that withdraws each candidacy that has an id, by election name and id. */
     private final Map<List<String>, Runnable> resignations = new ConcurrentHashMap<>();
 
     ElectionApi(Coordinator coordinator, EventStreams streams) {
@@ -67,7 +67,10 @@ final class ElectionApi {
         return streams.open(stream, candidacy);
     }
 
-    /** The server may stop before the agent does, and must not leave a client believing that it leads. */
+    /**
+     * Sends a change of leadership. For a leader it also prepares a final "not leading" event, since the server may
+     * stop before the agent does and must not leave the client believing that it leads.
+     */
     private static void tell(LosslessStream stream, Leadership now) {
         Value resigned = CoordinationJson.of(now.resigned());
         if (now.leading()) {

@@ -5,7 +5,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What serves a route, which is written as in {@code GET /v1/queries/NAME}.
+ * A route, written as in {@code GET /v1/queries/NAME}, and the functions that serve it.
  *
  * @param immediate runs on the thread that serves every socket, so it must not wait; null passes the request to {@code serve}
  * @param serve runs on a worker
@@ -16,12 +16,12 @@ record Endpoint(
         return new Endpoint(ApiRoute.parse(route), request -> null, serve);
     }
 
-    /** For what never waits. */
+    /** An endpoint that never blocks, and so runs on the I/O thread. */
     static Endpoint atOnce(String route, Function<ApiRequest, HttpReply> serve) {
         return onWorker(route, serve).atOnceIf(request -> true);
     }
 
-    /** Serves these requests without a worker, which saves two changes of thread. */
+    /** Serves the requests that pass the test on the I/O thread, which saves two thread switches. */
     Endpoint atOnceIf(Predicate<ApiRequest> quick) {
         return unlessImmediate(request -> quick.test(request) ? serve.apply(request) : null);
     }

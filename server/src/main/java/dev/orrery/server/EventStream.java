@@ -9,7 +9,10 @@ import java.util.function.Supplier;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
 import org.jspecify.annotations.Nullable;
 
-/** Server-sent events, which hold no thread. A subclass keeps the events that wait to be written, under this one's monitor. */
+/**
+ * A stream of server-sent events, which holds no thread. A subclass stores the unsent events, guarded by this object's
+ * monitor.
+ */
 abstract class EventStream extends ResponseBody {
     private final CompletableFuture<Void> released = new CompletableFuture<>();
     private ByteBuffer writing = ByteBuffer.allocate(0);
@@ -49,14 +52,14 @@ abstract class EventStream extends ResponseBody {
                 HttpReply.errorJson(String.valueOf(reason.getMessage())).toJson()));
     }
 
-    /** Sends a comment, so that neither end nor a proxy takes a quiet stream for a dead one. */
+    /** Sends a comment, so that the client and any proxy do not mistake an idle stream for a dead one. */
     final synchronized void keepAlive() {
         if (available() == 0) {
             add(() -> ": keep-alive\n\n");
         }
     }
 
-    /** Sets the event that goes before the error if the stream is ended now; null for none. */
+    /** Sets the event to send just before the error if {@link #end} is called; null for none. */
     final synchronized void beforeEnd(@Nullable Value event) {
         lastEvent = event;
     }
@@ -70,7 +73,7 @@ abstract class EventStream extends ResponseBody {
         finish();
     }
 
-    /** Ends the stream once what waits has been written. */
+    /** Ends the stream once the unsent events have been written. */
     final synchronized void finish() {
         ending = true;
         notifyAll();
@@ -83,7 +86,7 @@ abstract class EventStream extends ResponseBody {
         return ending;
     }
 
-    /** Runs the action when the client has gone, which may be already. */
+    /** Runs the action when the client disconnects, or at once if it already has. */
     @SuppressWarnings("FutureReturnValueIgnored")
     final void whenReleased(Runnable action) {
         released.thenRun(action);

@@ -13,7 +13,7 @@ final class EventStreams {
     private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
     private final ThrottledLog log = ThrottledLog.of(ApiServer.class);
 
-    /** The reply that carries a stream. What feeds it is closed when its client has gone. */
+    /** The reply that carries a stream. {@code source} is closed when the client disconnects. */
     HttpReply open(EventStream stream, Subscription source) {
         open.add(stream);
         stream.whenReleased(() -> {
@@ -32,7 +32,7 @@ final class EventStreams {
         open.forEach(stream -> guard(() -> stream.end(reason)));
     }
 
-    /** The callers are a timer and a future, which would keep an exception to themselves. */
+    /** Logs any exception. The callers are a timer and a future, which would swallow it silently. */
     private void guard(Runnable action) {
         try {
             action.run();

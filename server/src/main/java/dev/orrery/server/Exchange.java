@@ -23,7 +23,9 @@ import org.apache.hc.core5.http.nio.ResponseChannel;
 import org.apache.hc.core5.http.protocol.HttpContext;
 import org.jspecify.annotations.Nullable;
 
-/** One request and its response. A body is kept only for a caller who is admitted, and only up to the limit. */
+/**
+ * One request and its response. The body is buffered only if the request is accepted, and only up to the size limit.
+ */
 final class Exchange implements AsyncServerExchangeHandler {
     static final int MAX_BODY_BYTES = 16 << 20;
 

@@ -22,7 +22,10 @@ import org.apache.hc.core5.reactor.IOReactorConfig;
 import org.apache.hc.core5.util.TimeValue;
 import org.jspecify.annotations.Nullable;
 
-/** One port. Each has its own thread and its own limit on connections, so a crowd at one cannot shut out another's clients. */
+/**
+ * Listens on one port. Each port has its own I/O thread and connection limit, so overloading one does not affect
+ * another's clients.
+ */
 final class HttpListener {
     private static final int SILENCE_SECONDS = 60;
     private static final int BACKLOG = 4096;
@@ -33,7 +36,10 @@ final class HttpListener {
     private final HttpAsyncServer server;
     private final InetSocketAddress address;
 
-    /** Starts listening, with TLS if it has a strategy. {@code option} is the one that chose the address. */
+    /**
+     * Starts listening, with TLS unless {@code tls} is null. {@code option} names the command-line option for the
+     * address, for error messages.
+     */
     HttpListener(
             InetSocketAddress wanted,
             String option,
@@ -43,7 +49,7 @@ final class HttpListener {
             @Nullable TlsStrategy tls) {
         connections = new Connections(maxConnections, traffic, ThrottledLog.of(ApiServer.class));
         server = AsyncServerBootstrap.bootstrap()
-                // Left unset, it is asked of the name service.
+                // Without this, the library looks up the host's name in DNS.
                 .setCanonicalHostName("localhost")
                 .setIOReactorConfig(IOReactorConfig.custom()
                         .setIoThreadCount(1)
@@ -91,7 +97,7 @@ final class HttpListener {
         connections.closeUnauthorized();
     }
 
-    /** Gives the replies in hand a second to be written. */
+    /** Gives the replies in progress a second to be written. */
     void drain() throws InterruptedException {
         server.initiateShutdown();
         server.awaitShutdown(TimeValue.ofSeconds(1));

@@ -27,7 +27,7 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
         return json(HttpStatus.SC_OK, body);
     }
 
-    /** For a request that has nothing to tell but that it worked. */
+    /** An empty object, for a request that succeeded and has no result. */
     static HttpReply done() {
         return ok(Json.object());
     }
@@ -49,7 +49,7 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
         return json(status, errorJson(message));
     }
 
-    /** A refusal's own status and message. Any other fault is logged, and not shown to the client. */
+    /** The status and message of an {@link OrreryException}. Any other error is logged, and hidden from the client. */
     static HttpReply failure(Throwable error) {
         if (!((error instanceof CompletionException ? error.getCause() : error) instanceof OrreryException refusal)) {
             LoggerFactory.getLogger(ApiServer.class).error("a request failed", error);

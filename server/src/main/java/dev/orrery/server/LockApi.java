@@ -14,10 +14,10 @@ import java.util.Map;
 
 /** The endpoints for locks and voters. A request that waits for a lock holds no thread. */
 final class LockApi {
-    /** Within what clients and proxies allow a silent connection. */
+    /** Shorter than the idle timeouts of common clients and proxies. */
     private static final long MAX_WAIT_MILLIS = 30_000;
 
-    /** These bodies are read on the thread that serves every socket. */
+    /** Small, because these bodies are parsed on the I/O thread. */
     private static final int MAX_BODY_BYTES = 4096;
 
     private final Locks locks;
@@ -80,7 +80,7 @@ final class LockApi {
         return HttpReply.done();
     }
 
-    /** No body is as good as an empty object. */
+    /** Reads the body's fields. An empty body counts as an empty object. */
     private static ApiRequest.Fields fields(ApiRequest request, String... known) {
         if (request.body().length > MAX_BODY_BYTES) {
             throw new OrreryException(BAD_INPUT, "a request for a lock is limited to " + MAX_BODY_BYTES + " bytes");
@@ -102,7 +102,10 @@ final class LockApi {
         return Duration.ofMillis(millis);
     }
 
-    /** A queued claim is not told its fence, so that nobody can mistake it for a holder's. */
+    /**
+     * A claim that is still queued is not given its fencing token, so that the client cannot mistake itself for the
+     * holder.
+     */
     private static HttpReply json(Locks.Ticket ticket) {
         return HttpReply.ok(Json.object(
                 "name",

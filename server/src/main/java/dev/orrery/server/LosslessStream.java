@@ -6,7 +6,7 @@ import dev.orrery.api.Value;
 import java.io.ByteArrayOutputStream;
 import java.util.function.Supplier;
 
-/** Events of which none may be skipped. Whoever posts them waits while the client is behind. */
+/** An event stream that never skips an event. {@link #post} blocks while the client is too far behind. */
 final class LosslessStream extends EventStream {
     private static final int MAX_WAITING_BYTES = 256 << 10;
 

@@ -50,7 +50,7 @@ final class MeshApi {
         return HttpReply.done();
     }
 
-    /** Says so if a link outlasts its removal here. */
+    /** Removes a neighbour. Warns if the link stays up because the other end names this host too. */
     private HttpReply remove(ApiRequest request) {
         String address = request.parameters("address").text("address");
         List<String> namedBefore = agent.mesh().neighbors().stream()

@@ -61,7 +61,7 @@ final class MessageApi {
     private HttpReply subscribe(ApiRequest request) {
         request.parameters();
         LosslessStream stream = new LosslessStream();
-        // It is written only with the response, by when the subscription stands.
+        // This event is sent with the response, by which time the subscription is active.
         stream.post("subscribed", Json.object());
         return streams.open(stream, coordinator.topic(request.name()).subscribe(new MessageListener() {
             @Override

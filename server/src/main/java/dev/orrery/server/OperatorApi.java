@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** The endpoints for those who run the agent. */
+/** The endpoints for operators: metrics, the API's description, diagnosis and reloading. */
 final class OperatorApi {
     private final Agent agent;
     private final DaemonControl control;

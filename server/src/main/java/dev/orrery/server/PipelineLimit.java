@@ -7,7 +7,10 @@ import org.apache.hc.core5.http.HttpRequest;
 import org.apache.hc.core5.http.HttpResponse;
 import org.apache.hc.core5.http.impl.Http1StreamListener;
 
-/** Hangs up on a client that sends request after request and reads no reply, for the server would queue them all. */
+/**
+ * Disconnects a client that pipelines many requests without reading the replies, since the HTTP library would queue
+ * them all.
+ */
 final class PipelineLimit implements Http1StreamListener {
     private static final int MAX_UNANSWERED = 64;
 

@@ -11,13 +11,19 @@ import dev.orrery.coordination.topics.Publisher;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Messages that are taken without waiting for their receipts, which are summed until the client asks for them. */
+/**
+ * Lets a client publish over many requests without waiting for each one's delivery. The client names its stream with an
+ * id, and gets one combined receipt when it closes the stream.
+ */
 final class PublishStreams {
     private static final int MAX_OPEN = 4096;
     private static final int MAX_ID_CHARS = 128;
     private static final int MESSAGE_OVERHEAD_BYTES = 128;
 
-    /** A client that is more than one such stretch ahead of the fleet waits. */
+    /**
+     * Flow control. The request that fills a window of this size is answered only once the previous window has been
+     * delivered.
+     */
     private static final long WINDOW_BYTES = 4 << 20;
 
     private static final class OpenStream {

@@ -19,7 +19,7 @@ final class QueryApi {
 
     private final Agent agent;
     private final EventStreams streams;
-    private final AnswerCache answers = new AnswerCache(() -> NANOSECONDS.toMillis(System.nanoTime()));
+    private final AnswerJsonCache answers = new AnswerJsonCache(() -> NANOSECONDS.toMillis(System.nanoTime()));
 
     QueryApi(Agent agent, EventStreams streams) {
         this.agent = agent;
@@ -37,7 +37,7 @@ final class QueryApi {
                 Endpoint.onWorker("GET /v1/queries/NAME/watch", this::watch));
     }
 
-    /** Lets go of the cached answers that were made a while ago. */
+    /** Frees the cached JSON that has expired. */
     void expireAnswers() {
         answers.expire();
     }
@@ -74,7 +74,7 @@ final class QueryApi {
         return HttpReply.done();
     }
 
-    /** What {@link #get} would reply, if that takes no waiting. */
+    /** The reply of {@link #get} if it is available without waiting, or else null. */
     private @Nullable HttpReply peek(ApiRequest request) {
         String name = request.name();
         ApiRequest.Fields parameters = request.parameters("zone", MAX_AGE);

@@ -17,7 +17,7 @@ import org.apache.hc.core5.http.HttpHeaders;
 import org.apache.hc.core5.http.HttpStatus;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a request's endpoint, checks its token, and runs it on a worker unless the reply is at hand. */
+/** Finds a request's endpoint, checks its token, and runs it on a worker unless it can reply at once. */
 final class Router implements RequestDispatcher {
     private static final String VERSION = "/v1/";
 
@@ -74,7 +74,7 @@ final class Router implements RequestDispatcher {
                 () -> scopeOfToken.apply(token).includes(needed));
     }
 
-    /** The gate of a listener that serves only health probes. No token counts there, since anyone on the way could read it. */
+    /** Dispatches for the port that serves only health probes. Tokens are ignored there, since that port has no TLS. */
     Admission admitProbe(ApiRequest head, String token) {
         return isProbe(head) && List.of("GET", "HEAD").contains(head.method())
                 ? admit(head, "")

@@ -10,7 +10,7 @@ public record Limits(int maxRows, int maxStateBytes) {
     public static final Limits ONE_OFF = new Limits(10_000, 16 << 20);
     public static final Limits STANDING = new Limits(10_000, 64 << 10);
 
-    /** Room for the state that says a limit was passed. */
+    /** The smallest limit, which leaves room for a state that only reports that a limit was exceeded. */
     private static final int MIN_STATE_BYTES = 512;
 
     public Limits {

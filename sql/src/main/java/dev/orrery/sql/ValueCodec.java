@@ -15,7 +15,7 @@ import dev.orrery.base.MalformedException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The bytes of a value: a tag and a body. A small integer is all tag, and 0.75 travels as 75 and a scale. */
+/** Encodes a value as a tag and a body. A small integer fits in the tag, and 0.75 is sent as 75 and a scale. */
 public final class ValueCodec {
 
     private static final int NULL = 0;
@@ -106,7 +106,7 @@ public final class ValueCodec {
         };
     }
 
-    /** Unless some bytes were replaced in decoding, their number is known, and a long text need not be read again. */
+    /** Reads text. If it was valid UTF-8 its length in bytes is already known, so it need not be measured again. */
     private static Value text(ByteReader in) {
         int length = in.count();
         String text = in.text(length);

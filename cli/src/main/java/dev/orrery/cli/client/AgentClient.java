@@ -65,7 +65,8 @@ final class AgentClient {
         }
         ApiFiles files = ApiFiles.locate(flag, environment);
         try {
-            // An agent that was killed leaves its address behind, and the token must not go to whoever has it now.
+            // A killed agent leaves its address file behind, and another process may have that port now. So send the
+            // token only if an agent holds the directory's lock.
             if (DataDirectory.isLocked(files.directory())) {
                 return new AgentClient(
                         HostPort.parse(Files.readString(files.address()), ApiFiles.DEFAULT_PORT),
@@ -105,7 +106,7 @@ final class AgentClient {
                 address, true, token, new ClientTls(environment.getOrDefault(ClientTls.AUTHORITY_VARIABLE, "")));
     }
 
-    /** Has it wait for as long as a request takes, for those that carry their own timeout. */
+    /** Removes the read timeout, for requests that carry a timeout of their own. */
     AgentClient withoutTimeout() {
         return within(0);
     }
@@ -172,7 +173,7 @@ final class AgentClient {
         if (ofTls.isPresent()) {
             return new OrreryException(UNAVAILABLE, "the agent at " + address + " " + ofTls.get());
         }
-        // The JDK's words for a reply that is not HTTP, which is all that a port with TLS gives to plain text.
+        // These are the JDK's messages for a reply that is not HTTP, which is what a TLS port gives to a plain request.
         boolean mayBeTls = tls == null
                 && named
                 && String.valueOf(cause.getMessage())

@@ -9,7 +9,7 @@ import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-/** A command that prints one answer, and whose exit status says whether that answer is whole. */
+/** A command that prints one answer, and whose exit status says whether any hosts are missing from it. */
 abstract class AnswerCommand extends PrintingCommand {
     @Mixin
     private MinHostsOption minHosts = new MinHostsOption();

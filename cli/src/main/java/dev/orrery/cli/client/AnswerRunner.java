@@ -13,7 +13,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a command for each answer, one run at a time. Of the answers that come during a run, the next gets the latest. */
+/**
+ * Runs a command for each answer, one run at a time. If several answers arrive during a run, the next run gets only the
+ * latest.
+ */
 final class AnswerRunner implements AutoCloseable {
     private static final Duration UNLIMITED = Duration.ofDays(36_500);
 

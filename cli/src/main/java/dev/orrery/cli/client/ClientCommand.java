@@ -18,7 +18,7 @@ abstract class ClientCommand extends Subcommand {
     static final String SQL_HELP = "A SELECT over the table `hosts`, or - to read it from standard input.";
     static final String NAME_HELP = "The standing query's name.";
     static final String ZONE_HELP = "Cover only this zone, such as /eu/ams (default: the whole cluster).";
-    /** Far past the agent's limit on SQL, which then refuses it in its own words. */
+    /** Far above the agent's limit on SQL, so that oversized input is refused with the agent's own message. */
     private static final int MAX_INPUT_BYTES = 1 << 20;
 
     @Option(

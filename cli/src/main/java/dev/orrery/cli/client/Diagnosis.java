@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Has a running agent examine itself, since it has the keys and the seeds. */
+/** Asks a running agent to diagnose itself, since only it has the keys and the addresses to try. */
 public final class Diagnosis {
     private Diagnosis() {}
 

@@ -53,7 +53,7 @@ public final class ElectCommand extends ClientCommand {
         AgentClient agent = agent();
         String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
         String resignation = path(name) + "?id=" + id;
-        // The connection would close by itself, but a JVM that is reading a socket takes 300 ms to exit.
+        // Resigning ends the stream. Otherwise the JVM, blocked on reading the socket, would take 300 ms to exit.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             stopLeading(terminal);
             resign(agent, resignation);
@@ -95,7 +95,10 @@ public final class ElectCommand extends ClientCommand {
         }
     }
 
-    /** However the command ends, even by the agent's death, its last line does not say that it leads. */
+    /**
+     * Prints a final "following nobody" if this candidate was leading, however the command ends, even if the agent
+     * dies.
+     */
     private synchronized void stopLeading(Terminal terminal) {
         if (leading != null) {
             Value.Obj resigned = Json.object(

@@ -20,8 +20,8 @@ final class Events {
     private Events() {}
 
     /**
-     * Hands on each event's name, which is empty for the default, and its JSON, for as long as the reader returns true and
-     * the output is read. Returns an exit status.
+     * Passes each event's name (empty for the default) and JSON to the reader, until it returns false or standard
+     * output is closed. Returns an exit status.
      */
     static int follow(
             AgentClient agent,
@@ -45,7 +45,7 @@ final class Events {
         } catch (IOException e) {
             throw agent.lost(e);
         }
-        // A stream has no natural end: the agent ended it and said why, or nobody reads the output.
+        // A stream never ends normally: either the agent ended it with an error, or standard output was closed.
         return ExitStatus.FAILED;
     }
 }

@@ -15,11 +15,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A command that cannot outlive a deadline, whatever becomes of this JVM. It runs in a session of its own, watched by a
- * small shell process in another, which is told each new deadline through a pipe: see {@code lease-guard.sh}.
+ * A command that is killed by a deadline, even if this JVM dies or hangs. It runs in its own process session. A small
+ * shell script in another session, the guard, watches it and receives each new deadline through a pipe: see {@code
+ * lease-guard.sh}.
  */
 final class GuardedCommand {
-    /** The guard's exit status when the session ended while the lease was safe, and when it had to be ended. */
+    /** The guard's exit statuses: the command ended while the lease was valid, or was killed because it ran out. */
     private static final int STOPPED = 0;
 
     private static final int RAN_OUT = 3;
@@ -94,7 +95,10 @@ final class GuardedCommand {
         return command.onExit().join().exitValue();
     }
 
-    /** When to kill, in hundredths of a second: a tenth of the lease early, for a busy machine's sake. */
+    /**
+     * When to kill the command, in hundredths of a second. It is a tenth of the lease early, to allow for a busy
+     * machine.
+     */
     private String deadline(long validUntilMillis) {
         return String.valueOf((validUntilMillis - ttlMillis / 10) / 10);
     }
@@ -108,7 +112,7 @@ final class GuardedCommand {
         }
     }
 
-    /** With -p, bash runs nothing that the environment names. */
+    /** With -p, bash ignores BASH_ENV and the functions in the environment. */
     private static ProcessBuilder shell(String script, List<String> arguments) {
         List<String> words = new ArrayList<>(List.of("setsid", "bash", "--norc", "-p", "-c", script));
         words.addAll(arguments);
@@ -124,7 +128,7 @@ final class GuardedCommand {
         }
     }
 
-    /** Without its comments, since it shows in lists of processes. */
+    /** The guard's script without its comments, since it appears in process listings. */
     private static String script() {
         try (InputStream in = requireNonNull(GuardedCommand.class.getResourceAsStream("lease-guard.sh"))) {
             return new String(in.readAllBytes(), US_ASCII).replaceAll("(?m)^ *#.*\n", "");

@@ -110,7 +110,10 @@ public final class KeysCommand extends CommandGroup {
         return PATH + "/" + (ClusterKey.isLabel(key) ? key : AgentTrust.idOf(read(key)));
     }
 
-    /** An error about a file would repeat its name. */
+    /**
+     * Reads a key file. A key given in place of a file name is refused first, since a "no such file" error would print
+     * it.
+     */
     private static String read(String file) {
         if (file.matches("[A-Za-z0-9+/]{43}=")) {
             throw new OrreryException(

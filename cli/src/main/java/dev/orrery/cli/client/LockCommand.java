@@ -110,7 +110,10 @@ public final class LockCommand extends ClientCommand {
         }
     }
 
-    /** Once it has a place it outwaits any fault, and queues again if the place runs out meanwhile. */
+    /**
+     * Waits for the lock. Once queued, it retries after any error until the deadline, and queues again if its place
+     * expires.
+     */
     private RemoteLease.State awaitTurn(RemoteLease lease, long deadlineMillis, Terminal terminal) {
         RemoteLease.State state = lease.take();
         Set<String> said = new HashSet<>();
@@ -196,7 +199,7 @@ public final class LockCommand extends ClientCommand {
         }
     }
 
-    /** False if the work has finished meanwhile. */
+    /** Sleeps, and returns false if the command finishes meanwhile. */
     private boolean pause(long millis) {
         try {
             return !finished.await(millis, MILLISECONDS);

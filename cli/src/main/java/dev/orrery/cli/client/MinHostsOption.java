@@ -7,7 +7,10 @@ import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import picocli.CommandLine.Option;
 
-/** For a fleet of known size. A host that left is no longer of the fleet, so nothing else notices that it is gone. */
+/**
+ * The option {@code --min-hosts}, for a fleet of known size. A host that left gracefully is not counted as failed, so
+ * nothing else reveals that it is gone.
+ */
 final class MinHostsOption {
     @Option(
             names = "--min-hosts",
@@ -26,7 +29,7 @@ final class MinHostsOption {
         return answer.hosts() >= minHosts;
     }
 
-    /** If not, it says so. */
+    /** The same, and prints an error if it is not met. */
     boolean isMetBy(Listing answer, Terminal terminal) {
         if (!isMetBy(answer)) {
             terminal.error("--min-hosts asks for " + minHosts + " hosts, and the answer covers " + answer.hosts());

@@ -17,13 +17,16 @@ final class PartialOption {
         return allowed;
     }
 
-    /** For a report on the live hosts. It counts the failed ones, and does not speak for them. */
+    /**
+     * The exit status of a command that reports on live hosts. Missing hosts make it partial, but failed hosts do not.
+     */
     int ofLiveHosts(Coverage coverage) {
         return allowed || coverage.missing().isEmpty() ? ExitStatus.DONE : ExitStatus.PARTIAL;
     }
 
     /**
-     * For a success that speaks for every host. A failed host may be running on the far side of a partition.
+     * The exit status of a command whose success is a claim about every host. Failed hosts make it partial too, since
+     * they may still be running on the other side of a partition.
      *
      * @param doubt what is then not known, as a clause
      */

@@ -79,8 +79,8 @@ public final class PublishCommand extends PrintingCommand {
     }
 
     /**
-     * Sends what has come whenever no more is waiting, so that a slow source is not held back. Nor does it wait for
-     * receipts before the end, which a dead subscriber would delay.
+     * Sends a batch whenever no more input is ready, so that a slow source is not delayed. Receipts are collected only
+     * at the end, since a dead subscriber would delay each one.
      */
     private ReplyFields sendLines(AgentClient agent, Terminal terminal) {
         String stream = Long.toHexString(ThreadLocalRandom.current().nextLong());
@@ -119,7 +119,7 @@ public final class PublishCommand extends PrintingCommand {
         return receipt;
     }
 
-    /** Unlike the reader's own, it stops at the limit on a message. */
+    /** Unlike {@link BufferedReader#readLine}, this stops reading at a message's size limit. */
     private static @Nullable String readLine(BufferedReader input) throws IOException {
         StringBuilder line = new StringBuilder();
         int next = input.read();

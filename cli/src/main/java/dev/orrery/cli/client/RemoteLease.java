@@ -30,7 +30,7 @@ final class RemoteLease {
         return call("", Map.of("ttl_ms", ttlMillis, "queue", true));
     }
 
-    /** Throws {@code NOT_FOUND} if the claim is no more. */
+    /** Renews the claim. Throws {@code NOT_FOUND} if it has expired or was released. */
     State renew(long waitMillis) {
         return call("/renew", Map.of("lease", requireNonNull(state).lease(), "wait_ms", waitMillis));
     }

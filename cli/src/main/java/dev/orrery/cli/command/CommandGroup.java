@@ -9,7 +9,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
-/** A command that only has others under it. On its own it lists them. */
+/** A command that only groups subcommands. Run on its own, it lists them. */
 @Command(synopsisSubcommandLabel = "COMMAND")
 public abstract class CommandGroup extends Subcommand {
     @Spec

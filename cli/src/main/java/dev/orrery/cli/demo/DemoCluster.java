@@ -28,7 +28,10 @@ final class DemoCluster {
     private static final int VOTERS = 3;
     private static final long POLL_MILLIS = 20;
 
-    /** Under a standing query each change reaches every agent, so the more there are, the fewer change at a time. */
+    /**
+     * Limits how many loads change per tick. A standing query sends each change to every agent, so a larger cluster
+     * changes fewer.
+     */
     private static final int DELIVERIES_PER_DRIFT = 2500;
 
     private final List<HostEntry> hosts;
@@ -52,7 +55,8 @@ final class DemoCluster {
         for (HostEntry host : hosts) {
             agents.add(launch(agents.size(), "127.0.0.1:0"));
             loads.add(host.attributes().getOrDefault("load", Value.NULL));
-            // Hundreds that join at once on one machine starve each other, and are taken for failed.
+            // Start in batches. Hundreds of agents joining at once on one machine starve each other of CPU, and are
+            // declared failed.
             if (agents.size() % BATCH == 0 && !awaitWhole(stop)) {
                 return false;
             }
@@ -82,14 +86,14 @@ final class DemoCluster {
         crashed.set(index);
     }
 
-    /** At its old address, where its neighbours look for it. */
+    /** Restarts a host at its old address, where its neighbours expect it. */
     synchronized void restart(String name) {
         int index = indexOf(name);
         agents.set(index, launch(index, agents.get(index).address()));
         crashed.clear(index);
     }
 
-    /** Cuts these hosts off from the others. None heals the network. */
+    /** Cuts these hosts off from the others. An empty list heals the partition. */
     synchronized void partition(List<String> far) {
         network.partition(far.stream().map(name -> agents.get(indexOf(name))).toList());
     }
@@ -128,7 +132,7 @@ final class DemoCluster {
         long start = System.nanoTime();
         int expected = mesh == null ? agents.size() : Math.min(agents.size(), mesh.reachable());
         do {
-            // Asking every host would slow those that are joining, so the tables are read until they look whole.
+            // A query would slow the hosts that are joining, so wait until the local tables count them all.
             long found = first().stats().hosts();
             if (found == expected && allAnswer(expected)) {
                 return !stop.await(0);

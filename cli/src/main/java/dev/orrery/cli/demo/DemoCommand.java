@@ -42,7 +42,10 @@ public final class DemoCommand extends Subcommand {
     private static final long TICK_MILLIS = 1000;
     private static final int HOSTS_ASKED_PER_TICK = 100;
 
-    /** More agents than this, taking up three standing queries at once, starve each other on a small machine. */
+    /**
+     * Above this size the dashboard's charts are not installed, since three standing queries would overload a small
+     * machine.
+     */
     private static final int MAX_CHARTED_HOSTS = 200;
 
     @Option(
@@ -76,7 +79,7 @@ public final class DemoCommand extends Subcommand {
 
     @Override
     public int run(Terminal terminal, Map<String, String> environment) {
-        // Two dozen agents' news of each other would bury the tour.
+        // The agents' log lines about each other would bury the instructions.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
         boolean madeUp = hosts == null || HostsArgument.count(hosts).isPresent();
         DemoMesh mesh = mesh(madeUp, terminal);

@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A network that the demo's agents are wired like. They start outward from the first, so each finds a neighbour up. */
+/** The topology of a mesh demo. Agents start in breadth-first order, so that each finds a neighbour already running. */
 final class DemoMesh {
     private static final long SEED = 1;
 

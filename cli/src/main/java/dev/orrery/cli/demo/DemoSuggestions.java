@@ -17,7 +17,7 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What to try on a demo, in terms of its hosts' own attributes. */
+/** The commands and queries that the demo suggests, built from its hosts' own attributes. */
 final class DemoSuggestions {
     private static final int MAX_GROUPS = 12;
     private static final Set<String> KNOWN_PLAIN = Set.of("role", "load", "zone");
@@ -117,7 +117,7 @@ final class DemoSuggestions {
                 .findFirst();
     }
 
-    /** An inventory's column may be called {@code group} or {@code order}. */
+    /** Quotes a column's name, which in an inventory may be a keyword such as {@code group} or {@code order}. */
     private static String identifier(String name) {
         return KNOWN_PLAIN.contains(name) ? name : '"' + name + '"';
     }

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
-/** Types one column's cells. It takes the whole column to tell a decimal comma from any other comma. */
+/** Converts one column's cells to values. The whole column is needed to tell a decimal comma from a thousands mark. */
 record CsvColumn(String name, int index, List<Row> rows) {
     /** Digits with any grouping, decimal mark, sign or unit sign that a spreadsheet displays. */
     private static final Pattern NUMBER_LIKE =

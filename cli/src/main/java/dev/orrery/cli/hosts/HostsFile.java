@@ -22,7 +22,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** Reads an inventory: CSV, or JSON Lines. What is in the file tells which, not its name. */
+/** Reads an inventory of hosts from CSV or JSON Lines. The format is detected from the content, not the file's name. */
 public final class HostsFile {
     private static final int MAX_MEBIBYTES = 256;
 
@@ -31,7 +31,7 @@ public final class HostsFile {
 
     private HostsFile() {}
 
-    /** {@code notes} is told of each liberty taken, such as a title line that was skipped. */
+    /** {@code notes} receives a message for each guess that is made, such as skipping a title line. */
     public static List<HostEntry> read(Path file, Consumer<String> notes) {
         String text = TextFile.read(file, "the hosts file", MAX_MEBIBYTES);
         try {

@@ -18,9 +18,9 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 
-/** An answer or a listing as the HTTP API gave it. Cells stay text, so every number keeps its spelling. */
+/** An answer or a table, ready to print. Cells are kept as text, so every number keeps its spelling. */
 public final class Listing implements Covered {
-    /** Of a list of hosts in a message. JSON has them all. */
+    /** How many host names a message lists. JSON output has them all. */
     public static final int MAX_NAMES_SHOWN = 20;
 
     /** A list or an object is the {@code TEXT} of its JSON. */
@@ -108,7 +108,7 @@ public final class Listing implements Covered {
         return json.get();
     }
 
-    /** What a reader of the rows alone would not learn. */
+    /** Messages about what the rows do not show: warnings, and missing or failed hosts. */
     public List<String> caveats() {
         List<String> caveats = new ArrayList<>();
         for (String warning : warnings) {

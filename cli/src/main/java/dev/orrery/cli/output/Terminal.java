@@ -30,7 +30,7 @@ public final class Terminal {
         return in;
     }
 
-    /** Prints a result as it is, so it must come from a {@link Format} or hold no one else's text. */
+    /** Prints a result without escaping, so it must come from a {@link Format} or contain no untrusted text. */
     public void print(String result) {
         out.print(result);
         out.flush();

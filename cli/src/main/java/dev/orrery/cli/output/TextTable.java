@@ -61,7 +61,7 @@ final class TextTable {
         }
     }
 
-    /** In a terminal's cells, up to the widest column. */
+    /** The text's width in terminal cells, capped at the maximum column width. */
     private static int width(String text) {
         int width = 0;
         for (int i = 0; i < text.length() && width < MAX_COLUMN_WIDTH; ) {

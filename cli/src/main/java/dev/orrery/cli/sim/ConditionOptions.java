@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The conditions of a run, and what befalls the network. */
+/** The options for a run's network conditions, and for its crashes, joins and partitions. */
 final class ConditionOptions {
     private static final Pattern EVENT = Pattern.compile("([0-9]{1,9})(?::(.+))?");
 

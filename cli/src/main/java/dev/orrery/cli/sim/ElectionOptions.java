@@ -67,7 +67,10 @@ final class ElectionOptions {
         return Objects.requireNonNullElse(own, Objects.requireNonNullElse(k, fallback));
     }
 
-    /** Wave and feedback wait for a ghost's distance to climb past its radius, so only pulse can be given any number. */
+    /**
+     * How large the scrambled values may be. Wave and feedback drop a leader that does not exist only once its distance
+     * has counted up past its radius, so only pulse recovers quickly from huge values.
+     */
     double scrambleMagnitude(Topology topology) {
         return algorithm == Algorithm.PULSE
                 ? 1e19

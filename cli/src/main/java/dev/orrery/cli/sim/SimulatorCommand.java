@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** What the simulators share: a seed, a report, and how results and refusals are told. */
+/** What the simulators share: a seed, a report, and the printing of results and errors. */
 abstract class SimulatorCommand extends Subcommand {
     @Option(names = "--seed", paramLabel = "S", order = 90, description = "Decides all that is random. Default: 1.")
     long seed = 1;
@@ -74,7 +74,9 @@ abstract class SimulatorCommand extends Subcommand {
         }
     }
 
-    /** Finds out before a long run, and not after it, that each output can be written and would overwrite no other file of the run. */
+    /**
+     * Checks, before a long run starts, that each output can be written and is not also the input or another output.
+     */
     static void requireOutputs(@Nullable Path input, @Nullable Path... outputs) throws IOException {
         List<Path> named = new ArrayList<>(Stream.ofNullable(input).toList());
         for (Path output : Stream.of(outputs).filter(Objects::nonNull).toList()) {

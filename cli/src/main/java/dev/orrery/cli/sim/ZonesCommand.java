@@ -39,7 +39,7 @@ final class ZonesCommand extends SimulatorCommand {
     private static final int MAX_COLD_HOSTS = 2048;
     private static final int MAX_IDLE_SECONDS = 3600;
 
-    /** How the fleet comes to be. */
+    /** Whether the hosts join from scratch, or start with converged tables. */
     enum Start {
         COLD,
         CONVERGED

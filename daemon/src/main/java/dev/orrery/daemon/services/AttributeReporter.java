@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** Sets a service's attributes, and takes them back when the service is retired. */
+/** Sets a service's attributes, and removes them when a reload removes the service. */
 final class AttributeReporter {
     private final Agent agent;
     private final Set<String> reported = new HashSet<>();
@@ -28,7 +28,7 @@ final class AttributeReporter {
         }
     }
 
-    /** The same, and in the same write removes those that it set before and that are not among these. */
+    /** Like {@link #report}, but the same write also removes the attributes that were set before and are now absent. */
     synchronized void replace(Map<String, Value> values, Staleness staleness) {
         Map<String, Value> changes = new HashMap<>(values);
         reported.forEach(name -> changes.putIfAbsent(name, Value.NULL));
@@ -36,12 +36,12 @@ final class AttributeReporter {
         reported.retainAll(values.keySet());
     }
 
-    /** The values that the host should not join without are set, or cannot be had. */
+    /** Signals that the first values are set, or could not be read, so that the agent may join. */
     void firstValuesDone() {
         firstValues.countDown();
     }
 
-    /** The service that consists of a repeater and these attributes. */
+    /** Wraps the task as a running service, whose attributes are removed when it is retired. */
     Service.Running repeat(PeriodicTask task) {
         return new Service.Running() {
             @Override

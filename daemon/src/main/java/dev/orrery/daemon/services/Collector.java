@@ -25,8 +25,8 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * A command or a file that supplies attributes on a schedule. While it fails its last values stand, until their time
- * to live is over.
+ * A command or a file that supplies attributes on a schedule. If it fails, its last values remain until their time to
+ * live runs out.
  *
  * @param command empty if it reads {@code file}
  */

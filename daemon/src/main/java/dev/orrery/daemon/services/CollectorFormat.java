@@ -66,7 +66,10 @@ public enum CollectorFormat {
         return attributes;
     }
 
-    /** Without its comment, the spaces around its sign, and its quotes, which to a shell say nothing of a type. */
+    /**
+     * Strips a line's comment, the spaces around its equals sign, and the quotes around its value. As in a shell,
+     * quotes do not force the value to be text.
+     */
     private static String assignment(String line) {
         int equals = line.indexOf('=');
         if (equals < 1 || line.charAt(equals - 1) == ':') {

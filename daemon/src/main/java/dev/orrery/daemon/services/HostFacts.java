@@ -15,7 +15,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * tolerances keep an idle host quiet.
  */
 public record HostFacts(Duration every, Path disk) implements Service {
-    /** The CPU's use needs two readings, and a new cluster should not wait a whole interval for it. */
+    /**
+     * CPU use is computed from two readings. The second comes this soon, so that the figure does not take a whole
+     * interval to appear.
+     */
     private static final Duration SECOND_READING = Duration.ofSeconds(1);
 
     private static final Map<String, Staleness> TOLERANCES = Map.of(
@@ -40,7 +43,7 @@ public record HostFacts(Duration every, Path disk) implements Service {
         reporter.report(fixed, Staleness.NONE);
         report(machine.gauges(), reporter);
         AtomicBoolean first = new AtomicBoolean(true);
-        // A disk can hang, so it is read only on the other thread, and after the rest.
+        // Reading a disk can hang, so it is done only on the background thread, and after the other facts.
         return reporter.repeat(new PeriodicTask("reading the host's facts", every, () -> {
             if (first.getAndSet(false)) {
                 try {
@@ -55,7 +58,10 @@ public record HostFacts(Duration every, Path disk) implements Service {
         }));
     }
 
-    /** One write each, since a write that passes its tolerance anywhere spreads all its values. */
+    /**
+     * Writes each gauge separately. If one value of a write exceeds its tolerance, all the values of that write are
+     * sent.
+     */
     private void report(Map<String, Number> gauges, AttributeReporter reporter) {
         Duration ttl = every.multipliedBy(3).plusSeconds(30);
         gauges.forEach((name, value) -> reporter.report(

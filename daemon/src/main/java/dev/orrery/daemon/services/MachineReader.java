@@ -35,7 +35,7 @@ final class MachineReader {
         this.hasProc = Files.isReadable(root.resolve("proc/stat"));
     }
 
-    /** What does not change while it runs. */
+    /** The facts that do not change while the agent runs. */
     Map<String, Object> description() {
         Map<String, Object> facts = new HashMap<>();
         String os = System.getProperty("os.name", "").toLowerCase(Locale.ROOT);
@@ -50,7 +50,10 @@ final class MachineReader {
         return facts;
     }
 
-    /** What does. The CPU's use is that since the last call, so the first has none. What cannot be read is left out. */
+    /**
+     * The facts that change. CPU use covers the time since the previous call, so the first call lacks it. Facts that
+     * cannot be read are left out.
+     */
     Map<String, Number> gauges() {
         Map<String, Number> facts = new HashMap<>();
         if (hasProc) {
@@ -100,7 +103,7 @@ final class MachineReader {
             cores++;
         }
         facts.put("sys_cores", cores);
-        // The fields after these are guests' time, which the first two already hold.
+        // The later fields are time spent in virtual machines, which the first two already include.
         long total = 0;
         for (int field = 1; field <= BUSY_AND_IDLE_FIELDS; field++) {
             total += Long.parseLong(all.get(field));

@@ -26,15 +26,23 @@ final class MemberChanges {
     /** The failed entries of the last roster, with their counts of hosts. */
     private Map<String, Long> failedBefore = Map.of();
 
-    /** Hosts that one roster lacked. A failure can be listed a moment after its host is gone, so it takes two. */
+    /**
+     * Hosts that the previous roster lacked. A host counts as having left only when two rosters lack it, since a
+     * failure can be listed a moment after its host disappears.
+     */
     private Set<String> absent = Set.of();
 
-    /** Hosts that went while this agent was cut off. Those that neither come back nor leave have failed, even if forgotten. */
+    /**
+     * Hosts that disappeared while this agent was cut off. Unless they return or are known to have left, they are
+     * reported as failed, even if the cluster has since forgotten them.
+     */
     private final Set<String> lostWhileCutOff = new HashSet<>();
 
     private boolean settled;
 
-    /** Takes note of a roster from a time when this agent was cut off, which is no news of anyone else. */
+    /**
+     * Records a roster taken while this agent was cut off. It produces no events, since the absent hosts may be fine.
+     */
     void suspend(Roster roster) {
         lostWhileCutOff.addAll(alive.keySet());
         roster.members().stream()
@@ -84,18 +92,24 @@ final class MemberChanges {
         return events;
     }
 
-    /** If not, another roster is needed soon. */
+    /** Whether the last roster was conclusive. If not, another is needed soon. */
     boolean isSettled() {
         return settled;
     }
 
-    /** Notes a live host. It is news unless it was at that address before, whatever has become of its links in a mesh. */
+    /**
+     * Records a live host, and returns whether it is new or has a new address. A change to its links in a mesh does not
+     * count.
+     */
     private boolean arrives(Member member) {
         Member before = alive.put(member.name(), member);
         return before == null || !before.address().equals(member.address());
     }
 
-    /** The names under which a roster may stand for a host: its own, each of its zones, and "some hosts" of each. */
+    /**
+     * The names that can stand for a host in a roster: its own, each enclosing zone, and {@code ZONE/*} for each of
+     * those.
+     */
     private static Stream<String> covering(String host) {
         Stream<String> zones = Stream.iterate(host, path -> !path.equals(Names.ROOT), Names::parent)
                 .map(Names::parent);

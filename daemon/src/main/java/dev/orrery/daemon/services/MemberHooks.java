@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Runs commands when hosts join, leave or fail. No agent holds the whole fleet's names, so this one watches the counts
- * in its own tables, which costs no traffic, and asks for the names when those move. While it is cut off, it
- * reports that and nothing else.
+ * Runs commands when hosts join, leave or fail. No agent stores the names of the whole fleet, so this polls the host
+ * counts in the local tables, which costs no traffic, and asks for the names when a count changes. While the agent is
+ * cut off, only the cut-off hook runs.
  *
  * @param join a command, or empty for none; so are the others
  */
@@ -28,7 +28,10 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
     private static final Duration POLL_INTERVAL = Duration.ofMillis(250);
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
-    /** One host can take another's place between two polls, and leave the counts as they were. */
+    /**
+     * The roster is also fetched this often, since one host can replace another between two polls and leave the counts
+     * unchanged.
+     */
     private static final int POLLS_PER_ROSTER = 120;
 
     @Override
@@ -66,7 +69,7 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
                 return;
             }
             Roster roster = roster();
-            // After the roster, so that it takes in every failure that the roster shows.
+            // Checked after fetching the roster, so that it reflects every failure that the roster shows.
             Connectivity before = connectivity;
             connectivity = agent.confirmConnectivity();
             if (connectivity == Connectivity.CHECKING) {
@@ -98,7 +101,7 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
                 if (e.kind() != OrreryException.Kind.NOT_FOUND) {
                     throw e;
                 }
-                // A zone has gone if all its hosts left, or if one that holds it failed whole.
+                // The zone no longer exists: either all its hosts left, or an enclosing zone failed entirely.
                 return failuresAbove(hooks.zone());
             }
         }

@@ -14,7 +14,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.slf4j.LoggerFactory;
 
-/** Runs a task again and again on a thread of its own. A fault is logged when it begins and when it ends. */
+/** Runs a task periodically on its own thread. A failure is logged once when it starts and once when it ends. */
 final class PeriodicTask {
     private static final long STOP_MILLIS = 1000;
 
@@ -42,7 +42,9 @@ final class PeriodicTask {
         LoggerFactory.getLogger(Agent.class).warn("{}", SafeText.line(message));
     }
 
-    /** A task that is stuck in the kernel, as on a dead file server, is left behind. */
+    /**
+     * Interrupts the task and waits briefly. One that is stuck in the kernel, as on a dead file server, is abandoned.
+     */
     void stop() {
         executor.shutdownNow();
         try {

@@ -3,17 +3,20 @@ package dev.orrery.daemon.services;
 import dev.orrery.agent.Agent;
 import java.util.Map;
 
-/** Something that a daemon was configured to do. Equal services are the same, so a reload leaves them running. */
+/**
+ * Something that a daemon is configured to run. A reload leaves a service running if the new settings have an equal
+ * one.
+ */
 public interface Service {
     /** A service that was started. */
     interface Running {
-        /** For when the agent is stopping. */
+        /** Stops it because the agent is stopping. */
         void stop();
 
         /** Waits until it has set the attributes that it starts with, or has failed to, but not past the deadline. */
         default void awaitFirstValues(long deadlineNanos) throws InterruptedException {}
 
-        /** For when the agent goes on without it. */
+        /** Stops it because a reload removed it, while the agent keeps running. */
         default void retire() {
             stop();
         }

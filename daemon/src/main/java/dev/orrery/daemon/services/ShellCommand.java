@@ -20,8 +20,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 
 /**
- * A command that this host's operator gave. Data reaches it only on its standard input, and never the shell. One that
- * outlasts its time, or whose thread is interrupted, is killed with all that it started.
+ * A shell command from this host's own settings. Data is passed only on standard input, so it cannot inject shell
+ * syntax. On a timeout or an interrupt, the command and all its descendants are killed.
  */
 public record ShellCommand(String text, Map<String, String> variables) {
     private static final int MAX_STDERR_BYTES = 1024;
@@ -51,7 +51,9 @@ public record ShellCommand(String text, Map<String, String> variables) {
         }
     }
 
-    /** Runs it and returns what it printed. If that is past the limit, it is cut off one byte later. */
+    /**
+     * Runs it and returns its output. Longer output is cut to {@code maxBytes + 1}, so that the caller can detect it.
+     */
     byte[] capture(byte[] input, Duration timeout, int maxBytes) throws IOException, InterruptedException {
         long deadline = System.nanoTime() + timeout.toNanos();
         Process process = start(new ProcessBuilder(), input);
@@ -104,7 +106,7 @@ public record ShellCommand(String text, Map<String, String> variables) {
         return new IOException("stopped after " + timeout.toMillis() + " ms");
     }
 
-    /** Reads the rest too, so that the command never waits on a full pipe. */
+    /** Returns the start of a stream and discards the rest, so that the command never blocks on a full pipe. */
     private static byte[] head(InputStream stream) throws IOException {
         try (stream) {
             byte[] head = stream.readNBytes(MAX_STDERR_BYTES);

@@ -27,7 +27,10 @@ public record ShellHandler(String name, String command) implements Service {
         return agent.coordinator().handle(name, call -> answer(shell, call))::close;
     }
 
-    /** It drops a last line end, as a shell's {@code $(...)} would. A reply past the limit stays past it. */
+    /**
+     * Runs the command and drops one trailing line end, as a shell's {@code $(...)} would. An oversized reply is left
+     * as it is, so that it is still refused.
+     */
     private static byte[] answer(ShellCommand shell, Call call) throws IOException, InterruptedException {
         byte[] reply =
                 shell.with("ORRERY_CALLER", call.caller()).capture(call.data(), call.timeout(), Inputs.MAX_DATA_BYTES);

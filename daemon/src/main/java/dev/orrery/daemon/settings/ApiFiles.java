@@ -10,7 +10,7 @@ public record ApiFiles(Path directory) {
     public static final String DIRECTORY_HELP =
             "The agent's data directory (default: $ORRERY_DATA_DIR, or orrery in the user's state directory).";
 
-    /** In the directory that the flag names, else the environment's, else the user's. */
+    /** Uses the directory that the flag names, or else ORRERY_DATA_DIR, or else the user's state directory. */
     public static ApiFiles locate(@Nullable Path flag, Map<String, String> environment) {
         if (flag != null) {
             return new ApiFiles(flag);

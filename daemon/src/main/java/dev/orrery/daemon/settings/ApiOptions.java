@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 public final class ApiOptions {
     private static final int DEFAULT_PROBE_PORT = 7462;
 
-    /** What the options come to, with their files read. */
+    /** The validated options, with the files that they name already read. */
     public record Checked(
             InetSocketAddress address,
             @Nullable TlsIdentity identity,

@@ -25,7 +25,10 @@ import org.tomlj.TomlPosition;
 import org.tomlj.TomlTable;
 import picocli.CommandLine.Model.OptionSpec;
 
-/** A TOML file that fills in a command's options. Other sources override a value, and add to a list. */
+/**
+ * A TOML file that fills in a command's options. Variables and the command line override its single values, and add to
+ * its lists.
+ */
 final class ConfigFile {
     /** The lists of {@code NAME=...}, which may be written as tables. */
     private static final Set<String> TABLES = Set.of("set", "handler", "collect");

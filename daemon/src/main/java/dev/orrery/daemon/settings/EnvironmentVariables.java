@@ -18,16 +18,19 @@ import picocli.CommandLine.Model.OptionSpec;
 final class EnvironmentVariables {
     private static final String PREFIX = "ORRERY_";
 
-    /** Those that client commands, the launcher and handlers have. */
+    /** Variables that are not agent options, but that client commands, the launcher or handlers use. */
     private static final Set<String> OTHERS =
             Set.of("addr", "token", "http-ca", "java-opts", "lock", "fence", "caller", "event");
 
-    /** Lists whose items cannot hold a comma or a space. In the others, each item has a line. */
+    /** List options whose items are separated by commas or spaces. Other lists have one item per line. */
     private static final Set<String> OF_WORDS = Set.of("join", "neighbor", "dns-query");
 
     private EnvironmentVariables() {}
 
-    /** Returns the options that it gave a value. The command line overrides a value, and adds to a list. */
+    /**
+     * Applies the variables, and returns the single-valued options that they set. The command line overrides a single
+     * value, and adds to a list.
+     */
     static Set<OptionSpec> applyTo(
             Map<String, OptionSpec> options, Predicate<OptionSpec> given, Map<String, String> environment) {
         Set<OptionSpec> applied = new HashSet<>();
@@ -53,7 +56,10 @@ final class EnvironmentVariables {
         return applied;
     }
 
-    /** Others may use the prefix too: Kubernetes does, for a service called orrery. So only a near miss is an error. */
+    /**
+     * Refuses an unknown variable only if it is close to a known one. Other software uses the prefix too: Kubernetes
+     * does, for a service named orrery.
+     */
     private static void refuseIfMisspelt(String variable, String key, Set<String> keys) {
         if (!OTHERS.contains(key) && !key.matches("(.*-)?(port(-.*)?|service-.*)")) {
             Spelling.nearest(key, keys).ifPresent(meant -> {

@@ -7,7 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Tells whoever founded a cluster what to run for a second agent. */
+/** The message that tells the founder of a cluster how to start a second agent. */
 public record JoinHint(
         MeshOptions mesh, @Nullable Path keyFile, @Nullable String cluster, boolean hasIdentity) {
     /** @param staleKey whether the cluster has replaced the key in the founder's file */

@@ -101,7 +101,10 @@ final class LocalAddress {
                                 : "several addresses (" + choices + "): give one"));
     }
 
-    /** The JDK adds its interface to every IPv6 address, but only a link-local one needs that. */
+    /**
+     * The address as text. The JDK appends the interface's name to every IPv6 address, but only a link-local one needs
+     * it.
+     */
     private static String shown(InetAddress address) {
         return address.isLinkLocalAddress()
                 ? address.getHostAddress()

@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import picocli.CommandLine.Option;
 
-/** The options of {@code orrery agent} for what it does beside gossip. A reload applies them all. */
+/** The options of {@code orrery agent} for facts, collectors, handlers and hooks. All of them can be reloaded. */
 final class ServiceOptions {
     private static final int MAX_COLLECTORS = 64;
 
@@ -83,7 +83,7 @@ final class ServiceOptions {
             throw new OrreryException(
                     BAD_INPUT, "there can be at most " + MAX_COLLECTORS + " collectors; one can set many attributes");
         }
-        // Of two with one name the later stands, so that the command line overrides the file.
+        // If two have the same name the later one wins, so that the command line overrides the file.
         Map<String, Service> named = new LinkedHashMap<>();
         Stream.concat(fromFile.stream(), collectors.stream().map(Collector::parse))
                 .forEach(collector -> named.put("collect " + collector.name(), collector));

@@ -15,8 +15,8 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.ParseResult;
 
 /**
- * An agent's options once every source has had its say, with the files that they name read and checked. The command line
- * overrides {@code ORRERY_*} variables, which override the configuration file; lists add up.
+ * An agent's options, merged from every source, with the files that they name read and checked. The command line
+ * overrides {@code ORRERY_*} variables, which override the configuration file. Lists are concatenated.
  *
  * @param values each option's value by its key, to tell what a reload would change
  */
@@ -29,7 +29,7 @@ public record Settings(
         Optional<DnsOptions.Checked> dns,
         List<Service> services) {
 
-    /** From a command whose line has been parsed, and that has the options as a mixin or is them. */
+    /** Reads the settings of a parsed command. {@code options} is the command itself or a mixin of it. */
     public static Settings of(AgentOptions options, CommandSpec command, Map<String, String> environment) {
         Map<String, OptionSpec> byKey = new LinkedHashMap<>();
         command.options().forEach(option -> byKey.put(option.longestName().substring(2), option));
@@ -52,7 +52,7 @@ public record Settings(
                 "collect",
                 Optional.of(
                         services.stream().filter(Collector.class::isInstance).toList()));
-        // It takes effect only if nothing has logged yet.
+        // The log level takes effect only if nothing has been logged yet.
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", options.logLevel());
         ApiFiles files = options.files(environment);
         return new Settings(
@@ -65,7 +65,7 @@ public record Settings(
                 services);
     }
 
-    /** From the arguments of {@code orrery agent}, which have been found to parse. */
+    /** Reads the settings again for a reload, from the original arguments of {@code orrery agent}. */
     public static Settings of(List<String> arguments, Map<String, String> environment) {
         AgentOptions options = new AgentOptions();
         CommandLine line = new CommandLine(options).setExpandAtFiles(false);

@@ -13,7 +13,7 @@ import java.util.Map;
 public final class Assignments {
     private Assignments() {}
 
-    /** Of two values for one key, the later stands. */
+    /** If a key is given twice, the later value wins. */
     public static Map<String, Value> parse(List<String> assignments) {
         Map<String, Value> attributes = new LinkedHashMap<>();
         for (String assignment : assignments) {

@@ -2,11 +2,11 @@ package dev.orrery.daemon.text;
 
 import java.util.HexFormat;
 
-/** Spells out the characters that could command a terminal or reorder what it shows, as JSON's escapes. */
+/** Replaces the characters that could control a terminal, or reorder the text that it shows, with JSON escapes. */
 public final class SafeText {
     private SafeText() {}
 
-    /** On one line. Applied to JSON that is on one line, it gives JSON with the same meaning. */
+    /** Escapes line ends too. Applied to one line of JSON, it gives JSON with the same meaning. */
     public static String line(String text) {
         return escape(text, false);
     }

@@ -6,7 +6,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import java.math.BigDecimal;
 
-/** An attribute's tolerance, as options spell it. */
+/** Parses an attribute's tolerance: how far a number may move before standing answers are updated. */
 public final class Tolerances {
     private Tolerances() {}
 

@@ -17,8 +17,8 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * Tokens and their scopes. They are held and looked up by SHA-256 digest, so the time of a look-up says nothing about
- * them, and a file that a fleet shares need hold no secret. No message here repeats text that may be a token.
+ * Tokens and their scopes. They are stored and looked up by SHA-256 digest, so a look-up's timing reveals nothing about
+ * them, and a token file need hold no secret. Error messages never quote text that may be a token.
  */
 public final class ApiTokens {
     public static final ApiTokens NONE = new ApiTokens(Map.of());
@@ -59,7 +59,7 @@ public final class ApiTokens {
         return HexFormat.of().formatHex(secret);
     }
 
-    /** What stands for a token in a file. */
+    /** The form in which a token file lists a token without revealing it. */
     public static String digest(String token) {
         try {
             return DIGEST
@@ -70,7 +70,7 @@ public final class ApiTokens {
         }
     }
 
-    /** Whether the text can stand in a header as it is. */
+    /** Whether the text can be sent in an HTTP header without escaping. */
     public static boolean isPrintable(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (text.charAt(i) <= ' ' || text.charAt(i) > '~') {
@@ -80,14 +80,17 @@ public final class ApiTokens {
         return !text.isEmpty();
     }
 
-    /** These and the others. For a token in both, the other scope stands. */
+    /** The union of both sets. A token that is in both gets its scope from {@code others}. */
     public ApiTokens with(ApiTokens others) {
         Map<String, TokenScope> all = new HashMap<>(byDigest);
         all.putAll(others.byDigest);
         return new ApiTokens(all);
     }
 
-    /** No token at all has no scope, even if a file lists its digest, as one made from an unset variable would. */
+    /**
+     * The token's scope. The empty token never has one, even if a file lists its digest, as a script with an unset
+     * variable might write.
+     */
     public TokenScope scopeOf(String token) {
         return token.isEmpty() ? TokenScope.NONE : byDigest.getOrDefault(digest(token), TokenScope.NONE);
     }

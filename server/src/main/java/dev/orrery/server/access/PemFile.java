@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** A file of certificates, a private key or both. Text between its blocks is passed over, as OpenSSL does. */
+/** A file of certificates, a private key or both. Text between its blocks is ignored, as OpenSSL does. */
 public final class PemFile {
     private static final String BEGIN = "-----BEGIN ";
     private static final String DASHES = "-----";
@@ -76,7 +76,8 @@ public final class PemFile {
         Block block = keyBlock();
         byte[] encoded = bytes(block);
         if (!block.label().equals("PRIVATE KEY")) {
-            // The JDK reads only PKCS #8, which is one of the older forms under the name of its algorithm.
+            // The JDK reads only PKCS #8, which wraps a key of the older forms together with its algorithm's
+            // identifier.
             encoded = element(SEQUENCE, VERSION_ZERO, algorithmOf(other), element(OCTET_STRING, encoded));
         }
         try {
@@ -125,7 +126,7 @@ public final class PemFile {
         return new OrreryException(BAD_INPUT, file + " " + problem);
     }
 
-    /** The first element inside the key's DER encoding. */
+    /** The algorithm identifier, which is the first element of the key's DER encoding. */
     private static byte[] algorithmOf(PublicKey key) {
         byte[] der = key.getEncoded();
         int start = 2 + (der[1] < 0 ? der[1] & 0x7f : 0);

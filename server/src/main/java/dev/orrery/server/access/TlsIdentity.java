@@ -95,7 +95,9 @@ public final class TlsIdentity {
         }
     }
 
-    /** The leaf, then each certificate after one that it issued, then the rest. */
+    /**
+     * Orders a chain: the leaf, then its issuer, then that one's issuer and so on, and last any unrelated certificates.
+     */
     private static List<X509Certificate> chain(X509Certificate leaf, List<X509Certificate> all) {
         Set<X509Certificate> chain = new LinkedHashSet<>();
         Optional<X509Certificate> next = Optional.of(leaf);

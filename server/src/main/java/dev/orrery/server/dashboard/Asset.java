@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One of the page's files. It is read for each request, so that an agent holds none of them. */
+/** One of the dashboard's static files. It is read again for each request, to keep the agent's memory small. */
 public record Asset(String type, String text) {
     /** The page may load and call only its own origin, may not be framed, and cannot turn a string into markup. */
     public static final Map<String, String> HEADERS = Map.of(

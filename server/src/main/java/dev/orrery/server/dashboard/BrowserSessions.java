@@ -8,14 +8,18 @@ import java.util.Optional;
 import java.util.function.LongSupplier;
 
 /**
- * Single-use codes, and the sessions that browsers trade them for. Each stands for the API token that asked for the code,
- * its sponsor, which no browser sees. They are looked up by digest, so the time of a look-up says nothing about them.
+ * Single-use sign-in codes, and the sessions that browsers exchange them for. Each acts on behalf of its sponsor: the
+ * API token that asked for the code, which the browser never sees. They are looked up by digest, so a look-up's timing
+ * reveals nothing about them.
  */
 public final class BrowserSessions {
     public static final Duration CODE_LIFE = Duration.ofMinutes(5);
     static final Duration SESSION_LIFE = Duration.ofHours(12);
 
-    /** Of each kind, for each sponsor, so that no token can push out another's. */
+    /**
+     * The most codes, and the most sessions, for each sponsor. The limit is per sponsor so that one token cannot evict
+     * another's.
+     */
     static final int MAX_HELD = 64;
 
     private record Grant(String digest, String sponsor) {}

@@ -2,7 +2,10 @@ package dev.orrery.server.dashboard;
 
 import java.util.List;
 
-/** A cluster that the dashboard may break and mend. Only the demo has one. Any thread may call any method. */
+/**
+ * Lets the dashboard crash hosts and partition the network. Only the demo provides this. Any thread may call any
+ * method.
+ */
 public interface FaultControls {
     /** Called whenever a browser that may use it signs in. */
     void opened();

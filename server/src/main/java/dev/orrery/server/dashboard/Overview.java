@@ -15,11 +15,11 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the page shows that the HTTP API does not give, as JSON. */
+/** The data that the dashboard shows and that the public HTTP API does not provide. */
 public final class Overview {
     private Overview() {}
 
-    /** It asks no other host, so the page polls it. */
+    /** This agent's status. It uses only local state, so the page can poll it cheaply. */
     public static Value status(Agent agent, @Nullable FaultControls controls) {
         AgentStats stats = agent.stats();
         Map<String, @Nullable Object> status = new LinkedHashMap<>();
@@ -61,7 +61,7 @@ public final class Overview {
         return Value.of(Map.of("hosts", hosts, "links", links, "missing", roster.missing()));
     }
 
-    /** Null among zones, which have none. */
+    /** The mesh's leader, or null in a cluster of zones, which has none. */
     private static @Nullable String leader(Agent agent) {
         try {
             return agent.mesh().leader();

@@ -128,7 +128,7 @@ public final class DnsServer implements AutoCloseable {
                 }
             } catch (IOException | RuntimeException | Error e) {
                 note(e);
-                // Out of descriptors or threads, it would fail again at once.
+                // If descriptors or threads have run out, an immediate retry would only spin.
                 LockSupport.parkNanos(MILLISECONDS.toNanos(100));
             }
         }
@@ -173,7 +173,7 @@ public final class DnsServer implements AutoCloseable {
         }
     }
 
-    /** Anyone can cause an I/O error, so that earns no warning. */
+    /** Logs an error. I/O errors are logged only at debug level, since any client can cause them. */
     private static void note(Throwable error) {
         if (error instanceof IOException) {
             LoggerFactory.getLogger(DnsServer.class).debug("a DNS request was dropped: {}", error.toString());

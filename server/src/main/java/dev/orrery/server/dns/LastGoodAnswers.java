@@ -13,9 +13,9 @@ import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The standing answers that DNS may serve. A query is watched from when it is first asked for until it is uninstalled,
- * and an answer that has lost hosts is served only once that watch has passed it. So there is at most one entry for each
- * standing query.
+ * Keeps the last good answer of each standing query that DNS serves, so that an agent that is cut off does not serve a
+ * list that lacks most hosts. A query is watched from its first look-up until it is uninstalled. An answer that has
+ * lost hosts is served only after the watch has delivered it.
  */
 final class LastGoodAnswers {
     private static final long FIRST_ANSWER_MILLIS = 250;
@@ -41,7 +41,8 @@ final class LastGoodAnswers {
         if (good == null) {
             throw new OrreryException(UNAVAILABLE, "the answer lacks hosts, and there is no earlier one");
         }
-        // The watch runs a moment behind, and a caller should see its own host's writes.
+        // The watch lags slightly, so prefer the latest answer if it is no worse. A caller then sees its own host's
+        // writes.
         return latest.hosts() >= good.hosts() && latest.failed() <= good.failed() ? latest : good;
     }
 

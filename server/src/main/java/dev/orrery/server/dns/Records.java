@@ -34,11 +34,12 @@ import org.xbill.DNS.TextParseException;
 import org.xbill.DNS.Type;
 
 /**
- * The records of one domain. {@code NAME.query.DOMAIN} has the addresses in a standing query's answer, and with its ports
- * SRV records, whose targets {@code HEX.addr.DOMAIN} spell their own addresses.
+ * The DNS records of one domain. {@code NAME.query.DOMAIN} has the addresses in a standing query's answer, and SRV
+ * records if the answer has ports. An SRV record's target is {@code HEX.addr.DOMAIN}, where HEX is the target's
+ * address.
  */
 final class Records {
-    /** Answers change within a second, and so may a name's existence. */
+    /** Short, because an answer can change, and a query can be installed or removed, within a second. */
     private static final long TTL_SECONDS = 1;
 
     private static final int MAX_PORT = 65_535;
@@ -70,7 +71,7 @@ final class Records {
         return new SOARecord(domain, DClass.IN, TTL_SECONDS, domain, domain, 1, 3600, 600, 86_400, TTL_SECONDS);
     }
 
-    /** Empty if there is no such name. Throws {@link OrreryException} if there may be, but it cannot say. */
+    /** Empty if there is no such name. Throws {@link OrreryException} if the agent cannot tell. */
     Optional<Found> find(Name name, int type) {
         List<String> labels = new ArrayList<>();
         for (int i = 0; i < name.labels() - domain.labels(); i++) {
@@ -108,7 +109,8 @@ final class Records {
         String query = asked.replaceFirst("^_(.+)\\._(tcp|udp)$", "$1");
         Optional<Answer> answer = published.test(query) ? read(query) : Optional.empty();
         if (answer.isEmpty()) {
-            // A resolver that asks label by label stops at the first name that does not exist.
+            // A resolver that asks label by label (RFC 9156) stops at the first name that does not exist, so the
+            // parents of served names must exist.
             boolean isAbove = asked.matches("(.*\\.)?_(tcp|udp)")
                     || agent.queries().stream()
                             .map(StandingQuery::name)
@@ -120,7 +122,7 @@ final class Records {
             return Optional.of(Found.NOTHING);
         }
         List<Endpoint> endpoints = endpoints(query, answer.get(), type == Type.SRV);
-        // Most clients take the first, so the order spreads their load.
+        // Most clients take the first record, so shuffling spreads their load.
         Collections.shuffle(endpoints, ThreadLocalRandom.current());
         if (type != Type.SRV) {
             List<Record> addresses = endpoints.stream()

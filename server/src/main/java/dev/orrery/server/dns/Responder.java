@@ -19,12 +19,12 @@ import org.xbill.DNS.Type;
 
 /** Turns a DNS request's bytes into its reply's. It answers for one domain, and forwards nothing. */
 final class Responder {
-    /** Fits any IPv6 path whole. */
+    /** The largest reply that is never fragmented on an IPv6 path. */
     static final int MAX_DATAGRAM_BYTES = 1232;
 
     private static final int CLASSIC_DATAGRAM_BYTES = 512;
 
-    /** What a message over TCP has room for, however long the names. */
+    /** As many records as fit in a message over TCP, however long their names are. */
     private static final int MAX_RECORDS = 200;
 
     private final Records records;
@@ -33,7 +33,7 @@ final class Responder {
         this.records = records;
     }
 
-    /** Empty for what is not a request. A reply to a reply could go back and forth for ever. */
+    /** The reply, or empty if the bytes are not a request. Replying to a reply could start an endless loop. */
     Optional<byte[]> respond(byte[] bytes, boolean overTcp) {
         Message request;
         try {
@@ -85,7 +85,7 @@ final class Responder {
         try {
             found = records.find(question.getName(), question.getType() == Type.ANY ? Type.A : question.getType());
         } catch (OrreryException e) {
-            // Anyone may ask, and the other reasons name peers.
+            // DNS needs no token, so only errors in the query itself are shown. The others may name peers.
             boolean isOfQuery = e.kind() == OrreryException.Kind.BAD_INPUT;
             errors.add(new ExtendedErrorCodeOption(
                     ExtendedErrorCodeOption.OTHER, isOfQuery ? e.getMessage() : "the agent has no answer now"));

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** One agent's health. All of it is at hand, so a scrape sends nothing to the cluster. */
+/** Metrics of one agent's health. They are all local, so a scrape sends nothing to the cluster. */
 public final class AgentMetrics {
     private static final double MILLIS_PER_SECOND = 1000;
     private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
@@ -71,7 +71,7 @@ public final class AgentMetrics {
         }
     }
 
-    /** The JDK's management beans would tell the same, for some megabytes more. */
+    /** Avoids the JDK's management beans, which would give the same figures but cost several megabytes. */
     private static void addProcess(Exposition page) {
         ProcessHandle.Info process = ProcessHandle.current().info();
         process.totalCpuDuration()

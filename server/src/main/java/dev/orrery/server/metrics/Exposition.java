@@ -51,7 +51,7 @@ public final class Exposition {
         return name + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
     }
 
-    /** Without its last line end. */
+    /** The page, without its final line end. */
     String text() {
         StringBuilder text = new StringBuilder();
         families.stream()

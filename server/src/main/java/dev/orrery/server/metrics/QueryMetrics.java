@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Standing answers as gauges. A row's keys and text are its labels, and each of its other numbers is a sample. Queries
- * and columns are labels too, not parts of metrics' names, where two could come to the same.
+ * Standing answers as gauges. A row's keys and text cells become labels, and each of its other numbers becomes a
+ * sample. Query and column names are labels too, because two of them could collide if they were made into metric names.
  */
 public final class QueryMetrics {
     private static final Set<String> OWN_LABELS = Set.of("query", "column", "row", "le", "quantile", "job", "instance");
@@ -74,7 +74,8 @@ public final class QueryMetrics {
             StringBuilder labels = new StringBuilder(query);
             for (int i = 0; i < row.size(); i++) {
                 Value cell = row.get(i);
-                // Prometheus takes an empty label for none, so one here would hide that two rows are alike.
+                // Prometheus treats an empty label as absent, so including one would hide that two rows have the same
+                // labels.
                 if ((keys.contains(i) || number(cell) == null)
                         && !cell.isNull()
                         && !cell.display().isEmpty()) {

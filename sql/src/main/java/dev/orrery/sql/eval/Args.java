@@ -62,7 +62,9 @@ public final class Args {
         return list(values[index]);
     }
 
-    /** A position or length, cut to a range that no value reaches and in which sums cannot overflow. */
+    /**
+     * Reads a position or length, clamped to a range that exceeds any value's size and in which sums cannot overflow.
+     */
     int offset(int index) {
         return (int) Math.max(-(1 << 29), Math.min(1 << 29, integer(index)));
     }

@@ -46,7 +46,7 @@ final class Comparisons {
         return Order.byValue(beside(left, right, context), beside(right, left, context)) == 0;
     }
 
-    /** Equal for values that are the {@link #same}, but for a time and its text. */
+    /** A hash that is equal for values that are the {@link #same}, except for a time and the text that spells it. */
     static int hash(Value value) {
         if (value instanceof Value.Numeric number) {
             return Double.hashCode(number.doubleValue() + 0.0);
@@ -93,12 +93,15 @@ final class Comparisons {
         return same(left, right, args.context());
     }
 
-    /** Beside a time, text is the time that it spells. */
+    /** Converts text to the time that it spells, if the other value is a time. */
     private static Value beside(Value value, Value other, Context context) {
         return Times.isTime(other) ? Times.read(value, context) : value;
     }
 
-    /** With {@code againstText}, the query itself compares with text, so a number may stand as its spelling. */
+    /**
+     * Compares two values. {@code againstText} means that the query compares with text, so a number may be compared by
+     * its spelling.
+     */
     static int order(Value left, Value right, boolean againstText, Context context) {
         if (Order.Rank.of(left) == Order.Rank.of(right)) {
             return Order.byValue(left, right);

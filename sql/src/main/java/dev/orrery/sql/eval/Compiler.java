@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Turns expressions into closures, and works out at once those that read no column. */
+/** Compiles expressions to closures, and evaluates those that read no column at compile time. */
 public final class Compiler {
-    /** Says where a row holds an expression. It must answer for every column, name and aggregate, or refuse it. */
+    /** Maps an expression to its place in a row. It must resolve or refuse every column, name and aggregate. */
     public interface Binder {
         @Nullable
         Eval bind(Expr expr);
@@ -56,7 +56,9 @@ public final class Compiler {
     private BitSet tables = new BitSet();
     private int attempts;
 
-    /** {@code folding} pays for the constants of the whole query, and {@code routines} grows as it is planned. */
+    /**
+     * {@code folding} is the step budget for all the query's constants. {@code routines} grows as the query is planned.
+     */
     public Compiler(
             SqlText text, WarningSites sites, Context folding, List<CorrelatedSubquery> routines, Binder binder) {
         this.routines = routines;
@@ -71,7 +73,7 @@ public final class Compiler {
         return (BitSet) tables.clone();
     }
 
-    /** Has the comparisons that are compiled from now on note their ranges. */
+    /** Makes the comparisons that are compiled from now on record their {@link Range}s. */
     public void noteRanges(Thresholds into) {
         thresholds = into;
     }
@@ -159,7 +161,7 @@ public final class Compiler {
             Eval[] trial = args.clone();
             boolean last = scalar.samplesLast();
             Arrays.fill(trial, last ? 1 : 0, last ? trial.length : 1, new Eval.Constant(sample));
-            // Beside a time, an operator's other side need not be a number.
+            // If one operand is a time, the other need not be a number.
             boolean timed = sample instanceof Value.Numeric
                     && trial[1] instanceof Eval.Constant other
                     && Times.isTime(Times.read(other.value()));
@@ -248,7 +250,7 @@ public final class Compiler {
         return value == null ? eval : new Eval.Constant(value);
     }
 
-    /** The value of a constant expression. If it does not fit, that is an error, or under TRY no value yet. */
+    /** Evaluates a constant expression. An invalid value is an error, except under TRY, where the result is null. */
     private @Nullable Value evaluate(Expr expr, Eval eval) {
         try {
             folding.start(new Value[0]);

@@ -13,10 +13,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One evaluation: the row that it reads, the steps that it has left and the values that it has left out.
+ * The state of one evaluation: the current row, the remaining budget of steps, and the invalid values that were left
+ * out.
  *
- * <p>A step is a few nanoseconds, about what a function spends on one character. Steps are counted rather than timed so
- * that a query passes or fails alike on every host. Whatever builds a large value pays before it allocates.
+ * <p>A step is a few nanoseconds, about what a function spends on one character. Work is counted in steps rather than
+ * timed, so that a query passes or fails in the same way on every host. Code that builds a large value spends the steps
+ * before it allocates.
  */
 public final class Context {
     /** The budget of one host for one query. */
@@ -49,7 +51,7 @@ public final class Context {
         this.budget = budget;
     }
 
-    /** Moves on to a row, whose slots the compiler's binder assigned, and forgets the last row's invalidValues. */
+    /** Starts a new row, whose slots the compiler's binder assigned, and forgets the previous row's invalid values. */
     public void start(Value[] slots) {
         row = slots;
         invalidValues.clear();
@@ -61,7 +63,10 @@ public final class Context {
         return this;
     }
 
-    /** For a routine, with the steps that are left. The caller pays for those that it spends. */
+    /**
+     * A context for a correlated subquery, with the remaining budget. The caller must then spend the steps that it
+     * used.
+     */
     Context inner(List<Value> given) {
         Context inner = new Context(budget - spent).reading(tables);
         inner.arguments = given;
@@ -69,7 +74,7 @@ public final class Context {
         return inner;
     }
 
-    /** One of the values that a routine uses of the outer row. */
+    /** One of the outer row's values that a correlated subquery uses. */
     public Value argument(int index) {
         return arguments.get(index);
     }
@@ -103,13 +108,13 @@ public final class Context {
         }
     }
 
-    /** Pays for one pass over the value. */
+    /** Spends the steps for reading the value once. */
     public Value spendOn(Value value) {
         spend(stepsToRead(value));
         return value;
     }
 
-    /** Pays for a thing that is made once and used often. */
+    /** Spends the steps for something reusable, such as an index, only the first time that this evaluation uses it. */
     void spendOnce(Object thing, long steps) {
         if (paid().add(thing)) {
             spend(steps);
@@ -123,7 +128,7 @@ public final class Context {
         return paidFor;
     }
 
-    /** Pays for the value's part in sorting so many rows, which reads it about once for each doubling. */
+    /** Spends the value's share of sorting that many rows, which reads it about log2(rows) times. */
     public void spendOnSorting(Value value, int rows) {
         spend(stepsToRead(value) * (Integer.SIZE - Integer.numberOfLeadingZeros(rows)) / 2);
     }
@@ -154,7 +159,7 @@ public final class Context {
         return Value.NULL;
     }
 
-    /** The value, unless no answer may hold it. */
+    /** Returns the value, or leaves it out if it is not finite or nests too deeply. */
     public Value admit(int site, Value value) {
         if (value instanceof Value.Real real && !Double.isFinite(real.value())) {
             return leaveOut(site, InvalidValue.expected("a finite number", value));
@@ -169,7 +174,7 @@ public final class Context {
         return invalidValues;
     }
 
-    /** SQL's TRY: NULL, with no warning, if any part of the expression does not fit. */
+    /** SQL's TRY: NULL, with no warning, if any part of the expression meets an invalid value. */
     Value attempt(Eval eval) {
         boolean outerFailed = attemptFailed;
         attemptFailed = false;

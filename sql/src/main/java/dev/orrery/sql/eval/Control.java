@@ -2,7 +2,7 @@ package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
 
-/** The closures that decide which of their arguments to evaluate, and the one that calls a function on all of them. */
+/** Control flow: the operators that evaluate only some of their arguments, and the plain call that evaluates all. */
 final class Control {
     private Control() {}
 

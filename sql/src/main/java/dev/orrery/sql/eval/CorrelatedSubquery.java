@@ -5,7 +5,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 
-/** A subquery that reads no hosts and depends on the outer row. It is small, so it is simply run for each such row. */
+/**
+ * A subquery that depends on the outer row and reads no hosts. Its input is small, so it is simply run again for each
+ * outer row. The planner calls it a routine.
+ */
 public interface CorrelatedSubquery {
     /** The numbers of the tables that it reads. */
     BitSet tables();

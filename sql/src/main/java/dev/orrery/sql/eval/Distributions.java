@@ -15,8 +15,8 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads quantiles, modes and histograms off a distribution: a list of distinct values in order, and a list of how many
- * values there are up to each. Only the planner can call those with a colon in their name.
+ * Computes quantiles, modes and histograms from a distribution: a sorted list of distinct values, and a list of their
+ * cumulative counts. Functions with a colon in their name are internal to the planner.
  */
 public final class Distributions {
     public static final String CONTINUOUS = "quantile_cont:";
@@ -91,7 +91,7 @@ public final class Distributions {
                         : Args.real(low) * (1 - share) + Args.real(high) * share);
     }
 
-    /** The value that has so many before it. */
+    /** The value at this position in sorted order, counted from 0. */
     private Value at(long index) {
         int found = Collections.binarySearch(running, new Value.Int(index + 1), Order::byValue);
         return values.get(found >= 0 ? found : -found - 1);

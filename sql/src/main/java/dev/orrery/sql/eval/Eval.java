@@ -2,7 +2,9 @@ package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
 
-/** A compiled expression. What does not fit is noted in the context and gives NULL; only {@link OutOfSteps} escapes. */
+/**
+ * A compiled expression. An invalid value is recorded in the context and gives NULL. Only {@link OutOfSteps} is thrown.
+ */
 public interface Eval {
     Eval TRUE = context -> Value.Bool.TRUE;
 

@@ -4,16 +4,22 @@ import dev.orrery.api.Value;
 import dev.orrery.api.internal.Excerpt;
 import org.jspecify.annotations.Nullable;
 
-/** A value that does not fit its use. It is left out, and the message goes into a warning. */
+/**
+ * Thrown when a value is invalid for its use, such as text in a sum. The value is left out, and the message becomes a
+ * warning.
+ */
 public final class InvalidValue extends RuntimeException {
-    /** What it costs a library to throw, since it walks a stack that a query can make hundreds of frames deep. */
+    /**
+     * The steps charged when a library throws. It records a stack trace, which a query can make hundreds of frames
+     * deep.
+     */
     static final int THROW_STEPS = 8192;
 
     public InvalidValue(String reason) {
         this(reason, null);
     }
 
-    /** For an exception of a library, which must then be paid for. */
+    /** Wraps a library's exception, for which {@link #THROW_STEPS} are charged. */
     InvalidValue(String reason, @Nullable Throwable cause) {
         super(reason, cause, false, false);
     }

@@ -59,7 +59,7 @@ final class JsonFunctions {
         try {
             return Value.fromJson(text.value());
         } catch (IllegalArgumentException e) {
-            // The parser throws, and then the reader does.
+            // Two exceptions were thrown: one by the parser, and one by the reader around it.
             context.spend(2L * InvalidValue.THROW_STEPS);
             throw InvalidValue.expected("JSON", value);
         }

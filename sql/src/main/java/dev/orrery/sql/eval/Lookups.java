@@ -57,7 +57,10 @@ final class Lookups {
         };
     }
 
-    /** Null if it failed. That, or its first warning, is reported for the subquery as a whole. */
+    /**
+     * Runs a correlated subquery, and returns null if it fails. A failure, or its first warning, is reported for the
+     * subquery as a whole.
+     */
     private static @Nullable List<Value[]> run(
             CorrelatedSubquery routine, List<Eval> given, Context context, int site) {
         context.spend(ROUTINE_STEPS + (long) Context.ITEM_STEPS * given.size());
@@ -118,7 +121,7 @@ final class Lookups {
         return rows.isEmpty() ? Value.NULL : context.admit(site, rows.get(0)[0]);
     }
 
-    /** The few rows on which IN gives what it would on all: those that may match, and one of each type. */
+    /** The few rows that decide IN just as all rows would: those that may match, and one of each type. */
     private static List<Value[]> deciding(SubqueryTable table, Value subject, Context context) {
         List<Value[]> rows = new ArrayList<>(table.candidates(FIRST_COLUMN, new Value[] {subject}, context));
         rows.addAll(table.samples(FIRST_COLUMN, context));

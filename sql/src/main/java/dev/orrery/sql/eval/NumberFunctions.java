@@ -9,7 +9,10 @@ import java.util.function.DoubleUnaryOperator;
 import java.util.function.LongBinaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Arithmetic. Integers stay integers where DuckDB's do, and overflow is a invalid. StrictMath makes all hosts agree. */
+/**
+ * Arithmetic. Integers stay integers where DuckDB's do, and an overflow is an {@link InvalidValue}. StrictMath makes
+ * all hosts agree.
+ */
 final class NumberFunctions {
     private static final Value ZERO = new Value.Int(0);
     private static final String OVERFLOW = "the result overflows a 64-bit integer";

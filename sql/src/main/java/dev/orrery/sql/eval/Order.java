@@ -71,7 +71,7 @@ public final class Order {
         return compare(left, right, true);
     }
 
-    /** Chooses among values that are otherwise tied: 0 only if they look the same, and the shorter first. */
+    /** Breaks ties between equal values by their spelling, shorter first. It is 0 only if they print the same. */
     public static int byLook(Value left, Value right) {
         if (left.nesting() == 0 && left.equals(right)) {
             return 0;
@@ -131,7 +131,10 @@ public final class Order {
         return timesOrRanks(left, right);
     }
 
-    /** Beside ASCII, the order of UTF-16 units is that of code points. Its size is a tag, a length and a byte for each. */
+    /**
+     * Whether text is short and all ASCII, judged from its encoded size: a tag, a length and one byte per character.
+     * Comparing UTF-16 units with such text gives code point order.
+     */
     private static boolean isShortAscii(Value.Text text) {
         return text.sizeBytes() == 2 + text.value().length();
     }
@@ -152,12 +155,12 @@ public final class Order {
         if (first.isEmpty() != second.isEmpty()) {
             return exact(left, first).compareTo(exact(right, second));
         }
-        // They round to one double, so they have one sign.
+        // Both round to the same double, so they have the same sign.
         int size = first.length() == second.length() ? first.compareTo(second) : first.length() - second.length();
         return left.doubleValue() < 0 ? -size : size;
     }
 
-    /** Those of a large whole number, some of which its double has lost; or nothing if it is just that double. */
+    /** The digits of an integer that is too large for its double to hold exactly, or empty if the double is exact. */
     private static String digits(Value.Numeric number) {
         return number instanceof Value.Int ? number.display() : tellingSpelling(number);
     }

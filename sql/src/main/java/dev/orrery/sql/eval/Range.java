@@ -9,11 +9,12 @@ import dev.orrery.sql.ValueCodec;
 import java.util.stream.Stream;
 
 /**
- * The values that something could have had without changing what some hosts lifted: those strictly between the bounds,
- * and if there is a pin only the one with that hash. A bound that is NULL is absent.
+ * The values that a subquery's result could take without changing the states of some hosts. They lie strictly between
+ * the bounds, where NULL means unbounded. If there is a pin, which is a hash, only the one value with that hash is in
+ * the range.
  *
- * <p>A host whose load is above the average says only that the average must be below its load. That stays true, and its
- * state stays the same, while the average moves.
+ * <p>For example, a host whose load is above the average records only that the average must be below its load. While
+ * the average moves within that range, the host's state stays valid.
  */
 public record Range(Value low, Value high, long pin) {
     public static final Range ALL = new Range(Value.NULL, Value.NULL, 0);
@@ -28,14 +29,14 @@ public record Range(Value low, Value high, long pin) {
     private static final int HAS_PIN = 4;
     private static final int IS_EMPTY = 8;
 
-    /** Just the thing that has these bytes. */
+    /** The range that holds only the value with these bytes. */
     public static Range pinned(ByteWriter bytes) {
         // The top bit keeps a hash apart from the pins of ALL and EMPTY.
         return new Range(
                 Value.NULL, Value.NULL, Hashing.komihash5_0().hashBytesToLong(bytes.toByteArray()) | Long.MIN_VALUE);
     }
 
-    /** The thresholds that compare with the subject as this one does. */
+    /** The range of thresholds that compare with the subject in the same way as this threshold does. */
     static Range alike(Value subject, Value threshold) {
         if (subject.isNull()) {
             return ALL;
@@ -58,7 +59,7 @@ public record Range(Value low, Value high, long pin) {
         return (value instanceof Value.Numeric || Times.isTime(value)) && value.sizeBytes() <= MAX_BOUND_BYTES;
     }
 
-    /** What is in both. */
+    /** The intersection of the two ranges. */
     public Range and(Range other) {
         if (pin == EMPTY.pin
                 || other.pin == EMPTY.pin

@@ -24,7 +24,10 @@ final class RegexGuard {
     private static final Pattern UNICODE_CLASS = Pattern.compile("\\\\[pP]");
     private static final Pattern CHARACTER = Pattern.compile("(?s)\\\\x\\{0*(\\p{XDigit}{1,6})}|\\\\?(.)");
 
-    /** A repeat, or flags or an empty quotation: after each, another repeat still applies to what came before. */
+    /**
+     * Matches a repeat, flags or an empty quotation. A repeat that follows any of these still applies to the term
+     * before them.
+     */
     private static final Pattern SUFFIX =
             Pattern.compile("\\{(\\d+)(?:,(\\d+)?)?}|[*+?]|\\(\\?[a-zA-Z-]*\\)|\\\\Q\\\\E");
 

@@ -8,12 +8,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What a subquery finished to. It is immutable, and builds an index when it is first searched by some columns. */
+/** A subquery's result. It is immutable, and builds an index the first time that it is searched by some columns. */
 public final class SubqueryTable {
     private static final int INDEX_STEPS_PER_ROW = 64;
     private static final int INDEX_STEPS_PER_BYTE = 6;
 
-    /** With {@code timed}, text is filed under the time that it spells, which is costly to try. */
+    /**
+     * The columns to search by. With {@code timed}, text is indexed by the time that it spells, which is slow to parse.
+     */
     private record Search(List<Integer> columns, boolean timed) {}
 
     /** {@code samples} has a row for each type that the first of the columns holds. */
@@ -59,7 +61,10 @@ public final class SubqueryTable {
         return index(new Search(columns, false), context).samples;
     }
 
-    /** Every evaluation pays for an index, built or not, so that a query passes or fails alike on every host. */
+    /**
+     * Every evaluation is charged for the index, even if it already exists, so that a query passes or fails in the same
+     * way on every host.
+     */
     private Index index(Search search, Context context) {
         Index index = indexes.computeIfAbsent(search, this::build);
         context.spendOnce(index, index.steps);

@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The sides of comparisons that are the same at every host and come from subqueries, such as the right of
- * {@code load > 2 * (SELECT avg(load) FROM hosts)}. What a host lifts depends only on which side of each it is, which
- * it notes as a {@link Range}.
+ * A threshold is a side of a comparison that comes from a subquery and is the same at every host, such as the right of
+ * {@code load > 2 * (SELECT avg(load) FROM hosts)}. A host's state depends only on whether the host is above or below
+ * each threshold, which it records as a {@link Range}.
  */
 public final class Thresholds {
     private static final int MAX = 8;
@@ -46,7 +46,7 @@ public final class Thresholds {
         return -1;
     }
 
-    /** The comparison, made to note its range. {@code read} holds the tables that the threshold reads. */
+    /** Wraps the comparison so that it records its range. {@code read} holds the tables that the threshold reads. */
     Scalar noting(Scalar comparison, int side, Expr threshold, Eval eval, BitSet read) {
         tables.or(read);
         int number = numbers.computeIfAbsent(threshold, absent -> evals.size());

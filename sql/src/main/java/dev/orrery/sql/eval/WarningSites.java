@@ -7,7 +7,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Numbers the expressions that can leave a value out, so that a state carries a number in place of their text. */
+/**
+ * Numbers the expressions that can leave out an invalid value. The number is called a site, and a state carries it in
+ * place of the expression's text.
+ */
 public final class WarningSites {
     private final SqlText text;
     private final List<String> descriptions = new ArrayList<>();

@@ -25,7 +25,10 @@ public final class Aggregates {
                             + "percentile_disc percentile_cont mode histogram ranks: counts:")
                     .split(" "));
 
-    /** The distributions, which only {@link #derived} can call: of the type that ranks first, and of every type. */
+    /**
+     * The aggregates that build a distribution, which only {@link #derived} can call. One keeps only the type that
+     * ranks first, and the other keeps every type.
+     */
     private static final String RANKS = "ranks:";
 
     private static final String COUNTS = "counts:";
@@ -178,7 +181,7 @@ public final class Aggregates {
         if (args.size() == 1) {
             return new Aggregate(new Extreme(greatest), value, value, filter);
         }
-        // Equal values need no host's name to tell them apart.
+        // Equal values are interchangeable, so no tie-break by host name is needed.
         List<Tuples.Key> key = List.of(new Tuples.Key(0, greatest, false));
         Ranking.Shape shape = new Ranking.Shape(value, key, distinct, top(args.get(1)));
         Ranking fold = new Ranking(

@@ -11,7 +11,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** approx_count_distinct: the values' 32-bit tokens while those are smaller than an UltraLogLog, and then that. */
+/**
+ * approx_count_distinct. It keeps the values' 32-bit hash tokens until an UltraLogLog sketch would be smaller, and then
+ * switches to that.
+ */
 final class DistinctSketch implements Fold<DistinctSketch.Seen> {
     private static final int PRECISION = 12;
     private static final int REGISTERS = 1 << PRECISION;

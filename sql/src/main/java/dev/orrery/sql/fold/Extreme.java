@@ -8,7 +8,7 @@ import dev.orrery.sql.eval.Order;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** min and max. Among mixed types, the first in {@link Order.Rank} wins either. */
+/** min and max. If types are mixed, both use the type that comes first in {@link Order.Rank}. */
 final class Extreme implements Fold<Value> {
     private final boolean greatest;
 

@@ -17,12 +17,12 @@ public interface Fold<P> {
     /**
      * The partial result of one host, or null if it adds nothing.
      *
-     * @throws Misfit if the input is left out
+     * @throws InvalidValue if the input is left out
      */
     @Nullable
     P lift(Value[] input);
 
-    /** Merges one or more, and keeps no hold on the list. */
+    /** Merges one or more partial results. It must not keep a reference to the list. */
     P merge(List<P> parts);
 
     Value finish(P partial);

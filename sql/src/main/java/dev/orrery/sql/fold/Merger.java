@@ -8,8 +8,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One {@link SortedLists#merge}, by halves. Each step chains tied items behind the first and drops what is past the limit, so
- * lists that share their keys cost one comparison an item, and a top few cost only those few at each step.
+ * Performs one {@link SortedLists#merge} by recursive halving. Each step links equal items into a chain behind the
+ * first of them, and drops items beyond the limit. So lists that share their keys cost one comparison per item, and a
+ * top-n costs only n items per step.
  */
 final class Merger<T> {
     private final Comparator<T> order;
@@ -18,7 +19,9 @@ final class Merger<T> {
     private final List<T> items;
     /** Where each list begins among the items, and then where the last ends. */
     private final int[] starts;
-    /** From the start of each stretch of lists that has been merged: its items that head a chain, in order. */
+    /**
+     * For each merged range of lists, starting at its first item's position: the first item of each chain, in order.
+     */
     private final int[] heads;
 
     private final int[] scratch;

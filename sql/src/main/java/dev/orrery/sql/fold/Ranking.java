@@ -18,8 +18,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The first so many tuples in an order. It holds the rows of a query without aggregates, and it is list, string_agg,
- * arg_min, the top-n forms and every DISTINCT aggregate, which differ only in their order and how they finish.
+ * Keeps the first n tuples in some order. It holds the rows of a query without aggregates. It also implements list,
+ * string_agg, arg_min, the top-n forms and every DISTINCT aggregate, which differ only in their order and how they
+ * finish.
  */
 public final class Ranking implements Fold<List<Value[]>> {
     /**

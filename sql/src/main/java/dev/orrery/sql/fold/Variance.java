@@ -6,7 +6,10 @@ import dev.orrery.base.ByteWriter;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Variance and standard deviation, by the pairwise update of Chan, Golub and LeVeque, which a large mean does not upset. */
+/**
+ * Variance and standard deviation, by the pairwise update of Chan, Golub and LeVeque, which stays accurate when the
+ * mean is large.
+ */
 final class Variance implements Fold<Variance.Moments> {
     /** The squares of numbers up to this size cannot overflow in any fleet. */
     private static final double MAX_TERM = 1e140;

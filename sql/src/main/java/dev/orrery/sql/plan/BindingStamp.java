@@ -12,13 +12,14 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The bindings under which a block's state is exact. States lifted under different ones still merge, so that there is
- * always an answer, but their stamp then fits no bindings, or only those under which all would have lifted the same.
+ * Records which subquery results (bindings) a block's state is exact for. States that were computed from different
+ * results still merge, so that there is always an answer. The merged stamp then matches only the results, if any, for
+ * which every host would have computed the same state.
  *
  * @param ranges one that pins the tables that hosts read as they are, then one for each of the block's thresholds
  */
 record BindingStamp(List<Range> ranges) {
-    /** How many ranges the block's stamp has. One of the first pass needs none. */
+    /** How many ranges the block's stamp has. A block of the first pass reads no subquery, and has none. */
     static int width(Block block) {
         return block.pass() < 2 ? 0 : 1 + block.plan().thresholds.size();
     }
@@ -54,7 +55,7 @@ record BindingStamp(List<Range> ranges) {
         ranges.forEach(range -> range.write(out));
     }
 
-    /** Whether every host would lift the same with what is known. */
+    /** Whether every host would compute the same state from the known tables. */
     boolean fits(Block block, BlockStates known, Context context) {
         if (ranges.isEmpty() || ranges.get(0).equals(Range.ALL)) {
             return true;

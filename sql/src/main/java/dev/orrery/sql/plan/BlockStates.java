@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What is known of a query's blocks, by number: their states and tables. It does not change once it is handed out. */
+/**
+ * The states and result tables of a query's blocks that are known so far, by block number. It is not modified once it
+ * has been shared.
+ */
 final class BlockStates {
     /** What a host knows before it has seen any state. */
     static final BlockStates NONE = new BlockStates(0);
@@ -40,12 +43,15 @@ final class BlockStates {
         return copy;
     }
 
-    /** Equal if hosts would lift the same with either. */
+    /** A key that is equal for two instances if hosts would compute the same states from either. */
     Object identity() {
         return hashes;
     }
 
-    /** Just the tables that the block's hosts read as they are, or nothing if they lack any table. */
+    /**
+     * The range that matches exactly the tables that the block's hosts read directly, or the empty range if a table is
+     * unknown.
+     */
     Range pin(Block block) {
         return pins.getOrDefault(block.number(), Range.EMPTY);
     }
@@ -78,7 +84,7 @@ final class BlockStates {
         failure = failure == null ? cause : failure;
     }
 
-    /** Throws what kept a table from being worked out, if anything did. */
+    /** Throws the error that prevented a table from being computed, if there was one. */
     BlockStates checked() {
         if (failure != null) {
             throw new SqlException(String.valueOf(failure.getMessage()), failure.position());

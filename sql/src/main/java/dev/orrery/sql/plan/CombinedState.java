@@ -15,11 +15,11 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The states of several blocks as one: those of a pass, or for a standing query those of every pass. The state of a
- * lone block is its own, with nothing around it.
+ * Packs the states of several blocks into one: those of one pass, or for a standing query those of every pass. A single
+ * block's state is used as it is, with no wrapper.
  */
 final class CombinedState {
-    /** A part's length, and the state that says it failed. */
+    /** Room for a part's length, and for a state that only says that it failed. */
     private static final int PART_BYTES = 8;
 
     private static final BindingStamp UNSTAMPED = new BindingStamp(List.of());
@@ -45,7 +45,10 @@ final class CombinedState {
         }
     }
 
-    /** A block whose tables are not yet known is lifted as if there were no host, with a stamp that nothing fits. */
+    /**
+     * Computes one host's state. A block whose input tables are not yet known gets an empty state, with a stamp that
+     * matches no bindings.
+     */
     State lift(Host host, BlockStates known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         if (only != null) {
@@ -126,7 +129,10 @@ final class CombinedState {
         }
     }
 
-    /** Whether every host of a standing state would lift the wanted blocks the same with what is known. */
+    /**
+     * Whether every host in a standing query's state would compute the same state for the wanted blocks from the known
+     * tables.
+     */
     boolean fits(State state, Predicate<Block> wanted, BlockStates known) {
         Context context = new Context(Context.HOST_STEPS).reading(known.tables());
         for (int i = 0; only == null && i < blocks.size(); i++) {
@@ -142,8 +148,8 @@ final class CombinedState {
     }
 
     /**
-     * Fails the parts that do not fit. A later pass never fails an earlier one, or it would lose its tables, shrink,
-     * get them back and grow again for ever.
+     * Marks as failed the parts that exceed the size limit. Earlier passes get room first. If a later pass could fail
+     * an earlier one, it would lose its input tables, shrink, get them back and grow again, for ever.
      */
     private List<State> fitted(List<State> parts) {
         long bound = 0;

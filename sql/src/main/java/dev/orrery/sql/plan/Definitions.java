@@ -6,7 +6,10 @@ import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The tables that WITH has named at some place in a query: this one, and those that it can see in turn. */
+/**
+ * The WITH tables that are visible at some place in a query, as a linked list: one definition, and those that it can
+ * see.
+ */
 final class Definitions {
     static final Definitions NONE = new Definitions(null, null);
 

@@ -19,7 +19,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a state into rows, and its remarks into warnings. */
+/** Turns a state into rows, and its {@link WarningData} into warnings. */
 final class Finisher {
     private static final Pattern JOINED_WORDS = Pattern.compile("(\\w{1,60})[.-][\\w.-]{1,60}");
 

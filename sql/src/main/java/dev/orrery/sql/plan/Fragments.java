@@ -2,7 +2,7 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.api.SqlException;
 
-/** Checks pieces of SQL that users give, so that they can be pasted into a query and stay what they are. */
+/** Checks SQL fragments from users, so that pasting one into a larger query cannot change that query's structure. */
 public final class Fragments {
     private Fragments() {}
 
@@ -13,7 +13,7 @@ public final class Fragments {
         return "(" + sql + "\n)";
     }
 
-    /** The same, where empty text holds everywhere. */
+    /** Like {@link #expression}, but empty text means true. */
     public static String condition(String sql) {
         return sql.isEmpty() ? "true" : expression(sql);
     }

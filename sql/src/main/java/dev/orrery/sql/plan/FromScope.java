@@ -73,7 +73,10 @@ final class FromScope {
     private final Map<Expr, Integer> captured = new LinkedHashMap<>();
     private final List<Relation> relations = new ArrayList<>();
 
-    /** {@code shadowed} collects names and their positions. One that {@code captures} may use the outer row freely. */
+    /**
+     * {@code shadowed} collects possibly ambiguous names, with their positions. With {@code captures}, the scope may
+     * read any column of the outer row.
+     */
     FromScope(SqlText text, @Nullable FromScope outer, Map<Shadow, Integer> shadowed, boolean captures) {
         this.captures = captures;
         this.text = text;
@@ -199,7 +202,10 @@ final class FromScope {
                 && !declares(name.name());
     }
 
-    /** Notes that the name is taken for the outer query's, which is ambiguous if a host has such an attribute. */
+    /**
+     * Records that the name was resolved to the outer query's column, which is ambiguous if a host has an attribute of
+     * that name.
+     */
     void shadow(Expr name) {
         relations.stream()
                 .map(table -> table.starWith(name.name()))

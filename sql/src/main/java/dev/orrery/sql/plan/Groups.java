@@ -127,7 +127,9 @@ final class Groups {
         return groups.isEmpty() ? new Group(NO_KEY, new Object[folds.size()]) : groups.get(0);
     }
 
-    /** The key, then the partial results in eights, each eight after a byte that says which are there. */
+    /**
+     * Writes the key, then the partial results in runs of eight. A bitmap byte before each run says which are present.
+     */
     private void write(Group group, ByteWriter out) {
         Tuples.write(group.key, out);
         for (int i = 0; i < folds.size(); i++) {

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * The hosts at which one thing happened: how many, and the first few by name.
+ * The hosts at which one kind of warning arose: how many, and the names of the first few.
  *
  * @param reason what happened at the first of them
  */

@@ -12,9 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How one host, or for a SELECT that reads none a single empty row, becomes the rows that the SELECT sees. Each step
- * takes a row and passes on any number, having filled some of its slots. Every other table is small and at hand, so a
- * join needs nothing from other hosts.
+ * The steps that turn one host into the rows that a SELECT sees. A SELECT that reads no hosts starts from one empty
+ * row. Each step takes a row, fills some of its slots and passes on any number of rows. All other tables are small and
+ * local, so a join needs nothing from other hosts.
  */
 final class Input {
     private static final int MAX_STEPS = 200;
@@ -45,7 +45,10 @@ final class Input {
     /** The columns of a subquery that is not grouped. */
     record Let(List<Expr> values, int first) implements Step {}
 
-    /** Around the steps of a host that is on the right of a LEFT JOIN. Rows that no host matches are added at the end. */
+    /**
+     * Marks the start and end of the steps for hosts on the right of a LEFT JOIN. Rows that no host matches are added
+     * at the end.
+     */
     enum Outer implements Step {
         ENTER,
         MATCH
@@ -66,7 +69,7 @@ final class Input {
         return Expr.leaf(Expr.Kind.FIELD, name, new Value.Int(slot), position, position);
     }
 
-    /** The first of so many new slots. Those of a later step come later. */
+    /** Allocates that many slots, and returns the first. A later step gets later slots. */
     int allocate(int count) {
         slots += count;
         return slots - count;
@@ -110,7 +113,7 @@ final class Input {
         return ties;
     }
 
-    /** Where the rows of one host are counted. */
+    /** The slot that numbers the rows of one host. */
     int ordinalSlot() {
         return slots;
     }

@@ -229,7 +229,7 @@ final class Joins {
         return known(planning.counted(names.columns(subqueries.plan(planning.written(expr)))));
     }
 
-    /** Refuses an unknown name now, while its scope is at hand. */
+    /** Refuses an unknown name now, while its scope is still available for the error message. */
     private Expr known(Expr expr) {
         if (expr.kind() == Expr.Kind.NAME) {
             scope.checkCapturable(expr);

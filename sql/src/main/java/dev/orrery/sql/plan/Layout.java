@@ -39,6 +39,9 @@ record Layout(
     /** An attribute that is named in the rows that a subquery's {@code *} kept, in that column of its table. */
     record Kept(String name, int table, int column, int position, boolean shadowed) {}
 
-    /** An expression that is ordered. Hosts where it is a number set a flag, and the others are tallied by type. */
+    /**
+     * An expression that is sorted or compared. To warn of mixed types, hosts where it is a number set a flag, and the
+     * others are counted by type.
+     */
     record Ranked(int site, int numberFlag) {}
 }

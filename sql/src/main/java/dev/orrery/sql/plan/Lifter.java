@@ -15,15 +15,17 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Evaluates a query at one host. */
+/** Evaluates a query at one host. This is called lifting: it turns the host's row into a state that can be merged. */
 final class Lifter {
-    /** How a host feeds one aggregate. {@code site} is blamed if the fold refuses the input. */
+    /** How a host computes one aggregate's input. The warning names {@code site} if the fold refuses that input. */
     record Step(Fold<?> fold, Eval filter, List<Eval> inputs, List<Ranked> ranked, int site) {}
 
     /** One of a step's inputs, and its index in {@link Layout#ranked}. */
     record Ranked(int input, int index) {}
 
-    /** What it costs to make a row of many, and each of its aggregates, and to merge them. */
+    /**
+     * The steps charged, when a host makes several rows, for making and merging each row and each of its aggregates.
+     */
     private static final int ROW_STEPS = 192;
 
     private static final int AGGREGATE_STEPS = 64;

@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Decides whether each name is a column or an alias. DuckDB asks the table's schema, but here any name could be an
- * attribute of some host, so a name that may be either is left for each host to settle. A name that is neither stays a
- * NAME, to be refused when it is compiled.
+ * Decides whether each name is a column or an alias. DuckDB uses the table's schema, but here any name could be an
+ * attribute of some host, so each host resolves an ambiguous name for itself. A name that is neither stays a NAME, and
+ * is refused when it is compiled.
  */
 final class NameResolver {
     /** A call on a column and an alias's expression. It gives the column at a host that has it. */
@@ -20,7 +20,10 @@ final class NameResolver {
     private final SqlText text;
     private final FromScope scope;
 
-    /** {@link #inGroup} asks for the columns of every node, which would otherwise take the size times the depth. */
+    /**
+     * Remembers results, since {@link #inGroup} resolves every node and would otherwise take time proportional to size
+     * times depth.
+     */
     private final IdentityHashMap<Expr, Expr> resolved = new IdentityHashMap<>(4);
 
     NameResolver(SqlText text, FromScope scope) {

@@ -7,9 +7,9 @@ import dev.orrery.sql.State;
 import java.util.List;
 
 /**
- * One round of a one-off query over the hosts. The asker starts from {@link Query#firstPass}, sends the {@link #bindings}
- * with the SQL, and takes the merged state to the {@link #next} pass, or from the last to {@link #finish}. A host gets
- * its own from {@link Query#pass}, and uses only the four methods that a {@link Query} has too.
+ * One round trip of a one-off query to the hosts. The asking agent starts with {@link Query#firstPass}, and sends its
+ * {@link #bindings} with the SQL. It gives the merged state to {@link #next}, or after the last pass to {@link
+ * #finish}. A host rebuilds the pass with {@link Query#pass}, and uses it only to lift, merge, encode and decode.
  *
  * <p>A pass is immutable and safe to share among threads.
  */

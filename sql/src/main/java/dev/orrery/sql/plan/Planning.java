@@ -52,7 +52,7 @@ final class Planning {
         return block(select, Planner.plan(this, joins.prepared(select), joins, use), use);
     }
 
-    /** The number of a new routine. */
+    /** Registers a correlated subquery, and returns its number. */
     int routine(Plan plan) {
         States states = new States(plan, limits);
         State none = states.merge(List.of());
@@ -107,7 +107,10 @@ final class Planning {
         }
     }
 
-    /** Aliases can multiply a short query, so the limit on terms holds for all of it as well as for each expression. */
+    /**
+     * Counts an expression's terms. Expanding aliases can make a short query huge, so the limit applies to the whole
+     * query as well as to each expression.
+     */
     Expr counted(Expr expr) {
         terms += expr.size();
         Expr.checkSize(terms, text, expr.start());

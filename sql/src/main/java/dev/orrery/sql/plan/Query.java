@@ -78,7 +78,10 @@ public final class Query {
         return filter;
     }
 
-    /** The text is compiled as written, so that errors point into it, and then as every other host will see it. */
+    /**
+     * Compiles twice: as written, so that errors point into the user's text, and then with the parameters filled in, as
+     * other hosts will see it.
+     */
     private static Query bound(
             String sql,
             Limits limits,
@@ -130,7 +133,10 @@ public final class Query {
         return bindings.equals(Bindings.NONE) ? lift(host) : states.lift(host, bindings.progress);
     }
 
-    /** What hosts lift with, given the state of the whole fleet. A subquery that fails is left for finish to report. */
+    /**
+     * The subquery results that hosts should use next, given the state of the whole fleet. A failed subquery is
+     * reported later, by {@code finish}.
+     */
     public Bindings bindings(State fleet) {
         return passes() == 1 ? Bindings.NONE : new Bindings(program.bind(fleet));
     }
@@ -192,7 +198,7 @@ public final class Query {
     }
 
     /**
-     * The answer over rows that are all at hand.
+     * The answer over rows that are all in local memory.
      *
      * @throws SqlException if it passes a limit
      */

@@ -39,7 +39,7 @@ final class QueryProgram {
 
     private final SentTables sent;
 
-    /** The tables that are sent, and the ones that they come from. */
+    /** The numbers of the tables that are sent to hosts, and of the tables that those are computed from. */
     private final BitSet bound = new BitSet();
 
     private final CombinedState standing;
@@ -155,28 +155,31 @@ final class QueryProgram {
         }
     }
 
-    /** What is known once a pass of a one-off query, not its last, has given the state. */
+    /** What is known after a pass of a one-off query, other than the last, has produced this state. */
     BlockStates after(int pass, BlockStates before, State state) {
         BlockStates known = with(pass, before, state);
         evaluate(known, block -> block.ready() <= pass, finishing());
         return known.checked();
     }
 
-    /** With the states of a pass, and no more tables. */
+    /** Adds the states of a pass to what is known, without computing any tables. */
     BlockStates with(int pass, BlockStates before, State state) {
         BlockStates known = before.copy();
         pass(pass).split(state, known.states());
         return known;
     }
 
-    /** With the states of a standing query, and no more tables. */
+    /** Adds the states of a standing query to what is known, without computing any tables. */
     BlockStates withAll(BlockStates before, State state) {
         BlockStates known = before.copy();
         standing.split(state, known.states());
         return known;
     }
 
-    /** The tables that the hosts of a standing query read, from its state over the whole fleet. Every host works them out, so they have a host's budget. */
+    /**
+     * Computes the tables that the hosts of a standing query read, from its state over the whole fleet. Every host does
+     * this, so it has one host's budget of steps.
+     */
     BlockStates bind(State state) {
         BlockStates known = withAll(constants, state);
         evaluate(known, block -> bound.get(block.number()), new Context(Context.HOST_STEPS));
@@ -203,7 +206,7 @@ final class QueryProgram {
         return finish(known);
     }
 
-    /** The answer, given every state. It uses up the argument. */
+    /** The answer, given every block's state. It modifies the argument, which must not be used again. */
     Result finish(BlockStates known) {
         Context context = finishing();
         evaluate(known, block -> true, context);

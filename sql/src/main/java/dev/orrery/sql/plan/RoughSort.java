@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Puts rows nearly in order by a few bits of a key, which as plain longs sort far faster than values compare. An exact
- * sort must follow, and then has little to do. Rows whose keys tie keep their order.
+ * Sorts rows approximately, by a few bits of each key packed into a long, which is far faster than comparing values. An
+ * exact sort must follow, and then has little to do. Rows with equal keys keep their order.
  */
 final class RoughSort {
     private static final int MIN_ROWS = 64;
@@ -32,7 +32,7 @@ final class RoughSort {
         return sorted;
     }
 
-    /** How many characters all the keys that are text begin with, which so tell nothing. */
+    /** The length of the prefix that all text keys share. It is skipped, since it does not affect their order. */
     private static <T> int sharedPrefix(List<T> rows, Function<T, Value> key) {
         String first = key.apply(rows.get(0)) instanceof Value.Text text ? text.value() : "";
         int shared = first.length();
@@ -49,7 +49,7 @@ final class RoughSort {
         return shared;
     }
 
-    /** The most telling come first. */
+    /** Bits that sort as the key does, most significant first. */
     private static long bits(Value key, int skipped) {
         if (key instanceof Value.Numeric number) {
             // Adding zero turns -0.0 into 0.0, and the flip makes negative doubles order as longs.

@@ -45,7 +45,8 @@ final class Selection {
         Expr condition = select.where();
         where = condition == null ? null : planning.counted(names.inRow(condition, aliases));
         if (!lists.isEmpty()) {
-            // WHERE comes first unless it names an item, so that it can keep what is not a list from UNNEST.
+            // Apply WHERE before UNNEST unless it uses an unnested item, so that it can filter out values that are not
+            // lists.
             if (where != null && !Stages.reads(where, first)) {
                 input.add(new Input.Filter(where), where.start());
                 where = null;

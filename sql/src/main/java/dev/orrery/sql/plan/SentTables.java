@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The tables that the hosts of each pass read and cannot work out from the SQL alone, and their bytes. */
+/**
+ * Encodes the subquery results that are sent to hosts for each pass: those that hosts cannot compute from the SQL
+ * alone.
+ */
 final class SentTables {
     static final int MAX_BYTES = 1 << 20;
 
@@ -72,7 +75,7 @@ final class SentTables {
         return known;
     }
 
-    /** Notes the hashes by which a stamp tells whether a host had these tables. */
+    /** Records the tables' hashes, by which a {@link BindingStamp} tells whether a host used these same tables. */
     void pin(BlockStates known) {
         Map<Integer, Range> tables = new HashMap<>();
         byPass.stream()

@@ -28,7 +28,7 @@ final class Stages {
         void apply(Run run, int next);
     }
 
-    /** One host's way through the stages. Each overwrites its own slots of the one row. */
+    /** One host's run through the stages. They share one row, and each overwrites its own slots. */
     private final class Run {
         private final Context context;
         private final Value[] row;
@@ -212,7 +212,7 @@ final class Stages {
             Value[] wanted = new Value[evals.size()];
             Arrays.setAll(wanted, i -> evals.get(i).in(context));
             List<Value[]> found = table.candidates(columns, wanted, context);
-            // One row is always tried, so that a key of the wrong type is warned of.
+            // Always try one row, so that a key of the wrong type causes a warning.
             return found.isEmpty() ? table.rows().subList(0, 1) : found;
         };
     }

@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The life of a query's states, and the limits on them. A state that passes one fails, and so does any that it joins. */
+/**
+ * Creates, merges, encodes and finishes a block's states, and enforces their limits. A state that exceeds a limit
+ * becomes a failed state, and so does any state that it is merged into.
+ */
 final class States {
     private static final int FAILED = 1 << WarningData.FAILED_FLAG;
     private static final List<Limit> LIMITS = List.of(Limit.values());
@@ -49,7 +52,7 @@ final class States {
         this.limits = limits;
     }
 
-    /** The bytes that the state takes at most, beyond those of one that failed for its size. */
+    /** An upper bound on the state's size in bytes, beyond the size of a state that failed for being too large. */
     static long sizeBound(State state) {
         return state instanceof Partial partial ? partial.sizeBound : 4L * ((Failed) state).host.length();
     }

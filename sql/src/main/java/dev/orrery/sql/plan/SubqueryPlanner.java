@@ -12,9 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Plans the subqueries in one SELECT's expressions, and leaves a lookup in place of each. One over hosts that is
- * correlated by equalities is grouped by its side of them, and looked up by the other: it is a join to a grouped
- * subquery. One that reads no hosts may use the outer row in any way, and is then a {@link Routine}.
+ * Plans the subqueries in one SELECT's expressions, and replaces each with a lookup. A subquery over hosts may be
+ * correlated by equalities: it is then grouped by the inner side of each, and looked up by the outer side, like a join.
+ * A subquery that reads no hosts may use the outer row in any way, and becomes a {@link CorrelatedSubquery}.
  */
 final class SubqueryPlanner {
     /** {@code keys} are expressions of the outer query. */
@@ -143,7 +143,8 @@ final class SubqueryPlanner {
             } else if (inner
                     && scope.isOuterField(other)
                     && own.find(node -> node.isColumn() && !scope.isOuterField(node)) != null) {
-                // In role = wanted, where the outer query declares wanted, that is far likelier than an attribute.
+                // In role = wanted, if the outer query declares wanted, it more likely means that column than a host's
+                // attribute.
                 scope.shadow(other);
                 return side;
             }
@@ -191,7 +192,7 @@ final class SubqueryPlanner {
                     "looking up one host from another would need every row in one place",
                     "select an aggregate, such as any_value(x), and narrow the subquery with WHERE");
         }
-        // Alone in GROUP BY, a number is a position and a name may be an alias.
+        // Wrap each key, because in GROUP BY a bare number is a position and a bare name may be an alias.
         List<Expr> keys = written.stream().map(key -> key.call("coalesce", key)).toList();
         List<Select.Item> items = new ArrayList<>(List.of(select.items().get(0)));
         if (items.get(0).expr().kind() == Expr.Kind.STAR || (exists && aggregated)) {

@@ -12,14 +12,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a state carries for the sake of warnings. When all is well it is a few flags, each set if it holds at any host.
+ * The data that a state carries so that warnings can be written at the end. Normally it is just a few flags, each set
+ * if it is true at any host.
  *
  * @param invalidValues the values left out, by site
  * @param ranks the ordered values that are not numbers, by {@link #rankId}
  * @param matched for {@code LEFT JOIN hosts}, the rows on the left that some host matched
  */
 record WarningData(BitSet flags, List<HostCount> invalidValues, List<HostCount> ranks, BitSet matched) {
-    /** Never set here, so that a failed state can be told by its first byte. */
+    /** This flag is never set, so that a failed state can be recognized by its first byte. */
     static final int FAILED_FLAG = 0;
 
     static final int ANY_HOST_FLAG = 2;
@@ -88,7 +89,7 @@ record WarningData(BitSet flags, List<HostCount> invalidValues, List<HostCount> 
         return (layout.flags() + Byte.SIZE - 1) / Byte.SIZE;
     }
 
-    /** Collects one host's remarks. */
+    /** Collects one host's warning data. */
     static final class Builder {
         private final BitSet flags = new BitSet();
         private final BitSet rankIds = new BitSet();

@@ -10,8 +10,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the caller gives a query besides its text: the parameters, and the time. The parser takes them as values, and
- * says where, so that they can then be written into one text that needs nothing else.
+ * A query's inputs other than its text: the parameters and the current time. The parser records where it uses each, so
+ * that they can be written into the SQL as literals, which makes the text self-contained.
  */
 public final class Arguments {
     private static final int MAX_POSITION_DIGITS = 5;
@@ -59,7 +59,10 @@ public final class Arguments {
         return splices.size();
     }
 
-    /** With {@code enclosed}, a bare literal could join the token before it. */
+    /**
+     * Takes a parameter's value. {@code enclosed} asks for parentheses, where a bare literal could merge with the token
+     * before it.
+     */
     Value parameter(Token token, boolean enclosed) {
         String digits = token.text();
         if (digits.isEmpty() ? used.cardinality() > unnumbered : unnumbered > 0) {

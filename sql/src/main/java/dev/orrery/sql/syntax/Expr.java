@@ -35,7 +35,10 @@ public final class Expr {
         SUBQUERY,
         /** A planned subquery. Its value is its table's number, and its arguments are the keys, then IN's subject. */
         LOOKUP,
-        /** A subquery that is run for each row. Its value is its number, and its arguments are what it uses of the row, then IN's subject. */
+        /**
+         * A correlated subquery, which is run for each row. Its value is its number. Its arguments are the values that
+         * it uses from the row, then the subject of IN.
+         */
         ROUTINE
     }
 
@@ -95,7 +98,7 @@ public final class Expr {
         return leaf(Kind.COLUMN, name, Value.NULL, at.start, at.end);
     }
 
-    /** A call that stands where this expression does. */
+    /** A call with this expression's position in the text. */
     public Expr call(String function, Expr... arguments) {
         return node(Kind.CALL, function, List.of(arguments), start, end);
     }
@@ -119,7 +122,7 @@ public final class Expr {
         return changed ? withArgs(rewritten) : this;
     }
 
-    /** This expression, standing where the other does. */
+    /** This expression, with the other's position in the text. */
     public Expr at(Expr other) {
         return spanning(other.start, other.end);
     }

@@ -49,7 +49,7 @@ final class OperandParser {
         }
     }
 
-    /** A minus sign is part of its number, or the least integer could not be written. */
+    /** Whether a number comes next. A minus sign is part of it, since otherwise the smallest integer would overflow. */
     boolean atNumber() {
         return tokens.peek(tokens.peek().is("-") ? 1 : 0).type() == Token.Type.NUMBER;
     }

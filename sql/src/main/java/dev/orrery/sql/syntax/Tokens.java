@@ -58,7 +58,10 @@ final class Tokens {
         }
     }
 
-    /** An attribute may be named values. */
+    /**
+     * Whether a SELECT starts that many tokens ahead. The word VALUES alone does not decide it, since it may name an
+     * attribute.
+     */
     boolean atSelect(int ahead) {
         return STARTS_SELECT.contains(peek(ahead).bare())
                 && (!peek(ahead).is("values") || peek(ahead + 1).is("("));

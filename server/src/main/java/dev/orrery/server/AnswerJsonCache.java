@@ -4,8 +4,8 @@ import dev.orrery.api.Answer;
 import dev.orrery.base.ExpiringMap;
 import java.util.function.LongSupplier;
 
-/** Encodes each standing answer once, however many read or watch it. */
-final class AnswerCache {
+/** Caches the JSON of standing answers, so that each is encoded once however many clients read or watch it. */
+final class AnswerJsonCache {
     private static final int MAX_ENTRIES = 1024;
     private static final long KEEP_MILLIS = 10_000;
 
@@ -23,7 +23,7 @@ final class AnswerCache {
     /** By query and zone. Guarded by itself; answers are compared and encoded outside that lock. */
     private final ExpiringMap<String, Encoded> latest;
 
-    AnswerCache(LongSupplier clockMillis) {
+    AnswerJsonCache(LongSupplier clockMillis) {
         latest = new ExpiringMap<>(clockMillis, KEEP_MILLIS, MAX_ENTRIES);
     }
 

@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-class AnswerCacheTest {
+class AnswerJsonCacheTest {
     @Test
     void queriesThatComeAndGoLeaveNoAnswersBehind() {
         AtomicLong seconds = new AtomicLong();
-        AnswerCache cache = new AnswerCache(() -> seconds.get() * 1000);
+        AnswerJsonCache cache = new AnswerJsonCache(() -> seconds.get() * 1000);
         for (int i = 0; i < 100; i++) {
             seconds.addAndGet(60);
             Answer answer = new Answer(
@@ -25,7 +25,7 @@ class AnswerCacheTest {
 
     @Test
     void eachReaderGetsItsOwnAgeWhateverTheAnswerHolds() {
-        AnswerCache cache = new AnswerCache(() -> 0);
+        AnswerJsonCache cache = new AnswerJsonCache(() -> 0);
         List<List<Value>> rows = List.of(List.of(Json.object("age_ms", 1, "b", 2)));
         for (long age : new long[] {5, 70}) {
             Answer answer =
