@@ -59,11 +59,12 @@ class ArchitectureTest {
             "java\\.util\\.UUID\\.randomUUID\\(\\)"));
 
     @Test
-    void thePackagesOfSqlHaveNoCycle() {
+    void thePackagesOfSqlAndTheOuterModulesHaveNoCycle() {
         slices().matching("dev.orrery.(**)")
                 .should()
                 .beFreeOfCycles()
-                .check(PRODUCT.that(JavaClass.Predicates.resideInAPackage("dev.orrery.sql..")));
+                .check(PRODUCT.that(
+                        JavaClass.Predicates.resideInAnyPackage(packages(List.of("sql", "server", "daemon", "cli")))));
     }
 
     @Test
