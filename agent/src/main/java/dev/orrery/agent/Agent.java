@@ -12,7 +12,7 @@ import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
-import dev.orrery.agent.internal.services.AnswerCache;
+import dev.orrery.agent.internal.services.LocalAnswers;
 import dev.orrery.agent.internal.services.AnswerFeeds;
 import dev.orrery.agent.internal.services.AnswerKey;
 import dev.orrery.agent.internal.services.CoordinationService;
@@ -74,7 +74,7 @@ public final class Agent implements AutoCloseable {
     private final AgentLog log;
     private final Locks locks;
     private final @Nullable ClusterVerifier verifier;
-    private final AnswerCache answers;
+    private final LocalAnswers answers;
     private final AnswerFeeds watches;
     private final CoordinationService service;
     private final AtomicBoolean closed = new AtomicBoolean();
@@ -98,7 +98,7 @@ public final class Agent implements AutoCloseable {
         this.seeds = seeds;
         this.log = log;
         this.locks = locks;
-        this.answers = new AnswerCache(loop);
+        this.answers = new LocalAnswers(loop);
         this.watches = new AnswerFeeds(loop, workers, log);
         this.service = new CoordinationService(loop, workers, log, storage.ballotFile());
     }
@@ -131,7 +131,7 @@ public final class Agent implements AutoCloseable {
         if (loop.isJoined()) {
             return Optional.empty();
         }
-        Optional<String> obstacle = loop.obstacle();
+        Optional<String> obstacle = loop.blockedReason();
         if (obstacle.isPresent()) {
             return obstacle;
         }
@@ -269,7 +269,7 @@ public final class Agent implements AutoCloseable {
     }
 
     public List<StandingQuery> queries() {
-        loop.awaitGrace();
+        loop.awaitFirstJoin();
         awaitJoined(Duration.ZERO);
         return loop.read(Node::queries);
     }
@@ -390,7 +390,7 @@ public final class Agent implements AutoCloseable {
         return loop;
     }
 
-    AnswerCache answers() {
+    LocalAnswers answers() {
         return answers;
     }
 

@@ -263,7 +263,7 @@ public final class AgentBuilder {
         currentKeys(givenKeys());
         // A reload checks the settings of an agent that runs here, and says itself which of them take a restart.
         if (dataDir != null && !DataDirectory.isHeldHere(dataDir)) {
-            ownership(dataDir, keysAtHand()).check();
+            checkFor(dataDir, keysAtHand()).check();
         }
     }
 
@@ -296,8 +296,8 @@ public final class AgentBuilder {
         String host = running != null ? running.name() : hostName();
         List<ClusterKey> keys = currentKeys(givenKeys());
         InetSocketAddress bound = bind.resolve();
-        BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks = knocks(host);
-        ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> knocks.apply(target, keys));
+        BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes = handshakes(host);
+        ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> handshakes.apply(target, keys));
         Doctor doctor;
         try (UdpPort like = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
             doctor = new Doctor(prober, bound, like::canReach, mesh != null);
@@ -339,7 +339,7 @@ public final class AgentBuilder {
 
     /** The keys that it would speak with, after the changes that the data directory remembers. */
     private List<ClusterKey> currentKeys(List<ClusterKey> given) {
-        if (dataDir == null || ownership(dataDir, given).standing() == DirectoryCheck.Standing.UNPROVEN) {
+        if (dataDir == null || checkFor(dataDir, given).match() == DirectoryCheck.Match.UNPROVEN) {
             return given;
         }
         List<ClusterKey> current = storedState().catalog().ring(given);
@@ -359,13 +359,13 @@ public final class AgentBuilder {
         return stored(Storage.STATE_FILE).flatMap(ClusterFiles::readState).orElse(StoredState.EMPTY);
     }
 
-    private DirectoryCheck ownership(Path directory, List<ClusterKey> keys) {
-        return new DirectoryCheck(directory, claimant(), keys, storedState());
+    private DirectoryCheck checkFor(Path directory, List<ClusterKey> keys) {
+        return new DirectoryCheck(directory, agentIdentity(), keys, storedState());
     }
 
-    private DirectoryMetadata.Claimant claimant() {
+    private DirectoryMetadata.AgentIdentity agentIdentity() {
         boolean named = name != null || identity != null;
-        return new DirectoryMetadata.Claimant(
+        return new DirectoryMetadata.AgentIdentity(
                 cluster,
                 named || defaultName != null ? hostName() : "",
                 named,
@@ -373,7 +373,7 @@ public final class AgentBuilder {
     }
 
     /** It keeps the settings as they are now, since the builder may go on to start other agents. */
-    private BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks(String host) {
+    private BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes(String host) {
         int mode = NodeContext.mode(mesh);
         String clusterName = cluster;
         Identity own = identity;
@@ -409,16 +409,16 @@ public final class AgentBuilder {
         NodeConfig config = config(host, advertised, !peers.isEmpty());
         StoredState state = storage.state();
         if (storage instanceof Storage.OnDisk disk) {
-            disk.ownership(claimant(), keysAtHand()).check();
+            disk.checkFor(agentIdentity(), keysAtHand()).check();
         }
         List<ClusterKey> keys = givenKeys(storage.keyFile(), !peers.isEmpty());
         WorkerPool workers = new WorkerPool(host);
         AgentLog log = new AgentLog(host, workers);
         Network shared = network;
         InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
-        ClusterProbe probe = new ClusterProbe(knocks(host), () -> bind(shared, anyPort));
+        ClusterProbe probe = new ClusterProbe(handshakes(host), () -> bind(shared, anyPort));
         ClusterVerifier check = storage instanceof Storage.OnDisk disk
-                ? new ClusterVerifier(disk, claimant(), new ClusterVerifier.Given(keys, namedPeers()), probe, log)
+                ? new ClusterVerifier(disk, agentIdentity(), new ClusterVerifier.Given(keys, namedPeers()), probe, log)
                 : null;
         List<Long> formerKeyIds = check == null ? List.of() : check.begin(port);
         EventLoop loop = new EventLoop(port, storage, workers, log, effects -> {
@@ -428,7 +428,7 @@ public final class AgentBuilder {
             return node;
         });
         if (check != null) {
-            loop.holdWhile(check::doubt);
+            loop.blockWhile(check::unverifiedReason);
         }
         if (voters.contains(host)) {
             Voting.start(List.copyOf(voters), storage.lockLog().orElse(null), storage.isCopy(), loop, workers, log);
@@ -443,13 +443,13 @@ public final class AgentBuilder {
         }
         agent.tidy();
         if (mesh == null && !seeds.isEmpty()) {
-            resolver.lookBehind(new LoadBalancedSeeds(
+            resolver.searchBehindLoadBalancers(new LoadBalancedSeeds(
                     host, probe, () -> storage.state().catalog().ring(check == null ? keys : check.keys())));
         }
         resolver.start();
         workers.start("gossip", () -> {
             if (check != null) {
-                check.awaitProof(port, loop);
+                check.awaitVerification(port, loop);
             }
             loop.run();
         });

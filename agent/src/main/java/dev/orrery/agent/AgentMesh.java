@@ -35,7 +35,7 @@ public final class AgentMesh {
 
     /** The leader of the hosts that this one can reach. While they elect another, it is still the last. */
     public String leader() {
-        loop.awaitGrace();
+        loop.awaitFirstJoin();
         return loop.read(node -> node.mesh()
                 .leader()
                 .orElseThrow(

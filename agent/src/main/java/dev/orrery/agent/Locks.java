@@ -154,7 +154,7 @@ public final class Locks {
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private Lease acquire(String name, Duration ttl, long waitMillis) {
-        loop.awaitGrace();
+        loop.awaitFirstJoin();
         CompletableFuture<String> lost = new CompletableFuture<>();
         CompletableFuture<LockClaim> claim =
                 loop.read(node -> client(node).take(name, MILLISECONDS.convert(ttl), waitMillis, false));

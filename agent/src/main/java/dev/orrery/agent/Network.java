@@ -55,14 +55,14 @@ public final class Network {
 
     /** Stops an agent with no goodbye, so that the others find it failed. */
     public void crash(Agent agent) {
-        agent.port().confine(peer -> false);
+        agent.port().restrictTo(peer -> false);
         agent.stop(false);
     }
 
     DatagramPort bind(InetSocketAddress wanted) {
         DatagramPort port = memory == null ? UdpPort.bind(wanted) : bindIn(memory, wanted);
         Address own = Address.of(port.address());
-        port.confine(peer -> {
+        port.restrictTo(peer -> {
             Set<Address> cut = side;
             return cut.contains(own) == cut.contains(peer);
         });

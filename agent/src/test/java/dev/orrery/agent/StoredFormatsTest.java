@@ -153,7 +153,7 @@ class StoredFormatsTest {
 
         assertThat(DirectoryMetadata.decode(content))
                 .isEqualTo(new DirectoryMetadata(
-                        new DirectoryMetadata.Claimant("c", "/a", true, "f"),
+                        new DirectoryMetadata.AgentIdentity("c", "/a", true, "f"),
                         List.of(7L),
                         new DirectoryLocation(1, 2, 3),
                         4));

@@ -1,4 +1,5 @@
 package dev.orrery.fields;
+import dev.orrery.fields.internal.RecordShape;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;

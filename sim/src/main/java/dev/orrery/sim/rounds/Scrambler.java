@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.fields.Candidate;
 import dev.orrery.fields.NodeId;
-import dev.orrery.fields.RecordShape;
+import dev.orrery.fields.internal.RecordShape;
 import dev.orrery.sim.topology.Topology;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;

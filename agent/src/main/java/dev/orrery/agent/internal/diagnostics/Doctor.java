@@ -102,7 +102,7 @@ public final class Doctor {
             }
         } catch (IOException e) {
             advertised = advertise.apply(bound);
-            if (new ReachabilityProbe.Answered(name).equals(knockAt(advertised))) {
+            if (new ReachabilityProbe.Answered(name).equals(probe(advertised))) {
                 add(OK, subject, "is held by the agent " + name + ", which answers at " + HostPort.of(advertised));
             } else {
                 add(PROBLEM, subject, "cannot be bound (" + e.getMessage() + "): choose another --bind");
@@ -134,14 +134,14 @@ public final class Doctor {
                 .filter(this::isWithinReach)
                 .limit(MAX_ADDRESSES)
                 .collect(Collectors.toSet());
-        Map<InetSocketAddress, ReachabilityProbe.Echo> echoes = prober.knockAt(targets);
+        Map<InetSocketAddress, ReachabilityProbe.Outcome> outcomes = prober.probe(targets);
         subjects.forEach((address, subject) -> {
-            ReachabilityProbe.Echo echo = echoes.get(address);
-            if (echo instanceof ReachabilityProbe.Answered answered) {
+            ReachabilityProbe.Outcome outcome = outcomes.get(address);
+            if (outcome instanceof ReachabilityProbe.Answered answered) {
                 seen.put(answered.name(), address);
                 add(OK, subject, "answers as " + answered.name() + ", and accepts this host's key");
-            } else if (echo != null) {
-                add(PROBLEM, subject, explain(echo, address));
+            } else if (outcome != null) {
+                add(PROBLEM, subject, explain(outcome, address));
             } else if (!isWithinReach(address)) {
                 // A name may well have addresses of both versions of IP.
                 add(
@@ -161,9 +161,9 @@ public final class Doctor {
     }
 
     private void checkOwnAddress(String name, InetSocketAddress advertised) {
-        ReachabilityProbe.Echo echo = knockAt(advertised);
+        ReachabilityProbe.Outcome outcome = probe(advertised);
         String subject = ADVERTISED + HostPort.of(advertised);
-        if (!(echo instanceof ReachabilityProbe.Answered answered)) {
+        if (!(outcome instanceof ReachabilityProbe.Answered answered)) {
             add(PROBLEM, subject, misses());
         } else if (answered.name().equals(name)) {
             add(OK, subject, "leads to this agent");
@@ -194,19 +194,19 @@ public final class Doctor {
                 .limit(MAX_ADDRESSES)
                 .sorted(Comparator.comparing(Member::name))
                 .toList();
-        Map<InetSocketAddress, ReachabilityProbe.Echo> echoes =
-                prober.knockAt(tried.stream().map(Doctor::addressOf).collect(Collectors.toSet()));
+        Map<InetSocketAddress, ReachabilityProbe.Outcome> outcomes =
+                prober.probe(tried.stream().map(Doctor::addressOf).collect(Collectors.toSet()));
         int good = 0;
         for (Member member : tried) {
-            good += checkMember(member, requireNonNull(echoes.get(addressOf(member)))) ? 1 : 0;
+            good += checkMember(member, requireNonNull(outcomes.get(addressOf(member)))) ? 1 : 0;
         }
         if (good > 0) {
             add(OK, "members", good + " of " + tried.size() + " tried answer at the addresses that they advertise");
         }
     }
 
-    private boolean checkMember(Member member, ReachabilityProbe.Echo echo) {
-        if (echo.equals(new ReachabilityProbe.Answered(member.name()))) {
+    private boolean checkMember(Member member, ReachabilityProbe.Outcome outcome) {
+        if (outcome.equals(new ReachabilityProbe.Answered(member.name()))) {
             return true;
         }
         String subject = "member " + member.name();
@@ -219,35 +219,35 @@ public final class Doctor {
                     "answers at " + HostPort.of(actual) + " but " + advertises
                             + ", where it does not: correct its --advertise");
         } else if (member.status() == Member.Status.FAILED) {
-            add(WARNING, subject, "has failed. It " + advertises + ": " + explain(echo, addressOf(member)));
+            add(WARNING, subject, "has failed. It " + advertises + ": " + explain(outcome, addressOf(member)));
         } else {
-            boolean isAbsent = echo instanceof ReachabilityProbe.Closed || echo instanceof ReachabilityProbe.Silent;
+            boolean isAbsent = outcome instanceof ReachabilityProbe.Closed || outcome instanceof ReachabilityProbe.Silent;
             String cause = isAbsent
                     ? "it does not answer there, so its --advertise is wrong or a firewall turns away what comes in"
-                    : explain(echo, addressOf(member));
+                    : explain(outcome, addressOf(member));
             add(PROBLEM, subject, "is in the cluster and " + advertises + ": " + cause);
         }
         return false;
     }
 
-    private static String explain(ReachabilityProbe.Echo echo, InetSocketAddress address) {
-        if (echo instanceof ReachabilityProbe.Refused refused) {
+    private static String explain(ReachabilityProbe.Outcome outcome, InetSocketAddress address) {
+        if (outcome instanceof ReachabilityProbe.Refused refused) {
             return refused.reason().explain(Address.of(address));
         }
-        if (echo instanceof ReachabilityProbe.Answered answered) {
+        if (outcome instanceof ReachabilityProbe.Answered answered) {
             return "another agent is there, " + answered.name();
         }
-        if (echo instanceof ReachabilityProbe.Closed) {
+        if (outcome instanceof ReachabilityProbe.Closed) {
             return "the machine is up, but UDP port " + address.getPort()
                     + " is closed: start the agent there, and check its --bind and any firewall that rejects";
         }
-        if (echo instanceof ReachabilityProbe.Unroutable unroutable) {
+        if (outcome instanceof ReachabilityProbe.Unroutable unroutable) {
             return "packets cannot be sent there (" + unroutable.reason()
                     + "): check the address, the routes and the firewall";
         }
-        return echo instanceof ReachabilityProbe.Stranger
+        return outcome instanceof ReachabilityProbe.NotAnAgent
                 ? "something answers, but it is not an Orrery agent: check the port"
-                : "no reply in " + ReachabilityProbe.PATIENCE_MILLIS / 1000 + " s: a firewall blocks UDP port "
+                : "no reply in " + ReachabilityProbe.TIMEOUT_MILLIS / 1000 + " s: a firewall blocks UDP port "
                         + address.getPort() + ", or no machine is at that address";
     }
 
@@ -255,8 +255,8 @@ public final class Doctor {
         return "packets sent there do not reach this host: correct --advertise (behind a NAT that does not loop back, ask `orrery doctor` on another host)";
     }
 
-    private ReachabilityProbe.Echo knockAt(InetSocketAddress address) {
-        return requireNonNull(prober.knockAt(Set.of(address)).get(address));
+    private ReachabilityProbe.Outcome probe(InetSocketAddress address) {
+        return requireNonNull(prober.probe(Set.of(address)).get(address));
     }
 
     private boolean isWithinReach(InetSocketAddress other) {
@@ -269,9 +269,9 @@ public final class Doctor {
     private boolean arrives(InetSocketAddress advertised, DatagramSocket port) {
         byte[] nonce = UUID.randomUUID().toString().getBytes(UTF_8);
         DatagramPacket received = new DatagramPacket(new byte[nonce.length], nonce.length);
-        long until = EventLoop.nowMillis() + ReachabilityProbe.PATIENCE_MILLIS;
+        long until = EventLoop.nowMillis() + ReachabilityProbe.TIMEOUT_MILLIS;
         try (DatagramSocket sender = new DatagramSocket(0, bound.getAddress())) {
-            port.setSoTimeout((int) ReachabilityProbe.PATIENCE_MILLIS);
+            port.setSoTimeout((int) ReachabilityProbe.TIMEOUT_MILLIS);
             // Thrice, in case one is lost. Peers that remember this host may be sending too.
             for (int copy = 0; copy < 3; copy++) {
                 sender.send(new DatagramPacket(nonce, nonce.length, advertised));

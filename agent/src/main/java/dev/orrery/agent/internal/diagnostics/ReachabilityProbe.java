@@ -26,57 +26,57 @@ import java.util.function.Function;
 
 /** Knocks at addresses, all at once. Each has a connected socket, since only that hears when a port is closed. */
 public final class ReachabilityProbe {
-    static final long PATIENCE_MILLIS = 3_000;
+    static final long TIMEOUT_MILLIS = 3_000;
 
     private static final long RETRY_MILLIS = 250;
     private static final int PACKET_BYTES = 2048;
 
     /** What came of a knock. */
-    sealed interface Echo {}
+    sealed interface Outcome {}
 
-    record Answered(String name) implements Echo {}
+    record Answered(String name) implements Outcome {}
 
-    record Refused(Refusal reason) implements Echo {}
+    record Refused(Refusal reason) implements Outcome {}
 
     /** The machine said that nothing listens there. */
-    record Closed() implements Echo {}
+    record Closed() implements Outcome {}
 
-    record Unroutable(String reason) implements Echo {}
+    record Unroutable(String reason) implements Outcome {}
 
     /** Something replied, but not as an agent would. */
-    record Stranger() implements Echo {}
+    record NotAnAgent() implements Outcome {}
 
-    record Silent() implements Echo {}
+    record Silent() implements Outcome {}
 
     private record Attempt(InetSocketAddress target, DatagramChannel channel, HandshakeProbe handshakeProbe) {}
 
     private final InetAddress source;
-    private final Function<Address, HandshakeProbe> knocks;
+    private final Function<Address, HandshakeProbe> handshakes;
 
-    public ReachabilityProbe(InetAddress source, Function<Address, HandshakeProbe> knocks) {
+    public ReachabilityProbe(InetAddress source, Function<Address, HandshakeProbe> handshakes) {
         this.source = source;
-        this.knocks = knocks;
+        this.handshakes = handshakes;
     }
 
-    Map<InetSocketAddress, Echo> knockAt(Set<InetSocketAddress> targets) {
-        Map<InetSocketAddress, Echo> echoes = new HashMap<>();
+    Map<InetSocketAddress, Outcome> probe(Set<InetSocketAddress> targets) {
+        Map<InetSocketAddress, Outcome> outcomes = new HashMap<>();
         List<Attempt> attempts = new ArrayList<>();
         try (Selector selector = Selector.open()) {
             try {
                 for (InetSocketAddress target : targets) {
-                    echoes.put(target, new Silent());
-                    Attempt attempt = new Attempt(target, DatagramChannel.open(), knocks.apply(Address.of(target)));
+                    outcomes.put(target, new Silent());
+                    Attempt attempt = new Attempt(target, DatagramChannel.open(), handshakes.apply(Address.of(target)));
                     attempts.add(attempt);
                     step(
                             attempt,
-                            echoes,
+                            outcomes,
                             () -> attempt.channel()
                                     .bind(new InetSocketAddress(source, 0))
                                     .connect(target)
                                     .configureBlocking(false)
                                     .register(selector, SelectionKey.OP_READ, attempt));
                 }
-                converse(attempts, selector, echoes);
+                exchange(attempts, selector, outcomes);
             } finally {
                 for (Attempt attempt : attempts) {
                     attempt.channel().close();
@@ -85,17 +85,17 @@ public final class ReachabilityProbe {
         } catch (IOException e) {
             throw new OrreryException(UNAVAILABLE, "cannot open a socket: " + e.getMessage());
         }
-        return echoes;
+        return outcomes;
     }
 
-    private static void converse(List<Attempt> attempts, Selector selector, Map<InetSocketAddress, Echo> echoes)
+    private static void exchange(List<Attempt> attempts, Selector selector, Map<InetSocketAddress, Outcome> outcomes)
             throws IOException {
 
         // Counted in rounds, so that a slow start or a pause of this process is not taken for a peer's silence.
-        for (long elapsed = 0; elapsed < PATIENCE_MILLIS; elapsed += RETRY_MILLIS) {
+        for (long elapsed = 0; elapsed < TIMEOUT_MILLIS; elapsed += RETRY_MILLIS) {
             for (Attempt attempt : attempts) {
                 long now = elapsed;
-                step(attempt, echoes, () -> {
+                step(attempt, outcomes, () -> {
                     for (byte[] packet : attempt.handshakeProbe().poll(now)) {
                         attempt.channel().write(ByteBuffer.wrap(packet));
                     }
@@ -109,26 +109,26 @@ public final class ReachabilityProbe {
                 selector.select(left);
                 for (SelectionKey ready : selector.selectedKeys()) {
                     Attempt attempt = (Attempt) ready.attachment();
-                    step(attempt, echoes, () -> receive(attempt, echoes));
+                    step(attempt, outcomes, () -> receive(attempt, outcomes));
                 }
                 selector.selectedKeys().clear();
             }
         }
     }
 
-    private static void receive(Attempt attempt, Map<InetSocketAddress, Echo> echoes) throws IOException {
+    private static void receive(Attempt attempt, Map<InetSocketAddress, Outcome> outcomes) throws IOException {
         HandshakeProbe handshakeProbe = attempt.handshakeProbe();
         byte[] buffer = new byte[PACKET_BYTES];
         int length = attempt.channel().read(ByteBuffer.wrap(buffer));
         if (length > 0 && !handshakeProbe.receive(Arrays.copyOf(buffer, length))) {
-            echoes.put(attempt.target(), new Stranger());
+            outcomes.put(attempt.target(), new NotAnAgent());
         }
         if (handshakeProbe.isOver()) {
-            echoes.put(
+            outcomes.put(
                     attempt.target(),
                     handshakeProbe
                             .refusal()
-                            .<Echo>map(Refused::new)
+                            .<Outcome>map(Refused::new)
                             .orElseGet(() -> new Answered(handshakeProbe.peer().orElseThrow())));
             attempt.channel().close();
         }
@@ -138,14 +138,14 @@ public final class ReachabilityProbe {
         void run() throws IOException;
     }
 
-    /** An error ends the attempt, and is its echo. */
-    private static void step(Attempt attempt, Map<InetSocketAddress, Echo> echoes, Step step) throws IOException {
+    /** An error ends the attempt, and is its outcome. */
+    private static void step(Attempt attempt, Map<InetSocketAddress, Outcome> outcomes, Step step) throws IOException {
         try {
             if (attempt.channel().isOpen()) {
                 step.run();
             }
         } catch (IOException | UnsupportedAddressTypeException e) {
-            echoes.put(
+            outcomes.put(
                     attempt.target(),
                     e instanceof PortUnreachableException
                             ? new Closed()

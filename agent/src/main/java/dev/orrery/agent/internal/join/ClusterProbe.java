@@ -22,97 +22,97 @@ import java.util.stream.Stream;
 public final class ClusterProbe {
     private static final int MAX_TARGETS = 64;
     private static final long TICK_MILLIS = 10;
-    private static final long PATIENCE_MILLIS = 2_000;
+    private static final long TIMEOUT_MILLIS = 2_000;
 
     /** A knock at an address, from a port. */
-    record Call(DatagramPort port, Address target, HandshakeProbe handshakeProbe) {}
+    record Attempt(DatagramPort port, Address target, HandshakeProbe handshakeProbe) {}
 
     /**
      * @param keys to shake hands with
      * @param about the ids of the keys to ask about
      * @param enough whether one reply makes the others needless
      */
-    record Request(List<ClusterKey> keys, List<Long> about, Predicate<Call> enough) {}
+    record Request(List<ClusterKey> keys, List<Long> about, Predicate<Attempt> enough) {}
 
-    private final BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks;
+    private final BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes;
     private final Supplier<DatagramPort> sparePorts;
 
     public ClusterProbe(
-            BiFunction<Address, List<ClusterKey>, HandshakeProbe> knocks, Supplier<DatagramPort> sparePorts) {
-        this.knocks = knocks;
+            BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes, Supplier<DatagramPort> sparePorts) {
+        this.handshakes = handshakes;
         this.sparePorts = sparePorts;
     }
 
     /** From a port that nothing else is reading. Every packet that comes to it is also shown to the listener. */
-    List<Call> ask(
+    List<Attempt> ask(
             DatagramPort port, Collection<Address> targets, Request request, BiConsumer<Address, byte[]> listener) {
-        List<Call> calls = targets.stream()
+        List<Attempt> attempts = targets.stream()
                 .filter(target -> port.canReach(target.toSocketAddress().getAddress()))
                 .filter(target -> !target.equals(Address.of(port.address())))
                 .distinct()
                 .limit(MAX_TARGETS)
-                .map(target -> call(port, target, request))
+                .map(target -> attempt(port, target, request))
                 .toList();
-        return converse(List.of(port), calls, request, listener);
+        return exchange(List.of(port), attempts, request, listener);
     }
 
-    List<Call> ask(Collection<Address> targets, Request request) {
+    List<Attempt> ask(Collection<Address> targets, Request request) {
         try (DatagramPort port = sparePorts.get()) {
             return ask(port, targets, request, (from, packet) -> {});
         }
     }
 
     /** From that many ports, which a load balancer takes for as many clients. */
-    List<Call> askFromPorts(int count, Address target, Request request) {
+    List<Attempt> askFromPorts(int count, Address target, Request request) {
         List<DatagramPort> ports = new ArrayList<>();
         try {
             Stream.generate(sparePorts).limit(count).forEach(ports::add);
-            List<Call> calls =
-                    ports.stream().map(port -> call(port, target, request)).toList();
-            return converse(ports, calls, request, (from, packet) -> {});
+            List<Attempt> attempts =
+                    ports.stream().map(port -> attempt(port, target, request)).toList();
+            return exchange(ports, attempts, request, (from, packet) -> {});
         } finally {
             ports.forEach(DatagramPort::close);
         }
     }
 
-    private Call call(DatagramPort port, Address target, Request request) {
-        return new Call(port, target, knocks.apply(target, request.keys()).askingAbout(request.about()));
+    private Attempt attempt(DatagramPort port, Address target, Request request) {
+        return new Attempt(port, target, handshakes.apply(target, request.keys()).askingAbout(request.about()));
     }
 
     /** Time is counted in ticks, so that a slow start or a pause of this process is not taken for silence. */
-    private static List<Call> converse(
-            List<DatagramPort> ports, List<Call> calls, Request request, BiConsumer<Address, byte[]> listener) {
+    private static List<Attempt> exchange(
+            List<DatagramPort> ports, List<Attempt> attempts, Request request, BiConsumer<Address, byte[]> listener) {
         try {
-            for (long elapsed = 0; elapsed < PATIENCE_MILLIS && !isSettled(calls, request); elapsed += TICK_MILLIS) {
-                for (Call call : calls) {
-                    send(call, elapsed);
+            for (long elapsed = 0; elapsed < TIMEOUT_MILLIS && !isSettled(attempts, request); elapsed += TICK_MILLIS) {
+                for (Attempt attempt : attempts) {
+                    send(attempt, elapsed);
                 }
                 long until = EventLoop.nowMillis() + TICK_MILLIS;
                 do {
                     ports.get(0).await(until - EventLoop.nowMillis());
                     for (DatagramPort port : ports) {
-                        receive(port, calls, listener);
+                        receive(port, attempts, listener);
                     }
                 } while (EventLoop.nowMillis() < until);
             }
-            return calls;
+            return attempts;
         } catch (IOException e) {
             throw new OrreryException(UNAVAILABLE, "cannot read from a socket: " + e.getMessage());
         }
     }
 
-    private static boolean isSettled(List<Call> calls, Request request) {
+    private static boolean isSettled(List<Attempt> attempts, Request request) {
         if (Thread.currentThread().isInterrupted()) {
             throw EventLoop.interrupted();
         }
-        return calls.stream().allMatch(call -> call.handshakeProbe().isOver())
-                || calls.stream().anyMatch(request.enough());
+        return attempts.stream().allMatch(attempt -> attempt.handshakeProbe().isOver())
+                || attempts.stream().anyMatch(request.enough());
     }
 
-    private static void send(Call call, long elapsedMillis) {
+    private static void send(Attempt attempt, long elapsedMillis) {
         try {
-            for (byte[] packet : call.handshakeProbe().poll(elapsedMillis)) {
-                call.port().send(call.target(), packet);
+            for (byte[] packet : attempt.handshakeProbe().poll(elapsedMillis)) {
+                attempt.port().send(attempt.target(), packet);
             }
         } catch (IOException noRoute) {
             // The caller reports the address as one that did not answer.
@@ -120,13 +120,13 @@ public final class ClusterProbe {
     }
 
     /** An agent with several addresses need not answer from the one that was named, so each knock sees each packet. */
-    static void receive(DatagramPort port, List<Call> calls, BiConsumer<Address, byte[]> listener) throws IOException {
+    static void receive(DatagramPort port, List<Attempt> attempts, BiConsumer<Address, byte[]> listener) throws IOException {
         port.drain(MAX_TARGETS, (from, packet) -> {
             listener.accept(from, packet);
-            calls.stream()
-                    .filter(call ->
-                            call.port().equals(port) && !call.handshakeProbe().isOver())
-                    .forEach(call -> call.handshakeProbe().receive(packet));
+            attempts.stream()
+                    .filter(attempt ->
+                            attempt.port().equals(port) && !attempt.handshakeProbe().isOver())
+                    .forEach(attempt -> attempt.handshakeProbe().receive(packet));
         });
     }
 }

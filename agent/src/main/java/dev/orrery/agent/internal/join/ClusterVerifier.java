@@ -11,7 +11,7 @@ import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
-import dev.orrery.agent.internal.storage.DirectoryCheck.Standing;
+import dev.orrery.agent.internal.storage.DirectoryCheck.Match;
 import dev.orrery.agent.internal.storage.DirectoryMetadata;
 import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.OrreryException;
@@ -31,7 +31,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck files} cannot tell which is which.
+ * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck directory} cannot tell which is which.
  *
  * <p>A host with a key that it has never had has either missed a change of key or been moved. A cluster remembers the ids of
  * its removed keys for ever, so a member that holds the new key can tell which. Until one has, the node takes no turn: it
@@ -46,22 +46,22 @@ public final class ClusterVerifier {
     public record Given(List<ClusterKey> keys, List<HostPort> seeds) {}
 
     private final Storage.OnDisk storage;
-    private final DirectoryMetadata.Claimant claimant;
+    private final DirectoryMetadata.AgentIdentity agentIdentity;
     private final ClusterProbe probe;
     private final AgentLog log;
     private volatile Given given;
 
     /** Why the node may not run yet. */
-    private volatile Optional<String> doubt = Optional.empty();
+    private volatile Optional<String> unverifiedReason = Optional.empty();
 
     public ClusterVerifier(
             Storage.OnDisk storage,
-            DirectoryMetadata.Claimant claimant,
+            DirectoryMetadata.AgentIdentity agentIdentity,
             Given given,
             ClusterProbe probe,
             AgentLog log) {
         this.storage = storage;
-        this.claimant = claimant;
+        this.agentIdentity = agentIdentity;
         this.given = given;
         this.probe = probe;
         this.log = log;
@@ -72,26 +72,26 @@ public final class ClusterVerifier {
      * the keys that this host can vouch for, once it runs.
      */
     public List<Long> begin(DatagramPort port) {
-        DirectoryCheck files = examine(given);
-        if (files.standing() == Standing.UNPROVEN
+        DirectoryCheck directory = examine(given);
+        if (directory.match() == Match.UNPROVEN
                 && given.seeds().isEmpty()
-                && files.peers().isEmpty()) {
-            throw files.refusal("belongs to a cluster with another key");
+                && directory.peers().isEmpty()) {
+            throw directory.refusal("belongs to a cluster with another key");
         }
-        if (files.standing() == Standing.UNPROVEN || (files.standing() == Standing.PRESUMED && mayHaveMoved(files))) {
-            PeerEvidence verdict = ask(port, files, given, List.of(), (from, packet) -> {});
-            if (verdict.isDenied() && showsAnotherCluster(verdict)) {
-                throw new OrreryException(CONFLICT, verdict.explain());
+        if (directory.match() == Match.UNPROVEN || (directory.match() == Match.PRESUMED && mayHaveMoved(directory))) {
+            PeerEvidence evidence = ask(port, directory, given, List.of(), (from, packet) -> {});
+            if (evidence.isDenied() && showsAnotherCluster(evidence)) {
+                throw new OrreryException(CONFLICT, evidence.explain());
             }
-            if (!verdict.isProven() && (files.standing() == Standing.UNPROVEN || verdict.hasForeignPeer())) {
-                doubt = Optional.of(verdict.explain());
+            if (!evidence.isProven() && (directory.match() == Match.UNPROVEN || evidence.hasForeignPeer())) {
+                unverifiedReason = Optional.of(evidence.explain());
             }
         }
-        return doubt.isPresent() ? List.of() : files.successor().keyIds();
+        return unverifiedReason.isPresent() ? List.of() : directory.nextMetadata().keyIds();
     }
 
-    public Optional<String> doubt() {
-        return doubt;
+    public Optional<String> unverifiedReason() {
+        return unverifiedReason;
     }
 
     public List<ClusterKey> keys() {
@@ -100,19 +100,19 @@ public final class ClusterVerifier {
 
     /** The start can no longer be refused, so the directory may be changed. */
     public void started() {
-        DirectoryCheck files = examine(given);
-        if (files.hasAnothersToken() && storage.dropToken()) {
+        DirectoryCheck directory = examine(given);
+        if (directory.hasSharedToken() && storage.dropToken()) {
             log.log(
                     WARNING,
                     "the data directory is a copy, or has had another owner, so its API token is no longer valid");
         }
-        doubt.ifPresentOrElse(reason -> log.log(WARNING, reason), () -> claim(files));
+        unverifiedReason.ifPresentOrElse(reason -> log.log(WARNING, reason), () -> claim(directory));
     }
 
     /** Keeps asking until there is no doubt or the agent stops. It has the port to itself meanwhile. */
-    public void awaitProof(DatagramPort port, EventLoop loop) {
+    public void awaitVerification(DatagramPort port, EventLoop loop) {
         Set<Address> callers = new LinkedHashSet<>();
-        while (doubt.isPresent() && !loop.isStopped()) {
+        while (unverifiedReason.isPresent() && !loop.isStopped()) {
             try {
                 askAgain(port, loop, callers);
             } catch (IOException | ClosedSelectorException | OrreryException e) {
@@ -132,12 +132,12 @@ public final class ClusterVerifier {
      */
     public synchronized boolean rekey(Given next, Runnable apply) {
         boolean changed = !next.keys().equals(given.keys());
-        if (changed && doubt.isEmpty()) {
-            DirectoryCheck files = examine(next);
-            if (files.standing() != Standing.OURS) {
-                requireProof(files, next);
+        if (changed && unverifiedReason.isEmpty()) {
+            DirectoryCheck directory = examine(next);
+            if (directory.match() != Match.OURS) {
+                requireProof(directory, next);
             }
-            claim(files);
+            claim(directory);
         }
         if (changed) {
             apply.run();
@@ -146,19 +146,19 @@ public final class ClusterVerifier {
         return changed;
     }
 
-    private void requireProof(DirectoryCheck files, Given next) {
+    private void requireProof(DirectoryCheck directory, Given next) {
         List<Address> members =
-                Stream.concat(addresses(next).stream(), files.peers().stream()).toList();
-        PeerEvidence verdict = new PeerEvidence(files, probe.ask(members, PeerEvidence.request(files, next.keys())));
-        if (!verdict.isProven()) {
-            throw new OrreryException(verdict.isDenied() ? CONFLICT : UNAVAILABLE, verdict.explain());
+                Stream.concat(addresses(next).stream(), directory.peers().stream()).toList();
+        PeerEvidence evidence = new PeerEvidence(directory, probe.ask(members, PeerEvidence.request(directory, next.keys())));
+        if (!evidence.isProven()) {
+            throw new OrreryException(evidence.isDenied() ? CONFLICT : UNAVAILABLE, evidence.explain());
         }
     }
 
     private void askAgain(DatagramPort port, EventLoop loop, Set<Address> callers) throws IOException {
         Given now = given;
-        DirectoryCheck files = examine(now);
-        Crypto crypto = new NoiseCrypto(now.keys(), claimant.cluster(), new SecureRandom());
+        DirectoryCheck directory = examine(now);
+        Crypto crypto = new NoiseCrypto(now.keys(), agentIdentity.cluster(), new SecureRandom());
         // A host with no seed is found by those that have it as theirs, or that count it as failed.
         BiConsumer<Address, byte[]> listener = (from, packet) -> {
             if (HandshakeProbe.isHello(packet, crypto) && callers.add(from) && callers.size() > MAX_CALLERS) {
@@ -167,17 +167,17 @@ public final class ClusterVerifier {
         };
         List<Address> heard = List.copyOf(callers);
         callers.clear();
-        PeerEvidence verdict = files.standing() == Standing.OURS ? null : ask(port, files, now, heard, listener);
-        if (verdict == null || verdict.isProven()) {
-            accept(now, files);
+        PeerEvidence evidence = directory.match() == Match.OURS ? null : ask(port, directory, now, heard, listener);
+        if (evidence == null || evidence.isProven()) {
+            accept(now, directory);
             return;
         }
-        boolean denied = verdict.isDenied();
-        Optional<String> reason = Optional.of(verdict.explain());
-        if (denied && !reason.equals(doubt)) {
+        boolean denied = evidence.isDenied();
+        Optional<String> reason = Optional.of(evidence.explain());
+        if (denied && !reason.equals(unverifiedReason)) {
             log.log(ERROR, reason.get());
         }
-        doubt = reason;
+        unverifiedReason = reason;
         long until = EventLoop.nowMillis() + (denied ? RETRY_AFTER_DENIAL_MILLIS : RETRY_MILLIS);
         while (EventLoop.nowMillis() < until && given.equals(now) && !loop.isStopped()) {
             port.await(Math.min(RETRY_MILLIS, until - EventLoop.nowMillis()));
@@ -185,10 +185,10 @@ public final class ClusterVerifier {
         }
     }
 
-    private synchronized void accept(Given proven, DirectoryCheck files) {
+    private synchronized void accept(Given proven, DirectoryCheck directory) {
         if (proven.equals(given)) {
-            claim(files);
-            doubt = Optional.empty();
+            claim(directory);
+            unverifiedReason = Optional.empty();
             log.log(INFO, "the data directory is this cluster's, so the agent joins");
         }
     }
@@ -196,45 +196,45 @@ public final class ClusterVerifier {
     /** Only a directory that names no owner has its remembered peers asked, and then with the given keys alone. */
     private PeerEvidence ask(
             DatagramPort port,
-            DirectoryCheck files,
+            DirectoryCheck directory,
             Given with,
             List<Address> callers,
             BiConsumer<Address, byte[]> listener) {
-        List<Address> peers = files.standing() == Standing.PRESUMED ? files.peers() : List.of();
+        List<Address> peers = directory.match() == Match.PRESUMED ? directory.peers() : List.of();
         List<Address> targets =
                 Stream.of(callers, addresses(with), peers).flatMap(List::stream).toList();
-        return new PeerEvidence(files, probe.ask(port, targets, PeerEvidence.request(files, with.keys()), listener));
+        return new PeerEvidence(directory, probe.ask(port, targets, PeerEvidence.request(directory, with.keys()), listener));
     }
 
-    private boolean mayHaveMoved(DirectoryCheck files) {
+    private boolean mayHaveMoved(DirectoryCheck directory) {
         return !given.seeds().isEmpty()
-                && !(files.peers().isEmpty() && files.lastKeyIds().isEmpty())
-                && addresses(given).stream().noneMatch(files.peers()::contains);
+                && !(directory.peers().isEmpty() && directory.lastKeyIds().isEmpty())
+                && addresses(given).stream().noneMatch(directory.peers()::contains);
     }
 
     /**
      * A founder's key file may be left from an earlier cluster, so where that is all that a directory knows of keys, it
      * counts only if the host has never had a peer.
      */
-    private static boolean showsAnotherCluster(PeerEvidence verdict) {
-        DirectoryCheck files = verdict.files();
-        return files.standing() == Standing.UNPROVEN
-                || !files.installedKeyIds().isEmpty()
-                || files.peers().isEmpty()
-                || verdict.hasForeignPeer();
+    private static boolean showsAnotherCluster(PeerEvidence evidence) {
+        DirectoryCheck directory = evidence.directory();
+        return directory.match() == Match.UNPROVEN
+                || !directory.installedKeyIds().isEmpty()
+                || directory.peers().isEmpty()
+                || evidence.hasForeignPeer();
     }
 
     /** A full disk is no reason to refuse a start. The owner is written before any of the cluster's state is. */
-    private void claim(DirectoryCheck files) {
+    private void claim(DirectoryCheck directory) {
         try {
-            storage.claim(files.successor());
+            storage.claim(directory.nextMetadata());
         } catch (OrreryException e) {
             log.log(WARNING, "cannot record whose data it has, and will keep trying: " + e.getMessage());
         }
     }
 
     private DirectoryCheck examine(Given with) {
-        return storage.ownership(claimant, with.keys());
+        return storage.checkFor(agentIdentity, with.keys());
     }
 
     private static List<Address> addresses(Given with) {

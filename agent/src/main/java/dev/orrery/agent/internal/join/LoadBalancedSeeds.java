@@ -1,6 +1,6 @@
 package dev.orrery.agent.internal.join;
 
-import dev.orrery.agent.internal.join.ClusterProbe.Call;
+import dev.orrery.agent.internal.join.ClusterProbe.Attempt;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -31,24 +31,24 @@ public final class LoadBalancedSeeds {
         this.keys = keys;
     }
 
-    /** The addresses that others there advertise; none if it has looked too lately. One thread calls it at a time. */
+    /** The addresses that others there advertise; none if it has looked too lately. One thread attempts it at a time. */
     List<Address> behind(Address seed) {
         if (EventLoop.nowMillis() < nextAt) {
             return List.of();
         }
-        List<Call> calls =
+        List<Attempt> attempts =
                 probe.askFromPorts(PORTS, seed, new ClusterProbe.Request(keys.get(), List.of(), this::reachedAnother));
         nextAt = EventLoop.nowMillis() + pauseMillis;
         pauseMillis = Math.min(MAX_PAUSE_MILLIS, 2 * pauseMillis);
-        return calls.stream()
+        return attempts.stream()
                 .filter(this::reachedAnother)
-                .flatMap(call -> call.handshakeProbe().profile().stream())
+                .flatMap(attempt -> attempt.handshakeProbe().profile().stream())
                 .map(PeerProfile::address)
                 .distinct()
                 .toList();
     }
 
-    private boolean reachedAnother(Call call) {
-        return call.handshakeProbe().peer().filter(name -> !name.equals(host)).isPresent();
+    private boolean reachedAnother(Attempt attempt) {
+        return attempt.handshakeProbe().peer().filter(name -> !name.equals(host)).isPresent();
     }
 }

@@ -80,7 +80,7 @@ public final class SeedResolver {
     }
 
     /** While this agent is alone, has it look for others behind each seed that leads back to it. */
-    public void lookBehind(LoadBalancedSeeds balancers) {
+    public void searchBehindLoadBalancers(LoadBalancedSeeds balancers) {
         ConflatingQueue<Address> selves = new ConflatingQueue<>(workers, seed -> {
             try {
                 if (isSeed(seed) && loop.stats().hosts() <= 1) {

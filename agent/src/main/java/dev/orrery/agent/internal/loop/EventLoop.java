@@ -66,7 +66,7 @@ public final class EventLoop {
     private final List<Consumer<OrreryException>> crashListeners = new CopyOnWriteArrayList<>();
     private final CountDownLatch resumed = new CountDownLatch(1);
     private volatile long startMillis;
-    private volatile Supplier<Optional<String>> obstacle = Optional::empty;
+    private volatile Supplier<Optional<String>> blockedReason = Optional::empty;
     private volatile Consumer<Address> selfListener = address -> {};
     private volatile Connectivity connectivity = Connectivity.CONNECTED;
     private volatile boolean joined;
@@ -133,12 +133,12 @@ public final class EventLoop {
     }
 
     /** While there is a reason, the node takes no turns, requests are refused with it, and the port is left alone. */
-    public void holdWhile(Supplier<Optional<String>> reason) {
-        obstacle = reason;
+    public void blockWhile(Supplier<Optional<String>> reason) {
+        blockedReason = reason;
     }
 
-    public Optional<String> obstacle() {
-        return obstacle.get();
+    public Optional<String> blockedReason() {
+        return blockedReason.get();
     }
 
     public boolean isStopped() {
@@ -192,7 +192,7 @@ public final class EventLoop {
 
     /** Makes a request of the cluster, and waits for its result. */
     public <T> T ask(Function<Node, CompletableFuture<T>> request) {
-        awaitGrace();
+        awaitFirstJoin();
         return ask(request, REQUEST_MILLIS);
     }
 
@@ -253,7 +253,7 @@ public final class EventLoop {
     }
 
     /** Gives an agent that has only just started the time to join. */
-    public void awaitGrace() {
+    public void awaitFirstJoin() {
         try {
             if (!joined && !resumed.await(REQUEST_MILLIS, MILLISECONDS)) {
                 throw new OrreryException(UNAVAILABLE, "the agent was started paused, and has not been resumed");
@@ -314,7 +314,7 @@ public final class EventLoop {
     }
 
     private void requireNoObstacle() {
-        Optional<String> reason = obstacle();
+        Optional<String> reason = blockedReason();
         if (reason.isPresent()) {
             throw stopped ? stopped() : new OrreryException(UNAVAILABLE, reason.get());
         }
@@ -343,7 +343,7 @@ public final class EventLoop {
 
     /** It outlives even an error, such as the application running out of memory for a moment. */
     private long turn() {
-        if (obstacle().isPresent()) {
+        if (blockedReason().isPresent()) {
             return nowMillis() + RETRY_MILLIS;
         }
         if (resumed.getCount() > 0) {

@@ -36,7 +36,7 @@ public abstract class DatagramPort implements AutoCloseable {
     abstract boolean receive(BiConsumer<Address, byte[]> receiver) throws IOException;
 
     /** Has packets for other peers than these vanish. */
-    public final void confine(Predicate<Address> peers) {
+    public final void restrictTo(Predicate<Address> peers) {
         reachable = peers;
     }
 

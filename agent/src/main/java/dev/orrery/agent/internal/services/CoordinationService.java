@@ -65,7 +65,7 @@ public final class CoordinationService {
     }
 
     public <T> T call(Function<Coordination, T> request) {
-        loop.awaitGrace();
+        loop.awaitFirstJoin();
         return loop.call(node -> request.apply(coordination));
     }
 
@@ -89,7 +89,7 @@ public final class CoordinationService {
     }
 
     public Subscription subscribe(Function<Coordination, Registration> request) {
-        loop.awaitGrace();
+        loop.awaitFirstJoin();
         return register(request);
     }
 
@@ -156,7 +156,7 @@ public final class CoordinationService {
                     },
                     CLOSE_MILLIS);
         } catch (OrreryException e) {
-            if (loop.obstacle().isEmpty()) {
+            if (loop.blockedReason().isEmpty()) {
                 log.warn("cannot store which barriers were passed: " + e.getMessage(), null);
             }
         }

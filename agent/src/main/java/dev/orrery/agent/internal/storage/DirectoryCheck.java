@@ -2,7 +2,7 @@ package dev.orrery.agent.internal.storage;
 
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
-import dev.orrery.agent.internal.storage.DirectoryMetadata.Claimant;
+import dev.orrery.agent.internal.storage.DirectoryMetadata.AgentIdentity;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.services.StoredState;
@@ -28,7 +28,7 @@ public final class DirectoryCheck {
 
     private static final int MAX_KEYS = 64;
 
-    public enum Standing {
+    public enum Match {
         OURS,
         /** It names no owner, and nothing in it settles the matter. It is ours unless other agents show that it is not. */
         PRESUMED,
@@ -37,7 +37,7 @@ public final class DirectoryCheck {
     }
 
     private final Path directory;
-    private final Claimant claimant;
+    private final AgentIdentity agentIdentity;
     private final List<Long> keyIds;
     private final DirectoryLocation location;
     private final StoredState state;
@@ -46,9 +46,9 @@ public final class DirectoryCheck {
     private final boolean empty;
 
     /** @param keys those that the agent is given now; none if it would make one */
-    public DirectoryCheck(Path directory, Claimant claimant, List<ClusterKey> keys, StoredState state) {
+    public DirectoryCheck(Path directory, AgentIdentity agentIdentity, List<ClusterKey> keys, StoredState state) {
         this.directory = directory;
-        this.claimant = claimant;
+        this.agentIdentity = agentIdentity;
         this.keyIds = ids(keys);
         this.location = DirectoryLocation.of(directory);
         this.state = state;
@@ -64,26 +64,26 @@ public final class DirectoryCheck {
         if (stored == null || empty) {
             return;
         }
-        Claimant before = stored.claimant();
-        if (!adopting && !before.cluster().equals(claimant.cluster())) {
+        AgentIdentity before = stored.agentIdentity();
+        if (!adopting && !before.cluster().equals(agentIdentity.cluster())) {
             throw refusal(
-                    "belongs to the cluster " + before.cluster() + ", and this agent is of " + claimant.cluster());
+                    "belongs to the cluster " + before.cluster() + ", and this agent is of " + agentIdentity.cluster());
         }
-        if (!before.host().equals(claimant.host())) {
+        if (!before.host().equals(agentIdentity.host())) {
             checkNewName(before);
         }
-        if (standing() == Standing.UNPROVEN && keyIds.isEmpty()) {
+        if (match() == Match.UNPROVEN && keyIds.isEmpty()) {
             throw refusal("belongs to a cluster whose key this agent was not given with --key-file");
         }
     }
 
-    public Standing standing() {
+    public Match match() {
         if (empty || adopting || knowsKeys()) {
-            return Standing.OURS;
+            return Match.OURS;
         }
         // A key file is left out of the catalog until some key is removed.
         boolean recordsKeys = stored != null || !state.catalog().removedKeyIds().isEmpty();
-        return recordsKeys ? Standing.UNPROVEN : Standing.PRESUMED;
+        return recordsKeys ? Match.UNPROVEN : Match.PRESUMED;
     }
 
     /** The keys that its cluster had when it was last used. If that is the agent's cluster, it still knows them. */
@@ -103,14 +103,14 @@ public final class DirectoryCheck {
     }
 
     /** What to record once the directory is the agent's. */
-    public DirectoryMetadata successor() {
-        List<Long> earlier = stored == null || isReused(stored.claimant()) ? List.of() : stored.keyIds();
+    public DirectoryMetadata nextMetadata() {
+        List<Long> earlier = stored == null || isReused(stored.agentIdentity()) ? List.of() : stored.keyIds();
         List<Long> all = Stream.concat(keyIds.stream(), earlier.stream())
                 .distinct()
                 .limit(MAX_KEYS)
                 .toList();
         return new DirectoryMetadata(
-                claimant,
+                agentIdentity,
                 all,
                 location,
                 hasCopiedLog(directory) ? DirectoryLocation.hash(directory.resolve(Storage.LOCK_LOG)) : 0);
@@ -132,12 +132,12 @@ public final class DirectoryCheck {
     }
 
     /** Whether its API token may also be in use elsewhere: at the original of a copy, or where the host was before. */
-    public boolean hasAnothersToken() {
+    public boolean hasSharedToken() {
         if (stored == null) {
             return false;
         }
-        Claimant before = stored.claimant();
-        boolean renamed = !before.host().equals(claimant.host()) && !hasNewAuthority(before);
+        AgentIdentity before = stored.agentIdentity();
+        boolean renamed = !before.host().equals(agentIdentity.host()) && !hasNewAuthority(before);
         return isCopy() || stored.location().machine() != location.machine() || renamed || isReused(before);
     }
 
@@ -161,8 +161,8 @@ public final class DirectoryCheck {
         return keys.stream().map(ClusterKey::id).toList();
     }
 
-    private void checkNewName(Claimant before) {
-        String reason = "belongs to " + describe(before) + ", and this is " + describe(claimant);
+    private void checkNewName(AgentIdentity before) {
+        String reason = "belongs to " + describe(before) + ", and this is " + describe(agentIdentity);
         if (has(Storage.LOCK_LOG)) {
             throw new OrreryException(
                     CONFLICT,
@@ -171,7 +171,7 @@ public final class DirectoryCheck {
                             "A voter's log cannot pass to another name, so to rename the host, first delete "
                                     + Storage.LOCK_LOG + " and then use `orrery voters replace`"));
         }
-        boolean chosen = before.named() && claimant.named() && !hasNewAuthority(before);
+        boolean chosen = before.named() && agentIdentity.named() && !hasNewAuthority(before);
         if (!adopting && (chosen || isCopy())) {
             throw refusal(reason);
         }
@@ -182,12 +182,12 @@ public final class DirectoryCheck {
     }
 
     /** Whether another cluster left nothing in it. */
-    private boolean isReused(Claimant before) {
-        return empty && !adopting && (!before.cluster().equals(claimant.cluster()) || !knowsKeys());
+    private boolean isReused(AgentIdentity before) {
+        return empty && !adopting && (!before.cluster().equals(agentIdentity.cluster()) || !knowsKeys());
     }
 
-    private boolean hasNewAuthority(Claimant before) {
-        return !before.authority().equals(claimant.authority());
+    private boolean hasNewAuthority(AgentIdentity before) {
+        return !before.authority().equals(agentIdentity.authority());
     }
 
     private boolean knowsKeys() {
@@ -216,7 +216,7 @@ public final class DirectoryCheck {
         return Files.exists(directory.resolve(file));
     }
 
-    private static String describe(Claimant owner) {
+    private static String describe(AgentIdentity owner) {
         return owner.host().isEmpty() ? "a host with no name of its own" : "the host " + owner.host();
     }
 }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *     it is the keys that tell them apart
  * @param copiedLog the hash of a voter's log that came in a copy of the directory and has not been written since, or zero
  */
-public record DirectoryMetadata(Claimant claimant, List<Long> keyIds, DirectoryLocation location, long copiedLog) {
+public record DirectoryMetadata(AgentIdentity agentIdentity, List<Long> keyIds, DirectoryLocation location, long copiedLog) {
     /**
      * Who an agent says that it is.
      *
@@ -22,7 +22,7 @@ public record DirectoryMetadata(Claimant claimant, List<Long> keyIds, DirectoryL
      * @param named whether somebody chose that name, rather than it being the machine's
      * @param authority the fingerprint of the fleet's authority; empty if there is none
      */
-    public record Claimant(String cluster, String host, boolean named, String authority) {}
+    public record AgentIdentity(String cluster, String host, boolean named, String authority) {}
 
     public static String authorityOf(@Nullable Identity identity) {
         List<Certificate> issuers =
@@ -34,10 +34,10 @@ public record DirectoryMetadata(Claimant claimant, List<Long> keyIds, DirectoryL
 
     byte[] encode() {
         ByteWriter out = new ByteWriter()
-                .text(claimant.cluster)
-                .text(claimant.host)
-                .bool(claimant.named)
-                .text(claimant.authority)
+                .text(agentIdentity.cluster)
+                .text(agentIdentity.host)
+                .bool(agentIdentity.named)
+                .text(agentIdentity.authority)
                 .list(keyIds, (id, to) -> to.fixed64(id));
         location.write(out);
         return out.fixed64(copiedLog).toByteArray();
@@ -45,9 +45,9 @@ public record DirectoryMetadata(Claimant claimant, List<Long> keyIds, DirectoryL
 
     public static DirectoryMetadata decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        Claimant claimant = new Claimant(in.text(), in.text(), in.bool(), in.text());
+        AgentIdentity agentIdentity = new AgentIdentity(in.text(), in.text(), in.bool(), in.text());
         DirectoryMetadata metadata =
-                new DirectoryMetadata(claimant, in.list(ByteReader::fixed64), DirectoryLocation.read(in), in.fixed64());
+                new DirectoryMetadata(agentIdentity, in.list(ByteReader::fixed64), DirectoryLocation.read(in), in.fixed64());
         in.end();
         return metadata;
     }

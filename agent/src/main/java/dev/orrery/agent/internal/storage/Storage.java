@@ -141,8 +141,8 @@ public sealed interface Storage extends AutoCloseable {
             }
         }
 
-        public DirectoryCheck ownership(DirectoryMetadata.Claimant claimant, List<ClusterKey> keys) {
-            return new DirectoryCheck(directory.path(), claimant, keys, state());
+        public DirectoryCheck checkFor(DirectoryMetadata.AgentIdentity agentIdentity, List<ClusterKey> keys) {
+            return new DirectoryCheck(directory.path(), agentIdentity, keys, state());
         }
 
         @Override

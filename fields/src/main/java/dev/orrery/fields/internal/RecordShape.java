@@ -1,4 +1,4 @@
-package dev.orrery.fields;
+package dev.orrery.fields.internal;
 
 import java.lang.reflect.Constructor;
 import java.lang.reflect.RecordComponent;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Standing answers. One that came from local tables is served with no lock until those tables change, and is then dropped,
  * so nothing is kept for a query that is gone.
  */
-public final class AnswerCache {
+public final class LocalAnswers {
     private static final int MAX_CACHED = 4096;
 
     private record Cache(long revision, Map<AnswerKey, Answer> answers) {}
@@ -20,7 +20,7 @@ public final class AnswerCache {
     private final EventLoop loop;
     private volatile @Nullable Cache cache;
 
-    public AnswerCache(EventLoop loop) {
+    public LocalAnswers(EventLoop loop) {
         this.loop = loop;
         loop.afterEachTurn(this::dropIfStale);
     }
