@@ -1,22 +1,17 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.protocol.queries.AttributeChanges;
+import java.util.concurrent.CompletionStage;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
-import static java.lang.System.Logger.Level.WARNING;
 
 import dev.orrery.agent.internal.concurrent.Errors;
-import dev.orrery.agent.internal.concurrent.WorkerPool;
-import dev.orrery.agent.internal.join.ClusterVerifier;
-import dev.orrery.agent.internal.join.SeedResolver;
-import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
-import dev.orrery.agent.internal.net.DatagramPort;
-import dev.orrery.agent.internal.net.HostPort;
-import dev.orrery.agent.internal.services.LocalAnswers;
 import dev.orrery.agent.internal.services.AnswerFeeds;
 import dev.orrery.agent.internal.services.AnswerKey;
-import dev.orrery.agent.internal.services.CoordinationService;
-import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.AgentStats;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Connectivity;
@@ -31,18 +26,14 @@ import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -63,44 +54,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Agent implements AutoCloseable {
     private static final String ROOT = "/";
-    private static final long LEAVE_MILLIS = 3_000;
 
-    private final String name;
-    private final String address;
+    private final AgentRuntime runtime;
     private final EventLoop loop;
-    private final Storage storage;
-    private final WorkerPool workers;
-    private final SeedResolver seeds;
-    private final AgentLog log;
     private final Locks locks;
-    private final @Nullable ClusterVerifier verifier;
-    private final LocalAnswers answers;
-    private final AnswerFeeds watches;
-    private final CoordinationService service;
-    private final AtomicBoolean closed = new AtomicBoolean();
 
-    Agent(
-            String name,
-            String address,
-            EventLoop loop,
-            Storage storage,
-            WorkerPool workers,
-            SeedResolver seeds,
-            AgentLog log,
-            Locks locks,
-            @Nullable ClusterVerifier verifier) {
-        this.verifier = verifier;
-        this.name = name;
-        this.address = address;
-        this.loop = loop;
-        this.storage = storage;
-        this.workers = workers;
-        this.seeds = seeds;
-        this.log = log;
-        this.locks = locks;
-        this.answers = new LocalAnswers(loop);
-        this.watches = new AnswerFeeds(loop, workers, log);
-        this.service = new CoordinationService(loop, workers, log, storage.ballotFile());
+    Agent(AgentRuntime runtime) {
+        this.runtime = runtime;
+        this.loop = runtime.loop;
+        this.locks = new Locks(loop, runtime.locks, runtime.workers, runtime.log);
     }
 
     public static AgentBuilder builder() {
@@ -113,12 +75,12 @@ public final class Agent implements AutoCloseable {
     }
 
     public String name() {
-        return name;
+        return runtime.name;
     }
 
     /** The {@code host:port} that others give to {@link AgentBuilder#join}. */
     public String address() {
-        return address;
+        return runtime.address;
     }
 
     /** Whether the agent has reached its cluster, and so answers. */
@@ -128,27 +90,20 @@ public final class Agent implements AutoCloseable {
 
     /** Why the agent cannot answer, such as a wrong key; empty once it has joined. */
     public Optional<String> problem() {
-        if (loop.isJoined()) {
-            return Optional.empty();
-        }
-        Optional<String> obstacle = loop.blockedReason();
-        if (obstacle.isPresent()) {
-            return obstacle;
-        }
-        if (loop.crashes().isFailing()) {
-            return fault();
-        }
-        return loop.call(node -> node.joined()
-                ? Optional.empty()
-                : node.problem().or(() -> Optional.of("the agent has not reached a peer yet")));
+        return runtime.problem();
     }
 
     /**
-     * What went wrong inside the agent, such as a bug or a lack of memory, if its own work is failing or did so in the last
-     * 15 seconds. It takes no lock, so a health check can ask it.
+     * Why the agent has crashed, if it has. An agent whose own work throws, because of a bug or a lack of memory, stops for
+     * good: close it and start another. This takes no lock, so a health check can ask it.
      */
     public Optional<String> fault() {
-        return loop.crashes().recent(EventLoop.nowMillis());
+        return loop.fault();
+    }
+
+    /** Completes when the agent has been closed. If the agent {@linkplain #fault crashes} first, it fails with the reason. */
+    public CompletionStage<Void> whenStopped() {
+        return runtime.whenStopped();
     }
 
     /** Whether this agent has lost most of its fleet. It asks nobody and takes no lock, so a health check can ask it. */
@@ -158,8 +113,7 @@ public final class Agent implements AutoCloseable {
 
     /** The same for a caller that waits to act on a failure: the agent asks the fleet, to end its checking sooner. */
     public Connectivity confirmConnectivity() {
-        loop.tell(node -> node.connectivity(true));
-        return connectivity();
+        return runtime.confirmConnectivity();
     }
 
     /** Lets an agent from {@link AgentBuilder#startPaused} join. Repeating it is harmless. */
@@ -169,7 +123,7 @@ public final class Agent implements AutoCloseable {
 
     /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
     public AgentStats stats() {
-        return loop.stats();
+        return runtime.stats();
     }
 
     /**
@@ -177,15 +131,12 @@ public final class Agent implements AutoCloseable {
      * stored attribute gives way only to a start-up value that has changed.
      */
     public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
-        List<HostPort> addresses = join.stream().map(SeedResolver::parse).toList();
-        storage.restate(valuesOf(attributes), changes -> loop.set(changes, Staleness.NONE));
-        tidy();
-        seeds.replace(addresses);
+        runtime.reconfigure(attributes, join);
     }
 
     /** Waits until the agent has joined, or throws with the reason why it has not. */
     public void awaitJoined(Duration timeout) {
-        if (!loop.awaitJoined(CoordinationService.millis(timeout))) {
+        if (!loop.awaitJoined(MonotonicClock.millis(timeout))) {
             problem().ifPresent(reason -> {
                 throw new OrreryException(UNAVAILABLE, reason);
             });
@@ -197,7 +148,7 @@ public final class Agent implements AutoCloseable {
      * enough to call on every change, because only the latest value is spread.
      */
     public void set(String name, @Nullable Object value) {
-        loop.set(Map.of(name, valueOf(name, value)), Staleness.NONE);
+        loop.set(AttributeChanges.of(name, value), Staleness.NONE);
     }
 
     /** Sets several attributes, so that no answer shows some of the changes without the others. */
@@ -207,7 +158,7 @@ public final class Agent implements AutoCloseable {
 
     /** The same, with a time to live or a tolerance. Both last until the next write of the attribute. */
     public void set(Map<String, ? extends @Nullable Object> changes, Staleness staleness) {
-        loop.set(valuesOf(changes), staleness);
+        loop.set(AttributeChanges.of(changes), staleness);
     }
 
     /** Like {@link #set(Map)}, but first writes the changes to the data directory, if there is one. */
@@ -217,12 +168,13 @@ public final class Agent implements AutoCloseable {
 
     /** A time to live keeps running while the agent is down. */
     public void store(Map<String, ? extends @Nullable Object> changes, Staleness staleness) {
-        Map<String, Value> values = valuesOf(changes);
+        AttributeChanges checked = AttributeChanges.of(changes);
+        // Refuse what does not fit before writing it to disk.
         loop.read(node -> {
-            node.check(values);
-            return values;
+            node.check(checked);
+            return checked;
         });
-        storage.store(values, staleness, () -> loop.set(values, staleness));
+        runtime.storage.store(checked.values(), requireNonNull(staleness), () -> loop.set(checked, staleness));
     }
 
     /** This host's attributes, by name. */
@@ -264,7 +216,7 @@ public final class Agent implements AutoCloseable {
         define(name, Question.of(sql, parameters), true);
     }
 
-    public void uninstall(String name) {
+    public void uninstall(String name) { requireNonNull(name);
         loop.ask(node -> node.uninstall(name));
     }
 
@@ -281,23 +233,23 @@ public final class Agent implements AutoCloseable {
 
     /** The answer for one zone: from local tables if this host is in it, and otherwise by asking that zone. */
     public Answer get(String name, String zone) {
-        return answers.get(new AnswerKey(name, zone));
+        return runtime.answers.get(new AnswerKey(name, zone));
     }
 
     /**
-     * An answer whose hosts were all read at most so long before this call. Local tables cannot show that, so it asks
+     * An answer for which every host was read at most {@code maxAge} before this call. Local tables cannot prove that, so it asks
      * every host, unless this agent has done so recently enough.
      */
-    public Answer get(String name, String zone, Duration maxAge) {
+    public Answer get(String name, String zone, Duration maxAge) { requireNonNull(name); requireNonNull(zone);
         if (maxAge.isNegative()) {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
-        return answer(node -> node.get(name, zone, CoordinationService.millis(maxAge)));
+        return answer(node -> node.get(name, zone, MonotonicClock.millis(maxAge)));
     }
 
     /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */
     public Optional<Answer> peek(String name, String zone) {
-        return Optional.ofNullable(answers.peek(new AnswerKey(name, zone)));
+        return runtime.peek(name, zone);
     }
 
     /**
@@ -320,19 +272,20 @@ public final class Agent implements AutoCloseable {
     private Subscription subscribe(String name, String zone, boolean partial, AnswerListener listener) {
         AnswerKey key = new AnswerKey(name, Names.zone(zone));
         // An unknown query or zone is refused here, where the caller sees it, rather than through the listener.
-        if (answers.peek(key) == null) {
-            answers.read(key);
+        if (runtime.answers.peek(key) == null) {
+            runtime.answers.read(key);
         }
-        return watches.subscribe(key, partial, listener);
+        AnswerFeeds.Callbacks callbacks = new AnswerFeeds.Callbacks(listener::changed, listener::failed, listener::ended);
+return runtime.feeds.subscribe(key, partial, callbacks)::cancel;
     }
 
     /** The live and failed hosts of a zone; {@code "/"} is the whole cluster. */
-    public Roster members(String zone) {
+    public Roster members(String zone) { requireNonNull(zone);
         return loop.ask(node -> node.members(zone));
     }
 
     /** Stops counting a failed host, or the failed hosts of a zone. */
-    public void forget(String name) {
+    public void forget(String name) { requireNonNull(name);
         loop.ask(node -> node.forget(name));
     }
 
@@ -344,12 +297,12 @@ public final class Agent implements AutoCloseable {
     /** The leader, neighbours and programs of an agent in a mesh. Refused in a cluster of zones. */
     public AgentMesh mesh() {
         loop.read(Node::mesh);
-        return new AgentMesh(loop, seeds, storage, workers, log);
+        return new AgentMesh(loop, runtime.seeds, runtime.storage, runtime.workers, runtime.log);
     }
 
     /** Elections, votes, barriers, multicast, location, placement, remote calls and invariants. */
     public Coordinator coordinator() {
-        return new Coordinator(this, service);
+        return new Coordinator(this, runtime.coordination);
     }
 
     /** Locks that one holder in the cluster has at a time. */
@@ -360,95 +313,18 @@ public final class Agent implements AutoCloseable {
     /** Leaves the cluster, so that this host is not counted as failed, and ends every thread of the agent. */
     @Override
     public void close() {
-        stop(true);
+        runtime.close(true);
     }
 
-    /** Nobody asked for this write, so a full disk is no reason to refuse anything. */
-    void tidy() {
-        try {
-            storage.tidy();
-        } catch (OrreryException e) {
-            log.log(
-                    WARNING,
-                    "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
-        }
-    }
-
-    /** Returns whether they are other keys than it had. */
-    boolean rekey(ClusterVerifier.Given next) {
-        if (verifier == null) {
-            throw new OrreryException(BAD_INPUT, "an agent with no data directory takes other keys only at its start");
-        }
-        return verifier.rekey(next, () -> loop.tell(node -> node.givenKeys(next.keys())));
-    }
-
-    Optional<Path> keyFile() {
-        return storage.keyFile().filter(Files::exists);
-    }
-
-    public EventLoop loop() {
-        return loop;
-    }
-
-    LocalAnswers answers() {
-        return answers;
-    }
-
-    DatagramPort port() {
-        return loop.port();
-    }
-
-    void stop(boolean farewell) {
-        if (closed.getAndSet(true)) {
-            return;
-        }
-        // An interrupted thread is the usual one to close an agent, and must still be able to wait for the farewell.
-        boolean interrupted = Thread.interrupted();
-        watches.stop();
-        seeds.stop();
-        log.guard("closing the locks", locks::close);
-        log.guard("closing the coordinator", service::close);
-        tidy();
-        try {
-            if (farewell && loop.isJoined()) {
-                loop.ask(Node::leave, LEAVE_MILLIS);
-            }
-        } catch (OrreryException e) {
-            log.log(WARNING, "peers may count this host as failed: " + e.getMessage());
-        } finally {
-            loop.stop();
-            log.flush();
-            workers.close();
-            storage.close();
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
-        }
-    }
-
-    static Value valueOf(String name, @Nullable Object value) {
-        try {
-            return Value.of(value);
-        } catch (IllegalArgumentException e) {
-            throw new OrreryException(BAD_INPUT, "cannot set " + name + ": " + e.getMessage());
-        }
-    }
-
-    private static Map<String, Value> valuesOf(Map<String, ? extends @Nullable Object> changes) {
-        Map<String, Value> values = new HashMap<>();
-        changes.forEach((name, value) -> {
-            if (values.put(Names.attribute(name), valueOf(name, value)) != null) {
-                throw new OrreryException(BAD_INPUT, name + " is set twice: attribute names ignore case");
-            }
-        });
-        return values;
+    AgentRuntime runtime() {
+        return runtime;
     }
 
     private Answer answer(Function<Node, CompletableFuture<Reading>> request) {
         return Errors.checked(loop.ask(request)::answer);
     }
 
-    private void define(String name, Question question, boolean replace) {
+    private void define(String name, Question question, boolean replace) { requireNonNull(name);
         Query query = Errors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
         loop.ask(node -> node.install(name, query, replace));
     }

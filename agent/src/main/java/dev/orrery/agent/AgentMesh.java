@@ -33,7 +33,7 @@ public final class AgentMesh {
         this.log = log;
     }
 
-    /** The leader of the hosts that this one can reach. While they elect another, it is still the last. */
+    /** The leader of the hosts that this one can reach. During an election it is still the previous leader. */
     public String leader() {
         loop.awaitFirstJoin();
         return loop.read(node -> node.mesh()
@@ -70,7 +70,8 @@ public final class AgentMesh {
                         "this agent does not name " + neighbor + " as a neighbour; it names "
                                 + (seeds.given().isEmpty() ? "none" : seeds.given()));
             }
-            storage.storeNeighbors(stored -> stored.remove(neighbor));
+            loop.requireRunning();
+storage.storeNeighbors(stored -> stored.remove(neighbor));
             seeds.remove(neighbor);
         }
     }
@@ -98,7 +99,8 @@ public final class AgentMesh {
                 throw new OrreryException(
                         BAD_INPUT, "this agent names its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             }
-            storage.storeNeighbors(stored -> stored.put(neighbor, cost));
+            loop.requireRunning();
+storage.storeNeighbors(stored -> stored.put(neighbor, cost));
             seeds.add(neighbor, cost);
         }
     }

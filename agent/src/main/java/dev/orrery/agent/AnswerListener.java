@@ -18,7 +18,7 @@ public interface AnswerListener {
         LoggerFactory.getLogger(Agent.class).warn("a watched query has no answer: {}", reason.getMessage());
     }
 
-    /** The last call: the query was uninstalled, or the agent can no longer follow it. Closing does not cause it. */
+    /** The last call: the query was uninstalled, or the agent has {@linkplain Agent#fault crashed}, or can no longer follow the query. Closing does not cause it. */
     default void ended(OrreryException reason) {
         LoggerFactory.getLogger(Agent.class).warn("a watch has ended: {}", reason.getMessage());
     }

@@ -1,5 +1,7 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.internal.services.CoordinationService;
@@ -42,9 +44,9 @@ public final class Barrier {
             @Nullable Duration retention,
             long lateMillis) {
         this.service = service;
-        this.name = name;
+        this.name = requireNonNull(name);
         this.count = count;
-        this.party = party;
+        this.party = requireNonNull(party);
         this.generation = generation;
         this.retention = retention;
         this.lateMillis = lateMillis;
@@ -67,12 +69,12 @@ public final class Barrier {
 
     /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is no time. */
     public Barrier late(Duration time) {
-        return new Barrier(service, name, count, party, generation, retention, CoordinationService.millis(time));
+        return new Barrier(service, name, count, party, generation, retention, MonotonicClock.millis(time));
     }
 
     /** Arrives, and returns the generation once it opens. If the time runs out it throws, and the arrival still counts. */
     public long await(Duration timeout) {
-        Passage passage = service.await(arriving(timeout));
+        Passage passage = service.ask(arriving(timeout));
         if (!passage.passed()) {
             throw new OrreryException(UNAVAILABLE, passage.shortfall());
         }
@@ -81,15 +83,15 @@ public final class Barrier {
 
     /** Arrives. The result says whether the barrier opened in time. */
     public CompletableFuture<Passage> arrive(Duration timeout) {
-        return service.begin(arriving(timeout));
+        return service.submit(arriving(timeout));
     }
 
     private Function<Coordination, CompletableFuture<Passage>> arriving(Duration timeout) {
-        long millis = Math.min(CoordinationService.millis(timeout), Terms.MAX_RETENTION_MILLIS);
+        long millis = Math.min(MonotonicClock.millis(timeout), Terms.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
         long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
         Terms terms = new Terms(
-                generation, retention == null ? byDefault : CoordinationService.millis(retention), lateMillis);
+                generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
         return coordination -> coordination.barriers().await(name, count, party, terms, millis);
     }
 }

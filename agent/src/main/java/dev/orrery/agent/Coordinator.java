@@ -1,5 +1,8 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import dev.orrery.protocol.services.Registration;
+import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.internal.concurrent.Errors;
@@ -27,7 +30,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /**
- * An agent's ways to coordinate with other hosts.
+ * Elections, votes, barriers, topics, placement, remote calls and invariants.
  *
  * <pre>{@code
  * Coordinator fleet = agent.coordinator();
@@ -66,9 +69,9 @@ public final class Coordinator {
     }
 
     /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
-    public Answer locate(String where, long limit) {
+    public Answer locate(String where, long limit) { requireNonNull(where);
         HostSearch search = Errors.checked(() -> new HostSearch(agent.name(), where, limit));
-        return service.await(coordination -> coordination.locator().locate(search));
+        return service.ask(coordination -> coordination.locator().locate(search));
     }
 
     /** The name of one host at which an expression, such as {@code load}, is low. Callers do not all get the same. */
@@ -88,7 +91,8 @@ public final class Coordinator {
 
     /** Lets other hosts call a handler on this one, until the subscription or the agent closes. */
     public Subscription handle(String name, CallHandler handler) {
-        return service.register(coordination -> coordination
+        requireNonNull(name); requireNonNull(handler);
+Registration registration = service.register(coordination -> coordination
                 .calls()
                 .handle(
                         name,
@@ -104,17 +108,18 @@ public final class Coordinator {
                             } finally {
                                 send(reply, status, data);
                             }
-                        })));
+})));
+return registration::cancel;
     }
 
     /** Runs a handler, at most once, on each host of a zone where a condition holds, and gathers the replies. */
     public CallResult call(String name, byte[] data, String where, String zone, Duration timeout) {
-        return service.await(calling(name, data, where, zone, timeout));
+        return service.ask(calling(name, data, where, zone, timeout));
     }
 
     public CompletableFuture<CallResult> callAsync(
             String name, byte[] data, String where, String zone, Duration timeout) {
-        return service.begin(calling(name, data, where, zone, timeout));
+        return service.submit(calling(name, data, where, zone, timeout));
     }
 
     /**
@@ -123,16 +128,16 @@ public final class Coordinator {
      */
     public void check(String name, String sql, boolean replace) {
         Invariant invariant = Errors.checked(() -> InvariantRules.of(name, sql));
-        service.await(coordination -> coordination.invariants().define(invariant, replace));
+        service.ask(coordination -> coordination.invariants().define(invariant, replace));
     }
 
-    public void uncheck(String name) {
-        service.await(coordination -> coordination.invariants().remove(name));
+    public void uncheck(String name) { requireNonNull(name);
+        service.ask(coordination -> coordination.invariants().remove(name));
     }
 
     /** The fleet's invariants, by name. */
     public List<Invariant> checks() {
-        return service.await(coordination -> coordination.invariants().list());
+        return service.ask(coordination -> coordination.invariants().list());
     }
 
     /**
@@ -144,9 +149,9 @@ public final class Coordinator {
     }
 
     /** Asks every host now whether an invariant holds, is broken, or cannot be known. */
-    public Verdict verdict(String name) {
+    public Verdict verdict(String name) { requireNonNull(name);
         Invariant invariant =
-                service.await(coordination -> coordination.invariants().find(name));
+                service.ask(coordination -> coordination.invariants().find(name));
         return new Verdict(agent.query(Errors.checked(() -> InvariantRules.breaches(invariant))));
     }
 
@@ -156,7 +161,8 @@ public final class Coordinator {
 
     private static Function<Coordination, CompletableFuture<CallResult>> calling(
             String name, byte[] data, String where, String zone, Duration timeout) {
-        Audience audience = Errors.checked(() -> Audience.zone(zone, where));
-        return coordination -> coordination.calls().call(name, data, audience, CoordinationService.millis(timeout));
+        requireNonNull(name); requireNonNull(data); requireNonNull(where); long timeoutMillis = MonotonicClock.millis(timeout);
+Audience audience = Errors.checked(() -> Audience.zone(zone, where));
+        return coordination -> coordination.calls().call(name, data, audience, timeoutMillis);
     }
 }

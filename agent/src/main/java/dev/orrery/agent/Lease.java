@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.coordination.locks.Holding;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -14,14 +14,14 @@ import java.util.function.Consumer;
  * resource that refuses a smaller one than it has seen.
  */
 public final class Lease implements AutoCloseable {
-    private final Locks locks;
+    
     private final Holding holding;
     private final CompletableFuture<String> lost;
-    private final Executor listeners;
+    private final Executor listeners; private final Runnable release;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Lease(Locks locks, Holding holding, CompletableFuture<String> lost, Executor listeners) {
-        this.locks = locks;
+    Lease(Holding holding, CompletableFuture<String> lost, Executor listeners, Runnable release) {
+        this.release = release;
         this.holding = holding;
         this.lost = lost;
         this.listeners = listeners;
@@ -38,12 +38,12 @@ public final class Lease implements AutoCloseable {
 
     /** Reads the clock, and so is right even straight after a pause, or after the machine was suspended. Once false it stays false. */
     public boolean isHeld() {
-        return !closed.get() && holding.isHeld(EventLoop.nowMillis());
+        return !closed.get() && !lost.isDone() && holding.isHeld(MonotonicClock.nowMillis());
     }
 
     /**
-     * Has another thread tell the listener why the lease is lost, at once if it already is. When it cannot be renewed,
-     * that is a fifth of its time to live before anyone else can have the lock.
+     * Tells the listener, on another thread, why the lease was lost; at once if it already is. A lease that cannot be
+     * renewed is reported lost a fifth of its time to live before anyone else can get the lock.
      */
     @SuppressWarnings("FutureReturnValueIgnored")
     public void onLost(Consumer<String> listener) {
@@ -54,7 +54,7 @@ public final class Lease implements AutoCloseable {
     @Override
     public void close() {
         if (!closed.getAndSet(true)) {
-            locks.end(holding.key());
+            release.run();
         }
     }
 }

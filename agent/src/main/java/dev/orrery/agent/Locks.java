@@ -1,5 +1,9 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.services.LockService;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import dev.orrery.protocol.services.Registration;
+import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -11,9 +15,7 @@ import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.Holding;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.LockClient;
-import dev.orrery.protocol.Node;
 import java.lang.System.Logger.Level;
-import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -22,8 +24,6 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Locks that one holder in the cluster has at a time, even across partitions. A majority of the
@@ -48,22 +48,14 @@ public final class Locks {
     public record Ticket(String name, String lease, long fence, boolean held, String holder, long validMillis) {}
 
     private final EventLoop loop;
-    private final Executor threads;
-    private final List<String> voters;
-    private final LongSupplier suspendedMillis;
+    private final LockService service;
+    private final Executor workers;
     private final AgentLog log;
 
-    /** Made at its first use, and guarded by the loop's lock. */
-    private @Nullable LockClient client;
-
-    private boolean closed;
-
-    /** @param suspendedMillis how long the machine has been suspended in all */
-    public Locks(EventLoop loop, Executor threads, List<String> voters, LongSupplier suspendedMillis, AgentLog log) {
-        this.suspendedMillis = suspendedMillis;
+    Locks(EventLoop loop, LockService service, Executor workers, AgentLog log) {
         this.loop = loop;
-        this.threads = threads;
-        this.voters = voters;
+        this.service = service;
+        this.workers = workers;
         this.log = log;
     }
 
@@ -72,7 +64,7 @@ public final class Locks {
     }
 
     /**
-     * Waits for a lock. It is refused if no majority answers in the first seconds, but once queued it outwaits any fault.
+     * Waits for a lock. It is refused if no majority answers in the first seconds, but once it is queued it keeps waiting through any fault.
      *
      * @param ttl how long the lock stays taken if this process dies: from a second to an hour
      */
@@ -94,17 +86,17 @@ public final class Locks {
 
     /** The locks that are held, by name. */
     public List<HeldLock> list() {
-        return loop.ask(node -> client(node).list());
+        return loop.ask(node -> service.client(node).list());
     }
 
-    /** How each voter stands. This needs no majority. */
+    /** Each voter's status. This needs no majority. */
     public List<VoterStatus> voters() {
-        return loop.ask(node -> client(node).voters());
+        return loop.ask(node -> service.client(node).voters());
     }
 
     /** Gives a voter's place to a running voter that has no log: itself after losing its disk, or another host. */
-    public void replaceVoter(String old, String successor) {
-        loop.ask(node -> client(node).replace(old, successor));
+    public void replaceVoter(String old, String successor) { requireNonNull(old); requireNonNull(successor);
+        loop.ask(node -> service.client(node).replace(old, successor));
     }
 
     /**
@@ -115,8 +107,8 @@ public final class Locks {
      */
     @SuppressWarnings("FutureReturnValueIgnored")
     public CompletionStage<Ticket> take(String name, Duration ttl, Duration wait, boolean queue) {
-        return ticket(
-                locks -> locks.take(name, MILLISECONDS.convert(ttl), MILLISECONDS.convert(wait), queue),
+        requireNonNull(name); long ttlMillis = MILLISECONDS.convert(ttl); long waitMillis = MILLISECONDS.convert(wait);
+return ticket(locks -> locks.take(name, ttlMillis, waitMillis, queue),
                 (locks, unwanted) -> locks.release(unwanted.key()));
     }
 
@@ -125,55 +117,47 @@ public final class Locks {
      * that wait gives up its place in the queue, but never a lock that it holds, which its owner may be using.
      */
     public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
-        return ticket(
-                locks -> locks.renew(LockClaim.Key.parse(name, lease), MILLISECONDS.convert(wait)),
+        LockClaim.Key key = LockClaim.Key.parse(name, lease); long waitMillis = MILLISECONDS.convert(wait);
+return ticket(locks -> locks.renew(key, waitMillis),
                 (locks, unwanted) -> {});
     }
 
-    public CompletionStage<Void> release(String name, String lease) {
-        return loop.call(node -> client(node).release(LockClaim.Key.parse(name, lease)))
-                .whenCompleteAsync((value, error) -> {}, threads);
+    public CompletionStage<Void> release(String name, String lease) { LockClaim.Key key = LockClaim.Key.parse(name, lease);
+        return loop.submit(node -> service.client(node).release(key));
     }
 
-    void end(LockClaim.Key key) {
+    private void release(LockClaim.Key key) {
         try {
-            loop.ask(node -> client(node).release(key));
+            loop.ask(node -> service.client(node).release(key));
         } catch (OrreryException e) {
             log.log(Level.INFO, "the lock " + key.lock() + " is left to run out: " + e.getMessage());
         }
     }
 
-    void close() {
-        loop.tell(node -> {
-            closed = true;
-            if (client != null) {
-                client.close(EventLoop.stopped());
-            }
-        });
-    }
-
     @SuppressWarnings("FutureReturnValueIgnored")
     private Lease acquire(String name, Duration ttl, long waitMillis) {
-        loop.awaitFirstJoin();
+        requireNonNull(name); long ttlMillis = MILLISECONDS.convert(ttl); loop.awaitFirstJoin();
         CompletableFuture<String> lost = new CompletableFuture<>();
         CompletableFuture<LockClaim> claim =
-                loop.read(node -> client(node).take(name, MILLISECONDS.convert(ttl), waitMillis, false));
+                loop.call(node -> service.client(node).take(name, ttlMillis, waitMillis, false));
         try {
             Holding holding =
-                    loop.ask(node -> claim.thenApply(held -> client(node).keep(held, lost::complete)), Long.MAX_VALUE);
-            return new Lease(this, holding, lost, this::tellListener);
+                    loop.ask(node -> claim.thenApply(held -> service.client(node).keep(held, lost::complete)), Long.MAX_VALUE);
+            Registration crash = loop.onCrash(reason -> lost.complete(String.valueOf(reason.getMessage())));
+lost.thenRun(crash::cancel);
+return new Lease(holding, lost, this::tellListener, () -> { crash.cancel(); release(holding.key()); });
         } catch (OrreryException e) {
             // An interrupted caller must leave the queue, and its turn may just have come.
             loop.tell(node -> {
                 claim.cancel(false);
-                claim.thenAccept(held -> client(node).release(held.key()));
+                claim.thenAccept(held -> service.client(node).release(held.key()));
             });
             throw e;
         }
     }
 
     private void tellListener(Runnable call) {
-        threads.execute(() -> log.guard("a listener of a lease", call));
+        workers.execute(() -> log.guard("a listener of a lease", call));
     }
 
     /** @param discard is given a claim that came too late for a caller who has cancelled */
@@ -181,34 +165,24 @@ public final class Locks {
     private CompletionStage<Ticket> ticket(
             Function<LockClient, CompletableFuture<LockClaim>> request, BiConsumer<LockClient, LockClaim> discard) {
         // The clock is read in whole milliseconds, rounded down.
-        long calledAtMillis = loop.read(node -> client(node).leaseMillis(EventLoop.nowMillis() + 1));
-        CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(client(node)));
-        CompletableFuture<Ticket> ticket = claim.thenApply(made -> new Ticket(
+        long calledAtMillis = loop.read(node -> service.client(node).leaseMillis(MonotonicClock.nowMillis() + 1));
+        CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(service.client(node)));
+        CompletableFuture<Ticket> ticket = loop.submit(node -> claim.thenApply(made -> new Ticket(
                         made.key().lock(),
                         made.key().token(),
                         made.key().fence(),
                         made.held(),
                         made.holder(),
-                        made.validMillis(calledAtMillis)))
-                .whenCompleteAsync((value, error) -> {}, threads);
+                        made.validMillis(calledAtMillis))));
         ticket.whenComplete((value, error) -> {
             if (ticket.isCancelled()) {
                 loop.tell(node -> {
                     claim.cancel(false);
-                    claim.thenAccept(made -> discard.accept(client(node), made));
+                    claim.thenAccept(made -> discard.accept(service.client(node), made));
                 });
             }
         });
         return ticket;
     }
 
-    private LockClient client(Node node) {
-        if (closed) {
-            throw EventLoop.stopped();
-        }
-        if (client == null) {
-            client = new LockClient(node, voters, new SecureRandom().nextLong(), suspendedMillis);
-        }
-        return client;
-    }
 }

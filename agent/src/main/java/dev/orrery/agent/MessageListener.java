@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.api.Message;
 import org.slf4j.LoggerFactory;
 
@@ -12,5 +13,10 @@ public interface MessageListener {
     /** That many of a publisher's messages will not come, because this listener was slow or this host was cut off. */
     default void lost(String publisher, long messages) {
         LoggerFactory.getLogger(Agent.class).warn("a subscriber lost {} messages from {}", messages, publisher);
+    }
+
+    /** The last call, if the agent {@linkplain Agent#fault crashes}. Closing does not cause it. */
+    default void ended(OrreryException reason) {
+        LoggerFactory.getLogger(Agent.class).warn("a subscription has ended: {}", reason.getMessage());
     }
 }

@@ -1,5 +1,7 @@
 package dev.orrery.agent;
 
+import dev.orrery.protocol.services.Registration;
+import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.internal.concurrent.Errors;
@@ -21,7 +23,7 @@ public final class Multicast {
 
     Multicast(CoordinationService service, String name, Audience audience) {
         this.service = service;
-        this.name = name;
+        this.name = requireNonNull(name);
         this.audience = audience;
     }
 
@@ -32,7 +34,7 @@ public final class Multicast {
 
     /** A copy that publishes only to the hosts where an SQL condition holds. */
     public Multicast where(String condition) {
-        return new Multicast(service, name, Errors.checked(() -> Audience.zone(audience.place(), condition)));
+        return new Multicast(service, name, Errors.checked(() -> Audience.zone(audience.place(), requireNonNull(condition))));
     }
 
     public Delivery publish(String text) {
@@ -46,7 +48,7 @@ public final class Multicast {
 
     /** Publishes several in order. The receivers of the result have them all. */
     public Delivery publish(List<byte[]> messages) {
-        return service.await(publishing(messages));
+        return service.ask(publishing(messages));
     }
 
     /** Queues a message behind those before it. Messages that wait together share packets. */
@@ -55,26 +57,27 @@ public final class Multicast {
     }
 
     public CompletableFuture<Delivery> publishAsync(List<byte[]> messages) {
-        return service.begin(publishing(messages));
+        return service.submit(publishing(messages));
     }
 
     /** Returns once the listener will get whatever is published next. */
     public Subscription subscribe(MessageListener listener) {
-        MessageBacklog inbox = new MessageBacklog(service, listener);
+        MessageBacklog backlog = new MessageBacklog(service, listener::received, listener::lost);
         CompletableFuture<Void> ready = new CompletableFuture<>();
-        Subscription subscription = service.subscribe(
-                coordination -> coordination.subscribers().subscribe(name, inbox, () -> ready.complete(null)));
-        Subscription both = () -> {
-            inbox.close();
-            subscription.close();
+        Registration registration = service.subscribe(
+                coordination -> coordination.subscribers().subscribe(name, backlog, () -> ready.complete(null)),
+                reason -> backlog.end(() -> listener.ended(reason)));
+        Subscription subscription = () -> {
+            backlog.close();
+            registration.cancel();
         };
         try {
-            service.await(coordination -> ready);
+            service.ask(coordination -> ready);
         } catch (OrreryException e) {
-            both.close();
+            subscription.close();
             throw e;
         }
-        return both;
+        return subscription;
     }
 
     private Function<Coordination, CompletableFuture<Delivery>> publishing(List<byte[]> messages) {

@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.agent.internal.services.ElectionListener;
 import dev.orrery.api.Leadership;
@@ -13,6 +14,7 @@ import java.util.function.Consumer;
  * overlap for a moment when one takes over. Where that would do harm, use a lock.
  *
  * <p>A listener is called on a worker thread, at once and at each change; one that falls behind skips to the latest.
+ * If the agent crashes, the last call says that there is no leader.
  */
 public final class NamedElection {
     private final CoordinationService service;
@@ -21,8 +23,8 @@ public final class NamedElection {
 
     NamedElection(CoordinationService service, String name, String zone) {
         this.service = service;
-        this.name = name;
-        this.zone = zone;
+        this.name = requireNonNull(name);
+        this.zone = requireNonNull(zone);
     }
 
     /** The separate election of this name among one zone's hosts. */
@@ -48,21 +50,17 @@ public final class NamedElection {
     }
 
     private Subscription listen(
-            Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Registration> enrol) {
-        ElectionListener told = new ElectionListener(service::execute, service::isFailing, listener);
-        Subscription subscription =
-                service.subscribe(coordination -> enrol.apply(coordination.elections(), told::offer));
-        Subscription failing = service.whenFailingChanges(told::refresh);
-        // That may have changed since the node first spoke.
-        service.tell(told::refresh);
+            Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Registration> register) {
+        ElectionListener adapter = new ElectionListener(service::execute, listener);
+        Registration registration = service.subscribe(
+                coordination -> register.apply(coordination.elections(), adapter::offer), reason -> adapter.crashed());
         Runnable end = () -> {
-            failing.close();
-            told.end();
-            subscription.close();
+            adapter.end();
+            registration.cancel();
         };
-        Subscription stopping = service.whenStopping(end);
+        Registration closing = service.onClose(end);
         return () -> {
-            stopping.close();
+            closing.cancel();
             end.run();
         };
     }

@@ -46,17 +46,17 @@ public final class Network {
 
     /** Cuts these agents off from the others, in place of any earlier cut. */
     public void partition(Collection<Agent> agents) {
-        side = agents.stream().map(agent -> Address.of(agent.port().address())).collect(Collectors.toUnmodifiableSet());
+        side = agents.stream().map(agent -> Address.of(agent.runtime().loop.port().address())).collect(Collectors.toUnmodifiableSet());
     }
 
     public void heal() {
         side = Set.of();
     }
 
-    /** Stops an agent with no goodbye, so that the others find it failed. */
+    /** Stops an agent without telling the others, so that they count it as failed. */
     public void crash(Agent agent) {
-        agent.port().restrictTo(peer -> false);
-        agent.stop(false);
+        agent.runtime().loop.port().restrictTo(peer -> false);
+        agent.runtime().close(false);
     }
 
     DatagramPort bind(InetSocketAddress wanted) {

@@ -1,5 +1,6 @@
 package dev.orrery.agent;
 
+import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Question(String sql, List<Value> parameters, String zone, Consistency consistency) {
     public Question {
-        parameters = List.copyOf(parameters);
+        requireNonNull(sql); requireNonNull(zone); requireNonNull(consistency); parameters = List.copyOf(parameters);
     }
 
     /** For the whole cluster, and fresh. The parameters take the places of the SQL's {@code ?}s, as values. */
@@ -37,7 +38,7 @@ public record Question(String sql, List<Value> parameters, String zone, Consiste
         return new Question(sql, parameters, zone, level);
     }
 
-    /** Every host gets this one's time of day for {@code now()}. */
+    /** On every host, {@code now()} is this host's time of day. */
     Query compile() {
         return Errors.checked(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()));
     }

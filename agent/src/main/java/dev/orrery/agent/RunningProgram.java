@@ -1,5 +1,7 @@
 package dev.orrery.agent;
 
+import dev.orrery.fields.Program;
+import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.log.AgentLog;
@@ -23,15 +25,16 @@ public final class RunningProgram<R> implements AutoCloseable {
 
     RunningProgram(
             EventLoop loop, WorkerPool workers, AgentLog log, MeshProgram<R> program, Consumer<? super R> listener) {
-        ConflatingQueue<R> mailbox = new ConflatingQueue<>(workers, result -> {
+        ConflatingQueue<R> results = new ConflatingQueue<>(workers, result -> {
             if (!closed) {
                 log.guard("a listener of the program " + program.id(), () -> listener.accept(result));
             }
         });
-        this.loop = loop;
-        this.run = loop.call(node -> node.mesh().run(program, result -> {
+        MeshProgram<R> contained = containingErrors(program);
+this.loop = loop;
+        this.run = loop.call(node -> node.mesh().run(contained, result -> {
             latest = result;
-            mailbox.offer(result);
+            results.offer(result);
         }));
     }
 
@@ -41,7 +44,7 @@ public final class RunningProgram<R> implements AutoCloseable {
     }
 
     /** Sets what the program reads from a sensor from its next round on. */
-    public <T> void set(Sensor<T> sensor, T value) {
+    public <T> void set(Sensor<T> sensor, T value) { requireNonNull(sensor.name()); requireNonNull(value);
         loop.tell(node -> run.set(sensor, value));
     }
 
@@ -49,5 +52,13 @@ public final class RunningProgram<R> implements AutoCloseable {
     public void close() {
         closed = true;
         loop.tell(node -> run.stop());
-    }
+}
+
+/** Turns whatever a round throws into an exception that the node logs, so that a user's bug cannot crash the agent. */
+private static <R> MeshProgram<R> containingErrors(MeshProgram<R> given) {
+Program<R> program = round -> {
+try { return given.program().run(round); } catch (RuntimeException e) { throw e; } catch (Throwable e) { throw new IllegalStateException(e); }
+};
+return new MeshProgram<>(given.id(), given.version(), program, given.encoding(), given.period(), given.retention(), given.reactive());
+}
 }

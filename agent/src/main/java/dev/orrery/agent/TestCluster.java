@@ -41,7 +41,7 @@ public final class TestCluster implements AutoCloseable {
         network.heal();
     }
 
-    /** Stops an agent with no goodbye. {@link Agent#close} stops one with it. */
+    /** Stops an agent without telling the others, unlike {@link Agent#close}. */
     public void crash(Agent agent) {
         network.crash(agent);
     }

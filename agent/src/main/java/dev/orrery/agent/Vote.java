@@ -1,5 +1,7 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import static java.util.Objects.requireNonNull;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
@@ -19,7 +21,7 @@ public final class Vote {
 
     Vote(CoordinationService service, String name, Terms terms, TallyRules tallyRules) {
         this.service = service;
-        this.name = name;
+        this.name = requireNonNull(name);
         this.terms = terms;
         this.tallyRules = tallyRules;
     }
@@ -31,15 +33,15 @@ public final class Vote {
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(service, name, new Terms(terms.generation(), CoordinationService.millis(time)), tallyRules);
+        return new Vote(service, name, new Terms(terms.generation(), MonotonicClock.millis(time)), tallyRules);
     }
 
-    /** Has a tally check every ballot's signature. That is refused in a cluster with no authority. */
+    /** Makes a tally check every ballot's signature. That is refused in a cluster with no authority. */
     public Vote verified() {
         return new Vote(service, name, terms, new TallyRules(true, tallyRules.maxWeight()));
     }
 
-    /** Has a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
+    /** Makes a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
     public Vote maxWeight(long weight) {
         return new Vote(service, name, terms, new TallyRules(tallyRules.verify(), weight));
     }
@@ -49,8 +51,8 @@ public final class Vote {
     }
 
     /** Returns the generation, once two hosts have stored the ballot. Repeating it is harmless; changing it is refused. */
-    public long cast(String choice, long weight) {
-        return service.await(coordination -> coordination.votes().vote(name, choice, weight, terms));
+    public long cast(String choice, long weight) { requireNonNull(choice);
+        return service.ask(coordination -> coordination.votes().vote(name, choice, weight, terms));
     }
 
     /** Asks every host for the ballots that it holds. */
@@ -58,18 +60,18 @@ public final class Vote {
         return tally(quorum, Duration.ZERO);
     }
 
-    /** The same, again until a choice has the quorum or the time is up. */
+    /** The same, repeated until a choice has the quorum or the time is up. */
     public VoteCount tally(Quorum quorum, Duration wait) {
-        return service.await(counting(quorum, wait));
+        return service.ask(counting(quorum, wait));
     }
 
     public CompletableFuture<VoteCount> tallyAsync(Quorum quorum, Duration wait) {
-        return service.begin(counting(quorum, wait));
+        return service.submit(counting(quorum, wait));
     }
 
-    private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
+    private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) { requireNonNull(quorum); long waitMillis = MonotonicClock.millis(wait);
         return coordination -> coordination
                 .votes()
-                .tally(name, terms.generation(), quorum, tallyRules, CoordinationService.millis(wait));
+                .tally(name, terms.generation(), quorum, tallyRules, waitMillis);
     }
 }

@@ -1,5 +1,8 @@
 package dev.orrery.agent;
 
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.services.LockService;
+import java.util.concurrent.atomic.AtomicLong;
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
@@ -91,6 +94,24 @@ class LocksTest {
         Locks locks = cluster.start(voter("/a", "/a")).locks();
         assertThat(locks.list()).containsExactly(new HeldLock("schema", "/a", lease.fence(), 0));
         assertThat(locks.lock("other").fence()).isGreaterThan(lease.fence());
+    }
+
+    @Test
+    void aLeaseIsNotHeldOnceTheMachineHasSleptForItsTimeToLive() {
+        Duration ttl = Duration.ofHours(1);
+        AtomicLong asleep = new AtomicLong();
+        try (Agent agent =
+                Agent.builder().name("/a").voters("/a").dataDir(directory).start()) {
+            AgentRuntime runtime = agent.runtime();
+LockService service = new LockService(runtime.loop, List.of("/a"), asleep::get);
+Locks locks = new Locks(runtime.loop, service, runtime.workers, runtime.log);
+            Lease lease = locks.lock("job", ttl);
+            assertThat(lease.isHeld()).isTrue();
+
+            asleep.set(ttl.toMillis());
+
+            assertThat(lease.isHeld()).isFalse();
+        }
     }
 
     @Test

@@ -39,8 +39,8 @@ class StickyBalancerTest {
                     .atMost(Duration.ofSeconds(30))
                     .until(() -> {
                         relay(
-                                Address.of(joiner.port().address()),
-                                Address.of(first.port().address()));
+                                Address.of(joiner.runtime().loop.port().address()),
+                                Address.of(first.runtime().loop.port().address()));
                         return joiner.stats().hosts() == 2;
                     });
 

@@ -45,15 +45,13 @@ public record Staleness(@Nullable Duration ttl, double tolerance, double toleran
         return new Staleness(ttl, tolerance, percent);
     }
 
-    /** Whether standing answers that have one value may go without the other. */
+    /** Whether both values are numbers, and so close that standing answers may keep the reported one. */
     public boolean tolerates(Value reported, Value value) {
         if (reported instanceof Value.Numeric old && value instanceof Value.Numeric now) {
             double allowed = Math.max(tolerance, Math.abs(old.doubleValue()) * tolerancePercent / 100);
-            if (distance(old, now) < allowed * ROUNDING) {
-                return true;
-            }
+            return distance(old, now) < allowed * ROUNDING;
         }
-        return reported.equals(value);
+        return false;
     }
 
     private static double distance(Value.Numeric from, Value.Numeric to) {

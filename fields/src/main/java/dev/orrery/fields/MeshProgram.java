@@ -1,5 +1,6 @@
 package dev.orrery.fields;
 
+import java.util.Objects;
 import dev.orrery.api.OrreryException;
 import java.time.Duration;
 import java.util.regex.Pattern;
@@ -24,7 +25,7 @@ public record MeshProgram<R>(
     private static final Duration MIN_PERIOD = Duration.ofMillis(10);
     private static final Duration MAX_RETENTION = Duration.ofDays(30);
 
-    public MeshProgram {
+    public MeshProgram { Objects.requireNonNull(program); Objects.requireNonNull(encoding);
         require(ID.matcher(id).matches(), "a program's id must be 1 to 64 letters, digits, '_', '.' or '-'");
         require(version >= 0, "a program's version cannot be negative");
         require(period.compareTo(MIN_PERIOD) >= 0, "a program's period must be at least 10 ms");
@@ -47,7 +48,7 @@ public record MeshProgram<R>(
         return new MeshProgram<>(id, version, program, encoding, newPeriod, newRetention, reactive);
     }
 
-    /** Has news travel as it happens, and not a hop a period. Not for a program that counts its rounds. */
+    /** Makes changes travel as they happen, rather than one hop each period. Not for a program that counts its rounds. */
     public MeshProgram<R> reacting() {
         return new MeshProgram<>(id, version, program, encoding, period, retention, true);
     }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.queries.AttributeChanges;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -247,7 +248,7 @@ public final class Node {
     }
 
     /** Throws what {@link #set} would, and changes nothing. */
-    public void check(Map<String, Value> changes) {
+    public void check(AttributeChanges changes) {
         host.attributes.check(changes);
     }
 
@@ -256,8 +257,10 @@ public final class Node {
         set(changes, Staleness.NONE);
     }
 
-    /** A time to live runs from the next poll. */
-    public void set(Map<String, Value> changes, Staleness staleness) {
+    public void set(Map<String, Value> changes, Staleness staleness) { set(AttributeChanges.of(changes), staleness); }
+
+/** A time to live runs from the next poll. */
+public void set(AttributeChanges changes, Staleness staleness) {
         host.attributes.set(changes, staleness);
     }
 

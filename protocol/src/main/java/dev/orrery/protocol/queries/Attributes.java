@@ -1,9 +1,10 @@
 package dev.orrery.protocol.queries;
 
+import java.util.ArrayList;
+import java.util.List;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
-import dev.orrery.base.Names;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import java.time.Duration;
@@ -33,6 +34,9 @@ public final class Attributes {
         Value value = Value.NULL;
         Value reported = Value.NULL;
 
+/** Whether a tolerance has left the reported value different from the value. */
+boolean trailing;
+
         /** The count of writes when it last changed. */
         long written;
 
@@ -43,7 +47,11 @@ public final class Attributes {
         }
     }
 
-    final AttributeHistory history;
+    private record Write(Slot slot, Value value, boolean differsFromValue, boolean differsFromReported) {
+long growthBytes() { return differsFromValue ? bytes(slot.column, value) - bytes(slot.column, slot.value) : 0; }
+}
+
+final AttributeHistory history;
 
     private final NodeContext context;
     private final Consumer<String> onReport;
@@ -97,21 +105,9 @@ public final class Attributes {
                         || slots.values().stream().anyMatch(slot -> slot.written > count && columns.test(slot.column)));
     }
 
-    /** The changes under their lower-case names, if they are allowed. */
-    public Map<String, Value> check(Map<String, Value> changes) {
-        Map<String, Value> checked = new HashMap<>(changes.size() * 2);
-        long after = bytes;
-        for (Map.Entry<String, Value> change : changes.entrySet()) {
-            String column = Names.attribute(change.getKey());
-            if (checked.put(column, change.getValue()) != null) {
-                throw new OrreryException(
-                        OrreryException.Kind.BAD_INPUT,
-                        "the attribute " + column + " is given twice; names ignore case");
-            }
-            after += bytes(column, change.getValue()) - bytes(column, value(column));
-        }
-        requireRoom(after);
-        return checked;
+    /** Throws if the changes would take the attributes past their limit. */
+    public void check(AttributeChanges changes) {
+        requireRoom(plan(changes));
     }
 
     /** Throws if these, as a host's only attributes, would be past the limit. */
@@ -122,14 +118,14 @@ public final class Attributes {
     }
 
     /** If one of the changes is past the tolerance all are reported, so that no answer shows some without the others. */
-    public void set(Map<String, Value> changes, Staleness staleness) {
-        Map<String, Value> checked = check(changes);
+    public void set(AttributeChanges changes, Staleness staleness) {
+        List<Write> planned = plan(changes); requireRoom(planned);
         boolean report = false;
-        for (Map.Entry<String, Value> change : checked.entrySet()) {
-            report = report || !staleness.tolerates(reported(change.getKey()), change.getValue());
+        for (Write write : planned) {
+            report |= write.differsFromReported && !staleness.tolerates(write.slot.reported, write.value);
         }
-        for (Map.Entry<String, Value> change : checked.entrySet()) {
-            write(change.getKey(), change.getValue(), staleness.ttl(), report);
+        for (Write write : planned) {
+            apply(write, staleness.ttl(), report);
         }
     }
 
@@ -144,36 +140,63 @@ public final class Attributes {
             renewed.clear();
         }
         while (!expiring.isEmpty() && expiring.first().expiresAt <= context.now()) {
-            write(expiring.first().column, Value.NULL, null, true);
+            apply(plan(expiring.first().column, Value.NULL), null, true);
         }
         return expiring.isEmpty() ? Time.NEVER : expiring.first().expiresAt;
     }
 
-    private void write(String column, Value value, @Nullable Duration ttl, boolean report) {
-        Slot slot = slots.computeIfAbsent(column, Slot::new);
+    private List<Write> plan(AttributeChanges changes) {
+        List<Write> planned = new ArrayList<>(changes.values().size());
+        changes.values().forEach((column, value) -> planned.add(plan(column, value)));
+        return planned;
+    }
+
+    /** The one place that decides whether a write changes anything. */
+    private Write plan(String column, Value value) {
+        Slot slot = slots.get(column);
+        if (slot == null) {
+            slot = new Slot(column);
+        }
+        boolean differs = !slot.value.equals(value);
+        return new Write(slot, value, differs, slot.trailing ? !slot.reported.equals(value) : differs);
+    }
+
+    private void apply(Write write, @Nullable Duration ttl, boolean report) {
+        Slot slot = write.slot;
+        Value value = write.value;
         if (slot.expiresAt != Time.NEVER) {
             expiring.remove(slot);
             slot.expiresAt = Time.NEVER;
         }
         if (ttl == null || value.isNull()) {
-            renewed.remove(column);
+            renewed.remove(slot.column);
         } else {
-            renewed.put(column, ttl);
+            renewed.put(slot.column, ttl);
         }
-        if (!slot.value.equals(value)) {
-            history.replaced(column, slot.value);
-            bytes += bytes(column, value) - bytes(column, slot.value);
+        if (write.differsFromValue) {
+            slots.putIfAbsent(slot.column, slot);
+            history.replaced(slot.column, slot.value);
+            bytes += write.growthBytes();
             slot.value = value;
             slot.written = ++writes;
         }
-        if (report && !slot.reported.equals(value)) {
+        slot.trailing = write.differsFromReported && !report;
+        if (write.differsFromReported && report) {
             slot.reported = value;
-            onReport.accept(column);
+            onReport.accept(slot.column);
         }
         if (value.isNull()) {
-            slots.remove(column);
+            slots.remove(slot.column);
             lastRemoval = Math.max(lastRemoval, slot.written);
         }
+    }
+
+    private void requireRoom(List<Write> planned) {
+        long after = bytes;
+        for (Write write : planned) {
+            after += write.growthBytes();
+        }
+        requireRoom(after);
     }
 
     private static void requireRoom(long bytes) {

@@ -1,14 +1,25 @@
 package dev.orrery.agent.internal.concurrent;
 
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Supplier;
 
-/** Users meet one type of exception. The {@link SqlException}, with its position, is that one's cause. */
+/** Makes the {@link OrreryException}s that callers see. For bad SQL, the {@link SqlException} with its position is the cause. */
 public final class Errors {
     private Errors() {}
+
+    public static OrreryException stopped() {
+        return new OrreryException(UNAVAILABLE, "the agent has stopped");
+    }
+
+    /** Also restores the thread's interrupt flag. */
+    public static OrreryException interrupted() {
+        Thread.currentThread().interrupt();
+        return new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
+    }
 
     public static <T> T checked(Supplier<T> work) {
         try {

@@ -1,6 +1,5 @@
 package dev.orrery.agent.internal.concurrent;
 
-import dev.orrery.agent.internal.loop.EventLoop;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,7 +27,7 @@ public final class SuspendedTime {
     private long totalMillis;
 
     public SuspendedTime() {
-        this(EventLoop::nowMillis, System::currentTimeMillis, SuspendedTime::readUptime);
+        this(MonotonicClock::nowMillis, System::currentTimeMillis, SuspendedTime::readUptime);
     }
 
     SuspendedTime(LongSupplier monotonic, LongSupplier wall, Supplier<OptionalLong> uptime) {

@@ -1,13 +1,19 @@
 package dev.orrery.agent.internal.diagnostics;
 
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.runtime.AgentSettings;
+import java.util.function.BiFunction;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.HandshakeProbe;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import org.jspecify.annotations.Nullable;
+import dev.orrery.agent.internal.net.UdpPort;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.OK;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.PROBLEM;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.agent.Agent;
-import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
@@ -52,32 +58,50 @@ public final class Doctor {
     /** Where each host that answered as a seed did so. */
     private final Map<String, InetSocketAddress> seen = new HashMap<>();
 
-    public Doctor(ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
+    private Doctor(ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
         this.sameVersion = sameVersion;
         this.prober = prober;
         this.bound = bound;
         this.mesh = mesh;
     }
 
-    public List<Finding> ofRunning(Agent agent, Collection<HostPort> named) {
+    /**
+     * Joins nothing, and takes some seconds if a peer is silent.
+     *
+     * @param running the agent that was started with these settings; null if none is running
+     */
+public static List<Finding> diagnose(AgentSettings settings, @Nullable AgentRuntime running) {
+settings.check();
+String host = running != null ? running.name : settings.hostName();
+List<ClusterKey> keys = settings.currentKeys();
+InetSocketAddress bound = settings.bind.resolve();
+BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes = settings.handshakes(host);
+ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> handshakes.apply(target, keys));
+Doctor doctor;
+try (UdpPort similar = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
+doctor = new Doctor(prober, bound, similar::canReach, settings.mesh != null);
+}
+List<HostPort> peers = settings.namedPeers();
+return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, settings::advertised, peers);
+}
+
+private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) {
         Set<HostPort> peers = new LinkedHashSet<>(named);
-        if (mesh) {
-            agent.mesh().neighbors().forEach(neighbor -> peers.add(HostPort.parse(neighbor.address(), 0)));
-        }
         Optional<String> problem = agent.problem();
-        add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name(), problem.orElse("has joined"));
-        agent.fault()
-                .filter(fault -> !problem.equals(Optional.of(fault)))
-                .ifPresent(fault -> add(PROBLEM, "agent " + agent.name(), fault));
-        Connectivity connectivity = agent.connectivity();
+        add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name, problem.orElse("has joined"));
+        if (agent.loop.hasCrashed()) { return findings; }
+        if (mesh) {
+            agent.loop.read(node -> node.mesh().neighbors()).forEach(neighbor -> peers.add(HostPort.parse(neighbor.address(), 0)));
+        }
+        Connectivity connectivity = agent.loop.connectivity();
         if (connectivity.isCutOff()) {
             add(PROBLEM, "fleet", connectivity.explanation());
         }
-        InetSocketAddress advertised = HostPort.parse(agent.address(), 0).resolve();
+        InetSocketAddress advertised = HostPort.parse(agent.address, 0).resolve();
         checkSeeds(peers, advertised);
         // In a mesh, neighbours answer wherever a packet came from, and the rest are out of reach by design.
         if (!mesh) {
-            checkOwnAddress(agent.name(), advertised);
+            checkOwnAddress(agent.name, advertised);
             if (problem.isEmpty()) {
                 checkMembers(agent);
             }
@@ -86,7 +110,7 @@ public final class Doctor {
     }
 
     /** @param advertise gives the address to advertise for one that is bound */
-    public List<Finding> ofStopped(
+    private List<Finding> ofStopped(
             String name, UnaryOperator<InetSocketAddress> advertise, Collection<HostPort> named) {
         InetSocketAddress advertised;
         String subject = "port " + HostPort.of(bound);
@@ -172,10 +196,10 @@ public final class Doctor {
         }
     }
 
-    private void checkMembers(Agent agent) {
+    private void checkMembers(AgentRuntime agent) {
         Roster roster;
         try {
-            roster = agent.members(Names.ROOT);
+            roster = agent.loop.ask(node -> node.members(Names.ROOT));
         } catch (OrreryException e) {
             add(PROBLEM, "members", "cannot be listed: " + e.getMessage());
             return;
@@ -185,7 +209,7 @@ public final class Doctor {
                 .filter(member -> member.address().isEmpty())
                 .forEach(group -> add(WARNING, "zone " + group.name(), "has failed hosts: " + group.hosts()));
         List<Member> others = new ArrayList<>(roster.members());
-        others.removeIf(member -> member.address().isEmpty() || member.name().equals(agent.name()));
+        others.removeIf(member -> member.address().isEmpty() || member.name().equals(agent.name));
         // In a large fleet, the likeliest to be wrong and then a sample.
         Collections.shuffle(others);
         others.sort(Comparator.comparing(
@@ -269,7 +293,7 @@ public final class Doctor {
     private boolean arrives(InetSocketAddress advertised, DatagramSocket port) {
         byte[] nonce = UUID.randomUUID().toString().getBytes(UTF_8);
         DatagramPacket received = new DatagramPacket(new byte[nonce.length], nonce.length);
-        long until = EventLoop.nowMillis() + ReachabilityProbe.TIMEOUT_MILLIS;
+        long until = MonotonicClock.nowMillis() + ReachabilityProbe.TIMEOUT_MILLIS;
         try (DatagramSocket sender = new DatagramSocket(0, bound.getAddress())) {
             port.setSoTimeout((int) ReachabilityProbe.TIMEOUT_MILLIS);
             // Thrice, in case one is lost. Peers that remember this host may be sending too.
@@ -278,7 +302,7 @@ public final class Doctor {
             }
             do {
                 port.receive(received);
-            } while (!Arrays.equals(received.getData(), nonce) && EventLoop.nowMillis() < until);
+            } while (!Arrays.equals(received.getData(), nonce) && MonotonicClock.nowMillis() < until);
             return Arrays.equals(received.getData(), nonce);
         } catch (IOException silence) {
             return false;

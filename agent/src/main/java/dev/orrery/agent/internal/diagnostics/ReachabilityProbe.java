@@ -1,8 +1,8 @@
 package dev.orrery.agent.internal.diagnostics;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.HandshakeProbe;
@@ -101,8 +101,8 @@ public final class ReachabilityProbe {
                     }
                 });
             }
-            long until = EventLoop.nowMillis() + RETRY_MILLIS;
-            for (long left = RETRY_MILLIS; left > 0; left = until - EventLoop.nowMillis()) {
+            long until = MonotonicClock.nowMillis() + RETRY_MILLIS;
+            for (long left = RETRY_MILLIS; left > 0; left = until - MonotonicClock.nowMillis()) {
                 if (attempts.stream().noneMatch(attempt -> attempt.channel().isOpen())) {
                     return;
                 }

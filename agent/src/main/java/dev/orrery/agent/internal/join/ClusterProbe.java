@@ -1,8 +1,9 @@
 package dev.orrery.agent.internal.join;
 
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
-import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
@@ -87,13 +88,13 @@ public final class ClusterProbe {
                 for (Attempt attempt : attempts) {
                     send(attempt, elapsed);
                 }
-                long until = EventLoop.nowMillis() + TICK_MILLIS;
+                long until = MonotonicClock.nowMillis() + TICK_MILLIS;
                 do {
-                    ports.get(0).await(until - EventLoop.nowMillis());
+                    ports.get(0).await(until - MonotonicClock.nowMillis());
                     for (DatagramPort port : ports) {
                         receive(port, attempts, listener);
                     }
-                } while (EventLoop.nowMillis() < until);
+                } while (MonotonicClock.nowMillis() < until);
             }
             return attempts;
         } catch (IOException e) {
@@ -103,7 +104,7 @@ public final class ClusterProbe {
 
     private static boolean isSettled(List<Attempt> attempts, Request request) {
         if (Thread.currentThread().isInterrupted()) {
-            throw EventLoop.interrupted();
+            throw Errors.interrupted();
         }
         return attempts.stream().allMatch(attempt -> attempt.handshakeProbe().isOver())
                 || attempts.stream().anyMatch(request.enough());

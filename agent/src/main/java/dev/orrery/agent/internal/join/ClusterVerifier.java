@@ -1,5 +1,7 @@
 package dev.orrery.agent.internal.join;
 
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.ERROR;
@@ -23,10 +25,8 @@ import dev.orrery.protocol.transport.NoiseCrypto;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
 import java.security.SecureRandom;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
@@ -111,14 +111,14 @@ public final class ClusterVerifier {
 
     /** Keeps asking until there is no doubt or the agent stops. It has the port to itself meanwhile. */
     public void awaitVerification(DatagramPort port, EventLoop loop) {
-        Set<Address> callers = new LinkedHashSet<>();
+        ExpiringMap<Address, Address> callers = ExpiringMap.leastRecentlyUsed(MAX_CALLERS);
         while (unverifiedReason.isPresent() && !loop.isStopped()) {
             try {
                 askAgain(port, loop, callers);
             } catch (IOException | ClosedSelectorException | OrreryException e) {
                 if (!loop.isStopped()) {
                     log.warn("cannot find out whose data it has: " + e.getMessage(), null);
-                    EventLoop.pause(RETRY_MILLIS);
+                    MonotonicClock.pause(RETRY_MILLIS);
                 }
             }
         }
@@ -155,18 +155,16 @@ public final class ClusterVerifier {
         }
     }
 
-    private void askAgain(DatagramPort port, EventLoop loop, Set<Address> callers) throws IOException {
+    private void askAgain(DatagramPort port, EventLoop loop, ExpiringMap<Address, Address> callers) throws IOException {
         Given now = given;
         DirectoryCheck directory = examine(now);
         Crypto crypto = new NoiseCrypto(now.keys(), agentIdentity.cluster(), new SecureRandom());
         // A host with no seed is found by those that have it as theirs, or that count it as failed.
         BiConsumer<Address, byte[]> listener = (from, packet) -> {
-            if (HandshakeProbe.isHello(packet, crypto) && callers.add(from) && callers.size() > MAX_CALLERS) {
-                callers.remove(callers.iterator().next());
+            if (HandshakeProbe.isHello(packet, crypto) ) { callers.put(from, from);
             }
         };
-        List<Address> heard = List.copyOf(callers);
-        callers.clear();
+        List<Address> heard = callers.values(); heard.forEach(callers::remove);
         PeerEvidence evidence = directory.match() == Match.OURS ? null : ask(port, directory, now, heard, listener);
         if (evidence == null || evidence.isProven()) {
             accept(now, directory);
@@ -178,9 +176,9 @@ public final class ClusterVerifier {
             log.log(ERROR, reason.get());
         }
         unverifiedReason = reason;
-        long until = EventLoop.nowMillis() + (denied ? RETRY_AFTER_DENIAL_MILLIS : RETRY_MILLIS);
-        while (EventLoop.nowMillis() < until && given.equals(now) && !loop.isStopped()) {
-            port.await(Math.min(RETRY_MILLIS, until - EventLoop.nowMillis()));
+        long until = MonotonicClock.nowMillis() + (denied ? RETRY_AFTER_DENIAL_MILLIS : RETRY_MILLIS);
+        while (MonotonicClock.nowMillis() < until && given.equals(now) && !loop.isStopped()) {
+            port.await(Math.min(RETRY_MILLIS, until - MonotonicClock.nowMillis()));
             ClusterProbe.receive(port, List.of(), listener);
         }
     }

@@ -1,7 +1,7 @@
 package dev.orrery.agent.internal.join;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.join.ClusterProbe.Attempt;
-import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.PeerProfile;
@@ -33,12 +33,12 @@ public final class LoadBalancedSeeds {
 
     /** The addresses that others there advertise; none if it has looked too lately. One thread attempts it at a time. */
     List<Address> behind(Address seed) {
-        if (EventLoop.nowMillis() < nextAt) {
+        if (MonotonicClock.nowMillis() < nextAt) {
             return List.of();
         }
         List<Attempt> attempts =
                 probe.askFromPorts(PORTS, seed, new ClusterProbe.Request(keys.get(), List.of(), this::reachedAnother));
-        nextAt = EventLoop.nowMillis() + pauseMillis;
+        nextAt = MonotonicClock.nowMillis() + pauseMillis;
         pauseMillis = Math.min(MAX_PAUSE_MILLIS, 2 * pauseMillis);
         return attempts.stream()
                 .filter(this::reachedAnother)

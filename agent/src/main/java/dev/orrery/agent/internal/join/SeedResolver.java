@@ -1,5 +1,6 @@
 package dev.orrery.agent.internal.join;
 
+import dev.orrery.protocol.Node;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -83,7 +84,7 @@ public final class SeedResolver {
     public void searchBehindLoadBalancers(LoadBalancedSeeds balancers) {
         ConflatingQueue<Address> selves = new ConflatingQueue<>(workers, seed -> {
             try {
-                if (isSeed(seed) && loop.stats().hosts() <= 1) {
+                if (isSeed(seed) && loop.read(Node::headcount).alive() <= 1) {
                     joinAlsoThrough(balancers.behind(seed));
                 }
             } catch (OrreryException e) {

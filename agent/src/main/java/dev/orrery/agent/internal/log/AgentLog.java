@@ -1,8 +1,8 @@
 package dev.orrery.agent.internal.log;
 
-import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import java.util.concurrent.BlockingQueue;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
-import dev.orrery.agent.internal.loop.EventLoop;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.Executor;
@@ -14,22 +14,25 @@ import org.slf4j.event.Level;
 
 /** Writes an agent's log from another thread, so that a full pipe or a slow disk cannot stall gossip. */
 public final class AgentLog {
-    private static final int MAX_WAITING = 256;
+    /** The name that users configure. */
+private static final String LOGGER = "dev.orrery.agent.Agent";
+
+private static final int MAX_WAITING = 256;
 
     public record Line(
             Level level, String message, @Nullable Throwable cause) {}
 
-    private final Queue<Line> waiting = new ArrayBlockingQueue<>(MAX_WAITING);
+    private final BlockingQueue<Line> waiting = new ArrayBlockingQueue<>(MAX_WAITING);
     private final ConflatingQueue<Queue<Line>> writer;
     private final AtomicLong dropped = new AtomicLong();
-    private final ThrottledLog complaints =
-            new ThrottledLog(EventLoop::nowMillis, (message, cause) -> add(new Line(Level.WARN, message, cause)));
+    private final ThrottledLog warnings =
+            new ThrottledLog(MonotonicClock::nowMillis, (message, cause) -> add(new Line(Level.WARN, message, cause)));
     private final Consumer<Line> sink;
 
     public AgentLog(String agentName, Executor executor) {
         this(
                 executor,
-                line -> LoggerFactory.getLogger(Agent.class)
+                line -> LoggerFactory.getLogger(LOGGER)
                         .atLevel(line.level())
                         .setCause(line.cause())
                         .log("{}: {}", agentName, line.message()));
@@ -50,23 +53,29 @@ public final class AgentLog {
         add(new Line(same, message, null));
     }
 
-    /** Reports a fault that may recur with every packet: each kind at most once a minute. */
+    /** Logs an error that happens once. It makes room for itself if the log has fallen behind. */
+public void error(String message, Throwable cause) {
+if (waiting.remainingCapacity() == 0 && waiting.poll() != null) { dropped.incrementAndGet(); }
+add(new Line(Level.ERROR, message, cause));
+}
+
+/** Logs a warning that may recur with every packet: each kind at most once a minute. */
     public void warn(String message, @Nullable Throwable cause) {
-        complaints.add(message, cause);
+        warnings.add(message, cause);
     }
 
     /** The same, for a kind of fault whose message varies. */
     public void warnOfKind(String kind, String message) {
-        complaints.add(kind, message, null);
+        warnings.add(kind, message, null);
     }
 
-    /** Writes the complaints that have been held back for long enough, and returns when it next has to. */
+    /** Writes the warnings that have been held back for long enough, and returns when it next has to. */
     public long poll() {
-        return complaints.poll();
+        return warnings.poll();
     }
 
     public void flush() {
-        complaints.flush();
+        warnings.flush();
     }
 
     /** Runs a user's listener, and reports whatever it throws. */

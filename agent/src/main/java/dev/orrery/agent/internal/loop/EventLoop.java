@@ -1,119 +1,129 @@
 package dev.orrery.agent.internal.loop;
 
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import dev.orrery.agent.internal.concurrent.ConflatingQueue;
-import dev.orrery.agent.internal.concurrent.Errors;
-import dev.orrery.agent.internal.concurrent.WorkerPool;
-import dev.orrery.agent.internal.log.AgentLog;
-import dev.orrery.agent.internal.net.DatagramPort;
-import dev.orrery.agent.internal.storage.Storage;
-import dev.orrery.api.AgentStats;
-import dev.orrery.api.Connectivity;
-import dev.orrery.api.OrreryException;
-import dev.orrery.api.Staleness;
-import dev.orrery.api.Value;
-import dev.orrery.protocol.Effects;
-import dev.orrery.protocol.Node;
-import dev.orrery.protocol.overlay.Headcount;
-import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.protocol.queries.AttributeChanges;
+import java.util.function.BiConsumer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.api.Connectivity;
+import java.util.function.Consumer;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.protocol.Effects;
+import dev.orrery.agent.internal.concurrent.Errors;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import java.io.IOException;
+import java.util.List;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import dev.orrery.protocol.Node;
 import org.jspecify.annotations.Nullable;
-
+import java.util.Optional;
+import dev.orrery.api.OrreryException;
+import java.util.concurrent.locks.ReentrantLock;
+import dev.orrery.protocol.services.Registration;
+import java.util.Set;
+import dev.orrery.api.SqlException;
+import dev.orrery.api.Staleness;
+import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.protocol.services.StoredState;
+import java.util.function.Supplier;
+import java.util.concurrent.TimeoutException;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import static java.util.Objects.requireNonNull;
 /**
- * Drives a {@link Node} with a socket and a clock. One lock guards the node, and whoever holds it may take a turn:
- * read the socket, then do what is due. A request takes its own turn, so its first packets leave without waiting for
- * another thread; the loop's thread takes all the others. Nothing slow happens under the lock: files, the log, SQL
- * parsing, finishing answers and users' callbacks all run elsewhere.
+ * Runs a {@link Node} on a real port and clock.
+ *
+ * <p><b>One lock guards the node.</b> Whoever holds it may take a <em>turn</em>: read the waiting packets, then poll the
+ * node. A caller takes a turn right after its request, so the first packets leave without a switch of threads. The loop's
+ * own thread takes all other turns.
+ *
+ * <p><b>What runs under the lock:</b> the whole protocol. That includes encryption, parsing the SQL that peers send and
+ * evaluating it on this host, and the rounds of users' mesh programs. A local caller's query is parsed before the lock is
+ * taken. Writing files and the log, finishing answers and calling users' listeners happen on the {@link WorkerPool}, which
+ * is the only way off the lock: a result gets there by {@link #submit}, and a stream of events by a {@link ConflatingQueue}.
+ *
+ * <p><b>The loop is fail-stop.</b> A node that throws in the middle of a change may be inconsistent, and could spread that
+ * to its peers or its disk. So the loop crashes: it never uses the node again, sends and stores nothing more, and fails
+ * every request. Refusing bad input is not a crash, since the node checks input before it changes anything.
  */
 public final class EventLoop {
-    private static final long ORIGIN_NANOS = System.nanoTime();
     private static final int MAX_PACKETS_PER_TURN = 512;
     private static final long RETRY_MILLIS = 100;
-    private static final long STARVED_MILLIS = 10;
-    /** How long after the start a request waits for the first contact with the cluster, before it is refused. */
+    private static final long WORKER_RETRY_MILLIS = 10;
+
+    /** How long after the start a request waits for the agent to join, before it is refused. */
     private static final long JOIN_GRACE_MILLIS = 3_000;
+
     /** Longer than any of the node's own deadlines. */
     private static final long REQUEST_MILLIS = 30_000;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final DatagramPort port;
     private final AgentLog log;
-    private final Storage storage;
+    
     private final WorkerPool workers;
-    private final ConflatingQueue<StoredState> writer;
+    private final ConflatingQueue<StoredState> unstored;
     private final Node node;
-    private final Map<Thread, CompletableFuture<?>> awaited = new ConcurrentHashMap<>();
-    private final CountDownLatch firstJoin = new CountDownLatch(1);
-    private final Crashes crashes = new Crashes();
+    private final Set<CompletableFuture<?>> openRequests = ConcurrentHashMap.newKeySet();
+    private final Set<Consumer<OrreryException>> crashListeners = ConcurrentHashMap.newKeySet();
     private final List<Runnable> afterTurn = new CopyOnWriteArrayList<>();
-    private final List<Consumer<OrreryException>> crashListeners = new CopyOnWriteArrayList<>();
     private final CountDownLatch resumed = new CountDownLatch(1);
+    private final CountDownLatch firstJoin = new CountDownLatch(1);
     private volatile long startMillis;
     private volatile Supplier<Optional<String>> blockedReason = Optional::empty;
     private volatile Consumer<Address> selfListener = address -> {};
     private volatile Connectivity connectivity = Connectivity.CONNECTED;
     private volatile boolean joined;
     private volatile boolean stopped;
-    private long plannedMillis;
-    private boolean nudged;
-    private long lastNudgeMillis = -1;
+    private volatile @Nullable Throwable crashCause;
+    private long nextTurnMillis;
+
+    /** Whether attributes were set and the loop's thread has been woken for that. */
+    private boolean setPending;
+
+    private long lastSetTurnMillis = -1;
 
     public EventLoop(
             DatagramPort port, Storage storage, WorkerPool workers, AgentLog log, Function<Effects, Node> newNode) {
         this.port = port;
         this.log = log;
-        this.storage = storage;
+        
         this.workers = workers;
         workers.reportTo((what, cause) -> {
             log.warn(what, cause);
             port.wake();
         });
-        this.writer = new ConflatingQueue<>(workers, this::write);
+        this.unstored = new ConflatingQueue<>(workers, new StateWriter(storage, this, log));
         this.node = newNode.apply(new RealEffects());
-    }
-
-    public static long nowMillis() {
-        return (System.nanoTime() - ORIGIN_NANOS) / 1_000_000;
-    }
-
-    public static OrreryException stopped() {
-        return new OrreryException(UNAVAILABLE, "the agent has stopped");
     }
 
     /** The body of the loop's thread. */
     public void run() {
         while (!stopped) {
             try {
-                long due = Math.min(planNextTurn(), log.poll());
+                long due = Math.min(takeScheduledTurn(), log.poll());
                 if (workers.retry()) {
-                    // Each failure wakes the port, so waiting there would not wait.
-                    pause(STARVED_MILLIS);
+                    // Each failure to start a worker wakes the port, so waiting on the port would spin.
+                    MonotonicClock.pause(WORKER_RETRY_MILLIS);
                 } else {
-                    port.await(due - nowMillis());
+                    port.await(due - MonotonicClock.nowMillis());
                 }
             } catch (IOException | RuntimeException | Error e) {
                 if (!stopped) {
                     log.warn("cannot wait for packets", e);
-                    pause(RETRY_MILLIS);
+                    MonotonicClock.pause(RETRY_MILLIS);
                 }
             }
+        }
+        // Listeners must hear of a crash even if no thread could be started at the time.
+        while (hasCrashed() && lacksWorker() && !Thread.currentThread().isInterrupted()) {
+            MonotonicClock.pause(WORKER_RETRY_MILLIS);
         }
     }
 
@@ -122,17 +132,21 @@ public final class EventLoop {
         afterTurn.add(action);
     }
 
-    /** The listener is given the error for its open requests, under the lock, each time that the node's work throws. */
-    public void onCrash(Consumer<OrreryException> listener) {
+    /** Tells the listener of a crash, once and under the lock. If the loop has already crashed, it does so at once. */
+    public Registration onCrash(Consumer<OrreryException> listener) {
         crashListeners.add(listener);
+        if (hasCrashed()) {
+            locked(this::tellCrashListeners);
+        }
+        return () -> crashListeners.remove(listener);
     }
 
-    /** The listener hears, under the lock, of each handshake that came back to this agent. */
+    /** The listener is told, under the lock, of each address whose handshake came back to this agent. */
     public void onReachedSelf(Consumer<Address> listener) {
         selfListener = listener;
     }
 
-    /** While there is a reason, the node takes no turns, requests are refused with it, and the port is left alone. */
+    /** While there is a reason, the node takes no turns, requests are refused with that reason, and the port is not read. */
     public void blockWhile(Supplier<Optional<String>> reason) {
         blockedReason = reason;
     }
@@ -141,52 +155,62 @@ public final class EventLoop {
         return blockedReason.get();
     }
 
+    /** Whether it was stopped or has crashed. */
     public boolean isStopped() {
         return stopped;
     }
 
-    public Crashes crashes() {
-        return crashes;
+    public boolean hasCrashed() {
+        return crashCause != null;
     }
 
-    /** Uses the node without giving it work. */
+    /** Why it crashed, if it has. Takes no lock. */
+    public Optional<String> fault() {
+        return Optional.ofNullable(crashCause).map(EventLoop::describe);
+    }
+
+    /** Throws if it was stopped or has crashed. */
+    public void requireRunning() {
+        if (stopped) {
+            throw stopReason();
+        }
+    }
+
+    /** Reads the node. The reader must not change it, so whatever it throws is only the caller's problem. */
     public <T> T read(Function<Node, T> reader) {
         lock.lock();
         try {
-            if (stopped) {
-                throw stopped();
-            }
+            requireRunning();
             return reader.apply(node);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Gives the node work, and lets it begin. */
+    /** Gives the node work, and takes a turn so that the work begins. */
     public <T> T call(Function<Node, T> request) {
-        return read(node -> {
+        return change(node -> {
             T result = request.apply(node);
             long due = turn();
-            if (due < plannedMillis) {
-                plannedMillis = due;
+            if (due < nextTurnMillis) {
+                nextTurnMillis = due;
                 port.wake();
             }
             return result;
         });
     }
 
-    /** Like {@link #call}, for work with no result, which a stopped agent no longer needs. */
+    /** Like {@link #call}, for work that has no result. A stopped loop ignores it. */
     public void tell(Consumer<Node> request) {
-        lock.lock();
         try {
+            call(node -> {
+                request.accept(node);
+                return node;
+            });
+        } catch (OrreryException e) {
             if (!stopped) {
-                call(node -> {
-                    request.accept(node);
-                    return node;
-                });
+                throw e;
             }
-        } finally {
-            lock.unlock();
         }
     }
 
@@ -196,13 +220,10 @@ public final class EventLoop {
         return ask(request, REQUEST_MILLIS);
     }
 
+    /** The same, without first waiting for the agent to join. If the wait ends early, the request is cancelled. */
     public <T> T ask(Function<Node, CompletableFuture<T>> request, long timeoutMillis) {
-        requireNoObstacle();
-        CompletableFuture<T> result = call(node -> {
-            CompletableFuture<T> future = request.apply(node);
-            awaited.put(Thread.currentThread(), future);
-            return future;
-        });
+        requireNotBlocked();
+        CompletableFuture<T> result = open(request);
         try {
             return result.get(timeoutMillis, MILLISECONDS);
         } catch (ExecutionException e) {
@@ -210,18 +231,35 @@ public final class EventLoop {
         } catch (TimeoutException e) {
             throw new OrreryException(UNAVAILABLE, "the cluster did not answer within " + timeoutMillis + " ms");
         } catch (InterruptedException e) {
-            throw interrupted();
+            throw Errors.interrupted();
         } finally {
-            awaited.remove(Thread.currentThread());
+            cancel(result);
         }
     }
 
-    /** Leaves the spreading to the loop's thread, so that a burst of changes costs one turn. */
-    public void set(Map<String, Value> changes, Staleness staleness) {
-        boolean wake = read(node -> {
+    /** Makes a request without waiting. The result completes on a worker, and cancelling it cancels the request. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public <T> CompletableFuture<T> submit(Function<Node, CompletableFuture<T>> request) {
+        CompletableFuture<T> inner = open(request);
+        CompletableFuture<T> outer = new CompletableFuture<>();
+        outer.whenComplete((value, error) -> cancel(inner));
+        inner.whenComplete((value, error) -> workers.execute(() -> {
+            if (error == null) {
+                outer.complete(value);
+            } else {
+                outer.completeExceptionally(Errors.unwrapped(error));
+            }
+        }));
+        return outer;
+    }
+
+    /** Sets attributes. It leaves the turn to the loop's thread, so that a burst of changes costs one turn. */
+    public void set(AttributeChanges changes, Staleness staleness) {
+        requireNonNull(staleness);
+        boolean wake = change(node -> {
             node.set(changes, staleness);
-            boolean first = !nudged;
-            nudged = true;
+            boolean first = !setPending;
+            setPending = true;
             return first;
         });
         if (wake) {
@@ -242,11 +280,11 @@ public final class EventLoop {
         return connectivity;
     }
 
-    /** Until now it took no turns, so no peer has heard of it. */
+    /** Lets the node take turns. Until then no peer hears of it. */
     public void resume() {
         tell(node -> {
             if (resumed.getCount() > 0) {
-                startMillis = nowMillis();
+                startMillis = MonotonicClock.nowMillis();
                 resumed.countDown();
             }
         });
@@ -259,21 +297,21 @@ public final class EventLoop {
                 throw new OrreryException(UNAVAILABLE, "the agent was started paused, and has not been resumed");
             }
         } catch (InterruptedException e) {
-            throw interrupted();
+            throw Errors.interrupted();
         }
-        awaitJoined(startMillis + JOIN_GRACE_MILLIS - nowMillis());
-        requireNoObstacle();
+        awaitJoined(startMillis + JOIN_GRACE_MILLIS - MonotonicClock.nowMillis());
+        requireNotBlocked();
     }
 
     public boolean awaitJoined(long millis) {
         try {
             return (joined || firstJoin.await(millis, MILLISECONDS)) && joined;
         } catch (InterruptedException e) {
-            throw interrupted();
+            throw Errors.interrupted();
         }
     }
 
-    /** Moves whenever an answer from local tables may have changed. Takes no lock. */
+    /** Changes whenever an answer from local tables may have changed. Takes no lock. */
     public long revision() {
         return node.revision();
     }
@@ -281,82 +319,143 @@ public final class EventLoop {
     /** The age of every answer from local tables. Takes no lock. */
     public long ageMillis() {
         long asOf = node.currentAsOfMillis();
-        return Math.max(0, nowMillis() - asOf);
+        return Math.max(0, MonotonicClock.nowMillis() - asOf);
     }
 
-    public AgentStats stats() {
-        return read(node -> {
-            Headcount count = node.headcount();
-            return new AgentStats(
-                    count.alive(),
-                    count.failed(),
-                    ageMillis(),
-                    node.rowsHeld(),
-                    node.queries().size(),
-                    node.backlog(),
-                    port.sent(),
-                    port.received());
-        });
+    public void failOpenRequests(OrreryException reason) {
+        locked(() -> List.copyOf(openRequests).forEach(request -> request.completeExceptionally(reason)));
     }
 
+    /** Fails the open requests, refuses later ones, and closes the port. */
     public void stop() {
-        lock.lock();
-        try {
+        locked(() -> {
             stopped = true;
             joined = false;
-            awaited.values().forEach(future -> future.completeExceptionally(stopped()));
-        } finally {
-            lock.unlock();
-        }
+            failOpenRequests(stopReason());
+        });
         resumed.countDown();
         firstJoin.countDown();
         port.close();
     }
 
-    private void requireNoObstacle() {
-        Optional<String> reason = blockedReason();
-        if (reason.isPresent()) {
-            throw stopped ? stopped() : new OrreryException(UNAVAILABLE, reason.get());
-        }
-    }
-
-    private long planNextTurn() {
+    /** Every change to the node goes through here. Anything that it throws, other than a refusal, is a crash. */
+    private <T> T change(Function<Node, T> action) {
         lock.lock();
         try {
-            if (stopped) {
-                return 0;
-            }
-            plannedMillis = turn();
-            long now = nowMillis();
-            if (nudged && now == lastNudgeMillis) {
-                // Attributes are being set in a tight loop: stay nudged, and come back by the clock instead.
-                plannedMillis = Math.min(plannedMillis, now + 1);
-            } else if (nudged) {
-                nudged = false;
-                lastNudgeMillis = now;
-            }
-            return plannedMillis;
+            requireRunning();
+            return action.apply(node);
+        } catch (OrreryException | SqlException refusal) {
+            throw refusal;
+        } catch (Throwable e) {
+            crash(e);
+            throw stopReason();
         } finally {
             lock.unlock();
         }
     }
 
-    /** It outlives even an error, such as the application running out of memory for a moment. */
+    /** Runs under the lock. The first lines allocate nothing, because the cause may be a lack of memory. */
+    private void crash(Throwable cause) {
+        if (!stopped) {
+            crashCause = cause;
+            stopped = true;
+            joined = false;
+            log.error("the agent has stopped, because its own work failed", cause);
+            try {
+                tellCrashListeners();
+            } finally {
+                stop();
+            }
+        }
+    }
+
+    private void tellCrashListeners() {
+        for (Consumer<OrreryException> listener : crashListeners) {
+            if (crashListeners.remove(listener)) {
+                log.guard("the handling of a crash", () -> listener.accept(stopReason()));
+            }
+        }
+    }
+
+    private OrreryException stopReason() {
+        Throwable cause = crashCause;
+        return cause == null
+                ? Errors.stopped()
+                : new OrreryException(UNAVAILABLE, describe(cause) + "; what was under way may still take effect");
+    }
+
+    private static String describe(Throwable cause) {
+        return "the agent failed unexpectedly (" + cause.getClass().getName() + ") and has stopped: see its log";
+    }
+
+    /** Starts a request, and keeps track of it so that a stop can fail it. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private <T> CompletableFuture<T> open(Function<Node, CompletableFuture<T>> request) {
+        return call(node -> {
+            CompletableFuture<T> result = request.apply(node);
+            openRequests.add(result);
+            result.whenComplete((value, error) -> openRequests.remove(result));
+            return result;
+        });
+    }
+
+    private void cancel(CompletableFuture<?> request) {
+        if (!request.isDone()) {
+            tell(node -> request.cancel(false));
+        }
+    }
+
+    private void locked(Runnable action) {
+        lock.lock();
+        try {
+            action.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean lacksWorker() {
+        // A thread that is handling a crash holds the lock until it has queued all its tasks.
+        locked(() -> {});
+        return workers.retry();
+    }
+
+    private void requireNotBlocked() {
+        Optional<String> reason = blockedReason();
+        if (reason.isPresent()) {
+            throw stopped ? stopReason() : new OrreryException(UNAVAILABLE, reason.get());
+        }
+    }
+
+    /** Returns when the loop's thread must take its next turn. */
+    private long takeScheduledTurn() {
+        return change(node -> {
+            nextTurnMillis = turn();
+            long now = MonotonicClock.nowMillis();
+            if (setPending && now == lastSetTurnMillis) {
+                // Attributes are being set in a tight loop. Come back in a millisecond, rather than be woken for each.
+                nextTurnMillis = Math.min(nextTurnMillis, now + 1);
+            } else if (setPending) {
+                setPending = false;
+                lastSetTurnMillis = now;
+            }
+            return nextTurnMillis;
+        });
+    }
+
+    /** Returns when the node next has work. */
     private long turn() {
         if (blockedReason().isPresent()) {
-            return nowMillis() + RETRY_MILLIS;
+            return MonotonicClock.nowMillis() + RETRY_MILLIS;
         }
         if (resumed.getCount() > 0) {
-            return dropPackets();
+            // Packets that were left in the socket would keep waking the loop's thread.
+            drain((from, packet) -> {});
+            return MonotonicClock.nowMillis() + RETRY_MILLIS;
         }
         try {
-            port.drain(MAX_PACKETS_PER_TURN, this::receive);
-        } catch (Throwable e) {
-            log.warn("failed to take in a packet", e);
-        }
-        try {
-            long due = node.poll(nowMillis());
-            crashes.worked();
+            drain(this::receive);
+            long due = node.poll(MonotonicClock.nowMillis());
             afterTurn.forEach(Runnable::run);
             connectivity = node.connectivity(false);
             joined = node.joined();
@@ -365,63 +464,34 @@ public final class EventLoop {
             }
             return due;
         } catch (Throwable e) {
-            log.warn("failed to do its periodic work", e);
-            joined = false;
-            OrreryException error = crashes.crashed(e, nowMillis());
-            awaited.values().forEach(future -> future.completeExceptionally(error));
-            crashListeners.forEach(listener -> log.guard("the handling of that failure", () -> listener.accept(error)));
-            return nowMillis() + RETRY_MILLIS;
+            crash(e);
+            return Long.MAX_VALUE;
         }
     }
 
-    /** A node that cannot do its work must not go on answering pings, or its peers would take it for healthy. */
-    private void receive(Address from, byte[] packet) {
-        if (!crashes.isLasting()) {
-            node.receive(from, packet, nowMillis());
-        }
-    }
-
-    public static void pause(long millis) {
-        LockSupport.parkNanos(MILLISECONDS.toNanos(millis));
-    }
-
-    /** Left in the socket, they would keep waking the loop's thread. */
-    private long dropPackets() {
+    private void drain(BiConsumer<Address, byte[]> receiver) {
         try {
-            port.drain(MAX_PACKETS_PER_TURN, (from, packet) -> {});
-        } catch (Throwable e) {
+            port.drain(MAX_PACKETS_PER_TURN, receiver);
+        } catch (IOException e) {
             log.warn("failed to take in a packet", e);
         }
-        return nowMillis() + RETRY_MILLIS;
     }
 
-    private void write(StoredState state) {
-        String error = tryToStore(state);
-        tell(node -> node.stored(state, error));
-    }
-
-    private @Nullable String tryToStore(StoredState state) {
+    private void receive(Address from, byte[] packet) {
         try {
-            storage.store(state);
-            return null;
-        } catch (OrreryException e) {
-            return e.getMessage();
-        } catch (RuntimeException | Error e) {
-            log.warn("failed to store its state", e);
-            return e.toString();
+            node.receive(from, packet, MonotonicClock.nowMillis());
+        } catch (OrreryException | SqlException refusal) {
+            log.warn("refused a packet", refusal);
         }
-    }
-
-    public static OrreryException interrupted() {
-        Thread.currentThread().interrupt();
-        return new OrreryException(UNAVAILABLE, "interrupted while waiting for the cluster");
     }
 
     private final class RealEffects implements Effects {
         @Override
         public void send(Address to, byte[] packet) {
             try {
-                port.send(to, packet);
+                if (!stopped) {
+                    port.send(to, packet);
+                }
             } catch (IOException e) {
                 log.warnOfKind("send: " + e.getMessage(), "cannot send to " + to + ": " + e.getMessage());
             }
@@ -429,7 +499,7 @@ public final class EventLoop {
 
         @Override
         public void store(StoredState state) {
-            writer.offer(state);
+            unstored.offer(state);
         }
 
         @Override

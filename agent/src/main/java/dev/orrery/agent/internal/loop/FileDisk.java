@@ -11,20 +11,20 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A file that is written off the loop, and reports back on it. */
+/** A {@link Disk} in a file. It writes on a worker, and reports the outcome under the loop's lock. */
 public final class FileDisk implements Disk {
     private final BatchFile file;
     private final EventLoop loop;
-    private final Executor threads;
+    private final Executor workers;
     private volatile boolean closed;
 
-    public FileDisk(BatchFile file, EventLoop loop, Executor threads) {
+    public FileDisk(BatchFile file, EventLoop loop, Executor workers) {
         this.file = file;
         this.loop = loop;
-        this.threads = threads;
+        this.workers = workers;
     }
 
-    /** Builds on the node what recovers from this disk. If that finds it damaged, the refusal gives the remedy. */
+    /** Builds a service that recovers from this disk. If the file is damaged, it throws an error that gives the remedy. */
     public <T> T recover(BiFunction<Node, Disk, T> build, String remedy) {
         try {
             return loop.read(node -> build.apply(node, this));
@@ -45,8 +45,9 @@ public final class FileDisk implements Disk {
 
     @Override
     public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
-        threads.execute(() -> {
-            String error = tryToWrite(batch, replace);
+        workers.execute(() -> {
+            if (loop.hasCrashed()) { return; }
+String error = tryToWrite(batch, replace);
             if (!closed) {
                 loop.tell(node -> done.accept(error));
             }

@@ -1,7 +1,7 @@
 package dev.orrery.agent.internal.services;
 
-import dev.orrery.agent.AnswerListener;
-import dev.orrery.agent.Subscription;
+import java.util.function.Consumer;
+import java.util.HashMap;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.log.AgentLog;
@@ -15,16 +15,19 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Fans answers out to listeners. All the listeners of a topic share a feed, which holds one watch on the node and
- * finishes each answer once. A mailbox stands before the feed and before each listener, so nobody waits for anybody.
+ * Delivers standing queries' answers to listeners. All the listeners of one query and zone share a feed, which holds one
+ * watch on the node and computes each answer once. The feed and each listener have a {@link ConflatingQueue} of their own,
+ * so a slow listener delays neither the node nor the other listeners.
  */
 public final class AnswerFeeds {
-    private sealed interface Event {}
+    /** The methods of a user's listener. */
+public record Callbacks(Consumer<Answer> changed, Consumer<OrreryException> failed, Consumer<OrreryException> ended) {}
+
+private sealed interface Event {}
 
     private record Changed(Answer answer, boolean local) implements Event {}
 
@@ -32,25 +35,24 @@ public final class AnswerFeeds {
 
     private record Ended(OrreryException reason) implements Event {}
 
-    /** @param partial whether it also gets the answers that should not be acted on */
+    /** @param partial whether it also gets answers while this host is cut off */
     private record Source(AnswerKey key, boolean partial) {}
 
     private final EventLoop loop;
     private final Executor executor;
     private final AgentLog log;
-    private final Map<Source, Feed> feeds = new ConcurrentHashMap<>();
-    private boolean crashed;
+    private final Map<Source, Feed> feeds = new HashMap<>();
+    
     private volatile boolean stopped;
 
     public AnswerFeeds(EventLoop loop, Executor executor, AgentLog log) {
         this.loop = loop;
         this.executor = executor;
         this.log = log;
-        loop.onCrash(this::crashed);
-        loop.afterEachTurn(this::worked);
+        
     }
 
-    public synchronized Subscription subscribe(AnswerKey key, boolean partial, AnswerListener listener) {
+    public synchronized Registration subscribe(AnswerKey key, boolean partial, Callbacks listener) {
         Source source = new Source(key, partial);
         Feed feed = feeds.get(source);
         if (feed == null || feed.over) {
@@ -58,13 +60,14 @@ public final class AnswerFeeds {
             fresh.watch = loop.call(node -> partial
                     ? node.watch(key.name(), key.zone(), fresh)
                     : node.watchLastGood(key.name(), key.zone(), fresh));
-            feeds.put(source, fresh);
+            fresh.crash = loop.onCrash(fresh::ended);
+feeds.put(source, fresh);
             feed = fresh;
         }
         Subscriber subscriber = new Subscriber(feed, listener);
         feed.subscribers.add(subscriber);
         if (feed.last != null) {
-            subscriber.mailbox.offer(feed.last);
+            subscriber.pending.offer(feed.last);
         }
         return subscriber;
     }
@@ -73,26 +76,11 @@ public final class AnswerFeeds {
         stopped = true;
     }
 
-    /** Under the loop's lock, which also guards the flag. */
-    private void crashed(OrreryException reason) {
-        crashed = true;
-        feeds.values().stream()
-                .filter(feed -> !feed.over)
-                .forEach(feed -> feed.mailbox.offer(() -> publish(feed, new Failed(reason))));
-    }
-
-    /** The node would not repeat an answer that has not changed. */
-    private void worked() {
-        if (crashed) {
-            crashed = false;
-            feeds.values().forEach(feed -> feed.post(feed.latest));
-        }
-    }
-
     private synchronized void unsubscribe(Feed feed, Subscriber subscriber) {
         Registration watch = feed.watch;
         if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
             feeds.remove(feed.source, feed);
+feed.crash.cancel();
             if (!feed.over) {
                 loop.tell(node -> watch.cancel());
             }
@@ -102,7 +90,7 @@ public final class AnswerFeeds {
     private synchronized void publish(Feed feed, Event event) {
         if (!repeats(event, feed.last)) {
             feed.last = event;
-            feed.subscribers.forEach(subscriber -> subscriber.mailbox.offer(event));
+            feed.subscribers.forEach(subscriber -> subscriber.pending.offer(event));
         }
     }
 
@@ -127,13 +115,14 @@ public final class AnswerFeeds {
         }
     }
 
-    /** The node calls it under the loop's lock, where it only posts. The monitor of {@link AnswerFeeds} guards the rest. */
+    /** The node calls it under the loop's lock, where it only queues work. The monitor of {@link AnswerFeeds} guards the rest. */
     private final class Feed implements Watcher {
         final Source source;
         final Set<Subscriber> subscribers = new LinkedHashSet<>();
-        final ConflatingQueue<Runnable> mailbox = new ConflatingQueue<>(executor, Runnable::run);
+        final ConflatingQueue<Runnable> pending = new ConflatingQueue<>(executor, Runnable::run);
         volatile boolean over;
-        Runnable latest = () -> {};
+Registration crash = () -> {};
+        
 
         @Nullable
         Registration watch;
@@ -157,30 +146,29 @@ public final class AnswerFeeds {
 
         @Override
         public void ended(OrreryException reason) {
-            over = true;
-            post(() -> publish(this, new Ended(reason)));
+            if (!over) { over = true; post(() -> publish(this, new Ended(reason))); }
         }
 
         void post(Runnable news) {
-            latest = news;
-            mailbox.offer(news);
+            
+            pending.offer(news);
         }
     }
 
-    private final class Subscriber implements Subscription {
-        final ConflatingQueue<Event> mailbox = new ConflatingQueue<>(executor, this::deliver);
+    private final class Subscriber implements Registration {
+        final ConflatingQueue<Event> pending = new ConflatingQueue<>(executor, this::deliver);
         private final Feed feed;
-        private final AnswerListener listener;
+        private final Callbacks listener;
         private volatile boolean closed;
         private @Nullable Event delivered;
 
-        Subscriber(Feed feed, AnswerListener listener) {
+        Subscriber(Feed feed, Callbacks listener) {
             this.feed = feed;
             this.listener = listener;
         }
 
         @Override
-        public void close() {
+        public void cancel() {
             closed = true;
             unsubscribe(feed, this);
         }
@@ -193,12 +181,11 @@ public final class AnswerFeeds {
             log.guard("a listener of " + feed.source.key().name(), () -> {
                 if (event instanceof Changed changed) {
                     Answer answer = changed.answer();
-                    listener.changed(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
+                    listener.changed().accept(changed.local() ? answer.withAgeMillis(loop.ageMillis()) : answer);
                 } else if (event instanceof Failed failed) {
-                    listener.failed(failed.reason());
+                    listener.failed().accept(failed.reason());
                 } else if (event instanceof Ended ended) {
-                    close();
-                    listener.ended(ended.reason());
+                    cancel(); listener.ended().accept(ended.reason());
                 }
             });
         }

@@ -6,40 +6,39 @@ import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.api.Leadership;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Tells a user's listener who leads, and never leaves it believing that it does. */
+/** Tells a user's listener who leads. When the candidacy ends, a leader is always told that it no longer leads. */
 public final class ElectionListener {
     private static final long RESIGN_MILLIS = 1_000;
 
-    private final BooleanSupplier failing;
+    
     private final Consumer<Leadership> listener;
-    private final ConflatingQueue<Leadership> mailbox;
+    private final ConflatingQueue<Leadership> pending;
     private final CountDownLatch resigned = new CountDownLatch(1);
     /** What the node last said. The loop's lock guards it, and this object's monitor the rest. */
     private @Nullable Leadership latest;
 
-    private @Nullable Leadership told;
-    private @Nullable Thread teller;
+    private @Nullable Leadership delivered;
+    private @Nullable Thread deliveringThread;
     private boolean ended;
 
-    public ElectionListener(Executor executor, BooleanSupplier failing, Consumer<Leadership> listener) {
-        this.failing = failing;
+    public ElectionListener(Executor executor,  Consumer<Leadership> listener) {
+        
         this.listener = listener;
-        this.mailbox = new ConflatingQueue<>(executor, this::deliver);
+        this.pending = new ConflatingQueue<>(executor, this::deliver);
     }
 
     public void offer(Leadership leadership) {
         latest = leadership;
-        refresh();
+        pending.offer(leadership);
     }
 
-    /** A node that keeps failing is about to be evicted, so until it works again it leads nothing and knows of no leader. */
-    public void refresh() {
+    /** After a crash this host leads nothing and knows of no leader. */
+    public void crashed() {
         if (latest != null) {
-            mailbox.offer(failing.getAsBoolean() ? latest.resigned() : latest);
+            offer(latest.resigned());
         }
     }
 
@@ -51,12 +50,12 @@ public final class ElectionListener {
         Leadership last;
         boolean withinListener;
         synchronized (this) {
-            last = ended ? null : told;
+            last = ended ? null : delivered;
             ended = true;
-            withinListener = Thread.currentThread().equals(teller);
+            withinListener = Thread.currentThread().equals(deliveringThread);
         }
         if (last != null && last.leading()) {
-            mailbox.offer(last);
+            pending.offer(last);
             if (!withinListener) {
                 awaitResignation();
             }
@@ -73,25 +72,25 @@ public final class ElectionListener {
     }
 
     private void deliver(Leadership news) {
-        Leadership telling;
+        Leadership next;
         boolean last;
         synchronized (this) {
             last = ended;
-            if (!ended && !news.equals(told)) {
-                telling = news;
-            } else if (ended && told != null && told.leading()) {
-                telling = told.resigned();
+            if (!ended && !news.equals(delivered)) {
+                next = news;
+            } else if (ended && delivered != null && delivered.leading()) {
+                next = delivered.resigned();
             } else {
                 return;
             }
-            told = telling;
-            teller = Thread.currentThread();
+            delivered = next;
+            deliveringThread = Thread.currentThread();
         }
         try {
-            listener.accept(telling);
+            listener.accept(next);
         } finally {
             synchronized (this) {
-                teller = null;
+                deliveringThread = null;
             }
             if (last) {
                 resigned.countDown();

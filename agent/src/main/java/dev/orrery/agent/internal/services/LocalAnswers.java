@@ -9,11 +9,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Standing answers. One that came from local tables is served with no lock until those tables change, and is then dropped,
- * so nothing is kept for a query that is gone.
+ * Reads standing answers. An answer from local tables is kept, and served without the loop's lock, until those tables
+ * change. Then all are dropped. There is at most one for each standing query and each zone that this host is in.
  */
 public final class LocalAnswers {
-    private static final int MAX_CACHED = 4096;
+    
 
     private record Cache(long revision, Map<AnswerKey, Answer> answers) {}
 
@@ -32,6 +32,7 @@ public final class LocalAnswers {
             return null;
         }
         Answer answer = held.answers().get(key);
+if (answer == null) { answer = held.answers().get(key.normalized()); }
         return answer == null ? null : answer.withAgeMillis(loop.ageMillis());
     }
 
@@ -67,10 +68,7 @@ public final class LocalAnswers {
                 held = new Cache(revision, new ConcurrentHashMap<>());
                 cache = held;
             }
-            // A name has many spellings.
-            if (held.answers().size() < MAX_CACHED) {
-                held.answers().put(key, answer);
-            }
+            held.answers().put(key.normalized(), answer);
         }
     }
 

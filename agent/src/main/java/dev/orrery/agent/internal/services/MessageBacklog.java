@@ -1,51 +1,60 @@
 package dev.orrery.agent.internal.services;
 
-import dev.orrery.agent.MessageListener;
-import dev.orrery.api.Message;
-import dev.orrery.coordination.topics.Subscriber;
 import java.util.ArrayDeque;
+import java.util.function.BiConsumer;
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import java.util.function.Consumer;
 import java.util.Map;
-import java.util.NavigableMap;
+import org.jspecify.annotations.Nullable;
 import java.util.Queue;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
-
-/** The messages that a listener has yet to take. When they are too many the oldest go, and it is told whose. */
+import dev.orrery.coordination.topics.Subscriber;
+import dev.orrery.api.Message;
+import java.util.NavigableMap;
+/**
+ * Queues a topic's messages for a user's listener. If the listener falls 16 MiB behind, the oldest are dropped, and it is told
+ * how many of each publisher's it lost.
+ */
 public final class MessageBacklog implements Subscriber {
     private static final long MAX_BYTES = 16 << 20;
     private static final int MESSAGE_OVERHEAD_BYTES = 64;
 
-    /** A message, or where there is none a gap of that many. */
-    private record Item(String publisher, @Nullable Message message, long gap) {
-        long bytes() {
-            return MESSAGE_OVERHEAD_BYTES + (message == null ? 0L : message.data().length);
-        }
-    }
+    /** @param messages how many of the publisher's messages are lost if this call to the listener is dropped */
+    private record Item(String publisher, long messages, long bytes, Runnable call) {}
 
     private final CoordinationService service;
-    private final MessageListener listener;
+    private final BiConsumer<String, Long> onLost;
+    private final Consumer<Message> onMessage;
+    private final ConflatingQueue<Boolean> wakeUps;
     private final Queue<Item> items = new ArrayDeque<>();
 
-    /** By publisher, what was dropped from before the first item. */
+    /** By publisher, how many messages were dropped from the head of the queue. */
     private final NavigableMap<String, Long> dropped = new TreeMap<>();
 
     private long bytes;
-    private boolean draining;
     private boolean closed;
 
-    public MessageBacklog(CoordinationService service, MessageListener listener) {
+    public MessageBacklog(CoordinationService service, Consumer<Message> onMessage, BiConsumer<String, Long> onLost) {
         this.service = service;
-        this.listener = listener;
+        this.onMessage = onMessage;
+        this.onLost = onLost;
+        this.wakeUps = new ConflatingQueue<>(service::execute, unused -> drain());
     }
 
     @Override
     public void received(Message message) {
-        add(new Item(message.publisher(), message, 1));
+        long size = (long) MESSAGE_OVERHEAD_BYTES + message.data().length;
+        add(new Item(message.publisher(), 1, size, () -> onMessage.accept(message)));
     }
 
     @Override
     public void lost(String publisher, long messages) {
-        add(new Item(publisher, null, messages));
+        add(new Item(publisher, messages, MESSAGE_OVERHEAD_BYTES, () -> onLost.accept(publisher, messages)));
+    }
+
+    /** Makes a last call, after the messages that are queued. */
+    public void end(Runnable lastCall) {
+        add(new Item("", 0, 0, lastCall));
     }
 
     public synchronized void close() {
@@ -54,43 +63,38 @@ public final class MessageBacklog implements Subscriber {
         dropped.clear();
     }
 
-    private synchronized void add(Item item) {
-        if (closed) {
-            return;
+    private void add(Item item) {
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            items.add(item);
+            bytes += item.bytes;
+            while (bytes > MAX_BYTES) {
+                Item oldest = items.remove();
+                bytes -= oldest.bytes;
+                dropped.merge(oldest.publisher, oldest.messages, Long::sum);
+            }
         }
-        items.add(item);
-        bytes += item.bytes();
-        while (bytes > MAX_BYTES) {
-            Item oldest = items.remove();
-            bytes -= oldest.bytes();
-            dropped.merge(oldest.publisher, oldest.gap, Long::sum);
-        }
-        if (!draining) {
-            draining = true;
-            service.execute(this::drain);
-        }
+        wakeUps.offer(true);
     }
 
-    private synchronized @Nullable Item take() {
+    private synchronized @Nullable Runnable nextCall() {
         Map.Entry<String, Long> loss = dropped.pollFirstEntry();
         if (loss != null) {
-            return new Item(loss.getKey(), null, loss.getValue());
+            return () -> onLost.accept(loss.getKey(), loss.getValue());
         }
         Item item = items.poll();
-        draining = item != null;
-        bytes -= item == null ? 0 : item.bytes();
-        return item;
+        if (item == null) {
+            return null;
+        }
+        bytes -= item.bytes;
+        return item.call;
     }
 
     private void drain() {
-        for (Item item = take(); item != null; item = take()) {
-            hand(item);
+        for (Runnable call = nextCall(); call != null; call = nextCall()) {
+            service.guard(call);
         }
-    }
-
-    private void hand(Item item) {
-        Message message = item.message;
-        service.guard(
-                message == null ? () -> listener.lost(item.publisher, item.gap) : () -> listener.received(message));
     }
 }

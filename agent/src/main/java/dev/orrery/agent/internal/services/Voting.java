@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes an agent a voter. Other agents never load this class, nor Raft. */
 public final class Voting {
-    /** The format version of a voter's log. */
-    public static final int LOG_VERSION = 2;
+    
 
     private static final String REMEDY =
             "move it away, start the agent, and admit it again with `orrery voters replace`;"

@@ -1,9 +1,9 @@
 package dev.orrery.agent.internal.storage;
 
+import java.security.SecureRandom;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.orrery.agent.Agent;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.ClusterKey;
 import java.io.IOException;
@@ -49,7 +49,7 @@ public final class KeyFiles {
                     "joining a cluster needs its key: give --key-file (the first agent keeps it as cluster.key in its"
                             + " data directory)");
         }
-        String key = Agent.newKey();
+        String key = ClusterKey.generate(new SecureRandom()).encode();
         if (file.isPresent()) {
             try {
                 DataDirectory.write(file.get(), (key + "\n").getBytes(UTF_8));

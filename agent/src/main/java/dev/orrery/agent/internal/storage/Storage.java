@@ -1,8 +1,7 @@
 package dev.orrery.agent.internal.storage;
 
-import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.net.HostPort;
-import dev.orrery.agent.internal.services.Voting;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
@@ -132,7 +131,7 @@ public sealed interface Storage extends AutoCloseable {
         public OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
             neighbors = new StoredNeighbors(new StateFile(directory.resolve(NEIGHBORS_FILE)));
-            lockLog = new BatchFile(directory.resolve(LOCK_LOG), Voting.LOG_VERSION);
+            lockLog = new BatchFile(directory.resolve(LOCK_LOG), ClusterFiles.LOCK_LOG_VERSION);
             try {
                 attributes = new StoredAttributes(new StateFile(directory.resolve(ATTRIBUTES_FILE)), initial);
             } catch (RuntimeException e) {
@@ -266,7 +265,7 @@ public sealed interface Storage extends AutoCloseable {
 
         private void requireOpen() {
             if (closed) {
-                throw EventLoop.stopped();
+                throw Errors.stopped();
             }
         }
     }

@@ -1,0 +1,286 @@
+package dev.orrery.agent.internal.runtime;
+
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.api.AgentStats;
+import dev.orrery.api.Answer;
+import dev.orrery.agent.internal.services.AnswerFeeds;
+import dev.orrery.agent.internal.services.AnswerKey;
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.orrery.protocol.queries.AttributeChanges;
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.agent.internal.join.ClusterProbe;
+import dev.orrery.agent.internal.join.ClusterVerifier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import dev.orrery.api.Connectivity;
+import dev.orrery.agent.internal.services.CoordinationService;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.loop.EventLoop;
+import java.nio.file.Files;
+import java.util.function.Function;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.agent.internal.net.HostPort;
+import java.net.InetSocketAddress;
+import dev.orrery.agent.internal.storage.KeyFiles;
+import java.util.LinkedHashMap;
+import java.util.List;
+import dev.orrery.agent.internal.join.LoadBalancedSeeds;
+import dev.orrery.agent.internal.services.LocalAnswers;
+import dev.orrery.agent.internal.services.LockService;
+import java.util.Map;
+import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.transport.NoiseCrypto;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import dev.orrery.api.OrreryException;
+import java.nio.file.Path;
+import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.api.Staleness;
+import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.agent.internal.concurrent.SuspendedTime;
+import dev.orrery.api.Value;
+import dev.orrery.agent.internal.services.Voting;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import static java.lang.System.Logger.Level.WARNING;
+/** The parts of one running agent. It starts them in order, and stops them in order. */
+public final class AgentRuntime {
+    private static final long LEAVE_MILLIS = 3_000;
+
+    public final String name;
+    public final String address;
+    public final Storage storage;
+    public final WorkerPool workers;
+    public final AgentLog log;
+    public final EventLoop loop;
+    public final SeedResolver seeds;
+    public final LocalAnswers answers;
+    public final AnswerFeeds feeds;
+    public final CoordinationService coordination;
+    public final LockService locks;
+
+    private final ClusterProbe probe;
+    private final List<ClusterKey> startKeys;
+
+    /** Null if there is no data directory. */
+    private final @Nullable ClusterVerifier verifier;
+
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CompletableFuture<Void> stopped = new CompletableFuture<>();
+
+    /** Reads and checks every file, and starts no thread of the agent's own, so it may still refuse. */
+    private AgentRuntime(AgentSettings settings, Storage storage, DatagramPort port) {
+        this.storage = storage;
+        name = settings.hostName();
+        settings.checkVoter(name);
+        boolean mesh = settings.mesh != null;
+        Map<HostPort, Double> peers = new LinkedHashMap<>(mesh ? storage.neighbors() : Map.of());
+        peers.putAll(settings.neighbors);
+        settings.seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
+        InetSocketAddress advertised = settings.advertised(port.address());
+        address = HostPort.of(advertised).toString();
+        NodeConfig config = settings.config(name, advertised, !peers.isEmpty());
+        StoredState state = storage.state();
+        if (storage instanceof Storage.OnDisk disk) {
+            disk.checkFor(settings.agentIdentity(), settings.existingKeys()).check();
+        }
+        List<ClusterKey> keys = settings.givenKeys(storage.keyFile(), !peers.isEmpty());
+        startKeys = keys;
+        workers = new WorkerPool(name);
+        log = new AgentLog(name, workers);
+        Function<InetSocketAddress, DatagramPort> ports = settings.ports;
+        InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
+        probe = new ClusterProbe(settings.handshakes(name), () -> ports.apply(anyPort));
+        ClusterVerifier.Given given = new ClusterVerifier.Given(keys, settings.namedPeers());
+        verifier = storage instanceof Storage.OnDisk disk
+                ? new ClusterVerifier(disk, settings.agentIdentity(), given, probe, log)
+                : null;
+        List<Long> formerKeyIds = verifier == null ? List.of() : verifier.begin(port);
+        NoiseCrypto crypto = new NoiseCrypto(keys, formerKeyIds, settings.cluster, settings.random);
+        loop = new EventLoop(port, storage, workers, log, effects -> {
+            Node node = new Node(config, crypto, settings.random.nextLong(), state, effects);
+            storage.restore(node);
+            return node;
+        });
+        if (verifier != null) {
+            loop.blockWhile(verifier::unverifiedReason);
+        }
+        List<String> voters = List.copyOf(settings.voters);
+        if (voters.contains(name)) {
+            Voting.start(voters, storage.lockLog().orElse(null), storage.isCopy(), loop, workers, log);
+        }
+        locks = new LockService(loop, voters, new SuspendedTime()::totalMillis);
+        seeds = new SeedResolver(peers, mesh, port, loop, workers, log);
+        answers = new LocalAnswers(loop);
+        feeds = new AnswerFeeds(loop, workers, log);
+        coordination = new CoordinationService(loop, workers, log, storage.ballotFile());
+    }
+
+    /** Starts an agent whose loop is paused. If that fails, the port and the data directory are released. */
+    public static AgentRuntime start(AgentSettings settings) {
+        settings.checkPeers();
+        Map<String, Value> initial = Map.copyOf(settings.attributes);
+        Path directory = settings.dataDir;
+        Storage storage = directory == null ? new Storage.None(initial) : new Storage.OnDisk(directory, initial);
+        DatagramPort port = null;
+        try {
+            port = settings.ports.apply(settings.bind.resolve());
+            AgentRuntime runtime = new AgentRuntime(settings, storage, port);
+            runtime.startThreads(settings.mesh == null && !settings.seeds.isEmpty());
+            return runtime;
+        } catch (RuntimeException | Error e) {
+            if (port != null) {
+                port.close();
+            }
+            storage.close();
+            throw e;
+        }
+    }
+
+    /** Why the agent cannot answer; empty once it has joined. */
+    public Optional<String> problem() {
+        if (loop.isJoined()) {
+            return Optional.empty();
+        }
+        return loop.fault()
+                .or(loop::blockedReason)
+                .or(() -> loop.call(node -> node.joined()
+                        ? Optional.empty()
+                        : node.problem().or(() -> Optional.of("the agent has not reached a peer yet"))));
+    }
+
+    public AgentStats stats() {
+        return loop.read(node -> {
+            Headcount count = node.headcount();
+            return new AgentStats(
+                    count.alive(),
+                    count.failed(),
+                    loop.ageMillis(),
+                    node.rowsHeld(),
+                    node.queries().size(),
+                    node.backlog(),
+                    loop.port().sent(),
+                    loop.port().received());
+        });
+    }
+
+    /** The agent's connectivity, for a caller that waits to act on a failure. The agent asks the fleet, to find out sooner. */
+    public Connectivity confirmConnectivity() {
+        loop.tell(node -> node.connectivity(true));
+        return loop.connectivity();
+    }
+
+    /** For threads that must not block: a standing query's answer, if nothing has changed since it was last read. */
+    public Optional<Answer> peek(String query, String zone) {
+        return Optional.ofNullable(answers.peek(new AnswerKey(query, zone)));
+    }
+
+    /**
+     * Replaces the start-up attributes and the seeds, as a restart with the new ones would. A stored attribute is overridden
+     * only by a start-up value that has changed.
+     */
+    public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
+        List<HostPort> addresses = join.stream().map(SeedResolver::parse).toList();
+        storage.restate(
+                AttributeChanges.of(attributes).values(),
+                changes -> loop.set(AttributeChanges.of(changes), Staleness.NONE));
+        tidyStorage();
+        seeds.replace(addresses);
+    }
+
+    /**
+     * Takes the keys of other settings, as a restart would, and returns whether they differ from the present ones. If the
+     * agent has never had any of them, it first asks its seeds and peers, and throws unless the keys are its cluster's.
+     */
+    public boolean reloadKeys(AgentSettings settings) {
+        List<ClusterKey> keys = settings.ring.isEmpty()
+                ? storage.keyFile().filter(Files::exists).map(KeyFiles::read).orElse(List.of())
+                : List.copyOf(settings.ring);
+        if (keys.isEmpty()) {
+            return false;
+        }
+        if (verifier == null) {
+            throw new OrreryException(BAD_INPUT, "an agent with no data directory takes other keys only at its start");
+        }
+        loop.requireRunning();
+        return verifier.rekey(
+                new ClusterVerifier.Given(keys, settings.namedPeers()), () -> loop.tell(node -> node.givenKeys(keys)));
+    }
+
+    /** Completes when the agent has closed, or fails when it crashes. */
+    public CompletionStage<Void> whenStopped() {
+        return stopped.minimalCompletionStage();
+    }
+
+    /** @param leave whether to tell the cluster, so that it does not count this host as failed */
+    public void close(boolean leave) {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        // The thread that closes an agent has often been interrupted, and must still be able to wait for the leave.
+        boolean interrupted = Thread.interrupted();
+        if (!loop.hasCrashed()) {
+            feeds.stop();
+        }
+        seeds.stop();
+        log.guard("closing the locks", locks::close);
+        log.guard("closing the coordinator", coordination::close);
+        tidyStorage();
+        try {
+            if (leave && loop.isJoined()) {
+                loop.ask(Node::leave, LEAVE_MILLIS);
+            }
+        } catch (OrreryException e) {
+            log.log(WARNING, "peers may count this host as failed: " + e.getMessage());
+        } finally {
+            loop.stop();
+            log.flush();
+            workers.close();
+            storage.close();
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+            if (!loop.hasCrashed()) {
+                stopped.complete(null);
+            }
+        }
+    }
+
+    private void startThreads(boolean hasSeeds) {
+        loop.onCrash(reason -> {
+            seeds.stop();
+            workers.execute(() -> stopped.completeExceptionally(reason));
+        });
+        if (verifier != null) {
+            verifier.started();
+        }
+        tidyStorage();
+        if (hasSeeds) {
+            seeds.searchBehindLoadBalancers(new LoadBalancedSeeds(
+                    name, probe, () -> storage.state().catalog().ring(verifier == null ? startKeys : verifier.keys())));
+        }
+        seeds.start();
+        workers.start("gossip", () -> {
+            if (verifier != null) {
+                verifier.awaitVerification(loop.port(), loop);
+            }
+            loop.run();
+        });
+    }
+
+    /** Drops stored attributes that were overridden or have expired. Nobody asked for that, so a failure is only logged. */
+    private void tidyStorage() {
+        try {
+            if (!loop.hasCrashed()) {
+                storage.tidy();
+            }
+        } catch (OrreryException e) {
+            log.log(
+                    WARNING,
+                    "a stored attribute that has given way or expired may return at a restart: " + e.getMessage());
+        }
+    }
+}
