@@ -101,7 +101,10 @@ public final class Agent implements AutoCloseable {
         return loop.fault();
     }
 
-    /** Completes when the agent has been closed. If the agent {@linkplain #fault crashes} first, it fails with the reason. */
+    /**
+     * Completes when the agent has been closed. If the agent {@linkplain #fault crashes} first, it fails with the
+     * reason.
+     */
     public CompletionStage<Void> whenStopped() {
         return runtime.whenStopped();
     }
@@ -237,8 +240,8 @@ public final class Agent implements AutoCloseable {
     }
 
     /**
-     * An answer for which every host was read at most {@code maxAge} before this call. Local tables cannot prove that, so it asks
-     * every host, unless this agent has done so recently enough.
+     * An answer for which every host was read at most {@code maxAge} before this call. Local tables cannot prove that,
+     * so it asks every host, unless this agent has done so recently enough.
      */
     public Answer get(String name, String zone, Duration maxAge) { requireNonNull(name); requireNonNull(zone);
         if (maxAge.isNegative()) {
@@ -253,8 +256,9 @@ public final class Agent implements AutoCloseable {
     }
 
     /**
-     * Gives the listener a standing query's answer now and at each change, until the subscription or agent closes. While
-     * this agent is {@linkplain #connectivity cut off} the last good answer stands, and the listener's {@code failed} says so.
+     * Gives the listener a standing query's answer now and at each change, until the subscription or agent closes.
+     * While this agent is {@linkplain #connectivity cut off} the last good answer stands, and the listener's {@code
+     * failed} says so.
      */
     public Subscription watch(String name, AnswerListener listener) {
         return watch(name, ROOT, listener);

@@ -37,8 +37,9 @@ public final class AgentBuilder {
     }
 
     /**
-     * The name to take if neither {@link #name} nor an identity gives one, such as the machine's. Unlike those, it may change
-     * from one start to the next without the {@linkplain #dataDir data directory} being refused as another host's.
+     * The name to take if neither {@link #name} nor an identity gives one, such as the machine's. Unlike those, it may
+     * change from one start to the next without the {@linkplain #dataDir data directory} being refused as another
+     * host's.
      */
     public AgentBuilder defaultName(String name) {
         settings.defaultName = Names.host(name);
@@ -95,7 +96,10 @@ public final class AgentBuilder {
         return this;
     }
 
-    /** A certificate and its key, from an {@link Authority}. It names the host. Every agent of a cluster has one, or none. */
+    /**
+     * A certificate and its key, from an {@link Authority}. It names the host. Every agent of a cluster has one, or
+     * none.
+     */
     public AgentBuilder identity(String text) {
         settings.identity = IdentityFiles.ofHost(IdentityFiles.parse(text, "the identity"));
         return this;
@@ -116,8 +120,8 @@ public final class AgentBuilder {
     }
 
     /**
-     * Where standing queries, known peers and {@linkplain Agent#store stored attributes} outlive a restart. It belongs to one
-     * host of one cluster, and any other is refused.
+     * Where standing queries, known peers and {@linkplain Agent#store stored attributes} outlive a restart. It belongs
+     * to one host of one cluster, and any other is refused.
      */
     public AgentBuilder dataDir(Path directory) {
         settings.dataDir = directory;
@@ -175,12 +179,18 @@ public final class AgentBuilder {
         return agent;
     }
 
-    /** Starts an agent that does not join until {@link Agent#resume}, so that attributes can be set before any answer has it. */
+    /**
+     * Starts an agent that does not join until {@link Agent#resume}, so that attributes can be set before any answer
+     * has it.
+     */
     public Agent startPaused() {
         return new Agent(AgentRuntime.start(settings));
     }
 
-    /** Throws what {@link #start} would for these settings. It binds no port, and neither locks nor changes the data directory. */
+    /**
+     * Throws what {@link #start} would for these settings. It binds no port, and neither locks nor changes the data
+     * directory.
+     */
     public void check() {
         settings.check();
     }

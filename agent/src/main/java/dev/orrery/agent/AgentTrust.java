@@ -43,19 +43,19 @@ public final class AgentTrust {
         return loop.ask(node -> node.trust().keys());
     }
 
-    /** Has every host accept a key from {@link Agent#newKey}. */
+    /** Makes every host accept a key from {@link Agent#newKey}. */
     public KeyReport installKey(String key) {
         ClusterKey parsed = parse(key);
         return loop.ask(node -> node.trust().installKey(parsed));
     }
 
-    /** Has every host speak with an installed key. */
+    /** Makes every host encrypt with an installed key. */
     public KeyReport useKey(String id) {
         long parsed = parseId(id);
         return loop.ask(node -> node.trust().useKey(parsed));
     }
 
-    /** Has every host refuse a key for good. Unless forced, it fails while any host might be shut out by that. */
+    /** Makes every host refuse a key for good. Unless forced, it fails while any host might be shut out by that. */
     public KeyReport removeKey(String id, boolean force) {
         long parsed = parseId(id);
         return loop.ask(node -> node.trust().removeKey(parsed, force));
@@ -67,7 +67,10 @@ public final class AgentTrust {
                 certificate, signedUnder(certificate.fingerprint().toString())));
     }
 
-    /** The first half of {@link #revoke}, for an authority that is elsewhere: what its revocation must uphold. */
+    /**
+     * The first half of {@link #revoke}, for an authority on another machine. It returns the ids of the entries that
+     * were signed under the certificate, which the revocation keeps valid.
+     */
     public List<String> signedUnder(String certificate) {
         Fingerprint parsed = fingerprint(certificate);
         return loop.ask(node -> node.trust().signedUnder(parsed)).stream()

@@ -68,7 +68,7 @@ public final class Authority {
         return Files.exists(record) ? certificatesIn(record) : List.of();
     }
 
-    /** Those in an identity or in a zone's record that this authority can revoke. */
+    /** The certificates in an identity file, or in a zone's {@code .issued} file, that this authority can revoke. */
     public List<Certificate> certificatesIn(Path file) {
         return IdentityFiles.certificates(file).stream().filter(this::isAbove).toList();
     }
@@ -95,7 +95,7 @@ public final class Authority {
                 .anyMatch(issuer -> issuer.fingerprint().equals(own));
     }
 
-    /** It is on record before anyone has its key. */
+    /** The certificate is recorded before the key is handed out, so that it can always be revoked. */
     private Identity issued(String name, Role role) {
         Identity issued = identity.issue(name, role);
         try {

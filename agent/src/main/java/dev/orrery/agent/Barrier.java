@@ -52,12 +52,15 @@ public final class Barrier {
         this.lateMillis = lateMillis;
     }
 
-    /** Counts this waiter apart from this host's others. */
+    /** Counts this waiter separately from this host's other waiters. */
     public Barrier party(String label) {
         return new Barrier(service, name, count, label, generation, retention, lateMillis);
     }
 
-    /** One use of the name, such as a build's number. The default, 0, is the latest that this waiter has not passed. */
+    /**
+     * Selects one use of the name, such as a build's number. The default, 0, is the latest that this waiter has not
+     * passed.
+     */
     public Barrier generation(long number) {
         return new Barrier(service, name, count, party, number, retention, lateMillis);
     }
@@ -67,7 +70,10 @@ public final class Barrier {
         return new Barrier(service, name, count, party, generation, time, lateMillis);
     }
 
-    /** How long after the barrier has opened this waiter still passes, if it is new to it. The default is no time. */
+    /**
+     * How long after the barrier has opened this waiter still passes, if it has not waited here before. The default is
+     * no time.
+     */
     public Barrier late(Duration time) {
         return new Barrier(service, name, count, party, generation, retention, MonotonicClock.millis(time));
     }

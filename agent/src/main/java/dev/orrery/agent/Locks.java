@@ -39,7 +39,7 @@ public final class Locks {
     public static final Duration DEFAULT_TTL = Duration.ofMillis(LockClaim.DEFAULT_TTL_MILLIS);
 
     /**
-     * A claim whose owner renews it.
+     * A claim on a lock, which its owner must renew.
      *
      * @param lease what to renew and release it by
      * @param held false while it is queued
@@ -64,7 +64,8 @@ public final class Locks {
     }
 
     /**
-     * Waits for a lock. It is refused if no majority answers in the first seconds, but once it is queued it keeps waiting through any fault.
+     * Waits for a lock. It is refused if no majority answers in the first seconds, but once it is queued it keeps
+     * waiting through any fault.
      *
      * @param ttl how long the lock stays taken if this process dies: from a second to an hour
      */

@@ -51,7 +51,7 @@ public final class NamedElection {
 
     private Subscription listen(
             Consumer<Leadership> listener, BiFunction<Elections, Consumer<Leadership>, Registration> register) {
-        ElectionListener adapter = new ElectionListener(service::execute, listener);
+        ElectionListener adapter = new ElectionListener(service::execute, requireNonNull(listener));
         Registration registration = service.subscribe(
                 coordination -> register.apply(coordination.elections(), adapter::offer), reason -> adapter.crashed());
         Runnable end = () -> {

@@ -1,6 +1,6 @@
 package dev.orrery.agent;
 
-/** What keeps a listener, a candidate or a handler in place. */
+/** The registration of a listener, a candidate or a handler. */
 public interface Subscription extends AutoCloseable {
     /** Stops the calls to the listener, without waiting for one that is under way. */
     @Override

@@ -1,7 +1,7 @@
 package dev.orrery.api;
 
 /**
- * What an agent can tell of its health without asking anyone.
+ * Counters that an agent can give without asking other hosts.
  *
  * @param hosts the cluster's live hosts, by this agent's tables
  * @param failed the hosts that vanished without leaving

@@ -3,7 +3,7 @@ package dev.orrery.api;
 import java.util.List;
 
 /**
- * A query's rows, and what they lack.
+ * A query's rows, and which hosts they cover.
  *
  * @param ageMillis how long ago this agent last had evidence that the answer was current
  */
@@ -20,7 +20,7 @@ public record Answer(
         return new Answer(zone, columns, rows, coverage, age, warnings);
     }
 
-    /** Other rows, drawn from these, which lack what these lack. */
+    /** An answer with other rows, computed from these, and the same coverage. */
     public Answer withRows(List<String> otherColumns, List<List<Value>> otherRows) {
         return new Answer(zone, otherColumns, otherRows, coverage, ageMillis, warnings);
     }

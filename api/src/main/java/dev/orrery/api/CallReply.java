@@ -3,7 +3,7 @@ package dev.orrery.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * What came of a call at one host that matched.
+ * The outcome of a call at one host that matched.
  *
  * @param data the reply, or for {@link Status#FAILED} the reason
  */

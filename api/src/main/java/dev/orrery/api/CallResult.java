@@ -3,7 +3,7 @@ package dev.orrery.api;
 import java.util.List;
 
 /**
- * What came of a call.
+ * The outcome of a call.
  *
  * @param replies one for each host that matched, by name
  */

@@ -12,7 +12,7 @@ public enum Connectivity {
     /** It lost more than half of the fleet at once. */
     CUT_OFF("this agent has lost most of its fleet at once, so it may be the one cut off;"
             + " if those hosts are gone for good, run `orrery forget /`"),
-    /** It restarted, and has not reached the fleet that it remembers. Some host must be the first to come back. */
+    /** It restarted, and has not reached the fleet that it remembers. This is normal for the first host to come back. */
     ALONE("this agent has not reached its fleet since it started;"
             + " if those hosts are gone for good, run `orrery forget /`");
 

@@ -3,7 +3,7 @@ package dev.orrery.api;
 import java.util.List;
 
 /**
- * What became of a message.
+ * The outcome of publishing a message.
  *
  * @param receivers the hosts whose handler took it, by name
  */

@@ -17,7 +17,7 @@ public record KeyReport(List<Key> keys, Coverage coverage, List<String> lagging,
     /**
      * @param id a fingerprint of the key, which is safe to show
      * @param installed how many hosts accept it
-     * @param used how many hosts speak with it
+     * @param used how many hosts encrypt with it
      */
     public record Key(String id, long installed, long used) {}
 }

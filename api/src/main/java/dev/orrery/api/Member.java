@@ -3,7 +3,8 @@ package dev.orrery.api;
 import java.util.List;
 
 /**
- * A host, or hosts whose names went with them: a zone that died or left whole, or {@code /eu/*} for some of a zone.
+ * A host, or a group of hosts whose names are no longer known: a zone that failed or left as a whole, or {@code /eu/*}
+ * for part of a zone.
  *
  * @param address empty where the entry is not one host
  * @param hosts how many it stands for; 0 if hosts left and their number is not known

@@ -31,7 +31,7 @@ public final class Numerals {
     }
 
     /** The value of text that {@link #isNumber} accepts. */
-    public static Value number(String text) {
+    public static Value.Numeric number(String text) {
         boolean whole = digitsEnd(text, text.startsWith("-") ? 1 : 0) == text.length() && !text.equals("-0");
         if (whole && isLong(text)) {
             return new Value.Int(Long.parseLong(text));

@@ -2,7 +2,7 @@ package dev.orrery.api;
 
 /** A request that could not be met. The message says what is wrong, and what to do. */
 public final class OrreryException extends RuntimeException {
-    /** Whose move it is. */
+    /** Why the request failed. */
     public enum Kind {
         /** The request is wrong, and will be wrong again. */
         BAD_INPUT,

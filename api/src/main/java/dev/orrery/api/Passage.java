@@ -5,7 +5,7 @@ package dev.orrery.api;
  *
  * @param arrived how many this host last heard to have arrived
  * @param passed false if the time ran out first; the arrival still counts, unless it missed a generation
- * @param missed a generation that had opened too long before for this waiter to be late for it; else 0
+ * @param missed an earlier generation that opened without this waiter, too long ago for it to pass late; 0 if there is none
  */
 public record Passage(String name, long generation, long arrived, long count, boolean passed, long missed) {
     /** Why it did not pass. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ttl after this long the values are removed; null if they stay
  * @param tolerance standing answers keep a number until it has moved this far
- * @param tolerancePercent the same as a share of the number that they have; the wider of the two counts
+ * @param tolerancePercent the same as a percentage of the number that they show; the wider of the two counts
  */
 public record Staleness(@Nullable Duration ttl, double tolerance, double tolerancePercent) {
     public static final Duration MAX_TTL = Duration.ofDays(365);

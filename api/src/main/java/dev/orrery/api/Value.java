@@ -32,7 +32,10 @@ public sealed interface Value {
         return JavaValues.from(object, 0);
     }
 
-    /** Types a cell of a file or the right side of KEY=VALUE: JSON's numbers, true and false; the rest is text. */
+    /**
+     * Reads a cell of a file, or the right side of KEY=VALUE. JSON's numbers, true and false get their types, and the
+     * rest is text.
+     */
     static Value parse(String cell) {
         if (cell.equals("true") || cell.equals("false")) {
             return Bool.of(cell.equals("true"));
@@ -61,12 +64,18 @@ public sealed interface Value {
         return JavaValues.to(this);
     }
 
-    /** Valid JSON. It has no NaN or infinity, so they become the strings "NaN", "Infinity" and "-Infinity". Times are strings too. */
+    /**
+     * Valid JSON. It has no NaN or infinity, so they become the strings "NaN", "Infinity" and "-Infinity". Times are
+     * strings too.
+     */
     default String toJson() {
         return JsonWriter.write(this);
     }
 
-    /** Text as it is, a number as it was spelled, a time in ISO 8601, NULL as {@code NULL} and the rest as JSON. Nothing is escaped. */
+    /**
+     * Text as it is, a number as it was spelled, a time in ISO 8601, NULL as {@code NULL} and the rest as JSON. Nothing
+     * is escaped.
+     */
     default String display() {
         return toString();
     }
@@ -117,7 +126,10 @@ public sealed interface Value {
     /** An integer or a double. */
     sealed interface Numeric extends Value {
         double doubleValue();
-    }
+
+/** Reads a number by JSON's grammar, and keeps its spelling. Null if the text is something else. */
+static @Nullable Numeric parse(String text) { return Numerals.isNumber(text) ? Numerals.number(text) : null; }
+}
 
     /** A 64-bit integer. */
     record Int(long value) implements Numeric {

@@ -1,7 +1,7 @@
 package dev.orrery.api;
 
 /**
- * A voter, in its own words.
+ * A voter's status, as it reports it.
  *
  * @param problem why it does not vote or cannot grant locks, and what to do; empty if all is well
  */

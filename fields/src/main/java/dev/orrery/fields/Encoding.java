@@ -1,4 +1,5 @@
 package dev.orrery.fields;
+import dev.orrery.api.OrreryException;
 import dev.orrery.fields.internal.RecordShape;
 
 import dev.orrery.base.ByteReader;
@@ -25,11 +26,11 @@ public final class Encoding {
     private static final double SMALL = 0x1p40;
 
     private static final Encoding STANDARD = new Encoding(List.of())
-            .with(Boolean.class, (value, out) -> out.bool(value), ByteReader::bool)
+            .with(Boolean.class, (value, out) -> out.bool(value), ValueReader::bool)
             .with(Integer.class, (value, out) -> out.signed(value), in -> (int) in.signed())
-            .with(Long.class, (value, out) -> out.signed(value), ByteReader::signed)
+            .with(Long.class, (value, out) -> out.signed(value), ValueReader::signed)
             .with(Double.class, Encoding::writeReal, Encoding::readReal)
-            .with(String.class, (value, out) -> out.text(value), ByteReader::text)
+            .with(String.class, (value, out) -> out.text(value), ValueReader::text)
             .plus(new Sequence(List.class))
             .plus(new Sequence(Optional.class))
             .with(NodeId.class)
@@ -72,7 +73,7 @@ public final class Encoding {
     }
 
     /** Adds any type, with the functions that write and read it. */
-    public <T> Encoding with(Class<T> type, BiConsumer<T, ByteWriter> writer, Function<ByteReader, T> reader) {
+    public <T> Encoding with(Class<T> type, BiConsumer<T, ValueWriter> writer, Function<ValueReader, T> reader) {
         return plus(new Custom<>(type, writer, reader));
     }
 
@@ -81,18 +82,18 @@ public final class Encoding {
     }
 
     void write(Object value, ByteWriter out) {
-        write(value, Object.class, out, 0);
+        try { write(value, Object.class, out, 0); } catch (Error e) { throw new IllegalArgumentException("a value's writer failed: " + e, e); }
     }
 
     Object read(ByteReader in) {
         try {
             return read(Object.class, in, 0);
-        } catch (IllegalArgumentException e) {
-            throw new MalformedException(String.valueOf(e.getMessage()));
-        }
+        } catch (MalformedException | IllegalArgumentException e) { throw new MalformedException(String.valueOf(e.getMessage())); } catch (RuntimeException | Error e) {
+// A bug in a user's reader refuses this one message. It must not look like a failure of the agent.
+throw new OrreryException(OrreryException.Kind.BAD_INPUT, "a value's reader failed: " + e); }
     }
 
-    /** A value goes with the number of its form, unless the type that a record declares for it already tells. */
+    /** A value is preceded by the number of its form, unless the record component's declared type already gives that. */
     private void write(@Nullable Object value, Class<?> declared, ByteWriter out, int depth) {
         if (value == null || depth > MAX_DEPTH) {
             throw new IllegalArgumentException("a value cannot hold null, nor nest more than " + MAX_DEPTH + " deep");
@@ -124,7 +125,7 @@ public final class Encoding {
                 "the encoding does not know " + value.getClass().getName() + ": add it with Encoding.with");
     }
 
-    private static void writeReal(double value, ByteWriter out) {
+    private static void writeReal(double value, ValueWriter out) {
         if (Math.abs(value) < SMALL && Double.compare((double) (long) value, value) == 0) {
             out.signed((long) (value * 2));
         } else {
@@ -132,7 +133,7 @@ public final class Encoding {
         }
     }
 
-    private static double readReal(ByteReader in) {
+    private static double readReal(ValueReader in) {
         long doubled = in.signed();
         return doubled == 1 ? in.real() : (double) (doubled >> 1);
     }
@@ -145,16 +146,16 @@ public final class Encoding {
         Object read(ByteReader in, Encoding parts, int depth);
     }
 
-    private record Custom<T>(Class<T> type, BiConsumer<T, ByteWriter> writer, Function<ByteReader, T> reader)
+    private record Custom<T>(Class<T> type, BiConsumer<T, ValueWriter> writer, Function<ValueReader, T> reader)
             implements Form {
         @Override
         public void write(Object value, ByteWriter out, Encoding parts, int depth) {
-            writer.accept(type.cast(value), out);
+            writer.accept(type.cast(value), new ValueWriter(out));
         }
 
         @Override
         public Object read(ByteReader in, Encoding parts, int depth) {
-            return reader.apply(in);
+            return reader.apply(new ValueReader(in));
         }
     }
 

@@ -43,7 +43,7 @@ public final class Engine<R> {
     /**
      * Reads what an engine with the same program and encoding made, in this process or another.
      *
-     * @throws MalformedException if the bytes are anything else
+     * @throws RuntimeException if the bytes are anything else
      */
     public Export decode(NodeId sender, byte[] bytes, Encoding encoding) {
         ByteReader in = new ByteReader(bytes);

@@ -82,7 +82,7 @@ public final class Field<T> implements Iterable<Neighbor<T>> {
         return new Cursor<>(round.domainFor(site, madeIn), site.slot);
     }
 
-    /** Small enough for the compiler to dissolve it, and the neighbours that it yields, into the caller's loop. */
+    /** Kept small so that the JIT compiler inlines it, and allocates neither it nor the neighbours that it yields. */
     private static final class Cursor<T> implements Iterator<Neighbor<T>> {
         private final Inbox inbox;
         private final int slot;

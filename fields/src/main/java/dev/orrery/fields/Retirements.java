@@ -5,7 +5,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The beats at which a node gave leaders up: at most {@link #RECENT} + {@link #OLDER} of them, with no timeouts.
+ * The leaders that a node has given up on, each with the last beat that it saw: at most {@link #RECENT} + {@link
+ * #OLDER} of them, with no timeouts.
  *
  * <p>The latest few stop a dead leader from bouncing back off the neighbours. But corrupt state can also leave any
  * number of dead leaders chasing each other round a ring, each forgotten before it returns. So, as in Gosper's loop

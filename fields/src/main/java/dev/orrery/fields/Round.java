@@ -12,9 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One node's view of one round: its memory, its neighbours, its sensors and its clock.
  *
- * <p>Every call that remembers or shares something has a <em>name</em>. A node meets its own past and its neighbours
- * where they used the same name inside the same enclosing calls. So Java's own {@code if}, loops and early returns are
- * safe: a node that skips a call forgets that call's state, and drops out of its neighbours' fields there.
+ * <p>Every call that remembers or shares something has a <em>name</em>. A node gets its own previous value, and its
+ * neighbours' values, from where they used the same name inside the same enclosing calls. So Java's own {@code if},
+ * loops and early returns are safe: a node that skips a call forgets that call's state, and drops out of its
+ * neighbours' fields there.
  *
  * <p>Values must be immutable, not null, and compared by {@code equals}. Records are ideal.
  */

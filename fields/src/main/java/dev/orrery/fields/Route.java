@@ -1,10 +1,10 @@
 package dev.orrery.fields;
 
 /**
- * A node's way to the nearest source.
+ * A node's path to the nearest source.
  *
- * @param distance the estimated length of the way; infinite while no source is known
- * @param next the constraining node: the neighbour through which the way goes, or the node itself at a source and
+ * @param distance the estimated length of the path; infinite while no source is known
+ * @param next the constraining node: the neighbour through which the path goes, or the node itself at a source and
  *     while no source is known
  */
 public record Route(double distance, NodeId next) {}

@@ -5,7 +5,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** A named place in a program, where a node meets its past and its neighbours. Sites form a tree, shared by threads. */
+/**
+ * A named call in a program. It identifies that call's value in the node's previous round and in its neighbours'
+ * exports. Sites form a tree, shared by threads.
+ */
 final class Site {
     private static final int SCANNED_CHILDREN = 8;
 

@@ -69,7 +69,7 @@ final class SlotLayout {
         return tags.get(slot);
     }
 
-    /** Whether neighbours see a slot. One that only neighbours have used must be so. */
+    /** Whether neighbours see a slot. A slot that only neighbours have used must be one that is sent. */
     boolean isSent(int slot) {
         Site site = sitesBySlot.get(slot);
         return site == null || site.kind.isSent();

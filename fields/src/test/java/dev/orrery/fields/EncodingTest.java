@@ -1,5 +1,8 @@
 package dev.orrery.fields;
 
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ByteReader;
+import dev.orrery.api.OrreryException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -84,5 +87,18 @@ class EncodingTest {
             }
         }
         assertThat(refused).isBetween(2500, 4999);
+    }
+
+    @Test
+    void aReaderThatThrowsRefusesTheValue() {
+        Encoding encoding = Encoding.standard().with(Duration.class, (value, out) -> out.bool(true), in -> {
+            throw new ArithmeticException("a user's bug");
+        });
+        ByteWriter out = new ByteWriter();
+        encoding.write(Duration.ZERO, out);
+
+        assertThatThrownBy(() -> encoding.read(new ByteReader(out.toByteArray())))
+                .isInstanceOf(OrreryException.class)
+                .hasMessageContaining("a user's bug");
     }
 }

@@ -4,7 +4,10 @@ import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Hands a reader one item at a time, always the newest: what arrives while it is busy replaces what was waiting. */
+/**
+ * Passes items to a reader on an executor, one at a time. It holds only the newest: an item that arrives while the
+ * reader is busy replaces the one that was waiting.
+ */
 public final class ConflatingQueue<T> {
     private final Executor executor;
     private final Consumer<T> reader;
@@ -16,7 +19,10 @@ public final class ConflatingQueue<T> {
         this.reader = reader;
     }
 
-    /** Never waits for the reader. It calls the executor with no lock held, since that may log a worker that cannot start. */
+    /**
+     * Never waits for the reader. It calls the executor with no lock held, since that may log a worker that cannot
+     * start.
+     */
     public void offer(T item) {
         boolean idle;
         synchronized (this) {

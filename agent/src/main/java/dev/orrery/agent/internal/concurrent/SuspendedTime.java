@@ -10,8 +10,9 @@ import java.util.function.Supplier;
 /**
  * Counts the time that the machine spends suspended, during which the JVM's monotonic clock stands still.
  *
- * <p>The wall clock then gains on the monotonic one, which is cheap to notice. It also does when it is set, so Linux's
- * uptime is asked which it was. Where there is no uptime, any gain counts: that can only end a lease early.
+ * <p>The wall clock then gets ahead of the monotonic one, which is cheap to notice. The same happens when the wall
+ * clock is set, so Linux's uptime, which includes suspended time, tells the two apart. Where there is no uptime, any
+ * gain counts: that can only end a lease early.
  */
 public final class SuspendedTime {
     private static final Path UPTIME = Path.of("/proc/uptime");
@@ -38,7 +39,7 @@ public final class SuspendedTime {
         this.uptimeLeadMillis = uptimeLead();
     }
 
-    /** Never falls. */
+    /** Never decreases. */
     public synchronized long totalMillis() {
         long lead = wall.getAsLong() - monotonic.getAsLong();
         long gain = lead - wallLeadMillis;

@@ -18,9 +18,10 @@ import java.util.function.Consumer;
 /**
  * Every thread of one agent, so that closing it leaves none.
  *
- * <p>As an executor it never makes a task wait for another, yet runs a thousand quick tasks on a handful of threads:
- * tasks share one queue, and before a worker starts a task it makes sure that another is on its way to the rest. If the
- * system has no thread to give, tasks wait in the queue for a worker that is done, or for {@link #retry}.
+ * <p>A task may block, so none may wait for another. A plain cached pool would start a thread for nearly each of a
+ * thousand quick tasks that arrive together. Here tasks share one queue, and a worker that takes a task first makes
+ * sure that one more worker is starting for the rest, so a handful of threads run them all. If the system has no thread
+ * to give, tasks wait in the queue for a worker that is done, or for {@link #retry}.
  */
 public final class WorkerPool implements Executor {
     private static final long IDLE_SECONDS = 10;
@@ -29,11 +30,11 @@ public final class WorkerPool implements Executor {
     private final String prefix;
     private final Set<Thread> threads = ConcurrentHashMap.newKeySet();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean recruiting = new AtomicBoolean();
+    private final AtomicBoolean workerStarting = new AtomicBoolean();
     private final ThreadPoolExecutor workers;
     private final Consumer<Runnable> starter;
     private volatile BiConsumer<String, Throwable> faults = (what, cause) -> {};
-    private volatile boolean starved;
+    private volatile boolean startFailed;
 
     public WorkerPool(String agentName) {
         this(agentName, Runnable::run);
@@ -47,18 +48,18 @@ public final class WorkerPool implements Executor {
                 0, Integer.MAX_VALUE, IDLE_SECONDS, SECONDS, new SynchronousQueue<>(), task -> create("worker", task));
     }
 
-    /** Says who hears of a task that throws, and of a worker that cannot be started. */
+    /** Sets the listener that is told when a task throws or a worker cannot be started. */
     public void reportTo(BiConsumer<String, Throwable> listener) {
         faults = listener;
     }
 
     /** Tries again to start a worker, if the last try failed. Returns whether tasks still lack one. */
     public boolean retry() {
-        if (starved) {
-            starved = false;
-            recruit();
+        if (startFailed) {
+            startFailed = false;
+            ensureWorker();
         }
-        return starved;
+        return startFailed;
     }
 
     public void start(String job, Runnable task) {
@@ -68,11 +69,11 @@ public final class WorkerPool implements Executor {
     @Override
     public void execute(Runnable task) {
         tasks.add(task);
-        recruit();
+        ensureWorker();
     }
 
     /**
-     * Lets the tasks in hand finish, interrupts those that take too long, and waits for every other thread. A later task,
+     * Lets running tasks finish, interrupts those that take too long, and waits for every other thread. A later task,
      * such as the news that a lease is lost, still runs, on a worker that ends with it.
      */
     public void close() {
@@ -83,13 +84,13 @@ public final class WorkerPool implements Executor {
         }
     }
 
-    private void recruit() {
-        if (!tasks.isEmpty() && recruiting.compareAndSet(false, true)) {
+    private void ensureWorker() {
+        if (!tasks.isEmpty() && workerStarting.compareAndSet(false, true)) {
             try {
                 workers.execute(this::work);
             } catch (RuntimeException | Error e) {
-                recruiting.set(false);
-                starved = true;
+                workerStarting.set(false);
+                startFailed = true;
                 faults.accept("cannot start a thread, and will keep trying", e);
             }
         }
@@ -104,9 +105,9 @@ public final class WorkerPool implements Executor {
     }
 
     private void work() {
-        recruiting.set(false);
+        workerStarting.set(false);
         for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-            recruit();
+            ensureWorker();
             runAndReport(task);
             // A callback that leaves its thread interrupted must not fail the next task's file write.
             Thread.interrupted();

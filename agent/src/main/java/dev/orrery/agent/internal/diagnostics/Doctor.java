@@ -210,7 +210,7 @@ private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) 
                 .forEach(group -> add(WARNING, "zone " + group.name(), "has failed hosts: " + group.hosts()));
         List<Member> others = new ArrayList<>(roster.members());
         others.removeIf(member -> member.address().isEmpty() || member.name().equals(agent.name));
-        // In a large fleet, the likeliest to be wrong and then a sample.
+        // In a large fleet, try those most likely to be wrong first, and then a random sample.
         Collections.shuffle(others);
         others.sort(Comparator.comparing(
                 member -> member.status() == Member.Status.ALIVE && !seen.containsKey(member.name())));

@@ -24,14 +24,14 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Knocks at addresses, all at once. Each has a connected socket, since only that hears when a port is closed. */
+/** Tries a handshake with several addresses at once. Each has a connected socket, since only that reports a closed port. */
 public final class ReachabilityProbe {
     static final long TIMEOUT_MILLIS = 3_000;
 
     private static final long RETRY_MILLIS = 250;
     private static final int PACKET_BYTES = 2048;
 
-    /** What came of a knock. */
+    /** The result of trying one address. */
     sealed interface Outcome {}
 
     record Answered(String name) implements Outcome {}

@@ -25,7 +25,7 @@ public final class ClusterProbe {
     private static final long TICK_MILLIS = 10;
     private static final long TIMEOUT_MILLIS = 2_000;
 
-    /** A knock at an address, from a port. */
+    /** One handshake with an address, from a port. */
     record Attempt(DatagramPort port, Address target, HandshakeProbe handshakeProbe) {}
 
     /**
@@ -120,7 +120,7 @@ public final class ClusterProbe {
         }
     }
 
-    /** An agent with several addresses need not answer from the one that was named, so each knock sees each packet. */
+    /** An agent with several addresses need not answer from the one that was named, so each attempt sees each packet. */
     static void receive(DatagramPort port, List<Attempt> attempts, BiConsumer<Address, byte[]> listener) throws IOException {
         port.drain(MAX_TARGETS, (from, packet) -> {
             listener.accept(from, packet);

@@ -31,11 +31,12 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck directory} cannot tell which is which.
+ * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck directory} cannot tell which is
+ * which.
  *
- * <p>A host with a key that it has never had has either missed a change of key or been moved. A cluster remembers the ids of
- * its removed keys for ever, so a member that holds the new key can tell which. Until one has, the node takes no turn: it
- * sends nothing, and uses neither its remembered peers nor its stored keys.
+ * <p>A host with a key that it has never had has either missed a change of key or been moved. A cluster remembers the
+ * ids of its removed keys for ever, so a member that holds the new key can tell which. Until one has, the node takes no
+ * turn: it sends nothing, and uses neither its remembered peers nor its stored keys.
  */
 public final class ClusterVerifier {
     private static final long RETRY_MILLIS = 1_000;
@@ -68,8 +69,8 @@ public final class ClusterVerifier {
     }
 
     /**
-     * Throws if other agents show that the directory is another cluster's, which may take two seconds. Returns the ids of
-     * the keys that this host can vouch for, once it runs.
+     * Throws if other agents show that the directory is another cluster's, which may take two seconds. Returns the ids
+     * of the keys that this host has had, which it confirms to peers that ask once it runs.
      */
     public List<Long> begin(DatagramPort port) {
         DirectoryCheck directory = examine(given);
@@ -109,7 +110,7 @@ public final class ClusterVerifier {
         unverifiedReason.ifPresentOrElse(reason -> log.log(WARNING, reason), () -> claim(directory));
     }
 
-    /** Keeps asking until there is no doubt or the agent stops. It has the port to itself meanwhile. */
+    /** Keeps asking until the directory is verified or the agent stops. Nothing else reads the port meanwhile. */
     public void awaitVerification(DatagramPort port, EventLoop loop) {
         ExpiringMap<Address, Address> callers = ExpiringMap.leastRecentlyUsed(MAX_CALLERS);
         while (unverifiedReason.isPresent() && !loop.isStopped()) {
@@ -125,10 +126,10 @@ public final class ClusterVerifier {
     }
 
     /**
-     * Takes other keys while the agent runs, and returns whether they are others. Throws, having changed nothing, unless
-     * they are its cluster's.
+     * Takes other keys while the agent runs, and returns whether they differ from the present ones. Throws, having
+     * changed nothing, unless they are its cluster's.
      *
-     * @param apply gives them to the node, which cannot be released meanwhile
+     * @param apply gives them to the node, which cannot be unblocked meanwhile
      */
     public synchronized boolean rekey(Given next, Runnable apply) {
         boolean changed = !next.keys().equals(given.keys());
@@ -211,8 +212,9 @@ public final class ClusterVerifier {
     }
 
     /**
-     * A founder's key file may be left from an earlier cluster, so where that is all that a directory knows of keys, it
-     * counts only if the host has never had a peer.
+     * Whether a denial proves that the directory is another cluster's. A founder's key file may be left over from an
+     * earlier cluster. So if that file is the directory's only record of keys, the denial counts only if the host has
+     * never had a peer, or one of its peers is in another cluster.
      */
     private static boolean showsAnotherCluster(PeerEvidence evidence) {
         DirectoryCheck directory = evidence.directory();

@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * backend that they first picked for it, so trying again from the agent's own port would never reach another.
  */
 public final class LoadBalancedSeeds {
-    /** With two backends, all of them are sent to this host once in 65,536 times. */
+    /** With two backends, the chance that all these ports lead back to this host is 1 in 65,536. */
     private static final int PORTS = 16;
 
     private static final long MIN_PAUSE_MILLIS = 250;
@@ -31,7 +31,10 @@ public final class LoadBalancedSeeds {
         this.keys = keys;
     }
 
-    /** The addresses that others there advertise; none if it has looked too lately. One thread attempts it at a time. */
+    /**
+     * The addresses that other agents behind the seed advertise; none if the last search was too recent. One thread
+     * attempts it at a time.
+     */
     List<Address> behind(Address seed) {
         if (MonotonicClock.nowMillis() < nextAt) {
             return List.of();

@@ -31,7 +31,7 @@ record PeerEvidence(DirectoryCheck directory, List<Attempt> attempts) {
                 .anyMatch(refusal -> refusal == Refusal.OTHER_KEY || refusal == Refusal.OTHER_CLUSTER);
     }
 
-    /** Why it is not proven, and the ways on. */
+    /** Why it is not proven, and what the operator can do. */
     String explain() {
         Optional<String> refusal = attempts.stream()
                 .flatMap(attempt -> attempt.handshakeProbe().refusal().map(reason -> reason.explain(attempt.target())).stream())
@@ -42,7 +42,10 @@ record PeerEvidence(DirectoryCheck directory, List<Attempt> attempts) {
                         + refusal.orElse("no member has answered yet")));
     }
 
-    /** An agent that has not joined may have yet to learn its cluster's keys. */
+    /**
+     * A member that does not know the directory's keys. One that has not joined does not count, as it may not have
+     * learnt its cluster's keys yet.
+     */
     private Optional<Address> denier() {
         return attempts.stream()
                 .filter(attempt -> attempt.handshakeProbe()
@@ -53,7 +56,10 @@ record PeerEvidence(DirectoryCheck directory, List<Attempt> attempts) {
                 .findFirst();
     }
 
-    /** A directory that names no owner may name no key either, so there a remembered peer's word is enough. */
+    /**
+     * A directory that names no owner may name no key either, so for such a directory any answer from a remembered peer
+     * is enough.
+     */
     private static boolean vouches(DirectoryCheck directory, Attempt attempt) {
         return attempt.handshakeProbe()
                 .profile()

@@ -80,7 +80,7 @@ public final class SeedResolver {
         keepResolving();
     }
 
-    /** While this agent is alone, has it look for others behind each seed that leads back to it. */
+    /** While this agent is alone, searches for others behind each seed that leads back to it. */
     public void searchBehindLoadBalancers(LoadBalancedSeeds balancers) {
         ConflatingQueue<Address> selves = new ConflatingQueue<>(workers, seed -> {
             try {
@@ -178,7 +178,7 @@ public final class SeedResolver {
         }
     }
 
-    /** Returns whether it is news. */
+    /** Records a seed's addresses, and returns whether they have changed. */
     private boolean take(HostPort seed, List<InetSocketAddress> found) {
         if (found.isEmpty()) {
             // What it last resolved to stays in use.

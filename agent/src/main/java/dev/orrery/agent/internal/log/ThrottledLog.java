@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Faults that may recur with every packet or request. The first of each kind is logged at once. The rest of that kind
- * make one line a minute, which says how many they were.
+ * Limits warnings that may recur with every packet or request. The first of each kind is logged at once. The rest of
+ * that kind make one line a minute, which says how many they were.
  */
 public final class ThrottledLog {
     private static final long INTERVAL_MILLIS = 60_000;
@@ -80,7 +80,7 @@ public final class ThrottledLog {
     private synchronized void release(long until) {
         kinds.values().removeIf(kind -> kind.quietUntil <= until && kind.held == 0);
         dueAt = Long.MAX_VALUE;
-        // The sink may itself have a complaint.
+        // A copy, because the sink may add a warning of its own.
         for (Kind kind : kinds.values().toArray(Kind[]::new)) {
             if (kind.quietUntil <= until) {
                 long held = kind.held;

@@ -39,18 +39,19 @@ import static java.util.Objects.requireNonNull;
 /**
  * Runs a {@link Node} on a real port and clock.
  *
- * <p><b>One lock guards the node.</b> Whoever holds it may take a <em>turn</em>: read the waiting packets, then poll the
- * node. A caller takes a turn right after its request, so the first packets leave without a switch of threads. The loop's
- * own thread takes all other turns.
+ * <p><b>One lock guards the node.</b> Whoever holds it may take a <em>turn</em>: read the waiting packets, then poll
+ * the node. A caller takes a turn right after its request, so the first packets leave without a switch of threads. The
+ * loop's own thread takes all other turns.
  *
  * <p><b>What runs under the lock:</b> the whole protocol. That includes encryption, parsing the SQL that peers send and
- * evaluating it on this host, and the rounds of users' mesh programs. A local caller's query is parsed before the lock is
- * taken. Writing files and the log, finishing answers and calling users' listeners happen on the {@link WorkerPool}, which
- * is the only way off the lock: a result gets there by {@link #submit}, and a stream of events by a {@link ConflatingQueue}.
+ * evaluating it on this host, and the rounds of users' mesh programs. A local caller's query is parsed before the lock
+ * is taken. Writing files and the log, finishing answers and calling users' listeners happen on the {@link WorkerPool},
+ * which is the only way off the lock: a result gets there by {@link #submit}, and a stream of events by a {@link
+ * ConflatingQueue}.
  *
- * <p><b>The loop is fail-stop.</b> A node that throws in the middle of a change may be inconsistent, and could spread that
- * to its peers or its disk. So the loop crashes: it never uses the node again, sends and stores nothing more, and fails
- * every request. Refusing bad input is not a crash, since the node checks input before it changes anything.
+ * <p><b>The loop is fail-stop.</b> A node that throws in the middle of a change may be inconsistent, and could spread
+ * that to its peers or its disk. So the loop crashes: it never uses the node again, sends and stores nothing more, and
+ * fails every request. Refusing bad input is not a crash, since the node checks input before it changes anything.
  */
 public final class EventLoop {
     private static final int MAX_PACKETS_PER_TURN = 512;
@@ -146,7 +147,10 @@ public final class EventLoop {
         selfListener = listener;
     }
 
-    /** While there is a reason, the node takes no turns, requests are refused with that reason, and the port is not read. */
+    /**
+     * While there is a reason, the node takes no turns, requests are refused with that reason, and the port is not
+     * read.
+     */
     public void blockWhile(Supplier<Optional<String>> reason) {
         blockedReason = reason;
     }

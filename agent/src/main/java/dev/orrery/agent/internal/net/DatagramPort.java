@@ -9,7 +9,7 @@ import java.net.InetSocketAddress;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 
-/** An agent's one way to its peers. Only {@link #await} blocks. */
+/** Where an agent sends and receives datagrams. Only {@link #await} blocks. */
 public abstract class DatagramPort implements AutoCloseable {
     private volatile Predicate<Address> reachable = peer -> true;
 
@@ -35,7 +35,7 @@ public abstract class DatagramPort implements AutoCloseable {
     /** Hands over one packet, and returns false if none waits. */
     abstract boolean receive(BiConsumer<Address, byte[]> receiver) throws IOException;
 
-    /** Has packets for other peers than these vanish. */
+    /** Drops packets to all other peers, to simulate a partition. */
     public final void restrictTo(Predicate<Address> peers) {
         reachable = peers;
     }

@@ -12,7 +12,7 @@ import java.util.function.BiConsumer;
 
 /** A port whose packets go straight into the queues of others in this JVM. */
 public final class MemoryPort extends DatagramPort {
-    /** About what an agent's socket holds. */
+    /** About as many as a real socket's buffer holds. */
     private static final int MAX_WAITING_PACKETS = 4096;
 
     private record Packet(Address from, byte[] bytes) {}

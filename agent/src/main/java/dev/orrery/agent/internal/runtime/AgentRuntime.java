@@ -167,7 +167,10 @@ public final class AgentRuntime {
         });
     }
 
-    /** The agent's connectivity, for a caller that waits to act on a failure. The agent asks the fleet, to find out sooner. */
+    /**
+     * The agent's connectivity, for a caller that waits to act on a failure. The agent asks the fleet, to find out
+     * sooner.
+     */
     public Connectivity confirmConnectivity() {
         loop.tell(node -> node.connectivity(true));
         return loop.connectivity();
@@ -179,8 +182,8 @@ public final class AgentRuntime {
     }
 
     /**
-     * Replaces the start-up attributes and the seeds, as a restart with the new ones would. A stored attribute is overridden
-     * only by a start-up value that has changed.
+     * Replaces the start-up attributes and the seeds, as a restart with the new ones would. A stored attribute is
+     * overridden only by a start-up value that has changed.
      */
     public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
         List<HostPort> addresses = join.stream().map(SeedResolver::parse).toList();

@@ -75,7 +75,10 @@ public final class CoordinationService {
         return () -> tell(registration::cancel);
     }
 
-    /** Like {@link #register}, but it first gives the agent time to join, and tells {@code crashed} if the agent crashes. */
+    /**
+     * Like {@link #register}, but it first gives the agent time to join, and tells {@code crashed} if the agent
+     * crashes.
+     */
     public Registration subscribe(Function<Coordination, Registration> request, Consumer<OrreryException> crashed) {
         loop.awaitFirstJoin();
         Registration registration = register(request);

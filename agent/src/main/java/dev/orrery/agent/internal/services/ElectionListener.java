@@ -17,7 +17,7 @@ public final class ElectionListener {
     private final Consumer<Leadership> listener;
     private final ConflatingQueue<Leadership> pending;
     private final CountDownLatch resigned = new CountDownLatch(1);
-    /** What the node last said. The loop's lock guards it, and this object's monitor the rest. */
+    /** What the node last reported. The loop's lock guards it, and this object's monitor guards the other fields. */
     private @Nullable Leadership latest;
 
     private @Nullable Leadership delivered;

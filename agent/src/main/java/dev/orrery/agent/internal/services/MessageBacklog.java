@@ -12,8 +12,8 @@ import dev.orrery.coordination.topics.Subscriber;
 import dev.orrery.api.Message;
 import java.util.NavigableMap;
 /**
- * Queues a topic's messages for a user's listener. If the listener falls 16 MiB behind, the oldest are dropped, and it is told
- * how many of each publisher's it lost.
+ * Queues a topic's messages for a user's listener. If the listener falls 16 MiB behind, the oldest are dropped, and it
+ * is told how many of each publisher's it lost.
  */
 public final class MessageBacklog implements Subscriber {
     private static final long MAX_BYTES = 16 << 20;

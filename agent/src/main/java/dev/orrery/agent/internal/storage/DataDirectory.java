@@ -123,8 +123,8 @@ public final class DataDirectory implements AutoCloseable {
     }
 
     /**
-     * Shows a short file, whole or not at all, that means something only while the agent runs. It takes the place on the
-     * disk of the one that was last shown, so after the first time it needs no free space.
+     * Atomically creates a short file that means something only while the agent runs. It reuses the disk blocks of the
+     * one that was last withdrawn, so after the first time it works on a full disk.
      */
     public static void publish(Path file, byte[] content) throws IOException {
         Path spare = spareOf(file);
@@ -140,7 +140,7 @@ public final class DataDirectory implements AutoCloseable {
         Files.move(spare, file, ATOMIC_MOVE);
     }
 
-    /** Takes away what {@link #publish} showed, if it is there, and keeps its place on the disk. */
+    /** Renames away what {@link #publish} created, if it is there, so that its disk blocks can be reused. */
     public static void withdraw(Path file) throws IOException {
         if (Files.exists(file, NOFOLLOW_LINKS)) {
             Files.move(file, spareOf(file), ATOMIC_MOVE);

@@ -16,14 +16,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the files of a data directory say about an agent's claim to it. It changes nothing, and asks nobody.
+ * Decides from the files alone whether a data directory belongs to an agent. It changes nothing, and asks no peer.
  *
- * <p>A directory with no {@link DirectoryMetadata} was written before there was one, and is judged by the keys and peers in it.
+ * <p>A directory with no {@link DirectoryMetadata} was written before there was one, and is judged by the keys and
+ * peers in it.
  */
 public final class DirectoryCheck {
     static final String OWNER_FILE = "owner.state";
 
-    /** An operator's word that the directory is this agent's. It holds for one start. */
+    /** An operator creates this file to declare that the directory is this agent's. The next start deletes it. */
     static final String ADOPT_FILE = "adopt";
 
     private static final int MAX_KEYS = 64;
@@ -181,7 +182,7 @@ public final class DirectoryCheck {
         return stored != null && location.isCopyOf(stored.location(), directory);
     }
 
-    /** Whether another cluster left nothing in it. */
+    /** Whether another cluster used the directory before, but stored nothing in it. */
     private boolean isReused(AgentIdentity before) {
         return empty && !adopting && (!before.cluster().equals(agentIdentity.cluster()) || !knowsKeys());
     }

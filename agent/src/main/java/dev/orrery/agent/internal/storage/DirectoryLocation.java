@@ -9,22 +9,22 @@ import java.nio.file.Path;
 import java.util.regex.Pattern;
 
 /**
- * Where a data directory is, in terms that tell it from a copy. A restart, a rename and a new mount point change none of
- * them. What the system cannot tell is zero.
+ * Where a data directory is, in terms that distinguish it from a copy. A restart, a rename and a new mount point change
+ * none of them. A value that the system cannot give is zero.
  *
  * @param machine a hash of the machine's id, which differs on each machine that is made from one image
  */
 public record DirectoryLocation(long directoryInode, long lockInode, long machine) {
     private static final Path MACHINE_ID = Path.of("/etc/machine-id");
 
-    /** These may number their files anew at each mount. */
+    /** File systems whose inode numbers may change at each mount. */
     private static final Pattern UNSTABLE = Pattern.compile("fuse.*|.*fat.*|msdos|cifs|smb.*|9p|virtiofs|vboxsf");
 
     public static DirectoryLocation of(Path directory) {
         return new DirectoryLocation(inode(directory), inode(directory.resolve(DataDirectory.LOCK)), hash(MACHINE_ID));
     }
 
-    /** Whether the directory, which is at this place, was copied file by file from the other. In doubt, it was not. */
+    /** Whether the directory at this location was copied file by file from the other. False if that cannot be known. */
     public boolean isCopyOf(DirectoryLocation original, Path directory) {
         try {
             return directoryInode != original.directoryInode

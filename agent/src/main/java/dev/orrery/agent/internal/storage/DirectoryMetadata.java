@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record DirectoryMetadata(AgentIdentity agentIdentity, List<Long> keyIds, DirectoryLocation location, long copiedLog) {
     /**
-     * Who an agent says that it is.
+     * The cluster, host and authority in an agent's settings.
      *
      * @param host empty if its name is made up at each start
      * @param named whether somebody chose that name, rather than it being the machine's

@@ -14,7 +14,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Objects;
 
-/** Words for file errors, many of whose own messages are only a path. */
+/** Readable messages for file errors. Many of the JDK's own are only a path. */
 public final class FileErrors {
     private FileErrors() {}
 
