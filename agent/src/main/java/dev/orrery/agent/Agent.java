@@ -1,15 +1,13 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.runtime.AgentRuntime;
-import dev.orrery.protocol.queries.AttributeChanges;
-import java.util.concurrent.CompletionStage;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.agent.internal.services.AnswerFeeds;
 import dev.orrery.agent.internal.services.AnswerKey;
 import dev.orrery.api.AgentStats;
@@ -22,6 +20,7 @@ import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.queries.AttributeChanges;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.sql.Limits;
@@ -34,6 +33,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -219,7 +219,8 @@ public final class Agent implements AutoCloseable {
         define(name, Question.of(sql, parameters), true);
     }
 
-    public void uninstall(String name) { requireNonNull(name);
+    public void uninstall(String name) {
+        requireNonNull(name);
         loop.ask(node -> node.uninstall(name));
     }
 
@@ -243,7 +244,9 @@ public final class Agent implements AutoCloseable {
      * An answer for which every host was read at most {@code maxAge} before this call. Local tables cannot prove that,
      * so it asks every host, unless this agent has done so recently enough.
      */
-    public Answer get(String name, String zone, Duration maxAge) { requireNonNull(name); requireNonNull(zone);
+    public Answer get(String name, String zone, Duration maxAge) {
+        requireNonNull(name);
+        requireNonNull(zone);
         if (maxAge.isNegative()) {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
@@ -279,17 +282,20 @@ public final class Agent implements AutoCloseable {
         if (runtime.answers.peek(key) == null) {
             runtime.answers.read(key);
         }
-        AnswerFeeds.Callbacks callbacks = new AnswerFeeds.Callbacks(listener::changed, listener::failed, listener::ended);
-return runtime.feeds.subscribe(key, partial, callbacks)::cancel;
+        AnswerFeeds.Callbacks callbacks =
+                new AnswerFeeds.Callbacks(listener::changed, listener::failed, listener::ended);
+        return runtime.feeds.subscribe(key, partial, callbacks)::cancel;
     }
 
     /** The live and failed hosts of a zone; {@code "/"} is the whole cluster. */
-    public Roster members(String zone) { requireNonNull(zone);
+    public Roster members(String zone) {
+        requireNonNull(zone);
         return loop.ask(node -> node.members(zone));
     }
 
     /** Stops counting a failed host, or the failed hosts of a zone. */
-    public void forget(String name) { requireNonNull(name);
+    public void forget(String name) {
+        requireNonNull(name);
         loop.ask(node -> node.forget(name));
     }
 
@@ -328,7 +334,8 @@ return runtime.feeds.subscribe(key, partial, callbacks)::cancel;
         return Errors.checked(loop.ask(request)::answer);
     }
 
-    private void define(String name, Question question, boolean replace) { requireNonNull(name);
+    private void define(String name, Question question, boolean replace) {
+        requireNonNull(name);
         Query query = Errors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
         loop.ask(node -> node.install(name, query, replace));
     }

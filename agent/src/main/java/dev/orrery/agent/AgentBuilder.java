@@ -1,21 +1,21 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.runtime.AgentRuntime;
-import dev.orrery.agent.internal.runtime.AgentSettings;
-import dev.orrery.protocol.queries.AttributeChanges;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.diagnostics.Doctor;
 import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.agent.internal.join.SeedResolver;
 import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.runtime.AgentSettings;
 import dev.orrery.agent.internal.storage.IdentityFiles;
 import dev.orrery.agent.internal.storage.KeyFiles;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.queries.AttributeChanges;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -68,7 +68,8 @@ public final class AgentBuilder {
     }
 
     /** Makes the agent part of a mesh: it talks only to its neighbours, and answers are merged toward an elected leader. */
-    public AgentBuilder mesh(MeshConfig config) { settings.mesh = config;
+    public AgentBuilder mesh(MeshConfig config) {
+        settings.mesh = config;
         return this;
     }
 

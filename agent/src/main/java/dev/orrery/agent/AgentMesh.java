@@ -71,7 +71,7 @@ public final class AgentMesh {
                                 + (seeds.given().isEmpty() ? "none" : seeds.given()));
             }
             loop.requireRunning();
-storage.storeNeighbors(stored -> stored.remove(neighbor));
+            storage.storeNeighbors(stored -> stored.remove(neighbor));
             seeds.remove(neighbor);
         }
     }
@@ -100,7 +100,7 @@ storage.storeNeighbors(stored -> stored.remove(neighbor));
                         BAD_INPUT, "this agent names its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             }
             loop.requireRunning();
-storage.storeNeighbors(stored -> stored.put(neighbor, cost));
+            storage.storeNeighbors(stored -> stored.put(neighbor, cost));
             seeds.add(neighbor, cost);
         }
     }

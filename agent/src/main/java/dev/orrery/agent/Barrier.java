@@ -1,9 +1,9 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Passage;
@@ -96,8 +96,8 @@ public final class Barrier {
         long millis = Math.min(MonotonicClock.millis(timeout), Terms.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
         long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
-        Terms terms = new Terms(
-                generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
+        Terms terms =
+                new Terms(generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
         return coordination -> coordination.barriers().await(name, count, party, terms, millis);
     }
 }

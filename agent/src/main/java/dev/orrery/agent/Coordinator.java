@@ -1,11 +1,10 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import dev.orrery.protocol.services.Registration;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Answer;
 import dev.orrery.api.CallReply;
@@ -21,6 +20,7 @@ import dev.orrery.coordination.polls.TallyRules;
 import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Registration;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -69,7 +69,8 @@ public final class Coordinator {
     }
 
     /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
-    public Answer locate(String where, long limit) { requireNonNull(where);
+    public Answer locate(String where, long limit) {
+        requireNonNull(where);
         HostSearch search = Errors.checked(() -> new HostSearch(agent.name(), where, limit));
         return service.ask(coordination -> coordination.locator().locate(search));
     }
@@ -91,8 +92,9 @@ public final class Coordinator {
 
     /** Lets other hosts call a handler on this one, until the subscription or the agent closes. */
     public Subscription handle(String name, CallHandler handler) {
-        requireNonNull(name); requireNonNull(handler);
-Registration registration = service.register(coordination -> coordination
+        requireNonNull(name);
+        requireNonNull(handler);
+        Registration registration = service.register(coordination -> coordination
                 .calls()
                 .handle(
                         name,
@@ -108,8 +110,8 @@ Registration registration = service.register(coordination -> coordination
                             } finally {
                                 send(reply, status, data);
                             }
-})));
-return registration::cancel;
+                        })));
+        return registration::cancel;
     }
 
     /** Runs a handler, at most once, on each host of a zone where a condition holds, and gathers the replies. */
@@ -131,7 +133,8 @@ return registration::cancel;
         service.ask(coordination -> coordination.invariants().define(invariant, replace));
     }
 
-    public void uncheck(String name) { requireNonNull(name);
+    public void uncheck(String name) {
+        requireNonNull(name);
         service.ask(coordination -> coordination.invariants().remove(name));
     }
 
@@ -149,7 +152,8 @@ return registration::cancel;
     }
 
     /** Asks every host now whether an invariant holds, is broken, or cannot be known. */
-    public Verdict verdict(String name) { requireNonNull(name);
+    public Verdict verdict(String name) {
+        requireNonNull(name);
         Invariant invariant =
                 service.ask(coordination -> coordination.invariants().find(name));
         return new Verdict(agent.query(Errors.checked(() -> InvariantRules.breaches(invariant))));
@@ -161,8 +165,11 @@ return registration::cancel;
 
     private static Function<Coordination, CompletableFuture<CallResult>> calling(
             String name, byte[] data, String where, String zone, Duration timeout) {
-        requireNonNull(name); requireNonNull(data); requireNonNull(where); long timeoutMillis = MonotonicClock.millis(timeout);
-Audience audience = Errors.checked(() -> Audience.zone(zone, where));
+        requireNonNull(name);
+        requireNonNull(data);
+        requireNonNull(where);
+        long timeoutMillis = MonotonicClock.millis(timeout);
+        Audience audience = Errors.checked(() -> Audience.zone(zone, where));
         return coordination -> coordination.calls().call(name, data, audience, timeoutMillis);
     }
 }

@@ -14,10 +14,11 @@ import java.util.function.Consumer;
  * resource that refuses a smaller one than it has seen.
  */
 public final class Lease implements AutoCloseable {
-    
+
     private final Holding holding;
     private final CompletableFuture<String> lost;
-    private final Executor listeners; private final Runnable release;
+    private final Executor listeners;
+    private final Runnable release;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     Lease(Holding holding, CompletableFuture<String> lost, Executor listeners, Runnable release) {

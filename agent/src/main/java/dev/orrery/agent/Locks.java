@@ -1,20 +1,20 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.services.LockService;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import dev.orrery.protocol.services.Registration;
-import static java.util.Objects.requireNonNull;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.services.LockService;
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.Holding;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.LockClient;
+import dev.orrery.protocol.services.Registration;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
@@ -96,7 +96,9 @@ public final class Locks {
     }
 
     /** Gives a voter's place to a running voter that has no log: itself after losing its disk, or another host. */
-    public void replaceVoter(String old, String successor) { requireNonNull(old); requireNonNull(successor);
+    public void replaceVoter(String old, String successor) {
+        requireNonNull(old);
+        requireNonNull(successor);
         loop.ask(node -> service.client(node).replace(old, successor));
     }
 
@@ -108,8 +110,11 @@ public final class Locks {
      */
     @SuppressWarnings("FutureReturnValueIgnored")
     public CompletionStage<Ticket> take(String name, Duration ttl, Duration wait, boolean queue) {
-        requireNonNull(name); long ttlMillis = MILLISECONDS.convert(ttl); long waitMillis = MILLISECONDS.convert(wait);
-return ticket(locks -> locks.take(name, ttlMillis, waitMillis, queue),
+        requireNonNull(name);
+        long ttlMillis = MILLISECONDS.convert(ttl);
+        long waitMillis = MILLISECONDS.convert(wait);
+        return ticket(
+                locks -> locks.take(name, ttlMillis, waitMillis, queue),
                 (locks, unwanted) -> locks.release(unwanted.key()));
     }
 
@@ -118,12 +123,13 @@ return ticket(locks -> locks.take(name, ttlMillis, waitMillis, queue),
      * that wait gives up its place in the queue, but never a lock that it holds, which its owner may be using.
      */
     public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
-        LockClaim.Key key = LockClaim.Key.parse(name, lease); long waitMillis = MILLISECONDS.convert(wait);
-return ticket(locks -> locks.renew(key, waitMillis),
-                (locks, unwanted) -> {});
+        LockClaim.Key key = LockClaim.Key.parse(name, lease);
+        long waitMillis = MILLISECONDS.convert(wait);
+        return ticket(locks -> locks.renew(key, waitMillis), (locks, unwanted) -> {});
     }
 
-    public CompletionStage<Void> release(String name, String lease) { LockClaim.Key key = LockClaim.Key.parse(name, lease);
+    public CompletionStage<Void> release(String name, String lease) {
+        LockClaim.Key key = LockClaim.Key.parse(name, lease);
         return loop.submit(node -> service.client(node).release(key));
     }
 
@@ -137,16 +143,21 @@ return ticket(locks -> locks.renew(key, waitMillis),
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private Lease acquire(String name, Duration ttl, long waitMillis) {
-        requireNonNull(name); long ttlMillis = MILLISECONDS.convert(ttl); loop.awaitFirstJoin();
+        requireNonNull(name);
+        long ttlMillis = MILLISECONDS.convert(ttl);
+        loop.awaitFirstJoin();
         CompletableFuture<String> lost = new CompletableFuture<>();
         CompletableFuture<LockClaim> claim =
                 loop.call(node -> service.client(node).take(name, ttlMillis, waitMillis, false));
         try {
-            Holding holding =
-                    loop.ask(node -> claim.thenApply(held -> service.client(node).keep(held, lost::complete)), Long.MAX_VALUE);
+            Holding holding = loop.ask(
+                    node -> claim.thenApply(held -> service.client(node).keep(held, lost::complete)), Long.MAX_VALUE);
             Registration crash = loop.onCrash(reason -> lost.complete(String.valueOf(reason.getMessage())));
-lost.thenRun(crash::cancel);
-return new Lease(holding, lost, this::tellListener, () -> { crash.cancel(); release(holding.key()); });
+            lost.thenRun(crash::cancel);
+            return new Lease(holding, lost, this::tellListener, () -> {
+                crash.cancel();
+                release(holding.key());
+            });
         } catch (OrreryException e) {
             // An interrupted caller must leave the queue, and its turn may just have come.
             loop.tell(node -> {
@@ -169,12 +180,12 @@ return new Lease(holding, lost, this::tellListener, () -> { crash.cancel(); rele
         long calledAtMillis = loop.read(node -> service.client(node).leaseMillis(MonotonicClock.nowMillis() + 1));
         CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(service.client(node)));
         CompletableFuture<Ticket> ticket = loop.submit(node -> claim.thenApply(made -> new Ticket(
-                        made.key().lock(),
-                        made.key().token(),
-                        made.key().fence(),
-                        made.held(),
-                        made.holder(),
-                        made.validMillis(calledAtMillis))));
+                made.key().lock(),
+                made.key().token(),
+                made.key().fence(),
+                made.held(),
+                made.holder(),
+                made.validMillis(calledAtMillis))));
         ticket.whenComplete((value, error) -> {
             if (ticket.isCancelled()) {
                 loop.tell(node -> {
@@ -185,5 +196,4 @@ return new Lease(holding, lost, this::tellListener, () -> { crash.cancel(); rele
         });
         return ticket;
     }
-
 }

@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.api.OrreryException;
 import dev.orrery.api.Message;
+import dev.orrery.api.OrreryException;
 import org.slf4j.LoggerFactory;
 
 /** Takes a topic's messages, one at a time on the agent's worker threads. It may block or use the agent. */

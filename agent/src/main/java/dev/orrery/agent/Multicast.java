@@ -1,8 +1,7 @@
 package dev.orrery.agent;
 
-import dev.orrery.protocol.services.Registration;
-import static java.util.Objects.requireNonNull;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.services.CoordinationService;
@@ -11,6 +10,7 @@ import dev.orrery.api.Delivery;
 import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Registration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -34,7 +34,8 @@ public final class Multicast {
 
     /** A copy that publishes only to the hosts where an SQL condition holds. */
     public Multicast where(String condition) {
-        return new Multicast(service, name, Errors.checked(() -> Audience.zone(audience.place(), requireNonNull(condition))));
+        return new Multicast(
+                service, name, Errors.checked(() -> Audience.zone(audience.place(), requireNonNull(condition))));
     }
 
     public Delivery publish(String text) {

@@ -1,6 +1,7 @@
 package dev.orrery.agent;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.agent.internal.services.ElectionListener;
 import dev.orrery.api.Leadership;

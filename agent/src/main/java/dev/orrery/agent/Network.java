@@ -46,7 +46,9 @@ public final class Network {
 
     /** Cuts these agents off from the others, in place of any earlier cut. */
     public void partition(Collection<Agent> agents) {
-        side = agents.stream().map(agent -> Address.of(agent.runtime().loop.port().address())).collect(Collectors.toUnmodifiableSet());
+        side = agents.stream()
+                .map(agent -> Address.of(agent.runtime().loop.port().address()))
+                .collect(Collectors.toUnmodifiableSet());
     }
 
     public void heal() {

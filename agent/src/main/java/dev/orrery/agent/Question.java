@@ -1,6 +1,7 @@
 package dev.orrery.agent;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -22,7 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record Question(String sql, List<Value> parameters, String zone, Consistency consistency) {
     public Question {
-        requireNonNull(sql); requireNonNull(zone); requireNonNull(consistency); parameters = List.copyOf(parameters);
+        requireNonNull(sql);
+        requireNonNull(zone);
+        requireNonNull(consistency);
+        parameters = List.copyOf(parameters);
     }
 
     /** For the whole cluster, and fresh. The parameters take the places of the SQL's {@code ?}s, as values. */

@@ -1,12 +1,13 @@
 package dev.orrery.agent;
 
-import dev.orrery.fields.Program;
 import static java.util.Objects.requireNonNull;
+
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.fields.MeshProgram;
+import dev.orrery.fields.Program;
 import dev.orrery.fields.Sensor;
 import dev.orrery.protocol.overlay.mesh.ProgramRun;
 import java.util.Optional;
@@ -31,7 +32,7 @@ public final class RunningProgram<R> implements AutoCloseable {
             }
         });
         MeshProgram<R> contained = containingErrors(program);
-this.loop = loop;
+        this.loop = loop;
         this.run = loop.call(node -> node.mesh().run(contained, result -> {
             latest = result;
             results.offer(result);
@@ -44,7 +45,9 @@ this.loop = loop;
     }
 
     /** Sets what the program reads from a sensor from its next round on. */
-    public <T> void set(Sensor<T> sensor, T value) { requireNonNull(sensor.name()); requireNonNull(value);
+    public <T> void set(Sensor<T> sensor, T value) {
+        requireNonNull(sensor.name());
+        requireNonNull(value);
         loop.tell(node -> run.set(sensor, value));
     }
 
@@ -52,13 +55,26 @@ this.loop = loop;
     public void close() {
         closed = true;
         loop.tell(node -> run.stop());
-}
+    }
 
-/** Turns whatever a round throws into an exception that the node logs, so that a user's bug cannot crash the agent. */
-private static <R> MeshProgram<R> containingErrors(MeshProgram<R> given) {
-Program<R> program = round -> {
-try { return given.program().run(round); } catch (RuntimeException e) { throw e; } catch (Throwable e) { throw new IllegalStateException(e); }
-};
-return new MeshProgram<>(given.id(), given.version(), program, given.encoding(), given.period(), given.retention(), given.reactive());
-}
+    /** Turns whatever a round throws into an exception that the node logs, so that a user's bug cannot crash the agent. */
+    private static <R> MeshProgram<R> containingErrors(MeshProgram<R> given) {
+        Program<R> program = round -> {
+            try {
+                return given.program().run(round);
+            } catch (RuntimeException e) {
+                throw e;
+            } catch (Throwable e) {
+                throw new IllegalStateException(e);
+            }
+        };
+        return new MeshProgram<>(
+                given.id(),
+                given.version(),
+                program,
+                given.encoding(),
+                given.period(),
+                given.retention(),
+                given.reactive());
+    }
 }

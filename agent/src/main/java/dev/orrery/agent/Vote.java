@@ -1,7 +1,8 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static java.util.Objects.requireNonNull;
+
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
@@ -51,7 +52,8 @@ public final class Vote {
     }
 
     /** Returns the generation, once two hosts have stored the ballot. Repeating it is harmless; changing it is refused. */
-    public long cast(String choice, long weight) { requireNonNull(choice);
+    public long cast(String choice, long weight) {
+        requireNonNull(choice);
         return service.ask(coordination -> coordination.votes().vote(name, choice, weight, terms));
     }
 
@@ -69,9 +71,9 @@ public final class Vote {
         return service.submit(counting(quorum, wait));
     }
 
-    private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) { requireNonNull(quorum); long waitMillis = MonotonicClock.millis(wait);
-        return coordination -> coordination
-                .votes()
-                .tally(name, terms.generation(), quorum, tallyRules, waitMillis);
+    private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
+        requireNonNull(quorum);
+        long waitMillis = MonotonicClock.millis(wait);
+        return coordination -> coordination.votes().tally(name, terms.generation(), quorum, tallyRules, waitMillis);
     }
 }

@@ -1,37 +1,39 @@
 package dev.orrery.agent;
 
-import dev.orrery.api.AgentStats;
-import dev.orrery.api.Answer;
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.time.Duration;
-import java.lang.reflect.InvocationTargetException;
-import java.util.List;
-import java.util.Map;
-import dev.orrery.api.MeshConfig;
-import dev.orrery.fields.MeshProgram;
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import dev.orrery.api.OrreryException;
-import java.nio.file.Path;
-import dev.orrery.api.Quorum;
-import dev.orrery.fields.Sensor;
-import java.util.Set;
-import dev.orrery.api.Staleness;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static dev.orrery.agent.Cluster.assertRefused;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.orrery.api.Message;
-import org.junit.jupiter.api.AfterEach;
 import static org.awaitility.Awaitility.await;
+
+import dev.orrery.api.AgentStats;
+import dev.orrery.api.Answer;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.api.Message;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Quorum;
+import dev.orrery.api.Staleness;
+import dev.orrery.fields.MeshProgram;
+import dev.orrery.fields.Sensor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
 /** A node that throws in the middle of a change stops for good. Users' code and bad input never make it do so. */
 @Timeout(60)
 class FailStopTest {
@@ -55,7 +57,8 @@ class FailStopTest {
         crash(agent);
 
         assertThatThrownBy(waiting::join).hasMessageContaining("failed unexpectedly");
-        assertThatThrownBy(agent.whenStopped().toCompletableFuture()::join).hasMessageContaining("IllegalStateException");
+        assertThatThrownBy(agent.whenStopped().toCompletableFuture()::join)
+                .hasMessageContaining("IllegalStateException");
         assertRefused(() -> agent.query("SELECT count(*) FROM hosts"), UNAVAILABLE, "failed unexpectedly");
         assertRefused(() -> agent.set("v", 1), UNAVAILABLE, "failed unexpectedly");
         assertThat(agent.isJoined()).isFalse();
@@ -108,7 +111,9 @@ class FailStopTest {
         AtomicBoolean leading = new AtomicBoolean();
         AtomicBoolean seesLeader = new AtomicBoolean();
         agent.coordinator().election("e").stand(1, now -> leading.set(now.leading()));
-        agent.coordinator().election("e").watch(now -> seesLeader.set(now.leader().isPresent()));
+        agent.coordinator()
+                .election("e")
+                .watch(now -> seesLeader.set(now.leader().isPresent()));
         Lease lease = agent.locks().lock("job", Duration.ofHours(1));
         lease.onLost(reason -> heard.add("lease"));
         await().until(() -> leading.get() && seesLeader.get());
@@ -132,7 +137,8 @@ class FailStopTest {
 
         await().atMost(Duration.ofSeconds(40)).until(() -> peer.stats().failed() == 1);
         assertThat(agent.runtime().loop.port().sent()).isEqualTo(sent);
-        assertThat(cluster.start("/b", settings -> settings.dataDir(directory)).attributes()).isEmpty();
+        assertThat(cluster.start("/b", settings -> settings.dataDir(directory)).attributes())
+                .isEmpty();
     }
 
     @Test
@@ -160,21 +166,33 @@ class FailStopTest {
         agent.install("x", "SELECT count(*) FROM hosts");
         Coordinator fleet = agent.coordinator();
         for (Object target : List.of(
-                agent, agent.trust(), agent.locks(), fleet, fleet.election("x"), fleet.vote("x"), fleet.barrier("x", 1), fleet.topic("x"))) {
+                agent,
+                agent.trust(),
+                agent.locks(),
+                fleet,
+                fleet.election("x"),
+                fleet.vote("x"),
+                fleet.barrier("x", 1),
+                fleet.topic("x"))) {
             callWithBadArguments(agent, target, true);
         }
     }
 
-    private static void callWithBadArguments(Agent agent, Object target, boolean followResults) throws IllegalAccessException {
+    private static void callWithBadArguments(Agent agent, Object target, boolean followResults)
+            throws IllegalAccessException {
         for (Method method : target.getClass().getDeclaredMethods()) {
             Class<?>[] types = method.getParameterTypes();
             for (int bad = 0; bad < types.length && Modifier.isPublic(method.getModifiers()); bad++) {
                 for (Object value : badValues(types[bad])) {
-                    Object[] arguments = Arrays.stream(types).map(FailStopTest::goodValue).toArray();
+                    Object[] arguments =
+                            Arrays.stream(types).map(FailStopTest::goodValue).toArray();
                     arguments[bad] = value;
                     Object result = invoke(method, target, arguments);
                     assertThat(agent.fault()).as("%s, argument %d", method, bad).isEmpty();
-                    if (followResults && (result instanceof NamedElection || result instanceof Vote || result instanceof Multicast)) {
+                    if (followResults
+                            && (result instanceof NamedElection
+                                    || result instanceof Vote
+                                    || result instanceof Multicast)) {
                         callWithBadArguments(agent, result, false);
                     }
                 }
@@ -209,16 +227,26 @@ class FailStopTest {
 
     private static Object goodValue(Class<?> type) {
         Map<Class<?>, Object> values = Map.of(
-                String.class, "x",
-                long.class, 1L,
-                boolean.class, false,
-                byte[].class, new byte[1],
-                Object[].class, new Object[0],
-                Duration.class, Duration.ofMillis(1),
-                Map.class, Map.of("x", 1),
-                Staleness.class, Staleness.NONE,
-                Quorum.class, Quorum.of(1),
-                Consumer.class, (Consumer<Object>) ignored -> {});
+                String.class,
+                "x",
+                long.class,
+                1L,
+                boolean.class,
+                false,
+                byte[].class,
+                new byte[1],
+                Object[].class,
+                new Object[0],
+                Duration.class,
+                Duration.ofMillis(1),
+                Map.class,
+                Map.of("x", 1),
+                Staleness.class,
+                Staleness.NONE,
+                Quorum.class,
+                Quorum.of(1),
+                Consumer.class,
+                (Consumer<Object>) ignored -> {});
         return values.get(type);
     }
 

@@ -104,7 +104,8 @@ class FaultsTest {
     void whatAProbeAsksIsAnsweredWhileTheNodeIsBusy() {
         try (Agent agent = Agent.builder().network(Network.inMemory()).start()) {
             agent.awaitJoined(Duration.ofSeconds(20));
-            agent.runtime().loop
+            agent.runtime()
+                    .loop
                     .read(node -> assertThat(CompletableFuture.supplyAsync(
                                     () -> List.of(agent.isJoined(), agent.fault(), agent.connectivity())))
                             .succeedsWithin(Duration.ofSeconds(20))
@@ -127,5 +128,4 @@ class FaultsTest {
             assertThat(agent.runtime().answers.size()).isZero();
         }
     }
-
 }

@@ -1,8 +1,5 @@
 package dev.orrery.agent;
 
-import dev.orrery.agent.internal.runtime.AgentRuntime;
-import dev.orrery.agent.internal.services.LockService;
-import java.util.concurrent.atomic.AtomicLong;
 import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
@@ -11,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.services.LockService;
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.VoterStatus;
 import java.io.File;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -103,8 +103,8 @@ class LocksTest {
         try (Agent agent =
                 Agent.builder().name("/a").voters("/a").dataDir(directory).start()) {
             AgentRuntime runtime = agent.runtime();
-LockService service = new LockService(runtime.loop, List.of("/a"), asleep::get);
-Locks locks = new Locks(runtime.loop, service, runtime.workers, runtime.log);
+            LockService service = new LockService(runtime.loop, List.of("/a"), asleep::get);
+            Locks locks = new Locks(runtime.loop, service, runtime.workers, runtime.log);
             Lease lease = locks.lock("job", ttl);
             assertThat(lease.isHeld()).isTrue();
 

@@ -127,9 +127,11 @@ public sealed interface Value {
     sealed interface Numeric extends Value {
         double doubleValue();
 
-/** Reads a number by JSON's grammar, and keeps its spelling. Null if the text is something else. */
-static @Nullable Numeric parse(String text) { return Numerals.isNumber(text) ? Numerals.number(text) : null; }
-}
+        /** Reads a number by JSON's grammar, and keeps its spelling. Null if the text is something else. */
+        static @Nullable Numeric parse(String text) {
+            return Numerals.isNumber(text) ? Numerals.number(text) : null;
+        }
+    }
 
     /** A 64-bit integer. */
     record Int(long value) implements Numeric {

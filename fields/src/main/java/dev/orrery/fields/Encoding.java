@@ -1,10 +1,10 @@
 package dev.orrery.fields;
-import dev.orrery.api.OrreryException;
-import dev.orrery.fields.internal.RecordShape;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.fields.internal.RecordShape;
 import java.lang.invoke.MethodType;
 import java.util.HashMap;
 import java.util.List;
@@ -82,15 +82,22 @@ public final class Encoding {
     }
 
     void write(Object value, ByteWriter out) {
-        try { write(value, Object.class, out, 0); } catch (Error e) { throw new IllegalArgumentException("a value's writer failed: " + e, e); }
+        try {
+            write(value, Object.class, out, 0);
+        } catch (Error e) {
+            throw new IllegalArgumentException("a value's writer failed: " + e, e);
+        }
     }
 
     Object read(ByteReader in) {
         try {
             return read(Object.class, in, 0);
-        } catch (MalformedException | IllegalArgumentException e) { throw new MalformedException(String.valueOf(e.getMessage())); } catch (RuntimeException | Error e) {
-// A bug in a user's reader refuses this one message. It must not look like a failure of the agent.
-throw new OrreryException(OrreryException.Kind.BAD_INPUT, "a value's reader failed: " + e); }
+        } catch (MalformedException | IllegalArgumentException e) {
+            throw new MalformedException(String.valueOf(e.getMessage()));
+        } catch (RuntimeException | Error e) {
+            // A bug in a user's reader refuses this one message. It must not look like a failure of the agent.
+            throw new OrreryException(OrreryException.Kind.BAD_INPUT, "a value's reader failed: " + e);
+        }
     }
 
     /** A value is preceded by the number of its form, unless the record component's declared type already gives that. */

@@ -1,8 +1,8 @@
 package dev.orrery.fields;
 
-import java.util.Objects;
 import dev.orrery.api.OrreryException;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /**
@@ -25,7 +25,9 @@ public record MeshProgram<R>(
     private static final Duration MIN_PERIOD = Duration.ofMillis(10);
     private static final Duration MAX_RETENTION = Duration.ofDays(30);
 
-    public MeshProgram { Objects.requireNonNull(program); Objects.requireNonNull(encoding);
+    public MeshProgram {
+        Objects.requireNonNull(program);
+        Objects.requireNonNull(encoding);
         require(ID.matcher(id).matches(), "a program's id must be 1 to 64 letters, digits, '_', '.' or '-'");
         require(version >= 0, "a program's version cannot be negative");
         require(period.compareTo(MIN_PERIOD) >= 0, "a program's period must be at least 10 ms");

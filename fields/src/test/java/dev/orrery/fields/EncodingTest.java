@@ -1,11 +1,11 @@
 package dev.orrery.fields;
 
-import dev.orrery.base.ByteWriter;
-import dev.orrery.base.ByteReader;
-import dev.orrery.api.OrreryException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import java.time.Duration;
 import java.util.Arrays;

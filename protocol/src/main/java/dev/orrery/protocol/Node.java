@@ -1,6 +1,5 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.queries.AttributeChanges;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -26,6 +25,7 @@ import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.overlay.mesh.MeshOverlay;
 import dev.orrery.protocol.overlay.zones.Convergence;
 import dev.orrery.protocol.overlay.zones.ZoneOverlay;
+import dev.orrery.protocol.queries.AttributeChanges;
 import dev.orrery.protocol.queries.Attributes;
 import dev.orrery.protocol.queries.HostRow;
 import dev.orrery.protocol.queries.MaxAgeCache;
@@ -257,10 +257,12 @@ public final class Node {
         set(changes, Staleness.NONE);
     }
 
-    public void set(Map<String, Value> changes, Staleness staleness) { set(AttributeChanges.of(changes), staleness); }
+    public void set(Map<String, Value> changes, Staleness staleness) {
+        set(AttributeChanges.of(changes), staleness);
+    }
 
-/** A time to live runs from the next poll. */
-public void set(AttributeChanges changes, Staleness staleness) {
+    /** A time to live runs from the next poll. */
+    public void set(AttributeChanges changes, Staleness staleness) {
         host.attributes.set(changes, staleness);
     }
 

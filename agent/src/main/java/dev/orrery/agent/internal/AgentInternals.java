@@ -2,14 +2,15 @@ package dev.orrery.agent.internal;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentBuilder;
-import dev.orrery.agent.internal.runtime.AgentRuntime;
-import dev.orrery.agent.internal.runtime.AgentSettings;
 import dev.orrery.agent.internal.diagnostics.Doctor;
 import dev.orrery.agent.internal.diagnostics.Finding;
-import java.util.List;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.runtime.AgentSettings;
 import java.lang.invoke.MethodHandles;
-import org.jspecify.annotations.Nullable;
 import java.lang.invoke.VarHandle;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Gives Orrery's own server and command line what an {@link Agent} hides from users. It reads private fields, so that the
  * public classes need no method whose signature has an internal type.

@@ -1,13 +1,15 @@
 package dev.orrery.protocol.queries;
 
+import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
+import dev.orrery.base.Names;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
-import dev.orrery.base.Names;
-import dev.orrery.api.OrreryException;
-import dev.orrery.api.Value;
+
 /** New values for some attributes, under names that have been checked and put in lower case. {@link Value#NULL} removes one. */
 public final class AttributeChanges {
     private final Map<String, Value> values;

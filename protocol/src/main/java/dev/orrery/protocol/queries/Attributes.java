@@ -1,16 +1,16 @@
 package dev.orrery.protocol.queries;
 
-import java.util.ArrayList;
-import java.util.List;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
@@ -34,8 +34,8 @@ public final class Attributes {
         Value value = Value.NULL;
         Value reported = Value.NULL;
 
-/** Whether a tolerance has left the reported value different from the value. */
-boolean trailing;
+        /** Whether a tolerance has left the reported value different from the value. */
+        boolean trailing;
 
         /** The count of writes when it last changed. */
         long written;
@@ -48,10 +48,12 @@ boolean trailing;
     }
 
     private record Write(Slot slot, Value value, boolean differsFromValue, boolean differsFromReported) {
-long growthBytes() { return differsFromValue ? bytes(slot.column, value) - bytes(slot.column, slot.value) : 0; }
-}
+        long growthBytes() {
+            return differsFromValue ? bytes(slot.column, value) - bytes(slot.column, slot.value) : 0;
+        }
+    }
 
-final AttributeHistory history;
+    final AttributeHistory history;
 
     private final NodeContext context;
     private final Consumer<String> onReport;
@@ -119,7 +121,8 @@ final AttributeHistory history;
 
     /** If one of the changes is past the tolerance all are reported, so that no answer shows some without the others. */
     public void set(AttributeChanges changes, Staleness staleness) {
-        List<Write> planned = plan(changes); requireRoom(planned);
+        List<Write> planned = plan(changes);
+        requireRoom(planned);
         boolean report = false;
         for (Write write : planned) {
             report |= write.differsFromReported && !staleness.tolerates(write.slot.reported, write.value);

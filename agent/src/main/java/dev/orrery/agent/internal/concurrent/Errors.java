@@ -1,6 +1,7 @@
 package dev.orrery.agent.internal.concurrent;
 
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import java.util.concurrent.CompletionException;

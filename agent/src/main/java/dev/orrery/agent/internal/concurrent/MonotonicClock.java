@@ -1,8 +1,10 @@
 package dev.orrery.agent.internal.concurrent;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 /** The clock that the node and all timeouts use. Setting the time of day does not move it. */
 public final class MonotonicClock {
     private static final long ORIGIN_NANOS = System.nanoTime();

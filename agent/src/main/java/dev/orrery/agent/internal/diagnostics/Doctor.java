@@ -1,26 +1,24 @@
 package dev.orrery.agent.internal.diagnostics;
 
-import dev.orrery.agent.internal.runtime.AgentRuntime;
-import dev.orrery.agent.internal.runtime.AgentSettings;
-import java.util.function.BiFunction;
-import dev.orrery.protocol.transport.ClusterKey;
-import dev.orrery.protocol.transport.HandshakeProbe;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import org.jspecify.annotations.Nullable;
-import dev.orrery.agent.internal.net.UdpPort;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.OK;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.PROBLEM;
 import static dev.orrery.agent.internal.diagnostics.Finding.Status.WARNING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.UdpPort;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.agent.internal.runtime.AgentSettings;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Roster;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.HandshakeProbe;
 import java.io.IOException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
@@ -40,9 +38,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out why an agent does not join or is not reached, by shaking hands with its seeds, its peers and itself. */
 public final class Doctor {
@@ -58,7 +58,8 @@ public final class Doctor {
     /** Where each host that answered as a seed did so. */
     private final Map<String, InetSocketAddress> seen = new HashMap<>();
 
-    private Doctor(ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
+    private Doctor(
+            ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
         this.sameVersion = sameVersion;
         this.prober = prober;
         this.bound = bound;
@@ -70,28 +71,32 @@ public final class Doctor {
      *
      * @param running the agent that was started with these settings; null if none is running
      */
-public static List<Finding> diagnose(AgentSettings settings, @Nullable AgentRuntime running) {
-settings.check();
-String host = running != null ? running.name : settings.hostName();
-List<ClusterKey> keys = settings.currentKeys();
-InetSocketAddress bound = settings.bind.resolve();
-BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes = settings.handshakes(host);
-ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> handshakes.apply(target, keys));
-Doctor doctor;
-try (UdpPort similar = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
-doctor = new Doctor(prober, bound, similar::canReach, settings.mesh != null);
-}
-List<HostPort> peers = settings.namedPeers();
-return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, settings::advertised, peers);
-}
+    public static List<Finding> diagnose(AgentSettings settings, @Nullable AgentRuntime running) {
+        settings.check();
+        String host = running != null ? running.name : settings.hostName();
+        List<ClusterKey> keys = settings.currentKeys();
+        InetSocketAddress bound = settings.bind.resolve();
+        BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes = settings.handshakes(host);
+        ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> handshakes.apply(target, keys));
+        Doctor doctor;
+        try (UdpPort similar = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
+            doctor = new Doctor(prober, bound, similar::canReach, settings.mesh != null);
+        }
+        List<HostPort> peers = settings.namedPeers();
+        return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, settings::advertised, peers);
+    }
 
-private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) {
+    private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) {
         Set<HostPort> peers = new LinkedHashSet<>(named);
         Optional<String> problem = agent.problem();
         add(problem.isEmpty() ? OK : PROBLEM, "agent " + agent.name, problem.orElse("has joined"));
-        if (agent.loop.hasCrashed()) { return findings; }
+        if (agent.loop.hasCrashed()) {
+            return findings;
+        }
         if (mesh) {
-            agent.loop.read(node -> node.mesh().neighbors()).forEach(neighbor -> peers.add(HostPort.parse(neighbor.address(), 0)));
+            agent.loop
+                    .read(node -> node.mesh().neighbors())
+                    .forEach(neighbor -> peers.add(HostPort.parse(neighbor.address(), 0)));
         }
         Connectivity connectivity = agent.loop.connectivity();
         if (connectivity.isCutOff()) {
@@ -245,7 +250,8 @@ private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) 
         } else if (member.status() == Member.Status.FAILED) {
             add(WARNING, subject, "has failed. It " + advertises + ": " + explain(outcome, addressOf(member)));
         } else {
-            boolean isAbsent = outcome instanceof ReachabilityProbe.Closed || outcome instanceof ReachabilityProbe.Silent;
+            boolean isAbsent =
+                    outcome instanceof ReachabilityProbe.Closed || outcome instanceof ReachabilityProbe.Silent;
             String cause = isAbsent
                     ? "it does not answer there, so its --advertise is wrong or a firewall turns away what comes in"
                     : explain(outcome, addressOf(member));

@@ -1,8 +1,8 @@
 package dev.orrery.agent.internal.diagnostics;
 
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.HandshakeProbe;

@@ -1,9 +1,9 @@
 package dev.orrery.agent.internal.join;
 
-import dev.orrery.agent.internal.concurrent.Errors;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
@@ -77,7 +77,8 @@ public final class ClusterProbe {
     }
 
     private Attempt attempt(DatagramPort port, Address target, Request request) {
-        return new Attempt(port, target, handshakes.apply(target, request.keys()).askingAbout(request.about()));
+        return new Attempt(
+                port, target, handshakes.apply(target, request.keys()).askingAbout(request.about()));
     }
 
     /** Time is counted in ticks, so that a slow start or a pause of this process is not taken for silence. */
@@ -121,12 +122,13 @@ public final class ClusterProbe {
     }
 
     /** An agent with several addresses need not answer from the one that was named, so each attempt sees each packet. */
-    static void receive(DatagramPort port, List<Attempt> attempts, BiConsumer<Address, byte[]> listener) throws IOException {
+    static void receive(DatagramPort port, List<Attempt> attempts, BiConsumer<Address, byte[]> listener)
+            throws IOException {
         port.drain(MAX_TARGETS, (from, packet) -> {
             listener.accept(from, packet);
             attempts.stream()
-                    .filter(attempt ->
-                            attempt.port().equals(port) && !attempt.handshakeProbe().isOver())
+                    .filter(attempt -> attempt.port().equals(port)
+                            && !attempt.handshakeProbe().isOver())
                     .forEach(attempt -> attempt.handshakeProbe().receive(packet));
         });
     }

@@ -1,13 +1,12 @@
 package dev.orrery.agent.internal.join;
 
-import dev.orrery.base.ExpiringMap;
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.ERROR;
 import static java.lang.System.Logger.Level.INFO;
 import static java.lang.System.Logger.Level.WARNING;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
@@ -17,6 +16,7 @@ import dev.orrery.agent.internal.storage.DirectoryCheck.Match;
 import dev.orrery.agent.internal.storage.DirectoryMetadata;
 import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.Crypto;
@@ -31,7 +31,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
 /**
- * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck directory} cannot tell which is
+ * Keeps one cluster's stored state out of another, where the {@linkplain DirectoryCheck files} cannot tell which is
  * which.
  *
  * <p>A host with a key that it has never had has either missed a change of key or been moved. A cluster remembers the
@@ -88,7 +88,9 @@ public final class ClusterVerifier {
                 unverifiedReason = Optional.of(evidence.explain());
             }
         }
-        return unverifiedReason.isPresent() ? List.of() : directory.nextMetadata().keyIds();
+        return unverifiedReason.isPresent()
+                ? List.of()
+                : directory.nextMetadata().keyIds();
     }
 
     public Optional<String> unverifiedReason() {
@@ -148,9 +150,10 @@ public final class ClusterVerifier {
     }
 
     private void requireProof(DirectoryCheck directory, Given next) {
-        List<Address> members =
-                Stream.concat(addresses(next).stream(), directory.peers().stream()).toList();
-        PeerEvidence evidence = new PeerEvidence(directory, probe.ask(members, PeerEvidence.request(directory, next.keys())));
+        List<Address> members = Stream.concat(addresses(next).stream(), directory.peers().stream())
+                .toList();
+        PeerEvidence evidence =
+                new PeerEvidence(directory, probe.ask(members, PeerEvidence.request(directory, next.keys())));
         if (!evidence.isProven()) {
             throw new OrreryException(evidence.isDenied() ? CONFLICT : UNAVAILABLE, evidence.explain());
         }
@@ -162,10 +165,12 @@ public final class ClusterVerifier {
         Crypto crypto = new NoiseCrypto(now.keys(), agentIdentity.cluster(), new SecureRandom());
         // A host with no seed is found by those that have it as theirs, or that count it as failed.
         BiConsumer<Address, byte[]> listener = (from, packet) -> {
-            if (HandshakeProbe.isHello(packet, crypto) ) { callers.put(from, from);
+            if (HandshakeProbe.isHello(packet, crypto)) {
+                callers.put(from, from);
             }
         };
-        List<Address> heard = callers.values(); heard.forEach(callers::remove);
+        List<Address> heard = callers.values();
+        heard.forEach(callers::remove);
         PeerEvidence evidence = directory.match() == Match.OURS ? null : ask(port, directory, now, heard, listener);
         if (evidence == null || evidence.isProven()) {
             accept(now, directory);
@@ -202,7 +207,8 @@ public final class ClusterVerifier {
         List<Address> peers = directory.match() == Match.PRESUMED ? directory.peers() : List.of();
         List<Address> targets =
                 Stream.of(callers, addresses(with), peers).flatMap(List::stream).toList();
-        return new PeerEvidence(directory, probe.ask(port, targets, PeerEvidence.request(directory, with.keys()), listener));
+        return new PeerEvidence(
+                directory, probe.ask(port, targets, PeerEvidence.request(directory, with.keys()), listener));
     }
 
     private boolean mayHaveMoved(DirectoryCheck directory) {

@@ -52,6 +52,9 @@ public final class LoadBalancedSeeds {
     }
 
     private boolean reachedAnother(Attempt attempt) {
-        return attempt.handshakeProbe().peer().filter(name -> !name.equals(host)).isPresent();
+        return attempt.handshakeProbe()
+                .peer()
+                .filter(name -> !name.equals(host))
+                .isPresent();
     }
 }

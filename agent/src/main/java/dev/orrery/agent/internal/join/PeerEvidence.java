@@ -34,7 +34,8 @@ record PeerEvidence(DirectoryCheck directory, List<Attempt> attempts) {
     /** Why it is not proven, and what the operator can do. */
     String explain() {
         Optional<String> refusal = attempts.stream()
-                .flatMap(attempt -> attempt.handshakeProbe().refusal().map(reason -> reason.explain(attempt.target())).stream())
+                .flatMap(attempt ->
+                        attempt.handshakeProbe().refusal().map(reason -> reason.explain(attempt.target())).stream())
                 .findFirst();
         return directory.explain(denier().map(member ->
                         "belongs to another cluster than the agent at " + member + ", which has never had its key")

@@ -1,6 +1,5 @@
 package dev.orrery.agent.internal.join;
 
-import dev.orrery.protocol.Node;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.lang.System.Logger.Level.WARNING;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -12,6 +11,7 @@ import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.transport.Address;
 import java.net.InetSocketAddress;

@@ -1,10 +1,10 @@
 package dev.orrery.agent.internal.log;
 
-import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import java.util.concurrent.BlockingQueue;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import java.util.Queue;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -15,9 +15,9 @@ import org.slf4j.event.Level;
 /** Writes an agent's log from another thread, so that a full pipe or a slow disk cannot stall gossip. */
 public final class AgentLog {
     /** The name that users configure. */
-private static final String LOGGER = "dev.orrery.agent.Agent";
+    private static final String LOGGER = "dev.orrery.agent.Agent";
 
-private static final int MAX_WAITING = 256;
+    private static final int MAX_WAITING = 256;
 
     public record Line(
             Level level, String message, @Nullable Throwable cause) {}
@@ -54,12 +54,14 @@ private static final int MAX_WAITING = 256;
     }
 
     /** Logs an error that happens once. It makes room for itself if the log has fallen behind. */
-public void error(String message, Throwable cause) {
-if (waiting.remainingCapacity() == 0 && waiting.poll() != null) { dropped.incrementAndGet(); }
-add(new Line(Level.ERROR, message, cause));
-}
+    public void error(String message, Throwable cause) {
+        if (waiting.remainingCapacity() == 0 && waiting.poll() != null) {
+            dropped.incrementAndGet();
+        }
+        add(new Line(Level.ERROR, message, cause));
+    }
 
-/** Logs a warning that may recur with every packet: each kind at most once a minute. */
+    /** Logs a warning that may recur with every packet: each kind at most once a minute. */
     public void warn(String message, @Nullable Throwable cause) {
         warnings.add(message, cause);
     }

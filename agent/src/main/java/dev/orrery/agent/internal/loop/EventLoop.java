@@ -1,41 +1,42 @@
 package dev.orrery.agent.internal.loop;
 
-import dev.orrery.protocol.transport.Address;
-import dev.orrery.agent.internal.log.AgentLog;
-import dev.orrery.protocol.queries.AttributeChanges;
-import java.util.function.BiConsumer;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.orrery.agent.internal.concurrent.ConflatingQueue;
-import dev.orrery.api.Connectivity;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
-import dev.orrery.agent.internal.net.DatagramPort;
-import dev.orrery.protocol.Effects;
-import dev.orrery.agent.internal.concurrent.Errors;
-import java.util.concurrent.ExecutionException;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.List;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.orrery.agent.internal.concurrent.ConflatingQueue;
+import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import dev.orrery.protocol.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
-import java.util.concurrent.locks.ReentrantLock;
-import dev.orrery.protocol.services.Registration;
-import java.util.Set;
 import dev.orrery.api.SqlException;
 import dev.orrery.api.Staleness;
-import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.protocol.Effects;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.queries.AttributeChanges;
+import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.StoredState;
-import java.util.function.Supplier;
+import dev.orrery.protocol.transport.Address;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
-import dev.orrery.agent.internal.concurrent.WorkerPool;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
 /**
  * Runs a {@link Node} on a real port and clock.
  *
@@ -67,12 +68,12 @@ public final class EventLoop {
     private final ReentrantLock lock = new ReentrantLock();
     private final DatagramPort port;
     private final AgentLog log;
-    
+
     private final WorkerPool workers;
     private final ConflatingQueue<StoredState> unstored;
     private final Node node;
     private final Set<CompletableFuture<?>> openRequests = ConcurrentHashMap.newKeySet();
-    private final Set<Consumer<OrreryException>> crashListeners = ConcurrentHashMap.newKeySet();
+    private final CrashState crashState = new CrashState();
     private final List<Runnable> afterTurn = new CopyOnWriteArrayList<>();
     private final CountDownLatch resumed = new CountDownLatch(1);
     private final CountDownLatch firstJoin = new CountDownLatch(1);
@@ -82,7 +83,7 @@ public final class EventLoop {
     private volatile Connectivity connectivity = Connectivity.CONNECTED;
     private volatile boolean joined;
     private volatile boolean stopped;
-    private volatile @Nullable Throwable crashCause;
+
     private long nextTurnMillis;
 
     /** Whether attributes were set and the loop's thread has been woken for that. */
@@ -94,7 +95,7 @@ public final class EventLoop {
             DatagramPort port, Storage storage, WorkerPool workers, AgentLog log, Function<Effects, Node> newNode) {
         this.port = port;
         this.log = log;
-        
+
         this.workers = workers;
         workers.reportTo((what, cause) -> {
             log.warn(what, cause);
@@ -135,11 +136,11 @@ public final class EventLoop {
 
     /** Tells the listener of a crash, once and under the lock. If the loop has already crashed, it does so at once. */
     public Registration onCrash(Consumer<OrreryException> listener) {
-        crashListeners.add(listener);
+        Registration registration = crashState.addListener(listener);
         if (hasCrashed()) {
-            locked(this::tellCrashListeners);
+            locked(() -> crashState.tellListeners(log));
         }
-        return () -> crashListeners.remove(listener);
+        return registration;
     }
 
     /** The listener is told, under the lock, of each address whose handshake came back to this agent. */
@@ -165,18 +166,18 @@ public final class EventLoop {
     }
 
     public boolean hasCrashed() {
-        return crashCause != null;
+        return crashState.hasCrashed();
     }
 
     /** Why it crashed, if it has. Takes no lock. */
     public Optional<String> fault() {
-        return Optional.ofNullable(crashCause).map(EventLoop::describe);
+        return crashState.description();
     }
 
     /** Throws if it was stopped or has crashed. */
     public void requireRunning() {
         if (stopped) {
-            throw stopReason();
+            throw crashState.stopReason();
         }
     }
 
@@ -335,7 +336,7 @@ public final class EventLoop {
         locked(() -> {
             stopped = true;
             joined = false;
-            failOpenRequests(stopReason());
+            failOpenRequests(crashState.stopReason());
         });
         resumed.countDown();
         firstJoin.countDown();
@@ -352,7 +353,7 @@ public final class EventLoop {
             throw refusal;
         } catch (Throwable e) {
             crash(e);
-            throw stopReason();
+            throw crashState.stopReason();
         } finally {
             lock.unlock();
         }
@@ -361,39 +362,20 @@ public final class EventLoop {
     /** Runs under the lock. The first lines allocate nothing, because the cause may be a lack of memory. */
     private void crash(Throwable cause) {
         if (!stopped) {
-            crashCause = cause;
+            crashState.record(cause);
             stopped = true;
             joined = false;
             log.error("the agent has stopped, because its own work failed", cause);
             try {
-                tellCrashListeners();
+                crashState.tellListeners(log);
             } finally {
                 stop();
             }
         }
     }
 
-    private void tellCrashListeners() {
-        for (Consumer<OrreryException> listener : crashListeners) {
-            if (crashListeners.remove(listener)) {
-                log.guard("the handling of a crash", () -> listener.accept(stopReason()));
-            }
-        }
-    }
-
-    private OrreryException stopReason() {
-        Throwable cause = crashCause;
-        return cause == null
-                ? Errors.stopped()
-                : new OrreryException(UNAVAILABLE, describe(cause) + "; what was under way may still take effect");
-    }
-
-    private static String describe(Throwable cause) {
-        return "the agent failed unexpectedly (" + cause.getClass().getName() + ") and has stopped: see its log";
-    }
-
     /** Starts a request, and keeps track of it so that a stop can fail it. */
-    @SuppressWarnings("FutureReturnValueIgnored")
+    @SuppressWarnings({"FutureReturnValueIgnored", "CollectionUndefinedEquality"}) // Futures compare by identity.
     private <T> CompletableFuture<T> open(Function<Node, CompletableFuture<T>> request) {
         return call(node -> {
             CompletableFuture<T> result = request.apply(node);
@@ -427,7 +409,7 @@ public final class EventLoop {
     private void requireNotBlocked() {
         Optional<String> reason = blockedReason();
         if (reason.isPresent()) {
-            throw stopped ? stopReason() : new OrreryException(UNAVAILABLE, reason.get());
+            throw stopped ? crashState.stopReason() : new OrreryException(UNAVAILABLE, reason.get());
         }
     }
 

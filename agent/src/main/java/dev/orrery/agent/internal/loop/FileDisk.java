@@ -46,8 +46,10 @@ public final class FileDisk implements Disk {
     @Override
     public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
         workers.execute(() -> {
-            if (loop.hasCrashed()) { return; }
-String error = tryToWrite(batch, replace);
+            if (loop.hasCrashed()) {
+                return;
+            }
+            String error = tryToWrite(batch, replace);
             if (!closed) {
                 loop.tell(node -> done.accept(error));
             }

@@ -1,11 +1,12 @@
 package dev.orrery.agent.internal.loop;
 
 import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.storage.Storage;
+import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.services.StoredState;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import dev.orrery.api.OrreryException;
-import dev.orrery.agent.internal.storage.Storage;
-import dev.orrery.protocol.services.StoredState;
+
 /** Writes the node's state on a worker, and reports the outcome to the node. */
 record StateWriter(Storage storage, EventLoop loop, AgentLog log) implements Consumer<StoredState> {
     @Override

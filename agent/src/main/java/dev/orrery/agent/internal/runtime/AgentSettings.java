@@ -1,52 +1,54 @@
 package dev.orrery.agent.internal.runtime;
 
-import dev.orrery.protocol.transport.Address;
-import java.util.ArrayList;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
-import java.util.function.BiFunction;
-import dev.orrery.agent.internal.storage.ClusterFiles;
-import dev.orrery.protocol.transport.ClusterKey;
-import java.util.Collections;
-import dev.orrery.agent.internal.storage.DataDirectory;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+
+import dev.orrery.agent.internal.join.SeedResolver;
 import dev.orrery.agent.internal.net.DatagramPort;
+import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.LocalMachine;
+import dev.orrery.agent.internal.net.UdpPort;
+import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.agent.internal.storage.DirectoryMetadata;
-import java.nio.file.Files;
-import java.util.function.Function;
-import dev.orrery.protocol.transport.HandshakeProbe;
-import java.util.HashMap;
-import java.util.HexFormat;
-import dev.orrery.agent.internal.net.HostPort;
-import java.io.IOException;
-import dev.orrery.protocol.trust.Identity;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import dev.orrery.agent.internal.storage.KeyFiles;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.orrery.agent.internal.net.LocalMachine;
-import java.util.Map;
-import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.MeshConfig;
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.mesh.Mesh;
+import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.ClusterKey;
+import dev.orrery.protocol.transport.HandshakeProbe;
 import dev.orrery.protocol.transport.NoiseCrypto;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.trust.Identity;
+import dev.orrery.protocol.trust.Signer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
-import dev.orrery.agent.internal.join.SeedResolver;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import dev.orrery.protocol.trust.Signer;
-import dev.orrery.agent.internal.storage.Storage;
-import dev.orrery.protocol.services.StoredState;
 import java.util.TreeSet;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
-import dev.orrery.agent.internal.net.UdpPort;
-import dev.orrery.api.Value;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /** What an {@code AgentBuilder} has been given, and what follows from that: the host's name, its address and its keys. */
 public final class AgentSettings {
     final SecureRandom random = new SecureRandom();
@@ -82,7 +84,8 @@ public final class AgentSettings {
         // The port may be one that is yet to be picked.
         config(host, advertised(new HostPort(bind.host(), SeedResolver.DEFAULT_PORT).resolve()), false);
         currentKeys(givenKeys());
-        // If this process holds the directory, this is a reload, which reports for itself the settings that need a restart.
+        // If this process holds the directory, this is a reload, which reports for itself the settings that need a
+        // restart.
         if (dataDir != null && !DataDirectory.isHeldHere(dataDir)) {
             checkFor(dataDir, existingKeys()).check();
         }

@@ -1,7 +1,5 @@
 package dev.orrery.agent.internal.services;
 
-import java.util.function.Consumer;
-import java.util.HashMap;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.log.AgentLog;
@@ -11,11 +9,13 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
 import dev.orrery.protocol.services.Registration;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class AnswerFeeds {
     /** The methods of a user's listener. */
-public record Callbacks(Consumer<Answer> changed, Consumer<OrreryException> failed, Consumer<OrreryException> ended) {}
+    public record Callbacks(
+            Consumer<Answer> changed, Consumer<OrreryException> failed, Consumer<OrreryException> ended) {}
 
-private sealed interface Event {}
+    private sealed interface Event {}
 
     private record Changed(Answer answer, boolean local) implements Event {}
 
@@ -42,14 +43,13 @@ private sealed interface Event {}
     private final Executor executor;
     private final AgentLog log;
     private final Map<Source, Feed> feeds = new HashMap<>();
-    
+
     private volatile boolean stopped;
 
     public AnswerFeeds(EventLoop loop, Executor executor, AgentLog log) {
         this.loop = loop;
         this.executor = executor;
         this.log = log;
-        
     }
 
     public synchronized Registration subscribe(AnswerKey key, boolean partial, Callbacks listener) {
@@ -61,7 +61,7 @@ private sealed interface Event {}
                     ? node.watch(key.name(), key.zone(), fresh)
                     : node.watchLastGood(key.name(), key.zone(), fresh));
             fresh.crash = loop.onCrash(fresh::ended);
-feeds.put(source, fresh);
+            feeds.put(source, fresh);
             feed = fresh;
         }
         Subscriber subscriber = new Subscriber(feed, listener);
@@ -80,7 +80,7 @@ feeds.put(source, fresh);
         Registration watch = feed.watch;
         if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
             feeds.remove(feed.source, feed);
-feed.crash.cancel();
+            feed.crash.cancel();
             if (!feed.over) {
                 loop.tell(node -> watch.cancel());
             }
@@ -121,8 +121,7 @@ feed.crash.cancel();
         final Set<Subscriber> subscribers = new LinkedHashSet<>();
         final ConflatingQueue<Runnable> pending = new ConflatingQueue<>(executor, Runnable::run);
         volatile boolean over;
-Registration crash = () -> {};
-        
+        Registration crash = () -> {};
 
         @Nullable
         Registration watch;
@@ -146,11 +145,14 @@ Registration crash = () -> {};
 
         @Override
         public void ended(OrreryException reason) {
-            if (!over) { over = true; post(() -> publish(this, new Ended(reason))); }
+            if (!over) {
+                over = true;
+                post(() -> publish(this, new Ended(reason)));
+            }
         }
 
         void post(Runnable news) {
-            
+
             pending.offer(news);
         }
     }
@@ -185,7 +187,8 @@ Registration crash = () -> {};
                 } else if (event instanceof Failed failed) {
                     listener.failed().accept(failed.reason());
                 } else if (event instanceof Ended ended) {
-                    cancel(); listener.ended().accept(ended.reason());
+                    cancel();
+                    listener.ended().accept(ended.reason());
                 }
             });
         }

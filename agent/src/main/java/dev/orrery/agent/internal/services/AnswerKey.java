@@ -1,8 +1,10 @@
 package dev.orrery.agent.internal.services;
 
-import dev.orrery.base.Names;
-import dev.orrery.api.OrreryException;
 import static java.util.Objects.requireNonNull;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.Names;
+
 /** Names a standing query's answer for one zone. */
 public record AnswerKey(String name, String zone) {
     public AnswerKey {

@@ -1,27 +1,29 @@
 package dev.orrery.agent.internal.services;
 
-import dev.orrery.agent.internal.log.AgentLog;
-import java.util.function.BiFunction;
-import dev.orrery.agent.internal.storage.ClusterFiles;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import dev.orrery.coordination.Coordination;
-import dev.orrery.protocol.services.Disk;
+import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
+
 import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.loop.FileDisk;
-import java.util.function.Function;
-import java.util.List;
-import dev.orrery.protocol.Node;
-import java.util.Optional;
-import dev.orrery.api.OrreryException;
-import java.nio.file.Path;
-import dev.orrery.protocol.services.Registration;
-import java.util.Set;
+import dev.orrery.agent.internal.storage.ClusterFiles;
 import dev.orrery.agent.internal.storage.StateFile;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
-import dev.orrery.agent.internal.concurrent.WorkerPool;
+import dev.orrery.api.OrreryException;
+import dev.orrery.coordination.Coordination;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.Registration;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
 /** Lets any thread use the node's {@link Coordination}: elections, votes, barriers, topics, calls and invariants. */
 public final class CoordinationService {
     private static final long CLOSE_MILLIS = 1_000;

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class ElectionListener {
     private static final long RESIGN_MILLIS = 1_000;
 
-    
     private final Consumer<Leadership> listener;
     private final ConflatingQueue<Leadership> pending;
     private final CountDownLatch resigned = new CountDownLatch(1);
@@ -24,8 +23,8 @@ public final class ElectionListener {
     private @Nullable Thread deliveringThread;
     private boolean ended;
 
-    public ElectionListener(Executor executor,  Consumer<Leadership> listener) {
-        
+    public ElectionListener(Executor executor, Consumer<Leadership> listener) {
+
         this.listener = listener;
         this.pending = new ConflatingQueue<>(executor, this::deliver);
     }

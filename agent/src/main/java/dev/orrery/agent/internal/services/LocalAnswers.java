@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * change. Then all are dropped. There is at most one for each standing query and each zone that this host is in.
  */
 public final class LocalAnswers {
-    
 
     private record Cache(long revision, Map<AnswerKey, Answer> answers) {}
 
@@ -32,7 +31,9 @@ public final class LocalAnswers {
             return null;
         }
         Answer answer = held.answers().get(key);
-if (answer == null) { answer = held.answers().get(key.normalized()); }
+        if (answer == null) {
+            answer = held.answers().get(key.normalized());
+        }
         return answer == null ? null : answer.withAgeMillis(loop.ageMillis());
     }
 

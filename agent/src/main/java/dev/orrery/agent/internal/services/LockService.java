@@ -2,12 +2,13 @@ package dev.orrery.agent.internal.services;
 
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.loop.EventLoop;
-import java.util.List;
 import dev.orrery.coordination.locks.LockClient;
-import java.util.function.LongSupplier;
 import dev.orrery.protocol.Node;
-import org.jspecify.annotations.Nullable;
 import java.security.SecureRandom;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** Owns the node's {@link LockClient}, which is made at its first use. */
 public final class LockService {
     private final EventLoop loop;

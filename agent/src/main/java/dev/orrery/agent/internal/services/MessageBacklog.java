@@ -1,16 +1,17 @@
 package dev.orrery.agent.internal.services;
 
-import java.util.ArrayDeque;
-import java.util.function.BiConsumer;
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
-import java.util.function.Consumer;
+import dev.orrery.api.Message;
+import dev.orrery.coordination.topics.Subscriber;
+import java.util.ArrayDeque;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.NavigableMap;
 import java.util.Queue;
 import java.util.TreeMap;
-import dev.orrery.coordination.topics.Subscriber;
-import dev.orrery.api.Message;
-import java.util.NavigableMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Queues a topic's messages for a user's listener. If the listener falls 16 MiB behind, the oldest are dropped, and it
  * is told how many of each publisher's it lost.

@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes an agent a voter. Other agents never load this class, nor Raft. */
 public final class Voting {
-    
 
     private static final String REMEDY =
             "move it away, start the agent, and admit it again with `orrery voters replace`;"

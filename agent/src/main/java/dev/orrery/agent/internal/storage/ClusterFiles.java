@@ -7,9 +7,9 @@ import java.util.Optional;
 /** The format versions of the files that hold the catalog, the ballots and the locks. */
 public final class ClusterFiles {
     /** The format version of a voter's log. */
-public static final int LOCK_LOG_VERSION = 2;
+    public static final int LOCK_LOG_VERSION = 2;
 
-private static final int STATE_VERSION = StoredState.FORMAT;
+    private static final int STATE_VERSION = StoredState.FORMAT;
     private static final int BALLOTS_VERSION = 1;
 
     private ClusterFiles() {}

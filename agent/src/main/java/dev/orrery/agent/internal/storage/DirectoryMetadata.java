@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *     it is the keys that tell them apart
  * @param copiedLog the hash of a voter's log that came in a copy of the directory and has not been written since, or zero
  */
-public record DirectoryMetadata(AgentIdentity agentIdentity, List<Long> keyIds, DirectoryLocation location, long copiedLog) {
+public record DirectoryMetadata(
+        AgentIdentity agentIdentity, List<Long> keyIds, DirectoryLocation location, long copiedLog) {
     /**
      * The cluster, host and authority in an agent's settings.
      *
@@ -46,8 +47,8 @@ public record DirectoryMetadata(AgentIdentity agentIdentity, List<Long> keyIds, 
     public static DirectoryMetadata decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         AgentIdentity agentIdentity = new AgentIdentity(in.text(), in.text(), in.bool(), in.text());
-        DirectoryMetadata metadata =
-                new DirectoryMetadata(agentIdentity, in.list(ByteReader::fixed64), DirectoryLocation.read(in), in.fixed64());
+        DirectoryMetadata metadata = new DirectoryMetadata(
+                agentIdentity, in.list(ByteReader::fixed64), DirectoryLocation.read(in), in.fixed64());
         in.end();
         return metadata;
     }

@@ -1,6 +1,5 @@
 package dev.orrery.agent.internal.storage;
 
-import java.security.SecureRandom;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,6 +8,7 @@ import dev.orrery.protocol.transport.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Optional;
 
