@@ -10,7 +10,6 @@ import dev.orrery.server.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import tools.jackson.jr.ob.JSON;
 
 /** The forms in which a command or a file supplies attributes. */
 public enum CollectorFormat {
