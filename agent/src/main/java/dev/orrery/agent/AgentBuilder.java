@@ -26,7 +26,7 @@ public final class AgentBuilder {
     private static final int DEFAULT_PORT = SeedResolver.DEFAULT_PORT;
     private static final int MAX_VOTERS = 7;
 
-    private final AgentSettings settings = new AgentSettings();
+    private final AgentSettings settings = new AgentSettings(Agent.class);
 
     AgentBuilder() {}
 
@@ -196,6 +196,7 @@ public final class AgentBuilder {
         settings.check();
     }
 
+    /** For the daemon. See {@code AgentInternals}. */
     public boolean reloadKeys(Agent running) {
         return running.runtime().reloadKeys(settings);
     }

@@ -14,8 +14,6 @@ import org.slf4j.event.Level;
 
 /** Writes an agent's log from another thread, so that a full pipe or a slow disk cannot stall gossip. */
 public final class AgentLog {
-    /** The name that users configure. */
-    private static final String LOGGER = "dev.orrery.agent.Agent";
 
     private static final int MAX_WAITING = 256;
 
@@ -29,10 +27,10 @@ public final class AgentLog {
             new ThrottledLog(MonotonicClock::nowMillis, (message, cause) -> add(new Line(Level.WARN, message, cause)));
     private final Consumer<Line> sink;
 
-    public AgentLog(String agentName, Executor executor) {
+    public AgentLog(Class<?> logger, String agentName, Executor executor) {
         this(
                 executor,
-                line -> LoggerFactory.getLogger(LOGGER)
+                line -> LoggerFactory.getLogger(logger)
                         .atLevel(line.level())
                         .setCause(line.cause())
                         .log("{}: {}", agentName, line.message()));

@@ -323,8 +323,7 @@ public final class EventLoop {
 
     /** The age of every answer from local tables. Takes no lock. */
     public long ageMillis() {
-        long asOf = node.currentAsOfMillis();
-        return Math.max(0, MonotonicClock.nowMillis() - asOf);
+        return Math.max(0, MonotonicClock.nowMillis() - node.currentAsOfMillis());
     }
 
     public void failOpenRequests(OrreryException reason) {

@@ -92,7 +92,7 @@ public final class AgentRuntime {
         List<ClusterKey> keys = settings.givenKeys(storage.keyFile(), !peers.isEmpty());
         startKeys = keys;
         workers = new WorkerPool(name);
-        log = new AgentLog(name, workers);
+        log = new AgentLog(settings.logger, name, workers);
         Function<InetSocketAddress, DatagramPort> ports = settings.ports;
         InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
         probe = new ClusterProbe(settings.handshakes(name), () -> ports.apply(anyPort));

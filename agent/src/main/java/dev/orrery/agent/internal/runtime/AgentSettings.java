@@ -51,6 +51,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What an {@code AgentBuilder} has been given, and what follows from that: the host's name, its address and its keys. */
 public final class AgentSettings {
+    final Class<?> logger;
     final SecureRandom random = new SecureRandom();
     public final List<HostPort> seeds = new ArrayList<>();
     public final Map<HostPort, Double> neighbors = new LinkedHashMap<>();
@@ -69,6 +70,11 @@ public final class AgentSettings {
     public @Nullable MeshConfig mesh;
     public long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
     public long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
+
+    /** @param logger the class under whose name the agent logs */
+    public AgentSettings(Class<?> logger) {
+        this.logger = logger;
+    }
 
     /** The keys that an agent with these settings would use now. */
     public List<ClusterKey> currentKeys() {
