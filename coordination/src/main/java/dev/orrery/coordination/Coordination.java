@@ -48,7 +48,7 @@ public record Coordination(
                 polls.barriers(),
                 new Publisher(platform),
                 new Subscribers(platform),
-                new Calls(platform, wallMillis),
+                new Calls(node.services()),
                 new Locator(node),
                 invariants);
     }

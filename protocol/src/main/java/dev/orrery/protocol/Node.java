@@ -1,5 +1,11 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Messenger;
+import dev.orrery.protocol.services.Notices;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -47,7 +53,6 @@ import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.RequestQueue;
 import dev.orrery.protocol.services.SharedMap;
 import dev.orrery.protocol.services.StoredState;
-import dev.orrery.protocol.services.SystemQueries;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.Crypto;
@@ -74,7 +79,7 @@ public final class Node {
     private final Overlay overlay;
     private final Membership membership;
     private final RequestQueue requests;
-    private final Platform platform;
+    private final Notices notices;
     private final CatalogStore store;
     private final CatalogWriter writer;
     private final TrustService trust;
@@ -84,7 +89,8 @@ public final class Node {
     private final MaxAgeCache maxAgeCache;
     private final PartitionDetector partitions;
     private final QueryWatches watches;
-    private volatile long revision;
+    private @Nullable Services services;
+private volatile long revision;
     private volatile long currentAsOfMillis;
 
     /** Each part is made from parts before it. No two nodes of a cluster, nor two runs of one, may share a seed. */
@@ -101,11 +107,11 @@ public final class Node {
 
         membership = new Membership(context, overlay);
         requests = new RequestQueue(context.scheduler, membership);
-        SystemQueries systemQueries = new SystemQueries(context, overlay);
-        host = new HostRow(context, overlay, replica, systemQueries::publish);
-        platform = new Platform(
-                context, overlay, membership, systemQueries, new Broadcast(context, host, systemQueries, handlers));
-        store = new CatalogStore(context, stored, replica, overlay, effects::store);
+        notices = new Notices(context, overlay, membership);
+host = new HostRow(context, overlay, replica, notices::publish);
+handlers.register(RequestHandler.Kind.BROADCAST, in -> services().broadcast().read(in));
+context.dispatcher.on(MessageType.POST, (from, in) -> services().messenger().receive(from, in));
+store = new CatalogStore(context, stored, replica, overlay, effects::store);
         writer = new CatalogWriter(
                 context, replica, new CatalogCommits(context, replica, store, overlay, membership), overlay);
         trust = new TrustService(
@@ -149,19 +155,29 @@ public final class Node {
         return context.self.name();
     }
 
-    /** For services that are built on this node. */
-    public Platform platform() {
-        return platform;
-    }
+    /** For features that are built on this node. They are made at first use, so a node that needs none stays small. */
+public Services services() {
+if (services == null) {
+Broadcast broadcast = new Broadcast(context, overlay, membership, host, notices);
+Messenger messenger = new Messenger(context, membership, broadcast);
+Rpc rpc = new Rpc(context, messenger, broadcast);
+services = new Services(context, membership, broadcast, messenger, rpc, notices, this::share, (query, zone) -> query(query, zone).thenApply(Reading::answer));
+}
+return services;
+}
 
-    /** The cluster's keys and certificates. */
+public Platform platform() {
+return new Platform(services());
+}
+
+/** The cluster's keys and certificates. */
     public TrustService trust() {
         return trust;
     }
 
     /** An open map, for the one service that uses it. Every host must ask for it, once. */
     public SharedMap share(MapName name) {
-        return new SharedMap(name, platform, replica, writer, store, requests);
+        return new SharedMap(name, services(), replica, writer, store, requests);
     }
 
     /** Takes in a datagram. Garbage changes nothing. */

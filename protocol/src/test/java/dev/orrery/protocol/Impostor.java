@@ -1,5 +1,6 @@
 package dev.orrery.protocol;
 
+import dev.orrery.protocol.services.Rpc;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
@@ -20,11 +21,11 @@ public final class Impostor {
         this.platform = node.platform();
         this.alias = alias;
         try {
-            Field field = Platform.class.getDeclaredField("overlay");
+            Field field = Node.class.getDeclaredField("overlay");
             field.setAccessible(true);
-            this.overlay = (Overlay) field.get(platform);
+            this.overlay = (Overlay) field.get(node);
         } catch (ReflectiveOperationException e) {
-            throw new LinkageError("the platform has no overlay", e);
+            throw new LinkageError("the node has no overlay", e);
         }
     }
 
@@ -61,7 +62,12 @@ public final class Impostor {
         platform.soon(() -> overlay.ask(Scope.host(to), new Request.Ask(question), unused -> {}));
     }
 
-    public void post(String to, String topic, byte[] payload) {
+    /** Sends a request of an idempotent method. */
+public void call(String to, Rpc.Method method, byte[] request) {
+post(to, method.name(), new ByteWriter().fixed64(1).raw(request).toByteArray());
+}
+
+public void post(String to, String topic, byte[] payload) {
         ask(to, "post", new ByteWriter().bool(false).text(topic).raw(payload).toByteArray());
     }
 }

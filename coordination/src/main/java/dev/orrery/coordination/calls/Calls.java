@@ -1,5 +1,12 @@
 package dev.orrery.coordination.calls;
 
+import dev.orrery.protocol.host.NodeLog;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
+import java.util.Objects;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Services;
+import java.util.function.Consumer;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -10,13 +17,8 @@ import dev.orrery.api.CallResult;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Inputs;
-import dev.orrery.base.Timer;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.Responses;
 import java.time.Duration;
@@ -28,24 +30,18 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A call goes down the tree, and who took it comes back up; each reply then goes straight to the caller when its handler
- * ends. So a call ends as soon as the last reply is in, and the caller knows by name who did not reply.
- * A {@link ReplayGuard} stands before the handlers.
+ * Runs users' handlers on other hosts, each at most once. A call is broadcast, and the broadcast comes back with the
+ * hosts that accepted it. Each of those replies directly when its handler ends. So a call ends as soon as the last
+ * reply is in, and the caller knows by name who did not reply.
  */
 public final class Calls {
     private static final long MAX_TIMEOUT_MILLIS = 3_600_000;
 
-    /** A call may start this long after its timeout, since a host knows only the most that its age can be. */
-    private static final long GRACE_MILLIS = 1_000;
-    /** However long its timeout, a call ends once the hosts that it reached have replied. */
-    private static final long MAX_LIFE_MILLIS = Overlay.ASK_MILLIS + 5_000;
-
-    private static final String TOPIC = "call";
-    private static final int MAX_RUNNING = 64;
+    private static final Rpc.Method CALL = new Rpc.Method("call", Rpc.Mode.AT_MOST_ONCE);
+private static final int MAX_RUNNING = 64;
     private static final int MAX_OPEN = 1024;
     private static final int MAX_REPLY_BYTES = 32 << 20;
     private static final byte[] NOTHING = {};
@@ -56,32 +52,21 @@ public final class Calls {
         void start(Call call, BiConsumer<CallReply.Status, byte[]> reply);
     }
 
-    private final Platform platform;
-    private final Posts posts;
-    private final Map<String, Handler> handlers = new HashMap<>(2);
+    private final Scheduler scheduler;
+private final Rpc rpc;
+private final NodeLog log;
+private final Map<String, Handler> handlers = new HashMap<>(2);
+private int running;
+private int open;
 
-    private final ReplayGuard guard;
-    /** Calls whose callers were told that there is no handler, so that one added since must not run them. */
-    private final ExpiringMap<CallStamp, Boolean> declined;
+public Calls(Services services) {
+this.scheduler = services.scheduler();
+this.rpc = services.rpc();
+this.log = services.log();
+rpc.serveOnce(CALL, this::prepare);
+}
 
-    private int running;
-    private int open;
-
-    /** For a machine that is never suspended. */
-    public Calls(Platform platform) {
-        this(platform, platform::now);
-    }
-
-    /** @param wallMillis shows that the machine was suspended. It need not agree with any other host's */
-    public Calls(Platform platform, LongSupplier wallMillis) {
-        this.platform = platform;
-        this.posts = platform.posts();
-        this.guard = new ReplayGuard(platform, wallMillis);
-        this.declined = new ExpiringMap<>(platform.time(), ReplayGuard.REMEMBER_MILLIS, ReplayGuard.MAX_REMEMBERED);
-        platform.respondToProven(TOPIC, this::take);
-    }
-
-    public Registration handle(String name, Handler handler) {
+public Registration handle(String name, Handler handler) {
         String key = Inputs.name(name, "a handler");
         if (handlers.putIfAbsent(key, handler) != null) {
             throw new OrreryException(CONFLICT, "this host already has a handler named " + key);
@@ -100,63 +85,44 @@ public final class Calls {
             throw new OrreryException(UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " calls open");
         }
         open++;
-        Gathering gathering = new Gathering();
-        platform.soon(() -> {
-            CallStamp stamp = guard.stamp(gathering.box);
-            platform.ask(
-                    audience, TOPIC, stamp.write(new ByteWriter()).raw(request).toByteArray(), gathering::sent);
-            gathering.expireAfter(timeoutMillis);
-        });
-        return gathering.done;
-    }
+        CompletableFuture<CallResult> done = new CompletableFuture<>();
+scheduler.soon(() -> new OpenCall(rpc.call(CALL, () -> request), done).send(audience, timeoutMillis));
+return done;
+}
 
-    /** Says whether this host has taken the call, and says the same to each copy of it. */
-    private byte[] take(String caller, ByteReader in) {
-        CallStamp stamp = CallStamp.read(in);
-        Call call = new Call(in.text(), caller, in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
-        boolean taken = guard.hasSeen(caller, stamp);
-        if (!taken && handlers.containsKey(call.name()) && declined.get(stamp) == null) {
-            taken = true;
-            long lifeMillis = Math.min(call.timeout().toMillis() + GRACE_MILLIS, MAX_LIFE_MILLIS);
-            guard.admit(caller, stamp, lifeMillis, call.data().length, verdict -> start(call, stamp.id(), verdict));
-        } else if (!taken) {
-            declined.put(stamp, true);
-        }
-        return new ByteWriter().bool(taken).toByteArray();
-    }
+private @Nullable Consumer<Rpc.Verdict> prepare(Rpc.Caller caller, ByteReader in) {
+Call call = new Call(in.text(), caller.host(), in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
+return handlers.containsKey(call.name()) ? verdict -> start(call, caller, verdict) : null;
+}
 
-    private void start(Call call, long box, ReplayGuard.Verdict verdict) {
-        String caller = call.caller();
-        Handler handler = handlers.get(call.name());
-        if (verdict == ReplayGuard.Verdict.UNKNOWN) {
-            // A reply could overtake that of a handler which an earlier copy started.
-            platform.warn(
-                    "repeated call",
-                    "did not run a call of " + call.name() + " from " + caller
-                            + ": it may have run already, or its caller has gone");
-        } else if (verdict == ReplayGuard.Verdict.LATE) {
-            platform.warn(
-                    "late call", "did not run a call of " + call.name() + " from " + caller + ": it came too late");
-            reply(caller, box, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
-        } else if (handler == null) {
-            reply(caller, box, CallReply.Status.NO_HANDLER, NOTHING);
-        } else if (running >= MAX_RUNNING) {
-            reply(caller, box, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
-        } else {
-            running++;
-            handler.start(call, (status, data) -> {
-                running--;
-                reply(caller, box, status, data);
-            });
-        }
-    }
+private void start(Call call, Rpc.Caller caller, Rpc.Verdict verdict) {
+Handler handler = handlers.get(call.name());
+String notRun = "did not run a call of " + call.name() + " from " + caller.host();
+if (verdict == Rpc.Verdict.UNKNOWN) {
+// It gets no reply, which could overtake that of a handler that an earlier copy started.
+log.warn("repeated call", notRun + ": it may have run already, or its caller has gone");
+} else if (verdict == Rpc.Verdict.LATE) {
+log.warn("late call", notRun + ": it came too late");
+reply(caller, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
+} else if (handler == null) {
+reply(caller, CallReply.Status.NO_HANDLER, NOTHING);
+} else if (running >= MAX_RUNNING) {
+reply(caller, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
+} else {
+running++;
+handler.start(call, (status, data) -> {
+running--;
+reply(caller, status, data);
+});
+}
+}
 
-    private void reply(String caller, long box, CallReply.Status status, byte[] data) {
-        if (data.length > Inputs.MAX_DATA_BYTES) {
+private void reply(Rpc.Caller caller, CallReply.Status status, byte[] data) {
+if (data.length > Inputs.MAX_DATA_BYTES) {
             String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
-            reply(caller, box, CallReply.Status.FAILED, bytes(reason));
+            reply(caller, CallReply.Status.FAILED, bytes(reason));
         } else {
-            posts.reply(caller, box, out -> out.varint(status.ordinal()).bytes(data));
+            rpc.reply(caller, out -> out.varint(status.ordinal()).bytes(data));
         }
     }
 
@@ -164,37 +130,37 @@ public final class Calls {
         return text.getBytes(UTF_8);
     }
 
-    private final class Gathering {
-        final CompletableFuture<CallResult> done = new CompletableFuture<>();
-        final long box = posts.open(this::replied);
-        private final Map<String, CallReply> replies = new TreeMap<>();
-        private final Set<String> awaited = new HashSet<>();
-        private @Nullable Responses responses;
-        private Timer timer = Timer.NONE;
-        private long replyBytes;
-        private boolean expired;
-        private boolean closed;
+    /** A call that this host has made, and the replies so far. */
+private final class OpenCall {
+private final RpcCall call;
+private final CompletableFuture<CallResult> done;
+private final Map<String, CallReply> replies = new TreeMap<>();
+private final Set<String> awaited = new HashSet<>();
+private @Nullable Responses reached;
+private long replyBytes;
 
-        void sent(Responses arrived) {
-            responses = arrived;
-            arrived.replies().forEach((host, took) -> {
-                if (took.length == 0 || took[0] == 0) {
-                    replies.putIfAbsent(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
-                } else if (!replies.containsKey(host)) {
-                    awaited.add(host);
-                }
-            });
-            settle();
-        }
+OpenCall(RpcCall call, CompletableFuture<CallResult> done) {
+this.call = call;
+this.done = done;
+}
 
-        void expireAfter(long millis) {
-            timer = platform.after(millis, () -> {
-                expired = true;
-                settle();
-            });
-        }
+void send(Audience audience, long timeoutMillis) {
+call.onEachReply(this::replied).deadline(timeoutMillis, this::finish).broadcast(audience, this::sent);
+}
 
-        private void replied(String host, ByteReader in) {
+private void sent(Responses responses) {
+reached = responses;
+responses.replies().forEach((host, response) -> {
+if (!RpcCall.accepted(response)) {
+replies.putIfAbsent(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
+} else if (!replies.containsKey(host)) {
+awaited.add(host);
+}
+});
+finishIfAllReplied();
+}
+
+private void replied(String host, ByteReader in) {
             CallReply reply = new CallReply(host, in.oneOf(STATUSES), in.bytes());
             if (!replies.containsKey(host)) {
                 replyBytes += reply.data().length;
@@ -204,20 +170,21 @@ public final class Calls {
                 }
                 replies.put(host, reply);
                 awaited.remove(host);
-                settle();
-            }
-        }
+                finishIfAllReplied();
+}
+}
 
-        private void settle() {
-            Responses sent = responses;
-            if (closed || sent == null || !(expired || awaited.isEmpty())) {
-                return;
-            }
-            closed = true;
-            open--;
-            timer.cancel();
-            posts.close(box);
-            awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
+private void finishIfAllReplied() {
+if (reached != null && awaited.isEmpty()) {
+call.cancel();
+finish();
+}
+}
+
+private void finish() {
+Responses sent = Objects.requireNonNull(reached);
+open--;
+awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
             if (error != null) {
                 done.completeExceptionally(error);

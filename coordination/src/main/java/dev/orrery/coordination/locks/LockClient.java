@@ -53,7 +53,6 @@ public final class LockClient {
         this.board = new RaftClient(
                 node,
                 voters,
-                random,
                 suspendedMillis,
                 turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
     }

@@ -1,5 +1,8 @@
 package dev.orrery.coordination.locks;
 
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
+import java.util.LinkedHashSet;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.base.ByteWriter;
@@ -15,11 +18,8 @@ import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Responses;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -39,9 +39,9 @@ final class RaftClient {
     final Voters voters;
 
     private final Node node;
-    private final SplittableRandom random;
+    private final Rpc rpc;
     private final Consumer<LockOutcome.Turn> turns;
-    private final Map<Long, Call> calls = new LinkedHashMap<>();
+    private final Set<Call> calls = new LinkedHashSet<>();
     private final GrantedLeases leases = new GrantedLeases();
     private final LongSupplier suspendedMillis;
     private long nextSearchMillis = Time.LONG_AGO;
@@ -58,20 +58,20 @@ final class RaftClient {
     RaftClient(
             Node node,
             List<String> names,
-            SplittableRandom random,
+            
             LongSupplier suspendedMillis,
             Consumer<LockOutcome.Turn> turns) {
         this.suspendedMillis = suspendedMillis;
         this.node = node;
         this.platform = node.platform();
         this.voters = new Voters(names, platform);
-        this.random = random;
+        this.rpc = node.services().rpc();
         this.turns = turns;
-        platform.posts().handle(Topics.REPLY, (sender, in) -> {
-            LockReply reply = LockReply.read(in);
-            platform.soon(() -> receive(sender, reply));
-        });
-        platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
+        platform.posts().handle(Topics.NEWS, (sender, in) -> {
+LockOutcome news = LockOutcome.read(in);
+platform.soon(() -> receiveNews(sender, news));
+});
+platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
     }
 
     /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
@@ -100,8 +100,8 @@ final class RaftClient {
             call.failSoon("in a cluster with an authority an agent believes only the voters that it was told of:"
                     + " start it with their names in --voters");
         } else {
-            calls.put(call.id, call);
-            call.send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+            calls.add(call);
+            call.start();
         }
         return call;
     }
@@ -110,26 +110,19 @@ final class RaftClient {
         return node.problem().filter(problem -> voters.answering() == 0).orElseGet(voters::whyNoLock);
     }
 
-    private void receive(String sender, LockReply reply) {
-        if (!voters.believes(sender)) {
-            return;
-        }
-        Call call = calls.get(reply.call());
-        if (reply.outcome() instanceof LockOutcome.Turn turn) {
-            turns.accept(turn);
-        } else if (reply.outcome() instanceof LockOutcome.Standing standing) {
-            voters.heard(sender, standing);
-            for (Call open : call == null ? List.copyOf(calls.values()) : List.of(call)) {
-                open.redirect();
-            }
-        } else if (call != null && reply.sentAtMillis() > reportedAtMillis) {
-            voters.ledBy(sender);
-            seen = reply.position() == 0 ? seen : reply.position();
-            call.answered(reply);
-        }
-    }
+    private void receiveNews(String sender, LockOutcome news) {
+if (!voters.believes(sender)) {
+return;
+}
+if (news instanceof LockOutcome.Turn turn) {
+turns.accept(turn);
+} else if (news instanceof LockOutcome.Standing standing) {
+voters.heard(sender, standing);
+List.copyOf(calls).forEach(Call::redirect);
+}
+}
 
-    /** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
+/** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
     private byte @Nullable [] reportLeases(long fenceFloor) {
         reportedAtMillis = leaseNow();
         long millis = leases.remainingMillis(leaseNow());
@@ -155,7 +148,7 @@ final class RaftClient {
         boolean whole = found.error() == null && found.missing().isEmpty() && found.failed() == 0;
         if (whole && found.replies().isEmpty()) {
             nextSearchMillis = platform.now();
-            for (Call call : List.copyOf(calls.values())) {
+            for (Call call : List.copyOf(calls)) {
                 call.fail("this cluster has no voters, and a lock needs a majority of them: start three agents with"
                         + " their names in --voters, such as --voters /a,/b,/c");
             }
@@ -164,26 +157,51 @@ final class RaftClient {
 
     /** An operation that is under way. */
     final class Call {
-        private final long id = random.nextLong();
+        
         private final long startedAtMillis = platform.now();
         private final long firstSentAtMillis = leaseNow();
         private final long stamp = seen;
         private final LockOperation operation;
         private final long patienceMillis;
         private final Listener listener;
-        private final Set<String> asked = new HashSet<>(4);
-        private Timer timer = Timer.NONE;
+        /** The voters that have been sent this since the last retry. */
+private final Set<String> asked = new HashSet<>(4);
+
+private final RpcCall request;
 
         private Call(LockOperation operation, long patienceMillis, Listener listener) {
             this.operation = operation;
             this.patienceMillis = patienceMillis;
             this.listener = listener;
+this.request = rpc.call(Topics.REQUEST, () -> new LockRequest(leaseNow(), stamp, operation).encode());
         }
 
         void drop() {
-            calls.remove(id);
-            timer.cancel();
-        }
+            calls.remove(this);
+request.cancel();
+}
+
+private void start() {
+request.onEachReply((voter, in) -> {
+LockReply reply = LockReply.read(in);
+platform.soon(() -> receive(voter, reply));
+}).retryEvery(RETRY_MILLIS, unused -> retry());
+send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+}
+
+private void receive(String voter, LockReply reply) {
+if (!calls.contains(this) || !voters.believes(voter)) {
+return;
+}
+if (reply.outcome() instanceof LockOutcome.Standing standing) {
+voters.heard(voter, standing);
+redirect();
+} else if (reply.sentAtMillis() > reportedAtMillis) {
+voters.ledBy(voter);
+seen = reply.position() == 0 ? seen : reply.position();
+answered(reply);
+}
+}
 
         private void answered(LockReply reply) {
             // Any sending of a take may have made the claim, and the others do not renew it.
@@ -204,12 +222,12 @@ final class RaftClient {
             if (voters.names().isEmpty() || silence) {
                 search();
             }
-            timer = platform.after(RETRY_MILLIS, this::retry);
+            
         }
 
         private void sendTo(String voter) {
             if (asked.add(voter)) {
-                platform.posts().ask(voter, Topics.REQUEST, new LockRequest(id, leaseNow(), stamp, operation).encode());
+                request.sendTo(voter);
             }
         }
 
@@ -237,7 +255,7 @@ final class RaftClient {
         }
 
         private void failSoon(String reason) {
-            timer = platform.after(0, () -> fail(reason));
+            request.deadline(0, () -> fail(reason));
         }
 
         private void fail(String reason) {

@@ -1,13 +1,13 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -46,14 +46,14 @@ final class BallotClient {
     }
 
     private final Platform platform;
-    private final Posts posts;
+    private final Rpc rpc;
     private final BallotStore ballotStore;
     private final Replicator replicator;
     private final Set<Errand> open = new LinkedHashSet<>(2);
 
     BallotClient(Platform platform, BallotStore ballotStore, Replicator replicator) {
         this.platform = platform;
-        this.posts = platform.posts();
+        this.rpc = platform.services().rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
         platform.observe(() -> open.forEach(Errand::followHub));
@@ -83,8 +83,7 @@ final class BallotClient {
         private final long count;
         private final CompletableFuture<?> done;
         private final Listener listener;
-        private final long box = posts.open(this::answered);
-        private final Set<String> clerks = new HashSet<>(2);
+        private final RpcCall call = rpc.call(BallotRequest.METHOD, this::encode).onEachReply(this::answered);
         private Ballot ballot;
         private @Nullable PollRound own;
         private long generation;
@@ -117,10 +116,11 @@ final class BallotClient {
                     .orElse(null);
             passed = latest(meant, round -> round.passed.contains(ballot.party()));
             waited = latest(meant, round -> round.waited.contains(ballot.party()));
-            repeat();
-        }
+            call.retryEvery(BallotRequest.REPEAT_MILLIS, unused -> attempt());
+attempt();
+}
 
-        private static long latest(Map<Long, PollRound> descending, Predicate<PollRound> test) {
+private static long latest(Map<Long, PollRound> descending, Predicate<PollRound> test) {
             return descending.values().stream()
                     .filter(test)
                     .mapToLong(round -> round.generation)
@@ -135,7 +135,7 @@ final class BallotClient {
         }
 
         void released(Source sender, Extract extract) {
-            if (!done.isDone() && subject.equals(extract.subject()) && clerks.contains(sender.host())) {
+            if (!done.isDone() && subject.equals(extract.subject()) && call.hostsAsked().contains(sender.host())) {
                 if (generation == extract.generation()) {
                     learn(sender, extract);
                 } else if (generation == 0) {
@@ -150,7 +150,7 @@ final class BallotClient {
             ballot = chosen == 0 ? ballot : ballot.signed(platform, subject, chosen);
         }
 
-        private void repeat() {
+        private void attempt() {
             long silence = platform.now() - answeredAt;
             if (!stored
                     && platform.now() - beganAt >= Math.min(listener.timeoutMillis(), terms.retentionMillis())
@@ -167,17 +167,19 @@ final class BallotClient {
                 close();
             } else {
                 send();
-                platform.after(BallotRequest.REPEAT_MILLIS, this::repeat);
+                
             }
         }
 
         private void send() {
             clerk = platform.hub();
-            clerks.add(clerk);
+            call.sendTo(clerk);
+}
+
+private byte[] encode() {
             long lateMillis = terms.lateMillis() + platform.now() - beganAt;
             List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
             BallotRequest request = new BallotRequest(
-                    box,
                     subject,
                     generation,
                     passed,
@@ -187,13 +189,11 @@ final class BallotClient {
                     lateMillis,
                     ballot,
                     known);
-            posts.deliver(clerk, BallotRequest.TOPIC, request.encode(platform.now()));
+            return request.encode(platform.now());
         }
 
         private void answered(String sender, ByteReader in) {
-            if (!clerks.contains(sender)) {
-                return;
-            }
+            
             switch (in.oneOf(BallotRequest.Ruling.ALL)) {
                 case REFUSED -> fail(in.oneOf(KINDS), in.text());
                 case RECORDED -> {
@@ -268,7 +268,7 @@ final class BallotClient {
                         new OrreryException(kind, reason + doubt + ", and repeating the request is safe"));
             } else {
                 done.completeExceptionally(
-                        new OrreryException(kind, kind == CONFLICT && clerks.size() > 1 ? reason + doubt : reason));
+                        new OrreryException(kind, kind == CONFLICT && call.hostsAsked().size() > 1 ? reason + doubt : reason));
             }
         }
 
@@ -281,7 +281,7 @@ final class BallotClient {
 
         private void close() {
             open.remove(this);
-            posts.close(box);
+            call.cancel();
         }
     }
 }

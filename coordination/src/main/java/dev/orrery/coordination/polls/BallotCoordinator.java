@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.services.Rpc;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
@@ -9,7 +10,6 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,10 +36,10 @@ final class BallotCoordinator {
 
     private record Question(PollId subject, long generation) {}
 
-    private record Waiter(BallotRequest request, long untilMillis) {}
+    private record Waiter(Submission submission, long untilMillis) {}
 
     private final Platform platform;
-    private final Posts posts;
+    private final Rpc rpc;
     private final BallotStore ballotStore;
     private final Replicator replicator;
     private final BallotCollector ballotCollector;
@@ -49,8 +49,8 @@ final class BallotCoordinator {
     /** The generation from which the ledger is known to hold all that the fleet did. */
     private final Map<PollId, Long> informedFrom = new HashMap<>(2);
 
-    private final Map<Question, Map<Long, BallotRequest>> awaitingCensus = new HashMap<>(2);
-    private final Map<PollRound, Map<Long, Waiter>> waiters = new HashMap<>(2);
+    private final Map<Question, Map<Rpc.Caller, Submission>> awaitingCensus = new HashMap<>(2);
+    private final Map<PollRound, Map<Rpc.Caller, Waiter>> waiters = new HashMap<>(2);
     private String hub = "";
     private long hostsAlive;
 
@@ -63,7 +63,7 @@ final class BallotCoordinator {
         this.verifier = verifier;
         this.lobby = new Lobby(platform);
         this.platform = platform;
-        this.posts = platform.posts();
+        this.rpc = platform.services().rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
         this.ballotCollector = ballotCollector;
@@ -79,7 +79,8 @@ final class BallotCoordinator {
         });
     }
 
-    void receive(String sender, ByteReader in) {
+    void receive(Rpc.Caller caller, ByteReader in) {
+String sender = caller.host();
         BallotRequest request = BallotRequest.read(in, platform.now());
         if (!request.ballot().host().equals(sender)) {
             throw new MalformedException(sender + " brought another host's ballot");
@@ -88,38 +89,40 @@ final class BallotCoordinator {
             throw new MalformedException("a count breaks the rules of " + request.subject());
         }
         if (!verifier.isSwamped() && ballotStore.isPlausible(Math.max(request.generation(), request.passed()))) {
-            ballotStore.admit(request.known(), Source.self(platform), () -> examine(request));
+            ballotStore.admit(request.known(), Source.self(platform), () -> examine(new Submission(caller, request)));
         }
     }
 
     /** A ballot is signed for one generation, so one that names none is only a question. */
-    private void examine(BallotRequest request) {
+    private void examine(Submission submission) {
+BallotRequest request = submission.request();
         long generation = request.generation();
         List<Extract> signed = generation == 0 ? List.of() : List.of(request.extract(generation, platform.now()));
         verifier.examine(signed, ballotStore::round, verdict -> {
             if (verdict.forged().isEmpty()) {
-                consider(request);
+                consider(submission);
             } else {
                 refuse(
-                        request,
+                        submission,
                         new OrreryException(UNAVAILABLE, platform.name() + " does not accept the ballot's signature"));
             }
         });
     }
 
-    private void consider(BallotRequest request) {
+    private void consider(Submission submission) {
+BallotRequest request = submission.request();
         Long from = informedFrom.get(request.subject());
         if (from != null && (request.generation() == 0 || request.generation() >= from)) {
-            decide(request);
+            decide(submission);
         } else {
-            inform(new Question(request.subject(), request.generation()), request);
+            inform(new Question(request.subject(), request.generation()), submission);
         }
     }
 
-    private void inform(Question question, BallotRequest request) {
-        Map<Long, BallotRequest> queue = awaitingCensus.computeIfAbsent(question, unused -> new LinkedHashMap<>());
+    private void inform(Question question, Submission submission) {
+        Map<Rpc.Caller, Submission> queue = awaitingCensus.computeIfAbsent(question, unused -> new LinkedHashMap<>());
         boolean first = queue.isEmpty();
-        queue.put(request.box(), request);
+        queue.put(submission.caller(), submission);
         if (!first) {
             return;
         }
@@ -146,7 +149,8 @@ final class BallotCoordinator {
         });
     }
 
-    private void decide(BallotRequest request) {
+    private void decide(Submission submission) {
+BallotRequest request = submission.request();
         long generation = request.generation() > 0 ? request.generation() : current(request);
         PollRound round = ballotStore.round(request.subject(), generation);
         if (platform.isCutOff()
@@ -155,13 +159,13 @@ final class BallotCoordinator {
             return;
         }
         if (request.generation() > 0 || !hasMissed(request, round)) {
-            assign(request, generation);
+            assign(submission, generation);
             return;
         }
-        int waiting = lobby.enter(request);
+        int waiting = lobby.enter(submission);
         if (waiting < request.count()) {
             answer(
-                    request,
+                    submission,
                     BallotRequest.Ruling.MISSED,
                     out -> out.varint(generation).varint(waiting));
         } else {
@@ -176,19 +180,20 @@ final class BallotCoordinator {
                 && (round.count() != request.count() || platform.now() - round.openedAt() >= request.lateMillis());
     }
 
-    private void assign(BallotRequest request, long generation) {
+    private void assign(Submission submission, long generation) {
+BallotRequest request = submission.request();
         if (request.generation() == 0 && (platform.certified() || generation != request.presumed())) {
-            answer(request, BallotRequest.Ruling.SIGN, out -> out.varint(generation));
+            answer(submission, BallotRequest.Ruling.SIGN, out -> out.varint(generation));
             return;
         }
         try {
             PollRound round = record(request, generation);
             if (request.subject().isBarrier() && !round.isReleased()) {
-                hold(round, request);
+                hold(round, submission);
             }
-            confirm(round, request);
+            confirm(round, submission);
         } catch (OrreryException refusal) {
-            refuse(request, refusal);
+            refuse(submission, refusal);
         }
     }
 
@@ -253,16 +258,16 @@ final class BallotCoordinator {
         return latest.isLive(now) ? latest.generation : latest.generation + 1;
     }
 
-    private void hold(PollRound round, BallotRequest request) {
+    private void hold(PollRound round, Submission submission) {
         if (!waiters.containsKey(round)) {
             platform.after(WAITER_MILLIS, () -> dismissSilent(round));
         }
         waiters.computeIfAbsent(round, unused -> new LinkedHashMap<>())
-                .put(request.box(), new Waiter(request, platform.now() + WAITER_MILLIS));
+                .put(submission.caller(), new Waiter(submission, platform.now() + WAITER_MILLIS));
     }
 
     private void dismissSilent(PollRound round) {
-        Map<Long, Waiter> waiting = waiters.get(round);
+        Map<Rpc.Caller, Waiter> waiting = waiters.get(round);
         if (waiting != null) {
             waiting.values().removeIf(waiter -> waiter.untilMillis <= platform.now());
             if (waiting.isEmpty()) {
@@ -281,9 +286,9 @@ final class BallotCoordinator {
     }
 
     private void release(PollRound round) {
-        Map<Long, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
+        Map<Rpc.Caller, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
         if (waiting != null && waiting.size() <= (platform.isMesh() ? MAX_TOLD_SINGLY_IN_MESH : MAX_TOLD_SINGLY)) {
-            waiting.values().forEach(waiter -> confirm(round, waiter.request));
+            waiting.values().forEach(waiter -> confirm(round, waiter.submission));
         } else if (waiting != null) {
             Extract extract = round.extract(List.of());
             // A waiter that this misses hears when it next repeats its petition.
@@ -298,28 +303,28 @@ final class BallotCoordinator {
     }
 
     /** Says only what is on a disk, besides the voter's, by the time that it is said. */
-    private void confirm(PollRound round, BallotRequest request) {
+    private void confirm(PollRound round, Submission submission) {
         Extract extract = round.extract(List.of());
-        replicator.store(request.ballot().host(), error -> {
+        replicator.store(submission.request().ballot().host(), error -> {
             if (error == null) {
                 answer(
-                        request,
+                        submission,
                         BallotRequest.Ruling.RECORDED,
                         out -> extract.write(out.fixed64(platform.run()), platform.now()));
             } else {
-                refuse(request, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
+                refuse(submission, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
             }
         });
     }
 
-    private void refuse(BallotRequest request, OrreryException refusal) {
+    private void refuse(Submission submission, OrreryException refusal) {
         answer(
-                request,
+                submission,
                 BallotRequest.Ruling.REFUSED,
                 out -> out.varint(refusal.kind().ordinal()).text(String.valueOf(refusal.getMessage())));
     }
 
-    private void answer(BallotRequest request, BallotRequest.Ruling ruling, Consumer<ByteWriter> content) {
-        posts.reply(request.ballot().host(), request.box(), out -> content.accept(out.varint(ruling.ordinal())));
+    private void answer(Submission submission, BallotRequest.Ruling ruling, Consumer<ByteWriter> content) {
+        rpc.reply(submission.caller(), out -> content.accept(out.varint(ruling.ordinal())));
     }
 }

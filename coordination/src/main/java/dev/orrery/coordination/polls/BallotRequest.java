@@ -1,5 +1,6 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.services.Rpc;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
@@ -16,7 +17,7 @@ import java.util.List;
  * @param known the voter's own copy of its last ballot, which the clerk may lack
  */
 record BallotRequest(
-        long box,
+        
         PollId subject,
         long generation,
         long passed,
@@ -26,7 +27,7 @@ record BallotRequest(
         long lateMillis,
         Ballot ballot,
         List<Extract> known) {
-    static final String TOPIC = "petition";
+    static final Rpc.Method METHOD = new Rpc.Method("ballot", Rpc.Mode.IDEMPOTENT);
     static final String RELEASE_TOPIC = "release";
 
     /** How often a petition is put again, which for a waiter also shows the clerk that it is still there. */
@@ -68,7 +69,7 @@ record BallotRequest(
     }
 
     byte[] encode(long now) {
-        ByteWriter out = new ByteWriter().fixed64(box);
+        ByteWriter out = new ByteWriter();
         subject.write(out);
         ballot.write(out.varint(generation)
                 .varint(passed)
@@ -80,10 +81,9 @@ record BallotRequest(
     }
 
     static BallotRequest read(ByteReader in, long now) {
-        long box = in.fixed64();
+        
         PollId subject = PollId.read(in);
         return new BallotRequest(
-                box,
                 subject,
                 Terms.readGeneration(in),
                 Terms.readGeneration(in),

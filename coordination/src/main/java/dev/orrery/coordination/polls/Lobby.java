@@ -12,7 +12,7 @@ import java.util.Map;
  * counts only while it waits, until another begins that generation or there are enough here to fill it.
  */
 final class Lobby {
-    private record Guest(BallotRequest request, long untilMillis) {}
+    private record Guest(Submission submission, long untilMillis) {}
 
     private final Platform platform;
     private final Map<PollId, Map<String, Guest>> guests = new HashMap<>(2);
@@ -22,11 +22,11 @@ final class Lobby {
     }
 
     /** Returns how many now wait. */
-    int enter(BallotRequest request) {
-        PollId subject = request.subject();
-        String voter = request.ballot().voter();
+    int enter(Submission submission) {
+        PollId subject = submission.request().subject();
+        String voter = submission.request().ballot().voter();
         Map<String, Guest> waiting = guests.computeIfAbsent(subject, unused -> new LinkedHashMap<>());
-        Guest guest = new Guest(request, platform.now() + 2 * BallotRequest.REPEAT_MILLIS);
+        Guest guest = new Guest(submission, platform.now() + 2 * BallotRequest.REPEAT_MILLIS);
         waiting.put(voter, guest);
         platform.at(guest.untilMillis, () -> {
             if (waiting.remove(voter, guest) && waiting.isEmpty()) {
@@ -36,10 +36,10 @@ final class Lobby {
         return waiting.size();
     }
 
-    List<BallotRequest> empty(PollId subject) {
+    List<Submission> empty(PollId subject) {
         Map<String, Guest> waiting = guests.remove(subject);
         return waiting == null
                 ? List.of()
-                : waiting.values().stream().map(Guest::request).toList();
+                : waiting.values().stream().map(Guest::submission).toList();
     }
 }

@@ -26,7 +26,7 @@ public record Polls(Votes votes, Barriers barriers) {
         BallotCollector ballotCollector = new BallotCollector(platform, ballotStore);
         BallotCoordinator coordinator =
                 new BallotCoordinator(platform, ballotStore, replicator, ballotCollector, verifier);
-        platform.posts().handle(BallotRequest.TOPIC, coordinator::receive);
+        platform.services().rpc().serve(BallotRequest.METHOD, coordinator::receive);
         BallotClient ballotClient = new BallotClient(platform, ballotStore, replicator);
         return new Polls(
                 new Votes(platform, ballotClient, ballotCollector, verifier),

@@ -1,11 +1,13 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.protocol.services.Rpc;
+import java.util.ArrayList;
+import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
 import java.util.ArrayDeque;
 import java.util.Iterator;
 import java.util.List;
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps this host's ledger copied onward: to the hub, or from the hub to its nearest and farthest peers. */
 final class Replicator {
-    private static final String TOPIC = "keep";
+    private static final Rpc.Method COPY = new Rpc.Method("copy ballots", Rpc.Mode.IDEMPOTENT);
     private static final int MAX_BATCH_BYTES = 128 << 10;
     private static final long RETRY_MILLIS = 2_000;
 
@@ -29,7 +31,7 @@ final class Replicator {
     private static final long RELIED_ON_MILLIS = 600_000;
 
     private final Platform platform;
-    private final Posts posts;
+    private final Rpc rpc;
     private final BallotStore ballotStore;
     private final Map<String, Keeper> keepers = new TreeMap<>();
     private Runnable onChange = () -> {};
@@ -37,9 +39,9 @@ final class Replicator {
 
     Replicator(Platform platform, BallotStore ballotStore, SignatureVerifier verifier) {
         this.platform = platform;
-        this.posts = platform.posts();
+        this.rpc = platform.services().rpc();
         this.ballotStore = ballotStore;
-        posts.handle(TOPIC, (sender, in) -> {
+        rpc.serve(COPY, (sender, in) -> {
             if (!verifier.isSwamped()) {
                 keep(sender, in);
             }
@@ -69,7 +71,7 @@ final class Replicator {
     void askRun(String host) {
         Keeper keeper = keepers.get(host);
         if (keeper != null) {
-            keeper.deliver(0, 0, new ByteWriter());
+            keeper.call(List.of(), 0).deadline(Broadcast.TIMEOUT_MILLIS, () -> {}).sendTo(host);
         }
     }
 
@@ -113,12 +115,12 @@ final class Replicator {
         return !others.isEmpty();
     }
 
-    private void keep(String sender, ByteReader in) {
-        long box = in.fixed64();
+    private void keep(Rpc.Caller caller, ByteReader in) {
+String sender = caller.host();
         Source source = new Source(sender, in.fixed64());
         Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
-                posts.reply(sender, box, out -> out.fixed64(platform.run()));
+                rpc.reply(caller, out -> out.fixed64(platform.run()));
             }
         };
         ballotStore.admit(Extract.readAll(in, platform.now()), source, () -> store(sender, acknowledge));
@@ -139,7 +141,8 @@ final class Replicator {
 
     private void appoint() {
         List<String> wanted = ballotStore.size() == 0 ? List.of() : wanted();
-        keepers.keySet().retainAll(wanted);
+        keepers.values().stream().filter(keeper -> !wanted.contains(keeper.host)).forEach(Keeper::cancel);
+keepers.keySet().retainAll(wanted);
         for (String host : wanted) {
             if (!keepers.containsKey(host)) {
                 Keeper keeper = new Keeper(host);
@@ -172,6 +175,7 @@ final class Replicator {
         private long kept;
         private long added;
         private boolean sending;
+private @Nullable RpcCall inFlight;
 
         Keeper(String host) {
             this.host = host;
@@ -192,6 +196,7 @@ final class Replicator {
 
         /** Puts the whole ledger in place of what is unsent. A batch that is on its way then counts for nothing. */
         void startOver() {
+cancel();
             unsent.clear();
             unsent.addAll(ballotStore.extracts());
             maxUnsent = 2L * unsent.size() + MAX_LAG;
@@ -215,44 +220,35 @@ final class Replicator {
             }
         }
 
-        private void send() {
-            sending = !unsent.isEmpty() && equals(keepers.get(host));
-            if (!sending) {
-                return;
-            }
-            ByteWriter extracts = new ByteWriter();
-            int count = 0;
-            for (Iterator<Extract> next = unsent.iterator();
-                    next.hasNext() && extracts.size() < MAX_BATCH_BYTES;
-                    count++) {
-                next.next().write(extracts, platform.now());
-            }
-            long from = kept;
-            deliver(kept + count, count, extracts);
-            platform.after(RETRY_MILLIS, () -> {
-                if (kept == from) {
-                    send();
-                }
-            });
-        }
+        void cancel() {
+if (inFlight != null) {
+inFlight.cancel();
+}
+}
 
-        void deliver(long position, int count, ByteWriter extracts) {
-            long box = posts.open((sender, in) -> {
-                if (sender.equals(host)) {
-                    acknowledge(position, in.fixed64());
-                }
-            });
-            byte[] message = new ByteWriter()
-                    .fixed64(box)
-                    .fixed64(platform.run())
-                    .varint(count)
-                    .raw(extracts.toByteArray())
-                    .toByteArray();
-            posts.deliver(host, TOPIC, message);
-            platform.after(Overlay.ASK_MILLIS, () -> posts.close(box));
-        }
+private void send() {
+cancel();
+sending = !unsent.isEmpty() && equals(keepers.get(host));
+if (!sending) {
+return;
+}
+List<Extract> batch = new ArrayList<>();
+ByteWriter measure = new ByteWriter();
+for (Iterator<Extract> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
+Extract extract = next.next();
+extract.write(measure, platform.now());
+batch.add(extract);
+}
+inFlight = call(batch, kept + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
+}
 
-        private void acknowledge(long position, long byRun) {
+/** @param position how many changes the host has once it has stored the batch */
+RpcCall call(List<Extract> batch, long position) {
+return rpc.call(COPY, () -> Extract.write(batch, new ByteWriter().fixed64(platform.run()), platform.now()).toByteArray())
+.onReply((sender, in) -> acknowledge(position, in.fixed64()));
+}
+
+private void acknowledge(long position, long byRun) {
             boolean restarted = run.isPresent() && run.getAsLong() != byRun;
             if (restarted || run.isEmpty()) {
                 run = OptionalLong.of(byRun);

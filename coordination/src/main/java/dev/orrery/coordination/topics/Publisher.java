@@ -91,7 +91,7 @@ public final class Publisher {
 
     /** Publishes to the subscribers in an audience. The receivers of the result got every one of the messages. */
     public CompletableFuture<Delivery> publish(String topic, List<byte[]> messages, Audience audience) {
-        Audience subscribers = audience.enlistedUnder(Inputs.name(topic, "a topic"));
+        Audience subscribers = audience.inGroup(Inputs.name(topic, "a topic"));
         long bytes = 0;
         for (byte[] message : messages) {
             bytes += Inputs.data(message).length + QUEUE_OVERHEAD_BYTES;
@@ -132,7 +132,7 @@ public final class Publisher {
 
     private byte @Nullable [] positions(String subscriber, String topic) {
         List<LanePosition> positions = lanes.values().stream()
-                .filter(lane -> lane.audience.key().equals(topic) && lane.reaches(subscriber))
+                .filter(lane -> lane.audience.group().equals(topic) && lane.reaches(subscriber))
                 .map(lane -> new LanePosition(lane.id, lane.sent))
                 .toList();
         return positions.isEmpty()
@@ -175,7 +175,7 @@ public final class Publisher {
 
         Lane(Audience audience) {
             this.audience = audience;
-            this.unfiltered = new Audience(audience.place(), audience.isHost(), "", audience.key());
+            this.unfiltered = new Audience(audience.place(), audience.isHost(), "", audience.group());
         }
 
         boolean reaches(String host) {
@@ -237,7 +237,7 @@ public final class Publisher {
 
         private Batch batch(List<byte[]> messages) {
             long settled = out.isEmpty() ? sent : out.first();
-            return new Batch(audience.key(), id, sent, settled, audience.predicate(), messages);
+            return new Batch(audience.group(), id, sent, settled, audience.predicate(), messages);
         }
 
         private void send() {
@@ -317,7 +317,7 @@ public final class Publisher {
                 } else if (isAhead(reply) && lanes.remove(audience, this)) {
                     platform.warn(
                             "lane",
-                            host + " was sent false numbers for this host's messages to " + audience.key()
+                            host + " was sent false numbers for this host's messages to " + audience.group()
                                     + ", so they are numbered afresh");
                 }
             });

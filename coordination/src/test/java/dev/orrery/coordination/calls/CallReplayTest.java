@@ -56,7 +56,7 @@ class CallReplayTest {
                 .fixed64(id)
                 .fixed64(platform.run())
                 .signed(platform.now() + aheadMillis)
-                .text("restart")
+                .varint(Math.min(timeoutMillis, 15_000)).text("restart")
                 .bytes(new byte[0])
                 .varint(timeoutMillis)
                 .toByteArray();
@@ -151,7 +151,7 @@ class CallReplayTest {
         start(OverlayKind.ZONES, false);
         assertRuns();
         Runnable stale = recorded(1, 10_000, 0);
-        List.of(caller, callee).forEach(host -> company.disk(host).clockErrorMillis = 3_600_000);
+        List.of(caller, callee).forEach(host -> host.reportSuspension(3_600_000));
         stale.run();
         assertThat(runs).hasSize(1);
         assertRuns();

@@ -1,5 +1,7 @@
 package dev.orrery.coordination.locks;
 
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.services.Services;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,11 +10,9 @@ import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.voter.Usurper;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.coordination.locks.wire.LockReply;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.Impostor;
-import dev.orrery.protocol.services.Posts;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import java.util.List;
@@ -57,7 +57,7 @@ class CertifiedLocksTest {
                 new LockOperation.Take("other", 7, ann.name(), TTL, false))) {
             for (LockFleet.Host alias : List.of(ann, bad)) {
                 new Impostor(bad.machine.node(), alias.name())
-                        .post(leader, Topics.REQUEST, new LockRequest(1, 0, key.fence(), operation).encode());
+                        .call(leader, Topics.REQUEST, new LockRequest(0, key.fence(), operation).encode());
             }
         }
         cluster.runFor(1_000);
@@ -72,21 +72,13 @@ class CertifiedLocksTest {
     void aHostCannotPassItselfOffAsTheVotersLeader() {
         start(3, false);
         fleet.voters.get(0).take("job", TTL);
-        Posts posts = bad.machine.node().platform().posts();
-        posts.handle(
-                Topics.REQUEST,
-                (sender, in) -> posts.tell(
-                        sender,
-                        Topics.REPLY,
-                        LockRequest.read(in)
-                                .reply(new LockOutcome.Place(1, TTL, true, sender))
-                                .encode()));
-        byte[] claim = LockReply.unasked(
-                        new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), ""))
-                .encode();
-        posts.tell(ann.name(), Topics.REPLY, claim);
-        new Impostor(bad.machine.node(), fleet.voters.get(1).name()).post(ann.name(), Topics.REPLY, claim);
-        cluster.runFor(500);
+        Services services = bad.machine.node().services();
+services.rpc().serve(Topics.REQUEST, (caller, in) -> services.rpc().reply(caller, LockRequest.read(in).reply(new LockOutcome.Place(1, TTL, true, caller.host()))::write));
+ByteWriter claim = new ByteWriter();
+new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
+services.messenger().send(ann.name(), Topics.NEWS, claim.toByteArray());
+new Impostor(bad.machine.node(), fleet.voters.get(1).name()).post(ann.name(), Topics.NEWS, claim.toByteArray());
+cluster.runFor(500);
         assertThatThrownBy(() -> ann.take("job", TTL)).hasMessageContaining("is held by");
     }
 

@@ -1,5 +1,6 @@
 package dev.orrery.coordination.locks;
 
+import dev.orrery.protocol.services.RpcCall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.api.HeldLock;
@@ -9,7 +10,6 @@ import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.services.Posts;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,8 +30,8 @@ class LateRequestsTest {
         fleet.snapshotEntries = 32;
         fleet.hosts.forEach(Host::start);
         cluster.runFor(3_000);
-        posts().handle(Topics.REPLY, (voter, in) -> replies.add(LockReply.read(in)));
-    }
+        
+}
 
     /** After 100 other takes the voters have forgotten its id. */
     @ParameterizedTest
@@ -105,26 +105,24 @@ class LateRequestsTest {
     }
 
     private LockRequest request(LockOperation operation) {
-        send(new LockRequest(1, 0, 0, new LockOperation.Show("")));
-        return new LockRequest(1, 0, replies.get(0).position(), operation);
+        send(new LockRequest(0, 0, new LockOperation.Show("")));
+        return new LockRequest(0, replies.get(0).position(), operation);
     }
 
     private LockOutcome send(LockRequest request) {
         String leader = fleet.leader().name();
         replies.clear();
-        for (int tries = 0; tries < 10 && replies.isEmpty(); tries++) {
-            posts().ask(leader, Topics.REQUEST, request.encode());
-            cluster.runUntil(() -> !replies.isEmpty(), 500);
-        }
-        cluster.runFor(100);
-        return replies.get(0).outcome();
+        RpcCall call = sender.machine.node().services().rpc().call(Topics.REQUEST, request::encode)
+.onReply((voter, in) -> replies.add(LockReply.read(in))).sendUntilEnded(500, () -> leader);
+cluster.runUntil(() -> !replies.isEmpty(), 5_000);
+call.cancel();
+cluster.runFor(100);
+return replies.get(0).outcome();
     }
 
     private List<HeldLock> locks() {
         return cluster.await(other.client().list());
     }
 
-    private Posts posts() {
-        return sender.machine.node().platform().posts();
-    }
+    
 }

@@ -83,7 +83,7 @@ public final class Forger {
         platform.posts()
                 .deliver(
                         keeper,
-                        "keep",
+                        "copy ballots",
                         Extract.write(lies, new ByteWriter().fixed64(1).fixed64(platform.run()), platform.now())
                                 .toByteArray());
         return this;
@@ -93,11 +93,10 @@ public final class Forger {
     public Forger petition(Node node) {
         for (Extract lie : lies) {
             Ballot ballot = lie.ballots().get(0);
-            byte[] petition = new BallotRequest(
-                            1, subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
+            byte[] petition = new BallotRequest(subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
                     .encode(platform.now());
-            new Impostor(node, ballot.host()).post(platform.hub(), BallotRequest.TOPIC, petition);
-            platform.posts().deliver(platform.hub(), BallotRequest.TOPIC, petition);
+            new Impostor(node, ballot.host()).call(platform.hub(), BallotRequest.METHOD, petition);
+            submit(petition);
         }
         return this;
     }
@@ -105,8 +104,8 @@ public final class Forger {
     /** Brings the hub a copy of this host's first petition, which named no generation, as a slow link or a relay could. */
     public void repeatFirstPetition(String choice) {
         Ballot ballot = new Ballot(platform.name(), "", choice, 1);
-        BallotRequest request = new BallotRequest(1, subject, 0, 0, 0, count, HOUR_MILLIS, 0, ballot, List.of());
-        platform.posts().deliver(platform.hub(), BallotRequest.TOPIC, request.encode(platform.now()));
+        BallotRequest request = new BallotRequest(subject, 0, 0, 0, count, HOUR_MILLIS, 0, ballot, List.of());
+        submit(request.encode(platform.now()));
     }
 
     /** Tells a waiter that the barrier is full, in its own name and in the hub's. */
@@ -126,7 +125,11 @@ public final class Forger {
         }
     }
 
-    private Forger add(long generation, long voters, long millisLeft, Ballot ballot) {
+    private void submit(byte[] request) {
+platform.services().rpc().call(BallotRequest.METHOD, () -> request).sendTo(platform.hub()).cancel();
+}
+
+private Forger add(long generation, long voters, long millisLeft, Ballot ballot) {
         Deadline deadline = new Deadline(platform.now() + millisLeft, true);
         lies.add(new Extract(subject, generation, count, voters, Time.NEVER, deadline, List.of(ballot)));
         return this;

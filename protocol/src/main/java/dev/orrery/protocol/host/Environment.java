@@ -18,6 +18,14 @@ public interface Environment {
     /** Tells that a seed or another address led back to this host, as a load balancer's may. */
     default void reachedSelf(Address address) {}
 
-    /** The node limits the rate of its own lines. */
+    /**
+     * For how long the machine has been suspended in all. The node's clock stands still meanwhile. It never falls, and
+     * may be too high but not too low.
+     */
+default long suspendedMillis() {
+return 0;
+}
+
+/** The node limits the rate of its own lines. */
     void log(Level level, String message);
 }

@@ -5,13 +5,13 @@ import dev.orrery.base.Names;
 import dev.orrery.sql.plan.Query;
 
 /**
- * The hosts that a {@linkplain Platform#ask question} is for.
+ * The hosts that a {@link Broadcast} is for.
  *
  * @param place a zone, or one host
  * @param predicate an SQL condition on each host; empty holds everywhere
- * @param key unless empty, branches in which no host has {@linkplain Platform#enlist enlisted} under it may be skipped
+ * @param group unless empty, branches in which no host has {@linkplain Broadcast#joinGroup joined} it may be skipped
  */
-public record Audience(String place, boolean isHost, String predicate, String key) {
+public record Audience(String place, boolean isHost, String predicate, String group) {
     public static final Audience EVERYONE = zone(Names.ROOT, "");
 
     public static Audience host(String name) {
@@ -26,7 +26,7 @@ public record Audience(String place, boolean isHost, String predicate, String ke
         return new Audience(Names.zone(zone), false, predicate, "");
     }
 
-    public Audience enlistedUnder(String wanted) {
+    public Audience inGroup(String wanted) {
         return new Audience(place, isHost, predicate, wanted);
     }
 }

@@ -1,5 +1,9 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.protocol.overlay.Scope;
+import dev.orrery.protocol.overlay.Request;
+import dev.orrery.protocol.overlay.Overlay;
+import java.util.function.Consumer;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
@@ -12,7 +16,6 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Folded;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.RequestHandler;
-import dev.orrery.protocol.overlay.RequestHandlers;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
@@ -26,59 +29,102 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The surveys that {@link Platform#ask} makes: each host's responder replies, and the replies come back by name.
- * Relays carry a question, so only a signature can show who put it.
+ * Asks a question of many hosts. It travels through the overlay, each host's responder answers it, and the replies come
+ * back by host name. Other hosts relay the question, so only a signature can show who asked it.
  */
 public final class Broadcast {
-    static final String ENLIST = "enlist";
+    /** The longest that {@link #ask} takes. */
+public static final long TIMEOUT_MILLIS = Overlay.ASK_MILLIS;
 
-    private static final byte[] NOTHING = {};
+private static final String JOIN_TOPIC = "enlist";
+private static final byte[] NOTHING = {};
     private static final String PURPOSE = "question";
 
     /** Long enough for a host's row to have spread by gossip alone. */
-    private static final long NEWCOMER_MILLIS = 10_000;
+    private static final long NEW_MEMBER_MILLIS = 10_000;
 
-    private final NodeContext context;
+    /** Answers one topic's questions at once. A question can come twice, since it is sent again when a relay seems dead. */
+public interface Responder {
+/** Null gives no reply. May throw {@link MalformedException}. */
+byte @Nullable [] respond(String sender, ByteReader payload);
+}
+
+private final NodeContext context;
+private final Overlay overlay;
+private final Membership membership;
     private final Host host;
-    private final SystemQueries systemQueries;
-    private final Map<String, Platform.Responder> responders = new HashMap<>(2);
-    private final Set<String> proven = new HashSet<>(2);
+    private final Notices notices;
+    private final Map<String, Responder> responders = new HashMap<>(2);
+    private final Set<String> signedTopics = new HashSet<>(2);
     private final ExpiringMap<String, Query> filters;
 
-    /** By key, the hosts that have just enlisted, and until when they count though their rows may not show it. */
-    private final ExpiringMap<String, Map<String, Long>> newcomers;
+    /**
+     * By group, the hosts that have just joined it, and until when they count as members though their rows may not show
+     * it.
+     */
+    private final ExpiringMap<String, Map<String, Long>> newMembers;
 
-    public Broadcast(NodeContext context, Host host, SystemQueries systemQueries, RequestHandlers handlers) {
-        handlers.register(RequestHandler.Kind.BROADCAST, this::read);
-        this.context = context;
+    public Broadcast(NodeContext context, Overlay overlay, Membership membership, Host host, Notices notices) {
+this.overlay = overlay;
+this.membership = membership;
+this.context = context;
         this.host = host;
-        this.systemQueries = systemQueries;
+        this.notices = notices;
         this.filters = new ExpiringMap<>(context.time, 60_000, 16);
-        this.newcomers = new ExpiringMap<>(context.time, NEWCOMER_MILLIS, 10_000);
+        this.newMembers = new ExpiringMap<>(context.time, NEW_MEMBER_MILLIS, 10_000);
     }
 
-    void respond(String topic, Platform.Responder responder, boolean needsProof) {
-        responders.put(topic, responder);
-        if (needsProof) {
-            proven.add(topic);
-        }
-    }
+    /** Any member can ask such a question in the name of another. */
+public void respond(String topic, Responder responder) {
+responders.put(topic, responder);
+}
 
-    RequestHandler question(Audience audience, String topic, byte[] payload) {
-        return new Question(
-                context.self.name(), audience.place(), audience.predicate(), audience.key(), topic, payload, null);
-    }
+/**
+     * The same for questions whose sender matters. Where there is an authority they are signed, which costs the sender
+     * and each host that responds about a millisecond. The sender must have registered the topic in this way too.
+     */
+public void respondToSigned(String topic, Responder responder) {
+respond(topic, responder);
+signedTopics.add(topic);
+}
 
-    RequestHandler enlistment(String key) {
-        return question(Audience.EVERYONE, ENLIST, new ByteWriter().text(key).toByteArray());
-    }
+/** Calls back exactly once, and never before it returns. */
+public void ask(Audience audience, String topic, byte[] payload, Consumer<Responses> done) {
+Question question = new Question(context.self.name(), audience.place(), audience.predicate(), audience.group(), topic, payload, null);
+// A host that is leaving drops its peers, so what it has gathered by then may be anything.
+Consumer<Reply> replied = reply -> context.scheduler.soon(() -> done.accept(membership.joined() ? Responses.of(audience.place(), reply) : Responses.refused(membership.unavailable())));
+context.scheduler.soon(() -> {
+if (membership.joined()) {
+overlay.ask(new Scope(audience.place(), audience.isHost()), new Request.Ask(question), replied);
+} else {
+done.accept(Responses.refused(membership.unavailable()));
+}
+});
+}
 
-    private RequestHandler read(ByteReader in) {
-        byte[] proof = in.bytes();
+/** Has questions {@linkplain Audience#inGroup for a group} reach this host. Calls back once the others have been told. */
+public void joinGroup(String group, Consumer<Responses> done) {
+notices.set(SystemQuery.PRESENT, group, "");
+ask(Audience.EVERYONE, JOIN_TOPIC, new ByteWriter().text(group).toByteArray(), done);
+}
+
+public void leaveGroup(String group) {
+notices.set(SystemQuery.PRESENT, group, null);
+}
+
+/** Lets a responder answer each host that joins a group. The payload is the group's name, as text. */
+public void respondToJoins(Responder responder) {
+respond(JOIN_TOPIC, responder);
+}
+
+/** Reads a question that another host has sent. */
+public RequestHandler read(ByteReader in) {
+byte[] proof = in.bytes();
         return new Question(Names.readHost(in), in.text(), in.text(), in.text(), in.text(), in.rest(), proof);
     }
 
-    boolean matches(String predicate) {
+    /** Whether an SQL condition that a peer sent holds on this host. */
+public boolean matches(String predicate) {
         try {
             Query filter = filter(predicate);
             return filter == null || filter.matches(host);
@@ -96,11 +142,11 @@ public final class Broadcast {
         return filter;
     }
 
-    private void welcome(String newcomer, String key) {
-        Map<String, Long> hosts = Objects.requireNonNullElseGet(newcomers.get(key), HashMap::new);
+    private void addNewMember(String member, String group) {
+        Map<String, Long> hosts = Objects.requireNonNullElseGet(newMembers.get(group), HashMap::new);
         hosts.values().removeIf(until -> until <= context.now());
-        hosts.put(newcomer, context.now() + NEWCOMER_MILLIS);
-        newcomers.put(key, hosts);
+        hosts.put(member, context.now() + NEW_MEMBER_MILLIS);
+        newMembers.put(group, hosts);
     }
 
     private final class Question implements RequestHandler {
@@ -110,7 +156,7 @@ public final class Broadcast {
         private final String sender;
         private final String place;
         private final @Nullable Query filter;
-        private final String key;
+        private final String group;
         private final String topic;
         private final byte[] payload;
 
@@ -119,7 +165,7 @@ public final class Broadcast {
                 String sender,
                 String place,
                 String predicate,
-                String key,
+                String group,
                 String topic,
                 byte[] payload,
                 byte @Nullable [] proof) {
@@ -128,7 +174,7 @@ public final class Broadcast {
             this.place = place;
             this.predicate = predicate;
             this.filter = filter(predicate);
-            this.key = key;
+            this.group = group;
             this.topic = topic;
             this.payload = payload;
             this.proof = proof;
@@ -143,7 +189,7 @@ public final class Broadcast {
         public void write(ByteWriter out) {
             byte[] statement = statement();
             if (proof == null) {
-                proof = proven.contains(topic) ? context.signer.sign(PURPOSE, statement) : NOTHING;
+                proof = signedTopics.contains(topic) ? context.signer.sign(PURPOSE, statement) : NOTHING;
             }
             out.bytes(proof).raw(statement);
         }
@@ -153,7 +199,7 @@ public final class Broadcast {
                     .text(sender)
                     .text(place)
                     .text(predicate)
-                    .text(key)
+                    .text(group)
                     .text(topic)
                     .raw(payload)
                     .toByteArray();
@@ -162,25 +208,25 @@ public final class Broadcast {
         @Override
         public boolean enters(LongFunction<Folded.@Nullable Part> states, Predicate<String> covers) {
             try {
-                if (key.isEmpty()
-                        || systemQueries
+                if (group.isEmpty()
+                        || notices
                                 .read(SystemQuery.PRESENT, states.apply(SystemQuery.PRESENT.queryId()))
-                                .containsKey(key)) {
+                                .containsKey(group)) {
                     return true;
                 }
             } catch (OrreryException unreadable) {
                 return true;
             }
-            Map<String, Long> recent = newcomers.get(key);
+            Map<String, Long> recent = newMembers.get(group);
             return recent != null && recent.keySet().stream().anyMatch(covers);
         }
 
         @Override
         public byte[] reply() {
-            if (topic.equals(ENLIST)) {
-                welcome(sender, new ByteReader(payload).text());
+            if (topic.equals(JOIN_TOPIC)) {
+                addNewMember(sender, new ByteReader(payload).text());
             }
-            Platform.Responder responder = responders.get(topic);
+            Responder responder = responders.get(topic);
             if (responder == null || (filter != null && !filter.matches(host)) || !isGenuine()) {
                 return NOTHING;
             }
@@ -194,7 +240,7 @@ public final class Broadcast {
             String self = context.self.name();
             boolean genuine = own
                     || !context.signer.certified()
-                    || !proven.contains(topic)
+                    || !signedTopics.contains(topic)
                     || ((place.equals(self) || Names.isBelow(self, place))
                             && proof != null
                             && context.signer.verifies(sender, PURPOSE, statement(), proof));

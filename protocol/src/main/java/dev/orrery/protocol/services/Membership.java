@@ -1,5 +1,9 @@
 package dev.orrery.protocol.services;
 
+import org.jspecify.annotations.Nullable;
+import dev.orrery.base.Time;
+import dev.orrery.base.Step;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Signal;
 import dev.orrery.protocol.host.Contact;
@@ -20,7 +24,21 @@ public final class Membership {
         this.overlay = overlay;
     }
 
-    /** Fires when anything here may have changed. */
+    public String self() {
+return context.self.name();
+}
+
+/** A random number that tells this run of the host from its others, which may have had another disk. */
+public long run() {
+return context.instance;
+}
+
+/** Runs the action at the start of each turn before which the hosts, the hub or the {@link Notices} may have changed. */
+public void onChange(Runnable action) {
+context.scheduler.task(Step.OBSERVE, () -> { action.run(); return Time.NEVER; }).wokenBy(changes());
+}
+
+/** Fires when anything here may have changed. */
     public Signal changes() {
         return overlay.changes();
     }
@@ -57,7 +75,20 @@ public final class Membership {
         return joined() ? overlay.headcount() : new Headcount(0, 0);
     }
 
-    /** One host that all who can reach each other soon agree on, at no cost. */
+    public long countAlive() {
+return headcount().alive();
+}
+
+public long countFailed() {
+return headcount().failed();
+}
+
+/** Whether this host can send straight to any other. If not, it reaches only its {@link #peers}, which relay. */
+public boolean reachesAllDirectly() {
+return overlay.reachesAllDirectly();
+}
+
+/** One host that all who can reach each other soon agree on, at no cost. */
     public String hub() {
         return overlay.hub().orElse(context.self.name());
     }
@@ -74,7 +105,14 @@ public final class Membership {
                 && (hosts.alive() == 0 || overlay.peers().isEmpty());
     }
 
-    /** Tells the others that this host is going. It answers nothing from now on. */
+    @Nullable Address addressOfPeer(String name) {
+for (Contact peer : overlay.peers()) {
+if (peer.name().equals(name)) { return peer.address(); }
+}
+return null;
+}
+
+/** Tells the others that this host is going. It answers nothing from now on. */
     public void leave(Runnable done) {
         left = true;
         changes().fire();

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -32,7 +33,8 @@ public final class SharedMap {
     private static final int MAX_SOURCES = 64;
 
     private final MapName name;
-    private final Platform platform;
+    private final NodeContext context;
+private final Broadcast broadcast;
     private final CatalogReplica replica;
     private final CatalogWriter writer;
     private final CatalogStore store;
@@ -42,7 +44,7 @@ public final class SharedMap {
 
     public SharedMap(
             MapName name,
-            Platform platform,
+            Services services,
             CatalogReplica replica,
             CatalogWriter writer,
             CatalogStore store,
@@ -51,7 +53,8 @@ public final class SharedMap {
             throw new IllegalArgumentException(name + " is not an open map");
         }
         this.name = name;
-        this.platform = platform;
+        this.context = services.context();
+this.broadcast = services.broadcast();
         this.replica = replica;
         this.writer = writer;
         this.store = store;
@@ -59,8 +62,8 @@ public final class SharedMap {
 
         this.compareTopic = "map.compare." + name.ordinal();
         this.fetchTopic = "map.fetch." + name.ordinal();
-        platform.respond(compareTopic, (sender, in) -> in.fixed64() == map().hash() ? null : hash());
-        platform.respond(fetchTopic, (sender, in) -> lacking(new HashSet<>(in.list(ByteReader::fixed64))));
+        broadcast.respond(compareTopic, (sender, in) -> in.fixed64() == map().hash() ? null : hash());
+        broadcast.respond(fetchTopic, (sender, in) -> lacking(new HashSet<>(in.list(ByteReader::fixed64))));
     }
 
     /**
@@ -68,7 +71,7 @@ public final class SharedMap {
      * Changes spread unasked too, but a caller may be quicker than they are.
      */
     public <T> CompletableFuture<T> whenCurrent(Consumer<CompletableFuture<T>> action) {
-        return requests.open(done -> platform.ask(Audience.EVERYONE, compareTopic, hash(), differing -> {
+        return requests.open(done -> broadcast.ask(Audience.EVERYONE, compareTopic, hash(), differing -> {
             OrreryException error = differing.error();
             if (error != null) {
                 done.completeExceptionally(error);
@@ -119,7 +122,7 @@ public final class SharedMap {
      * back once they are stored: with null, or why not.
      */
     public void restore(Supplier<List<Entry>> entries, Consumer<@Nullable String> stored) {
-        platform.soon(() -> {
+        context.scheduler.soon(() -> {
             replica.learn(new Catalog.News(entries.get()));
             store.whenStored(stored::accept);
         });
@@ -139,7 +142,7 @@ public final class SharedMap {
                 .toByteArray();
         Set<String> awaited = new HashSet<>(sources);
         for (String host : sources) {
-            platform.ask(Audience.host(host), fetchTopic, digest, responses -> {
+            broadcast.ask(Audience.host(host), fetchTopic, digest, responses -> {
                 responses.replies().forEach(this::learn);
                 if (awaited.remove(host) && awaited.isEmpty()) {
                     done.run();
@@ -152,7 +155,7 @@ public final class SharedMap {
         try {
             replica.learn(Catalog.News.read(new ByteReader(reply)));
         } catch (MalformedException e) {
-            platform.warn("malformed", "ignored a reply from " + sender + ": " + e.getMessage());
+            context.log.warn("malformed", "ignored a reply from " + sender + ": " + e.getMessage());
         }
     }
 

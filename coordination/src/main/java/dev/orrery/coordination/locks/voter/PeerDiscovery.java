@@ -5,7 +5,7 @@ import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
+import dev.orrery.protocol.services.Messenger;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -21,7 +21,7 @@ final class PeerDiscovery {
     private static final int MAX_REMEMBERED = 64;
 
     private final Platform platform;
-    private final Posts posts;
+    private final Messenger posts;
     private final Supplier<Journal> journal;
     private final BooleanSupplier seated;
     private final Supplier<List<String>> named;
@@ -60,7 +60,7 @@ final class PeerDiscovery {
                 }
                 if (presence.answers() == 0) {
                     byte[] answer = presence(presence.seat().id(), presence.occasion());
-                    journal.get().whenDurable(() -> posts.tell(sender, TOPIC, answer));
+                    journal.get().whenDurable(() -> posts.send(sender, TOPIC, answer));
                 }
             });
         });
@@ -72,7 +72,7 @@ final class PeerDiscovery {
 
     void call(String voter, long occasion) {
         byte[] question = presence(0, occasion);
-        journal.get().whenDurable(() -> posts.ask(voter, TOPIC, question));
+        journal.get().whenDurable(() -> posts.request(voter, TOPIC, question));
     }
 
     /**

@@ -1,6 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.protocol.services.Posts;
+import dev.orrery.protocol.services.Messenger;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesRequest;
 import io.microraft.model.message.PreVoteRequest;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Exchanges {@link PeerMessage}s with the other seats, and refuses those of a log that has gone back in time. */
 final class Peers {
-    private final Posts posts;
+    private final Messenger posts;
     private final Journal journal;
     private final LogRuns runs;
     private final long group;
@@ -24,7 +24,7 @@ final class Peers {
     /** The seats that have accepted this run as the continuation of all that they have heard from this seat. */
     private final Set<RaftEndpoint> accepting = new HashSet<>();
 
-    Peers(Posts posts, Journal journal, long group) {
+    Peers(Messenger posts, Journal journal, long group) {
         this.posts = posts;
         this.journal = journal;
         this.runs = journal.runs();
@@ -78,9 +78,9 @@ final class Peers {
                     || raft instanceof PreVoteRequest
                     || raft instanceof VoteRequest
                     || (raft == null && !all.isEmpty())) {
-                posts.ask(to.name(), PeerMessage.TOPIC, message.encode());
+                posts.request(to.name(), PeerMessage.TOPIC, message.encode());
             } else {
-                posts.tell(to.name(), PeerMessage.TOPIC, message.encode());
+                posts.send(to.name(), PeerMessage.TOPIC, message.encode());
             }
         });
     }

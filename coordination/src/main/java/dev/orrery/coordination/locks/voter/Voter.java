@@ -1,5 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.services.Rpc;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
 import dev.orrery.api.OrreryException;
@@ -15,7 +17,7 @@ import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Platform;
-import dev.orrery.protocol.services.Posts;
+import dev.orrery.protocol.services.Messenger;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -56,7 +58,7 @@ public final class Voter {
 
     private final Node node;
     private final Disk disk;
-    private final Posts posts;
+    private final Messenger posts;
     private final Platform platform;
     private final Settings settings;
     private final SplittableRandom random;
@@ -100,16 +102,16 @@ public final class Voter {
                 this::role,
                 this::heard);
         this.founding = newFounding();
-        posts.handle(Topics.REQUEST, (sender, in) -> {
+        platform.services().rpc().serve(Topics.REQUEST, (caller, in) -> {
             LockRequest request = LockRequest.read(in);
-            platform.soon(() -> serve(sender, request));
+            platform.soon(() -> serve(caller, request));
         });
         posts.handle(PeerMessage.TOPIC, (sender, in) -> {
             PeerMessage message = PeerMessage.read(sender, in);
             platform.soon(() -> receive(message));
         });
         platform.respond(Topics.SEARCH, (sender, in) -> {
-            platform.soon(() -> send(sender, LockReply.unasked(standing())));
+            platform.soon(() -> sendNews(sender, standing()));
             return new byte[0];
         });
         BootstrapConfig stored = journal.bootstrap();
@@ -145,7 +147,7 @@ public final class Voter {
     private void poll() {
         long due = replica == null
                 ? Time.NEVER
-                : replica.lead((host, turn) -> sendWhenDurable(host, LockReply.unasked(turn)));
+                : replica.lead((host, turn) -> journal.whenDurable(() -> sendNews(host, turn)));
         if (due < wakeAtMillis || wakeAtMillis <= platform.now()) {
             alarm.cancel();
             wakeAtMillis = due;
@@ -200,20 +202,21 @@ public final class Voter {
         }
     }
 
-    private void serve(String sender, LockRequest request) {
+    private void serve(Rpc.Caller caller, LockRequest request) {
+String sender = caller.host();
         if (request.operation() instanceof LockOperation.Replace replace
                 && !replace.isAllowed(platform.signer(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
-            send(sender, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
+            send(caller, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
         } else if (replica != null && replica.leads() && !(request.operation() instanceof LockOperation.Probe)) {
             LockOperation operation = platform.certified() ? request.operation().by(sender) : request.operation();
             Replica leader = replica;
             leader.serve(
                     operation,
                     request.seen(),
-                    outcome -> sendWhenDurable(sender, request.reply(outcome, leader.position())));
+                    outcome -> sendWhenDurable(caller, request.reply(outcome, leader.position())));
         } else {
-            send(sender, request.reply(standing()));
+            send(caller, request.reply(standing()));
         }
     }
 
@@ -233,12 +236,18 @@ public final class Voter {
                 : new LockOutcome.Standing(founding.role(), "", settings.voters(), founding.problem());
     }
 
-    private void sendWhenDurable(String host, LockReply reply) {
-        journal.whenDurable(() -> send(host, reply));
+    private void sendWhenDurable(Rpc.Caller caller, LockReply reply) {
+        journal.whenDurable(() -> send(caller, reply));
     }
 
-    private void send(String host, LockReply reply) {
-        posts.tell(host, Topics.REPLY, reply.encode());
+    private void send(Rpc.Caller caller, LockReply reply) {
+platform.services().rpc().reply(caller, reply::write);
+}
+
+private void sendNews(String host, LockOutcome news) {
+ByteWriter out = new ByteWriter();
+news.write(out);
+posts.send(host, Topics.NEWS, out.toByteArray());
     }
 
     /** After a failed write nobody knows what the disk holds, so only a restart, which reads it, can go on. */

@@ -9,15 +9,15 @@ import dev.orrery.base.ByteWriter;
  * @param sentAtMillis by the sender's clock; the reply repeats it, so that a lease is counted from before it began
  * @param seen a position in the log that the sender had heard of before it first sent the operation
  */
-public record LockRequest(long call, long sentAtMillis, long seen, LockOperation operation) {
+public record LockRequest(long sentAtMillis, long seen, LockOperation operation) {
     public byte[] encode() {
-        ByteWriter out = new ByteWriter().fixed64(call).signed(sentAtMillis).varint(seen);
+        ByteWriter out = new ByteWriter().signed(sentAtMillis).varint(seen);
         operation.write(out);
         return out.toByteArray();
     }
 
     public static LockRequest read(ByteReader in) {
-        return new LockRequest(in.fixed64(), in.signed(), in.varint(), LockOperation.read(in));
+        return new LockRequest(in.signed(), in.varint(), LockOperation.read(in));
     }
 
     public LockReply reply(LockOutcome outcome) {
@@ -25,6 +25,6 @@ public record LockRequest(long call, long sentAtMillis, long seen, LockOperation
     }
 
     public LockReply reply(LockOutcome outcome, long position) {
-        return new LockReply(call, sentAtMillis, position, outcome);
+        return new LockReply(sentAtMillis, position, outcome);
     }
 }

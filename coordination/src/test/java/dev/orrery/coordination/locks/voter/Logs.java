@@ -49,7 +49,7 @@ public final class Logs {
                 List.of(),
                 null,
                 RaftCodec.notAppended(from.seat(), from.term(), from.end().index() + 1, sequence));
-        node.platform().posts().tell(to.name(), PeerMessage.TOPIC, message.encode());
+        node.platform().posts().send(to.name(), PeerMessage.TOPIC, message.encode());
     }
 
     private static Journal open(List<byte[]> batches) {

@@ -2,7 +2,7 @@ package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.api.VoterStatus;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.services.Posts;
+import dev.orrery.protocol.services.Messenger;
 import io.microraft.model.message.RaftMessage;
 import java.util.List;
 
@@ -12,7 +12,7 @@ public final class Usurper {
 
     /** Asks each voter for its seat, and sends it a heartbeat of a much later term. */
     public static void depose(Node node, String voter) {
-        Posts posts = node.platform().posts();
+        Messenger posts = node.platform().posts();
         MemberId seat = new MemberId(node.name(), 1);
         posts.handle("locks.roll", (sender, in) -> {
             Presence presence = Presence.read(in);
@@ -32,9 +32,9 @@ public final class Usurper {
                     List.of(),
                     null,
                     heartbeat);
-            posts.tell(sender, PeerMessage.TOPIC, message.encode());
+            posts.send(sender, PeerMessage.TOPIC, message.encode());
         });
-        posts.ask(
+        posts.request(
                 voter,
                 "locks.roll",
                 new Presence(seat, 1, 0, 0, VoterStatus.Role.LEADER, List.of(node.name()), true, null).encode());

@@ -274,7 +274,12 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
-    public List<Contact> peers() {
+    public boolean reachesAllDirectly() {
+return false;
+}
+
+@Override
+public List<Contact> peers() {
         return neighborhood.links().stream()
                 .map(link -> new Contact(link.name(), link.address()))
                 .toList();

@@ -1,4 +1,4 @@
-package dev.orrery.coordination.calls;
+package dev.orrery.protocol.services;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;

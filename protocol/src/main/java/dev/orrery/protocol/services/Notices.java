@@ -31,10 +31,15 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** This host's notices on each {@link SystemQuery}, and what the boards say about any part of the fleet. */
-public final class SystemQueries {
-    /** Well below the limit on a state, so that hosts that post at the same moment cannot pass that. */
-    private static final int MAX_BOARD_BYTES = 48 << 10;
+/**
+ * Small values that hosts set under keys, for every other host to read. They travel as the states of built-in standing
+ * queries (see {@link SystemQuery}), so they cost nothing while they stay the same, and vanish with their host.
+ */
+public final class Notices {
+/** Begins the keys that features use for themselves. There is room for those however many names users have taken. */
+public static final String RESERVED = "#";
+    /** Well below the limit on a state, so that hosts that add keys at the same moment cannot pass that limit. */
+    private static final int MAX_TOTAL_BYTES = 48 << 10;
 
     private static final int NOTICE_OVERHEAD_BYTES = 8;
 
@@ -51,49 +56,62 @@ public final class SystemQueries {
     }
 
     private final Overlay overlay;
-    private final Map<SystemQuery, Map<String, State>> posted = new EnumMap<>(SystemQuery.class);
-    private final Map<Long, Cell> boardCells = new HashMap<>(2);
+    private final Map<SystemQuery, Map<String, State>> own = new EnumMap<>(SystemQuery.class);
+    private final Map<Long, Cell> noticeCells = new HashMap<>(2);
     private final ExpiringMap<Long, Map<String, String>> decoded;
-    private Cells queryCells = Cells.NONE;
+    private final Membership membership;
+private Cells queryCells = Cells.NONE;
 
-    public SystemQueries(NodeContext context, Overlay overlay) {
+    public Notices(NodeContext context, Overlay overlay, Membership membership) {
+this.membership = membership;
         this.overlay = overlay;
         this.decoded = new ExpiringMap<>(context.time, 60_000, 256);
     }
 
-    /** Publishes the users' queries' cells, with those of the boards. */
+    /** Gives the overlay this host's states of the users' queries, together with its notices. */
     public void publish(Cells cells) {
         queryCells = cells;
-        if (boardCells.isEmpty()) {
+        if (noticeCells.isEmpty()) {
             overlay.publish(cells);
         } else {
             NavigableMap<Long, Cell> all = cells.toMap();
-            all.putAll(boardCells);
+            all.putAll(noticeCells);
             overlay.publish(Cells.of(all));
         }
     }
 
-    void post(SystemQuery systemQuery, String key, @Nullable String value) {
+    /** Sets this host's value for a key, for as long as the host lives; null removes it. */
+public void set(String key, @Nullable String value) {
+set(SystemQuery.LEAST, key, value);
+}
+
+/** For each key, the least value that any live host has set. It reads local tables, and throws unless the host has joined. */
+public Map<String, String> least() {
+membership.requireJoined();
+return read(SystemQuery.LEAST);
+}
+
+void set(SystemQuery systemQuery, String key, @Nullable String value) {
         Query query = query(systemQuery);
-        Map<String, State> notices = posted.computeIfAbsent(systemQuery, unused -> new TreeMap<>());
+        Map<String, State> notices = own.computeIfAbsent(systemQuery, unused -> new TreeMap<>());
         if (value == null) {
             notices.remove(key);
         } else {
-            if (!notices.containsKey(key) && !key.startsWith(Platform.RESERVED)) {
+            if (!notices.containsKey(key) && !key.startsWith(RESERVED)) {
                 requireRoom(systemQuery, key);
             }
             notices.put(key, query.lift(new Notice(key, value)));
         }
         if (notices.isEmpty()) {
-            boardCells.remove(systemQuery.queryId());
+            noticeCells.remove(systemQuery.queryId());
         } else {
             byte[] state = query.encode(query.merge(List.copyOf(notices.values())));
-            boardCells.put(systemQuery.queryId(), new Cell(1, List.of(), state));
+            noticeCells.put(systemQuery.queryId(), new Cell(1, List.of(), state));
         }
         publish(queryCells);
     }
 
-    /** The whole fleet's board. */
+    /** The notices of the whole fleet. */
     Map<String, String> read(SystemQuery systemQuery) {
         StandingState standing = overlay.local(systemQuery.queryId(), Names.ROOT);
         return read(systemQuery, standing == null ? null : standing.states());
@@ -130,11 +148,11 @@ public final class SystemQueries {
         for (Map.Entry<String, String> notice : notices.entrySet()) {
             bytes += (notice.getKey() + notice.getValue()).getBytes(UTF_8).length + NOTICE_OVERHEAD_BYTES;
         }
-        if (bytes > MAX_BOARD_BYTES && !notices.containsKey(key)) {
+        if (bytes > MAX_TOTAL_BYTES && !notices.containsKey(key)) {
             throw new OrreryException(
                     OrreryException.Kind.CONFLICT,
                     "the " + notices.size() + " names in use have reached the fleet's limit of "
-                            + (MAX_BOARD_BYTES >> 10) + " KiB; stop using some");
+                            + (MAX_TOTAL_BYTES >> 10) + " KiB; stop using some");
         }
     }
 

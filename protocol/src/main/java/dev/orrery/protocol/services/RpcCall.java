@@ -1,0 +1,145 @@
+package dev.orrery.protocol.services;
+
+import java.util.HashSet;
+import dev.orrery.base.ByteWriter;
+import java.util.Objects;
+import dev.orrery.base.ByteReader;
+import java.util.function.Supplier;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Timer;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import java.util.Collections;
+/** One open request of an {@link Rpc}. It takes replies only from hosts that it was sent to. */
+public final class RpcCall {
+    private final Rpc rpc;
+    private final Scheduler scheduler;
+    private final Rpc.Method method;
+    private final CallStamp stamp;
+    private final Supplier<byte[]> request;
+    private final Set<String> asked = new HashSet<>(2);
+    private Messenger.Recipient listener = (host, reply) -> {};
+    private Timer retry = Timer.NONE;
+    private Timer deadline = Timer.NONE;
+    private long timeoutMillis = Rpc.MAX_LIFE_MILLIS;
+    private boolean wasBroadcast;
+    /** Null unless a broadcast is on its way. It holds what a deadline that passes meanwhile is to do afterwards. */
+    private @Nullable Runnable afterBroadcast;
+
+    private boolean ended;
+
+    RpcCall(Rpc rpc, Scheduler scheduler, Rpc.Method method, CallStamp stamp, Supplier<byte[]> request) {
+        this.rpc = rpc;
+        this.scheduler = scheduler;
+        this.method = method;
+        this.stamp = stamp;
+        this.request = request;
+    }
+
+    /** The first reply that the listener can read ends the call. */
+    public RpcCall onReply(Messenger.Recipient first) {
+        return onEachReply((host, reply) -> {
+            first.receive(host, reply);
+            cancel();
+        });
+    }
+
+    /** Replies do not end the call: the listener cancels it when it has heard enough. */
+    public RpcCall onEachReply(Messenger.Recipient each) {
+        listener = each;
+        return this;
+    }
+
+    /** Ends the call after that long, and then runs the action. Set it before sending. */
+    public RpcCall deadline(long millis, Runnable timedOut) {
+        timeoutMillis = Math.min(millis, Rpc.MAX_LIFE_MILLIS);
+        deadline = scheduler.after(millis, () -> expire(timedOut));
+        return this;
+    }
+
+    /** Sends one copy now. */
+    public RpcCall sendTo(String host) {
+        if (!ended) {
+            asked.add(host);
+            rpc.send(host, method, encode());
+        }
+        return this;
+    }
+
+    /** Sends a copy now and after each period, until the call ends. The host is chosen anew each time. */
+    public RpcCall sendUntilEnded(long periodMillis, Supplier<String> host) {
+        return sendTo(host.get()).retryEvery(periodMillis, call -> call.sendTo(host.get()));
+    }
+
+    /** Runs the attempt after each period, until the call ends. An attempt sends to whom it likes, or cancels. */
+    public RpcCall retryEvery(long periodMillis, Consumer<RpcCall> attempt) {
+        retry.cancel();
+        if (!ended) {
+            retry = scheduler.after(periodMillis, () -> attempt.accept(retryEvery(periodMillis, attempt)));
+        }
+        return this;
+    }
+
+    /**
+     * Sends an at-most-once request to many hosts. Their replies come straight here, each when it is ready. A deadline
+     * waits for {@code reached}, so that the caller always learns who has the request.
+     *
+     * @param reached hears which hosts were reached; {@link #accepted} reads what each of them said
+     */
+    public RpcCall broadcast(Audience audience, Consumer<Responses> reached) {
+        wasBroadcast = true;
+        afterBroadcast = () -> {};
+        rpc.broadcast(audience, method, encode(), responses -> {
+            Runnable overdue = Objects.requireNonNull(afterBroadcast);
+            afterBroadcast = null;
+            reached.accept(responses);
+            overdue.run();
+        });
+        return this;
+    }
+
+    /** Whether a host that a {@link #broadcast} reached accepted the request, and so will reply. */
+    public static boolean accepted(byte[] response) {
+        return response.length > 0 && response[0] != 0;
+    }
+
+    /** The hosts that it has been sent to by name. */
+    public Set<String> hostsAsked() {
+        return Collections.unmodifiableSet(asked);
+    }
+
+    /** Stops sending, and ignores further replies. A copy that has been sent may still run. */
+    public void cancel() {
+        ended = true;
+        retry.cancel();
+        deadline.cancel();
+        rpc.close(this);
+    }
+
+    long id() {
+        return stamp.id();
+    }
+
+    void receive(String host, ByteReader reply) {
+        if (wasBroadcast || asked.contains(host)) {
+            listener.receive(host, reply);
+        }
+    }
+
+    private void expire(Runnable timedOut) {
+        if (afterBroadcast != null) {
+            afterBroadcast = () -> expire(timedOut);
+        } else if (!ended) {
+            cancel();
+            timedOut.run();
+        }
+    }
+
+    private byte[] encode() {
+        ByteWriter out = method.mode() == Rpc.Mode.AT_MOST_ONCE
+                ? stamp.write(new ByteWriter()).varint(timeoutMillis)
+                : new ByteWriter().fixed64(id());
+        return out.raw(request.get()).toByteArray();
+    }
+}
