@@ -1,11 +1,5 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.services.Rpc;
-import dev.orrery.protocol.services.Messenger;
-import dev.orrery.protocol.services.Notices;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.protocol.services.Services;
-import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -20,12 +14,14 @@ import dev.orrery.base.Step;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.keys.KeyRotation;
 import dev.orrery.protocol.keys.TrustService;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.RequestHandlers;
 import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.overlay.mesh.MeshOverlay;
@@ -48,9 +44,13 @@ import dev.orrery.protocol.services.CatalogCommits;
 import dev.orrery.protocol.services.CatalogStore;
 import dev.orrery.protocol.services.CatalogWriter;
 import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.Messenger;
+import dev.orrery.protocol.services.Notices;
 import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.RequestQueue;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.services.SharedMap;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
@@ -90,7 +90,7 @@ public final class Node {
     private final PartitionDetector partitions;
     private final QueryWatches watches;
     private @Nullable Services services;
-private volatile long revision;
+    private volatile long revision;
     private volatile long currentAsOfMillis;
 
     /** Each part is made from parts before it. No two nodes of a cluster, nor two runs of one, may share a seed. */
@@ -108,10 +108,12 @@ private volatile long revision;
         membership = new Membership(context, overlay);
         requests = new RequestQueue(context.scheduler, membership);
         notices = new Notices(context, overlay, membership);
-host = new HostRow(context, overlay, replica, notices::publish);
-handlers.register(RequestHandler.Kind.BROADCAST, in -> services().broadcast().read(in));
-context.dispatcher.on(MessageType.POST, (from, in) -> services().messenger().receive(from, in));
-store = new CatalogStore(context, stored, replica, overlay, effects::store);
+        host = new HostRow(context, overlay, replica, notices::publish);
+        handlers.register(
+                RequestHandler.Kind.BROADCAST, in -> services().broadcast().read(in));
+        context.dispatcher.on(
+                MessageType.POST, (from, in) -> services().messenger().receive(from, in));
+        store = new CatalogStore(context, stored, replica, overlay, effects::store);
         writer = new CatalogWriter(
                 context, replica, new CatalogCommits(context, replica, store, overlay, membership), overlay);
         trust = new TrustService(
@@ -156,21 +158,29 @@ store = new CatalogStore(context, stored, replica, overlay, effects::store);
     }
 
     /** For features that are built on this node. They are made at first use, so a node that needs none stays small. */
-public Services services() {
-if (services == null) {
-Broadcast broadcast = new Broadcast(context, overlay, membership, host, notices);
-Messenger messenger = new Messenger(context, membership, broadcast);
-Rpc rpc = new Rpc(context, messenger, broadcast);
-services = new Services(context, membership, broadcast, messenger, rpc, notices, this::share, (query, zone) -> query(query, zone).thenApply(Reading::answer));
-}
-return services;
-}
+    public Services services() {
+        if (services == null) {
+            Broadcast broadcast = new Broadcast(context, overlay, membership, host, notices);
+            Messenger messenger = new Messenger(context, membership, broadcast);
+            Rpc rpc = new Rpc(context, messenger, broadcast);
+            services = new Services(
+                    context,
+                    membership,
+                    broadcast,
+                    messenger,
+                    rpc,
+                    notices,
+                    this::share,
+                    (query, zone) -> query(query, zone).thenApply(Reading::answer));
+        }
+        return services;
+    }
 
-public Platform platform() {
-return new Platform(services());
-}
+    public Platform platform() {
+        return new Platform(services());
+    }
 
-/** The cluster's keys and certificates. */
+    /** The cluster's keys and certificates. */
     public TrustService trust() {
         return trust;
     }

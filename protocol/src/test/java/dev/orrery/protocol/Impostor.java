@@ -1,6 +1,5 @@
 package dev.orrery.protocol;
 
-import dev.orrery.protocol.services.Rpc;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
@@ -8,6 +7,7 @@ import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
 import java.lang.reflect.Field;
 import java.util.List;
 
@@ -63,11 +63,11 @@ public final class Impostor {
     }
 
     /** Sends a request of an idempotent method. */
-public void call(String to, Rpc.Method method, byte[] request) {
-post(to, method.name(), new ByteWriter().fixed64(1).raw(request).toByteArray());
-}
+    public void call(String to, Rpc.Method method, byte[] request) {
+        post(to, method.name(), new ByteWriter().fixed64(1).raw(request).toByteArray());
+    }
 
-public void post(String to, String topic, byte[] payload) {
+    public void post(String to, String topic, byte[] payload) {
         ask(to, "post", new ByteWriter().bool(false).text(topic).raw(payload).toByteArray());
     }
 }

@@ -1,12 +1,5 @@
 package dev.orrery.coordination.calls;
 
-import dev.orrery.protocol.host.NodeLog;
-import dev.orrery.protocol.services.Rpc;
-import dev.orrery.protocol.services.RpcCall;
-import java.util.Objects;
-import dev.orrery.base.Scheduler;
-import dev.orrery.protocol.services.Services;
-import java.util.function.Consumer;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -18,18 +11,25 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Inputs;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.Services;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +41,7 @@ public final class Calls {
     private static final long MAX_TIMEOUT_MILLIS = 3_600_000;
 
     private static final Rpc.Method CALL = new Rpc.Method("call", Rpc.Mode.AT_MOST_ONCE);
-private static final int MAX_RUNNING = 64;
+    private static final int MAX_RUNNING = 64;
     private static final int MAX_OPEN = 1024;
     private static final int MAX_REPLY_BYTES = 32 << 20;
     private static final byte[] NOTHING = {};
@@ -53,20 +53,20 @@ private static final int MAX_RUNNING = 64;
     }
 
     private final Scheduler scheduler;
-private final Rpc rpc;
-private final NodeLog log;
-private final Map<String, Handler> handlers = new HashMap<>(2);
-private int running;
-private int open;
+    private final Rpc rpc;
+    private final NodeLog log;
+    private final Map<String, Handler> handlers = new HashMap<>(2);
+    private int running;
+    private int open;
 
-public Calls(Services services) {
-this.scheduler = services.scheduler();
-this.rpc = services.rpc();
-this.log = services.log();
-rpc.serveOnce(CALL, this::prepare);
-}
+    public Calls(Services services) {
+        this.scheduler = services.scheduler();
+        this.rpc = services.rpc();
+        this.log = services.log();
+        rpc.serveOnce(CALL, this::prepare);
+    }
 
-public Registration handle(String name, Handler handler) {
+    public Registration handle(String name, Handler handler) {
         String key = Inputs.name(name, "a handler");
         if (handlers.putIfAbsent(key, handler) != null) {
             throw new OrreryException(CONFLICT, "this host already has a handler named " + key);
@@ -86,39 +86,40 @@ public Registration handle(String name, Handler handler) {
         }
         open++;
         CompletableFuture<CallResult> done = new CompletableFuture<>();
-scheduler.soon(() -> new OpenCall(rpc.call(CALL, () -> request), done).send(audience, timeoutMillis));
-return done;
-}
+        scheduler.soon(() -> new OpenCall(rpc.call(CALL, () -> request), done).send(audience, timeoutMillis));
+        return done;
+    }
 
-private @Nullable Consumer<Rpc.Verdict> prepare(Rpc.Caller caller, ByteReader in) {
-Call call = new Call(in.text(), caller.host(), in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
-return handlers.containsKey(call.name()) ? verdict -> start(call, caller, verdict) : null;
-}
+    private @Nullable Consumer<Rpc.Verdict> prepare(Rpc.Caller caller, ByteReader in) {
+        Call call =
+                new Call(in.text(), caller.host(), in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
+        return handlers.containsKey(call.name()) ? verdict -> start(call, caller, verdict) : null;
+    }
 
-private void start(Call call, Rpc.Caller caller, Rpc.Verdict verdict) {
-Handler handler = handlers.get(call.name());
-String notRun = "did not run a call of " + call.name() + " from " + caller.host();
-if (verdict == Rpc.Verdict.UNKNOWN) {
-// It gets no reply, which could overtake that of a handler that an earlier copy started.
-log.warn("repeated call", notRun + ": it may have run already, or its caller has gone");
-} else if (verdict == Rpc.Verdict.LATE) {
-log.warn("late call", notRun + ": it came too late");
-reply(caller, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
-} else if (handler == null) {
-reply(caller, CallReply.Status.NO_HANDLER, NOTHING);
-} else if (running >= MAX_RUNNING) {
-reply(caller, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
-} else {
-running++;
-handler.start(call, (status, data) -> {
-running--;
-reply(caller, status, data);
-});
-}
-}
+    private void start(Call call, Rpc.Caller caller, Rpc.Verdict verdict) {
+        Handler handler = handlers.get(call.name());
+        String notRun = "did not run a call of " + call.name() + " from " + caller.host();
+        if (verdict == Rpc.Verdict.UNKNOWN) {
+            // It gets no reply, which could overtake that of a handler that an earlier copy started.
+            log.warn("repeated call", notRun + ": it may have run already, or its caller has gone");
+        } else if (verdict == Rpc.Verdict.LATE) {
+            log.warn("late call", notRun + ": it came too late");
+            reply(caller, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
+        } else if (handler == null) {
+            reply(caller, CallReply.Status.NO_HANDLER, NOTHING);
+        } else if (running >= MAX_RUNNING) {
+            reply(caller, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
+        } else {
+            running++;
+            handler.start(call, (status, data) -> {
+                running--;
+                reply(caller, status, data);
+            });
+        }
+    }
 
-private void reply(Rpc.Caller caller, CallReply.Status status, byte[] data) {
-if (data.length > Inputs.MAX_DATA_BYTES) {
+    private void reply(Rpc.Caller caller, CallReply.Status status, byte[] data) {
+        if (data.length > Inputs.MAX_DATA_BYTES) {
             String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
             reply(caller, CallReply.Status.FAILED, bytes(reason));
         } else {
@@ -131,36 +132,38 @@ if (data.length > Inputs.MAX_DATA_BYTES) {
     }
 
     /** A call that this host has made, and the replies so far. */
-private final class OpenCall {
-private final RpcCall call;
-private final CompletableFuture<CallResult> done;
-private final Map<String, CallReply> replies = new TreeMap<>();
-private final Set<String> awaited = new HashSet<>();
-private @Nullable Responses reached;
-private long replyBytes;
+    private final class OpenCall {
+        private final RpcCall call;
+        private final CompletableFuture<CallResult> done;
+        private final Map<String, CallReply> replies = new TreeMap<>();
+        private final Set<String> awaited = new HashSet<>();
+        private @Nullable Responses reached;
+        private long replyBytes;
 
-OpenCall(RpcCall call, CompletableFuture<CallResult> done) {
-this.call = call;
-this.done = done;
-}
+        OpenCall(RpcCall call, CompletableFuture<CallResult> done) {
+            this.call = call;
+            this.done = done;
+        }
 
-void send(Audience audience, long timeoutMillis) {
-call.onEachReply(this::replied).deadline(timeoutMillis, this::finish).broadcast(audience, this::sent);
-}
+        void send(Audience audience, long timeoutMillis) {
+            call.onEachReply(this::replied)
+                    .deadline(timeoutMillis, this::finish)
+                    .broadcast(audience, this::sent);
+        }
 
-private void sent(Responses responses) {
-reached = responses;
-responses.replies().forEach((host, response) -> {
-if (!RpcCall.accepted(response)) {
-replies.putIfAbsent(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
-} else if (!replies.containsKey(host)) {
-awaited.add(host);
-}
-});
-finishIfAllReplied();
-}
+        private void sent(Responses responses) {
+            reached = responses;
+            responses.replies().forEach((host, response) -> {
+                if (!RpcCall.accepted(response)) {
+                    replies.putIfAbsent(host, new CallReply(host, CallReply.Status.NO_HANDLER, NOTHING));
+                } else if (!replies.containsKey(host)) {
+                    awaited.add(host);
+                }
+            });
+            finishIfAllReplied();
+        }
 
-private void replied(String host, ByteReader in) {
+        private void replied(String host, ByteReader in) {
             CallReply reply = new CallReply(host, in.oneOf(STATUSES), in.bytes());
             if (!replies.containsKey(host)) {
                 replyBytes += reply.data().length;
@@ -171,20 +174,20 @@ private void replied(String host, ByteReader in) {
                 replies.put(host, reply);
                 awaited.remove(host);
                 finishIfAllReplied();
-}
-}
+            }
+        }
 
-private void finishIfAllReplied() {
-if (reached != null && awaited.isEmpty()) {
-call.cancel();
-finish();
-}
-}
+        private void finishIfAllReplied() {
+            if (reached != null && awaited.isEmpty()) {
+                call.cancel();
+                finish();
+            }
+        }
 
-private void finish() {
-Responses sent = Objects.requireNonNull(reached);
-open--;
-awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
+        private void finish() {
+            Responses sent = Objects.requireNonNull(reached);
+            open--;
+            awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
             if (error != null) {
                 done.completeExceptionally(error);

@@ -51,10 +51,7 @@ public final class LockClient {
         this.node = node;
         this.random = new SplittableRandom(seed);
         this.board = new RaftClient(
-                node,
-                voters,
-                suspendedMillis,
-                turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
+                node, voters, suspendedMillis, turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
     }
 
     /** Turns a time by the node's clock into one by the clock for leases, which runs on while the machine is suspended. */

@@ -1,8 +1,5 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.protocol.services.Rpc;
-import dev.orrery.protocol.services.RpcCall;
-import java.util.LinkedHashSet;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.base.ByteWriter;
@@ -17,7 +14,10 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -55,12 +55,8 @@ final class RaftClient {
         void answered(LockOutcome outcome, long sentAtMillis);
     }
 
-    RaftClient(
-            Node node,
-            List<String> names,
-            
-            LongSupplier suspendedMillis,
-            Consumer<LockOutcome.Turn> turns) {
+    RaftClient(Node node, List<String> names, LongSupplier suspendedMillis, Consumer<LockOutcome.Turn> turns) {
+
         this.suspendedMillis = suspendedMillis;
         this.node = node;
         this.platform = node.platform();
@@ -68,10 +64,10 @@ final class RaftClient {
         this.rpc = node.services().rpc();
         this.turns = turns;
         platform.posts().handle(Topics.NEWS, (sender, in) -> {
-LockOutcome news = LockOutcome.read(in);
-platform.soon(() -> receiveNews(sender, news));
-});
-platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
+            LockOutcome news = LockOutcome.read(in);
+            platform.soon(() -> receiveNews(sender, news));
+        });
+        platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
     }
 
     /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
@@ -111,18 +107,18 @@ platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
     }
 
     private void receiveNews(String sender, LockOutcome news) {
-if (!voters.believes(sender)) {
-return;
-}
-if (news instanceof LockOutcome.Turn turn) {
-turns.accept(turn);
-} else if (news instanceof LockOutcome.Standing standing) {
-voters.heard(sender, standing);
-List.copyOf(calls).forEach(Call::redirect);
-}
-}
+        if (!voters.believes(sender)) {
+            return;
+        }
+        if (news instanceof LockOutcome.Turn turn) {
+            turns.accept(turn);
+        } else if (news instanceof LockOutcome.Standing standing) {
+            voters.heard(sender, standing);
+            List.copyOf(calls).forEach(Call::redirect);
+        }
+    }
 
-/** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
+    /** Answers to earlier requests are ignored from now on, since one could be a lease that the report lacks. */
     private byte @Nullable [] reportLeases(long fenceFloor) {
         reportedAtMillis = leaseNow();
         long millis = leases.remainingMillis(leaseNow());
@@ -157,7 +153,7 @@ List.copyOf(calls).forEach(Call::redirect);
 
     /** An operation that is under way. */
     final class Call {
-        
+
         private final long startedAtMillis = platform.now();
         private final long firstSentAtMillis = leaseNow();
         private final long stamp = seen;
@@ -165,43 +161,44 @@ List.copyOf(calls).forEach(Call::redirect);
         private final long patienceMillis;
         private final Listener listener;
         /** The voters that have been sent this since the last retry. */
-private final Set<String> asked = new HashSet<>(4);
+        private final Set<String> asked = new HashSet<>(4);
 
-private final RpcCall request;
+        private final RpcCall request;
 
         private Call(LockOperation operation, long patienceMillis, Listener listener) {
             this.operation = operation;
             this.patienceMillis = patienceMillis;
             this.listener = listener;
-this.request = rpc.call(Topics.REQUEST, () -> new LockRequest(leaseNow(), stamp, operation).encode());
+            this.request = rpc.call(Topics.REQUEST, () -> new LockRequest(leaseNow(), stamp, operation).encode());
         }
 
         void drop() {
             calls.remove(this);
-request.cancel();
-}
+            request.cancel();
+        }
 
-private void start() {
-request.onEachReply((voter, in) -> {
-LockReply reply = LockReply.read(in);
-platform.soon(() -> receive(voter, reply));
-}).retryEvery(RETRY_MILLIS, unused -> retry());
-send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
-}
+        private void start() {
+            request.onEachReply((voter, in) -> {
+                        LockReply reply = LockReply.read(in);
+                        platform.soon(() -> receive(voter, reply));
+                    })
+                    .retryEvery(RETRY_MILLIS, unused -> retry());
+            send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+        }
 
-private void receive(String voter, LockReply reply) {
-if (!calls.contains(this) || !voters.believes(voter)) {
-return;
-}
-if (reply.outcome() instanceof LockOutcome.Standing standing) {
-voters.heard(voter, standing);
-redirect();
-} else if (reply.sentAtMillis() > reportedAtMillis) {
-voters.ledBy(voter);
-seen = reply.position() == 0 ? seen : reply.position();
-answered(reply);
-}
-}
+        private void receive(String voter, LockReply reply) {
+            if (!calls.contains(this) || !voters.believes(voter)) {
+                return;
+            }
+            if (reply.outcome() instanceof LockOutcome.Standing standing) {
+                voters.heard(voter, standing);
+                redirect();
+            } else if (reply.sentAtMillis() > reportedAtMillis) {
+                voters.ledBy(voter);
+                seen = reply.position() == 0 ? seen : reply.position();
+                answered(reply);
+            }
+        }
 
         private void answered(LockReply reply) {
             // Any sending of a take may have made the claim, and the others do not renew it.
@@ -222,7 +219,6 @@ answered(reply);
             if (voters.names().isEmpty() || silence) {
                 search();
             }
-            
         }
 
         private void sendTo(String voter) {

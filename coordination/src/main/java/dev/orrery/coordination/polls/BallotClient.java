@@ -1,13 +1,13 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Rpc;
-import dev.orrery.protocol.services.RpcCall;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -83,7 +83,8 @@ final class BallotClient {
         private final long count;
         private final CompletableFuture<?> done;
         private final Listener listener;
-        private final RpcCall call = rpc.call(BallotRequest.METHOD, this::encode).onEachReply(this::answered);
+        private final RpcCall call =
+                rpc.call(BallotRequest.METHOD, this::encode).onEachReply(this::answered);
         private Ballot ballot;
         private @Nullable PollRound own;
         private long generation;
@@ -117,10 +118,10 @@ final class BallotClient {
             passed = latest(meant, round -> round.passed.contains(ballot.party()));
             waited = latest(meant, round -> round.waited.contains(ballot.party()));
             call.retryEvery(BallotRequest.REPEAT_MILLIS, unused -> attempt());
-attempt();
-}
+            attempt();
+        }
 
-private static long latest(Map<Long, PollRound> descending, Predicate<PollRound> test) {
+        private static long latest(Map<Long, PollRound> descending, Predicate<PollRound> test) {
             return descending.values().stream()
                     .filter(test)
                     .mapToLong(round -> round.generation)
@@ -135,7 +136,9 @@ private static long latest(Map<Long, PollRound> descending, Predicate<PollRound>
         }
 
         void released(Source sender, Extract extract) {
-            if (!done.isDone() && subject.equals(extract.subject()) && call.hostsAsked().contains(sender.host())) {
+            if (!done.isDone()
+                    && subject.equals(extract.subject())
+                    && call.hostsAsked().contains(sender.host())) {
                 if (generation == extract.generation()) {
                     learn(sender, extract);
                 } else if (generation == 0) {
@@ -167,33 +170,24 @@ private static long latest(Map<Long, PollRound> descending, Predicate<PollRound>
                 close();
             } else {
                 send();
-                
             }
         }
 
         private void send() {
             clerk = platform.hub();
             call.sendTo(clerk);
-}
+        }
 
-private byte[] encode() {
+        private byte[] encode() {
             long lateMillis = terms.lateMillis() + platform.now() - beganAt;
             List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
             BallotRequest request = new BallotRequest(
-                    subject,
-                    generation,
-                    passed,
-                    waited,
-                    count,
-                    terms.retentionMillis(),
-                    lateMillis,
-                    ballot,
-                    known);
+                    subject, generation, passed, waited, count, terms.retentionMillis(), lateMillis, ballot, known);
             return request.encode(platform.now());
         }
 
         private void answered(String sender, ByteReader in) {
-            
+
             switch (in.oneOf(BallotRequest.Ruling.ALL)) {
                 case REFUSED -> fail(in.oneOf(KINDS), in.text());
                 case RECORDED -> {
@@ -267,8 +261,8 @@ private byte[] encode() {
                 done.completeExceptionally(
                         new OrreryException(kind, reason + doubt + ", and repeating the request is safe"));
             } else {
-                done.completeExceptionally(
-                        new OrreryException(kind, kind == CONFLICT && call.hostsAsked().size() > 1 ? reason + doubt : reason));
+                done.completeExceptionally(new OrreryException(
+                        kind, kind == CONFLICT && call.hostsAsked().size() > 1 ? reason + doubt : reason));
             }
         }
 

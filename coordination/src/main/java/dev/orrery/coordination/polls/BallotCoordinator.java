@@ -1,6 +1,5 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Rpc;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
@@ -10,6 +9,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -80,7 +80,7 @@ final class BallotCoordinator {
     }
 
     void receive(Rpc.Caller caller, ByteReader in) {
-String sender = caller.host();
+        String sender = caller.host();
         BallotRequest request = BallotRequest.read(in, platform.now());
         if (!request.ballot().host().equals(sender)) {
             throw new MalformedException(sender + " brought another host's ballot");
@@ -95,7 +95,7 @@ String sender = caller.host();
 
     /** A ballot is signed for one generation, so one that names none is only a question. */
     private void examine(Submission submission) {
-BallotRequest request = submission.request();
+        BallotRequest request = submission.request();
         long generation = request.generation();
         List<Extract> signed = generation == 0 ? List.of() : List.of(request.extract(generation, platform.now()));
         verifier.examine(signed, ballotStore::round, verdict -> {
@@ -110,7 +110,7 @@ BallotRequest request = submission.request();
     }
 
     private void consider(Submission submission) {
-BallotRequest request = submission.request();
+        BallotRequest request = submission.request();
         Long from = informedFrom.get(request.subject());
         if (from != null && (request.generation() == 0 || request.generation() >= from)) {
             decide(submission);
@@ -150,7 +150,7 @@ BallotRequest request = submission.request();
     }
 
     private void decide(Submission submission) {
-BallotRequest request = submission.request();
+        BallotRequest request = submission.request();
         long generation = request.generation() > 0 ? request.generation() : current(request);
         PollRound round = ballotStore.round(request.subject(), generation);
         if (platform.isCutOff()
@@ -181,7 +181,7 @@ BallotRequest request = submission.request();
     }
 
     private void assign(Submission submission, long generation) {
-BallotRequest request = submission.request();
+        BallotRequest request = submission.request();
         if (request.generation() == 0 && (platform.certified() || generation != request.presumed())) {
             answer(submission, BallotRequest.Ruling.SIGN, out -> out.varint(generation));
             return;
@@ -312,7 +312,9 @@ BallotRequest request = submission.request();
                         BallotRequest.Ruling.RECORDED,
                         out -> extract.write(out.fixed64(platform.run()), platform.now()));
             } else {
-                refuse(submission, new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
+                refuse(
+                        submission,
+                        new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
             }
         });
     }

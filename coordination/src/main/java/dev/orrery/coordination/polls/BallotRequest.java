@@ -1,9 +1,9 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Rpc;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.services.Rpc;
 import java.util.List;
 
 /**
@@ -17,7 +17,6 @@ import java.util.List;
  * @param known the voter's own copy of its last ballot, which the clerk may lack
  */
 record BallotRequest(
-        
         PollId subject,
         long generation,
         long passed,
@@ -81,7 +80,7 @@ record BallotRequest(
     }
 
     static BallotRequest read(ByteReader in, long now) {
-        
+
         PollId subject = PollId.read(in);
         return new BallotRequest(
                 subject,

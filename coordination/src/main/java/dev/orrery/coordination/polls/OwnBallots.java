@@ -1,8 +1,8 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Rpc;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
 
 /**
  * Fetches from the hub the ballots of a host that starts with none, in case it has lost its disk. It then refuses to
@@ -21,26 +21,32 @@ final class OwnBallots {
     private final BallotStore ballotStore;
     private long joinedAt = Time.NEVER;
     private boolean wanted;
-    
 
     OwnBallots(Platform platform, BallotStore ballotStore) {
         this.platform = platform;
         this.rpc = platform.services().rpc();
         this.ballotStore = ballotStore;
-        rpc.serve(FETCH, (voter, in) -> rpc.reply(voter, out -> Extract.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, platform.now())));
-}
+        rpc.serve(
+                FETCH,
+                (voter, in) -> rpc.reply(
+                        voter,
+                        out -> Extract.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, platform.now())));
+    }
 
-/** For a host that has joined, whenever the hub's notice may have changed. */
+    /** For a host that has joined, whenever the hub's notice may have changed. */
     void review(boolean hubHoldsBallots) {
         if (joinedAt == Time.NEVER) {
             joinedAt = platform.now();
             wanted = ballotStore.beganEmpty();
         }
         if (wanted && hubHoldsBallots && platform.now() - joinedAt < STARTING_MILLIS) {
-wanted = false;
-rpc.call(FETCH, () -> new byte[0])
-.onReply((hub, in) -> ballotStore.admit(Extract.readAll(in, platform.now()), Source.self(platform), () -> ballotStore.store(unused -> {})))
-.sendUntilEnded(RETRY_MILLIS, platform::hub);
-}
-}
+            wanted = false;
+            rpc.call(FETCH, () -> new byte[0])
+                    .onReply((hub, in) -> ballotStore.admit(
+                            Extract.readAll(in, platform.now()),
+                            Source.self(platform),
+                            () -> ballotStore.store(unused -> {})))
+                    .sendUntilEnded(RETRY_MILLIS, platform::hub);
+        }
+    }
 }

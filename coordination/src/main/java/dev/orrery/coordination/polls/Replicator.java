@@ -1,14 +1,14 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Rpc;
-import java.util.ArrayList;
-import dev.orrery.protocol.services.RpcCall;
-import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.RpcCall;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +71,9 @@ final class Replicator {
     void askRun(String host) {
         Keeper keeper = keepers.get(host);
         if (keeper != null) {
-            keeper.call(List.of(), 0).deadline(Broadcast.TIMEOUT_MILLIS, () -> {}).sendTo(host);
+            keeper.call(List.of(), 0)
+                    .deadline(Broadcast.TIMEOUT_MILLIS, () -> {})
+                    .sendTo(host);
         }
     }
 
@@ -116,7 +118,7 @@ final class Replicator {
     }
 
     private void keep(Rpc.Caller caller, ByteReader in) {
-String sender = caller.host();
+        String sender = caller.host();
         Source source = new Source(sender, in.fixed64());
         Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
@@ -141,8 +143,10 @@ String sender = caller.host();
 
     private void appoint() {
         List<String> wanted = ballotStore.size() == 0 ? List.of() : wanted();
-        keepers.values().stream().filter(keeper -> !wanted.contains(keeper.host)).forEach(Keeper::cancel);
-keepers.keySet().retainAll(wanted);
+        keepers.values().stream()
+                .filter(keeper -> !wanted.contains(keeper.host))
+                .forEach(Keeper::cancel);
+        keepers.keySet().retainAll(wanted);
         for (String host : wanted) {
             if (!keepers.containsKey(host)) {
                 Keeper keeper = new Keeper(host);
@@ -175,7 +179,7 @@ keepers.keySet().retainAll(wanted);
         private long kept;
         private long added;
         private boolean sending;
-private @Nullable RpcCall inFlight;
+        private @Nullable RpcCall inFlight;
 
         Keeper(String host) {
             this.host = host;
@@ -196,7 +200,7 @@ private @Nullable RpcCall inFlight;
 
         /** Puts the whole ledger in place of what is unsent. A batch that is on its way then counts for nothing. */
         void startOver() {
-cancel();
+            cancel();
             unsent.clear();
             unsent.addAll(ballotStore.extracts());
             maxUnsent = 2L * unsent.size() + MAX_LAG;
@@ -221,34 +225,37 @@ cancel();
         }
 
         void cancel() {
-if (inFlight != null) {
-inFlight.cancel();
-}
-}
+            if (inFlight != null) {
+                inFlight.cancel();
+            }
+        }
 
-private void send() {
-cancel();
-sending = !unsent.isEmpty() && equals(keepers.get(host));
-if (!sending) {
-return;
-}
-List<Extract> batch = new ArrayList<>();
-ByteWriter measure = new ByteWriter();
-for (Iterator<Extract> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
-Extract extract = next.next();
-extract.write(measure, platform.now());
-batch.add(extract);
-}
-inFlight = call(batch, kept + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
-}
+        private void send() {
+            cancel();
+            sending = !unsent.isEmpty() && equals(keepers.get(host));
+            if (!sending) {
+                return;
+            }
+            List<Extract> batch = new ArrayList<>();
+            ByteWriter measure = new ByteWriter();
+            for (Iterator<Extract> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
+                Extract extract = next.next();
+                extract.write(measure, platform.now());
+                batch.add(extract);
+            }
+            inFlight = call(batch, kept + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
+        }
 
-/** @param position how many changes the host has once it has stored the batch */
-RpcCall call(List<Extract> batch, long position) {
-return rpc.call(COPY, () -> Extract.write(batch, new ByteWriter().fixed64(platform.run()), platform.now()).toByteArray())
-.onReply((sender, in) -> acknowledge(position, in.fixed64()));
-}
+        /** @param position how many changes the host has once it has stored the batch */
+        RpcCall call(List<Extract> batch, long position) {
+            return rpc.call(
+                            COPY,
+                            () -> Extract.write(batch, new ByteWriter().fixed64(platform.run()), platform.now())
+                                    .toByteArray())
+                    .onReply((sender, in) -> acknowledge(position, in.fixed64()));
+        }
 
-private void acknowledge(long position, long byRun) {
+        private void acknowledge(long position, long byRun) {
             boolean restarted = run.isPresent() && run.getAsLong() != byRun;
             if (restarted || run.isEmpty()) {
                 run = OptionalLong.of(byRun);

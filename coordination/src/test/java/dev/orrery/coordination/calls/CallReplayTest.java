@@ -56,7 +56,8 @@ class CallReplayTest {
                 .fixed64(id)
                 .fixed64(platform.run())
                 .signed(platform.now() + aheadMillis)
-                .varint(Math.min(timeoutMillis, 15_000)).text("restart")
+                .varint(Math.min(timeoutMillis, 15_000))
+                .text("restart")
                 .bytes(new byte[0])
                 .varint(timeoutMillis)
                 .toByteArray();

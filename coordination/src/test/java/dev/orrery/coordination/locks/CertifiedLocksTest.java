@@ -1,18 +1,18 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.base.ByteWriter;
-import dev.orrery.protocol.services.Services;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.coordination.locks.voter.Usurper;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.Impostor;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import java.util.List;
@@ -73,12 +73,19 @@ class CertifiedLocksTest {
         start(3, false);
         fleet.voters.get(0).take("job", TTL);
         Services services = bad.machine.node().services();
-services.rpc().serve(Topics.REQUEST, (caller, in) -> services.rpc().reply(caller, LockRequest.read(in).reply(new LockOutcome.Place(1, TTL, true, caller.host()))::write));
-ByteWriter claim = new ByteWriter();
-new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
-services.messenger().send(ann.name(), Topics.NEWS, claim.toByteArray());
-new Impostor(bad.machine.node(), fleet.voters.get(1).name()).post(ann.name(), Topics.NEWS, claim.toByteArray());
-cluster.runFor(500);
+        services.rpc()
+                .serve(
+                        Topics.REQUEST,
+                        (caller, in) -> services.rpc()
+                                .reply(
+                                        caller,
+                                        LockRequest.read(in).reply(new LockOutcome.Place(1, TTL, true, caller.host()))
+                                                ::write));
+        ByteWriter claim = new ByteWriter();
+        new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
+        services.messenger().send(ann.name(), Topics.NEWS, claim.toByteArray());
+        new Impostor(bad.machine.node(), fleet.voters.get(1).name()).post(ann.name(), Topics.NEWS, claim.toByteArray());
+        cluster.runFor(500);
         assertThatThrownBy(() -> ann.take("job", TTL)).hasMessageContaining("is held by");
     }
 

@@ -1,6 +1,5 @@
 package dev.orrery.coordination.locks;
 
-import dev.orrery.protocol.services.RpcCall;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.api.HeldLock;
@@ -10,6 +9,7 @@ import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
+import dev.orrery.protocol.services.RpcCall;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,8 +30,7 @@ class LateRequestsTest {
         fleet.snapshotEntries = 32;
         fleet.hosts.forEach(Host::start);
         cluster.runFor(3_000);
-        
-}
+    }
 
     /** After 100 other takes the voters have forgotten its id. */
     @ParameterizedTest
@@ -112,17 +111,20 @@ class LateRequestsTest {
     private LockOutcome send(LockRequest request) {
         String leader = fleet.leader().name();
         replies.clear();
-        RpcCall call = sender.machine.node().services().rpc().call(Topics.REQUEST, request::encode)
-.onReply((voter, in) -> replies.add(LockReply.read(in))).sendUntilEnded(500, () -> leader);
-cluster.runUntil(() -> !replies.isEmpty(), 5_000);
-call.cancel();
-cluster.runFor(100);
-return replies.get(0).outcome();
+        RpcCall call = sender.machine
+                .node()
+                .services()
+                .rpc()
+                .call(Topics.REQUEST, request::encode)
+                .onReply((voter, in) -> replies.add(LockReply.read(in)))
+                .sendUntilEnded(500, () -> leader);
+        cluster.runUntil(() -> !replies.isEmpty(), 5_000);
+        call.cancel();
+        cluster.runFor(100);
+        return replies.get(0).outcome();
     }
 
     private List<HeldLock> locks() {
         return cluster.await(other.client().list());
     }
-
-    
 }

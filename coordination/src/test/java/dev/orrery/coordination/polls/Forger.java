@@ -93,7 +93,8 @@ public final class Forger {
     public Forger petition(Node node) {
         for (Extract lie : lies) {
             Ballot ballot = lie.ballots().get(0);
-            byte[] petition = new BallotRequest(subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
+            byte[] petition = new BallotRequest(
+                            subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
                     .encode(platform.now());
             new Impostor(node, ballot.host()).call(platform.hub(), BallotRequest.METHOD, petition);
             submit(petition);
@@ -126,10 +127,14 @@ public final class Forger {
     }
 
     private void submit(byte[] request) {
-platform.services().rpc().call(BallotRequest.METHOD, () -> request).sendTo(platform.hub()).cancel();
-}
+        platform.services()
+                .rpc()
+                .call(BallotRequest.METHOD, () -> request)
+                .sendTo(platform.hub())
+                .cancel();
+    }
 
-private Forger add(long generation, long voters, long millisLeft, Ballot ballot) {
+    private Forger add(long generation, long voters, long millisLeft, Ballot ballot) {
         Deadline deadline = new Deadline(platform.now() + millisLeft, true);
         lies.add(new Extract(subject, generation, count, voters, Time.NEVER, deadline, List.of(ballot)));
         return this;

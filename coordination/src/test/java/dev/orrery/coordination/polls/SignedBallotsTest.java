@@ -194,7 +194,8 @@ class SignedBallotsTest {
                     .fixed64(alias.index())
                     .fixed64(alias.peek().platform().run())
                     .signed(alias.peek().platform().now())
-                    .varint(1_000).text("who")
+                    .varint(1_000)
+                    .text("who")
                     .bytes(new byte[0])
                     .varint(1_000)
                     .toByteArray();

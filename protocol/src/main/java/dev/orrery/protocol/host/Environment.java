@@ -22,10 +22,10 @@ public interface Environment {
      * For how long the machine has been suspended in all. The node's clock stands still meanwhile. It never falls, and
      * may be too high but not too low.
      */
-default long suspendedMillis() {
-return 0;
-}
+    default long suspendedMillis() {
+        return 0;
+    }
 
-/** The node limits the rate of its own lines. */
+    /** The node limits the rate of its own lines. */
     void log(Level level, String message);
 }

@@ -38,8 +38,8 @@ public interface Overlay extends Dispatcher.Default {
     /** A few live hosts that this one can talk to, the nearest first. */
     List<Contact> peers();
 
-/** Whether this host can send straight to any other, and not only to its {@link #peers}. */
-boolean reachesAllDirectly();
+    /** Whether this host can send straight to any other, and not only to its {@link #peers}. */
+    boolean reachesAllDirectly();
 
     /** A host that all who can reach each other soon agree on; empty if there is none yet. */
     Optional<String> hub();

@@ -1,9 +1,5 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.protocol.overlay.Scope;
-import dev.orrery.protocol.overlay.Request;
-import dev.orrery.protocol.overlay.Overlay;
-import java.util.function.Consumer;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
@@ -14,8 +10,11 @@ import dev.orrery.base.Names;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Folded;
+import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
+import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
+import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
@@ -24,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -34,24 +34,24 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Broadcast {
     /** The longest that {@link #ask} takes. */
-public static final long TIMEOUT_MILLIS = Overlay.ASK_MILLIS;
+    public static final long TIMEOUT_MILLIS = Overlay.ASK_MILLIS;
 
-private static final String JOIN_TOPIC = "enlist";
-private static final byte[] NOTHING = {};
+    private static final String JOIN_TOPIC = "enlist";
+    private static final byte[] NOTHING = {};
     private static final String PURPOSE = "question";
 
     /** Long enough for a host's row to have spread by gossip alone. */
     private static final long NEW_MEMBER_MILLIS = 10_000;
 
     /** Answers one topic's questions at once. A question can come twice, since it is sent again when a relay seems dead. */
-public interface Responder {
-/** Null gives no reply. May throw {@link MalformedException}. */
-byte @Nullable [] respond(String sender, ByteReader payload);
-}
+    public interface Responder {
+        /** Null gives no reply. May throw {@link MalformedException}. */
+        byte @Nullable [] respond(String sender, ByteReader payload);
+    }
 
-private final NodeContext context;
-private final Overlay overlay;
-private final Membership membership;
+    private final NodeContext context;
+    private final Overlay overlay;
+    private final Membership membership;
     private final Host host;
     private final Notices notices;
     private final Map<String, Responder> responders = new HashMap<>(2);
@@ -65,9 +65,9 @@ private final Membership membership;
     private final ExpiringMap<String, Map<String, Long>> newMembers;
 
     public Broadcast(NodeContext context, Overlay overlay, Membership membership, Host host, Notices notices) {
-this.overlay = overlay;
-this.membership = membership;
-this.context = context;
+        this.overlay = overlay;
+        this.membership = membership;
+        this.context = context;
         this.host = host;
         this.notices = notices;
         this.filters = new ExpiringMap<>(context.time, 60_000, 16);
@@ -75,56 +75,60 @@ this.context = context;
     }
 
     /** Any member can ask such a question in the name of another. */
-public void respond(String topic, Responder responder) {
-responders.put(topic, responder);
-}
+    public void respond(String topic, Responder responder) {
+        responders.put(topic, responder);
+    }
 
-/**
+    /**
      * The same for questions whose sender matters. Where there is an authority they are signed, which costs the sender
      * and each host that responds about a millisecond. The sender must have registered the topic in this way too.
      */
-public void respondToSigned(String topic, Responder responder) {
-respond(topic, responder);
-signedTopics.add(topic);
-}
+    public void respondToSigned(String topic, Responder responder) {
+        respond(topic, responder);
+        signedTopics.add(topic);
+    }
 
-/** Calls back exactly once, and never before it returns. */
-public void ask(Audience audience, String topic, byte[] payload, Consumer<Responses> done) {
-Question question = new Question(context.self.name(), audience.place(), audience.predicate(), audience.group(), topic, payload, null);
-// A host that is leaving drops its peers, so what it has gathered by then may be anything.
-Consumer<Reply> replied = reply -> context.scheduler.soon(() -> done.accept(membership.joined() ? Responses.of(audience.place(), reply) : Responses.refused(membership.unavailable())));
-context.scheduler.soon(() -> {
-if (membership.joined()) {
-overlay.ask(new Scope(audience.place(), audience.isHost()), new Request.Ask(question), replied);
-} else {
-done.accept(Responses.refused(membership.unavailable()));
-}
-});
-}
+    /** Calls back exactly once, and never before it returns. */
+    public void ask(Audience audience, String topic, byte[] payload, Consumer<Responses> done) {
+        Question question = new Question(
+                context.self.name(), audience.place(), audience.predicate(), audience.group(), topic, payload, null);
+        // A host that is leaving drops its peers, so what it has gathered by then may be anything.
+        Consumer<Reply> replied = reply -> context.scheduler.soon(() -> done.accept(
+                membership.joined()
+                        ? Responses.of(audience.place(), reply)
+                        : Responses.refused(membership.unavailable())));
+        context.scheduler.soon(() -> {
+            if (membership.joined()) {
+                overlay.ask(new Scope(audience.place(), audience.isHost()), new Request.Ask(question), replied);
+            } else {
+                done.accept(Responses.refused(membership.unavailable()));
+            }
+        });
+    }
 
-/** Has questions {@linkplain Audience#inGroup for a group} reach this host. Calls back once the others have been told. */
-public void joinGroup(String group, Consumer<Responses> done) {
-notices.set(SystemQuery.PRESENT, group, "");
-ask(Audience.EVERYONE, JOIN_TOPIC, new ByteWriter().text(group).toByteArray(), done);
-}
+    /** Has questions {@linkplain Audience#inGroup for a group} reach this host. Calls back once the others have been told. */
+    public void joinGroup(String group, Consumer<Responses> done) {
+        notices.set(SystemQuery.PRESENT, group, "");
+        ask(Audience.EVERYONE, JOIN_TOPIC, new ByteWriter().text(group).toByteArray(), done);
+    }
 
-public void leaveGroup(String group) {
-notices.set(SystemQuery.PRESENT, group, null);
-}
+    public void leaveGroup(String group) {
+        notices.set(SystemQuery.PRESENT, group, null);
+    }
 
-/** Lets a responder answer each host that joins a group. The payload is the group's name, as text. */
-public void respondToJoins(Responder responder) {
-respond(JOIN_TOPIC, responder);
-}
+    /** Lets a responder answer each host that joins a group. The payload is the group's name, as text. */
+    public void respondToJoins(Responder responder) {
+        respond(JOIN_TOPIC, responder);
+    }
 
-/** Reads a question that another host has sent. */
-public RequestHandler read(ByteReader in) {
-byte[] proof = in.bytes();
+    /** Reads a question that another host has sent. */
+    public RequestHandler read(ByteReader in) {
+        byte[] proof = in.bytes();
         return new Question(Names.readHost(in), in.text(), in.text(), in.text(), in.text(), in.rest(), proof);
     }
 
     /** Whether an SQL condition that a peer sent holds on this host. */
-public boolean matches(String predicate) {
+    public boolean matches(String predicate) {
         try {
             Query filter = filter(predicate);
             return filter == null || filter.matches(host);
@@ -209,8 +213,7 @@ public boolean matches(String predicate) {
         public boolean enters(LongFunction<Folded.@Nullable Part> states, Predicate<String> covers) {
             try {
                 if (group.isEmpty()
-                        || notices
-                                .read(SystemQuery.PRESENT, states.apply(SystemQuery.PRESENT.queryId()))
+                        || notices.read(SystemQuery.PRESENT, states.apply(SystemQuery.PRESENT.queryId()))
                                 .containsKey(group)) {
                     return true;
                 }

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.services;
 
 import dev.orrery.base.ByteReader;
+
 /**
  * What one run of a caller said its time was, when this host asked. Its clock cannot have been further on when the
  * question left, however long the question and the answer took.
@@ -16,10 +17,10 @@ record ClockReading(long run, long saidMillis, long askedAtMillis, long suspende
     private static final long ROUNDING_MILLIS = 2;
 
     static ClockReading read(ByteReader in) {
-return new ClockReading(in.fixed64(), CallStamp.readTime(in), CallStamp.readTime(in), CallStamp.readTime(in));
-}
+        return new ClockReading(in.fixed64(), CallStamp.readTime(in), CallStamp.readTime(in), CallStamp.readTime(in));
+    }
 
-/** The most that a call's age can be. It is negative for a stamp from the future. */
+    /** The most that a call's age can be. It is negative for a stamp from the future. */
     long maxAgeMillis(CallStamp stamp, long now) {
         long elapsed = now - askedAtMillis;
         long before = minAgeMillis(stamp);

@@ -1,17 +1,17 @@
 package dev.orrery.protocol.services;
 
-import org.jspecify.annotations.Nullable;
-import dev.orrery.base.Time;
-import dev.orrery.base.Step;
-import dev.orrery.protocol.transport.Address;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.transport.Address;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Whether this host is in its cluster, and what it knows of the other hosts without asking them. */
 public final class Membership {
@@ -25,20 +25,25 @@ public final class Membership {
     }
 
     public String self() {
-return context.self.name();
-}
+        return context.self.name();
+    }
 
-/** A random number that tells this run of the host from its others, which may have had another disk. */
-public long run() {
-return context.instance;
-}
+    /** A random number that tells this run of the host from its others, which may have had another disk. */
+    public long run() {
+        return context.instance;
+    }
 
-/** Runs the action at the start of each turn before which the hosts, the hub or the {@link Notices} may have changed. */
-public void onChange(Runnable action) {
-context.scheduler.task(Step.OBSERVE, () -> { action.run(); return Time.NEVER; }).wokenBy(changes());
-}
+    /** Runs the action at the start of each turn before which the hosts, the hub or the {@link Notices} may have changed. */
+    public void onChange(Runnable action) {
+        context.scheduler
+                .task(Step.OBSERVE, () -> {
+                    action.run();
+                    return Time.NEVER;
+                })
+                .wokenBy(changes());
+    }
 
-/** Fires when anything here may have changed. */
+    /** Fires when anything here may have changed. */
     public Signal changes() {
         return overlay.changes();
     }
@@ -76,19 +81,19 @@ context.scheduler.task(Step.OBSERVE, () -> { action.run(); return Time.NEVER; })
     }
 
     public long countAlive() {
-return headcount().alive();
-}
+        return headcount().alive();
+    }
 
-public long countFailed() {
-return headcount().failed();
-}
+    public long countFailed() {
+        return headcount().failed();
+    }
 
-/** Whether this host can send straight to any other. If not, it reaches only its {@link #peers}, which relay. */
-public boolean reachesAllDirectly() {
-return overlay.reachesAllDirectly();
-}
+    /** Whether this host can send straight to any other. If not, it reaches only its {@link #peers}, which relay. */
+    public boolean reachesAllDirectly() {
+        return overlay.reachesAllDirectly();
+    }
 
-/** One host that all who can reach each other soon agree on, at no cost. */
+    /** One host that all who can reach each other soon agree on, at no cost. */
     public String hub() {
         return overlay.hub().orElse(context.self.name());
     }
@@ -105,14 +110,17 @@ return overlay.reachesAllDirectly();
                 && (hosts.alive() == 0 || overlay.peers().isEmpty());
     }
 
-    @Nullable Address addressOfPeer(String name) {
-for (Contact peer : overlay.peers()) {
-if (peer.name().equals(name)) { return peer.address(); }
-}
-return null;
-}
+    @Nullable
+    Address addressOfPeer(String name) {
+        for (Contact peer : overlay.peers()) {
+            if (peer.name().equals(name)) {
+                return peer.address();
+            }
+        }
+        return null;
+    }
 
-/** Tells the others that this host is going. It answers nothing from now on. */
+    /** Tells the others that this host is going. It answers nothing from now on. */
     public void leave(Runnable done) {
         left = true;
         changes().fire();

@@ -1,18 +1,19 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.base.Time;
-import dev.orrery.base.ByteWriter;
-import java.util.HashMap;
 import dev.orrery.base.ByteReader;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.base.Timer;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
-import dev.orrery.protocol.transport.Address;
+import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
+import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Peer;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import dev.orrery.protocol.transport.Peer;
+
 /**
  * One-way messages to a host by its name. Each may arrive twice, late or never.
  *
@@ -179,7 +180,10 @@ public final class Messenger {
             if (route.routedInFlight == 0 && context.time.since(route.foundFailedAt) >= PATIENCE_MILLIS) {
                 sendCounted(route, to, "", new byte[0]);
             }
-        } else if (!expectsAnswer || route.backOffs.computeIfAbsent(topic, unused -> new BackOff()).allows(context.now())) {
+        } else if (!expectsAnswer
+                || route.backOffs
+                        .computeIfAbsent(topic, unused -> new BackOff())
+                        .allows(context.now())) {
             sendDirect(route, direct(to, topic, payload), expectsAnswer, silent);
             boolean due = route.address == null || context.time.since(route.routedAt) >= PATIENCE_MILLIS;
             if (silent && due && route.routedInFlight < MAX_ROUTED_TO_ONE) {
@@ -218,7 +222,11 @@ public final class Messenger {
     }
 
     private byte[] direct(String to, String topic, byte[] payload) {
-        return context.message(MessageType.POST).text(to).text(topic).raw(payload).toByteArray();
+        return context.message(MessageType.POST)
+                .text(to)
+                .text(topic)
+                .raw(payload)
+                .toByteArray();
     }
 
     /** @param invite whether to give this host's address, so that the other may send directly from then on */
@@ -227,7 +235,8 @@ public final class Messenger {
         if (invite) {
             context.self.address().write(out);
         }
-        broadcast.ask(Audience.host(to), ROUTED_TOPIC, out.text(topic).raw(payload).toByteArray(), done);
+        broadcast.ask(
+                Audience.host(to), ROUTED_TOPIC, out.text(topic).raw(payload).toByteArray(), done);
     }
 
     private Route routeTo(String name) {

@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
  * queries (see {@link SystemQuery}), so they cost nothing while they stay the same, and vanish with their host.
  */
 public final class Notices {
-/** Begins the keys that features use for themselves. There is room for those however many names users have taken. */
-public static final String RESERVED = "#";
+    /** Begins the keys that features use for themselves. There is room for those however many names users have taken. */
+    public static final String RESERVED = "#";
     /** Well below the limit on a state, so that hosts that add keys at the same moment cannot pass that limit. */
     private static final int MAX_TOTAL_BYTES = 48 << 10;
 
@@ -60,10 +60,10 @@ public static final String RESERVED = "#";
     private final Map<Long, Cell> noticeCells = new HashMap<>(2);
     private final ExpiringMap<Long, Map<String, String>> decoded;
     private final Membership membership;
-private Cells queryCells = Cells.NONE;
+    private Cells queryCells = Cells.NONE;
 
     public Notices(NodeContext context, Overlay overlay, Membership membership) {
-this.membership = membership;
+        this.membership = membership;
         this.overlay = overlay;
         this.decoded = new ExpiringMap<>(context.time, 60_000, 256);
     }
@@ -81,17 +81,17 @@ this.membership = membership;
     }
 
     /** Sets this host's value for a key, for as long as the host lives; null removes it. */
-public void set(String key, @Nullable String value) {
-set(SystemQuery.LEAST, key, value);
-}
+    public void set(String key, @Nullable String value) {
+        set(SystemQuery.LEAST, key, value);
+    }
 
-/** For each key, the least value that any live host has set. It reads local tables, and throws unless the host has joined. */
-public Map<String, String> least() {
-membership.requireJoined();
-return read(SystemQuery.LEAST);
-}
+    /** For each key, the least value that any live host has set. It reads local tables, and throws unless the host has joined. */
+    public Map<String, String> least() {
+        membership.requireJoined();
+        return read(SystemQuery.LEAST);
+    }
 
-void set(SystemQuery systemQuery, String key, @Nullable String value) {
+    void set(SystemQuery systemQuery, String key, @Nullable String value) {
         Query query = query(systemQuery);
         Map<String, State> notices = own.computeIfAbsent(systemQuery, unused -> new TreeMap<>());
         if (value == null) {

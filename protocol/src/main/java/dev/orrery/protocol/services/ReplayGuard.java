@@ -1,21 +1,21 @@
 package dev.orrery.protocol.services;
 
-import java.util.HashSet;
-import java.util.function.Supplier;
-import dev.orrery.base.ByteReader;
-import dev.orrery.base.Timer;
-import java.util.Set;
-import dev.orrery.protocol.host.NodeContext;
 import static java.util.Objects.requireNonNull;
 
+import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
+import dev.orrery.base.Timer;
+import dev.orrery.protocol.host.NodeContext;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,22 +36,32 @@ import org.jspecify.annotations.Nullable;
 final class ReplayGuard {
     static final Rpc.Method READ_CLOCK = new Rpc.Method("clock", Rpc.Mode.IDEMPOTENT);
 
-private static final int MAX_REMEMBERED = 65_536;
-private static final long REMEMBER_MILLIS = 30_000;
-private static final long ASK_AGAIN_MILLIS = 1_000;
+    private static final int MAX_REMEMBERED = 65_536;
+    private static final long REMEMBER_MILLIS = 30_000;
+    private static final long ASK_AGAIN_MILLIS = 1_000;
     private static final int MAX_CALLERS = 4_096;
     private static final long MAX_WAITING_BYTES = 16 << 20;
     private static final int WAITING_OVERHEAD_BYTES = 1_024;
 
     /** @param admittedFrom null unless it was admitted */
-private record Remembered(long atMillis, long madeAtMillis, boolean accepted, @Nullable CallerRun admittedFrom) {}
+    private record Remembered(
+            long atMillis,
+            long madeAtMillis,
+            boolean accepted,
+            @Nullable CallerRun admittedFrom) {}
 
-private record Request(Rpc.Caller caller, CallStamp stamp, long lifeMillis, long bytes, long cameAtMillis, Consumer<Rpc.Verdict> done) {}
+    private record Request(
+            Rpc.Caller caller,
+            CallStamp stamp,
+            long lifeMillis,
+            long bytes,
+            long cameAtMillis,
+            Consumer<Rpc.Verdict> done) {}
 
-/** The calls of one host that wait for a reading of its clock, each with the timer that ends its wait. */
-private record Waiting(RpcCall question, Map<Request, Timer> requests) {}
+    /** The calls of one host that wait for a reading of its clock, each with the timer that ends its wait. */
+    private record Waiting(RpcCall question, Map<Request, Timer> requests) {}
 
-/** One run of a host that calls this one. */
+    /** One run of a host that calls this one. */
     private final class CallerRun {
         /** On this host's clock. Of what was admitted before then, nothing is known. */
         final long knownSinceMillis;
@@ -84,151 +94,165 @@ private record Waiting(RpcCall question, Map<Request, Timer> requests) {}
     }
 
     private final NodeContext context;
-private final Rpc rpc;
-/** The least recently used first. */
-private final Map<String, CallerRun> callers = new LinkedHashMap<>(2, 0.75f, true);
+    private final Rpc rpc;
+    /** The least recently used first. */
+    private final Map<String, CallerRun> callers = new LinkedHashMap<>(2, 0.75f, true);
 
-private final Map<Rpc.Caller, Remembered> remembered = new LinkedHashMap<>(2);
-private final Map<String, Waiting> waiting = new HashMap<>(2);
-private final Set<Rpc.Caller> undecided = new HashSet<>(2);
-private long waitingBytes;
-private long knownSinceMillis = Time.NEVER;
+    private final Map<Rpc.Caller, Remembered> remembered = new LinkedHashMap<>(2);
+    private final Map<String, Waiting> waiting = new HashMap<>(2);
+    private final Set<Rpc.Caller> undecided = new HashSet<>(2);
+    private long waitingBytes;
+    private long knownSinceMillis = Time.NEVER;
 
-ReplayGuard(NodeContext context, Rpc rpc) {
-    this.context = context;
-    this.rpc = rpc;
-}
-
-/** Admits only calls that are made from the next turn on, which is when the node first knows the time. */
-void start() {
-    if (knownSinceMillis == Time.NEVER) {
-        context.scheduler.soon(() -> knownSinceMillis = context.now());
+    ReplayGuard(NodeContext context, Rpc rpc) {
+        this.context = context;
+        this.rpc = rpc;
     }
-}
 
-/** For a call that this host makes now. */
-CallStamp stamp(long id) {
-    return new CallStamp(id, context.instance, ownTime());
-}
-
-/** Answers another host's {@link #READ_CLOCK}. The question is sent back, to show which copy of it was answered. */
-void tellTime(Rpc.Caller asker, ByteReader question) {
-    rpc.reply(asker, out -> out.fixed64(context.instance).signed(ownTime()).raw(question.rest()));
-}
-
-/**
- * Takes one copy of a call, and returns whether the call is accepted. Only the first copy is prepared.
- *
- * @param lifeMillis for how long after it was made the call may start
- * @param bytes what it takes to hold the call meanwhile
- * @param prepare gives what hears the verdict, perhaps before this returns; or null to decline
- */
-boolean offer(Rpc.Caller caller, CallStamp stamp, long lifeMillis, long bytes, Supplier<@Nullable Consumer<Rpc.Verdict>> prepare) {
-    Remembered earlier = remembered.get(caller);
-    if (earlier != null || undecided.contains(caller)) {
-        return earlier == null || earlier.accepted;
-    }
-    Consumer<Rpc.Verdict> done = prepare.get();
-    if (done == null) {
-        remember(caller, new Remembered(context.now(), stamp.madeAtMillis(), false, null));
-        return false;
-    }
-    Request request = new Request(caller, stamp, lifeMillis, bytes + WAITING_OVERHEAD_BYTES, context.now(), done);
-    CallerRun run = callers.get(caller.host());
-    if ((run != null && run.admits(request, context.now())) || waitingBytes + request.bytes > MAX_WAITING_BYTES) {
-        decide(request);
-    } else {
-        Waiting queue = waiting.computeIfAbsent(caller.host(), host -> new Waiting(askTime(host), new LinkedHashMap<>(2)));
-        queue.requests.put(request, context.scheduler.after(lifeMillis + 1, () -> release(queue, request)));
-        undecided.add(caller);
-        waitingBytes += request.bytes;
-    }
-    return true;
-}
-
-private long ownTime() {
-    return context.now() + context.environment.suspendedMillis();
-}
-
-private RpcCall askTime(String host) {
-    return rpc.call(READ_CLOCK, () -> new ByteWriter().signed(context.now()).signed(context.environment.suspendedMillis()).toByteArray())
-            .onEachReply((sender, in) -> read(host, ClockReading.read(in)))
-            .sendUntilEnded(ASK_AGAIN_MILLIS, () -> host);
-}
-
-private void read(String host, ClockReading reading) {
-    CallerRun run = callers.get(host);
-    if (reading.askedAtMillis() > context.now() || (run != null && reading.askedAtMillis() < run.reading.askedAtMillis())) {
-        return;
-    }
-    if (run == null || run.reading.run() != reading.run()) {
-        long since = Math.max(knownSinceMillis, run == null ? Time.LONG_AGO : run.admittedAtMillis);
-        // No earlier run can have taken this run's own calls.
-        boolean own = run == null && reading.run() == context.instance && host.equals(context.self.name());
-        run = new CallerRun(reading, own ? Time.LONG_AGO : since);
-        callers.put(host, run);
-        forgetACallerIfFull();
-    }
-    run.reading = reading;
-    Waiting queue = requireNonNull(waiting.get(host));
-    for (Request request : List.copyOf(queue.requests.keySet())) {
-        // A slow answer overstates a call's age, so one that may be young waits for a quicker answer.
-        boolean hopeless = request.stamp.run() == reading.run()
-                ? reading.minAgeMillis(request.stamp) > request.lifeMillis
-                : request.cameAtMillis <= reading.askedAtMillis();
-        if (hopeless || run.admits(request, context.now())) {
-            release(queue, request);
+    /** Admits only calls that are made from the next turn on, which is when the node first knows the time. */
+    void start() {
+        if (knownSinceMillis == Time.NEVER) {
+            context.scheduler.soon(() -> knownSinceMillis = context.now());
         }
     }
-}
 
-private void release(Waiting queue, Request request) {
-    requireNonNull(queue.requests.remove(request)).cancel();
-    undecided.remove(request.caller);
-    waitingBytes -= request.bytes;
-    if (queue.requests.isEmpty()) {
-        queue.question.cancel();
-        waiting.remove(request.caller.host());
+    /** For a call that this host makes now. */
+    CallStamp stamp(long id) {
+        return new CallStamp(id, context.instance, ownTime());
     }
-    decide(request);
-}
 
-private void decide(Request request) {
-    long now = context.now();
-    CallerRun run = callers.get(request.caller.host());
-    Rpc.Verdict verdict = Rpc.Verdict.UNKNOWN;
-    if (run != null && run.admits(request, now)) {
-        verdict = Rpc.Verdict.ADMITTED;
-        run.admittedAtMillis = now;
-    } else if (run != null && run.isNew(request.stamp, now)) {
-        verdict = Rpc.Verdict.LATE;
+    /** Answers another host's {@link #READ_CLOCK}. The question is sent back, to show which copy of it was answered. */
+    void tellTime(Rpc.Caller asker, ByteReader question) {
+        rpc.reply(asker, out -> out.fixed64(context.instance).signed(ownTime()).raw(question.rest()));
     }
-    remember(request.caller, new Remembered(now, request.stamp.madeAtMillis(), true, verdict == Rpc.Verdict.ADMITTED ? run : null));
-    request.done.accept(verdict);
-}
 
-/** Also forgets the oldest calls, and raises their callers' floors past them. */
-private void remember(Rpc.Caller caller, Remembered latest) {
-    remembered.put(caller, latest);
-    for (Iterator<Remembered> oldest = remembered.values().iterator(); oldest.hasNext(); ) {
-        Remembered call = oldest.next();
-        if (latest.atMillis - call.atMillis < REMEMBER_MILLIS && remembered.size() <= MAX_REMEMBERED) {
+    /**
+     * Takes one copy of a call, and returns whether the call is accepted. Only the first copy is prepared.
+     *
+     * @param lifeMillis for how long after it was made the call may start
+     * @param bytes what it takes to hold the call meanwhile
+     * @param prepare gives what hears the verdict, perhaps before this returns; or null to decline
+     */
+    boolean offer(
+            Rpc.Caller caller,
+            CallStamp stamp,
+            long lifeMillis,
+            long bytes,
+            Supplier<@Nullable Consumer<Rpc.Verdict>> prepare) {
+        Remembered earlier = remembered.get(caller);
+        if (earlier != null || undecided.contains(caller)) {
+            return earlier == null || earlier.accepted;
+        }
+        Consumer<Rpc.Verdict> done = prepare.get();
+        if (done == null) {
+            remember(caller, new Remembered(context.now(), stamp.madeAtMillis(), false, null));
+            return false;
+        }
+        Request request = new Request(caller, stamp, lifeMillis, bytes + WAITING_OVERHEAD_BYTES, context.now(), done);
+        CallerRun run = callers.get(caller.host());
+        if ((run != null && run.admits(request, context.now())) || waitingBytes + request.bytes > MAX_WAITING_BYTES) {
+            decide(request);
+        } else {
+            Waiting queue =
+                    waiting.computeIfAbsent(caller.host(), host -> new Waiting(askTime(host), new LinkedHashMap<>(2)));
+            queue.requests.put(request, context.scheduler.after(lifeMillis + 1, () -> release(queue, request)));
+            undecided.add(caller);
+            waitingBytes += request.bytes;
+        }
+        return true;
+    }
+
+    private long ownTime() {
+        return context.now() + context.environment.suspendedMillis();
+    }
+
+    private RpcCall askTime(String host) {
+        return rpc.call(
+                        READ_CLOCK,
+                        () -> new ByteWriter()
+                                .signed(context.now())
+                                .signed(context.environment.suspendedMillis())
+                                .toByteArray())
+                .onEachReply((sender, in) -> read(host, ClockReading.read(in)))
+                .sendUntilEnded(ASK_AGAIN_MILLIS, () -> host);
+    }
+
+    private void read(String host, ClockReading reading) {
+        CallerRun run = callers.get(host);
+        if (reading.askedAtMillis() > context.now()
+                || (run != null && reading.askedAtMillis() < run.reading.askedAtMillis())) {
             return;
         }
-        oldest.remove();
-        if (call.admittedFrom != null) {
-            call.admittedFrom.floorMillis = Math.max(call.admittedFrom.floorMillis, call.madeAtMillis);
+        if (run == null || run.reading.run() != reading.run()) {
+            long since = Math.max(knownSinceMillis, run == null ? Time.LONG_AGO : run.admittedAtMillis);
+            // No earlier run can have taken this run's own calls.
+            boolean own = run == null && reading.run() == context.instance && host.equals(context.self.name());
+            run = new CallerRun(reading, own ? Time.LONG_AGO : since);
+            callers.put(host, run);
+            forgetACallerIfFull();
+        }
+        run.reading = reading;
+        Waiting queue = requireNonNull(waiting.get(host));
+        for (Request request : List.copyOf(queue.requests.keySet())) {
+            // A slow answer overstates a call's age, so one that may be young waits for a quicker answer.
+            boolean hopeless = request.stamp.run() == reading.run()
+                    ? reading.minAgeMillis(request.stamp) > request.lifeMillis
+                    : request.cameAtMillis <= reading.askedAtMillis();
+            if (hopeless || run.admits(request, context.now())) {
+                release(queue, request);
+            }
         }
     }
-}
 
-private void forgetACallerIfFull() {
-    if (callers.size() > MAX_CALLERS) {
-        String oldest = callers.keySet().stream()
-                .filter(name -> !name.equals(context.self.name()))
-                .findFirst()
-                .orElseThrow();
-        knownSinceMillis = Math.max(knownSinceMillis, requireNonNull(callers.remove(oldest)).admittedAtMillis);
+    private void release(Waiting queue, Request request) {
+        requireNonNull(queue.requests.remove(request)).cancel();
+        undecided.remove(request.caller);
+        waitingBytes -= request.bytes;
+        if (queue.requests.isEmpty()) {
+            queue.question.cancel();
+            waiting.remove(request.caller.host());
+        }
+        decide(request);
     }
-}
+
+    private void decide(Request request) {
+        long now = context.now();
+        CallerRun run = callers.get(request.caller.host());
+        Rpc.Verdict verdict = Rpc.Verdict.UNKNOWN;
+        if (run != null && run.admits(request, now)) {
+            verdict = Rpc.Verdict.ADMITTED;
+            run.admittedAtMillis = now;
+        } else if (run != null && run.isNew(request.stamp, now)) {
+            verdict = Rpc.Verdict.LATE;
+        }
+        remember(
+                request.caller,
+                new Remembered(now, request.stamp.madeAtMillis(), true, verdict == Rpc.Verdict.ADMITTED ? run : null));
+        request.done.accept(verdict);
+    }
+
+    /** Also forgets the oldest calls, and raises their callers' floors past them. */
+    private void remember(Rpc.Caller caller, Remembered latest) {
+        remembered.put(caller, latest);
+        for (Iterator<Remembered> oldest = remembered.values().iterator(); oldest.hasNext(); ) {
+            Remembered call = oldest.next();
+            if (latest.atMillis - call.atMillis < REMEMBER_MILLIS && remembered.size() <= MAX_REMEMBERED) {
+                return;
+            }
+            oldest.remove();
+            if (call.admittedFrom != null) {
+                call.admittedFrom.floorMillis = Math.max(call.admittedFrom.floorMillis, call.madeAtMillis);
+            }
+        }
+    }
+
+    private void forgetACallerIfFull() {
+        if (callers.size() > MAX_CALLERS) {
+            String oldest = callers.keySet().stream()
+                    .filter(name -> !name.equals(context.self.name()))
+                    .findFirst()
+                    .orElseThrow();
+            knownSinceMillis = Math.max(knownSinceMillis, requireNonNull(callers.remove(oldest)).admittedAtMillis);
+        }
+    }
 }

@@ -1,13 +1,14 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.base.ByteWriter;
-import java.util.HashMap;
-import java.util.function.Supplier;
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.host.NodeContext;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Requests to other hosts, and their replies. {@link RpcCall} has the caller's side: retry, deadline and cancellation.
  *
@@ -104,7 +105,8 @@ public final class Rpc {
         guard.start();
         messenger.handle(method.name, (host, in) -> accept(handler, host, in));
         broadcast.respondToSigned(
-                method.name, (host, in) -> new ByteWriter().bool(accept(handler, host, in)).toByteArray());
+                method.name,
+                (host, in) -> new ByteWriter().bool(accept(handler, host, in)).toByteArray());
     }
 
     /**

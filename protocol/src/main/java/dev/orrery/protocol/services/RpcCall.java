@@ -1,16 +1,17 @@
 package dev.orrery.protocol.services;
 
-import java.util.HashSet;
-import dev.orrery.base.ByteWriter;
-import java.util.Objects;
 import dev.orrery.base.ByteReader;
-import java.util.function.Supplier;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Timer;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import java.util.Collections;
+
 /** One open request of an {@link Rpc}. It takes replies only from hosts that it was sent to. */
 public final class RpcCall {
     private final Rpc rpc;

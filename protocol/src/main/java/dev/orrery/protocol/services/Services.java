@@ -1,15 +1,16 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.api.Answer;
 import dev.orrery.base.Scheduler;
-import dev.orrery.protocol.trust.Signer;
+import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.NodeContext;
-import java.util.function.BiFunction;
+import dev.orrery.protocol.host.NodeLog;
+import dev.orrery.protocol.trust.Signer;
 import dev.orrery.sql.plan.Query;
 import java.util.concurrent.CompletableFuture;
-import dev.orrery.api.Answer;
-import dev.orrery.protocol.catalog.MapName;
+import java.util.function.BiFunction;
 import java.util.function.Function;
-import dev.orrery.protocol.host.NodeLog;
+
 /**
  * What a feature such as locks or votes is built from. Each class takes only the parts that it uses. All of them are
  * called, and call back, on the node's thread.

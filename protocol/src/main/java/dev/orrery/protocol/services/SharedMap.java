@@ -1,6 +1,5 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -10,6 +9,7 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.Item;
 import dev.orrery.protocol.catalog.MapName;
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.services.map.ReplicatedMap;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -34,7 +34,7 @@ public final class SharedMap {
 
     private final MapName name;
     private final NodeContext context;
-private final Broadcast broadcast;
+    private final Broadcast broadcast;
     private final CatalogReplica replica;
     private final CatalogWriter writer;
     private final CatalogStore store;
@@ -54,7 +54,7 @@ private final Broadcast broadcast;
         }
         this.name = name;
         this.context = services.context();
-this.broadcast = services.broadcast();
+        this.broadcast = services.broadcast();
         this.replica = replica;
         this.writer = writer;
         this.store = store;

@@ -40,6 +40,7 @@ public final class SimulatedHost {
     private List<ClusterKey> keys = FIRST_KEY;
     private @Nullable Identity identity;
     private long clockOffsetMillis;
+    private long suspendedMillis;
     private long bytesSent;
 
     SimulatedHost(SimulatedCluster cluster, int index, String name, Address address) {
@@ -245,6 +246,12 @@ public final class SimulatedHost {
         return this;
     }
 
+    /** Has the node believe that its machine has just been suspended for that long, with its clock standing still. */
+    public SimulatedHost reportSuspension(long millis) {
+        suspendedMillis += millis;
+        return this;
+    }
+
     /** Hands it a packet now, whoever made it. */
     public void receive(Address from, byte[] packet) {
         Run current = run;
@@ -355,6 +362,11 @@ public final class SimulatedHost {
                     poll();
                 }
             });
+        }
+
+        @Override
+        public long suspendedMillis() {
+            return suspendedMillis;
         }
 
         @Override

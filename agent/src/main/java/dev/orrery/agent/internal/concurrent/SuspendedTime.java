@@ -20,16 +20,15 @@ public final class SuspendedTime {
     /** Uptime comes in hundredths of a second, and is read twice. */
     private static final long PRECISION_MILLIS = 20;
 
+    public static final SuspendedTime OF_THIS_MACHINE =
+            new SuspendedTime(MonotonicClock::nowMillis, System::currentTimeMillis, SuspendedTime::readUptime);
+
     private final LongSupplier monotonic;
     private final LongSupplier wall;
     private final Supplier<OptionalLong> uptime;
     private long wallLeadMillis;
     private OptionalLong uptimeLeadMillis;
     private long totalMillis;
-
-    public SuspendedTime() {
-        this(MonotonicClock::nowMillis, System::currentTimeMillis, SuspendedTime::readUptime);
-    }
 
     SuspendedTime(LongSupplier monotonic, LongSupplier wall, Supplier<OptionalLong> uptime) {
         this.monotonic = monotonic;

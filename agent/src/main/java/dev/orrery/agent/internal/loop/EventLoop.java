@@ -102,7 +102,8 @@ public final class EventLoop {
             port.wake();
         });
         this.unstored = new ConflatingQueue<>(workers, new StateWriter(storage, this, log));
-        this.node = newNode.apply(new RealEffects());
+        this.node = newNode.apply(
+                new LoopEffects(port, () -> stopped, unstored::offer, address -> selfListener.accept(address), log));
     }
 
     /** The body of the loop's thread. */
@@ -467,34 +468,6 @@ public final class EventLoop {
             node.receive(from, packet, MonotonicClock.nowMillis());
         } catch (OrreryException | SqlException refusal) {
             log.warn("refused a packet", refusal);
-        }
-    }
-
-    private final class RealEffects implements Effects {
-        @Override
-        public void send(Address to, byte[] packet) {
-            try {
-                if (!stopped) {
-                    port.send(to, packet);
-                }
-            } catch (IOException e) {
-                log.warnOfKind("send: " + e.getMessage(), "cannot send to " + to + ": " + e.getMessage());
-            }
-        }
-
-        @Override
-        public void store(StoredState state) {
-            unstored.offer(state);
-        }
-
-        @Override
-        public void reachedSelf(Address address) {
-            selfListener.accept(address);
-        }
-
-        @Override
-        public void log(System.Logger.Level level, String message) {
-            log.log(level, message);
         }
     }
 }

@@ -114,7 +114,7 @@ public final class AgentRuntime {
         if (voters.contains(name)) {
             Voting.start(voters, storage.lockLog().orElse(null), storage.isCopy(), loop, workers, log);
         }
-        locks = new LockService(loop, voters, new SuspendedTime()::totalMillis);
+        locks = new LockService(loop, voters, SuspendedTime.OF_THIS_MACHINE::totalMillis);
         seeds = new SeedResolver(peers, mesh, port, loop, workers, log);
         answers = new LocalAnswers(loop);
         feeds = new AnswerFeeds(loop, workers, log);

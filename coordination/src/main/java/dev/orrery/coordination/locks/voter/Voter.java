@@ -1,11 +1,10 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.base.ByteWriter;
-import dev.orrery.protocol.services.Rpc;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
@@ -16,8 +15,9 @@ import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Messenger;
+import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Rpc;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -203,7 +203,7 @@ public final class Voter {
     }
 
     private void serve(Rpc.Caller caller, LockRequest request) {
-String sender = caller.host();
+        String sender = caller.host();
         if (request.operation() instanceof LockOperation.Replace replace
                 && !replace.isAllowed(platform.signer(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
@@ -241,13 +241,13 @@ String sender = caller.host();
     }
 
     private void send(Rpc.Caller caller, LockReply reply) {
-platform.services().rpc().reply(caller, reply::write);
-}
+        platform.services().rpc().reply(caller, reply::write);
+    }
 
-private void sendNews(String host, LockOutcome news) {
-ByteWriter out = new ByteWriter();
-news.write(out);
-posts.send(host, Topics.NEWS, out.toByteArray());
+    private void sendNews(String host, LockOutcome news) {
+        ByteWriter out = new ByteWriter();
+        news.write(out);
+        posts.send(host, Topics.NEWS, out.toByteArray());
     }
 
     /** After a failed write nobody knows what the disk holds, so only a restart, which reads it, can go on. */

@@ -275,11 +275,11 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public boolean reachesAllDirectly() {
-return false;
-}
+        return false;
+    }
 
-@Override
-public List<Contact> peers() {
+    @Override
+    public List<Contact> peers() {
         return neighborhood.links().stream()
                 .map(link -> new Contact(link.name(), link.address()))
                 .toList();

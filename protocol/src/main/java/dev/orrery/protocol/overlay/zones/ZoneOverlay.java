@@ -309,11 +309,11 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public boolean reachesAllDirectly() {
-return true;
-}
+        return true;
+    }
 
-@Override
-public List<Contact> peers() {
+    @Override
+    public List<Contact> peers() {
         List<Contact> peers = new ArrayList<>();
         for (int i = view.tables().size() - 1; i >= 0; i--) {
             view.tables().get(i).others().stream()
