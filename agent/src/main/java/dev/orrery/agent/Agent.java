@@ -114,11 +114,6 @@ public final class Agent implements AutoCloseable {
         return loop.connectivity();
     }
 
-    /** The same for a caller that waits to act on a failure: the agent asks the fleet, to end its checking sooner. */
-    public Connectivity confirmConnectivity() {
-        return runtime.confirmConnectivity();
-    }
-
     /** Lets an agent from {@link AgentBuilder#startPaused} join. Repeating it is harmless. */
     public void resume() {
         loop.resume();
@@ -127,14 +122,6 @@ public final class Agent implements AutoCloseable {
     /** The cluster's size and this agent's traffic. It asks nobody, so it may be polled. */
     public AgentStats stats() {
         return runtime.stats();
-    }
-
-    /**
-     * Replaces what {@link AgentBuilder#set} and {@link AgentBuilder#join} gave, as a restart with the new values would: a
-     * stored attribute gives way only to a start-up value that has changed.
-     */
-    public void reconfigure(Map<String, ? extends @Nullable Object> attributes, List<String> join) {
-        runtime.reconfigure(attributes, join);
     }
 
     /** Waits until the agent has joined, or throws with the reason why it has not. */
@@ -251,11 +238,6 @@ public final class Agent implements AutoCloseable {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
         return answer(node -> node.get(name, zone, MonotonicClock.millis(maxAge)));
-    }
-
-    /** For threads that must not block: what {@link #get} would give, if nothing has changed since it last ran. */
-    public Optional<Answer> peek(String name, String zone) {
-        return runtime.peek(name, zone);
     }
 
     /**

@@ -3,8 +3,6 @@ package dev.orrery.agent;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import dev.orrery.agent.internal.diagnostics.Doctor;
-import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.agent.internal.join.SeedResolver;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.runtime.AgentRuntime;
@@ -18,7 +16,6 @@ import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.queries.AttributeChanges;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
@@ -194,18 +191,5 @@ public final class AgentBuilder {
      */
     public void check() {
         settings.check();
-    }
-
-    /** For the daemon. See {@code AgentInternals}. */
-    public boolean reloadKeys(Agent running) {
-        return running.runtime().reloadKeys(settings);
-    }
-
-    public boolean hasStaleKeys() {
-        return settings.hasStaleKeys();
-    }
-
-    public List<Finding> diagnose(@Nullable Agent running) {
-        return Doctor.diagnose(settings, running == null ? null : running.runtime());
     }
 }

@@ -9,11 +9,12 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.transport.ClusterKey;
-import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
 import java.nio.file.Path;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -62,9 +63,8 @@ public final class AgentTrust {
     }
 
     /** Shuts out a certificate's holder, or for an authority's, all that it issued. What they installed so far stays. */
-    public void revoke(Authority authority, Certificate certificate) {
-        spread(authority.revocation(
-                certificate, signedUnder(certificate.fingerprint().toString())));
+    public void revoke(Authority authority, IssuedCertificate certificate) {
+        spread(authority.revocation(certificate, signedUnder(certificate.fingerprint())));
     }
 
     /**
@@ -90,8 +90,11 @@ public final class AgentTrust {
     }
 
     /** The names in the revoked certificates, by those certificates' fingerprints. */
-    public Map<Fingerprint, String> revoked() {
-        return loop.read(node -> node.trust().revoked());
+    public Map<String, String> revoked() {
+        Map<String, String> names = new LinkedHashMap<>();
+        loop.read(node -> node.trust().revoked())
+                .forEach((fingerprint, name) -> names.put(fingerprint.toString(), name));
+        return Collections.unmodifiableMap(names);
     }
 
     static Fingerprint fingerprint(String text) {

@@ -64,13 +64,16 @@ public final class Authority {
     }
 
     /** What it has issued, the oldest first. */
-    public List<Certificate> certificates() {
+    public List<IssuedCertificate> certificates() {
         return Files.exists(record) ? certificatesIn(record) : List.of();
     }
 
     /** The certificates in an identity file, or in a zone's {@code .issued} file, that this authority can revoke. */
-    public List<Certificate> certificatesIn(Path file) {
-        return IdentityFiles.certificates(file).stream().filter(this::isAbove).toList();
+    public List<IssuedCertificate> certificatesIn(Path file) {
+        return IdentityFiles.certificates(file).stream()
+                .filter(this::isAbove)
+                .map(IssuedCertificate::new)
+                .toList();
     }
 
     /**
@@ -78,7 +81,8 @@ public final class Authority {
      *
      * @param upheld what {@link AgentTrust#signedUnder} gave for the certificate
      */
-    public String revocation(Certificate certificate, List<String> upheld) {
+    public String revocation(IssuedCertificate issued, List<String> upheld) {
+        Certificate certificate = issued.unwrap();
         if (!isAbove(certificate)) {
             throw new OrreryException(
                     BAD_INPUT,

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Member;
 import java.io.IOException;
@@ -57,7 +58,7 @@ class AgentTest {
         agents.get(0).set("v", 100);
         await().untilAsserted(
                         () -> assertThat(cell(outsider.get("total", "/eu"))).isEqualTo(102L));
-        assertThat(outsider.peek("total", "/eu")).isEmpty();
+        assertThat(AgentInternals.of(outsider).peek("total", "/eu")).isEmpty();
     }
 
     @Test

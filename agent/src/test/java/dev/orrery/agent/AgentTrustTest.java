@@ -8,7 +8,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.orrery.api.Role;
 import dev.orrery.api.StandingQuery;
-import dev.orrery.protocol.trust.Certificate;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -26,7 +25,7 @@ class AgentTrustTest {
             Agent admin = cluster.start("/b", settings -> settings.identity(authority.issue("/b", Role.ADMIN)));
             admin.install("size", "SELECT count(*) FROM hosts");
             await().ignoreExceptions().until(() -> host.get("size").hosts() == 2);
-            Certificate stolen = authority.certificates().get(1);
+            IssuedCertificate stolen = authority.certificates().get(1);
             assertRefused(() -> host.trust().revoke(stranger, stolen), BAD_INPUT, "cannot revoke");
 
             host.trust().revoke(authority, stolen);

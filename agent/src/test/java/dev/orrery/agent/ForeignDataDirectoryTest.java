@@ -6,6 +6,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.storage.ClusterFiles;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.api.KeyReport;
@@ -163,11 +164,12 @@ class ForeignDataDirectoryTest {
         Agent lockedOut = start(mover(key).join(first.address()));
 
         assertRefused(
-                () -> mover(productionKey).join(production.address()).reloadKeys(lockedOut),
+                () -> AgentInternals.reloadKeys(mover(productionKey).join(production.address()), lockedOut),
                 CONFLICT,
                 "another cluster");
-        assertThat(mover(key).reloadKeys(lockedOut)).isFalse();
-        assertThat(mover(nextKey).join(first.address()).reloadKeys(lockedOut)).isTrue();
+        assertThat(AgentInternals.reloadKeys(mover(key), lockedOut)).isFalse();
+        assertThat(AgentInternals.reloadKeys(mover(nextKey).join(first.address()), lockedOut))
+                .isTrue();
 
         assertJoins(lockedOut);
         assertThat(production.queries()).isEmpty();
@@ -198,7 +200,7 @@ class ForeignDataDirectoryTest {
         Files.delete(directory.resolve("cluster.key"));
 
         assertKeepsItsData(founder);
-        assertThat(founder.hasStaleKeys()).isTrue();
+        assertThat(AgentInternals.of(founder).hasStaleKeys()).isTrue();
     }
 
     @Test

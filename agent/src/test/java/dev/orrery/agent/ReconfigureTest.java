@@ -3,6 +3,7 @@ package dev.orrery.agent;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.AgentStats;
 import dev.orrery.api.Value;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ class ReconfigureTest {
                 .set("gone", 1)
                 .start()) {
             agent.store(Map.of("kept", 5, "changed", 5, "edited", 5));
-            agent.reconfigure(Map.of("kept", 1, "changed", 2, "added", 2), List.of());
+            AgentInternals.of(agent).reconfigure(Map.of("kept", 1, "changed", 2, "added", 2), List.of());
             assertThat(Value.of(agent.attributes()).toJson())
                     .isEqualTo("{\"added\":2,\"changed\":2,\"edited\":5,\"kept\":5}");
             agent.store(Map.of("added", 9));
@@ -53,7 +54,7 @@ class ReconfigureTest {
             assertThat(one.stats().hosts()).isEqualTo(1);
             assertThat(one.stats().sent()).isEqualTo(new AgentStats.Flow(0, 0));
 
-            one.reconfigure(Map.of(), List.of(other.address()));
+            AgentInternals.of(one).reconfigure(Map.of(), List.of(other.address()));
 
             await().atMost(Duration.ofSeconds(50)).until(() -> one.stats().hosts() == 2);
             assertThat(other.stats().received().bytes())

@@ -7,6 +7,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
@@ -75,7 +76,7 @@ class StorageTest {
         Path obstacle = Files.createDirectories(directory.resolve("attributes.state.tmp/in-the-way"));
 
         try (Agent agent = builder().set("role", "web").start()) {
-            agent.reconfigure(Map.of("role", "web", "rack", 2), List.of());
+            AgentInternals.of(agent).reconfigure(Map.of("role", "web", "rack", 2), List.of());
             assertThat(agent.attributes())
                     .containsEntry("role", Value.of("web"))
                     .containsEntry("rack", Value.of(2));

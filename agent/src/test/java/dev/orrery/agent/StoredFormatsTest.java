@@ -23,7 +23,6 @@ import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.api.VoteCount;
 import dev.orrery.protocol.services.StoredState;
-import dev.orrery.protocol.trust.Certificate;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -120,7 +119,7 @@ class StoredFormatsTest {
     @Test
     void anAuthorityAndItsRecordAreRead() {
         assertThat(Authority.open(directory.resolve("authority.pem")).certificates())
-                .extracting(Certificate::name)
+                .extracting(IssuedCertificate::name)
                 .containsExactly("/eu/a", "/eu/b", "/eu/stolen");
     }
 

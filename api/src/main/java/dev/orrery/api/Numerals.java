@@ -4,7 +4,7 @@ import java.math.BigInteger;
 import tools.jackson.core.io.NumberOutput;
 
 /** Numbers to and from the way they are written. */
-public final class Numerals {
+final class Numerals {
     /** Longer runs of digits are no number that a double could tell apart, and are slow to convert. */
     static final int MAX_LENGTH = 400;
 
@@ -14,7 +14,7 @@ public final class Numerals {
     private Numerals() {}
 
     /** Whether the text is a number by JSON's grammar. */
-    public static boolean isNumber(String text) {
+    static boolean isNumber(String text) {
         int start = text.startsWith("-") ? 1 : 0;
         int end = digitsEnd(text, start);
         if (text.length() > MAX_LENGTH || end < 0 || (end - start > 1 && text.charAt(start) == '0')) {
@@ -31,7 +31,7 @@ public final class Numerals {
     }
 
     /** The value of text that {@link #isNumber} accepts. */
-    public static Value.Numeric number(String text) {
+    static Value.Numeric number(String text) {
         boolean whole = digitsEnd(text, text.startsWith("-") ? 1 : 0) == text.length() && !text.equals("-0");
         if (whole && isLong(text)) {
             return new Value.Int(Long.parseLong(text));

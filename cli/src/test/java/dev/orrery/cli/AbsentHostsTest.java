@@ -9,6 +9,7 @@ import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.Network;
 import dev.orrery.agent.TestCluster;
 import dev.orrery.agent.Verdict;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.Connectivity;
 import dev.orrery.daemon.services.MemberHooks;
@@ -201,7 +202,7 @@ class AbsentHostsTest {
         eventually(() -> asker.connectivity() == Connectivity.ALONE);
         assertThat(get("/readyz")).startsWith("200");
         assertThat(dig(dns, "web")).isEqualTo("SERVFAIL 0");
-        assertThat(settings.diagnose(asker))
+        assertThat(AgentInternals.diagnose(settings, asker))
                 .contains(new Finding(Finding.Status.PROBLEM, "fleet", Connectivity.ALONE.explanation()));
     }
 

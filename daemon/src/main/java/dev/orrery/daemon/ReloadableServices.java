@@ -4,6 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.OrreryException;
 import dev.orrery.daemon.services.Collector;
@@ -101,10 +102,11 @@ public final class ReloadableServices implements DaemonControl, AutoCloseable {
             }
         });
         next.builder().check();
-        if (next.builder().reloadKeys(agent) && !changed.contains("key-file")) {
+        if (AgentInternals.reloadKeys(next.builder(), agent) && !changed.contains("key-file")) {
             changed.add("key-file");
         }
-        agent.reconfigure(next.options().attributes(), next.options().seeds());
+        AgentInternals.of(agent)
+                .reconfigure(next.options().attributes(), next.options().seeds());
         api.reload(next.api());
         run(next.services());
         current = next;
@@ -117,7 +119,7 @@ public final class ReloadableServices implements DaemonControl, AutoCloseable {
     @Override
     public List<Finding> diagnose() {
         Settings settings = current;
-        List<Finding> findings = new ArrayList<>(settings.builder().diagnose(agent));
+        List<Finding> findings = new ArrayList<>(AgentInternals.diagnose(settings.builder(), agent));
         settings.api().warning().ifPresent(lapse -> findings.add(new Finding(Finding.Status.PROBLEM, "API", lapse)));
         return findings;
     }

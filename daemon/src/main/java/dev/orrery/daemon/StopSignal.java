@@ -17,7 +17,7 @@ public final class StopSignal implements AutoCloseable {
         Runtime.getRuntime().addShutdownHook(hook);
     }
 
-    void request() {
+    public void request() {
         requested.countDown();
     }
 

@@ -70,7 +70,7 @@ public final class ApiServer implements AutoCloseable {
                         new PollApi(agent).endpoints(),
                         new MessageApi(agent, streams).endpoints(),
                         new SearchApi(agent.coordinator()).endpoints(),
-                        new LockApi(agent.locks()).endpoints())
+                        new LockApi(agent).endpoints())
                 .flatMap(List::stream)
                 .toList();
         router = new Router(endpoints, presented -> tokens.scopeOf(presented), workers);

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Question;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
@@ -80,7 +81,8 @@ final class QueryApi {
         ApiRequest.Fields parameters = request.parameters("zone", MAX_AGE);
         return parameters.has(MAX_AGE)
                 ? null
-                : agent.peek(name, parameters.zone())
+                : AgentInternals.of(agent)
+                        .peek(name, parameters.zone())
                         .map(answer -> HttpReply.of(HttpReply.JSON, answers.json(name, answer)))
                         .orElse(null);
     }

@@ -55,8 +55,7 @@ final class TrustApi {
                 List.of("name", "certificate"),
                 agent.trust().revoked().entrySet().stream()
                         .sorted(Map.Entry.comparingByValue())
-                        .map(revoked ->
-                                List.of(revoked.getValue(), revoked.getKey().toString())));
+                        .map(revoked -> List.of(revoked.getValue(), revoked.getKey())));
     }
 
     private HttpReply revoke(ApiRequest request) {

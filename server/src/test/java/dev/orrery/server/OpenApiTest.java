@@ -13,11 +13,11 @@ import com.networknt.schema.SpecVersion;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.AgentTrust;
 import dev.orrery.agent.Authority;
+import dev.orrery.agent.IssuedCertificate;
 import dev.orrery.agent.internal.diagnostics.Finding;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.Role;
 import dev.orrery.api.Value;
-import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.server.access.TokenScope;
 import java.io.IOException;
 import java.net.http.HttpRequest;
@@ -140,7 +140,7 @@ class OpenApiTest {
     void start() throws Exception {
         Authority authority = Authority.create(directory.resolve("ca.pem"));
         authority.issue("/gone", Role.HOST, directory.resolve("gone.pem"));
-        Certificate gone =
+        IssuedCertificate gone =
                 authority.certificatesIn(directory.resolve("gone.pem")).get(0);
         String oldKey = Agent.newKey();
         String newKey = Agent.newKey();

@@ -7,7 +7,6 @@ import static dev.orrery.api.internal.ValueLayout.isSmall;
 import static dev.orrery.api.internal.ValueLayout.powerOfTen;
 import static dev.orrery.api.internal.ValueLayout.scale;
 
-import dev.orrery.api.Numerals;
 import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -128,9 +127,10 @@ public final class ValueCodec {
     }
 
     private static Value spelled(String spelling) {
-        if (!Numerals.isNumber(spelling)) {
+        Value number = Value.Numeric.parse(spelling);
+        if (number == null) {
             throw new MalformedException("a number is misspelled");
         }
-        return Numerals.number(spelling);
+        return number;
     }
 }

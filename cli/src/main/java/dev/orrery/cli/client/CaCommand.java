@@ -4,6 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 
 import dev.orrery.agent.Authority;
+import dev.orrery.agent.IssuedCertificate;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Role;
 import dev.orrery.base.Names;
@@ -14,7 +15,6 @@ import dev.orrery.cli.output.Format;
 import dev.orrery.cli.output.Listing;
 import dev.orrery.cli.output.Terminal;
 import dev.orrery.daemon.text.SafeText;
-import dev.orrery.protocol.trust.Certificate;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -146,10 +146,7 @@ public final class CaCommand extends CommandGroup {
         @Override
         public int run(Terminal terminal, Map<String, String> environment) {
             List<List<String>> rows = authority.open().certificates().stream()
-                    .map(issued -> List.of(
-                            issued.name(),
-                            issued.role().toString(),
-                            issued.fingerprint().toString()))
+                    .map(issued -> List.of(issued.name(), issued.role().toString(), issued.fingerprint()))
                     .toList();
             terminal.print(format.render(Listing.of(List.of("name", "role", "certificate"), rows)));
             return ExitStatus.DONE;
@@ -182,7 +179,7 @@ public final class CaCommand extends CommandGroup {
         int run(Terminal terminal) {
             Authority issuer = authority.open();
             String subject = Names.zone(name);
-            List<Certificate> found = (issued == null ? issuer.certificates() : issuer.certificatesIn(issued))
+            List<IssuedCertificate> found = (issued == null ? issuer.certificates() : issuer.certificatesIn(issued))
                     .stream()
                             .filter(certificate -> certificate.name().equals(subject))
                             .toList();
@@ -195,7 +192,7 @@ public final class CaCommand extends CommandGroup {
                                 + "; `orrery ca list` shows those it has, and --issued looks in a delegate's record");
             }
             AgentClient agent = agent();
-            for (Certificate certificate : found.subList(0, count)) {
+            for (IssuedCertificate certificate : found.subList(0, count)) {
                 List<String> upheld = new ReplyFields(
                                 agent.call("GET", "/v1/certificates/" + certificate.fingerprint() + "/signed"))
                         .texts("entries");

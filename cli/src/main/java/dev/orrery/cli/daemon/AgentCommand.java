@@ -1,6 +1,7 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.command.ExitStatus;
 import dev.orrery.cli.command.Subcommand;
@@ -35,7 +36,7 @@ public final class AgentCommand extends Subcommand {
     private CommandSpec spec = CommandSpec.create();
 
     @Override
-    @SuppressWarnings("try") // Two of the resources are only to be closed.
+    @SuppressWarnings({"try", "FutureReturnValueIgnored"}) // Two of the resources are only to be closed.
     public int run(Terminal terminal, Map<String, String> environment) {
         // The JVM would remember for 10 s that a seed's name did not resolve, and its old addresses for 30 s.
         Security.setProperty("networkaddress.cache.ttl", "0");
@@ -59,12 +60,13 @@ public final class AgentCommand extends Subcommand {
                         .lines(
                                 agent.address(),
                                 settings.files().directory(),
-                                settings.builder().hasStaleKeys())
+                                AgentInternals.of(settings.builder()).hasStaleKeys())
                         .forEach(terminal::say);
             }
+            agent.whenStopped().whenComplete((done, crash) -> stop.request());
             stop.await(Long.MAX_VALUE);
+            return agent.fault().isPresent() ? ExitStatus.FAILED : ExitStatus.DONE;
         }
-        return ExitStatus.DONE;
     }
 
     private static void reload(ReloadableServices daemon, Terminal terminal) {

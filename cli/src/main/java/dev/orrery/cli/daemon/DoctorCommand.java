@@ -1,5 +1,6 @@
 package dev.orrery.cli.daemon;
 
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.api.Value;
 import dev.orrery.cli.client.Diagnosis;
@@ -66,7 +67,7 @@ public final class DoctorCommand extends Subcommand {
                         && isLocked(directory))) {
             return Diagnosis.ask(directory, environment);
         }
-        return DaemonControl.json(settings.builder().diagnose(null));
+        return DaemonControl.json(AgentInternals.diagnose(settings.builder(), null));
     }
 
     private static boolean isLocked(Path directory) {

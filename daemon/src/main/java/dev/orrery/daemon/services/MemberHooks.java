@@ -3,6 +3,7 @@ package dev.orrery.daemon.services;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.AgentStats;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
@@ -65,13 +66,14 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
             if (now.equals(counts) && changes.isSettled() && polls < POLLS_PER_ROSTER) {
                 return;
             }
-            if (agent.confirmConnectivity() == Connectivity.CHECKING && connectivity == Connectivity.CHECKING) {
+            if (AgentInternals.of(agent).confirmConnectivity() == Connectivity.CHECKING
+                    && connectivity == Connectivity.CHECKING) {
                 return;
             }
             Roster roster = roster();
             // Checked after fetching the roster, so that it reflects every failure that the roster shows.
             Connectivity before = connectivity;
-            connectivity = agent.confirmConnectivity();
+            connectivity = AgentInternals.of(agent).confirmConnectivity();
             if (connectivity == Connectivity.CHECKING) {
                 counts = List.of();
                 return;
