@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.internal.AgentInternals;
-import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.ClusterStateFile;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.api.KeyReport;
 import dev.orrery.api.MeshConfig;
@@ -349,8 +349,7 @@ class ForeignDataDirectoryTest {
         agent.awaitJoined(Duration.ofSeconds(20));
         soon().until(() -> seed.stats().hosts() == 2 && agent.stats().hosts() == 2);
         agent.install("staging", SQL);
-        soon().until(() -> !ClusterFiles.readState(directory.resolve("cluster.state"))
-                .orElseThrow()
+        soon().until(() -> !ClusterStateFile.readState(directory.resolve("cluster.state"))
                 .peerCache()
                 .peers()
                 .isEmpty());

@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.entry;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.orrery.agent.internal.net.HostPort;
-import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.ClusterStateFile;
 import dev.orrery.agent.internal.storage.DirectoryLocation;
 import dev.orrery.agent.internal.storage.DirectoryMetadata;
 import dev.orrery.agent.internal.storage.StateFile;
@@ -22,6 +22,7 @@ import dev.orrery.api.Quorum;
 import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.api.VoteCount;
+import dev.orrery.protocol.services.DurableLog;
 import dev.orrery.protocol.services.StoredState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -62,8 +63,7 @@ class StoredFormatsTest {
 
     @Test
     void queriesKeysRevocationsAndPeersAreRead() {
-        StoredState state =
-                ClusterFiles.readState(directory.resolve("cluster.state")).orElseThrow();
+        StoredState state = ClusterStateFile.readState(directory.resolve("cluster.state"));
         assertThat(state.peerCache().hostsIn("/eu")).isEqualTo(2);
         assertThat(state.peerCache().peers()).hasSize(1);
 
@@ -113,6 +113,25 @@ class StoredFormatsTest {
                     .extracting(HeldLock::name, HeldLock::holder, HeldLock::fence)
                     .containsExactly(
                             tuple("early", "/eu/a", 1798895740757002L), tuple("late", "/eu/a", 1798895740761123L));
+        }
+    }
+
+    @Test
+    void whatWasReadOutlivesTheWritingOfEveryLogInThePresentFormat() throws IOException {
+        ballotsPassesAndInvariantsAreRead();
+        assertThat(Files.readAllBytes(directory.resolve("cluster.state"))[4]).isEqualTo((byte) DurableLog.FORMAT);
+        assertThat(Files.readAllBytes(directory.resolve("ballots.log"))[7]).isEqualTo((byte) DurableLog.FORMAT);
+        assertThat(Files.readAllBytes(directory.resolve("locks.log"))[7]).isEqualTo((byte) DurableLog.FORMAT);
+        aVotersSnapshotAndTheEntriesAfterItAreRead();
+        try (Agent agent = builder().start()) {
+            assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("webs");
+            assertThat(agent.coordinator()
+                            .vote("ship")
+                            .verified()
+                            .tally(Quorum.NONE)
+                            .choices())
+                    .hasSize(2);
+            assertThat(agent.coordinator().checks()).extracting(Invariant::name).containsExactly("named");
         }
     }
 

@@ -4,6 +4,7 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.coordination.calls.Calls;
 import dev.orrery.coordination.elections.Elections;
 import dev.orrery.coordination.hosts.Locator;
+import dev.orrery.coordination.invariants.Format1Invariants;
 import dev.orrery.coordination.invariants.Invariants;
 import dev.orrery.coordination.polls.Barriers;
 import dev.orrery.coordination.polls.Polls;
@@ -13,8 +14,8 @@ import dev.orrery.coordination.topics.Subscribers;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Notebook;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.SharedMap;
 import java.util.function.LongSupplier;
 
 /**
@@ -38,10 +39,8 @@ public record Coordination(
      */
     public static Coordination on(Node node, Disk disk, LongSupplier wallMillis) {
         Platform platform = node.platform();
-        Notebook notebook = new Notebook(platform, disk, wallMillis);
-        Polls polls = Polls.on(platform, notebook);
-        Invariants invariants = new Invariants(node.share(MapName.INVARIANTS), notebook);
-        notebook.recover();
+        SharedMap invariants = node.share(MapName.INVARIANTS);
+        Polls polls = Polls.on(platform, disk, wallMillis, new Format1Invariants(invariants));
         return new Coordination(
                 new Elections(platform),
                 polls.votes(),
@@ -50,6 +49,6 @@ public record Coordination(
                 new Subscribers(platform),
                 new Calls(node.services()),
                 new Locator(node),
-                invariants);
+                new Invariants(invariants));
     }
 }

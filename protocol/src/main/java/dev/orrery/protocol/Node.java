@@ -14,6 +14,7 @@ import dev.orrery.base.Step;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
@@ -43,6 +44,7 @@ import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.CatalogCommits;
 import dev.orrery.protocol.services.CatalogStore;
 import dev.orrery.protocol.services.CatalogWriter;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;
@@ -67,7 +69,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One host of a cluster, as a single-threaded state machine. Packets, requests and the time go in; packets and events
- * come out through {@link Effects}. It reads no clock, starts no thread and takes its randomness from a seed, so a
+ * come out through its {@link Environment}. It reads no clock, starts no thread and takes its randomness from a seed, so a
  * simulation runs exactly what ships.
  *
  * <p>Call {@link #poll} after each request and each batch of packets, and again at the time that it returns. Requests are
@@ -93,9 +95,13 @@ public final class Node {
     private volatile long revision;
     private volatile long currentAsOfMillis;
 
-    /** Each part is made from parts before it. No two nodes of a cluster, nor two runs of one, may share a seed. */
-    public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Effects effects) {
-        context = new NodeContext(config, crypto, seed, effects);
+    /**
+     * Each part is made from parts before it. No two nodes of a cluster, nor two runs of one, may share a seed.
+     *
+     * @param stored what the disk holds, already decoded so that simulated hosts can share one copy
+     */
+    public Node(NodeConfig config, Crypto crypto, long seed, StoredState stored, Disk disk, Environment environment) {
+        context = new NodeContext(config, crypto, seed, environment);
         replica = new CatalogReplica(context, stored.catalog(), crypto.givenKeys());
         RequestHandlers handlers = new RequestHandlers();
         overlay = config.mesh() == null
@@ -113,7 +119,7 @@ public final class Node {
                 RequestHandler.Kind.BROADCAST, in -> services().broadcast().read(in));
         context.dispatcher.on(
                 MessageType.POST, (from, in) -> services().messenger().receive(from, in));
-        store = new CatalogStore(context, stored, replica, overlay, effects::store);
+        store = new CatalogStore(context, stored, replica, overlay, disk);
         writer = new CatalogWriter(
                 context, replica, new CatalogCommits(context, replica, store, overlay, membership), overlay);
         trust = new TrustService(
@@ -206,11 +212,6 @@ public final class Node {
         long dueAt = context.scheduler.runTurn();
         currentAsOfMillis = overlay.currentAsOf();
         return dueAt;
-    }
-
-    /** Reports the outcome of {@link Effects#store}: null, or why the state was not stored. */
-    public void stored(StoredState state, @Nullable String error) {
-        store.stored(state, error);
     }
 
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */

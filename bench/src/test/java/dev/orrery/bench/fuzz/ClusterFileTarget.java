@@ -4,9 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.base.MalformedException;
-import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 
 /** The content of cluster.state, behind its checksum. What is read must start a node, whose packets go nowhere. */
 record ClusterFileTarget(Path scratch) implements Target {
@@ -54,7 +56,8 @@ record ClusterFileTarget(Path scratch) implements Target {
         }
         SplittableRandom random = new SplittableRandom(1);
         NoiseCrypto crypto = new NoiseCrypto(List.of(ClusterKey.generate(random)), "fuzz", random);
-        Node node = new Node(NodeConfig.builder("/a/1", Address.ipv4(1, 1)).build(), crypto, 1, state, new Nowhere());
+        Node node = new Node(
+                NodeConfig.builder("/a/1", Address.ipv4(1, 1)).build(), crypto, 1, state, new Nowhere(), new Nowhere());
         node.poll(0);
         node.install("new", Script.STANDING, true);
         node.queries().forEach(query -> node.get(query.name(), "/"));
@@ -62,13 +65,18 @@ record ClusterFileTarget(Path scratch) implements Target {
         return true;
     }
 
-    private static final class Nowhere implements Effects {
+    private static final class Nowhere implements Environment, Disk {
         @Override
         public void send(Address to, byte[] packet) {}
 
         @Override
-        public void store(StoredState state) {
-            assertThat(StoredState.decode(state.encode()).encode()).isEqualTo(state.encode());
+        public List<byte[]> recovered() {
+            return List.of();
+        }
+
+        @Override
+        public void write(Batch batch, boolean replace, Consumer<String> done) {
+            assertThat(StoredState.decode(batch.encode()).encode()).isEqualTo(batch.encode());
         }
 
         @Override

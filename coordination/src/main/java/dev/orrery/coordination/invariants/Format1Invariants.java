@@ -8,7 +8,6 @@ import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.Format1;
-import dev.orrery.protocol.services.Notebook;
 import dev.orrery.protocol.services.SharedMap;
 import java.util.Comparator;
 import java.util.List;
@@ -20,7 +19,7 @@ import java.util.function.BinaryOperator;
  * Moves the invariants that format 1 kept among the ballots into the replicated map. They stay among the ballots too
  * until the map is stored, so a crash or a full disk loses none. Moving them twice changes nothing.
  */
-final class Format1Invariants implements Notebook.Chapter {
+public final class Format1Invariants {
     private static final long MAX_VERSION = 1L << 62;
 
     /** As many as format 1 kept. Its file can have many more, since it appended every change. */
@@ -59,34 +58,28 @@ final class Format1Invariants implements Notebook.Chapter {
     /** The latest of each name. */
     private final Map<String, Stored> unmoved = new TreeMap<>();
 
-    Format1Invariants(SharedMap map) {
+    public Format1Invariants(SharedMap map) {
         this.map = map;
     }
 
-    @Override
-    public boolean hasNews() {
-        return false;
+    public void read(ByteReader in) {
+        in.list(Stored::read).forEach(stored -> unmoved.merge(stored.name, stored, BinaryOperator.maxBy(OLDEST_FIRST)));
     }
 
-    @Override
-    public void write(ByteWriter out, boolean whole) {
-        out.list(whole ? kept() : List.<Stored>of(), Stored::write);
+    /** Writes those that the map has yet to store. */
+    public void write(ByteWriter out) {
+        out.list(kept(), Stored::write);
     }
 
-    @Override
-    public Runnable read(ByteReader in, long writtenAt) {
-        List<Stored> batch = in.list(Stored::read);
-        return () -> {
-            if (unmoved.isEmpty() && !batch.isEmpty()) {
-                // It asks for them after the notebook has read its last batch.
-                map.restore(() -> kept().stream().map(Stored::migrated).toList(), error -> {
-                    if (error == null) {
-                        unmoved.clear();
-                    }
-                });
-            }
-            batch.forEach(stored -> unmoved.merge(stored.name, stored, BinaryOperator.maxBy(OLDEST_FIRST)));
-        };
+    /** Gives the map all that have been read. */
+    public void migrate() {
+        if (!unmoved.isEmpty()) {
+            map.restore(() -> kept().stream().map(Stored::migrated).toList(), error -> {
+                if (error == null) {
+                    unmoved.clear();
+                }
+            });
+        }
     }
 
     /** The invariants, and as many of the latest removals as there is room for. */

@@ -7,7 +7,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.api.Invariant;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.catalog.Item;
-import dev.orrery.protocol.services.Notebook;
 import dev.orrery.protocol.services.SharedMap;
 import java.util.List;
 import java.util.Optional;
@@ -22,9 +21,8 @@ public final class Invariants {
 
     private final SharedMap map;
 
-    public Invariants(SharedMap map, Notebook notebook) {
+    public Invariants(SharedMap map) {
         this.map = map;
-        notebook.add(new Format1Invariants(map));
     }
 
     /** By name. */

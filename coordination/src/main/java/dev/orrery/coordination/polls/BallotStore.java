@@ -1,9 +1,9 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.base.ByteReader;
-import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.services.Notebook;
+import dev.orrery.coordination.invariants.Format1Invariants;
+import dev.orrery.coordination.polls.BallotLog.Pass;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Platform;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,19 +14,20 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rounds that this host holds. */
-final class BallotStore implements Notebook.Chapter {
+/** The rounds of votes and barriers that this host holds, in memory and in its {@link BallotLog}. */
+final class BallotStore {
     static final int MAX_ROUNDS = 100_000;
 
     private static final long SWEEP_MILLIS = 60_000;
 
-    /** How long a name remembers that it expired. */
+    /** How long an expired round is kept, so that a late copy of it is not taken for a live one. */
     private static final long TOMBSTONE_MILLIS = 7 * 86_400_000L;
 
-    /** How far one message can go beyond the generations that can be named, or that are known. */
+    /** By how much one message can exceed the greatest generation that a user can ask for, or that this host knows. */
     private static final long MAX_LEAP = 1 << 20;
 
     /** Hears of each change. */
@@ -34,38 +35,27 @@ final class BallotStore implements Notebook.Chapter {
         void changed(PollRound round, Extract news, Source source);
     }
 
-    /** A note that a party on this host has passed; or, after {@link #WAITED}, that it has waited. */
-    private record Pass(PollId subject, long generation, String party) {
-        /** No party's name begins so. */
-        static final String WAITED = "?";
-
-        void write(ByteWriter out) {
-            subject.write(out);
-            out.varint(generation).text(party);
-        }
-
-        static Pass read(ByteReader in) {
-            return new Pass(PollId.read(in), in.varint(), in.text());
-        }
-    }
-
     private final Platform platform;
-    private final Notebook notebook;
+    private final BallotLog log;
     private final SignatureVerifier verifier;
     private final Map<PollId, NavigableMap<Long, PollRound>> subjects = new LinkedHashMap<>(2);
     private final List<Listener> listeners = new ArrayList<>(2);
-    private final List<Extract> unsaved = new ArrayList<>(0);
-    private final List<Pass> unsavedPasses = new ArrayList<>(0);
 
     private int size;
     private boolean beganEmpty = true;
     private long maxGeneration = Terms.MAX_GENERATION + MAX_LEAP;
 
-    BallotStore(Platform platform, Notebook notebook, SignatureVerifier verifier) {
+    BallotStore(
+            Platform platform,
+            SignatureVerifier verifier,
+            Disk disk,
+            LongSupplier wallMillis,
+            Format1Invariants invariants) {
         this.verifier = verifier;
         this.platform = platform;
-        this.notebook = notebook;
-        notebook.add(this);
+        this.log = new BallotLog(
+                platform.scheduler(), disk, wallMillis, invariants, () -> new BallotLog.Contents(extracts(), passes()));
+        log.recover(disk.recovered(), stored -> restore(stored.extracts(), stored.passes()));
     }
 
     void listen(Listener listener) {
@@ -113,7 +103,7 @@ final class BallotStore implements Notebook.Chapter {
         Extract changes = round.merge(extract, platform.now());
         Extract news = changes == null && !known ? round.extract(List.of()) : changes;
         if (news != null) {
-            unsaved.add(news);
+            log.append(news);
             listeners.forEach(listener -> listener.changed(round, news, source));
         }
         return round;
@@ -148,39 +138,19 @@ final class BallotStore implements Notebook.Chapter {
 
     void pass(PollRound round, String party) {
         if (round.passed.add(party)) {
-            unsavedPasses.add(new Pass(round.subject, round.generation, party));
+            log.append(new Pass(round.subject, round.generation, party));
         }
     }
 
     void noteWaiting(PollRound round, String party) {
         if (round.waited.add(party)) {
-            unsavedPasses.add(new Pass(round.subject, round.generation, Pass.WAITED + party));
+            log.append(new Pass(round.subject, round.generation, Pass.WAITED + party));
         }
     }
 
     /** Calls back once all that it holds now is stored: with null, or with why it is not. */
     void store(Consumer<@Nullable String> done) {
-        notebook.store(done);
-    }
-
-    @Override
-    public boolean hasNews() {
-        return !unsaved.isEmpty() || !unsavedPasses.isEmpty();
-    }
-
-    @Override
-    public void write(ByteWriter out, boolean whole) {
-        Extract.write(whole ? extracts() : unsaved, out, platform.now())
-                .list(whole ? passes() : unsavedPasses, Pass::write);
-        unsaved.clear();
-        unsavedPasses.clear();
-    }
-
-    @Override
-    public Runnable read(ByteReader in, long writtenAt) {
-        List<Extract> extracts = Extract.readAll(in, writtenAt);
-        List<Pass> passes = in.list(Pass::read);
-        return () -> restore(extracts, passes);
+        log.store(done);
     }
 
     private Extract onTermsHeld(Extract extract) {
@@ -202,7 +172,7 @@ final class BallotStore implements Notebook.Chapter {
                 });
     }
 
-    /** Of a name's expired rounds only the latest stays, which stands for them all. */
+    /** Drops expired rounds, but for the latest of each name, which shows that the earlier ones have expired too. */
     private void sweep() {
         long now = platform.now();
         size = 0;
@@ -252,16 +222,17 @@ final class BallotStore implements Notebook.Chapter {
 
     private void restore(List<Extract> extracts, List<Pass> passes) {
         beganEmpty &= extracts.isEmpty();
-        // Ballots are kept even where the clock says that they expired, until the fleet has had its say.
+        // Ballots are kept even where the clock says that they expired, since the clock may be wrong and other hosts
+        // can correct it.
         extracts.stream()
                 .map(Extract::guessed)
                 .forEach(extract -> roundOf(extract).merge(extract, Time.LONG_AGO));
         for (Pass pass : passes) {
-            PollRound round = round(pass.subject, pass.generation);
-            if (round != null && pass.party.startsWith(Pass.WAITED)) {
-                round.waited.add(pass.party.substring(Pass.WAITED.length()));
+            PollRound round = round(pass.subject(), pass.generation());
+            if (round != null && pass.party().startsWith(Pass.WAITED)) {
+                round.waited.add(pass.party().substring(Pass.WAITED.length()));
             } else if (round != null) {
-                round.passed.add(pass.party);
+                round.passed.add(pass.party());
             }
         }
     }

@@ -1,7 +1,9 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Notebook;
+import dev.orrery.coordination.invariants.Format1Invariants;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Platform;
+import java.util.function.LongSupplier;
 
 /**
  * Votes and barriers, which are both rounds of ballots. A round's ballots only grow and copies merge by union, so any
@@ -18,9 +20,9 @@ import dev.orrery.protocol.services.Platform;
  * the {@link SignatureVerifier} has checked it.
  */
 public record Polls(Votes votes, Barriers barriers) {
-    public static Polls on(Platform platform, Notebook notebook) {
+    public static Polls on(Platform platform, Disk disk, LongSupplier wallMillis, Format1Invariants invariants) {
         SignatureVerifier verifier = new SignatureVerifier(platform);
-        BallotStore ballotStore = new BallotStore(platform, notebook, verifier);
+        BallotStore ballotStore = new BallotStore(platform, verifier, disk, wallMillis, invariants);
         Replicator replicator = new Replicator(platform, ballotStore, verifier);
         new Restarts(platform, replicator, new OwnBallots(platform, ballotStore)).start();
         BallotCollector ballotCollector = new BallotCollector(platform, ballotStore);

@@ -15,6 +15,7 @@ import dev.orrery.protocol.Replicas;
 import dev.orrery.protocol.catalog.Item;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.overlay.zones.Rogue;
+import dev.orrery.protocol.services.DurableLog;
 import dev.orrery.protocol.services.map.Dot;
 import dev.orrery.protocol.services.map.DotSet;
 import dev.orrery.protocol.services.map.Version;
@@ -152,7 +153,8 @@ class InvariantTest {
     /** A batch of format 1 with no ballots, and one invariant or, with no SQL, its removal. */
     private static byte[] format1Batch(String name, long version, String sql) {
         ByteWriter noBallots = new ByteWriter().fixed64(0).varint(0).varint(0);
-        return noBallots.varint(1).text(name).varint(version).text(sql).toByteArray();
+        return DurableLog.upgrade(
+                noBallots.varint(1).text(name).varint(version).text(sql).toByteArray(), 1);
     }
 
     /** That format appended a batch for each change, up to a megabyte. */

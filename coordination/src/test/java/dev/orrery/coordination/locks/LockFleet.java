@@ -274,7 +274,7 @@ final class LockFleet {
             }
 
             @Override
-            public void write(byte[] batch, boolean replace, Consumer<String> done) {
+            public void write(Batch batch, boolean replace, Consumer<String> done) {
                 if (replace && written) {
                     observer.accept(Host.this, Change.SNAPSHOT);
                 }
@@ -283,7 +283,7 @@ final class LockFleet {
                 Runnable store = () -> {
                     if (error == null) {
                         batches.removeIf(earlier -> replace);
-                        batches.add(batch);
+                        batches.add(batch.encode());
                         knownCopy = false;
                     }
                 };

@@ -185,14 +185,14 @@ public final class Company {
         }
 
         @Override
-        public void write(byte[] entry, boolean replace, Consumer<String> done) {
+        public void write(Batch batch, boolean replace, Consumer<String> done) {
             Node writer = host.peek();
 
             cluster.at(cluster.now() + 2, () -> {
                 if (host.isRunning() && host.node().equals(writer)) {
                     if (error == null) {
                         entries.removeIf(old -> replace);
-                        entries.add(entry);
+                        entries.add(batch.encode());
                     }
                     done.accept(error);
                 }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Step;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
@@ -35,6 +36,10 @@ public final class Platform {
 
     public long now() {
         return services.scheduler().now();
+    }
+
+    public Scheduler scheduler() {
+        return services.scheduler();
     }
 
     public Time time() {

@@ -124,7 +124,7 @@ public final class SharedMap {
     public void restore(Supplier<List<Entry>> entries, Consumer<@Nullable String> stored) {
         context.scheduler.soon(() -> {
             replica.learn(new Catalog.News(entries.get()));
-            store.whenStored(stored::accept);
+            store.whenStored(stored);
         });
     }
 

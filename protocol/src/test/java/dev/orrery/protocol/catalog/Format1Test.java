@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
+import dev.orrery.protocol.services.DurableLog;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.services.map.DotSource;
 import dev.orrery.protocol.services.map.Version;
@@ -51,7 +52,8 @@ class Format1Test {
                 .list(
                         List.of(statements),
                         (statement, out) -> out.raw(statement).varint(0));
-        StoredState old = StoredState.decode(file.varint(0).varint(0).varint(0).toByteArray(), 1);
+        StoredState old = StoredState.decode(
+                DurableLog.upgrade(file.varint(0).varint(0).varint(0).toByteArray(), 1));
         return StoredState.decode(old.encode()).catalog();
     }
 

@@ -2,9 +2,10 @@ package dev.orrery.sim.cluster;
 
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -16,6 +17,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -177,7 +179,10 @@ public final class SimulatedHost {
     /** Freezes it, as SIGSTOP does. Packets wait, as far as its socket's buffer allows. */
     public void pause() {
         Run current = running();
-        current.backlog = current.backlog == null ? new ArrayList<>() : current.backlog;
+        if (current.backlog == null) {
+            current.backlog = new ArrayList<>();
+            current.postponed = new ArrayList<>();
+        }
     }
 
     public void resume() {
@@ -188,7 +193,7 @@ public final class SimulatedHost {
             backlog.forEach(Runnable::run);
         }
         current.postponed.forEach(step -> later(0, step));
-        current.postponed.clear();
+        current.postponed = List.of();
         current.pollAt(cluster.now());
     }
 
@@ -284,21 +289,21 @@ public final class SimulatedHost {
     }
 
     /** One life of the host's agent. */
-    private final class Run implements Effects, Runnable {
+    private final class Run implements Environment, Disk, Runnable {
         final Node node;
 
         /** What waits while it is paused. */
         @Nullable
         List<Runnable> backlog;
 
-        final List<Runnable> postponed = new ArrayList<>(0);
+        List<Runnable> postponed = List.of();
         long offsetMillis = clockOffsetMillis;
         private long scheduledAt = Long.MAX_VALUE;
 
         Run(StoredState stored) {
             NodeConfig config = cluster.configure(
                     NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
-            node = new Node(config, cluster.crypto(keys), cluster.random().nextLong(), stored, this);
+            node = new Node(config, cluster.crypto(keys), cluster.random().nextLong(), stored, this, this);
         }
 
         boolean isCurrent() {
@@ -353,12 +358,19 @@ public final class SimulatedHost {
         }
 
         @Override
-        public void store(StoredState state) {
+        public List<byte[]> recovered() {
+            return List.of(disk.encode());
+        }
+
+        /** It keeps the state and not its bytes, so that hosts share one catalog. */
+        @Override
+        public void write(Batch batch, boolean replace, Consumer<@Nullable String> done) {
+            StoredState state = (StoredState) batch;
             cluster.tell(listener -> listener.storing(SimulatedHost.this, state));
             cluster.at(cluster.now() + DISK_MILLIS, () -> {
                 if (isCurrent()) {
                     disk = diskError == null ? state : disk;
-                    node.stored(state, diskError);
+                    done.accept(diskError);
                     poll();
                 }
             });

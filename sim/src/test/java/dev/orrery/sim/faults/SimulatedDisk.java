@@ -53,7 +53,7 @@ public final class SimulatedDisk implements Disk {
     }
 
     @Override
-    public void write(byte[] batch, boolean replace, Consumer<String> done) {
+    public void write(Batch batch, boolean replace, Consumer<String> done) {
         if (!host.isRunning()) {
             // It finished leaving earlier in this poll.
             return;
@@ -63,7 +63,7 @@ public final class SimulatedDisk implements Disk {
             String error = host.diskError();
             if (error == null) {
                 batches.removeIf(earlier -> replace);
-                batches.add(batch);
+                batches.add(batch.encode());
             }
             host.later(1, () -> done.accept(error));
         });

@@ -15,11 +15,11 @@ import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.api.Staleness;
-import dev.orrery.protocol.Effects;
 import dev.orrery.protocol.Node;
+import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.queries.AttributeChanges;
+import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Registration;
-import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.util.List;
@@ -33,6 +33,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -70,7 +71,7 @@ public final class EventLoop {
     private final AgentLog log;
 
     private final WorkerPool workers;
-    private final ConflatingQueue<StoredState> unstored;
+
     private final Node node;
     private final Set<CompletableFuture<?>> openRequests = ConcurrentHashMap.newKeySet();
     private final CrashState crashState = new CrashState();
@@ -92,7 +93,11 @@ public final class EventLoop {
     private long lastSetTurnMillis = -1;
 
     public EventLoop(
-            DatagramPort port, Storage storage, WorkerPool workers, AgentLog log, Function<Effects, Node> newNode) {
+            DatagramPort port,
+            Storage storage,
+            WorkerPool workers,
+            AgentLog log,
+            BiFunction<Disk, Environment, Node> newNode) {
         this.port = port;
         this.log = log;
 
@@ -101,9 +106,11 @@ public final class EventLoop {
             log.warn(what, cause);
             port.wake();
         });
-        this.unstored = new ConflatingQueue<>(workers, new StateWriter(storage, this, log));
+        Disk disk = storage.stateFile()
+                .<Disk>map(file -> new FileDisk(file, this, workers))
+                .orElse(Disk.NONE);
         this.node = newNode.apply(
-                new LoopEffects(port, () -> stopped, unstored::offer, address -> selfListener.accept(address), log));
+                disk, new LoopEnvironment(port, () -> stopped, address -> selfListener.accept(address), log));
     }
 
     /** The body of the loop's thread. */

@@ -1,6 +1,6 @@
 package dev.orrery.agent.internal.loop;
 
-import dev.orrery.agent.internal.storage.BatchFile;
+import dev.orrery.agent.internal.storage.LogFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.Node;
@@ -13,12 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Disk} in a file. It writes on a worker, and reports the outcome under the loop's lock. */
 public final class FileDisk implements Disk {
-    private final BatchFile file;
+    private final LogFile file;
     private final EventLoop loop;
     private final Executor workers;
     private volatile boolean closed;
 
-    public FileDisk(BatchFile file, EventLoop loop, Executor workers) {
+    public FileDisk(LogFile file, EventLoop loop, Executor workers) {
         this.file = file;
         this.loop = loop;
         this.workers = workers;
@@ -39,12 +39,7 @@ public final class FileDisk implements Disk {
     }
 
     @Override
-    public int recoveredVersion(int current) {
-        return file.versionRead();
-    }
-
-    @Override
-    public void write(byte[] batch, boolean replace, Consumer<@Nullable String> done) {
+    public void write(Batch batch, boolean replace, Consumer<@Nullable String> done) {
         workers.execute(() -> {
             if (loop.hasCrashed()) {
                 return;
@@ -62,9 +57,9 @@ public final class FileDisk implements Disk {
         file.close();
     }
 
-    private @Nullable String tryToWrite(byte[] batch, boolean replace) {
+    private @Nullable String tryToWrite(Batch batch, boolean replace) {
         try {
-            file.write(batch, replace);
+            file.write(batch.encode(), replace);
             return null;
         } catch (OrreryException e) {
             return e.getMessage();

@@ -102,8 +102,8 @@ public final class AgentRuntime {
                 : null;
         List<Long> formerKeyIds = verifier == null ? List.of() : verifier.begin(port);
         NoiseCrypto crypto = new NoiseCrypto(keys, formerKeyIds, settings.cluster, settings.random);
-        loop = new EventLoop(port, storage, workers, log, effects -> {
-            Node node = new Node(config, crypto, settings.random.nextLong(), state, effects);
+        loop = new EventLoop(port, storage, workers, log, (disk, environment) -> {
+            Node node = new Node(config, crypto, settings.random.nextLong(), state, disk, environment);
             storage.restore(node);
             return node;
         });

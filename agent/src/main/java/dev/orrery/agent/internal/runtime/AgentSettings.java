@@ -8,7 +8,7 @@ import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.net.LocalMachine;
 import dev.orrery.agent.internal.net.UdpPort;
-import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.ClusterStateFile;
 import dev.orrery.agent.internal.storage.DataDirectory;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.agent.internal.storage.DirectoryMetadata;
@@ -155,7 +155,7 @@ public final class AgentSettings {
     }
 
     private StoredState storedState() {
-        return stored(Storage.STATE_FILE).flatMap(ClusterFiles::readState).orElse(StoredState.EMPTY);
+        return stored(Storage.STATE_FILE).map(ClusterStateFile::readState).orElse(StoredState.EMPTY);
     }
 
     private DirectoryCheck checkFor(Path directory, List<ClusterKey> keys) {

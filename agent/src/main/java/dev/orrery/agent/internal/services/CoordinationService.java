@@ -7,7 +7,7 @@ import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.loop.FileDisk;
-import dev.orrery.agent.internal.storage.ClusterFiles;
+import dev.orrery.agent.internal.storage.BatchFile;
 import dev.orrery.agent.internal.storage.StateFile;
 import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
@@ -42,7 +42,7 @@ public final class CoordinationService {
         this.log = log;
         BiFunction<Node, Disk, Coordination> build =
                 (node, kept) -> Coordination.on(node, kept, System::currentTimeMillis);
-        this.disk = ballotFile.map(path -> new FileDisk(ClusterFiles.ballots(path), loop, workers));
+        this.disk = ballotFile.map(path -> new FileDisk(new BatchFile(path), loop, workers));
         this.coordination = disk.isPresent()
                 ? disk.get().recover(build, StateFile.REMEDY)
                 : loop.read(node -> build.apply(node, Disk.NONE));

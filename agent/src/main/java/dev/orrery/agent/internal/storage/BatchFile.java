@@ -3,8 +3,8 @@ package dev.orrery.agent.internal.storage;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.api.OrreryException;
 import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.services.DurableLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * before the next begins, so a crash can tear only the last. The seal and the length are written after the sync, and wait
  * for none: a power cut may lose them, but where they stand they tell damage, which is refused, from a torn write.
  */
-public final class BatchFile implements AutoCloseable {
+public final class BatchFile implements LogFile, AutoCloseable {
     private static final int MAGIC = 0x4F52524C;
     private static final int LENGTH_AT = 8;
     private static final int HEADER_BYTES = 12;
@@ -40,26 +40,18 @@ public final class BatchFile implements AutoCloseable {
     private static final int SPARE_BYTES = 64 << 10;
 
     private final Path path;
-    private final int version;
-    private int versionRead;
+
     private @Nullable FileChannel channel;
     private long end;
     private long size;
     private boolean closed;
 
-    /** @param version the format version that is written, and the newest that is read */
-    public BatchFile(Path path, int version) {
+    public BatchFile(Path path) {
         this.path = path;
-        this.version = version;
-        this.versionRead = version;
     }
 
-    /** The format version of what {@link #read} last gave. A file's batches all have the same. */
-    public int versionRead() {
-        return versionRead;
-    }
-
-    /** The batches in order; none if there is no file. Throws {@link MalformedException} if it is damaged. */
+    /** Throws {@link MalformedException} if the file is damaged. */
+    @Override
     public List<byte[]> read() {
         try {
             return parse(ByteBuffer.wrap(Files.readAllBytes(path)));
@@ -70,11 +62,12 @@ public final class BatchFile implements AutoCloseable {
         }
     }
 
-    public OrreryException corrupt(MalformedException cause, String remedy) {
-        return FileErrors.corrupt(path, cause, remedy);
+    @Override
+    public Path path() {
+        return path;
     }
 
-    /** Adds a batch, or makes it the only one. The first write must do the latter. */
+    @Override
     public synchronized void write(byte[] batch, boolean replace) {
         try {
             if (closed) {
@@ -104,7 +97,11 @@ public final class BatchFile implements AutoCloseable {
         closeChannel();
         end = HEADER_BYTES + (long) frame.remaining();
         ByteBuffer file = ByteBuffer.allocate(Math.toIntExact(end + SPARE_BYTES));
-        file.putInt(MAGIC).putInt(version).putInt(file.capacity()).put(frame).putLong(SEAL);
+        file.putInt(MAGIC)
+                .putInt(DurableLog.FORMAT)
+                .putInt(file.capacity())
+                .put(frame)
+                .putLong(SEAL);
         DataDirectory.write(path, file.array());
         size = file.capacity();
         channel = FileChannel.open(path, WRITE);
@@ -146,15 +143,15 @@ public final class BatchFile implements AutoCloseable {
         if (file.limit() < HEADER_BYTES || file.getInt() != MAGIC) {
             throw new MalformedException("Orrery did not write it");
         }
-        versionRead = file.getInt();
-        FileErrors.checkVersion(path, versionRead, version);
+        int version = file.getInt();
+        FileErrors.checkVersion(path, version, DurableLog.FORMAT);
         if (file.getInt() > file.limit()) {
             throw new MalformedException("it has been cut short");
         }
         List<byte[]> batches = new ArrayList<>();
         int at = HEADER_BYTES;
         for (byte[] batch = batchAt(file, at); batch != null; batch = batchAt(file, at)) {
-            batches.add(batch);
+            batches.add(DurableLog.upgrade(batch, version));
             at += FRAME_HEADER_BYTES + batch.length;
         }
         if (batches.isEmpty() || goesOnAfter(file, at)) {

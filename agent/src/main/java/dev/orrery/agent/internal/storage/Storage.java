@@ -47,7 +47,8 @@ public sealed interface Storage extends AutoCloseable {
         return false;
     }
 
-    void store(StoredState state);
+    /** Where the node keeps what {@link #state} reads. */
+    Optional<LogFile> stateFile();
 
     /** Stores the changes, then runs {@code apply}. */
     void store(Map<String, Value> changes, Staleness staleness, Runnable apply);
@@ -107,7 +108,9 @@ public sealed interface Storage extends AutoCloseable {
         }
 
         @Override
-        public void store(StoredState state) {}
+        public Optional<LogFile> stateFile() {
+            return Optional.empty();
+        }
 
         @Override
         public void store(Map<String, Value> changes, Staleness staleness, Runnable apply) {
@@ -131,7 +134,7 @@ public sealed interface Storage extends AutoCloseable {
         public OnDisk(Path path, Map<String, Value> initial) {
             directory = DataDirectory.lock(path);
             neighbors = new StoredNeighbors(new StateFile(directory.resolve(NEIGHBORS_FILE)));
-            lockLog = new BatchFile(directory.resolve(LOCK_LOG), ClusterFiles.LOCK_LOG_VERSION);
+            lockLog = new BatchFile(directory.resolve(LOCK_LOG));
             try {
                 attributes = new StoredAttributes(new StateFile(directory.resolve(ATTRIBUTES_FILE)), initial);
             } catch (RuntimeException e) {
@@ -164,7 +167,7 @@ public sealed interface Storage extends AutoCloseable {
 
         @Override
         public StoredState state() {
-            return ClusterFiles.readState(directory.resolve(STATE_FILE)).orElse(StoredState.EMPTY);
+            return ClusterStateFile.readState(directory.resolve(STATE_FILE));
         }
 
         @Override
@@ -188,10 +191,8 @@ public sealed interface Storage extends AutoCloseable {
         }
 
         @Override
-        public synchronized void store(StoredState state) {
-            requireClaimed();
-            writeOwner();
-            ClusterFiles.writeState(directory.resolve(STATE_FILE), state);
+        public Optional<LogFile> stateFile() {
+            return Optional.of(new ClusterStateFile(directory.resolve(STATE_FILE), this::whileOwned));
         }
 
         @Override
@@ -232,6 +233,12 @@ public sealed interface Storage extends AutoCloseable {
             closed = true;
             lockLog.close();
             directory.close();
+        }
+
+        private synchronized void whileOwned(Runnable write) {
+            requireClaimed();
+            writeOwner();
+            write.run();
         }
 
         private void writeOwner() {

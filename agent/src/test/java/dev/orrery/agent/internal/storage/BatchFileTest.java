@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.services.DurableLog;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,7 +29,7 @@ class BatchFileTest {
     @BeforeEach
     void write() throws IOException {
         path = directory.resolve("log");
-        try (BatchFile file = new BatchFile(path, 1)) {
+        try (BatchFile file = new BatchFile(path)) {
             file.write("replaced".getBytes(UTF_8), true);
             file.write("first".getBytes(UTF_8), true);
             file.write("second".getBytes(UTF_8), false);
@@ -40,19 +41,14 @@ class BatchFileTest {
     }
 
     @Test
-    void anOlderFileTellsItsVersionAndIsReplacedInTheNewOne(@TempDir Path elsewhere) {
-        Path log = elsewhere.resolve("log");
-        try (BatchFile old = new BatchFile(log, 1)) {
-            old.write(new byte[] {1}, true);
-        }
-        try (BatchFile file = new BatchFile(log, 2)) {
-            assertThat(file.read()).containsExactly(new byte[] {1});
-            assertThat(file.versionRead()).isEqualTo(1);
+    void aBatchOfFormat1IsMarkedAsOneUntilTheFileIsReplaced(@TempDir Path elsewhere) throws IOException {
+        Path log = Files.copy(Path.of("src/test/resources/format-1/ballots.log"), elsewhere.resolve("log"));
+        try (BatchFile file = new BatchFile(log)) {
+            assertThat(file.read()).isNotEmpty().allMatch(batch -> batch[0] == (byte) DurableLog.FORMAT_1_BATCH);
 
             file.write(new byte[] {2}, true);
 
             assertThat(file.read()).containsExactly(new byte[] {2});
-            assertThat(file.versionRead()).isEqualTo(2);
         }
     }
 
@@ -86,13 +82,13 @@ class BatchFileTest {
     void aShortEmptyOrNewerFileIsRefused() {
         assertThatThrownBy(() -> read(Arrays.copyOf(whole, lastFrameAt))).hasMessageContaining("cut short");
         assertThatThrownBy(() -> read(new byte[0])).hasMessageContaining("did not write it");
-        whole[7] = 2;
-        assertThatThrownBy(() -> read(whole)).hasMessageContaining("format version 2");
+        whole[7] = 3;
+        assertThatThrownBy(() -> read(whole)).hasMessageContaining("format version 3");
     }
 
     @Test
     void batchesMayOutgrowTheRoomMadeForThemAndTheLongerFileCannotBeCutUnseen() throws IOException {
-        try (BatchFile file = new BatchFile(path, 1)) {
+        try (BatchFile file = new BatchFile(path)) {
             file.write(new byte[1], true);
             file.write(new byte[1 << 20], false);
             file.write(new byte[2], false);
@@ -103,7 +99,7 @@ class BatchFileTest {
     }
 
     private List<String> read(byte[] content) throws IOException {
-        try (BatchFile file = new BatchFile(Files.write(path, content), 1)) {
+        try (BatchFile file = new BatchFile(Files.write(path, content))) {
             return file.read().stream().map(batch -> new String(batch, UTF_8)).toList();
         }
     }

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.DurableLog;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.log.LogEntry;
 import io.microraft.model.log.RaftGroupMembersView;
@@ -15,26 +16,22 @@ import io.microraft.model.persistence.RaftEndpointPersistentState;
 import io.microraft.model.persistence.RaftTermPersistentState;
 import io.microraft.persistence.RaftStore;
 import io.microraft.persistence.RestoredRaftState;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Queue;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a voter must remember, and the gate that keeps it silent until it has.
+ * All that a voter must remember across a restart: Raft's term, vote, entries and snapshot, and its own identity.
  *
  * <p>Raft expects a flush to block, but the node's thread must not. So a flush returns at once, and whatever the voter
  * says afterward waits {@linkplain #whenDurable here} until the disk has caught up. To everyone else that looks the same
- * as a flush that blocked, and one write serves all that gathered during the one before.
- *
- * <p>A batch is a run of tagged records. The first holds the whole state, and is written anew with each snapshot.
+ * as a flush that blocked. The log is compacted whenever Raft takes a snapshot.
  */
-final class Journal implements RaftStore {
+final class Journal implements RaftStore, DurableLog.State {
     private static final int SEAT = 0;
     private static final int CHARTER = 1;
     private static final int VOTING = 2;
@@ -45,12 +42,11 @@ final class Journal implements RaftStore {
     private static final int RUNS = 7;
     private static final int COPIED = 8;
 
-    private record Held(long batch, Runnable action) {}
-
-    private final Disk disk;
+    private final DurableLog log;
+    private final Consumer<String> onFailure;
     private final List<LogEntry> entries = new ArrayList<>();
     private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
-    private final Queue<Held> held = new ArrayDeque<>();
+
     private final LogRuns runs = new LogRuns();
     private MemberId seat;
     private @Nullable BootstrapConfig bootstrap;
@@ -59,31 +55,22 @@ final class Journal implements RaftStore {
     private int term;
     private @Nullable RaftEndpoint votedFor;
     private List<SnapshotChunk> snapshot = List.of();
-    private ByteWriter pending = new ByteWriter();
-    private boolean rewrite = true;
-    private boolean closed;
-
-    // Batches are counted from 1 in each run. What was recovered may not have been durable, so the first is always
-    // needed.
-    private long needed = 1;
-    private long begun;
-    private long durable;
 
     /**
      * Reads the batches that a disk holds. With none, the first write replaces whatever is on it.
      *
-     * @param fresh used only if the batches have no seat
+     * @param fresh used only if the batches have no member id
+     * @param onFailure hears why a write failed, after which the journal is closed
      */
-    Journal(Disk disk, List<byte[]> batches, MemberId fresh) {
-        this.disk = disk;
+    Journal(Scheduler scheduler, Disk disk, List<byte[]> batches, MemberId fresh, Consumer<String> onFailure) {
         this.seat = fresh;
-        for (byte[] batch : batches) {
-            ByteReader in = new ByteReader(batch);
-            while (in.remaining() > 0) {
-                replay(in);
-            }
-        }
+        this.onFailure = onFailure;
+        DurableLog.replay(batches, this::replay);
         runs.begin(fresh.id());
+        // What was read may not have been durable, so it is written again before the voter says anything.
+        log = new DurableLog(scheduler, disk, this);
+        log.compact();
+        log.flush();
     }
 
     LogRuns runs() {
@@ -97,19 +84,13 @@ final class Journal implements RaftStore {
 
     void copied(boolean value) {
         copied = value;
-        pending.u8(COPIED).bool(value);
+        log.append(COPIED).bool(value);
         flush();
     }
 
     /** Drops all that waits, and calls back once no write is under way, so that another journal can have the disk. */
     void close(Runnable done) {
-        closed = true;
-        held.clear();
-        if (durable == begun) {
-            done.run();
-        } else {
-            held.add(new Held(begun, done));
-        }
+        log.close(done);
     }
 
     MemberId seat() {
@@ -142,7 +123,7 @@ final class Journal implements RaftStore {
     void adopt(BootstrapConfig adopted) {
         bootstrap = adopted;
         voting = adopted.founders().contains(seat);
-        rewrite = true;
+        log.compact();
         flush();
     }
 
@@ -174,56 +155,47 @@ final class Journal implements RaftStore {
 
     /** Runs the action once all that has been flushed so far is on the disk. After a failed write, that is never. */
     void whenDurable(Runnable action) {
-        if (closed) {
-            return;
-        }
-        if (durable >= needed && held.isEmpty()) {
-            action.run();
-        } else {
-            held.add(new Held(needed, action));
-        }
+        log.whenDurable(error -> action.run());
     }
 
-    /** Begins the next write, if one is needed and none is under way. Raft must be between tasks. */
-    void write(Platform platform, Consumer<String> onFailure) {
-        if (closed || needed == begun || durable < begun) {
-            return;
+    @Override
+    public Disk.Batch snapshot() {
+        ByteWriter out = new ByteWriter();
+        MemberId.write(seat, out.u8(SEAT));
+        if (bootstrap != null) {
+            bootstrap.write(out.u8(CHARTER));
         }
-        begun++;
-        ByteWriter batch = rewrite ? image() : pending;
-        runs.write(batch.u8(RUNS), rewrite);
-        boolean replace = rewrite;
-        pending = new ByteWriter();
-        rewrite = false;
-        disk.write(
-                batch.toByteArray(),
-                replace,
-                error -> platform.soon(() -> {
-                    if (error != null) {
-                        closed = true;
-                        held.clear();
-                        onFailure.accept(error);
-                        return;
-                    }
-                    durable++;
-                    runs.wrote();
-                    while (!held.isEmpty() && held.element().batch <= durable) {
-                        held.remove().action.run();
-                    }
-                }));
+        writeTerm(out.u8(COPIED).bool(copied).u8(VOTING).bool(voting).u8(TERM));
+        out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
+        entries.forEach(entry -> RaftCodec.writeEntry(entry, out.u8(ENTRY)));
+        runs.write(out.u8(RUNS), true);
+        return Disk.Batch.of(out.toByteArray());
+    }
+
+    @Override
+    public void endBatch(ByteWriter batch) {
+        runs.write(batch.u8(RUNS), false);
+    }
+
+    @Override
+    public void written(@Nullable String error) {
+        if (error == null) {
+            runs.wrote();
+        } else {
+            log.close(() -> {});
+            onFailure.accept(error);
+        }
     }
 
     @Override
     public void flush() {
-        if (rewrite || pending.size() > 0) {
-            needed = begun + 1;
-        }
+        log.flush();
     }
 
     @Override
     public void persistAndFlushLocalEndpoint(RaftEndpointPersistentState state) {
         voting = state.isVoting();
-        pending.u8(VOTING).bool(voting);
+        log.append(VOTING).bool(voting);
         flush();
     }
 
@@ -237,20 +209,20 @@ final class Journal implements RaftStore {
     public void persistAndFlushTerm(RaftTermPersistentState state) {
         term = state.getTerm();
         votedFor = state.getVotedFor();
-        writeTerm(pending);
+        writeTerm(log.append(TERM));
         flush();
     }
 
     @Override
     public void persistLogEntries(List<LogEntry> added) {
         entries.addAll(added);
-        added.forEach(entry -> RaftCodec.writeEntry(entry, pending.u8(ENTRY)));
+        added.forEach(entry -> RaftCodec.writeEntry(entry, log.append(ENTRY)));
     }
 
     @Override
     public void truncateLogEntriesFrom(long index) {
         dropFrom(index);
-        pending.u8(TRUNCATE).varint(index);
+        log.append(TRUNCATE).varint(index);
     }
 
     /** A snapshot is of use only whole, so its chunks wait in memory for the last. */
@@ -266,7 +238,7 @@ final class Journal implements RaftStore {
             snapshot = List.copyOf(chunks.values());
             arriving.headMap(index, true).clear();
             entries.removeIf(entry -> entry.getIndex() <= index);
-            rewrite = true;
+            log.compact();
         }
     }
 
@@ -288,27 +260,15 @@ final class Journal implements RaftStore {
         entries.removeIf(entry -> entry.getIndex() >= index);
     }
 
-    private ByteWriter image() {
-        ByteWriter out = new ByteWriter();
-        MemberId.write(seat, out.u8(SEAT));
-        if (bootstrap != null) {
-            bootstrap.write(out.u8(CHARTER));
-        }
-        writeTerm(out.u8(COPIED).bool(copied).u8(VOTING).bool(voting));
-        out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
-        entries.forEach(entry -> RaftCodec.writeEntry(entry, out.u8(ENTRY)));
-        return out;
-    }
-
     private void writeTerm(ByteWriter out) {
-        out.u8(TERM).varint(term).bool(votedFor != null);
+        out.varint(term).bool(votedFor != null);
         if (votedFor != null) {
             MemberId.write(votedFor, out);
         }
     }
 
-    private void replay(ByteReader in) {
-        switch (in.u8()) {
+    private void replay(ByteReader in, int tag) {
+        switch (tag) {
             case SEAT -> seat = MemberId.read(in);
             case CHARTER -> bootstrap = BootstrapConfig.read(in);
             case VOTING -> voting = in.bool();
@@ -321,6 +281,9 @@ final class Journal implements RaftStore {
             case SNAPSHOT -> snapshot = in.list(RaftCodec::readChunk);
             case RUNS -> runs.replay(in);
             case COPIED -> copied = in.bool();
+            case DurableLog.FORMAT_1_BATCH -> {
+                // The same records follow.
+            }
             default -> throw new MalformedException("unknown record in a voter's log");
         }
     }

@@ -81,7 +81,7 @@ public final class Voter {
         this.settings = settings;
         this.random = new SplittableRandom(settings.seed());
         this.log = log;
-        this.journal = new Journal(disk, disk.recovered(), newSeat());
+        this.journal = newJournal(disk.recovered());
         if (!journal.seat().name().equals(node.name())) {
             throw new OrreryException(
                     CONFLICT,
@@ -90,7 +90,8 @@ public final class Voter {
                             + ": use that --name, or another --data-dir");
         }
         if (settings.copied() && journal.bootstrap() == null) {
-            journal = new Journal(disk, List.of(), newSeat());
+            journal.close(() -> {});
+            journal = newJournal(List.of());
         } else if (settings.copied()) {
             journal.copied(true);
         }
@@ -119,8 +120,9 @@ public final class Voter {
         platform.whenIdle(this::poll);
     }
 
-    private MemberId newSeat() {
-        return new MemberId(node.name(), random.nextLong() | 1);
+    private Journal newJournal(List<byte[]> batches) {
+        return new Journal(
+                platform.scheduler(), disk, batches, new MemberId(node.name(), random.nextLong() | 1), this::fail);
     }
 
     private Founding newFounding() {
@@ -138,7 +140,7 @@ public final class Voter {
         stale.stop();
         replica = null;
         journal.close(() -> {
-            journal = new Journal(disk, List.of(), newSeat());
+            journal = newJournal(List.of());
             founding = newFounding();
             startBlank();
         });
@@ -153,7 +155,7 @@ public final class Voter {
             wakeAtMillis = due;
             alarm = platform.at(due, () -> {});
         }
-        journal.write(platform, this::fail);
+
         logChangeOfRole();
     }
 

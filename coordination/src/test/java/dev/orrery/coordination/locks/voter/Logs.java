@@ -1,5 +1,6 @@
 package dev.orrery.coordination.locks.voter;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
 import io.microraft.model.log.SnapshotChunk;
@@ -53,6 +54,6 @@ public final class Logs {
     }
 
     private static Journal open(List<byte[]> batches) {
-        return new Journal(Disk.NONE, batches, new MemberId("/reader", 1));
+        return new Journal(new Scheduler(), Disk.NONE, batches, new MemberId("/reader", 1), error -> {});
     }
 }

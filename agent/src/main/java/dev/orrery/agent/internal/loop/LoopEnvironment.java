@@ -3,21 +3,15 @@ package dev.orrery.agent.internal.loop;
 import dev.orrery.agent.internal.concurrent.SuspendedTime;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.net.DatagramPort;
-import dev.orrery.protocol.Effects;
-import dev.orrery.protocol.services.StoredState;
+import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.transport.Address;
 import java.io.IOException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** How the node of an {@link EventLoop} reaches the real network, disk, clock and log. */
-record LoopEffects(
-        DatagramPort port,
-        BooleanSupplier stopped,
-        Consumer<StoredState> storage,
-        Consumer<Address> selfListener,
-        AgentLog agentLog)
-        implements Effects {
+/** How the node of an {@link EventLoop} reaches the real network, clock and log. */
+record LoopEnvironment(DatagramPort port, BooleanSupplier stopped, Consumer<Address> selfListener, AgentLog agentLog)
+        implements Environment {
     @Override
     public void send(Address to, byte[] packet) {
         try {
@@ -27,11 +21,6 @@ record LoopEffects(
         } catch (IOException e) {
             agentLog.warnOfKind("send: " + e.getMessage(), "cannot send to " + to + ": " + e.getMessage());
         }
-    }
-
-    @Override
-    public void store(StoredState state) {
-        storage.accept(state);
     }
 
     @Override

@@ -1,0 +1,131 @@
+package dev.orrery.coordination.polls;
+
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
+import dev.orrery.coordination.invariants.Format1Invariants;
+import dev.orrery.protocol.services.Disk;
+import dev.orrery.protocol.services.DurableLog;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The records in which a {@link BallotStore} keeps its rounds across a restart. */
+final class BallotLog implements DurableLog.State {
+    private static final int EXTRACTS = 0;
+    private static final int PASSES = 1;
+    private static final int FORMAT_1_INVARIANTS = 2;
+    private static final int MIN_COMPACTION_BYTES = 1 << 20;
+
+    /** A note that a party on this host has passed a barrier; or, after {@link #WAITED}, that it has waited there. */
+    record Pass(PollId subject, long generation, String party) {
+        /** No party's name begins so. */
+        static final String WAITED = "?";
+
+        void write(ByteWriter out) {
+            subject.write(out);
+            out.varint(generation).text(party);
+        }
+
+        static Pass read(ByteReader in) {
+            return new Pass(PollId.read(in), in.varint(), in.text());
+        }
+    }
+
+    record Contents(List<Extract> extracts, List<Pass> passes) {}
+
+    private final Scheduler scheduler;
+    private final LongSupplier wallMillis;
+    private final Format1Invariants invariants;
+    private final Supplier<Contents> current;
+    private final DurableLog log;
+    private int compactAtBytes = MIN_COMPACTION_BYTES;
+
+    BallotLog(
+            Scheduler scheduler,
+            Disk disk,
+            LongSupplier wallMillis,
+            Format1Invariants invariants,
+            Supplier<Contents> current) {
+        this.scheduler = scheduler;
+        this.wallMillis = wallMillis;
+        this.invariants = invariants;
+        this.current = current;
+        this.log = new DurableLog(scheduler, disk, this);
+    }
+
+    /** Reads the batches now, so that a bad one stops the start, and again to restore them once the node knows the time. */
+    void recover(List<byte[]> batches, Consumer<Contents> restore) {
+        if (!batches.isEmpty()) {
+            read(batches);
+            scheduler.soon(() -> restore.accept(read(batches)));
+            invariants.migrate();
+        }
+    }
+
+    void append(Extract extract) {
+        write(List.of(extract), log.append(EXTRACTS));
+    }
+
+    void append(Pass pass) {
+        log.append(PASSES).list(List.of(pass), Pass::write);
+    }
+
+    /** Calls back, never before it returns, once all that was appended is stored: with null, or with why it is not. */
+    void store(Consumer<@Nullable String> done) {
+        scheduler.soon(() -> {
+            log.flush();
+            log.whenDurable(done);
+        });
+    }
+
+    @Override
+    public Disk.Batch snapshot() {
+        Contents contents = current.get();
+        ByteWriter out = new ByteWriter();
+        write(contents.extracts, out.u8(EXTRACTS));
+        out.u8(PASSES).list(contents.passes, Pass::write);
+        invariants.write(out.u8(FORMAT_1_INVARIANTS));
+        compactAtBytes = Math.max(MIN_COMPACTION_BYTES, out.size());
+        return Disk.Batch.of(out.toByteArray());
+    }
+
+    @Override
+    public void written(@Nullable String error) {
+        if (log.bytesSinceSnapshot() > compactAtBytes) {
+            log.compact();
+        }
+    }
+
+    /** Deadlines are written as time left, so the wall clock is written too: only it can tell how long the host was down. */
+    private void write(List<Extract> extracts, ByteWriter out) {
+        Extract.write(extracts, out.fixed64(wallMillis.getAsLong()), scheduler.now());
+    }
+
+    private List<Extract> readExtracts(ByteReader in) {
+        return Extract.readAll(in, scheduler.now() - Math.max(0, wallMillis.getAsLong() - in.fixed64()));
+    }
+
+    private Contents read(List<byte[]> batches) {
+        Contents contents = new Contents(new ArrayList<>(), new ArrayList<>());
+        DurableLog.replay(batches, (in, tag) -> {
+            switch (tag) {
+                case EXTRACTS -> contents.extracts.addAll(readExtracts(in));
+                case PASSES -> contents.passes.addAll(in.list(Pass::read));
+                case FORMAT_1_INVARIANTS -> invariants.read(in);
+                case DurableLog.FORMAT_1_BATCH -> {
+                    contents.extracts.addAll(readExtracts(in));
+                    contents.passes.addAll(in.list(Pass::read));
+                    invariants.read(in);
+                    in.end();
+                }
+                default -> throw new MalformedException("it has a record of an unknown kind");
+            }
+        });
+        return contents;
+    }
+}
