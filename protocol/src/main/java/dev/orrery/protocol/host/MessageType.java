@@ -21,7 +21,7 @@ public enum MessageType {
     ADMIT,
     ASK,
     TELL,
-    KNOCK,
+    LINK_REQUEST,
     BEACON,
     GOODBYE,
     UPDATE,

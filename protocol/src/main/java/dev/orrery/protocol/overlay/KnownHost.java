@@ -8,25 +8,36 @@ import dev.orrery.protocol.transport.Address;
 import java.util.List;
 
 /**
- * A host of a mesh, as another remembers it across a restart.
+ * A host of a mesh, as another host stores it across a restart. After a restart nobody is known to be present, so a
+ * present host is stored as failed.
  *
- * @param version of the last word about it
+ * @param version of its entry in the member list
  */
 public record KnownHost(String name, Address address, long version, Status status) {
-    /** The order is part of the stored format. */
+    /** The order is part of the wire format, and a later status wins over an earlier one of the same version. */
     public enum Status {
-        MEMBER,
+        PRESENT,
+        /** The leader's tree lacked it. It stays a member until it is forgotten. */
+        FAILED,
+        /** This and the next are kept for a time, so that an older entry cannot bring the host back. */
         LEFT,
-        FORGOTTEN
+        FORGOTTEN;
+
+        public boolean isMember() { return this == PRESENT || this == FAILED; }
     }
 
-    void write(ByteWriter out) {
+    /** The order is part of the stored format. */
+    private static final List<Status> STORED = List.of(Status.FAILED, Status.LEFT, Status.FORGOTTEN);
+
+    public KnownHost { status = status.isMember() ? Status.FAILED : status; }
+
+void write(ByteWriter out) {
         address.write(out.text(name));
-        out.varint(version).varint(status.ordinal());
+        out.varint(version).varint(STORED.indexOf(status));
     }
 
     static KnownHost read(ByteReader in) {
         return new KnownHost(
-                Names.readHost(in), Address.read(in), SerialNumbers.read(in), in.oneOf(List.of(Status.values())));
+                Names.readHost(in), Address.read(in), SerialNumbers.read(in), in.oneOf(STORED));
     }
 }

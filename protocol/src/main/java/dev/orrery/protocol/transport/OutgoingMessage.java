@@ -19,7 +19,7 @@ final class OutgoingMessage {
     /** The round trip may have been timed across a pause, and the peer may since have restarted. */
     private static final long MAX_FIRST_RETRY_MILLIS = 1_000;
 
-    private static final long GIVE_UP_MILLIS = 4_000;
+    
 
     final Address to;
     final int parts;
@@ -83,7 +83,7 @@ final class OutgoingMessage {
 
     /** False once the peer has been silent for too long. */
     boolean retry(long now) {
-        if (now - progressAt > GIVE_UP_MILLIS) {
+        if (now - progressAt > Transport.GIVE_UP_MILLIS) {
             return false;
         }
         timeouts++;

@@ -25,7 +25,10 @@ public final class Transport {
     public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
-    /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
+    /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long. */
+public static final long GIVE_UP_MILLIS = 4_000;
+
+/** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
     private static final int DATAGRAM = 0;

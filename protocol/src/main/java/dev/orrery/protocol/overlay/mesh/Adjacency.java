@@ -1,158 +1,170 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.api.NeighborStatus;
-import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Time;
-import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.transport.Address;
-import dev.orrery.protocol.transport.Peer;
 import org.jspecify.annotations.Nullable;
-
-/** Another agent that this one hears, and the exchange of beacons with it. It has a link while each hears the other. */
+import dev.orrery.base.Time;
+import dev.orrery.base.Task;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.api.NeighborStatus;
+/** An agent that this one hears, and the exchange of beacons with it. It has a link while each hears the other. */
 final class Adjacency {
-    /** A little over the election's period, so that its beats serve as heartbeats. */
-    private static final long HEARTBEAT_MILLIS = LeaderElection.PERIOD_MILLIS * 6 / 5;
-
-    /** A little under, so that a beat that reaches a host by two ways is passed on once. */
-    private static final long BEAT_GAP_MILLIS = LeaderElection.PERIOD_MILLIS * 9 / 10;
-
-    /** Nothing acknowledges a beacon, so one with news is repeated, lest its loss cost the election a whole period. */
-    private static final int REPEATS = 2;
-
-    private static final long REPEAT_MILLIS = 60;
-    private static final long SUSPECT_MILLIS = 1_000;
-    private static final long PROBE_MILLIS = 125;
-    private static final long SILENCE_MILLIS = 2_500;
-    private static final int MAX_ROUND_TRIP_MILLIS = 10_000;
-
     final AgentId agent;
-    Peer peer;
-    long generation;
-    long theirGeneration;
-    boolean namesThisHost;
-    double theirCost = Mesh.NO_COST;
-    long heardAt;
-
-    /** Until when a link that was started afresh is expected back. */
-    long awaitedUntil = Time.LONG_AGO;
-
-    @Nullable
-    Link link;
 
     private final NodeContext context;
+    private final MeshTiming timing;
+    private final Task sending;
     private final Patch.Base sentBase = new Patch.Base();
-    private Patch.Base heardBase = new Patch.Base();
-    private long baseHeldThere;
+    private Patch.Base receivedBase = new Patch.Base();
+    private Peer peer;
+    private @Nullable Link link;
+    private long generation;
     private long sequence;
+    private long theirGeneration;
     private long theirSequence = -1;
     private long theirClockOffset;
+    private double theirCost = Mesh.NO_COST;
+    private long acknowledgedBase;
+    private boolean namesThisHost;
+    private long heardAt;
+    private long stalledAt = Time.LONG_AGO;
+    private long awaitedUntil = Time.LONG_AGO;
     private long sentAt = Time.LONG_AGO;
     private long sendAt = Time.LONG_AGO;
-    private long forgivenAt = Time.LONG_AGO;
     private int repeats;
     private int roundTripMillis;
 
-    Adjacency(NodeContext context, Peer peer, long generation) {
+    /** @param sending the task that calls {@link #send} */
+    Adjacency(NodeContext context, MeshTiming timing, Task sending, Peer peer, long generation) {
         this.context = context;
+        this.timing = timing;
+        this.sending = sending;
         this.agent = AgentId.of(peer);
         this.peer = peer;
         this.generation = generation;
         this.heardAt = context.now();
+        sendNow();
     }
 
-    int roundTripMillis() {
-        return roundTripMillis;
-    }
+    Peer peer() { return peer; }
+
+    @Nullable Link link() { return link; }
+
+    long generation() { return generation; }
+
+    long theirGeneration() { return theirGeneration; }
+
+    double theirCost() { return theirCost; }
+
+    boolean namesThisHost() { return namesThisHost; }
+
+    long heardAt() { return heardAt; }
+
+    int roundTripMillis() { return roundTripMillis; }
+
+    /** Until when a link that was restarted is expected back. */
+    long awaitedUntil() { return link == null ? awaitedUntil : Time.LONG_AGO; }
 
     NeighborStatus status(Address address, boolean named) {
-        return new NeighborStatus(
-                address.toString(),
-                peer.name(),
-                named,
-                namesThisHost,
-                link == null ? 0 : link.length,
-                roundTripMillis,
+        return new NeighborStatus(address.toString(), peer.name(), named, namesThisHost, link == null ? 0 : link.length(), roundTripMillis,
                 link == null ? "the link works one way only: that agent does not hear this one" : "");
     }
 
-    /** Whether the beacon is later than any so far. */
-    boolean isNews(Beacon beacon) {
-        return beacon.generation() == theirGeneration
-                ? beacon.sequence() > theirSequence
-                : beacon.generation() > theirGeneration;
+    Link openLink() {
+        link = new Link(this);
+        sendNow();
+        return link;
     }
 
-    /** Takes in a beacon that is news, and returns the sender's export, or nothing if that cannot be rebuilt. */
-    byte[] hear(Beacon beacon) {
+    void closeLink() { link = null; }
+
+    void restart(long newGeneration) {
+        generation = newGeneration;
+        awaitedUntil = context.now() + timing.linkRestartMillis() + 2L * roundTripMillis;
+        sendNow();
+    }
+
+    void receiveLinkRequest() {
+        namesThisHost |= link == null;
+        sendNow();
+    }
+
+    /** Whether an update belongs to the current generations. If so, it is a sign of life like a beacon. */
+    boolean acceptUpdate(long senderGeneration, long echo) {
+        boolean current = senderGeneration == theirGeneration && echo == generation;
+        heardAt = current ? context.now() : heardAt;
+        return current;
+    }
+
+    /** Whether the beacon is later than any so far. */
+    boolean isNew(Beacon beacon) {
+        return beacon.generation() == theirGeneration ? beacon.sequence() > theirSequence : beacon.generation() > theirGeneration;
+    }
+
+    /** Takes a new beacon. Returns the sender's export for the election, or no bytes if its base is missing. */
+    byte[] receive(Peer from, Beacon beacon) {
         if (beacon.generation() != theirGeneration) {
             theirGeneration = beacon.generation();
-            heardBase = new Patch.Base();
-            hurry();
+            receivedBase = new Patch.Base();
+            sendNow();
         }
+        peer = from;
         theirSequence = beacon.sequence();
         theirClockOffset = beacon.clock() - context.now();
         theirCost = beacon.cost();
         namesThisHost = beacon.names();
         heardAt = context.now();
         boolean echoed = beacon.echo() == generation;
-        baseHeldThere = echoed ? beacon.baseHeld() : 0;
+        acknowledgedBase = echoed ? beacon.baseHeld() : 0;
         int sample = (int) (context.now() - beacon.clockEcho()) & Beacon.CLOCK_MASK;
-        if (echoed && sample < MAX_ROUND_TRIP_MILLIS) {
+        if (echoed && sample < timing.maxRoundTripMillis()) {
             context.transport.measured(peer.address(), sample);
             roundTripMillis = context.transport.roundTripMillis(peer.address());
         }
-        if (beacon.urgent()) {
-            hurry();
-        }
-        return heardBase.apply(beacon.export());
+        if (beacon.urgent()) { sendNow(); }
+        return receivedBase.apply(beacon.export());
     }
 
-    void hurry() {
+    void sendNow() {
         sendAt = Time.LONG_AGO;
+        sending.wake();
     }
 
-    void passNewsOn() {
-        repeats = REPEATS;
-        hurry();
+    void sendNews() {
+        repeats = MeshTiming.BEACON_REPEATS;
+        sendNow();
     }
 
-    void passBeatOn() {
-        sendAt = Math.min(sendAt, sentAt + BEAT_GAP_MILLIS);
+    void sendPulse() {
+        sendAt = Math.min(sendAt, sentAt + timing.pulseGapMillis());
+        sending.wake();
     }
 
-    void forgive() {
-        forgivenAt = context.now();
-    }
+    /** Restarts the failure timeout: silence during this host's own stall says nothing about the neighbour. */
+    void excuseSilence() { stalledAt = context.now(); }
 
-    long lostAt() {
-        return Math.max(heardAt, forgivenAt) + SILENCE_MILLIS + 2L * roundTripMillis;
-    }
+    long timeoutAt() { return Math.max(heardAt, stalledAt) + timing.failureTimeoutMillis() + 2L * roundTripMillis; }
 
     long sendAt() {
-        long probeAt = Math.max(sentAt + PROBE_MILLIS, link == null ? Time.LONG_AGO : heardAt + SUSPECT_MILLIS);
-        return Math.min(sendAt, probeAt);
+        long suspectAt = link == null ? Time.LONG_AGO : heardAt + timing.suspectMillis();
+        return Math.min(sendAt, Math.max(sentAt + timing.probeMillis(), suspectAt));
     }
 
-    void send(boolean names, double cost, Beacon.Audit audit, byte[] export) {
+    void send(boolean names, double cost, Beacon.Checksums checksums, byte[] export) {
         long now = context.now();
-        boolean probe = now < sendAt || context.time.since(heardAt) >= SUSPECT_MILLIS;
+        boolean probe = now < sendAt || context.time.since(heardAt) >= timing.suspectMillis();
+        int clock = (int) now & Beacon.CLOCK_MASK;
+        int clockEcho = (int) (now + theirClockOffset) & Beacon.CLOCK_MASK;
+        Patch patch = sentBase.diff(export, acknowledgedBase);
+        long baseHeld = receivedBase.number();
+        Beacon beacon = new Beacon(generation, theirGeneration, sequence++, names, probe, cost, clock, clockEcho, checksums, baseHeld, patch);
         ByteWriter out = context.message(MessageType.BEACON);
-        new Beacon(
-                        generation,
-                        theirGeneration,
-                        sequence++,
-                        names,
-                        probe,
-                        cost,
-                        (int) now & Beacon.CLOCK_MASK,
-                        (int) (now + theirClockOffset) & Beacon.CLOCK_MASK,
-                        audit,
-                        heardBase.number(),
-                        sentBase.describe(export, baseHeldThere))
-                .write(out);
+        beacon.write(out);
         sentAt = now;
-        sendAt = now + (repeats > 0 ? REPEAT_MILLIS : HEARTBEAT_MILLIS);
+        sendAt = now + (repeats > 0 ? timing.repeatMillis() : timing.heartbeatMillis());
         repeats = Math.max(0, repeats - 1);
         if (probe) {
             context.transport.request(peer.address(), out.toByteArray());

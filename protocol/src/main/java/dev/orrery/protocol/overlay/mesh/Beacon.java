@@ -5,10 +5,9 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 
 /**
- * The one datagram that an idle link carries: a sign of life, proof that the sender hears the receiver, and its part in
- * the election.
+ * The only message on an idle link. It shows that the sender is alive and hears the receiver, and it carries the sender's export (the values that it shares) for the election.
  *
- * @param generation rises whenever the sender starts the link afresh
+ * @param generation rises whenever the sender restarts the link
  * @param echo the receiver's generation as the sender last heard it; 0 if it has not
  * @param names whether the sender names the receiver as a neighbour
  * @param urgent whether it wants a beacon back at once
@@ -25,19 +24,19 @@ record Beacon(
         double cost,
         int clock,
         int clockEcho,
-        Audit audit,
+        Checksums checksums,
         long baseHeld,
         Patch export) {
     static final int CLOCK_MASK = 0xFFFF;
 
     /**
-     * What the receiver should hold, so that any difference is found and mended.
+     * What the receiver should hold, so that any difference is found and repaired.
      *
      * @param updates how many updates it has acknowledged
-     * @param statement the hash of the statement that they add up to
-     * @param common the hash of the catalog and the ledger
+     * @param linkState the hash of the {@link LinkState} that they add up to
+     * @param tables the hash of the catalog and the member list
      */
-    record Audit(long updates, int statement, int common) {}
+    record Checksums(long updates, int linkState, int tables) {}
 
     void write(ByteWriter out) {
         out.varint(generation).varint(echo).varint(sequence);
@@ -46,7 +45,7 @@ record Beacon(
             out.real(cost);
         }
         out.fixed32(clock << 16 | clockEcho);
-        out.varint(audit.updates).fixed32(audit.statement).fixed32(audit.common);
+        out.varint(checksums.updates).fixed32(checksums.linkState).fixed32(checksums.tables);
         export.write(out.varint(baseHeld));
     }
 
@@ -56,7 +55,7 @@ record Beacon(
         long sequence = in.varint();
         int flags = in.u8();
         double cost = (flags & 4) == 0 ? Mesh.NO_COST : in.real();
-        if (!Targets.isCost(cost)) {
+        if (!NamedNeighbors.isCost(cost)) {
             throw new MalformedException("a link's cost is out of range");
         }
         int clocks = in.fixed32();
@@ -69,7 +68,7 @@ record Beacon(
                 cost,
                 clocks >>> 16,
                 clocks & CLOCK_MASK,
-                new Audit(in.varint(), in.fixed32(), in.fixed32()),
+                new Checksums(in.varint(), in.fixed32(), in.fixed32()),
                 in.varint(),
                 Patch.read(in));
     }

@@ -1,5 +1,9 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.base.Signal;
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -16,27 +20,30 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Grows a tree from the leader, and starts again whenever it breaks.
+ * Grows a spanning tree from the leader, and starts again whenever it breaks.
  *
- * <p>The C block alone can miss or repeat hosts while routes change, so trees are numbered, and states never pass from one
- * to another. The highest epoch spreads to every host. The leader roots a tree in it, and each other host joins
- * <em>once</em>, under a neighbour that has: no host is in a tree twice. A host reports to its parent only when all its
- * neighbours have joined and all its children have reported: when the leader has every report, no link leads out of the
- * tree. A host that loses a link of the tree, gains one that leads out of it, or changes its leader, opens the next epoch.
+ * <p>Merging along routes that are still changing can miss or repeat hosts. So each tree has a number, its epoch, and
+ * states never pass from one tree to another. The highest epoch spreads to every host. The leader roots a tree in it,
+ * and each other host joins <em>once</em>, under a neighbour that has joined: so no host is in a tree twice. A host
+ * reports to its parent only when all its neighbours have joined and all its children have reported: so when the leader
+ * has every report, no link leads out of the tree. A host opens the next epoch if it loses a link of the tree, gains
+ * one that leads out of it, or changes its leader.
  *
- * <p>The election and the routes only guide this. While they are wrong a tree may be late or long, but is never partial.
+ * <p>The election and the routes only guide this. While they are wrong a tree may be late or deep, but never partial.
  */
 final class Epochs {
-    /** How long to wait for the neighbour on the shortest way, while that way is still changing. */
-    private static final long DETOUR_MILLIS = 30;
+    
 
-    /** Questions that set out on a tree finish on it. */
+/** A request finishes on the tree that it started on, so a few old trees are kept. */
     private static final int TREES_KEPT = 4;
 
-    private final NodeContext context;
+    /** Fires when the tree, or this host's position in it, may have changed. */
+final Signal changes = new Signal();
+
+private final NodeContext context; private final MeshTiming timing; private final Updates updates;
     private final Neighborhood neighborhood;
-    private final LeaderElection leadership;
-    private final Deque<Tree> recent = new ArrayDeque<>(TREES_KEPT);
+    private final LeaderElection election;
+    private final ExpiringMap<Long, Tree> recent = new ExpiringMap<>(() -> 0, Time.NEVER, TREES_KEPT);
     private final TokenBucket starts = new TokenBucket(5, 10);
     private long epoch;
     private @Nullable AgentId root;
@@ -45,10 +52,10 @@ final class Epochs {
     private @Nullable Tree tree;
     private long detourAt = Time.NEVER;
 
-    Epochs(NodeContext context, Neighborhood neighborhood, LeaderElection leadership) {
-        this.context = context;
+    Epochs(NodeContext context, MeshTiming timing, Neighborhood neighborhood, Updates updates, LeaderElection election) { this.context = context; this.timing = timing; this.updates = updates;
         this.neighborhood = neighborhood;
-        this.leadership = leadership;
+        this.election = election; neighborhood.onLinkChange(link -> {
+ if (link.isClosed() && (link.equals(parent) || isChild(link) || (tree != null && tree.has(link)))) { open(SerialNumbers.next(epoch)); } });
     }
 
     /** This epoch's tree, once this host has all its reports. */
@@ -59,56 +66,52 @@ final class Epochs {
 
     @Nullable
     Tree tree(long of) {
-        return recent.stream().filter(kept -> kept.epoch() == of).findFirst().orElse(null);
+        return recent.get(of);
     }
 
     /** Whether the leader has all its reports too. */
     boolean isComplete() {
-        return tree != null && (parent == null || parent.heard.position().role() == Role.PARENT);
+        return tree != null && (parent == null || positionOf(parent).role() == Role.PARENT);
     }
 
-    /** Where this host stands toward a neighbour to which it has nothing to report. */
+    /** This host's position, for a neighbour that gets no report from it. */
     TreePosition position(Link link) {
-        return position(link.equals(parent) ? Role.CHILD : Role.BYSTANDER, TreeSize.NONE);
+        return position(link.equals(parent) ? Role.CHILD : Role.UNRELATED, TreePosition.UNCOUNTED);
     }
 
-    TreePosition position(Role role, TreeSize census) {
-        return new TreePosition(epoch, root, depth, role, census);
+    TreePosition position(Role role, Headcount headcount) {
+        return new TreePosition(epoch, root, depth, role, headcount);
     }
 
-    void linkClosed(Link link) {
-        if (link.equals(parent) || isChild(link) || (tree != null && tree.has(link))) {
-            open(SerialNumbers.next(epoch));
-        }
-    }
+    
 
-    /**
-     * Follows what the neighbours and the election now say, and returns when to look again if nothing changes.
+/**
+     * Follows what the neighbours and the election now say. Returns when to run again if nothing changes.
      *
-     * @param reportAt the earliest time at which this host may take its links to be all that it has
+     * @param reportAt see {@link JoinGate#reportAt}
      */
     long advance(long reportAt) {
         for (Link link : neighborhood.links()) {
-            if (link.updatesHeard > 0
-                    && SerialNumbers.compare(link.heard.position().epoch(), epoch) > 0) {
-                open(link.heard.position().epoch());
+            if (updates.hasReceived(link)
+                    && SerialNumbers.compare(positionOf(link).epoch(), epoch) > 0) {
+                open(positionOf(link).epoch());
             }
         }
         if (root != null && (isBroken(root) || isDetour())) {
             open(SerialNumbers.next(epoch));
         }
-        long due = root == null ? join() : Time.NEVER;
+        long dueAt = root == null ? join() : Time.NEVER;
         long now = context.now();
         if (root != null && tree == null) {
             long readyAt = Math.max(reportAt, neighborhood.awaitedUntil());
             if (now < readyAt) {
-                due = readyAt;
-            } else if (!gather(root)) {
+                dueAt = readyAt;
+            } else if (!collectReports(root)) {
                 open(SerialNumbers.next(epoch));
-                due = now + 1;
+                dueAt = now + 1;
             }
         }
-        return now < leadership.steadyAt() ? Math.min(due, leadership.steadyAt()) : due;
+        changes.fire(); return now < election.stableAt() ? Math.min(dueAt, election.stableAt()) : dueAt;
     }
 
     private void open(long next) {
@@ -123,19 +126,19 @@ final class Epochs {
     private boolean isBroken(AgentId joined) {
         boolean attached = parent == null
                 ? joined.instance() == context.instance
-                : hasJoined(parent) && parent.heard.position().depth() == depth - 1;
+                : hasJoined(parent) && positionOf(parent).depth() == depth - 1;
         return !attached
-                || !joined.name().equals(leadership.leader())
+                || !joined.name().equals(election.leader())
                 || neighborhood.links().stream().anyMatch(link -> contradicts(link, joined));
     }
 
     private boolean contradicts(Link link, AgentId joined) {
-        TreePosition theirs = link.heard.position();
+        TreePosition theirs = positionOf(link);
         AgentId other = theirs.root();
         if (theirs.epoch() == epoch && other != null && other.name().equals(joined.name()) && !other.equals(joined)) {
             return true;
         }
-        if (tree == null || link.updatesHeard == 0 || link.equals(parent)) {
+        if (tree == null || !updates.hasReceived(link) || link.equals(parent)) {
             return false;
         }
         for (Tree.Branch child : tree.children()) {
@@ -146,16 +149,17 @@ final class Epochs {
         return !hasJoined(link) || isChild(link);
     }
 
-    private boolean isDetour() {
-        if (parent == null || !isComplete() || context.now() < leadership.steadyAt()) {
+    /** Whether the stable shortest route to the leader goes through another neighbour than the parent. */
+private boolean isDetour() {
+        if (parent == null || !isComplete() || context.now() < election.stableAt()) {
             return false;
         }
-        return !parent.name().equals(leadership.next()) && neighborhood.link(leadership.next()) != null;
+        return !parent.name().equals(election.nextHop()) && neighborhood.link(election.nextHop()) != null;
     }
 
     private long join() {
         long now = context.now();
-        if (leadership.leader().equals(context.self.name())) {
+        if (election.leader().equals(context.self.name())) {
             if (starts.solventAt(now) > now) {
                 return starts.solventAt(now);
             }
@@ -168,10 +172,10 @@ final class Epochs {
         if (offers.isEmpty()) {
             return Time.NEVER;
         }
-        Link next = neighborhood.link(leadership.next());
+        Link next = neighborhood.link(election.nextHop());
         if (next != null && !offers.contains(next)) {
-            detourAt = Math.min(detourAt, now + DETOUR_MILLIS + next.adjacency.roundTripMillis());
-            if (now >= leadership.steadyAt()) {
+            detourAt = Math.min(detourAt, now + timing.detourMillis() + next.adjacency.roundTripMillis());
+            if (now >= election.stableAt()) {
                 return Time.NEVER;
             }
             if (now < detourAt) {
@@ -182,31 +186,31 @@ final class Epochs {
                 ? next
                 : Collections.min(
                         offers,
-                        Comparator.comparingInt(link -> link.heard.position().depth()));
+                        Comparator.comparingInt(link -> positionOf(link).depth()));
         parent = chosen;
-        root = chosen.heard.position().root();
-        depth = chosen.heard.position().depth() + 1;
+        root = positionOf(chosen).root();
+        depth = positionOf(chosen).depth() + 1;
         return Time.NEVER;
     }
 
     private boolean offersPlace(Link link) {
-        TreePosition theirs = link.heard.position();
+        TreePosition theirs = positionOf(link);
         AgentId offered = theirs.root();
         return theirs.epoch() == epoch
                 && offered != null
-                && offered.name().equals(leadership.leader())
+                && offered.name().equals(election.leader())
                 && theirs.depth() < MemberList.MAX_ENTRIES;
     }
 
     /** Fixes the tree if every report is in. Returns false if a name is in it twice, as after a quick restart. */
-    private boolean gather(AgentId joined) {
+    private boolean collectReports(AgentId joined) {
         List<Tree.Branch> children = new ArrayList<>();
         for (Link link : neighborhood.links()) {
-            if (!hasJoined(link) || link.heard.position().role() == Role.CHILD) {
+            if (!hasJoined(link) || positionOf(link).role() == Role.CHILD) {
                 return true;
             }
             if (isChild(link)) {
-                children.add(new Tree.Branch(link, link.heard.hosts()));
+                children.add(new Tree.Branch(link, updates.received(link).hosts()));
             }
         }
         NavigableSet<String> hosts = new TreeSet<>();
@@ -220,19 +224,18 @@ final class Epochs {
             return false;
         }
         tree = new Tree(epoch, joined.name(), parent, children, hosts);
-        if (recent.size() == TREES_KEPT) {
-            recent.removeLast();
-        }
-        recent.addFirst(tree);
+        recent.put(epoch, tree);
         return true;
     }
 
-    private boolean hasJoined(Link link) {
-        return link.heard.position().isIn(epoch, root);
+    private TreePosition positionOf(Link link) { return updates.received(link).position(); }
+
+private boolean hasJoined(Link link) {
+        return positionOf(link).isIn(epoch, root);
     }
 
     private boolean isChild(Link link) {
-        Role role = link.heard.position().role();
+        Role role = positionOf(link).role();
         return hasJoined(link) && (role == Role.CHILD || role == Role.REPORTED);
     }
 }

@@ -1,119 +1,103 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.api.Member;
-import dev.orrery.base.Names;
-import dev.orrery.base.Time;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.KnownHost;
-import dev.orrery.protocol.overlay.PeerCache;
-import dev.orrery.protocol.overlay.Scope;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-
+import dev.orrery.protocol.overlay.Scope;
+import dev.orrery.api.Member;
+import dev.orrery.protocol.overlay.PeerCache;
+import java.util.ArrayList;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.KnownHost.Status;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Names;
+import java.util.List;
 /**
- * The hosts that a complete tree lacks: those in the ledger, which have failed or left, and those that a data directory
- * of format 1 counts without naming them.
+ * Counts, lists and forgets the hosts that a complete tree lacks. Methods that take a tree are for the leader. Most
+ * such hosts are in the member list, but a data directory of format 1 has only a count, so some may be unnamed.
  */
 final class FailedHosts {
-    private final NodeContext context;
-    private final MemberList memberList;
-    private final Runnable onForget;
+    /** Fires when the count may have changed. */
+    final Signal changes = new Signal();
 
-    /** How many hosts the mesh had, while that is more than have names. */
+    private final MemberList members;
+
+    /** How many hosts the mesh had, while that is more than the member list names; otherwise 0. */
     private int expected;
 
-    private long expectedUntil = Time.NEVER;
+    /** The tree that {@link #named} was counted for; null if the member list has changed since. */
     private @Nullable Tree counted;
-    private long countedRevision;
     private int named;
 
-    FailedHosts(NodeContext context, MemberList memberList, PeerCache remembered, Runnable onForget) {
-        this.onForget = onForget;
-        this.context = context;
-        this.memberList = memberList;
-        long withNames = remembered.meshHosts().stream()
-                .filter(host -> host.status() == KnownHost.Status.MEMBER)
-                .count();
-        this.expected = remembered.hosts() > withNames ? (int) Math.min(remembered.hosts(), MemberList.MAX_ENTRIES) : 0;
+    FailedHosts(NodeContext context, MemberList members, PeerCache remembered) {
+        this.members = members;
+        long withNames = remembered.meshHosts().stream().filter(host -> host.status().isMember()).count();
+        if (remembered.hosts() > withNames) {
+            expected = (int) Math.min(remembered.hosts(), MemberList.MAX_ENTRIES);
+            context.scheduler.soon(() -> context.scheduler.after(context.config.forgetAfterMillis(), this::forgetUnnamed));
+        }
+        members.changes.listen(() -> {
+            counted = null;
+            expected = unnamed() > 0 ? expected : 0;
+            changes.fire();
+        });
     }
 
     /** How many failed hosts have no name. */
-    int unnamed() {
-        if (expected > 0) {
-            expectedUntil = Math.min(expectedUntil, context.now() + context.config.forgetAfterMillis());
-            expected = context.now() >= expectedUntil
-                            || expected <= memberList.names().size()
-                    ? 0
-                    : expected;
-        }
-        return Math.max(0, expected - memberList.names().size());
-    }
+    int unnamed() { return Math.max(0, expected - members.names().size()); }
 
-    /** When {@link #unnamed} changes by itself. */
-    long dueAt() {
-        return unnamed() > 0 ? expectedUntil : Time.NEVER;
-    }
-
-    /** At the leader, which also starts the time after which each failed host is forgotten. */
+    /** Also marks the absent members as failed, which starts the time after which they are forgotten. */
     @SuppressWarnings("ReferenceEquality")
-    TreeSize count(Tree tree) {
-        if (tree != counted || memberList.revision() != countedRevision) {
-            List<MemberList.Entry> absent = memberList.absentFrom(tree.hosts());
-            absent.forEach(entry -> memberList.enter(entry.as(MemberList.Status.FAILED)));
+    Headcount count(Tree tree) {
+        if (tree != counted) {
+            List<MemberList.Entry> absent = members.absentFrom(tree.hosts());
+            absent.forEach(entry -> members.put(entry.as(Status.FAILED)));
             named = absent.size();
             counted = tree;
-            countedRevision = memberList.revision();
         }
-        return new TreeSize(tree.hosts().size(), named + unnamed());
+        assert addsUp(tree) : "each member is either in the tree or counted as failed";
+        return new Headcount(tree.hosts().size(), named + unnamed());
     }
 
-    /** At the leader, the failed hosts of a scope. */
     List<Member> failed(Scope scope, Tree tree) {
-        List<Member> failed =
-                new ArrayList<>(members(memberList.absentFrom(tree.hosts()), scope, Member.Status.FAILED));
-        if (scope.equals(Scope.EVERYONE) && unnamed() > 0) {
-            failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed()));
-        }
+        List<Member> failed = new ArrayList<>(within(scope, members.absentFrom(tree.hosts()), Member.Status.FAILED));
+        if (scope.equals(Scope.EVERYONE) && unnamed() > 0) { failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed())); }
         return failed;
     }
 
-    /** At the leader, the hosts of a scope that have left. */
-    List<Member> left(Scope scope, Tree tree) {
-        return members(left(tree), scope, Member.Status.LEFT);
-    }
+    List<Member> left(Scope scope, Tree tree) { return within(scope, left(tree), Member.Status.LEFT); }
 
-    /** At the leader, forgets the absent host of a name and those below it. Returns whether there were any. */
+    /** Forgets the absent host of a name, and those below that name. Returns whether there were any. */
     boolean forget(String name, Tree tree) {
         boolean any = name.equals(Names.ROOT) && unnamed() > 0;
-        if (any) {
-            expected = 0;
-            onForget.run();
-        }
-        List<MemberList.Entry> absent = new ArrayList<>(memberList.absentFrom(tree.hosts()));
+        if (any) { forgetUnnamed(); }
+        List<MemberList.Entry> absent = new ArrayList<>(members.absentFrom(tree.hosts()));
         absent.addAll(left(tree));
         for (MemberList.Entry entry : absent) {
             if (entry.host().name().equals(name) || Names.isBelow(entry.host().name(), name)) {
-                memberList.enter(entry.as(MemberList.Status.GONE));
+                members.put(entry.as(Status.FORGOTTEN));
                 any = true;
             }
         }
         return any;
     }
 
-    private List<MemberList.Entry> left(Tree tree) {
-        return memberList
-                .entries()
-                .filter(entry -> entry.status() == MemberList.Status.LEFT
-                        && !tree.hosts().contains(entry.host().name()))
-                .toList();
+    private void forgetUnnamed() {
+        expected = 0;
+        changes.fire();
     }
 
-    private static List<Member> members(List<MemberList.Entry> entries, Scope scope, Member.Status status) {
-        return entries.stream()
-                .map(MemberList.Entry::host)
-                .filter(host -> scope.covers(host.name()))
-                .map(host -> new Member(host.name(), host.address().toString(), status, 1))
-                .toList();
+    private boolean addsUp(Tree tree) {
+        long inTree = tree.hosts().stream().filter(this::isMember).count();
+        return inTree + named == members.names().stream().filter(this::isMember).count();
+    }
+
+    private boolean isMember(String name) { return members.entry(name) != null && !members.hasDeparted(name); }
+
+    private List<MemberList.Entry> left(Tree tree) {
+        return members.entries().filter(entry -> entry.status() == Status.LEFT && !tree.hosts().contains(entry.host().name())).toList();
+    }
+
+    private static List<Member> within(Scope scope, List<MemberList.Entry> entries, Member.Status status) {
+        return entries.stream().map(MemberList.Entry::host).filter(host -> scope.covers(host.name())).map(host -> new Member(host.name(), host.address().toString(), status, 1)).toList();
     }
 }

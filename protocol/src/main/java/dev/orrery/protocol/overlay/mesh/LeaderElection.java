@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.api.MeshConfig;
@@ -19,43 +21,41 @@ import java.time.Duration;
 import java.util.Arrays;
 
 /**
- * Runs the election, and the G block that gives this host its shortest way to the leader.
+ * Runs the election, and finds this host's shortest route to the leader, as one {@code fields} program.
  *
- * <p>Stale distances climb by the shortest link a round, which takes without end where lengths differ widely. So the
- * election, whose outcome does not depend on lengths, counts hops; and no way may have many more hops than the mesh has
- * hosts.
+ * <p>A stale distance grows by only the shortest link's length in each round, which can take very long if lengths
+ * differ widely. So the election, whose outcome does not depend on lengths, counts hops. And no route may have many
+ * more hops than the mesh has hosts.
  */
 final class LeaderElection {
-    static final long PERIOD_MILLIS = 500;
+    
 
-    /** After this long without a change, the way to the leader is taken to be the right one. */
-    private static final long STEADY_MILLIS = 1_000;
-
-    /** Allows for the names of a way's hosts coming a little after the way. */
+/** A route can arrive a little before the member list has the names of its hosts. */
     private static final int SPARE_HOPS = 8;
 
-    /** Several times what the longest names need. What a neighbour says here is passed on to the whole mesh. */
+    /** Several times what the longest names need. It is limited because it is passed on to the whole mesh. */
     private static final int MAX_EXPORT_BYTES = 4096;
 
     private record Outcome(String leader, Route route) {}
 
-    private final NodeContext context;
+    /** Fires when the leader or the route has changed. */
+final Signal changes = new Signal();
+
+private final NodeContext context; private final MeshTiming timing;
     private final Rounds<Outcome> rounds;
     private final Neighborhood neighborhood;
-    private final MemberList memberList;
-    private final Runnable onChange;
-    private final boolean beats;
+    private final MemberList members;
+    
+    private final boolean isPulse;
     private Outcome outcome;
     private byte[] export = {};
     private long changedAt = Time.LONG_AGO;
     private long roundsRun;
 
     LeaderElection(
-            NodeContext context,
-            MeshConfig config,
+            NodeContext context, MeshTiming timing, MeshConfig config,
             Neighborhood neighborhood,
-            MemberList memberList,
-            Runnable onChange) {
+            MemberList members) {
         Election election = switch (config.election()) {
             case PULSE -> Election.pulse();
             case WAVE -> Election.wave();
@@ -63,22 +63,22 @@ final class LeaderElection {
         };
         this.context = context;
         this.neighborhood = neighborhood;
-        this.memberList = memberList;
-        this.onChange = onChange;
-        this.beats = config.election() == MeshConfig.Algorithm.PULSE;
+        this.members = members;
+        this.timing = timing;
+        this.isPulse = config.election() == MeshConfig.Algorithm.PULSE;
         this.outcome = new Outcome("", new Route(0, NodeId.of("")));
         this.rounds = new Rounds<>(
-                context,
-                round -> elect(round, election, config.priority()),
+                context, neighborhood.task(Step.ELECT, this::runIfDue), round -> elect(round, election, config.priority()),
                 Encoding.standard(),
-                Duration.ofMillis(PERIOD_MILLIS),
-                link -> 1);
+                Duration.ofMillis(timing.electionPeriodMillis()), link -> 1);
+ members.changes.listen(rounds::wake);
+ neighborhood.onLinkChange(link -> { if (link.isClosed()) { rounds.forget(link); } rounds.wake(); });
     }
 
-    /** Each leader has distances of its own, so that a dead one's need not climb out of the way. */
+    /** Distances are kept by leader, so those to a dead leader need not count up to the bound first. */
     private Outcome elect(Round round, Election election, double priority) {
-        int maxHops = memberList.names().size() + SPARE_HOPS;
-        NodeId leader = election.within(maxHops).leader(round, "leader", priority, id -> memberList.isGone(id.name()));
+        int maxHops = members.names().size() + SPARE_HOPS;
+        NodeId leader = election.within(maxHops).leader(round, "leader", priority, id -> members.hasDeparted(id.name()));
         Route route = round.partition(
                 "region",
                 Hashes.of(leader.name()),
@@ -87,75 +87,59 @@ final class LeaderElection {
     }
 
     private double length(Neighbor<?> neighbor) {
-        return requireNonNull(neighborhood.link(neighbor.id().name())).length;
+        return requireNonNull(neighborhood.link(neighbor.id().name())).length();
     }
 
     String leader() {
         return outcome.leader;
     }
 
-    /** The neighbour on the shortest way to the leader; this host itself if it knows of none. */
-    String next() {
+    /** The nextHop hop on the shortest route to the leader; this host itself if it knows of none. */
+    String nextHop() {
         return outcome.route.next().name();
     }
 
-    /** From when the way counts as steady, if it stays as it is. */
-    long steadyAt() {
-        return changedAt + STEADY_MILLIS;
+    /** From when the route counts as stable, unless it changes. */
+    long stableAt() {
+        return changedAt + timing.stableRouteMillis();
     }
 
-    void hear(Link link, byte[] theirs) {
+    void receive(Link link, byte[] theirs) {
         if (theirs.length > MAX_EXPORT_BYTES) {
             throw new MalformedException("its part in the election is too long");
         }
-        if (theirs.length > 0 && rounds.hear(link, theirs)) {
+        if (theirs.length > 0 && rounds.receive(link, theirs)) {
             rounds.wake();
         }
     }
 
-    void linkChanged(Link link) {
-        if (link.closed) {
-            rounds.forget(link);
-        }
-        rounds.wake();
-    }
+    private long runIfDue() { if (context.now() >= rounds.dueAt()) { runRound(); } return rounds.dueAt(); }
 
-    void ledgerChanged() {
-        rounds.wake();
-    }
-
-    long poll() {
-        if (context.now() >= rounds.dueAt()) {
-            runRound();
-        }
-        return rounds.dueAt();
-    }
-
-    /** Pulse waits by the clock. The others count rounds, so each of theirs is a period, and they run until still. */
+/** The pulse election goes by the clock. The others count rounds, so they run until their state stops changing. */
     private void runRound() {
         Export before = rounds.device.export();
         Outcome latest;
         try {
-            latest = rounds.run((beats ? context.now() : ++roundsRun * PERIOD_MILLIS) / 1000.0);
+            latest = rounds.run((isPulse ? context.now() : ++roundsRun * timing.electionPeriodMillis()) / 1000.0);
         } catch (ClassCastException | IllegalArgumentException e) {
             context.log.warn("election", "the election starts afresh, since a value in it makes no sense: " + e);
             rounds.forgetOlderThan(0);
             rounds.device.reset();
             return;
         }
-        if (!beats && !before.sameState(rounds.device.export())) {
+        if (!isPulse && !before.sameState(rounds.device.export())) {
             rounds.wake();
         }
         if (!latest.equals(outcome)) {
             outcome = latest;
             changedAt = context.now();
-            onChange.run();
+            changes.fire();
         }
         byte[] encoded = rounds.export();
         if (!Arrays.equals(encoded, export)) {
-            boolean mereBeat = beats && context.now() >= steadyAt() && encoded.length == export.length;
+            boolean onlyPulse = isPulse && context.now() >= stableAt() && encoded.length == export.length;
             export = encoded;
-            neighborhood.export(encoded, !mereBeat);
+            neighborhood.export(encoded, !onlyPulse);
         }
     }
 }

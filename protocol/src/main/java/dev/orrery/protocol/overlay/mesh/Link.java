@@ -1,40 +1,34 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.api.MeshConfig;
 import dev.orrery.protocol.transport.Address;
-import java.util.HashMap;
-import java.util.Map;
-
-/** One spell in which this host and a neighbour hear each other, and what they have told each other in it. */
+/** One period in which this host and a neighbour hear each other. A link that has closed never opens again. */
 final class Link {
     final Adjacency adjacency;
+    private double length = 1;
 
-    /** The last export of each program that was taken, so that one that was overtaken is not. */
-    final Map<String, Long> programSequences = new HashMap<>(2);
+    Link(Adjacency adjacency) { this.adjacency = adjacency; }
 
-    double length = 1;
-    boolean closed;
+    String name() { return adjacency.peer().name(); }
 
-    LinkState heard = LinkState.NONE;
-    long updatesHeard;
+    Address address() { return adjacency.peer().address(); }
 
-    /** What the neighbour should come to hold. */
-    LinkState said = LinkState.NONE;
+    boolean isClosed() { return !equals(adjacency.link()); }
 
-    final Updates.Outbox outbox = new Updates.Outbox();
+    double length() { return length; }
 
-    Link(Adjacency adjacency) {
-        this.adjacency = adjacency;
-    }
-
-    String name() {
-        return adjacency.peer.name();
-    }
-
-    AgentId agent() {
-        return adjacency.agent;
-    }
-
-    Address address() {
-        return adjacency.peer.address();
+    /** Sets the length from the cost that the ends give, if any. Returns whether it changed. */
+    boolean updateLength(double cost, MeshConfig.LinkLength measure) {
+        double before = length;
+        double measured = Math.max(1, adjacency.roundTripMillis());
+        if (cost != Mesh.NO_COST) {
+            length = cost;
+        } else if (measure == MeshConfig.LinkLength.HOP) {
+            length = 1;
+        } else if (Math.max(measured, length) > 1.5 * Math.min(measured, length) + 2) {
+            // Smaller changes are ignored, or jitter would keep rebuilding the tree.
+            length = measured;
+        }
+        return length != before;
     }
 }

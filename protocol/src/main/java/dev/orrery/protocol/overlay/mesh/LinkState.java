@@ -16,11 +16,11 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 
 /**
- * All that a host has to say to one neighbour about the tree. It travels as its differences from the last.
+ * What a host tells one neighbour about the tree. Only the differences from the last one are sent.
  *
  * @param hosts to a parent, the names in the sender's subtree; never changed once it is here
  * @param cells the standing queries' states over the hosts on the sender's side of the link
- * @param totals to a child, the whole states that it would not come to bit for bit by itself: see {@link SubtreeStates}
+ * @param totals to a child, the totals that it would compute with different rounding: see {@link SubtreeStates}
  */
 record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells, Cells totals) {
     static final LinkState NONE =
@@ -103,7 +103,7 @@ record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells,
             }
         }
         if (cells.size() > Catalog.MAX_CELLS) {
-            throw new MalformedException("a statement has more states than there can be queries");
+            throw new MalformedException("a link has more states than there can be queries");
         }
         return Cells.of(cells);
     }

@@ -1,5 +1,10 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import java.util.function.BiConsumer;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
@@ -22,36 +27,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The hosts that belong to the mesh, whether or not they can be reached. Every host holds it all, so that whichever comes
- * to lead can tell who is lacking. It never says who is alive: only a complete tree does.
+ * The hosts that belong to the mesh, whether or not they can be reached. Every host holds the whole list, so that any
+ * leader can tell who is missing from its tree. Only a complete tree says who is alive.
  *
- * <p>Of two entries for a name the higher version wins, and then the later status. A host writes its own entry, and steps
- * past any other under its name; the leader marks those that its tree lacks.
+ * <p>Of two entries for a name, the higher version wins, and then the later status. Each host writes its own entry,
+ * with a version above that of any other entry for its name. The leader marks as failed the hosts that its tree lacks.
  */
 final class MemberList {
     static final int MAX_ENTRIES = 65_536;
 
-    enum Status {
-        PRESENT,
-        /** Until it is forgotten. */
-        FAILED,
-        /** Like the next, it is kept for a time, so that an older entry cannot bring the host back. */
-        LEFT,
+    
 
-        /** It was forgotten. */
-        GONE;
-
-        boolean isMember() {
-            return this == PRESENT || this == FAILED;
-        }
-    }
-
-    /**
-     * @param rival the run of an agent whose entry this one replaced; if that run sees it, two live hosts share the name
-     * @param established whether the host had had a whole answer, and so keeps the name against a newcomer
-     * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
-     * @param proof under an authority, the host's signature while it contends with a namesake; otherwise empty
-     */
+/**
+ * @param rival the instance whose entry this one replaced; if that instance sees it, two live hosts hashOf the name
+ * @param established whether the host had been in a complete tree, and so keeps its name against a newcomer
+ * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
+ * @param proof under an authority, the host's signature while another host claims its name; otherwise empty
+ */
     record Entry(
             Contact host,
             long version,
@@ -67,34 +59,39 @@ final class MemberList {
                 .thenComparing(Entry::status)
                 .thenComparingLong(Entry::hash);
 
-        Entry as(Status other) {
+        /** An entry about a host that no run of that host wrote. */
+ static Entry secondHand(Contact host, long version, Status status) { return new Entry(host, version, status, 0, 0, false, false, new byte[0]); }
+
+ Entry as(Status other) {
             return new Entry(host, version, other, instance, rival, established, founder, proof);
         }
 
-        /** No run of the host wrote it. */
+        /**
+         * Whether it says that the host failed, and no run of that host wrote it. Entries from a disk are such.
+         */
         boolean isFromDisk() {
             return instance == 0 && status == Status.FAILED;
         }
 
         Entry signed(Signer signer) {
-            byte[] signature = signer.sign(PURPOSE, statement());
+            byte[] signature = signer.sign(PURPOSE, content());
             return new Entry(host, version, status, instance, rival, established, founder, signature);
         }
 
         boolean isSigned(Signer signer) {
-            return signer.verifies(host.name(), PURPOSE, statement(), proof);
+            return signer.verifies(host.name(), PURPOSE, content(), proof);
         }
 
         long hash() {
-            return Hashes.of(Hashes.of(statement()), Hashes.of(proof));
+            return Hashes.of(Hashes.of(content()), Hashes.of(proof));
         }
 
         void write(ByteWriter out) {
-            out.raw(statement()).varint(proof.length).raw(proof);
+            out.raw(content()).varint(proof.length).raw(proof);
         }
 
-        /** Leaves out the contact's own proof: nobody sends to this address, and every host holds every entry. */
-        private byte[] statement() {
+        /** All but the proof. It omits the contact's own signature too, since nobody sends to this address. */
+        private byte[] content() {
             ByteWriter out = new ByteWriter().text(host.name());
             host.address().write(out);
             return out.varint(version)
@@ -119,28 +116,24 @@ final class MemberList {
         }
     }
 
-    /** Hears of each entry that is taken. */
-    interface Listener {
-        /** @param source the link that brought it; null if this host wrote it */
-        void entered(Entry entry, @Nullable Link source);
-    }
+    
 
-    private record Held(Entry entry, long expiresAt) {}
+private record Held(Entry entry, long expiresAt) {}
 
-    private final NodeContext context;
-    private final Listener listener;
+    final Signal changes = new Signal();
+
+private final NodeContext context; private final Task expiry;
     private final NavigableMap<String, Held> entries = new TreeMap<>();
-    private long hash;
-    private long revision;
+    private BiConsumer<String, @Nullable Link> listener = (name, source) -> {}; private long hash;
     private int founders;
-    private long expireAt = Time.NEVER;
+    
 
-    MemberList(NodeContext context, Listener listener) {
-        this.context = context;
-        this.listener = listener;
-    }
+    MemberList(NodeContext context) { this.context = context; this.expiry = context.scheduler.task(Step.EXPIRE, this::expire); }
 
-    /** Of the members alone, since each host drops those in its own time. */
+ /** Tells the listener the name of each new entry, and the link that brought it or null if this host made it. */
+ void onEntry(BiConsumer<String, @Nullable Link> newListener) { listener = newListener; }
+
+    /** It covers only members, since each host drops the other entries at a time of its own. */
     long hash() {
         return hash;
     }
@@ -149,19 +142,17 @@ final class MemberList {
         return founders > 0;
     }
 
-    long revision() {
-        return revision;
-    }
+    
 
     Set<String> names() {
         return entries.keySet();
     }
 
-    Stream<Entry> entries() {
+    Stream<Entry> entries() { assert totalsMatchEntries();
         return entries.values().stream().map(Held::entry);
     }
 
-    /** A host that left from this address is back, but cannot be talked to. It is no longer safe to leave it out. */
+    /** An agent runs again where a host left, but will not link with this one. So that host now counts as failed. */
     void foundUnreachable(Address address) {
         entries()
                 .filter(entry ->
@@ -176,7 +167,7 @@ final class MemberList {
         return held == null ? null : held.entry;
     }
 
-    boolean isGone(String name) {
+    boolean hasDeparted(String name) {
         Entry entry = entry(name);
         return entry != null && !entry.status.isMember();
     }
@@ -188,8 +179,8 @@ final class MemberList {
                 .toList();
     }
 
-    /** Takes an entry of this host's making, unless a later one is held. */
-    void enter(Entry entry) {
+    /** Adds an entry that this host made, unless a later one is held. */
+    void put(Entry entry) {
         take(entry, context.config.forgetAfterMillis(), null);
     }
 
@@ -203,48 +194,40 @@ final class MemberList {
     /**
      * Reads one of the entries that {@link #write} wrote.
      *
-     * @param distrustsDisks whether a host that only some disk remembers must be one that this mesh has forgotten
+     * @param distrustsDisks whether a host that is known only from some disk is one that this mesh has forgotten
      */
-    void learn(ByteReader in, Link source, boolean distrustsDisks) {
+    void read(ByteReader in, Link source, boolean distrustsDisks) {
         Entry entry = Entry.read(in);
         long lifeMillis = Math.min(Math.max(0, in.varint()), NodeConfig.MAX_FORGET_AFTER_MILLIS);
         if (distrustsDisks && entry.isFromDisk() && entry(entry.host.name()) == null) {
-            enter(entry.as(Status.GONE));
+            put(entry.as(Status.FORGOTTEN));
         } else {
             take(entry, lifeMillis, source);
         }
     }
 
-    long poll() {
-        long now = context.now();
-        if (now >= expireAt) {
-            expireAt = Time.NEVER;
-            for (Held held : List.copyOf(entries.values())) {
-                if (now < held.expiresAt) {
-                    expireAt = Math.min(expireAt, held.expiresAt);
-                } else if (held.entry.status == Status.FAILED) {
-                    enter(held.entry.as(Status.GONE));
-                } else {
-                    entries.remove(held.entry.host.name());
-                }
-            }
-        }
-        return expireAt;
-    }
+    private long expire() {
+ long dueAt = Time.NEVER;
+ for (Held held : List.copyOf(entries.values())) {
+   if (context.now() < held.expiresAt) { dueAt = Math.min(dueAt, held.expiresAt); }
+   else if (held.entry.status == Status.FAILED) { put(held.entry.as(Status.FORGOTTEN)); }
+   else { entries.remove(held.entry.host.name()); changes.fire(); }
+ }
+ return dueAt; }
 
-    private void take(Entry entry, long lifeMillis, @Nullable Link source) {
+private void take(Entry entry, long lifeMillis, @Nullable Link source) {
         Entry before = entry(entry.host.name());
         if (before == null ? !hasRoom() : Entry.ORDER.compare(entry, before) <= 0) {
             return;
         }
         long expiresAt = entry.status == Status.PRESENT ? Time.NEVER : context.now() + lifeMillis;
         entries.put(entry.host.name(), new Held(entry, expiresAt));
-        expireAt = Math.min(expireAt, expiresAt);
-        hash += share(entry) - share(before);
+        expiry.wakeAt(expiresAt);
+        hash += hashOf(entry) - hashOf(before);
         founders += founders(entry) - founders(before);
-        revision++;
-        listener.entered(entry, source);
-        // A run that leaves steps past its own entry, so it never knew of another run's at that version.
+        listener.accept(entry.host.name(), source); changes.fire();
+        // A run that leaves adds one to its own version. If another run's entry has that earlier version, the leaver
+        // never saw it, so the other run may be the later one and must not be hidden.
         if (before != null
                 && before.status.isMember()
                 && entry.status == Status.LEFT
@@ -257,7 +240,7 @@ final class MemberList {
     }
 
     private void markFailed(Entry left) {
-        enter(new Entry(left.host, SerialNumbers.next(left.version), Status.FAILED, 0, 0, false, false, new byte[0]));
+        put(Entry.secondHand(left.host, SerialNumbers.next(left.version), Status.FAILED));
     }
 
     private boolean hasRoom() {
@@ -265,15 +248,18 @@ final class MemberList {
             return true;
         }
         context.log.warn(
-                "ledger", "the mesh has its limit of " + MAX_ENTRIES + " hosts; forget those that have failed");
+                "members", "the mesh has its limit of " + MAX_ENTRIES + " hosts; forget those that have failed");
         return false;
     }
 
-    private static int founders(@Nullable Entry entry) {
+    private boolean totalsMatchEntries() {
+ return hash == entries.values().stream().mapToLong(held -> hashOf(held.entry)).sum() && founders == entries.values().stream().mapToInt(held -> founders(held.entry)).sum(); }
+
+ private static int founders(@Nullable Entry entry) {
         return entry != null && entry.founder && entry.status.isMember() ? 1 : 0;
     }
 
-    private static long share(@Nullable Entry entry) {
+    private static long hashOf(@Nullable Entry entry) {
         return entry == null || !entry.status.isMember() ? 0 : entry.hash();
     }
 }

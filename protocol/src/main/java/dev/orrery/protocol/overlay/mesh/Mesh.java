@@ -18,7 +18,7 @@ public interface Mesh {
     double MIN_COST = 0.001;
     double MAX_COST = 1_000_000;
 
-    /** The host that led when this one last had a whole answer; empty until it has had one. */
+    /** The root of the last complete tree that this host was in; empty until it has been in one. */
     Optional<String> leader();
 
     /** Replaces the addresses that this host names as neighbours. Each has its link's cost, or {@link #NO_COST}. */

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import java.util.function.BooleanSupplier;
+import dev.orrery.base.Task;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.NeighborStatus;
 import dev.orrery.base.ByteReader;
@@ -36,195 +38,136 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Folds a mesh along a tree that is rooted at an elected leader.
+ * The overlay for hosts that reach only their neighbours. It merges states along a tree rooted at an elected leader.
+ * Its parts run in this order in a turn, each only if a signal or a deadline has woken it:
  *
- * <p>{@link Neighborhood} finds the links that work, and {@link LeaderElection} runs the election over their beacons. {@link
- * Epochs} grows the tree and {@link Folding} folds it, each telling neighbours through {@link Updates}, which also spreads
- * the catalog and the {@link MemberList}. {@link TreeRequests} and {@link MeshRouter} run one-off questions, and {@link Arrival}
- * holds back a host that has only just started.
+ * <pre>
+ * EXPIRE           {@link MemberList} forgets hosts that failed or left long ago
+ * JOIN             {@link NameConflict} writes this host's own entry
+ * DETECT_FAILURES  {@link Neighborhood} drops silent links
+ * ELECT            {@link LeaderElection} and users' {@link Programs} run a round
+ * RESHAPE          {@link Epochs} grows the tree, as far as {@link JoinGate} allows
+ * FOLD             {@link TreeAggregation} merges the standing queries' states
+ * PUSH             {@link Neighborhood} sends beacons, and then {@link Updates} sends all other changes
+ * GOSSIP           {@link NamedNeighbors} asks for the links that are down
+ * LEAVE            a leaving host closes its links
+ * RETRY            {@link TreeRequests} runs waiting requests, through {@link MeshRouter}
+ * </pre>
  */
 public final class MeshOverlay implements Overlay, Mesh {
-    /** A poll this late means that this host, and not its neighbours, was the silent one. */
-    private static final long STALL_MILLIS = 500;
-
-    /** After a stall this long its neighbours may have dropped it, and it gives them time to come back. */
-    private static final long DROPPED_MILLIS = 1_800;
-
-    private static final long REGROUP_MILLIS = 1_500;
-    private static final long LEAVE_MILLIS = 1_000;
-
     private final NodeContext context;
-    private final CatalogReplica replica;
+    private final MeshTiming timing = MeshTiming.DEFAULT;
     private final Signal changes = new Signal();
     private final Neighborhood neighborhood;
-    private final LeaderElection leadership;
-    private final MemberList memberList;
+    private final MemberList members;
+    private final LeaderElection election;
+    private final Programs programs;
     private final StoredHosts storedHosts;
     private final NameConflict nameConflict;
-    private final Arrival arrival;
+    private final JoinGate joinGate;
     private final Updates updates;
     private final Epochs epochs;
     private final FailedHosts failedHosts;
-    private final Folding folding;
+    private final TreeAggregation aggregation;
     private final MeshRouter router;
     private final TreeRequests requests;
-    private final Programs programs;
+    private final Task joining;
+    private final Task leaving;
     private final List<Runnable> afterLeaving = new ArrayList<>(0);
-    private long dueAt = Time.NEVER;
-    private long refoldAt = Time.LONG_AGO;
-    private long regroupedAt = Time.LONG_AGO;
-    private long foldedCatalog;
     private long leaveBy = Time.NEVER;
-    private boolean gone;
 
-    public MeshOverlay(
-            NodeContext context,
-            MeshConfig config,
-            CatalogReplica replica,
-            RequestHandlers handlers,
-            PeerCache remembered) {
-        Events events = new Events();
+    public MeshOverlay(NodeContext context, MeshConfig config, CatalogReplica replica, RequestHandlers handlers, PeerCache remembered) {
         this.context = context;
-        this.replica = replica;
-        this.neighborhood = new Neighborhood(context, config, events);
-        this.memberList = new MemberList(context, events);
-        this.leadership = new LeaderElection(context, config, neighborhood, memberList, this::stir);
-        this.storedHosts = new StoredHosts(context, memberList, remembered);
-        this.nameConflict = new NameConflict(context, memberList);
-        this.arrival = new Arrival(context, neighborhood, memberList, nameConflict, remembered);
-        this.updates = new Updates(context, replica, neighborhood, memberList, storedHosts);
-        this.epochs = new Epochs(context, neighborhood, leadership);
-        this.failedHosts = new FailedHosts(context, memberList, remembered, this::stir);
-        this.folding = new Folding(context, replica, changes, neighborhood, epochs, failedHosts);
-        this.router = new MeshRouter(
-                context,
-                handlers,
-                neighborhood,
-                epochs,
-                new Replies(context, replica, folding, failedHosts, neighborhood));
-        this.requests = new TreeRequests(context, neighborhood, folding, router);
-        this.programs = new Programs(context, neighborhood);
-        context.scheduler.everyTurn(Step.FOLD, this::poll);
-        context.scheduler.everyTurn(Step.STORE, this::poll);
-        context.scheduler.everyTurn(Step.STORE, requests::poll);
+        neighborhood = new Neighborhood(context, timing, config, this::checksums);
+        members = new MemberList(context);
+        election = new LeaderElection(context, timing, config, neighborhood, members);
+        programs = new Programs(context, neighborhood);
+        storedHosts = new StoredHosts(context, members, remembered);
+        nameConflict = new NameConflict(context, members);
+        joinGate = new JoinGate(context, timing, neighborhood, members, nameConflict, remembered);
+        updates = new Updates(context, timing, replica, neighborhood, members, storedHosts);
+        epochs = new Epochs(context, timing, neighborhood, updates, election);
+        failedHosts = new FailedHosts(context, members, remembered);
+        aggregation = new TreeAggregation(context, replica, neighborhood, updates, epochs, failedHosts);
+        ReplyPlanner planner = new ReplyPlanner(context, replica, aggregation, failedHosts, neighborhood);
+        router = new MeshRouter(context, timing, handlers, neighborhood, epochs, planner);
+        requests = new TreeRequests(context, timing, neighborhood, aggregation, router);
+
+        joining = neighborhood.task(Step.JOIN, this::claimName).wokenBy(members.changes, neighborhood.changes);
+        neighborhood.task(Step.RESHAPE, this::growTree).wokenBy(members.changes, neighborhood.changes, election.changes, updates.arrivals);
+        leaving = context.scheduler.task(Step.LEAVE, this::finishLeaving).wokenBy(neighborhood.changes, updates.acknowledgements);
+        List.of(aggregation.changes, neighborhood.changes, members.changes).forEach(part -> part.listen(changes::fire));
+        aggregation.changes.listen(this::considerFounding);
     }
 
     @Override
     public void receive(MessageType type, Peer from, ByteReader in) {
-        if (isAway()) {
-            return;
-        }
+        if (neighborhood.isWithdrawn()) { return; }
+        considerFounding();
         switch (type) {
-            case KNOCK -> neighborhood.receiveKnock(from);
-            case BEACON -> neighborhood.receiveBeacon(from, Beacon.read(in));
+            case LINK_REQUEST -> neighborhood.receiveLinkRequest(from);
+            case BEACON -> receiveBeacon(from, Beacon.read(in));
             case GOODBYE -> neighborhood.receiveGoodbye(from, in.varint());
-            case UPDATE -> {
-                stir();
-                updates.receive(from, in);
-            }
+            case UPDATE -> updates.receive(from, in);
             case ASK -> router.scatterGather.receiveAsk(from, in);
             case TELL -> router.scatterGather.receiveTell(from, in);
-            case PROGRAM -> {
-                Link link = neighborhood.link(from);
-                if (link != null) {
-                    programs.receive(link, in);
-                }
-            }
+            case PROGRAM -> programs.receive(from, in);
             default -> throw new MalformedException("a " + type + " message has no meaning in a mesh");
         }
     }
 
-    private long poll() {
-        long now = context.now();
-        noticeStall();
-        long due = memberList.poll();
-        if (leaveBy == Time.NEVER) {
-            nameConflict.review(joined(), () -> joined() || arrival.mayFound());
-        }
-        if (isAway()) {
-            withdraw();
-            due = Math.min(due, gone ? Time.NEVER : nameConflict.asideUntil());
-        } else {
-            due = Math.min(due, takePart());
-        }
-
-        if (leaveBy != Time.NEVER) {
-            due = Math.min(due, finishLeaving());
-        }
-        dueAt = Math.max(now, isAway() ? due : Math.min(due, refoldAt));
-        return dueAt;
+    private void receiveBeacon(Peer from, Beacon beacon) {
+        neighborhood.receiveBeacon(from, beacon, (link, export) -> {
+            election.receive(link, export);
+            updates.check(link, beacon.checksums());
+        });
     }
 
-    private void noticeStall() {
-        long lateMillis = context.time.since(dueAt);
-        if (lateMillis > STALL_MILLIS) {
-            neighborhood.forgive();
-        }
-        if (lateMillis > DROPPED_MILLIS) {
-            regroupedAt = context.now() + REGROUP_MILLIS;
-        }
-    }
+    private Beacon.Checksums checksums(@Nullable Link link) { return updates.checksums(link); }
 
-    private long takePart() {
-        neighborhood.expire();
-        long due = Math.min(leadership.poll(), programs.poll());
-        if (context.now() >= refoldAt || foldedCatalog != replica.catalog().hash()) {
-            foldedCatalog = replica.catalog().hash();
-            boolean arrived = joined() || neighborhood.targets.areOnlyThisHost();
-            long reportAt = arrived ? regroupedAt : arrival.reportAt();
-            if (context.now() >= reportAt && neighborhood.links().isEmpty()) {
-                storedHosts.restore(0);
-            }
-            long next = epochs.advance(reportAt);
-            folding.refold();
-            refoldAt = Math.min(next, failedHosts.dueAt());
-        }
-        // Beacons go first, so that a neighbour knows its way to the leader when it is offered a place in the tree.
-        neighborhood.poll();
-        due = Math.min(due, updates.poll());
-        return Math.min(due, neighborhood.poll());
-    }
+    /** While the mesh has no founder, any message or complete tree may entitle this host to be one. */
+    private void considerFounding() { if (!members.hasFounder()) { joining.wake(); } }
 
-    private boolean isAway() {
-        return gone || context.now() < nameConflict.asideUntil();
-    }
-
-    private void withdraw() {
-        neighborhood.closeAll();
-        if (joined()) {
-            folding.discard();
+    private long claimName() {
+        BooleanSupplier mayFound = () -> joined() || joinGate.mayFound(updates::hasReceived);
+        if (leaveBy == Time.NEVER && !nameConflict.claimName(joined(), mayFound)) {
+            neighborhood.withdrawUntil(context.now() + timing.nameRetryMillis());
+            aggregation.discard();
+            return neighborhood.withdrawnUntil();
         }
-    }
-
-    private long finishLeaving() {
-        if (!gone && context.now() < leaveBy && !updates.ledgerIsOut()) {
-            return leaveBy;
-        }
-        gone = true;
-        neighborhood.closeAll();
-        List.copyOf(afterLeaving).forEach(Runnable::run);
-        afterLeaving.clear();
         return Time.NEVER;
     }
 
-    private void stir() {
-        refoldAt = Time.LONG_AGO;
+    private long growTree() {
+        long reportAt = joinGate.reportAt(joined());
+        if (context.now() >= reportAt && neighborhood.links().isEmpty()) { storedHosts.restore(0); }
+        return epochs.advance(reportAt);
     }
 
-    @Override
+    private long finishLeaving() {
+        if (afterLeaving.isEmpty()) { return Time.NEVER; }
+        if (context.now() < leaveBy && !updates.areMembersDelivered()) { return leaveBy; }
+        neighborhood.withdrawUntil(Time.NEVER);
+        // The callbacks store the peer cache, which only a host that has joined has.
+        List.copyOf(afterLeaving).forEach(Runnable::run);
+        afterLeaving.clear();
+        aggregation.discard();
+        return Time.NEVER;
+    }
+
+@Override
     public Optional<String> leader() {
-        return Optional.ofNullable(folding.whole()).map(whole -> whole.tree().leader());
+        return Optional.ofNullable(aggregation.complete()).map(complete -> complete.tree().leader());
     }
 
     @Override
     public void name(Map<Address, Double> neighbors) {
         neighborhood.name(neighbors);
-        stir();
     }
 
     @Override
     public List<NeighborStatus> neighbors() {
-        return neighborhood.targets.statuses();
+        return neighborhood.named.statuses();
     }
 
     @Override
@@ -241,31 +184,30 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public void reachedSelf(Address address) {
-        neighborhood.targets.reachedSelf(address);
-        stir();
+        neighborhood.named.reachedSelf(address); neighborhood.changes.fire();
     }
 
     @Override
     public void refused(Address by, Refusal reason) {
-        neighborhood.targets.refused(by, reason);
+        neighborhood.named.refused(by, reason);
         if (reason.isFromKeyHolder()) {
-            memberList.foundUnreachable(by);
+            members.foundUnreachable(by);
         }
     }
 
     @Override
     public boolean joined() {
-        return folding.whole() != null;
+        return aggregation.complete() != null;
     }
 
     @Override
     public String problem() {
-        return arrival.problem();
+        return joinGate.problem();
     }
 
     @Override
     public long currentAsOf() {
-        return folding.currentAsOf();
+        return aggregation.currentAsOf();
     }
 
     @Override
@@ -285,19 +227,17 @@ public final class MeshOverlay implements Overlay, Mesh {
                 .toList();
     }
 
-    /** A host talks only to its neighbours, so it holds just its own address, which shows that it has been in a mesh. */
+    /** A host talks only to its neighbours, so the one address stored is its own. That shows it has been in a mesh. */
     @Override
     public @Nullable PeerCache peerCache() {
         if (!joined()) {
             return null;
         }
-        List<KnownHost> hosts = storedHosts.toStore();
-        long members =
-                memberList.entries().filter(entry -> entry.status().isMember()).count();
+        List<KnownHost> hosts = storedHosts.toStore(); long count = hosts.stream().filter(host -> host.status().isMember()).count() + failedHosts.unnamed();
         return new PeerCache(
                 context.self.name(),
                 List.of(context.self.address()),
-                members + failedHosts.unnamed(),
+                count,
                 Map.of(),
                 Map.of(),
                 hosts);
@@ -305,9 +245,8 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public Headcount headcount() {
-        Folding.Whole whole = folding.whole();
-        TreeSize census = whole == null ? TreeSize.NONE : whole.census();
-        return new Headcount(census.hosts(), census.failed());
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        return complete == null ? TreePosition.UNCOUNTED : complete.headcount();
     }
 
     @Override
@@ -317,23 +256,22 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public void publish(Cells cells) {
-        folding.publish(cells);
-        stir();
+        aggregation.publish(cells);
     }
 
     @Override
     public void announce(Entry entry) {
-        stir();
-    }
+// Updates sends every change of the catalog.
+}
 
     @Override
     public @Nullable StandingState local(long queryId, String zone) {
-        Folding.Whole whole = folding.whole();
-        if (whole == null || !zone.equals(Names.ROOT)) {
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        if (complete == null || !zone.equals(Names.ROOT)) {
             return null;
         }
         return new StandingState(
-                whole.sides().whole(queryId, folding.own()), whole.census().failed());
+                complete.states().total(queryId, aggregation.own()), complete.headcount().failed());
     }
 
     @Override
@@ -349,40 +287,12 @@ public final class MeshOverlay implements Overlay, Mesh {
     @Override
     public void leave(Runnable done) {
         if (leaveBy == Time.NEVER) {
-            leaveBy = context.now() + LEAVE_MILLIS;
-            nameConflict.renounce();
+            leaveBy = context.now() + timing.leaveMillis();
+            nameConflict.markLeft();
         }
-        afterLeaving.add(done);
+        afterLeaving.add(done); leaving.wake();
     }
 
-    /** Carries news of links and of the ledger to the parts that it concerns. */
-    private final class Events implements Neighborhood.Listener, MemberList.Listener {
-        @Override
-        public void linkChanged(Link link) {
-            leadership.linkChanged(link);
-            if (link.closed) {
-                epochs.linkClosed(link);
-                router.scatterGather.reviewHops();
-            }
-            stir();
-        }
+    
 
-        @Override
-        public boolean heard(Link link, Beacon.Audit audit, byte[] export) {
-            leadership.hear(link, export);
-            return updates.check(link, audit);
-        }
-
-        @Override
-        public Beacon.Audit audit(@Nullable Link link) {
-            return updates.audit(link);
-        }
-
-        @Override
-        public void entered(MemberList.Entry entry, @Nullable Link source) {
-            updates.spread(entry.host().name(), source);
-            leadership.ledgerChanged();
-            stir();
-        }
-    }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * The leader answers for the failed hosts.
  */
 final class MeshRouter implements ScatterGather.Router {
-    private static final long HOP_MILLIS = 20;
+    
     private static final byte[] NOTHING = {};
 
     /** In place of an epoch: the request is for the neighbour itself. */
@@ -34,23 +35,23 @@ final class MeshRouter implements ScatterGather.Router {
 
     final ScatterGather scatterGather;
 
-    private final NodeContext context;
+    private final NodeContext context; private final MeshTiming timing;
     private final Neighborhood neighborhood;
     private final Epochs epochs;
-    private final Replies replies;
+    private final ReplyPlanner planner;
 
     MeshRouter(
-            NodeContext context, RequestHandlers handlers, Neighborhood neighborhood, Epochs epochs, Replies replies) {
-        this.context = context;
+            NodeContext context, MeshTiming timing, RequestHandlers handlers, Neighborhood neighborhood, Epochs epochs, ReplyPlanner planner) {
+        this.context = context; this.timing = timing;
         this.neighborhood = neighborhood;
         this.epochs = epochs;
-        this.replies = replies;
-        this.scatterGather = new ScatterGather(context, handlers, this);
+        this.planner = planner;
+        this.scatterGather = new ScatterGather(context, handlers, this); neighborhood.changes.listen(scatterGather::reviewHops);
     }
 
-    /** Asks a neighbour, which takes no tree. */
+    /** Asks a neighbour directly, which needs no tree. */
     void askNeighbor(Link link, Job job, Consumer<Reply> done) {
-        scatterGather.forward(job, new LinkHop(link, DIRECT, Scope.host(link.name()), List.of(link.name())), done);
+        scatterGather.forward(job, new LinkHop(timing, link, DIRECT, Scope.host(link.name()), List.of(link.name())), done);
     }
 
     @Override
@@ -61,7 +62,7 @@ final class MeshRouter implements ScatterGather.Router {
             return new ScatterGather.Part(
                     NOTHING,
                     (job, done) ->
-                            done.accept(replies.plan(job.request(), scope).own().get()));
+                            done.accept(planner.plan(job.request(), scope).own().get()));
         }
         Link link = neighborhood.link(from);
         Tree tree = epochs.tree(epoch);
@@ -76,7 +77,7 @@ final class MeshRouter implements ScatterGather.Router {
      * @param from the link that the request came over; null if it is this host's own
      */
     void spread(Tree tree, Scope scope, Job job, @Nullable Link from, Consumer<Reply> done) {
-        Replies.Plan plan = replies.plan(job.request(), scope);
+        ReplyPlanner.Plan plan = planner.plan(job.request(), scope);
         ReplyCollector collector = new ReplyCollector(plan.merge(), scope.label(), done);
         boolean forHosts = !(job.request() instanceof Request.Forget);
         for (Tree.Branch child : tree.children()) {
@@ -84,8 +85,8 @@ final class MeshRouter implements ScatterGather.Router {
             if (!forHosts || child.link().equals(from) || wanted.isEmpty()) {
                 continue;
             }
-            if (plan.enters().test(tree, child)) {
-                scatterGather.forward(job, new LinkHop(child.link(), tree.epoch(), scope, wanted), collector.expect());
+            if (planner.enters(job.request(), tree, child)) {
+                scatterGather.forward(job, new LinkHop(timing, child.link(), tree.epoch(), scope, wanted), collector.expect());
             } else {
                 collector.expect().accept(Reply.of(wanted.size(), 0, NOTHING));
             }
@@ -96,7 +97,7 @@ final class MeshRouter implements ScatterGather.Router {
             collector.expect().accept(plan.ofFailed().apply(tree));
         } else if (parent != null && !found && !parent.equals(from)) {
             scatterGather.forward(
-                    job, new LinkHop(parent, tree.epoch(), scope, List.of(scope.label())), collector.expect());
+                    job, new LinkHop(timing, parent, tree.epoch(), scope, List.of(scope.label())), collector.expect());
         }
         // The others were asked first, so that they work while this host does.
         if (scope.covers(context.self.name())) {
@@ -106,7 +107,7 @@ final class MeshRouter implements ScatterGather.Router {
     }
 
     /** @param beyond the names that are missing if the neighbour does not reply */
-    private record LinkHop(Link link, long epoch, Scope scope, Collection<String> beyond) implements Hop {
+    private record LinkHop(MeshTiming timing, Link link, long epoch, Scope scope, Collection<String> beyond) implements Hop {
         @Override
         public List<Address> candidates() {
             return List.of(link.address());
@@ -121,7 +122,7 @@ final class MeshRouter implements ScatterGather.Router {
 
         @Override
         public long marginMillis(long leftMillis) {
-            return Math.min(HOP_MILLIS, leftMillis / 100);
+            return Math.min(timing.hopMarginMillis(), leftMillis / 100);
         }
 
         @Override
@@ -131,12 +132,12 @@ final class MeshRouter implements ScatterGather.Router {
 
         @Override
         public boolean isBroken() {
-            return link.closed;
+            return link.isClosed();
         }
 
         @Override
         public boolean accepts(Peer peer) {
-            return link.agent().equals(AgentId.of(peer));
+            return link.adjacency.agent.equals(AgentId.of(peer));
         }
 
         @Override

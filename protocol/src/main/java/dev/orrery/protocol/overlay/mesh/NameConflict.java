@@ -1,88 +1,78 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** This host's hold on its name: it keeps its own entry in the ledger true, or stands aside for a live namesake. */
+/** Keeps this host's own entry in the member list true, and detects another live host with the same name. */
 final class NameConflict {
-    /** How long it stays away before it looks whether the namesake is still there. */
-    private static final long ASIDE_MILLIS = 5_000;
+    
 
-    private final NodeContext context;
-    private final MemberList memberList;
+private final NodeContext context;
+    private final MemberList members;
     private MemberList.@Nullable Entry written;
-    private long returnAt = Time.LONG_AGO;
-    private String obstacle = "";
+    
+    private String problem = "";
 
-    NameConflict(NodeContext context, MemberList memberList) {
+    NameConflict(NodeContext context, MemberList members) {
         this.context = context;
-        this.memberList = memberList;
+        this.members = members;
     }
 
-    /** Until when this host must take no part. */
-    long asideUntil() {
-        return returnAt;
-    }
+    
 
-    /** Why it last stood aside; empty if it never has. */
-    String obstacle() {
-        return obstacle;
+/** Why this host last gave up its name; empty if it never has. */
+    String problem() {
+        return problem;
     }
 
     /**
-     * @param established whether this host has had a whole answer
-     * @param mayFound whether it can be the ledger's founder, should that have none
+     * Rewrites this host's entry if it is wrong. Returns false if this host must give up its name instead.
+     *
+     * @param established whether this host has been in a complete tree
+     * @param mayFound whether it may call itself the founder of a mesh
      */
-    void review(boolean established, BooleanSupplier mayFound) {
-        MemberList.Entry held = memberList.entry(context.self.name());
-        if (context.now() < returnAt) {
-            return;
-        }
-        if (held != null && held.equals(written)) {
-            if (!memberList.hasFounder() && mayFound.getAsBoolean()) {
-                write(MemberList.Status.PRESENT, established, true);
-            }
-        } else if (held != null && written != null && yieldsTo(held, established)) {
-            written = null;
-            returnAt = context.now() + ASIDE_MILLIS;
-            obstacle = "the name " + context.self.name() + " is taken by the agent at "
-                    + held.host().address() + "; give this one another --name";
-            context.log.warn("name", obstacle);
-        } else {
-            write(MemberList.Status.PRESENT, established, mayFound.getAsBoolean());
-        }
-    }
+    boolean claimName(boolean established, BooleanSupplier mayFound) {
+ MemberList.Entry held = members.entry(context.self.name());
+ if (held != null && held.equals(written)) {
+   if (!members.hasFounder() && mayFound.getAsBoolean()) { write(Status.PRESENT, established, true); }
+ } else if (held != null && written != null && yieldsTo(held, established)) {
+   written = null;
+   problem = "the name " + context.self.name() + " is taken by the agent at " + held.host().address() + "; give this one another --name";
+   context.log.warn("name", problem);
+ } else { write(Status.PRESENT, established, mayFound.getAsBoolean()); }
+ return written != null; }
 
-    void renounce() {
+void markLeft() {
         if (written != null) {
-            write(MemberList.Status.LEFT, false, false);
+            write(Status.LEFT, false, false);
         }
     }
 
-    /** An entry that names this run as its rival was written during it, and so by no earlier life of this host. */
+    /** An entry that names this run as its rival was written during this run, so not by an earlier run of this host. */
     private boolean isChallenge(MemberList.Entry other) {
-        return other.rival() == context.instance && other.status() == MemberList.Status.PRESENT;
+        return other.rival() == context.instance && other.status() == Status.PRESENT;
     }
 
     /**
-     * Any relay can make up a challenge, so under an authority only a signed one counts. A host signs its reply to a
-     * challenge, and so a true namesake comes to sign too.
+     * Any relay can forge a challenge, so under an authority only a signed one counts. A host signs its reply to any
+     * challenge, so a real second holder of the name soon signs too.
      */
     private boolean yieldsTo(MemberList.Entry other, boolean established) {
         boolean weaker = other.established() == established ? other.instance() < context.instance : other.established();
         return isChallenge(other) && weaker && (!context.signer.certified() || other.isSigned(context.signer));
     }
 
-    private void write(MemberList.Status status, boolean established, boolean founder) {
-        MemberList.Entry held = memberList.entry(context.self.name());
+    private void write(Status status, boolean established, boolean founder) {
+        MemberList.Entry held = members.entry(context.self.name());
         long version = held == null ? 0 : SerialNumbers.next(held.version());
         long rival = held == null || held.instance() == context.instance ? 0 : held.instance();
         MemberList.Entry entry = new MemberList.Entry(
                 context.self, version, status, context.instance, rival, established, founder, new byte[0]);
         written = held != null && isChallenge(held) ? entry.signed(context.signer) : entry;
-        memberList.enter(written);
+        members.put(written);
     }
 }

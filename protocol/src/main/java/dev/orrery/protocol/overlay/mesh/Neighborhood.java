@@ -1,278 +1,244 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.api.MeshConfig;
-import dev.orrery.base.Time;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.transport.Address;
-import dev.orrery.protocol.transport.Peer;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import dev.orrery.protocol.transport.Address;
 import java.util.List;
+import dev.orrery.protocol.transport.AgentId;
+import org.jspecify.annotations.Nullable;
+import java.util.LinkedHashMap;
+import dev.orrery.protocol.host.MessageType;
+import java.util.function.BiConsumer;
+import java.util.Comparator;
+import dev.orrery.protocol.host.NodeContext;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-
+import dev.orrery.base.Time;
+import java.util.function.Consumer;
+import dev.orrery.base.Signal;
+import dev.orrery.protocol.transport.Peer;
+import java.util.function.LongSupplier;
+import dev.orrery.api.MeshConfig;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
+import java.util.function.Function;
+import dev.orrery.base.ByteWriter;
 /**
- * Finds out which links work both ways. A host knocks at each address that it names; the two then trade beacons, and the
- * link is up at each end once a beacon echoes that end's generation. An end that starts afresh takes a new generation, so
- * both always drop what they had told each other together.
+ * Finds out which links work both ways, and drops those that fall silent.
+ *
+ * <p>A host sends a link request to each address that it names, and the two then exchange beacons. Each end numbers the
+ * link with a generation, and takes the link to be up once the other end echoes that number. To restart a link, an end
+ * takes a new generation, which makes both ends forget what they had told each other.
  */
 final class Neighborhood {
-    private static final long RETURN_MILLIS = 1_000;
+    final NamedNeighbors named;
 
-    /** Hears what becomes of links. */
-    interface Listener {
-        /** It has come up, closed or changed its length. */
-        void linkChanged(Link link);
-
-        /** Takes a beacon's audit and export. Returns false if the link must start afresh. */
-        boolean heard(Link link, Beacon.Audit audit, byte[] export);
-
-        Beacon.Audit audit(@Nullable Link link);
-    }
-
-    final Targets targets;
+    /** Fires when a link opens, closes or changes its length, and when the named neighbours change. */
+    final Signal changes = new Signal();
 
     private final NodeContext context;
+    private final MeshTiming timing;
     private final MeshConfig config;
-    private final Listener listener;
+    private final Function<@Nullable Link, Beacon.Checksums> checksums;
+    private final Task timeouts;
+    private final Task beacons;
     private final Map<AgentId, Adjacency> adjacencies = new LinkedHashMap<>(4);
     private final Map<String, Link> linksByName = new HashMap<>(4);
     private List<Link> links = List.of();
+    private Consumer<Link> linkListener = link -> changes.fire();
     private byte[] export = {};
     private long generations;
+    private long withdrawnUntil = Time.LONG_AGO;
 
-    Neighborhood(NodeContext context, MeshConfig config, Listener listener) {
+    Neighborhood(NodeContext context, MeshTiming timing, MeshConfig config, Function<@Nullable Link, Beacon.Checksums> checksums) {
         this.context = context;
+        this.timing = timing;
         this.config = config;
-        this.listener = listener;
-        this.targets = new Targets(context, adjacencies);
-        // A neighbour's echo of an earlier run must not pass for one of this run.
+        this.checksums = checksums;
+        this.timeouts = task(Step.DETECT_FAILURES, this::dropSilent);
+        // This task is made before that of Updates, and so runs first. A neighbour then knows its route to the leader
+        // by the time that it is offered a place in the tree.
+        this.beacons = task(Step.PUSH, this::sendBeacons);
+        this.named = new NamedNeighbors(context, timing, adjacencies, work -> task(Step.GOSSIP, work));
+        // An echo of an earlier run's generation must not pass for one of this run's.
         this.generations = context.random.nextInt(1 << 20);
+        context.scheduler.onStall(lateMillis -> {
+            if (lateMillis > timing.stallMillis()) { adjacencies.values().forEach(Adjacency::excuseSilence); }
+        });
     }
 
-    /** The links that are up, by name. */
-    List<Link> links() {
-        return links;
+    /** Adds a task that is put off for as long as this host has {@linkplain #withdrawUntil withdrawn}. */
+    Task task(Step step, LongSupplier work) {
+        return context.scheduler.task(step, () -> isWithdrawn() ? withdrawnUntil : work.getAsLong());
     }
 
-    @Nullable
-    Link link(Peer peer) {
+    /** Closes every link, and takes no part in the mesh until then. */
+    void withdrawUntil(long millis) {
+        withdrawnUntil = millis;
+        List.copyOf(adjacencies.values()).forEach(adjacency -> sayGoodbye(adjacency, "this agent has closed the link"));
+        changes.fire();
+    }
+
+    long withdrawnUntil() { return withdrawnUntil; }
+
+    boolean isWithdrawn() { return context.now() < withdrawnUntil; }
+
+    /** Tells the listener of each link that opens, closes or changes its length. */
+    void onLinkChange(Consumer<Link> listener) { linkListener = linkListener.andThen(listener); }
+
+    /** The links that are up, in the order of their names. */
+    List<Link> links() { return links; }
+
+    @Nullable Link link(Peer peer) {
         Adjacency adjacency = adjacencies.get(AgentId.of(peer));
-        return adjacency == null ? null : adjacency.link;
+        return adjacency == null ? null : adjacency.link();
     }
 
-    @Nullable
-    Link link(String name) {
-        return linksByName.get(name);
-    }
+    @Nullable Link link(String name) { return linksByName.get(name); }
 
-    /** The link that an update with these generations belongs to. Like a beacon, the update proves that it works. */
-    @Nullable
-    Link link(Peer peer, long theirGeneration, long echo) {
+    /** The link that an update with these generations belongs to. Like a beacon, an update can open it. */
+    @Nullable Link linkOfUpdate(Peer peer, long theirGeneration, long echo) {
         Adjacency adjacency = adjacencies.get(AgentId.of(peer));
-        if (adjacency == null || adjacency.theirGeneration != theirGeneration || adjacency.generation != echo) {
-            return null;
-        }
-        adjacency.heardAt = context.now();
-        return open(adjacency);
+        return adjacency != null && adjacency.acceptUpdate(theirGeneration, echo) ? open(adjacency) : null;
     }
 
-    /** Until when some link that was started afresh is expected back. */
+    /** Until when some link that was restarted is expected back. */
     long awaitedUntil() {
-        return adjacencies.values().stream()
-                .filter(adjacency -> adjacency.link == null)
-                .mapToLong(adjacency -> adjacency.awaitedUntil)
-                .reduce(Time.LONG_AGO, Math::max);
-    }
-
-    /** Only one that has carried an update counts, since the first brings whatever ledger the other end has. */
-    boolean hasLinkThatBothEndsName() {
-        return links.stream()
-                .anyMatch(link ->
-                        link.updatesHeard > 0 && link.adjacency.namesThisHost && targets.include(link.adjacency));
+        return adjacencies.values().stream().mapToLong(Adjacency::awaitedUntil).reduce(Time.LONG_AGO, Math::max);
     }
 
     void name(Map<Address, Double> costs) {
-        targets.replace(costs);
+        named.replace(costs);
         for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
-            targets.recognize(adjacency.peer);
-            adjacency.hurry();
+            named.recognize(adjacency.peer());
+            adjacency.sendNow();
             review(adjacency);
         }
+        changes.fire();
     }
 
-    /** Sets what beacons carry for the election. */
-    void export(byte[] bytes, boolean urgent) {
+    /** Sets what beacons carry for the election. News is sent at once, and a mere pulse at the usual pace. */
+    void export(byte[] bytes, boolean isNews) {
         export = bytes;
-        adjacencies.values().forEach(urgent ? Adjacency::passNewsOn : Adjacency::passBeatOn);
+        adjacencies.values().forEach(isNews ? Adjacency::sendNews : Adjacency::sendPulse);
     }
 
-    void receiveKnock(Peer from) {
-        Adjacency adjacency = meet(from);
-        if (adjacency != null) {
-            adjacency.namesThisHost |= adjacency.link == null;
-            adjacency.hurry();
-        }
+    void receiveLinkRequest(Peer from) {
+        Adjacency adjacency = findOrAdd(from);
+        if (adjacency != null) { adjacency.receiveLinkRequest(); }
     }
 
-    void receiveBeacon(Peer from, Beacon beacon) {
-        Adjacency adjacency = meet(from);
-        if (adjacency == null || !adjacency.isNews(beacon)) {
-            return;
-        }
-        if (beacon.generation() != adjacency.theirGeneration && adjacency.link != null) {
-            restart(adjacency.link);
-        }
-        adjacency.peer = from;
-        byte[] theirs = adjacency.hear(beacon);
-        if (review(adjacency) && beacon.echo() == adjacency.generation) {
-            Link link = open(adjacency);
-            if (!listener.heard(link, beacon.audit(), theirs)) {
-                restart(link);
-            }
-        }
+    /** @param onLink is given the link and the sender's export, if the beacon shows that the link is up */
+    void receiveBeacon(Peer from, Beacon beacon, BiConsumer<Link, byte[]> onLink) {
+        Adjacency adjacency = findOrAdd(from);
+        if (adjacency == null || !adjacency.isNew(beacon)) { return; }
+        Link link = adjacency.link();
+        if (link != null && beacon.generation() != adjacency.theirGeneration()) { restart(link); }
+        byte[] theirs = adjacency.receive(from, beacon);
+        timeouts.wakeAt(adjacency.timeoutAt());
+        if (review(adjacency) && beacon.echo() == adjacency.generation()) { onLink.accept(open(adjacency), theirs); }
     }
 
     void receiveGoodbye(Peer from, long generation) {
         Adjacency adjacency = adjacencies.get(AgentId.of(from));
-        if (adjacency != null && generation >= adjacency.theirGeneration) {
-            drop(adjacency, "it has closed the link");
-        }
+        if (adjacency != null && generation >= adjacency.theirGeneration()) { drop(adjacency, "it has closed the link"); }
     }
 
-    /** Has both ends forget what they have told each other, and begin again. */
+    /** Has both ends forget what they have told each other, and open a new link. */
     void restart(Link link) {
-        Adjacency adjacency = link.adjacency;
-        adjacency.generation = ++generations;
-        adjacency.awaitedUntil = context.now() + RETURN_MILLIS + 2L * adjacency.roundTripMillis();
-        adjacency.hurry();
-        close(adjacency);
+        link.adjacency.restart(++generations);
+        close(link.adjacency);
     }
 
-    /** After this host has itself been still, its neighbours' silence says nothing about them. */
-    void forgive() {
-        adjacencies.values().forEach(Adjacency::forgive);
-    }
-
-    void closeAll() {
-        List.copyOf(adjacencies.values()).forEach(adjacency -> part(adjacency, "this agent has closed the link"));
-    }
-
-    /** Drops the neighbours that have been silent for too long. */
-    void expire() {
+    private long dropSilent() {
+        long dueAt = Time.NEVER;
         for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
-            if (context.now() >= adjacency.lostAt()) {
-                part(adjacency, "it has stopped answering");
+            if (context.now() >= adjacency.timeoutAt()) {
+                sayGoodbye(adjacency, "it has stopped answering");
+            } else {
+                dueAt = Math.min(dueAt, adjacency.timeoutAt());
             }
         }
+        return dueAt;
     }
 
-    /** Sends the beacons and knocks that are due. */
-    long poll() {
-        long now = context.now();
-        long due = Time.NEVER;
+    private long sendBeacons() {
+        long dueAt = Time.NEVER;
         for (Adjacency adjacency : adjacencies.values()) {
-            if (now >= adjacency.sendAt()) {
-                adjacency.send(
-                        targets.include(adjacency), targets.cost(adjacency), listener.audit(adjacency.link), export);
+            if (context.now() >= adjacency.sendAt()) {
+                adjacency.send(named.includes(adjacency), named.cost(adjacency), checksums.apply(adjacency.link()), export);
             }
-            due = Math.min(due, Math.min(adjacency.sendAt(), adjacency.lostAt()));
+            dueAt = Math.min(dueAt, adjacency.sendAt());
         }
-        return Math.min(due, targets.poll());
+        return dueAt;
     }
 
-    private @Nullable Adjacency meet(Peer peer) {
+    private @Nullable Adjacency findOrAdd(Peer peer) {
         if (!adjacencies.containsKey(AgentId.of(peer)) && adjacencies.size() >= Mesh.MAX_NEIGHBORS) {
             context.log.warn("neighbors", "this agent has its limit of " + Mesh.MAX_NEIGHBORS + " neighbours");
             return null;
         }
-        targets.recognize(peer);
-        return adjacencies.computeIfAbsent(AgentId.of(peer), unused -> new Adjacency(context, peer, ++generations));
+        named.recognize(peer);
+        return adjacencies.computeIfAbsent(AgentId.of(peer), unused -> {
+            timeouts.wake();
+            return new Adjacency(context, timing, beacons, peer, ++generations);
+        });
     }
 
     /** Follows a change in what either end says of the link. Returns whether either still wants it. */
     private boolean review(Adjacency adjacency) {
-        if (!targets.include(adjacency) && !adjacency.namesThisHost) {
-            part(adjacency, "neither end names the other");
+        if (!named.includes(adjacency) && !adjacency.namesThisHost()) {
+            sayGoodbye(adjacency, "neither end names the other");
             return false;
         }
-        Link link = adjacency.link;
-        if (link != null && length(link) != link.length) {
-            link.length = length(link);
-            listener.linkChanged(link);
-        }
+        Link link = adjacency.link();
+        if (link != null && updateLength(link)) { linkListener.accept(link); }
         return true;
     }
 
-    /** A measured length moves only when the round trip has moved by half, or jitter would keep rebuilding the tree. */
-    private double length(Link link) {
-        double cost = Math.max(link.adjacency.theirCost, targets.cost(link.adjacency));
-        if (cost != Mesh.NO_COST) {
-            return cost;
-        }
-        if (config.linkLength() == MeshConfig.LinkLength.HOP) {
-            return 1;
-        }
-        double measured = Math.max(1, link.adjacency.roundTripMillis());
-        boolean near = Math.max(measured, link.length) <= 1.5 * Math.min(measured, link.length) + 2;
-        return near ? link.length : measured;
+    private boolean updateLength(Link link) {
+        return link.updateLength(Math.max(link.adjacency.theirCost(), named.cost(link.adjacency)), config.linkLength());
     }
 
     private Link open(Adjacency adjacency) {
-        if (adjacency.link != null) {
-            return adjacency.link;
-        }
+        Link link = adjacency.link();
+        if (link != null) { return link; }
         for (Adjacency other : List.copyOf(adjacencies.values())) {
-            if (!other.equals(adjacency) && other.peer.address().equals(adjacency.peer.address())) {
+            if (!other.equals(adjacency) && other.peer().address().equals(adjacency.peer().address())) {
                 drop(other, "another agent has taken its address");
             }
         }
-        targets.recognize(adjacency.peer);
-        Link link = new Link(adjacency);
-        link.length = length(link);
-        adjacency.link = link;
-        adjacency.hurry();
-        relist(link);
+        named.recognize(adjacency.peer());
+        link = adjacency.openLink();
+        updateLength(link);
+        reindex(link);
         return link;
     }
 
-    private void part(Adjacency adjacency, String why) {
-        context.transport.send(
-                adjacency.peer.address(),
-                context.message(MessageType.GOODBYE)
-                        .varint(adjacency.generation)
-                        .toByteArray());
+    private void sayGoodbye(Adjacency adjacency, String why) {
+        ByteWriter goodbye = context.message(MessageType.GOODBYE).varint(adjacency.generation());
+        context.transport.send(adjacency.peer().address(), goodbye.toByteArray());
         drop(adjacency, why);
     }
 
     private void drop(Adjacency adjacency, String why) {
-        targets.lost(adjacency, why);
-        if (adjacency.link != null) {
-            context.log.info("link", "the link to " + adjacency.peer.name() + " is down: " + why);
-        }
+        named.lost(adjacency, why);
+        if (adjacency.link() != null) { context.log.info("link", "the link to " + adjacency.peer().name() + " is down: " + why); }
         adjacencies.remove(adjacency.agent);
         close(adjacency);
     }
 
     private void close(Adjacency adjacency) {
-        Link link = adjacency.link;
+        Link link = adjacency.link();
         if (link != null) {
-            adjacency.link = null;
-            link.closed = true;
-            relist(link);
+            adjacency.closeLink();
+            reindex(link);
         }
     }
 
-    private void relist(Link changed) {
-        links = Stream.concat(links.stream(), Stream.of(changed))
-                .filter(link -> !link.closed)
-                .sorted(Comparator.comparing(Link::name))
-                .toList();
+    private void reindex(Link changed) {
+        links = Stream.concat(links.stream(), Stream.of(changed)).filter(link -> !link.isClosed()).sorted(Comparator.comparing(Link::name)).toList();
         linksByName.clear();
         links.forEach(link -> linksByName.putIfAbsent(link.name(), link));
-        listener.linkChanged(changed);
+        linkListener.accept(changed);
     }
 }

@@ -7,8 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * An export as a few changed bytes of a numbered base, which travels only until the neighbour has it. So an idle link
- * costs the same whatever the election and however long the names.
+ * The election's export, sent as the few bytes in which it differs from an earlier export, the base. The base is sent only until the neighbour has it, so an idle link costs the same with any election and any length of names.
  *
  * @param base empty if the receiver is known to hold it
  * @param changes pairs of a position and the byte there
@@ -39,7 +38,7 @@ record Patch(long baseNumber, byte[] base, List<Change> changes) {
         }
 
         /** At the sender, which takes a new base when the export has drifted from the old. */
-        Patch describe(byte[] export, long numberHeld) {
+        Patch diff(byte[] export, long numberHeld) {
             List<Change> changes = new ArrayList<>(2);
             for (int i = 0; export.length == bytes.length && i < bytes.length; i++) {
                 if (export[i] != bytes[i]) {

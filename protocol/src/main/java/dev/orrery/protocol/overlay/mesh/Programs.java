@@ -1,5 +1,9 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import java.util.HashMap;
+import dev.orrery.protocol.transport.Peer;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.Time;
@@ -24,11 +28,16 @@ final class Programs {
     private final NodeContext context;
     private final Neighborhood neighborhood;
     private final Map<String, Run<?>> runs = new LinkedHashMap<>(2);
-    private long sequence;
+    private final Task task;
+
+ /** By link and program, the number of the last export received, so that one that was overtaken is ignored. */
+ private final Map<Link, Map<String, Long>> received = new HashMap<>(2);
+
+ private long sequence;
 
     Programs(NodeContext context, Neighborhood neighborhood) {
         this.context = context;
-        this.neighborhood = neighborhood;
+        this.neighborhood = neighborhood; this.task = neighborhood.task(Step.ELECT, this::runDue); neighborhood.changes.listen(() -> received.keySet().removeIf(Link::isClosed));
     }
 
     <R> ProgramRun start(MeshProgram<R> program, Consumer<R> listener) {
@@ -41,40 +50,34 @@ final class Programs {
                     OrreryException.Kind.CONFLICT, "this agent runs its limit of " + MAX_PROGRAMS + " programs");
         }
         Run<R> run = new Run<>(program, listener);
-        runs.put(program.id(), run);
+        runs.put(program.id(), run); task.wake();
         return run;
     }
 
-    void receive(Link link, ByteReader in) {
+    void receive(Peer from, ByteReader in) { Link link = neighborhood.link(from);
         Run<?> run = runs.get(in.text());
         int version = in.upTo(Integer.MAX_VALUE);
         long sent = in.varint();
-        if (run == null) {
+        if (link == null || run == null) {
             return;
         }
-        String id = run.program.id();
+        String id = run.program.id(); Map<String, Long> latest = received.computeIfAbsent(link, unused -> new HashMap<>(2));
         if (version != run.program.version()) {
             context.log.warn(
                     "program version",
                     link.name() + " runs version " + version + " of the program " + id + " and this host version "
                             + run.program.version() + ", so they ignore each other");
-        } else if (sent > link.programSequences.getOrDefault(id, -1L)) {
-            link.programSequences.put(id, sent);
-            if (run.rounds.hear(link, in.rest())) {
-                run.news();
+        } else if (sent > latest.getOrDefault(id, -1L)) {
+            latest.put(id, sent);
+            if (run.rounds.receive(link, in.rest())) {
+                run.inputChanged();
             }
         }
     }
 
-    long poll() {
-        long due = Time.NEVER;
-        for (Run<?> run : runs.isEmpty() ? List.<Run<?>>of() : List.copyOf(runs.values())) {
-            due = Math.min(due, run.poll());
-        }
-        return due;
-    }
+    private long runDue() { return List.copyOf(runs.values()).stream().mapToLong(Run::runIfDue).reduce(Time.NEVER, Math::min); }
 
-    private final class Run<R> implements ProgramRun {
+private final class Run<R> implements ProgramRun {
         final MeshProgram<R> program;
         final Rounds<R> rounds;
         private final Consumer<R> listener;
@@ -85,13 +88,13 @@ final class Programs {
             this.program = program;
             this.listener = listener;
             this.rounds =
-                    new Rounds<>(context, program.program(), program.encoding(), program.period(), link -> link.length);
+                    new Rounds<>(context, task, program.program(), program.encoding(), program.period(), Link::length);
         }
 
         @Override
         public <T> void set(Sensor<T> sensor, T value) {
             rounds.device.set(sensor, value);
-            news();
+            inputChanged();
         }
 
         @Override
@@ -99,13 +102,13 @@ final class Programs {
             runs.remove(program.id(), this);
         }
 
-        void news() {
+        void inputChanged() {
             if (program.reactive()) {
                 rounds.wake();
             }
         }
 
-        long poll() {
+        long runIfDue() {
             if (context.now() >= rounds.dueAt()) {
                 try {
                     runRound();

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.fields.Device;
@@ -16,28 +18,29 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.ToDoubleFunction;
 
-/** A {@code fields} program on this host: its device, the neighbours' latest exports, and when a round is due. */
+/** Runs the rounds of one {@code fields} program: one each period, and extra ones when it is woken. */
 final class Rounds<R> {
-    private record Heard(byte[] bytes, Export export, Link link, long at) {}
+    private record Received(byte[] bytes, Export export, Link link, long at) {}
 
     final Device<R> device;
 
-    private final NodeContext context;
+    private final NodeContext context; private final Task task;
     private final Engine<R> engine;
     private final Encoding encoding;
     private final long periodMillis;
     private final ToDoubleFunction<Link> length;
-    private final Map<AgentId, Heard> heard = new LinkedHashMap<>(4);
+    private final Map<AgentId, Received> received = new LinkedHashMap<>(4);
     private final Inbox inbox = new Inbox();
 
-    /** Values that climb until they pass a limit would otherwise do so as fast as the links allow. */
+    /** Limits the extra rounds. Values that count up to a bound would otherwise do so as fast as the links allow. */
     private final TokenBucket reactions = new TokenBucket(30, 100);
 
     private long tickAt = Time.LONG_AGO;
-    private boolean news;
+    private boolean woken;
 
-    Rounds(NodeContext context, Program<R> program, Encoding encoding, Duration period, ToDoubleFunction<Link> length) {
-        this.context = context;
+    /** @param task the one that calls {@link #run} */
+Rounds(NodeContext context, Task task, Program<R> program, Encoding encoding, Duration period, ToDoubleFunction<Link> length) {
+        this.context = context; this.task = task;
         this.engine = new Engine<>(program, period);
         this.encoding = encoding;
         this.length = length;
@@ -46,33 +49,33 @@ final class Rounds<R> {
     }
 
     /** Returns whether the export differs from that neighbour's last. Throws {@link MalformedException}. */
-    boolean hear(Link link, byte[] bytes) {
-        Heard before = heard.get(link.agent());
+    boolean receive(Link link, byte[] bytes) {
+        Received before = received.get(link.adjacency.agent);
         Export export = before != null && Arrays.equals(before.bytes, bytes)
                 ? before.export
                 : engine.decode(NodeId.of(link.name()), bytes, encoding);
-        heard.put(link.agent(), new Heard(bytes, export, link, context.now()));
+        received.put(link.adjacency.agent, new Received(bytes, export, link, context.now()));
         return before == null || !before.export.equals(export);
     }
 
     void forget(Link link) {
-        heard.remove(link.agent());
+        received.remove(link.adjacency.agent);
     }
 
     void forgetOlderThan(long millis) {
-        heard.values().removeIf(last -> context.time.since(last.at) >= millis);
+        received.values().removeIf(last -> context.time.since(last.at) >= millis);
     }
 
-    /** Brings the next round forward. */
+    /** Asks for an extra round. */
     void wake() {
-        news = true;
+        woken = true; task.wakeAt(dueAt());
     }
 
     long dueAt() {
-        return news ? Math.min(tickAt, reactions.solventAt(context.now())) : tickAt;
+        return woken ? Math.min(tickAt, reactions.solventAt(context.now())) : tickAt;
     }
 
-    /** Whether the round that is due is one of the period's. */
+    /** Whether the round that is due is a periodic one. */
     boolean isTick() {
         return context.now() >= tickAt;
     }
@@ -80,9 +83,9 @@ final class Rounds<R> {
     /** Runs the round that is due, and throws what the program throws. */
     R run(double clockSeconds) {
         long now = context.now();
-        news = false;
+        woken = false;
         inbox.clear();
-        heard.values()
+        received.values()
                 .forEach(last -> inbox.add(last.export, length.applyAsDouble(last.link), (now - last.at) / 1000.0));
         if (isTick()) {
             tickAt = now - tickAt < periodMillis ? tickAt + periodMillis : now + periodMillis;

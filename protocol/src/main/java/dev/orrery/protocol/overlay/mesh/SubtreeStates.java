@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import java.util.function.Function;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
@@ -21,20 +22,20 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The standing queries' states at one host of a tree. Each link of the tree parts the hosts in two, and each end sends the
- * other the state of its own side: up the tree that is the C block, and down it G, less the part that the child has
- * itself. So a change reaches every host by the tree's shortest way, and a host's answer always shows its own writes.
+ * The standing queries' states at one host of a tree. Each link of the tree splits the hosts into two sides, and each
+ * end sends the other the merged state of its own side. So a change reaches every host by the shortest path in the
+ * tree, and a host's answer always shows its own writes.
  *
- * <p>Doubles depend on the order of merging. Where a child would come to other bits than its parent has, the parent sends
- * its total too, under a key made of the two sides that it stands for. All hosts then end with the leader's.
+ * <p>A sum of doubles depends on the order of merging. Where a child would round differently from its parent, the
+ * parent also sends its total, keyed by the hashes of the two sides. All hosts then end with the leader's total.
  */
 final class SubtreeStates {
-    /** The state of no hosts. Null, by contrast, is a state that has not arrived, and makes null whatever includes it. */
-    private static final Cell NOBODY = new Cell(0, List.of(), new byte[0]);
+    /** The state of no hosts. Null instead means a state that has not arrived, and any merge with it is null. */
+    private static final Cell EMPTY = new Cell(0, List.of(), new byte[0]);
 
     private static final String SOME_HOSTS = Scope.EVERYONE.label();
 
-    /** One query's results. The arrays go by child. */
+    /** One query's results, and a hash of their inputs. The arrays have an element for each child. */
     private record Outcome(
             long inputs,
             @Nullable Cell up,
@@ -42,10 +43,11 @@ final class SubtreeStates {
             @Nullable Cell[] down,
             boolean[] needsTotal) {}
 
-    private final NodeContext context;
+    final Tree tree;
+
+private final NodeContext context;
     private final CatalogReplica replica;
-    private final Tree tree;
-    private final List<Cells> below = new ArrayList<>();
+    private List<Cells> below = List.of();
     private LinkState above = LinkState.NONE;
     private Map<Long, Outcome> outcomes = Map.of();
 
@@ -55,17 +57,12 @@ final class SubtreeStates {
         this.tree = tree;
     }
 
-    /** Takes what the tree's links now say. Until it is next called, the other hosts' states stay as they are. */
-    void listen(boolean toParent) {
-        below.clear();
-        tree.children().forEach(child -> below.add(child.link().heard.cells()));
-        Link parent = tree.parent();
-        above = toParent && parent != null ? parent.heard : LinkState.NONE;
-    }
-
-    /** Works out again the queries whose inputs have changed. */
-    void fold(Cells own) {
-        Map<Long, Outcome> latest = new LinkedHashMap<>();
+    /** Takes the tree's latest states, and recomputes the queries whose inputs have changed. */
+ void fold(Cells own, Function<Link, LinkState> received, boolean isComplete) {
+ below = tree.children().stream().map(child -> received.apply(child.link()).cells()).toList();
+ Link parent = tree.parent();
+ above = isComplete && parent != null ? received.apply(parent) : LinkState.NONE;
+Map<Long, Outcome> latest = new LinkedHashMap<>();
         for (Definition definition : replica.catalog().active()) {
             Outcome outcome = outcome(definition, own);
             if (outcome != null) {
@@ -81,23 +78,21 @@ final class SubtreeStates {
     }
 
     Cells up() {
-        return collect((id, outcome, cells) -> cells.compute(id, (key, none) -> outcome.up));
+        return collect(Outcome::up);
     }
 
     Cells down(int child) {
-        return collect((id, outcome, cells) -> cells.compute(id, (key, none) -> outcome.down[child]));
+        return collect(outcome -> outcome.down[child]);
     }
 
     Cells totals(int child) {
-        return collect((id, outcome, cells) -> {
+        NavigableMap<Long, Cell> cells = new TreeMap<>(); outcomes.forEach((id, outcome) -> {
             if (outcome.needsTotal[child]) {
-                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total);
-            }
-        });
+                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total); } }); return withoutEmpty(cells);
     }
 
     /** A query's state over the whole tree or, while it is new, over the sides that have sent theirs. */
-    Folded.Part whole(long queryId, Cells own) {
+    Folded.Part total(long queryId, Cells own) {
         Definition definition = replica.catalog().active(queryId);
         Outcome outcome = definition == null ? null : outcome(definition, own);
         if (outcome != null && outcome.total != null) {
@@ -113,19 +108,19 @@ final class SubtreeStates {
 
     private @Nullable Outcome outcome(Definition definition, Cells own) {
         long id = definition.queryId();
-        Cell outside = tree.parent() == null ? NOBODY : side(above.cells(), id);
+        Cell outside = tree.parent() == null ? EMPTY : side(above.cells(), id);
         long inputs = key(id, outside, own.get(id));
         for (Cells cells : below) {
             inputs = Hashes.of(inputs, hash(cells.get(id)));
         }
         Outcome last = outcomes.get(id);
         try {
-            if (last != null && last.inputs == Hashes.of(inputs, hash(given(id, outside, last.up)))) {
+            if (last != null && last.inputs == Hashes.of(inputs, hash(parentTotal(id, outside, last.up)))) {
                 return last;
             }
             Query query = definition.query();
             return query.source() == Query.Source.HOSTS
-                    ? work(query, id, ownCell(context, query, side(own, id)), outside, inputs)
+                    ? compute(query, id, ownCell(context, query, side(own, id)), outside, inputs)
                     : null;
         } catch (MalformedException | SqlException e) {
             context.log.warn("fold", "cannot fold " + definition.name() + ": " + e.getMessage());
@@ -133,17 +128,17 @@ final class SubtreeStates {
         }
     }
 
-    /** Running merges from both ends give every child the rest in time linear in their number. */
-    private Outcome work(Query query, long id, Cell own, @Nullable Cell outside, long inputs) {
+    /** Merges prefixes and suffixes, so that the states for all children take time linear in their number. */
+    private Outcome compute(Query query, long id, Cell own, @Nullable Cell outside, long inputs) {
         int children = below.size();
         @Nullable Cell[] from = new Cell[children + 1];
-        from[children] = NOBODY;
+        from[children] = EMPTY;
         for (int i = children - 1; i >= 0; i--) {
             from[i] = merge(query, side(below.get(i), id), from[i + 1]);
         }
         Cell up = merge(query, own, from[0]);
-        Cell given = given(id, outside, up);
-        Cell total = given == null ? merge(query, outside, up) : given;
+        Cell parentTotal = parentTotal(id, outside, up);
+        Cell total = parentTotal == null ? merge(query, outside, up) : parentTotal;
         @Nullable Cell[] down = new Cell[children];
         boolean[] needsTotal = new boolean[children];
         Cell before = outside;
@@ -154,23 +149,23 @@ final class SubtreeStates {
             down[i] = merge(query, before, from[i + 1]);
             needsTotal[i] = total != null && hash(merge(query, down[i], previous)) != total.hash();
         }
-        return new Outcome(Hashes.of(inputs, hash(given)), up, total, down, needsTotal);
+        return new Outcome(Hashes.of(inputs, hash(parentTotal)), up, total, down, needsTotal);
     }
 
-    /** A board has no cell where nobody has posted. */
+    /** A system query has no cell where no host has posted a notice. */
     private static @Nullable Cell side(Cells cells, long id) {
         Cell cell = cells.get(id);
-        return cell == null && SystemQuery.isBoard(id) ? NOBODY : cell;
+        return cell == null && SystemQuery.isBoard(id) ? EMPTY : cell;
     }
 
-    private @Nullable Cell given(long id, @Nullable Cell outside, @Nullable Cell up) {
+    private @Nullable Cell parentTotal(long id, @Nullable Cell outside, @Nullable Cell up) {
         return above.totals().get(key(id, outside, up));
     }
 
-    /** A host that could not lift its state says so, and holds nobody up. */
-    static Cell ownCell(NodeContext context, Query query, @Nullable Cell lifted) {
-        return lifted != null
-                ? lifted
+    /** A host that could not compute its state is named as missing, so that nobody waits for it. */
+    static Cell ownCell(NodeContext context, Query query, @Nullable Cell computed) {
+        return computed != null
+                ? computed
                 : new Cell(0, List.of(context.self.name()), query.encode(query.merge(List.of())));
     }
 
@@ -178,8 +173,8 @@ final class SubtreeStates {
         if (first == null || second == null) {
             return null;
         }
-        if (first.equals(NOBODY) || second.equals(NOBODY)) {
-            return first.equals(NOBODY) ? second : first;
+        if (first.equals(EMPTY) || second.equals(EMPTY)) {
+            return first.equals(EMPTY) ? second : first;
         }
         return new Folded().add(first, "").add(second, "").build().toCell(query, SOME_HOSTS);
     }
@@ -192,14 +187,11 @@ final class SubtreeStates {
         return cell == null ? 0 : cell.hash();
     }
 
-    private interface Picker {
-        void pick(long id, Outcome outcome, NavigableMap<Long, Cell> into);
-    }
+    private Cells collect(Function<Outcome, @Nullable Cell> pick) {
+ NavigableMap<Long, Cell> cells = new TreeMap<>();
+ outcomes.forEach((id, outcome) -> cells.compute(id, (key, none) -> pick.apply(outcome)));
+ return withoutEmpty(cells); }
 
-    private Cells collect(Picker picker) {
-        NavigableMap<Long, Cell> cells = new TreeMap<>();
-        outcomes.forEach((id, outcome) -> picker.pick(id, outcome, cells));
-        cells.values().removeIf(NOBODY::equals);
-        return Cells.of(cells);
-    }
+ private static Cells withoutEmpty(NavigableMap<Long, Cell> cells) { cells.values().removeIf(EMPTY::equals); return Cells.of(cells); }
+
 }

@@ -5,13 +5,17 @@ import java.util.NavigableSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This host's part of one epoch's tree, fixed once all the hosts beyond it have joined.
+ * This host's part of one epoch's tree, which is fixed once its whole subtree has joined.
  *
  * @param parent null at the leader
  * @param hosts the names in this host's subtree, its own included
  */
 record Tree(long epoch, String leader, @Nullable Link parent, List<Branch> children, NavigableSet<String> hosts) {
-    /** A child, and the names in its subtree. */
+    Tree {
+ assert hosts.size() == 1 + children.stream().mapToInt(child -> child.hosts.size()).sum() : "no host is in a tree twice";
+ }
+
+ /** A child, and the names in its subtree. */
     record Branch(Link link, NavigableSet<String> hosts) {}
 
     boolean has(Link link) {

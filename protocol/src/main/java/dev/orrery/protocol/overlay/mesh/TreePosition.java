@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
@@ -8,23 +10,23 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a host stands in the making of the tree, as it tells one neighbour.
+ * A host's place in the tree that is being built, as it tells one neighbour.
  *
  * @param epoch the highest that the host has heard of
  * @param root the leader whose tree it has joined in that epoch; null if it has joined none
- * @param census from a {@link Role#PARENT}, the whole mesh's
+ * @param headcount from a {@link Role#PARENT}, the whole mesh's
  */
-record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, TreeSize census) {
-    static final TreePosition NONE = new TreePosition(0, null, 0, Role.BYSTANDER, TreeSize.NONE);
+record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, Headcount headcount) {
+    static final Headcount UNCOUNTED = new Headcount(0, 0); static final TreePosition NONE = new TreePosition(0, null, 0, Role.UNRELATED, UNCOUNTED);
 
     /** What the host is to that neighbour. */
     enum Role {
-        BYSTANDER,
-        /** Its child, still waiting for the hosts beyond. */
+        UNRELATED,
+        /** Its child, which still waits for its own subtree. */
         CHILD,
-        /** Its child, whose statement covers all the hosts beyond. */
+        /** Its child, whose {@link LinkState} covers its whole subtree. */
         REPORTED,
-        /** Its parent in a tree that is complete, whose statement covers all the hosts not beyond the child. */
+        /** Its parent in a complete tree, whose {@link LinkState} covers all hosts outside the child's subtree. */
         PARENT
     }
 
@@ -37,13 +39,12 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, Tr
         if (root != null) {
             out.text(root.name()).fixed64(root.instance());
         }
-        census.write(out.varint(depth).varint(role.ordinal()));
+        out.varint(depth).varint(role.ordinal()).varint(headcount.alive()).varint(headcount.failed());
     }
 
     static TreePosition read(ByteReader in) {
         long epoch = SerialNumbers.read(in);
         AgentId root = in.bool() ? new AgentId(Names.readHost(in), in.fixed64()) : null;
-        return new TreePosition(
-                epoch, root, in.upTo(MemberList.MAX_ENTRIES), in.oneOf(List.of(Role.values())), TreeSize.read(in));
+        int depth = in.upTo(MemberList.MAX_ENTRIES); Role role = in.oneOf(List.of(Role.values())); Headcount headcount = new Headcount(in.upTo(Integer.MAX_VALUE), in.upTo(MemberList.MAX_ENTRIES)); return new TreePosition(epoch, root, depth, role, headcount);
     }
 }

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
@@ -15,38 +17,34 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This host's own requests. One waits for a complete tree, and if that breaks under it, runs again on the next. So a host can
+ * Runs this host's own requests. A request waits for a complete tree, and runs again on the next if that one breaks. So a host can
  * be asked twice: services that must act at most once recognize the second copy themselves.
  */
 final class TreeRequests {
-    /** After this long an request makes do with what it has, or with the last tree. */
-    private static final long PATIENCE_MILLIS = 6_000;
+    
 
-    /** The news that a tree has broken can come a little after the reply that shows it. */
-    private static final long NEWS_MILLIS = 300;
-
-    private final NodeContext context;
+private final NodeContext context; private final MeshTiming timing; private final Task task;
     private final Neighborhood neighborhood;
-    private final Folding folding;
+    private final TreeAggregation aggregation;
     private final MeshRouter router;
     private final List<Attempt> waiting = new ArrayList<>(0);
 
-    TreeRequests(NodeContext context, Neighborhood neighborhood, Folding folding, MeshRouter router) {
-        this.context = context;
+    TreeRequests(NodeContext context, MeshTiming timing, Neighborhood neighborhood, TreeAggregation aggregation, MeshRouter router) {
+        this.context = context; this.timing = timing;
         this.neighborhood = neighborhood;
-        this.folding = folding;
-        this.router = router;
+        this.aggregation = aggregation;
+        this.router = router; this.task = context.scheduler.task(Step.RETRY, this::advanceAll).wokenBy(aggregation.changes);
     }
 
     void start(Scope scope, Request request, Consumer<Reply> done) {
         Attempt attempt = new Attempt(
                 scope,
                 request,
-                request instanceof Request.ListChildren ? reply -> done.accept(Replies.liveChildren(reply)) : done);
+                request instanceof Request.ListChildren ? reply -> done.accept(ReplyPlanner.liveChildren(reply)) : done);
         Link link = scope.isHost() ? neighborhood.link(scope.path()) : null;
-        Folding.Whole whole = folding.whole();
-        if (whole != null && scope.equals(Scope.host(context.self.name()))) {
-            attempt.runOn(whole.tree());
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        if (complete != null && scope.equals(Scope.host(context.self.name()))) {
+            attempt.runOn(complete.tree());
         } else if (link != null) {
             router.askNeighbor(link, attempt.job(), attempt::returned);
         } else {
@@ -54,17 +52,9 @@ final class TreeRequests {
         }
     }
 
-    long poll() {
-        if (waiting.isEmpty()) {
-            return Time.NEVER;
-        }
-        List<Attempt> due = List.copyOf(waiting);
-        waiting.clear();
-        due.forEach(Attempt::advance);
-        return waiting.stream().mapToLong(Attempt::dueAt).reduce(Time.NEVER, Math::min);
-    }
+    private long advanceAll() { List<Attempt> due = List.copyOf(waiting); waiting.clear(); due.forEach(Attempt::advance); return Time.NEVER; }
 
-    private final class Attempt {
+private final class Attempt {
         private final Scope scope;
         private final Request request;
         private final Consumer<Reply> done;
@@ -84,23 +74,22 @@ final class TreeRequests {
         }
 
         long dueAt() {
-            long impatientAt = startedAt + PATIENCE_MILLIS;
-            return partial != null && folding.isCurrent()
-                    ? Math.min(impatientAt, returnedAt + NEWS_MILLIS)
-                    : impatientAt;
+            long giveUpAt = startedAt + timing.requestPatienceMillis();
+            return partial != null && aggregation.isCurrent()
+                    ? Math.min(giveUpAt, returnedAt + timing.brokenTreeNewsMillis())
+                    : giveUpAt;
         }
 
         void advance() {
-            Folding.Whole whole = folding.whole();
-            boolean inTime = context.time.since(startedAt) < PATIENCE_MILLIS;
-            if (whole == null) {
+            TreeAggregation.CompleteTree complete = aggregation.complete();
+            boolean inTime = context.time.since(startedAt) < timing.requestPatienceMillis();
+            if (complete == null) {
                 done.accept(Reply.lacking(scope.label()));
-            } else if (inTime && folding.isCurrent() && whole.tree().epoch() != epoch) {
-                runOn(whole.tree());
+            } else if (inTime && aggregation.isCurrent() && complete.tree().epoch() != epoch) {
+                runOn(complete.tree());
             } else if (context.now() < dueAt()) {
-                waiting.add(this);
-            } else if (partial == null) {
-                runOn(whole.tree());
+                waiting.add(this); task.wakeAt(dueAt()); } else if (partial == null) {
+                runOn(complete.tree());
             } else {
                 done.accept(partial);
             }
@@ -120,8 +109,7 @@ final class TreeRequests {
                 done.accept(reply);
             } else {
                 partial = reply;
-                returnedAt = context.now();
-                waiting.add(this);
+                returnedAt = context.now(); waiting.add(this); task.wake();
             }
         }
     }

@@ -1,201 +1,203 @@
 package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.ByteReader;
-import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Hashes;
-import dev.orrery.base.Time;
-import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
-import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.protocol.host.NodeConfig;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Transport;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
+import dev.orrery.protocol.host.NodeConfig;
 import org.jspecify.annotations.Nullable;
-
+import dev.orrery.base.Hashes;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import java.util.Map;
+import dev.orrery.base.Time;
+import java.util.Set;
+import dev.orrery.base.Signal;
+import dev.orrery.protocol.transport.Peer;
+import dev.orrery.base.TokenBucket;
+import java.util.Objects;
+import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.base.Step;
+import java.util.LinkedHashSet;
+import dev.orrery.base.Task;
+import dev.orrery.base.ByteWriter;
+import java.util.function.UnaryOperator;
 /**
- * Brings each neighbour up to date with the catalog, the ledger and this host's statement. A link has one update under
- * way at a time, which holds all that has changed since the last. So updates arrive in order, a busy link merges changes
- * instead of queueing them, and a host is in the ledger wherever it is counted.
+ * Brings each neighbour up to date with the catalog, the member list and this host's {@link LinkState}. A link has one
+ * update in flight at a time, which holds all that has changed since the last. So updates arrive in order, a busy link
+ * merges changes instead of queueing them, and a host is in the member list wherever it is counted.
  */
 final class Updates {
-    /** A little longer than the transport keeps trying. */
-    private static final long GIVE_UP_MILLIS = 5_000;
+    /** The updates of one link, in both directions. */
+    private static final class Exchange {
+        LinkState received = LinkState.NONE;
+        long receivedCount;
 
-    /** Tables that differ, and do not change for this long, are not merely behind. */
-    private static final long DISAGREEMENT_MILLIS = 2_000;
+        /** What the neighbour should come to hold. */
+        LinkState offered = LinkState.NONE;
+        LinkState acknowledged = LinkState.NONE;
+        long acknowledgedCount;
 
-    /** The sending side of one link. */
-    static final class Outbox {
-        private final Set<String> ledgerNews = new LinkedHashSet<>();
-        private final TokenBucket pace = new TokenBucket(16, 200);
-        private LinkState held = LinkState.NONE;
-        private long acknowledged;
-        private long giveUpAt = Time.NEVER;
+        /** What the neighbour has been sent; null until a beacon has shown whether it needs the tables. */
+        @Nullable Catalog catalog;
+        final Set<String> unsentMembers = new LinkedHashSet<>();
+        final TokenBucket pace = new TokenBucket(16, 200);
 
-        /** Null until a beacon has told whether the neighbour needs the catalog and the ledger. */
-        private @Nullable Catalog catalog;
+        /** For the update in flight, if there is one. */
+        long timeoutAt = Time.NEVER;
 
-        private long disagreement;
-        private long disagreeingSince = Time.NEVER;
+        /** A hash of both ends' tables, while they differ. */
+        long mismatch;
+        long mismatchSince = Time.NEVER;
     }
+
+    /** Fires when an update has come. */
+    final Signal arrivals = new Signal();
+
+    /** Fires when a neighbour has acknowledged an update. */
+    final Signal acknowledgements = new Signal();
 
     private final NodeContext context;
+    private final MeshTiming timing;
     private final CatalogReplica replica;
     private final Neighborhood neighborhood;
-    private final MemberList memberList;
+    private final MemberList members;
     private final StoredHosts storedHosts;
     private final TokenBucket bytes;
+    private final Task sending;
 
-    Updates(
-            NodeContext context,
-            CatalogReplica replica,
-            Neighborhood neighborhood,
-            MemberList memberList,
-            StoredHosts storedHosts) {
-        this.storedHosts = storedHosts;
+    /** A closed link stays here until the next sending, so that those who hear of its closing can still read it. */
+    private final Map<Link, Exchange> exchanges = new HashMap<>(4);
+
+    Updates(NodeContext context, MeshTiming timing, CatalogReplica replica, Neighborhood neighborhood, MemberList members, StoredHosts storedHosts) {
         this.context = context;
+        this.timing = timing;
         this.replica = replica;
         this.neighborhood = neighborhood;
-        this.memberList = memberList;
-        long ceiling = context.config.pushBytesPerSecond();
-        // A mesh has no gossip to leave the spreading to.
-        double perSecond = ceiling > 0 ? (double) ceiling : (double) NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
+        this.members = members;
+        this.storedHosts = storedHosts;
+        long limit = context.config.pushBytesPerSecond();
+        // Zones can turn pushing off and rely on gossip. A mesh has no gossip.
+        double perSecond = limit > 0 ? (double) limit : (double) NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
         this.bytes = new TokenBucket(perSecond, perSecond);
+        this.sending = context.scheduler.task(Step.PUSH, this::sendDue).wokenBy(replica.changes(), members.changes, neighborhood.changes, acknowledgements);
+        members.onEntry((name, source) -> neighborhood.links().stream().filter(link -> !link.equals(source)).forEach(link -> exchange(link).unsentMembers.add(name)));
     }
 
-    /** Queues a ledger entry for every neighbour but the one that it came from. */
-    void spread(String name, @Nullable Link source) {
-        for (Link link : neighborhood.links()) {
-            if (!link.equals(source)) {
-                link.outbox.ledgerNews.add(name);
-            }
-        }
+    /** What the neighbour last said. */
+    LinkState received(Link link) { return exchange(link).received; }
+
+    boolean hasReceived(Link link) { return exchange(link).receivedCount > 0; }
+
+    /** Changes what the neighbour is to be told. */
+    void offer(Link link, UnaryOperator<LinkState> change) {
+        Exchange exchange = exchange(link);
+        exchange.offered = change.apply(exchange.offered);
+        sending.wake();
     }
 
-    /** Whether every neighbour has acknowledged all of the ledger. */
-    boolean ledgerIsOut() {
-        return neighborhood.links().stream()
-                .allMatch(link -> link.outbox.ledgerNews.isEmpty() && link.outbox.giveUpAt == Time.NEVER);
+    /** Whether every neighbour has acknowledged the whole member list. */
+    boolean areMembersDelivered() {
+        return neighborhood.links().stream().map(this::exchange).allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.timeoutAt == Time.NEVER);
     }
 
-    Beacon.Audit audit(@Nullable Link link) {
-        return link == null
-                ? new Beacon.Audit(0, LinkState.NONE.hash(), commonHash())
-                : new Beacon.Audit(link.outbox.acknowledged, link.outbox.held.hash(), commonHash());
+    Beacon.Checksums checksums(@Nullable Link link) {
+        Exchange exchange = link == null ? new Exchange() : exchange(link);
+        return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash());
     }
 
-    /** Returns false if this host does not hold the statement that the neighbour believes it does. */
-    boolean check(Link link, Beacon.Audit audit) {
-        Outbox outbox = link.outbox;
-        boolean agreed = audit.common() == commonHash();
-        long disagreement = Hashes.of(audit.common(), commonHash());
-        if (outbox.catalog == null) {
-            outbox.catalog = agreed ? replica.catalog() : Catalog.EMPTY;
-            outbox.ledgerNews.addAll(agreed ? List.of() : memberList.names());
-        } else if (agreed || disagreement != outbox.disagreement) {
-            outbox.disagreement = disagreement;
-            outbox.disagreeingSince = agreed ? Time.NEVER : context.now();
-        } else if (context.time.since(outbox.disagreeingSince) >= DISAGREEMENT_MILLIS) {
-            outbox.disagreeingSince = context.now();
-            outbox.ledgerNews.addAll(memberList.names());
+    /** Compares a beacon's checksums with what this host holds, and starts to repair any difference. */
+    void check(Link link, Beacon.Checksums theirs) {
+        Exchange exchange = exchange(link);
+        boolean agreed = theirs.tables() == tablesHash();
+        long mismatch = Hashes.of(theirs.tables(), tablesHash());
+        if (exchange.catalog == null) {
+            exchange.catalog = agreed ? replica.catalog() : Catalog.EMPTY;
+            exchange.unsentMembers.addAll(agreed ? List.of() : members.names());
+            sending.wake();
+        } else if (agreed || mismatch != exchange.mismatch) {
+            exchange.mismatch = mismatch;
+            exchange.mismatchSince = agreed ? Time.NEVER : context.now();
+        } else if (context.time.since(exchange.mismatchSince) >= timing.mismatchMillis()) {
+            exchange.mismatchSince = context.now();
+            exchange.unsentMembers.addAll(members.names());
+            sending.wake();
             replica.reconcile(link.address());
         }
-        return audit.updates() == link.updatesHeard
-                ? audit.statement() == link.heard.hash()
-                : audit.updates() < link.updatesHeard;
+        if (theirs.updates() > exchange.receivedCount || (theirs.updates() == exchange.receivedCount && theirs.linkState() != exchange.received.hash())) {
+            neighborhood.restart(link);
+        }
     }
 
     void receive(Peer from, ByteReader in) {
-        Link link = neighborhood.link(from, in.varint(), in.varint());
-        if (link == null) {
-            return;
-        }
-        if (in.varint() != link.updatesHeard) {
+        Link link = neighborhood.linkOfUpdate(from, in.varint(), in.varint());
+        if (link == null) { return; }
+        Exchange exchange = exchange(link);
+        if (in.varint() != exchange.receivedCount) {
             neighborhood.restart(link);
             return;
         }
         replica.learn(Catalog.News.read(in));
-        for (int left = in.count(); left > 0; left--) {
-            memberList.learn(in, link, storedHosts.isOlderThanAnyFailure());
-        }
-        if (link.updatesHeard == 0) {
-            storedHosts.restore(in.varint());
-        }
-        link.heard = link.heard.readChanges(in);
-        link.updatesHeard++;
+        for (int left = in.count(); left > 0; left--) { members.read(in, link, storedHosts.isOlderThanAnyFailure()); }
+        if (exchange.receivedCount == 0) { storedHosts.restore(in.varint()); }
+        exchange.received = exchange.received.readChanges(in);
+        exchange.receivedCount++;
+        arrivals.fire();
     }
 
-    long poll() {
+    private long sendDue() {
+        exchanges.keySet().removeIf(Link::isClosed);
         long now = context.now();
-        long due = Time.NEVER;
+        long dueAt = Time.NEVER;
         for (Link link : neighborhood.links()) {
-            Outbox outbox = link.outbox;
-            if (now >= outbox.giveUpAt && context.transport.sendingTo(link.address())) {
-                outbox.giveUpAt = now + GIVE_UP_MILLIS;
-            } else if (now >= outbox.giveUpAt) {
+            Exchange exchange = exchange(link);
+            if (now >= exchange.timeoutAt && context.transport.sendingTo(link.address())) {
+                exchange.timeoutAt = now + timing.updateTimeoutMillis();
+            } else if (now >= exchange.timeoutAt) {
                 neighborhood.restart(link);
-            } else if (outbox.giveUpAt == Time.NEVER && hasNews(link)) {
-                long sendAt = Math.max(outbox.pace.solventAt(now), bytes.solventAt(now));
-                if (sendAt <= now) {
-                    send(link);
-                } else {
-                    due = Math.min(due, sendAt);
-                }
+            } else if (exchange.timeoutAt == Time.NEVER && hasNews(exchange)) {
+                long sendAt = Math.max(exchange.pace.solventAt(now), bytes.solventAt(now));
+                if (sendAt <= now) { send(link, exchange); } else { dueAt = Math.min(dueAt, sendAt); }
             }
-            due = Math.min(due, outbox.giveUpAt);
+            dueAt = Math.min(dueAt, exchange.timeoutAt);
         }
-        return due;
+        return dueAt;
     }
 
-    private boolean hasNews(Link link) {
-        Outbox outbox = link.outbox;
-        if (outbox.catalog == null) {
-            return false;
-        }
-        if (!link.said.sameAs(outbox.held)) {
-            return true;
-        }
-        // From here on the two share their names, and compare at once.
-        outbox.held = link.said;
-        return outbox.catalog.hash() != replica.catalog().hash() || !outbox.ledgerNews.isEmpty();
+    private boolean hasNews(Exchange exchange) {
+        if (exchange.catalog == null) { return false; }
+        if (!exchange.offered.sameAs(exchange.acknowledged)) { return true; }
+        // The two now share one set of names, which makes the next comparison quick.
+        exchange.acknowledged = exchange.offered;
+        return exchange.catalog.hash() != replica.catalog().hash() || !exchange.unsentMembers.isEmpty();
     }
 
-    private void send(Link link) {
-        Outbox outbox = link.outbox;
-        LinkState statement = link.said;
-        ByteWriter out = context.message(MessageType.UPDATE)
-                .varint(link.adjacency.generation)
-                .varint(link.adjacency.theirGeneration)
-                .varint(outbox.acknowledged);
-        replica.catalog().since(Objects.requireNonNull(outbox.catalog)).write(out);
-        memberList.write(outbox.ledgerNews, out);
-        if (outbox.acknowledged == 0) {
-            out.varint(storedHosts.unbrokenMillis());
-        }
-        statement.writeChanges(outbox.held, out);
-        outbox.catalog = replica.catalog();
-        outbox.ledgerNews.clear();
-        outbox.giveUpAt = context.now() + GIVE_UP_MILLIS;
-        outbox.pace.spend(1, context.now());
+    private void send(Link link, Exchange exchange) {
+        LinkState state = exchange.offered;
+        ByteWriter out = context.message(MessageType.UPDATE).varint(link.adjacency.generation()).varint(link.adjacency.theirGeneration()).varint(exchange.acknowledgedCount);
+        replica.catalog().since(Objects.requireNonNull(exchange.catalog)).write(out);
+        members.write(exchange.unsentMembers, out);
+        if (exchange.acknowledgedCount == 0) { out.varint(storedHosts.meshAgeMillis()); }
+        state.writeChanges(exchange.acknowledged, out);
+        exchange.catalog = replica.catalog();
+        exchange.unsentMembers.clear();
+        exchange.timeoutAt = context.now() + timing.updateTimeoutMillis();
+        exchange.pace.spend(1, context.now());
         bytes.spend(out.size(), context.now());
         if (out.size() > Transport.MAX_MESSAGE_BYTES) {
             context.log.warn("update", "the standing queries and their states are too large to send; uninstall some");
             return;
         }
         context.transport.deliver(link.address(), out.toByteArray(), () -> {
-            outbox.held = statement;
-            outbox.acknowledged++;
-            outbox.giveUpAt = Time.NEVER;
+            exchange.acknowledged = state;
+            exchange.acknowledgedCount++;
+            exchange.timeoutAt = Time.NEVER;
+            acknowledgements.fire();
         });
     }
 
-    private int commonHash() {
-        return (int) Hashes.of(replica.catalog().hash(), memberList.hash());
-    }
+    private Exchange exchange(Link link) { return exchanges.computeIfAbsent(link, unused -> new Exchange()); }
+
+    private int tablesHash() { return (int) Hashes.of(replica.catalog().hash(), members.hash()); }
 }

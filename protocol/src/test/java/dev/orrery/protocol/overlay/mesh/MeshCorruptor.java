@@ -1,5 +1,10 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.KnownHost.Status;
+import java.util.function.UnaryOperator;
+import java.lang.reflect.Field;
 import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
 
 import dev.orrery.base.SerialNumbers;
@@ -28,14 +33,14 @@ public final class MeshCorruptor {
         String name = random.nextBoolean() ? names.get(random.nextInt(names.size())) : "/ghost" + random.nextInt(9);
         int choice = random.nextInt(links.isEmpty() ? 3 : 6);
         if (choice < 2) {
-            Rounds<?> rounds = (Rounds<?>) field(field(overlay, "leadership"), "rounds");
+            Rounds<?> rounds = (Rounds<?>) field(field(overlay, "election"), "rounds");
             rounds.device.corrupt(Scrambling.of(names, random.nextBoolean() ? 40 : Long.MAX_VALUE, random.nextLong()));
         } else if (choice == 2) {
-            ((MemberList) field(overlay, "memberList"))
-                    .enter(new MemberList.Entry(
+            ((MemberList) field(overlay, "members"))
+                    .put(new MemberList.Entry(
                             new Contact(name, Address.ipv4(1, 1)),
                             serial(random),
-                            MemberList.Status.values()[random.nextInt(3)],
+                            Status.values()[random.nextInt(3)],
                             random.nextLong(),
                             0,
                             true,
@@ -43,23 +48,22 @@ public final class MeshCorruptor {
                             new byte[0]));
         } else {
             Link link = links.get(random.nextInt(links.size()));
-            link.heard = damaged(link.heard, name, random);
+            changeReceived(overlay, link, received -> damaged(received, name, random));
         }
         node.mesh().name(named(overlay));
     }
 
     /** Has a host forget that another belongs to the mesh. */
     public static void erase(Node node, String name) {
-        MemberList memberList = (MemberList) field(field(node, "overlay"), "memberList");
-        memberList.enter(memberList.entry(name).as(MemberList.Status.GONE));
+        MemberList members = (MemberList) field(field(node, "overlay"), "members");
+        members.put(members.entry(name).as(Status.FORGOTTEN));
     }
 
     /** Has a host take its own side's states for those of its first neighbour's side. */
     public static void echo(Node node) {
         MeshOverlay overlay = (MeshOverlay) field(node, "overlay");
         Link link = ((Neighborhood) field(overlay, "neighborhood")).links().get(0);
-        link.heard = new LinkState(
-                link.heard.position(), link.heard.hosts(), ((Folding) field(overlay, "folding")).own(), Cells.NONE);
+        Cells own = ((TreeAggregation) field(overlay, "aggregation")).own(); changeReceived(overlay, link, received -> new LinkState(received.position(), received.hosts(), own, Cells.NONE));
         node.mesh().name(named(overlay));
     }
 
@@ -69,7 +73,14 @@ public final class MeshCorruptor {
         neighborhood.links().stream().findFirst().ifPresent(neighborhood::restart);
     }
 
-    private static long serial(RandomGenerator random) {
+    private static void changeReceived(MeshOverlay overlay, Link link, UnaryOperator<LinkState> change) {
+ Updates updates = (Updates) field(overlay, "updates");
+ LinkState changed = change.apply(updates.received(link));
+ Object exchange = ((Map<?, ?>) field(updates, "exchanges")).get(link);
+ try { Field received = exchange.getClass().getDeclaredField("received"); received.setAccessible(true); received.set(exchange, changed); }
+ catch (ReflectiveOperationException e) { throw new AssertionError(e); } }
+
+ private static long serial(RandomGenerator random) {
         return random.nextInt(4) == 0
                 ? SerialNumbers.MAX
                 : random.nextLong(SerialNumbers.MAX) >> (random.nextInt(2) * 22);
@@ -78,22 +89,22 @@ public final class MeshCorruptor {
     /** Naming the same neighbours again has the node act on what it now holds. */
     private static Map<Address, Double> named(MeshOverlay overlay) {
         Map<Address, Double> named = new LinkedHashMap<>();
-        ((Map<?, ?>) field(((Neighborhood) field(overlay, "neighborhood")).targets, "targets"))
+        ((Map<?, ?>) field(((Neighborhood) field(overlay, "neighborhood")).named, "targets"))
                 .forEach((address, target) -> named.put((Address) address, (Double) field(target, "cost")));
         return named;
     }
 
-    private static LinkState damaged(LinkState heard, String name, RandomGenerator random) {
-        TreePosition was = heard.position();
-        NavigableSet<String> hosts = new TreeSet<>(heard.hosts());
+    private static LinkState damaged(LinkState received, String name, RandomGenerator random) {
+        TreePosition was = received.position();
+        NavigableSet<String> hosts = new TreeSet<>(received.hosts());
         hosts.add(name);
         TreePosition.Role role = TreePosition.Role.values()[random.nextInt(4)];
         return switch (random.nextInt(5)) {
-            case 0 -> new LinkState(was, heard.hosts(), TableCorruptor.scrambled(heard.cells(), random), Cells.NONE);
+            case 0 -> new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Cells.NONE);
             case 1 -> new LinkState(was, hosts, Cells.NONE, Cells.NONE);
-            case 2 -> heard.at(new TreePosition(serial(random), was.root(), 0, role, was.census()));
-            case 3 -> heard.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.census()));
-            default -> heard.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new TreeSize(99, 9)));
+            case 2 -> received.at(new TreePosition(serial(random), was.root(), 0, role, was.headcount()));
+            case 3 -> received.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.headcount()));
+            default -> received.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new Headcount(99, 9)));
         };
     }
 }

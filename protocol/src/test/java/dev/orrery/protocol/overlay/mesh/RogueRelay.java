@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
 
 import dev.orrery.base.ByteReader;
@@ -15,16 +16,16 @@ import dev.orrery.protocol.transport.Peer;
 import java.lang.reflect.Field;
 import java.util.function.UnaryOperator;
 
-/** Has a running node of a mesh send what no honest one would. It is in this package to reach the ledger and the links. */
+/** Has a running node of a mesh send what no honest one would. It is in this package to reach the member list and the links. */
 public final class RogueRelay {
     private final NodeContext context;
     private final MeshOverlay overlay;
-    private final MemberList memberList;
+    private final MemberList members;
 
     public RogueRelay(Node node) {
         this.context = (NodeContext) field(node, "context");
         this.overlay = (MeshOverlay) field(node, "overlay");
-        this.memberList = (MemberList) field(overlay, "memberList");
+        this.members = (MemberList) field(overlay, "members");
     }
 
     /** Says, over its own signature, that an agent with a better right has taken a host's name. */
@@ -34,7 +35,7 @@ public final class RogueRelay {
                 held -> new MemberList.Entry(
                                 new Contact(victim, context.self.address()),
                                 SerialNumbers.next(held.version()),
-                                MemberList.Status.PRESENT,
+                                Status.PRESENT,
                                 Long.MIN_VALUE,
                                 held.instance(),
                                 true,
@@ -44,7 +45,7 @@ public final class RogueRelay {
     }
 
     public void sayHasLeft(String victim) {
-        rewrite(victim, held -> held.as(MemberList.Status.GONE));
+        rewrite(victim, held -> held.as(Status.FORGOTTEN));
     }
 
     public void setVersion(String victim, long version) {
@@ -55,28 +56,25 @@ public final class RogueRelay {
 
     /** Tells its neighbours of an epoch, and that it has joined no tree in it. */
     public void openEpoch(long epoch) {
-        for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) {
-            link.said = link.said.at(new TreePosition(epoch, null, 0, TreePosition.Role.BYSTANDER, TreeSize.NONE));
-        }
-        ((Updates) field(overlay, "updates")).poll();
-    }
+ TreePosition position = new TreePosition(epoch, null, 0, TreePosition.Role.UNRELATED, TreePosition.UNCOUNTED);
+ for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) { ((Updates) field(overlay, "updates")).offer(link, last -> last.at(position)); } }
 
-    /** Keeps its links up, but reports to no tree from the next on. */
+/** Keeps its links up, but reports to no tree from the next on. */
     public void holdUpTrees() throws ReflectiveOperationException {
-        Field reportAt = MeshOverlay.class.getDeclaredField("regroupedAt");
+        Field reportAt = JoinGate.class.getDeclaredField("reconnectedAt");
         reportAt.setAccessible(true);
-        reportAt.setLong(overlay, Time.NEVER);
+        reportAt.setLong(field(overlay, "joinGate"), Time.NEVER);
         openEpoch(1_000);
     }
 
     /** Hands a host the goodbye that it would get, had this one stated the victim's instance in its handshake. */
     public void sayGoodbyeAs(String victim, Address address, Node to) {
-        Peer peer = new Peer(context.self.name(), memberList.entry(victim).instance(), address);
+        Peer peer = new Peer(context.self.name(), members.entry(victim).instance(), address);
         byte[] generation = new ByteWriter().varint(Integer.MAX_VALUE).toByteArray();
         new RogueRelay(to).overlay.receive(MessageType.GOODBYE, peer, new ByteReader(generation));
     }
 
     private void rewrite(String victim, UnaryOperator<MemberList.Entry> change) {
-        memberList.enter(change.apply(memberList.entry(victim)));
+        members.put(change.apply(members.entry(victim)));
     }
 }

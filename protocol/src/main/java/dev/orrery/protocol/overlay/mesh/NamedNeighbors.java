@@ -1,5 +1,9 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AgentId;
+import java.util.function.LongSupplier;
+import dev.orrery.base.Task;
+import java.util.function.Function;
 import dev.orrery.api.NeighborStatus;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Time;
@@ -15,27 +19,31 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The addresses that this host names as neighbours: which agent is at each, or why none is. It knocks until one answers. */
-final class Targets {
-    private static final long MIN_KNOCK_MILLIS = 100;
-    private static final long MAX_KNOCK_MILLIS = 1_000;
+/**
+ * The addresses that this host names as neighbours, with the agent that is at each or the reason why none is. It sends
+ * link requests to each address until an agent answers.
+ */
+final class NamedNeighbors {
+    
 
-    private static final class Target {
+private static final class Target {
         double cost;
-        AgentId agent = AgentId.UNKNOWN;
+        AgentId agent = new AgentId("", 0);
         String problem = "no agent has answered";
-        int knocks;
-        long knockAt = Time.LONG_AGO;
+        int requests;
+        long requestAt = Time.LONG_AGO;
         boolean isSelf;
     }
 
-    private final NodeContext context;
+    private final NodeContext context; private final MeshTiming timing; private final Task linkRequests;
     private final Map<AgentId, Adjacency> adjacencies;
     private final Map<Address, Target> targets = new LinkedHashMap<>(4);
 
-    /** @param adjacencies the agents that this host hears, which are only read here */
-    Targets(NodeContext context, Map<AgentId, Adjacency> adjacencies) {
-        this.context = context;
+    /**
+     * @param adjacencies the agents that this host hears, which are only read here
+     * @param schedule makes the task that sends link requests
+     */
+    NamedNeighbors(NodeContext context, MeshTiming timing, Map<AgentId, Adjacency> adjacencies, Function<LongSupplier, Task> schedule) { this.context = context; this.timing = timing; this.linkRequests = schedule.apply(this::sendLinkRequests);
         this.adjacencies = adjacencies;
     }
 
@@ -44,13 +52,13 @@ final class Targets {
     }
 
     void replace(Map<Address, Double> costs) {
-        if (costs.size() > Mesh.MAX_NEIGHBORS || !costs.values().stream().allMatch(Targets::isCost)) {
+        if (costs.size() > Mesh.MAX_NEIGHBORS || !costs.values().stream().allMatch(NamedNeighbors::isCost)) {
             throw new OrreryException(
                     OrreryException.Kind.BAD_INPUT,
                     "a host can name " + Mesh.MAX_NEIGHBORS + " neighbours, each at a cost from 0.001 to 1000000");
         }
         targets.keySet().retainAll(costs.keySet());
-        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost);
+        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost); linkRequests.wake();
     }
 
     boolean allReached() {
@@ -65,7 +73,7 @@ final class Targets {
         return !targets.isEmpty() && targets.values().stream().allMatch(target -> target.isSelf);
     }
 
-    boolean include(Adjacency adjacency) {
+    boolean includes(Adjacency adjacency) {
         return target(adjacency) != null;
     }
 
@@ -102,30 +110,29 @@ final class Targets {
         Target target = target(adjacency);
         if (target != null) {
             target.problem = why;
-            target.knocks = 0;
-            target.knockAt = context.now() + MIN_KNOCK_MILLIS;
-        }
+            target.requests = 0;
+            target.requestAt = context.now() + timing.roundTripMillis(); } linkRequests.wake();
     }
 
-    /** Sends the knocks that are due. */
-    long poll() {
+    
+    private long sendLinkRequests() {
         long now = context.now();
-        long due = Time.NEVER;
+        long dueAt = Time.NEVER;
         for (Map.Entry<Address, Target> entry : targets.entrySet()) {
             Target target = entry.getValue();
             if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
-                if (now >= target.knockAt) {
+                if (now >= target.requestAt) {
                     context.transport.request(
-                            entry.getKey(), context.message(MessageType.KNOCK).toByteArray());
-                    target.knockAt = now + Math.min(MAX_KNOCK_MILLIS, MIN_KNOCK_MILLIS + 20L * target.knocks++);
+                            entry.getKey(), context.message(MessageType.LINK_REQUEST).toByteArray());
+                    long backoffMillis = timing.roundTripMillis() * (5 + target.requests++) / 5; target.requestAt = now + Math.min(timing.maxLinkRequestMillis(), backoffMillis);
                 }
-                due = Math.min(due, target.knockAt);
+                dueAt = Math.min(dueAt, target.requestAt);
             }
         }
-        return due;
+        return dueAt;
     }
 
-    /** Of these, and of the agents that name this host. */
+    /** The status of each named neighbour, and of each agent that names this host. */
     List<NeighborStatus> statuses() {
         List<NeighborStatus> statuses = new ArrayList<>();
         targets.forEach((address, target) -> {
@@ -137,19 +144,19 @@ final class Targets {
                             : adjacency.status(address, true));
         });
         adjacencies.values().stream()
-                .filter(adjacency -> !include(adjacency))
-                .forEach(adjacency -> statuses.add(adjacency.status(adjacency.peer.address(), false)));
+                .filter(adjacency -> !includes(adjacency))
+                .forEach(adjacency -> statuses.add(adjacency.status(adjacency.peer().address(), false)));
         statuses.sort(Comparator.comparing(NeighborStatus::name).thenComparing(NeighborStatus::address));
         return statuses;
     }
 
     private boolean isUp(Target target) {
         Adjacency adjacency = adjacencies.get(target.agent);
-        return adjacency != null && adjacency.link != null;
+        return adjacency != null && adjacency.link() != null;
     }
 
     private @Nullable Target target(Adjacency adjacency) {
-        Target here = targets.get(adjacency.peer.address());
+        Target here = targets.get(adjacency.peer().address());
         if (here != null) {
             return here;
         }

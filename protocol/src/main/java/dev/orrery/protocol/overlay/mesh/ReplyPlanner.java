@@ -29,59 +29,26 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** What this host contributes to each kind of errand, and how it merges what others do. */
-final class Replies {
+/** For each kind of request, what this host replies and how it merges the replies of others. */
+record ReplyPlanner(NodeContext context, CatalogReplica replica, TreeAggregation aggregation, FailedHosts failedHosts, Neighborhood neighborhood) {
     private static final byte[] NOTHING = {};
     private static final int REPRESENTATIVES = 3;
 
     /**
      * @param own this host's reply
-     * @param ofFailed what the leader says for a scope's failed hosts
-     * @param enters whether a child's subtree may have something to say
+     * @param ofFailed what the leader replies for the failed hosts of the scope
      */
-    record Plan(
-            Supplier<Reply> own,
-            Function<Tree, Reply> ofFailed,
-            Function<List<byte[]>, byte[]> merge,
-            BiPredicate<Tree, Tree.Branch> enters) {
-        Plan(Supplier<Reply> own, Function<Tree, Reply> ofFailed, Function<List<byte[]>, byte[]> merge) {
-            this(own, ofFailed, merge, (tree, child) -> true);
-        }
-    }
+    record Plan(Supplier<Reply> own, Function<Tree, Reply> ofFailed, Function<List<byte[]>, byte[]> merge) {}
 
-    private final NodeContext context;
-    private final CatalogReplica replica;
-    private final Folding folding;
-    private final FailedHosts failedHosts;
-    private final Neighborhood neighborhood;
-
-    Replies(
-            NodeContext context,
-            CatalogReplica replica,
-            Folding folding,
-            FailedHosts failedHosts,
-            Neighborhood neighborhood) {
-        this.context = context;
-        this.replica = replica;
-        this.folding = folding;
-        this.failedHosts = failedHosts;
-        this.neighborhood = neighborhood;
-    }
-
-    /** Throws {@link MalformedException} if this host cannot run the errand. */
+/** Throws {@link MalformedException} if this host cannot run the request. */
     Plan plan(Request request, Scope scope) {
         Function<Tree, Reply> countFailed = failed(scope, member -> NOTHING);
         if (request instanceof Request.Ask ask) {
-            RequestHandler handler = ask.handler();
-            return new Plan(
-                    () -> Reply.of(1, 0, handler.reply()),
-                    countFailed,
-                    handler::merge,
-                    (tree, child) -> enters(handler, tree, child));
+            return new Plan(() -> Reply.of(1, 0, ask.handler().reply()), countFailed, ask.handler()::merge);
         }
         if (request instanceof Request.ReadStanding read) {
             Query query = query(read.queryId());
-            Cell cell = SubtreeStates.ownCell(context, query, folding.own().get(read.queryId()));
+            Cell cell = SubtreeStates.ownCell(context, query, aggregation.own().get(read.queryId()));
             return new Plan(
                     () -> new Reply(new Coverage(cell.hosts(), cell.missing(), 0), cell.encodedState(query), ""),
                     countFailed,
@@ -90,13 +57,13 @@ final class Replies {
         }
         if (request instanceof Request.ListChildren list) {
             return new Plan(
-                    () -> Reply.of(1, 0, encode(ownChild(scope, list.queryIds())::write)),
-                    failed(scope, member -> encode(child(scope, member.name(), 0, member.hosts(), Cells.NONE)::write)),
+                    () -> Reply.of(1, 0, encode(ownChild(scope, list.queryIds()))),
+                    failed(scope, member -> encode(child(scope, member.name(), 0, member.hosts(), Cells.NONE))),
                     this::mergeChildren);
         }
         if (request instanceof Request.ListMembers) {
             List<String> neighbors =
-                    neighborhood.links().stream().map(Link::name).sorted().toList();
+                    neighborhood.links().stream().map(Link::name).toList();
             Member self = new Member(
                     context.self.name(), context.self.address().toString(), Member.Status.ALIVE, 1, neighbors);
             return new Plan(
@@ -114,7 +81,7 @@ final class Replies {
                 Reply::concatenate);
     }
 
-    /** Drops the children that have only failed hosts, which were carried so that the others could count theirs. */
+    /** Drops the children that have only failed hosts. They were carried so far only to be counted. */
     static Reply liveChildren(Reply reply) {
         ByteWriter out = new ByteWriter();
         try {
@@ -122,20 +89,20 @@ final class Replies {
                     .filter(child -> child.members() > 0)
                     .forEach(child -> child.write(out));
         } catch (MalformedException e) {
-            // Whoever reads the tally next says so.
+            // Whoever reads the reply next reports it.
             return reply;
         }
         return new Reply(reply.coverage(), out.toByteArray(), reply.error());
     }
 
-    /** Only the current tree's states are kept up to date. */
-    private boolean enters(RequestHandler handler, Tree tree, Tree.Branch child) {
-        Folding.Whole whole = folding.whole();
-        if (whole == null || !folding.isCurrent() || whole.tree().epoch() != tree.epoch()) {
+    /** Whether a child's subtree may have something to reply. Only the current tree's states can rule that out. */
+    boolean enters(Request request, Tree tree, Tree.Branch child) {
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        if (!(request instanceof Request.Ask ask) || complete == null || !aggregation.isCurrent() || complete.tree().epoch() != tree.epoch()) {
             return true;
         }
-        return handler.enters(
-                id -> whole.sides().below(tree.children().indexOf(child)).get(id), child.hosts()::contains);
+        return ask.handler().enters(
+                id -> complete.states().below(tree.children().indexOf(child)).get(id), child.hosts()::contains);
     }
 
     private Function<Tree, Reply> failed(Scope scope, Function<Member, byte[]> record) {
@@ -149,10 +116,7 @@ final class Replies {
     }
 
     private Reply left(Scope scope, Tree tree) {
-        return Reply.of(
-                0,
-                0,
-                encode(out -> failedHosts.left(scope, tree).forEach(member -> out.raw(MemberCodec.encode(member)))));
+        List<byte[]> records = failedHosts.left(scope, tree).stream().map(MemberCodec::encode).toList(); return Reply.of(0, 0, Reply.concatenate(records));
     }
 
     private Query query(long queryId) {
@@ -168,7 +132,7 @@ final class Replies {
     }
 
     private Child ownChild(Scope scope, List<Long> queryIds) {
-        NavigableMap<Long, Cell> cells = folding.own().toMap();
+        NavigableMap<Long, Cell> cells = aggregation.own().toMap();
         cells.keySet().retainAll(queryIds);
         return child(scope, context.self.name(), 1, 0, Cells.of(cells));
     }
@@ -215,9 +179,9 @@ final class Replies {
                 Cells.of(cells));
     }
 
-    private static byte[] encode(Consumer<ByteWriter> writer) {
+    private static byte[] encode(Child child) {
         ByteWriter out = new ByteWriter();
-        writer.accept(out);
+        child.write(out);
         return out.toByteArray();
     }
 }
