@@ -27,8 +27,8 @@ public final class Catalog {
     private static final long MAX_NEWS_BYTES = 24 << 20;
 
     /**
-     * The bits of the hash that the open maps affect. Heartbeats carry its low half. If a member could choose all of that,
-     * it could make a host that lacks a revocation seem up to date.
+     * The bits of the hash that open maps, which any member can write, may affect. Heartbeats carry the low 32 bits. If
+     * a member could choose all 32, it could make a host that lacks a revocation seem up to date.
      */
     private static final long OPEN_HASH_BITS = 0xFFFF_FFFF_0000_FFFFL;
 
@@ -36,10 +36,10 @@ public final class Catalog {
     public static final Comparator<Entry> SENDING_ORDER =
             Comparator.comparing(Entry::map).thenComparing(ReplicatedMap.SENDING_ORDER);
 
-    private static final List<Definition> BOARDS =
+    private static final List<Definition> SYSTEM_QUERIES =
             Stream.of(SystemQuery.values()).map(Definition::of).toList();
 
-    public static final int MAX_CELLS = MAX_QUERIES + BOARDS.size();
+    public static final int MAX_CELLS = MAX_QUERIES + SYSTEM_QUERIES.size();
     public static final Catalog EMPTY = new Catalog(
             Stream.of(MapName.values()).map(name -> new ReplicatedMap<Entry>()).toList());
 
@@ -86,7 +86,7 @@ public final class Catalog {
                 .sorted(Definition.ORDER)
                 .limit(MAX_QUERIES)
                 .forEach(definition -> active.putIfAbsent(definition.queryId(), definition));
-        BOARDS.forEach(board -> active.put(board.queryId(), board));
+        SYSTEM_QUERIES.forEach(system -> active.put(system.queryId(), system));
         this.hash = map(MapName.CLUSTER).hash()
                 ^ (OPEN_HASH_BITS
                         & Stream.of(MapName.values())
@@ -136,7 +136,7 @@ public final class Catalog {
         return queries;
     }
 
-    /** What hosts fold: each {@link SystemQuery}, and every query, or the oldest if clusters that merged had too many. */
+    /** The queries that hosts keep current: the system queries, and the oldest {@link #MAX_QUERIES} installed ones. */
     public Collection<Definition> active() {
         return Collections.unmodifiableCollection(active.values());
     }
@@ -157,7 +157,7 @@ public final class Catalog {
                 .toList();
     }
 
-    /** The keys that a host accepts, the one that it speaks with first: those it was given or that were installed. */
+    /** The given and installed keys that have not been removed. The one that starts handshakes is first. */
     public List<ClusterKey> ring(List<ClusterKey> given) {
         List<KeyChange> changes = entries(KeyChange.class);
         if (changes.isEmpty()) {
@@ -192,7 +192,7 @@ public final class Catalog {
                 && !(entry(Format1.Cutoff.NAME) instanceof Format1.Cutoff cutoff && cutoff.excludes(entry));
     }
 
-    /** This same catalog if the news changes nothing. */
+    /** Adds the entries. Returns this same catalog if none is new. */
     public Catalog merge(News news) {
         List<Entry> fresh = news.entries.stream().filter(this::isNews).toList();
         Catalog merged = changing(
@@ -205,7 +205,7 @@ public final class Catalog {
                 : merged;
     }
 
-    /** This same catalog if no entry is one of those. */
+    /** Drops some entries. Returns this same catalog if none matches. */
     public Catalog without(Predicate<Entry> unwanted) {
         return changing(entries().filter(unwanted).toList(), (name, map) -> map.removeIf(unwanted));
     }

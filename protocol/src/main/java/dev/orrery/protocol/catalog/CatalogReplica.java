@@ -27,7 +27,7 @@ public final class CatalogReplica {
     private Catalog catalog;
 
     /** The changes of key and the revocations that the transport has been told of. */
-    private List<Entry> admitted = List.of();
+    private List<Entry> applied = List.of();
 
     private long reconciledAt = Time.LONG_AGO;
 
@@ -36,7 +36,7 @@ public final class CatalogReplica {
         this.givenKeys = givenKeys;
         this.validator = new CatalogValidator(context);
         this.catalog = validator.restore(stored);
-        adopt();
+        applyKeyChanges();
         context.dispatcher.on(MessageType.CATALOG_DIGEST, this::receiveDigest);
         context.dispatcher.on(MessageType.CATALOG_NEWS, (from, in) -> learn(Catalog.News.read(in)));
     }
@@ -46,7 +46,7 @@ public final class CatalogReplica {
         return changes;
     }
 
-    /** The keys that this host accepts, the one that it speaks with first, by this catalog or an earlier one. */
+    /** The keys that this host accepts under that catalog. The one that starts handshakes is first. */
     public List<ClusterKey> ring(Catalog of) {
         return of.ring(givenKeys);
     }
@@ -54,7 +54,7 @@ public final class CatalogReplica {
     /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */
     public void replaceGivenKeys(List<ClusterKey> keys) {
         givenKeys = List.copyOf(keys);
-        admit();
+        applyKeys();
     }
 
     public Catalog catalog() {
@@ -77,7 +77,7 @@ public final class CatalogReplica {
         catalog = news.entries().isEmpty() ? before : validator.merge(before, news);
         if (catalog.hash() != before.hash()) {
             reportDropped(before);
-            adopt();
+            applyKeyChanges();
             changes.fire();
         }
     }
@@ -115,18 +115,18 @@ public final class CatalogReplica {
         context.transport.send(peer, out.toByteArray());
     }
 
-    private void adopt() {
+    private void applyKeyChanges() {
         List<Entry> latest = catalog.entries(Entry.class).stream()
                 .filter(entry -> entry instanceof KeyChange || entry instanceof Revocation)
                 .toList();
-        if (!latest.equals(admitted)) {
-            admitted = latest;
-            admit();
+        if (!latest.equals(applied)) {
+            applied = latest;
+            applyKeys();
         }
     }
 
-    /** Reviews every channel. */
-    private void admit() {
+    /** Gives the transport the current keys, which has it check every session against them and the revocations. */
+    private void applyKeys() {
         List<ClusterKey> ring = ring(catalog);
         if (ring.isEmpty()) {
             context.log.warn(

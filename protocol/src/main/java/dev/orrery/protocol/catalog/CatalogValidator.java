@@ -5,7 +5,6 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Fingerprint;
-import dev.orrery.protocol.trust.Signer;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -14,12 +13,12 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * Decides which entries of the catalog count. With no authority, all do but revocations. Under one, an entry needs an
- * admin's signature, or for a revocation its authority's, and a revoked certificate's entries count only if its
- * revocation upholds them. Any member may write to an open map. {@link Quotas} bound them all.
+ * Decides which entries of the catalog count. With no authority, all count except revocations. Under one, an entry
+ * needs an admin's signature, or for a revocation its authority's, and the entries of a revoked certificate count only
+ * if the revocation lists them. Any member may write to an open map. {@link Quotas} limit the size of them all.
  */
 public final class CatalogValidator {
-    /** Each takes about a millisecond. The rest of a long catalog follows by gossip. */
+    /** Each signature takes about a millisecond to check. The rest of a long catalog follows by gossip. */
     private static final int MAX_CHECKED_AT_ONCE = 300;
 
     /** So many fit in a revocation. Only a flood under a stolen authority could come near it. */
@@ -27,29 +26,29 @@ public final class CatalogValidator {
 
     public final Quotas quotas;
     private final NodeContext context;
-    private final Signer notary;
 
     CatalogValidator(NodeContext context) {
         this.context = context;
-        this.notary = context.signer;
-        this.quotas = new Quotas(notary, context.log);
+        this.quotas = new Quotas(context.signer, context.log);
     }
 
     /**
-     * The stored catalog as it stands now. Entries from before the cluster had this authority stay in force here, but other
-     * hosts accept them only once an admin that has them has signed them, as it does when it starts.
+     * The stored catalog as it survivesRevocations now. Entries from before the cluster had this authority stay in
+     * force here, but other hosts accept them only once an admin that has them has signed them, as it does when it
+     * starts.
      */
     Catalog restore(Catalog stored) {
-        Catalog sound = stored.without(entry -> !isSound(entry));
-        if (!notary.certified()) {
-            return quotas.enforce(sound.without(Revocation.class::isInstance));
+        Catalog wellFormed = stored.without(entry -> !isWellFormed(entry));
+        if (!context.signer.certified()) {
+            return quotas.enforce(wellFormed.without(Revocation.class::isInstance));
         }
-        Predicate<Entry> foreign = entry -> !entry.map().isOpen() && !notary.recognizes(entry.proof());
-        Catalog ours = enforce(sound.without(foreign));
-        List<Entry> inherited = sound.entries()
+        Predicate<Entry> foreign = entry -> !entry.map().isOpen() && !context.signer.recognizes(entry.proof());
+        Catalog ours = enforce(wellFormed.without(foreign));
+        List<Entry> inherited = wellFormed
+                .entries()
                 .filter(entry -> foreign.test(entry) && !(entry instanceof Revocation))
                 .map(entry -> entry.proved(new byte[0]))
-                .map(entry -> notary.isAdmin() ? sign(entry) : entry)
+                .map(entry -> context.signer.isAdmin() ? sign(entry) : entry)
                 .toList();
         return withinQuotas(ours.merge(new Catalog.News(inherited)));
     }
@@ -57,13 +56,13 @@ public final class CatalogValidator {
     public Entry sign(Entry entry) {
         return entry.isSigned() || entry.map().isOpen()
                 ? entry
-                : entry.proved(notary.sign(Entry.PURPOSE, entry.statement()));
+                : entry.proved(context.signer.sign(Entry.PURPOSE, entry.statement()));
     }
 
     /** The catalog with those of the entries that count. */
     Catalog merge(Catalog catalog, Catalog.News news) {
         List<Entry> fresh = news.entries().stream()
-                .filter(entry -> catalog.isNews(entry) && isSound(entry))
+                .filter(entry -> catalog.isNews(entry) && isWellFormed(entry))
                 .toList();
         if (fresh.isEmpty()) {
             return catalog;
@@ -71,7 +70,7 @@ public final class CatalogValidator {
         Catalog withOpen = catalog.merge(new Catalog.News(Quotas.openWritesThatFit(fresh)));
         List<Entry> rest = fresh.stream().filter(entry -> !entry.map().isOpen()).toList();
         return withinQuotas(
-                notary.certified()
+                context.signer.certified()
                         ? mergeSigned(withOpen, rest)
                         : withOpen.merge(only(rest, entry -> !(entry instanceof Revocation))));
     }
@@ -89,7 +88,7 @@ public final class CatalogValidator {
         return withoutInherited(enforced.merge(good), good);
     }
 
-    /** No admin can replace an unsigned query that it never had, so a signed entry of its name does that. */
+    /** Drops each unsigned entry whose name now has a signed one. An admin that never held it could not replace it. */
     private static Catalog withoutInherited(Catalog catalog, Catalog.News signed) {
         Set<Entry> inherited = signed.entries().stream()
                 .filter(entry -> entry.version().kind() == Version.Kind.PUT)
@@ -105,7 +104,7 @@ public final class CatalogValidator {
         return rest.hash() == catalog.hash() ? catalog : enforce(rest);
     }
 
-    private boolean isSound(Entry entry) {
+    private boolean isWellFormed(Entry entry) {
         Optional<String> flaw = Quotas.flawOf(entry);
         flaw.ifPresent(why -> context.log.warn("unsound", "ignored a change that no honest agent makes: " + why));
         return flaw.isEmpty();
@@ -115,7 +114,7 @@ public final class CatalogValidator {
     public List<Fingerprint> signedUnder(Fingerprint certificate, Catalog catalog) {
         return catalog.entries()
                 .filter(entry -> {
-                    Certificate signer = notary.claimant(entry.proof());
+                    Certificate signer = context.signer.claimant(entry.proof());
                     return signer != null
                             && signer.chain()
                                     .anyMatch(link -> link.fingerprint().equals(certificate));
@@ -127,13 +126,13 @@ public final class CatalogValidator {
     }
 
     public boolean counts(Entry entry, Catalog catalog) {
-        Certificate signer = notary.signer(Entry.PURPOSE, entry.statement(), entry.proof());
+        Certificate signer = context.signer.signer(Entry.PURPOSE, entry.statement(), entry.proof());
         if (signer == null || !maySign(signer, entry)) {
             context.log.warn(
                     "forged", "ignored a change to the queries, keys or revocations that no admin or authority signed");
             return false;
         }
-        return stands(entry, signer, catalog);
+        return survivesRevocations(entry, signer, catalog);
     }
 
     private static boolean maySign(Certificate signer, Entry entry) {
@@ -144,8 +143,8 @@ public final class CatalogValidator {
                 && signer.fingerprint().equals(revocation.ban().authority());
     }
 
-    private boolean stands(Entry entry, Certificate signer, Catalog catalog) {
-        return notary.bansOn(signer).stream()
+    private boolean survivesRevocations(Entry entry, Certificate signer, Catalog catalog) {
+        return context.signer.bansOn(signer).stream()
                 .allMatch(ban -> catalog.entry(Revocation.nameOf(ban)) instanceof Revocation it && it.upholds(entry));
     }
 
@@ -153,15 +152,15 @@ public final class CatalogValidator {
     private Catalog enforce(Catalog catalog) {
         ban(catalog);
         Catalog rest = catalog.without(entry -> {
-            Certificate signer = notary.claimant(entry.proof());
-            return signer != null && !stands(entry, signer, catalog);
+            Certificate signer = context.signer.claimant(entry.proof());
+            return signer != null && !survivesRevocations(entry, signer, catalog);
         });
         ban(rest);
         return rest;
     }
 
     private void ban(Catalog catalog) {
-        notary.ban(
+        context.signer.ban(
                 catalog.entries(Revocation.class).stream().map(Revocation::ban).collect(Collectors.toSet()));
     }
 

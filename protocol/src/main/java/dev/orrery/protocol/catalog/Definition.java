@@ -54,7 +54,7 @@ public final class Definition extends Entry {
         return other instanceof Definition that && sql.equals(that.sql);
     }
 
-    /** Names the SQL, so that a state is never read by any query but the one that made it. */
+    /** A hash of the SQL, so that a state is never read by any query but the one that made it. */
     public long queryId() {
         return queryId;
     }

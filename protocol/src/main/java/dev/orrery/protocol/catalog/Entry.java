@@ -10,7 +10,10 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One write to a map of the {@link Catalog}. Under an authority it carries a proof of who made it, unless its map is open. */
+/**
+ * One write to a map of the {@link Catalog}. Under an authority it carries a proof of who made it, unless its map is
+ * open.
+ */
 public abstract sealed class Entry implements ReplicatedMap.Write
         permits Definition, Format1.Cutoff, Item, KeyChange, Revocation, Removal {
     public static final String PURPOSE = "catalog";
@@ -30,8 +33,8 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     private static final List<Kind> KINDS = List.of(Kind.values());
 
-    /** An entry as it was written. */
-    record Source(byte[] statement, byte[] proof) {}
+    /** An entry's bytes as its writer made them, and the signature over them. */
+    record Source(byte[] content, byte[] proof) {}
 
     private final MapName map;
     private final String name;
@@ -44,14 +47,14 @@ public abstract sealed class Entry implements ReplicatedMap.Write
         this.name = name;
         this.version = version;
         this.source = source;
-        this.fingerprint = Fingerprint.of(source.statement);
+        this.fingerprint = Fingerprint.of(source.content);
     }
 
     public MapName map() {
         return map;
     }
 
-    /** In the cluster's map, only a query's is a valid name for a query. */
+    /** In the cluster's map, the names of other entries start with a colon, so they cannot clash with a query's. */
     @Override
     public String name() {
         return name;
@@ -74,7 +77,7 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     @Override
     public int sizeBytes() {
-        return source.statement.length + source.proof.length;
+        return source.content.length + source.proof.length;
     }
 
     /** Whether the two would give their name the same value. */
@@ -88,7 +91,7 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     /** What is signed. It must not be changed. */
     public byte[] statement() {
-        return source.statement;
+        return source.content;
     }
 
     /** Empty if the entry is not signed. It must not be changed. */
@@ -98,7 +101,7 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     /** The same entry with a proof. */
     public Entry proved(byte[] proof) {
-        return Arrays.equals(proof, source.proof) ? this : of(new ByteWriter().raw(source.statement), proof);
+        return Arrays.equals(proof, source.proof) ? this : of(new ByteWriter().raw(source.content), proof);
     }
 
     @Override
@@ -126,22 +129,22 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     /** Unsigned. */
     static Entry of(Kind kind, ByteWriter body) {
-        return of(statement(kind, Format1.Origin.NONE, body.toByteArray()), new byte[0]);
+        return of(frame(kind, Format1.Origin.NONE, body.toByteArray()), new byte[0]);
     }
 
-    private static Entry of(ByteWriter statement, byte[] proof) {
-        return decode(statement.bytes(proof).toByteArray());
+    private static Entry of(ByteWriter content, byte[] proof) {
+        return decode(content.bytes(proof).toByteArray());
     }
 
     void write(ByteWriter out) {
-        out.raw(source.statement).bytes(source.proof);
+        out.raw(source.content).bytes(source.proof);
     }
 
     static Entry read(ByteReader in) {
         Kind kind = in.oneOf(KINDS);
         Format1.Origin origin = hasOrigin(kind) ? Format1.Origin.read(in) : Format1.Origin.NONE;
         byte[] content = in.bytes();
-        Source source = new Source(statement(kind, origin, content).toByteArray(), in.bytes());
+        Source source = new Source(frame(kind, origin, content).toByteArray(), in.bytes());
         ByteReader body = new ByteReader(content);
         Entry entry = switch (kind) {
             case FORMAT_1_DEFINITION -> Format1.readDefinition(body, origin, source);
@@ -161,7 +164,7 @@ public abstract sealed class Entry implements ReplicatedMap.Write
         return entry;
     }
 
-    static ByteWriter statement(Kind kind, Format1.Origin origin, byte[] body) {
+    static ByteWriter frame(Kind kind, Format1.Origin origin, byte[] body) {
         ByteWriter out = new ByteWriter().varint(kind.ordinal());
         return (hasOrigin(kind) ? origin.write(out) : out).bytes(body);
     }

@@ -11,9 +11,9 @@ import dev.orrery.protocol.services.map.Version;
 import java.util.Set;
 
 /**
- * Gives versions to what format 1 stored, in which the latest entry for a name won. Each name is taken for a run, and an
- * entry's place in that order for its counter, and the entry replaces all before it. The result depends on nothing but
- * the entry, so hosts may migrate apart and from any states. Its bytes do not change, so its signature still holds.
+ * Gives a {@link Version} to each entry of format 1, in which the latest entry for a name won. The name serves as the
+ * dot's run, the entry's place in time as its counter, and the entry replaces all lower counters. The result depends
+ * only on the entry, so hosts can migrate separately. The entry's bytes do not change, so its signature still holds.
  */
 public final class Format1 {
     private static final long MAX_STAMP = 1L << 61;
@@ -23,7 +23,7 @@ public final class Format1 {
     record Origin(long stamp, long issuer) {
         static final Origin NONE = new Origin(0, 0);
 
-        /** Keeps the order, but for ties between stamps that only a faulty host brings about. */
+        /** A counter in the same order as the origins, except that stamps too large for an honest host may tie. */
         long place() {
             long tie = (issuer ^ Long.MIN_VALUE) >>> (Long.SIZE - ISSUER_BITS);
             if (stamp == MAX_STAMP) {
@@ -46,8 +46,9 @@ public final class Format1 {
     }
 
     /**
-     * What format 1 kept in place of old removals: of its queries up to a stamp, only those listed hold. None is made any
-     * more, and it has no bearing on later writes. It is kept for hosts that have yet to return with a format 1 disk.
+     * What format 1 kept in place of old removals: of its queries up to a stamp, only those listed hold. None is made
+     * any more, and it has no bearing on later writes. It is kept for hosts that have yet to return with a format 1
+     * disk.
      */
     static final class Cutoff extends Entry {
         static final String NAME = ":cutoff";

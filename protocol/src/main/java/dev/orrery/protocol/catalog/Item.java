@@ -2,15 +2,13 @@ package dev.orrery.protocol.catalog;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.services.map.Version;
 import java.util.Arrays;
-import java.util.regex.Pattern;
 
 /** A value in an {@linkplain MapName#isOpen open} map. Only the service that uses the map knows what it means. */
 public final class Item extends Entry {
-    /** The names that users can give, so that they can remove whatever any host has put. */
-    private static final Pattern NAME = Pattern.compile("[a-z0-9_][a-z0-9_.:-]{0,127}");
 
     private final byte[] value;
 
@@ -43,9 +41,10 @@ public final class Item extends Entry {
         return new Item(map, readName(in), in.bytes(), Version.read(Version.Kind.PUT, in), source);
     }
 
+    /** Accepts only names that users can give, so that they can remove whatever any host has put. */
     static String readName(ByteReader in) {
         String name = in.text();
-        if (!NAME.matcher(name).matches()) {
+        if (!Inputs.isName(name)) {
             throw new MalformedException("an item's name breaks the rules");
         }
         return name;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A cluster key's installation or removal, or the choice of the one to speak with. */
+/** A cluster key's installation or removal, or the choice of the one that starts handshakes. */
 public final class KeyChange extends Entry {
     /** The order is part of the format. */
     enum Action {

@@ -22,11 +22,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bounds the bytes that each signer can have every host store. A signer's quota is its own, so it crowds out nobody. A
- * zone's authority can make any number of authorities below itself, so those share a second quota as well.
+ * Bounds the bytes that each signer can have every host store. Each signer has its own quota, so none can crowd out
+ * another. A zone's authority can make any number of authorities below itself, so those share a second quota as well.
  *
- * <p>An agent refuses a change that would bring a quota near its end. Entries that pass it anyway are dropped, by a rule
- * that ignores the order of their coming, so that hosts still agree.
+ * <p>An agent refuses a change that would bring a quota near its end. Entries that pass it anyway are dropped, by a
+ * rule that ignores the order in which they arrived, so that hosts still agree.
  */
 public final class Quotas {
     private static final int MIB = 1 << 20;
@@ -34,7 +34,7 @@ public final class Quotas {
     private static final int MAX_ENTRY_BYTES = 256 << 10;
     private static final int SMALLEST_QUOTA_BYTES = MIB;
 
-    /** What any entry but a revocation counts for at least, which bounds their number too. */
+    /** Every entry but a revocation counts as at least this large, which limits their number too. */
     private static final int MIN_COST_BYTES = 2048;
 
     /** The order in which entries get room. */
@@ -50,11 +50,11 @@ public final class Quotas {
      */
     private record Quota(MapName map, @Nullable Fingerprint signer, boolean below, String owner, int bytes) {}
 
-    private final Signer notary;
+    private final Signer verifier;
     private final NodeLog log;
 
-    Quotas(Signer notary, NodeLog log) {
-        this.notary = notary;
+    Quotas(Signer verifier, NodeLog log) {
+        this.verifier = verifier;
         this.log = log;
     }
 
@@ -91,8 +91,8 @@ public final class Quotas {
     }
 
     /**
-     * Those of a message's writes to open maps that their quotas could hold. An honest host has no more to send, and merging
-     * any number before {@link #enforce} drops them would keep this host busy for minutes.
+     * The writes to open maps that fit their quotas. An honest host sends no more than that. Merging an unlimited
+     * number, only for {@link #enforce} to drop them, could keep this host busy for minutes.
      */
     static List<Entry> openWritesThatFit(List<Entry> entries) {
         Map<MapName, Long> used = new EnumMap<>(MapName.class);
@@ -135,7 +135,7 @@ public final class Quotas {
         long most = catalog.map(map).sizeBytes()
                 + (long) MIN_COST_BYTES * catalog.map(map).writes().size()
                 + moreBytes;
-        return most < (map.isOpen() || !notary.certified() ? unsigned(map).bytes : SMALLEST_QUOTA_BYTES) * 0.9;
+        return most < (map.isOpen() || !verifier.certified() ? unsigned(map).bytes : SMALLEST_QUOTA_BYTES) * 0.9;
     }
 
     private static long cost(Entry entry) {
@@ -143,7 +143,7 @@ public final class Quotas {
     }
 
     private List<Quota> quotasOf(Entry entry) {
-        Certificate signer = entry.isSigned() ? notary.claimant(entry.proof()) : null;
+        Certificate signer = entry.isSigned() ? verifier.claimant(entry.proof()) : null;
         if (signer == null) {
             return List.of(unsigned(entry.map()));
         }

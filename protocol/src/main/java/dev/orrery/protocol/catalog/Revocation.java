@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * An authority's withdrawal of a certificate that it, or an authority below it, issued. It lists the entries signed under
- * that certificate that are to stand; any other is void, since whoever has the key can make one seem old.
+ * An authority's withdrawal of a certificate that it, or an authority below it, issued. It lists the entries signed
+ * under that certificate that stay valid. All others are void, since whoever has the key could backdate a new one.
  */
 public final class Revocation extends Entry {
     private final Signer.Ban ban;

@@ -1,9 +1,10 @@
 package dev.orrery.protocol.catalog;
 
 /**
- * The built-in standing queries. Each groups by key the notices that hosts post, which are no attributes and which no
- * user's query sees. They are in no catalog's entries or hash, and hosts with no notice have no cell for them, so an
- * unused board adds nothing to any packet. The order is part of the wire format.
+ * The built-in standing queries. Services post notices (a key and a value) on hosts, apart from their attributes and
+ * hidden from users' queries, and these queries group them by key. They are not among the catalog's entries, and a host
+ * with no notice has no cell for them, so an unused one adds nothing to any packet. The order is part of the wire
+ * format.
  */
 public enum SystemQuery {
     /** The least value posted under each key. */

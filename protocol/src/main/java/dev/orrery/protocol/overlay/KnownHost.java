@@ -23,21 +23,24 @@ public record KnownHost(String name, Address address, long version, Status statu
         LEFT,
         FORGOTTEN;
 
-        public boolean isMember() { return this == PRESENT || this == FAILED; }
+        public boolean isMember() {
+            return this == PRESENT || this == FAILED;
+        }
     }
 
     /** The order is part of the stored format. */
     private static final List<Status> STORED = List.of(Status.FAILED, Status.LEFT, Status.FORGOTTEN);
 
-    public KnownHost { status = status.isMember() ? Status.FAILED : status; }
+    public KnownHost {
+        status = status.isMember() ? Status.FAILED : status;
+    }
 
-void write(ByteWriter out) {
+    void write(ByteWriter out) {
         address.write(out.text(name));
         out.varint(version).varint(STORED.indexOf(status));
     }
 
     static KnownHost read(ByteReader in) {
-        return new KnownHost(
-                Names.readHost(in), Address.read(in), SerialNumbers.read(in), in.oneOf(STORED));
+        return new KnownHost(Names.readHost(in), Address.read(in), SerialNumbers.read(in), in.oneOf(STORED));
     }
 }

@@ -39,7 +39,7 @@ final class Channel {
     /** When the first packet that still awaits a reply was sent. */
     long awaitingSince = Time.NEVER;
 
-    /** Which of the ring's keys to dial with: the first, unless the peer has refused it. */
+    /** Which of the cluster keys to dial with: the first, unless the peer has refused it. */
     int keyIndex;
 
     private int roundTripMillis = -1;

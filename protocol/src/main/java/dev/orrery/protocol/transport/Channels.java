@@ -6,6 +6,10 @@ import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
+import dev.orrery.protocol.transport.Channel.Dial;
+import dev.orrery.protocol.transport.HandshakePayloads.PeerIdentity;
+import dev.orrery.protocol.transport.HandshakePayloads.Rejected;
+import dev.orrery.protocol.transport.HandshakePayloads.Verdict;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -14,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,12 +33,9 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * The first byte holds the format version and the type. Each handshake message carries its sender's
- * {@linkplain HandshakePayloads introduction}. Nothing here has a timer: callers that need an answer send again, and a channel
- * that stays unanswered shakes hands anew, as it must once its peer restarts.
+ * {@linkplain HandshakePayloads identity}. Nothing here has a timer. Callers that need an answer send again, and a channel that gets none starts a new handshake (it dials), as it must after its peer restarts.
  *
- * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. A hello then costs
- * it {@linkplain HelloCache once}, under a limit for all hellos. A welcome costs it once for each dial of this host's own, so
- * no flood stops this host from dialling.
+ * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. Each hello then costs that only {@linkplain HelloCache once}, within a rate limit. Welcomes are outside that limit, since there is only one for each dial, so a flood cannot stop this host from dialling.
  */
 final class Channels {
     static final int VERSION = 2;
@@ -55,7 +57,7 @@ final class Channels {
     private static final long REDIAL_MILLIS = 400;
     private static final long MIN_SESSION_MILLIS = 2_000;
 
-    /** A round trip that was timed across a peer's pause must not keep a query from it once it has restarted. */
+    /** A round trip measured while the peer was paused is too long, and must not delay dialling after its restart. */
     private static final long MAX_REDIAL_MILLIS = 950;
 
     private final HandshakePayloads payloads;
@@ -69,9 +71,10 @@ final class Channels {
     private final TokenBucket handshakes = new TokenBucket(500, 500);
     private final HelloCache helloCache;
 
-    /** By reason, since a peer needs to hear that its key is another before it tries its next, whatever junk comes. */
+    /** Limited by reason, so that junk cannot use up the refusals that tell a peer to try its next key. */
     private final Map<Refusal, TokenBucket> refusals = new HashMap<>(2);
 
+    private Consumer<PeerIdentity> welcomeListener = peer -> {};
     private byte @Nullable [] question;
     private List<ClusterKey> ring;
 
@@ -90,23 +93,24 @@ final class Channels {
         this.receiver = receiver;
     }
 
-    /** Takes a new ring, and drops the sessions that it or a revocation rules out. */
-    void admit(List<ClusterKey> newRing) {
-        boolean moved = !newRing.isEmpty() && (ring.isEmpty() || !newRing.get(0).equals(ring.get(0)));
+    /** Takes new cluster keys, and drops the sessions that they or a revocation rule out. */
+    void setKeys(List<ClusterKey> newRing) {
+        boolean primaryChanged =
+                !newRing.isEmpty() && (ring.isEmpty() || !newRing.get(0).equals(ring.get(0)));
         ring = newRing;
         for (Channel channel : channels.values()) {
             if (channel.dial != null && !ring.contains(channel.dial.key)) {
-                hangUp(channel);
+                cancelDial(channel);
             }
-            if (isBarred(channel.current)) {
-                promote(channel, null);
+            if (isForbidden(channel.current)) {
+                makeCurrent(channel, null);
             }
-            if (channel.previous != null && isBarred(channel.previous)) {
+            if (channel.previous != null && isForbidden(channel.previous)) {
                 sessions.release(channel.previous.localSlot);
                 channel.previous = null;
             }
-            channel.keyIndex = moved ? 0 : channel.keyIndex;
-            if (moved && channel.current != null) {
+            channel.keyIndex = primaryChanged ? 0 : channel.keyIndex;
+            if (primaryChanged && channel.current != null) {
                 channel.current.outdated = !channel.current.clusterKey.equals(ring.get(0));
             }
         }
@@ -121,7 +125,7 @@ final class Channels {
         if (session != null) {
             listener.transmit(to, session.seal(DATA, plain));
         }
-        if (session == null || isInDoubt(channel, session)) {
+        if (session == null || needsHandshake(channel, session)) {
             List<byte[]> waiting = dial(to, channel).waiting;
             if (waiting.size() == MAX_WAITING_PACKETS) {
                 waiting.remove(0);
@@ -133,10 +137,10 @@ final class Channels {
         }
     }
 
-    /** Whether a packet sent now would go twice: by the session that there is, and by the next. */
+    /** Whether a packet sent now would go twice: in the current session, and again after the new handshake. */
     boolean sendsTwice(Address to) {
         Channel channel = channels.get(to);
-        return channel != null && channel.current != null && isInDoubt(channel, channel.current);
+        return channel != null && channel.current != null && needsHandshake(channel, channel.current);
     }
 
     /** Has each hello carry a question for a {@link PeerProfile}. */
@@ -144,11 +148,16 @@ final class Channels {
         this.question = question;
     }
 
+    /** Tells the listener who answered each handshake that this host began. */
+    void onWelcome(Consumer<PeerIdentity> newListener) {
+        welcomeListener = newListener;
+    }
+
     Stream<Peer> peers() {
         return sessions.peers();
     }
 
-    /** Sends to the very run of an agent that has just been heard, and never to a later one at its address. */
+    /** Sends to the run of an agent that has just been heard, and never to a later one at its address. */
     void reply(Peer to, byte[] plain) {
         Channel channel = channel(to.address());
         Session session =
@@ -162,7 +171,7 @@ final class Channels {
     void expect(Address address, long peerInstance) {
         Channel channel = channels.get(address);
         if (channel != null && channel.current != null && channel.current.peer.instance() != peerInstance) {
-            promote(channel, null);
+            makeCurrent(channel, null);
         }
     }
 
@@ -200,13 +209,13 @@ final class Channels {
     private void receiveData(Address from, ByteReader in, byte[] packet) {
         Session session = sessions.at(in.upTo(SessionTable.MAX_SLOT));
         byte[] plain = session == null ? null : session.open(in.varint(), packet, in.position());
-        if (session == null || plain == null || (!session.confirmed && isBarred(session))) {
+        if (session == null || plain == null || (!session.confirmed && isForbidden(session))) {
             return;
         }
         if (!session.confirmed) {
             session.confirm(from);
             helloCache.confirmed(session.helloHash);
-            promote(channel(from), session);
+            makeCurrent(channel(from), session);
         }
         channel(session.peer.address()).awaitingSince = Time.NEVER;
         receiver.accept(session.peer, plain);
@@ -228,33 +237,33 @@ final class Channels {
         Crypto.Response response = crypto.respond(hello, ring);
         if (response instanceof Crypto.Refused refused) {
             refuse(from, packet, refused.reason());
-        } else if (response instanceof Crypto.Greeted greeted) {
+        } else if (response instanceof Crypto.AuthenticHello authentic) {
             handshakes.spend(payloads.cost(), time.now());
             helloCache.add(hash, from);
-            byte[] reply = answer(from, greeted, hello, hash);
+            byte[] reply = answer(from, authentic, hello, hash);
             helloCache.answered(hash, reply);
             listener.transmit(from, reply);
         }
     }
 
-    private byte[] answer(Address from, Crypto.Greeted greeted, byte[] hello, long helloHash) {
-        HandshakePayloads.Verdict verdict = payloads.read(greeted.letter());
-        if (verdict instanceof HandshakePayloads.Unwelcome unwelcome) {
-            listener.refused(from, unwelcome.reason().seenFromHere());
-            return refusal(hello, unwelcome.reason());
+    private byte[] answer(Address from, Crypto.AuthenticHello authentic, byte[] hello, long helloHash) {
+        Verdict verdict = payloads.read(authentic.peerPayload());
+        if (verdict instanceof Rejected rejected) {
+            listener.refused(from, rejected.reason().seenFromHere());
+            return refusal(hello, rejected.reason());
         }
-        HandshakePayloads.Known peer = (HandshakePayloads.Known) verdict;
+        PeerIdentity peer = (PeerIdentity) verdict;
         int slot = sessions.reserve();
         try {
-            Crypto.Accepted accepted = greeted.accept().apply(payloads.own(slot, profileFor(peer)));
+            Crypto.Accepted accepted = authentic.accept().apply(payloads.own(slot, profileFor(peer)));
             // A host of another mode is welcomed all the same, since that is how it finds out.
             if (sharesMode(from, peer)) {
-                Session session = new Session(from, peer, slot, greeted.key(), accepted.keys(), time.now());
+                Session session = new Session(from, peer, slot, authentic.key(), accepted.keys(), time.now());
                 session.helloHash = helloHash;
                 sessions.put(session);
             }
             ByteWriter body = new ByteWriter()
-                    .raw(greeted.key().tag(hello, accepted.welcome()))
+                    .raw(authentic.key().tag(hello, accepted.welcome()))
                     .raw(accepted.welcome());
             return frame(WELCOME, peer.slot(), body.toByteArray());
         } finally {
@@ -264,7 +273,7 @@ final class Channels {
         }
     }
 
-    private byte @Nullable [] profileFor(HandshakePayloads.Known peer) {
+    private byte @Nullable [] profileFor(PeerIdentity peer) {
         byte[] asked = peer.note();
         Transport.Status status = asked == null ? null : listener.status();
         if (asked == null || status == null) {
@@ -286,28 +295,31 @@ final class Channels {
                 || time.since(channel.dial.startedAt) > DIAL_MILLIS) {
             return;
         }
-        Channel.Dial dial = channel.dial;
+        Dial dial = channel.dial;
         byte[] tag = in.raw(ClusterKey.TAG_BYTES);
         byte[] welcome = in.rest();
         if (MessageDigest.isEqual(tag, dial.key.tag(dial.initiation.hello(), welcome))) {
             try {
                 finish(address, channel, dial, welcome);
             } finally {
-                hangUp(channel);
+                cancelDial(channel);
             }
         }
     }
 
-    private void finish(Address address, Channel channel, Channel.Dial dial, byte[] welcome) {
+    private void finish(Address address, Channel channel, Dial dial, byte[] welcome) {
         Crypto.Agreement agreement = dial.initiation.finish(welcome);
         if (agreement == null) {
             return;
         }
-        HandshakePayloads.Verdict verdict = payloads.read(agreement.letter());
-        if (verdict instanceof HandshakePayloads.Unwelcome unwelcome) {
-            listener.refused(address, unwelcome.reason().seenFromHere());
+        Verdict verdict = payloads.read(agreement.peerPayload());
+        if (verdict instanceof Rejected rejected) {
+            listener.refused(address, rejected.reason().seenFromHere());
+            return;
         }
-        if (!(verdict instanceof HandshakePayloads.Known peer) || !sharesMode(address, peer)) {
+        PeerIdentity peer = (PeerIdentity) verdict;
+        welcomeListener.accept(peer);
+        if (!sharesMode(address, peer)) {
             return;
         }
         if (payloads.isSelf(peer)) {
@@ -321,7 +333,7 @@ final class Channels {
         }
     }
 
-    private void establish(Address address, Channel channel, Channel.Dial dial, Session session) {
+    private void establish(Address address, Channel channel, Dial dial, Session session) {
         session.confirmed = true;
         sessions.put(session);
         dialled.remove(dial.slot);
@@ -330,7 +342,7 @@ final class Channels {
         if (dial.sentAt == dial.startedAt) {
             channel.measured(time.since(dial.sentAt));
         }
-        promote(channel, session);
+        makeCurrent(channel, session);
         dial.waiting.forEach(plain -> listener.transmit(address, session.seal(DATA, plain)));
     }
 
@@ -344,14 +356,14 @@ final class Channels {
     private void receiveRefusal(Address from, ByteReader in) {
         Refusal reason = in.oneOf(List.of(Refusal.values()));
         Channel channel = channels.get(from);
-        Channel.Dial dial = channel == null ? null : channel.dial;
+        Dial dial = channel == null ? null : channel.dial;
         if (channel == null || dial == null || !Arrays.equals(in.rest(), echo(dial.initiation.hello()))) {
             return;
         }
         if (reason == Refusal.OTHER_KEY && ring.size() > 1) {
             // One of the two may have missed a change of keys.
             channel.keyIndex = (channel.keyIndex + 1) % ring.size();
-            hangUp(channel);
+            cancelDial(channel);
             if (channel.keyIndex > 0) {
                 dial(from, channel).waiting.addAll(dial.waiting);
                 return;
@@ -360,13 +372,13 @@ final class Channels {
         listener.refused(from, reason);
     }
 
-    private Channel.Dial dial(Address to, Channel channel) {
-        Channel.Dial dial = channel.dial;
+    private Dial dial(Address to, Channel channel) {
+        Dial dial = channel.dial;
         if (dial == null || time.since(dial.startedAt) > DIAL_MILLIS) {
-            hangUp(channel);
+            cancelDial(channel);
             int slot = sessions.reserve();
             ClusterKey key = ring.get(channel.keyIndex % ring.size());
-            dial = new Channel.Dial(slot, key, crypto.initiate(key, payloads.own(slot, question)), time.now());
+            dial = new Dial(slot, key, crypto.initiate(key, payloads.own(slot, question)), time.now());
             channel.dial = dial;
             dialled.put(slot, to);
         }
@@ -378,7 +390,7 @@ final class Channels {
         return dial;
     }
 
-    private void hangUp(Channel channel) {
+    private void cancelDial(Channel channel) {
         if (channel.dial != null) {
             dialled.remove(channel.dial.slot);
             sessions.release(channel.dial.slot);
@@ -386,7 +398,7 @@ final class Channels {
         }
     }
 
-    private void promote(Channel channel, @Nullable Session session) {
+    private void makeCurrent(Channel channel, @Nullable Session session) {
         if (channel.previous != null) {
             sessions.release(channel.previous.localSlot);
         }
@@ -400,22 +412,22 @@ final class Channels {
             Iterator<Channel> leastUsed = channels.values().iterator();
             Channel evicted = leastUsed.next();
             leastUsed.remove();
-            hangUp(evicted);
-            promote(evicted, null);
-            promote(evicted, null);
+            cancelDial(evicted);
+            makeCurrent(evicted, null);
+            makeCurrent(evicted, null);
         }
         return channel;
     }
 
-    /** A peer that is merely overloaded must not be given handshake after handshake. */
-    private boolean isInDoubt(Channel channel, Session session) {
+    /** A young session is kept even if it gets no answer, or an overloaded peer would get handshake after handshake. */
+    private boolean needsHandshake(Channel channel, Session session) {
         long patienceMillis = Math.min(MAX_REDIAL_MILLIS, REDIAL_MILLIS + 2L * channel.roundTripMillis());
         boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
-        return session.wornOut() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
+        return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }
 
-    /** Reports a peer whose mode or election is another. */
-    private boolean sharesMode(Address address, HandshakePayloads.Known peer) {
+    /** Whether the peer has this host's mode and election. If not, it is reported. */
+    private boolean sharesMode(Address address, PeerIdentity peer) {
         Refusal difference = payloads.otherMode(peer);
         if (difference != null) {
             listener.refused(address, difference);
@@ -423,7 +435,7 @@ final class Channels {
         return difference == null;
     }
 
-    private boolean isBarred(@Nullable Session session) {
+    private boolean isForbidden(@Nullable Session session) {
         return session != null && (!ring.contains(session.clusterKey) || payloads.isRevoked(session.certificate));
     }
 

@@ -34,7 +34,9 @@ public final class ClusterKey {
         return new ClusterKey(secret);
     }
 
-    /** Reads what {@link #encode} wrote. The error never repeats the text, which may be a real key with a slip in it. */
+    /**
+     * Reads what {@link #encode} wrote. The error never repeats the text, which may be a real key with a slip in it.
+     */
     public static ClusterKey parse(String text) {
         String trimmed = text.strip();
         if (!trimmed.matches("[A-Za-z0-9+/]{43}=?")) {

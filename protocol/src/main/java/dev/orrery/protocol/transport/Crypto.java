@@ -6,14 +6,14 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A two-message handshake and the cipher that it yields. Agents use {@link NoiseCrypto}; a large simulation may count
- * the same bytes without computing them.
+ * A two-message handshake (a hello and a welcome) and the cipher that it yields. Agents use {@link NoiseCrypto}. A
+ * large simulation uses a cheaper one with messages of the same sizes.
  */
 public interface Crypto {
     /** The bytes that sealing adds. */
     int TAG_BYTES = 16;
 
-    /** The keys that the operator gave, the one to speak with first. */
+    /** The keys that the operator gave. This host starts handshakes with the first. */
     List<ClusterKey> givenKeys();
 
     /** The ids of keys that the operator gave to earlier runs of this host, in the same cluster. */
@@ -28,12 +28,12 @@ public interface Crypto {
     Response respond(byte[] hello, List<ClusterKey> ring);
 
     interface Payload {
-        /** @param binding names this handshake so far: a signature over it is worthless in any other */
+        /** @param binding a hash of this handshake so far, so that a signature over it is worthless in any other */
         byte[] write(byte[] binding);
     }
 
     /** A peer's payload, and the binding that it was written for. */
-    record Letter(byte[] payload, byte[] binding) {}
+    record PeerPayload(byte[] payload, byte[] binding) {}
 
     interface Initiation {
         byte[] hello();
@@ -52,12 +52,13 @@ public interface Crypto {
         byte @Nullable [] open(long counter, byte[] packet, int offset);
     }
 
-    record Agreement(Keys keys, Letter letter) {}
+    record Agreement(Keys keys, PeerPayload peerPayload) {}
 
     sealed interface Response {}
 
-    /** An authentic hello, which has cost little so far. */
-    record Greeted(ClusterKey key, Letter letter, Function<Payload, Accepted> accept) implements Response {}
+    /** A hello from a holder of the key. The costly curve arithmetic is done only if it is accepted. */
+    record AuthenticHello(ClusterKey key, PeerPayload peerPayload, Function<Payload, Accepted> accept)
+            implements Response {}
 
     record Refused(Refusal reason) implements Response {}
 

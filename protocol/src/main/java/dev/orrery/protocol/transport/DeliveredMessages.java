@@ -12,32 +12,25 @@ import java.util.function.Supplier;
  * Which numbered messages have been delivered, so that none is delivered twice however late a copy comes. A session's
  * replay window cannot tell, since each copy that the sender makes is a packet of its own.
  *
- * <p>Recent numbers are kept one by one. A sender numbers its messages in order and gives up on each within seconds, so of
- * the older ones only the highest is kept, and nothing up to it may begin. That number is kept for as long as there is a
- * session with the sender, since no other can open its old packets.
+ * <p>Recent numbers are kept one by one. A sender numbers its messages in order and gives up on each within seconds, so
+ * of the older ones only the highest is kept, and no message up to that number is accepted. That number is kept for as
+ * long as there is a session with the sender, since its old packets cannot be decrypted without one.
  */
 final class DeliveredMessages {
     private static final long RECENT_MILLIS = 30_000;
     private static final int MAX_RECENT = 100_000;
     private static final int MIN_SWEEP_SENDERS = 64;
 
-    /** One run of an agent. The name is there because a peer can claim any instance. */
-    record Sender(String name, long instance) {
-        static Sender of(Peer peer) {
-            return new Sender(peer.name(), peer.instance());
-        }
-    }
-
-    record Id(Sender sender, long number) {}
+    record Id(AgentId sender, long number) {}
 
     private final Time time;
-    private final Supplier<Set<Sender>> connected;
+    private final Supplier<Set<AgentId>> connected;
     private final Map<Id, Long> deliveredAt = new LinkedHashMap<>(2);
-    private final Map<Sender, Long> highestExpired = new HashMap<>(2);
+    private final Map<AgentId, Long> highestExpired = new HashMap<>(2);
     private int sweepAt = MIN_SWEEP_SENDERS;
 
     /** @param connected the senders that there are sessions with */
-    DeliveredMessages(Time time, Supplier<Set<Sender>> connected) {
+    DeliveredMessages(Time time, Supplier<Set<AgentId>> connected) {
         this.time = time;
         this.connected = connected;
     }

@@ -11,7 +11,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One handshake with one address, made only to learn who is there and whether they would have this host. It is never
+ * One handshake with one address, made only to learn who is there and whether they would accept this host. It is never
  * confirmed, so the peer sees no member and keeps no channel.
  */
 public final class HandshakeProbe {
@@ -19,7 +19,7 @@ public final class HandshakeProbe {
 
     private final Address target;
     private final Time time = new Time();
-    private final HandshakePayloads payloads;
+
     private final Channels channels;
     private final List<byte[]> outgoing = new ArrayList<>();
     private @Nullable String peer;
@@ -28,21 +28,29 @@ public final class HandshakeProbe {
 
     public HandshakeProbe(Address target, String name, long instance, int mode, Crypto crypto, Signer signer) {
         this.target = target;
-        payloads = new HandshakePayloads(name, instance, mode, signer);
-        channels = new Channels(payloads, time, new Overheard(crypto), new Outcomes(), (from, plain) -> {});
+        HandshakePayloads payloads = new HandshakePayloads(name, instance, mode, signer);
+        channels = new Channels(payloads, time, crypto, new Outcomes(), (from, plain) -> {});
+        channels.onWelcome(identity -> {
+            byte[] note = identity.note();
+            profile = note == null ? null : PeerProfile.decode(note);
+            peer = identity.name();
+        });
     }
 
     /** Whether the packet is a hello from a holder of one of the given keys. It costs no curve arithmetic. */
     public static boolean isHello(byte[] packet, Crypto crypto) {
         try {
             ByteReader in = new ByteReader(packet);
-            return in.u8() == Channels.HELLO && crypto.respond(in.rest(), crypto.givenKeys()) instanceof Crypto.Greeted;
+            return in.u8() == Channels.HELLO
+                    && crypto.respond(in.rest(), crypto.givenKeys()) instanceof Crypto.AuthenticHello;
         } catch (MalformedException garbage) {
             return false;
         }
     }
 
-    /** Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these keys. */
+    /**
+     * Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these keys.
+     */
     public HandshakeProbe askingAbout(Collection<Long> keyIds) {
         channels.ask(PeerProfile.question(keyIds));
         return this;
@@ -52,7 +60,7 @@ public final class HandshakeProbe {
         return Optional.ofNullable(profile);
     }
 
-    /** The packets to send now. Ask again every so often until it is over. */
+    /** The packets to send now. Call it every so often until the probe is over. */
     public List<byte[]> poll(long nowMillis) {
         time.advanceTo(nowMillis);
         if (!isOver()) {
@@ -63,8 +71,11 @@ public final class HandshakeProbe {
         return packets;
     }
 
-    /** Returns whether the packet could be an agent's. */
+    /** Returns whether the packet could be an agent's reply. A probe answers no hello. */
     public boolean receive(byte[] packet) {
+        if (packet.length > 0 && packet[0] == Channels.HELLO) {
+            return false;
+        }
         try {
             channels.receive(target, packet);
             return isOver() || !outgoing.isEmpty();
@@ -104,47 +115,5 @@ public final class HandshakeProbe {
 
         @Override
         public void reachedSelf(Address address) {}
-    }
-
-    /** Notes who signed the welcome, which a channel tells only with a message. */
-    private final class Overheard implements Crypto {
-        private final Crypto crypto;
-
-        Overheard(Crypto crypto) {
-            this.crypto = crypto;
-        }
-
-        @Override
-        public List<ClusterKey> givenKeys() {
-            return crypto.givenKeys();
-        }
-
-        @Override
-        public Initiation initiate(ClusterKey key, Payload payload) {
-            Initiation initiation = crypto.initiate(key, payload);
-            return new Initiation() {
-                @Override
-                public byte[] hello() {
-                    return initiation.hello();
-                }
-
-                @Override
-                public @Nullable Agreement finish(byte[] welcome) {
-                    Agreement agreement = initiation.finish(welcome);
-                    if (agreement != null
-                            && payloads.read(agreement.letter()) instanceof HandshakePayloads.Known known) {
-                        byte[] note = known.note();
-                        profile = note == null ? null : PeerProfile.decode(note);
-                        peer = known.name();
-                    }
-                    return agreement;
-                }
-            };
-        }
-
-        @Override
-        public Response respond(byte[] hello, List<ClusterKey> ring) {
-            throw new MalformedException("a knock answers no hello");
-        }
     }
 }

@@ -1,58 +1,56 @@
 package dev.orrery.protocol.transport;
 
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The authentic hellos whose senders have not gone on to use a session, by hash. Anyone who overhears a hello can send it
- * again, from any address, so a copy must cost no curve arithmetic and draw few replies.
+ * The hashes of authentic hellos whose sessions have not been used. Anyone who overhears a hello can replay it from any
+ * address, so a copy must cost no curve arithmetic and draw few replies.
  *
- * <p>A dial repeats its hello for some seconds, and so long a copy gets the same reply. After that only the hash is kept,
- * and a copy gets nothing.
+ * <p>An honest host repeats its hello for some seconds, and during that time a copy gets the same reply as the first.
+ * After that a copy gets nothing.
  */
 final class HelloCache {
     private static final long ANSWER_MILLIS = 10_000;
     private static final long MIN_REPEAT_MILLIS = 45;
     private static final int MAX_OPEN = 4096;
-    private static final int MAX_EXPIRED = 32_768;
+    private static final int MAX_SEEN = MAX_OPEN + 32_768;
 
     private static final class OpenHello {
         final Address firstAsker;
-        final long askedAt;
+
         byte @Nullable [] reply;
         long sentAt;
 
         OpenHello(Address firstAsker, long now) {
             this.firstAsker = firstAsker;
-            this.askedAt = now;
+
             this.sentAt = now;
         }
     }
 
     private final Time time;
-    private final Map<Long, OpenHello> open = new LinkedHashMap<>(2);
-    private final Set<Long> expired = new LinkedHashSet<>(2);
+    private final ExpiringMap<Long, OpenHello> open;
+    private final ExpiringMap<Long, Boolean> seen;
 
     /** For copies from a second address, which a NAT or a load balancer may have given an honest dial. */
     private final TokenBucket repliesElsewhere = new TokenBucket(20, 10);
 
     HelloCache(Time time) {
         this.time = time;
+        this.open = new ExpiringMap<>(time, ANSWER_MILLIS, MAX_OPEN);
+        this.seen = new ExpiringMap<>(time, Time.NEVER, MAX_SEEN);
     }
 
     boolean contains(long hash) {
-        expire();
-        return open.containsKey(hash) || expired.contains(hash);
+        return seen.get(hash) != null;
     }
 
     /** Until it is {@linkplain #answered answered}, its copies get nothing. */
     void add(long hash, Address from) {
+        seen.put(hash, true);
         open.put(hash, new OpenHello(from, time.now()));
     }
 
@@ -79,22 +77,13 @@ final class HelloCache {
         return hello.reply;
     }
 
-    /** Its session is in use. So honest handshakes take no memory here, and the first copy of one costs a second. */
+    /**
+     * Forgets a hello whose session is in use, so that honest ones take no memory. A replay then costs one handshake.
+     */
     void confirmed(long hash) {
-        open.remove(hash);
-    }
-
-    private void expire() {
-        for (Iterator<Map.Entry<Long, OpenHello>> all = open.entrySet().iterator(); all.hasNext(); ) {
-            Map.Entry<Long, OpenHello> oldest = all.next();
-            if (time.since(oldest.getValue().askedAt) < ANSWER_MILLIS && open.size() < MAX_OPEN) {
-                return;
-            }
-            expired.add(oldest.getKey());
-            all.remove();
-            if (expired.size() > MAX_EXPIRED) {
-                expired.remove(expired.iterator().next());
-            }
+        if (open.get(hash) != null) {
+            open.remove(hash);
+            seen.remove(hash);
         }
     }
 }

@@ -64,7 +64,7 @@ public final class NoiseCrypto implements Crypto {
 
             @Override
             public @Nullable Agreement finish(byte[] welcome) {
-                Letter theirs = handshake.readSecond(welcome);
+                PeerPayload theirs = handshake.readSecond(welcome);
                 return theirs == null ? null : new Agreement(handshake.split(true), theirs);
             }
         };
@@ -80,11 +80,11 @@ public final class NoiseCrypto implements Crypto {
         for (ClusterKey key : ring) {
             if ((int) key.id() == keyName) {
                 NoiseHandshake handshake = begin(key);
-                Letter theirs = handshake.readFirst(in.rest());
+                PeerPayload theirs = handshake.readFirst(in.rest());
                 if (theirs == null) {
                     throw new MalformedException("a hello is not authentic");
                 }
-                return new Greeted(key, theirs, payload -> {
+                return new AuthenticHello(key, theirs, payload -> {
                     byte[] welcome = handshake.writeSecond(payload);
                     return new Accepted(handshake.split(false), welcome);
                 });

@@ -40,7 +40,7 @@ final class NoiseHandshake {
     }
 
     /** The payload, or null if the message is not authentic. It costs no curve arithmetic. */
-    Crypto.@Nullable Letter readFirst(byte[] message) {
+    Crypto.@Nullable PeerPayload readFirst(byte[] message) {
         readEphemeral(message);
         return open(message);
     }
@@ -52,14 +52,14 @@ final class NoiseHandshake {
     }
 
     /** The payload, or null if the message is not authentic, in which case another may be tried. */
-    Crypto.@Nullable Letter readSecond(byte[] message) {
+    Crypto.@Nullable PeerPayload readSecond(byte[] message) {
         byte[] remote = new ByteReader(message).raw(Primitives.KEY_BYTES);
         byte[] agreed = primitives.agree(privateKey, remote);
         byte[] chainingKeyBefore = chainingKey;
         byte[] transcriptBefore = transcript;
         readEphemeral(message);
         mixKey(agreed);
-        Crypto.Letter payload = open(message);
+        Crypto.PeerPayload payload = open(message);
         if (payload == null) {
             chainingKey = chainingKeyBefore;
             transcript = transcriptBefore;
@@ -106,11 +106,11 @@ final class NoiseHandshake {
         return message;
     }
 
-    private Crypto.@Nullable Letter open(byte[] message) {
+    private Crypto.@Nullable PeerPayload open(byte[] message) {
         byte[] binding = transcript;
         byte[] payload = primitives.decrypt(aes(key), 0, transcript, message, Primitives.KEY_BYTES);
         mixCiphertext(message);
-        return payload == null ? null : new Crypto.Letter(payload, binding);
+        return payload == null ? null : new Crypto.PeerPayload(payload, binding);
     }
 
     private void mixCiphertext(byte[] message) {

@@ -16,10 +16,8 @@ final class OutgoingMessage {
     private static final long MIN_RETRY_MILLIS = 40;
     private static final long MAX_RETRY_MILLIS = 400;
 
-    /** The round trip may have been timed across a pause, and the peer may since have restarted. */
+    /** A round trip measured while the peer was paused is too long, and must not delay the first retry. */
     private static final long MAX_FIRST_RETRY_MILLIS = 1_000;
-
-    
 
     final Address to;
     final int parts;

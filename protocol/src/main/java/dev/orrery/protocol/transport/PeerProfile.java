@@ -8,8 +8,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What an agent tells a {@link HandshakeProbe} of itself. The knock's question is a list of keys, each as a hash of its id, so an
- * agent that never had them learns nothing.
+ * What an agent tells a {@link HandshakeProbe} about itself. The probe's question is a list of keys, each as a hash of
+ * its id, so an agent that never had them learns nothing.
  *
  * @param address the one that it advertises
  * @param joined whether it is in a cluster, and so can speak for it

@@ -1,8 +1,8 @@
 package dev.orrery.protocol.transport;
 
 /**
- * Why a host would not shake hands. A refusal cannot be authenticated, so it is reported, and at most makes this host try
- * another of its keys. The order is part of the wire format.
+ * Why a host would not shake hands. A refusal cannot be authenticated, so it is reported, and at most makes this host
+ * try another of its keys. The order is part of the wire format.
  */
 public enum Refusal {
     OTHER_VERSION("speaks another version of the protocol; run the same release on both"),
@@ -23,7 +23,7 @@ public enum Refusal {
         this.explanation = explanation;
     }
 
-    /** Whether it is one of those that show only once the keys have been found to agree. */
+    /** Whether the peer has shown that it holds the cluster key. */
     public boolean isFromKeyHolder() {
         return compareTo(MESH) >= 0;
     }

@@ -35,27 +35,27 @@ final class Session {
 
     Session(
             Address address,
-            HandshakePayloads.Known known,
+            HandshakePayloads.PeerIdentity identity,
             int localSlot,
             ClusterKey clusterKey,
             Crypto.Keys keys,
             long createdAt) {
-        this.peer = new Peer(known.name(), known.instance(), address);
-        this.certificate = known.certificate();
+        this.peer = new Peer(identity.name(), identity.instance(), address);
+        this.certificate = identity.certificate();
         this.clusterKey = clusterKey;
         this.localSlot = localSlot;
-        this.remoteSlot = known.slot();
+        this.remoteSlot = identity.slot();
         this.keys = keys;
         this.createdAt = createdAt;
     }
 
-    /** The hello may have come first as a copy from elsewhere, so the peer is where its first packet comes from. */
+    /** The hello may have been a replay from another address, so the first packet's address is the peer's. */
     void confirm(Address from) {
         confirmed = true;
         peer = new Peer(peer.name(), peer.instance(), from);
     }
 
-    boolean wornOut() {
+    boolean needsNewKeys() {
         return outdated || sent > REKEY_AFTER_PACKETS;
     }
 

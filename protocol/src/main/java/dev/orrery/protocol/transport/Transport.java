@@ -17,18 +17,18 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes as
- * a {@link OutgoingMessage} and is delivered whole. No run of an agent is given a message twice, however late a copy comes.
- * Messages are not ordered.
+ * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes
+ * as an {@link OutgoingMessage} and is delivered whole. No run of an agent is given a message twice, however late a
+ * copy comes. Messages are not ordered.
  */
 public final class Transport {
     public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
     /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long. */
-public static final long GIVE_UP_MILLIS = 4_000;
+    public static final long GIVE_UP_MILLIS = 4_000;
 
-/** The mode of a cluster of zones. Each election of a mesh has a number above it. */
+    /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
     private static final int DATAGRAM = 0;
@@ -38,7 +38,7 @@ public static final long GIVE_UP_MILLIS = 4_000;
     private static final int NUMBERED_DATAGRAM = 4;
 
     private static final int MAX_PARTS = MAX_MESSAGE_BYTES / OutgoingMessage.PART_BYTES + 1;
-    private static final int MAX_PARCELS = 16_384;
+    private static final int MAX_OUTGOING_MESSAGES = 16_384;
     private static final long MAX_OUTGOING_BYTES = 256L << 20;
     private static final int MAX_INCOMING_PARTS = 2 * MAX_PARTS;
     private static final long ASSEMBLY_MILLIS = 5_000;
@@ -72,7 +72,7 @@ public static final long GIVE_UP_MILLIS = 4_000;
     private final Channels channels;
     private final Map<Long, OutgoingMessage> outgoing = new LinkedHashMap<>(2);
     private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
-    private final DeliveredMessages deliveries;
+    private final DeliveredMessages delivered;
     private long nextId;
     private long outgoingBytes;
     private int incomingParts;
@@ -92,16 +92,16 @@ public static final long GIVE_UP_MILLIS = 4_000;
         this.listener = listener;
         this.channels = new Channels(
                 new HandshakePayloads(name, instance, mode, signer), time, crypto, listener, this::receivePlain);
-        this.deliveries = new DeliveredMessages(
-                time, () -> channels.peers().map(DeliveredMessages.Sender::of).collect(Collectors.toSet()));
+        this.delivered = new DeliveredMessages(
+                time, () -> channels.peers().map(AgentId::of).collect(Collectors.toSet()));
     }
 
     /**
-     * Sets the cluster keys, the one to speak with first. Peers that came in under any other are shut out, as are those
-     * whose certificates have been revoked.
+     * Sets the cluster keys; handshakes start with the first. Peers that connected under any other key are shut out, as
+     * are those whose certificates have been revoked.
      */
     public void admit(List<ClusterKey> ring) {
-        channels.admit(ring);
+        channels.setKeys(ring);
     }
 
     /** Best effort. */
@@ -119,12 +119,12 @@ public static final long GIVE_UP_MILLIS = 4_000;
         if (message.length > MAX_MESSAGE_BYTES) {
             throw new IllegalArgumentException("a message of " + message.length + " bytes is too large");
         }
-        if (outgoing.size() < MAX_PARCELS && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
-            OutgoingMessage parcel = new OutgoingMessage(nextId, to, message, onReceived, channels);
-            outgoing.put(nextId++, parcel);
+        if (outgoing.size() < MAX_OUTGOING_MESSAGES && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
+            OutgoingMessage sending = new OutgoingMessage(nextId, to, message, onReceived, channels);
+            outgoing.put(nextId++, sending);
             outgoingBytes += message.length;
-            parcel.start(time.now());
-            retransmission.wakeAt(parcel.retryAt());
+            sending.start(time.now());
+            retransmission.wakeAt(sending.retryAt());
         } else {
             listener.overflowed(to);
         }
@@ -136,12 +136,12 @@ public static final long GIVE_UP_MILLIS = 4_000;
 
     /** Whether a message of several packets is still on its way there. */
     public boolean sendingTo(Address address) {
-        return outgoing.values().stream().anyMatch(parcel -> parcel.parts > 1 && parcel.to.equals(address));
+        return outgoing.values().stream().anyMatch(sending -> sending.parts > 1 && sending.to.equals(address));
     }
 
     /** Whether a message of several packets is still arriving from there. */
     public boolean receivingFrom(Address address) {
-        return incoming.values().stream().anyMatch(incomingMessage -> incomingMessage.from.equals(address));
+        return incoming.values().stream().anyMatch(partial -> partial.from.equals(address));
     }
 
     /** Says which run of an agent is at an address, so that keys agreed with an earlier one are not tried first. */
@@ -173,56 +173,43 @@ public static final long GIVE_UP_MILLIS = 4_000;
     private long retransmit() {
         long now = time.now();
         long dueAt = Time.NEVER;
-        for (Iterator<OutgoingMessage> parcels = outgoing.values().iterator(); parcels.hasNext(); ) {
-            OutgoingMessage parcel = parcels.next();
-            if (now >= parcel.retryAt() && !parcel.retry(now)) {
-                parcels.remove();
-                outgoingBytes -= parcel.bytes();
+        for (Iterator<OutgoingMessage> all = outgoing.values().iterator(); all.hasNext(); ) {
+            OutgoingMessage sending = all.next();
+            if (now >= sending.retryAt() && !sending.retry(now)) {
+                all.remove();
+                outgoingBytes -= sending.bytes();
             } else {
-                dueAt = Math.min(dueAt, parcel.retryAt());
+                dueAt = Math.min(dueAt, sending.retryAt());
             }
         }
-        for (Iterator<IncomingMessage> assemblies = incoming.values().iterator(); assemblies.hasNext(); ) {
-            IncomingMessage incomingMessage = assemblies.next();
-            if (time.since(incomingMessage.heardAt) >= ASSEMBLY_MILLIS) {
-                assemblies.remove();
-                incomingParts -= incomingMessage.size();
+        for (Iterator<IncomingMessage> all = incoming.values().iterator(); all.hasNext(); ) {
+            IncomingMessage partial = all.next();
+            if (time.since(partial.heardAt) >= ASSEMBLY_MILLIS) {
+                all.remove();
+                incomingParts -= partial.size();
             } else {
-                dueAt = Math.min(dueAt, incomingMessage.heardAt + ASSEMBLY_MILLIS);
+                dueAt = Math.min(dueAt, partial.heardAt + ASSEMBLY_MILLIS);
             }
         }
         return dueAt;
     }
 
+    /** A datagram that will go twice is numbered, so that the peer can drop the second copy. */
     private void sendDatagram(Address to, byte[] message, boolean expectReply) {
-        if (message.length >= Channels.MAX_PLAIN_BYTES) {
-            deliver(to, message);
-            return;
-        }
-        if (channels.sendsTwice(to)) {
-            sendNumbered(to, message, expectReply);
-            return;
-        }
-        byte[] plain = new byte[message.length + 1];
-        plain[0] = DATAGRAM;
-        System.arraycopy(message, 0, plain, 1, message.length);
-        channels.send(to, plain, expectReply);
-    }
-
-    /** The number lets the peer drop the second copy. */
-    private void sendNumbered(Address to, byte[] message, boolean expectReply) {
-        ByteWriter out = new ByteWriter().u8(NUMBERED_DATAGRAM).varint(nextId++).raw(message);
-        if (out.size() > Channels.MAX_PLAIN_BYTES) {
+        boolean numbered = message.length < Channels.MAX_PLAIN_BYTES && channels.sendsTwice(to);
+        ByteWriter out =
+                numbered ? new ByteWriter().u8(NUMBERED_DATAGRAM).varint(nextId++) : new ByteWriter().u8(DATAGRAM);
+        if (out.size() + message.length > Channels.MAX_PLAIN_BYTES) {
             deliver(to, message);
         } else {
-            channels.send(to, out.toByteArray(), expectReply);
+            channels.send(to, out.raw(message).toByteArray(), expectReply);
         }
     }
 
     private void receiveNumbered(Peer from, ByteReader in) {
-        DeliveredMessages.Id id = new DeliveredMessages.Id(DeliveredMessages.Sender.of(from), in.varint());
-        if (!deliveries.isDelivered(id) && !deliveries.isTooOld(id)) {
-            deliveries.add(id);
+        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), in.varint());
+        if (!delivered.isDelivered(id) && !delivered.isTooOld(id)) {
+            delivered.add(id);
             listener.message(from, in);
         }
     }
@@ -240,41 +227,41 @@ public static final long GIVE_UP_MILLIS = 4_000;
     }
 
     private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
-        DeliveredMessages.Id id = new DeliveredMessages.Id(DeliveredMessages.Sender.of(from), in.varint());
+        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), in.varint());
         int count = in.upTo(MAX_PARTS);
         int index = in.upTo(count - 1);
         ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.number());
-        if (deliveries.isDelivered(id)) {
+        if (delivered.isDelivered(id)) {
             channels.reply(from, receipt.varint(count).toByteArray());
             return;
         }
-        IncomingMessage incomingMessage = incoming.get(id);
-        if (incomingMessage == null) {
-            if (deliveries.isTooOld(id)) {
+        IncomingMessage partial = incoming.get(id);
+        if (partial == null) {
+            if (delivered.isTooOld(id)) {
                 return;
             }
-            incomingMessage = new IncomingMessage(from.address(), count);
-        } else if (incomingMessage.count != count) {
+            partial = new IncomingMessage(from.address(), count);
+        } else if (partial.count != count) {
             throw new MalformedException("the parts of a message disagree on their number");
         }
         if (count > 1 && !hasRoomFor(id)) {
             return;
         }
-        incomingParts -= incomingMessage.size();
-        incomingMessage.add(index, in.rest());
-        incomingMessage.heardAt = time.now();
-        boolean whole = incomingMessage.size() == count;
+        incomingParts -= partial.size();
+        partial.add(index, in.rest());
+        partial.heardAt = time.now();
+        boolean whole = partial.size() == count;
         if (wantsReceipt || whole) {
-            incomingMessage.writeReceipt(receipt);
+            partial.writeReceipt(receipt);
             channels.reply(from, receipt.toByteArray());
         }
         if (whole) {
             incoming.remove(id);
-            deliveries.add(id);
-            listener.message(from, new ByteReader(incomingMessage.join()));
+            delivered.add(id);
+            listener.message(from, new ByteReader(partial.join()));
         } else {
-            incoming.put(id, incomingMessage);
-            incomingParts += incomingMessage.size();
+            incoming.put(id, partial);
+            incomingParts += partial.size();
             retransmission.wakeAt(time.now() + ASSEMBLY_MILLIS);
         }
     }
@@ -288,15 +275,15 @@ public static final long GIVE_UP_MILLIS = 4_000;
     private void receiveReceipt(Peer from, ByteReader in) {
         long id = in.varint();
         int contiguous = in.upTo(MAX_PARTS);
-        OutgoingMessage parcel = outgoing.get(id);
-        if (parcel == null || !parcel.to.equals(from.address())) {
+        OutgoingMessage sending = outgoing.get(id);
+        if (sending == null || !sending.to.equals(from.address())) {
             return;
         }
-        if (parcel.acknowledge(contiguous, BitSet.valueOf(in.rest()), time.now())) {
+        if (sending.acknowledge(contiguous, BitSet.valueOf(in.rest()), time.now())) {
             outgoing.remove(id);
-            outgoingBytes -= parcel.bytes();
+            outgoingBytes -= sending.bytes();
         } else {
-            retransmission.wakeAt(parcel.retryAt());
+            retransmission.wakeAt(sending.retryAt());
         }
     }
 }

@@ -12,8 +12,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A public key, bound to a name and a role by the authority above it. The fleet's own authority has no issuer; it is left
- * off the wire, since every host has it. Certificates have no dates, because nothing in a cluster reads the time of day.
+ * A public key, bound to a name and a role by the authority above it. The fleet's own authority has no issuer; it is
+ * left off the wire, since every host has it. Certificates have no dates, because nothing in a cluster reads the time
+ * of day.
  */
 public final class Certificate {
     /** So that a certificate, its host's name and a signature fit in the first packet of a handshake. */
@@ -35,17 +36,17 @@ public final class Certificate {
         this.name = name;
         this.publicKey = publicKey;
         this.signature = signature;
-        this.fingerprint = Fingerprint.of(statement());
+        this.fingerprint = Fingerprint.of(signedBytes());
     }
 
     static Certificate root(byte[] publicKey) {
         return new Certificate(null, Role.AUTHORITY, Names.ROOT, publicKey, new byte[0]);
     }
 
-    /** Signs whatever it is given: see {@link #objectionTo}. */
+    /** Checks nothing, so call {@link #objectionTo} first. */
     Certificate issue(Role newRole, String newName, byte[] newKey, PrivateKey ownKey) {
-        byte[] statement = new Certificate(this, newRole, newName, newKey, new byte[0]).statement();
-        return new Certificate(this, newRole, newName, newKey, Signatures.sign(ownKey, PURPOSE, statement));
+        byte[] message = new Certificate(this, newRole, newName, newKey, new byte[0]).signedBytes();
+        return new Certificate(this, newRole, newName, newKey, Signatures.sign(ownKey, PURPOSE, message));
     }
 
     /** A host's name, or an authority's zone. */
@@ -71,7 +72,7 @@ public final class Certificate {
         return issuers;
     }
 
-    /** It, and the authorities above it. */
+    /** This certificate, and the authorities above it. */
     public Stream<Certificate> chain() {
         return Stream.concat(Stream.of(this), issuers().stream());
     }
@@ -101,14 +102,14 @@ public final class Certificate {
     /** Whether its issuer signed it, and had the right to. The issuer's own certificate is not checked. */
     boolean isRightlyIssued() {
         return issuer == null
-                || (issuer.objectionTo(role, name).isEmpty() && issuer.signed(PURPOSE, statement(), signature));
+                || (issuer.objectionTo(role, name).isEmpty() && issuer.signed(PURPOSE, signedBytes(), signature));
     }
 
-    boolean signed(String purpose, byte[] statement, byte[] claimed) {
-        return Signatures.verifies(publicKey, purpose, statement, claimed);
+    boolean signed(String purpose, byte[] message, byte[] claimed) {
+        return Signatures.verifies(publicKey, purpose, message, claimed);
     }
 
-    /** All but the fleet's authority. */
+    /** Writes the chain, without the fleet's authority. */
     void write(ByteWriter out) {
         out.varint(issuers().size());
         writeLinks(out);
@@ -136,7 +137,7 @@ public final class Certificate {
         }
     }
 
-    private byte[] statement() {
+    private byte[] signedBytes() {
         ByteWriter out = new ByteWriter().varint(role.ordinal()).text(name).bytes(publicKey);
         if (issuer != null) {
             issuer.fingerprint.write(out);

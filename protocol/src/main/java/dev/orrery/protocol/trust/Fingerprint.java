@@ -6,7 +6,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 
-/** The first half of a SHA-256 hash: a name for some bytes that nobody can give to others. */
+/** The first half of a SHA-256 hash: an id for some bytes, for which nobody can find other bytes. */
 public record Fingerprint(long high, long low) {
     public static Fingerprint of(byte[] bytes) {
         try {

@@ -47,11 +47,11 @@ public final class Identity {
         return new Identity(issued, keys.getPrivate());
     }
 
-    /** A proof that this identity made the statement: its certificate, and a signature. */
-    public byte[] sign(String purpose, byte[] statement) {
+    /** A proof that this identity signed the message: its certificate, and a signature. */
+    public byte[] sign(String purpose, byte[] message) {
         ByteWriter out = new ByteWriter();
         certificate.write(out);
-        return out.raw(Signatures.sign(key, purpose, statement)).toByteArray();
+        return out.raw(Signatures.sign(key, purpose, message)).toByteArray();
     }
 
     PrivateKey key() {

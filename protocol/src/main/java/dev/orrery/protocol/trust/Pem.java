@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Identities and certificates as text, in the blocks of RFC 7468. Text outside the blocks is ignored. A certificate's block
- * holds a format version, the fleet's public key, and the chain down from it; a private key is in PKCS #8.
+ * Identities and certificates as text, in the blocks of RFC 7468. Text outside the blocks is ignored. A certificate's
+ * block holds a format version, the fleet's public key, and the chain down from it; a private key is in PKCS #8.
  *
  * <p>Reading throws {@link MalformedException}, with a reason that never repeats the text.
  */

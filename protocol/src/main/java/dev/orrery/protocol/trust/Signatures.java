@@ -38,22 +38,22 @@ final class Signatures {
         }
     }
 
-    static byte[] sign(PrivateKey key, String purpose, byte[] statement) {
+    static byte[] sign(PrivateKey key, String purpose, byte[] message) {
         try {
             Signature signature = Signature.getInstance(ALGORITHM);
             signature.initSign(key);
-            signature.update(framed(purpose, statement));
+            signature.update(framed(purpose, message));
             return signature.sign();
         } catch (GeneralSecurityException e) {
             throw broken(e);
         }
     }
 
-    static boolean verifies(byte[] publicKey, String purpose, byte[] statement, byte[] signed) {
+    static boolean verifies(byte[] publicKey, String purpose, byte[] message, byte[] signed) {
         try {
             Signature signature = Signature.getInstance(ALGORITHM);
             signature.initVerify(KeyFactory.getInstance(ALGORITHM).generatePublic(new X509EncodedKeySpec(publicKey)));
-            signature.update(framed(purpose, statement));
+            signature.update(framed(purpose, message));
             return signature.verify(signed);
         } catch (NoSuchAlgorithmException e) {
             throw broken(e);
@@ -62,8 +62,8 @@ final class Signatures {
         }
     }
 
-    private static byte[] framed(String purpose, byte[] statement) {
-        return new ByteWriter().text("orrery/" + purpose).raw(statement).toByteArray();
+    private static byte[] framed(String purpose, byte[] message) {
+        return new ByteWriter().text("orrery/" + purpose).raw(message).toByteArray();
     }
 
     private static IllegalStateException broken(GeneralSecurityException cause) {

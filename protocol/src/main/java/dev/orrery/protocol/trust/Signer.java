@@ -3,19 +3,18 @@ package dev.orrery.protocol.trust;
 import dev.orrery.api.Role;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Signs for this host, and checks what others signed against the fleet's authority and its revocations. Making or checking
- * a signature takes about a millisecond. It belongs to the node's thread.
+ * Signs for this host, and checks what others signed against the fleet's authority and its revocations. Making or
+ * checking a signature takes about a millisecond. It belongs to the node's thread.
  */
 public final class Signer {
     /** For a cluster with no authority: it signs nothing, and no proof satisfies it. */
@@ -24,13 +23,13 @@ public final class Signer {
     private static final byte[] NOTHING = {};
     private static final int MAX_REMEMBERED = 8192;
 
-    /** An authority's word against a certificate. It counts only if the authority is above that certificate. */
+    /** An authority's revocation of a certificate. It counts only if the authority is above that certificate. */
     public record Ban(Fingerprint authority, Fingerprint certificate) {}
 
     private final @Nullable Identity identity;
 
-    /** What has been checked and found good, the least used first. */
-    private final Map<Fingerprint, Boolean> genuine = new LinkedHashMap<>(2, 0.75f, true);
+    /** The signatures and certificates that have been checked and found good. */
+    private final ExpiringMap<Fingerprint, Boolean> genuine = ExpiringMap.leastRecentlyUsed(MAX_REMEMBERED);
 
     private Set<Ban> bans = Set.of();
 
@@ -52,20 +51,20 @@ public final class Signer {
         return identity == null || (identity.certificate().role() == Role.ADMIN && !isRevoked(identity.certificate()));
     }
 
-    /** A proof of about 200 bytes that this host made the statement; empty if there is no authority. */
-    public byte[] sign(String purpose, byte[] statement) {
-        return identity == null ? NOTHING : identity.sign(purpose, statement);
+    /** A proof of about 200 bytes that this host signed the message; empty if there is no authority. */
+    public byte[] sign(String purpose, byte[] message) {
+        return identity == null ? NOTHING : identity.sign(purpose, message);
     }
 
-    /** Whether that host made the statement, and is not revoked. */
-    public boolean verifies(String host, String purpose, byte[] statement, byte[] proof) {
-        Certificate signer = signer(purpose, statement, proof);
+    /** Whether that host signed the message, and is not revoked. */
+    public boolean verifies(String host, String purpose, byte[] message, byte[] proof) {
+        Certificate signer = signer(purpose, message, proof);
         return signer != null && isOf(signer, host) && !isRevoked(signer);
     }
 
-    /** Whether an admin that is not revoked made the statement. */
-    public boolean verifiesAdmin(String purpose, byte[] statement, byte[] proof) {
-        Certificate signer = signer(purpose, statement, proof);
+    /** Whether an admin that is not revoked signed the message. */
+    public boolean verifiesAdmin(String purpose, byte[] message, byte[] proof) {
+        Certificate signer = signer(purpose, message, proof);
         return signer != null && signer.role() == Role.ADMIN && !isRevoked(signer);
     }
 
@@ -73,24 +72,24 @@ public final class Signer {
         return certificate.role() != Role.AUTHORITY && certificate.name().equals(host);
     }
 
-    /** Who made the statement, revoked or not; null unless the proof is genuine. Asking again soon is cheap. */
-    public @Nullable Certificate signer(String purpose, byte[] statement, byte[] proof) {
+    /** Who signed the message, revoked or not; null unless the proof is genuine. Asking again soon is cheap. */
+    public @Nullable Certificate signer(String purpose, byte[] message, byte[] proof) {
         Certificate signer = claimant(proof);
         if (signer == null || !signer.chain().allMatch(this::isGenuine)) {
             return null;
         }
         byte[] signature = Arrays.copyOfRange(proof, proof.length - Signatures.BYTES, proof.length);
-        ByteWriter question = new ByteWriter().text(purpose).bytes(statement).raw(proof);
-        return remembered(question, () -> signer.signed(purpose, statement, signature)) ? signer : null;
+        ByteWriter checked = new ByteWriter().text(purpose).bytes(message).raw(proof);
+        return checkOnce(checked, () -> signer.signed(purpose, message, signature)) ? signer : null;
     }
 
-    /** Whether a proof's certificate is from this authority. It does not check the statement. */
+    /** Whether a proof's certificate is from this authority. It does not check the message. */
     public boolean recognizes(byte[] proof) {
         Certificate claimant = claimant(proof);
         return claimant != null && claimant.chain().allMatch(this::isGenuine);
     }
 
-    /** Whose a proof says that it is, unchecked; null if it is not a proof. */
+    /** The certificate in a proof, unchecked; null if the bytes are not a proof. */
     public @Nullable Certificate claimant(byte[] proof) {
         if (identity == null || proof.length > Certificate.MAX_BYTES + Signatures.BYTES) {
             return null;
@@ -134,23 +133,17 @@ public final class Signer {
     }
 
     private boolean isGenuine(Certificate certificate) {
-        ByteWriter question = new ByteWriter().text("");
-        certificate.write(question);
-        return remembered(question, certificate::isRightlyIssued);
+        ByteWriter checked = new ByteWriter().text("");
+        certificate.write(checked);
+        return checkOnce(checked, certificate::isRightlyIssued);
     }
 
-    private boolean remembered(ByteWriter question, BooleanSupplier check) {
-        Fingerprint fingerprint = Fingerprint.of(question.toByteArray());
-        if (genuine.get(fingerprint) != null) {
-            return true;
+    private boolean checkOnce(ByteWriter checked, BooleanSupplier check) {
+        Fingerprint fingerprint = Fingerprint.of(checked.toByteArray());
+        boolean good = genuine.get(fingerprint) != null || check.getAsBoolean();
+        if (good) {
+            genuine.put(fingerprint, true);
         }
-        if (!check.getAsBoolean()) {
-            return false;
-        }
-        genuine.put(fingerprint, true);
-        if (genuine.size() > MAX_REMEMBERED) {
-            genuine.remove(genuine.keySet().iterator().next());
-        }
-        return true;
+        return good;
     }
 }

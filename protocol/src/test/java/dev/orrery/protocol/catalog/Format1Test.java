@@ -19,7 +19,9 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-/** Hosts that migrate apart, each from another state of format 1. The bytes are put together here as that wrote them. */
+/**
+ * Hosts that migrate apart, each from another state of format 1. The bytes are put together here as that wrote them.
+ */
 class Format1Test {
     private final Random random = new Random(1);
 

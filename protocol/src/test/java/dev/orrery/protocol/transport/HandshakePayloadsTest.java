@@ -24,20 +24,20 @@ class HandshakePayloadsTest {
     }
 
     private HandshakePayloads.Verdict hear(HandshakePayloads speaker, byte[] binding) {
-        return honest.read(new Crypto.Letter(speaker.own(0).write(BINDING), binding));
+        return honest.read(new Crypto.PeerPayload(speaker.own(0, null).write(BINDING), binding));
     }
 
     @Test
     void aHostIsKnownByTheNameInItsCertificateAndNoOther() {
-        assertThat(((HandshakePayloads.Known) hear(as("/rogue", ROGUE), BINDING)).name())
+        assertThat(((HandshakePayloads.PeerIdentity) hear(as("/rogue", ROGUE), BINDING)).name())
                 .isEqualTo("/rogue");
         assertThat(hear(as("/victim", ROGUE), BINDING))
-                .isEqualTo(new HandshakePayloads.Unwelcome(Refusal.OTHER_AUTHORITY));
+                .isEqualTo(new HandshakePayloads.Rejected(Refusal.OTHER_AUTHORITY));
     }
 
     @Test
     void anIntroductionThatWasOverheardIsWorthlessInAnotherHandshake() {
-        assertThat(hear(as("/rogue", ROGUE), new byte[] {2})).isInstanceOf(HandshakePayloads.Unwelcome.class);
+        assertThat(hear(as("/rogue", ROGUE), new byte[] {2})).isInstanceOf(HandshakePayloads.Rejected.class);
     }
 
     @Test
@@ -48,13 +48,13 @@ class HandshakePayloadsTest {
         Set<String> bindings = new HashSet<>();
         for (int i = 0; i < 2; i++) {
             Crypto.Initiation initiation = crypto.initiate(ring.get(0), binding -> binding);
-            Crypto.Greeted greeted = (Crypto.Greeted) crypto.respond(initiation.hello(), ring);
-            Crypto.Letter reply = initiation
-                    .finish(greeted.accept().apply(binding -> binding).welcome())
-                    .letter();
-            for (Crypto.Letter letter : List.of(greeted.letter(), reply)) {
-                assertThat(letter.payload()).isEqualTo(letter.binding());
-                bindings.add(HexFormat.of().formatHex(letter.binding()));
+            Crypto.AuthenticHello authentic = (Crypto.AuthenticHello) crypto.respond(initiation.hello(), ring);
+            Crypto.PeerPayload reply = initiation
+                    .finish(authentic.accept().apply(binding -> binding).welcome())
+                    .peerPayload();
+            for (Crypto.PeerPayload peerPayload : List.of(authentic.peerPayload(), reply)) {
+                assertThat(peerPayload.payload()).isEqualTo(peerPayload.binding());
+                bindings.add(HexFormat.of().formatHex(peerPayload.binding()));
             }
         }
         assertThat(bindings).hasSize(4);

@@ -105,12 +105,12 @@ class StrayPacketsTest {
         @Override
         public Response respond(byte[] hello, List<ClusterKey> ring) {
             Response response = crypto.respond(hello, ring);
-            if (!(response instanceof Greeted greeted)) {
+            if (!(response instanceof AuthenticHello authentic)) {
                 return response;
             }
-            return new Greeted(greeted.key(), greeted.letter(), payload -> {
+            return new AuthenticHello(authentic.key(), authentic.peerPayload(), payload -> {
                 agreements++;
-                return greeted.accept().apply(payload);
+                return authentic.accept().apply(payload);
             });
         }
     }

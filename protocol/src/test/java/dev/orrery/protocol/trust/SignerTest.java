@@ -16,7 +16,7 @@ class SignerTest {
     private static final Identity EUROPE = ROOT.issue("/eu", Role.AUTHORITY);
     private static final Identity WEB = EUROPE.issue("/eu/web1", Role.HOST);
 
-    private final Signer notary = Signer.of(ROOT.issue("/us/db1", Role.HOST));
+    private final Signer verifier = Signer.of(ROOT.issue("/us/db1", Role.HOST));
 
     /** What someone who holds the issuer's key can make with other code than ours. */
     private static Identity forged(Identity issuer, String name, Role role) {
@@ -26,29 +26,29 @@ class SignerTest {
     }
 
     private boolean accepts(Identity signer, String host) {
-        return notary.verifies(host, "test", WORDS, signer.sign("test", WORDS));
+        return verifier.verifies(host, "test", WORDS, signer.sign("test", WORDS));
     }
 
     @Test
     void aProofHoldsOnlyForItsHostPurposeAndStatement() {
         byte[] proof = WEB.sign("test", WORDS);
-        assertThat(notary.verifies("/eu/web1", "test", WORDS, proof)).isTrue();
-        assertThat(notary.verifies("/eu/web2", "test", WORDS, proof)).isFalse();
-        assertThat(notary.verifies("/eu/web1", "other", WORDS, proof)).isFalse();
-        assertThat(notary.verifies("/eu/web1", "test", "swords".getBytes(UTF_8), proof))
+        assertThat(verifier.verifies("/eu/web1", "test", WORDS, proof)).isTrue();
+        assertThat(verifier.verifies("/eu/web2", "test", WORDS, proof)).isFalse();
+        assertThat(verifier.verifies("/eu/web1", "other", WORDS, proof)).isFalse();
+        assertThat(verifier.verifies("/eu/web1", "test", "swords".getBytes(UTF_8), proof))
                 .isFalse();
-        assertThat(notary.verifiesAdmin("test", WORDS, proof)).isFalse();
+        assertThat(verifier.verifiesAdmin("test", WORDS, proof)).isFalse();
         assertThat(Signer.NONE.verifies("/eu/web1", "test", WORDS, proof)).isFalse();
     }
 
     @Test
     void noChangedByteOfAProofGoesUnnoticed() {
         byte[] proof = ROOT.issue("/a", Role.HOST).sign("test", WORDS);
-        assertThat(notary.verifies("/a", "test", WORDS, proof)).isTrue();
+        assertThat(verifier.verifies("/a", "test", WORDS, proof)).isTrue();
         for (int i = 0; i < proof.length; i++) {
             byte[] changed = proof.clone();
             changed[i] ^= 1;
-            assertThat(notary.signer("test", WORDS, changed)).as("byte %d", i).isNull();
+            assertThat(verifier.signer("test", WORDS, changed)).as("byte %d", i).isNull();
         }
     }
 
@@ -82,9 +82,9 @@ class SignerTest {
     @Test
     void aRevocationCountsOnlyFromAboveAndCoversAllBelow() {
         Fingerprint sibling = ROOT.issue("/us", Role.AUTHORITY).certificate().fingerprint();
-        notary.ban(Set.of(new Signer.Ban(sibling, WEB.certificate().fingerprint())));
+        verifier.ban(Set.of(new Signer.Ban(sibling, WEB.certificate().fingerprint())));
         assertThat(accepts(WEB, "/eu/web1")).isTrue();
-        notary.ban(Set.of(new Signer.Ban(
+        verifier.ban(Set.of(new Signer.Ban(
                 ROOT.certificate().fingerprint(), EUROPE.certificate().fingerprint())));
         assertThat(accepts(WEB, "/eu/web1")).isFalse();
         assertThat(accepts(ROOT.issue("/eu/web1", Role.HOST), "/eu/web1")).isTrue();

@@ -46,7 +46,7 @@ final class CountingCrypto implements Crypto {
             public @Nullable Agreement finish(byte[] welcome) {
                 ByteReader in = new ByteReader(welcome);
                 long session = in.fixed64();
-                return in.fixed64() == mine ? new Agreement(new Tagging(session), letter(session, in)) : null;
+                return in.fixed64() == mine ? new Agreement(new Tagging(session), peerPayload(session, in)) : null;
             }
         };
     }
@@ -59,7 +59,7 @@ final class CountingCrypto implements Crypto {
         in.fixed64();
         for (ClusterKey key : ring) {
             if (key.id() == keyId) {
-                return new Greeted(key, letter(theirs, in), payload -> {
+                return new AuthenticHello(key, peerPayload(theirs, in), payload -> {
                     long session = random.nextLong();
                     return new Accepted(new Tagging(session), handshake(new ByteWriter(), session, theirs, payload));
                 });
@@ -76,9 +76,9 @@ final class CountingCrypto implements Crypto {
                 .toByteArray();
     }
 
-    private static Letter letter(long first, ByteReader in) {
+    private static PeerPayload peerPayload(long first, ByteReader in) {
         in.raw(EPHEMERAL_BYTES - 2 * Long.BYTES + TAG_BYTES);
-        return new Letter(in.rest(), binding(first));
+        return new PeerPayload(in.rest(), binding(first));
     }
 
     private static byte[] binding(long first) {

@@ -1,15 +1,16 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
-import dev.orrery.protocol.host.NodeContext;
-import org.jspecify.annotations.Nullable;
-import dev.orrery.base.Time;
-import dev.orrery.base.Task;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.base.ByteWriter;
-import dev.orrery.protocol.transport.Peer;
-import dev.orrery.protocol.transport.Address;
 import dev.orrery.api.NeighborStatus;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.protocol.transport.Peer;
+import org.jspecify.annotations.Nullable;
+
 /** An agent that this one hears, and the exchange of beacons with it. It has a link while each hears the other. */
 final class Adjacency {
     final AgentId agent;
@@ -49,27 +50,52 @@ final class Adjacency {
         sendNow();
     }
 
-    Peer peer() { return peer; }
+    Peer peer() {
+        return peer;
+    }
 
-    @Nullable Link link() { return link; }
+    @Nullable
+    Link link() {
+        return link;
+    }
 
-    long generation() { return generation; }
+    long generation() {
+        return generation;
+    }
 
-    long theirGeneration() { return theirGeneration; }
+    long theirGeneration() {
+        return theirGeneration;
+    }
 
-    double theirCost() { return theirCost; }
+    double theirCost() {
+        return theirCost;
+    }
 
-    boolean namesThisHost() { return namesThisHost; }
+    boolean namesThisHost() {
+        return namesThisHost;
+    }
 
-    long heardAt() { return heardAt; }
+    long heardAt() {
+        return heardAt;
+    }
 
-    int roundTripMillis() { return roundTripMillis; }
+    int roundTripMillis() {
+        return roundTripMillis;
+    }
 
     /** Until when a link that was restarted is expected back. */
-    long awaitedUntil() { return link == null ? awaitedUntil : Time.LONG_AGO; }
+    long awaitedUntil() {
+        return link == null ? awaitedUntil : Time.LONG_AGO;
+    }
 
     NeighborStatus status(Address address, boolean named) {
-        return new NeighborStatus(address.toString(), peer.name(), named, namesThisHost, link == null ? 0 : link.length(), roundTripMillis,
+        return new NeighborStatus(
+                address.toString(),
+                peer.name(),
+                named,
+                namesThisHost,
+                link == null ? 0 : link.length(),
+                roundTripMillis,
                 link == null ? "the link works one way only: that agent does not hear this one" : "");
     }
 
@@ -79,7 +105,9 @@ final class Adjacency {
         return link;
     }
 
-    void closeLink() { link = null; }
+    void closeLink() {
+        link = null;
+    }
 
     void restart(long newGeneration) {
         generation = newGeneration;
@@ -101,7 +129,9 @@ final class Adjacency {
 
     /** Whether the beacon is later than any so far. */
     boolean isNew(Beacon beacon) {
-        return beacon.generation() == theirGeneration ? beacon.sequence() > theirSequence : beacon.generation() > theirGeneration;
+        return beacon.generation() == theirGeneration
+                ? beacon.sequence() > theirSequence
+                : beacon.generation() > theirGeneration;
     }
 
     /** Takes a new beacon. Returns the sender's export for the election, or no bytes if its base is missing. */
@@ -124,7 +154,9 @@ final class Adjacency {
             context.transport.measured(peer.address(), sample);
             roundTripMillis = context.transport.roundTripMillis(peer.address());
         }
-        if (beacon.urgent()) { sendNow(); }
+        if (beacon.urgent()) {
+            sendNow();
+        }
         return receivedBase.apply(beacon.export());
     }
 
@@ -144,9 +176,13 @@ final class Adjacency {
     }
 
     /** Restarts the failure timeout: silence during this host's own stall says nothing about the neighbour. */
-    void excuseSilence() { stalledAt = context.now(); }
+    void excuseSilence() {
+        stalledAt = context.now();
+    }
 
-    long timeoutAt() { return Math.max(heardAt, stalledAt) + timing.failureTimeoutMillis() + 2L * roundTripMillis; }
+    long timeoutAt() {
+        return Math.max(heardAt, stalledAt) + timing.failureTimeoutMillis() + 2L * roundTripMillis;
+    }
 
     long sendAt() {
         long suspectAt = link == null ? Time.LONG_AGO : heardAt + timing.suspectMillis();
@@ -160,7 +196,18 @@ final class Adjacency {
         int clockEcho = (int) (now + theirClockOffset) & Beacon.CLOCK_MASK;
         Patch patch = sentBase.diff(export, acknowledgedBase);
         long baseHeld = receivedBase.number();
-        Beacon beacon = new Beacon(generation, theirGeneration, sequence++, names, probe, cost, clock, clockEcho, checksums, baseHeld, patch);
+        Beacon beacon = new Beacon(
+                generation,
+                theirGeneration,
+                sequence++,
+                names,
+                probe,
+                cost,
+                clock,
+                clockEcho,
+                checksums,
+                baseHeld,
+                patch);
         ByteWriter out = context.message(MessageType.BEACON);
         beacon.write(out);
         sentAt = now;

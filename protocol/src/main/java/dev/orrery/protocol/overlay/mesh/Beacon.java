@@ -5,7 +5,8 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 
 /**
- * The only message on an idle link. It shows that the sender is alive and hears the receiver, and it carries the sender's export (the values that it shares) for the election.
+ * The only message on an idle link. It shows that the sender is alive and hears the receiver, and it carries the
+ * sender's export (the values that it shares) for the election.
  *
  * @param generation rises whenever the sender restarts the link
  * @param echo the receiver's generation as the sender last heard it; 0 if it has not

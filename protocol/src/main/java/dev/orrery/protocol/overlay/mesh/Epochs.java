@@ -1,19 +1,17 @@
 package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.ExpiringMap;
-import dev.orrery.protocol.transport.AgentId;
-import dev.orrery.protocol.overlay.Headcount;
-import dev.orrery.base.Signal;
 import dev.orrery.base.SerialNumbers;
+import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.mesh.TreePosition.Role;
-import java.util.ArrayDeque;
+import dev.orrery.protocol.transport.AgentId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -32,15 +30,16 @@ import org.jspecify.annotations.Nullable;
  * <p>The election and the routes only guide this. While they are wrong a tree may be late or deep, but never partial.
  */
 final class Epochs {
-    
 
-/** A request finishes on the tree that it started on, so a few old trees are kept. */
+    /** A request finishes on the tree that it started on, so a few old trees are kept. */
     private static final int TREES_KEPT = 4;
 
     /** Fires when the tree, or this host's position in it, may have changed. */
-final Signal changes = new Signal();
+    final Signal changes = new Signal();
 
-private final NodeContext context; private final MeshTiming timing; private final Updates updates;
+    private final NodeContext context;
+    private final MeshTiming timing;
+    private final Updates updates;
     private final Neighborhood neighborhood;
     private final LeaderElection election;
     private final ExpiringMap<Long, Tree> recent = new ExpiringMap<>(() -> 0, Time.NEVER, TREES_KEPT);
@@ -52,10 +51,22 @@ private final NodeContext context; private final MeshTiming timing; private fina
     private @Nullable Tree tree;
     private long detourAt = Time.NEVER;
 
-    Epochs(NodeContext context, MeshTiming timing, Neighborhood neighborhood, Updates updates, LeaderElection election) { this.context = context; this.timing = timing; this.updates = updates;
+    Epochs(
+            NodeContext context,
+            MeshTiming timing,
+            Neighborhood neighborhood,
+            Updates updates,
+            LeaderElection election) {
+        this.context = context;
+        this.timing = timing;
+        this.updates = updates;
         this.neighborhood = neighborhood;
-        this.election = election; neighborhood.onLinkChange(link -> {
- if (link.isClosed() && (link.equals(parent) || isChild(link) || (tree != null && tree.has(link)))) { open(SerialNumbers.next(epoch)); } });
+        this.election = election;
+        neighborhood.onLinkChange(link -> {
+            if (link.isClosed() && (link.equals(parent) || isChild(link) || (tree != null && tree.has(link)))) {
+                open(SerialNumbers.next(epoch));
+            }
+        });
     }
 
     /** This epoch's tree, once this host has all its reports. */
@@ -83,9 +94,7 @@ private final NodeContext context; private final MeshTiming timing; private fina
         return new TreePosition(epoch, root, depth, role, headcount);
     }
 
-    
-
-/**
+    /**
      * Follows what the neighbours and the election now say. Returns when to run again if nothing changes.
      *
      * @param reportAt see {@link JoinGate#reportAt}
@@ -111,7 +120,8 @@ private final NodeContext context; private final MeshTiming timing; private fina
                 dueAt = now + 1;
             }
         }
-        changes.fire(); return now < election.stableAt() ? Math.min(dueAt, election.stableAt()) : dueAt;
+        changes.fire();
+        return now < election.stableAt() ? Math.min(dueAt, election.stableAt()) : dueAt;
     }
 
     private void open(long next) {
@@ -150,7 +160,7 @@ private final NodeContext context; private final MeshTiming timing; private fina
     }
 
     /** Whether the stable shortest route to the leader goes through another neighbour than the parent. */
-private boolean isDetour() {
+    private boolean isDetour() {
         if (parent == null || !isComplete() || context.now() < election.stableAt()) {
             return false;
         }
@@ -185,8 +195,7 @@ private boolean isDetour() {
         Link chosen = next != null && offers.contains(next)
                 ? next
                 : Collections.min(
-                        offers,
-                        Comparator.comparingInt(link -> positionOf(link).depth()));
+                        offers, Comparator.comparingInt(link -> positionOf(link).depth()));
         parent = chosen;
         root = positionOf(chosen).root();
         depth = positionOf(chosen).depth() + 1;
@@ -228,9 +237,11 @@ private boolean isDetour() {
         return true;
     }
 
-    private TreePosition positionOf(Link link) { return updates.received(link).position(); }
+    private TreePosition positionOf(Link link) {
+        return updates.received(link).position();
+    }
 
-private boolean hasJoined(Link link) {
+    private boolean hasJoined(Link link) {
         return positionOf(link).isIn(epoch, root);
     }
 

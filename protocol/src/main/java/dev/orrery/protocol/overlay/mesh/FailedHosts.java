@@ -1,16 +1,17 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import org.jspecify.annotations.Nullable;
-import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.api.Member;
-import dev.orrery.protocol.overlay.PeerCache;
-import java.util.ArrayList;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.KnownHost.Status;
-import dev.orrery.protocol.overlay.Headcount;
-import dev.orrery.base.Signal;
 import dev.orrery.base.Names;
+import dev.orrery.base.Signal;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.KnownHost.Status;
+import dev.orrery.protocol.overlay.PeerCache;
+import dev.orrery.protocol.overlay.Scope;
+import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Counts, lists and forgets the hosts that a complete tree lacks. Methods that take a tree are for the leader. Most
  * such hosts are in the member list, but a data directory of format 1 has only a count, so some may be unnamed.
@@ -26,14 +27,18 @@ final class FailedHosts {
 
     /** The tree that {@link #named} was counted for; null if the member list has changed since. */
     private @Nullable Tree counted;
+
     private int named;
 
     FailedHosts(NodeContext context, MemberList members, PeerCache remembered) {
         this.members = members;
-        long withNames = remembered.meshHosts().stream().filter(host -> host.status().isMember()).count();
+        long withNames = remembered.meshHosts().stream()
+                .filter(host -> host.status().isMember())
+                .count();
         if (remembered.hosts() > withNames) {
             expected = (int) Math.min(remembered.hosts(), MemberList.MAX_ENTRIES);
-            context.scheduler.soon(() -> context.scheduler.after(context.config.forgetAfterMillis(), this::forgetUnnamed));
+            context.scheduler.soon(
+                    () -> context.scheduler.after(context.config.forgetAfterMillis(), this::forgetUnnamed));
         }
         members.changes.listen(() -> {
             counted = null;
@@ -43,7 +48,9 @@ final class FailedHosts {
     }
 
     /** How many failed hosts have no name. */
-    int unnamed() { return Math.max(0, expected - members.names().size()); }
+    int unnamed() {
+        return Math.max(0, expected - members.names().size());
+    }
 
     /** Also marks the absent members as failed, which starts the time after which they are forgotten. */
     @SuppressWarnings("ReferenceEquality")
@@ -60,16 +67,22 @@ final class FailedHosts {
 
     List<Member> failed(Scope scope, Tree tree) {
         List<Member> failed = new ArrayList<>(within(scope, members.absentFrom(tree.hosts()), Member.Status.FAILED));
-        if (scope.equals(Scope.EVERYONE) && unnamed() > 0) { failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed())); }
+        if (scope.equals(Scope.EVERYONE) && unnamed() > 0) {
+            failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed()));
+        }
         return failed;
     }
 
-    List<Member> left(Scope scope, Tree tree) { return within(scope, left(tree), Member.Status.LEFT); }
+    List<Member> left(Scope scope, Tree tree) {
+        return within(scope, left(tree), Member.Status.LEFT);
+    }
 
     /** Forgets the absent host of a name, and those below that name. Returns whether there were any. */
     boolean forget(String name, Tree tree) {
         boolean any = name.equals(Names.ROOT) && unnamed() > 0;
-        if (any) { forgetUnnamed(); }
+        if (any) {
+            forgetUnnamed();
+        }
         List<MemberList.Entry> absent = new ArrayList<>(members.absentFrom(tree.hosts()));
         absent.addAll(left(tree));
         for (MemberList.Entry entry : absent) {
@@ -91,13 +104,22 @@ final class FailedHosts {
         return inTree + named == members.names().stream().filter(this::isMember).count();
     }
 
-    private boolean isMember(String name) { return members.entry(name) != null && !members.hasDeparted(name); }
+    private boolean isMember(String name) {
+        return members.entry(name) != null && !members.hasDeparted(name);
+    }
 
     private List<MemberList.Entry> left(Tree tree) {
-        return members.entries().filter(entry -> entry.status() == Status.LEFT && !tree.hosts().contains(entry.host().name())).toList();
+        return members.entries()
+                .filter(entry -> entry.status() == Status.LEFT
+                        && !tree.hosts().contains(entry.host().name()))
+                .toList();
     }
 
     private static List<Member> within(Scope scope, List<MemberList.Entry> entries, Member.Status status) {
-        return entries.stream().map(MemberList.Entry::host).filter(host -> scope.covers(host.name())).map(host -> new Member(host.name(), host.address().toString(), status, 1)).toList();
+        return entries.stream()
+                .map(MemberList.Entry::host)
+                .filter(host -> scope.covers(host.name()))
+                .map(host -> new Member(host.name(), host.address().toString(), status, 1))
+                .toList();
     }
 }

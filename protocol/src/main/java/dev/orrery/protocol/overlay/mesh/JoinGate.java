@@ -1,10 +1,11 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.base.Time;
-import java.util.function.Predicate;
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.PeerCache;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+
 /**
  * Decides when a host may report to a tree, which says that it has no links but those that are up. Too early a report
  * would pass off a starting host, or its quickest neighbours, as the whole mesh.
@@ -19,7 +20,13 @@ final class JoinGate {
     private long startedAt = Time.NEVER;
     private long reconnectedAt = Time.LONG_AGO;
 
-    JoinGate(NodeContext context, MeshTiming timing, Neighborhood neighborhood, MemberList members, NameConflict nameConflict, PeerCache remembered) {
+    JoinGate(
+            NodeContext context,
+            MeshTiming timing,
+            Neighborhood neighborhood,
+            MemberList members,
+            NameConflict nameConflict,
+            PeerCache remembered) {
         this.context = context;
         this.timing = timing;
         this.neighborhood = neighborhood;
@@ -27,18 +34,28 @@ final class JoinGate {
         this.nameConflict = nameConflict;
         this.remembered = remembered;
         context.scheduler.onStall(lateMillis -> {
-            if (lateMillis > timing.longStallMillis()) { reconnectedAt = context.now() + timing.reconnectMillis(); }
+            if (lateMillis > timing.longStallMillis()) {
+                reconnectedAt = context.now() + timing.reconnectMillis();
+            }
         });
     }
 
     /** The earliest time at which this host may report. A new host's wait begins at the first call. */
     long reportAt(boolean joined) {
-        if (joined || neighborhood.named.areOnlyThisHost()) { return reconnectedAt; }
+        if (joined || neighborhood.named.areOnlyThisHost()) {
+            return reconnectedAt;
+        }
         startedAt = Math.min(startedAt, context.now());
         long since = Math.max(startedAt, neighborhood.withdrawnUntil());
-        if (isStranded()) { return Time.NEVER; }
-        if (!neighborhood.links().isEmpty()) { return neighborhood.named.allReached() ? Time.LONG_AGO : since + timing.allNeighborsMillis(); }
-        if (remembered.hosts() > 1 || !nameConflict.problem().isEmpty()) { return since + timing.firstNeighborMillis(); }
+        if (isStranded()) {
+            return Time.NEVER;
+        }
+        if (!neighborhood.links().isEmpty()) {
+            return neighborhood.named.allReached() ? Time.LONG_AGO : since + timing.allNeighborsMillis();
+        }
+        if (remembered.hosts() > 1 || !nameConflict.problem().isEmpty()) {
+            return since + timing.firstNeighborMillis();
+        }
         return context.config.joining() ? Time.NEVER : Time.LONG_AGO;
     }
 
@@ -48,8 +65,13 @@ final class JoinGate {
      * @param hasUpdate whether a link has carried an update; the first brings the other end's member list
      */
     boolean mayFound(Predicate<Link> hasUpdate) {
-        return !context.config.joining() || !remembered.peers().isEmpty() || neighborhood.named.areOnlyThisHost()
-           || neighborhood.links().stream().filter(hasUpdate).map(link -> link.adjacency).anyMatch(other -> other.namesThisHost() && neighborhood.named.includes(other));
+        return !context.config.joining()
+                || !remembered.peers().isEmpty()
+                || neighborhood.named.areOnlyThisHost()
+                || neighborhood.links().stream()
+                        .filter(hasUpdate)
+                        .map(link -> link.adjacency)
+                        .anyMatch(other -> other.namesThisHost() && neighborhood.named.includes(other));
     }
 
     String problem() {

@@ -1,12 +1,12 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
 import dev.orrery.base.Time;
 import dev.orrery.fields.Election;
 import dev.orrery.fields.Encoding;
@@ -28,9 +28,8 @@ import java.util.Arrays;
  * more hops than the mesh has hosts.
  */
 final class LeaderElection {
-    
 
-/** A route can arrive a little before the member list has the names of its hosts. */
+    /** A route can arrive a little before the member list has the names of its hosts. */
     private static final int SPARE_HOPS = 8;
 
     /** Several times what the longest names need. It is limited because it is passed on to the whole mesh. */
@@ -39,13 +38,14 @@ final class LeaderElection {
     private record Outcome(String leader, Route route) {}
 
     /** Fires when the leader or the route has changed. */
-final Signal changes = new Signal();
+    final Signal changes = new Signal();
 
-private final NodeContext context; private final MeshTiming timing;
+    private final NodeContext context;
+    private final MeshTiming timing;
     private final Rounds<Outcome> rounds;
     private final Neighborhood neighborhood;
     private final MemberList members;
-    
+
     private final boolean isPulse;
     private Outcome outcome;
     private byte[] export = {};
@@ -53,9 +53,7 @@ private final NodeContext context; private final MeshTiming timing;
     private long roundsRun;
 
     LeaderElection(
-            NodeContext context, MeshTiming timing, MeshConfig config,
-            Neighborhood neighborhood,
-            MemberList members) {
+            NodeContext context, MeshTiming timing, MeshConfig config, Neighborhood neighborhood, MemberList members) {
         Election election = switch (config.election()) {
             case PULSE -> Election.pulse();
             case WAVE -> Election.wave();
@@ -68,17 +66,26 @@ private final NodeContext context; private final MeshTiming timing;
         this.isPulse = config.election() == MeshConfig.Algorithm.PULSE;
         this.outcome = new Outcome("", new Route(0, NodeId.of("")));
         this.rounds = new Rounds<>(
-                context, neighborhood.task(Step.ELECT, this::runIfDue), round -> elect(round, election, config.priority()),
+                context,
+                neighborhood.task(Step.ELECT, this::runIfDue),
+                round -> elect(round, election, config.priority()),
                 Encoding.standard(),
-                Duration.ofMillis(timing.electionPeriodMillis()), link -> 1);
- members.changes.listen(rounds::wake);
- neighborhood.onLinkChange(link -> { if (link.isClosed()) { rounds.forget(link); } rounds.wake(); });
+                Duration.ofMillis(timing.electionPeriodMillis()),
+                link -> 1);
+        members.changes.listen(rounds::wake);
+        neighborhood.onLinkChange(link -> {
+            if (link.isClosed()) {
+                rounds.forget(link);
+            }
+            rounds.wake();
+        });
     }
 
     /** Distances are kept by leader, so those to a dead leader need not count up to the bound first. */
     private Outcome elect(Round round, Election election, double priority) {
         int maxHops = members.names().size() + SPARE_HOPS;
-        NodeId leader = election.within(maxHops).leader(round, "leader", priority, id -> members.hasDeparted(id.name()));
+        NodeId leader =
+                election.within(maxHops).leader(round, "leader", priority, id -> members.hasDeparted(id.name()));
         Route route = round.partition(
                 "region",
                 Hashes.of(leader.name()),
@@ -113,9 +120,14 @@ private final NodeContext context; private final MeshTiming timing;
         }
     }
 
-    private long runIfDue() { if (context.now() >= rounds.dueAt()) { runRound(); } return rounds.dueAt(); }
+    private long runIfDue() {
+        if (context.now() >= rounds.dueAt()) {
+            runRound();
+        }
+        return rounds.dueAt();
+    }
 
-/** The pulse election goes by the clock. The others count rounds, so they run until their state stops changing. */
+    /** The pulse election goes by the clock. The others count rounds, so they run until their state stops changing. */
     private void runRound() {
         Export before = rounds.device.export();
         Outcome latest;

@@ -1,19 +1,18 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import java.util.function.BiConsumer;
-import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
-import dev.orrery.base.Task;
-import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Names;
 import dev.orrery.base.SerialNumbers;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.trust.Signer;
 import java.util.Collection;
@@ -23,6 +22,7 @@ import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -36,14 +36,12 @@ import org.jspecify.annotations.Nullable;
 final class MemberList {
     static final int MAX_ENTRIES = 65_536;
 
-    
-
-/**
- * @param rival the instance whose entry this one replaced; if that instance sees it, two live hosts hashOf the name
- * @param established whether the host had been in a complete tree, and so keeps its name against a newcomer
- * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
- * @param proof under an authority, the host's signature while another host claims its name; otherwise empty
- */
+    /**
+     * @param rival the instance whose entry this one replaced; if that instance sees it, two live hosts hashOf the name
+     * @param established whether the host had been in a complete tree, and so keeps its name against a newcomer
+     * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
+     * @param proof under an authority, the host's signature while another host claims its name; otherwise empty
+     */
     record Entry(
             Contact host,
             long version,
@@ -60,9 +58,11 @@ final class MemberList {
                 .thenComparingLong(Entry::hash);
 
         /** An entry about a host that no run of that host wrote. */
- static Entry secondHand(Contact host, long version, Status status) { return new Entry(host, version, status, 0, 0, false, false, new byte[0]); }
+        static Entry secondHand(Contact host, long version, Status status) {
+            return new Entry(host, version, status, 0, 0, false, false, new byte[0]);
+        }
 
- Entry as(Status other) {
+        Entry as(Status other) {
             return new Entry(host, version, other, instance, rival, established, founder, proof);
         }
 
@@ -116,22 +116,26 @@ final class MemberList {
         }
     }
 
-    
-
-private record Held(Entry entry, long expiresAt) {}
+    private record Held(Entry entry, long expiresAt) {}
 
     final Signal changes = new Signal();
 
-private final NodeContext context; private final Task expiry;
+    private final NodeContext context;
+    private final Task expiry;
     private final NavigableMap<String, Held> entries = new TreeMap<>();
-    private BiConsumer<String, @Nullable Link> listener = (name, source) -> {}; private long hash;
+    private BiConsumer<String, @Nullable Link> listener = (name, source) -> {};
+    private long hash;
     private int founders;
-    
 
-    MemberList(NodeContext context) { this.context = context; this.expiry = context.scheduler.task(Step.EXPIRE, this::expire); }
+    MemberList(NodeContext context) {
+        this.context = context;
+        this.expiry = context.scheduler.task(Step.EXPIRE, this::expire);
+    }
 
- /** Tells the listener the name of each new entry, and the link that brought it or null if this host made it. */
- void onEntry(BiConsumer<String, @Nullable Link> newListener) { listener = newListener; }
+    /** Tells the listener the name of each new entry, and the link that brought it or null if this host made it. */
+    void onEntry(BiConsumer<String, @Nullable Link> newListener) {
+        listener = newListener;
+    }
 
     /** It covers only members, since each host drops the other entries at a time of its own. */
     long hash() {
@@ -142,13 +146,12 @@ private final NodeContext context; private final Task expiry;
         return founders > 0;
     }
 
-    
-
     Set<String> names() {
         return entries.keySet();
     }
 
-    Stream<Entry> entries() { assert totalsMatchEntries();
+    Stream<Entry> entries() {
+        assert totalsMatchEntries();
         return entries.values().stream().map(Held::entry);
     }
 
@@ -207,15 +210,21 @@ private final NodeContext context; private final Task expiry;
     }
 
     private long expire() {
- long dueAt = Time.NEVER;
- for (Held held : List.copyOf(entries.values())) {
-   if (context.now() < held.expiresAt) { dueAt = Math.min(dueAt, held.expiresAt); }
-   else if (held.entry.status == Status.FAILED) { put(held.entry.as(Status.FORGOTTEN)); }
-   else { entries.remove(held.entry.host.name()); changes.fire(); }
- }
- return dueAt; }
+        long dueAt = Time.NEVER;
+        for (Held held : List.copyOf(entries.values())) {
+            if (context.now() < held.expiresAt) {
+                dueAt = Math.min(dueAt, held.expiresAt);
+            } else if (held.entry.status == Status.FAILED) {
+                put(held.entry.as(Status.FORGOTTEN));
+            } else {
+                entries.remove(held.entry.host.name());
+                changes.fire();
+            }
+        }
+        return dueAt;
+    }
 
-private void take(Entry entry, long lifeMillis, @Nullable Link source) {
+    private void take(Entry entry, long lifeMillis, @Nullable Link source) {
         Entry before = entry(entry.host.name());
         if (before == null ? !hasRoom() : Entry.ORDER.compare(entry, before) <= 0) {
             return;
@@ -225,7 +234,8 @@ private void take(Entry entry, long lifeMillis, @Nullable Link source) {
         expiry.wakeAt(expiresAt);
         hash += hashOf(entry) - hashOf(before);
         founders += founders(entry) - founders(before);
-        listener.accept(entry.host.name(), source); changes.fire();
+        listener.accept(entry.host.name(), source);
+        changes.fire();
         // A run that leaves adds one to its own version. If another run's entry has that earlier version, the leaver
         // never saw it, so the other run may be the later one and must not be hidden.
         if (before != null
@@ -253,9 +263,17 @@ private void take(Entry entry, long lifeMillis, @Nullable Link source) {
     }
 
     private boolean totalsMatchEntries() {
- return hash == entries.values().stream().mapToLong(held -> hashOf(held.entry)).sum() && founders == entries.values().stream().mapToInt(held -> founders(held.entry)).sum(); }
+        return hash
+                        == entries.values().stream()
+                                .mapToLong(held -> hashOf(held.entry))
+                                .sum()
+                && founders
+                        == entries.values().stream()
+                                .mapToInt(held -> founders(held.entry))
+                                .sum();
+    }
 
- private static int founders(@Nullable Entry entry) {
+    private static int founders(@Nullable Entry entry) {
         return entry != null && entry.founder && entry.status.isMember() ? 1 : 0;
     }
 

@@ -1,7 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import java.util.function.BooleanSupplier;
-import dev.orrery.base.Task;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.NeighborStatus;
 import dev.orrery.base.ByteReader;
@@ -9,6 +7,7 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.fields.MeshProgram;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -34,6 +33,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -76,7 +76,12 @@ public final class MeshOverlay implements Overlay, Mesh {
     private final List<Runnable> afterLeaving = new ArrayList<>(0);
     private long leaveBy = Time.NEVER;
 
-    public MeshOverlay(NodeContext context, MeshConfig config, CatalogReplica replica, RequestHandlers handlers, PeerCache remembered) {
+    public MeshOverlay(
+            NodeContext context,
+            MeshConfig config,
+            CatalogReplica replica,
+            RequestHandlers handlers,
+            PeerCache remembered) {
         this.context = context;
         neighborhood = new Neighborhood(context, timing, config, this::checksums);
         members = new MemberList(context);
@@ -94,15 +99,21 @@ public final class MeshOverlay implements Overlay, Mesh {
         requests = new TreeRequests(context, timing, neighborhood, aggregation, router);
 
         joining = neighborhood.task(Step.JOIN, this::claimName).wokenBy(members.changes, neighborhood.changes);
-        neighborhood.task(Step.RESHAPE, this::growTree).wokenBy(members.changes, neighborhood.changes, election.changes, updates.arrivals);
-        leaving = context.scheduler.task(Step.LEAVE, this::finishLeaving).wokenBy(neighborhood.changes, updates.acknowledgements);
+        neighborhood
+                .task(Step.RESHAPE, this::growTree)
+                .wokenBy(members.changes, neighborhood.changes, election.changes, updates.arrivals);
+        leaving = context.scheduler
+                .task(Step.LEAVE, this::finishLeaving)
+                .wokenBy(neighborhood.changes, updates.acknowledgements);
         List.of(aggregation.changes, neighborhood.changes, members.changes).forEach(part -> part.listen(changes::fire));
         aggregation.changes.listen(this::considerFounding);
     }
 
     @Override
     public void receive(MessageType type, Peer from, ByteReader in) {
-        if (neighborhood.isWithdrawn()) { return; }
+        if (neighborhood.isWithdrawn()) {
+            return;
+        }
         considerFounding();
         switch (type) {
             case LINK_REQUEST -> neighborhood.receiveLinkRequest(from);
@@ -123,10 +134,16 @@ public final class MeshOverlay implements Overlay, Mesh {
         });
     }
 
-    private Beacon.Checksums checksums(@Nullable Link link) { return updates.checksums(link); }
+    private Beacon.Checksums checksums(@Nullable Link link) {
+        return updates.checksums(link);
+    }
 
     /** While the mesh has no founder, any message or complete tree may entitle this host to be one. */
-    private void considerFounding() { if (!members.hasFounder()) { joining.wake(); } }
+    private void considerFounding() {
+        if (!members.hasFounder()) {
+            joining.wake();
+        }
+    }
 
     private long claimName() {
         BooleanSupplier mayFound = () -> joined() || joinGate.mayFound(updates::hasReceived);
@@ -140,13 +157,19 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     private long growTree() {
         long reportAt = joinGate.reportAt(joined());
-        if (context.now() >= reportAt && neighborhood.links().isEmpty()) { storedHosts.restore(0); }
+        if (context.now() >= reportAt && neighborhood.links().isEmpty()) {
+            storedHosts.restore(0);
+        }
         return epochs.advance(reportAt);
     }
 
     private long finishLeaving() {
-        if (afterLeaving.isEmpty()) { return Time.NEVER; }
-        if (context.now() < leaveBy && !updates.areMembersDelivered()) { return leaveBy; }
+        if (afterLeaving.isEmpty()) {
+            return Time.NEVER;
+        }
+        if (context.now() < leaveBy && !updates.areMembersDelivered()) {
+            return leaveBy;
+        }
         neighborhood.withdrawUntil(Time.NEVER);
         // The callbacks store the peer cache, which only a host that has joined has.
         List.copyOf(afterLeaving).forEach(Runnable::run);
@@ -155,9 +178,10 @@ public final class MeshOverlay implements Overlay, Mesh {
         return Time.NEVER;
     }
 
-@Override
+    @Override
     public Optional<String> leader() {
-        return Optional.ofNullable(aggregation.complete()).map(complete -> complete.tree().leader());
+        return Optional.ofNullable(aggregation.complete())
+                .map(complete -> complete.tree().leader());
     }
 
     @Override
@@ -184,7 +208,8 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public void reachedSelf(Address address) {
-        neighborhood.named.reachedSelf(address); neighborhood.changes.fire();
+        neighborhood.named.reachedSelf(address);
+        neighborhood.changes.fire();
     }
 
     @Override
@@ -233,14 +258,9 @@ public final class MeshOverlay implements Overlay, Mesh {
         if (!joined()) {
             return null;
         }
-        List<KnownHost> hosts = storedHosts.toStore(); long count = hosts.stream().filter(host -> host.status().isMember()).count() + failedHosts.unnamed();
-        return new PeerCache(
-                context.self.name(),
-                List.of(context.self.address()),
-                count,
-                Map.of(),
-                Map.of(),
-                hosts);
+        List<KnownHost> hosts = storedHosts.toStore();
+        long count = hosts.stream().filter(host -> host.status().isMember()).count() + failedHosts.unnamed();
+        return new PeerCache(context.self.name(), List.of(context.self.address()), count, Map.of(), Map.of(), hosts);
     }
 
     @Override
@@ -261,8 +281,8 @@ public final class MeshOverlay implements Overlay, Mesh {
 
     @Override
     public void announce(Entry entry) {
-// Updates sends every change of the catalog.
-}
+        // Updates sends every change of the catalog.
+    }
 
     @Override
     public @Nullable StandingState local(long queryId, String zone) {
@@ -271,7 +291,8 @@ public final class MeshOverlay implements Overlay, Mesh {
             return null;
         }
         return new StandingState(
-                complete.states().total(queryId, aggregation.own()), complete.headcount().failed());
+                complete.states().total(queryId, aggregation.own()),
+                complete.headcount().failed());
     }
 
     @Override
@@ -290,9 +311,7 @@ public final class MeshOverlay implements Overlay, Mesh {
             leaveBy = context.now() + timing.leaveMillis();
             nameConflict.markLeft();
         }
-        afterLeaving.add(done); leaving.wake();
+        afterLeaving.add(done);
+        leaving.wake();
     }
-
-    
-
 }

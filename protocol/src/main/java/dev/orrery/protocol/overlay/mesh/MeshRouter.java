@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -14,6 +13,7 @@ import dev.orrery.protocol.overlay.ScatterGather;
 import dev.orrery.protocol.overlay.ScatterGather.Job;
 import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.transport.Peer;
 import java.util.Collection;
 import java.util.List;
@@ -23,11 +23,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Splits a request along one epoch's tree, outward from the host that asks. A host knows the names under each of its
- * children, so a request enters only subtrees that have hosts for it, and one for a single host follows the one path there.
- * The leader answers for the failed hosts.
+ * children, so a request enters only subtrees that have hosts for it, and one for a single host follows the one path
+ * there. The leader answers for the failed hosts.
  */
 final class MeshRouter implements ScatterGather.Router {
-    
+
     private static final byte[] NOTHING = {};
 
     /** In place of an epoch: the request is for the neighbour itself. */
@@ -35,23 +35,32 @@ final class MeshRouter implements ScatterGather.Router {
 
     final ScatterGather scatterGather;
 
-    private final NodeContext context; private final MeshTiming timing;
+    private final NodeContext context;
+    private final MeshTiming timing;
     private final Neighborhood neighborhood;
     private final Epochs epochs;
     private final ReplyPlanner planner;
 
     MeshRouter(
-            NodeContext context, MeshTiming timing, RequestHandlers handlers, Neighborhood neighborhood, Epochs epochs, ReplyPlanner planner) {
-        this.context = context; this.timing = timing;
+            NodeContext context,
+            MeshTiming timing,
+            RequestHandlers handlers,
+            Neighborhood neighborhood,
+            Epochs epochs,
+            ReplyPlanner planner) {
+        this.context = context;
+        this.timing = timing;
         this.neighborhood = neighborhood;
         this.epochs = epochs;
         this.planner = planner;
-        this.scatterGather = new ScatterGather(context, handlers, this); neighborhood.changes.listen(scatterGather::reviewHops);
+        this.scatterGather = new ScatterGather(context, handlers, this);
+        neighborhood.changes.listen(scatterGather::reviewHops);
     }
 
     /** Asks a neighbour directly, which needs no tree. */
     void askNeighbor(Link link, Job job, Consumer<Reply> done) {
-        scatterGather.forward(job, new LinkHop(timing, link, DIRECT, Scope.host(link.name()), List.of(link.name())), done);
+        scatterGather.forward(
+                job, new LinkHop(timing, link, DIRECT, Scope.host(link.name()), List.of(link.name())), done);
     }
 
     @Override
@@ -86,7 +95,8 @@ final class MeshRouter implements ScatterGather.Router {
                 continue;
             }
             if (planner.enters(job.request(), tree, child)) {
-                scatterGather.forward(job, new LinkHop(timing, child.link(), tree.epoch(), scope, wanted), collector.expect());
+                scatterGather.forward(
+                        job, new LinkHop(timing, child.link(), tree.epoch(), scope, wanted), collector.expect());
             } else {
                 collector.expect().accept(Reply.of(wanted.size(), 0, NOTHING));
             }
@@ -107,7 +117,8 @@ final class MeshRouter implements ScatterGather.Router {
     }
 
     /** @param beyond the names that are missing if the neighbour does not reply */
-    private record LinkHop(MeshTiming timing, Link link, long epoch, Scope scope, Collection<String> beyond) implements Hop {
+    private record LinkHop(MeshTiming timing, Link link, long epoch, Scope scope, Collection<String> beyond)
+            implements Hop {
         @Override
         public List<Address> candidates() {
             return List.of(link.address());

@@ -1,20 +1,18 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.base.SerialNumbers;
-import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps this host's own entry in the member list true, and detects another live host with the same name. */
 final class NameConflict {
-    
 
-private final NodeContext context;
+    private final NodeContext context;
     private final MemberList members;
     private MemberList.@Nullable Entry written;
-    
+
     private String problem = "";
 
     NameConflict(NodeContext context, MemberList members) {
@@ -22,9 +20,7 @@ private final NodeContext context;
         this.members = members;
     }
 
-    
-
-/** Why this host last gave up its name; empty if it never has. */
+    /** Why this host last gave up its name; empty if it never has. */
     String problem() {
         return problem;
     }
@@ -36,17 +32,23 @@ private final NodeContext context;
      * @param mayFound whether it may call itself the founder of a mesh
      */
     boolean claimName(boolean established, BooleanSupplier mayFound) {
- MemberList.Entry held = members.entry(context.self.name());
- if (held != null && held.equals(written)) {
-   if (!members.hasFounder() && mayFound.getAsBoolean()) { write(Status.PRESENT, established, true); }
- } else if (held != null && written != null && yieldsTo(held, established)) {
-   written = null;
-   problem = "the name " + context.self.name() + " is taken by the agent at " + held.host().address() + "; give this one another --name";
-   context.log.warn("name", problem);
- } else { write(Status.PRESENT, established, mayFound.getAsBoolean()); }
- return written != null; }
+        MemberList.Entry held = members.entry(context.self.name());
+        if (held != null && held.equals(written)) {
+            if (!members.hasFounder() && mayFound.getAsBoolean()) {
+                write(Status.PRESENT, established, true);
+            }
+        } else if (held != null && written != null && yieldsTo(held, established)) {
+            written = null;
+            problem = "the name " + context.self.name() + " is taken by the agent at "
+                    + held.host().address() + "; give this one another --name";
+            context.log.warn("name", problem);
+        } else {
+            write(Status.PRESENT, established, mayFound.getAsBoolean());
+        }
+        return written != null;
+    }
 
-void markLeft() {
+    void markLeft() {
         if (written != null) {
             write(Status.LEFT, false, false);
         }

@@ -1,15 +1,13 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
-import java.util.function.LongSupplier;
-import dev.orrery.base.Task;
-import java.util.function.Function;
 import dev.orrery.api.NeighborStatus;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Refusal;
 import java.util.ArrayList;
@@ -17,6 +15,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,9 +24,8 @@ import org.jspecify.annotations.Nullable;
  * link requests to each address until an agent answers.
  */
 final class NamedNeighbors {
-    
 
-private static final class Target {
+    private static final class Target {
         double cost;
         AgentId agent = new AgentId("", 0);
         String problem = "no agent has answered";
@@ -35,7 +34,9 @@ private static final class Target {
         boolean isSelf;
     }
 
-    private final NodeContext context; private final MeshTiming timing; private final Task linkRequests;
+    private final NodeContext context;
+    private final MeshTiming timing;
+    private final Task linkRequests;
     private final Map<AgentId, Adjacency> adjacencies;
     private final Map<Address, Target> targets = new LinkedHashMap<>(4);
 
@@ -43,7 +44,14 @@ private static final class Target {
      * @param adjacencies the agents that this host hears, which are only read here
      * @param schedule makes the task that sends link requests
      */
-    NamedNeighbors(NodeContext context, MeshTiming timing, Map<AgentId, Adjacency> adjacencies, Function<LongSupplier, Task> schedule) { this.context = context; this.timing = timing; this.linkRequests = schedule.apply(this::sendLinkRequests);
+    NamedNeighbors(
+            NodeContext context,
+            MeshTiming timing,
+            Map<AgentId, Adjacency> adjacencies,
+            Function<LongSupplier, Task> schedule) {
+        this.context = context;
+        this.timing = timing;
+        this.linkRequests = schedule.apply(this::sendLinkRequests);
         this.adjacencies = adjacencies;
     }
 
@@ -58,7 +66,8 @@ private static final class Target {
                     "a host can name " + Mesh.MAX_NEIGHBORS + " neighbours, each at a cost from 0.001 to 1000000");
         }
         targets.keySet().retainAll(costs.keySet());
-        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost); linkRequests.wake();
+        costs.forEach((address, cost) -> targets.computeIfAbsent(address, unused -> new Target()).cost = cost);
+        linkRequests.wake();
     }
 
     boolean allReached() {
@@ -111,10 +120,11 @@ private static final class Target {
         if (target != null) {
             target.problem = why;
             target.requests = 0;
-            target.requestAt = context.now() + timing.roundTripMillis(); } linkRequests.wake();
+            target.requestAt = context.now() + timing.roundTripMillis();
+        }
+        linkRequests.wake();
     }
 
-    
     private long sendLinkRequests() {
         long now = context.now();
         long dueAt = Time.NEVER;
@@ -123,8 +133,10 @@ private static final class Target {
             if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
                 if (now >= target.requestAt) {
                     context.transport.request(
-                            entry.getKey(), context.message(MessageType.LINK_REQUEST).toByteArray());
-                    long backoffMillis = timing.roundTripMillis() * (5 + target.requests++) / 5; target.requestAt = now + Math.min(timing.maxLinkRequestMillis(), backoffMillis);
+                            entry.getKey(),
+                            context.message(MessageType.LINK_REQUEST).toByteArray());
+                    long backoffMillis = timing.roundTripMillis() * (5 + target.requests++) / 5;
+                    target.requestAt = now + Math.min(timing.maxLinkRequestMillis(), backoffMillis);
                 }
                 dueAt = Math.min(dueAt, target.requestAt);
             }
@@ -145,7 +157,8 @@ private static final class Target {
         });
         adjacencies.values().stream()
                 .filter(adjacency -> !includes(adjacency))
-                .forEach(adjacency -> statuses.add(adjacency.status(adjacency.peer().address(), false)));
+                .forEach(adjacency ->
+                        statuses.add(adjacency.status(adjacency.peer().address(), false)));
         statuses.sort(Comparator.comparing(NeighborStatus::name).thenComparing(NeighborStatus::address));
         return statuses;
     }

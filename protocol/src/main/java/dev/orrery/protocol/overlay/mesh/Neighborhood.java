@@ -1,27 +1,28 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import java.util.HashMap;
-import dev.orrery.protocol.transport.Address;
-import java.util.List;
-import dev.orrery.protocol.transport.AgentId;
-import org.jspecify.annotations.Nullable;
-import java.util.LinkedHashMap;
-import dev.orrery.protocol.host.MessageType;
-import java.util.function.BiConsumer;
-import java.util.Comparator;
-import dev.orrery.protocol.host.NodeContext;
-import java.util.Map;
-import java.util.stream.Stream;
-import dev.orrery.base.Time;
-import java.util.function.Consumer;
-import dev.orrery.base.Signal;
-import dev.orrery.protocol.transport.Peer;
-import java.util.function.LongSupplier;
 import dev.orrery.api.MeshConfig;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
 import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.AgentId;
+import dev.orrery.protocol.transport.Peer;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import dev.orrery.base.ByteWriter;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Finds out which links work both ways, and drops those that fall silent.
  *
@@ -49,7 +50,11 @@ final class Neighborhood {
     private long generations;
     private long withdrawnUntil = Time.LONG_AGO;
 
-    Neighborhood(NodeContext context, MeshTiming timing, MeshConfig config, Function<@Nullable Link, Beacon.Checksums> checksums) {
+    Neighborhood(
+            NodeContext context,
+            MeshTiming timing,
+            MeshConfig config,
+            Function<@Nullable Link, Beacon.Checksums> checksums) {
         this.context = context;
         this.timing = timing;
         this.config = config;
@@ -62,7 +67,9 @@ final class Neighborhood {
         // An echo of an earlier run's generation must not pass for one of this run's.
         this.generations = context.random.nextInt(1 << 20);
         context.scheduler.onStall(lateMillis -> {
-            if (lateMillis > timing.stallMillis()) { adjacencies.values().forEach(Adjacency::excuseSilence); }
+            if (lateMillis > timing.stallMillis()) {
+                adjacencies.values().forEach(Adjacency::excuseSilence);
+            }
         });
     }
 
@@ -78,25 +85,38 @@ final class Neighborhood {
         changes.fire();
     }
 
-    long withdrawnUntil() { return withdrawnUntil; }
+    long withdrawnUntil() {
+        return withdrawnUntil;
+    }
 
-    boolean isWithdrawn() { return context.now() < withdrawnUntil; }
+    boolean isWithdrawn() {
+        return context.now() < withdrawnUntil;
+    }
 
     /** Tells the listener of each link that opens, closes or changes its length. */
-    void onLinkChange(Consumer<Link> listener) { linkListener = linkListener.andThen(listener); }
+    void onLinkChange(Consumer<Link> listener) {
+        linkListener = linkListener.andThen(listener);
+    }
 
     /** The links that are up, in the order of their names. */
-    List<Link> links() { return links; }
+    List<Link> links() {
+        return links;
+    }
 
-    @Nullable Link link(Peer peer) {
+    @Nullable
+    Link link(Peer peer) {
         Adjacency adjacency = adjacencies.get(AgentId.of(peer));
         return adjacency == null ? null : adjacency.link();
     }
 
-    @Nullable Link link(String name) { return linksByName.get(name); }
+    @Nullable
+    Link link(String name) {
+        return linksByName.get(name);
+    }
 
     /** The link that an update with these generations belongs to. Like a beacon, an update can open it. */
-    @Nullable Link linkOfUpdate(Peer peer, long theirGeneration, long echo) {
+    @Nullable
+    Link linkOfUpdate(Peer peer, long theirGeneration, long echo) {
         Adjacency adjacency = adjacencies.get(AgentId.of(peer));
         return adjacency != null && adjacency.acceptUpdate(theirGeneration, echo) ? open(adjacency) : null;
     }
@@ -124,23 +144,33 @@ final class Neighborhood {
 
     void receiveLinkRequest(Peer from) {
         Adjacency adjacency = findOrAdd(from);
-        if (adjacency != null) { adjacency.receiveLinkRequest(); }
+        if (adjacency != null) {
+            adjacency.receiveLinkRequest();
+        }
     }
 
     /** @param onLink is given the link and the sender's export, if the beacon shows that the link is up */
     void receiveBeacon(Peer from, Beacon beacon, BiConsumer<Link, byte[]> onLink) {
         Adjacency adjacency = findOrAdd(from);
-        if (adjacency == null || !adjacency.isNew(beacon)) { return; }
+        if (adjacency == null || !adjacency.isNew(beacon)) {
+            return;
+        }
         Link link = adjacency.link();
-        if (link != null && beacon.generation() != adjacency.theirGeneration()) { restart(link); }
+        if (link != null && beacon.generation() != adjacency.theirGeneration()) {
+            restart(link);
+        }
         byte[] theirs = adjacency.receive(from, beacon);
         timeouts.wakeAt(adjacency.timeoutAt());
-        if (review(adjacency) && beacon.echo() == adjacency.generation()) { onLink.accept(open(adjacency), theirs); }
+        if (review(adjacency) && beacon.echo() == adjacency.generation()) {
+            onLink.accept(open(adjacency), theirs);
+        }
     }
 
     void receiveGoodbye(Peer from, long generation) {
         Adjacency adjacency = adjacencies.get(AgentId.of(from));
-        if (adjacency != null && generation >= adjacency.theirGeneration()) { drop(adjacency, "it has closed the link"); }
+        if (adjacency != null && generation >= adjacency.theirGeneration()) {
+            drop(adjacency, "it has closed the link");
+        }
     }
 
     /** Has both ends forget what they have told each other, and open a new link. */
@@ -165,7 +195,8 @@ final class Neighborhood {
         long dueAt = Time.NEVER;
         for (Adjacency adjacency : adjacencies.values()) {
             if (context.now() >= adjacency.sendAt()) {
-                adjacency.send(named.includes(adjacency), named.cost(adjacency), checksums.apply(adjacency.link()), export);
+                adjacency.send(
+                        named.includes(adjacency), named.cost(adjacency), checksums.apply(adjacency.link()), export);
             }
             dueAt = Math.min(dueAt, adjacency.sendAt());
         }
@@ -191,7 +222,9 @@ final class Neighborhood {
             return false;
         }
         Link link = adjacency.link();
-        if (link != null && updateLength(link)) { linkListener.accept(link); }
+        if (link != null && updateLength(link)) {
+            linkListener.accept(link);
+        }
         return true;
     }
 
@@ -201,9 +234,12 @@ final class Neighborhood {
 
     private Link open(Adjacency adjacency) {
         Link link = adjacency.link();
-        if (link != null) { return link; }
+        if (link != null) {
+            return link;
+        }
         for (Adjacency other : List.copyOf(adjacencies.values())) {
-            if (!other.equals(adjacency) && other.peer().address().equals(adjacency.peer().address())) {
+            if (!other.equals(adjacency)
+                    && other.peer().address().equals(adjacency.peer().address())) {
                 drop(other, "another agent has taken its address");
             }
         }
@@ -222,7 +258,9 @@ final class Neighborhood {
 
     private void drop(Adjacency adjacency, String why) {
         named.lost(adjacency, why);
-        if (adjacency.link() != null) { context.log.info("link", "the link to " + adjacency.peer().name() + " is down: " + why); }
+        if (adjacency.link() != null) {
+            context.log.info("link", "the link to " + adjacency.peer().name() + " is down: " + why);
+        }
         adjacencies.remove(adjacency.agent);
         close(adjacency);
     }
@@ -236,7 +274,10 @@ final class Neighborhood {
     }
 
     private void reindex(Link changed) {
-        links = Stream.concat(links.stream(), Stream.of(changed)).filter(link -> !link.isClosed()).sorted(Comparator.comparing(Link::name)).toList();
+        links = Stream.concat(links.stream(), Stream.of(changed))
+                .filter(link -> !link.isClosed())
+                .sorted(Comparator.comparing(Link::name))
+                .toList();
         linksByName.clear();
         links.forEach(link -> linksByName.putIfAbsent(link.name(), link));
         linkListener.accept(changed);

@@ -7,7 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The election's export, sent as the few bytes in which it differs from an earlier export, the base. The base is sent only until the neighbour has it, so an idle link costs the same with any election and any length of names.
+ * The election's export, sent as the few bytes in which it differs from an earlier export, the base. The base is sent
+ * only until the neighbour has it, so an idle link costs the same with any election and any length of names.
  *
  * @param base empty if the receiver is known to hold it
  * @param changes pairs of a position and the byte there

@@ -1,18 +1,18 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import java.util.HashMap;
-import dev.orrery.protocol.transport.Peer;
-import dev.orrery.base.Step;
-import dev.orrery.base.Task;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.fields.MeshProgram;
 import dev.orrery.fields.Sensor;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Transport;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,14 +30,16 @@ final class Programs {
     private final Map<String, Run<?>> runs = new LinkedHashMap<>(2);
     private final Task task;
 
- /** By link and program, the number of the last export received, so that one that was overtaken is ignored. */
- private final Map<Link, Map<String, Long>> received = new HashMap<>(2);
+    /** By link and program, the number of the last export received, so that one that was overtaken is ignored. */
+    private final Map<Link, Map<String, Long>> received = new HashMap<>(2);
 
- private long sequence;
+    private long sequence;
 
     Programs(NodeContext context, Neighborhood neighborhood) {
         this.context = context;
-        this.neighborhood = neighborhood; this.task = neighborhood.task(Step.ELECT, this::runDue); neighborhood.changes.listen(() -> received.keySet().removeIf(Link::isClosed));
+        this.neighborhood = neighborhood;
+        this.task = neighborhood.task(Step.ELECT, this::runDue);
+        neighborhood.changes.listen(() -> received.keySet().removeIf(Link::isClosed));
     }
 
     <R> ProgramRun start(MeshProgram<R> program, Consumer<R> listener) {
@@ -50,18 +52,21 @@ final class Programs {
                     OrreryException.Kind.CONFLICT, "this agent runs its limit of " + MAX_PROGRAMS + " programs");
         }
         Run<R> run = new Run<>(program, listener);
-        runs.put(program.id(), run); task.wake();
+        runs.put(program.id(), run);
+        task.wake();
         return run;
     }
 
-    void receive(Peer from, ByteReader in) { Link link = neighborhood.link(from);
+    void receive(Peer from, ByteReader in) {
+        Link link = neighborhood.link(from);
         Run<?> run = runs.get(in.text());
         int version = in.upTo(Integer.MAX_VALUE);
         long sent = in.varint();
         if (link == null || run == null) {
             return;
         }
-        String id = run.program.id(); Map<String, Long> latest = received.computeIfAbsent(link, unused -> new HashMap<>(2));
+        String id = run.program.id();
+        Map<String, Long> latest = received.computeIfAbsent(link, unused -> new HashMap<>(2));
         if (version != run.program.version()) {
             context.log.warn(
                     "program version",
@@ -75,9 +80,11 @@ final class Programs {
         }
     }
 
-    private long runDue() { return List.copyOf(runs.values()).stream().mapToLong(Run::runIfDue).reduce(Time.NEVER, Math::min); }
+    private long runDue() {
+        return List.copyOf(runs.values()).stream().mapToLong(Run::runIfDue).reduce(Time.NEVER, Math::min);
+    }
 
-private final class Run<R> implements ProgramRun {
+    private final class Run<R> implements ProgramRun {
         final MeshProgram<R> program;
         final Rounds<R> rounds;
         private final Consumer<R> listener;

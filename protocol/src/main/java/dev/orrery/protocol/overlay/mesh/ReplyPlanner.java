@@ -16,7 +16,6 @@ import dev.orrery.protocol.overlay.MemberCodec;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
-import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
@@ -24,13 +23,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
-import java.util.function.BiPredicate;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** For each kind of request, what this host replies and how it merges the replies of others. */
-record ReplyPlanner(NodeContext context, CatalogReplica replica, TreeAggregation aggregation, FailedHosts failedHosts, Neighborhood neighborhood) {
+record ReplyPlanner(
+        NodeContext context,
+        CatalogReplica replica,
+        TreeAggregation aggregation,
+        FailedHosts failedHosts,
+        Neighborhood neighborhood) {
     private static final byte[] NOTHING = {};
     private static final int REPRESENTATIVES = 3;
 
@@ -40,7 +42,7 @@ record ReplyPlanner(NodeContext context, CatalogReplica replica, TreeAggregation
      */
     record Plan(Supplier<Reply> own, Function<Tree, Reply> ofFailed, Function<List<byte[]>, byte[]> merge) {}
 
-/** Throws {@link MalformedException} if this host cannot run the request. */
+    /** Throws {@link MalformedException} if this host cannot run the request. */
     Plan plan(Request request, Scope scope) {
         Function<Tree, Reply> countFailed = failed(scope, member -> NOTHING);
         if (request instanceof Request.Ask ask) {
@@ -98,11 +100,18 @@ record ReplyPlanner(NodeContext context, CatalogReplica replica, TreeAggregation
     /** Whether a child's subtree may have something to reply. Only the current tree's states can rule that out. */
     boolean enters(Request request, Tree tree, Tree.Branch child) {
         TreeAggregation.CompleteTree complete = aggregation.complete();
-        if (!(request instanceof Request.Ask ask) || complete == null || !aggregation.isCurrent() || complete.tree().epoch() != tree.epoch()) {
+        if (!(request instanceof Request.Ask ask)
+                || complete == null
+                || !aggregation.isCurrent()
+                || complete.tree().epoch() != tree.epoch()) {
             return true;
         }
-        return ask.handler().enters(
-                id -> complete.states().below(tree.children().indexOf(child)).get(id), child.hosts()::contains);
+        return ask.handler()
+                .enters(
+                        id -> complete.states()
+                                .below(tree.children().indexOf(child))
+                                .get(id),
+                        child.hosts()::contains);
     }
 
     private Function<Tree, Reply> failed(Scope scope, Function<Member, byte[]> record) {
@@ -116,7 +125,9 @@ record ReplyPlanner(NodeContext context, CatalogReplica replica, TreeAggregation
     }
 
     private Reply left(Scope scope, Tree tree) {
-        List<byte[]> records = failedHosts.left(scope, tree).stream().map(MemberCodec::encode).toList(); return Reply.of(0, 0, Reply.concatenate(records));
+        List<byte[]> records =
+                failedHosts.left(scope, tree).stream().map(MemberCodec::encode).toList();
+        return Reply.of(0, 0, Reply.concatenate(records));
     }
 
     private Query query(long queryId) {

@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -12,6 +11,7 @@ import dev.orrery.fields.Inbox;
 import dev.orrery.fields.NodeId;
 import dev.orrery.fields.Program;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.AgentId;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -24,7 +24,8 @@ final class Rounds<R> {
 
     final Device<R> device;
 
-    private final NodeContext context; private final Task task;
+    private final NodeContext context;
+    private final Task task;
     private final Engine<R> engine;
     private final Encoding encoding;
     private final long periodMillis;
@@ -39,8 +40,15 @@ final class Rounds<R> {
     private boolean woken;
 
     /** @param task the one that calls {@link #run} */
-Rounds(NodeContext context, Task task, Program<R> program, Encoding encoding, Duration period, ToDoubleFunction<Link> length) {
-        this.context = context; this.task = task;
+    Rounds(
+            NodeContext context,
+            Task task,
+            Program<R> program,
+            Encoding encoding,
+            Duration period,
+            ToDoubleFunction<Link> length) {
+        this.context = context;
+        this.task = task;
         this.engine = new Engine<>(program, period);
         this.encoding = encoding;
         this.length = length;
@@ -68,7 +76,8 @@ Rounds(NodeContext context, Task task, Program<R> program, Encoding encoding, Du
 
     /** Asks for an extra round. */
     void wake() {
-        woken = true; task.wakeAt(dueAt());
+        woken = true;
+        task.wakeAt(dueAt());
     }
 
     long dueAt() {

@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import java.util.function.Function;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
@@ -13,12 +12,12 @@ import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
 import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.sql.plan.Query;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +44,7 @@ final class SubtreeStates {
 
     final Tree tree;
 
-private final NodeContext context;
+    private final NodeContext context;
     private final CatalogReplica replica;
     private List<Cells> below = List.of();
     private LinkState above = LinkState.NONE;
@@ -58,11 +57,13 @@ private final NodeContext context;
     }
 
     /** Takes the tree's latest states, and recomputes the queries whose inputs have changed. */
- void fold(Cells own, Function<Link, LinkState> received, boolean isComplete) {
- below = tree.children().stream().map(child -> received.apply(child.link()).cells()).toList();
- Link parent = tree.parent();
- above = isComplete && parent != null ? received.apply(parent) : LinkState.NONE;
-Map<Long, Outcome> latest = new LinkedHashMap<>();
+    void fold(Cells own, Function<Link, LinkState> received, boolean isComplete) {
+        below = tree.children().stream()
+                .map(child -> received.apply(child.link()).cells())
+                .toList();
+        Link parent = tree.parent();
+        above = isComplete && parent != null ? received.apply(parent) : LinkState.NONE;
+        Map<Long, Outcome> latest = new LinkedHashMap<>();
         for (Definition definition : replica.catalog().active()) {
             Outcome outcome = outcome(definition, own);
             if (outcome != null) {
@@ -86,9 +87,13 @@ Map<Long, Outcome> latest = new LinkedHashMap<>();
     }
 
     Cells totals(int child) {
-        NavigableMap<Long, Cell> cells = new TreeMap<>(); outcomes.forEach((id, outcome) -> {
+        NavigableMap<Long, Cell> cells = new TreeMap<>();
+        outcomes.forEach((id, outcome) -> {
             if (outcome.needsTotal[child]) {
-                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total); } }); return withoutEmpty(cells);
+                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total);
+            }
+        });
+        return withoutEmpty(cells);
     }
 
     /** A query's state over the whole tree or, while it is new, over the sides that have sent theirs. */
@@ -188,10 +193,13 @@ Map<Long, Outcome> latest = new LinkedHashMap<>();
     }
 
     private Cells collect(Function<Outcome, @Nullable Cell> pick) {
- NavigableMap<Long, Cell> cells = new TreeMap<>();
- outcomes.forEach((id, outcome) -> cells.compute(id, (key, none) -> pick.apply(outcome)));
- return withoutEmpty(cells); }
+        NavigableMap<Long, Cell> cells = new TreeMap<>();
+        outcomes.forEach((id, outcome) -> cells.compute(id, (key, none) -> pick.apply(outcome)));
+        return withoutEmpty(cells);
+    }
 
- private static Cells withoutEmpty(NavigableMap<Long, Cell> cells) { cells.values().removeIf(EMPTY::equals); return Cells.of(cells); }
-
+    private static Cells withoutEmpty(NavigableMap<Long, Cell> cells) {
+        cells.values().removeIf(EMPTY::equals);
+        return Cells.of(cells);
+    }
 }

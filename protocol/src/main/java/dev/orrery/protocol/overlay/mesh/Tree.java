@@ -12,10 +12,15 @@ import org.jspecify.annotations.Nullable;
  */
 record Tree(long epoch, String leader, @Nullable Link parent, List<Branch> children, NavigableSet<String> hosts) {
     Tree {
- assert hosts.size() == 1 + children.stream().mapToInt(child -> child.hosts.size()).sum() : "no host is in a tree twice";
- }
+        assert hosts.size()
+                        == 1
+                                + children.stream()
+                                        .mapToInt(child -> child.hosts.size())
+                                        .sum()
+                : "no host is in a tree twice";
+    }
 
- /** A child, and the names in its subtree. */
+    /** A child, and the names in its subtree. */
     record Branch(Link link, NavigableSet<String> hosts) {}
 
     boolean has(Link link) {

@@ -1,16 +1,19 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.overlay.Cells;
-import org.jspecify.annotations.Nullable;
-import dev.orrery.protocol.overlay.Headcount;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.base.Time;
 import dev.orrery.base.Signal;
-import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.base.Step;
 import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.mesh.TreePosition.Role;
-/** Merges the standing queries' states over each epoch's tree, and keeps the last complete tree while the next grows. */
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges the standing queries' states over each epoch's tree, and keeps the last complete tree while the next grows.
+ */
 final class TreeAggregation {
     /** A complete tree, and this host's view of the answers over it. */
     record CompleteTree(Tree tree, SubtreeStates states, Headcount headcount) {}
@@ -30,17 +33,27 @@ final class TreeAggregation {
     private @Nullable CompleteTree complete;
     private long currentAsOf = Time.LONG_AGO;
 
-    TreeAggregation(NodeContext context, CatalogReplica replica, Neighborhood neighborhood, Updates updates, Epochs epochs, FailedHosts failedHosts) {
+    TreeAggregation(
+            NodeContext context,
+            CatalogReplica replica,
+            Neighborhood neighborhood,
+            Updates updates,
+            Epochs epochs,
+            FailedHosts failedHosts) {
         this.context = context;
         this.replica = replica;
         this.neighborhood = neighborhood;
         this.updates = updates;
         this.epochs = epochs;
         this.failedHosts = failedHosts;
-        this.task = neighborhood.task(Step.FOLD, this::fold).wokenBy(epochs.changes, updates.arrivals, replica.changes(), failedHosts.changes);
+        this.task = neighborhood
+                .task(Step.FOLD, this::fold)
+                .wokenBy(epochs.changes, updates.arrivals, replica.changes(), failedHosts.changes);
     }
 
-    Cells own() { return own; }
+    Cells own() {
+        return own;
+    }
 
     void publish(Cells cells) {
         own = cells;
@@ -48,7 +61,10 @@ final class TreeAggregation {
     }
 
     /** The last complete tree; null until this host has been in one. */
-    @Nullable CompleteTree complete() { return complete; }
+    @Nullable
+    CompleteTree complete() {
+        return complete;
+    }
 
     void discard() {
         complete = null;
@@ -57,14 +73,18 @@ final class TreeAggregation {
 
     /** Whether the last complete tree is of the latest epoch, so that its answers still follow the other hosts. */
     @SuppressWarnings("ReferenceEquality")
-    boolean isCurrent() { return complete != null && complete.tree == epochs.tree(); }
+    boolean isCurrent() {
+        return complete != null && complete.tree == epochs.tree();
+    }
 
     /** A current answer is as old as the longest silence on a link that it came over. */
     long currentAsOf() {
         if (complete != null && isCurrent()) {
             Link parent = complete.tree.parent();
             long heardAt = parent == null ? context.now() : parent.adjacency.heardAt();
-            for (Tree.Branch child : complete.tree.children()) { heardAt = Math.min(heardAt, child.link().adjacency.heardAt()); }
+            for (Tree.Branch child : complete.tree.children()) {
+                heardAt = Math.min(heardAt, child.link().adjacency.heardAt());
+            }
             currentAsOf = Math.max(currentAsOf, heardAt);
         }
         return currentAsOf;
@@ -80,7 +100,9 @@ final class TreeAggregation {
             updates.offer(link, last -> (unused ? LinkState.NONE : last).at(epochs.position(link)));
         }
         if (tree != null) {
-            if (states == null || states.tree != tree) { states = new SubtreeStates(context, replica, tree); }
+            if (states == null || states.tree != tree) {
+                states = new SubtreeStates(context, replica, tree);
+            }
             states.fold(own, updates::received, epochs.isComplete());
             report(tree, states);
         }
@@ -93,14 +115,20 @@ final class TreeAggregation {
             TreePosition asChild = epochs.position(Role.REPORTED, TreePosition.UNCOUNTED);
             updates.offer(parent, last -> new LinkState(asChild, tree.hosts(), folded.up(), Cells.NONE));
         }
-        if (!epochs.isComplete()) { return; }
-        Headcount headcount = parent == null ? failedHosts.count(tree) : updates.received(parent).position().headcount();
+        if (!epochs.isComplete()) {
+            return;
+        }
+        Headcount headcount = parent == null
+                ? failedHosts.count(tree)
+                : updates.received(parent).position().headcount();
         TreePosition asParent = epochs.position(Role.PARENT, headcount);
         for (int i = 0; i < tree.children().size(); i++) {
             LinkState down = new LinkState(asParent, LinkState.NONE.hosts(), folded.down(i), folded.totals(i));
             updates.offer(tree.children().get(i).link(), last -> down);
         }
-        if (complete == null || !complete.tree.leader().equals(tree.leader())) { context.log.info("leader", "the leader is " + tree.leader()); }
+        if (complete == null || !complete.tree.leader().equals(tree.leader())) {
+            context.log.info("leader", "the leader is " + tree.leader());
+        }
         complete = new CompleteTree(tree, folded, headcount);
         changes.fire();
     }

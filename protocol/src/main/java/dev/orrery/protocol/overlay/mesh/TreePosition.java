@@ -1,11 +1,11 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
-import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
 import dev.orrery.base.SerialNumbers;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.transport.AgentId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param headcount from a {@link Role#PARENT}, the whole mesh's
  */
 record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, Headcount headcount) {
-    static final Headcount UNCOUNTED = new Headcount(0, 0); static final TreePosition NONE = new TreePosition(0, null, 0, Role.UNRELATED, UNCOUNTED);
+    static final Headcount UNCOUNTED = new Headcount(0, 0);
+    static final TreePosition NONE = new TreePosition(0, null, 0, Role.UNRELATED, UNCOUNTED);
 
     /** What the host is to that neighbour. */
     enum Role {
@@ -45,6 +46,9 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, He
     static TreePosition read(ByteReader in) {
         long epoch = SerialNumbers.read(in);
         AgentId root = in.bool() ? new AgentId(Names.readHost(in), in.fixed64()) : null;
-        int depth = in.upTo(MemberList.MAX_ENTRIES); Role role = in.oneOf(List.of(Role.values())); Headcount headcount = new Headcount(in.upTo(Integer.MAX_VALUE), in.upTo(MemberList.MAX_ENTRIES)); return new TreePosition(epoch, root, depth, role, headcount);
+        int depth = in.upTo(MemberList.MAX_ENTRIES);
+        Role role = in.oneOf(List.of(Role.values()));
+        Headcount headcount = new Headcount(in.upTo(Integer.MAX_VALUE), in.upTo(MemberList.MAX_ENTRIES));
+        return new TreePosition(epoch, root, depth, role, headcount);
     }
 }

@@ -1,9 +1,9 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.base.Step;
-import dev.orrery.base.Task;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
@@ -17,30 +17,40 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs this host's own requests. A request waits for a complete tree, and runs again on the next if that one breaks. So a host can
- * be asked twice: services that must act at most once recognize the second copy themselves.
+ * Runs this host's own requests. A request waits for a complete tree, and runs again on the next if that one breaks. So
+ * a host can be asked twice: services that must act at most once recognize the second copy themselves.
  */
 final class TreeRequests {
-    
 
-private final NodeContext context; private final MeshTiming timing; private final Task task;
+    private final NodeContext context;
+    private final MeshTiming timing;
+    private final Task task;
     private final Neighborhood neighborhood;
     private final TreeAggregation aggregation;
     private final MeshRouter router;
     private final List<Attempt> waiting = new ArrayList<>(0);
 
-    TreeRequests(NodeContext context, MeshTiming timing, Neighborhood neighborhood, TreeAggregation aggregation, MeshRouter router) {
-        this.context = context; this.timing = timing;
+    TreeRequests(
+            NodeContext context,
+            MeshTiming timing,
+            Neighborhood neighborhood,
+            TreeAggregation aggregation,
+            MeshRouter router) {
+        this.context = context;
+        this.timing = timing;
         this.neighborhood = neighborhood;
         this.aggregation = aggregation;
-        this.router = router; this.task = context.scheduler.task(Step.RETRY, this::advanceAll).wokenBy(aggregation.changes);
+        this.router = router;
+        this.task = context.scheduler.task(Step.RETRY, this::advanceAll).wokenBy(aggregation.changes);
     }
 
     void start(Scope scope, Request request, Consumer<Reply> done) {
         Attempt attempt = new Attempt(
                 scope,
                 request,
-                request instanceof Request.ListChildren ? reply -> done.accept(ReplyPlanner.liveChildren(reply)) : done);
+                request instanceof Request.ListChildren
+                        ? reply -> done.accept(ReplyPlanner.liveChildren(reply))
+                        : done);
         Link link = scope.isHost() ? neighborhood.link(scope.path()) : null;
         TreeAggregation.CompleteTree complete = aggregation.complete();
         if (complete != null && scope.equals(Scope.host(context.self.name()))) {
@@ -52,9 +62,14 @@ private final NodeContext context; private final MeshTiming timing; private fina
         }
     }
 
-    private long advanceAll() { List<Attempt> due = List.copyOf(waiting); waiting.clear(); due.forEach(Attempt::advance); return Time.NEVER; }
+    private long advanceAll() {
+        List<Attempt> due = List.copyOf(waiting);
+        waiting.clear();
+        due.forEach(Attempt::advance);
+        return Time.NEVER;
+    }
 
-private final class Attempt {
+    private final class Attempt {
         private final Scope scope;
         private final Request request;
         private final Consumer<Reply> done;
@@ -88,7 +103,9 @@ private final class Attempt {
             } else if (inTime && aggregation.isCurrent() && complete.tree().epoch() != epoch) {
                 runOn(complete.tree());
             } else if (context.now() < dueAt()) {
-                waiting.add(this); task.wakeAt(dueAt()); } else if (partial == null) {
+                waiting.add(this);
+                task.wakeAt(dueAt());
+            } else if (partial == null) {
                 runOn(complete.tree());
             } else {
                 done.accept(partial);
@@ -109,7 +126,9 @@ private final class Attempt {
                 done.accept(reply);
             } else {
                 partial = reply;
-                returnedAt = context.now(); waiting.add(this); task.wake();
+                returnedAt = context.now();
+                waiting.add(this);
+                task.wake();
             }
         }
     }

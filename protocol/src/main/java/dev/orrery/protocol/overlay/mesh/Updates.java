@@ -1,28 +1,29 @@
 package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Hashes;
+import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Transport;
 import java.util.HashMap;
-import java.util.List;
-import dev.orrery.protocol.host.NodeConfig;
-import org.jspecify.annotations.Nullable;
-import dev.orrery.base.Hashes;
-import dev.orrery.protocol.host.MessageType;
-import dev.orrery.protocol.host.NodeContext;
-import java.util.Map;
-import dev.orrery.base.Time;
-import java.util.Set;
-import dev.orrery.base.Signal;
-import dev.orrery.protocol.transport.Peer;
-import dev.orrery.base.TokenBucket;
-import java.util.Objects;
-import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.base.Step;
 import java.util.LinkedHashSet;
-import dev.orrery.base.Task;
-import dev.orrery.base.ByteWriter;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Brings each neighbour up to date with the catalog, the member list and this host's {@link LinkState}. A link has one
  * update in flight at a time, which holds all that has changed since the last. So updates arrive in order, a busy link
@@ -36,11 +37,14 @@ final class Updates {
 
         /** What the neighbour should come to hold. */
         LinkState offered = LinkState.NONE;
+
         LinkState acknowledged = LinkState.NONE;
         long acknowledgedCount;
 
         /** What the neighbour has been sent; null until a beacon has shown whether it needs the tables. */
-        @Nullable Catalog catalog;
+        @Nullable
+        Catalog catalog;
+
         final Set<String> unsentMembers = new LinkedHashSet<>();
         final TokenBucket pace = new TokenBucket(16, 200);
 
@@ -49,6 +53,7 @@ final class Updates {
 
         /** A hash of both ends' tables, while they differ. */
         long mismatch;
+
         long mismatchSince = Time.NEVER;
     }
 
@@ -70,7 +75,13 @@ final class Updates {
     /** A closed link stays here until the next sending, so that those who hear of its closing can still read it. */
     private final Map<Link, Exchange> exchanges = new HashMap<>(4);
 
-    Updates(NodeContext context, MeshTiming timing, CatalogReplica replica, Neighborhood neighborhood, MemberList members, StoredHosts storedHosts) {
+    Updates(
+            NodeContext context,
+            MeshTiming timing,
+            CatalogReplica replica,
+            Neighborhood neighborhood,
+            MemberList members,
+            StoredHosts storedHosts) {
         this.context = context;
         this.timing = timing;
         this.replica = replica;
@@ -81,14 +92,22 @@ final class Updates {
         // Zones can turn pushing off and rely on gossip. A mesh has no gossip.
         double perSecond = limit > 0 ? (double) limit : (double) NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
         this.bytes = new TokenBucket(perSecond, perSecond);
-        this.sending = context.scheduler.task(Step.PUSH, this::sendDue).wokenBy(replica.changes(), members.changes, neighborhood.changes, acknowledgements);
-        members.onEntry((name, source) -> neighborhood.links().stream().filter(link -> !link.equals(source)).forEach(link -> exchange(link).unsentMembers.add(name)));
+        this.sending = context.scheduler
+                .task(Step.PUSH, this::sendDue)
+                .wokenBy(replica.changes(), members.changes, neighborhood.changes, acknowledgements);
+        members.onEntry((name, source) -> neighborhood.links().stream()
+                .filter(link -> !link.equals(source))
+                .forEach(link -> exchange(link).unsentMembers.add(name)));
     }
 
     /** What the neighbour last said. */
-    LinkState received(Link link) { return exchange(link).received; }
+    LinkState received(Link link) {
+        return exchange(link).received;
+    }
 
-    boolean hasReceived(Link link) { return exchange(link).receivedCount > 0; }
+    boolean hasReceived(Link link) {
+        return exchange(link).receivedCount > 0;
+    }
 
     /** Changes what the neighbour is to be told. */
     void offer(Link link, UnaryOperator<LinkState> change) {
@@ -99,7 +118,9 @@ final class Updates {
 
     /** Whether every neighbour has acknowledged the whole member list. */
     boolean areMembersDelivered() {
-        return neighborhood.links().stream().map(this::exchange).allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.timeoutAt == Time.NEVER);
+        return neighborhood.links().stream()
+                .map(this::exchange)
+                .allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.timeoutAt == Time.NEVER);
     }
 
     Beacon.Checksums checksums(@Nullable Link link) {
@@ -125,22 +146,29 @@ final class Updates {
             sending.wake();
             replica.reconcile(link.address());
         }
-        if (theirs.updates() > exchange.receivedCount || (theirs.updates() == exchange.receivedCount && theirs.linkState() != exchange.received.hash())) {
+        if (theirs.updates() > exchange.receivedCount
+                || (theirs.updates() == exchange.receivedCount && theirs.linkState() != exchange.received.hash())) {
             neighborhood.restart(link);
         }
     }
 
     void receive(Peer from, ByteReader in) {
         Link link = neighborhood.linkOfUpdate(from, in.varint(), in.varint());
-        if (link == null) { return; }
+        if (link == null) {
+            return;
+        }
         Exchange exchange = exchange(link);
         if (in.varint() != exchange.receivedCount) {
             neighborhood.restart(link);
             return;
         }
         replica.learn(Catalog.News.read(in));
-        for (int left = in.count(); left > 0; left--) { members.read(in, link, storedHosts.isOlderThanAnyFailure()); }
-        if (exchange.receivedCount == 0) { storedHosts.restore(in.varint()); }
+        for (int left = in.count(); left > 0; left--) {
+            members.read(in, link, storedHosts.isOlderThanAnyFailure());
+        }
+        if (exchange.receivedCount == 0) {
+            storedHosts.restore(in.varint());
+        }
         exchange.received = exchange.received.readChanges(in);
         exchange.receivedCount++;
         arrivals.fire();
@@ -158,7 +186,11 @@ final class Updates {
                 neighborhood.restart(link);
             } else if (exchange.timeoutAt == Time.NEVER && hasNews(exchange)) {
                 long sendAt = Math.max(exchange.pace.solventAt(now), bytes.solventAt(now));
-                if (sendAt <= now) { send(link, exchange); } else { dueAt = Math.min(dueAt, sendAt); }
+                if (sendAt <= now) {
+                    send(link, exchange);
+                } else {
+                    dueAt = Math.min(dueAt, sendAt);
+                }
             }
             dueAt = Math.min(dueAt, exchange.timeoutAt);
         }
@@ -166,8 +198,12 @@ final class Updates {
     }
 
     private boolean hasNews(Exchange exchange) {
-        if (exchange.catalog == null) { return false; }
-        if (!exchange.offered.sameAs(exchange.acknowledged)) { return true; }
+        if (exchange.catalog == null) {
+            return false;
+        }
+        if (!exchange.offered.sameAs(exchange.acknowledged)) {
+            return true;
+        }
         // The two now share one set of names, which makes the next comparison quick.
         exchange.acknowledged = exchange.offered;
         return exchange.catalog.hash() != replica.catalog().hash() || !exchange.unsentMembers.isEmpty();
@@ -175,10 +211,15 @@ final class Updates {
 
     private void send(Link link, Exchange exchange) {
         LinkState state = exchange.offered;
-        ByteWriter out = context.message(MessageType.UPDATE).varint(link.adjacency.generation()).varint(link.adjacency.theirGeneration()).varint(exchange.acknowledgedCount);
+        ByteWriter out = context.message(MessageType.UPDATE)
+                .varint(link.adjacency.generation())
+                .varint(link.adjacency.theirGeneration())
+                .varint(exchange.acknowledgedCount);
         replica.catalog().since(Objects.requireNonNull(exchange.catalog)).write(out);
         members.write(exchange.unsentMembers, out);
-        if (exchange.acknowledgedCount == 0) { out.varint(storedHosts.meshAgeMillis()); }
+        if (exchange.acknowledgedCount == 0) {
+            out.varint(storedHosts.meshAgeMillis());
+        }
         state.writeChanges(exchange.acknowledged, out);
         exchange.catalog = replica.catalog();
         exchange.unsentMembers.clear();
@@ -197,7 +238,11 @@ final class Updates {
         });
     }
 
-    private Exchange exchange(Link link) { return exchanges.computeIfAbsent(link, unused -> new Exchange()); }
+    private Exchange exchange(Link link) {
+        return exchanges.computeIfAbsent(link, unused -> new Exchange());
+    }
 
-    private int tablesHash() { return (int) Hashes.of(replica.catalog().hash(), members.hash()); }
+    private int tablesHash() {
+        return (int) Hashes.of(replica.catalog().hash(), members.hash());
+    }
 }

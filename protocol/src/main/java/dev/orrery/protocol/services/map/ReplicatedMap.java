@@ -117,6 +117,7 @@ public final class ReplicatedMap<W extends ReplicatedMap.Write> {
     private int garbageWrites;
 
     public ReplicatedMap<W> copy() {
+        assert isConsistent();
         ReplicatedMap<W> copy = new ReplicatedMap<>();
         copy.byId.putAll(byId);
         copy.byName.putAll(byName);
@@ -248,6 +249,7 @@ public final class ReplicatedMap<W extends ReplicatedMap.Write> {
         List.copyOf(byId.values()).forEach(this::drop);
         replacedLately = new DotSet();
         rest.forEach(this::add);
+        assert isConsistent();
     }
 
     private void addChange(W write) {
@@ -288,6 +290,7 @@ public final class ReplicatedMap<W extends ReplicatedMap.Write> {
                 drop(write);
             }
         }
+        assert isConsistent();
     }
 
     private void endAll(DotSet replaced) {
@@ -327,6 +330,20 @@ public final class ReplicatedMap<W extends ReplicatedMap.Write> {
         if (unsummarized.remove(write.id()) != null && !wasLive) {
             countGarbage(write, -1);
         }
+    }
+
+    /** Whether the indexes and totals agree with the writes. It is asserted only where all writes are visited anyway. */
+    private boolean isConsistent() {
+        List<W> garbage =
+                unsummarized.values().stream().filter(write -> !isLive(write)).toList();
+        return hash == byId.values().stream().mapToLong(Write::hash).sum()
+                && sizeBytes
+                        == byId.values().stream().mapToLong(Write::sizeBytes).sum()
+                && byId.size() == byName.values().stream().mapToInt(List::size).sum()
+                && Stream.concat(livePuts.values().stream(), garbage.stream())
+                        .allMatch(write -> byId.containsKey(write.id()))
+                && garbageWrites == garbage.size()
+                && garbageBytes == garbage.stream().mapToLong(Write::sizeBytes).sum();
     }
 
     private void countGarbage(W write, int sign) {

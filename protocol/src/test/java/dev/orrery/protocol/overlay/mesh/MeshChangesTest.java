@@ -1,16 +1,19 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.api.Answer;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -223,6 +226,51 @@ class MeshChangesTest {
         }
         mesh.cluster.runFor(4_000);
         assertThat(mesh.busiestLinkBytesPerSecond(10_000)).isLessThan(300);
+    }
+
+    @Test
+    void aDepartureThatOneSideSawDoesNotHideTheFailureOfTheNextRunOnTheOther() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(2));
+        SimulatedHost witness = mesh.host(0);
+        SimulatedHost other = mesh.host(1);
+        SimulatedHost mover = mesh.add("/mover");
+        mover.failWrites("the disk is full");
+        mesh.cluster.links().partition(other::equals);
+        mesh.link(mover, witness);
+        mover.start();
+        mesh.settle(List.of(witness, mover), 10_000);
+        mover.leave();
+        assertThat(mesh.cluster.runUntil(() -> !mover.isRunning(), 2_000)).isTrue();
+        mesh.settle(List.of(witness), 5_000);
+        assertThat(mesh.cluster.await(witness.node().members("/")).left()).hasSize(1);
+
+        mesh.cluster.links().heal().partition(witness::equals);
+        mesh.unlink(mover, witness);
+        mesh.link(mover, other);
+        mover.start();
+        mesh.settle(List.of(other, mover), 10_000);
+        mover.crash();
+        mesh.cluster.links().heal();
+        mesh.settle(10_000);
+        for (SimulatedHost host : List.of(witness, other)) {
+            assertThat(mesh.fleet.totals(host).failed()).isEqualTo(1);
+            assertThat(mesh.cluster.await(host.node().members("/")).left()).isEmpty();
+        }
+    }
+
+    @Test
+    void theOverlaySignalsThatItHasJoinedAndThatItHasLeft() {
+        MeshFleet mesh = MeshFleet.of(Topologies.line(2));
+        SimulatedHost newcomer = mesh.add("/newcomer");
+        mesh.link(newcomer, mesh.host(1));
+        Overlay overlay = (Overlay) field(newcomer.start().peek(), "overlay");
+        List<Boolean> joined = new ArrayList<>();
+        overlay.changes().listen(() -> joined.add(overlay.joined()));
+        assertThat(mesh.cluster.runUntil(overlay::joined, 5_000)).isTrue();
+        assertThat(joined).startsWith(false).endsWith(true);
+        newcomer.leave();
+        assertThat(mesh.cluster.runUntil(() -> !overlay.joined(), 2_000)).isTrue();
+        assertThat(joined).endsWith(false);
     }
 
     @Test

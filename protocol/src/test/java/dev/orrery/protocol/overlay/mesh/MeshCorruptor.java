@@ -1,24 +1,24 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AgentId;
-import dev.orrery.protocol.overlay.Headcount;
-import dev.orrery.protocol.overlay.KnownHost.Status;
-import java.util.function.UnaryOperator;
-import java.lang.reflect.Field;
 import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
 
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.protocol.overlay.zones.TableCorruptor;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.sim.rounds.Scrambling;
+import java.lang.reflect.Field;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.UnaryOperator;
 import java.util.random.RandomGenerator;
 
 /** Damages a mesh node's election and tables, as a flipped bit or a bug might. It is in this package to reach them. */
@@ -63,7 +63,9 @@ public final class MeshCorruptor {
     public static void echo(Node node) {
         MeshOverlay overlay = (MeshOverlay) field(node, "overlay");
         Link link = ((Neighborhood) field(overlay, "neighborhood")).links().get(0);
-        Cells own = ((TreeAggregation) field(overlay, "aggregation")).own(); changeReceived(overlay, link, received -> new LinkState(received.position(), received.hosts(), own, Cells.NONE));
+        Cells own = ((TreeAggregation) field(overlay, "aggregation")).own();
+        changeReceived(
+                overlay, link, received -> new LinkState(received.position(), received.hosts(), own, Cells.NONE));
         node.mesh().name(named(overlay));
     }
 
@@ -74,13 +76,19 @@ public final class MeshCorruptor {
     }
 
     private static void changeReceived(MeshOverlay overlay, Link link, UnaryOperator<LinkState> change) {
- Updates updates = (Updates) field(overlay, "updates");
- LinkState changed = change.apply(updates.received(link));
- Object exchange = ((Map<?, ?>) field(updates, "exchanges")).get(link);
- try { Field received = exchange.getClass().getDeclaredField("received"); received.setAccessible(true); received.set(exchange, changed); }
- catch (ReflectiveOperationException e) { throw new AssertionError(e); } }
+        Updates updates = (Updates) field(overlay, "updates");
+        LinkState changed = change.apply(updates.received(link));
+        Object exchange = ((Map<?, ?>) field(updates, "exchanges")).get(link);
+        try {
+            Field received = exchange.getClass().getDeclaredField("received");
+            received.setAccessible(true);
+            received.set(exchange, changed);
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
 
- private static long serial(RandomGenerator random) {
+    private static long serial(RandomGenerator random) {
         return random.nextInt(4) == 0
                 ? SerialNumbers.MAX
                 : random.nextLong(SerialNumbers.MAX) >> (random.nextInt(2) * 22);
@@ -100,7 +108,8 @@ public final class MeshCorruptor {
         hosts.add(name);
         TreePosition.Role role = TreePosition.Role.values()[random.nextInt(4)];
         return switch (random.nextInt(5)) {
-            case 0 -> new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Cells.NONE);
+            case 0 ->
+                new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Cells.NONE);
             case 1 -> new LinkState(was, hosts, Cells.NONE, Cells.NONE);
             case 2 -> received.at(new TreePosition(serial(random), was.root(), 0, role, was.headcount()));
             case 3 -> received.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.headcount()));

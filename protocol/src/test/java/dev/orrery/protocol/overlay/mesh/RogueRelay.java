@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.overlay.KnownHost.Status;
 import static dev.orrery.protocol.overlay.zones.TableCorruptor.field;
 
 import dev.orrery.base.ByteReader;
@@ -11,12 +10,16 @@ import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.KnownHost.Status;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.lang.reflect.Field;
 import java.util.function.UnaryOperator;
 
-/** Has a running node of a mesh send what no honest one would. It is in this package to reach the member list and the links. */
+/**
+ * Has a running node of a mesh send what no honest one would. It is in this package to reach the member list and the
+ * links.
+ */
 public final class RogueRelay {
     private final NodeContext context;
     private final MeshOverlay overlay;
@@ -56,10 +59,13 @@ public final class RogueRelay {
 
     /** Tells its neighbours of an epoch, and that it has joined no tree in it. */
     public void openEpoch(long epoch) {
- TreePosition position = new TreePosition(epoch, null, 0, TreePosition.Role.UNRELATED, TreePosition.UNCOUNTED);
- for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) { ((Updates) field(overlay, "updates")).offer(link, last -> last.at(position)); } }
+        TreePosition position = new TreePosition(epoch, null, 0, TreePosition.Role.UNRELATED, TreePosition.UNCOUNTED);
+        for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) {
+            ((Updates) field(overlay, "updates")).offer(link, last -> last.at(position));
+        }
+    }
 
-/** Keeps its links up, but reports to no tree from the next on. */
+    /** Keeps its links up, but reports to no tree from the next on. */
     public void holdUpTrees() throws ReflectiveOperationException {
         Field reportAt = JoinGate.class.getDeclaredField("reconnectedAt");
         reportAt.setAccessible(true);
