@@ -33,7 +33,7 @@ public final class CatalogValidator {
     }
 
     /**
-     * The stored catalog as it survivesRevocations now. Entries from before the cluster had this authority stay in
+     * Checks the stored catalog against this host's authority. Entries from before the cluster had this authority stay in
      * force here, but other hosts accept them only once an admin that has them has signed them, as it does when it
      * starts.
      */

@@ -33,9 +33,12 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * The first byte holds the format version and the type. Each handshake message carries its sender's
- * {@linkplain HandshakePayloads identity}. Nothing here has a timer. Callers that need an answer send again, and a channel that gets none starts a new handshake (it dials), as it must after its peer restarts.
+ * {@linkplain HandshakePayloads identity}. Nothing here has a timer. Callers that need an answer send again, and a
+ * channel that gets none starts a new handshake (it dials), as it must after its peer restarts.
  *
- * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. Each hello then costs that only {@linkplain HelloCache once}, within a rate limit. Welcomes are outside that limit, since there is only one for each dial, so a flood cannot stop this host from dialling.
+ * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. Each hello then
+ * costs that only {@linkplain HelloCache once}, within a rate limit. Welcomes are outside that limit, since there is
+ * only one for each dial, so a flood cannot stop this host from dialling.
  */
 final class Channels {
     static final int VERSION = 2;

@@ -43,7 +43,7 @@ class MeshTimingTest {
     @CsvSource({
         "0, 2500, takes time",
         "400, 2500, is repeated",
-        "110, 800, not probed",
+        "130, 800, not probed",
         "50, 1500, retries",
         "100, 5000, last attempt"
     })
