@@ -101,7 +101,7 @@ final class LeaderElection {
         return outcome.leader;
     }
 
-    /** The nextHop hop on the shortest route to the leader; this host itself if it knows of none. */
+    /** The next hop on the shortest route to the leader; this host itself if it knows of none. */
     String nextHop() {
         return outcome.route.next().name();
     }

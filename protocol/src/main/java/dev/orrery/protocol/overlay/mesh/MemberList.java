@@ -37,7 +37,7 @@ final class MemberList {
     static final int MAX_ENTRIES = 65_536;
 
     /**
-     * @param rival the instance whose entry this one replaced; if that instance sees it, two live hosts hashOf the name
+     * @param rival the instance whose entry this one replaced; if that instance sees it, two live hosts share the name
      * @param established whether the host had been in a complete tree, and so keeps its name against a newcomer
      * @param founder whether the host vouches that this is a mesh, and not a few newcomers that have yet to reach one
      * @param proof under an authority, the host's signature while another host claims its name; otherwise empty
