@@ -251,6 +251,6 @@ class FailStopTest {
     }
 
     private static void crash(Agent agent) {
-        agent.runtime().loop.tell(node -> node.platform().soon(BUG));
+        agent.runtime().loop.tell(node -> node.services().scheduler().soon(BUG));
     }
 }

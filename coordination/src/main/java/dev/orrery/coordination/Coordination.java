@@ -11,16 +11,15 @@ import dev.orrery.coordination.polls.Polls;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.coordination.topics.Publisher;
 import dev.orrery.coordination.topics.Subscribers;
-import dev.orrery.protocol.Node;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.services.SharedMap;
 import java.util.function.LongSupplier;
 
 /**
- * One node's elections, votes, barriers, topics, calls, searches and invariants. None of them sends a byte until it is used. Like the node,
- * they are for one thread, and act when the node is polled.
+ * One node's elections, votes, barriers, topics, calls, searches and invariants. None of them sends a byte until it is
+ * used. Like the node, they belong to one thread, and act during its turns.
  */
 public record Coordination(
         Elections elections,
@@ -37,18 +36,18 @@ public record Coordination(
      *
      * @param wallMillis tells how long the host was away, after a restart
      */
-    public static Coordination on(Node node, Disk disk, LongSupplier wallMillis) {
-        Platform platform = node.platform();
-        SharedMap invariants = node.share(MapName.INVARIANTS);
-        Polls polls = Polls.on(platform, disk, wallMillis, new Format1Invariants(invariants));
+    public static Coordination on(Services services, Disk disk, LongSupplier wallMillis) {
+
+        SharedMap invariants = services.maps().apply(MapName.INVARIANTS);
+        Polls polls = Polls.on(services, disk, wallMillis, new Format1Invariants(invariants));
         return new Coordination(
-                new Elections(platform),
+                new Elections(services),
                 polls.votes(),
                 polls.barriers(),
-                new Publisher(platform),
-                new Subscribers(platform),
-                new Calls(node.services()),
-                new Locator(node),
+                new Publisher(services),
+                new Subscribers(services),
+                new Calls(services),
+                new Locator(services),
                 new Invariants(invariants));
     }
 }

@@ -162,7 +162,7 @@ final class ConsistencyRun {
         if (!host.peek().joined() || !listening.add(host.peek())) {
             return;
         }
-        host.peek().platform().respond(TOPIC, (sender, payload) -> {
+        host.peek().services().broadcast().respond(TOPIC, (sender, payload) -> {
             saw(host, Map.of(sender, (int) payload.varint()));
             return null;
         });

@@ -228,11 +228,11 @@ class ConsistencyTest {
 
         /** Returns what to do once A has written; its future completes when B knows. */
         private Supplier<CompletableFuture<?>> open(Channel channel) {
-            Coordination atA = Coordination.on(a.node(), Disk.NONE, cluster::now);
-            Coordination atB = Coordination.on(b.node(), Disk.NONE, cluster::now);
-            Coordination.on(q.node(), Disk.NONE, cluster::now);
+            Coordination atA = Coordination.on(a.node().services(), Disk.NONE, cluster::now);
+            Coordination atB = Coordination.on(b.node().services(), Disk.NONE, cluster::now);
+            Coordination.on(q.node().services(), Disk.NONE, cluster::now);
             CompletableFuture<Object> known = new CompletableFuture<>();
-            b.node().platform().respond("note", (sender, payload) -> {
+            b.node().services().broadcast().respond("note", (sender, payload) -> {
                 known.complete(sender);
                 return null;
             });
@@ -302,8 +302,8 @@ class ConsistencyTest {
         private Supplier<CompletableFuture<?>> lock() {
             List<String> voters = List.of("/a");
             new Voter(a.node(), new Voter.Settings(voters, cluster::now, 1), Disk.NONE, (level, line) -> {});
-            LockClient atA = new LockClient(a.node(), voters, 2);
-            LockClient atB = new LockClient(b.node(), voters, 3);
+            LockClient atA = new LockClient(a.node().services(), voters, 2);
+            LockClient atB = new LockClient(b.node().services(), voters, 3);
             LockClaim held = cluster.await(atA.take("news", 60_000, 0, false));
             b.node();
             CompletableFuture<LockClaim> next = atB.take("news", 60_000, 60_000, false);

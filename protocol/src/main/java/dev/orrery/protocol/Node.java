@@ -12,7 +12,6 @@ import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
 import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.MessageType;
@@ -83,6 +82,7 @@ public final class Node {
     private final RequestQueue requests;
     private final Notices notices;
     private final CatalogStore store;
+    private final CatalogCommits commits;
     private final CatalogWriter writer;
     private final TrustService trust;
     private final HostRow host;
@@ -118,10 +118,11 @@ public final class Node {
         handlers.register(
                 RequestHandler.Kind.BROADCAST, in -> services().broadcast().read(in));
         context.dispatcher.on(
-                MessageType.POST, (from, in) -> services().messenger().receive(from, in));
+                MessageType.DIRECT, (from, in) -> services().messenger().receive(from, in));
         store = new CatalogStore(context, stored, replica, overlay, disk);
-        writer = new CatalogWriter(
-                context, replica, new CatalogCommits(context, replica, store, overlay, membership), overlay);
+        commits = new CatalogCommits(
+                context, replica, store, overlay, membership, () -> services().rpc());
+        writer = new CatalogWriter(context, replica, commits, overlay);
         trust = new TrustService(
                 context.signer,
                 replica,
@@ -146,17 +147,17 @@ public final class Node {
      * @param failed hosts that are to count as failed
      */
     public static void converge(List<Node> nodes, List<Contact> failed, long nowMillis) {
-        List<ZoneOverlay> fabrics = new ArrayList<>(nodes.size());
+        List<ZoneOverlay> overlays = new ArrayList<>(nodes.size());
         for (Node node : nodes) {
             if (!(node.overlay instanceof ZoneOverlay zones)) {
                 throw new IllegalArgumentException(
                         node.name() + " is in a mesh, which cannot start converged: start its hosts and let them join");
             }
-            fabrics.add(zones);
+            overlays.add(zones);
             node.advanceTo(nowMillis);
             node.replica.catalog().active().forEach(node.host::refresh);
         }
-        Convergence.impose(fabrics, failed);
+        Convergence.impose(overlays, failed);
     }
 
     public String name() {
@@ -169,6 +170,7 @@ public final class Node {
             Broadcast broadcast = new Broadcast(context, overlay, membership, host, notices);
             Messenger messenger = new Messenger(context, membership, broadcast);
             Rpc rpc = new Rpc(context, messenger, broadcast);
+            commits.serveOn(rpc);
             services = new Services(
                     context,
                     membership,
@@ -176,7 +178,7 @@ public final class Node {
                     messenger,
                     rpc,
                     notices,
-                    this::share,
+                    name -> new SharedMap(name, services(), replica, writer, store, requests),
                     (query, zone) -> query(query, zone).thenApply(Reading::answer));
         }
         return services;
@@ -189,11 +191,6 @@ public final class Node {
     /** The cluster's keys and certificates. */
     public TrustService trust() {
         return trust;
-    }
-
-    /** An open map, for the one service that uses it. Every host must ask for it, once. */
-    public SharedMap share(MapName name) {
-        return new SharedMap(name, services(), replica, writer, store, requests);
     }
 
     /** Takes in a datagram. Garbage changes nothing. */

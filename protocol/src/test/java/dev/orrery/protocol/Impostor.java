@@ -6,19 +6,19 @@ import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.Scope;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
 import java.lang.reflect.Field;
 import java.util.List;
 
-/** Has a running node put questions and route posts in the name of another host, under its own signature. */
+/** Has a running node ask questions and route messages in the name of another host, under its own signature. */
 public final class Impostor {
-    private final Platform platform;
+    private final Services services;
     private final Overlay overlay;
     private final String alias;
 
     public Impostor(Node node, String alias) {
-        this.platform = node.platform();
+        this.services = node.services();
         this.alias = alias;
         try {
             Field field = Node.class.getDeclaredField("overlay");
@@ -46,7 +46,7 @@ public final class Impostor {
 
             @Override
             public void write(ByteWriter out) {
-                out.bytes(platform.signer().sign("question", statement)).raw(statement);
+                out.bytes(services.signer().sign("question", statement)).raw(statement);
             }
 
             @Override
@@ -59,15 +59,15 @@ public final class Impostor {
                 return Reply.concatenate(replies);
             }
         };
-        platform.soon(() -> overlay.ask(Scope.host(to), new Request.Ask(question), unused -> {}));
+        services.scheduler().soon(() -> overlay.ask(Scope.host(to), new Request.Ask(question), unused -> {}));
     }
 
     /** Sends a request of an idempotent method. */
     public void call(String to, Rpc.Method method, byte[] request) {
-        post(to, method.name(), new ByteWriter().fixed64(1).raw(request).toByteArray());
+        send(to, method.name(), new ByteWriter().fixed64(1).raw(request).toByteArray());
     }
 
-    public void post(String to, String topic, byte[] payload) {
-        ask(to, "post", new ByteWriter().bool(false).text(topic).raw(payload).toByteArray());
+    public void send(String to, String topic, byte[] payload) {
+        ask(to, "message", new ByteWriter().bool(false).text(topic).raw(payload).toByteArray());
     }
 }

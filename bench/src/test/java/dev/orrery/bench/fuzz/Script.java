@@ -33,7 +33,7 @@ final class Script {
         SimulatedHost remote = cluster.hosts().get(3);
         cluster.runFor(1000);
         second.node().install("q", STANDING, false);
-        first.node().platform().respond("topic", (sender, payload) -> new byte[] {3});
+        first.node().services().broadcast().respond("topic", (sender, payload) -> new byte[] {3});
         cluster.runFor(200);
         first.node().watch("q", "/", new Reader());
         remote.node().watch("q", "/a", new Reader());
@@ -45,8 +45,11 @@ final class Script {
                 remote.node().query(CHILDREN, "/a"),
                 remote.node().query(PASSES, "/", Consistency.SNAPSHOT));
         remote.node().members("/");
-        remote.node().platform().ask(Audience.host("/a/1"), "topic", new byte[] {1}, unused -> {});
-        remote.node().platform().ask(Audience.zone("/a", "v IS NULL"), "topic", new byte[] {2}, unused -> {});
+        remote.node().services().broadcast().ask(Audience.host("/a/1"), "topic", new byte[] {1}, unused -> {});
+        remote.node()
+                .services()
+                .broadcast()
+                .ask(Audience.zone("/a", "v IS NULL"), "topic", new byte[] {2}, unused -> {});
         cluster.runFor(200);
         third.crash();
         cluster.runFor(4000);

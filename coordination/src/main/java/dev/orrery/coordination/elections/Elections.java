@@ -6,8 +6,11 @@ import dev.orrery.api.Leadership;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.Notices;
 import dev.orrery.protocol.services.Registration;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
@@ -20,14 +23,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A candidate posts its rank under the election's name, and the fleet folds the least of each name to every host. So a
- * candidacy goes as a host's attributes do, and each side of a partition has its own leader.
+ * Elects leaders by name. Each candidate sets its rank as one of the {@link Notices}, and every host learns the least
+ * rank under each name. So a candidacy ends when its host fails, and each side of a partition has its own leader.
  */
 public final class Elections {
     private static final int DIGITS = 16;
     private static final HexFormat HEX = HexFormat.of();
 
-    /** Any member can post any text. */
+    /** A notice can hold any text, so its form is checked. */
     private static final Pattern RANK = Pattern.compile("\\p{XDigit}{" + DIGITS + "}[^\n]+\n");
 
     private record Election(String name, String zone) {
@@ -40,24 +43,28 @@ public final class Elections {
         }
     }
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Notices notices;
     private final List<Follower> followers = new ArrayList<>(0);
     private Map<String, String> seen = Map.of();
     private long candidacies;
 
-    public Elections(Platform platform) {
-        this.platform = platform;
-        platform.observe(this::tellChanges);
+    public Elections(Services services) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.notices = services.notices();
+        membership.onChange(this::tellChanges);
     }
 
     public Leadership leader(String name, String zone) {
         Election election = Election.of(name, zone);
-        return leadership(election, platform.least().get(election.key()), "");
+        return leadership(election, notices.least().get(election.key()), "");
     }
 
     /** Tells the listener who leads, now and at each change. */
     public Registration follow(String name, String zone, Consumer<Leadership> listener) {
-        platform.requireJoined();
+        membership.requireJoined();
         return add(new Follower(Election.of(name, zone), "", listener));
     }
 
@@ -67,15 +74,16 @@ public final class Elections {
      */
     public Registration stand(String name, String zone, long priority, Consumer<Leadership> listener) {
         Election election = Election.of(name, zone);
-        if (!Names.isBelow(platform.name(), election.zone)) {
+        if (!Names.isBelow(membership.self(), election.zone)) {
             throw new OrreryException(
-                    BAD_INPUT, platform.name() + " is not in the zone " + election.zone + ", so it cannot stand there");
+                    BAD_INPUT,
+                    membership.self() + " is not in the zone " + election.zone + ", so it cannot stand there");
         }
-        platform.requireJoined();
+        membership.requireJoined();
         // Ranks order as text: the priority, reversed; the host; and the earlier of two candidacies on one host.
-        String rank = HEX.toHexDigits(priority ^ Long.MAX_VALUE) + platform.name() + "\n" + candidacy();
+        String rank = HEX.toHexDigits(priority ^ Long.MAX_VALUE) + membership.self() + "\n" + candidacy();
         Follower candidate = new Follower(election, rank, listener);
-        post(election, Stream.concat(followers.stream(), Stream.of(candidate)));
+        publishBestRank(election, Stream.concat(followers.stream(), Stream.of(candidate)));
         return add(candidate);
     }
 
@@ -86,18 +94,18 @@ public final class Elections {
 
     private Registration add(Follower follower) {
         followers.add(follower);
-        platform.soon(() -> follower.tell(ranks()));
+        scheduler.soon(() -> follower.tell(ranks()));
         return follower;
     }
 
-    private void post(Election election, Stream<Follower> all) {
+    private void publishBestRank(Election election, Stream<Follower> all) {
         Optional<String> best = all.filter(follower -> follower.election.equals(election) && !follower.rank.isEmpty())
                 .map(follower -> follower.rank)
                 .min(Comparator.naturalOrder());
-        platform.post(election.key(), best.orElse(null));
+        notices.set(election.key(), best.orElse(null));
     }
 
-    @SuppressWarnings("ReferenceEquality") // An unchanged board is the same map.
+    @SuppressWarnings("ReferenceEquality") // Unchanged notices are the same map.
     private void tellChanges() {
         Map<String, String> ranks = followers.isEmpty() ? Map.of() : ranks();
         if (ranks != seen) {
@@ -109,7 +117,7 @@ public final class Elections {
     /** A host that cannot see the fleet knows of no leader, and so stops leading. */
     private Map<String, String> ranks() {
         try {
-            return platform.least();
+            return notices.least();
         } catch (OrreryException unavailable) {
             return Map.of();
         }
@@ -152,7 +160,7 @@ public final class Elections {
         public void cancel() {
             cancelled = true;
             if (followers.remove(this) && !rank.isEmpty()) {
-                post(election, followers.stream());
+                publishBestRank(election, followers.stream());
                 if (told != null && told.leading()) {
                     listener.accept(told.resigned());
                 }

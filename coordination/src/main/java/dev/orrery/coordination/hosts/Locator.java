@@ -3,29 +3,32 @@ package dev.orrery.coordination.hosts;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.Node;
+import dev.orrery.protocol.services.Services;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
-/** Finds the nearest hosts where a condition holds: by asking this host's zone, then its parent, and so on; or by hops. */
+/**
+ * Finds the nearest hosts where a condition holds. Where hosts reach only their neighbours, nearness is counted in
+ * hops. Otherwise it asks this host's zone, then that zone's parent, and so on.
+ */
 public final class Locator {
     private static final List<String> COLUMNS = List.of("name", "distance");
 
-    private final Node node;
+    private final Services services;
 
-    public Locator(Node node) {
-        this.node = node;
-        Rings.answerOn(node.platform());
+    public Locator(Services services) {
+        this.services = services;
+        Rings.answerOn(services.broadcast(), services.membership());
     }
 
     /** The hosts' names, nearest first, each with the hops to it or how many zones up it was found; 0 is this host. */
     public CompletableFuture<Answer> locate(HostSearch search) {
-        if (node.platform().isMesh()) {
-            return new Rings(node.platform(), search).start();
+        if (!services.membership().reachesAllDirectly()) {
+            return new Rings(services, search).start();
         }
-        return widen(search, Names.parent(node.name()), 1, new LinkedHashMap<>());
+        return widen(search, Names.parent(services.membership().self()), 1, new LinkedHashMap<>());
     }
 
     static Answer answer(Answer asked, Map<String, Long> distances) {
@@ -37,12 +40,11 @@ public final class Locator {
     }
 
     private CompletableFuture<Answer> widen(HostSearch search, String zone, long distance, Map<String, Long> found) {
-        return node.query(search.query, zone).thenCompose(reading -> {
-            Answer answer = reading.answer();
+        return services.queries().apply(search.query, zone).thenCompose(answer -> {
             for (List<Value> row : answer.rows()) {
                 String host = row.get(0).display();
                 if (found.size() < search.limit) {
-                    found.putIfAbsent(host, host.equals(node.name()) ? 0 : distance);
+                    found.putIfAbsent(host, host.equals(services.membership().self()) ? 0 : distance);
                 }
             }
             if (found.size() < search.limit && !zone.equals(Names.ROOT)) {

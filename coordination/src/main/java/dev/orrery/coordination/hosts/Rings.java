@@ -10,8 +10,10 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Services;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -33,7 +35,8 @@ final class Rings {
 
     private record Report(boolean matches, List<String> neighbors) {}
 
-    private final Platform platform;
+    private final Membership membership;
+    private final Broadcast broadcast;
     private final HostSearch search;
     private final CompletableFuture<Answer> done = new CompletableFuture<>();
     private final Map<String, Report> reports = new HashMap<>();
@@ -44,38 +47,39 @@ final class Rings {
     private int outstanding;
     private long failed;
 
-    Rings(Platform platform, HostSearch search) {
-        this.platform = platform;
+    Rings(Services services, HostSearch search) {
+        this.membership = services.membership();
+        this.broadcast = services.broadcast();
         this.search = search;
     }
 
-    static void answerOn(Platform platform) {
-        platform.respond(
+    static void answerOn(Broadcast broadcast, Membership membership) {
+        broadcast.respond(
                 TOPIC,
                 (sender, in) -> new ByteWriter()
-                        .bool(platform.matches(in.text()))
-                        .list(platform.peers(), (neighbor, out) -> out.text(neighbor))
+                        .bool(broadcast.matches(in.text()))
+                        .list(membership.peers(), (neighbor, out) -> out.text(neighbor))
                         .toByteArray());
     }
 
     CompletableFuture<Answer> start() {
-        reached.add(platform.name());
-        ask(List.of(platform.name()), 0);
+        reached.add(membership.self());
+        ask(List.of(membership.self()), 0);
         return done;
     }
 
-    private void ask(List<String> ring, long hops) {
+    private void ask(List<String> frontier, long hops) {
         askedEveryone = reached.size() > MAX_ASKED_SINGLY;
         List<Audience> audiences = askedEveryone
                 ? List.of(Audience.EVERYONE)
-                : ring.stream().map(Audience::host).toList();
+                : frontier.stream().map(Audience::host).toList();
         byte[] question = new ByteWriter().text(search.condition).toByteArray();
         outstanding = audiences.size();
         for (Audience audience : audiences) {
-            platform.ask(audience, TOPIC, question, responses -> {
+            broadcast.ask(audience, TOPIC, question, responses -> {
                 take(responses);
                 if (--outstanding == 0) {
-                    advance(ring, hops);
+                    advance(frontier, hops);
                 }
             });
         }
@@ -99,10 +103,10 @@ final class Rings {
     }
 
     private void advance(List<String> first, long firstHops) {
-        List<String> ring = first;
+        List<String> frontier = first;
         for (long hops = firstHops; !done.isDone(); hops++) {
-            ring = visit(ring, hops);
-            if (ring.isEmpty() || found.size() == search.limit) {
+            frontier = visit(frontier, hops);
+            if (frontier.isEmpty() || found.size() == search.limit) {
                 Answer asked = new Answer(
                         Names.ROOT,
                         List.of(),
@@ -112,16 +116,16 @@ final class Rings {
                         List.of());
                 done.complete(Locator.answer(asked, found));
             } else if (!askedEveryone) {
-                ask(ring, hops + 1);
+                ask(frontier, hops + 1);
                 return;
             }
         }
     }
 
-    /** Notes a ring's matches, and returns the next ring. */
-    private List<String> visit(List<String> ring, long hops) {
+    /** Notes the matches among the hosts at one distance, and returns the hosts one hop further. */
+    private List<String> visit(List<String> frontier, long hops) {
         Set<String> next = new TreeSet<>();
-        for (String host : ring) {
+        for (String host : frontier) {
             Report report = reports.getOrDefault(host, new Report(false, List.of()));
             if (report.matches && found.size() < search.limit) {
                 found.put(host, hops);

@@ -4,7 +4,10 @@ import dev.orrery.base.Time;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** When the claims that were made or renewed through this host run out, for voters that have forgotten them. */
+/**
+ * When the claims that were made or renewed through this host run out. Voters that have lost their logs ask, and wait
+ * that long.
+ */
 final class GrantedLeases {
     private static final int MAX_CLAIMS = 10_000;
 

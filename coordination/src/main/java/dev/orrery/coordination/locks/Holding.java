@@ -1,17 +1,20 @@
 package dev.orrery.coordination.locks;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.protocol.services.Platform;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Renews a claim that holds its lock, and gives it up for lost a fifth of the lease before it could run out. */
+/**
+ * Renews a claim that holds its lock. If renewals fail, it reports the lock lost a fifth of the lease before that could
+ * run out.
+ */
 public final class Holding {
-    private final RaftClient board;
-    private final Platform platform;
+    private final RaftClient raft;
+    private final Scheduler scheduler;
     private final Consumer<String> onLost;
     private volatile LockClaim claim;
     private volatile boolean ended;
@@ -19,14 +22,14 @@ public final class Holding {
     private Timer renewal;
     private Timer alarm;
 
-    Holding(RaftClient board, LockClaim claim, Consumer<String> onLost) {
-        this.board = board;
-        this.platform = board.platform;
+    Holding(RaftClient raft, Scheduler scheduler, LockClaim claim, Consumer<String> onLost) {
+        this.raft = raft;
+        this.scheduler = scheduler;
         this.claim = claim;
         this.onLost = onLost;
         this.renewal = Timer.NONE;
         this.alarm = Timer.NONE;
-        plan();
+        schedule();
     }
 
     public LockClaim.Key key() {
@@ -35,7 +38,7 @@ public final class Holding {
 
     /** How much longer nobody else can hold the lock, unless it is released. Any thread may ask. */
     public long remainingMillis(long nowMillis) {
-        return Math.max(0, claim.validMillis(board.leaseMillis(nowMillis)));
+        return Math.max(0, claim.validMillis(raft.leaseMillis(nowMillis)));
     }
 
     /** Whether it has been neither lost nor stopped, and has time left. Any thread may ask. */
@@ -60,14 +63,14 @@ public final class Holding {
     }
 
     /** Sets its timers, which stand still while the machine is suspended. */
-    void plan() {
+    void schedule() {
         alarm.cancel();
         renewal.cancel();
         if (call != null) {
             call.drop();
         }
-        alarm = board.atLeaseTime(giveUpAtMillis(), this::giveUp);
-        renewal = board.atLeaseTime(claim.renewedAtMillis() + LockClaim.beatMillis(claim.ttlMillis()), this::renew);
+        alarm = raft.atLeaseTime(giveUpAtMillis(), this::giveUp);
+        renewal = raft.atLeaseTime(claim.renewedAtMillis() + LockClaim.beatMillis(claim.ttlMillis()), this::renew);
     }
 
     private long giveUpAtMillis() {
@@ -76,27 +79,27 @@ public final class Holding {
     }
 
     private void giveUp() {
-        boolean late = board.leaseNow() - giveUpAtMillis() > RaftClient.RETRY_MILLIS;
-        lose("it could not be renewed: " + (late ? "this host was paused or suspended" : board.whyNoLock()));
+        boolean late = raft.leaseNow() - giveUpAtMillis() > RaftClient.RETRY_MILLIS;
+        lose("it could not be renewed: " + (late ? "this host was paused or suspended" : raft.whyNoLock()));
     }
 
     private void renew() {
         LockClaim.Key key = claim.key();
-        call = board.call(
+        call = raft.call(
                 new LockOperation.Renew(key.lock(), key.id(), key.fence(), ""), Time.NEVER, (outcome, sentAt) -> {
-                    if (board.leaseNow() >= giveUpAtMillis()) {
+                    if (raft.leaseNow() >= giveUpAtMillis()) {
                         // After a pause the reply comes before the alarm, but the holder may have seen the lease run
                         // out.
                         giveUp();
                     } else if (outcome instanceof LockOutcome.Place) {
                         claim = new LockClaim(key, true, claim.holder(), claim.ttlMillis(), sentAt);
-                        plan();
+                        schedule();
                     } else if (outcome instanceof LockOutcome.Gone) {
                         lose("the voters no longer know it");
                     } else if (outcome instanceof LockOutcome.Stale) {
                         renew();
                     } else {
-                        renewal = platform.after(RaftClient.RETRY_MILLIS, this::renew);
+                        renewal = scheduler.after(RaftClient.RETRY_MILLIS, this::renew);
                     }
                 });
     }

@@ -6,9 +6,12 @@ import dev.orrery.api.HeldLock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.base.Names;
+import dev.orrery.base.Scheduler;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.protocol.Node;
+import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -32,9 +35,11 @@ public final class LockClient {
     private static final long STEP_MILLIS = 50;
     private static final long WAKE_CHECK_MILLIS = 250;
 
-    private final Node node;
-    private final SplittableRandom random;
-    private final RaftClient board;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Signer signer;
+    private final SplittableRandom ids;
+    private final RaftClient raft;
     private final Set<Waiter> waiters = new LinkedHashSet<>();
     private final Map<LockClaim.Key, Holding> holdings = new LinkedHashMap<>();
     private final Map<Long, CompletableFuture<?>> open = new LinkedHashMap<>();
@@ -42,21 +47,23 @@ public final class LockClient {
     private boolean watching;
 
     /** With no voters named, it looks for them when they are first needed. No two clients may share a seed. */
-    public LockClient(Node node, List<String> voters, long seed) {
-        this(node, voters, seed, () -> 0);
+    public LockClient(Services services, List<String> voters, long seed) {
+        this(services, voters, seed, () -> 0);
     }
 
     /** @param suspendedMillis how long the machine has been suspended in all, which the node's clock leaves out */
-    public LockClient(Node node, List<String> voters, long seed, LongSupplier suspendedMillis) {
-        this.node = node;
-        this.random = new SplittableRandom(seed);
-        this.board = new RaftClient(
-                node, voters, suspendedMillis, turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
+    public LockClient(Services services, List<String> voters, long seed, LongSupplier suspendedMillis) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.signer = services.signer();
+        this.ids = new SplittableRandom(seed);
+        this.raft = new RaftClient(
+                services, voters, suspendedMillis, turn -> List.copyOf(waiters).forEach(waiter -> waiter.turn(turn)));
     }
 
     /** Turns a time by the node's clock into one by the clock for leases, which runs on while the machine is suspended. */
     public long leaseMillis(long nodeMillis) {
-        return board.leaseMillis(nodeMillis);
+        return raft.leaseMillis(nodeMillis);
     }
 
     /**
@@ -71,13 +78,13 @@ public final class LockClient {
                 host(),
                 LockClaim.checkedTtl(ttlMillis),
                 keepPlace || waitMillis > 0);
-        return start(new Waiter(this, board, take, take.id(), keepPlace), waitMillis);
+        return start(new Waiter(this, raft, scheduler, take, take.id(), keepPlace), waitMillis);
     }
 
     /** Renews a claim, through any host. If it is still queued, waits that long for its turn. Cancelling that wait gives up the place. */
     public CompletableFuture<LockClaim> renew(LockClaim.Key key, long waitMillis) {
         LockOperation renew = new LockOperation.Renew(key.lock(), key.id(), key.fence(), "");
-        return start(new Waiter(this, board, renew, key.id(), true), waitMillis);
+        return start(new Waiter(this, raft, scheduler, renew, key.id(), true), waitMillis);
     }
 
     /** Renews a held claim until it is released or lost. The listener is told why it was lost. */
@@ -85,7 +92,7 @@ public final class LockClient {
         if (!claim.held()) {
             throw new IllegalArgumentException("the claim is still queued");
         }
-        Holding holding = new Holding(board, claim, reason -> {
+        Holding holding = new Holding(raft, scheduler, claim, reason -> {
             holdings.remove(claim.key());
             onLost.accept(reason);
         });
@@ -111,19 +118,19 @@ public final class LockClient {
         return begin(done -> list(new ArrayList<>(), done));
     }
 
-    /** Asks each voter how it stands. This needs no majority. */
+    /** Asks each voter for its status. This needs no majority. */
     public CompletableFuture<List<VoterStatus>> voters() {
         return begin(done -> {
-            board.voters.forget();
-            ask(new LockOperation.Probe(), done, outcome -> done.complete(board.voters.statuses()));
+            raft.voters.forget();
+            ask(new LockOperation.Probe(), done, outcome -> done.complete(raft.voters.statuses()));
         });
     }
 
     /** Gives a voter's place to a running voter that has no log, which may have the same name. */
     public CompletableFuture<Void> replace(String old, String successor) {
         LockOperation.Replace replace =
-                LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), board.platform.signer());
-        return begin(done -> replace(replace, board.platform.now() + REPLACE_MILLIS, done));
+                LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), signer);
+        return begin(done -> replace(replace, scheduler.now() + REPLACE_MILLIS, done));
     }
 
     /** Fails what is under way. Held locks are lost but not released, since their holders may still be at work. */
@@ -133,18 +140,18 @@ public final class LockClient {
     }
 
     String host() {
-        return node.name();
+        return membership.self();
     }
 
     long newId() {
-        return random.nextLong();
+        return ids.nextLong();
     }
 
     /** Ends a claim that may have been made. If this fails, the claim runs out by itself. */
     void abandon(LockOperation end) {
-        board.platform.soon(() -> {
-            if (!board.voters.names().isEmpty()) {
-                board.call(end, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+        scheduler.soon(() -> {
+            if (!raft.voters.names().isEmpty()) {
+                raft.call(end, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {});
             }
         });
     }
@@ -152,11 +159,11 @@ public final class LockClient {
     private void watchForSuspension(long suspendedBefore) {
         long suspended = leaseMillis(0);
         if (suspended != suspendedBefore) {
-            holdings.values().forEach(Holding::plan);
+            holdings.values().forEach(Holding::schedule);
         }
         watching = !holdings.isEmpty();
         if (watching) {
-            board.platform.after(WAKE_CHECK_MILLIS, () -> watchForSuspension(suspended));
+            scheduler.after(WAKE_CHECK_MILLIS, () -> watchForSuspension(suspended));
         }
     }
 
@@ -167,13 +174,13 @@ public final class LockClient {
             waiters.remove(waiter);
             waiter.finish();
         });
-        board.platform.soon(() -> waiter.start(Math.max(0, waitMillis)));
+        scheduler.soon(() -> waiter.start(Math.max(0, waitMillis)));
         return track(waiter.result);
     }
 
     private <T> CompletableFuture<T> begin(Consumer<CompletableFuture<T>> work) {
         CompletableFuture<T> done = new CompletableFuture<>();
-        board.platform.soon(() -> work.accept(done));
+        scheduler.soon(() -> work.accept(done));
         return track(done);
     }
 
@@ -186,7 +193,7 @@ public final class LockClient {
     }
 
     private void ask(LockOperation operation, CompletableFuture<?> done, Consumer<LockOutcome> then) {
-        board.call(operation, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {
+        raft.call(operation, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {
             if (outcome instanceof LockOutcome.Refused refused) {
                 done.completeExceptionally(refused.toException());
             } else {
@@ -212,9 +219,9 @@ public final class LockClient {
         ask(replace, done, outcome -> {
             if (!(outcome instanceof LockOutcome.Working working)) {
                 done.complete(null);
-            } else if (board.platform.now() < deadlineMillis) {
+            } else if (scheduler.now() < deadlineMillis) {
                 LockOperation.Replace next = replace.answering(working.challenge());
-                board.platform.after(STEP_MILLIS, () -> replace(next, deadlineMillis, done));
+                scheduler.after(STEP_MILLIS, () -> replace(next, deadlineMillis, done));
             } else {
                 done.completeExceptionally(new OrreryException(
                         UNAVAILABLE, "the replacement is not complete, and can be repeated: " + working.reason()));

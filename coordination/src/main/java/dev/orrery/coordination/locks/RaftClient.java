@@ -3,6 +3,7 @@ package dev.orrery.coordination.locks;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
@@ -10,12 +11,14 @@ import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Responses;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -35,10 +38,12 @@ final class RaftClient {
     private static final long SEARCH_EVERY_MILLIS = 15_000;
     private static final int MAX_CALLS = 20_000;
 
-    final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Broadcast broadcast;
+    private final Signer signer;
     final Voters voters;
 
-    private final Node node;
     private final Rpc rpc;
     private final Consumer<LockOutcome.Turn> turns;
     private final Set<Call> calls = new LinkedHashSet<>();
@@ -50,24 +55,25 @@ final class RaftClient {
     /** The position in the log that a leader last told of. */
     private long seen;
 
-    /** Takes a leader's outcome, or a refusal that says why none came, and the time to count a lease from. */
+    /** Takes the leader's outcome, or a refusal that says why none came, and the time from which to count a lease. */
     interface Listener {
         void answered(LockOutcome outcome, long sentAtMillis);
     }
 
-    RaftClient(Node node, List<String> names, LongSupplier suspendedMillis, Consumer<LockOutcome.Turn> turns) {
-
+    RaftClient(Services services, List<String> names, LongSupplier suspendedMillis, Consumer<LockOutcome.Turn> turns) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.broadcast = services.broadcast();
+        this.signer = services.signer();
         this.suspendedMillis = suspendedMillis;
-        this.node = node;
-        this.platform = node.platform();
-        this.voters = new Voters(names, platform);
-        this.rpc = node.services().rpc();
+        this.voters = new Voters(names, scheduler.time(), signer.certified());
+        this.rpc = services.rpc();
         this.turns = turns;
-        platform.posts().handle(Topics.NEWS, (sender, in) -> {
+        services.messenger().handle(Topics.NEWS, (sender, in) -> {
             LockOutcome news = LockOutcome.read(in);
-            platform.soon(() -> receiveNews(sender, news));
+            scheduler.soon(() -> receiveNews(sender, news));
         });
-        platform.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
+        broadcast.respond(Topics.LEASES, (sender, in) -> reportLeases(in.varint()));
     }
 
     /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
@@ -76,15 +82,15 @@ final class RaftClient {
     }
 
     long leaseNow() {
-        return leaseMillis(platform.now());
+        return leaseMillis(scheduler.now());
     }
 
     /** Runs the action at a time by the clock for leases, or later if the machine is suspended meanwhile. */
     Timer atLeaseTime(long millis, Runnable action) {
-        return platform.after(millis - leaseNow(), action);
+        return scheduler.after(millis - leaseNow(), action);
     }
 
-    /** Must be called from a task of the platform. The listener is called once, unless the call is dropped. */
+    /** Call it during a turn, when the time is current. The listener is called once, unless the call is dropped. */
     Call call(LockOperation operation, long patienceMillis, Listener listener) {
         Call call = new Call(operation, patienceMillis, listener);
         if (operation instanceof LockOperation.Release release) {
@@ -92,7 +98,7 @@ final class RaftClient {
         }
         if (calls.size() >= MAX_CALLS) {
             call.failSoon("this agent has its limit of " + MAX_CALLS + " requests for locks open");
-        } else if (platform.certified() && voters.names().isEmpty()) {
+        } else if (signer.certified() && voters.names().isEmpty()) {
             call.failSoon("in a cluster with an authority an agent believes only the voters that it was told of:"
                     + " start it with their names in --voters");
         } else {
@@ -103,7 +109,7 @@ final class RaftClient {
     }
 
     String whyNoLock() {
-        return node.problem().filter(problem -> voters.answering() == 0).orElseGet(voters::whyNoLock);
+        return membership.problem().filter(problem -> voters.answering() == 0).orElseGet(voters::whyNoLock);
     }
 
     private void receiveNews(String sender, LockOutcome news) {
@@ -129,21 +135,21 @@ final class RaftClient {
 
     /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
     private void search() {
-        if (platform.now() < nextSearchMillis || !node.joined()) {
+        if (scheduler.now() < nextSearchMillis || !membership.joined()) {
             return;
         }
-        nextSearchMillis = platform.now() + SEARCH_EVERY_MILLIS;
-        platform.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
+        nextSearchMillis = scheduler.now() + SEARCH_EVERY_MILLIS;
+        broadcast.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
     }
 
     private void searched(Responses found) {
         if (!voters.names().isEmpty()) {
             return;
         }
-        nextSearchMillis = platform.now() + SEARCH_AFTER_MILLIS;
+        nextSearchMillis = scheduler.now() + SEARCH_AFTER_MILLIS;
         boolean whole = found.error() == null && found.missing().isEmpty() && found.failed() == 0;
         if (whole && found.replies().isEmpty()) {
-            nextSearchMillis = platform.now();
+            nextSearchMillis = scheduler.now();
             for (Call call : List.copyOf(calls)) {
                 call.fail("this cluster has no voters, and a lock needs a majority of them: start three agents with"
                         + " their names in --voters, such as --voters /a,/b,/c");
@@ -154,7 +160,7 @@ final class RaftClient {
     /** An operation that is under way. */
     final class Call {
 
-        private final long startedAtMillis = platform.now();
+        private final long startedAtMillis = scheduler.now();
         private final long firstSentAtMillis = leaseNow();
         private final long stamp = seen;
         private final LockOperation operation;
@@ -180,7 +186,7 @@ final class RaftClient {
         private void start() {
             request.onEachReply((voter, in) -> {
                         LockReply reply = LockReply.read(in);
-                        platform.soon(() -> receive(voter, reply));
+                        scheduler.soon(() -> receive(voter, reply));
                     })
                     .retryEvery(RETRY_MILLIS, unused -> retry());
             send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
@@ -215,7 +221,7 @@ final class RaftClient {
         private void send(List<String> targets) {
             asked.clear();
             (operation instanceof LockOperation.Probe ? voters.names() : targets).forEach(this::sendTo);
-            boolean silence = platform.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
+            boolean silence = scheduler.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
             if (voters.names().isEmpty() || silence) {
                 search();
             }
@@ -228,9 +234,9 @@ final class RaftClient {
         }
 
         private void retry() {
-            long waited = platform.now() - startedAtMillis;
+            long waited = scheduler.now() - startedAtMillis;
             if (operation instanceof LockOperation.Probe && waited >= SEARCH_AFTER_MILLIS && voters.answering() > 0) {
-                finish(new LockOutcome.Done(), platform.now());
+                finish(new LockOutcome.Done(), scheduler.now());
             } else if (waited >= patienceMillis) {
                 fail(whyNoLock());
             } else {
@@ -244,7 +250,7 @@ final class RaftClient {
                     sendTo(voters.leader());
                 }
             } else if (voters.answering() == voters.names().size()) {
-                finish(new LockOutcome.Done(), platform.now());
+                finish(new LockOutcome.Done(), scheduler.now());
             } else {
                 voters.names().forEach(this::sendTo);
             }
@@ -255,7 +261,7 @@ final class RaftClient {
         }
 
         private void fail(String reason) {
-            finish(new LockOutcome.Refused(UNAVAILABLE, reason), platform.now());
+            finish(new LockOutcome.Refused(UNAVAILABLE, reason), scheduler.now());
         }
 
         private void finish(LockOutcome outcome, long sentAtMillis) {

@@ -2,8 +2,8 @@ package dev.orrery.coordination.locks;
 
 import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.protocol.services.Platform;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -13,16 +13,16 @@ final class Voters {
     private static final int MAX_REMEMBERED = 64;
 
     private final ExpiringMap<String, LockOutcome.Standing> standings;
-    private final Platform platform;
+    private final boolean namesAreProven;
     private final List<String> given;
     private List<String> names;
     private String leader = "";
 
-    Voters(List<String> names, Platform platform) {
-        this.platform = platform;
+    Voters(List<String> names, Time time, boolean namesAreProven) {
+        this.namesAreProven = namesAreProven;
         this.given = names;
         this.names = names;
-        this.standings = new ExpiringMap<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
+        this.standings = new ExpiringMap<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
     }
 
     List<String> names() {
@@ -31,7 +31,7 @@ final class Voters {
 
     /** Where names are proven, a host is a voter only if the operator or another voter has said so. */
     boolean believes(String host) {
-        return !platform.certified() || names.contains(host) || given.contains(host);
+        return !namesAreProven || names.contains(host) || given.contains(host);
     }
 
     /** Empty if it is not known. */
@@ -46,7 +46,7 @@ final class Voters {
     void heard(String voter, LockOutcome.Standing standing) {
         standings.put(voter, standing);
         boolean led = !standing.leader().isEmpty();
-        // A leader that gives up its place may be the only one who can name its heir.
+        // A leader that has been replaced may be the only one that can name its successor.
         boolean retired = standing.role() == VoterStatus.Role.STOPPED
                 && !standing.voters().contains(voter);
         if (led || names.isEmpty() || (retired && names.contains(voter))) {

@@ -4,26 +4,29 @@ import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.protocol.services.Platform;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Makes or renews one claim, and keeps it alive until it holds its lock or the wait is over. */
 final class Waiter {
-    /** News of a turn is not acknowledged, so this bounds what its loss costs. */
-    private static final long MAX_BEAT_MILLIS = 2_000;
+    /**
+     * The message that a claim's turn has come is not acknowledged. A waiter renews at least this often, in case it is
+     * lost.
+     */
+    private static final long MAX_RENEWAL_PERIOD_MILLIS = 2_000;
 
-    private static final long LAST_CALL_MILLIS = 1_000;
+    private static final long MIN_PATIENCE_MILLIS = 1_000;
 
     final CompletableFuture<LockClaim> result = new CompletableFuture<>();
 
     private final LockClient client;
-    private final RaftClient board;
-    private final Platform platform;
+    private final RaftClient raft;
+    private final Scheduler scheduler;
     private final boolean keepPlace;
     private LockOperation next;
     private LockOperation.@Nullable Take take;
@@ -36,10 +39,10 @@ final class Waiter {
     private boolean waits;
 
     /** The first operation is a take or a renewal. */
-    Waiter(LockClient client, RaftClient board, LockOperation first, long id, boolean keepPlace) {
+    Waiter(LockClient client, RaftClient raft, Scheduler scheduler, LockOperation first, long id, boolean keepPlace) {
         this.client = client;
-        this.board = board;
-        this.platform = board.platform;
+        this.raft = raft;
+        this.scheduler = scheduler;
         this.timer = Timer.NONE;
         this.next = first;
         this.take = first instanceof LockOperation.Take made ? made : null;
@@ -48,7 +51,7 @@ final class Waiter {
     }
 
     void start(long waitMillis) {
-        deadlineMillis = platform.now() + Math.min(waitMillis, Time.NEVER);
+        deadlineMillis = scheduler.now() + Math.min(waitMillis, Time.NEVER);
         waits = waitMillis > 0;
         ask();
     }
@@ -57,7 +60,7 @@ final class Waiter {
         if (turn.id() != id || result.isDone()) {
             return;
         }
-        // The news may outrun the reply that tells the claim's fence.
+        // This message may come before the reply that gives the claim's fence.
         turnFence = turn.fence();
         if (call == null
                 && claim != null
@@ -85,14 +88,14 @@ final class Waiter {
         if (result.isDone()) {
             return;
         }
-        long left = deadlineMillis - platform.now() + LAST_CALL_MILLIS;
+        long left = deadlineMillis - scheduler.now() + MIN_PATIENCE_MILLIS;
         long patience = claim == null ? RaftClient.PATIENCE_MILLIS : Math.min(RaftClient.PATIENCE_MILLIS, left);
-        call = board.call(next, Math.max(patience, LAST_CALL_MILLIS), this::answered);
+        call = raft.call(next, Math.max(patience, MIN_PATIENCE_MILLIS), this::answered);
     }
 
     private void answered(LockOutcome outcome, long sentAtMillis) {
         call = null;
-        boolean patient = claim != null && platform.now() < deadlineMillis;
+        boolean patient = claim != null && scheduler.now() < deadlineMillis;
         if (outcome instanceof LockOutcome.Place place) {
             LockClaim.Key key = new LockClaim.Key(lock(), id, place.fence());
             boolean held = place.held() || place.fence() == turnFence;
@@ -100,12 +103,12 @@ final class Waiter {
             placed(new LockClaim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
         } else if (outcome instanceof LockOutcome.Refused refused) {
             if (patient && refused.kind() == UNAVAILABLE) {
-                timer = platform.after(RaftClient.RETRY_MILLIS, this::askAfresh);
+                timer = scheduler.after(RaftClient.RETRY_MILLIS, this::askAfresh);
             } else {
                 result.completeExceptionally(refused.toException());
             }
         } else if (outcome instanceof LockOutcome.Stale) {
-            if (platform.now() < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
+            if (scheduler.now() < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
                 takeAnew(next);
                 ask();
             } else {
@@ -144,11 +147,11 @@ final class Waiter {
 
     private void placed(LockClaim latest) {
         claim = latest;
-        long now = platform.now();
-        long ageMillis = board.leaseNow() - latest.renewedAtMillis();
+        long now = scheduler.now();
+        long ageMillis = raft.leaseNow() - latest.renewedAtMillis();
         if (!latest.held() && now < deadlineMillis) {
-            long beat = Math.min(MAX_BEAT_MILLIS, LockClaim.beatMillis(latest.ttlMillis()));
-            timer = platform.after(Math.min(deadlineMillis - now, beat - ageMillis), this::ask);
+            long period = Math.min(MAX_RENEWAL_PERIOD_MILLIS, LockClaim.beatMillis(latest.ttlMillis()));
+            timer = scheduler.after(Math.min(deadlineMillis - now, period - ageMillis), this::ask);
         } else if (!latest.held() && !keepPlace) {
             result.completeExceptionally(
                     LockOutcome.Refused.held(lock(), latest.holder()).toException());

@@ -4,7 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.trust.Signer;
 
 /**
  * A host's choice in a vote, or its arrival at a barrier.
@@ -22,7 +22,7 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
         this(host, party, choice, weight, new byte[0]);
     }
 
-    /** Who may cast only one. No host's name holds a line break. */
+    /** Identifies the voter, who may cast only one ballot. No host's name holds a line break. */
     String voter() {
         return voter(host, party);
     }
@@ -47,8 +47,8 @@ record Ballot(String host, String party, String choice, long weight, byte[] proo
                 .toByteArray();
     }
 
-    Ballot signed(Platform platform, PollId subject, long generation) {
-        return new Ballot(host, party, choice, weight, platform.signer().sign(PURPOSE, statement(subject, generation)));
+    Ballot signed(Signer signer, PollId subject, long generation) {
+        return new Ballot(host, party, choice, weight, signer.sign(PURPOSE, statement(subject, generation)));
     }
 
     void write(ByteWriter out) {

@@ -5,9 +5,12 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -17,13 +20,15 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Brings this host's ballots to whichever host is the clerk, again and again until it is told to stop. */
+/** Sends this host's ballots to the coordinator on the hub, again and again until it is told to stop. */
 final class BallotClient {
-    /** Long enough for a dead hub to be replaced, and for its successor's census. */
+    /** Long enough for a dead hub to be replaced, and for the new one to collect the fleet's ballots. */
     private static final long PATIENCE_MILLIS = 15_000;
 
-    /** Nobody waits for the note that a waiter passed, so it lets the waiter have the disk and the processor first. */
-    private static final long NOTE_MILLIS = 80;
+    /**
+     * Nobody waits for the record that a waiter has passed, so it is written this much later, after the waiter has run.
+     */
+    private static final long SAVE_DELAY_MILLIS = 80;
 
     private static final int MAX_OPEN = 4096;
     private static final List<OrreryException.Kind> KINDS = List.of(OrreryException.Kind.values());
@@ -35,49 +40,56 @@ final class BallotClient {
             return PATIENCE_MILLIS;
         }
 
-        /** Another host, if there is one, has stored the ballot, and the clerk knows this much. */
+        /** Another host, if there is one, has stored the ballot. The round is as the coordinator last described it. */
         default void heard(PollRound round) {}
 
         /** That generation of a barrier opened without this waiter, and so many wait for the next to begin. */
         default void missed(long generation, long waiting) {}
 
-        /** This host has stored the ballot as well as the clerk, and they are two hosts unless there is only one. */
+        /** Both this host and another have stored the ballot; or this host alone, if the cluster has no other. */
         void stored(PollRound round);
     }
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Signer signer;
     private final Rpc rpc;
     private final BallotStore ballotStore;
     private final Replicator replicator;
-    private final Set<Errand> open = new LinkedHashSet<>(2);
+    private final Set<PendingBallot> open = new LinkedHashSet<>(2);
 
-    BallotClient(Platform platform, BallotStore ballotStore, Replicator replicator) {
-        this.platform = platform;
-        this.rpc = platform.services().rpc();
+    BallotClient(Services services, BallotStore ballotStore, Replicator replicator) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.signer = services.signer();
+        this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
-        platform.observe(() -> open.forEach(Errand::followHub));
-        platform.respondToProven(BallotRequest.RELEASE_TOPIC, (clerk, in) -> {
-            Source source = new Source(clerk, in.fixed64());
-            Extract released = Extract.read(in, platform.now());
-            open.forEach(errand -> errand.released(source, released));
+        membership.onChange(() -> open.forEach(PendingBallot::followHub));
+        services.broadcast().respondToSigned(BallotRequest.RELEASE_TOPIC, (coordinator, in) -> {
+            Source source = new Source(coordinator, in.fixed64());
+            Extract released = Extract.read(in, scheduler.now());
+            open.forEach(pending -> pending.released(source, released));
             return null;
         });
     }
 
-    /** Goes on until {@code done} completes, which it does itself only with a refusal. Any thread may cancel that. */
-    void bring(PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
-        platform.requireJoined();
+    /**
+     * Keeps sending until {@code done} completes. This class completes it only with an error. Any thread may cancel it.
+     */
+    void submit(PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+        membership.requireJoined();
         if (open.size() >= MAX_OPEN) {
             throw new OrreryException(
                     UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " ballots and waiters open");
         }
-        Errand errand = new Errand(subject, terms, count, ballot, done, listener);
-        open.add(errand);
-        platform.soon(errand::begin);
+        PendingBallot pending = new PendingBallot(subject, terms, count, ballot, done, listener);
+        open.add(pending);
+        scheduler.soon(pending::begin);
     }
 
-    private final class Errand {
+    /** A ballot or an arrival, from when it is submitted until its future completes. */
+    private final class PendingBallot {
         private final PollId subject;
         private final Terms terms;
         private final long count;
@@ -92,10 +104,11 @@ final class BallotClient {
         private long waited;
         private long beganAt;
         private long answeredAt;
-        private String clerk = "";
+        private String coordinator = "";
         private boolean stored;
 
-        Errand(PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+        PendingBallot(
+                PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
             this.subject = subject;
             this.terms = terms;
             this.count = count;
@@ -105,7 +118,7 @@ final class BallotClient {
         }
 
         void begin() {
-            beganAt = platform.now();
+            beganAt = scheduler.now();
             answeredAt = beganAt;
             choose(terms.generation());
             NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
@@ -130,7 +143,7 @@ final class BallotClient {
         }
 
         void followHub() {
-            if (!clerk.isEmpty() && !done.isDone() && !clerk.equals(platform.hub())) {
+            if (!coordinator.isEmpty() && !done.isDone() && !coordinator.equals(membership.hub())) {
                 send();
             }
         }
@@ -142,7 +155,7 @@ final class BallotClient {
                 if (generation == extract.generation()) {
                     learn(sender, extract);
                 } else if (generation == 0) {
-                    // This overtook the clerk's word on which generation it is at.
+                    // The release came before the answer that names the generation, so ask again.
                     send();
                 }
             }
@@ -150,15 +163,15 @@ final class BallotClient {
 
         private void choose(long chosen) {
             generation = chosen;
-            ballot = chosen == 0 ? ballot : ballot.signed(platform, subject, chosen);
+            ballot = chosen == 0 ? ballot : ballot.signed(signer, subject, chosen);
         }
 
         private void attempt() {
-            long silence = platform.now() - answeredAt;
+            long silence = scheduler.now() - answeredAt;
             if (!stored
-                    && platform.now() - beganAt >= Math.min(listener.timeoutMillis(), terms.retentionMillis())
+                    && scheduler.now() - beganAt >= Math.min(listener.timeoutMillis(), terms.retentionMillis())
                     && silence > 0) {
-                if (platform.joined() && platform.isCutOff()) {
+                if (membership.joined() && membership.isIsolated()) {
                     fail(
                             UNAVAILABLE,
                             "this host is cut off from the rest of its cluster, so no second host can store for it (if they have gone for good, `orrery forget` them)");
@@ -174,16 +187,16 @@ final class BallotClient {
         }
 
         private void send() {
-            clerk = platform.hub();
-            call.sendTo(clerk);
+            coordinator = membership.hub();
+            call.sendTo(coordinator);
         }
 
         private byte[] encode() {
-            long lateMillis = terms.lateMillis() + platform.now() - beganAt;
+            long lateMillis = terms.lateMillis() + scheduler.now() - beganAt;
             List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
             BallotRequest request = new BallotRequest(
                     subject, generation, passed, waited, count, terms.retentionMillis(), lateMillis, ballot, known);
-            return request.encode(platform.now());
+            return request.encode(scheduler.now());
         }
 
         private void answered(String sender, ByteReader in) {
@@ -192,9 +205,9 @@ final class BallotClient {
                 case REFUSED -> fail(in.oneOf(KINDS), in.text());
                 case RECORDED -> {
                     Source source = new Source(sender, in.fixed64());
-                    Extract extract = Extract.read(in, platform.now());
+                    Extract extract = Extract.read(in, scheduler.now());
                     boolean expected = generation == 0
-                            ? !platform.certified() && extract.generation() == passed + 1
+                            ? !signer.certified() && extract.generation() == passed + 1
                             : extract.generation() == generation;
                     if (expected && extract.subject().equals(subject)) {
                         learn(source, extract);
@@ -209,7 +222,7 @@ final class BallotClient {
                 }
                 case MISSED -> {
                     if (generation == 0) {
-                        answeredAt = platform.now();
+                        answeredAt = scheduler.now();
                         listener.missed(in.varint(), in.varint());
                     }
                 }
@@ -220,13 +233,13 @@ final class BallotClient {
             PollRound round = ballotStore.merge(extract.with(List.of(ballot)), source);
             own = round;
             generation = round.generation;
-            if (!round.isLive(platform.now())) {
+            if (!round.isLive(scheduler.now())) {
                 done.completeExceptionally(subject.expired(generation));
             }
             if (subject.isBarrier() && (done.isDone() || !round.isReleased())) {
                 ballotStore.noteWaiting(round, ballot.party());
             }
-            boolean onlyHere = source.host().equals(platform.name()) && !stored;
+            boolean onlyHere = source.host().equals(membership.self()) && !stored;
             if (!onlyHere) {
                 listener.heard(round);
             }
@@ -238,7 +251,7 @@ final class BallotClient {
                 if (error != null) {
                     fail(UNAVAILABLE, "this host cannot store ballots: " + error);
                 } else if (onlyHere) {
-                    replicator.whenKept(() -> confirm(round));
+                    replicator.whenCopied(() -> confirm(round));
                 } else {
                     confirm(round);
                 }
@@ -254,7 +267,10 @@ final class BallotClient {
             }
         }
 
-        /** A copy of the petition may have been recorded, or may yet be, unless its only clerk has ruled it out. */
+        /**
+         * A copy of the request may have been recorded, or may yet be, unless the only coordinator asked has refused
+         * it.
+         */
         private void fail(OrreryException.Kind kind, String reason) {
             String doubt = "; the " + (subject.isBarrier() ? "arrival" : "ballot") + " may count all the same";
             if (kind == UNAVAILABLE) {
@@ -267,9 +283,9 @@ final class BallotClient {
         }
 
         private void finish() {
-            platform.soon(this::close);
+            scheduler.soon(this::close);
             if (subject.isBarrier() || !stored) {
-                platform.after(NOTE_MILLIS, () -> ballotStore.store(unused -> {}));
+                scheduler.after(SAVE_DELAY_MILLIS, () -> ballotStore.store(unused -> {}));
             }
         }
 

@@ -4,9 +4,11 @@ import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -17,30 +19,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks every host what it holds of a vote or a barrier. */
 final class BallotCollector {
-    private static final String TOPIC = "census";
+    private static final String TOPIC = "collect ballots";
 
     /** The latest round, and the one before, whose last waiters may not have heard that it ended. */
     private static final int LATEST_ROUNDS = 2;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Broadcast broadcast;
     private final BallotStore ballotStore;
 
-    BallotCollector(Platform platform, BallotStore ballotStore) {
-        this.platform = platform;
+    BallotCollector(Services services, BallotStore ballotStore) {
+        this.scheduler = services.scheduler();
+        this.broadcast = services.broadcast();
         this.ballotStore = ballotStore;
-        platform.respond(TOPIC, (sender, in) -> report(PollId.read(in), in.varint()));
+        broadcast.respond(TOPIC, (sender, in) -> report(PollId.read(in), in.varint()));
     }
 
-    /** Gathers the latest rounds, and that of a generation or else the expired one that stands for it. */
-    void take(PollId subject, long generation, BiConsumer<List<Extract>, Responses> done) {
+    /** Collects the latest rounds, and the round that {@link #find} gives for a generation. */
+    void collect(PollId subject, long generation, BiConsumer<List<Extract>, Responses> done) {
         ByteWriter out = new ByteWriter();
         subject.write(out);
-        platform.ask(Audience.EVERYONE, TOPIC, out.varint(generation).toByteArray(), responses -> {
+        broadcast.ask(Audience.EVERYONE, TOPIC, out.varint(generation).toByteArray(), responses -> {
             List<Extract> extracts = new ArrayList<>();
             List<String> missing = new ArrayList<>(responses.missing());
             responses.replies().forEach((host, reply) -> {
                 try {
-                    List<Extract> held = Extract.readAll(new ByteReader(reply), platform.now());
+                    List<Extract> held = Extract.readAll(new ByteReader(reply), scheduler.now());
                     if (!held.stream().allMatch(extract -> extract.subject().equals(subject))) {
                         throw new MalformedException("it is about another name");
                     }
@@ -58,7 +62,9 @@ final class BallotCollector {
         });
     }
 
-    /** The round of a generation; failing that, a later one that expired, since it too must then have. */
+    /**
+     * The round of a generation. If there is none, a later round that has expired, which shows that this one has too.
+     */
     static Optional<PollRound> find(NavigableMap<Long, PollRound> rounds, long generation, long now) {
         return rounds.tailMap(generation, true).values().stream()
                 .filter(round -> round.generation == generation || !round.isLive(now))
@@ -71,11 +77,11 @@ final class BallotCollector {
             return null;
         }
         Stream<PollRound> latest = rounds.descendingMap().values().stream().limit(LATEST_ROUNDS);
-        Stream<PollRound> named = generation == 0 ? Stream.empty() : find(rounds, generation, platform.now()).stream();
+        Stream<PollRound> named = generation == 0 ? Stream.empty() : find(rounds, generation, scheduler.now()).stream();
         List<Extract> extracts = Stream.concat(latest, named)
                 .distinct()
                 .flatMap(round -> round.extracts().stream())
                 .toList();
-        return Extract.write(extracts, new ByteWriter(), platform.now()).toByteArray();
+        return Extract.write(extracts, new ByteWriter(), scheduler.now()).toByteArray();
     }
 }

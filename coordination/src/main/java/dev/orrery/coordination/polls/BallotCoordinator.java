@@ -7,9 +7,13 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,61 +22,74 @@ import java.util.NavigableMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Records the ballots that hosts bring, and tells a barrier's waiters when it is full. */
+/** Runs on the hub. It records the ballots that hosts send, and tells a barrier's waiters when it is full. */
 final class BallotCoordinator {
-    /** How long a census is relied on, unless the hub moves or hosts return first. */
-    private static final long CENSUS_MILLIS = 60_000;
+    /** How long the ballots collected from the fleet count as complete, unless the hub moves or hosts return first. */
+    private static final long COLLECTED_MILLIS = 60_000;
 
-    /** The same for one that some live hosts did not answer. */
-    private static final long PARTIAL_CENSUS_MILLIS = 3_000;
+    /** The same when some live hosts did not answer. */
+    private static final long PARTIAL_COLLECTED_MILLIS = 3_000;
 
     private static final long WAITER_MILLIS = 5 * BallotRequest.REPEAT_MILLIS;
 
-    /** More waiters than this are released by one message down the tree. */
+    /** More waiters than this are released by one broadcast. */
     private static final int MAX_TOLD_SINGLY = 128;
 
-    /** There each message crosses many hops, which one message down the tree crosses once. */
-    private static final int MAX_TOLD_SINGLY_IN_MESH = 8;
+    /** The same where hosts reach only their neighbours, so that each single message crosses many hops. */
+    private static final int MAX_TOLD_SINGLY_BY_RELAY = 8;
 
-    private record Question(PollId subject, long generation) {}
+    private record RoundId(PollId subject, long generation) {}
 
-    private record Waiter(Submission submission, long untilMillis) {}
-
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Broadcast broadcast;
+    private final Signer signer;
     private final Rpc rpc;
     private final BallotStore ballotStore;
     private final Replicator replicator;
     private final BallotCollector ballotCollector;
     private final SignatureVerifier verifier;
-    private final Lobby lobby;
+    /**
+     * Newcomers to a barrier that opened some time ago. Such a host may be very late, or the first of a new use. Letting it
+     * pass would be too early in the second case, and counting it toward the next generation would open that too early in
+     * the first. So it counts only while it waits, until another begins that generation or enough wait to fill it.
+     */
+    private final WaitingRequests<PollId> latecomers;
 
-    /** The generation from which the ledger is known to hold all that the fleet did. */
-    private final Map<PollId, Long> informedFrom = new HashMap<>(2);
+    /** By name, the generation from which this host is known to hold all the ballots that the fleet has. */
+    private final Map<PollId, Long> completeFrom = new HashMap<>(2);
 
-    private final Map<Question, Map<Rpc.Caller, Submission>> awaitingCensus = new HashMap<>(2);
-    private final Map<PollRound, Map<Rpc.Caller, Waiter>> waiters = new HashMap<>(2);
+    private final Map<RoundId, Map<Rpc.Caller, Submission>> awaitingCollection = new HashMap<>(2);
+    private final WaitingRequests<PollRound> waiters;
     private String hub = "";
     private long hostsAlive;
 
     BallotCoordinator(
-            Platform platform,
+            Services services,
             BallotStore ballotStore,
             Replicator replicator,
             BallotCollector ballotCollector,
             SignatureVerifier verifier) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.broadcast = services.broadcast();
+        this.signer = services.signer();
         this.verifier = verifier;
-        this.lobby = new Lobby(platform);
-        this.platform = platform;
-        this.rpc = platform.services().rpc();
+        this.latecomers = new WaitingRequests<>(
+                scheduler.time(),
+                2 * BallotRequest.REPEAT_MILLIS,
+                late -> late.request().ballot().voter());
+        this.waiters = new WaitingRequests<>(scheduler.time(), WAITER_MILLIS, Submission::caller);
+        this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
         this.ballotCollector = ballotCollector;
         ballotStore.listen((round, news, source) -> changed(round));
-        platform.observe(() -> {
-            if (!informedFrom.isEmpty()) {
-                long alive = platform.headcount().alive();
-                if (alive > hostsAlive || !platform.hub().equals(hub)) {
-                    informedFrom.clear();
+        membership.onChange(() -> {
+            if (!completeFrom.isEmpty()) {
+                long alive = membership.countAlive();
+                if (alive > hostsAlive || !membership.hub().equals(hub)) {
+                    completeFrom.clear();
                 }
                 hostsAlive = alive;
             }
@@ -81,68 +98,69 @@ final class BallotCoordinator {
 
     void receive(Rpc.Caller caller, ByteReader in) {
         String sender = caller.host();
-        BallotRequest request = BallotRequest.read(in, platform.now());
+        BallotRequest request = BallotRequest.read(in, scheduler.now());
         if (!request.ballot().host().equals(sender)) {
             throw new MalformedException(sender + " brought another host's ballot");
         }
         if (!request.subject().allowsCount(request.count())) {
             throw new MalformedException("a count breaks the rules of " + request.subject());
         }
-        if (!verifier.isSwamped() && ballotStore.isPlausible(Math.max(request.generation(), request.passed()))) {
-            ballotStore.admit(request.known(), Source.self(platform), () -> examine(new Submission(caller, request)));
+        if (!verifier.isOverloaded() && ballotStore.isPlausible(Math.max(request.generation(), request.passed()))) {
+            ballotStore.admit(request.known(), Source.self(membership), () -> examine(new Submission(caller, request)));
         }
     }
 
-    /** A ballot is signed for one generation, so one that names none is only a question. */
+    /** A ballot is signed for one generation, so a request that names none has no signature to check yet. */
     private void examine(Submission submission) {
         BallotRequest request = submission.request();
         long generation = request.generation();
-        List<Extract> signed = generation == 0 ? List.of() : List.of(request.extract(generation, platform.now()));
+        List<Extract> signed = generation == 0 ? List.of() : List.of(request.extract(generation, scheduler.now()));
         verifier.examine(signed, ballotStore::round, verdict -> {
             if (verdict.forged().isEmpty()) {
                 consider(submission);
             } else {
                 refuse(
                         submission,
-                        new OrreryException(UNAVAILABLE, platform.name() + " does not accept the ballot's signature"));
+                        new OrreryException(
+                                UNAVAILABLE, membership.self() + " does not accept the ballot's signature"));
             }
         });
     }
 
     private void consider(Submission submission) {
         BallotRequest request = submission.request();
-        Long from = informedFrom.get(request.subject());
+        Long from = completeFrom.get(request.subject());
         if (from != null && (request.generation() == 0 || request.generation() >= from)) {
             decide(submission);
         } else {
-            inform(new Question(request.subject(), request.generation()), submission);
+            collect(new RoundId(request.subject(), request.generation()), submission);
         }
     }
 
-    private void inform(Question question, Submission submission) {
-        Map<Rpc.Caller, Submission> queue = awaitingCensus.computeIfAbsent(question, unused -> new LinkedHashMap<>());
+    private void collect(RoundId wanted, Submission submission) {
+        Map<Rpc.Caller, Submission> queue = awaitingCollection.computeIfAbsent(wanted, unused -> new LinkedHashMap<>());
         boolean first = queue.isEmpty();
         queue.put(submission.caller(), submission);
         if (!first) {
             return;
         }
-        PollId subject = question.subject;
-        ballotCollector.take(subject, question.generation, (extracts, responses) -> {
+        PollId subject = wanted.subject;
+        ballotCollector.collect(subject, wanted.generation, (extracts, responses) -> {
             OrreryException error = responses.error();
             if (error != null) {
-                awaitingCensus.remove(question);
+                awaitingCollection.remove(wanted);
                 queue.values().forEach(waiting -> refuse(waiting, error));
                 return;
             }
-            ballotStore.admit(extracts, Source.self(platform), () -> {
-                awaitingCensus.remove(question);
+            ballotStore.admit(extracts, Source.self(membership), () -> {
+                awaitingCollection.remove(wanted);
                 NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
-                hub = platform.hub();
-                hostsAlive = informedFrom.isEmpty() ? platform.headcount().alive() : hostsAlive;
-                if (informedFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
-                    platform.after(
-                            responses.missing().isEmpty() ? CENSUS_MILLIS : PARTIAL_CENSUS_MILLIS,
-                            () -> informedFrom.remove(subject));
+                hub = membership.hub();
+                hostsAlive = completeFrom.isEmpty() ? membership.countAlive() : hostsAlive;
+                if (completeFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
+                    scheduler.after(
+                            responses.missing().isEmpty() ? COLLECTED_MILLIS : PARTIAL_COLLECTED_MILLIS,
+                            () -> completeFrom.remove(subject));
                 }
                 queue.values().forEach(this::decide);
             });
@@ -153,23 +171,23 @@ final class BallotCoordinator {
         BallotRequest request = submission.request();
         long generation = request.generation() > 0 ? request.generation() : current(request);
         PollRound round = ballotStore.round(request.subject(), generation);
-        if (platform.isCutOff()
+        if (membership.isIsolated()
                 && (round == null || round.ballotsOf(request.ballot().voter()).isEmpty())) {
-            // It could not be copied, and might clash with a ballot that the fleet holds. The petition will come again.
+            // It could not be copied, and might clash with a ballot that the fleet holds. The request will come again.
             return;
         }
         if (request.generation() > 0 || !hasMissed(request, round)) {
             assign(submission, generation);
             return;
         }
-        int waiting = lobby.enter(submission);
+        int waiting = latecomers.add(request.subject(), submission);
         if (waiting < request.count()) {
             answer(
                     submission,
                     BallotRequest.Ruling.MISSED,
                     out -> out.varint(generation).varint(waiting));
         } else {
-            lobby.empty(request.subject()).forEach(guest -> assign(guest, generation + 1));
+            latecomers.removeAll(request.subject()).forEach(latecomer -> assign(latecomer, generation + 1));
         }
     }
 
@@ -177,19 +195,19 @@ final class BallotCoordinator {
         return round != null
                 && round.isReleased()
                 && !request.hasArrivedAt(round)
-                && (round.count() != request.count() || platform.now() - round.openedAt() >= request.lateMillis());
+                && (round.count() != request.count() || scheduler.now() - round.openedAt() >= request.lateMillis());
     }
 
     private void assign(Submission submission, long generation) {
         BallotRequest request = submission.request();
-        if (request.generation() == 0 && (platform.certified() || generation != request.presumed())) {
+        if (request.generation() == 0 && (signer.certified() || generation != request.presumed())) {
             answer(submission, BallotRequest.Ruling.SIGN, out -> out.varint(generation));
             return;
         }
         try {
             PollRound round = record(request, generation);
             if (request.subject().isBarrier() && !round.isReleased()) {
-                hold(round, submission);
+                waiters.add(round, submission);
             }
             confirm(round, submission);
         } catch (OrreryException refusal) {
@@ -198,7 +216,7 @@ final class BallotCoordinator {
     }
 
     private PollRound record(BallotRequest request, long generation) {
-        long now = platform.now();
+        long now = scheduler.now();
         PollId subject = request.subject();
 
         PollRound round = BallotCollector.find(ballotStore.rounds(subject), generation, now)
@@ -211,7 +229,7 @@ final class BallotCoordinator {
                         "the fleet holds its limit of " + BallotStore.MAX_ROUNDS
                                 + " votes and barriers; give a shorter --retain");
             }
-            return ballotStore.merge(request.extract(generation, now), Source.self(platform));
+            return ballotStore.merge(request.extract(generation, now), Source.self(membership));
         }
         if (!round.isLive(now)) {
             throw subject.expired(generation);
@@ -233,12 +251,12 @@ final class BallotCoordinator {
                                 + (generation + 1) + " starts afresh");
             }
         }
-        return ballotStore.merge(round.extract(ballot), Source.self(platform));
+        return ballotStore.merge(round.extract(ballot), Source.self(membership));
     }
 
     /** The latest generation, unless it expired or this waiter has passed it; but first one that it is still waiting at. */
     private long current(BallotRequest request) {
-        long now = platform.now();
+        long now = scheduler.now();
         NavigableMap<Long, PollRound> later =
                 ballotStore.rounds(request.subject()).tailMap(request.passed(), false);
         if (later.isEmpty()) {
@@ -258,51 +276,31 @@ final class BallotCoordinator {
         return latest.isLive(now) ? latest.generation : latest.generation + 1;
     }
 
-    private void hold(PollRound round, Submission submission) {
-        if (!waiters.containsKey(round)) {
-            platform.after(WAITER_MILLIS, () -> dismissSilent(round));
-        }
-        waiters.computeIfAbsent(round, unused -> new LinkedHashMap<>())
-                .put(submission.caller(), new Waiter(submission, platform.now() + WAITER_MILLIS));
-    }
-
-    private void dismissSilent(PollRound round) {
-        Map<Rpc.Caller, Waiter> waiting = waiters.get(round);
-        if (waiting != null) {
-            waiting.values().removeIf(waiter -> waiter.untilMillis <= platform.now());
-            if (waiting.isEmpty()) {
-                waiters.remove(round);
-            } else {
-                platform.after(WAITER_MILLIS, () -> dismissSilent(round));
-            }
-        }
-    }
-
     private void changed(PollRound round) {
         if (round.subject.isBarrier() && !round.isReleased()) {
-            lobby.empty(round.subject).forEach(guest -> platform.soon(() -> decide(guest)));
+            latecomers.removeAll(round.subject).forEach(latecomer -> scheduler.soon(() -> decide(latecomer)));
         }
         release(round);
     }
 
     private void release(PollRound round) {
-        Map<Rpc.Caller, Waiter> waiting = round.isReleased() ? waiters.remove(round) : null;
-        if (waiting != null && waiting.size() <= (platform.isMesh() ? MAX_TOLD_SINGLY_IN_MESH : MAX_TOLD_SINGLY)) {
-            waiting.values().forEach(waiter -> confirm(round, waiter.submission));
-        } else if (waiting != null) {
+        List<Submission> waiting = round.isReleased() ? waiters.removeAll(round) : List.of();
+        if (waiting.size() <= (membership.reachesAllDirectly() ? MAX_TOLD_SINGLY : MAX_TOLD_SINGLY_BY_RELAY)) {
+            waiting.forEach(waiter -> confirm(round, waiter));
+        } else {
             Extract extract = round.extract(List.of());
-            // A waiter that this misses hears when it next repeats its petition.
+            // A waiter that this misses hears when it next repeats its request.
             replicator.store("", error -> {
                 if (error == null) {
-                    ByteWriter out = new ByteWriter().fixed64(platform.run());
-                    extract.write(out, platform.now());
-                    platform.ask(Audience.EVERYONE, BallotRequest.RELEASE_TOPIC, out.toByteArray(), unused -> {});
+                    ByteWriter out = new ByteWriter().fixed64(membership.run());
+                    extract.write(out, scheduler.now());
+                    broadcast.ask(Audience.EVERYONE, BallotRequest.RELEASE_TOPIC, out.toByteArray(), unused -> {});
                 }
             });
         }
     }
 
-    /** Says only what is on a disk, besides the voter's, by the time that it is said. */
+    /** Answers only once the round is on a disk other than the voter's. */
     private void confirm(PollRound round, Submission submission) {
         Extract extract = round.extract(List.of());
         replicator.store(submission.request().ballot().host(), error -> {
@@ -310,11 +308,11 @@ final class BallotCoordinator {
                 answer(
                         submission,
                         BallotRequest.Ruling.RECORDED,
-                        out -> extract.write(out.fixed64(platform.run()), platform.now()));
+                        out -> extract.write(out.fixed64(membership.run()), scheduler.now()));
             } else {
                 refuse(
                         submission,
-                        new OrreryException(UNAVAILABLE, platform.name() + " cannot store ballots: " + error));
+                        new OrreryException(UNAVAILABLE, membership.self() + " cannot store ballots: " + error));
             }
         });
     }

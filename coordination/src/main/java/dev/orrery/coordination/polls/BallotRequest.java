@@ -7,14 +7,14 @@ import dev.orrery.protocol.services.Rpc;
 import java.util.List;
 
 /**
- * A request that a clerk record a ballot. Repeating it is harmless, however late, because all its copies can be recorded
+ * A request that the coordinator record a ballot. Repeating it is harmless, however late, because all its copies can be recorded
  * in only one generation: the one that it names, or else {@link #presumed}.
  *
- * @param generation 0 leaves it to the clerk
+ * @param generation 0 leaves it to the coordinator
  * @param passed the last generation of a barrier that this voter passed
  * @param waited the last generation of a barrier that this voter remembers waiting at
  * @param lateMillis how long ago a barrier may have opened for this waiter to be late rather than new
- * @param known the voter's own copy of its last ballot, which the clerk may lack
+ * @param known the voter's own copy of its last ballot, which the coordinator may lack
  */
 record BallotRequest(
         PollId subject,
@@ -29,16 +29,16 @@ record BallotRequest(
     static final Rpc.Method METHOD = new Rpc.Method("ballot", Rpc.Mode.IDEMPOTENT);
     static final String RELEASE_TOPIC = "release";
 
-    /** How often a petition is put again, which for a waiter also shows the clerk that it is still there. */
+    /** How often a request is repeated. For a waiter, that also shows the coordinator that it is still there. */
     static final long REPEAT_MILLIS = 1_000;
 
-    /** How a clerk's answer begins. The order is part of the wire format. */
+    /** How the coordinator's answer begins. The order is part of the wire format. */
     enum Ruling {
         /** The kind of error and its message follow. */
         REFUSED,
-        /** The clerk's run and an extract with no ballots follow. */
+        /** The coordinator's run and an extract with no ballots follow. */
         RECORDED,
-        /** A generation follows, which the petition must name, and for which the ballot must be signed. */
+        /** A generation follows, which the request must name, and for which the ballot must be signed. */
         SIGN,
         /** The generation that opened without this waiter follows, and how many wait for the next to begin. */
         MISSED;
@@ -46,7 +46,10 @@ record BallotRequest(
         static final List<Ruling> ALL = List.of(values());
     }
 
-    /** The generation that needs no naming, which saves a round trip for a new name and for a loop. */
+    /**
+     * The generation that a request gets without naming it. That saves a round trip for a new name, and for a barrier
+     * in a loop.
+     */
     long presumed() {
         return passed + 1;
     }

@@ -5,7 +5,9 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Passage;
 import dev.orrery.base.Inputs;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.Services;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -15,12 +17,14 @@ public final class Barriers {
 
     static final long MAX_COUNT = 1_000_000;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
     private final BallotClient ballotClient;
     private final BallotStore ballotStore;
 
-    Barriers(Platform platform, BallotClient ballotClient, BallotStore ballotStore) {
-        this.platform = platform;
+    Barriers(Services services, BallotClient ballotClient, BallotStore ballotStore) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
         this.ballotClient = ballotClient;
         this.ballotStore = ballotStore;
     }
@@ -37,13 +41,13 @@ public final class Barriers {
         Inputs.within(count, 1, MAX_COUNT, "the count");
         Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
         Ballot arrival = new Ballot(
-                platform.name(),
+                membership.self(),
                 party.isEmpty() ? "" : Inputs.name(party, "a party"),
-                Long.toHexString(platform.run()),
+                Long.toHexString(membership.run()),
                 1);
         Wait wait = new Wait(subject, arrival, count, timeoutMillis);
-        ballotClient.bring(subject, terms, count, arrival, wait.done, wait);
-        platform.soon(wait::begin);
+        ballotClient.submit(subject, terms, count, arrival, wait.done, wait);
+        scheduler.soon(wait::begin);
         return wait.done;
     }
 
@@ -67,7 +71,7 @@ public final class Barriers {
         private final long count;
         private final long timeoutMillis;
         private @Nullable PollRound arrivedAt;
-        private @Nullable Passage inLobby;
+        private @Nullable Passage asLatecomer;
         private long deadline;
 
         Wait(PollId subject, Ballot arrival, long count, long timeoutMillis) {
@@ -78,7 +82,7 @@ public final class Barriers {
         }
 
         void begin() {
-            deadline = platform.now() + timeoutMillis;
+            deadline = scheduler.now() + timeoutMillis;
             check();
         }
 
@@ -87,7 +91,9 @@ public final class Barriers {
             return timeoutMillis;
         }
 
-        /** Telling comes before the note of it, so that a waiter that dies between them passes again. */
+        /**
+         * The waiter is told before that is recorded, so that one that dies in between passes again after its restart.
+         */
         @Override
         public void heard(PollRound round) {
             if (round.voters() >= count && done.complete(passage(round, true))) {
@@ -97,7 +103,7 @@ public final class Barriers {
 
         @Override
         public void missed(long generation, long waiting) {
-            inLobby = new Passage(subject.name(), generation + 1, waiting, count, false, generation);
+            asLatecomer = new Passage(subject.name(), generation + 1, waiting, count, false, generation);
             giveUpIfDue();
         }
 
@@ -110,8 +116,8 @@ public final class Barriers {
         private void check() {
             giveUpIfDue();
             if (!done.isDone()) {
-                long left = deadline - platform.now();
-                platform.after(
+                long left = deadline - scheduler.now();
+                scheduler.after(
                         left > 0 ? Math.min(left, BallotRequest.REPEAT_MILLIS) : BallotRequest.REPEAT_MILLIS,
                         this::check);
             }
@@ -120,12 +126,12 @@ public final class Barriers {
         private void giveUpIfDue() {
             PollRound round = arrivedAt;
             if (round == null) {
-                if (inLobby != null && platform.now() >= deadline) {
-                    done.complete(inLobby);
+                if (asLatecomer != null && scheduler.now() >= deadline) {
+                    done.complete(asLatecomer);
                 }
-            } else if (!round.isLive(platform.now())) {
+            } else if (!round.isLive(scheduler.now())) {
                 done.completeExceptionally(round.subject.expired(round.generation));
-            } else if (platform.now() >= deadline && round.voters() < count) {
+            } else if (scheduler.now() >= deadline && round.voters() < count) {
                 done.complete(passage(round, false));
             }
         }

@@ -10,7 +10,10 @@ import dev.orrery.base.Time;
  * @param sure false if it was reckoned across a restart, by a wall clock
  */
 record Deadline(long atMillis, boolean sure) {
-    /** The earlier, but never a guess in place of knowledge: a host with a wrong clock cannot end a round early. */
+    /**
+     * The earlier of the two, except that a sure one beats an unsure one: a host with a wrong clock cannot end a round
+     * early.
+     */
     Deadline merge(Deadline other) {
         if (sure != other.sure) {
             return sure ? this : other;

@@ -1,8 +1,10 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
 
 /**
  * Fetches from the hub the ballots of a host that starts with none, in case it has lost its disk. It then refuses to
@@ -10,43 +12,45 @@ import dev.orrery.protocol.services.Rpc;
  */
 final class OwnBallots {
     private static final Rpc.Method FETCH = new Rpc.Method("own ballots", Rpc.Mode.IDEMPOTENT);
-    /** A hub that shows ballots only later has just got its first, and must not then be asked by the whole fleet. */
+    /** Only a host that has just joined asks. Otherwise the whole fleet would, when the hub got its first ballot. */
     private static final long STARTING_MILLIS = 30_000;
 
     private static final long RETRY_MILLIS = 5_000;
     private static final int MAX_BALLOTS = 4_096;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
     private final Rpc rpc;
     private final BallotStore ballotStore;
     private long joinedAt = Time.NEVER;
     private boolean wanted;
 
-    OwnBallots(Platform platform, BallotStore ballotStore) {
-        this.platform = platform;
-        this.rpc = platform.services().rpc();
+    OwnBallots(Services services, BallotStore ballotStore) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         rpc.serve(
                 FETCH,
                 (voter, in) -> rpc.reply(
                         voter,
-                        out -> Extract.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, platform.now())));
+                        out -> Extract.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, scheduler.now())));
     }
 
     /** For a host that has joined, whenever the hub's notice may have changed. */
     void review(boolean hubHoldsBallots) {
         if (joinedAt == Time.NEVER) {
-            joinedAt = platform.now();
+            joinedAt = scheduler.now();
             wanted = ballotStore.beganEmpty();
         }
-        if (wanted && hubHoldsBallots && platform.now() - joinedAt < STARTING_MILLIS) {
+        if (wanted && hubHoldsBallots && scheduler.now() - joinedAt < STARTING_MILLIS) {
             wanted = false;
             rpc.call(FETCH, () -> new byte[0])
                     .onReply((hub, in) -> ballotStore.admit(
-                            Extract.readAll(in, platform.now()),
-                            Source.self(platform),
+                            Extract.readAll(in, scheduler.now()),
+                            Source.self(membership),
                             () -> ballotStore.store(unused -> {})))
-                    .sendUntilEnded(RETRY_MILLIS, platform::hub);
+                    .sendUntilEnded(RETRY_MILLIS, membership::hub);
         }
     }
 }

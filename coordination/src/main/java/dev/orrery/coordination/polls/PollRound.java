@@ -77,7 +77,7 @@ final class PollRound {
         return ballots.values();
     }
 
-    /** Returns what was news and is worth storing, or null if nothing was. */
+    /** Returns the part that was new and is worth storing, or null if there was none. */
     @Nullable
     Extract merge(Extract other, long now) {
         boolean wasLive = isLive(now);

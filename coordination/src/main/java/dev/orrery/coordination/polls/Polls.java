@@ -3,35 +3,40 @@ package dev.orrery.coordination.polls;
 import dev.orrery.coordination.invariants.Format1Invariants;
 import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import java.util.function.LongSupplier;
 
 /**
- * Votes and barriers, which are both rounds of ballots. A round's ballots only grow and copies merge by union, so any
- * host may hold any part of one, and none is ever counted twice.
+ * Votes and barriers, which are both rounds of ballots. A round only gains ballots, and copies merge by union, so any
+ * host may hold any part of a round and no ballot is counted twice.
  *
- * <p>A {@link BallotRequest} takes a ballot to the fabric's hub, whose {@link BallotCoordinator} picks the generation, stores the ballot
- * and releases a barrier's waiters: a few packets a ballot, whatever the fleet's size. The clerk is only a cache. A new
- * one fills itself from the fleet by a {@link BallotCollector}, and two at once, as in a partition, each count only ballots that
- * were really cast. {@link Replicator} copies each {@link BallotStore} onward, so that a ballot is on its voter's disk, the
- * hub's, and those of two of the hub's peers, whoever those come to be. A copy belongs to one run of its keeper, and
- * is made again when {@link Restarts} finds another.
+ * <ol>
+ * <li>The {@link BallotClient} sends a ballot to the hub, the one host that all agree on.
+ * <li>The hub's {@link BallotCoordinator} picks the generation, stores the ballot and releases a barrier's waiters.
+ * That takes a few packets a ballot, whatever the fleet's size.
+ * <li>The {@link Replicator} copies each {@link BallotStore} onward, so that a ballot is on the disks of its voter, the
+ * hub and two of the hub's peers. It copies again when {@link Restarts} finds that a backup has restarted.
+ * </ol>
  *
- * <p>In a cluster with an authority each ballot is signed for its round, and no ledger takes one from another host until
- * the {@link SignatureVerifier} has checked it.
+ * <p>The coordinator is only a cache. A new one fills itself from the fleet with a {@link BallotCollector}. Two at
+ * once, as in a partition, each count only ballots that were really cast.
+ *
+ * <p>In a cluster with an authority each ballot is signed for its round, and a host takes one from another host only
+ * after the {@link SignatureVerifier} has checked it.
  */
 public record Polls(Votes votes, Barriers barriers) {
-    public static Polls on(Platform platform, Disk disk, LongSupplier wallMillis, Format1Invariants invariants) {
-        SignatureVerifier verifier = new SignatureVerifier(platform);
-        BallotStore ballotStore = new BallotStore(platform, verifier, disk, wallMillis, invariants);
-        Replicator replicator = new Replicator(platform, ballotStore, verifier);
-        new Restarts(platform, replicator, new OwnBallots(platform, ballotStore)).start();
-        BallotCollector ballotCollector = new BallotCollector(platform, ballotStore);
+    public static Polls on(Services services, Disk disk, LongSupplier wallMillis, Format1Invariants invariants) {
+        SignatureVerifier verifier = new SignatureVerifier(services);
+        BallotStore ballotStore = new BallotStore(new Platform(services), verifier, disk, wallMillis, invariants);
+        Replicator replicator = new Replicator(services, ballotStore, verifier);
+        new Restarts(services, replicator, new OwnBallots(services, ballotStore));
+        BallotCollector ballotCollector = new BallotCollector(services, ballotStore);
         BallotCoordinator coordinator =
-                new BallotCoordinator(platform, ballotStore, replicator, ballotCollector, verifier);
-        platform.services().rpc().serve(BallotRequest.METHOD, coordinator::receive);
-        BallotClient ballotClient = new BallotClient(platform, ballotStore, replicator);
+                new BallotCoordinator(services, ballotStore, replicator, ballotCollector, verifier);
+        services.rpc().serve(BallotRequest.METHOD, coordinator::receive);
+        BallotClient ballotClient = new BallotClient(services, ballotStore, replicator);
         return new Polls(
-                new Votes(platform, ballotClient, ballotCollector, verifier),
-                new Barriers(platform, ballotClient, ballotStore));
+                new Votes(services, ballotClient, ballotCollector, verifier),
+                new Barriers(services, ballotClient, ballotStore));
     }
 }

@@ -2,11 +2,14 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Broadcast;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -18,35 +21,45 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps this host's ledger copied onward: to the hub, or from the hub to its nearest and farthest peers. */
+/**
+ * Copies this host's ballots to its backups. The hub's backups are its nearest and farthest peers; any other host's is
+ * the hub.
+ */
 final class Replicator {
     private static final Rpc.Method COPY = new Rpc.Method("copy ballots", Rpc.Mode.IDEMPOTENT);
     private static final int MAX_BATCH_BYTES = 128 << 10;
     private static final long RETRY_MILLIS = 2_000;
 
-    /** How far a keeper may fall behind, as one with a full disk does, before it is owed the ledger and not its history. */
+    /**
+     * How far a backup may fall behind, as one with a full disk does, before it is sent the whole store instead of each
+     * change.
+     */
     private static final int MAX_LAG = 4_096;
 
-    private static final int MAX_PROMISES = 65_536;
+    private static final int MAX_CALLBACKS = 65_536;
     private static final long RELIED_ON_MILLIS = 600_000;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final NodeLog log;
     private final Rpc rpc;
     private final BallotStore ballotStore;
-    private final Map<String, Keeper> keepers = new TreeMap<>();
+    private final Map<String, Backup> backups = new TreeMap<>();
     private Runnable onChange = () -> {};
-    private long lastKeepAt = Time.LONG_AGO;
+    private long lastCopyAt = Time.LONG_AGO;
 
-    Replicator(Platform platform, BallotStore ballotStore, SignatureVerifier verifier) {
-        this.platform = platform;
-        this.rpc = platform.services().rpc();
+    Replicator(Services services, BallotStore ballotStore, SignatureVerifier verifier) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.log = services.log();
+        this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         rpc.serve(COPY, (sender, in) -> {
-            if (!verifier.isSwamped()) {
-                keep(sender, in);
+            if (!verifier.isOverloaded()) {
+                receiveCopy(sender, in);
             }
         });
-        platform.observe(this::appoint);
+        membership.onChange(this::chooseBackups);
         ballotStore.listen(this::changed);
     }
 
@@ -55,60 +68,63 @@ final class Replicator {
         onChange = action;
     }
 
-    /** By keeper, the run that it last answered in. */
+    /** For each backup, the run in which it last answered. */
     Map<String, Long> runs() {
         Map<String, Long> runs = new TreeMap<>();
-        keepers.forEach((host, keeper) -> keeper.run.ifPresent(run -> runs.put(host, run)));
+        backups.forEach((host, backup) -> backup.run.ifPresent(run -> runs.put(host, run)));
         return runs;
     }
 
     /** Whether it holds ballots, or was lately sent some that it had no use for. */
     boolean isReliedOn() {
-        return ballotStore.size() > 0 || platform.now() - lastKeepAt < RELIED_ON_MILLIS;
+        return ballotStore.size() > 0 || scheduler.now() - lastCopyAt < RELIED_ON_MILLIS;
     }
 
-    /** If the host is a keeper and turns out to have restarted, it gets the whole ledger again. */
+    /** Asks a backup which run it is in. If it has restarted, it gets the whole store again. */
     void askRun(String host) {
-        Keeper keeper = keepers.get(host);
-        if (keeper != null) {
-            keeper.call(List.of(), 0)
+        Backup backup = backups.get(host);
+        if (backup != null) {
+            backup.call(List.of(), 0)
                     .deadline(Broadcast.TIMEOUT_MILLIS, () -> {})
                     .sendTo(host);
         }
     }
 
-    /** Calls back once another host has stored all that this one holds now, or the cluster has no other; or never. */
-    void whenKept(Runnable done) {
-        if (!whenKeptElsewhere(platform.name(), done) && !platform.isCutOff()) {
+    /**
+     * Calls back once another host has stored all that this one holds now, or at once if the cluster has no other. It
+     * may never call back.
+     */
+    void whenCopied(Runnable done) {
+        if (!whenCopiedElsewhere(membership.self(), done) && !membership.isIsolated()) {
             done.run();
         }
     }
 
     /**
      * Calls back, with null, once all that this host holds now is on a disk that is not the given host's: its own, or while
-     * that fails a keeper's. If there is no such keeper it calls back with why its own failed.
+     * that fails a backup's. If there is no such backup it calls back with why its own failed.
      */
     void store(String besides, Consumer<@Nullable String> done) {
         ballotStore.store(error -> {
             if (error != null) {
-                platform.warn("ballots", "cannot store ballots, and so relies on other hosts' disks: " + error);
+                log.warn("ballots", "cannot store ballots, and so relies on other hosts' disks: " + error);
             }
             if (error == null
-                    || besides.equals(platform.name())
-                    || !whenKeptElsewhere(besides, () -> done.accept(null))) {
+                    || besides.equals(membership.self())
+                    || !whenCopiedElsewhere(besides, () -> done.accept(null))) {
                 done.accept(error);
             }
         });
     }
 
-    /** Returns whether there is a keeper to wait for. */
-    private boolean whenKeptElsewhere(String besides, Runnable done) {
-        appoint();
+    /** Returns whether there is a backup to wait for. */
+    private boolean whenCopiedElsewhere(String besides, Runnable done) {
+        chooseBackups();
         boolean[] called = {false};
-        List<Keeper> others = keepers.values().stream()
-                .filter(keeper -> !keeper.host.equals(besides))
+        List<Backup> others = backups.values().stream()
+                .filter(backup -> !backup.host.equals(besides))
                 .toList();
-        others.forEach(keeper -> keeper.whenKept(() -> {
+        others.forEach(backup -> backup.whenCopied(() -> {
             if (!called[0]) {
                 called[0] = true;
                 done.run();
@@ -117,71 +133,72 @@ final class Replicator {
         return !others.isEmpty();
     }
 
-    private void keep(Rpc.Caller caller, ByteReader in) {
+    private void receiveCopy(Rpc.Caller caller, ByteReader in) {
         String sender = caller.host();
         Source source = new Source(sender, in.fixed64());
         Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
-                rpc.reply(caller, out -> out.fixed64(platform.run()));
+                rpc.reply(caller, out -> out.fixed64(membership.run()));
             }
         };
-        ballotStore.admit(Extract.readAll(in, platform.now()), source, () -> store(sender, acknowledge));
-        lastKeepAt = platform.now();
+        ballotStore.admit(Extract.readAll(in, scheduler.now()), source, () -> store(sender, acknowledge));
+        lastCopyAt = scheduler.now();
         onChange.run();
     }
 
     private void changed(PollRound round, Extract news, Source source) {
-        keepers.values().forEach(keeper -> {
-            if (!keeper.host.equals(source.host()) || !keeper.run.equals(OptionalLong.of(source.run()))) {
-                keeper.add(news);
+        backups.values().forEach(backup -> {
+            if (!backup.host.equals(source.host()) || !backup.run.equals(OptionalLong.of(source.run()))) {
+                backup.add(news);
             }
         });
-        if (keepers.isEmpty()) {
-            appoint();
+        if (backups.isEmpty()) {
+            chooseBackups();
         }
     }
 
-    private void appoint() {
+    private void chooseBackups() {
         List<String> wanted = ballotStore.size() == 0 ? List.of() : wanted();
-        keepers.values().stream()
-                .filter(keeper -> !wanted.contains(keeper.host))
-                .forEach(Keeper::cancel);
-        keepers.keySet().retainAll(wanted);
+        backups.values().stream()
+                .filter(backup -> !wanted.contains(backup.host))
+                .forEach(Backup::cancel);
+        backups.keySet().retainAll(wanted);
         for (String host : wanted) {
-            if (!keepers.containsKey(host)) {
-                Keeper keeper = new Keeper(host);
-                keepers.put(host, keeper);
-                keeper.startOver();
+            if (!backups.containsKey(host)) {
+                Backup backup = new Backup(host);
+                backups.put(host, backup);
+                backup.startOver();
             }
         }
     }
 
     private List<String> wanted() {
-        String hub = platform.hub();
-        if (!hub.equals(platform.name())) {
+        String hub = membership.hub();
+        if (!hub.equals(membership.self())) {
             return List.of(hub);
         }
-        List<String> peers = platform.peers();
+        List<String> peers = membership.peers();
         return peers.isEmpty() ? peers : List.of(peers.get(0), peers.get(peers.size() - 1));
     }
 
-    private final class Keeper {
-        private record Promise(long position, Runnable done) {}
+    /** One host that gets this host's changes, a batch at a time. Changes are numbered in the order of their adding. */
+    private final class Backup {
+        private record Callback(long position, Runnable done) {}
 
         private final String host;
         private final Queue<Extract> unsent = new ArrayDeque<>();
-        private final Queue<Promise> promises = new ArrayDeque<>();
+        private final Queue<Callback> callbacks = new ArrayDeque<>();
         /** The run that has what was acknowledged. Another may have an empty disk. */
         private OptionalLong run = OptionalLong.empty();
 
         private long maxUnsent;
 
-        private long kept;
+        private long acknowledged;
         private long added;
         private boolean sending;
         private @Nullable RpcCall inFlight;
 
-        Keeper(String host) {
+        Backup(String host) {
             this.host = host;
         }
 
@@ -194,33 +211,33 @@ final class Replicator {
             added++;
             if (!sending) {
                 sending = true;
-                platform.soon(this::send);
+                scheduler.soon(this::send);
             }
         }
 
-        /** Puts the whole ledger in place of what is unsent. A batch that is on its way then counts for nothing. */
+        /** Queues the whole store in place of the unsent changes, and gives up on the batch that is on its way. */
         void startOver() {
             cancel();
             unsent.clear();
             unsent.addAll(ballotStore.extracts());
             maxUnsent = 2L * unsent.size() + MAX_LAG;
-            kept = added;
+            acknowledged = added;
             added += unsent.size();
-            for (int left = promises.size(); left > 0; left--) {
-                promises.add(new Promise(added, promises.remove().done));
+            for (int left = callbacks.size(); left > 0; left--) {
+                callbacks.add(new Callback(added, callbacks.remove().done));
             }
             sending = true;
-            platform.soon(this::send);
+            scheduler.soon(this::send);
         }
 
-        void whenKept(Runnable done) {
-            if (kept == added) {
+        void whenCopied(Runnable done) {
+            if (acknowledged == added) {
                 done.run();
             } else {
-                promises.add(new Promise(added, done));
+                callbacks.add(new Callback(added, done));
             }
-            if (promises.size() > MAX_PROMISES) {
-                promises.remove();
+            if (callbacks.size() > MAX_CALLBACKS) {
+                callbacks.remove();
             }
         }
 
@@ -232,7 +249,7 @@ final class Replicator {
 
         private void send() {
             cancel();
-            sending = !unsent.isEmpty() && equals(keepers.get(host));
+            sending = !unsent.isEmpty() && equals(backups.get(host));
             if (!sending) {
                 return;
             }
@@ -240,17 +257,17 @@ final class Replicator {
             ByteWriter measure = new ByteWriter();
             for (Iterator<Extract> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
                 Extract extract = next.next();
-                extract.write(measure, platform.now());
+                extract.write(measure, scheduler.now());
                 batch.add(extract);
             }
-            inFlight = call(batch, kept + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
+            inFlight = call(batch, acknowledged + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
         }
 
         /** @param position how many changes the host has once it has stored the batch */
         RpcCall call(List<Extract> batch, long position) {
             return rpc.call(
                             COPY,
-                            () -> Extract.write(batch, new ByteWriter().fixed64(platform.run()), platform.now())
+                            () -> Extract.write(batch, new ByteWriter().fixed64(membership.run()), scheduler.now())
                                     .toByteArray())
                     .onReply((sender, in) -> acknowledge(position, in.fixed64()));
         }
@@ -263,12 +280,12 @@ final class Replicator {
             }
             if (restarted) {
                 startOver();
-            } else if (position > kept) {
-                for (; kept < position; kept++) {
+            } else if (position > acknowledged) {
+                for (; acknowledged < position; acknowledged++) {
                     unsent.remove();
                 }
-                while (!promises.isEmpty() && promises.element().position <= kept) {
-                    promises.remove().done.run();
+                while (!callbacks.isEmpty() && callbacks.element().position <= acknowledged) {
+                    callbacks.remove().done.run();
                 }
                 send();
             }

@@ -1,9 +1,14 @@
 package dev.orrery.coordination.polls;
 
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import dev.orrery.base.Timer;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.Messenger;
+import dev.orrery.protocol.services.Notices;
+import dev.orrery.protocol.services.Services;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,90 +17,79 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices that a keeper has restarted, perhaps with an empty disk, though it was back before anyone missed it.
+ * Notices that a backup has restarted, perhaps with an empty disk, even if it was back before anyone missed it.
  *
- * <p>A hub that holds ballots posts one notice, which names its own run and the runs of its keepers that have its
- * ledger. A host that finds no notice from the run that it copied to asks the hub for its run. A keeper that finds
- * another run of itself named tells the hub to ask. The notice only prompts the question: the answer decides.
+ * <p>A hub that holds ballots sets one of the {@link Notices}, which lists its own run and those of its backups. A host
+ * that has copied ballots to a run that is not listed asks the hub for its run. A backup that finds another run of
+ * itself listed tells the hub to ask. The notice may be out of date, so only the answer counts.
  */
 final class Restarts {
     private static final String TOPIC = "restarted";
     /** The hub's name follows. No election's name begins so. */
-    private static final String KEY = Platform.RESERVED + "ballots";
+    private static final String KEY = Notices.RESERVED + "ballots";
 
     private static final long MIN_REVIEW_MILLIS = 500;
-    private static final long RETRY_MILLIS = 2_000;
+    private static final long RECHECK_MILLIS = 2_000;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Messenger messenger;
+    private final Notices notices;
     private final Replicator replicator;
     private final OwnBallots ownBallots;
-    private @Nullable String posted;
+    private @Nullable String published;
     private long reviewedAt = Time.LONG_AGO;
-    private long dueAt = Time.NEVER;
-    private Timer timer = Timer.NONE;
 
-    Restarts(Platform platform, Replicator replicator, OwnBallots ownBallots) {
-        this.platform = platform;
+    Restarts(Services services, Replicator replicator, OwnBallots ownBallots) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.messenger = services.messenger();
+        this.notices = services.notices();
         this.replicator = replicator;
         this.ownBallots = ownBallots;
+        Task task = scheduler.task(Step.FLUSH, this::review).wokenBy(membership.changes());
+        replicator.onChange(task::wake);
+        messenger.handle(TOPIC, (backup, in) -> replicator.askRun(backup));
     }
 
-    void start() {
-        platform.observe(this::reviewSoon);
-        replicator.onChange(this::reviewSoon);
-        platform.posts().handle(TOPIC, (keeper, in) -> replicator.askRun(keeper));
-    }
-
-    private void reviewSoon() {
-        reviewAt(Math.max(platform.now(), reviewedAt + MIN_REVIEW_MILLIS));
-    }
-
-    private void reviewAt(long millis) {
-        if (millis < dueAt) {
-            timer.cancel();
-            dueAt = millis;
-            timer = platform.at(millis, this::review);
+    private long review() {
+        if (scheduler.now() < reviewedAt + MIN_REVIEW_MILLIS) {
+            return reviewedAt + MIN_REVIEW_MILLIS;
         }
-    }
-
-    private void review() {
-        dueAt = Time.NEVER;
-        reviewedAt = platform.now();
-        if (!platform.joined()) {
-            return;
+        reviewedAt = scheduler.now();
+        if (!membership.joined()) {
+            return Time.NEVER;
         }
-        String hub = platform.hub();
-        boolean isHub = hub.equals(platform.name());
+        String hub = membership.hub();
+        boolean isHub = hub.equals(membership.self());
         String notice = isHub && replicator.isReliedOn() ? notice() : null;
-        if (!Objects.equals(notice, posted)) {
-            posted = notice;
-            platform.post(KEY + platform.name(), notice);
+        if (!Objects.equals(notice, published)) {
+            published = notice;
+            notices.set(KEY + membership.self(), notice);
         }
         List<String> lines = isHub ? List.of() : read(hub);
         ownBallots.review(!lines.isEmpty());
-        if (!isHub && challenge(hub, lines)) {
-            reviewAt(platform.now() + RETRY_MILLIS);
-        }
+        return !isHub && checkRuns(hub, lines) ? scheduler.now() + RECHECK_MILLIS : Time.NEVER;
     }
 
-    /** Returns whether the hub's notice was not as this host would have it. */
-    private boolean challenge(String hub, List<String> lines) {
+    /** Returns whether the hub's notice lists a wrong run for the hub or for this host. */
+    private boolean checkRuns(String hub, List<String> lines) {
         Long copiedTo = replicator.runs().get(hub);
         boolean hubRestarted = copiedTo != null && !lines.contains(line(hub, copiedTo));
         if (hubRestarted) {
             replicator.askRun(hub);
         }
-        boolean selfRestarted = lines.stream().anyMatch(line -> line.endsWith(" " + platform.name()))
-                && !lines.contains(line(platform.name(), platform.run()));
+        boolean selfRestarted = lines.stream().anyMatch(line -> line.endsWith(" " + membership.self()))
+                && !lines.contains(line(membership.self(), membership.run()));
         if (selfRestarted) {
-            platform.posts().deliver(hub, TOPIC, new byte[0]);
+            messenger.deliver(hub, TOPIC, new byte[0]);
         }
         return hubRestarted || selfRestarted;
     }
 
     private String notice() {
         Map<String, Long> runs = new TreeMap<>(replicator.runs());
-        runs.put(platform.name(), platform.run());
+        runs.put(membership.self(), membership.run());
         return runs.entrySet().stream()
                 .map(run -> line(run.getKey(), run.getValue()))
                 .collect(Collectors.joining("\n"));
@@ -103,7 +97,7 @@ final class Restarts {
 
     private List<String> read(String hub) {
         try {
-            return platform.least().getOrDefault(KEY + hub, "").lines().toList();
+            return notices.least().getOrDefault(KEY + hub, "").lines().toList();
         } catch (OrreryException unreadable) {
             return List.of();
         }

@@ -1,6 +1,8 @@
 package dev.orrery.coordination.polls;
 
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -27,36 +29,38 @@ final class SignatureVerifier {
     }
 
     /**
-     * What came of a check.
+     * The result of a check.
      *
-     * @param genuine with only the ballots that are new and were really cast, and no count that they do not bear out
+     * @param genuine holds only the ballots that are new and were really cast, and no claim of how many have voted
      * @param forged the hosts in whose names the other ballots were
      */
     record Verdict(List<Extract> genuine, Set<String> forged) {}
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Signer signer;
     private final Queue<Job> jobs = new ArrayDeque<>(1);
     private boolean working;
 
-    SignatureVerifier(Platform platform) {
-        this.platform = platform;
+    SignatureVerifier(Services services) {
+        this.scheduler = services.scheduler();
+        this.signer = services.signer();
     }
 
     /** Calls back once: in a cluster with no authority at once, believing everything. */
     void examine(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
-        if (!platform.certified() || extracts.isEmpty()) {
+        if (!signer.certified() || extracts.isEmpty()) {
             done.accept(new Verdict(extracts, Set.of()));
             return;
         }
         jobs.add(new Job(extracts, checked, done));
         if (!working) {
             working = true;
-            platform.soon(this::work);
+            scheduler.soon(this::work);
         }
     }
 
-    /** Whether a message that its sender will repeat had better be dropped. */
-    boolean isSwamped() {
+    /** Whether so many checks are waiting that a request which its sender will repeat should be dropped. */
+    boolean isOverloaded() {
         return jobs.size() >= MAX_JOBS;
     }
 
@@ -72,7 +76,7 @@ final class SignatureVerifier {
         }
         working = !jobs.isEmpty();
         if (working) {
-            platform.after(1, this::work);
+            scheduler.after(1, this::work);
         }
     }
 
@@ -84,7 +88,7 @@ final class SignatureVerifier {
         private final Rounds checked;
         private final Set<ByteBuffer> proven = new HashSet<>();
         private final List<Ballot> fresh = new ArrayList<>();
-        private boolean borneOut;
+        private boolean hasGenuineBallot;
         private int position;
 
         Job(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
@@ -110,13 +114,13 @@ final class SignatureVerifier {
             PollRound round = checked.round(extract.subject(), extract.generation());
             byte[] statement = ballot.statement(extract.subject(), extract.generation());
             if ((round != null && round.holds(ballot)) || proven.contains(ByteBuffer.wrap(statement))) {
-                borneOut = true;
+                hasGenuineBallot = true;
                 return false;
             }
-            if (platform.signer().verifies(ballot.host(), Ballot.PURPOSE, statement, ballot.proof())) {
+            if (signer.verifies(ballot.host(), Ballot.PURPOSE, statement, ballot.proof())) {
                 proven.add(ByteBuffer.wrap(statement));
                 fresh.add(ballot);
-                borneOut = true;
+                hasGenuineBallot = true;
             } else {
                 forged.add(ballot.host());
             }
@@ -125,7 +129,7 @@ final class SignatureVerifier {
 
         /** That a round has expired cannot be proven, and is believed: it leads only to an error or a later round. */
         private void finish(Extract extract) {
-            if (borneOut || extract.deadline().atMillis() <= platform.now()) {
+            if (hasGenuineBallot || extract.deadline().atMillis() <= scheduler.now()) {
                 genuine.add(new Extract(
                         extract.subject(),
                         extract.generation(),
@@ -136,7 +140,7 @@ final class SignatureVerifier {
                         List.copyOf(fresh)));
             }
             fresh.clear();
-            borneOut = false;
+            hasGenuineBallot = false;
             position = 0;
         }
     }

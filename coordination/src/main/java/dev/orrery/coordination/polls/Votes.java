@@ -9,9 +9,12 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
 import dev.orrery.base.Inputs;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.trust.Signer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -34,14 +37,18 @@ public final class Votes {
     private static final long FIRST_RECOUNT_MILLIS = 25;
     private static final long MAX_RECOUNT_MILLIS = 1_000;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Signer signer;
     private final BallotClient ballotClient;
     private final BallotCollector ballotCollector;
     private final SignatureVerifier verifier;
 
-    Votes(Platform platform, BallotClient ballotClient, BallotCollector ballotCollector, SignatureVerifier verifier) {
+    Votes(Services services, BallotClient ballotClient, BallotCollector ballotCollector, SignatureVerifier verifier) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.signer = services.signer();
         this.verifier = verifier;
-        this.platform = platform;
         this.ballotClient = ballotClient;
         this.ballotCollector = ballotCollector;
     }
@@ -50,9 +57,9 @@ public final class Votes {
     public CompletableFuture<Long> vote(String name, String choice, long weight, Terms terms) {
         Inputs.within(choice.getBytes(UTF_8).length, 1, Ballot.MAX_CHOICE_BYTES, "the length of a choice in bytes");
         Ballot ballot =
-                new Ballot(platform.name(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"));
+                new Ballot(membership.self(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"));
         CompletableFuture<Long> done = new CompletableFuture<>();
-        ballotClient.bring(PollId.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
+        ballotClient.submit(PollId.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
         return done;
     }
 
@@ -67,18 +74,18 @@ public final class Votes {
         if (waitMillis > 0 && quorum.weight() == 0) {
             throw new OrreryException(BAD_INPUT, "to wait for a vote, state its quorum or its electorate");
         }
-        if (tallyRules.verify() && !platform.certified()) {
+        if (tallyRules.verify() && !signer.certified()) {
             throw new OrreryException(
                     CONFLICT,
                     "ballots are signed only in a cluster that has an authority, and this one has none, so there is"
                             + " nothing to verify; `orrery ca init` makes one");
         }
-        Counting counting = new Counting(PollId.vote(name), generation, quorum, tallyRules);
-        platform.soon(() -> counting.count(platform.now() + waitMillis, FIRST_RECOUNT_MILLIS));
-        return counting.done;
+        VoteCounter counter = new VoteCounter(PollId.vote(name), generation, quorum, tallyRules);
+        scheduler.soon(() -> counter.count(scheduler.now() + waitMillis, FIRST_RECOUNT_MILLIS));
+        return counter.done;
     }
 
-    private final class Counting {
+    private final class VoteCounter {
         final CompletableFuture<VoteCount> done = new CompletableFuture<>();
         private final PollId subject;
         private final Quorum quorum;
@@ -89,7 +96,7 @@ public final class Votes {
 
         private long generation;
 
-        Counting(PollId subject, long generation, Quorum quorum, TallyRules tallyRules) {
+        VoteCounter(PollId subject, long generation, Quorum quorum, TallyRules tallyRules) {
             this.tallyRules = tallyRules;
             this.subject = subject;
             this.generation = generation;
@@ -97,7 +104,7 @@ public final class Votes {
         }
 
         void count(long deadline, long pauseMillis) {
-            ballotCollector.take(subject, generation, (extracts, responses) -> {
+            ballotCollector.collect(subject, generation, (extracts, responses) -> {
                 Consumer<SignatureVerifier.Verdict> then =
                         verdict -> conclude(verdict, responses, deadline, pauseMillis);
                 if (tallyRules.verify()) {
@@ -109,7 +116,7 @@ public final class Votes {
         }
 
         private void conclude(SignatureVerifier.Verdict verdict, Responses responses, long deadline, long pauseMillis) {
-            long left = deadline - platform.now();
+            long left = deadline - scheduler.now();
             try {
                 VoteCount count = count(verdict, responses);
                 if (count == null && left <= 0) {
@@ -123,7 +130,7 @@ public final class Votes {
             }
             if (!done.isDone()) {
                 long next = Math.min(MAX_RECOUNT_MILLIS, pauseMillis * 3 / 2);
-                platform.after(Math.min(left, pauseMillis), () -> count(deadline, next));
+                scheduler.after(Math.min(left, pauseMillis), () -> count(deadline, next));
             }
         }
 
@@ -133,7 +140,7 @@ public final class Votes {
             if (error != null) {
                 throw error;
             }
-            long now = platform.now();
+            long now = scheduler.now();
             for (Extract extract : verdict.genuine()) {
                 rounds.computeIfAbsent(extract.generation(), unused -> new PollRound(extract))
                         .merge(extract, Time.LONG_AGO);

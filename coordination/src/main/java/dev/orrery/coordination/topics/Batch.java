@@ -6,17 +6,18 @@ import dev.orrery.base.MalformedException;
 import java.util.List;
 
 /**
- * Consecutive messages of one lane, which is one publisher's stream to one audience.
+ * Consecutive messages of one stream, which is all that one publisher sends to one audience.
  *
- * @param first how many messages the lane carried before these
- * @param settled how many of those the publisher is done with: what has not come of them will not
- * @param condition picks the hosts that it is for. Other subscribers get it too, so that they take no gap for a loss
+ * @param first how many messages the stream carried before these
+ * @param settled how many of those the publisher has finished sending. Any of them that has not come is lost
+ * @param condition picks the hosts that it is for. Other subscribers get it too, so that they do not mistake it for a
+ *     loss
  */
-record Batch(String topic, long lane, long first, long settled, String condition, List<byte[]> messages) {
+record Batch(String topic, long stream, long first, long settled, String condition, List<byte[]> messages) {
     static final String TOPIC = "publish";
     static final int MESSAGE_OVERHEAD_BYTES = 4;
 
-    /** How much a lane may have on its way, and so how much a subscriber may have to put in order. */
+    /** How much a stream may have on its way, and so how much a subscriber may have to put in order. */
     static final int WINDOW_BYTES = 8 << 20;
 
     long end() {
@@ -32,7 +33,7 @@ record Batch(String topic, long lane, long first, long settled, String condition
     byte[] encode() {
         return new ByteWriter()
                 .text(topic)
-                .fixed64(lane)
+                .fixed64(stream)
                 .varint(first)
                 .varint(settled)
                 .text(condition)
@@ -44,7 +45,7 @@ record Batch(String topic, long lane, long first, long settled, String condition
         Batch batch =
                 new Batch(in.text(), in.fixed64(), in.varint(), in.varint(), in.text(), in.list(ByteReader::bytes));
         if (batch.settled < 0 || batch.settled > batch.first || batch.end() < batch.first) {
-            throw new MalformedException("a batch's place in its lane is out of range");
+            throw new MalformedException("a batch's place in its stream is out of range");
         }
         return batch;
     }

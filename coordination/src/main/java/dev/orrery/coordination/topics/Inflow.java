@@ -1,19 +1,20 @@
 package dev.orrery.coordination.topics;
 
 import dev.orrery.api.Message;
-import dev.orrery.protocol.overlay.Overlay;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.protocol.services.Broadcast;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** One lane's batches as they reach this host: it hands them to the subscribers in order, and each at most once. */
+/** One stream's batches as they reach this host: it hands them to the subscribers in order, and each at most once. */
 final class Inflow {
     /** @param wanted whether its condition held on this host when it came */
     private record Arrival(Batch batch, boolean wanted) {}
 
-    private final Platform platform;
-    private final String publisher;
+    final Subscribers.StreamId id;
+    private final Scheduler scheduler;
+
     private final List<Subscriber> subscribers;
 
     /** By their first messages, the batches that have overtaken another. */
@@ -23,19 +24,19 @@ final class Inflow {
     private long next;
 
     /** No message from this one on has been skipped. */
-    private long wholeFrom;
+    private long gaplessFrom;
 
     /** Messages before this one may be older than the subscription, so that to miss them is no loss. */
-    private long owedFrom = Long.MAX_VALUE;
+    private long lossesFrom = Long.MAX_VALUE;
 
     private boolean lastWanted;
 
-    Inflow(Platform platform, String publisher, long next, List<Subscriber> subscribers) {
-        this.platform = platform;
-        this.publisher = publisher;
+    Inflow(Scheduler scheduler, Subscribers.StreamId id, long next, List<Subscriber> subscribers) {
+        this.scheduler = scheduler;
+        this.id = id;
         this.subscribers = subscribers;
         this.next = next;
-        this.wholeFrom = next;
+        this.gaplessFrom = next;
     }
 
     long next() {
@@ -43,16 +44,16 @@ final class Inflow {
     }
 
     /** From this message on, the subscribers are told of each that does not come. */
-    void oweFrom(long position) {
-        owedFrom = Math.min(owedFrom, position);
+    void reportLossesFrom(long position) {
+        lossesFrom = Math.min(lossesFrom, position);
     }
 
     /** Returns whether the subscribers have the batch, or are sure to get it. */
     boolean take(Batch batch, boolean wanted) {
         long first = batch.first();
         if (first < next) {
-            // Either a batch again, through another representative, or one that was given up on.
-            return first >= wholeFrom;
+            // Either a second copy, which came by another relay, or a batch that was already reported lost.
+            return first >= gaplessFrom;
         }
         Arrival arrival = new Arrival(batch, wanted);
         Arrival held = batch.messages().isEmpty() ? arrival : early.putIfAbsent(first, arrival);
@@ -61,7 +62,7 @@ final class Inflow {
         skipTo(batch.settled(), wanted);
         if (held == null && first >= next) {
             // Its publisher may die before it says that the earlier ones are settled.
-            platform.after(Overlay.ASK_MILLIS, () -> handOver(first));
+            scheduler.after(Broadcast.TIMEOUT_MILLIS, () -> handOver(first));
         }
         return held == null ? wanted : held.wanted;
     }
@@ -73,30 +74,30 @@ final class Inflow {
             earlyBytes -= batch.bytes();
             skipTo(batch.first(), arrival.wanted);
             next = Math.max(next, batch.end());
-            oweFrom(next);
+            reportLossesFrom(next);
             lastWanted = arrival.wanted;
             if (!arrival.wanted) {
-                wholeFrom = next;
+                gaplessFrom = next;
                 continue;
             }
             for (Subscriber subscriber : List.copyOf(subscribers)) {
                 for (byte[] data : batch.messages()) {
-                    subscriber.received(new Message(batch.topic(), publisher, data.clone()));
+                    subscriber.received(new Message(batch.topic(), id.publisher(), data.clone()));
                 }
             }
         }
     }
 
-    /** A gap is a loss if the lane's condition held on this host at either end of it. */
+    /** A gap is a loss if the stream's condition held on this host at either end of it. */
     private void skipTo(long position, boolean wanted) {
         if (position <= next) {
             return;
         }
-        long lost = position - Math.max(next, owedFrom);
+        long lost = position - Math.max(next, lossesFrom);
         next = position;
-        wholeFrom = position;
+        gaplessFrom = position;
         if (lost > 0 && (wanted || lastWanted)) {
-            List.copyOf(subscribers).forEach(subscriber -> subscriber.lost(publisher, lost));
+            List.copyOf(subscribers).forEach(subscriber -> subscriber.lost(id.publisher(), lost));
         }
     }
 }

@@ -11,11 +11,14 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Timer;
-import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -27,24 +30,28 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends messages down the tree. A lane sends a batch when the one before has come back, and what is published meanwhile
- * makes the next: a lone message leaves at once, and a flood shares its packets and goes no faster than it is taken.
+ * Broadcasts messages to a topic's subscribers. The messages to one audience form a numbered stream.
  *
- * <p>A batch that is overdue most likely waits for a host that has died, so the next goes without it. Subscribers put
- * batches in order. Overdue is twice what a batch has lately taken, so a lane that goes on in this way adds no congestion.
+ * <p>A stream sends a batch when the broadcast of the one before has returned, and what is published meanwhile makes
+ * the next batch. So a lone message leaves at once, while a flood shares its packets and goes no faster than it is
+ * taken.
  *
- * <p>A subscriber learns of a loss from the gap before a later batch. If a lane's last batch may have missed some hosts,
- * an empty one follows when they may be back.
+ * <p>A batch that is overdue most likely waits for a host that has died, so the next is sent without waiting, and
+ * subscribers put them in order. Overdue means twice as long as recent batches took, so this adds no congestion.
+ *
+ * <p>A subscriber learns of a loss from the gap before a later batch. If a stream's last batch may have missed some
+ * hosts, an empty one follows when they may be back.
  */
 public final class Publisher {
     private static final int MAX_BATCH_BYTES = 128 << 10;
     private static final long MAX_QUEUED_BYTES = 64 << 20;
 
     private static final int QUEUE_OVERHEAD_BYTES = 128;
-    private static final int MAX_IDLE_LANES = 1024;
+    private static final int MAX_IDLE_STREAMS = 1024;
     private static final long MIN_OVERDUE_MILLIS = 20;
     private static final long MAX_OVERDUE_MILLIS = 500;
 
@@ -72,21 +79,30 @@ public final class Publisher {
         }
     }
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Broadcast broadcast;
+    private final NodeLog log;
+    private final RandomGenerator random;
 
     /** The least recently used first. */
-    private final Map<Audience, Lane> lanes = new LinkedHashMap<>(2, 0.75f, true);
+    private final Map<Audience, OutgoingStream> streams = new LinkedHashMap<>(2, 0.75f, true);
 
     private long queuedBytes;
-    private Headcount hosts = new Headcount(0, 0);
+    private long hostsAlive;
+    private long hostsFailed;
 
     /** How many times hosts have come back. */
     private long returns;
 
-    public Publisher(Platform platform) {
-        this.platform = platform;
-        platform.respondToEnlistments((subscriber, in) -> positions(subscriber, in.text()));
-        platform.observe(this::noticeReturns);
+    public Publisher(Services services) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.broadcast = services.broadcast();
+        this.log = services.log();
+        this.random = services.context().random;
+        broadcast.respondToJoins((subscriber, in) -> positions(subscriber, in.text()));
+        membership.onChange(this::noticeReturns);
     }
 
     /** Publishes to the subscribers in an audience. The receivers of the result got every one of the messages. */
@@ -108,14 +124,15 @@ public final class Publisher {
         }
         queuedBytes += bytes;
         Publication publication = new Publication(messages);
-        lanes.computeIfAbsent(subscribers, Lane::new).add(publication);
-        if (lanes.size() > MAX_IDLE_LANES && lanes.values().iterator().next().isIdle()) {
-            lanes.remove(lanes.keySet().iterator().next());
+        streams.computeIfAbsent(subscribers, OutgoingStream::new).add(publication);
+        if (streams.size() > MAX_IDLE_STREAMS
+                && streams.values().iterator().next().isIdle()) {
+            streams.remove(streams.keySet().iterator().next());
         }
         return publication.done;
     }
 
-    /** What became of two messages together. */
+    /** The delivery of two messages taken together: its receivers got both. */
     public static Delivery both(Delivery first, Delivery second) {
         if (first.equals(second)) {
             return first;
@@ -130,31 +147,36 @@ public final class Publisher {
                         .lacking(second.missing()));
     }
 
+    /** Tells a subscriber how far each stream that reaches it has come, by an empty batch of each. */
     private byte @Nullable [] positions(String subscriber, String topic) {
-        List<LanePosition> positions = lanes.values().stream()
-                .filter(lane -> lane.audience.group().equals(topic) && lane.reaches(subscriber))
-                .map(lane -> new LanePosition(lane.id, lane.sent))
+        List<Batch> positions = streams.values().stream()
+                .filter(stream -> stream.audience.group().equals(topic) && stream.reaches(subscriber))
+                .map(OutgoingStream::position)
                 .toList();
         return positions.isEmpty()
                 ? null
-                : new ByteWriter().list(positions, LanePosition::write).toByteArray();
+                : new ByteWriter()
+                        .list(positions, (batch, out) -> out.bytes(batch.encode()))
+                        .toByteArray();
     }
 
     private void noticeReturns() {
-        Headcount latest = lanes.isEmpty() ? new Headcount(0, 0) : platform.headcount();
-        if (latest.alive() > hosts.alive() || latest.failed() < hosts.failed()) {
+        long alive = streams.isEmpty() ? 0 : membership.countAlive();
+        long failed = streams.isEmpty() ? 0 : membership.countFailed();
+        if (alive > hostsAlive || failed < hostsFailed) {
             returns++;
-            lanes.values().forEach(lane -> lane.followUp(FOLLOW_UP_MILLIS));
+            streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
         }
-        hosts = latest;
+        hostsAlive = alive;
+        hostsFailed = failed;
     }
 
-    private final class Lane {
+    private final class OutgoingStream {
         private final Audience audience;
         /** Subscribers test the condition themselves. */
         private final Audience unfiltered;
 
-        private final long id = platform.random().nextLong();
+        private final long id = random.nextLong();
         private final Queue<Publication> queue = new ArrayDeque<>();
 
         /** The first message of each batch that is on its way. */
@@ -166,14 +188,14 @@ public final class Publisher {
         private double millisPerCost = MAX_OVERDUE_MILLIS / 10.0;
         private boolean timed;
         private boolean waiting;
-        private boolean overtook;
+        private boolean owesEmptyBatch;
 
-        /** Whether some subscriber may not know how far the lane has come. */
+        /** Whether some subscriber may not know how far the stream has come. */
         private boolean incomplete;
 
         private Timer followUp = Timer.NONE;
 
-        Lane(Audience audience) {
+        OutgoingStream(Audience audience) {
             this.audience = audience;
             this.unfiltered = new Audience(audience.place(), audience.isHost(), "", audience.group());
         }
@@ -184,7 +206,13 @@ public final class Publisher {
 
         void followUp(long millis) {
             followUp.cancel();
-            followUp = incomplete ? platform.after(millis, () -> sendEmpty(2 * millis)) : Timer.NONE;
+            followUp = incomplete ? scheduler.after(millis, () -> sendEmpty(2 * millis)) : Timer.NONE;
+        }
+
+        Batch position() {
+            // The batches on their way may pass that subscriber by, and it learns of that only from a later one.
+            owesEmptyBatch |= !out.isEmpty();
+            return batch(List.of());
         }
 
         boolean isIdle() {
@@ -193,7 +221,7 @@ public final class Publisher {
 
         void add(Publication publication) {
             if (queue.isEmpty()) {
-                platform.soon(this::advance);
+                scheduler.soon(this::advance);
             }
             queue.add(publication);
         }
@@ -201,9 +229,9 @@ public final class Publisher {
         private void advance() {
             if (!queue.isEmpty() && !waiting && outBytes < Batch.WINDOW_BYTES) {
                 send();
-            } else if (isIdle() && overtook) {
+            } else if (isIdle() && owesEmptyBatch) {
                 // A subscriber may be holding back the last batch for one that will now never come.
-                overtook = false;
+                owesEmptyBatch = false;
                 sendEmpty(FOLLOW_UP_MILLIS);
             }
         }
@@ -212,7 +240,7 @@ public final class Publisher {
             long end = sent;
             long returnsBefore = returns;
             if (isIdle()) {
-                platform.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
+                broadcast.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
                     if (end == sent) {
                         review(responses, returnsBefore, retryMillis);
                     }
@@ -223,8 +251,7 @@ public final class Publisher {
         /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
         private void review(Responses responses, long returnsBefore, long retryMillis) {
             // A failure that this host's tables do not show may end without their changing.
-            boolean missing = !responses.missing().isEmpty()
-                    || responses.failed() > platform.headcount().failed();
+            boolean missing = !responses.missing().isEmpty() || responses.failed() > membership.countFailed();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
                 followUp(retryMillis);
@@ -242,11 +269,11 @@ public final class Publisher {
 
         private void send() {
             List<byte[]> messages = new ArrayList<>();
-            List<Publication> aboard = new ArrayList<>();
+            List<Publication> included = new ArrayList<>();
             int bytes = 0;
             while (!queue.isEmpty() && bytes < MAX_BATCH_BYTES) {
                 Publication next = queue.element();
-                aboard.add(next);
+                included.add(next);
                 next.batchesOut++;
                 while (!next.unsent.isEmpty() && bytes < MAX_BATCH_BYTES) {
                     byte[] message = next.unsent.remove();
@@ -259,37 +286,37 @@ public final class Publisher {
                 }
             }
             Batch batch = batch(messages);
-            overtook = !out.isEmpty();
+            owesEmptyBatch = !out.isEmpty();
             out.add(sent);
             outBytes += bytes;
             sent = batch.end();
             waiting = true;
-            long sentAt = platform.now();
+            long sentAt = scheduler.now();
 
             long returnsBefore = returns;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =
                     Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));
-            overdue = platform.after(patience, this::goOn);
-            platform.ask(unfiltered, Batch.TOPIC, batch.encode(), responses -> {
+            overdue = scheduler.after(patience, this::resume);
+            broadcast.ask(unfiltered, Batch.TOPIC, batch.encode(), responses -> {
                 out.remove(batch.first());
                 outBytes -= batch.bytes();
                 if (responses.missing().isEmpty()) {
-                    took((platform.now() - sentAt) / cost);
+                    took((scheduler.now() - sentAt) / cost);
                 }
-                settle(aboard, responses);
+                settle(included, responses);
                 if (batch.end() == sent) {
                     review(responses, returnsBefore, FOLLOW_UP_MILLIS);
                     overdue.cancel();
-                    long pause = sentAt + GATHER_MILLIS - platform.now();
+                    long pause = sentAt + GATHER_MILLIS - scheduler.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;
-                    overdue = waiting ? platform.after(pause, this::goOn) : Timer.NONE;
+                    overdue = waiting ? scheduler.after(pause, this::resume) : Timer.NONE;
                 }
                 advance();
             });
         }
 
-        private void goOn() {
+        private void resume() {
             waiting = false;
             advance();
         }
@@ -300,7 +327,7 @@ public final class Publisher {
             timed = true;
         }
 
-        /** A subscriber that awaits a message beyond those sent would refuse the lane's batches for good. */
+        /** A subscriber that awaits a message beyond those sent would refuse the stream's batches for good. */
         private boolean isAhead(byte[] reply) {
             try {
                 return new ByteReader(reply).varint() > sent;
@@ -309,21 +336,21 @@ public final class Publisher {
             }
         }
 
-        private void settle(List<Publication> aboard, Responses responses) {
+        private void settle(List<Publication> included, Responses responses) {
             List<String> receivers = new ArrayList<>();
             responses.replies().forEach((host, reply) -> {
                 if (reply.length == 0) {
                     receivers.add(host);
-                } else if (isAhead(reply) && lanes.remove(audience, this)) {
-                    platform.warn(
-                            "lane",
+                } else if (isAhead(reply) && streams.remove(audience, this)) {
+                    log.warn(
+                            "stream",
                             host + " was sent false numbers for this host's messages to " + audience.group()
                                     + ", so they are numbered afresh");
                 }
             });
             Delivery delivery = new Delivery(List.copyOf(receivers), responses.coverage());
             OrreryException error = responses.error();
-            for (Publication publication : aboard) {
+            for (Publication publication : included) {
                 publication.batchesOut--;
                 publication.delivery = publication.delivery == null ? delivery : both(publication.delivery, delivery);
                 if (error != null) {

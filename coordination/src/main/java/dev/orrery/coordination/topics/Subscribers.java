@@ -2,11 +2,17 @@ package dev.orrery.coordination.topics;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Timer;
+import dev.orrery.protocol.host.NodeLog;
+import dev.orrery.protocol.services.Broadcast;
+import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -14,39 +20,51 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** This host's subscribers, and how far they have come in each publisher's lanes. */
+/** This host's subscribers, and how far they have come in each publisher's streams. */
 public final class Subscribers {
     /** The reply to a batch that the subscribers get. A host that is past the batch replies with the next message's number. */
     private static final byte[] TAKEN = {};
 
-    private static final int MAX_LANES = 65_536;
+    private static final int MAX_STREAMS = 65_536;
+    /** Long enough for hosts that have come back to be in the tables. */
+    private static final long REANNOUNCE_MILLIS = 3_000;
 
     private static final class Topic {
         final List<Subscriber> subscribers = new ArrayList<>();
 
-        /** The least recently heard first. */
-        final Map<LaneId, Inflow> lanes = new LinkedHashMap<>(2, 0.75f, true);
-
+        final ExpiringMap<StreamId, Inflow> streams = ExpiringMap.leastRecentlyUsed(MAX_STREAMS);
+        /** Whether the first announcement has come back. */
         boolean ready;
+        /** How many hosts the last announcement missed because they had failed. */
+        long failedHosts;
+
+        Timer reannouncement = Timer.NONE;
     }
 
-    private record LaneId(String publisher, long lane) {}
+    record StreamId(String publisher, long stream) {}
 
-    private final Platform platform;
+    private final Scheduler scheduler;
+    private final Membership membership;
+    private final Broadcast broadcast;
+    private final NodeLog log;
     private final Map<String, Topic> topics = new HashMap<>(2);
 
-    public Subscribers(Platform platform) {
-        this.platform = platform;
-        platform.respond(Batch.TOPIC, (publisher, in) -> receive(publisher, Batch.read(in)));
+    public Subscribers(Services services) {
+        this.scheduler = services.scheduler();
+        this.membership = services.membership();
+        this.broadcast = services.broadcast();
+        this.log = services.log();
+        broadcast.respond(Batch.TOPIC, (publisher, in) -> receive(publisher, Batch.read(in)));
+        membership.onChange(this::noticeReturns);
     }
 
     /** Runs {@code ready} once whatever is published from then on, at any host that can be reached, will come here. */
     public Registration subscribe(String topic, Subscriber subscriber, Runnable ready) {
         String name = Inputs.name(topic, "a topic");
-        platform.requireJoined();
+        membership.requireJoined();
         Topic joined = topics.getOrDefault(name, new Topic());
-        platform.enlist(name, responses -> {
-            enlisted(joined, responses);
+        broadcast.joinGroup(name, responses -> {
+            announced(name, joined, responses, REANNOUNCE_MILLIS);
             ready.run();
         });
         topics.put(name, joined);
@@ -54,29 +72,76 @@ public final class Subscribers {
         return () -> {
             if (joined.subscribers.remove(subscriber) && joined.subscribers.isEmpty()) {
                 topics.remove(name);
-                platform.withdraw(name);
+                joined.reannouncement.cancel();
+                broadcast.leaveGroup(name);
             }
         };
     }
 
-    /** Each publisher has said how far its lanes had come, so a lane that is new from here on is owed from its start. */
-    private void enlisted(Topic topic, Responses responses) {
-        if (topic.ready) {
+    /**
+     * A host that an announcement missed may skip this one when it publishes, and never know. So the announcement is
+     * repeated: ever less often while live hosts are missing, and for failed hosts only when fewer have failed.
+     */
+    private void announced(String name, Topic topic, Responses responses, long retryMillis) {
+        if (!topic.equals(topics.get(name))) {
             return;
         }
-        Map<LaneId, Long> positions = new LinkedHashMap<>();
+        learnPositions(topic, responses);
+        topic.failedHosts = responses.failed();
+        if (responses.error() != null
+                || !responses.missing().isEmpty()
+                || responses.failed() > membership.countFailed()) {
+            announceAgain(name, topic, retryMillis);
+        }
+    }
+
+    private void noticeReturns() {
+        topics.forEach((name, topic) -> {
+            if (topic.failedHosts > 0 && membership.countFailed() < topic.failedHosts) {
+                topic.failedHosts = 0;
+                announceAgain(name, topic, REANNOUNCE_MILLIS);
+            }
+        });
+    }
+
+    private void announceAgain(String name, Topic topic, long afterMillis) {
+        topic.reannouncement.cancel();
+        topic.reannouncement = scheduler.after(afterMillis, () -> {
+            if (!membership.hasLeft()) {
+                broadcast.joinGroup(name, responses -> announced(name, topic, responses, 2 * afterMillis));
+            }
+        });
+    }
+
+    /** The first positions are where the subscription begins. Later ones show what it has missed. */
+    private void learnPositions(Topic topic, Responses responses) {
+        Map<StreamId, Batch> positions = new LinkedHashMap<>();
         responses.replies().forEach((publisher, reply) -> {
             try {
                 new ByteReader(reply)
-                        .list(LanePosition::read)
-                        .forEach(at -> positions.put(new LaneId(publisher, at.lane()), Math.max(0, at.sent())));
+                        .list(in -> Batch.read(new ByteReader(in.bytes())))
+                        .forEach(batch -> positions.put(new StreamId(publisher, batch.stream()), batch));
             } catch (MalformedException e) {
-                platform.warn("lanes", "cannot read how far " + publisher + " has published: " + e.getMessage());
+                log.warn("streams", "cannot read how far " + publisher + " has published: " + e.getMessage());
             }
         });
-        positions.forEach((id, sent) -> inflow(topic, id, sent));
-        topic.lanes.forEach((id, inflow) -> inflow.oweFrom(positions.getOrDefault(id, 0L)));
+        if (topic.ready) {
+            positions.forEach((id, batch) -> receivePosition(id.publisher, batch));
+            return;
+        }
+        positions.forEach((id, batch) -> incoming(topic, id, batch.first()).reportLossesFrom(batch.first()));
+        topic.streams.values().stream()
+                .filter(incoming -> !positions.containsKey(incoming.id))
+                .forEach(incoming -> incoming.reportLossesFrom(0));
         topic.ready = true;
+    }
+
+    private void receivePosition(String publisher, Batch batch) {
+        try {
+            receive(publisher, batch);
+        } catch (MalformedException e) {
+            log.warn("streams", "cannot tell what was missed from " + publisher + ": " + e.getMessage());
+        }
     }
 
     private byte @Nullable [] receive(String publisher, Batch batch) {
@@ -84,29 +149,27 @@ public final class Subscribers {
         if (topic == null) {
             return null;
         }
-        // A lane whose publisher the enlistment did not reach is owed from its start too, since nothing shows
-        // otherwise.
-        Inflow inflow = inflow(topic, new LaneId(publisher, batch.lane()), topic.ready ? 0 : batch.settled());
-        if (inflow.take(batch, batch.condition().isEmpty() || platform.matches(batch.condition()))) {
+        // If the announcement did not reach this publisher, any of its messages may be newer than the subscription, so
+        // all that were missed count as lost.
+        Inflow incoming = incoming(topic, new StreamId(publisher, batch.stream()), topic.ready ? 0 : batch.settled());
+        if (incoming.take(batch, batch.condition().isEmpty() || broadcast.matches(batch.condition()))) {
             return TAKEN;
         }
-        return inflow.next() > batch.end()
-                ? new ByteWriter().varint(inflow.next()).toByteArray()
+        return incoming.next() > batch.end()
+                ? new ByteWriter().varint(incoming.next()).toByteArray()
                 : null;
     }
 
-    private Inflow inflow(Topic topic, LaneId id, long start) {
-        Inflow inflow = topic.lanes.get(id);
-        if (inflow == null) {
-            inflow = new Inflow(platform, id.publisher, start, topic.subscribers);
+    private Inflow incoming(Topic topic, StreamId id, long start) {
+        Inflow incoming = topic.streams.get(id);
+        if (incoming == null) {
+            incoming = new Inflow(scheduler, id, start, topic.subscribers);
             if (topic.ready) {
-                inflow.oweFrom(start);
+                incoming.reportLossesFrom(start);
             }
-            topic.lanes.put(id, inflow);
+            topic.streams.put(id, incoming);
         }
-        if (topic.lanes.size() > MAX_LANES) {
-            topic.lanes.remove(topic.lanes.keySet().iterator().next());
-        }
-        return inflow;
+
+        return incoming;
     }
 }

@@ -9,7 +9,7 @@ import dev.orrery.coordination.testing.Company;
 import dev.orrery.coordination.testing.OverlayKind;
 import dev.orrery.protocol.Impostor;
 import dev.orrery.protocol.services.Audience;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,11 +51,11 @@ class CallReplayTest {
     /** Sends one signed call each time that it is run, as a relay that had kept it could. */
     private Runnable recorded(long id, long timeoutMillis, long aheadMillis) {
         company.cluster.runFor(1_000);
-        Platform platform = caller.node().platform();
+        Services services = caller.node().services();
         byte[] call = new ByteWriter()
                 .fixed64(id)
-                .fixed64(platform.run())
-                .signed(platform.now() + aheadMillis)
+                .fixed64(services.membership().run())
+                .signed(services.scheduler().now() + aheadMillis)
                 .varint(Math.min(timeoutMillis, 15_000))
                 .text("restart")
                 .bytes(new byte[0])

@@ -40,7 +40,7 @@ class NamedElectionTest {
     @Test
     void aRankThatIsNoRankElectsNobody() {
         Company company = new Company(OverlayKind.ZONES, 3);
-        company.host(1).node().platform().post("db/", "nonsense");
+        company.host(1).node().services().notices().set("db/", "nonsense");
         company.cluster.runFor(3_000);
         assertThat(leaders(company)).containsExactly("nobody");
     }

@@ -84,7 +84,7 @@ class CertifiedLocksTest {
         ByteWriter claim = new ByteWriter();
         new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
         services.messenger().send(ann.name(), Topics.NEWS, claim.toByteArray());
-        new Impostor(bad.machine.node(), fleet.voters.get(1).name()).post(ann.name(), Topics.NEWS, claim.toByteArray());
+        new Impostor(bad.machine.node(), fleet.voters.get(1).name()).send(ann.name(), Topics.NEWS, claim.toByteArray());
         cluster.runFor(500);
         assertThatThrownBy(() -> ann.take("job", TTL)).hasMessageContaining("is held by");
     }
@@ -123,7 +123,9 @@ class CertifiedLocksTest {
         assertThat(bad.take("job", TTL).held()).isTrue();
     }
 
-    /** A voter's roll call gives away its seat and its group, which is all that a letter needs. */
+    /**
+     * A voter tells any host its member id and its group, which is all that is needed to address a Raft message to it.
+     */
     @Test
     void aHostThatIsNoVoterCannotWriteToAVotersLog() {
         start(3, false);

@@ -195,7 +195,7 @@ final class LockFleet {
                         new Drive(),
                         (level, line) -> logged(line));
             }
-            client = new LockClient(node, named, random.nextLong(), () -> suspendedMillis);
+            client = new LockClient(node.services(), named, random.nextLong(), () -> suspendedMillis);
         }
 
         private void logged(String line) {

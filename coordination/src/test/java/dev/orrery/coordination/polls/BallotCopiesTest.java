@@ -56,7 +56,7 @@ class BallotCopiesTest {
 
     @ParameterizedTest
     @EnumSource
-    void theHubsKeepersGetTheirCopiesBackThoughNobodyVotes(OverlayKind network) {
+    void theHubsBackupsGetTheirCopiesBackThoughNobodyVotes(OverlayKind network) {
         Company company = new Company(network, 6);
         SimulatedHost hub = company.hub();
         company.await(vote(company, hub, "yes"));
@@ -109,9 +109,9 @@ class BallotCopiesTest {
     void aHostThatLostItsDiskGetsItsBallotBackAndCannotSpoilItInAPartition(OverlayKind network, boolean certified) {
         Company company = Company.of(network, 8, certified);
         String hub = company.hub().name();
-        List<String> keepers = company.hub().peek().platform().peers();
+        List<String> backups = company.hub().peek().services().membership().peers();
         SimulatedHost voter = company.others().stream()
-                .filter(host -> !List.of(hub, keepers.get(0), keepers.get(keepers.size() - 1))
+                .filter(host -> !List.of(hub, backups.get(0), backups.get(backups.size() - 1))
                         .contains(host.name()))
                 .findFirst()
                 .orElseThrow();
@@ -163,7 +163,7 @@ class BallotCopiesTest {
         SimulatedHost voter = others.get(0);
         assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
         company.await(company.at(others.get(1)).votes().vote("ship", "no", 1, new Terms(2, 3_600_000)));
-        new Forger(voter.node(), "ship", 0).repeatFirstPetition("yes");
+        new Forger(voter.node(), "ship", 0).repeatFirstRequest("yes");
         company.cluster.runFor(1_000);
         assertThat(voters(company, voter)).containsExactly(others.get(1).name());
     }

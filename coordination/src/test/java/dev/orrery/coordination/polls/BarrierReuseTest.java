@@ -70,7 +70,7 @@ class BarrierReuseTest {
         List<SimulatedHost> hosts = company.others();
         company.await(company.at(hosts.get(0)).barriers().await("go", 2, "", new Terms(0, 5_000), 0));
         company.cluster.runFor(10_000);
-        new Forger(hosts.get(0).node(), "go", 2).repeatFirstPetition("");
+        new Forger(hosts.get(0).node(), "go", 2).repeatFirstRequest("");
         assertThat(company.await(arrive(company, hosts.get(1), 20_000)))
                 .isEqualTo(new Passage("go", 2, 1, 2, false, 0));
     }

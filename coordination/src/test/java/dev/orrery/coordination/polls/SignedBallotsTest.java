@@ -73,7 +73,7 @@ class SignedBallotsTest {
         vote(bob, "no");
         Forger hub = forger(company.hub());
         List.of(absent.name(), "/no/such", "/no/other").forEach(name -> hub.ballot(1, name, "", "yes", 1));
-        hub.reportToCensus();
+        hub.reportToCollectors();
         assertThat(tally(TallyRules.NONE).winner()).contains("yes");
 
         company.hub().node();
@@ -93,7 +93,7 @@ class SignedBallotsTest {
         forger(bad)
                 .ballot(1, bob.name(), "", "yes", 1)
                 .ballot(7, absent.name(), "", "yes", 1)
-                .petition(bad.node())
+                .submitAll(bad.node())
                 .copyTo(company.hub().name())
                 .copyTo(bob.name());
         forger(bad).claim(0, -1).copyTo(company.hub().name()).copyTo(ann.name());
@@ -113,10 +113,10 @@ class SignedBallotsTest {
         forger(bad)
                 .ballot(1, bad.name(), "a", "yes", 1)
                 .ballot(1, bad.name(), "b", "yes", 1)
-                .reportToCensus();
+                .reportToCollectors();
         assertThat(tally(VERIFY).choices()).containsExactly(honestNo());
 
-        Forger twice = forger(bad).ballot(1, bad.name(), "", "yes", 5).reportToCensus();
+        Forger twice = forger(bad).ballot(1, bad.name(), "", "yes", 5).reportToCollectors();
         assertThat(tally(VERIFY).warnings())
                 .singleElement()
                 .asString()
@@ -149,7 +149,7 @@ class SignedBallotsTest {
     void aLargeTallyIsCheckedAFewBallotsAtATimeWhileOtherWorkGoesOn() {
         start(OverlayKind.ZONES);
         vote(ann, "no");
-        Forger flood = forger(bad).reportToCensus();
+        Forger flood = forger(bad).reportToCollectors();
         IntStream.range(0, 400).forEach(i -> flood.ballot(1, "/no/h" + i, "", "yes", 1));
         CompletableFuture<VoteCount> large = tallying(VERIFY);
         vote(bob, "no");
@@ -169,7 +169,7 @@ class SignedBallotsTest {
                 .ballot(1, bob.name(), "", "", 1)
                 .ballot(1, absent.name(), "", "", 1)
                 .claim(3, 3_600_000)
-                .petition(bad.node())
+                .submitAll(bad.node())
                 .copyTo(company.hub().name())
                 .copyTo(ann.name())
                 .release(bad.node(), ann.name());
@@ -192,8 +192,8 @@ class SignedBallotsTest {
         for (SimulatedHost alias : List.of(bob, bad)) {
             byte[] call = new ByteWriter()
                     .fixed64(alias.index())
-                    .fixed64(alias.peek().platform().run())
-                    .signed(alias.peek().platform().now())
+                    .fixed64(alias.peek().services().membership().run())
+                    .signed(alias.peek().services().scheduler().now())
                     .varint(1_000)
                     .text("who")
                     .bytes(new byte[0])

@@ -162,7 +162,7 @@ class VoteTest {
     }
 
     @Test
-    void aKeeperWhoseDiskWasFullForThousandsOfVotesCatchesUp() {
+    void aBackupWhoseDiskWasFullForThousandsOfVotesCatchesUp() {
         Company company = new Company(OverlayKind.ZONES, 3);
         SimulatedHost hub = company.hub();
         SimulatedHost late = company.others().get(0);

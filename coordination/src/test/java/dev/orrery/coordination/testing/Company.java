@@ -84,7 +84,7 @@ public final class Company {
 
     /** The host that records ballots. */
     public SimulatedHost hub() {
-        String name = cluster.running().get(0).peek().platform().hub();
+        String name = cluster.running().get(0).peek().services().membership().hub();
         return cluster.hosts().stream()
                 .filter(host -> host.name().equals(name))
                 .findFirst()
@@ -104,7 +104,8 @@ public final class Company {
     public void start(SimulatedHost host) {
         running.put(
                 host,
-                Coordination.on(host.start().peek(), disk(host), () -> cluster.now() + disk(host).clockErrorMillis));
+                Coordination.on(
+                        host.start().peek().services(), disk(host), () -> cluster.now() + disk(host).clockErrorMillis));
     }
 
     public void restart(SimulatedHost host) {

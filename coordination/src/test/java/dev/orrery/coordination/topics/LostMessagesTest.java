@@ -49,8 +49,8 @@ class LostMessagesTest {
     /** The batches that reach a bystander from now on. */
     private List<byte[]> overhear() {
         List<byte[]> batches = new ArrayList<>();
-        company.host(5).node().platform().enlist("news", unused -> {});
-        company.host(5).node().platform().respond("publish", (sender, in) -> {
+        company.host(5).node().services().broadcast().joinGroup("news", unused -> {});
+        company.host(5).node().services().broadcast().respond("publish", (sender, in) -> {
             batches.add(in.rest());
             return null;
         });
@@ -99,6 +99,42 @@ class LostMessagesTest {
         assertThat(readers.get(0).got).containsExactly("lost 1 from /z0/h0", "after");
     }
 
+    /** The publisher sees nothing amiss: it skips a branch in which it knows of no subscriber. */
+    @ParameterizedTest
+    @CsvSource({"ZONES, 0", "MESH, 0", "ZONES, 30000", "MESH, 30000"})
+    void aSubscriberWhoseAnnouncementWasLostIsToldWhatItMissedWithNoFurtherMessage(
+            OverlayKind network, long mutedMillis) {
+        company = new Company(network, 6);
+        company.cluster.links().block((from, to) -> from.equals(company.host(4)));
+        Reader reader = new Reader();
+        CompletableFuture<Void> ready = new CompletableFuture<>();
+        company.at(4).subscribers().subscribe("news", reader, () -> ready.complete(null));
+        assertThat(publish("a", "").receivers()).isEmpty();
+        company.await(ready);
+        company.cluster.runFor(mutedMillis);
+        company.cluster.links().heal();
+        company.cluster.runFor(60_000);
+        assertThat(reader.got).containsExactly("lost 1 from /z0/h0");
+    }
+
+    @Test
+    void aHostThatStaysFailedDoesNotMakeASubscriberAnnounceItselfAgain() {
+        company = new Company(OverlayKind.ZONES, 6);
+        company.host(5).crash();
+        company.settle();
+        List<String> announcers = new ArrayList<>();
+        company.host(1).node().services().broadcast().respondToJoins((sender, in) -> {
+            announcers.add(sender);
+            return null;
+        });
+        subscribe();
+        company.host(3).crash();
+        company.settle();
+        company.restart(company.host(3));
+        company.cluster.runFor(600_000);
+        assertThat(announcers).containsExactly("/z1/h4");
+    }
+
     @ParameterizedTest
     @EnumSource
     void withAConditionOnlyAHostThatMatchesHasLostAnything(OverlayKind network) {
@@ -133,7 +169,7 @@ class LostMessagesTest {
         company.host(5).crash();
         company.settle();
         int[] batches = {0};
-        company.host(4).node().platform().respond("publish", (sender, in) -> {
+        company.host(4).node().services().broadcast().respond("publish", (sender, in) -> {
             batches[0]++;
             return null;
         });
@@ -143,17 +179,17 @@ class LostMessagesTest {
     }
 
     @Test
-    void aFalseNumberDoesNotStopALaneForGood() {
+    void aFalseNumberDoesNotStopAStreamForGood() {
         company = new Company(OverlayKind.ZONES, 6);
         List<byte[]> batches = overhear();
         Reader reader = subscribe();
         publish("a", "");
         ByteReader real = new ByteReader(batches.get(0));
         String topic = real.text();
-        long lane = real.fixed64();
+        long stream = real.fixed64();
         byte[] batch = new ByteWriter()
                 .text(topic)
-                .fixed64(lane)
+                .fixed64(stream)
                 .varint(1L << 62)
                 .varint(1L << 62)
                 .varint(0)

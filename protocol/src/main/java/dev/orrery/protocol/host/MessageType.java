@@ -5,8 +5,6 @@ import java.util.List;
 
 /** The first byte of every message. A Lamport stamp follows it. The order is part of the wire format. */
 public enum MessageType {
-    KEEP,
-    KEPT,
     CATALOG_DIGEST,
     CATALOG_NEWS,
     PING,
@@ -28,7 +26,7 @@ public enum MessageType {
     PROGRAM,
     LEAVE,
     LEAVE_ACK,
-    POST;
+    DIRECT;
 
     private static final List<MessageType> ALL = List.of(values());
 

@@ -40,7 +40,7 @@ public final class KeyRotation {
     private final CatalogWriter writer;
     private final CatalogStore store;
     private final Overlay overlay;
-    private final Scheduler timers;
+    private final Scheduler scheduler;
 
     public KeyRotation(
             NodeContext context,
@@ -55,11 +55,11 @@ public final class KeyRotation {
         this.writer = writer;
         this.store = store;
         this.overlay = overlay;
-        this.timers = context.scheduler;
+        this.scheduler = context.scheduler;
     }
 
     void list(CompletableFuture<KeyReport> done) {
-        survey(done, done::complete);
+        countKeys(done, done::complete);
     }
 
     void install(ClusterKey key, CompletableFuture<KeyReport> done) {
@@ -83,9 +83,9 @@ public final class KeyRotation {
 
     void remove(long id, boolean force, CompletableFuture<KeyReport> done) {
         writer.requireAdmin("change keys");
-        requireSpare(id);
-        survey(done, report -> {
-            requireSpare(id);
+        requireNotInUse(id);
+        countKeys(done, report -> {
+            requireNotInUse(id);
             String label = ClusterKey.label(id);
             boolean known = report.keys().stream().anyMatch(key -> key.id().equals(label));
             if (!known && !replica.catalog().hasRemoved(id)) {
@@ -117,7 +117,7 @@ public final class KeyRotation {
         return ring().stream().filter(key -> key.id() == id).findFirst().orElseThrow(() -> unknown(id));
     }
 
-    /** Spreads the key itself, and returns the entry that has hosts speak with it. */
+    /** Spreads the key itself, and returns the entry that makes it the key in use. */
     private Entry choose(ClusterKey key) {
         writer.publish(installation(key));
         return KeyChange.use(key.id(), writer.nextVersion(MapName.CLUSTER, KeyChange.IN_USE));
@@ -133,7 +133,7 @@ public final class KeyRotation {
         return held != null && held.agreesWith(change) ? held : change;
     }
 
-    private void requireSpare(long id) {
+    private void requireNotInUse(long id) {
         if (ring().isEmpty() || ring().get(0).id() == id) {
             throw new OrreryException(
                     CONFLICT, "the key " + ClusterKey.label(id) + " is in use; first install another, and use that");
@@ -186,18 +186,18 @@ public final class KeyRotation {
                 awaitAll(deadline, 2 * pauseMillis, done);
             }
         };
-        timers.at(context.now() + pauseMillis, () -> survey(done, judge));
+        scheduler.at(context.now() + pauseMillis, () -> countKeys(done, judge));
     }
 
     /** Asks every host for its keys, and then who the hosts are. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    private void survey(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
+    private void countKeys(CompletableFuture<KeyReport> done, Consumer<KeyReport> then) {
         overlay.ask(
                 Scope.EVERYONE,
                 new Request.Ask(handler(ids(ring()))),
-                reply -> timers.soon(() -> {
+                reply -> scheduler.soon(() -> {
                     CompletableFuture<Roster> listed = new CompletableFuture<>();
-                    listed.whenComplete((roster, error) -> timers.soon(() -> {
+                    listed.whenComplete((roster, error) -> scheduler.soon(() -> {
                         if (error == null) {
                             QueryService.unlessRefused(
                                             Names.ROOT,

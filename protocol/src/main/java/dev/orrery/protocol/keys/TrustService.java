@@ -43,7 +43,7 @@ public final class TrustService {
         return requests.open(done -> rotation.install(key, done));
     }
 
-    /** Has every host speak with a key that is installed. */
+    /** Has every host encrypt with a key that is installed. */
     public CompletableFuture<KeyReport> useKey(long id) {
         return requests.open(done -> rotation.use(id, done));
     }
@@ -53,7 +53,10 @@ public final class TrustService {
         return requests.open(done -> rotation.remove(id, force, done));
     }
 
-    /** What a revocation of the certificate must uphold, for the queries and keys to stay as they are. */
+    /**
+     * The catalog entries that the certificate has signed. Its revocation must keep them valid, or queries and keys
+     * would vanish.
+     */
     public CompletableFuture<List<Fingerprint>> signedUnder(Fingerprint certificate) {
         return requests.open(done -> {
             requireAuthority();

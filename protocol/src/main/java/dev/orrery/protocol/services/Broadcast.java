@@ -36,7 +36,7 @@ public final class Broadcast {
     /** The longest that {@link #ask} takes. */
     public static final long TIMEOUT_MILLIS = Overlay.ASK_MILLIS;
 
-    private static final String JOIN_TOPIC = "enlist";
+    private static final String JOIN_TOPIC = "join group";
     private static final byte[] NOTHING = {};
     private static final String PURPOSE = "question";
 

@@ -6,9 +6,9 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 
 /**
- * What tells one call from all others, and how old it is.
+ * Identifies a call, and shows how old it is.
  *
- * @param run the caller's
+ * @param run which run of the caller made it
  * @param madeAtMillis on the clock of that run, which counts from an arbitrary moment
  */
 record CallStamp(long id, long run, long madeAtMillis) {

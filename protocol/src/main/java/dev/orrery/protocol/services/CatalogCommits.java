@@ -12,8 +12,6 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.catalog.Revocation;
-import dev.orrery.protocol.host.Contact;
-import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.Overlay;
@@ -23,36 +21,36 @@ import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees an entry of the catalog onto this host's disk and one other. One disk is enough only where the cluster has no
+ * Gets an entry of the catalog onto this host's disk and one other. One disk is enough only where the cluster has no
  * other host, live or failed.
  *
- * <pre>
- * KEEP  the entry, the other writes of its name, and the ids of the summaries; or the summaries too, if the peer lacks them
- * KEPT  whether the peer has stored all that, and the values that it has for the name and was not sent
- * </pre>
- *
- * The entry alone would not do: it replaces only its predecessor, and the peer may hold an older value still.
+ * <p>The request holds the entry, the other writes of its name, and the ids of the summaries; or the summaries
+ * themselves, if a peer lacked them. The entry alone would not do: it replaces only its predecessor, and the peer may
+ * hold an older value still. The reply says whether the peer has stored all that, and gives the values that it has for
+ * the name and was not sent.
  */
 public final class CatalogCommits {
+    private static final Rpc.Method STORE = new Rpc.Method("store entry", Rpc.Mode.IDEMPOTENT);
     private static final long NEXT_PEER_MILLIS = 300;
     private static final long GIVE_UP_MILLIS = 8_000;
 
     /** How long to wait for every host's first state, so that a read just after an install is whole. */
     private static final long SETTLE_MILLIS = 1_500;
 
+    private record Holder(String host, long run) {}
+
     private final class Commit {
         final Entry entry;
         final Consumer<@Nullable String> done;
         final long startedAt = context.now();
-        final Set<String> asked = new HashSet<>(2);
+        final RpcCall call = rpc.get().call(STORE, () -> encode(this));
 
         /** Whether it was acknowledged before, or came from another host. */
         final boolean alreadyConfirmed;
@@ -61,13 +59,12 @@ public final class CatalogCommits {
         final long revokedPeers;
 
         @Nullable
-        Peer secondHolder;
+        Holder secondHolder;
 
         boolean storedHere;
         boolean withSummaries;
         boolean over;
         int peersAsked;
-        long askAt = startedAt;
 
         Commit(Entry entry, boolean alreadyConfirmed, Consumer<@Nullable String> done) {
             this.entry = entry;
@@ -82,6 +79,8 @@ public final class CatalogCommits {
         void end(@Nullable String doubt) {
             if (!over) {
                 over = true;
+                call.cancel();
+                commits.remove(this);
                 done.accept(doubt);
             }
         }
@@ -92,20 +91,33 @@ public final class CatalogCommits {
     private final CatalogStore store;
     private final Overlay overlay;
     private final Membership membership;
+    private final Supplier<Rpc> rpc;
     private final Task task;
     private final List<Commit> commits = new ArrayList<>(0);
 
+    /** @param rpc is asked for only when there is something to commit */
     public CatalogCommits(
-            NodeContext context, CatalogReplica replica, CatalogStore store, Overlay overlay, Membership membership) {
+            NodeContext context,
+            CatalogReplica replica,
+            CatalogStore store,
+            Overlay overlay,
+            Membership membership,
+            Supplier<Rpc> rpc) {
+        this.rpc = rpc;
         this.membership = membership;
-        this.task = context.scheduler.task(Step.COMMIT, this::advanceAll).wokenBy(overlay.changes(), replica.changes());
-        context.dispatcher.on(MessageType.KEEP, this::receiveKeep);
-        context.dispatcher.on(MessageType.KEPT, this::receiveKept);
+        this.task =
+                context.scheduler.task(Step.COMMIT, this::confirmStored).wokenBy(overlay.changes(), replica.changes());
+
         context.dispatcher.onAnyMessage(this::heardFrom);
         this.context = context;
         this.replica = replica;
         this.store = store;
         this.overlay = overlay;
+    }
+
+    /** Stores the entries that other hosts commit. */
+    public void serveOn(Rpc server) {
+        server.serve(STORE, this::storeForPeer);
     }
 
     /**
@@ -119,6 +131,11 @@ public final class CatalogCommits {
         }
         Commit commit = new Commit(entry, !written && !removal && !store.isUnconfirmed(entry), done);
         commits.add(commit);
+        commit.call
+                .onEachReply((peer, in) -> replied(commit, peer, in))
+                .deadline(GIVE_UP_MILLIS, () -> commit.end(whyInDoubt(commit)))
+                .retryEvery(NEXT_PEER_MILLIS, unused -> askNextPeer(commit));
+        askNextPeer(commit);
         task.wake();
         store.whenStored(error -> {
             commit.storedHere = error == null;
@@ -134,15 +151,15 @@ public final class CatalogCommits {
         for (int i = 0; i < commits.size(); i++) {
             Commit commit = commits.get(i);
             if (commit.secondHolder != null
-                    && commit.secondHolder.instance() != peer.instance()
-                    && commit.secondHolder.name().equals(peer.name())) {
+                    && commit.secondHolder.run != peer.instance()
+                    && commit.secondHolder.host.equals(peer.name())) {
                 commit.secondHolder = null;
-                task.wake();
+                askNextPeer(commit);
             }
         }
     }
 
-    private void receiveKeep(Peer from, ByteReader in) {
+    private void storeForPeer(Rpc.Caller from, ByteReader in) {
         Catalog.News news = Catalog.News.read(in);
         List<Long> summaries = in.list(ByteReader::fixed64);
         if (news.entries().isEmpty()) {
@@ -154,7 +171,7 @@ public final class CatalogCommits {
         ReplicatedMap<Entry> map = catalog.map(entry.map());
         if (news.entries().stream().anyMatch(catalog::isNews)
                 || summaries.stream().anyMatch(id -> map.withId(id) == null)) {
-            reply(from, entry, false, List.of());
+            reply(from, false, List.of());
             return;
         }
         List<Entry> rivals = map.live(entry.name()).stream()
@@ -162,72 +179,64 @@ public final class CatalogCommits {
                 .toList();
         store.whenStored(error -> {
             if (error == null) {
-                reply(from, entry, true, rivals);
+                reply(from, true, rivals);
             }
         });
     }
 
-    private void reply(Peer to, Entry entry, boolean stored, List<Entry> rivals) {
-        ByteWriter out = context.message(MessageType.KEPT).fixed64(entry.id()).bool(stored);
-        new Catalog.News(rivals).write(out);
-        context.transport.deliver(to.address(), out.toByteArray());
+    private void reply(Rpc.Caller to, boolean stored, List<Entry> rivals) {
+        rpc.get()
+                .reply(
+                        to,
+                        out -> new Catalog.News(rivals)
+                                .write(out.fixed64(context.instance).bool(stored)));
     }
 
-    private void receiveKept(Peer from, ByteReader in) {
-        task.wake();
-        long id = in.fixed64();
+    private void replied(Commit commit, String peer, ByteReader in) {
+        Holder holder = new Holder(peer, in.fixed64());
         boolean stored = in.bool();
         replica.learn(Catalog.News.read(in));
-        for (Commit commit : commits) {
-            if (commit.entry.id() != id || !commit.asked.contains(from.name())) {
+        if (stored) {
+            commit.secondHolder = holder;
+            task.wake();
+        } else if (!commit.withSummaries) {
+            commit.withSummaries = true;
+            askNextPeer(commit);
+        }
+    }
+
+    private void askNextPeer(Commit commit) {
+        List<String> peers = commit.secondHolder == null ? membership.peers() : List.of();
+        if (!peers.isEmpty()) {
+            commit.call.sendTo(peers.get(commit.peersAsked++ % peers.size()));
+        }
+    }
+
+    /** Ends the commits that are on enough disks. */
+    private long confirmStored() {
+        long dueAt = Time.NEVER;
+        for (Commit commit : List.copyOf(commits)) {
+            if (!commit.storedHere
+                    || (commit.secondHolder == null && !(overlay.peers().isEmpty() && needsNoCopy(commit)))) {
                 continue;
             }
-            if (stored) {
-                commit.secondHolder = from;
-            } else if (!commit.withSummaries) {
-                commit.withSummaries = true;
-                commit.askAt = context.now();
+            if (context.time.since(commit.startedAt) < SETTLE_MILLIS && !isSettled(commit.entry)) {
+                dueAt = Math.min(dueAt, commit.startedAt + SETTLE_MILLIS);
+            } else {
+                store.markConfirmed(commit.entry);
+                commit.end(null);
             }
         }
+        return dueAt;
     }
 
-    private long advanceAll() {
-        if (commits.isEmpty()) {
-            return Time.NEVER;
+    private String whyInDoubt(Commit commit) {
+        if (!commit.storedHere) {
+            return "this agent's disk is not answering";
         }
-        long due = Time.NEVER;
-        for (Commit commit : List.copyOf(commits)) {
-            due = Math.min(due, commit.over ? Time.NEVER : advance(commit));
-        }
-        commits.removeIf(commit -> commit.over);
-        return due;
-    }
-
-    private long advance(Commit commit) {
-        long age = context.time.since(commit.startedAt);
-        List<Contact> peers = commit.secondHolder == null ? overlay.peers() : List.of();
-        boolean copied = commit.secondHolder != null || (peers.isEmpty() && needsNoCopy(commit));
-        if (!copied && context.now() >= commit.askAt) {
-            commit.askAt = context.now() + NEXT_PEER_MILLIS;
-            if (!peers.isEmpty()) {
-                ask(commit, peers.get(commit.peersAsked++ % peers.size()));
-            }
-        }
-        if (commit.storedHere && copied) {
-            if (age < SETTLE_MILLIS && !isSettled(commit.entry)) {
-                return commit.startedAt + SETTLE_MILLIS;
-            }
-            store.markConfirmed(commit.entry);
-            commit.end(null);
-        } else if (age >= GIVE_UP_MILLIS && !commit.storedHere) {
-            commit.end("this agent's disk is not answering");
-        } else if (age >= GIVE_UP_MILLIS) {
-            commit.end(
-                    peers.isEmpty()
-                            ? "this agent is cut off from its peers, so only its own disk has it (`orrery forget` them if they are gone for good)"
-                            : "no second agent has stored it");
-        }
-        return Math.min(commit.startedAt + GIVE_UP_MILLIS, copied ? Time.NEVER : commit.askAt);
+        return overlay.peers().isEmpty()
+                ? "this agent is cut off from its peers, so only its own disk has it (`orrery forget` them if they are gone for good)"
+                : "no second agent has stored it";
     }
 
     /** For a host with no peer in reach. Asking again for what is there already changes nothing, so it still succeeds. */
@@ -237,7 +246,7 @@ public final class CatalogCommits {
                 || (membership.joined() && hosts.alive() + hosts.failed() <= 1 + commit.revokedPeers);
     }
 
-    private void ask(Commit commit, Contact peer) {
+    private byte[] encode(Commit commit) {
         Entry entry = commit.entry;
         ReplicatedMap<Entry> map = replica.catalog().map(entry.map());
         boolean permanent = entry.version().kind() == Version.Kind.PERMANENT;
@@ -247,11 +256,10 @@ public final class CatalogCommits {
                 .flatMap(List::stream)
                 .distinct()
                 .toList();
-        ByteWriter out = context.message(MessageType.KEEP);
+        ByteWriter out = new ByteWriter();
         new Catalog.News(sent).write(out);
         out.list(commit.withSummaries ? List.<Entry>of() : summaries, (summary, to) -> to.fixed64(summary.id()));
-        commit.asked.add(peer.name());
-        context.transport.deliver(peer.address(), out.toByteArray());
+        return out.toByteArray();
     }
 
     private boolean isSettled(Entry entry) {

@@ -45,7 +45,7 @@ public final class CatalogWriter {
     /** The entries that this host took back when they lost. */
     private final ExpiringMap<Long, Boolean> withdrawn;
 
-    /** The catalog from which an authority was last told what to uphold. */
+    /** The catalog as it was when an authority last listed the entries that a revocation keeps valid. */
     private Catalog beforeRevocation = Catalog.EMPTY;
 
     public CatalogWriter(NodeContext context, CatalogReplica replica, CatalogCommits commits, Overlay overlay) {
@@ -89,8 +89,9 @@ public final class CatalogWriter {
     }
 
     /**
-     * What the revoked key signed after the list was made is void, but may have displaced entries on every host by now: a
-     * removal its query, or a summary the removals that it stood for. This host puts those back.
+     * Whatever the revoked key signed after that list was made is void. But it may have displaced other entries on
+     * every host by now: a removal displaces its query, and a summary the removals that it stands for. This host puts
+     * those back.
      */
     public void revoke(Revocation revocation, CompletableFuture<Void> done) {
         Entry held = replica.catalog().entry(revocation.name());

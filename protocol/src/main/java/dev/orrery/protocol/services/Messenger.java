@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>In a cluster with an authority the sender's name is proven: by the channel, or by a signature if it is routed.
  */
 public final class Messenger {
-    private static final String ROUTED_TOPIC = "post";
+    private static final String ROUTED_TOPIC = "message";
     /** How long a direct message may go unanswered before a copy is routed. */
     private static final long PATIENCE_MILLIS = 400;
     /** After this long a silent host's address may belong to another host, whose receipts would mean nothing. */
@@ -222,7 +222,7 @@ public final class Messenger {
     }
 
     private byte[] direct(String to, String topic, byte[] payload) {
-        return context.message(MessageType.POST)
+        return context.message(MessageType.DIRECT)
                 .text(to)
                 .text(topic)
                 .raw(payload)

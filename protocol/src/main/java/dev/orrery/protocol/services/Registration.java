@@ -1,6 +1,6 @@
 package dev.orrery.protocol.services;
 
-/** A watcher's registration. */
+/** Something that goes on until it is cancelled: a watch, a subscription or a handler. */
 public interface Registration {
     void cancel();
 }

@@ -25,9 +25,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A service's access to an {@linkplain MapName#isOpen open} map of the catalog, which every host stores and any member
- * may change. It belongs to the node's thread. All but {@link #whenCurrent} and {@link #restore} are for use in the
- * former's action.
+ * A feature's access to an {@linkplain MapName#isOpen open} map of the catalog, which every host stores and any member
+ * may change. It belongs to the node's thread. Except for {@link #restore}, call its methods from the action given to
+ * {@link #whenCurrent}.
  */
 public final class SharedMap {
     private static final int MAX_SOURCES = 64;
@@ -77,7 +77,7 @@ public final class SharedMap {
                 done.completeExceptionally(error);
                 return;
             }
-            fetchFromEachKind(differing, () -> {
+            fetchEachVersion(differing, () -> {
                 try {
                     action.accept(done);
                 } catch (OrreryException refusal) {
@@ -128,11 +128,11 @@ public final class SharedMap {
         });
     }
 
-    private void fetchFromEachKind(Responses differing, Runnable done) {
-        Map<ByteBuffer, String> kinds = new LinkedHashMap<>();
-        differing.replies().forEach((host, hash) -> kinds.putIfAbsent(ByteBuffer.wrap(hash), host));
-        kinds.remove(ByteBuffer.wrap(hash()));
-        List<String> sources = kinds.values().stream().limit(MAX_SOURCES).toList();
+    private void fetchEachVersion(Responses differing, Runnable done) {
+        Map<ByteBuffer, String> hostsByHash = new LinkedHashMap<>();
+        differing.replies().forEach((host, hash) -> hostsByHash.putIfAbsent(ByteBuffer.wrap(hash), host));
+        hostsByHash.remove(ByteBuffer.wrap(hash()));
+        List<String> sources = hostsByHash.values().stream().limit(MAX_SOURCES).toList();
         if (sources.isEmpty()) {
             done.run();
             return;

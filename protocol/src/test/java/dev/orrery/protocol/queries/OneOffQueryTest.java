@@ -129,7 +129,9 @@ class OneOffQueryTest {
     void aQuestionIsAnsweredByEachMatchingHostThroughLoss() {
         Fleet fleet = Fleet.of(Fleet.deep(30));
         fleet.cluster.links().loss(0.15).duplication(0.2).jitter(150);
-        fleet.cluster.hosts().forEach(host -> host.node().platform().respond("news", (sender, payload) -> new byte[0]));
+        fleet.cluster
+                .hosts()
+                .forEach(host -> host.node().services().broadcast().respond("news", (sender, payload) -> new byte[0]));
         Responses responses =
                 fleet.cluster.await(Fleet.ask(fleet.host(0), Audience.zone("/", "v > 20"), "news", new byte[5_000]));
         assertThat(responses.replies())
@@ -144,7 +146,7 @@ class OneOffQueryTest {
     void aQuestionFindsOneHostByName() {
         Fleet fleet = Fleet.of(Fleet.deep(30));
         for (SimulatedHost host : fleet.cluster.hosts()) {
-            host.node().platform().respond("hi", (sender, payload) -> sender.getBytes(UTF_8));
+            host.node().services().broadcast().respond("hi", (sender, payload) -> sender.getBytes(UTF_8));
         }
         for (SimulatedHost target : fleet.cluster.hosts()) {
             Responses responses =

@@ -159,7 +159,8 @@ class CatalogTest {
         fleet.cluster.runFor(30_000);
         // Pings would repair the catalog before the removal was acknowledged.
         fleet.cluster.links().heal();
-        fleet.cluster.runUntil(() -> !fleet.host(0).peek().platform().peers().isEmpty(), 30_000);
+        fleet.cluster.runUntil(
+                () -> !fleet.host(0).peek().services().membership().peers().isEmpty(), 30_000);
         remove(0, "q");
         fleet.host(0).crash();
         assertEveryHostHas("totals");

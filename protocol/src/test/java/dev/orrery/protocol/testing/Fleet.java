@@ -128,7 +128,7 @@ public final class Fleet {
     public static CompletableFuture<Responses> ask(
             SimulatedHost from, Audience audience, String topic, byte[] payload) {
         CompletableFuture<Responses> done = new CompletableFuture<>();
-        from.node().platform().ask(audience, topic, payload, done::complete);
+        from.node().services().broadcast().ask(audience, topic, payload, done::complete);
         return done;
     }
 

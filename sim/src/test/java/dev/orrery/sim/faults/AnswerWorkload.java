@@ -51,7 +51,7 @@ final class AnswerWorkload implements Workload {
 
     @Override
     public void started(SimulatedHost host) {
-        host.peek().platform().observe(new RollCall(host)::resume);
+        host.peek().services().membership().onChange(new RollCall(host)::resume);
     }
 
     @Override

@@ -68,7 +68,7 @@ final class BarrierWorkload implements Workload {
         for (int i = 0; i < arrivals.size(); i++) {
             context.counts.count(Check.BARRIER_NOT_EARLY, i < passes);
         }
-        if (group.size() == 1 && group.get(0).peek().platform().isCutOff()) {
+        if (group.size() == 1 && group.get(0).peek().services().membership().isIsolated()) {
             // It is right to refuse an arrival that no second host can store.
             return;
         }

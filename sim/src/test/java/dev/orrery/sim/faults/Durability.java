@@ -1,6 +1,6 @@
 package dev.orrery.sim.faults;
 
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
@@ -96,7 +96,7 @@ final class Durability implements SimulatedCluster.Listener {
     public void started(SimulatedHost host) {
         disturb();
         open.removeIf(write -> write.writer.equals(host));
-        host.peek().platform().observe(() -> noteIfAlone(host));
+        host.peek().services().membership().onChange(() -> noteIfAlone(host));
     }
 
     @Override
@@ -115,8 +115,8 @@ final class Durability implements SimulatedCluster.Listener {
     }
 
     /** A host that is merely cut off must wait for a second disk. */
-    private static boolean knowsOfNoOther(Platform platform) {
-        return platform.peers().isEmpty() && !platform.isCutOff();
+    private static boolean knowsOfNoOther(Services services) {
+        return services.membership().peers().isEmpty() && !services.membership().isIsolated();
     }
 
     private void noteIfAlone(SimulatedHost host) {
@@ -124,7 +124,7 @@ final class Durability implements SimulatedCluster.Listener {
             if (write.writer.equals(host)
                     && (corrupted
                             || !host.isRunning()
-                            || knowsOfNoOther(host.peek().platform()))) {
+                            || knowsOfNoOther(host.peek().services()))) {
                 write.writerWasAlone();
             }
         }

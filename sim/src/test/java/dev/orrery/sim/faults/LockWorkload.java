@@ -96,7 +96,7 @@ final class LockWorkload implements Workload {
             });
         }
         boolean told = voters.contains(host) || context.plan.certified() || context.random.nextBoolean();
-        clients.put(host, new LockClient(host.node(), told ? names : List.of(), context.random.nextLong()));
+        clients.put(host, new LockClient(host.node().services(), told ? names : List.of(), context.random.nextLong()));
     }
 
     @Override
@@ -136,7 +136,7 @@ final class LockWorkload implements Workload {
     @Override
     public int idleBytesPerSecond() {
         List<SimulatedHost> running = context.cluster.running();
-        boolean relayed = running.get(0).peek().platform().isMesh();
+        boolean relayed = !running.get(0).peek().services().membership().reachesAllDirectly();
         int signed = relayed && context.plan.certified() ? 2 : 1;
         return (voters.size() - 1) * HEARTBEAT_BYTES_PER_SECOND * signed * (relayed ? running.size() - 1 : 1);
     }

@@ -186,7 +186,7 @@ final class RunContext implements SimulatedCluster.Listener {
     @Override
     public void started(SimulatedHost host) {
         Node node = host.peek();
-        services.put(host, Coordination.on(node, disk(host), cluster::now));
+        services.put(host, Coordination.on(node.services(), disk(host), cluster::now));
         if (plan.aims().contains(Moment.JOINED)) {
             noticeWhen(Moment.JOINED, host, node::joined);
         }
@@ -194,7 +194,7 @@ final class RunContext implements SimulatedCluster.Listener {
             noticeWhen(
                     Moment.BECAME_HUB,
                     host,
-                    () -> node.joined() && node.platform().hub().equals(host.name()));
+                    () -> node.joined() && node.services().membership().hub().equals(host.name()));
         }
     }
 
@@ -207,7 +207,7 @@ final class RunContext implements SimulatedCluster.Listener {
 
     private void noticeWhen(Moment moment, SimulatedHost host, BooleanSupplier state) {
         boolean[] held = {false};
-        host.peek().platform().observe(() -> {
+        host.peek().services().membership().onChange(() -> {
             boolean holds = state.getAsBoolean();
             if (holds && !held[0]) {
                 notice(moment, host);

@@ -41,7 +41,7 @@ public final class CoordinationService {
         this.workers = workers;
         this.log = log;
         BiFunction<Node, Disk, Coordination> build =
-                (node, kept) -> Coordination.on(node, kept, System::currentTimeMillis);
+                (node, kept) -> Coordination.on(node.services(), kept, System::currentTimeMillis);
         this.disk = ballotFile.map(path -> new FileDisk(new BatchFile(path), loop, workers));
         this.coordination = disk.isPresent()
                 ? disk.get().recover(build, StateFile.REMEDY)

@@ -51,7 +51,7 @@ public final class LockService {
             throw Errors.stopped();
         }
         if (client == null) {
-            client = new LockClient(node, voters, new SecureRandom().nextLong(), suspendedMillis);
+            client = new LockClient(node.services(), voters, new SecureRandom().nextLong(), suspendedMillis);
         }
         return client;
     }

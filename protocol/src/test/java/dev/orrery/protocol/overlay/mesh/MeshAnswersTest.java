@@ -157,7 +157,9 @@ class MeshAnswersTest {
     @Test
     void aQuestionForOneHostTouchesOnlyThePathThere() {
         MeshFleet mesh = MeshFleet.of(Topologies.line(12));
-        mesh.cluster.hosts().forEach(host -> host.node().platform().respond("t", (sender, payload) -> new byte[0]));
+        mesh.cluster
+                .hosts()
+                .forEach(host -> host.node().services().broadcast().respond("t", (sender, payload) -> new byte[0]));
         Set<SimulatedHost> carriers = new HashSet<>();
         mesh.cluster.tap((from, to, packet) -> {
             if (packet.length > 500) {

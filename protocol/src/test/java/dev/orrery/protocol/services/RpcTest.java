@@ -1,0 +1,130 @@
+package dev.orrery.protocol.services;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.api.MeshConfig;
+import dev.orrery.sim.cluster.SimulatedCluster;
+import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class RpcTest {
+    private static final Rpc.Method READ = new Rpc.Method("read", Rpc.Mode.IDEMPOTENT);
+    private static final Rpc.Method POLL = new Rpc.Method("poll", Rpc.Mode.DATAGRAM);
+    private static final Rpc.Method WRITE = new Rpc.Method("write", Rpc.Mode.AT_MOST_ONCE);
+
+    private final SimulatedCluster cluster = new SimulatedCluster(1);
+    private final SimulatedHost client = cluster.add("/a");
+    private final SimulatedHost server = cluster.add("/b");
+    private final List<Rpc.Caller> served = new ArrayList<>();
+    private final List<String> heard = new ArrayList<>();
+
+    private void start(boolean mesh) {
+        SimulatedHost relay = cluster.add("/c");
+        if (mesh) {
+            cluster.withSettings(settings -> settings.mesh(MeshConfig.DEFAULT));
+            client.joinThrough(List.of(relay.address()));
+            server.joinThrough(List.of(relay.address()));
+            relay.joinThrough(List.of(client.address()));
+        }
+        cluster.hosts().forEach(SimulatedHost::start);
+        serve();
+        cluster.runFor(8_000);
+    }
+
+    private void serve() {
+        rpc(server).serve(READ, (caller, in) -> served.add(caller));
+        rpc(server).serve(POLL, (caller, in) -> served.add(caller));
+        rpc(server).serveOnce(WRITE, (caller, in) -> verdict -> {
+            if (verdict == Rpc.Verdict.ADMITTED) {
+                served.add(caller);
+            }
+        });
+    }
+
+    private static Rpc rpc(SimulatedHost host) {
+        return host.node().services().rpc();
+    }
+
+    /** Returns a little later, once the call has been made. */
+    private RpcCall send(Rpc.Method method, long periodMillis, long timeoutMillis) {
+        CompletableFuture<RpcCall> call = new CompletableFuture<>();
+        client.node()
+                .services()
+                .scheduler()
+                .soon(() -> call.complete(rpc(client)
+                        .call(method, () -> new byte[0])
+                        .onReply((host, in) -> heard.add(in.text()))
+                        .deadline(timeoutMillis, () -> heard.add("timeout"))
+                        .sendUntilEnded(periodMillis, server::name)));
+        return cluster.await(call);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRequestIsRepeatedUntilItsFirstReply(boolean mesh) {
+        start(mesh);
+        send(READ, 1_000, 10_000);
+        cluster.runFor(2_500);
+        rpc(server).reply(served.get(0), out -> out.text("done"));
+        rpc(server).reply(served.get(0), out -> out.text("done"));
+        cluster.runFor(20_000);
+        assertThat(served).hasSize(3);
+        assertThat(heard).containsExactly("done");
+    }
+
+    @Test
+    void aDeadlineOrACancellationEndsACall() {
+        start(false);
+        send(READ, 1_000, 1_500);
+        send(READ, 1_000, 1_500).cancel();
+        cluster.runFor(5_000);
+        served.forEach(caller -> rpc(server).reply(caller, out -> out.text("late")));
+        cluster.runFor(5_000);
+        assertThat(served).hasSize(3);
+        assertThat(heard).containsExactly("timeout");
+    }
+
+    @Test
+    void aReplyFromAHostThatWasNotAskedIsIgnored() {
+        start(false);
+        send(READ, 1_000, 1_500);
+        cluster.runFor(500);
+        rpc(cluster.hosts().get(2)).reply(served.get(0), out -> out.text("other"));
+        cluster.runFor(5_000);
+        assertThat(heard).containsExactly("timeout");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anAtMostOnceRequestRunsOnceThroughRetriesAndARestart(boolean mesh) {
+        start(mesh);
+        send(WRITE, 200, 120_000);
+        cluster.runFor(2_000);
+        server.crash().start();
+        serve();
+        cluster.runFor(100_000);
+        assertThat(served).hasSize(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSenderBacksOffFromALiveHostThatNeverAnswersAndResumesWhenItDoes(boolean mesh) {
+        start(mesh);
+        send(POLL, 100, 600_000);
+        cluster.runFor(30_000);
+        served.clear();
+        cluster.runFor(60_000);
+        // One every two seconds, sent both directly and routed.
+        assertThat(served).hasSizeBetween(28, 62);
+
+        server.node().services().messenger().send(client.name(), "anything", new byte[0]);
+        served.clear();
+        cluster.runFor(1_000);
+        assertThat(served).hasSizeGreaterThanOrEqualTo(9);
+    }
+}
