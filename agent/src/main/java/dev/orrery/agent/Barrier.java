@@ -9,7 +9,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Passage;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.polls.Barriers;
-import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.RoundOptions;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Barrier {
     /** A timeout that never comes. The barrier's retention still ends the wait. */
-    public static final Duration FOREVER = Duration.ofMillis(Terms.MAX_RETENTION_MILLIS);
+    public static final Duration FOREVER = Duration.ofMillis(RoundOptions.MAX_RETENTION_MILLIS);
 
     private final CoordinationService service;
     private final String name;
@@ -32,7 +32,7 @@ public final class Barrier {
     private final long lateMillis;
 
     Barrier(CoordinationService service, String name, long count) {
-        this(service, name, count, "", 0, null, Terms.DEFAULT_LATE_MILLIS);
+        this(service, name, count, "", 0, null, RoundOptions.DEFAULT_LATE_MILLIS);
     }
 
     private Barrier(
@@ -93,11 +93,11 @@ public final class Barrier {
     }
 
     private Function<Coordination, CompletableFuture<Passage>> arriving(Duration timeout) {
-        long millis = Math.min(MonotonicClock.millis(timeout), Terms.MAX_RETENTION_MILLIS);
+        long millis = Math.min(MonotonicClock.millis(timeout), RoundOptions.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
-        long byDefault = beyond > Terms.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
-        Terms terms =
-                new Terms(generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
+        long byDefault = beyond > RoundOptions.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
+        RoundOptions terms = new RoundOptions(
+                generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
         return coordination -> coordination.barriers().await(name, count, party, terms, millis);
     }
 }

@@ -16,8 +16,8 @@ import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.hosts.HostSearch;
 import dev.orrery.coordination.hosts.Placement;
 import dev.orrery.coordination.invariants.InvariantRules;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.coordination.polls.TallyRules;
-import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.polls.Votes;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Registration;
@@ -56,7 +56,7 @@ public final class Coordinator {
     }
 
     public Vote vote(String name) {
-        return new Vote(service, name, new Terms(0, Votes.DEFAULT_RETENTION_MILLIS), TallyRules.NONE);
+        return new Vote(service, name, new RoundOptions(0, Votes.DEFAULT_RETENTION_MILLIS), TallyRules.NONE);
     }
 
     /** A barrier that opens when that many hosts have arrived. */

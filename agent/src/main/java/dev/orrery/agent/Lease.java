@@ -1,7 +1,7 @@
 package dev.orrery.agent;
 
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
-import dev.orrery.coordination.locks.Holding;
+import dev.orrery.coordination.locks.LeaseRenewer;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,31 +15,31 @@ import java.util.function.Consumer;
  */
 public final class Lease implements AutoCloseable {
 
-    private final Holding holding;
+    private final LeaseRenewer renewer;
     private final CompletableFuture<String> lost;
     private final Executor listeners;
     private final Runnable release;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    Lease(Holding holding, CompletableFuture<String> lost, Executor listeners, Runnable release) {
+    Lease(LeaseRenewer renewer, CompletableFuture<String> lost, Executor listeners, Runnable release) {
         this.release = release;
-        this.holding = holding;
+        this.renewer = renewer;
         this.lost = lost;
         this.listeners = listeners;
     }
 
     public String name() {
-        return holding.key().lock();
+        return renewer.key().lock();
     }
 
     /** Greater than the fence of every earlier holder of this lock. */
     public long fence() {
-        return holding.key().fence();
+        return renewer.key().fence();
     }
 
     /** Reads the clock, and so is right even straight after a pause, or after the machine was suspended. Once false it stays false. */
     public boolean isHeld() {
-        return !closed.get() && !lost.isDone() && holding.isHeld(MonotonicClock.nowMillis());
+        return !closed.get() && !lost.isDone() && renewer.isHeld(MonotonicClock.nowMillis());
     }
 
     /**

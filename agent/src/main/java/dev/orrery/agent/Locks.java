@@ -10,7 +10,7 @@ import dev.orrery.agent.internal.services.LockService;
 import dev.orrery.api.HeldLock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
-import dev.orrery.coordination.locks.Holding;
+import dev.orrery.coordination.locks.LeaseRenewer;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.protocol.services.Registration;
 import java.lang.System.Logger.Level;
@@ -105,13 +105,13 @@ public final class Locks {
         CompletableFuture<LockClaim> claim =
                 loop.call(node -> service.client(node).take(name, ttlMillis, waitMillis, false));
         try {
-            Holding holding = loop.ask(
+            LeaseRenewer renewer = loop.ask(
                     node -> claim.thenApply(held -> service.client(node).keep(held, lost::complete)), Long.MAX_VALUE);
             Registration crash = loop.onCrash(reason -> lost.complete(String.valueOf(reason.getMessage())));
             lost.thenRun(crash::cancel);
-            return new Lease(holding, lost, this::tellListener, () -> {
+            return new Lease(renewer, lost, this::tellListener, () -> {
                 crash.cancel();
-                release(holding.key());
+                release(renewer.key());
             });
         } catch (OrreryException e) {
             // An interrupted caller must leave the queue, and its turn may just have come.

@@ -7,8 +7,8 @@ import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
 import dev.orrery.coordination.Coordination;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.coordination.polls.TallyRules;
-import dev.orrery.coordination.polls.Terms;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -17,10 +17,10 @@ import java.util.function.Function;
 public final class Vote {
     private final CoordinationService service;
     private final String name;
-    private final Terms terms;
+    private final RoundOptions terms;
     private final TallyRules tallyRules;
 
-    Vote(CoordinationService service, String name, Terms terms, TallyRules tallyRules) {
+    Vote(CoordinationService service, String name, RoundOptions terms, TallyRules tallyRules) {
         this.service = service;
         this.name = requireNonNull(name);
         this.terms = terms;
@@ -29,12 +29,12 @@ public final class Vote {
 
     /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
     public Vote generation(long generation) {
-        return new Vote(service, name, new Terms(generation, terms.retentionMillis()), tallyRules);
+        return new Vote(service, name, new RoundOptions(generation, terms.retentionMillis()), tallyRules);
     }
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(service, name, new Terms(terms.generation(), MonotonicClock.millis(time)), tallyRules);
+        return new Vote(service, name, new RoundOptions(terms.generation(), MonotonicClock.millis(time)), tallyRules);
     }
 
     /** Makes a tally check every ballot's signature. That is refused in a cluster with no authority. */

@@ -13,8 +13,8 @@ import dev.orrery.api.Quorum;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.LockClient;
 import dev.orrery.coordination.locks.voter.Voter;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.coordination.polls.TallyRules;
-import dev.orrery.coordination.polls.Terms;
 import dev.orrery.coordination.topics.Subscriber;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
@@ -274,7 +274,7 @@ class ConsistencyTest {
                     };
                 case VOTE ->
                     () -> {
-                        cluster.await(atA.votes().vote("news", "written", 1, new Terms(0, 60_000)));
+                        cluster.await(atA.votes().vote("news", "written", 1, new RoundOptions(0, 60_000)));
                         b.node();
                         return atB.votes().tally("news", 0, Quorum.of(1), TallyRules.NONE, 1_000);
                     };

@@ -8,7 +8,7 @@ import dev.orrery.agent.Coordinator;
 import dev.orrery.agent.Vote;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Quorum;
-import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.coordination.polls.Votes;
 import java.util.List;
 import org.apache.hc.core5.http.HttpStatus;
@@ -65,7 +65,7 @@ final class PollApi {
         Barrier barrier = coordinator
                 .barrier(request.name(), fields.whole("count", 0))
                 .party(fields.text("party", ""))
-                .late(fields.millis("late_ms", Terms.DEFAULT_LATE_MILLIS))
+                .late(fields.millis("late_ms", RoundOptions.DEFAULT_LATE_MILLIS))
                 .generation(fields.whole("generation", 0));
         Barrier retained = fields.has("retain_ms") ? barrier.retain(fields.millis("retain_ms", 0)) : barrier;
         return DeferredReply.of(

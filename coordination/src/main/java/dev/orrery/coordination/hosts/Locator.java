@@ -20,13 +20,13 @@ public final class Locator {
 
     public Locator(Services services) {
         this.services = services;
-        Rings.answerOn(services.broadcast(), services.membership());
+        BreadthFirstSearch.answerOn(services.broadcast(), services.membership());
     }
 
     /** The hosts' names, nearest first, each with the hops to it or how many zones up it was found; 0 is this host. */
     public CompletableFuture<Answer> locate(HostSearch search) {
         if (!services.membership().reachesAllDirectly()) {
-            return new Rings(services, search).start();
+            return new BreadthFirstSearch(services, search).start();
         }
         return widen(search, Names.parent(services.membership().self()), 1, new LinkedHashMap<>());
     }

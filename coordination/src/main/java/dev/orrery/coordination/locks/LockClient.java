@@ -41,7 +41,7 @@ public final class LockClient {
     private final SplittableRandom ids;
     private final RaftClient raft;
     private final Set<Waiter> waiters = new LinkedHashSet<>();
-    private final Map<LockClaim.Key, Holding> holdings = new LinkedHashMap<>();
+    private final Map<LockClaim.Key, LeaseRenewer> renewers = new LinkedHashMap<>();
     private final Map<Long, CompletableFuture<?>> open = new LinkedHashMap<>();
     private long opened;
     private boolean watching;
@@ -88,26 +88,26 @@ public final class LockClient {
     }
 
     /** Renews a held claim until it is released or lost. The listener is told why it was lost. */
-    public Holding keep(LockClaim claim, Consumer<String> onLost) {
+    public LeaseRenewer keep(LockClaim claim, Consumer<String> onLost) {
         if (!claim.held()) {
             throw new IllegalArgumentException("the claim is still queued");
         }
-        Holding holding = new Holding(raft, scheduler, claim, reason -> {
-            holdings.remove(claim.key());
+        LeaseRenewer renewer = new LeaseRenewer(raft, scheduler, claim, reason -> {
+            renewers.remove(claim.key());
             onLost.accept(reason);
         });
-        holdings.put(claim.key(), holding);
+        renewers.put(claim.key(), renewer);
         if (!watching) {
             watchForSuspension(leaseMillis(0));
         }
-        return holding;
+        return renewer;
     }
 
     /** Ends a claim. Doing so twice, or after it has run out, is harmless. */
     public CompletableFuture<Void> release(LockClaim.Key key) {
-        Holding holding = holdings.remove(key);
-        if (holding != null) {
-            holding.stop();
+        LeaseRenewer renewer = renewers.remove(key);
+        if (renewer != null) {
+            renewer.stop();
         }
         return begin(
                 done -> ask(new LockOperation.Release(key.lock(), key.id(), ""), done, outcome -> done.complete(null)));
@@ -136,7 +136,7 @@ public final class LockClient {
     /** Fails what is under way. Held locks are lost but not released, since their holders may still be at work. */
     public void close(OrreryException reason) {
         List.copyOf(open.values()).forEach(future -> future.completeExceptionally(reason));
-        List.copyOf(holdings.values()).forEach(holding -> holding.lose(String.valueOf(reason.getMessage())));
+        List.copyOf(renewers.values()).forEach(renewer -> renewer.lose(String.valueOf(reason.getMessage())));
     }
 
     String host() {
@@ -159,9 +159,9 @@ public final class LockClient {
     private void watchForSuspension(long suspendedBefore) {
         long suspended = leaseMillis(0);
         if (suspended != suspendedBefore) {
-            holdings.values().forEach(Holding::schedule);
+            renewers.values().forEach(LeaseRenewer::schedule);
         }
-        watching = !holdings.isEmpty();
+        watching = !renewers.isEmpty();
         if (watching) {
             scheduler.after(WAKE_CHECK_MILLIS, () -> watchForSuspension(suspended));
         }

@@ -67,8 +67,8 @@ final class BallotClient {
         this.replicator = replicator;
         membership.onChange(() -> open.forEach(PendingBallot::followHub));
         services.broadcast().respondToSigned(BallotRequest.RELEASE_TOPIC, (coordinator, in) -> {
-            Source source = new Source(coordinator, in.fixed64());
-            Extract released = Extract.read(in, scheduler.now());
+            HostRun source = new HostRun(coordinator, in.fixed64());
+            RoundPart released = RoundPart.read(in, scheduler.now());
             open.forEach(pending -> pending.released(source, released));
             return null;
         });
@@ -77,13 +77,19 @@ final class BallotClient {
     /**
      * Keeps sending until {@code done} completes. This class completes it only with an error. Any thread may cancel it.
      */
-    void submit(PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+    void submit(
+            PollId subject,
+            RoundOptions options,
+            long count,
+            Ballot ballot,
+            CompletableFuture<?> done,
+            Listener listener) {
         membership.requireJoined();
         if (open.size() >= MAX_OPEN) {
             throw new OrreryException(
                     UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " ballots and waiters open");
         }
-        PendingBallot pending = new PendingBallot(subject, terms, count, ballot, done, listener);
+        PendingBallot pending = new PendingBallot(subject, options, count, ballot, done, listener);
         open.add(pending);
         scheduler.soon(pending::begin);
     }
@@ -91,7 +97,7 @@ final class BallotClient {
     /** A ballot or an arrival, from when it is submitted until its future completes. */
     private final class PendingBallot {
         private final PollId subject;
-        private final Terms terms;
+        private final RoundOptions options;
         private final long count;
         private final CompletableFuture<?> done;
         private final Listener listener;
@@ -108,9 +114,14 @@ final class BallotClient {
         private boolean stored;
 
         PendingBallot(
-                PollId subject, Terms terms, long count, Ballot ballot, CompletableFuture<?> done, Listener listener) {
+                PollId subject,
+                RoundOptions options,
+                long count,
+                Ballot ballot,
+                CompletableFuture<?> done,
+                Listener listener) {
             this.subject = subject;
-            this.terms = terms;
+            this.options = options;
             this.count = count;
             this.ballot = ballot;
             this.done = done;
@@ -120,7 +131,7 @@ final class BallotClient {
         void begin() {
             beganAt = scheduler.now();
             answeredAt = beganAt;
-            choose(terms.generation());
+            choose(options.generation());
             NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
             Map<Long, PollRound> meant =
                     generation == 0 ? rounds.descendingMap() : rounds.subMap(generation, true, generation, true);
@@ -148,12 +159,12 @@ final class BallotClient {
             }
         }
 
-        void released(Source sender, Extract extract) {
+        void released(HostRun sender, RoundPart part) {
             if (!done.isDone()
-                    && subject.equals(extract.subject())
+                    && subject.equals(part.subject())
                     && call.hostsAsked().contains(sender.host())) {
-                if (generation == extract.generation()) {
-                    learn(sender, extract);
+                if (generation == part.generation()) {
+                    learn(sender, part);
                 } else if (generation == 0) {
                     // The release came before the answer that names the generation, so ask again.
                     send();
@@ -169,7 +180,7 @@ final class BallotClient {
         private void attempt() {
             long silence = scheduler.now() - answeredAt;
             if (!stored
-                    && scheduler.now() - beganAt >= Math.min(listener.timeoutMillis(), terms.retentionMillis())
+                    && scheduler.now() - beganAt >= Math.min(listener.timeoutMillis(), options.retentionMillis())
                     && silence > 0) {
                 if (membership.joined() && membership.isIsolated()) {
                     fail(
@@ -192,10 +203,10 @@ final class BallotClient {
         }
 
         private byte[] encode() {
-            long lateMillis = terms.lateMillis() + scheduler.now() - beganAt;
-            List<Extract> known = own == null ? List.of() : List.of(own.extract(own.ballotsOf(ballot.voter())));
+            long lateMillis = options.lateMillis() + scheduler.now() - beganAt;
+            List<RoundPart> known = own == null ? List.of() : List.of(own.part(own.ballotsOf(ballot.voter())));
             BallotRequest request = new BallotRequest(
-                    subject, generation, passed, waited, count, terms.retentionMillis(), lateMillis, ballot, known);
+                    subject, generation, passed, waited, count, options.retentionMillis(), lateMillis, ballot, known);
             return request.encode(scheduler.now());
         }
 
@@ -204,17 +215,17 @@ final class BallotClient {
             switch (in.oneOf(BallotRequest.Ruling.ALL)) {
                 case REFUSED -> fail(in.oneOf(KINDS), in.text());
                 case RECORDED -> {
-                    Source source = new Source(sender, in.fixed64());
-                    Extract extract = Extract.read(in, scheduler.now());
+                    HostRun source = new HostRun(sender, in.fixed64());
+                    RoundPart part = RoundPart.read(in, scheduler.now());
                     boolean expected = generation == 0
-                            ? !signer.certified() && extract.generation() == passed + 1
-                            : extract.generation() == generation;
-                    if (expected && extract.subject().equals(subject)) {
-                        learn(source, extract);
+                            ? !signer.certified() && part.generation() == passed + 1
+                            : part.generation() == generation;
+                    if (expected && part.subject().equals(subject)) {
+                        learn(source, part);
                     }
                 }
                 case SIGN -> {
-                    long chosen = Math.max(1, Terms.readGeneration(in));
+                    long chosen = Math.max(1, RoundOptions.readGeneration(in));
                     if (generation == 0 && !done.isDone() && ballotStore.isPlausible(chosen)) {
                         choose(chosen);
                         send();
@@ -229,8 +240,8 @@ final class BallotClient {
             }
         }
 
-        private void learn(Source source, Extract extract) {
-            PollRound round = ballotStore.merge(extract.with(List.of(ballot)), source);
+        private void learn(HostRun source, RoundPart part) {
+            PollRound round = ballotStore.merge(part.with(List.of(ballot)), source);
             own = round;
             generation = round.generation;
             if (!round.isLive(scheduler.now())) {

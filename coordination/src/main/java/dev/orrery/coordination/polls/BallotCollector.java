@@ -36,25 +36,25 @@ final class BallotCollector {
     }
 
     /** Collects the latest rounds, and the round that {@link #find} gives for a generation. */
-    void collect(PollId subject, long generation, BiConsumer<List<Extract>, Responses> done) {
+    void collect(PollId subject, long generation, BiConsumer<List<RoundPart>, Responses> done) {
         ByteWriter out = new ByteWriter();
         subject.write(out);
         broadcast.ask(Audience.EVERYONE, TOPIC, out.varint(generation).toByteArray(), responses -> {
-            List<Extract> extracts = new ArrayList<>();
+            List<RoundPart> parts = new ArrayList<>();
             List<String> missing = new ArrayList<>(responses.missing());
             responses.replies().forEach((host, reply) -> {
                 try {
-                    List<Extract> held = Extract.readAll(new ByteReader(reply), scheduler.now());
-                    if (!held.stream().allMatch(extract -> extract.subject().equals(subject))) {
+                    List<RoundPart> held = RoundPart.readAll(new ByteReader(reply), scheduler.now());
+                    if (!held.stream().allMatch(part -> part.subject().equals(subject))) {
                         throw new MalformedException("it is about another name");
                     }
-                    extracts.addAll(held);
+                    parts.addAll(held);
                 } catch (MalformedException unreadable) {
                     missing.add(host);
                 }
             });
             done.accept(
-                    extracts,
+                    parts,
                     new Responses(
                             responses.replies(),
                             new Coverage(responses.hosts(), missing, responses.failed()),
@@ -78,10 +78,10 @@ final class BallotCollector {
         }
         Stream<PollRound> latest = rounds.descendingMap().values().stream().limit(LATEST_ROUNDS);
         Stream<PollRound> named = generation == 0 ? Stream.empty() : find(rounds, generation, scheduler.now()).stream();
-        List<Extract> extracts = Stream.concat(latest, named)
+        List<RoundPart> parts = Stream.concat(latest, named)
                 .distinct()
-                .flatMap(round -> round.extracts().stream())
+                .flatMap(round -> round.parts().stream())
                 .toList();
-        return Extract.write(extracts, new ByteWriter(), scheduler.now()).toByteArray();
+        return RoundPart.write(parts, new ByteWriter(), scheduler.now()).toByteArray();
     }
 }

@@ -106,7 +106,8 @@ final class BallotCoordinator {
             throw new MalformedException("a count breaks the rules of " + request.subject());
         }
         if (!verifier.isOverloaded() && ballotStore.isPlausible(Math.max(request.generation(), request.passed()))) {
-            ballotStore.admit(request.known(), Source.self(membership), () -> examine(new Submission(caller, request)));
+            ballotStore.admit(
+                    request.known(), HostRun.self(membership), () -> examine(new Submission(caller, request)));
         }
     }
 
@@ -114,7 +115,7 @@ final class BallotCoordinator {
     private void examine(Submission submission) {
         BallotRequest request = submission.request();
         long generation = request.generation();
-        List<Extract> signed = generation == 0 ? List.of() : List.of(request.extract(generation, scheduler.now()));
+        List<RoundPart> signed = generation == 0 ? List.of() : List.of(request.part(generation, scheduler.now()));
         verifier.examine(signed, ballotStore::round, verdict -> {
             if (verdict.forged().isEmpty()) {
                 consider(submission);
@@ -145,14 +146,14 @@ final class BallotCoordinator {
             return;
         }
         PollId subject = wanted.subject;
-        ballotCollector.collect(subject, wanted.generation, (extracts, responses) -> {
+        ballotCollector.collect(subject, wanted.generation, (parts, responses) -> {
             OrreryException error = responses.error();
             if (error != null) {
                 awaitingCollection.remove(wanted);
                 queue.values().forEach(waiting -> refuse(waiting, error));
                 return;
             }
-            ballotStore.admit(extracts, Source.self(membership), () -> {
+            ballotStore.admit(parts, HostRun.self(membership), () -> {
                 awaitingCollection.remove(wanted);
                 NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
                 hub = membership.hub();
@@ -229,7 +230,7 @@ final class BallotCoordinator {
                         "the fleet holds its limit of " + BallotStore.MAX_ROUNDS
                                 + " votes and barriers; give a shorter --retain");
             }
-            return ballotStore.merge(request.extract(generation, now), Source.self(membership));
+            return ballotStore.merge(request.part(generation, now), HostRun.self(membership));
         }
         if (!round.isLive(now)) {
             throw subject.expired(generation);
@@ -251,7 +252,7 @@ final class BallotCoordinator {
                                 + (generation + 1) + " starts afresh");
             }
         }
-        return ballotStore.merge(round.extract(ballot), Source.self(membership));
+        return ballotStore.merge(round.part(ballot), HostRun.self(membership));
     }
 
     /** The latest generation, unless it expired or this waiter has passed it; but first one that it is still waiting at. */
@@ -288,12 +289,12 @@ final class BallotCoordinator {
         if (waiting.size() <= (membership.reachesAllDirectly() ? MAX_TOLD_SINGLY : MAX_TOLD_SINGLY_BY_RELAY)) {
             waiting.forEach(waiter -> confirm(round, waiter));
         } else {
-            Extract extract = round.extract(List.of());
+            RoundPart part = round.part(List.of());
             // A waiter that this misses hears when it next repeats its request.
             replicator.store("", error -> {
                 if (error == null) {
                     ByteWriter out = new ByteWriter().fixed64(membership.run());
-                    extract.write(out, scheduler.now());
+                    part.write(out, scheduler.now());
                     broadcast.ask(Audience.EVERYONE, BallotRequest.RELEASE_TOPIC, out.toByteArray(), unused -> {});
                 }
             });
@@ -302,13 +303,13 @@ final class BallotCoordinator {
 
     /** Answers only once the round is on a disk other than the voter's. */
     private void confirm(PollRound round, Submission submission) {
-        Extract extract = round.extract(List.of());
+        RoundPart part = round.part(List.of());
         replicator.store(submission.request().ballot().host(), error -> {
             if (error == null) {
                 answer(
                         submission,
                         BallotRequest.Ruling.RECORDED,
-                        out -> extract.write(out.fixed64(membership.run()), scheduler.now()));
+                        out -> part.write(out.fixed64(membership.run()), scheduler.now()));
             } else {
                 refuse(
                         submission,

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The records in which a {@link BallotStore} keeps its rounds across a restart. */
 final class BallotLog implements DurableLog.State {
-    private static final int EXTRACTS = 0;
+    private static final int PARTS = 0;
     private static final int PASSES = 1;
     private static final int FORMAT_1_INVARIANTS = 2;
     private static final int MIN_COMPACTION_BYTES = 1 << 20;
@@ -36,7 +36,7 @@ final class BallotLog implements DurableLog.State {
         }
     }
 
-    record Contents(List<Extract> extracts, List<Pass> passes) {}
+    record Contents(List<RoundPart> parts, List<Pass> passes) {}
 
     private final Scheduler scheduler;
     private final LongSupplier wallMillis;
@@ -67,8 +67,8 @@ final class BallotLog implements DurableLog.State {
         }
     }
 
-    void append(Extract extract) {
-        write(List.of(extract), log.append(EXTRACTS));
+    void append(RoundPart part) {
+        write(List.of(part), log.append(PARTS));
     }
 
     void append(Pass pass) {
@@ -87,7 +87,7 @@ final class BallotLog implements DurableLog.State {
     public Disk.Batch snapshot() {
         Contents contents = current.get();
         ByteWriter out = new ByteWriter();
-        write(contents.extracts, out.u8(EXTRACTS));
+        write(contents.parts, out.u8(PARTS));
         out.u8(PASSES).list(contents.passes, Pass::write);
         invariants.write(out.u8(FORMAT_1_INVARIANTS));
         compactAtBytes = Math.max(MIN_COMPACTION_BYTES, out.size());
@@ -102,23 +102,23 @@ final class BallotLog implements DurableLog.State {
     }
 
     /** Deadlines are written as time left, so the wall clock is written too: only it can tell how long the host was down. */
-    private void write(List<Extract> extracts, ByteWriter out) {
-        Extract.write(extracts, out.fixed64(wallMillis.getAsLong()), scheduler.now());
+    private void write(List<RoundPart> parts, ByteWriter out) {
+        RoundPart.write(parts, out.fixed64(wallMillis.getAsLong()), scheduler.now());
     }
 
-    private List<Extract> readExtracts(ByteReader in) {
-        return Extract.readAll(in, scheduler.now() - Math.max(0, wallMillis.getAsLong() - in.fixed64()));
+    private List<RoundPart> readParts(ByteReader in) {
+        return RoundPart.readAll(in, scheduler.now() - Math.max(0, wallMillis.getAsLong() - in.fixed64()));
     }
 
     private Contents read(List<byte[]> batches) {
         Contents contents = new Contents(new ArrayList<>(), new ArrayList<>());
         DurableLog.replay(batches, (in, tag) -> {
             switch (tag) {
-                case EXTRACTS -> contents.extracts.addAll(readExtracts(in));
+                case PARTS -> contents.parts.addAll(readParts(in));
                 case PASSES -> contents.passes.addAll(in.list(Pass::read));
                 case FORMAT_1_INVARIANTS -> invariants.read(in);
                 case DurableLog.FORMAT_1_BATCH -> {
-                    contents.extracts.addAll(readExtracts(in));
+                    contents.parts.addAll(readParts(in));
                     contents.passes.addAll(in.list(Pass::read));
                     invariants.read(in);
                     in.end();

@@ -25,7 +25,7 @@ record BallotRequest(
         long retentionMillis,
         long lateMillis,
         Ballot ballot,
-        List<Extract> known) {
+        List<RoundPart> known) {
     static final Rpc.Method METHOD = new Rpc.Method("ballot", Rpc.Mode.IDEMPOTENT);
     static final String RELEASE_TOPIC = "release";
 
@@ -36,7 +36,7 @@ record BallotRequest(
     enum Ruling {
         /** The kind of error and its message follow. */
         REFUSED,
-        /** The coordinator's run and an extract with no ballots follow. */
+        /** The coordinator's run and a part with no ballots follow. */
         RECORDED,
         /** A generation follows, which the request must name, and for which the ballot must be signed. */
         SIGN,
@@ -65,9 +65,9 @@ record BallotRequest(
                         || arrival.choice().isEmpty());
     }
 
-    Extract extract(long chosen, long now) {
-        Deadline deadline = new Deadline(now + Math.min(retentionMillis, Terms.MAX_RETENTION_MILLIS), true);
-        return new Extract(subject, chosen, count, 0, Time.NEVER, deadline, List.of(ballot));
+    RoundPart part(long chosen, long now) {
+        Deadline deadline = new Deadline(now + Math.min(retentionMillis, RoundOptions.MAX_RETENTION_MILLIS), true);
+        return new RoundPart(subject, chosen, count, 0, Time.NEVER, deadline, List.of(ballot));
     }
 
     byte[] encode(long now) {
@@ -79,7 +79,7 @@ record BallotRequest(
                 .varint(count)
                 .varint(retentionMillis)
                 .varint(lateMillis));
-        return Extract.write(known, out, now).toByteArray();
+        return RoundPart.write(known, out, now).toByteArray();
     }
 
     static BallotRequest read(ByteReader in, long now) {
@@ -87,13 +87,13 @@ record BallotRequest(
         PollId subject = PollId.read(in);
         return new BallotRequest(
                 subject,
-                Terms.readGeneration(in),
-                Terms.readGeneration(in),
-                Terms.readGeneration(in),
+                RoundOptions.readGeneration(in),
+                RoundOptions.readGeneration(in),
+                RoundOptions.readGeneration(in),
                 in.varint(),
                 in.varint(),
                 in.varint(),
                 Ballot.read(in, subject),
-                Extract.readAll(in, now));
+                RoundPart.readAll(in, now));
     }
 }

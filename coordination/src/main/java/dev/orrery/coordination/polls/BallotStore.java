@@ -32,7 +32,7 @@ final class BallotStore {
 
     /** Hears of each change. */
     interface Listener {
-        void changed(PollRound round, Extract news, Source source);
+        void changed(PollRound round, RoundPart news, HostRun source);
     }
 
     private final Platform platform;
@@ -43,7 +43,7 @@ final class BallotStore {
 
     private int size;
     private boolean beganEmpty = true;
-    private long maxGeneration = Terms.MAX_GENERATION + MAX_LEAP;
+    private long maxGeneration = RoundOptions.MAX_GENERATION + MAX_LEAP;
 
     BallotStore(
             Platform platform,
@@ -54,8 +54,8 @@ final class BallotStore {
         this.verifier = verifier;
         this.platform = platform;
         this.log = new BallotLog(
-                platform.scheduler(), disk, wallMillis, invariants, () -> new BallotLog.Contents(extracts(), passes()));
-        log.recover(disk.recovered(), stored -> restore(stored.extracts(), stored.passes()));
+                platform.scheduler(), disk, wallMillis, invariants, () -> new BallotLog.Contents(parts(), passes()));
+        log.recover(disk.recovered(), stored -> restore(stored.parts(), stored.passes()));
     }
 
     void listen(Listener listener) {
@@ -76,8 +76,8 @@ final class BallotStore {
         return rounds(subject).get(generation);
     }
 
-    List<Extract> extracts() {
-        return all().flatMap(round -> round.extracts().stream()).toList();
+    List<RoundPart> parts() {
+        return all().flatMap(round -> round.parts().stream()).toList();
     }
 
     /** Whether the disk held no round when this run began. */
@@ -86,22 +86,22 @@ final class BallotStore {
     }
 
     /** One host's ballots in the votes that are live. */
-    List<Extract> votesOf(String host, int limit) {
+    List<RoundPart> votesOf(String host, int limit) {
         String voter = Ballot.voter(host, "");
         return all().filter(round -> !round.subject.isBarrier()
                         && round.isLive(platform.now())
                         && !round.ballotsOf(voter).isEmpty())
                 .limit(limit)
-                .map(round -> round.extract(round.ballotsOf(voter)))
+                .map(round -> round.part(round.ballotsOf(voter)))
                 .toList();
     }
 
     /** Takes it into memory; {@link #store} writes it. */
-    PollRound merge(Extract extract, Source source) {
-        boolean known = rounds(extract.subject()).containsKey(extract.generation());
-        PollRound round = roundOf(extract);
-        Extract changes = round.merge(extract, platform.now());
-        Extract news = changes == null && !known ? round.extract(List.of()) : changes;
+    PollRound merge(RoundPart part, HostRun source) {
+        boolean known = rounds(part.subject()).containsKey(part.generation());
+        PollRound round = roundOf(part);
+        RoundPart changes = round.merge(part, platform.now());
+        RoundPart news = changes == null && !known ? round.part(List.of()) : changes;
         if (news != null) {
             log.append(news);
             listeners.forEach(listener -> listener.changed(round, news, source));
@@ -123,13 +123,13 @@ final class BallotStore {
      * Merges what is genuine of what other hosts say. Where ballots are signed, no host can cut a round short or change its
      * count.
      */
-    void admit(List<Extract> extracts, Source source, Runnable done) {
-        verifier.examine(extracts, this::round, verdict -> {
-            for (Extract extract : verdict.genuine()) {
-                if (extract.subject().allowsCount(extract.count()) && isPlausible(extract.generation())) {
-                    merge(platform.certified() ? onTermsHeld(extract) : extract, source);
+    void admit(List<RoundPart> parts, HostRun source, Runnable done) {
+        verifier.examine(parts, this::round, verdict -> {
+            for (RoundPart part : verdict.genuine()) {
+                if (part.subject().allowsCount(part.count()) && isPlausible(part.generation())) {
+                    merge(platform.certified() ? withHeldLimits(part) : part, source);
                 } else {
-                    platform.warn("implausible", "ignored a false count or generation of " + extract.subject());
+                    platform.warn("implausible", "ignored a false count or generation of " + part.subject());
                 }
             }
             done.run();
@@ -153,22 +153,22 @@ final class BallotStore {
         log.store(done);
     }
 
-    private Extract onTermsHeld(Extract extract) {
-        PollRound held = round(extract.subject(), extract.generation());
+    private RoundPart withHeldLimits(RoundPart part) {
+        PollRound held = round(part.subject(), part.generation());
         if (held == null) {
-            return extract;
+            return part;
         }
-        return extract.counting(held.count()).until(held.deadline().sure() ? held.deadline() : extract.deadline());
+        return part.counting(held.count()).until(held.deadline().sure() ? held.deadline() : part.deadline());
     }
 
-    private PollRound roundOf(Extract extract) {
-        maxGeneration = Math.max(maxGeneration, extract.generation() + MAX_LEAP);
-        return subjects.computeIfAbsent(extract.subject(), unused -> new TreeMap<>())
-                .computeIfAbsent(extract.generation(), unused -> {
+    private PollRound roundOf(RoundPart part) {
+        maxGeneration = Math.max(maxGeneration, part.generation() + MAX_LEAP);
+        return subjects.computeIfAbsent(part.subject(), unused -> new TreeMap<>())
+                .computeIfAbsent(part.generation(), unused -> {
                     if (size++ == 0) {
                         platform.after(SWEEP_MILLIS, this::sweep);
                     }
-                    return new PollRound(extract);
+                    return new PollRound(part);
                 });
     }
 
@@ -220,13 +220,11 @@ final class BallotStore {
                 .toList();
     }
 
-    private void restore(List<Extract> extracts, List<Pass> passes) {
-        beganEmpty &= extracts.isEmpty();
+    private void restore(List<RoundPart> parts, List<Pass> passes) {
+        beganEmpty &= parts.isEmpty();
         // Ballots are kept even where the clock says that they expired, since the clock may be wrong and other hosts
         // can correct it.
-        extracts.stream()
-                .map(Extract::guessed)
-                .forEach(extract -> roundOf(extract).merge(extract, Time.LONG_AGO));
+        parts.stream().map(RoundPart::guessed).forEach(part -> roundOf(part).merge(part, Time.LONG_AGO));
         for (Pass pass : passes) {
             PollRound round = round(pass.subject(), pass.generation());
             if (round != null && pass.party().startsWith(Pass.WAITED)) {

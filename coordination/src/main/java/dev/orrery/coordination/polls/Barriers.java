@@ -36,17 +36,18 @@ public final class Barriers {
      *
      * @param party empty, or a name that tells this waiter from others on the host
      */
-    public CompletableFuture<Passage> await(String name, long count, String party, Terms terms, long timeoutMillis) {
+    public CompletableFuture<Passage> await(
+            String name, long count, String party, RoundOptions options, long timeoutMillis) {
         PollId subject = PollId.barrier(name);
         Inputs.within(count, 1, MAX_COUNT, "the count");
-        Inputs.within(timeoutMillis, 0, Terms.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
+        Inputs.within(timeoutMillis, 0, RoundOptions.MAX_RETENTION_MILLIS, "the timeout in milliseconds");
         Ballot arrival = new Ballot(
                 membership.self(),
                 party.isEmpty() ? "" : Inputs.name(party, "a party"),
                 Long.toHexString(membership.run()),
                 1);
         Wait wait = new Wait(subject, arrival, count, timeoutMillis);
-        ballotClient.submit(subject, terms, count, arrival, wait.done, wait);
+        ballotClient.submit(subject, options, count, arrival, wait.done, wait);
         scheduler.soon(wait::begin);
         return wait.done;
     }

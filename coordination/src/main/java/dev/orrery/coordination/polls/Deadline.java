@@ -27,6 +27,6 @@ record Deadline(long atMillis, boolean sure) {
 
     static Deadline read(ByteReader in, long now) {
         return new Deadline(
-                now + Math.max(Time.LONG_AGO, Math.min(in.signed(), Terms.MAX_RETENTION_MILLIS)), in.bool());
+                now + Math.max(Time.LONG_AGO, Math.min(in.signed(), RoundOptions.MAX_RETENTION_MILLIS)), in.bool());
     }
 }

@@ -31,7 +31,7 @@ final class PollRound {
     private long voters;
     private long openedAt = Time.NEVER;
 
-    PollRound(Extract first) {
+    PollRound(RoundPart first) {
         this.subject = first.subject();
         this.generation = first.generation();
         this.deadline = first.deadline();
@@ -79,7 +79,7 @@ final class PollRound {
 
     /** Returns the part that was new and is worth storing, or null if there was none. */
     @Nullable
-    Extract merge(Extract other, long now) {
+    RoundPart merge(RoundPart other, long now) {
         boolean wasLive = isLive(now);
         boolean wasReleased = isReleased();
         long countBefore = count;
@@ -99,7 +99,7 @@ final class PollRound {
             openedAt = now;
         }
         boolean same = fresh.isEmpty() && wasLive == isLive(now) && wasReleased == isReleased() && count == countBefore;
-        return same ? null : extract(fresh);
+        return same ? null : part(fresh);
     }
 
     /** Leaves only the fact that it expired. */
@@ -109,16 +109,16 @@ final class PollRound {
         waited.clear();
     }
 
-    Extract extract(List<Ballot> some) {
-        return new Extract(subject, generation, count, voters, openedAt, deadline, List.copyOf(some));
+    RoundPart part(List<Ballot> some) {
+        return new RoundPart(subject, generation, count, voters, openedAt, deadline, List.copyOf(some));
     }
 
     /** All of it, in pieces. */
-    List<Extract> extracts() {
+    List<RoundPart> parts() {
         List<Ballot> all = ballots.values().stream().flatMap(List::stream).toList();
-        List<Extract> pieces = new ArrayList<>();
-        for (int from = 0; from == 0 || from < all.size(); from += Extract.MAX_BALLOTS) {
-            pieces.add(extract(all.subList(from, Math.min(all.size(), from + Extract.MAX_BALLOTS))));
+        List<RoundPart> pieces = new ArrayList<>();
+        for (int from = 0; from == 0 || from < all.size(); from += RoundPart.MAX_BALLOTS) {
+            pieces.add(part(all.subList(from, Math.min(all.size(), from + RoundPart.MAX_BALLOTS))));
         }
         return pieces;
     }

@@ -15,7 +15,7 @@ import java.util.function.LongSupplier;
  * <li>The hub's {@link BallotCoordinator} picks the generation, stores the ballot and releases a barrier's waiters.
  * That takes a few packets a ballot, whatever the fleet's size.
  * <li>The {@link Replicator} copies each {@link BallotStore} onward, so that a ballot is on the disks of its voter, the
- * hub and two of the hub's peers. It copies again when {@link Restarts} finds that a backup has restarted.
+ * hub and two of the hub's peers. It copies again when {@link RestartDetector} finds that a backup has restarted.
  * </ol>
  *
  * <p>The coordinator is only a cache. A new one fills itself from the fleet with a {@link BallotCollector}. Two at
@@ -29,7 +29,7 @@ public record Polls(Votes votes, Barriers barriers) {
         SignatureVerifier verifier = new SignatureVerifier(services);
         BallotStore ballotStore = new BallotStore(new Platform(services), verifier, disk, wallMillis, invariants);
         Replicator replicator = new Replicator(services, ballotStore, verifier);
-        new Restarts(services, replicator, new OwnBallots(services, ballotStore));
+        new RestartDetector(services, replicator, new BallotRecovery(services, ballotStore));
         BallotCollector ballotCollector = new BallotCollector(services, ballotStore);
         BallotCoordinator coordinator =
                 new BallotCoordinator(services, ballotStore, replicator, ballotCollector, verifier);

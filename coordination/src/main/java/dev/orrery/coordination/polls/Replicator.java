@@ -135,18 +135,18 @@ final class Replicator {
 
     private void receiveCopy(Rpc.Caller caller, ByteReader in) {
         String sender = caller.host();
-        Source source = new Source(sender, in.fixed64());
+        HostRun source = new HostRun(sender, in.fixed64());
         Consumer<@Nullable String> acknowledge = error -> {
             if (error == null) {
                 rpc.reply(caller, out -> out.fixed64(membership.run()));
             }
         };
-        ballotStore.admit(Extract.readAll(in, scheduler.now()), source, () -> store(sender, acknowledge));
+        ballotStore.admit(RoundPart.readAll(in, scheduler.now()), source, () -> store(sender, acknowledge));
         lastCopyAt = scheduler.now();
         onChange.run();
     }
 
-    private void changed(PollRound round, Extract news, Source source) {
+    private void changed(PollRound round, RoundPart news, HostRun source) {
         backups.values().forEach(backup -> {
             if (!backup.host.equals(source.host()) || !backup.run.equals(OptionalLong.of(source.run()))) {
                 backup.add(news);
@@ -186,7 +186,7 @@ final class Replicator {
         private record Callback(long position, Runnable done) {}
 
         private final String host;
-        private final Queue<Extract> unsent = new ArrayDeque<>();
+        private final Queue<RoundPart> unsent = new ArrayDeque<>();
         private final Queue<Callback> callbacks = new ArrayDeque<>();
         /** The run that has what was acknowledged. Another may have an empty disk. */
         private OptionalLong run = OptionalLong.empty();
@@ -202,7 +202,7 @@ final class Replicator {
             this.host = host;
         }
 
-        void add(Extract news) {
+        void add(RoundPart news) {
             if (unsent.size() >= maxUnsent) {
                 startOver();
                 return;
@@ -219,7 +219,7 @@ final class Replicator {
         void startOver() {
             cancel();
             unsent.clear();
-            unsent.addAll(ballotStore.extracts());
+            unsent.addAll(ballotStore.parts());
             maxUnsent = 2L * unsent.size() + MAX_LAG;
             acknowledged = added;
             added += unsent.size();
@@ -253,21 +253,21 @@ final class Replicator {
             if (!sending) {
                 return;
             }
-            List<Extract> batch = new ArrayList<>();
+            List<RoundPart> batch = new ArrayList<>();
             ByteWriter measure = new ByteWriter();
-            for (Iterator<Extract> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
-                Extract extract = next.next();
-                extract.write(measure, scheduler.now());
-                batch.add(extract);
+            for (Iterator<RoundPart> next = unsent.iterator(); next.hasNext() && measure.size() < MAX_BATCH_BYTES; ) {
+                RoundPart part = next.next();
+                part.write(measure, scheduler.now());
+                batch.add(part);
             }
             inFlight = call(batch, acknowledged + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
         }
 
         /** @param position how many changes the host has once it has stored the batch */
-        RpcCall call(List<Extract> batch, long position) {
+        RpcCall call(List<RoundPart> batch, long position) {
             return rpc.call(
                             COPY,
-                            () -> Extract.write(batch, new ByteWriter().fixed64(membership.run()), scheduler.now())
+                            () -> RoundPart.write(batch, new ByteWriter().fixed64(membership.run()), scheduler.now())
                                     .toByteArray())
                     .onReply((sender, in) -> acknowledge(position, in.fixed64()));
         }

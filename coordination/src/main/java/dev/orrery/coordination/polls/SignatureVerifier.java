@@ -34,7 +34,7 @@ final class SignatureVerifier {
      * @param genuine holds only the ballots that are new and were really cast, and no claim of how many have voted
      * @param forged the hosts in whose names the other ballots were
      */
-    record Verdict(List<Extract> genuine, Set<String> forged) {}
+    record Verdict(List<RoundPart> genuine, Set<String> forged) {}
 
     private final Scheduler scheduler;
     private final Signer signer;
@@ -47,12 +47,12 @@ final class SignatureVerifier {
     }
 
     /** Calls back once: in a cluster with no authority at once, believing everything. */
-    void examine(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
-        if (!signer.certified() || extracts.isEmpty()) {
-            done.accept(new Verdict(extracts, Set.of()));
+    void examine(List<RoundPart> parts, Rounds checked, Consumer<Verdict> done) {
+        if (!signer.certified() || parts.isEmpty()) {
+            done.accept(new Verdict(parts, Set.of()));
             return;
         }
-        jobs.add(new Job(extracts, checked, done));
+        jobs.add(new Job(parts, checked, done));
         if (!working) {
             working = true;
             scheduler.soon(this::work);
@@ -81,38 +81,38 @@ final class SignatureVerifier {
     }
 
     private final class Job {
-        final List<Extract> genuine = new ArrayList<>();
+        final List<RoundPart> genuine = new ArrayList<>();
         final Set<String> forged = new TreeSet<>();
         final Consumer<Verdict> done;
-        private final Queue<Extract> extracts;
+        private final Queue<RoundPart> parts;
         private final Rounds checked;
         private final Set<ByteBuffer> proven = new HashSet<>();
         private final List<Ballot> fresh = new ArrayList<>();
         private boolean hasGenuineBallot;
         private int position;
 
-        Job(List<Extract> extracts, Rounds checked, Consumer<Verdict> done) {
-            this.extracts = new ArrayDeque<>(extracts);
+        Job(List<RoundPart> parts, Rounds checked, Consumer<Verdict> done) {
+            this.parts = new ArrayDeque<>(parts);
             this.checked = checked;
             this.done = done;
         }
 
         /** Goes on until it has checked one signature; false if none was left. */
         boolean checkOne() {
-            while (!extracts.isEmpty()) {
-                Extract extract = extracts.element();
-                if (position == extract.ballots().size()) {
-                    finish(extracts.remove());
-                } else if (check(extract, extract.ballots().get(position++))) {
+            while (!parts.isEmpty()) {
+                RoundPart part = parts.element();
+                if (position == part.ballots().size()) {
+                    finish(parts.remove());
+                } else if (check(part, part.ballots().get(position++))) {
                     return true;
                 }
             }
             return false;
         }
 
-        private boolean check(Extract extract, Ballot ballot) {
-            PollRound round = checked.round(extract.subject(), extract.generation());
-            byte[] statement = ballot.statement(extract.subject(), extract.generation());
+        private boolean check(RoundPart part, Ballot ballot) {
+            PollRound round = checked.round(part.subject(), part.generation());
+            byte[] statement = ballot.statement(part.subject(), part.generation());
             if ((round != null && round.holds(ballot)) || proven.contains(ByteBuffer.wrap(statement))) {
                 hasGenuineBallot = true;
                 return false;
@@ -128,15 +128,15 @@ final class SignatureVerifier {
         }
 
         /** That a round has expired cannot be proven, and is believed: it leads only to an error or a later round. */
-        private void finish(Extract extract) {
-            if (hasGenuineBallot || extract.deadline().atMillis() <= scheduler.now()) {
-                genuine.add(new Extract(
-                        extract.subject(),
-                        extract.generation(),
-                        extract.count(),
+        private void finish(RoundPart part) {
+            if (hasGenuineBallot || part.deadline().atMillis() <= scheduler.now()) {
+                genuine.add(new RoundPart(
+                        part.subject(),
+                        part.generation(),
+                        part.count(),
                         0,
-                        extract.openedAt(),
-                        extract.deadline(),
+                        part.openedAt(),
+                        part.deadline(),
                         List.copyOf(fresh)));
             }
             fresh.clear();

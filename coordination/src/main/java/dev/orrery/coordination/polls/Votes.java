@@ -54,12 +54,12 @@ public final class Votes {
     }
 
     /** Completes with the generation, once this host and another, if there is one, have stored the ballot. */
-    public CompletableFuture<Long> vote(String name, String choice, long weight, Terms terms) {
+    public CompletableFuture<Long> vote(String name, String choice, long weight, RoundOptions options) {
         Inputs.within(choice.getBytes(UTF_8).length, 1, Ballot.MAX_CHOICE_BYTES, "the length of a choice in bytes");
         Ballot ballot =
                 new Ballot(membership.self(), "", choice, Inputs.within(weight, 1, Ballot.MAX_WEIGHT, "the weight"));
         CompletableFuture<Long> done = new CompletableFuture<>();
-        ballotClient.submit(PollId.vote(name), terms, 0, ballot, done, round -> done.complete(round.generation));
+        ballotClient.submit(PollId.vote(name), options, 0, ballot, done, round -> done.complete(round.generation));
         return done;
     }
 
@@ -69,8 +69,8 @@ public final class Votes {
      */
     public CompletableFuture<VoteCount> tally(
             String name, long generation, Quorum quorum, TallyRules tallyRules, long waitMillis) {
-        Inputs.within(generation, 0, Terms.MAX_GENERATION, "the generation");
-        Inputs.within(waitMillis, 0, Terms.MAX_RETENTION_MILLIS, "the wait in milliseconds");
+        Inputs.within(generation, 0, RoundOptions.MAX_GENERATION, "the generation");
+        Inputs.within(waitMillis, 0, RoundOptions.MAX_RETENTION_MILLIS, "the wait in milliseconds");
         if (waitMillis > 0 && quorum.weight() == 0) {
             throw new OrreryException(BAD_INPUT, "to wait for a vote, state its quorum or its electorate");
         }
@@ -104,13 +104,13 @@ public final class Votes {
         }
 
         void count(long deadline, long pauseMillis) {
-            ballotCollector.collect(subject, generation, (extracts, responses) -> {
+            ballotCollector.collect(subject, generation, (parts, responses) -> {
                 Consumer<SignatureVerifier.Verdict> then =
                         verdict -> conclude(verdict, responses, deadline, pauseMillis);
                 if (tallyRules.verify()) {
-                    verifier.examine(extracts, (unused, number) -> rounds.get(number), then);
+                    verifier.examine(parts, (unused, number) -> rounds.get(number), then);
                 } else {
-                    then.accept(new SignatureVerifier.Verdict(extracts, Set.of()));
+                    then.accept(new SignatureVerifier.Verdict(parts, Set.of()));
                 }
             });
         }
@@ -141,9 +141,9 @@ public final class Votes {
                 throw error;
             }
             long now = scheduler.now();
-            for (Extract extract : verdict.genuine()) {
-                rounds.computeIfAbsent(extract.generation(), unused -> new PollRound(extract))
-                        .merge(extract, Time.LONG_AGO);
+            for (RoundPart part : verdict.genuine()) {
+                rounds.computeIfAbsent(part.generation(), unused -> new PollRound(part))
+                        .merge(part, Time.LONG_AGO);
             }
             generation = generation == 0 && !rounds.isEmpty() ? rounds.lastKey() : generation;
             PollRound round = BallotCollector.find(rounds, generation, now).orElse(null);

@@ -32,7 +32,7 @@ public final class Subscribers {
     private static final class Topic {
         final List<Subscriber> subscribers = new ArrayList<>();
 
-        final ExpiringMap<StreamId, Inflow> streams = ExpiringMap.leastRecentlyUsed(MAX_STREAMS);
+        final ExpiringMap<StreamId, IncomingStream> streams = ExpiringMap.leastRecentlyUsed(MAX_STREAMS);
         /** Whether the first announcement has come back. */
         boolean ready;
         /** How many hosts the last announcement missed because they had failed. */
@@ -151,7 +151,8 @@ public final class Subscribers {
         }
         // If the announcement did not reach this publisher, any of its messages may be newer than the subscription, so
         // all that were missed count as lost.
-        Inflow incoming = incoming(topic, new StreamId(publisher, batch.stream()), topic.ready ? 0 : batch.settled());
+        IncomingStream incoming =
+                incoming(topic, new StreamId(publisher, batch.stream()), topic.ready ? 0 : batch.settled());
         if (incoming.take(batch, batch.condition().isEmpty() || broadcast.matches(batch.condition()))) {
             return TAKEN;
         }
@@ -160,10 +161,10 @@ public final class Subscribers {
                 : null;
     }
 
-    private Inflow incoming(Topic topic, StreamId id, long start) {
-        Inflow incoming = topic.streams.get(id);
+    private IncomingStream incoming(Topic topic, StreamId id, long start) {
+        IncomingStream incoming = topic.streams.get(id);
         if (incoming == null) {
-            incoming = new Inflow(scheduler, id, start, topic.subscribers);
+            incoming = new IncomingStream(scheduler, id, start, topic.subscribers);
             if (topic.ready) {
                 incoming.reportLossesFrom(start);
             }

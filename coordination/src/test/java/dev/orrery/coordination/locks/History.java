@@ -10,13 +10,13 @@ final class History {
     /** A holder is taken at its word until it releases or its lease is up, even if its agent has crashed. */
     static final class Hold {
         private final String host;
-        private final Holding holding;
+        private final LeaseRenewer renewer;
         private final long fromMillis;
         private long releasedAtMillis = Long.MAX_VALUE;
 
-        private Hold(String host, Holding holding, long fromMillis) {
+        private Hold(String host, LeaseRenewer renewer, long fromMillis) {
             this.host = host;
-            this.holding = holding;
+            this.renewer = renewer;
             this.fromMillis = fromMillis;
         }
 
@@ -25,21 +25,21 @@ final class History {
         }
 
         long untilMillis() {
-            return Math.min(releasedAtMillis, fromMillis + holding.remainingMillis(fromMillis));
+            return Math.min(releasedAtMillis, fromMillis + renewer.remainingMillis(fromMillis));
         }
 
         @Override
         public String toString() {
-            return host + " with fence " + holding.key().fence() + " from " + fromMillis + " to " + untilMillis();
+            return host + " with fence " + renewer.key().fence() + " from " + fromMillis + " to " + untilMillis();
         }
     }
 
     private final Map<String, List<Hold>> holds = new TreeMap<>();
 
     /** The host's own clock must be the true one. */
-    Hold granted(String host, Holding holding, long nowMillis) {
-        Hold hold = new Hold(host, holding, nowMillis);
-        holds.computeIfAbsent(holding.key().lock(), lock -> new ArrayList<>()).add(hold);
+    Hold granted(String host, LeaseRenewer renewer, long nowMillis) {
+        Hold hold = new Hold(host, renewer, nowMillis);
+        holds.computeIfAbsent(renewer.key().lock(), lock -> new ArrayList<>()).add(hold);
         return hold;
     }
 
@@ -58,7 +58,7 @@ final class History {
                     found.add("overlap on " + lock + ": " + longest + ", and " + later);
                 }
                 longest = later.untilMillis() > longest.untilMillis() ? later : longest;
-                if (later.holding.key().fence() <= earlier.holding.key().fence()) {
+                if (later.renewer.key().fence() <= earlier.renewer.key().fence()) {
                     found.add("the fence of " + lock + " did not rise: " + earlier + ", then " + later);
                 }
             }

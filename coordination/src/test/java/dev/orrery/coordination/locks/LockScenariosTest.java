@@ -73,8 +73,8 @@ class LockScenariosTest {
     @Test
     void aLeaseThatRanOutWhileTheMachineWasSuspendedIsLostOnWakingAndOneThatDidNotIsKept() {
         List<String> lost = new ArrayList<>();
-        Holding brief = ann.client().keep(ann.take("brief", 600_000), lost::add);
-        Holding lasting = ann.client().keep(ann.take("lasting", 3_600_000), lost::add);
+        LeaseRenewer brief = ann.client().keep(ann.take("brief", 600_000), lost::add);
+        LeaseRenewer lasting = ann.client().keep(ann.take("lasting", 3_600_000), lost::add);
         ann.suspendedMillis = 2_400_000;
         assertThat(brief.isHeld(cluster.now())).isFalse();
 
@@ -99,10 +99,10 @@ class LockScenariosTest {
     @Test
     void aHolderThatIsCutOffIsWarnedBeforeAnotherGetsTheLock() {
         List<String> lost = new ArrayList<>();
-        Holding holding = ann.client().keep(ann.take("job", TTL), lost::add);
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), lost::add);
         CompletableFuture<LockClaim> next = bob.client().take("job", TTL, FOREVER, false);
         cluster.runFor(3 * TTL);
-        assertThat(holding.isHeld(cluster.now())).isTrue();
+        assertThat(renewer.isHeld(cluster.now())).isTrue();
 
         cluster.links().partition(ann.machine::equals);
         assertThat(cluster.runUntil(() -> !lost.isEmpty(), TTL)).isTrue();
@@ -110,13 +110,13 @@ class LockScenariosTest {
         cluster.runFor(TTL / 5);
         assertThat(next).isNotDone();
         assertThat(cluster.runUntil(next::isDone, 500)).isTrue();
-        assertThat(holding.remainingMillis(cluster.now())).isZero();
+        assertThat(renewer.remainingMillis(cluster.now())).isZero();
     }
 
     @Test
     void aLeaseThatRanOutDuringAPauseIsNotRevivedByAReplyThatWaited() {
         List<String> lost = new ArrayList<>();
-        Holding holding = ann.client().keep(ann.take("job", TTL), lost::add);
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), lost::add);
         cluster.links().latency((from, to) -> from == ann.machine || to == ann.machine ? 400 : 1);
         cluster.links().partition(ann.machine::equals);
         cluster.runFor(TTL / 2);
@@ -125,17 +125,17 @@ class LockScenariosTest {
 
         ann.machine.pause();
         cluster.runFor(TTL / 2 - 700);
-        assertThat(holding.isHeld(cluster.now())).isFalse();
+        assertThat(renewer.isHeld(cluster.now())).isFalse();
         ann.machine.resume();
         cluster.runFor(10);
 
-        assertThat(holding.isHeld(cluster.now())).isFalse();
+        assertThat(renewer.isHeld(cluster.now())).isFalse();
         assertThat(lost).hasSize(1);
     }
 
     @Test
     void aLeaseOutlivesTheLeaderAndARestartOfEveryVoter() {
-        Holding holding = ann.client().keep(ann.take("job", TTL), reason -> {});
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), reason -> {});
         fleet.leader().crash();
         long crashedAt = cluster.now();
         ann.touch("other");
@@ -143,7 +143,7 @@ class LockScenariosTest {
 
         fleet.voters.forEach(LockFleet.Host::start);
         cluster.runFor(3 * TTL);
-        assertThat(holding.isHeld(cluster.now())).isTrue();
+        assertThat(renewer.isHeld(cluster.now())).isTrue();
         assertThatThrownBy(() -> bob.take("job", TTL)).hasMessageContaining("held by");
     }
 
@@ -207,7 +207,7 @@ class LockScenariosTest {
 
     @Test
     void everyVoterInTurnCanGiveItsPlaceToAnotherHostWhileALockIsHeld() {
-        Holding holding = ann.client().keep(ann.take("job", TTL), reason -> {});
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), reason -> {});
         List<String> names = new ArrayList<>(fleet.voters.get(0).named);
         for (int i = 0; i < 3; i++) {
             LockFleet.Host old = fleet.voters.get(i);
@@ -221,7 +221,7 @@ class LockScenariosTest {
         }
         cluster.runFor(2 * TTL);
         assertThat(fleet.roles()).containsOnlyKeys(names);
-        assertThat(holding.isHeld(cluster.now())).isTrue();
+        assertThat(renewer.isHeld(cluster.now())).isTrue();
     }
 
     @Test
@@ -331,10 +331,10 @@ class LockScenariosTest {
     void votersOnThreeContinentsElectALeaderAndKeepALease() {
         cluster.links().latency((from, to) -> 150);
         cluster.runFor(5_000);
-        Holding holding = ann.client().keep(ann.take("job", TTL), reason -> {});
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), reason -> {});
         fleet.leader().crash();
         cluster.runFor(3 * TTL);
-        assertThat(holding.isHeld(cluster.now())).isTrue();
+        assertThat(renewer.isHeld(cluster.now())).isTrue();
     }
 
     @Test
@@ -343,10 +343,10 @@ class LockScenariosTest {
         ring.hosts.forEach(LockFleet.Host::start);
         ring.cluster.runFor(10_000);
         LockFleet.Host far = ring.hosts.get(5);
-        Holding holding = far.client().keep(far.take("job", 2 * TTL), reason -> {});
+        LeaseRenewer renewer = far.client().keep(far.take("job", 2 * TTL), reason -> {});
         ring.cluster.links().block((from, to) -> from.index() + to.index() == 1);
         ring.cluster.runFor(4 * TTL);
-        assertThat(holding.isHeld(ring.cluster.now())).isTrue();
+        assertThat(renewer.isHeld(ring.cluster.now())).isTrue();
         assertThatThrownBy(() -> ring.last().take("job", TTL)).hasMessageContaining("held by " + far.name());
     }
 

@@ -28,14 +28,14 @@ class LostLogsTest {
         copy.named = original.named;
         copy.machine.joinThrough(List.of(ann.machine.address()));
         copy.restoreLog(original.copyLog()).start();
-        Holding holding = ann.client().keep(ann.take("job", TTL), reason -> {});
+        LeaseRenewer renewer = ann.client().keep(ann.take("job", TTL), reason -> {});
         cluster.runFor(10_000);
         original.crash();
         cluster.runFor(15_000);
 
         assertThat(fleet.roles()).containsEntry(original.name(), Role.ABSTAINING);
         assertThat(copy.log).anyMatch(line -> line.contains("old copy"));
-        assertThat(holding.isHeld(cluster.now())).isTrue();
+        assertThat(renewer.isHeld(cluster.now())).isTrue();
     }
 
     @Test

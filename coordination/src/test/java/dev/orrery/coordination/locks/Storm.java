@@ -116,8 +116,8 @@ final class Storm {
     }
 
     private void hold(LockFleet.Host host, LockClaim claim) {
-        Holding holding = host.client().keep(claim, reason -> {});
-        History.Hold hold = history.granted(host.name(), holding, cluster.now());
+        LeaseRenewer renewer = host.client().keep(claim, reason -> {});
+        History.Hold hold = history.granted(host.name(), renewer, cluster.now());
         host.later(random.nextInt(random.nextInt(10) == 0 ? 6_000 : 100), () -> {
             hold.released(cluster.now());
             host.client().release(claim.key());

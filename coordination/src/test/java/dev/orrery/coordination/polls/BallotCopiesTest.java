@@ -162,7 +162,7 @@ class BallotCopiesTest {
         List<SimulatedHost> others = company.others();
         SimulatedHost voter = others.get(0);
         assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
-        company.await(company.at(others.get(1)).votes().vote("ship", "no", 1, new Terms(2, 3_600_000)));
+        company.await(company.at(others.get(1)).votes().vote("ship", "no", 1, new RoundOptions(2, 3_600_000)));
         new Forger(voter.node(), "ship", 0).repeatFirstRequest("yes");
         company.cluster.runFor(1_000);
         assertThat(voters(company, voter)).containsExactly(others.get(1).name());
@@ -185,7 +185,7 @@ class BallotCopiesTest {
     void theGenerationsGoOnPastTheLastThatCanBeNamed() {
         Company company = new Company(OverlayKind.ZONES, 3);
         long last = (1L << 53) - 1;
-        company.await(company.at(1).barriers().await("go", 1, "", new Terms(last, 3_600_000), 0));
+        company.await(company.at(1).barriers().await("go", 1, "", new RoundOptions(last, 3_600_000), 0));
         assertThat(company.await(company.at(1).barriers().await("go", 1, "", Company.HOUR, 0))
                         .generation())
                 .isEqualTo(last + 1);

@@ -68,7 +68,7 @@ class BarrierReuseTest {
     void aLateCopyOfAnArrivalDoesNotCountInALaterGeneration(OverlayKind network) {
         Company company = new Company(network, 5);
         List<SimulatedHost> hosts = company.others();
-        company.await(company.at(hosts.get(0)).barriers().await("go", 2, "", new Terms(0, 5_000), 0));
+        company.await(company.at(hosts.get(0)).barriers().await("go", 2, "", new RoundOptions(0, 5_000), 0));
         company.cluster.runFor(10_000);
         new Forger(hosts.get(0).node(), "go", 2).repeatFirstRequest("");
         assertThat(company.await(arrive(company, hosts.get(1), 20_000)))

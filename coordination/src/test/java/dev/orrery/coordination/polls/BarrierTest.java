@@ -58,7 +58,7 @@ class BarrierTest {
         assertThat(company.await(arrive(company, hosts.get(1), 2))).isEqualTo(new Passage("go", 1, 2, 2, true, 0));
         company.cluster.runFor(100);
         company.restart(hosts.get(1));
-        Terms late = new Terms(0, 3_600_000, 30_000);
+        RoundOptions late = new RoundOptions(0, 3_600_000, 30_000);
         assertThat(company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", late, 0)))
                 .isEqualTo(new Passage("go", 1, 3, 2, true, 0));
 
@@ -94,7 +94,7 @@ class BarrierTest {
     @EnumSource
     void aTimeoutAnotherCountAndExpiryAreNeverAPass(OverlayKind network) {
         Company company = new Company(network, 4);
-        Terms brief = new Terms(7, 5_000);
+        RoundOptions brief = new RoundOptions(7, 5_000);
         assertThat(company.await(company.at(0).barriers().await("go", 3, "", brief, 300)))
                 .isEqualTo(new Passage("go", 7, 1, 3, false, 0));
         company.assertRefused(arrive(company, company.host(1), 2), CONFLICT, "waits for 3, not 2");
@@ -116,7 +116,7 @@ class BarrierTest {
         Passage refused = company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", Company.HOUR, 20_000));
         assertThat(refused).isEqualTo(new Passage("go", 2, 1, 2, false, 1));
         assertThat(refused.shortfall()).contains("give --generation 1");
-        Terms named = new Terms(1, 3_600_000);
+        RoundOptions named = new RoundOptions(1, 3_600_000);
         assertThat(company.await(company.at(hosts.get(2)).barriers().await("go", 2, "", named, 0))
                         .passed())
                 .isTrue();
@@ -136,11 +136,11 @@ class BarrierTest {
         Company company = new Company(network, 8);
         List<SimulatedHost> hosts = company.others();
         arrive(company, hosts.subList(0, 2), 2).forEach(company::await);
-        Terms strict = new Terms(0, 3_600_000, 0);
+        RoundOptions strict = new RoundOptions(0, 3_600_000, 0);
         CompletableFuture<Passage> first = company.at(hosts.get(2)).barriers().await("go", 2, "", strict, Company.LONG);
         company.cluster.runFor(60_000);
         assertThat(first).isNotDone();
-        Terms lenient = new Terms(0, 3_600_000, 120_000);
+        RoundOptions lenient = new RoundOptions(0, 3_600_000, 120_000);
         assertThat(company.await(company.at(hosts.get(3)).barriers().await("go", 2, "", lenient, 0)))
                 .isEqualTo(new Passage("go", 1, 3, 2, true, 0));
         assertThat(company.await(arrive(company, hosts.get(4), 2)).generation()).isEqualTo(2);
@@ -207,8 +207,8 @@ class BarrierTest {
             CompletableFuture<Passage> wait = waits.get(host);
             if (wait == null && host.peek().joined() && random.nextBoolean()) {
                 begun[i] = passed[i] + 1;
-                Terms terms = new Terms(restarted[i] ? begun[i] : 0, 3_600_000);
-                waits.put(host, company.at(host).barriers().await("go", 6, "", terms, Company.LONG));
+                RoundOptions options = new RoundOptions(restarted[i] ? begun[i] : 0, 3_600_000);
+                waits.put(host, company.at(host).barriers().await("go", 6, "", options, Company.LONG));
             } else if (wait != null && wait.isDone()) {
                 waits.remove(host);
                 if (!wait.isCompletedExceptionally()) {

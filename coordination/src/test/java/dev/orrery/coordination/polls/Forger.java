@@ -18,7 +18,7 @@ public final class Forger {
     private final Services services;
     private final PollId subject;
     private final long count;
-    private final List<Extract> lies = new ArrayList<>();
+    private final List<RoundPart> lies = new ArrayList<>();
 
     /** @param count 0 for a vote */
     public Forger(Node node, String name, long count) {
@@ -47,12 +47,12 @@ public final class Forger {
                         question.varint(from).toByteArray(),
                         responses -> responses.replies().values().stream()
                                 .flatMap(reply ->
-                                        Extract.readAll(
+                                        RoundPart.readAll(
                                                 new ByteReader(reply),
                                                 services.scheduler().now())
                                                 .stream())
-                                .filter(extract -> extract.generation() == from)
-                                .flatMap(extract -> extract.ballots().stream())
+                                .filter(part -> part.generation() == from)
+                                .flatMap(part -> part.ballots().stream())
                                 .forEach(real -> add(
                                         to,
                                         0,
@@ -84,7 +84,7 @@ public final class Forger {
         services.broadcast()
                 .respond(
                         "collect ballots",
-                        (sender, in) -> Extract.write(
+                        (sender, in) -> RoundPart.write(
                                         lies,
                                         new ByteWriter(),
                                         services.scheduler().now())
@@ -97,7 +97,7 @@ public final class Forger {
                 .deliver(
                         backup,
                         "copy ballots",
-                        Extract.write(
+                        RoundPart.write(
                                         lies,
                                         new ByteWriter()
                                                 .fixed64(1)
@@ -109,7 +109,7 @@ public final class Forger {
 
     /** Sends each ballot to the hub, in a message that bears the name of the ballot's host. */
     public Forger submitAll(Node node) {
-        for (Extract lie : lies) {
+        for (RoundPart lie : lies) {
             Ballot ballot = lie.ballots().get(0);
             byte[] request = new BallotRequest(
                             subject, lie.generation(), 0, 0, count, HOUR_MILLIS, 0, ballot, List.of())
@@ -130,7 +130,7 @@ public final class Forger {
     /** Tells a waiter that the barrier is full, in its own name and in the hub's. */
     public void release(Node node, String waiter) {
         ByteWriter out = new ByteWriter().fixed64(services.membership().run());
-        new Extract(
+        new RoundPart(
                         subject,
                         1,
                         count,
@@ -154,7 +154,7 @@ public final class Forger {
 
     private Forger add(long generation, long voters, long millisLeft, Ballot ballot) {
         Deadline deadline = new Deadline(services.scheduler().now() + millisLeft, true);
-        lies.add(new Extract(subject, generation, count, voters, Time.NEVER, deadline, List.of(ballot)));
+        lies.add(new RoundPart(subject, generation, count, voters, Time.NEVER, deadline, List.of(ballot)));
         return this;
     }
 }

@@ -115,7 +115,7 @@ class VoteTest {
                 company.at(0).votes().tally("ship", 0, Quorum.NONE, TallyRules.NONE, 0),
                 NOT_FOUND,
                 "no host has a ballot");
-        company.await(company.at(1).votes().vote("ship", "yes", 1, new Terms(0, 20_000)));
+        company.await(company.at(1).votes().vote("ship", "yes", 1, new RoundOptions(0, 20_000)));
         company.cluster.hosts().forEach(SimulatedHost::crash);
         company.cluster.runFor(21_000);
         company.cluster.hosts().forEach(company::start);
@@ -126,7 +126,8 @@ class VoteTest {
                 NOT_FOUND,
                 "generation 1",
                 "expired");
-        company.assertRefused(company.at(2).votes().vote("ship", "no", 1, new Terms(1, 20_000)), NOT_FOUND, "expired");
+        company.assertRefused(
+                company.at(2).votes().vote("ship", "no", 1, new RoundOptions(1, 20_000)), NOT_FOUND, "expired");
         assertThat(company.await(vote(company, company.host(1), "no"))).isEqualTo(2);
         assertThat(weights(tally(company, company.host(3), Quorum.NONE))).isEqualTo(Map.of("no", 1L));
         company.assertRefused(
@@ -169,7 +170,7 @@ class VoteTest {
         company.disk(late).error = "no space left";
         company.await(vote(company, hub, "yes"));
         for (int i = 0; i < 4_500; i++) {
-            company.await(company.at(hub).votes().vote("brief", "x", 1, new Terms(i + 1, 1_000)));
+            company.await(company.at(hub).votes().vote("brief", "x", 1, new RoundOptions(i + 1, 1_000)));
             company.cluster.runFor(50);
         }
         company.disk(late).error = null;
@@ -189,7 +190,7 @@ class VoteTest {
         Company company = new Company(OverlayKind.ZONES, 3);
         long idle = company.idleBytes();
         for (int i = 0; i < 5_000; i++) {
-            company.await(company.at(1).votes().vote("ship", "x".repeat(250), 1, new Terms(i + 1, 1_000)));
+            company.await(company.at(1).votes().vote("ship", "x".repeat(250), 1, new RoundOptions(i + 1, 1_000)));
             company.cluster.runFor(50);
         }
         assertThat(company.disk(company.hub()).bytes()).isLessThan(1_200_000);

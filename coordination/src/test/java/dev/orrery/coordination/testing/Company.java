@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.coordination.Coordination;
-import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.transport.Address;
@@ -23,7 +23,7 @@ import java.util.function.Consumer;
 
 /** Simulated hosts that coordinate, each with a journal that outlives it. Host i is in zone i modulo 3. */
 public final class Company {
-    public static final Terms HOUR = new Terms(0, 3_600_000);
+    public static final RoundOptions HOUR = new RoundOptions(0, 3_600_000);
     public static final long LONG = 600_000;
 
     public final SimulatedCluster cluster;

@@ -3,8 +3,8 @@ package dev.orrery.sim.faults;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.coordination.polls.TallyRules;
-import dev.orrery.coordination.polls.Terms;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Casts ballots, now and then tries to change one, and tallies. */
 final class BallotWorkload implements Workload {
     /** Longer than all of a run's clock jumps together. */
-    static final long RETENTION_MILLIS = Terms.MAX_RETENTION_MILLIS;
+    static final long RETENTION_MILLIS = RoundOptions.MAX_RETENTION_MILLIS;
 
     private static final List<String> VOTES = List.of("a", "b", "c");
 
@@ -76,7 +76,7 @@ final class BallotWorkload implements Workload {
                 : earlier.get(0).choice;
         boolean refusable =
                 earlier.stream().anyMatch(ballot -> !ballot.choice.equals(choice) && mustCount(ballot, List.of(host)));
-        Terms terms = new Terms(context.random.nextInt(2), RETENTION_MILLIS);
+        RoundOptions terms = new RoundOptions(context.random.nextInt(2), RETENTION_MILLIS);
         CompletableFuture<Long> request = context.at(host).votes().vote(vote, choice, 1, terms);
         Copies copies = context.durability.track(host, Copies.Spread.TWO_HOSTS, request);
         ballots.add(new Ballot(vote, choice, copies, refusable, request));

@@ -1,7 +1,7 @@
 package dev.orrery.sim.faults;
 
 import dev.orrery.api.Passage;
-import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.protocol.Node;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
@@ -97,7 +97,7 @@ final class BarrierWorkload implements Workload {
     }
 
     private CompletableFuture<Passage> await(SimulatedHost host, long generation, String party, long timeoutMillis) {
-        Terms terms = new Terms(generation, BallotWorkload.RETENTION_MILLIS);
+        RoundOptions terms = new RoundOptions(generation, BallotWorkload.RETENTION_MILLIS);
         return context.at(host).barriers().await(generation == 0 ? LOOP : NUMBERED, count, party, terms, timeoutMillis);
     }
 

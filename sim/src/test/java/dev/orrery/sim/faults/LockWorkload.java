@@ -1,6 +1,6 @@
 package dev.orrery.sim.faults;
 
-import dev.orrery.coordination.locks.Holding;
+import dev.orrery.coordination.locks.LeaseRenewer;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.LockClient;
 import dev.orrery.coordination.locks.voter.Voter;
@@ -31,21 +31,21 @@ final class LockWorkload implements Workload {
     /** A holder is taken at its word until it releases or its lease is up, even if its agent has crashed. */
     private static final class Hold {
         final SimulatedHost host;
-        final Holding holding;
+        final LeaseRenewer renewer;
         final LongSupplier clock;
         final long askedAt;
         boolean released;
 
-        Hold(SimulatedHost host, Holding holding, long askedAt) {
+        Hold(SimulatedHost host, LeaseRenewer renewer, long askedAt) {
             this.host = host;
-            this.holding = holding;
+            this.renewer = renewer;
             this.clock = host.nodeClock();
             this.askedAt = askedAt;
         }
 
         @Override
         public String toString() {
-            return host + " with fence " + holding.key().fence() + ", asked for at " + askedAt;
+            return host + " with fence " + renewer.key().fence() + ", asked for at " + askedAt;
         }
     }
 
@@ -210,10 +210,10 @@ final class LockWorkload implements Workload {
         if (earlier != null && logless.size() < voters.size() && Math.min(askedAt, earlier.askedAt) > excusedAt) {
             compared++;
             context.require(
-                    earlier.released || earlier.holding.remainingMillis(earlier.clock.getAsLong()) == 0,
+                    earlier.released || earlier.renewer.remainingMillis(earlier.clock.getAsLong()) == 0,
                     () -> "a lock has two holders: " + earlier + ", and " + hold);
             context.require(
-                    claim.key().fence() > earlier.holding.key().fence(),
+                    claim.key().fence() > earlier.renewer.key().fence(),
                     () -> "a fence did not rise: " + earlier + ", then " + hold);
         }
         context.notice(Moment.GRANTED_LOCK, host);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.api.Value;
 import dev.orrery.coordination.invariants.InvariantRules;
-import dev.orrery.coordination.polls.Terms;
+import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.testing.Fleet;
@@ -95,7 +95,7 @@ class PlantedFaultsTest {
     void aBarrierThatOpensEarly() {
         assertNoticedMidway("a barrier opened early", Feature.BARRIERS, run -> {
             for (int generation = 1; generation < 9; generation++) {
-                Terms terms = new Terms(generation, BallotWorkload.RETENTION_MILLIS);
+                RoundOptions terms = new RoundOptions(generation, BallotWorkload.RETENTION_MILLIS);
                 run.at(run.fleet.host(0)).barriers().await(BarrierWorkload.NUMBERED, 2, "ghost", terms, 0);
             }
         });

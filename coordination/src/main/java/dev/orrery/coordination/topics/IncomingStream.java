@@ -8,7 +8,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 
 /** One stream's batches as they reach this host: it hands them to the subscribers in order, and each at most once. */
-final class Inflow {
+final class IncomingStream {
     /** @param wanted whether its condition held on this host when it came */
     private record Arrival(Batch batch, boolean wanted) {}
 
@@ -31,7 +31,7 @@ final class Inflow {
 
     private boolean lastWanted;
 
-    Inflow(Scheduler scheduler, Subscribers.StreamId id, long next, List<Subscriber> subscribers) {
+    IncomingStream(Scheduler scheduler, Subscribers.StreamId id, long next, List<Subscriber> subscribers) {
         this.scheduler = scheduler;
         this.id = id;
         this.subscribers = subscribers;

@@ -13,7 +13,7 @@ import java.util.List;
  * @param voters how many voters the round is known to have, whose ballots need not be here
  * @param openedAt when a barrier opened, on this host's clock; {@link Time#NEVER} if that is not known
  */
-record Extract(
+record RoundPart(
         PollId subject,
         long generation,
         long count,
@@ -21,14 +21,14 @@ record Extract(
         long openedAt,
         Deadline deadline,
         List<Ballot> ballots) {
-    /** So that one extract is far smaller than a message. */
+    /** So that one part is far smaller than a message. */
     static final int MAX_BALLOTS = 64;
 
-    static ByteWriter write(Collection<Extract> extracts, ByteWriter out, long now) {
-        return out.list(extracts, (extract, to) -> extract.write(to, now));
+    static ByteWriter write(Collection<RoundPart> parts, ByteWriter out, long now) {
+        return out.list(parts, (part, to) -> part.write(to, now));
     }
 
-    static List<Extract> readAll(ByteReader in, long now) {
+    static List<RoundPart> readAll(ByteReader in, long now) {
         return in.list(from -> read(from, now));
     }
 
@@ -42,11 +42,11 @@ record Extract(
         out.list(ballots, Ballot::write);
     }
 
-    static Extract read(ByteReader in, long now) {
+    static RoundPart read(ByteReader in, long now) {
         PollId subject = PollId.read(in);
-        return new Extract(
+        return new RoundPart(
                 subject,
-                Terms.readGeneration(in),
+                RoundOptions.readGeneration(in),
                 in.varint(),
                 in.varint(),
                 readOpening(in.varint(), now),
@@ -55,22 +55,22 @@ record Extract(
     }
 
     private static long readOpening(long age, long now) {
-        return age <= 0 ? Time.NEVER : now - Math.min(age - 1, Terms.MAX_RETENTION_MILLIS);
+        return age <= 0 ? Time.NEVER : now - Math.min(age - 1, RoundOptions.MAX_RETENTION_MILLIS);
     }
 
-    Extract with(List<Ballot> others) {
-        return new Extract(subject, generation, count, voters, openedAt, deadline, others);
+    RoundPart with(List<Ballot> others) {
+        return new RoundPart(subject, generation, count, voters, openedAt, deadline, others);
     }
 
-    Extract counting(long other) {
-        return new Extract(subject, generation, other, voters, openedAt, deadline, ballots);
+    RoundPart counting(long other) {
+        return new RoundPart(subject, generation, other, voters, openedAt, deadline, ballots);
     }
 
-    Extract until(Deadline other) {
-        return new Extract(subject, generation, count, voters, openedAt, other, ballots);
+    RoundPart until(Deadline other) {
+        return new RoundPart(subject, generation, count, voters, openedAt, other, ballots);
     }
 
-    Extract guessed() {
+    RoundPart guessed() {
         return until(new Deadline(deadline.atMillis(), false));
     }
 }

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * that has copied ballots to a run that is not listed asks the hub for its run. A backup that finds another run of
  * itself listed tells the hub to ask. The notice may be out of date, so only the answer counts.
  */
-final class Restarts {
+final class RestartDetector {
     private static final String TOPIC = "restarted";
     /** The hub's name follows. No election's name begins so. */
     private static final String KEY = Notices.RESERVED + "ballots";
@@ -36,17 +36,17 @@ final class Restarts {
     private final Messenger messenger;
     private final Notices notices;
     private final Replicator replicator;
-    private final OwnBallots ownBallots;
+    private final BallotRecovery recovery;
     private @Nullable String published;
     private long reviewedAt = Time.LONG_AGO;
 
-    Restarts(Services services, Replicator replicator, OwnBallots ownBallots) {
+    RestartDetector(Services services, Replicator replicator, BallotRecovery recovery) {
         this.scheduler = services.scheduler();
         this.membership = services.membership();
         this.messenger = services.messenger();
         this.notices = services.notices();
         this.replicator = replicator;
-        this.ownBallots = ownBallots;
+        this.recovery = recovery;
         Task task = scheduler.task(Step.FLUSH, this::review).wokenBy(membership.changes());
         replicator.onChange(task::wake);
         messenger.handle(TOPIC, (backup, in) -> replicator.askRun(backup));
@@ -68,7 +68,7 @@ final class Restarts {
             notices.set(KEY + membership.self(), notice);
         }
         List<String> lines = isHub ? List.of() : read(hub);
-        ownBallots.review(!lines.isEmpty());
+        recovery.review(!lines.isEmpty());
         return !isHub && checkRuns(hub, lines) ? scheduler.now() + RECHECK_MILLIS : Time.NEVER;
     }
 

@@ -10,7 +10,7 @@ import dev.orrery.protocol.services.Services;
  * Fetches from the hub the ballots of a host that starts with none, in case it has lost its disk. It then refuses to
  * vote differently even in a partition that has no other copy of them.
  */
-final class OwnBallots {
+final class BallotRecovery {
     private static final Rpc.Method FETCH = new Rpc.Method("own ballots", Rpc.Mode.IDEMPOTENT);
     /** Only a host that has just joined asks. Otherwise the whole fleet would, when the hub got its first ballot. */
     private static final long STARTING_MILLIS = 30_000;
@@ -25,7 +25,7 @@ final class OwnBallots {
     private long joinedAt = Time.NEVER;
     private boolean wanted;
 
-    OwnBallots(Services services, BallotStore ballotStore) {
+    BallotRecovery(Services services, BallotStore ballotStore) {
         this.scheduler = services.scheduler();
         this.membership = services.membership();
         this.rpc = services.rpc();
@@ -34,7 +34,7 @@ final class OwnBallots {
                 FETCH,
                 (voter, in) -> rpc.reply(
                         voter,
-                        out -> Extract.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, scheduler.now())));
+                        out -> RoundPart.write(ballotStore.votesOf(voter.host(), MAX_BALLOTS), out, scheduler.now())));
     }
 
     /** For a host that has joined, whenever the hub's notice may have changed. */
@@ -47,8 +47,8 @@ final class OwnBallots {
             wanted = false;
             rpc.call(FETCH, () -> new byte[0])
                     .onReply((hub, in) -> ballotStore.admit(
-                            Extract.readAll(in, scheduler.now()),
-                            Source.self(membership),
+                            RoundPart.readAll(in, scheduler.now()),
+                            HostRun.self(membership),
                             () -> ballotStore.store(unused -> {})))
                     .sendUntilEnded(RETRY_MILLIS, membership::hub);
         }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Renews a claim that holds its lock. If renewals fail, it reports the lock lost a fifth of the lease before that could
  * run out.
  */
-public final class Holding {
+public final class LeaseRenewer {
     private final RaftClient raft;
     private final Scheduler scheduler;
     private final Consumer<String> onLost;
@@ -22,7 +22,7 @@ public final class Holding {
     private Timer renewal;
     private Timer alarm;
 
-    Holding(RaftClient raft, Scheduler scheduler, LockClaim claim, Consumer<String> onLost) {
+    LeaseRenewer(RaftClient raft, Scheduler scheduler, LockClaim claim, Consumer<String> onLost) {
         this.raft = raft;
         this.scheduler = scheduler;
         this.claim = claim;

@@ -13,12 +13,12 @@ import dev.orrery.base.MalformedException;
  * @param generation 0 for the current one
  * @param lateMillis how long after a barrier has opened a newcomer that names no generation still passes it
  */
-public record Terms(long generation, long retentionMillis, long lateMillis) {
+public record RoundOptions(long generation, long retentionMillis, long lateMillis) {
     public static final long DEFAULT_LATE_MILLIS = 0;
     public static final long MAX_RETENTION_MILLIS = 365 * 86_400_000L;
     static final long MAX_GENERATION = (1L << 53) - 1;
 
-    public Terms {
+    public RoundOptions {
         Inputs.within(generation, 0, MAX_GENERATION, "the generation");
         if (retentionMillis < 1_000 || retentionMillis > MAX_RETENTION_MILLIS) {
             throw new OrreryException(BAD_INPUT, "the retention must be from a second to 365 days");
@@ -26,7 +26,7 @@ public record Terms(long generation, long retentionMillis, long lateMillis) {
         Inputs.within(lateMillis, 0, MAX_RETENTION_MILLIS, "the lateness in milliseconds");
     }
 
-    public Terms(long generation, long retentionMillis) {
+    public RoundOptions(long generation, long retentionMillis) {
         this(generation, retentionMillis, DEFAULT_LATE_MILLIS);
     }
 
