@@ -2,9 +2,10 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * Gossip, which makes tables agree whatever push lost.
@@ -30,124 +32,91 @@ import java.util.Map;
  * seldom match and push is doing the work, so digests are then exchanged only every few seconds.
  */
 final class AntiEntropy {
-    private static final long GOSSIP_MILLIS = 12_000;
-    private static final long HURRY_MILLIS = 250;
-    private static final long QUIET_MILLIS = 250;
-    private static final long RESHAPING_MILLIS = 2_000;
-    private static final long MIN_DIGEST_MILLIS = 40;
-    private static final long CHURN_DIGEST_MILLIS = 4_000;
-    private static final long REPLY_BYTES = 4 << 20;
-
-    /** When one table was last compared, and is next to be. */
-    static final class Pace {
-        private long digestedAt = Time.LONG_AGO;
-        private long gossipAt = Time.LONG_AGO;
-
-        /** Puts the next gossip anywhere in its period, as it is on a host that has long been running. */
-        void stagger(NodeContext context) {
-            gossipAt = context.now() + context.random.nextLong(GOSSIP_MILLIS);
-        }
-    }
-
-    /** @param counter the version held, or 0 for none */
-    record Want(long lineage, long counter) {
-        void write(ByteWriter out) {
-            out.fixed64(lineage).varint(counter);
-        }
-
-        static Want read(ByteReader in) {
-            return new Want(in.fixed64(), Row.number(in));
-        }
+    /** When one table was last compared with a peer's, and when it is next to be. */
+    private static final class Schedule {
+        long comparedAt = Time.LONG_AGO;
+        long gossipAt = Time.LONG_AGO;
     }
 
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
     private final CatalogReplica replica;
-    private final RowMerger merger;
-    private final LocalHealth health;
-    private long dueAt = Time.LONG_AGO;
-    private long seenShape = -1;
+    private final Messenger messenger;
+    private final PerTable<Schedule> schedules;
+    private final Task task;
 
-    AntiEntropy(NodeContext context, View view, CatalogReplica replica, RowMerger merger, LocalHealth health) {
+    AntiEntropy(
+            NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
+            View view,
+            CatalogReplica replica,
+            Messenger messenger) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
         this.replica = replica;
-        this.merger = merger;
-        this.health = health;
-    }
-
-    void ping(Contact peer) {
-        ping(MessageType.PING, peer.address(), view.sharedWith(peer.name()));
-    }
-
-    /** Pings a host that may be of another group, and should then learn of this one at once. */
-    void meet(Contact peer) {
-        if (!peer.address().equals(context.self.address())) {
-            ping(MessageType.MEET, peer.address(), view.sharedWith(peer.name()));
-        }
-    }
-
-    /** Pings whoever is at an address. Every host shares the root's table. */
-    void meet(Address address) {
-        ping(MessageType.MEET, address, view.tables().subList(0, 1));
+        this.messenger = messenger;
+        this.schedules = new PerTable<>(view, false, table -> new Schedule());
+        this.task = lifecycle.whileMember(Step.GOSSIP, this::gossip).wokenBy(view.contactChanges);
     }
 
     /** Gossips again soon, because tables were just found to differ. */
     void hurry() {
+
         for (Table table : view.tables()) {
-            table.pace.gossipAt = Math.min(table.pace.gossipAt, context.aboutIn(HURRY_MILLIS));
+            Schedule schedule = schedules.get(table);
+            schedule.gossipAt = Math.min(schedule.gossipAt, context.aboutIn(timing.fastGossipMillis()));
         }
-        dueAt = Time.LONG_AGO;
+        task.wake();
     }
 
-    long poll() {
-        if (context.now() < dueAt && view.shape() == seenShape) {
-            return dueAt;
-        }
-        seenShape = view.shape();
-        dueAt = Time.NEVER;
+    /** For {@link Convergence}: puts the next gossip anywhere in its period, as on a host that has long been running. */
+    void stagger(Table table) {
+        schedules.get(table).gossipAt = context.now() + context.random.nextLong(timing.gossipMillis());
+    }
+
+    private long gossip() {
+        long dueAt = Time.NEVER;
         for (Table table : view.tables()) {
             if (table.hasOthers() && view.represents(table)) {
-                if (context.now() >= table.pace.gossipAt) {
-                    table.pace.gossipAt = context.aboutIn(GOSSIP_MILLIS);
-                    ping(context.anyOf(context.anyOf(table.others()).head().representatives()));
+                Schedule schedule = schedules.get(table);
+                if (context.now() >= schedule.gossipAt) {
+                    schedule.gossipAt = context.aboutIn(timing.gossipMillis());
+                    messenger.ping(
+                            context.anyOf(context.anyOf(table.others()).head().representatives()));
                 }
-                dueAt = Math.min(dueAt, table.pace.gossipAt);
+                dueAt = Math.min(dueAt, schedule.gossipAt);
             }
         }
         return dueAt;
     }
 
-    void acknowledge(Address to, boolean matched) {
-        context.transport.send(
-                to, context.message(MessageType.ACK).bool(matched).toByteArray());
-    }
-
-    /** A stranger is sent a digest however busy the tables are, or it would take itself for the whole of its range. */
-    void receivePing(Peer from, ByteReader in, boolean meeting) {
-        boolean matched = in.fixed32() == (int) replica.catalog().hash();
-        if (!matched) {
+    /**
+     * Returns whether every hash matched. A host that these tables lack is sent a digest however busy they are, or it
+     * would take itself for the whole of its range.
+     */
+    boolean receivePing(Peer from, ByteReader in, boolean meeting) {
+        boolean sameCatalog = in.fixed32() == (int) replica.catalog().hash();
+        if (!sameCatalog) {
             replica.reconcile(from.address());
         }
         List<Table> shared = view.sharedWith(from.name());
-        List<Table> due = new ArrayList<>(0);
-        boolean stranger = false;
+        List<Table> differing = new ArrayList<>(0);
         for (Table table : shared) {
-            boolean told = in.remaining() > 0;
-            if (told && in.fixed32() != (int) table.hash()) {
-                matched = false;
-                stranger = meeting || isStranger(shared, from);
-                if (stranger || isDue(table)) {
-                    due.add(table);
-                }
+            if (in.remaining() > 0 && in.fixed32() != (int) table.hash()) {
+                differing.add(table);
             }
         }
-        acknowledge(from.address(), matched);
-        if (matched) {
-            health.confirmed();
-        } else if (!due.isEmpty() && !context.transport.sendingTo(from.address())) {
-            sendDigest(from.address(), stranger ? shared : due);
+        messenger.acknowledge(from.address(), sameCatalog && differing.isEmpty());
+        if (!differing.isEmpty() && !context.transport.sendingTo(from.address())) {
+            boolean stranger = meeting || !view.deepestSharedWith(from.name()).hasLiveRowOver(from.name());
+            sendDigest(
+                    from.address(),
+                    stranger ? shared : differing.stream().filter(this::isDue).toList());
         }
+        return sameCatalog && differing.isEmpty();
     }
 
     void receiveDigest(Peer from, ByteReader in) {
@@ -158,62 +127,41 @@ final class AntiEntropy {
         List<Table> tables = view.sharedWith(from.name()).stream()
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
-        compare(tables);
-        List<Update> updates = digest.lacking(view, tables, REPLY_BYTES).updates();
-        context.transport.send(from.address(), rows(context, updates, digest.wants(view), false));
+        prepare(tables);
+        messenger.sendRows(from.address(), false, digest.lacking(view, tables).updates(), digest.wants(view));
         hurry();
     }
 
-    void receiveRows(Peer from, ByteReader in, RowMerger.Source source) {
+    void receiveRows(Peer from, ByteReader in, Function<List<Update>, RowMerger.Response> merge) {
         boolean unasked = in.bool();
         List<Update> updates = in.list(Update::read);
-        List<Want> wants = in.list(Want::read);
-        RowMerger.Response response = merger.accept(from, updates, source);
-        health.confirmed();
+        List<Digest.Want> wants = in.list(Digest.Want::read);
+        RowMerger.Response response = merge.apply(updates);
         if (response.learned) {
             hurry();
         }
-        // What answers a digest crosses with the live rows that correct it, but nobody else will send these.
-        List<Update> reply =
-                new ArrayList<>(unasked || hasDissolved(response.corrections) ? response.corrections : List.of());
+        // In an exchange of digests the peer gets the newer rows anyway. But no digest lists a dissolved range.
+        boolean correct = unasked
+                || response.corrections.stream()
+                        .anyMatch(update -> update instanceof Update.Whole whole
+                                && whole.row().isDissolved());
+        List<Update> reply = new ArrayList<>(correct ? response.corrections : List.of());
         reply.addAll(wanted(wants));
-        respond(
+        messenger.reply(
                 from,
                 reply,
-                response.wants.stream().filter(want -> want.counter == 0).toList());
+                response.wants.stream().filter(want -> want.counter() == 0).toList());
     }
 
-    /** Sends rows and wants, if there are any. */
-    void respond(Peer to, List<Update> updates, List<Want> wants) {
-        if (!updates.isEmpty() || !wants.isEmpty()) {
-            context.transport.send(to.address(), rows(context, updates, wants, false));
-        }
-    }
-
-    /** @param unasked whether the sender would like to hear of anything newer */
-    static byte[] rows(NodeContext context, List<Update> updates, List<Want> wants, boolean unasked) {
-        return context.message(MessageType.ROWS)
-                .bool(unasked)
-                .list(Digest.fitting(updates, REPLY_BYTES * 2), Update::write)
-                .list(wants, Want::write)
-                .toByteArray();
-    }
-
-    private static boolean hasDissolved(List<Update> corrections) {
-        return corrections.stream()
-                .anyMatch(update ->
-                        update instanceof Update.Whole whole && whole.row().isDissolved());
-    }
-
-    private List<Update> wanted(List<Want> wants) {
+    private List<Update> wanted(List<Digest.Want> wants) {
         if (wants.isEmpty()) {
             return List.of();
         }
         Map<Long, Long> counters = new HashMap<>();
-        wants.forEach(want -> counters.put(want.lineage, want.counter));
+        wants.forEach(want -> counters.put(want.lineage(), want.counter()));
         List<Update> updates = new ArrayList<>();
         for (Table table : view.tables()) {
-            for (Row row : Digest.sharedRows(table)) {
+            for (Row row : table.sharedRows()) {
                 Long counter = counters.get(row.lineage);
                 if (counter != null && counter < row.version.counter()) {
                     updates.add(view.update(table, row, counter));
@@ -223,36 +171,25 @@ final class AntiEntropy {
         return updates;
     }
 
-    private void ping(MessageType type, Address address, List<Table> tables) {
-        ByteWriter out = context.message(type).fixed32((int) replica.catalog().hash());
-        tables.forEach(table -> out.fixed32((int) table.hash()));
-        context.transport.request(address, out.toByteArray());
-    }
-
     private boolean isDue(Table table) {
-        long sinceDigest = context.time.since(table.pace.digestedAt);
-        boolean churning = table.calm.isSpent(context.now())
-                && context.time.since(table.changedAt) < QUIET_MILLIS
-                && context.time.since(table.reshapedAt) > RESHAPING_MILLIS;
-        return sinceDigest >= (churning ? CHURN_DIGEST_MILLIS : MIN_DIGEST_MILLIS);
+        boolean churning = view.activity(table).isChurning(context.now(), timing);
+        return context.time.since(schedules.get(table).comparedAt) >= timing.digestMillis(churning);
     }
 
-    private static boolean isStranger(List<Table> shared, Peer peer) {
-        return !shared.get(shared.size() - 1).hasLiveRowOver(peer.name());
-    }
-
-    private void compare(List<Table> tables) {
+    private void prepare(List<Table> tables) {
         for (Table table : tables) {
-            table.pace.digestedAt = context.now();
+            schedules.get(table).comparedAt = context.now();
             RowValidator.audit(view, table, context.signer);
         }
     }
 
     private void sendDigest(Address to, List<Table> tables) {
-        compare(tables);
-        ByteWriter out = context.message(MessageType.DIGEST);
-        Digest.of(tables).write(out);
-        context.transport.send(to, out.toByteArray());
-        hurry();
+        if (!tables.isEmpty()) {
+            prepare(tables);
+            ByteWriter out = context.message(MessageType.DIGEST);
+            Digest.of(tables).write(out);
+            context.transport.send(to, out.toByteArray());
+            hurry();
+        }
     }
 }

@@ -1,6 +1,8 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.overlay.Folded;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A live entry of a table: a row that another host issued, or this host's own branch, computed from below. */
@@ -11,4 +13,16 @@ interface Branch {
 
     /** Null if none of its hosts' states for that query is known. */
     Folded.@Nullable Part states(long queryId);
+
+    /** One query's states over some branches. A branch that has none is named as missing, unless the query is optional. */
+    static Folded.Part fold(List<? extends Branch> branches, long queryId) {
+        Folded folded = new Folded();
+        for (Branch branch : branches) {
+            Folded.Part states = branch.states(queryId);
+            if (states != null || !SystemQuery.isBoard(queryId)) {
+                folded.add(states, states == null ? branch.key().label() : "");
+            }
+        }
+        return folded.build();
+    }
 }

@@ -3,7 +3,6 @@ package dev.orrery.protocol.overlay.zones;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.protocol.host.Contact;
-import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
 import java.util.ArrayList;
@@ -11,24 +10,23 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
 /**
  * Computes the tables that a cluster's hosts would come to hold, and puts them in place. It lets a simulation of a
- * million hosts begin where joining would have ended; agents never use it.
+ * million hosts begin where joining would have ended; agents never use it. It is here, and not in the simulator, so
+ * that rows, keys and tables can stay private to this package.
  */
 public final class Convergence {
-    /** A live host, or with no overlay, one that has failed. */
-    private record Entry(Contact contact, @Nullable ZoneOverlay overlay) {}
+    /** A row, the hosts that it stands for, and the rows of the table below it. */
+    private record Subtree(Row row, List<Contact> hosts, List<Subtree> children) {}
 
-    private record Placed(Row row, List<Entry> hosts) {}
-
-    /** The rows of one table, and the hosts under each. */
-    private record Plan(Row[] live, List<Row> failed, Map<Key, Plan> below, List<Placed> placed) {}
-
+    /** Of the live hosts. */
     private final Map<Contact, ZoneOverlay> overlays = new HashMap<>();
+
     private final ZoneOverlay any;
 
     private Convergence(List<ZoneOverlay> live) {
@@ -38,94 +36,77 @@ public final class Convergence {
 
     /** The overlays must be new, and have the same catalog and their own states. */
     public static void impose(List<ZoneOverlay> live, List<Contact> failed) {
-        List<Entry> entries = new ArrayList<>();
-        live.forEach(overlay -> entries.add(new Entry(overlay.context.self, overlay)));
-        failed.forEach(contact -> entries.add(new Entry(contact, null)));
+        List<Contact> hosts = Stream.concat(live.stream().map(overlay -> overlay.context.self), failed.stream())
+                .toList();
         Convergence convergence = new Convergence(live);
-        install(convergence.plan(Key.ROOT, entries), 0);
+        convergence.install(convergence.children(Key.ROOT, hosts), 0);
         live.forEach(ZoneOverlay::assumeJoined);
     }
 
-    private Plan plan(Key scope, List<Entry> entries) {
-        Map<Key, Plan> below = new HashMap<>();
-        List<Placed> placed = new ArrayList<>();
-        List<Row> failed = new ArrayList<>();
-        group(scope, entries).forEach((key, hosts) -> {
-            Entry first = hosts.get(0);
-            if (hosts.stream().allMatch(host -> host.overlay == null)) {
-                Head head = Head.ofHost(first.contact)
-                        .counting(
-                                hosts.size(),
-                                0,
-                                1,
-                                NameSketch.union(hosts.stream()
-                                        .map(host -> NameSketch.of(host.contact.name(), 0))
-                                        .toList()));
-                failed.add(Row.first(key, null, Row.Status.FAILED, head, Cells.NONE, any.context));
-            } else if (key.kind == Key.Kind.HOST) {
-                placed.add(new Placed(
-                        issue(
-                                key,
-                                Head.ofHost(first.contact),
-                                requireNonNull(first.overlay).view.ownCells()),
-                        hosts));
-            } else {
-                Plan inner = plan(key, hosts);
-                below.put(key, inner);
-                List<Branch> branches = List.of(inner.live);
-                Head head = Head.summarize(branches, inner.failed);
-                Cells cells = Issuer.fold(branches, key, any.replica.catalog(), any.context.log);
-                placed.add(new Placed(issue(key, head, cells), hosts));
-            }
+    /** The rows of a scope's table, in order. */
+    private List<Subtree> children(Key scope, List<Contact> hosts) {
+        Map<Key, List<Contact>> named = hosts.stream()
+                .collect(Collectors.groupingBy(
+                        host -> scope.childToward(host.name()), LinkedHashMap::new, Collectors.toList()));
+        Map<Key, Long> widths =
+                named.keySet().stream().collect(Collectors.groupingBy(scope::rangeOf, Collectors.counting()));
+        Map<Key, List<Contact>> rows = new TreeMap<>(Key.ORDER);
+        named.forEach((child, within) -> {
+            Key range = scope.rangeOf(child);
+            boolean split = named.size() > Splitter.SPLIT_ABOVE && widths.getOrDefault(range, 0L) > 1;
+            rows.computeIfAbsent(split ? range : child, key -> new ArrayList<>())
+                    .addAll(within);
         });
-        return new Plan(placed.stream().map(Placed::row).toArray(Row[]::new), failed, below, placed);
+        return rows.entrySet().stream()
+                .map(row -> subtree(row.getKey(), row.getValue()))
+                .toList();
+    }
+
+    private Subtree subtree(Key key, List<Contact> hosts) {
+        Head head = Head.ofHost(hosts.get(0));
+        if (hosts.stream().noneMatch(overlays::containsKey)) {
+            List<NameSketch> names =
+                    hosts.stream().map(host -> NameSketch.of(host.name(), 0)).toList();
+            head = head.counting(hosts.size(), 0, 1, NameSketch.union(names));
+            return new Subtree(Row.tombstone(key, null, Row.Status.FAILED, head, any.context), hosts, List.of());
+        }
+        if (key.kind == Key.Kind.HOST) {
+            return new Subtree(issue(key, head, issuerOf(head).view.ownCells()), hosts, List.of());
+        }
+        List<Subtree> children = children(key, hosts);
+        List<Row> live = rows(children, true);
+        Cells cells = Issuer.fold(live, key, any.replica.catalog().active(), any.context.log);
+        return new Subtree(issue(key, Head.summarize(live, rows(children, false)), cells), hosts, children);
     }
 
     private Row issue(Key key, Head head, Cells cells) {
-        return Row.first(key, null, Row.Status.ALIVE, head, cells, requireNonNull(overlays.get(head.issuer())).context);
+        return Row.first(key, null, Row.Status.ALIVE, head, cells, issuerOf(head).context);
     }
 
-    /** The hosts under each row of a scope's table, in the table's order. */
-    private static Map<Key, List<Entry>> group(Key scope, List<Entry> entries) {
-        Map<Key, List<Entry>> children = new LinkedHashMap<>();
-        for (Entry entry : entries) {
-            children.computeIfAbsent(scope.childToward(entry.contact.name()), key -> new ArrayList<>())
-                    .add(entry);
+    private ZoneOverlay issuerOf(Head head) {
+        return requireNonNull(overlays.get(head.issuer()));
+    }
+
+    private static List<Row> rows(List<Subtree> table, boolean alive) {
+        return table.stream()
+                .map(Subtree::row)
+                .filter(row -> row.isAlive() == alive)
+                .toList();
+    }
+
+    private void install(List<Subtree> subtrees, int level) {
+        Row[] live = rows(subtrees, true).toArray(Row[]::new);
+        List<Row> failed = rows(subtrees, false);
+        for (Subtree subtree : subtrees) {
+            subtree.hosts.stream().map(overlays::get).filter(Objects::nonNull).forEach(overlay -> {
+                View view = overlay.view;
+                Table table = view.tables().get(level);
+                // If the row is a range's, this adds the table below.
+                view.put(table, subtree.row);
+                view.fill(table, live);
+                failed.forEach(row -> view.put(table, new Tombstone(row, view.newExpiry(), true)));
+            });
+            install(subtree.children, level + 1);
         }
-        Map<Key, Long> widths =
-                children.keySet().stream().collect(Collectors.groupingBy(scope::rangeOf, Collectors.counting()));
-        Map<Key, List<Entry>> rows = new TreeMap<>(Key.ORDER);
-        children.forEach((child, hosts) -> {
-            Key range = scope.rangeOf(child);
-            boolean split = children.size() > Splitter.SPLIT_ABOVE && widths.getOrDefault(range, 0L) > 1;
-            rows.computeIfAbsent(split ? range : child, key -> new ArrayList<>())
-                    .addAll(hosts);
-        });
-        return rows;
-    }
-
-    private static void install(Plan plan, int level) {
-        for (Placed placed : plan.placed) {
-            for (Entry host : placed.hosts) {
-                if (host.overlay != null) {
-                    fill(host.overlay, level, placed.row, plan);
-                }
-            }
-            Plan inner = plan.below.get(placed.row.key());
-            if (inner != null) {
-                install(inner, level + 1);
-            }
-        }
-    }
-
-    private static void fill(ZoneOverlay overlay, int level, Row own, Plan plan) {
-        NodeContext context = overlay.context;
-        Table table = overlay.view.tables().get(level);
-        overlay.view.put(table, own);
-        table.fill(plan.live);
-        long expiresAt = context.now() + context.config.forgetAfterMillis();
-        plan.failed.forEach(row -> overlay.view.bury(table, new Tombstone(row, expiresAt, true)));
-        table.post.assumeIssued(own);
-        table.pace.stagger(context);
     }
 }

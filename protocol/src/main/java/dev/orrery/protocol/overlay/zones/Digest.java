@@ -3,7 +3,6 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -18,25 +17,29 @@ import java.util.Map;
 record Digest(List<Integer> depths, Map<Long, Entry> entries) {
     record Entry(long counter, int check) {}
 
+    /** A request for a row, with the counter that is held of it, or 0 for none. */
+    record Want(long lineage, long counter) {
+        void write(ByteWriter out) {
+            out.fixed64(lineage).varint(counter);
+        }
+
+        static Want read(ByteReader in) {
+            return new Want(in.fixed64(), Row.number(in));
+        }
+    }
+
     /** @param complete false if they were cut short by size */
     record Lacking(List<Update> updates, boolean complete) {}
 
     static Digest of(List<Table> tables) {
         Map<Long, Entry> entries = new LinkedHashMap<>();
         for (Table table : tables) {
-            sharedRows(table).forEach(row -> entries.put(row.lineage, new Entry(row.version.counter(), row.check())));
+            table.sharedRows().forEach(row -> entries.put(row.lineage, new Entry(row.version.counter(), row.check())));
         }
         return new Digest(tables.stream().map(table -> table.scope.depth).toList(), entries);
     }
 
-    /** The rows that a table's hash covers. */
-    static List<Row> sharedRows(Table table) {
-        List<Row> rows = new ArrayList<>(Arrays.asList(table.live()));
-        table.graves().stream().filter(Tombstone::isShared).forEach(grave -> rows.add(grave.row()));
-        return rows;
-    }
-
-    /** The leading updates that pass the size by no more than one. */
+    /** The first updates, up to and including the one that passes the size. */
     static List<Update> fitting(List<Update> updates, long maxBytes) {
         long bytes = 0;
         int count = 0;
@@ -47,11 +50,10 @@ record Digest(List<Integer> depths, Map<Long, Entry> entries) {
     }
 
     /** What the host that sent this digest lacks of the given tables. */
-    Lacking lacking(View view, List<Table> tables, long maxBytes) {
+    Lacking lacking(View view, List<Table> tables) {
         List<Update> updates = new ArrayList<>();
         for (Table table : tables) {
-
-            for (Row row : sharedRows(table)) {
+            for (Row row : table.sharedRows()) {
                 Entry theirs = entries.get(row.lineage);
                 if (theirs == null || theirs.counter < row.version.counter()) {
                     updates.add(view.update(table, row, theirs == null ? 0 : theirs.counter));
@@ -60,22 +62,22 @@ record Digest(List<Integer> depths, Map<Long, Entry> entries) {
                 }
             }
         }
-        List<Update> fitting = fitting(updates, maxBytes);
+        List<Update> fitting = fitting(updates, Messenger.REPLY_BYTES);
         return new Lacking(fitting, fitting.size() == updates.size());
     }
 
     /** What this host lacks of the digest. */
-    List<AntiEntropy.Want> wants(View view) {
+    List<Want> wants(View view) {
         Map<Long, Row> held = new HashMap<>();
-        view.tables().forEach(table -> sharedRows(table).forEach(row -> held.put(row.lineage, row)));
-        List<AntiEntropy.Want> wants = new ArrayList<>();
+        view.tables().forEach(table -> table.sharedRows().forEach(row -> held.put(row.lineage, row)));
+        List<Want> wants = new ArrayList<>();
         entries.forEach((lineage, theirs) -> {
             Row row = held.get(lineage);
             long counter = row == null ? 0 : row.version.counter();
             if (counter < theirs.counter) {
-                wants.add(new AntiEntropy.Want(lineage, counter));
+                wants.add(new Want(lineage, counter));
             } else if (row != null && counter == theirs.counter && row.check() != theirs.check) {
-                wants.add(new AntiEntropy.Want(lineage, 0));
+                wants.add(new Want(lineage, 0));
             }
         });
         return wants;

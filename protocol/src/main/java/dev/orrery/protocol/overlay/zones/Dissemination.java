@@ -1,6 +1,8 @@
 package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.catalog.Catalog;
@@ -19,25 +21,16 @@ import java.util.Map;
  * Pushes changes down the tree. To spread a row in a table is to send it to the issuer of each other row there, who
  * spreads it in its tables below; so every host gets it once, in as many hops as there are tables.
  *
- * <p>A quiet table's changes go out at once. Under churn they go to the table's hub instead, and every host sends what
- * it has gathered once an interval, so that the packets a host gets stop growing with the changes. Nothing is
+ * <p>A quiet table's changes go out at once. A busy table's go to its <i>hub</i>, the host that issues the row above it,
+ * and every host sends in batches, so that the packets a host gets stop growing with the changes. Nothing is
  * acknowledged: {@link AntiEntropy} finds what was lost.
  */
 final class Dissemination {
-    /** The pause after a flush for a table under churn, and after one that found several of its changes waiting. */
-    private static final long BUSY_MILLIS = 25;
-
-    private static final long THICK_MILLIS = 120;
-
-    /** A flush of many rows pauses longer still, so that a host with many tables gets each row less often. */
-    private static final long MILLIS_PER_ROW = 5;
-
-    private static final long MAX_PAUSE_MILLIS = 300;
     private static final long MESSAGE_BYTES = 1 << 20;
     private static final int PACKET_OVERHEAD_BYTES = 50;
     private static final int NOWHERE = Integer.MAX_VALUE;
 
-    /** A row to send as it is by then. */
+    /** A row that is waiting to be sent. Its latest version goes. */
     private static final class Pending {
         long lineage;
         long base;
@@ -50,31 +43,55 @@ final class Dissemination {
     }
 
     private final NodeContext context;
+    private final ZoneTiming timing;
+    private final Lifecycle lifecycle;
     private final View view;
     private final CatalogReplica replica;
     private final LocalHealth health;
     private final TokenBucket bytes;
+    private final Task task;
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
+
+    /** Catalog entries, each with the depth to spread it from. */
     private final Map<Entry, Integer> definitions = new LinkedHashMap<>(2);
 
     private long pausedUntil = Time.LONG_AGO;
 
-    Dissemination(NodeContext context, View view, CatalogReplica replica, LocalHealth health) {
+    Dissemination(
+            NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
+            View view,
+            CatalogReplica replica,
+            LocalHealth health) {
         this.context = context;
+        this.timing = timing;
+        this.lifecycle = lifecycle;
         this.view = view;
         this.replica = replica;
         this.health = health;
         long ceiling = Math.max(1, context.config.pushBytesPerSecond());
         this.bytes = new TokenBucket((double) ceiling, (double) ceiling);
+        this.task = context.scheduler.task(Step.PUSH, this::pushIfDue).wokenBy(lifecycle.changes);
     }
 
-    /** Spreads a change that this host made. A new term or a tombstone never waits on a hub, which may be the dead one. */
-    void originate(Table table, Row row, long base) {
-        if (base > 0 && table.hasOthers() && table.calm.isSpent(context.now()) && !view.isHub(table)) {
+    /**
+     * Stores and spreads a live row that this host made. A new term never goes through the hub, which may be dead.
+     *
+     * @param base the counter of the version before it, or 0 if it begins a term
+     */
+    void publish(Table table, Row row, long base) {
+        view.put(table, row);
+        if (base > 0 && table.hasOthers() && view.activity(table).isBusy(context.now()) && !view.isHub(table)) {
             pending(row, base).toHub = true;
         } else {
             relay(row, base, table.scope.depth);
         }
+    }
+
+    void publishTombstone(Table table, Row row, long expiresAt) {
+        view.put(table, new Tombstone(row, expiresAt, true));
+        relay(row, 0, table.scope.depth);
     }
 
     void relay(Row row, long base, int fromDepth) {
@@ -87,9 +104,10 @@ final class Dissemination {
     void relay(Entry entry, int fromDepth) {
         if (fromDepth <= view.leaf().scope.depth && replica.catalog().holds(entry)) {
             definitions.merge(entry, fromDepth, Math::min);
+            task.wake();
         }
         // Every host is about to publish a state for it.
-        view.tables().forEach(table -> table.calm.exhaust(context.now()));
+        view.tables().forEach(table -> view.activity(table).expectBurst(context.now()));
     }
 
     /** Passes on news that came by gossip, since those whom this host is the hub for have likely missed it too. */
@@ -97,7 +115,8 @@ final class Dissemination {
         pending(row, base).byGossip = true;
     }
 
-    private int responsibility(Table table) {
+    /** The depth of the highest table, from this one down, whose hub this host is. */
+    private int hubDepth(Table table) {
         for (Table lower : view.tables()) {
             if (lower.scope.depth >= table.scope.depth && view.isHub(lower)) {
                 return lower.scope.depth;
@@ -106,13 +125,20 @@ final class Dissemination {
         return NOWHERE;
     }
 
-    long poll() {
-        if (rows.isEmpty() && definitions.isEmpty()) {
+    /** Sends what has gathered, without waiting for more. */
+    void pushNow() {
+        pausedUntil = Time.LONG_AGO;
+        task.wakeAt(pushIfDue());
+    }
+
+    private long pushIfDue() {
+        if (!lifecycle.joined() || (rows.isEmpty() && definitions.isEmpty())) {
             return Time.NEVER;
         }
         long now = context.now();
         if (!health.isCutOff() && context.config.pushBytesPerSecond() > 0) {
-            long allowedAt = Math.max(bytes.solventAt(now), pausedUntil);
+            // A leaving host does not pause, since what it has gathered would be lost with it.
+            long allowedAt = Math.max(bytes.solventAt(now), lifecycle.leaving() ? now : pausedUntil);
             if (now < allowedAt) {
                 return allowedAt;
             }
@@ -121,19 +147,6 @@ final class Dissemination {
         rows.clear();
         definitions.clear();
         return Time.NEVER;
-    }
-
-    /** Sends what has gathered, without waiting for more. */
-    void drain() {
-        pausedUntil = Time.LONG_AGO;
-        poll();
-    }
-
-    /** A message that has its receiver spread the rows in its tables of the given depth and deeper. */
-    private byte[] push(int fromDepth, Catalog.News news, List<Update> updates) {
-        ByteWriter out = context.message(MessageType.PUSH).varint(fromDepth);
-        news.write(out);
-        return out.list(updates, Update::write).toByteArray();
     }
 
     private Pending pending(Row row, long base) {
@@ -146,32 +159,33 @@ final class Dissemination {
             pending.base = pending.lineage == row.lineage ? Math.min(pending.base, base) : 0;
         }
         pending.lineage = row.lineage;
+        task.wake();
         return pending;
     }
 
     private record Ready(Table table, Pending pending, List<Update> updates) {}
 
-    /** Returns how long to gather before the next. */
+    /** Sends all that is waiting, and returns how long to pause before the next push. */
     private long flush() {
         List<Ready> ready = new ArrayList<>();
         rows.forEach((key, pending) -> {
             Table table = view.tableFor(key);
             Row row = table == null ? null : table.find(key);
             if (table != null && row != null) {
-                pending.fromDepth = Math.min(pending.fromDepth, pending.byGossip ? responsibility(table) : NOWHERE);
+                pending.fromDepth = Math.min(pending.fromDepth, pending.byGossip ? hubDepth(table) : NOWHERE);
                 boolean delta = row.isAlive() && row.lineage == pending.lineage;
                 List<Update> updates = delta ? List.of(view.update(table, row, pending.base)) : view.offer(table, row);
                 ready.add(new Ready(table, pending, updates));
             }
         });
-        // A range's row makes the table that the rows below it need.
+        // A range's row goes first, as it makes the receiver add the table for the rows below it.
         ready.sort(Comparator.comparingInt(item -> item.table.scope.depth));
-        long thickMillis = Math.max(THICK_MILLIS, Math.min(MAX_PAUSE_MILLIS, ready.size() * MILLIS_PER_ROW));
+
         long pauseMillis = 0;
         for (Table table : view.tables()) {
             int own = flush(table, ready);
-            if (own > 0 && table.calm.isSpent(context.now())) {
-                pauseMillis = Math.max(pauseMillis, own > 1 ? thickMillis : BUSY_MILLIS);
+            if (own > 0 && view.activity(table).isBusy(context.now())) {
+                pauseMillis = Math.max(pauseMillis, timing.pushPauseMillis(own, ready.size()));
             }
         }
         return pauseMillis;
@@ -220,17 +234,21 @@ final class Dissemination {
         long size = 0;
         for (Ready item : items) {
             if (size > MESSAGE_BYTES) {
-                transmit(receivers, push(fromDepth, Catalog.News.NONE, batch));
+                transmit(receivers, fromDepth, Catalog.News.NONE, batch);
                 batch.clear();
                 size = 0;
             }
             batch.addAll(item.updates);
             size += item.updates.stream().mapToLong(Update::sizeBytes).sum();
         }
-        transmit(receivers, push(fromDepth, news, batch));
+        transmit(receivers, fromDepth, news, batch);
     }
 
-    private void transmit(List<Contact> receivers, byte[] message) {
+    /** Each receiver is to spread the rows in its tables of the given depth and deeper. */
+    private void transmit(List<Contact> receivers, int fromDepth, Catalog.News news, List<Update> updates) {
+        ByteWriter out = context.message(MessageType.PUSH).varint(fromDepth);
+        news.write(out);
+        byte[] message = out.list(updates, Update::write).toByteArray();
         bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
         receivers.forEach(receiver -> context.transport.send(receiver.address(), message));
     }

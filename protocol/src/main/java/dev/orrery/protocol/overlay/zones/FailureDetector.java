@@ -3,12 +3,12 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Cells;
-import dev.orrery.protocol.overlay.NameSketch;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayDeque;
@@ -18,297 +18,249 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the dead. A table's rows form a ring, and the issuer of each pings the next. Only an acknowledgement from a host
- * of that row, to this host or to a witness, shows life: it proves that the host both hears and speaks.
+ * Declares rows failed, much as SWIM does. A table's rows form a ring, and the issuer of each pings the next. Only an
+ * acknowledgement from a host of that row, direct or through a third host, shows life: it proves that the host can both
+ * receive and send.
  *
- * <p>Behind a silent row the watch extends to the next, and behind two to the whole table, so that many rows that die
- * together go together.
+ * <p>While one row is suspected the next is probed too, and while two are, the whole table. So rows that fail together
+ * are evicted together.
  */
 final class FailureDetector {
-    static final long HEARTBEAT_MILLIS = 900;
+    private static final int INDIRECT_PROBERS = 2;
+    private static final int INDIRECT_ACKS_TO_WARN = 5;
+    private static final int MAX_INDIRECT_PROBES = 1024;
 
-    /** From the first unanswered ping. A host that pauses for two seconds has time to answer. */
-    static final long EVICT_MILLIS = 2_550;
+    /** The pinging of one row. */
+    private static final class Probe {
+        final long lineage;
+        final Key key;
+        boolean isNextInRing;
+        long pingAt = Time.LONG_AGO;
+        long silentSince = Time.NEVER;
+        long extraMillis;
+        int pings;
+        boolean suspected;
 
-    /** A zone that has hosts beyond those its row names gets time to name others. */
-    private static final long SUCCESSION_MILLIS = 1_500;
-
-    private static final long RETRY_MILLIS = 140;
-    private static final long MAX_RETRY_MILLIS = 280;
-    private static final long SUSPECT_MILLIS = 400;
-
-    /** A host too slow to have sent this many pings accuses nobody. */
-    private static final int MIN_PINGS = 9;
-
-    /** So that a host that is always slow does not hide a dead one for ever. */
-    private static final long MAX_EXCUSE_MILLIS = 10_000;
-
-    private static final int WITNESSES = 2;
-    private static final int VOUCHES_TO_WARN = 5;
-    private static final long FAVOUR_MILLIS = 1_000;
-    private static final int MAX_FAVOURS = 1024;
-
-    /** How long a host that was cut off listens for word of life before it tells others of those it evicted. */
-    private static final long RECONSIDER_MILLIS = 5_000;
-
-    /** The watch on one row. */
-    static final class Probe {
-        private final long lineage;
-        private final Key key;
-        private long pingAt;
-        private long silentSince = Time.NEVER;
-        private long excusedMillis;
-        private int pings;
-        private boolean suspected;
-
-        private Probe(Row row, long now) {
+        Probe(Row row) {
             this.lineage = row.lineage;
             this.key = row.key();
-            this.pingAt = now;
         }
     }
 
+    /** A ping that this host sent for another. */
     private record IndirectProbe(String suspect, Address asker, long expiresAt) {}
 
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
-    private final AntiEntropy antiEntropy;
+    private final Messenger messenger;
     private final Dissemination dissemination;
     private final LocalHealth health;
-    private final Deque<IndirectProbe> favours = new ArrayDeque<>(1);
-    private long dueAt = Time.LONG_AGO;
-    private long seenShape = -1;
-    private long seenConnection = Time.LONG_AGO;
-
-    private int vouchedInARow;
+    private final Task task;
+    private final Deque<IndirectProbe> indirectProbes = new ArrayDeque<>(1);
+    private List<Probe> probes = List.of();
+    private int indirectAcksInARow;
 
     FailureDetector(
-            NodeContext context, View view, AntiEntropy antiEntropy, Dissemination dissemination, LocalHealth health) {
+            NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
+            View view,
+            Messenger messenger,
+            Dissemination dissemination,
+            LocalHealth health) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
-        this.antiEntropy = antiEntropy;
+        this.messenger = messenger;
         this.dissemination = dissemination;
         this.health = health;
+        this.task = lifecycle
+                .whileMember(Step.DETECT_FAILURES, this::detect)
+                .wokenBy(view.contactChanges, health.reconnected);
+        // The silence so far may have been this host's own fault.
+        health.reconnected.listen(this::reset);
     }
 
-    /** Gives the suspects more time, because this host is running late, and whatever slows it may slow them. */
-    void excuse(long lateMillis) {
-        for (Table table : view.tables()) {
-            for (Probe probe : table.vigils) {
-                if (probe.silentSince != Time.NEVER) {
-                    probe.silentSince += lateMillis;
-                    probe.excusedMillis = Math.min(MAX_EXCUSE_MILLIS, probe.excusedMillis + 2 * lateMillis);
-                }
+    void reset() {
+        probes = List.of();
+    }
+
+    /**
+     * If this host stalls for 1 s, it waits 3 s longer before evicting anyone, since whatever slows it may slow them.
+     * The extra time has a limit, so that a host that is always slow still finds a dead one.
+     */
+    void stalled(long lateMillis) {
+        for (Probe probe : probes) {
+            if (probe.silentSince != Time.NEVER) {
+                probe.silentSince += lateMillis;
+                probe.extraMillis = Math.min(timing.cautionMillis(), probe.extraMillis + 2 * lateMillis);
             }
         }
     }
 
-    long poll() {
-        if (health.connectedSince() != seenConnection) {
-            seenConnection = health.connectedSince();
-            // The silence so far may have been this host's own.
-            view.tables().forEach(table -> table.vigils = List.of());
-            dueAt = Time.LONG_AGO;
-        }
-        if (context.now() < dueAt && view.shape() == seenShape) {
-            return dueAt;
-        }
-        seenShape = view.shape();
-        dueAt = Time.NEVER;
+    private long detect() {
+        List<Probe> active = new ArrayList<>(1);
         for (Table table : view.tables()) {
-            boolean watches = table.hasOthers() && view.ownHead(table).issuer().equals(context.self);
-            table.vigils = watches ? patrol(table) : List.of();
+            if (table.hasOthers() && view.issues(table)) {
+                probeRing(table, active);
+            }
         }
-        if (view.hasUnwitnessed() && !health.isCutOff()) {
-            reconsider();
+        probes = active;
+        // A host that is alone still takes turns, since each one renews the time at which its answers were current.
+        long dueAt =
+                Math.min(confirmEvictions(), view.isAlone() ? context.now() + timing.heartbeatMillis() : Time.NEVER);
+        for (Probe probe : probes) {
+            dueAt = Math.min(dueAt, probe.pingAt);
         }
-        return view.shape() == seenShape ? dueAt : context.now();
+        return dueAt;
     }
 
     void receiveAck(Peer from) {
-        sawLife(from.name(), from.address());
-        favours.removeIf(indirectProbe -> {
-            if (indirectProbe.suspect.equals(from.name())) {
+        answered(from.name(), from.address());
+        indirectProbes.removeIf(probe -> {
+            if (probe.suspect.equals(from.name())) {
                 context.transport.send(
-                        indirectProbe.asker,
+                        probe.asker,
                         context.message(MessageType.VOUCH).text(from.name()).toByteArray());
             }
-            return indirectProbe.suspect.equals(from.name()) || indirectProbe.expiresAt < context.now();
+            return probe.suspect.equals(from.name()) || probe.expiresAt < context.now();
         });
     }
 
-    /** The acknowledgement tells the asker that it is not itself cut off. */
+    /** Pings a suspect for another host. The acknowledgement tells the asker that it is not itself cut off. */
     void receiveProbe(Peer from, ByteReader in) {
         Contact suspect = Contact.read(in);
-        antiEntropy.acknowledge(from.address(), false);
-        favours.removeIf(indirectProbe -> indirectProbe.expiresAt < context.now()
-                || (indirectProbe.suspect.equals(suspect.name()) && indirectProbe.asker.equals(from.address())));
-        if (favours.size() < MAX_FAVOURS) {
-            favours.add(new IndirectProbe(suspect.name(), from.address(), context.now() + FAVOUR_MILLIS));
-            antiEntropy.ping(suspect);
+        messenger.acknowledge(from.address(), false);
+        indirectProbes.removeIf(probe -> probe.expiresAt < context.now()
+                || (probe.suspect.equals(suspect.name()) && probe.asker.equals(from.address())));
+        if (indirectProbes.size() < MAX_INDIRECT_PROBES) {
+            indirectProbes.add(
+                    new IndirectProbe(suspect.name(), from.address(), context.now() + timing.exchangeMillis()));
+            messenger.ping(suspect);
         }
     }
 
-    void receiveVouch(ByteReader in) {
+    void receiveIndirectAck(ByteReader in) {
         String name = Names.readHost(in);
-        long silentMillis = sawLife(name, null);
-        if (silentMillis > 0 && ++vouchedInARow >= VOUCHES_TO_WARN) {
+        if (answered(name, null) > 0 && ++indirectAcksInARow >= INDIRECT_ACKS_TO_WARN) {
             context.log.warn(
                     "unreachable",
                     name + " answers other hosts but not this one; check that UDP passes both ways between the two");
         }
     }
 
-    /** Returns for how long the row had been silent. The address is null if a witness heard it. */
-    private long sawLife(String name, @Nullable Address address) {
+    /** Returns for how long the host's row had been silent. The address is null if it answered another host. */
+    private long answered(String name, @Nullable Address address) {
         long silentMillis = 0;
-        for (Table table : view.tables()) {
-            for (Probe probe : table.vigils) {
-                if (probe.silentSince != Time.NEVER && probe.key.covers(name)) {
-                    silentMillis = context.time.since(probe.silentSince);
-                    if (address != null) {
-                        vouchedInARow = probe.equals(table.vigils.get(0)) ? 0 : vouchedInARow;
-                        if (probe.pings == 1 && probe.excusedMillis == 0) {
-                            context.transport.measured(address, silentMillis);
-                        }
-                    }
-                    probe.pingAt = Math.max(probe.silentSince + HEARTBEAT_MILLIS, context.now() + RETRY_MILLIS);
-                    probe.silentSince = Time.NEVER;
-                    probe.excusedMillis = 0;
-                    probe.pings = 0;
-                    probe.suspected = false;
-                    dueAt = Time.LONG_AGO;
+        for (Probe probe : probes) {
+            if (probe.silentSince != Time.NEVER && probe.key.covers(name)) {
+                silentMillis = context.time.since(probe.silentSince);
+                if (address != null && probe.isNextInRing) {
+                    indirectAcksInARow = 0;
                 }
+                if (address != null && probe.pings == 1 && probe.extraMillis == 0) {
+                    context.transport.measured(address, silentMillis);
+                }
+                probe.pingAt = Math.max(
+                        probe.silentSince + timing.heartbeatMillis(), context.now() + timing.pingRetryMillis());
+                probe.silentSince = Time.NEVER;
+                probe.extraMillis = 0;
+                probe.pings = 0;
+                probe.suspected = false;
+                task.wake();
             }
         }
         return silentMillis;
     }
 
-    private List<Probe> patrol(Table table) {
-        List<Probe> vigils = new ArrayList<>(1);
+    private void probeRing(Table table, List<Probe> active) {
+        int first = active.size();
         int suspects = 0;
         for (Row row : table.others()) {
-            Probe probe = vigilFor(table, row);
-            if (context.now() >= probe.pingAt && !attend(table, row, probe)) {
+            Probe probe = probes.stream()
+                    .filter(each -> each.lineage == row.lineage)
+                    .findAny()
+                    .orElseGet(() -> new Probe(row));
+            if (context.now() >= probe.pingAt && !ping(table, row, probe)) {
                 evict(table, row);
             } else {
-                vigils.add(probe);
-                dueAt = Math.min(dueAt, probe.pingAt);
+                probe.isNextInRing = active.size() == first;
+                active.add(probe);
             }
             suspects += probe.suspected ? 1 : 0;
             if (!probe.suspected && suspects < 2) {
                 break;
             }
         }
-        return vigils;
     }
 
-    private Probe vigilFor(Table table, Row row) {
-        for (Probe probe : table.vigils) {
-            if (probe.lineage == row.lineage) {
-                return probe;
-            }
-        }
-        return new Probe(row, context.now());
-    }
-
-    /** Pings the row, unless its time is up. */
-    private boolean attend(Table table, Row row, Probe probe) {
+    /** Pings the row, or returns false if its time is up. */
+    private boolean ping(Table table, Row row, Probe probe) {
         long now = context.now();
         Head head = row.head();
         List<Contact> contacts = head.contacts();
         probe.silentSince = Math.min(probe.silentSince, now);
-        long evictAt = probe.silentSince
-                + EVICT_MILLIS
-                + probe.excusedMillis
-                + (head.members() > contacts.size() ? SUCCESSION_MILLIS : 0);
-        if (now >= evictAt && probe.pings >= MIN_PINGS) {
+        // A zone with more hosts than its row names gets time to name others.
+        long graceMillis = head.members() > contacts.size() ? timing.graceMillis() : 0;
+        long evictAt = probe.silentSince + timing.evictMillis() + probe.extraMillis + graceMillis;
+        if (now >= evictAt && probe.pings >= ZoneTiming.MIN_PINGS) {
             return false;
         }
         int roundTrip = context.transport.roundTripMillis(head.issuer().address());
-        probe.suspected = now - probe.silentSince >= SUSPECT_MILLIS + roundTrip;
-        Contact target = probe.suspected ? contacts.get(probe.pings % contacts.size()) : head.issuer();
-        antiEntropy.ping(target);
+        probe.suspected = now - probe.silentSince >= timing.suspectMillis() + roundTrip;
+        messenger.ping(probe.suspected ? contacts.get(probe.pings % contacts.size()) : head.issuer());
         if (probe.suspected && probe.pings % 2 == 0) {
-            ByteWriter message = context.message(MessageType.PROBE);
-            context.anyOf(contacts).write(message);
-            witnesses(table, row)
-                    .forEach(witness -> context.transport.request(witness.address(), message.toByteArray()));
+            probeIndirectly(table, row);
         }
-        long retry = Math.max(RETRY_MILLIS, roundTrip * 3L / 2);
-        probe.pingAt = now + (probe.pings == 0 ? Math.min(retry, HEARTBEAT_MILLIS) : Math.min(retry, MAX_RETRY_MILLIS));
+        long retry = Math.max(timing.pingRetryMillis(), roundTrip * 3L / 2);
+        probe.pingAt =
+                now + Math.min(retry, probe.pings == 0 ? timing.heartbeatMillis() : 2 * timing.pingRetryMillis());
         probe.pingAt = now < evictAt ? Math.min(probe.pingAt, evictAt) : probe.pingAt;
         probe.pings++;
         return true;
     }
 
-    /** Hosts of the same table, or of any if it has too few. */
-    private List<Contact> witnesses(Table table, Row suspect) {
+    /** Asks hosts of the same table to ping the suspect, or hosts of any table if it has too few. */
+    private void probeIndirectly(Table table, Row suspect) {
+        ByteWriter message = context.message(MessageType.PROBE);
+        context.anyOf(suspect.head().contacts()).write(message);
         List<Row> rows = table.others();
         rows.remove(suspect);
-        if (rows.size() < WITNESSES + 1) {
+        if (rows.size() <= INDIRECT_PROBERS) {
             view.tables().stream().filter(other -> !other.equals(table)).forEach(other -> rows.addAll(other.others()));
         }
-        List<Contact> chosen = new ArrayList<>();
-        while (chosen.size() < WITNESSES && !rows.isEmpty()) {
+        for (int i = 0; i < INDIRECT_PROBERS && !rows.isEmpty(); i++) {
             Row row = rows.remove(context.random.nextInt(rows.size()));
-            chosen.add(context.anyOf(row.head().representatives()));
+            context.transport.request(
+                    context.anyOf(row.head().representatives()).address(), message.toByteArray());
         }
-        return chosen;
     }
 
     private void evict(Table table, Row row) {
-        Row tombstone = row.buried(Row.Status.FAILED, row.head(), context.clock.next());
-        boolean witnessed = !health.isCutOff();
-        view.bury(table, new Tombstone(tombstone, context.now() + context.config.forgetAfterMillis(), witnessed));
-
+        Row tombstone = row.toTombstone(Row.Status.FAILED, row.head(), context.clock.next());
         context.log.warn("evicted", row.key().label() + " has stopped answering, and now counts as failed");
-        if (witnessed) {
-            dissemination.originate(table, tombstone, 0);
-            byte[] notice = AntiEntropy.rows(context, List.of(view.update(table, tombstone, 0)), List.of(), true);
-            context.transport.send(row.head().issuer().address(), notice);
+        if (health.isCutOff()) {
+            view.put(table, new Tombstone(tombstone, view.newExpiry(), false));
+        } else {
+            dissemination.publishTombstone(table, tombstone, view.newExpiry());
+            messenger.show(row.head().issuer(), List.of(view.update(table, tombstone, 0)));
         }
     }
 
-    /** A host that left from this address is back, but cannot be talked to. It is no longer safe to leave it out. */
-    void foundUnreachable(Address address) {
+    /** Shares the evictions that this host made while it was cut off, once their hosts have had time to show life. */
+    private long confirmEvictions() {
+        long confirmAt = health.connectedSince() + timing.settleMillis();
         for (Table table : view.tables()) {
-            for (Row row : table.tombstones()) {
-                Head head = row.head();
-                Contact host = head.issuer();
-                if (host.address().equals(address)
-                        && head.names().hasDeparted(host.name())
-                        && !row.isGone()
-                        && row.key().kind != Key.Kind.REMNANT) {
-                    Head failed = head.counting(
-                            0,
-                            row.casualties() + 1,
-                            head.width(),
-                            head.names()
-                                    .plus(NameSketch.of(
-                                            host.name(), head.names().nextRun(host.name()))));
-                    Row tombstone = Row.first(row.key(), row, Row.Status.FAILED, failed, Cells.NONE, context);
-                    view.bury(
-                            table, new Tombstone(tombstone, context.now() + context.config.forgetAfterMillis(), true));
-                    dissemination.originate(table, tombstone, 0);
+            for (Tombstone tombstone : List.copyOf(table.tombstones())) {
+                if (!tombstone.confirmed() && !health.isCutOff()) {
+                    if (context.now() < confirmAt) {
+                        return confirmAt;
+                    }
+                    view.put(table, new Tombstone(tombstone.row(), tombstone.expiresAt(), true));
                 }
             }
         }
-    }
-
-    private void reconsider() {
-        long at = health.connectedSince() + RECONSIDER_MILLIS;
-        if (context.now() < at) {
-            dueAt = Math.min(dueAt, at);
-            return;
-        }
-
-        for (Table table : view.tables()) {
-            for (Tombstone grave : List.copyOf(table.graves())) {
-                if (!grave.witnessed()) {
-                    view.bury(table, new Tombstone(grave.row(), grave.expiresAt(), true));
-                }
-            }
-        }
+        return Time.NEVER;
     }
 }

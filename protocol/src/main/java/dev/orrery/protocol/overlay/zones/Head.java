@@ -40,7 +40,7 @@ record Head(
         List<Contact> serving = new ArrayList<>();
         List<NameSketch> names = new ArrayList<>(branches.size() + tombstones.size());
         for (Row tombstone : tombstones) {
-            failed += tombstone.casualties();
+            failed += tombstone.failedHosts();
             names.add(tombstone.head().names);
         }
         for (Branch branch : branches) {
@@ -72,7 +72,6 @@ record Head(
 
     /** Ranked by hash, so that the choice is spread over the children and seldom changes as others come and go. */
     private static List<Contact> best(List<Contact> candidates, int count) {
-
         List<Contact> best = new ArrayList<>(count + 1);
         for (Contact candidate : candidates) {
             int place = best.size();
@@ -105,11 +104,12 @@ record Head(
                 : Stream.concat(representatives.stream(), nominees.stream()).toList();
     }
 
-    /** The same contacts with other counts. */
-    Head counting(long newMembers, long newFailed, long newWidth) {
-        return counting(newMembers, newFailed, newWidth, names);
+    /** Whether this can replace an earlier head without a host vanishing. */
+    boolean accountsFor(Head earlier) {
+        return names.accountsFor(earlier.names);
     }
 
+    /** The same contacts with other counts. */
     Head counting(long newMembers, long newFailed, long newWidth, NameSketch newNames) {
         return new Head(newMembers, newFailed, newWidth, newNames, representatives, nominees);
     }

@@ -2,8 +2,9 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.api.SqlException;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.Contact;
@@ -12,6 +13,7 @@ import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,225 +25,237 @@ import org.jspecify.annotations.Nullable;
 /**
  * Issues the rows that this host answers for: its own, and that of each zone or range whose first representative it is.
  *
- * <p>Finding another issuer's row in its place, it takes over at once if that is the handover it expected. Otherwise the
- * other is a rival, such as the same zone's issuer on the far side of a healed partition: this host contacts it, so that
- * the two groups merge, and waits a little before it raises the term. Hosts of the other's row that have not shown up by then
- * count as failed: see {@link Remnants}.
+ * <p>When it finds another issuer's row in its place, it takes over at once if that is the handover it expected.
+ * Otherwise the other is a rival, such as the same zone's issuer on the far side of a healed partition. This host
+ * contacts it, so that the two groups merge, and waits a little before it raises the term. Hosts of the other's row that
+ * have not appeared by then go to {@link LostHosts}.
  */
-final class Issuer {
-    private static final long MIN_RIVAL_MILLIS = 300;
-    private static final long MAX_RIVAL_MILLIS = 1_200;
-    private static final long RIVAL_MEMORY_MILLIS = 10_000;
+final class Issuer implements View.Listener {
+    /** The encoded states that one turn merges for a row, so that large ones leave time for heartbeats. */
+    private static final long FOLD_BYTES_PER_TURN = 2 << 20;
 
-    /** The encoded states that one poll merges, so that large ones leave time for heartbeats. */
-    private static final long FOLD_BYTES_PER_POLL = 2 << 20;
+    /** The state of issuing this host's own row in one table. */
+    private static final class OwnRow {
+        final Set<Long> staleQueries = new LinkedHashSet<>(2);
+        boolean allStale = true;
 
-    /** What is remembered about issuing this host's own row in one table. */
-    static final class Post {
-        private final Set<Long> stale = new LinkedHashSet<>(2);
-        private boolean allStale = true;
-        private @Nullable Row issued;
-        private @Nullable Contact predecessor;
-        private long takeOverAt = Time.NEVER;
-        private long contestedAt = Time.LONG_AGO;
-        private long patienceMillis;
+        @Nullable
+        Row issued;
 
-        /** Another row for this branch, with hosts that the tables below do not know. */
-        private @Nullable Tombstone disputed;
+        /** The issuer from which a handover is expected. */
+        @Nullable
+        Contact predecessor;
 
-        private long disputedUntil;
+        long takeOverAt = Time.NEVER;
+        long rivalSeenAt = Time.LONG_AGO;
+        long rivalWaitMillis;
 
-        /** Notes such a row. The hosts of a live one get time to show up. */
-        void dispute(Row row, long expiresAt, long now) {
-            if (disputed == null) {
-                disputed = new Tombstone(row, expiresAt, true);
-                disputedUntil = row.isAlive() ? now + MAX_RIVAL_MILLIS : now;
-            }
-        }
+        @Nullable
+        Conflict conflict;
 
-        boolean isDisputed() {
-            return disputed != null;
-        }
-
-        void refold(long queryId) {
-            if (!allStale) {
-                stale.add(queryId);
-            }
-        }
-
-        void assumeIssued(Row row) {
-            issued = row;
-        }
-
-        void refoldAll() {
-            allStale = true;
-        }
-
-        /** Notes who issues the row, and so from whom a handover would come. */
-        void resign(Contact successor) {
-            allStale = true;
-            stale.clear();
-            predecessor = successor;
-            disputed = null;
+        void expectHandoverFrom(@Nullable Contact issuer) {
+            predecessor = issuer;
             takeOverAt = Time.NEVER;
+        }
+
+        void leaveTo(Contact issuer) {
+            expectHandoverFrom(issuer);
+            allStale = true;
+            staleQueries.clear();
+            conflict = null;
         }
     }
 
+    /** Another row for the same branch, with hosts that the tables below do not know and have until a deadline to learn. */
+    private record Conflict(Row row, long deadline, long expiresAt) {}
+
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
     private final CatalogReplica replica;
     private final Dissemination dissemination;
-    private final AntiEntropy antiEntropy;
+    private final Messenger messenger;
     private final LocalHealth health;
-    private final Remnants remnants;
-    private long seenRevision = -1;
-    private long dueAt = Time.NEVER;
+    private final LostHosts lostHosts;
+    private final PerTable<OwnRow> ownRows;
+    private final Task task;
 
     Issuer(
             NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
             Dissemination dissemination,
-            AntiEntropy antiEntropy,
+            Messenger messenger,
             LocalHealth health,
-            Remnants remnants) {
-        this.remnants = remnants;
+            LostHosts lostHosts) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
         this.replica = replica;
         this.dissemination = dissemination;
-        this.antiEntropy = antiEntropy;
+        this.messenger = messenger;
         this.health = health;
+        this.lostHosts = lostHosts;
+        this.ownRows = new PerTable<>(view, true, table -> new OwnRow());
+        this.task = lifecycle.whileMember(Step.FOLD, this::issueRows).wokenBy(view.rowChanges);
+        view.listen(this);
     }
 
-    long poll() {
-        if (view.revision() == seenRevision
-                && context.now() < dueAt
-                && view.tables().stream().noneMatch(table -> table.post.isDisputed())) {
-            return dueAt;
-        }
-        dueAt = Time.NEVER;
-        for (int i = view.tables().size() - 1; i >= 0; i--) {
-            Table table = view.tables().get(i);
-            Head head = view.ownHead(table);
-            if (head.issuer().equals(context.self)) {
-                settleDispute(table);
-                maintain(table, view.ownHead(table));
-            } else {
-                table.post.resign(head.issuer());
+    @Override
+    public void statesChanged(List<Table> affected, Cells before, Cells after) {
+        for (Table table : affected) {
+            OwnRow own = ownRows.get(table);
+            if (!own.allStale) {
+                before.forEachDifference(after, own.staleQueries::add);
             }
         }
-        seenRevision = view.revision();
-        return dueAt;
+    }
+
+    @Override
+    public void hostsChanged(List<Table> affected) {
+        affected.forEach(table -> ownRows.get(table).allStale = true);
+    }
+
+    /** Takes the issuers of the rows that this host was given on joining for predecessors, and not for rivals. */
+    void joined() {
+        for (Table table : view.tables()) {
+            Row row = table.find(table.own);
+            if (row != null) {
+                ownRows.get(table).leaveTo(row.head().issuer());
+            }
+        }
+    }
+
+    /** For {@link Convergence}. */
+    void assumeIssued(Table table) {
+        ownRows.get(table).issued = table.find(table.own);
+    }
+
+    /** Notes a row for this host's own branch that has unknown hosts. Those of a live row get time to appear. */
+    void noteConflict(Table table, Row row, long expiresAt) {
+        OwnRow own = ownRows.get(table);
+        if (own.conflict == null) {
+            own.conflict = new Conflict(row, context.now() + (row.isAlive() ? timing.maxRivalMillis() : 0), expiresAt);
+            task.wake();
+        }
+    }
+
+    /** The deepest first, since each row sums up the table below. The steps ask for their own next turns. */
+    private long issueRows() {
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (view.issues(table)) {
+                resolveConflict(table, ownRows.get(table));
+                update(table, ownRows.get(table));
+            } else {
+                ownRows.get(table).leaveTo(view.ownHead(table).issuer());
+            }
+        }
+        return Time.NEVER;
     }
 
     /** No host may vanish because this host's row takes the place of another. */
-    private void settleDispute(Table table) {
-        Post post = table.post;
+    private void resolveConflict(Table table, OwnRow own) {
         Row held = table.find(table.own);
-        boolean foreign = held != null && (post.issued == null || held.lineage != post.issued.lineage);
-        if (held != null && foreign && !view.accountsFor(table, held)) {
-            post.dispute(held, view.expiryOf(table, held), context.now());
+        if (held != null
+                && (own.issued == null || held.lineage != own.issued.lineage)
+                && !view.accountsFor(table, held)) {
+            noteConflict(table, held, view.expiryOf(table, held));
         }
-        Tombstone disputed = post.disputed;
-        if (disputed == null || view.accountsFor(table, disputed.row())) {
-            post.disputed = null;
-        } else if (context.now() >= post.disputedUntil) {
-            remnants.inherit(table, disputed.row(), disputed.expiresAt());
-            post.disputed = null;
-            dueAt = context.now();
+        Conflict conflict = own.conflict;
+        if (conflict == null || view.accountsFor(table, conflict.row)) {
+            own.conflict = null;
+        } else if (context.now() >= conflict.deadline) {
+            lostHosts.inherit(table, conflict.row, conflict.expiresAt);
+            own.conflict = null;
+            task.wake();
         } else {
-            dueAt = Math.min(dueAt, post.disputedUntil);
+            task.wakeAt(conflict.deadline);
         }
     }
 
-    private void maintain(Table table, Head head) {
-        Post post = table.post;
+    private void update(Table table, OwnRow own) {
+        Head head = view.ownHead(table);
         Row held = table.find(table.own);
-        Row issued = post.issued;
+        Row issued = own.issued;
         if (held != null && issued != null && held.fingerprint == issued.fingerprint) {
-            Row next = issued.next(head, cells(table, issued.cells), context.clock.stamp());
+            Row next = issued.next(head, refold(table, own, issued.cells), context.clock.stamp());
             if (next != null) {
-                issue(table, next, issued.version.counter());
+                own.issued = next;
+                dissemination.publish(table, next, issued.version.counter());
             }
-        } else if (held == null || (mayTakeOver(table, held) && !post.isDisputed())) {
-            post.predecessor = null;
-            post.takeOverAt = Time.NEVER;
-            post.refoldAll();
+        } else if (held == null || (mayTakeOver(own, held) && own.conflict == null)) {
+            own.expectHandoverFrom(null);
+            own.allStale = true;
             Cells start = held == null || held.head().members() != head.members() ? Cells.NONE : held.cells;
-            issue(table, Row.first(table.own, held, Row.Status.ALIVE, head, cells(table, start), context), 0);
+            own.issued = Row.first(table.own, held, Row.Status.ALIVE, head, refold(table, own, start), context);
+            dissemination.publish(table, own.issued, 0);
         }
     }
 
-    private boolean mayTakeOver(Table table, Row held) {
-        Post post = table.post;
+    private boolean mayTakeOver(OwnRow own, Row held) {
         Contact other = held.head().issuer();
-        if (!held.isAlive() || other.equals(context.self) || table.own.kind == Key.Kind.HOST) {
+        if (!held.isAlive() || other.equals(context.self) || held.key().kind == Key.Kind.HOST) {
             return true;
         }
         if (health.isCutOff()) {
-            post.predecessor = null;
-            post.takeOverAt = Time.NEVER;
-            dueAt = Math.min(dueAt, context.now() + MIN_RIVAL_MILLIS);
+            own.expectHandoverFrom(null);
+            task.wakeAt(context.now() + timing.replyMillis());
             return false;
         }
-        if (other.equals(post.predecessor) || context.now() >= post.takeOverAt) {
+        if (other.equals(own.predecessor) || context.now() >= own.takeOverAt) {
             return true;
         }
-        if (post.takeOverAt == Time.NEVER) {
-            boolean again = context.time.since(post.contestedAt) < RIVAL_MEMORY_MILLIS;
-            post.patienceMillis = again ? Math.min(MAX_RIVAL_MILLIS, post.patienceMillis * 2) : MIN_RIVAL_MILLIS;
-            post.contestedAt = context.now();
-            post.takeOverAt = context.now() + post.patienceMillis;
-            held.head().representatives().forEach(antiEntropy::meet);
+        if (own.takeOverAt == Time.NEVER) {
+            boolean again = context.time.since(own.rivalSeenAt) < timing.cautionMillis();
+            own.rivalWaitMillis =
+                    again ? Math.min(timing.maxRivalMillis(), own.rivalWaitMillis * 2) : timing.replyMillis();
+            own.rivalSeenAt = context.now();
+            own.takeOverAt = context.now() + own.rivalWaitMillis;
+            held.head().representatives().forEach(messenger::meet);
         }
-        dueAt = Math.min(dueAt, post.takeOverAt);
+        task.wakeAt(own.takeOverAt);
         return false;
     }
 
-    private void issue(Table table, Row row, long base) {
-        table.post.issued = row;
-        view.put(table, row);
-        dissemination.originate(table, row, base);
-    }
-
-    /** The given cells with the stale ones folded anew, as many as one poll allows. */
-    private Cells cells(Table table, Cells before) {
+    /** The given cells with the stale ones folded anew, as many as one turn allows. */
+    private Cells refold(Table table, OwnRow own, Cells before) {
         Table below = view.below(table);
-        Post post = table.post;
-        if (post.allStale) {
-            post.allStale = false;
-            replica.catalog().active().forEach(definition -> post.stale.add(definition.queryId()));
-            post.stale.addAll(before.toMap().keySet());
+        Set<Long> stale = own.staleQueries;
+        if (below == null) {
+            return view.ownCells();
         }
-        if (below == null || post.stale.isEmpty()) {
-            post.stale.clear();
-            return below == null ? view.ownCells() : before;
+        if (own.allStale) {
+            own.allStale = false;
+            replica.catalog().active().forEach(definition -> stale.add(definition.queryId()));
+            stale.addAll(before.toMap().keySet());
+        }
+        if (stale.isEmpty()) {
+            return before;
         }
         NavigableMap<Long, Cell> cells = before.toMap();
         cells.keySet().removeIf(id -> replica.catalog().active(id) == null);
         long bytes = 0;
-        for (Iterator<Long> ids = post.stale.iterator(); ids.hasNext() && bytes < FOLD_BYTES_PER_POLL; ) {
+        for (Iterator<Long> ids = stale.iterator(); ids.hasNext() && bytes < FOLD_BYTES_PER_TURN; ) {
             long id = ids.next();
             ids.remove();
             Folded.Part states = view.fold(below, id);
             bytes += states.sizeBytes();
             cells.compute(id, (key, old) -> merge(replica.catalog().active(id), states, below.scope, context.log));
         }
-        if (!post.stale.isEmpty()) {
-            dueAt = context.now();
+        if (!stale.isEmpty()) {
+            task.wake();
         }
         return Cells.of(cells);
     }
 
-    /** Every query's cell over the branches that a key covers. */
-    static Cells fold(List<Branch> branches, Key key, Catalog catalog, NodeLog log) {
+    /** The cells of some queries over the branches that a key covers. */
+    static Cells fold(List<? extends Branch> branches, Key key, Collection<Definition> queries, NodeLog log) {
         NavigableMap<Long, Cell> cells = new TreeMap<>();
-        for (Definition definition : catalog.active()) {
-            Cell cell = merge(definition, View.fold(branches, definition.queryId()), key, log);
-            if (cell != null) {
-                cells.put(definition.queryId(), cell);
-            }
+        for (Definition query : queries) {
+            cells.compute(query.queryId(), (id, old) -> merge(query, Branch.fold(branches, id), key, log));
         }
         return Cells.of(cells);
     }

@@ -21,8 +21,6 @@ import java.util.Map;
  */
 final class JoinHandler {
     private static final int MAX_EXPECTED = 16;
-    private static final long EXPECT_MILLIS = 500;
-    private static final long REPLY_BYTES = 4 << 20;
 
     /** The first field of the reply. */
     enum Verdict {
@@ -37,20 +35,22 @@ final class JoinHandler {
     private record Expected(String joiner, long until) {}
 
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
     private final CatalogReplica replica;
 
     /** By the key of the row to come. */
     private final Map<Key, Expected> expected = new HashMap<>(2);
 
-    JoinHandler(NodeContext context, View view, CatalogReplica replica) {
+    JoinHandler(NodeContext context, ZoneTiming timing, View view, CatalogReplica replica) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
         this.replica = replica;
     }
 
-    /** @param unbrokenMillis for how long these tables have been kept, here and by those who handed them on */
-    void receiveJoin(Peer from, ByteReader in, boolean joined, long unbrokenMillis) {
+    /** @param tableAgeMillis for how long these tables have existed, here and at the hosts that handed them on */
+    void receiveJoin(Peer from, ByteReader in, boolean joined, long tableAgeMillis) {
         boolean sameCatalog = in.fixed64() == replica.catalog().hash();
         Digest digest = Digest.read(in);
         if (context.transport.sendingTo(from.address())) {
@@ -58,39 +58,38 @@ final class JoinHandler {
         }
         List<Table> shared = view.sharedWith(from.name());
         ByteWriter out = context.message(MessageType.ADMIT);
-        if (!joined || !hasRoom(shared.get(shared.size() - 1), from.name())) {
+        if (!joined || !hasRoom(from.name())) {
             out.varint((joined ? Verdict.WAIT : Verdict.NOT_JOINED).ordinal());
         } else {
-            Digest.Lacking lacking = digest.lacking(view, shared, REPLY_BYTES);
+            Digest.Lacking lacking = digest.lacking(view, shared);
             out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal())
-                    .varint(unbrokenMillis);
+                    .varint(tableAgeMillis);
             (sameCatalog ? Catalog.News.NONE : replica.catalog().whole()).write(out);
             List<Update> updates = new ArrayList<>(lacking.updates());
-            // The joiner knows no better, and its answers must count these hosts too.
-            shared.forEach(table -> table.graves().stream()
-                    .filter(grave -> !grave.witnessed())
-                    .forEach(grave -> updates.add(view.update(table, grave.row(), 0))));
+            // No digest lists unconfirmed tombstones, but the joiner's answers must count their hosts too.
+            shared.forEach(table -> table.tombstones().stream()
+                    .filter(tombstone -> !tombstone.confirmed())
+                    .forEach(tombstone -> updates.add(view.update(table, tombstone.row(), 0))));
             out.list(updates, Update::write);
         }
         context.transport.send(from.address(), out.toByteArray());
     }
 
-    private boolean hasRoom(Table table, String joiner) {
-        if (table.hasLiveRowOver(joiner)) {
+    private boolean hasRoom(String joiner) {
+        if (hasRow(joiner)) {
             return true;
         }
-        expected.values().removeIf(entry -> entry.until <= context.now() || hasArrived(entry.joiner));
-        Key child = table.scope.childToward(joiner);
+        expected.values().removeIf(entry -> entry.until <= context.now() || hasRow(entry.joiner));
+        Key child = view.deepestSharedWith(joiner).scope.childToward(joiner);
         Expected other = expected.get(child);
         if (other == null && expected.size() < MAX_EXPECTED) {
-            expected.put(child, new Expected(joiner, context.now() + EXPECT_MILLIS));
+            expected.put(child, new Expected(joiner, context.now() + timing.admissionMillis()));
             return true;
         }
         return other != null && other.joiner.equals(joiner);
     }
 
-    private boolean hasArrived(String joiner) {
-        List<Table> shared = view.sharedWith(joiner);
-        return shared.get(shared.size() - 1).hasLiveRowOver(joiner);
+    private boolean hasRow(String joiner) {
+        return view.deepestSharedWith(joiner).hasLiveRowOver(joiner);
     }
 }

@@ -2,6 +2,8 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -14,33 +16,28 @@ import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Refusal;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds this host's place. It fetches the tables that it shares with a seed; if one has a row that covers it, it fetches
  * from that row's representatives, and so on down. Until then it issues nothing, so it never claims to be a whole zone.
  *
- * <p>If the last such row is a host of its own name that answers from another address, it stands aside for as long as
- * that host does.
+ * <p>If the last such row is a host of its own name that answers from another address, it does not join for as long as
+ * that host answers.
  */
 final class Joiner {
-    private static final long MIN_RETRY_MILLIS = 100;
-    private static final long MAX_RETRY_MILLIS = 1_000;
-
-    /** How long to try a row's hosts, or remembered peers, before going on without them. */
-    private static final long PATIENCE_MILLIS = 1_500;
-
-    private static final long BYSTANDER_MILLIS = 6_000;
-
     private final NodeContext context;
+    private final ZoneTiming timing;
+    private final Lifecycle lifecycle;
     private final View view;
     private final CatalogReplica replica;
-    private final RowMerger merger;
     private final Reconnector reconnector;
-    private final LocalHealth health;
-    private final Remnants remnants;
+    private final LostHosts lostHosts;
+    private final Issuer issuer;
+    private final Task task;
 
-    private boolean joined;
+    /** Whether it may not found a cluster of its own. */
     private boolean mustReachPeer;
 
     /** Whether another host has asked to join through this one. */
@@ -52,8 +49,8 @@ final class Joiner {
     /** What this host last knew of the cluster. */
     private PeerCache known;
 
-    /** Since when the tables have been kept without a break, here or by the hosts that handed them on. */
-    private long unbrokenSince;
+    /** When the tables were begun, here or by the first of the hosts that handed them on. */
+    private long tablesBeganAt;
 
     private @Nullable Address admitter;
     private long beganAt = Time.NEVER;
@@ -64,31 +61,29 @@ final class Joiner {
 
     Joiner(
             NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
-            RowMerger merger,
             Reconnector reconnector,
-            LocalHealth health,
-            Remnants remnants,
+            LostHosts lostHosts,
+            Issuer issuer,
             PeerCache known) {
-        this.remnants = remnants;
-        this.known = known;
         this.context = context;
+        this.timing = timing;
+        this.lifecycle = lifecycle;
         this.view = view;
         this.replica = replica;
-        this.merger = merger;
         this.reconnector = reconnector;
-        this.health = health;
-
+        this.lostHosts = lostHosts;
+        this.issuer = issuer;
+        this.known = known;
         this.mustReachPeer = context.config.joining();
+        this.task = lifecycle.untilLeaving(Step.JOIN, this::join).wokenBy(view.headChanges, lifecycle.changes);
     }
 
-    boolean joined() {
-        return joined;
-    }
-
-    long unbrokenMillis() {
-        return joined ? context.time.since(unbrokenSince) : 0;
+    long tableAgeMillis() {
+        return context.time.since(tablesBeganAt);
     }
 
     String problem() {
@@ -106,28 +101,13 @@ final class Joiner {
     /** Joins again, through the peers that it knew. */
     void restart(PeerCache lastKnown) {
         known = lastKnown;
-        joined = false;
         mustReachPeer = false;
         frontier = null;
         beganAt = Time.NEVER;
         giveUpAt = Time.NEVER;
         askAt = Time.LONG_AGO;
         asked = 0;
-        view.changes.fire();
-    }
-
-    /** Stops taking part if another live host has taken this one's name. */
-    void checkName() {
-        Row row = view.leaf().find(view.host);
-        if (joined && row != null && row.isAlive() && !row.head().issuer().equals(context.self)) {
-            restart(PeerCache.NONE);
-            follow(view.leaf());
-        }
-    }
-
-    void assumeJoined() {
-        joined = true;
-        reconnector.assumeGreeted();
+        lifecycle.setJoined(false);
     }
 
     void askedToAdmit() {
@@ -136,15 +116,33 @@ final class Joiner {
 
     void seedsChanged() {
         askAt = Time.LONG_AGO;
+        task.wake();
+    }
+
+    void reachedSelf() {
+        task.wake();
     }
 
     void refused(Address by, Refusal reason) {
-        if (!joined && frontier == null && reconnector.seeds().contains(by)) {
+        if (!lifecycle.joined() && frontier == null && reconnector.seeds().contains(by)) {
             obstacle = reason.explain(by);
         }
     }
 
-    long poll() {
+    private long join() {
+        if (lifecycle.joined()) {
+            Row row = view.leaf().find(view.host);
+            if (row == null || !row.isAlive() || row.head().issuer().equals(context.self)) {
+                return Time.NEVER;
+            }
+            // Another live host has taken this one's name.
+            restart(PeerCache.NONE);
+            follow(view.leaf());
+        }
+        return askNext();
+    }
+
+    private long askNext() {
         long now = context.now();
         beganAt = Math.min(beganAt, now);
         List<Address> candidates = candidates();
@@ -152,14 +150,14 @@ final class Joiner {
         if (candidates.isEmpty() && (frontier != null || !mustReachPeer)) {
             giveUpAt = now;
         } else if (giveUpAt == Time.NEVER && !mustReachPeer) {
-            giveUpAt = now + PATIENCE_MILLIS;
+            giveUpAt = now + timing.graceMillis();
         }
         if (candidates.stream().anyMatch(context.transport::receivingFrom)) {
-            giveUpAt = Math.max(giveUpAt, now + PATIENCE_MILLIS);
+            giveUpAt = Math.max(giveUpAt, now + timing.graceMillis());
         }
         if (now >= giveUpAt) {
             finish();
-            return now;
+            return Time.NEVER;
         }
         if (now >= askAt && !candidates.isEmpty()) {
             ByteWriter out =
@@ -167,16 +165,17 @@ final class Joiner {
             Digest.of(view.tables()).write(out);
             context.transport.request(candidates.get(asked % candidates.size()), out.toByteArray());
             asked++;
-            askAt = now + (giveUpAt == Time.NEVER ? backOff() : MIN_RETRY_MILLIS);
+            askAt = now + (giveUpAt == Time.NEVER ? backOff() : timing.roundTripMillis());
         }
         return Math.min(giveUpAt, candidates.isEmpty() ? Time.NEVER : askAt);
     }
 
-    void receiveAdmit(Peer from, ByteReader in) {
+    void receiveAdmit(Peer from, ByteReader in, Consumer<List<Update>> merge) {
         JoinHandler.Verdict verdict = in.oneOf(List.of(JoinHandler.Verdict.values()));
-        if (joined) {
+        if (lifecycle.joined()) {
             return;
         }
+        task.wake();
         if (verdict == JoinHandler.Verdict.NOT_JOINED) {
             if (frontier == null) {
                 giveUpAt = Math.min(giveUpAt, context.now() + patienceWith(from));
@@ -184,21 +183,19 @@ final class Joiner {
             return;
         }
         if (verdict != JoinHandler.Verdict.WAIT) {
-            unbrokenSince = context.now() - Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS);
+            tablesBeganAt = context.now() - Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS);
             replica.learn(Catalog.News.read(in));
-            merger.accept(from, in.list(Update::read), new RowMerger.Source.Admission());
-            health.confirmed();
+            merge.accept(in.list(Update::read));
         }
         if (verdict != JoinHandler.Verdict.COMPLETE) {
-            giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : context.now() + 2 * PATIENCE_MILLIS;
+            giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : context.now() + 2 * timing.graceMillis();
             asked = Math.max(0, candidates().indexOf(from.address()));
             askAt = verdict == JoinHandler.Verdict.WAIT ? context.aboutIn(backOff()) : context.now();
             return;
         }
-        List<Table> shared = view.sharedWith(from.name());
-        Table deepest = shared.get(shared.size() - 1);
+        Table deepest = view.deepestSharedWith(from.name());
         if (from.name().equals(context.self.name())) {
-            standAside(from);
+            waitForName(from);
         } else if (frontier == null || deepest.scope.depth > frontier.scope.depth) {
             admitter = from.address();
             follow(deepest);
@@ -207,40 +204,40 @@ final class Joiner {
 
     /**
      * How long to wait for a seed that has not joined either. Hosts that start together and name each other must not
-     * wait for ever, but a crowd that nobody waits for must not found a cluster each.
+     * wait for ever. But many hosts with one slow seed must not each found a cluster, so those that nobody waits for wait longer.
      */
     private long patienceWith(Peer seed) {
         if (!awaited) {
-            return BYSTANDER_MILLIS;
+            return 4 * timing.graceMillis();
         }
-        return context.instance < seed.instance() ? PATIENCE_MILLIS / 3 : PATIENCE_MILLIS;
+        return context.instance < seed.instance() ? timing.graceMillis() / 3 : timing.graceMillis();
     }
 
-    /** A tenth of the time spent so far. */
+    /** Grows by a tenth of the time spent so far. */
     private long backOff() {
-        return Math.min(MAX_RETRY_MILLIS, MIN_RETRY_MILLIS + context.time.since(beganAt) / 10);
+        return Math.min(timing.slowRetryMillis(), timing.roundTripMillis() + context.time.since(beganAt) / 10);
     }
 
-    private void standAside(Peer namesake) {
+    private void waitForName(Peer namesake) {
         frontier = view.leaf();
         obstacle = "the name " + namesake.name() + " is taken by the agent at " + namesake.address()
                 + "; give this one another --name";
         context.log.warn("name", obstacle);
-        askAt = context.now() + MAX_RETRY_MILLIS;
-        giveUpAt = askAt + FailureDetector.EVICT_MILLIS;
+        askAt = context.now() + timing.slowRetryMillis();
+        giveUpAt = askAt + timing.evictMillis();
     }
 
     private void follow(Table table) {
         frontier = table;
         obstacle = "";
-        giveUpAt = context.now() + PATIENCE_MILLIS;
+        giveUpAt = context.now() + timing.graceMillis();
         askAt = context.now();
         asked = 0;
     }
 
     private List<Address> candidates() {
         if (frontier == null) {
-            return reconnector.waysIn();
+            return reconnector.entryPoints();
         }
         Row row = frontier.find(frontier.own);
         if (row == null || !row.isAlive()) {
@@ -257,27 +254,21 @@ final class Joiner {
         Table table = frontier;
         Row own = table == null || !view.tables().contains(table) ? null : table.find(table.own);
         if (table == null) {
-            unbrokenSince = context.now();
+            tablesBeganAt = context.now();
         } else if (own != null) {
-            remnants.inherit(table, own, view.expiryOf(table, own));
+            lostHosts.inherit(table, own, view.expiryOf(table, own));
         }
         // Older tables have had time to forget hosts, so a name that they lack is no loss.
-        if (context.time.since(unbrokenSince) < context.config.forgetAfterMillis()) {
-            remnants.recall(known, table == null);
+        if (tableAgeMillis() < context.config.forgetAfterMillis()) {
+            lostHosts.recall(known, table == null);
         }
         known = PeerCache.NONE;
-        for (Table held : view.tables()) {
-            Row row = held.find(held.own);
-            if (row != null) {
-                held.post.resign(row.head().issuer());
-            }
-        }
-        joined = true;
+        issuer.joined();
         obstacle = "";
         if (admitter != null) {
             reconnector.greet(admitter);
         }
         reconnector.joined();
-        view.changes.fire();
+        lifecycle.setJoined(true);
     }
 }

@@ -32,8 +32,8 @@ final class Key {
     enum Kind {
         /** The children of the zone {@code path} whose hashes begin with some digits: a hidden subzone. */
         RANGE,
-        /** Failed hosts of a zone or range whose names were lost, because every host that knew them failed too. */
-        REMNANT,
+        /** Failed hosts of a zone or range that have no rows, because every host that held those failed too. */
+        LOST,
         ZONE,
         HOST
     }
@@ -81,9 +81,9 @@ final class Key {
         return end < 0 ? host(host) : zone(host.substring(0, end));
     }
 
-    /** The remnant of this zone or range. */
-    Key remnant() {
-        return new Key(Kind.REMNANT, path, digits, position);
+    /** The key under which {@link LostHosts} counts this zone's or range's. */
+    Key lost() {
+        return new Key(Kind.LOST, path, digits, position);
     }
 
     boolean isNamed() {
@@ -101,7 +101,7 @@ final class Key {
     }
 
     boolean covers(Key other) {
-        if (kind == Kind.HOST || kind == Kind.REMNANT) {
+        if (kind == Kind.HOST || kind == Kind.LOST) {
             return equals(other);
         }
         if (other.kind != Kind.HOST && other.path.equals(path)) {
@@ -113,7 +113,7 @@ final class Key {
 
     /** Whether the host, or anything else of that name, is among these. */
     boolean covers(String name) {
-        if (kind == Kind.HOST || kind == Kind.REMNANT) {
+        if (kind == Kind.HOST || kind == Kind.LOST) {
             return kind == Kind.HOST && path.equals(name);
         }
         if (!Names.isBelow(name, path)) {
@@ -132,7 +132,7 @@ final class Key {
         return switch (row.kind) {
             case HOST, ZONE -> row.depth == depth - digits + MAX_DIGITS + 1;
             case RANGE -> row.depth == depth + 1;
-            case REMNANT -> row.depth == depth;
+            case LOST -> row.depth == depth;
         };
     }
 
@@ -148,7 +148,7 @@ final class Key {
         return switch (kind) {
             case HOST -> host(Names.readHost(in));
             case ZONE -> zone(Names.readZone(in));
-            case RANGE, REMNANT -> new Key(kind, Names.readZone(in), in.upTo(MAX_DIGITS), Long.reverse(in.varint()));
+            case RANGE, LOST -> new Key(kind, Names.readZone(in), in.upTo(MAX_DIGITS), Long.reverse(in.varint()));
         };
     }
 

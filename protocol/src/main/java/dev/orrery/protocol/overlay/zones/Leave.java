@@ -2,11 +2,12 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
 import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
@@ -16,22 +17,23 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A host's last word: a tombstone for the largest branch that it is alone in, sent to each other row of that table.
+ * Tells the others that this host is leaving. It writes a tombstone for the largest branch that it is alone in, and
+ * sends that to each other row of the branch's table.
  *
  * <p>Only a host that stays acknowledges it. One that is leaving too answers with its own tombstone, so when a whole zone
  * leaves at once its hosts find themselves alone in it, and go on to tell the table above.
  */
 final class Leave {
-    private static final long RETRY_MILLIS = 60;
-
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
-    private final AntiEntropy antiEntropy;
+    private final Messenger messenger;
+    private final Task task;
     private final long deadline;
     private final List<Runnable> waiting = new ArrayList<>();
     private final Set<String> confirmers = new HashSet<>();
 
-    /** Hosts that were there during the farewell. */
+    /** Hosts that have been heard from since this one began to leave. */
     private final List<Contact> heard = new ArrayList<>();
 
     private @Nullable Row tombstone;
@@ -40,30 +42,29 @@ final class Leave {
     private boolean over;
 
     /** @param joined false if there is nobody to tell */
-    Leave(NodeContext context, View view, AntiEntropy antiEntropy, long deadline, boolean joined) {
-        this.antiEntropy = antiEntropy;
+    Leave(NodeContext context, ZoneTiming timing, View view, Messenger messenger, boolean joined) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
-        this.deadline = deadline;
+        this.messenger = messenger;
+        this.task = context.scheduler.task(Step.LEAVE, this::proceed).wokenBy(view.rowChanges);
+        this.deadline = context.now() + timing.exchangeMillis();
         this.over = !joined;
     }
 
     void then(Runnable done) {
         waiting.add(done);
+        task.wake();
     }
 
     boolean isOver() {
         return over;
     }
 
-    /** The reply of a host that stays, once it has taken a leaver's tombstone in. */
-    static byte[] acknowledgement(NodeContext context, Row tombstone) {
-        return context.message(MessageType.LEAVE_ACK).fixed64(tombstone.lineage).toByteArray();
-    }
-
     void receiveAcknowledgement(Peer from, ByteReader in) {
         if (tombstone != null && in.fixed64() == tombstone.lineage) {
             confirmers.add(from.name());
+            task.wake();
             heard.add(new Contact(from.name(), from.address()));
         }
     }
@@ -72,12 +73,11 @@ final class Leave {
     void answer(Peer leaver) {
         heard.add(new Contact(leaver.name(), leaver.address()));
         if (tombstone != null) {
-            context.transport.send(
-                    leaver.address(), AntiEntropy.rows(context, List.of(update(tombstone)), List.of(), false));
+            messenger.reply(leaver, List.of(update(tombstone)), List.of());
         }
     }
 
-    long poll() {
+    private long proceed() {
         over = over || context.now() >= deadline || !announce();
         if (!over) {
             return Math.min(deadline, sendAt);
@@ -114,14 +114,13 @@ final class Leave {
                         contacts.get(attempts % contacts.size()).address(), out.toByteArray());
             }
             if (attempts++ > 0 && !unconfirmed.isEmpty()) {
-                // The silent rows may have left already, and the news have been lost with a host that was to pass it
-                // on.
-                antiEntropy.meet(context.anyOf(
+                // The silent rows may have left already, unknown to this host. Gossip finds that out.
+                messenger.meet(context.anyOf(
                         heard.isEmpty() || attempts % 2 == 0
                                 ? context.anyOf(unconfirmed).head().contacts()
                                 : heard));
             }
-            sendAt = context.now() + RETRY_MILLIS;
+            sendAt = context.now() + timing.leaveRetryMillis();
         }
         return !unconfirmed.isEmpty();
     }
@@ -139,7 +138,7 @@ final class Leave {
         Row.Status status = head.failed() > 0 ? Row.Status.FAILED : Row.Status.LEFT;
         Head rest =
                 head.counting(0, head.failed(), 0, head.names().unknownTo(self).plus(self));
-        Row row = Row.first(table.own, held, status, rest, Cells.NONE, context);
+        Row row = Row.tombstone(table.own, held, status, rest, context);
         tombstone = row;
         confirmers.clear();
         attempts = 0;
@@ -152,7 +151,7 @@ final class Leave {
                 && held.isAlive()
                 && held.supersedes(tombstone)
                 && held.key().kind != Key.Kind.HOST
-                && tombstone.head().names().accountsFor(held.head().names());
+                && tombstone.head().accountsFor(held.head());
     }
 
     private Update update(Row row) {

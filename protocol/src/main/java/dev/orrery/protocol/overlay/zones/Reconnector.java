@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
@@ -9,35 +11,52 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Keeps looking for hosts that this one's tables lack: at the seeds, at remembered peers, and where failed hosts were. So
  * a split cluster finds itself again, however long the split. Each host looks less often the more there are to share the
  * work, so the load on a seed does not grow with the fleet.
  */
-final class Reconnector {
-    private static final long MIN_MILLIS = 1_000;
-    private static final long MILLIS_PER_MEMBER = 400;
+final class Reconnector implements View.Listener {
     private static final int MAX_REMEMBERED = 32;
     private static final int MAX_GREETED_SEEDS = 3;
 
     private final NodeContext context;
+    private final ZoneTiming timing;
     private final View view;
-    private final AntiEntropy antiEntropy;
+    private final Messenger messenger;
     private final Set<Address> remembered;
     private final Set<Address> own = new HashSet<>(2);
     private final Set<Address> toGreet = new LinkedHashSet<>(2);
+    private final PerTable<Long> tryFailedAt;
+    private final Task task;
     private List<Address> seeds = List.of();
-    private long seekAt = Time.LONG_AGO;
-    private long dueAt = Time.LONG_AGO;
-    private long seenShape = -1;
+    private long trySeedsAt = Time.NEVER;
 
-    Reconnector(NodeContext context, View view, AntiEntropy antiEntropy, List<Address> remembered) {
+    Reconnector(
+            NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
+            View view,
+            Messenger messenger,
+            List<Address> remembered) {
         this.context = context;
+        this.timing = timing;
         this.view = view;
-        this.antiEntropy = antiEntropy;
+        this.messenger = messenger;
         this.remembered = new LinkedHashSet<>(remembered);
+        this.tryFailedAt = new PerTable<>(view, false, table -> Time.NEVER);
+        this.task = lifecycle.whileMember(Step.GOSSIP, this::reconnect).wokenBy(view.contactChanges);
         own.add(context.self.address());
+        view.listen(this);
+    }
+
+    @Override
+    public void expired(Row tombstone) {
+        if (tombstone.failedHosts() > 0 && tombstone.key().kind != Key.Kind.LOST) {
+            remember(tombstone.head().issuer().address());
+        }
     }
 
     void seeds(List<Address> addresses) {
@@ -61,36 +80,33 @@ final class Reconnector {
         own.add(address);
     }
 
-    /** The seeds and then the remembered peers, each starting where this host happens to, so that the load spreads. */
-    List<Address> waysIn() {
-        List<Address> ways = new ArrayList<>(seeds());
-        Collections.rotate(ways, (int) (context.instance & 0xFFFF));
-        remembered.stream()
-                .filter(address -> !own.contains(address) && !ways.contains(address))
-                .toList()
-                .forEach(ways::add);
-        return ways;
+    /** The seeds and then the remembered peers. Each host starts at a different seed, so that the load spreads. */
+    List<Address> entryPoints() {
+        List<Address> rotated = new ArrayList<>(seeds());
+        Collections.rotate(rotated, (int) (context.instance & 0xFFFF));
+        return Stream.concat(rotated.stream(), remembered.stream().filter(address -> !own.contains(address)))
+                .distinct()
+                .toList();
     }
 
     /** Has the address pinged once this host has joined, in case it belongs to another group. */
     void greet(Address address) {
         toGreet.add(address);
-        dueAt = Time.LONG_AGO;
+        task.wake();
     }
 
-    /** Also tries a few old peers that the tables lack: they may hold this host to have left, and be unable to hear it. */
+    /** Greets a few old peers that the tables lack. They may believe that this host has left, and so never look for it. */
     void joined() {
         Set<Address> present = present();
         remembered.stream()
                 .filter(address -> !present.contains(address))
                 .limit(MAX_GREETED_SEEDS)
                 .forEach(toGreet::add);
-        seekAt = Time.NEVER;
-        dueAt = Time.LONG_AGO;
+        trySeedsAt = Time.NEVER;
     }
 
-    void assumeGreeted() {
-        joined();
+    /** For {@link Convergence}. */
+    void assumeJoined() {
         toGreet.clear();
     }
 
@@ -106,39 +122,35 @@ final class Reconnector {
         return remembered;
     }
 
-    long poll() {
-        long now = context.now();
-        if (now < dueAt && view.shape() == seenShape) {
-            return dueAt;
-        }
-        seenShape = view.shape();
-        toGreet.stream().filter(address -> !own.contains(address)).forEach(antiEntropy::meet);
+    private long reconnect() {
+        toGreet.stream().filter(address -> !own.contains(address)).forEach(messenger::meet);
         toGreet.clear();
-        if (now >= seekAt) {
-            seek();
+        if (context.now() >= trySeedsAt) {
+            trySeeds();
         }
-        seekAt = schedule(seekAt, view.tables().get(0));
-        dueAt = seekAt;
+        trySeedsAt = schedule(trySeedsAt, view.root());
+        long dueAt = trySeedsAt;
         for (Table table : view.tables()) {
             List<Row> failed = table.failed();
             if (failed.isEmpty()) {
-                table.reunionAt = Time.NEVER;
+                tryFailedAt.set(table, null);
                 continue;
             }
-            if (now >= table.reunionAt) {
-                antiEntropy.meet(context.anyOf(context.anyOf(failed).head().contacts()));
+            if (context.now() >= tryFailedAt.get(table)) {
+                messenger.meet(context.anyOf(context.anyOf(failed).head().contacts()));
             }
-            table.reunionAt = schedule(table.reunionAt, table);
-            dueAt = Math.min(dueAt, table.reunionAt);
+            tryFailedAt.set(table, schedule(tryFailedAt.get(table), table));
+            dueAt = Math.min(dueAt, tryFailedAt.get(table));
         }
         return dueAt;
     }
 
-    /** Keeps a time that is still ahead, unless the group has since shrunk too far for it. */
+    /** Picks the time of the next try. One that is still ahead is kept, unless it is too far off for the table's size. */
     private long schedule(long at, Table table) {
-        long period = Math.max(MIN_MILLIS, view.summary(table).members() * MILLIS_PER_MEMBER);
-        boolean stands = at > context.now() && at <= context.now() + 2 * period;
-        return stands ? at : context.now() + MIN_MILLIS / 4 + context.random.nextLong(2 * period - MIN_MILLIS / 4);
+        long now = context.now();
+        long latest = now + 2 * timing.reconnectMillis(view.summary(table).members());
+        long earliest = now + timing.slowRetryMillis() / 4;
+        return at > now && at <= latest ? at : earliest + context.random.nextLong(latest - earliest);
     }
 
     private Set<Address> present() {
@@ -149,16 +161,15 @@ final class Reconnector {
         return present;
     }
 
-    private void seek() {
-        List<Address> candidates = waysIn();
-        if (candidates.isEmpty()) {
-            return;
-        }
+    private void trySeeds() {
+
         Set<Address> present = present();
         remembered.removeAll(present);
-        candidates.removeAll(present);
+        List<Address> candidates = entryPoints().stream()
+                .filter(address -> !present.contains(address))
+                .toList();
         if (!candidates.isEmpty()) {
-            antiEntropy.meet(context.anyOf(candidates));
+            messenger.meet(context.anyOf(candidates));
         }
     }
 }

@@ -122,6 +122,11 @@ final class Row implements Branch {
         return new Row(key, version, issuer.clock.stamp(), head, cells);
     }
 
+    /** The same for a row that is not alive. */
+    static Row tombstone(Key key, @Nullable Row held, Status status, Head head, NodeContext issuer) {
+        return first(key, held, status, head, Cells.NONE, issuer);
+    }
+
     /** The next version; null if it would say nothing new. */
     @Nullable
     Row next(Head newHead, Cells newCells, long newStamp) {
@@ -139,9 +144,13 @@ final class Row implements Branch {
     }
 
     /** This row's tombstone. It supersedes every live version of the term, seen or not. */
-    Row buried(Status status, Head lastHead, long newStamp) {
-        Version buried = new Version(version.term, version.issuer, status, version.counter);
-        return new Row(key, buried, newStamp, lastHead, Cells.NONE);
+    Row toTombstone(Status status, Head lastHead, long newStamp) {
+        return new Row(
+                key,
+                new Version(version.term, version.issuer, status, version.counter),
+                newStamp,
+                lastHead,
+                Cells.NONE);
     }
 
     @Override
@@ -167,8 +176,8 @@ final class Row implements Branch {
         return version.status == Status.GONE;
     }
 
-    /** Whether it stands for no host any more, alive or failed. */
-    boolean isVacant() {
+    /** Whether its hosts have all left or been forgotten, or it is a dissolved range. */
+    boolean hasNoHosts() {
         return version.status.compareTo(Status.LEFT) >= 0;
     }
 
@@ -179,11 +188,11 @@ final class Row implements Branch {
 
     /** How many hosts it stands for, alive or failed. */
     long hosts() {
-        return isVacant() ? 0 : head.hosts();
+        return hasNoHosts() ? 0 : head.hosts();
     }
 
     /** How many hosts this row counts as failed, if it is a tombstone. */
-    long casualties() {
+    long failedHosts() {
         return version.status == Status.FAILED ? head.hosts() : 0;
     }
 
@@ -192,7 +201,7 @@ final class Row implements Branch {
         return order != 0 ? order > 0 : fingerprint > other.fingerprint;
     }
 
-    /** Enough of the fingerprint to notice a copy gone wrong. */
+    /** Enough of the fingerprint to notice a corrupt copy. */
     int check() {
         return (int) (fingerprint & 0x3FFF);
     }
@@ -253,8 +262,8 @@ final class Row implements Branch {
     static Row read(ByteReader in) {
         Key key = Key.read(in);
         Version version = new Version(SerialNumbers.read(in), in.fixed64(), in.oneOf(STATUSES), number(in));
-        if (key.kind == Key.Kind.REMNANT && version.status == Status.ALIVE) {
-            throw new MalformedException("a remnant cannot be alive");
+        if (key.kind == Key.Kind.LOST && version.status == Status.ALIVE) {
+            throw new MalformedException("a row of lost hosts cannot be alive");
         }
         return new Row(key, version, number(in), Head.read(in), Cells.read(in));
     }

@@ -16,7 +16,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a row contributes to an errand without any of its hosts being asked. */
+/** What a row contributes to a request without any of its hosts being asked. */
 final class RowReplies {
     static final byte[] NOTHING = {};
 
@@ -45,13 +45,13 @@ final class RowReplies {
         return null;
     }
 
-    static byte[] buried(Request request, Row tombstone) {
+    static byte[] ofTombstone(Request request, Row tombstone) {
         if (!(request instanceof Request.ListMembers)) {
             return NOTHING;
         }
-        return tombstone.isVacant()
+        return tombstone.hasNoHosts()
                 ? member(tombstone, Member.Status.LEFT, tombstone.key().kind == Key.Kind.HOST ? 1 : 0)
-                : member(tombstone, Member.Status.FAILED, tombstone.casualties());
+                : member(tombstone, Member.Status.FAILED, tombstone.failedHosts());
     }
 
     static boolean concerns(Request.Forget forget, Key key) {

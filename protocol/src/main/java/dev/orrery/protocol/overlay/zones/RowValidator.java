@@ -6,7 +6,7 @@ import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.trust.Signer;
 import org.jspecify.annotations.Nullable;
 
-/** Checks what a row says of its hosts, and that its sender has any business with its table. */
+/** Checks what a row says of its hosts, and that its sender belongs to the row's zone. */
 final class RowValidator {
     private RowValidator() {}
 
@@ -18,7 +18,7 @@ final class RowValidator {
         if (!signer.certified()) {
             return null;
         }
-        Key within = row.key().kind == Key.Kind.REMNANT ? table.scope : row.key();
+        Key within = row.key().kind == Key.Kind.LOST ? table.scope : row.key();
         for (Contact contact : row.head().contacts()) {
             if (!within.covers(contact.name())) {
                 return contact.name() + " cannot represent " + within.label();
@@ -30,10 +30,10 @@ final class RowValidator {
         return null;
     }
 
-    /** Drops rows that have gone wrong in memory. No peer would take them, so no watcher would ever evict them. */
+    /** Drops rows that were corrupted in memory. No peer would accept them, so no peer would ever evict them. */
     static void audit(View view, Table table, Signer signer) {
         if (signer.certified()) {
-            Digest.sharedRows(table).stream()
+            table.sharedRows().stream()
                     .filter(row -> flaw(row, table, signer) != null)
                     .forEach(row -> view.drop(table, row.key()));
         }

@@ -2,8 +2,6 @@ package dev.orrery.protocol.overlay.zones;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.base.Time;
-import dev.orrery.base.TokenBucket;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -12,39 +10,26 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of one zone or range that this host lies in: the live ones in order, and the tombstones. */
 final class Table {
     /** Of each status. Past it the oldest go, so endless churn cannot grow a table. */
-    private static final int MAX_GRAVES = 1024;
+    private static final int MAX_TOMBSTONES = 1024;
 
+    private static final Comparator<Branch> BY_KEY = Comparator.comparing(Branch::key, Key.ORDER);
     private static final Comparator<Row> OLDEST =
             Comparator.<Row>comparingLong(row -> row.stamp).thenComparingLong(row -> row.fingerprint);
 
     final Key scope;
 
-    /** The row that this host lies in. */
+    /** The key of the row that this host lies in. {@link View} changes it when a range splits off or dissolves. */
     Key own;
 
-    Issuer.Post post = new Issuer.Post();
-    final AntiEntropy.Pace pace = new AntiEntropy.Pace();
-    List<FailureDetector.Probe> vigils = List.of();
-    long reunionAt = Time.NEVER;
-
-    /** Spent by each change; a table that runs out is under churn. */
-    final TokenBucket calm = new TokenBucket(6, 3);
-
-    long changedAt = Time.LONG_AGO;
-    long reshapedAt = Time.LONG_AGO;
-    long recountedAt = Time.LONG_AGO;
-
-    /** A cache for {@link View#summary}. */
-    @Nullable
-    Head summary;
-
     private Row[] live = new Row[0];
-    private Map<Key, Tombstone> graves = Map.of();
+    private Map<Key, Tombstone> tombstones = Map.of();
     private long hash;
 
     Table(Key scope, Key own) {
@@ -52,9 +37,17 @@ final class Table {
         this.own = own;
     }
 
-    /** Equal on hosts that hold the same live rows and shared tombstones. */
+    /** Equal on hosts that hold the same {@link #sharedRows}. */
     long hash() {
+        assert hash == sharedRows().stream().mapToLong(row -> row.fingerprint).sum() : "a wrong hash in " + scope;
         return hash;
+    }
+
+    /** The live rows, and the tombstones that peers should hold too. */
+    List<Row> sharedRows() {
+        List<Row> rows = new ArrayList<>(Arrays.asList(live));
+        tombstones().stream().filter(Tombstone::isShared).forEach(tombstone -> rows.add(tombstone.row()));
+        return rows;
     }
 
     /** It must not be changed. */
@@ -74,6 +67,19 @@ final class Table {
         return others;
     }
 
+    /** The live rows in order, with the given branch in place of this host's own. */
+    List<Branch> liveWith(Branch ownBranch) {
+        List<Branch> branches = new ArrayList<>(live.length + 1);
+        Collections.addAll(branches, live);
+        int index = search(own);
+        if (index >= 0) {
+            branches.set(index, ownBranch);
+        } else {
+            branches.add(-index - 1, ownBranch);
+        }
+        return branches;
+    }
+
     boolean hasLiveRowOver(String host) {
         return Arrays.stream(live).anyMatch(row -> row.key().covers(host));
     }
@@ -82,43 +88,37 @@ final class Table {
         return live.length > 1 || (live.length == 1 && !live[0].key().equals(own));
     }
 
-    boolean hasUnwitnessed() {
-        return !graves.isEmpty() && graves.values().stream().anyMatch(grave -> !grave.witnessed());
+    Collection<Tombstone> tombstones() {
+        return tombstones.values();
     }
 
-    Collection<Tombstone> graves() {
-        return graves.values();
-    }
-
-    /** The tombstones of failed hosts. One for this host's own branch is about to be refuted, and does not count. */
-    List<Row> failed() {
-        if (graves.isEmpty()) {
-            return List.of();
-        }
-        return graves.values().stream()
-                .map(Tombstone::row)
-                .filter(row -> row.casualties() > 0 && !row.key().equals(own))
-                .toList();
-    }
-
-    /** Every tombstone but one for this host's own branch. */
-    List<Row> tombstones() {
-        return graves.isEmpty()
+    /** The tombstones' rows. One for this host's own branch is about to be refuted, and is left out. */
+    List<Row> dead() {
+        return tombstones.isEmpty()
                 ? List.of()
-                : graves.values().stream()
-                        .map(Tombstone::row)
-                        .filter(row -> !row.key().equals(own))
-                        .toList();
+                : deadRows().filter(row -> !row.key().equals(own)).toList();
+    }
+
+    /** Those of {@link #dead} that count failed hosts. */
+    List<Row> failed() {
+        return dead().stream().filter(row -> row.failedHosts() > 0).toList();
+    }
+
+    /** The tombstone that {@link LostHosts} keeps here. */
+    @Nullable
+    Tombstone lost() {
+        return tombstones.isEmpty() ? null : tombstones.get(scope.lost());
     }
 
     @Nullable
-    Tombstone remnant() {
-        return graves.isEmpty() ? null : graves.get(scope.remnant());
+    Tombstone tombstone(Key key) {
+        return tombstones.get(key);
     }
 
-    @Nullable
-    Tombstone grave(Key key) {
-        return graves.get(key);
+    /** Whether the key has a tombstone that this host has told nobody of. */
+    boolean isUnconfirmed(Key key) {
+        Tombstone tombstone = tombstones.get(key);
+        return tombstone != null && !tombstone.confirmed();
     }
 
     /** The row for a key, live or not. */
@@ -128,12 +128,12 @@ final class Table {
         if (index >= 0) {
             return live[index];
         }
-        Tombstone grave = graves.get(key);
-        return grave == null ? null : grave.row();
+        Tombstone tombstone = tombstones.get(key);
+        return tombstone == null ? null : tombstone.row();
     }
 
     int size() {
-        return live.length + graves.size();
+        return live.length + tombstones.size();
     }
 
     void put(Row row) {
@@ -150,34 +150,29 @@ final class Table {
         hash += row.fingerprint;
     }
 
-    /** Replaces the live rows with these, which are in order. */
-    void fill(Row[] rows) {
-        for (Row row : live) {
-            hash -= row.fingerprint;
+    void put(Tombstone tombstone) {
+        Row added = tombstone.row();
+        remove(added.key());
+        if (tombstones.isEmpty()) {
+            tombstones = new LinkedHashMap<>();
         }
-        live = rows.clone();
-        for (Row row : live) {
-            hash += row.fingerprint;
-        }
-        summary = null;
-    }
-
-    void bury(Tombstone grave) {
-        remove(grave.row().key());
-        if (graves.isEmpty()) {
-            graves = new LinkedHashMap<>();
-        }
-        graves.put(grave.row().key(), grave);
-        hash += grave.isShared() ? grave.row().fingerprint : 0;
-        if (graves.size() > MAX_GRAVES) {
-            List<Row> alike = graves.values().stream()
-                    .map(Tombstone::row)
-                    .filter(row -> row.version.status() == grave.row().version.status())
+        tombstones.put(added.key(), tombstone);
+        hash += tombstone.isShared() ? added.fingerprint : 0;
+        if (tombstones.size() > MAX_TOMBSTONES) {
+            List<Row> alike = deadRows()
+                    .filter(row -> row.version.status() == added.version.status())
                     .toList();
-            if (alike.size() > MAX_GRAVES) {
+            if (alike.size() > MAX_TOMBSTONES) {
                 remove(Collections.min(alike, OLDEST).key());
             }
         }
+    }
+
+    /** Replaces the live rows with these, which are in order. */
+    void fill(Row[] rows) {
+        hash += Arrays.stream(rows).mapToLong(row -> row.fingerprint).sum()
+                - Arrays.stream(live).mapToLong(row -> row.fingerprint).sum();
+        live = rows.clone();
     }
 
     void remove(Key key) {
@@ -187,45 +182,28 @@ final class Table {
             Row[] fewer = Arrays.copyOf(live, live.length - 1);
             System.arraycopy(live, index + 1, fewer, index, fewer.length - index);
             live = fewer;
-        } else if (graves.containsKey(key)) {
-            Tombstone grave = requireNonNull(graves.remove(key));
-            hash -= grave.isShared() ? grave.row().fingerprint : 0;
+        } else if (tombstones.containsKey(key)) {
+            Tombstone tombstone = requireNonNull(tombstones.remove(key));
+            hash -= tombstone.isShared() ? tombstone.row().fingerprint : 0;
         }
     }
 
-    /** Takes out the hosts' and zones' rows that a key covers, into another table if one is given. */
-    void moveChildren(Key within, @Nullable Table to) {
-        for (Row row : live) {
-            if (row.key().isNamed() && within.covers(row.key())) {
-                remove(row.key());
-                if (to != null) {
-                    to.put(row);
-                }
-            }
-        }
-        for (Tombstone grave : List.copyOf(graves.values())) {
-            if (grave.row().key().isNamed() && within.covers(grave.row().key())) {
-                remove(grave.row().key());
-                if (to != null) {
-                    to.bury(grave);
-                }
-            }
-        }
-    }
-
-    /** The live rows of hosts and zones that a range covers. */
+    /** The rows of the hosts and zones that a range covers: the live ones, and then the tombstones. */
     List<Row> childrenIn(Key range) {
-        return Arrays.stream(live)
+        return Stream.concat(Arrays.stream(live), deadRows())
                 .filter(row -> row.key().isNamed() && range.covers(row.key()))
                 .toList();
     }
 
-    /** The tombstones of hosts and zones that a range covers. */
-    List<Row> buriedChildrenIn(Key range) {
-        return graves.values().stream()
-                .map(Tombstone::row)
-                .filter(row -> row.key().isNamed() && range.covers(row.key()))
-                .toList();
+    void moveChildren(Key range, Table to) {
+        for (Row row : childrenIn(range)) {
+            if (row.isAlive()) {
+                to.put(row);
+            } else {
+                to.put(requireNonNull(tombstone(row.key())));
+            }
+            remove(row.key());
+        }
     }
 
     /** The row of the range that stands in place of a child's own, if there is one. */
@@ -235,7 +213,22 @@ final class Table {
             return null;
         }
         Row range = find(scope.rangeOf(child));
-        return range == null || range.isVacant() ? null : range;
+        return range == null || range.hasNoHosts() ? null : range;
+    }
+
+    /** Whether every row belongs in this table, and no two stand for the same host. For assertions. */
+    boolean rowsAreDisjoint() {
+        List<Row> rows = Stream.concat(Arrays.stream(live), deadRows()).toList();
+        return rows.stream().allMatch(row -> scope.holdsDirectly(row.key()) && scope.covers(row.key()))
+                && Arrays.stream(live).noneMatch(row -> tombstones.containsKey(row.key()))
+                && IntStream.range(1, live.length).allMatch(i -> BY_KEY.compare(live[i - 1], live[i]) < 0)
+                && rows.stream()
+                        .filter(row -> row.key().kind == Key.Kind.RANGE && !row.hasNoHosts())
+                        .allMatch(range -> childrenIn(range.key()).isEmpty());
+    }
+
+    private Stream<Row> deadRows() {
+        return tombstones().stream().map(Tombstone::row);
     }
 
     private int search(Key key) {

@@ -1,14 +1,14 @@
 package dev.orrery.protocol.overlay.zones;
 
 /**
- * A tombstone, and when it goes.
+ * A row that is not alive, and when it is to be dropped.
  *
- * @param witnessed false if this host made it while it heard nobody. It may itself have been the one cut off, so it
- *     tells nobody yet, and any word of life overrules it.
+ * @param confirmed false if this host made it while it heard nobody. It may itself have been the one cut off, so it
+ *     tells nobody yet, and any other version of the row replaces it.
  */
-record Tombstone(Row row, long expiresAt, boolean witnessed) {
-    /** Whether peers are expected to hold it too. One that holds nothing for a dissolved range lacks nothing. */
+record Tombstone(Row row, long expiresAt, boolean confirmed) {
+    /** Whether peers are expected to hold it too. They need nothing for a dissolved range. */
     boolean isShared() {
-        return witnessed && !row.isDissolved();
+        return confirmed && !row.isDissolved();
     }
 }

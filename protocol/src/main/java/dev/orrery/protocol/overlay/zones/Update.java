@@ -8,9 +8,9 @@ import dev.orrery.protocol.host.NodeConfig;
 sealed interface Update permits Update.Whole, Delta {
     /**
      * @param lifeMillis how much longer a tombstone is kept, so that every host drops it at about the same time
-     * @param witnessed as for a {@link Tombstone}
+     * @param confirmed as for a {@link Tombstone}
      */
-    record Whole(Row row, long lifeMillis, boolean witnessed) implements Update {
+    record Whole(Row row, long lifeMillis, boolean confirmed) implements Update {
         Whole(Row row, long lifeMillis) {
             this(row, lifeMillis, true);
         }
@@ -19,7 +19,7 @@ sealed interface Update permits Update.Whole, Delta {
         public void write(ByteWriter out) {
             row.write(out.varint(0));
             if (!row.isAlive()) {
-                out.varint(lifeMillis).bool(witnessed);
+                out.varint(lifeMillis).bool(confirmed);
             }
         }
 

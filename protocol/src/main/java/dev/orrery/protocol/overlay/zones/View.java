@@ -2,8 +2,9 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
@@ -13,7 +14,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,35 +26,67 @@ import org.jspecify.annotations.Nullable;
  * a table of their own. So the row itself is the decision to split, and nobody has to agree on anything else.
  */
 final class View {
+    /** For those who need to know what changed. */
+    interface Listener {
+        /** Some states changed that this host's own rows in these tables are folded from. */
+        default void statesChanged(List<Table> affected, Cells before, Cells after) {}
+
+        /** The same, when a row came or went, so that any state may have changed. */
+        default void hostsChanged(List<Table> affected) {}
+
+        default void expired(Row tombstone) {}
+    }
+
     final Key host;
+
+    /** Fires at every change. */
+    final Signal rowChanges = new Signal();
+
+    /** The same, but not for the stored copies of this host's own rows, which no answer reads. */
+    final Signal answerChanges = new Signal();
+
+    /** Fires when another's row comes or goes, or its head or its term changes. */
+    final Signal headChanges = new Signal();
+
+    /** The same, but not for counts alone. It fires when the hosts to talk to, or this host's duties, may change. */
+    final Signal contactChanges = new Signal();
 
     private final NodeContext context;
     private final boolean remembersZones;
-
-    final Signal changes;
-    private final List<Table> tables = new ArrayList<>();
+    private final List<Table> tables = new ArrayList<>(4);
+    private final List<Listener> listeners = new ArrayList<>(2);
+    private final List<PerTable<?>> attached = new ArrayList<>(6);
+    private final PerTable<Head> summaries;
+    private final PerTable<Activity> activity;
+    private final Task expiry;
     private Head hostHead;
     private Cells ownCells = Cells.NONE;
-    private long revision;
-    private long census;
-    private long shape;
-    private long expiresAt = Time.NEVER;
 
     /** @param remembersZones whether an earlier run stored who was in this host's zones */
-    View(NodeContext context, Signal changes, boolean remembersZones) {
-        this.remembersZones = remembersZones;
+    View(NodeContext context, Lifecycle lifecycle, boolean remembersZones) {
         this.context = context;
-        this.changes = changes;
+        this.remembersZones = remembersZones;
         this.host = Key.host(context.self.name());
         this.hostHead = Head.ofHost(context.self);
+        this.expiry = lifecycle.untilLeaving(Step.EXPIRE, this::expire);
         clear();
+        this.summaries = new PerTable<>(this, false, this::summarize);
+        this.activity = new PerTable<>(this, false, table -> new Activity());
+    }
+
+    void listen(Listener listener) {
+        listeners.add(listener);
+    }
+
+    void attach(PerTable<?> state) {
+        attached.add(state);
     }
 
     /** Numbers this run of the host above any that it remembers, or that the rows of its earlier runs have. */
     void beginRun(Collection<NameSketch> remembered) {
         String name = context.self.name();
         Stream<NameSketch> held = tables.stream()
-                .flatMap(table -> Stream.of(table.find(table.own), table.find(table.scope.remnant())))
+                .flatMap(table -> Stream.of(table.find(table.own), table.find(table.scope.lost())))
                 .filter(Objects::nonNull)
                 .map(row -> row.head().names());
         int run = Stream.concat(held, remembered.stream())
@@ -61,21 +94,16 @@ final class View {
                 .max()
                 .orElse(0);
         hostHead = hostHead.naming(NameSketch.of(name, run));
-        recounted(leaf());
+        headsChanged(leaf());
     }
 
-    /** Drops every row. */
+    /** Drops every row. It fires no signal, so it is only for a host that is about to join. */
     void clear() {
         tables.clear();
-        Key own = host;
-        do {
-            Key scope = Key.zone(Names.parent(own.path));
-            tables.add(0, new Table(scope, own));
-            own = scope;
-        } while (!own.equals(Key.ROOT));
-        revision++;
-        census++;
-        shape++;
+        for (Key own = host; !own.equals(Key.ROOT); own = root().scope) {
+            tables.add(0, new Table(Key.zone(Names.parent(own.path)), own));
+        }
+        attached.forEach(PerTable::tablesReplaced);
     }
 
     /** It must not be changed. */
@@ -83,8 +111,16 @@ final class View {
         return tables;
     }
 
+    Table root() {
+        return tables.get(0);
+    }
+
     Table leaf() {
         return tables.get(tables.size() - 1);
+    }
+
+    List<Table> above(Table table) {
+        return tables.subList(0, tables.indexOf(table));
     }
 
     /** The table that this host's own row in the given one summarizes; null for the leaf. */
@@ -94,41 +130,30 @@ final class View {
         return index < tables.size() ? tables.get(index) : null;
     }
 
-    /** Moves at every change. */
-    long revision() {
-        return revision;
-    }
-
-    /** Moves when a row comes or goes, or its head or its term changes. */
-    long census() {
-        return census;
-    }
-
-    /** The same, but not for a change of counts alone: it moves when hosts' duties may. */
-    long shape() {
-        return shape;
+    Activity activity(Table table) {
+        return activity.get(table);
     }
 
     Cells ownCells() {
         return ownCells;
     }
 
-    /** The deepest table whose scope covers the key. */
-    Table nearest(Key key) {
+    /** The deepest table whose scope passes the test, as do those of all above it but the root's. */
+    Table deepest(Predicate<Key> scope) {
         int index = 0;
-        while (index + 1 < tables.size() && tables.get(index + 1).scope.covers(key)) {
+        while (index + 1 < tables.size() && scope.test(tables.get(index + 1).scope)) {
             index++;
         }
         return tables.get(index);
     }
 
+    Table deepestSharedWith(String name) {
+        return deepest(scope -> scope.covers(name));
+    }
+
     /** The tables that another host holds too, the root's first. */
     List<Table> sharedWith(String name) {
-        int count = 1;
-        while (count < tables.size() && tables.get(count).scope.covers(name)) {
-            count++;
-        }
-        return tables.subList(0, count);
+        return tables.subList(0, tables.indexOf(deepestSharedWith(name)) + 1);
     }
 
     /** The table that a row with this key belongs in; null if it is none of this host's. */
@@ -163,15 +188,6 @@ final class View {
         return null;
     }
 
-    boolean hasUnwitnessed() {
-        for (Table table : tables) {
-            if (table.hasUnwitnessed()) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     boolean isAlone() {
         for (Table table : tables) {
             if (table.hasOthers()) {
@@ -189,49 +205,50 @@ final class View {
 
     /** Whether the tables below know of every host that another row for this host's own branch has. */
     boolean accountsFor(Table table, Row other) {
-        return below(table) == null
-                || ownHead(table).names().accountsFor(other.head().names());
+        return below(table) == null || ownHead(table).accountsFor(other.head());
     }
 
+    /** The head of the row that stands for a whole table. */
     Head summary(Table table) {
-        Head summary = table.summary;
-        if (summary == null) {
-            summary = Head.summarize(branches(table), tombstones(table));
-            summary = summary.naming(context.environment.intern(summary.names().hash(), summary.names()));
-            table.summary = summary;
-        }
-        return summary;
+        return summaries.get(table);
     }
 
-    /** A table's tombstones, with its remnant as what is left of it. */
-    List<Row> tombstones(Table table) {
-        return table.remnant() == null
-                ? table.tombstones()
-                : table.tombstones().stream()
-                        .map(row -> row.key().kind == Key.Kind.REMNANT ? Remnants.remainder(this, table, row) : row)
-                        .toList();
+    private Head summarize(Table table) {
+        Head head = Head.summarize(branches(table), dead(table));
+        return head.naming(context.environment.intern(head.names().hash(), head.names()));
     }
 
-    /** The remnants of the tables from one down to, but without, another. Nobody knows which zones their hosts were in, so they count as failed in each, unless this host remembers who was in its own. */
+    /** {@link Table#dead}, less the lost hosts that have been seen again. */
+    List<Row> dead(Table table) {
+        return table.dead().stream()
+                .map(row -> row.key().kind == Key.Kind.LOST ? LostHosts.remainder(this, table, row) : row)
+                .toList();
+    }
+
+    /**
+     * The lost hosts of the tables from {@code top} to the one above {@code table}. Nobody knows which zones they were
+     * in, so they count as failed in each, unless this host remembers who was in its own.
+     */
     List<Row> lostBetween(Table top, Table table) {
-        if (remembersZones) {
-            return List.of();
-        }
         List<Row> lost = new ArrayList<>(0);
-        for (Table upper :
-                tables.subList(Math.min(tables.indexOf(top), tables.indexOf(table)), tables.indexOf(table))) {
-            Tombstone remnant = upper.remnant();
-            Row rest = remnant == null ? null : Remnants.remainder(this, upper, remnant.row());
-            if (rest != null && rest.casualties() > 0) {
+        for (int i = tables.indexOf(top); !remembersZones && i < tables.indexOf(table); i++) {
+            Tombstone tombstone = tables.get(i).lost();
+            Row rest = tombstone == null ? null : LostHosts.remainder(this, tables.get(i), tombstone.row());
+            if (rest != null && rest.failedHosts() > 0) {
                 lost.add(rest);
             }
         }
         return lost;
     }
 
-    /** Whether this host issues the row for a table's scope, and so gathers that table's changes under churn. */
+    /** Whether this host issues the row for a table's scope, and so gathers that table's changes when it is busy. */
     boolean isHub(Table table) {
         return summary(table).issuer().equals(context.self);
+    }
+
+    /** Whether this host issues its own row in a table. */
+    boolean issues(Table table) {
+        return ownHead(table).issuer().equals(context.self);
     }
 
     /** Whether this host speaks for its own row in a table. */
@@ -241,26 +258,7 @@ final class View {
 
     /** A table's live entries in order. This host's own is computed from below, never taken from a copy. */
     List<Branch> branches(Table table) {
-        List<Branch> branches = new ArrayList<>(table.live().length + 1);
-        boolean placed = false;
-        for (Row row : table.live()) {
-            int order = placed ? 1 : Key.ORDER.compare(row.key(), table.own);
-            if (!placed && order >= 0) {
-                branches.add(ownBranch(table));
-                placed = true;
-            }
-            if (order != 0) {
-                branches.add(row);
-            }
-        }
-        if (!placed) {
-            branches.add(ownBranch(table));
-        }
-        return branches;
-    }
-
-    private Branch ownBranch(Table table) {
-        return new Branch() {
+        return table.liveWith(new Branch() {
             @Override
             public Key key() {
                 return table.own;
@@ -276,38 +274,30 @@ final class View {
                 Table below = below(table);
                 return below == null ? ownCells.get(queryId) : fold(below, queryId);
             }
-        };
+        });
     }
 
     Folded.Part fold(Table table, long queryId) {
-        return fold(branches(table), queryId);
-    }
-
-    static Folded.Part fold(List<Branch> branches, long queryId) {
-        Folded folded = new Folded();
-        for (Branch branch : branches) {
-            Folded.Part states = branch.states(queryId);
-            if (states != null || !SystemQuery.isBoard(queryId)) {
-                folded.add(states, states == null ? branch.key().label() : "");
-            }
-        }
-        return folded.build();
+        return Branch.fold(branches(table), queryId);
     }
 
     /** When the hosts of a row that is held are to be forgotten, should they be found to have failed. */
     long expiryOf(Table table, Row row) {
-        Tombstone grave = table.grave(row.key());
-        return grave == null ? context.now() + context.config.forgetAfterMillis() : grave.expiresAt();
+        Tombstone tombstone = table.tombstone(row.key());
+        return tombstone == null ? newExpiry() : tombstone.expiresAt();
     }
 
-    /** A row as a peer that holds the given counter of it needs it. */
+    /** When hosts that fail or leave now are to be forgotten. */
+    long newExpiry() {
+        return context.now() + context.config.forgetAfterMillis();
+    }
+
+    /** What to send to a peer that holds the given counter of a row, or 0 for none. */
     Update update(Table table, Row row, long base) {
-        Tombstone grave = table.grave(row.key());
-        if (grave != null) {
-            return new Update.Whole(
-                    row,
-                    Math.max(0, Math.min(grave.expiresAt() - context.now(), NodeConfig.MAX_FORGET_AFTER_MILLIS)),
-                    grave.witnessed());
+        Tombstone tombstone = table.tombstone(row.key());
+        if (tombstone != null) {
+            long lifeMillis = Math.min(tombstone.expiresAt() - context.now(), NodeConfig.MAX_FORGET_AFTER_MILLIS);
+            return new Update.Whole(row, Math.max(0, lifeMillis), tombstone.confirmed());
         }
         return base > 0 && base < row.version.counter() ? row.since(base) : new Update.Whole(row, 0);
     }
@@ -317,132 +307,146 @@ final class View {
         List<Update> updates = new ArrayList<>(List.of(update(table, row, 0)));
         if (row.isDissolved()) {
             table.childrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
-            table.buriedChildrenIn(row.key()).forEach(child -> updates.add(update(table, child, 0)));
         }
         return updates;
     }
 
     void publish(Cells cells) {
-        ownCells.forEachDifference(cells, id -> tables.forEach(table -> table.post.refold(id)));
+        listeners.forEach(listener -> listener.statesChanged(tables, ownCells, cells));
         ownCells = cells;
-        revision++;
-        changes.fire();
+        rowChanges.fire();
+        answerChanges.fire();
     }
 
     /** Stores a live row. */
     void put(Table table, Row row) {
-        Row before = table.find(row.key());
+        Row before = replacedBy(table, row);
         table.put(context.environment.intern(row.fingerprint, row));
         changed(table, before, row);
     }
 
-    void bury(Table table, Tombstone grave) {
-        Row before = table.find(grave.row().key());
-        table.bury(grave);
-        expiresAt = Math.min(expiresAt, grave.expiresAt());
-        changed(table, before, grave.row());
+    void put(Table table, Tombstone tombstone) {
+        Row before = replacedBy(table, tombstone.row());
+        table.put(tombstone);
+        expiry.wakeAt(tombstone.expiresAt());
+        changed(table, before, tombstone.row());
+    }
+
+    /** For {@link Convergence}: stores all the live rows of a table at once. */
+    void fill(Table table, Row[] rows) {
+        table.fill(rows);
+        summaries.set(table, null);
+        assert coversEachHostOnce(table) : "hosts overlap in " + table.scope;
     }
 
     void drop(Table table, Key key) {
         table.remove(key);
-        tables.forEach(each -> each.post.refoldAll());
-        reshaped(table);
-        changes.fire();
+        listeners.forEach(listener -> listener.hostsChanged(tables));
+        contactsChanged(table);
     }
 
-    /** Drops the tombstones whose time is up, and returns when the next is. */
-    long expire(Consumer<Row> onExpiry) {
-        if (context.now() < expiresAt) {
-            return expiresAt;
-        }
-        expiresAt = Time.NEVER;
+    private @Nullable Row replacedBy(Table table, Row row) {
+        Row before = table.find(row.key());
+        assert before == null
+                        || table.isUnconfirmed(row.key())
+                        || Row.Version.ORDER.compare(row.version, before.version) >= 0
+                : "the version of " + before + " goes back to " + row.version;
+        return before;
+    }
+
+    private long expire() {
+        long dueAt = Time.NEVER;
         for (Table table : tables) {
-            for (Tombstone grave : List.copyOf(table.graves())) {
-                Key key = grave.row().key();
-                // The row for a range that holds this host is what its table hangs on, until it is refuted.
-                if (grave.expiresAt() <= context.now() && !(key.equals(table.own) && key.kind == Key.Kind.RANGE)) {
+            for (Tombstone tombstone : List.copyOf(table.tombstones())) {
+                Key key = tombstone.row().key();
+                // The row of a range that holds this host stays until it is refuted, as the next table depends on it.
+                if (tombstone.expiresAt() > context.now()) {
+                    dueAt = Math.min(dueAt, tombstone.expiresAt());
+                } else if (!key.equals(table.own) || key.kind != Key.Kind.RANGE) {
                     table.remove(key);
-                    reshaped(table);
-                    onExpiry.accept(grave.row());
-                } else if (grave.expiresAt() > context.now()) {
-                    expiresAt = Math.min(expiresAt, grave.expiresAt());
+                    contactsChanged(table);
+                    listeners.forEach(listener -> listener.expired(tombstone.row()));
                 }
             }
         }
-        changes.fire();
-        return expiresAt;
+        return dueAt;
     }
 
     private void changed(Table table, @Nullable Row before, Row row) {
-        revision++;
-        table.changedAt = context.now();
-        table.calm.take(context.now());
+        activity(table).rowChanged(context.now());
+        rowChanges.fire();
         boolean sameStatus = before != null && before.version.status() == row.version.status();
         boolean restructured = row.key().kind == Key.Kind.RANGE && !sameStatus && restructure(table, row);
+        assert sameStatus || coversEachHostOnce(table) : "hosts overlap in " + table.scope + " after " + row;
         if (!restructured && row.key().equals(table.own)) {
             return;
         }
-        boolean sameHosts = !restructured && before != null && before.isAlive() && row.isAlive();
-        List<Table> above = tables.subList(0, tables.indexOf(table));
-        if (before != null && sameHosts) {
-            before.cells.forEachDifference(row.cells, id -> above.forEach(upper -> upper.post.refold(id)));
-        } else {
-            above.forEach(upper -> upper.post.refoldAll());
+        if (restructured || before == null || !before.isAlive() || !row.isAlive()) {
+            listeners.forEach(listener -> listener.hostsChanged(above(table)));
+            contactsChanged(table);
+            return;
         }
-        if (before == null
-                || !sameHosts
-                || before.lineage != row.lineage
-                || !before.head().hasSameContacts(row.head())) {
-            reshaped(table);
+        listeners.forEach(listener -> listener.statesChanged(above(table), before.cells, row.cells));
+        if (before.lineage != row.lineage || !before.head().hasSameContacts(row.head())) {
+            contactsChanged(table);
         } else if (!before.head().equals(row.head())) {
-            recounted(table);
+            headsChanged(table);
+        } else {
+            answerChanges.fire();
         }
-        changes.fire();
     }
 
-    private void reshaped(Table table) {
-        shape++;
-        table.reshapedAt = context.now();
-        recounted(table);
+    private void contactsChanged(Table table) {
+        activity(table).contactsChanged(context.now());
+        headsChanged(table);
+        contactChanges.fire();
     }
 
-    private void recounted(Table table) {
-        revision++;
-        census++;
+    private void headsChanged(Table table) {
         for (Table upper : tables.subList(0, tables.indexOf(table) + 1)) {
-            upper.summary = null;
-            upper.recountedAt = context.now();
+            summaries.set(upper, null);
+            activity(upper).headsChanged(context.now());
         }
+        rowChanges.fire();
+        headChanges.fire();
+        answerChanges.fire();
     }
 
     /** Makes the tables agree with a range's row. Returns whether the chain of tables changed. */
     private boolean restructure(Table table, Row range) {
         Key key = range.key();
-        boolean stands = !range.isVacant();
-        if (!key.covers(host)) {
-            if (stands) {
-                table.moveChildren(key, null);
-            }
-            return false;
+        boolean split = !range.hasNoHosts();
+        if (split && !key.covers(host)) {
+            table.childrenIn(key).forEach(child -> table.remove(child.key()));
         }
-        if (stands == key.equals(table.own)) {
+        if (!key.covers(host) || split == key.equals(table.own)) {
             return false;
         }
         int next = tables.indexOf(table) + 1;
-        if (stands) {
-            Table inner = new Table(key, table.own);
-            table.moveChildren(key, inner);
-            inner.post = table.post;
-            table.post = new Issuer.Post();
+        if (split) {
+            tables.add(next, new Table(key, table.own));
+            attached.forEach(state -> state.tableAdded(next));
+            table.moveChildren(key, tables.get(next));
             table.own = key;
-            tables.add(next, inner);
         }
-        while (!stands && !table.own.isNamed()) {
+        while (!split && !table.own.isNamed()) {
             Table inner = tables.remove(next);
+            attached.forEach(state -> state.tableRemoved(next));
             inner.moveChildren(key, table);
             table.own = inner.own;
-            table.post = inner.post;
         }
         return true;
+    }
+
+    /** Whether a changed table's rows are disjoint, and the own rows lead from the root, table by table, to this host. */
+    private boolean coversEachHostOnce(Table changed) {
+        Key expected = Key.ROOT;
+        for (Table table : tables) {
+            if (!table.scope.equals(expected) || !table.scope.holdsDirectly(table.own) || !table.own.covers(host)) {
+                return false;
+            }
+            expected = table.own;
+        }
+        return expected.equals(host) && changed.rowsAreDisjoint() && changed.rangeOver(changed.own) == null;
     }
 }

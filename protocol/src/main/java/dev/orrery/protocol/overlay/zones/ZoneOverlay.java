@@ -7,7 +7,6 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
-import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
@@ -24,6 +23,7 @@ import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandlers;
 import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.overlay.StandingState;
+import dev.orrery.protocol.overlay.zones.RowMerger.Source;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Refusal;
@@ -37,86 +37,74 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Folds a cluster along its tree of zones, as Astrolabe does, with push added for speed.
- *
- * <p>{@link View} holds the tables. {@link Issuer} and {@link Splitter} write this host's rows, {@link Dissemination} pushes
- * them, {@link AntiEntropy} gossips, and {@link RowMerger} decides what to believe. {@link FailureDetector} finds the dead, {@link Joiner}
- * and {@link Reconnector} the living, and {@link ZoneRouter} runs one-off questions.
- */
+/** Builds the parts of the zone protocol, and hands each message to one. The package's comment tells how they fit. */
 public final class ZoneOverlay implements Overlay {
-    /** A poll this late means that this host was paused or is short of CPU. */
-    private static final long LATE_MILLIS = 30;
-
-    /** After a stall this long its rows may be of hosts that everyone else has forgotten. */
-    private static final long AMNESIA_MILLIS = 30_000;
-
-    private static final long LEAVE_MILLIS = 1_000;
     private static final int PEERS = 8;
 
     final NodeContext context;
     final CatalogReplica replica;
-    private final Signal changes = new Signal();
     final View view;
 
+    private final ZoneTiming timing = ZoneTiming.DEFAULT;
+    private final Lifecycle lifecycle;
     private final LocalHealth health;
+    private final Messenger messenger;
     private final Dissemination dissemination;
-    private final Remnants remnants;
+    private final LostHosts lostHosts;
+    private final Issuer issuer;
     private final RowMerger merger;
     private final AntiEntropy antiEntropy;
-    private final Issuer issuer;
-    private final Splitter splitter;
     private final FailureDetector failureDetector;
     private final Reconnector reconnector;
     private final Joiner joiner;
     private final JoinHandler joinHandler;
     private final ZoneRouter router;
-    private long dueAt = Time.NEVER;
-    private long settledCensus = -1;
-    private long remnantsDueAt = Time.NEVER;
-    private @Nullable Leave farewell;
+    private @Nullable Leave leave;
 
     public ZoneOverlay(NodeContext context, CatalogReplica replica, RequestHandlers handlers, PeerCache remembered) {
         this.context = context;
         this.replica = replica;
-        this.view = new View(context, changes, !remembered.names().isEmpty());
-        this.health = new LocalHealth(context.time);
-        this.dissemination = new Dissemination(context, view, replica, health);
-        this.remnants = new Remnants(context, view, dissemination);
-        this.merger = new RowMerger(context, view, dissemination, remnants);
-        this.antiEntropy = new AntiEntropy(context, view, replica, merger, health);
-        this.issuer = new Issuer(context, view, replica, dissemination, antiEntropy, health, remnants);
-        this.splitter = new Splitter(context, view, replica, dissemination);
-        this.failureDetector = new FailureDetector(context, view, antiEntropy, dissemination, health);
-        this.reconnector = new Reconnector(context, view, antiEntropy, remembered.peers());
-        this.joiner = new Joiner(context, view, replica, merger, reconnector, health, remnants, remembered);
-        this.joinHandler = new JoinHandler(context, view, replica);
-        this.router = new ZoneRouter(context, view, replica, handlers, dissemination, this::joined);
-        context.scheduler.everyTurn(Step.FOLD, this::poll);
-        context.scheduler.everyTurn(Step.STORE, this::poll);
+        lifecycle = new Lifecycle(context.scheduler);
+        view = new View(context, lifecycle, !remembered.names().isEmpty());
+        health = new LocalHealth(context.time, timing);
+        messenger = new Messenger(context, view, replica);
+        dissemination = new Dissemination(context, timing, lifecycle, view, replica, health);
+        lostHosts = new LostHosts(context, timing, view, dissemination);
+        issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, messenger, health, lostHosts);
+        merger = new RowMerger(context, timing, lifecycle, view, dissemination, messenger, lostHosts, issuer);
+        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, messenger);
+        failureDetector = new FailureDetector(context, timing, lifecycle, view, messenger, dissemination, health);
+        reconnector = new Reconnector(context, timing, lifecycle, view, messenger, remembered.peers());
+        joiner = new Joiner(context, timing, lifecycle, view, replica, reconnector, lostHosts, issuer, remembered);
+        joinHandler = new JoinHandler(context, timing, view, replica);
+        router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
+        Splitter splitter = new Splitter(context, view, replica, dissemination);
+        lifecycle.whileMember(Step.RESHAPE, splitter::reshape).wokenBy(view.headChanges);
+        lifecycle.whileMember(Step.RESHAPE, lostHosts::dropReturned).wokenBy(view.headChanges);
+        lifecycle.changes.listen(view.answerChanges::fire);
+        context.scheduler.onStall(this::stalled);
     }
 
     @Override
     public void receive(MessageType type, Peer from, ByteReader in) {
-        if (farewell != null) {
-            receiveWhileLeaving(farewell, type, from, in);
+        if (leave != null) {
+            receiveWhileLeaving(leave, type, from, in);
             return;
         }
-        noticeStall();
         health.heard();
         switch (type) {
             case JOIN -> {
                 joiner.askedToAdmit();
-                joinHandler.receiveJoin(from, in, joined(), joiner.unbrokenMillis());
+                joinHandler.receiveJoin(from, in, joined(), joiner.tableAgeMillis());
             }
-            case ADMIT -> joiner.receiveAdmit(from, in);
+            case ADMIT -> joiner.receiveAdmit(from, in, rows -> pulled(from, rows, Source.Pull.SNAPSHOT));
             case ASK -> router.scatterGather.receiveAsk(from, in);
             case TELL -> router.scatterGather.receiveTell(from, in);
             default -> {
                 if (joined()) {
                     receiveAsMember(type, from, in);
                 } else if (type == MessageType.PING || type == MessageType.MEET) {
-                    antiEntropy.acknowledge(from.address(), false);
+                    messenger.acknowledge(from.address(), false);
                 }
             }
         }
@@ -124,55 +112,68 @@ public final class ZoneOverlay implements Overlay {
 
     private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
         switch (type) {
-            case PING, MEET -> antiEntropy.receivePing(from, in, type == MessageType.MEET);
+            case PING, MEET -> {
+                if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) {
+                    health.sawInSync();
+                }
+            }
             case ACK -> {
                 failureDetector.receiveAck(from);
                 if (in.bool()) {
-                    health.confirmed();
+                    health.sawInSync();
                 }
             }
             case PROBE -> failureDetector.receiveProbe(from, in);
-            case VOUCH -> failureDetector.receiveVouch(in);
+            case VOUCH -> failureDetector.receiveIndirectAck(in);
             case PUSH -> receivePush(from, in);
-            case LEAVE -> receiveLeave(from, in);
+            case LEAVE -> acknowledgeLeave(from, receiveLeave(from, in));
             case LEAVE_ACK -> {}
             case DIGEST -> antiEntropy.receiveDigest(from, in);
-            case ROWS -> antiEntropy.receiveRows(from, in, RowMerger.GOSSIP);
+            case ROWS -> antiEntropy.receiveRows(from, in, rows -> pulled(from, rows, Source.Pull.GOSSIP));
             default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
         }
     }
 
-    /** It keeps its tables up to date, to know who is still there to tell. */
+    /** A leaving host keeps its tables up to date, to know who is still there to tell. */
     private void receiveWhileLeaving(Leave leaving, MessageType type, Peer from, ByteReader in) {
         if (leaving.isOver()) {
             return;
         }
         health.heard();
         switch (type) {
-            case PUSH -> receivePush(from, in);
+            case PUSH, MEET, DIGEST -> receiveAsMember(type, from, in);
             case LEAVE -> {
-                takeLeave(from, in);
+                receiveLeave(from, in);
                 leaving.answer(from);
             }
             case LEAVE_ACK -> leaving.receiveAcknowledgement(from, in);
-            case MEET -> antiEntropy.receivePing(from, in, true);
-            case DIGEST -> antiEntropy.receiveDigest(from, in);
-            case ROWS -> antiEntropy.receiveRows(from, in, new RowMerger.Source.Admission());
+            case ROWS -> antiEntropy.receiveRows(from, in, rows -> pulled(from, rows, Source.Pull.SNAPSHOT));
             default -> {}
         }
     }
 
-    private void receiveLeave(Peer from, ByteReader in) {
-        Row tombstone = takeLeave(from, in);
-        // This host answers for its whole row, so it passes the news on before it says so.
-        dissemination.drain();
-        Row held = view.find(tombstone.key());
-        if (held != null && !held.isAlive()) {
-            context.transport.send(from.address(), Leave.acknowledgement(context, tombstone));
-        }
+    private RowMerger.Response pulled(Peer from, List<Update> rows, Source.Pull source) {
+        health.sawInSync();
+        return merger.accept(from, rows, source);
     }
 
-    private Row takeLeave(Peer from, ByteReader in) {
+    private void receivePush(Peer from, ByteReader in) {
+        int fromDepth = in.upTo(Short.MAX_VALUE);
+        Catalog.News news = Catalog.News.read(in);
+        List<Update> updates = in.list(Update::read);
+        replica.learn(news);
+        news.entries().forEach(entry -> dissemination.relay(entry, fromDepth));
+        RowMerger.Response response = merger.accept(from, updates, new Source.Push(fromDepth));
+        if (response.wants.isEmpty()) {
+            health.sawInSync();
+        } else {
+            antiEntropy.hurry();
+        }
+        messenger.reply(from, response.corrections, response.wants);
+    }
+
+    /** Returns the leaving host's tombstone. */
+    private Row receiveLeave(Peer from, ByteReader in) {
         int tableDepth = in.upTo(Short.MAX_VALUE);
         int rowDepth = in.upTo(Short.MAX_VALUE);
         if (!(Update.read(in) instanceof Update.Whole update)) {
@@ -182,92 +183,49 @@ public final class ZoneOverlay implements Overlay {
         if (table != null) {
             // If its range or this host's has just dissolved, the leaver has not told every row of this table.
             boolean toldAll = tableDepth == table.scope.depth && rowDepth == table.own.depth;
-            int fromDepth = table.scope.depth + (toldAll ? 1 : 0);
-            antiEntropy.respond(
-                    from,
-                    merger.accept(from, List.of(update), new RowMerger.Source.Push(fromDepth)).corrections,
-                    List.of());
+            Source source = new Source.Push(table.scope.depth + (toldAll ? 1 : 0));
+            messenger.reply(from, merger.accept(from, List.of(update), source).corrections, List.of());
         }
         return update.row();
     }
 
-    private void receivePush(Peer from, ByteReader in) {
-        int fromDepth = in.upTo(Short.MAX_VALUE);
-        Catalog.News news = Catalog.News.read(in);
-        List<Update> updates = in.list(Update::read);
-        replica.learn(news);
-        news.entries().forEach(entry -> dissemination.relay(entry, fromDepth));
-        RowMerger.Response response = merger.accept(from, updates, new RowMerger.Source.Push(fromDepth));
-        if (response.wants.isEmpty()) {
-            health.confirmed();
-        } else {
-            antiEntropy.hurry();
+    /** This host acknowledges for its whole row, so it passes the tombstone on first. */
+    private void acknowledgeLeave(Peer from, Row tombstone) {
+        dissemination.pushNow();
+        Row held = view.find(tombstone.key());
+        if (held != null && !held.isAlive()) {
+            context.transport.send(
+                    from.address(),
+                    context.message(MessageType.LEAVE_ACK)
+                            .fixed64(tombstone.lineage)
+                            .toByteArray());
         }
-        antiEntropy.respond(from, response.corrections, response.wants);
     }
 
-    private long poll() {
-        if (farewell != null) {
-            // What it was to pass on would be lost with it.
-            dissemination.drain();
-            return farewell.poll();
-        }
-        noticeStall();
-        long due = Math.min(view.expire(this::expired), merger.poll());
-        if (view.census() != settledCensus) {
-            joiner.checkName();
-        }
-        if (!joined()) {
-            due = Math.min(due, joiner.poll());
-        }
-        if (joined()) {
-            due = Math.min(due, pollAsMember());
-        }
-        dueAt = Math.max(context.now(), due);
-        return dueAt;
-    }
-
-    private long pollAsMember() {
-        long due = failureDetector.poll();
-        if (view.census() != settledCensus || context.now() >= remnantsDueAt) {
-            splitter.poll();
-            remnantsDueAt = remnants.settle();
-            settledCensus = view.census();
-        }
-        due = Math.min(due, remnantsDueAt);
-        due = Math.min(due, issuer.poll());
-        due = Math.min(due, dissemination.poll());
-        due = Math.min(due, antiEntropy.poll());
-        due = Math.min(due, reconnector.poll());
-        return Math.min(due, view.isAlone() ? context.now() + FailureDetector.HEARTBEAT_MILLIS : Time.NEVER);
-    }
-
-    /** For {@link Convergence}. */
-    void assumeJoined() {
-        joiner.assumeJoined();
-        health.heard();
-        health.confirmed();
-    }
-
-    private void noticeStall() {
-        long lateMillis = context.time.since(dueAt);
-        if (lateMillis <= LATE_MILLIS) {
+    /** This host was paused, or is short of CPU. After long enough it drops its tables, and joins again. */
+    private void stalled(long lateMillis) {
+        if (lateMillis <= timing.stallMillis() || lifecycle.leaving()) {
             return;
         }
-        dueAt = Time.NEVER;
-        failureDetector.excuse(lateMillis);
-        boolean outdated = lateMillis > Math.min(AMNESIA_MILLIS, context.config.forgetAfterMillis() / 2);
+        failureDetector.stalled(lateMillis);
+        boolean outdated = lateMillis > Math.min(timing.rejoinMillis(), context.config.forgetAfterMillis() / 2);
         if (outdated && joined() && !view.isAlone()) {
             peers().forEach(peer -> reconnector.remember(peer.address()));
-            joiner.restart(withSizes(List.of()));
+            PeerCache known = withSizes(List.of());
             view.clear();
+            failureDetector.reset();
+            joiner.restart(known);
         }
     }
 
-    private void expired(Row tombstone) {
-        if (tombstone.casualties() > 0 && tombstone.key().kind != Key.Kind.REMNANT) {
-            reconnector.remember(tombstone.head().issuer().address());
-        }
+    /** For {@link Convergence}, once it has filled the tables. */
+    void assumeJoined() {
+        view.tables().forEach(issuer::assumeIssued);
+        view.tables().forEach(antiEntropy::stagger);
+        reconnector.assumeJoined();
+        health.heard();
+        health.sawInSync();
+        lifecycle.setJoined(true);
     }
 
     @Override
@@ -279,13 +237,14 @@ public final class ZoneOverlay implements Overlay {
     @Override
     public void reachedSelf(Address address) {
         reconnector.reachedSelf(address);
+        joiner.reachedSelf();
     }
 
     @Override
     public void refused(Address by, Refusal reason) {
         joiner.refused(by, reason);
         if (reason.isFromKeyHolder() && joined()) {
-            failureDetector.foundUnreachable(by);
+            lostHosts.returnedUnreachable(by);
         }
         if (reconnector.seeds().contains(by)) {
             context.log.warn("refused", reason.explain(by));
@@ -294,7 +253,7 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public boolean joined() {
-        return joiner.joined();
+        return lifecycle.joined();
     }
 
     @Override
@@ -304,7 +263,7 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public long currentAsOf() {
-        return view.isAlone() ? context.now() : health.confirmedAt();
+        return view.isAlone() ? context.now() : health.inSyncAt();
     }
 
     @Override
@@ -325,7 +284,7 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public Optional<String> hub() {
-        return Optional.of(view.summary(view.tables().get(0)).issuer().name());
+        return Optional.of(view.summary(view.root()).issuer().name());
     }
 
     @Override
@@ -361,7 +320,7 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public Headcount headcount() {
-        Head whole = view.summary(view.tables().get(0));
+        Head whole = view.summary(view.root());
         return new Headcount(whole.members(), whole.failed());
     }
 
@@ -387,8 +346,8 @@ public final class ZoneOverlay implements Overlay {
                 return new StandingState(
                         view.fold(table, queryId),
                         view.summary(table).failed()
-                                + view.lostBetween(view.tables().get(0), table).stream()
-                                        .mapToLong(Row::casualties)
+                                + view.lostBetween(view.root(), table).stream()
+                                        .mapToLong(Row::failedHosts)
                                         .sum());
             }
         }
@@ -402,14 +361,15 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public Signal changes() {
-        return changes;
+        return view.answerChanges;
     }
 
     @Override
     public void leave(Runnable done) {
-        if (farewell == null) {
-            farewell = new Leave(context, view, antiEntropy, context.now() + LEAVE_MILLIS, joined());
+        if (leave == null) {
+            leave = new Leave(context, timing, view, messenger, joined());
+            lifecycle.beginLeaving();
         }
-        farewell.then(done);
+        leave.then(done);
     }
 }

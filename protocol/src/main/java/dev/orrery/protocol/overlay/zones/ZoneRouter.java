@@ -22,7 +22,6 @@ import dev.orrery.protocol.overlay.Scope;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,28 +30,31 @@ import org.jspecify.annotations.Nullable;
  * the row itself holds the reply, and answers for its own row from the tables below.
  */
 final class ZoneRouter implements ScatterGather.Router {
-    private static final long HOP_MILLIS = 300;
 
     final ScatterGather scatterGather;
 
     private final NodeContext context;
+    private final ZoneTiming timing;
+    private final Lifecycle lifecycle;
     private final View view;
     private final CatalogReplica replica;
     private final Dissemination dissemination;
-    private final BooleanSupplier joined;
 
     ZoneRouter(
             NodeContext context,
+            ZoneTiming timing,
+            Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
             RequestHandlers handlers,
-            Dissemination dissemination,
-            BooleanSupplier joined) {
+            Dissemination dissemination) {
         this.context = context;
+        this.timing = timing;
+        this.lifecycle = lifecycle;
         this.view = view;
         this.replica = replica;
         this.dissemination = dissemination;
-        this.joined = joined;
+
         this.scatterGather = new ScatterGather(context, handlers, this);
     }
 
@@ -61,7 +63,7 @@ final class ZoneRouter implements ScatterGather.Router {
         Key key = scope.isHost()
                 ? Key.host(scope.path())
                 : Key.zone(request instanceof Request.Forget ? Names.parent(scope.path()) : scope.path());
-        run(view.tables().get(0), key, new Job(request, context.now() + Overlay.ASK_MILLIS), done);
+        run(view.root(), key, new Job(request, context.now() + Overlay.ASK_MILLIS), done);
     }
 
     /** The note has the hosts that this one answers for, if those are not the ones that the asker expects. */
@@ -70,10 +72,10 @@ final class ZoneRouter implements ScatterGather.Router {
         Key via = Key.read(route);
         Key scope = route.bool() ? via : Key.read(route);
         int expected = route.fixed32();
-        if (!joined.getAsBoolean() || !via.covers(view.host)) {
+        if (!lifecycle.joined() || !via.covers(view.host)) {
             return null;
         }
-        Table table = view.nearest(via);
+        Table table = view.deepest(scopeOfTable -> scopeOfTable.covers(via));
         ByteWriter note = new ByteWriter();
         if (table.scope.equals(via) && (int) view.summary(table).names().hash() != expected) {
             view.summary(table).names().write(note);
@@ -85,11 +87,11 @@ final class ZoneRouter implements ScatterGather.Router {
 
     /** @param top the highest table that no host before this one has looked at */
     private void run(Table top, Key scope, Job job, Consumer<Reply> done) {
-        Table table = view.nearest(scope);
+        Table table = view.deepest(scopeOfTable -> scopeOfTable.covers(scope));
         ReplyCollector replies = new ReplyCollector(Reply::concatenate, scope.someOf(), done);
-        for (Row remnant : view.lostBetween(top, table)) {
-            if (concerns(job.request(), scope, remnant)) {
-                replies.expect().accept(Reply.of(0, remnant.casualties(), RowReplies.buried(job.request(), remnant)));
+        for (Row lost : view.lostBetween(top, table)) {
+            if (concerns(job.request(), scope, lost)) {
+                replies.expect().accept(Reply.of(0, lost.failedHosts(), RowReplies.ofTombstone(job.request(), lost)));
             }
         }
         if (job.request() instanceof Request.ReadStanding read && table.scope.equals(scope)) {
@@ -128,7 +130,7 @@ final class ZoneRouter implements ScatterGather.Router {
             if (known != null) {
                 reply.accept(Reply.of(branch.head().members(), branch.head().failed(), known));
             } else if (branch instanceof Row row) {
-                scatterGather.forward(job, new RowHop(row, within ? key : scope), reply);
+                scatterGather.forward(job, new RowHop(row, within ? key : scope, timing), reply);
             } else {
                 ownReply = reply;
             }
@@ -137,23 +139,23 @@ final class ZoneRouter implements ScatterGather.Router {
         if (ownReply != null) {
             answerOwn(table, job, ownReply);
         }
-        for (Row tombstone : view.tombstones(table)) {
+        for (Row tombstone : view.dead(table)) {
             if (concerns(request, scope, tombstone)) {
-                replies.expect().accept(Reply.of(0, tombstone.casualties(), answerFor(table, tombstone, request)));
+                replies.expect().accept(Reply.of(0, tombstone.failedHosts(), answerFor(table, tombstone, request)));
             }
         }
         replies.close();
     }
 
-    /** Nobody knows which zone of its table a remnant's hosts were in, so they count for each. */
+    /** Whether a tombstone counts in the reply. Lost hosts count in each zone of their table, as nobody knows which they were in. */
     private static boolean concerns(Request request, Key scope, Row tombstone) {
         Key key = tombstone.key();
         boolean aboutMembers = request instanceof Request.ListMembers || request instanceof Request.Forget;
-        boolean mayHold = key.kind == Key.Kind.REMNANT
+        boolean mayHold = key.kind == Key.Kind.LOST
                 && scope.kind == Key.Kind.ZONE
-                && tombstone.casualties() > 0
+                && tombstone.failedHosts() > 0
                 && !(request instanceof Request.Forget);
-        return (aboutMembers ? !tombstone.isGone() : !tombstone.isVacant())
+        return (aboutMembers ? !tombstone.isGone() : !tombstone.hasNoHosts())
                 && (mayHold || scope.covers(key) || key.covers(scope));
     }
 
@@ -172,17 +174,16 @@ final class ZoneRouter implements ScatterGather.Router {
     private byte[] answerFor(Table table, Row tombstone, Request request) {
         if (request instanceof Request.Forget forget && RowReplies.concerns(forget, tombstone.key())) {
             Head head = tombstone.head();
-            Row forgotten =
-                    tombstone.buried(Row.Status.GONE, head.naming(head.names().allDeparted()), context.clock.next());
-            view.bury(table, new Tombstone(forgotten, context.now() + context.config.forgetAfterMillis(), true));
-            dissemination.originate(table, forgotten, 0);
+            Row forgotten = tombstone.toTombstone(
+                    Row.Status.GONE, head.naming(head.names().allDeparted()), context.clock.next());
+            dissemination.publishTombstone(table, forgotten, view.newExpiry());
             return new byte[] {Overlay.FORGOTTEN};
         }
-        return RowReplies.buried(request, tombstone);
+        return RowReplies.ofTombstone(request, tombstone);
     }
 
     /** To a row's representatives, about the whole row or a key within it. */
-    private record RowHop(Row row, Key scope) implements Hop {
+    private record RowHop(Row row, Key scope, ZoneTiming timing) implements Hop {
         @Override
         public List<Address> candidates() {
             return row.head().contacts().stream().map(Contact::address).toList();
@@ -201,7 +202,7 @@ final class ZoneRouter implements ScatterGather.Router {
 
         @Override
         public long marginMillis(long leftMillis) {
-            return Math.min(HOP_MILLIS, leftMillis / 8);
+            return Math.min(timing.replyMillis(), leftMillis / 8);
         }
 
         @Override

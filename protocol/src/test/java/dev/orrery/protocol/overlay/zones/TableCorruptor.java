@@ -31,22 +31,36 @@ public final class TableCorruptor {
         Head head = victim.head();
         long later = random.nextLong(1L << 40);
         switch (random.nextInt(6)) {
-            case 0 -> view.put(table, row(victim.key(), version, head, scrambled(victim.cells, random)));
-            case 1 -> view.put(table, row(victim.key(), version.at(later), head.counting(99, 9, 1), Cells.NONE));
+            case 0 -> overwrite(view, table, row(victim.key(), version, head, scrambled(victim.cells, random)));
+            case 1 ->
+                overwrite(
+                        view,
+                        table,
+                        row(victim.key(), version.at(later), head.counting(99, 9, 1, head.names()), Cells.NONE));
             case 2 -> {
                 Row.Version usurper = new Row.Version(later, random.nextLong(), Row.Status.ALIVE, 1);
-                view.put(table, row(victim.key(), usurper, head, scrambled(victim.cells, random)));
+                overwrite(view, table, row(victim.key(), usurper, head, scrambled(victim.cells, random)));
             }
-            case 3 -> view.bury(table, new Tombstone(victim.buried(Row.Status.FAILED, head, 0), Time.NEVER, true));
-            case 4 -> view.bury(table, new Tombstone(victim.buried(Row.Status.GONE, head, 0), Time.NEVER, true));
+            case 3 -> view.put(table, new Tombstone(victim.toTombstone(Row.Status.FAILED, head, 0), Time.NEVER, true));
+            case 4 -> view.put(table, new Tombstone(victim.toTombstone(Row.Status.GONE, head, 0), Time.NEVER, true));
             default -> {
                 String ghost = Names.child(table.scope.path, "ghost" + random.nextInt(100));
                 Key key = random.nextBoolean() ? Key.host(ghost) : Key.zone(ghost);
                 if (table.equals(view.tableFor(key)) && table.rangeOver(key) == null) {
-                    view.put(table, row(key, version, Head.ofHost(new Contact(ghost, someAddress)), victim.cells));
+                    overwrite(
+                            view, table, row(key, version, Head.ofHost(new Contact(ghost, someAddress)), victim.cells));
                 }
             }
         }
+    }
+
+    /** Damage can lower a version, which the view asserts that the protocol never does. */
+    private static void overwrite(View view, Table table, Row row) {
+        Row held = table.find(row.key());
+        if (held != null && Row.Version.ORDER.compare(row.version, held.version) < 0) {
+            table.remove(row.key());
+        }
+        view.put(table, row);
     }
 
     public static Cells scrambled(Cells cells, RandomGenerator random) {

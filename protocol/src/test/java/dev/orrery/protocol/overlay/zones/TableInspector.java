@@ -10,7 +10,8 @@ public final class TableInspector {
     public static boolean countsUnnamedHosts(Node node) {
         return TableCorruptor.field(node, "overlay") instanceof ZoneOverlay overlay
                 && overlay.view.tables().stream()
-                        .map(Table::remnant)
-                        .anyMatch(grave -> grave != null && grave.row().head().width() > 0);
+                        .map(Table::lost)
+                        .anyMatch(tombstone ->
+                                tombstone != null && tombstone.row().head().width() > 0);
     }
 }
