@@ -29,7 +29,7 @@ final class Probes {
     private final int[] arrivals = new int[MAX_CHANGES];
     private final int hosts;
 
-    /** A zone's hosts mostly have the same inputs, so one of them finishes the answer for all. */
+    /** A cache of answers by their inputs. A zone's hosts mostly have the same inputs, so few must compute an answer. */
     private final long[] fingerprints = new long[REMEMBERED_ANSWERS];
 
     private final long[] bitsByFingerprint = new long[REMEMBERED_ANSWERS];

@@ -17,7 +17,7 @@ public record Setup(
     public static final String DEFAULT_SQL =
             "SELECT role, count(*) AS n, avg(load) AS load FROM hosts GROUP BY role ORDER BY role";
 
-    /** Departures from a cold start, push, a counted cipher and shared rows. */
+    /** By default hosts start cold, push their changes, count the cipher's bytes without running it, and share rows in memory. */
     public enum Option {
         /** Begin with the tables that joining would end in. */
         CONVERGED,

@@ -40,7 +40,7 @@ public final class Study {
     private static final long WARM_UP_MILLIS = 1_500;
     private static final long CHANGE_GAP_MILLIS = 400;
     private static final long SLICE_MILLIS = 50;
-    private static final long PATIENCE_MILLIS = 600_000;
+    private static final long TIMEOUT_MILLIS = 600_000;
 
     private final List<Machine> machines;
     private final Setup setup;
@@ -48,7 +48,7 @@ public final class Study {
     private final SimulatedCluster cluster;
     private final Geography geography;
     private final SplittableRandom random;
-    private final BitSet doomed = new BitSet();
+    private final BitSet toCrash = new BitSet();
     private boolean churning;
 
     private Study(List<Machine> machines, Setup setup, Consumer<Supplier<String>> progress) {
@@ -76,7 +76,7 @@ public final class Study {
         runFor("counting idle traffic", setup.idleSeconds() * 1000L);
         Measurements.Load idle = traffic.finish();
 
-        crashDoomed();
+        crashChosen();
         traffic = new TrafficMeter(cluster, geography);
         List<Long> updateMillis = timeChanges();
         Measurements.Load changing = traffic.finish();
@@ -110,17 +110,17 @@ public final class Study {
         boolean sudden = setup.has(Setup.Option.SUDDEN_CRASH);
         if (setup.has(Setup.Option.CONVERGED)) {
             progress.accept(() -> "building the tables");
-            cluster.startConverged(stored, host -> !sudden && doomed.get(host.index()));
+            cluster.startConverged(stored, host -> !sudden && toCrash.get(host.index()));
             return -1;
         }
         cluster.hosts().forEach(host -> host.restore(stored).start());
         awaitAgreement("joining");
         long startMillis = cluster.now();
-        if (!sudden && !doomed.isEmpty()) {
-            crashDoomed();
+        if (!sudden && !toCrash.isEmpty()) {
+            crashChosen();
             awaitAgreement("evicting the crashed");
         }
-        runFor("calming down", 3 * WARM_UP_MILLIS);
+        runFor("waiting for traffic to settle", 3 * WARM_UP_MILLIS);
         return startMillis;
     }
 
@@ -136,11 +136,11 @@ public final class Study {
                 .toList();
         cluster.hosts().subList(1, count).forEach(host -> host.joinThrough(seeds));
         int crashes = Math.min(count - 1, (int) Math.round(count * setup.crashed()));
-        random.ints(0, count).distinct().limit(crashes).forEach(doomed::set);
+        random.ints(0, count).distinct().limit(crashes).forEach(toCrash::set);
     }
 
-    private void crashDoomed() {
-        doomed.stream().forEach(index -> cluster.hosts().get(index).crash());
+    private void crashChosen() {
+        toCrash.stream().forEach(index -> cluster.hosts().get(index).crash());
     }
 
     /** Runs until every running host counts exactly the running hosts. */
@@ -197,12 +197,12 @@ public final class Study {
     }
 
     private void runUntil(Supplier<String> what, BooleanSupplier done) {
-        long deadline = cluster.now() + PATIENCE_MILLIS + setup.idleSeconds() * 1000L;
+        long deadline = cluster.now() + TIMEOUT_MILLIS + setup.idleSeconds() * 1000L;
         while (!done.getAsBoolean()) {
             if (cluster.now() > deadline) {
                 throw new OrreryException(
                         OrreryException.Kind.UNAVAILABLE,
-                        "gave up after " + PATIENCE_MILLIS / 1000 + " simulated seconds: " + what.get());
+                        "gave up after " + TIMEOUT_MILLIS / 1000 + " simulated seconds: " + what.get());
             }
             cluster.runFor(SLICE_MILLIS);
             progress.accept(

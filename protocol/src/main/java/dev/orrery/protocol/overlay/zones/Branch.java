@@ -14,7 +14,7 @@ interface Branch {
     /** Null if none of its hosts' states for that query is known. */
     Folded.@Nullable Part states(long queryId);
 
-    /** One query's states over some branches. A branch that has none is named as missing, unless the query is optional. */
+    /** One query's states over some branches. A branch that has none is named as missing, unless it is a system query. */
     static Folded.Part fold(List<? extends Branch> branches, long queryId) {
         Folded folded = new Folded();
         for (Branch branch : branches) {

@@ -142,7 +142,7 @@ final class Issuer implements View.Listener {
         }
     }
 
-    /** The deepest first, since each row sums up the table below. The steps ask for their own next turns. */
+    /** The deepest first, since each row sums up the table below. Whatever must wait wakes the task itself. */
     private long issueRows() {
         for (int i = view.tables().size() - 1; i >= 0; i--) {
             Table table = view.tables().get(i);

@@ -10,7 +10,6 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +18,6 @@ final class Table {
     /** Of each status. Past it the oldest go, so endless churn cannot grow a table. */
     private static final int MAX_TOMBSTONES = 1024;
 
-    private static final Comparator<Branch> BY_KEY = Comparator.comparing(Branch::key, Key.ORDER);
     private static final Comparator<Row> OLDEST =
             Comparator.<Row>comparingLong(row -> row.stamp).thenComparingLong(row -> row.fingerprint);
 
@@ -39,14 +37,26 @@ final class Table {
 
     /** Equal on hosts that hold the same {@link #sharedRows}. */
     long hash() {
-        assert hash == sharedRows().stream().mapToLong(row -> row.fingerprint).sum() : "a wrong hash in " + scope;
+        assert hash == computeHash() : "a wrong hash in " + scope;
         return hash;
+    }
+
+    private long computeHash() {
+        long sum = 0;
+        for (Row row : sharedRows()) {
+            sum += row.fingerprint;
+        }
+        return sum;
     }
 
     /** The live rows, and the tombstones that peers should hold too. */
     List<Row> sharedRows() {
         List<Row> rows = new ArrayList<>(Arrays.asList(live));
-        tombstones().stream().filter(Tombstone::isShared).forEach(tombstone -> rows.add(tombstone.row()));
+        for (Tombstone tombstone : tombstones()) {
+            if (tombstone.isShared()) {
+                rows.add(tombstone.row());
+            }
+        }
         return rows;
     }
 
@@ -170,9 +180,8 @@ final class Table {
 
     /** Replaces the live rows with these, which are in order. */
     void fill(Row[] rows) {
-        hash += Arrays.stream(rows).mapToLong(row -> row.fingerprint).sum()
-                - Arrays.stream(live).mapToLong(row -> row.fingerprint).sum();
         live = rows.clone();
+        hash = computeHash();
     }
 
     void remove(Key key) {
@@ -220,8 +229,7 @@ final class Table {
     boolean rowsAreDisjoint() {
         List<Row> rows = Stream.concat(Arrays.stream(live), deadRows()).toList();
         return rows.stream().allMatch(row -> scope.holdsDirectly(row.key()) && scope.covers(row.key()))
-                && Arrays.stream(live).noneMatch(row -> tombstones.containsKey(row.key()))
-                && IntStream.range(1, live.length).allMatch(i -> BY_KEY.compare(live[i - 1], live[i]) < 0)
+                && rows.stream().map(Row::key).distinct().count() == rows.size()
                 && rows.stream()
                         .filter(row -> row.key().kind == Key.Kind.RANGE && !row.hasNoHosts())
                         .allMatch(range -> childrenIn(range.key()).isEmpty());

@@ -360,9 +360,10 @@ final class View {
             for (Tombstone tombstone : List.copyOf(table.tombstones())) {
                 Key key = tombstone.row().key();
                 // The row of a range that holds this host stays until it is refuted, as the next table depends on it.
+                boolean needed = key.equals(table.own) && key.kind == Key.Kind.RANGE;
                 if (tombstone.expiresAt() > context.now()) {
                     dueAt = Math.min(dueAt, tombstone.expiresAt());
-                } else if (!key.equals(table.own) || key.kind != Key.Kind.RANGE) {
+                } else if (!needed) {
                     table.remove(key);
                     contactsChanged(table);
                     listeners.forEach(listener -> listener.expired(tombstone.row()));

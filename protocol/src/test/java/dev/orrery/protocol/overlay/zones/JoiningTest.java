@@ -31,6 +31,24 @@ class JoiningTest {
     }
 
     @Test
+    void theOverlaySignalsWhenALongPauseMakesItJoinAgain() {
+        Fleet fleet = Fleet.of(Fleet.flat(4));
+        SimulatedHost host = fleet.host(2);
+        ZoneOverlay overlay = (ZoneOverlay) TableCorruptor.field(host.peek(), "overlay");
+        List<Boolean> flips = new ArrayList<>(List.of(true));
+        overlay.changes().listen(() -> {
+            if (overlay.joined() != flips.get(flips.size() - 1)) {
+                flips.add(overlay.joined());
+            }
+        });
+        host.pause();
+        fleet.cluster.runFor(35_000);
+        host.resume();
+        fleet.cluster.runFor(5_000);
+        assertThat(flips).containsExactly(true, false, true);
+    }
+
+    @Test
     void aHostThatIsItsOwnOnlySeedFoundsTheCluster() {
         SimulatedCluster cluster = new SimulatedCluster(1);
         SimulatedHost only = cluster.add("/only");
