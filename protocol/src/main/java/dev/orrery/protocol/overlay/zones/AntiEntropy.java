@@ -42,7 +42,7 @@ final class AntiEntropy {
     private final ZoneTiming timing;
     private final View view;
     private final CatalogReplica replica;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final PerTable<Schedule> schedules;
     private final Task task;
 
@@ -52,12 +52,12 @@ final class AntiEntropy {
             Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
-            Messenger messenger) {
+            GossipSender sender) {
         this.context = context;
         this.timing = timing;
         this.view = view;
         this.replica = replica;
-        this.messenger = messenger;
+        this.sender = sender;
         this.schedules = new PerTable<>(view, false, table -> new Schedule());
         this.task = lifecycle.whileMember(Step.GOSSIP, this::gossip).wokenBy(view.contactChanges);
     }
@@ -84,7 +84,7 @@ final class AntiEntropy {
                 Schedule schedule = schedules.get(table);
                 if (context.now() >= schedule.gossipAt) {
                     schedule.gossipAt = context.aboutIn(timing.gossipMillis());
-                    messenger.ping(
+                    sender.ping(
                             context.anyOf(context.anyOf(table.others()).head().representatives()));
                 }
                 dueAt = Math.min(dueAt, schedule.gossipAt);
@@ -109,7 +109,7 @@ final class AntiEntropy {
                 differing.add(table);
             }
         }
-        messenger.acknowledge(from.address(), sameCatalog && differing.isEmpty());
+        sender.acknowledge(from.address(), sameCatalog && differing.isEmpty());
         if (!differing.isEmpty() && !context.transport.sendingTo(from.address())) {
             boolean stranger = meeting || !view.deepestSharedWith(from.name()).hasLiveRowOver(from.name());
             sendDigest(
@@ -128,7 +128,7 @@ final class AntiEntropy {
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
         prepare(tables);
-        messenger.sendRows(from.address(), false, digest.lacking(view, tables).updates(), digest.wants(view));
+        sender.sendRows(from.address(), false, digest.lacking(view, tables).updates(), digest.wants(view));
         hurry();
     }
 
@@ -147,7 +147,7 @@ final class AntiEntropy {
                                 && whole.row().isDissolved());
         List<Update> reply = new ArrayList<>(correct ? response.corrections : List.of());
         reply.addAll(wanted(wants));
-        messenger.reply(
+        sender.reply(
                 from,
                 reply,
                 response.wants.stream().filter(want -> want.counter() == 0).toList());

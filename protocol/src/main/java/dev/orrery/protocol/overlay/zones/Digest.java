@@ -62,7 +62,7 @@ record Digest(List<Integer> depths, Map<Long, Entry> entries) {
                 }
             }
         }
-        List<Update> fitting = fitting(updates, Messenger.REPLY_BYTES);
+        List<Update> fitting = fitting(updates, GossipSender.REPLY_BYTES);
         return new Lacking(fitting, fitting.size() == updates.size());
     }
 

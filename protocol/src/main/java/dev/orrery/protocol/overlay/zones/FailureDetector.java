@@ -53,7 +53,7 @@ final class FailureDetector {
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final Dissemination dissemination;
     private final LocalHealth health;
     private final Task task;
@@ -66,13 +66,13 @@ final class FailureDetector {
             ZoneTiming timing,
             Lifecycle lifecycle,
             View view,
-            Messenger messenger,
+            GossipSender sender,
             Dissemination dissemination,
             LocalHealth health) {
         this.context = context;
         this.timing = timing;
         this.view = view;
-        this.messenger = messenger;
+        this.sender = sender;
         this.dissemination = dissemination;
         this.health = health;
         this.task = lifecycle
@@ -131,13 +131,13 @@ final class FailureDetector {
     /** Pings a suspect for another host. The acknowledgement tells the asker that it is not itself cut off. */
     void receiveProbe(Peer from, ByteReader in) {
         Contact suspect = Contact.read(in);
-        messenger.acknowledge(from.address(), false);
+        sender.acknowledge(from.address(), false);
         indirectProbes.removeIf(probe -> probe.expiresAt < context.now()
                 || (probe.suspect.equals(suspect.name()) && probe.asker.equals(from.address())));
         if (indirectProbes.size() < MAX_INDIRECT_PROBES) {
             indirectProbes.add(
                     new IndirectProbe(suspect.name(), from.address(), context.now() + timing.exchangeMillis()));
-            messenger.ping(suspect);
+            sender.ping(suspect);
         }
     }
 
@@ -209,7 +209,7 @@ final class FailureDetector {
         }
         int roundTrip = context.transport.roundTripMillis(head.issuer().address());
         probe.suspected = now - probe.silentSince >= timing.suspectMillis() + roundTrip;
-        messenger.ping(probe.suspected ? contacts.get(probe.pings % contacts.size()) : head.issuer());
+        sender.ping(probe.suspected ? contacts.get(probe.pings % contacts.size()) : head.issuer());
         if (probe.suspected && probe.pings % 2 == 0) {
             probeIndirectly(table, row);
         }
@@ -244,7 +244,7 @@ final class FailureDetector {
             view.put(table, new Tombstone(tombstone, view.newExpiry(), false));
         } else {
             dissemination.publishTombstone(table, tombstone, view.newExpiry());
-            messenger.show(row.head().issuer(), List.of(view.update(table, tombstone, 0)));
+            sender.show(row.head().issuer(), List.of(view.update(table, tombstone, 0)));
         }
     }
 

@@ -74,7 +74,7 @@ final class Issuer implements View.Listener {
     private final View view;
     private final CatalogReplica replica;
     private final Dissemination dissemination;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final LocalHealth health;
     private final LostHosts lostHosts;
     private final PerTable<OwnRow> ownRows;
@@ -87,7 +87,7 @@ final class Issuer implements View.Listener {
             View view,
             CatalogReplica replica,
             Dissemination dissemination,
-            Messenger messenger,
+            GossipSender sender,
             LocalHealth health,
             LostHosts lostHosts) {
         this.context = context;
@@ -95,7 +95,7 @@ final class Issuer implements View.Listener {
         this.view = view;
         this.replica = replica;
         this.dissemination = dissemination;
-        this.messenger = messenger;
+        this.sender = sender;
         this.health = health;
         this.lostHosts = lostHosts;
         this.ownRows = new PerTable<>(view, true, table -> new OwnRow());
@@ -214,7 +214,7 @@ final class Issuer implements View.Listener {
                     again ? Math.min(timing.maxRivalMillis(), own.rivalWaitMillis * 2) : timing.replyMillis();
             own.rivalSeenAt = context.now();
             own.takeOverAt = context.now() + own.rivalWaitMillis;
-            held.head().representatives().forEach(messenger::meet);
+            held.head().representatives().forEach(sender::meet);
         }
         task.wakeAt(own.takeOverAt);
         return false;

@@ -27,7 +27,7 @@ final class Leave {
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final Task task;
     private final long deadline;
     private final List<Runnable> waiting = new ArrayList<>();
@@ -42,11 +42,11 @@ final class Leave {
     private boolean over;
 
     /** @param joined false if there is nobody to tell */
-    Leave(NodeContext context, ZoneTiming timing, View view, Messenger messenger, boolean joined) {
+    Leave(NodeContext context, ZoneTiming timing, View view, GossipSender sender, boolean joined) {
         this.context = context;
         this.timing = timing;
         this.view = view;
-        this.messenger = messenger;
+        this.sender = sender;
         this.task = context.scheduler.task(Step.LEAVE, this::proceed).wokenBy(view.rowChanges);
         this.deadline = context.now() + timing.exchangeMillis();
         this.over = !joined;
@@ -73,7 +73,7 @@ final class Leave {
     void answer(Peer leaver) {
         heard.add(new Contact(leaver.name(), leaver.address()));
         if (tombstone != null) {
-            messenger.reply(leaver, List.of(update(tombstone)), List.of());
+            sender.reply(leaver, List.of(update(tombstone)), List.of());
         }
     }
 
@@ -115,7 +115,7 @@ final class Leave {
             }
             if (attempts++ > 0 && !unconfirmed.isEmpty()) {
                 // The silent rows may have left already, unknown to this host. Gossip finds that out.
-                messenger.meet(context.anyOf(
+                sender.meet(context.anyOf(
                         heard.isEmpty() || attempts % 2 == 0
                                 ? context.anyOf(unconfirmed).head().contacts()
                                 : heard));

@@ -25,7 +25,7 @@ final class Reconnector implements View.Listener {
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final Set<Address> remembered;
     private final Set<Address> own = new HashSet<>(2);
     private final Set<Address> toGreet = new LinkedHashSet<>(2);
@@ -39,12 +39,12 @@ final class Reconnector implements View.Listener {
             ZoneTiming timing,
             Lifecycle lifecycle,
             View view,
-            Messenger messenger,
+            GossipSender sender,
             List<Address> remembered) {
         this.context = context;
         this.timing = timing;
         this.view = view;
-        this.messenger = messenger;
+        this.sender = sender;
         this.remembered = new LinkedHashSet<>(remembered);
         this.tryFailedAt = new PerTable<>(view, false, table -> Time.NEVER);
         this.task = lifecycle.whileMember(Step.GOSSIP, this::reconnect).wokenBy(view.contactChanges);
@@ -123,7 +123,7 @@ final class Reconnector implements View.Listener {
     }
 
     private long reconnect() {
-        toGreet.stream().filter(address -> !own.contains(address)).forEach(messenger::meet);
+        toGreet.stream().filter(address -> !own.contains(address)).forEach(sender::meet);
         toGreet.clear();
         if (context.now() >= trySeedsAt) {
             trySeeds();
@@ -137,7 +137,7 @@ final class Reconnector implements View.Listener {
                 continue;
             }
             if (context.now() >= tryFailedAt.get(table)) {
-                messenger.meet(context.anyOf(context.anyOf(failed).head().contacts()));
+                sender.meet(context.anyOf(context.anyOf(failed).head().contacts()));
             }
             tryFailedAt.set(table, schedule(tryFailedAt.get(table), table));
             dueAt = Math.min(dueAt, tryFailedAt.get(table));
@@ -169,7 +169,7 @@ final class Reconnector implements View.Listener {
                 .filter(address -> !present.contains(address))
                 .toList();
         if (!candidates.isEmpty()) {
-            messenger.meet(context.anyOf(candidates));
+            sender.meet(context.anyOf(candidates));
         }
     }
 }

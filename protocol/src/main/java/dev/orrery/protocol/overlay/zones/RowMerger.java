@@ -65,7 +65,7 @@ final class RowMerger {
     private final ZoneTiming timing;
     private final View view;
     private final Dissemination dissemination;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final LostHosts lostHosts;
     private final Issuer issuer;
     private final Task task;
@@ -77,14 +77,14 @@ final class RowMerger {
             Lifecycle lifecycle,
             View view,
             Dissemination dissemination,
-            Messenger messenger,
+            GossipSender sender,
             LostHosts lostHosts,
             Issuer issuer) {
         this.context = context;
         this.timing = timing;
         this.view = view;
         this.dissemination = dissemination;
-        this.messenger = messenger;
+        this.sender = sender;
         this.lostHosts = lostHosts;
         this.issuer = issuer;
         this.task = lifecycle.untilLeaving(Step.EXPIRE, this::reviewQuarantine);
@@ -141,7 +141,7 @@ final class RowMerger {
                     entry.showAt = context.now() + timing.replyMillis();
                     List<Row> affected = view.represents(table) ? liveRowsReducedBy(table, row) : List.of();
                     affected.forEach(
-                            old -> messenger.show(context.anyOf(old.head().representatives()), List.of(entry.update)));
+                            old -> sender.show(context.anyOf(old.head().representatives()), List.of(entry.update)));
                 }
                 dueAt = Math.min(dueAt, Math.min(entry.believeAt, entry.showAt));
             }
@@ -267,7 +267,7 @@ final class RowMerger {
                 .toList();
         long earlierExpiry = view.expiryOf(table, row);
         if (row.isAlive() && !unaccounted.isEmpty()) {
-            messenger.show(
+            sender.show(
                     row.head().issuer(),
                     unaccounted.stream().map(old -> view.update(table, old, 0)).toList());
             return false;
@@ -299,7 +299,7 @@ final class RowMerger {
         Row row = update.row();
         Contact ownIssuer = view.ownHead(table).issuer();
         if (!view.issues(table) && (!row.isAlive() || !row.head().issuer().equals(ownIssuer))) {
-            messenger.show(ownIssuer, List.of(update));
+            sender.show(ownIssuer, List.of(update));
         }
     }
 

@@ -48,7 +48,7 @@ public final class ZoneOverlay implements Overlay {
     private final ZoneTiming timing = ZoneTiming.DEFAULT;
     private final Lifecycle lifecycle;
     private final LocalHealth health;
-    private final Messenger messenger;
+    private final GossipSender sender;
     private final Dissemination dissemination;
     private final LostHosts lostHosts;
     private final Issuer issuer;
@@ -67,14 +67,14 @@ public final class ZoneOverlay implements Overlay {
         lifecycle = new Lifecycle(context.scheduler);
         view = new View(context, lifecycle, !remembered.names().isEmpty());
         health = new LocalHealth(context.time, timing);
-        messenger = new Messenger(context, view, replica);
+        sender = new GossipSender(context, view, replica);
         dissemination = new Dissemination(context, timing, lifecycle, view, replica, health);
         lostHosts = new LostHosts(context, timing, view, dissemination);
-        issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, messenger, health, lostHosts);
-        merger = new RowMerger(context, timing, lifecycle, view, dissemination, messenger, lostHosts, issuer);
-        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, messenger);
-        failureDetector = new FailureDetector(context, timing, lifecycle, view, messenger, dissemination, health);
-        reconnector = new Reconnector(context, timing, lifecycle, view, messenger, remembered.peers());
+        issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, sender, health, lostHosts);
+        merger = new RowMerger(context, timing, lifecycle, view, dissemination, sender, lostHosts, issuer);
+        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, sender);
+        failureDetector = new FailureDetector(context, timing, lifecycle, view, sender, dissemination, health);
+        reconnector = new Reconnector(context, timing, lifecycle, view, sender, remembered.peers());
         joiner = new Joiner(context, timing, lifecycle, view, replica, reconnector, lostHosts, issuer, remembered);
         joinHandler = new JoinHandler(context, timing, view, replica);
         router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
@@ -104,7 +104,7 @@ public final class ZoneOverlay implements Overlay {
                 if (joined()) {
                     receiveAsMember(type, from, in);
                 } else if (type == MessageType.PING || type == MessageType.MEET) {
-                    messenger.acknowledge(from.address(), false);
+                    sender.acknowledge(from.address(), false);
                 }
             }
         }
@@ -169,7 +169,7 @@ public final class ZoneOverlay implements Overlay {
         } else {
             antiEntropy.hurry();
         }
-        messenger.reply(from, response.corrections, response.wants);
+        sender.reply(from, response.corrections, response.wants);
     }
 
     /** Returns the leaving host's tombstone. */
@@ -184,7 +184,7 @@ public final class ZoneOverlay implements Overlay {
             // If its range or this host's has just dissolved, the leaver has not told every row of this table.
             boolean toldAll = tableDepth == table.scope.depth && rowDepth == table.own.depth;
             Source source = new Source.Push(table.scope.depth + (toldAll ? 1 : 0));
-            messenger.reply(from, merger.accept(from, List.of(update), source).corrections, List.of());
+            sender.reply(from, merger.accept(from, List.of(update), source).corrections, List.of());
         }
         return update.row();
     }
@@ -367,7 +367,7 @@ public final class ZoneOverlay implements Overlay {
     @Override
     public void leave(Runnable done) {
         if (leave == null) {
-            leave = new Leave(context, timing, view, messenger, joined());
+            leave = new Leave(context, timing, view, sender, joined());
             lifecycle.beginLeaving();
         }
         leave.then(done);

@@ -10,7 +10,7 @@ import dev.orrery.protocol.transport.Peer;
 import java.util.List;
 
 /** Sends the messages of {@link AntiEntropy}, which the other parts use too, to test a host or to show it rows. */
-record Messenger(NodeContext context, View view, CatalogReplica replica) {
+record GossipSender(NodeContext context, View view, CatalogReplica replica) {
     /** Roughly the most rows that one reply carries. */
     static final long REPLY_BYTES = 4 << 20;
 
