@@ -2,14 +2,11 @@ package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.trust.Fingerprint;
-import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.random.RandomGenerator;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 
 /** The 256-bit secret that a cluster's hosts share. */
@@ -71,13 +68,7 @@ public final class ClusterKey {
                 .bytes(hello)
                 .raw(welcome)
                 .toByteArray();
-        try {
-            Mac hmac = Mac.getInstance("HmacSHA256");
-            hmac.init(new SecretKeySpec(secret, "HmacSHA256"));
-            return Arrays.copyOf(hmac.doFinal(message), TAG_BYTES);
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("this JDK cannot do HMAC-SHA-256", e);
-        }
+        return Arrays.copyOf(Primitives.hmac(secret, message), TAG_BYTES);
     }
 
     byte[] secret() {

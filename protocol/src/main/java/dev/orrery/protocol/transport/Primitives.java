@@ -25,7 +25,7 @@ final class Primitives {
     private static final byte[] BASE_POINT = Arrays.copyOf(new byte[] {9}, KEY_BYTES);
 
     private final Cipher aes;
-    private final Mac hmac;
+
     private final MessageDigest sha;
     private final KeyAgreement x25519;
     private final KeyFactory curveKeys;
@@ -33,7 +33,6 @@ final class Primitives {
     Primitives() {
         try {
             aes = Cipher.getInstance("AES/GCM/NoPadding");
-            hmac = Mac.getInstance("HmacSHA256");
             sha = MessageDigest.getInstance("SHA-256");
             x25519 = KeyAgreement.getInstance("X25519");
             curveKeys = KeyFactory.getInstance("X25519");
@@ -47,8 +46,9 @@ final class Primitives {
         return sha.digest(second);
     }
 
-    private byte[] hmac(byte[] key, byte[] data) {
+    static byte[] hmac(byte[] key, byte[] data) {
         try {
+            Mac hmac = Mac.getInstance("HmacSHA256");
             hmac.init(new SecretKeySpec(key, "HmacSHA256"));
             return hmac.doFinal(data);
         } catch (GeneralSecurityException e) {

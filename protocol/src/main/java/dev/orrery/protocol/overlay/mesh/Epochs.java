@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
@@ -222,14 +223,8 @@ final class Epochs {
                 children.add(new Tree.Branch(link, updates.received(link).hosts()));
             }
         }
-        NavigableSet<String> hosts = new TreeSet<>();
-        int count = 1;
-        for (Tree.Branch child : children) {
-            hosts.addAll(child.hosts());
-            count += child.hosts().size();
-        }
-        hosts.add(context.self.name());
-        if (hosts.size() != count) {
+        NavigableSet<String> hosts = new TreeSet<>(Set.of(context.self.name()));
+        if (!children.stream().flatMap(child -> child.hosts().stream()).allMatch(hosts::add)) {
             return false;
         }
         tree = new Tree(epoch, joined.name(), parent, children, hosts);
