@@ -20,13 +20,13 @@ public final class Locator {
 
     public Locator(Services services) {
         this.services = services;
-        BreadthFirstSearch.answerOn(services.broadcast(), services.membership());
+        HopSearch.answerOn(services.broadcast(), services.membership());
     }
 
     /** The hosts' names, nearest first, each with the hops to it or how many zones up it was found; 0 is this host. */
     public CompletableFuture<Answer> locate(HostSearch search) {
         if (!services.membership().reachesAllDirectly()) {
-            return new BreadthFirstSearch(services, search).start();
+            return new HopSearch(services, search).start();
         }
         return widen(search, Names.parent(services.membership().self()), 1, new LinkedHashMap<>());
     }

@@ -27,7 +27,7 @@ import java.util.concurrent.CompletableFuture;
  * One breadth-first search of a mesh. Each host that is asked says whether it matches and who its neighbours are, so the
  * distances are over all links, and not only those of the tree.
  */
-final class BreadthFirstSearch {
+final class HopSearch {
     private static final String TOPIC = "locate";
 
     /** Past this many, one question to everyone costs less than one to each. */
@@ -47,7 +47,7 @@ final class BreadthFirstSearch {
     private int outstanding;
     private long failed;
 
-    BreadthFirstSearch(Services services, HostSearch search) {
+    HopSearch(Services services, HostSearch search) {
         this.membership = services.membership();
         this.broadcast = services.broadcast();
         this.search = search;
