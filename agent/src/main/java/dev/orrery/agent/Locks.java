@@ -4,6 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.services.LockService;
@@ -12,13 +13,17 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.LeaseRenewer;
 import dev.orrery.coordination.locks.LockClaim;
+import dev.orrery.coordination.locks.LockClient;
 import dev.orrery.protocol.services.Registration;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /**
  * Locks that one holder in the cluster has at a time, even across partitions. A majority of the
@@ -32,6 +37,15 @@ import java.util.concurrent.Executor;
  */
 public final class Locks {
     public static final Duration DEFAULT_TTL = Duration.ofMillis(LockClaim.DEFAULT_TTL_MILLIS);
+
+    /**
+     * A claim on a lock, which its owner must renew.
+     *
+     * @param lease what to renew and release it by
+     * @param held false while it is queued
+     * @param validMillis how long it is sure to last, counted from before the call
+     */
+    public record Ticket(String name, String lease, long fence, boolean held, String holder, long validMillis) {}
 
     private final EventLoop loop;
     private final LockService service;
@@ -88,6 +102,38 @@ public final class Locks {
         loop.ask(node -> service.client(node).replace(old, successor));
     }
 
+    /**
+     * Claims a lock for a holder that calls {@link #renew} by itself. Cancelling the result gives up the
+     * claim, even if it has just been granted.
+     *
+     * @param queue whether a wait that runs out keeps its place, rather than failing
+     */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    public CompletionStage<Ticket> take(String name, Duration ttl, Duration wait, boolean queue) {
+        requireNonNull(name);
+        long ttlMillis = MILLISECONDS.convert(ttl);
+        long waitMillis = MILLISECONDS.convert(wait);
+        return ticket(
+                locks -> locks.take(name, ttlMillis, waitMillis, queue),
+                (locks, unwanted) -> locks.release(unwanted.key()));
+    }
+
+    /**
+     * Renews a ticket, which any agent may have given. If it is still queued, waits that long for its turn. Cancelling
+     * that wait gives up its place in the queue, but never a lock that it holds, which its owner may be using.
+     */
+    public CompletionStage<Ticket> renew(String name, String lease, Duration wait) {
+        LockClaim.Key key = LockClaim.Key.parse(name, lease);
+        long waitMillis = MILLISECONDS.convert(wait);
+        return ticket(locks -> locks.renew(key, waitMillis), (locks, unwanted) -> {});
+    }
+
+    /** Gives up a ticket, whether it holds the lock or is queued. */
+    public CompletionStage<Void> release(String name, String lease) {
+        LockClaim.Key key = LockClaim.Key.parse(name, lease);
+        return loop.submit(node -> service.client(node).release(key));
+    }
+
     private void release(LockClaim.Key key) {
         try {
             loop.ask(node -> service.client(node).release(key));
@@ -121,6 +167,31 @@ public final class Locks {
             });
             throw e;
         }
+    }
+
+    /** @param discard is given a claim that came too late for a caller who has cancelled */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private CompletionStage<Ticket> ticket(
+            Function<LockClient, CompletableFuture<LockClaim>> request, BiConsumer<LockClient, LockClaim> discard) {
+        // The clock is read in whole milliseconds, rounded down.
+        long calledAtMillis = loop.read(node -> service.client(node).leaseMillis(MonotonicClock.nowMillis() + 1));
+        CompletableFuture<LockClaim> claim = loop.call(node -> request.apply(service.client(node)));
+        CompletableFuture<Ticket> ticket = loop.submit(node -> claim.thenApply(made -> new Ticket(
+                made.key().lock(),
+                made.key().token(),
+                made.key().fence(),
+                made.held(),
+                made.holder(),
+                made.validMillis(calledAtMillis))));
+        ticket.whenComplete((value, error) -> {
+            if (ticket.isCancelled()) {
+                loop.tell(node -> {
+                    claim.cancel(false);
+                    claim.thenAccept(made -> discard.accept(service.client(node), made));
+                });
+            }
+        });
+        return ticket;
     }
 
     private void tellListener(Runnable call) {

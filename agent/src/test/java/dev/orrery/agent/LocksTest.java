@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.agent.internal.services.LockService;
 import dev.orrery.api.HeldLock;
@@ -129,19 +128,18 @@ class LocksTest {
     void aCancelledTakeLeavesTheQueueOrReleasesWhatItWasJustGranted() {
         Agent agent = cluster.start(voter("/a", "/a"));
         Locks locks = agent.locks();
-        LockService tickets = AgentInternals.of(agent).locks;
         Duration hour = Duration.ofHours(1);
         for (int round = 0; round < 20; round++) {
             Lease lease = locks.lock("job", hour);
-            CompletableFuture<LockService.Ticket> waiter =
-                    tickets.take("job", hour, hour, false).toCompletableFuture();
+            CompletableFuture<Locks.Ticket> waiter =
+                    locks.take("job", hour, hour, false).toCompletableFuture();
             await().pollInterval(Duration.ofMillis(5))
                     .until(() -> locks.list().get(0).waiting() == 1);
             if (round > 0) {
                 lease.close();
             }
             if (!waiter.cancel(false)) {
-                tickets.release("job", waiter.join().lease());
+                locks.release("job", waiter.join().lease());
             }
             lease.close();
         }

@@ -4,8 +4,6 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Locks;
-import dev.orrery.agent.internal.AgentInternals;
-import dev.orrery.agent.internal.services.LockService;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.api.VoterStatus;
@@ -24,11 +22,9 @@ final class LockApi {
     private static final int MAX_BODY_BYTES = 4096;
 
     private final Locks locks;
-    private final LockService tickets;
 
     LockApi(Agent agent) {
         this.locks = agent.locks();
-        this.tickets = AgentInternals.of(agent).locks;
     }
 
     List<Endpoint> endpoints() {
@@ -51,17 +47,17 @@ final class LockApi {
     private HttpReply take(ApiRequest request) {
         ApiRequest.Fields fields = fields(request, "ttl_ms", "wait_ms", "queue");
         Duration ttl = fields.millis("ttl_ms", Locks.DEFAULT_TTL.toMillis());
-        return DeferredReply.of(tickets.take(request.name(), ttl, wait(fields), fields.flag("queue")), LockApi::json);
+        return DeferredReply.of(locks.take(request.name(), ttl, wait(fields), fields.flag("queue")), LockApi::json);
     }
 
     private HttpReply renew(ApiRequest request) {
         ApiRequest.Fields fields = fields(request, "lease", "wait_ms");
-        return DeferredReply.of(tickets.renew(request.name(), fields.text("lease"), wait(fields)), LockApi::json);
+        return DeferredReply.of(locks.renew(request.name(), fields.text("lease"), wait(fields)), LockApi::json);
     }
 
     private HttpReply release(ApiRequest request) {
         return DeferredReply.of(
-                tickets.release(request.name(), fields(request, "lease").text("lease")), done -> HttpReply.done());
+                locks.release(request.name(), fields(request, "lease").text("lease")), done -> HttpReply.done());
     }
 
     private HttpReply voters(ApiRequest request) {
@@ -111,7 +107,7 @@ final class LockApi {
      * A claim that is still queued is not given its fencing token, so that the client cannot mistake itself for the
      * holder.
      */
-    private static HttpReply json(LockService.Ticket ticket) {
+    private static HttpReply json(Locks.Ticket ticket) {
         return HttpReply.ok(Json.object(
                 "name",
                 ticket.name(),
