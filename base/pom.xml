@@ -12,6 +12,11 @@
   <artifactId>orrery-base</artifactId>
   <description>Bytes, names, time and the scheduler</description>
 
+  <properties>
+    <!-- It exports nothing to users. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>

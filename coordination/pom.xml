@@ -12,6 +12,11 @@
   <artifactId>orrery-coordination</artifactId>
   <description>Ways for hosts to coordinate, as state machines on a node</description>
 
+  <properties>
+    <!-- It exports nothing to users. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>

@@ -12,6 +12,11 @@
   <artifactId>orrery-protocol</artifactId>
   <description>One host of a cluster, as a state machine with no I/O</description>
 
+  <properties>
+    <!-- It exports nothing to users. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>
@@ -46,14 +51,13 @@
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/src/test/java</root>
-                <root>${project.basedir}/../sim/src/main/java</root>
+                <!-- Single packages, so that the compiler does not find the module-info.java above them. -->
+                <root>${project.basedir}/../sim/src/main/java/dev/orrery/sim/cluster</root>
+                <root>${project.basedir}/../sim/src/main/java/dev/orrery/sim/rounds</root>
+                <root>${project.basedir}/../sim/src/main/java/dev/orrery/sim/text</root>
+                <root>${project.basedir}/../sim/src/main/java/dev/orrery/sim/topology</root>
               </compileSourceRoots>
-              <testIncludes>
-                <include>dev/orrery/protocol/**</include>
-                <include>dev/orrery/sim/cluster/**</include>
-                <include>dev/orrery/sim/rounds/**</include>
-                <include>dev/orrery/sim/topology/**</include>
-              </testIncludes>
+              <createMissingPackageInfoClass>false</createMissingPackageInfoClass>
             </configuration>
           </execution>
         </executions>

@@ -24,8 +24,13 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
       <groupId>tools.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>de.siegmar</groupId>

@@ -12,6 +12,11 @@
   <artifactId>orrery-sql</artifactId>
   <description>Values, parsing, and the lift, merge and finish of a query</description>
 
+  <properties>
+    <!-- It exports nothing to users. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.orrery</groupId>

@@ -16,6 +16,9 @@ public final class TestCluster implements AutoCloseable {
     private final String key = Agent.newKey();
     private final List<Agent> agents = new CopyOnWriteArrayList<>();
 
+    /** Makes a cluster that has no agents yet. */
+    public TestCluster() {}
+
     /** Starts an agent, and returns once it has joined. */
     public Agent start(String name) {
         return start(name, UnaryOperator.identity());

@@ -59,12 +59,18 @@ class ArchitectureTest {
             "java\\.util\\.UUID\\.randomUUID\\(\\)"));
 
     @Test
-    void thePackagesOfSqlAndTheOuterModulesHaveNoCycle() {
-        slices().matching("dev.orrery.(**)")
-                .should()
-                .beFreeOfCycles()
-                .check(PRODUCT.that(
-                        JavaClass.Predicates.resideInAnyPackage(packages(List.of("sql", "server", "daemon", "cli")))));
+    void noPackageUsesOneThatUsesIt() {
+        slices().matching("dev.orrery.(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @Test
+    void noTwoTopLevelClassesShareAName() {
+        assertThat(PRODUCT.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.endsWith("-info")))
+                .contains("Agent", "Main")
+                .doesNotHaveDuplicates();
     }
 
     @Test

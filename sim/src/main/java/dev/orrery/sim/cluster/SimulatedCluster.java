@@ -26,6 +26,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Hosts that run the shipped protocol and encoding on one thread, on simulated time. The same seed gives the same run. */
+@SuppressWarnings("exports") // Scripts of faults work on the protocol's own nodes, addresses and stored state.
 public final class SimulatedCluster {
     /** An IPv4 header and a UDP header. */
     public static final int HEADER_BYTES = 28;

@@ -22,6 +22,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A machine that runs one {@link Node} at a time, and has a disk that outlives it. */
+@SuppressWarnings("exports") // Scripts of faults work on the protocol's own nodes, addresses and stored state.
 public final class SimulatedHost {
     private static final long DISK_MILLIS = 2;
     private static final int SOCKET_BUFFER_PACKETS = 256;

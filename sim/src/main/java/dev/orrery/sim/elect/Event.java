@@ -1,8 +1,8 @@
 package dev.orrery.sim.elect;
 
 import dev.orrery.sim.rounds.Simulation;
-import dev.orrery.sim.topology.BreadthFirstSearch;
 import dev.orrery.sim.topology.Topology;
+import dev.orrery.sim.topology.TopologySearch;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
@@ -56,8 +56,8 @@ public record Event(int round, Kind kind, List<String> nodes) {
 
     /** The half of the nodes nearest in hops to one end of the network. */
     private static IntStream half(Topology topology) {
-        BreadthFirstSearch fromEnd = new BreadthFirstSearch(topology);
-        BreadthFirstSearch fromAny = new BreadthFirstSearch(topology);
+        TopologySearch fromEnd = new TopologySearch(topology);
+        TopologySearch fromAny = new TopologySearch(topology);
         fromAny.spreadFrom(0);
         List<Integer> all = IntStream.range(0, topology.size()).boxed().toList();
         fromEnd.spreadFrom(Collections.max(all, Comparator.comparingInt(fromAny::hops)));

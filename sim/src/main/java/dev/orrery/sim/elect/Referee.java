@@ -3,8 +3,8 @@ package dev.orrery.sim.elect;
 import dev.orrery.fields.Candidate;
 import dev.orrery.fields.NodeId;
 import dev.orrery.sim.rounds.Simulation;
-import dev.orrery.sim.topology.BreadthFirstSearch;
 import dev.orrery.sim.topology.Topology;
+import dev.orrery.sim.topology.TopologySearch;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.OptionalInt;
@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 public final class Referee {
     private final Simulation<NodeId> simulation;
     private final int[] bestFirst;
-    private BreadthFirstSearch search;
+    private TopologySearch search;
 
     Referee(Simulation<NodeId> simulation, double[] priorities) {
         this.simulation = simulation;
@@ -32,8 +32,8 @@ public final class Referee {
         search = search();
     }
 
-    private BreadthFirstSearch search() {
-        BreadthFirstSearch fresh = new BreadthFirstSearch(simulation.topology(), simulation::together);
+    private TopologySearch search() {
+        TopologySearch fresh = new TopologySearch(simulation.topology(), simulation::together);
         Arrays.stream(bestFirst).filter(simulation::isUp).forEach(fresh::spreadFrom);
         return fresh;
     }

@@ -1,7 +1,7 @@
 package dev.orrery.sim.report;
 
-import dev.orrery.sim.topology.BreadthFirstSearch;
 import dev.orrery.sim.topology.Topology;
+import dev.orrery.sim.topology.TopologySearch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -49,7 +49,7 @@ record NodeLayout(double[] x, double[] y) {
                         .max()
                         .orElseThrow()
                 / 30;
-        BreadthFirstSearch search = new BreadthFirstSearch(topology, (from, to) -> !isPlaced(to));
+        TopologySearch search = new TopologySearch(topology, (from, to) -> !isPlaced(to));
         Arrays.stream(placed).forEach(search::spreadFrom);
         SplittableRandom random = new SplittableRandom(1);
         IntStream.range(0, x.length)
@@ -71,9 +71,9 @@ record NodeLayout(double[] x, double[] y) {
         Random random = new Random(1);
         List<Integer> nodes = new ArrayList<>(IntStream.range(0, size).boxed().toList());
         Collections.shuffle(nodes, random);
-        List<BreadthFirstSearch> searches = new ArrayList<>();
+        List<TopologySearch> searches = new ArrayList<>();
         for (int pivot : nodes.subList(0, Math.min(size, Math.max(8, MAX_PAIRS / size)))) {
-            searches.add(new BreadthFirstSearch(topology));
+            searches.add(new TopologySearch(topology));
             searches.get(searches.size() - 1).spreadFrom(pivot);
         }
         int widest = searches.stream()

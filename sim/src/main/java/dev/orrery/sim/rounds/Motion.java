@@ -1,7 +1,7 @@
 package dev.orrery.sim.rounds;
 
-import dev.orrery.sim.topology.BreadthFirstSearch;
 import dev.orrery.sim.topology.Topology;
+import dev.orrery.sim.topology.TopologySearch;
 import java.util.stream.IntStream;
 
 /**
@@ -18,7 +18,7 @@ final class Motion {
     private final Topology reachable;
     private final double mobility;
     private final Chance chance;
-    private final BreadthFirstSearch forest;
+    private final TopologySearch forest;
     private final double[] x;
     private final double[] y;
 
@@ -27,7 +27,7 @@ final class Motion {
         this.mobility = mobility;
         this.chance = chance;
         reachable = places.range() > 0 ? places.withRange(places.range() * (1 + 2 * mobility)) : places;
-        forest = new BreadthFirstSearch(places);
+        forest = new TopologySearch(places);
         IntStream.range(0, places.size()).forEach(forest::spreadFrom);
         x = new double[places.size()];
         y = new double[places.size()];

@@ -93,7 +93,7 @@ public final class Topology {
     }
 
     public int components() {
-        BreadthFirstSearch search = new BreadthFirstSearch(this);
+        TopologySearch search = new TopologySearch(this);
         return (int) IntStream.range(0, size()).filter(search::spreadFrom).count();
     }
 }

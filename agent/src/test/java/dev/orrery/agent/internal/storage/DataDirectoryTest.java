@@ -10,7 +10,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** A file that is the same as a hard link made earlier has needed no new space. {@code chaos/run disk} fills a disk. */
+/** A file that is the same as a hard link made earlier has needed no new space. {@code bench/run chaos disk} fills a disk. */
 class DataDirectoryTest {
     @TempDir
     Path directory;

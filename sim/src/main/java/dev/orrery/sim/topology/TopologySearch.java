@@ -3,7 +3,7 @@ package dev.orrery.sim.topology;
 import java.util.Arrays;
 
 /** A breadth-first search that can go on from further starts, each taking the nodes that none before it reached. */
-public final class BreadthFirstSearch {
+public final class TopologySearch {
     /** Says which links may be crossed. */
     @FunctionalInterface
     public interface Passable {
@@ -18,11 +18,11 @@ public final class BreadthFirstSearch {
     private final int[] queue;
 
     /** One that crosses every link. */
-    public BreadthFirstSearch(Topology topology) {
+    public TopologySearch(Topology topology) {
         this(topology, (from, to) -> true);
     }
 
-    public BreadthFirstSearch(Topology topology, Passable passable) {
+    public TopologySearch(Topology topology, Passable passable) {
         this.topology = topology;
         this.passable = passable;
         hops = new int[topology.size()];

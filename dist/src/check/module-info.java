@@ -1,0 +1,4 @@
+/** A modular application, which dist/check runs. */
+module locker {
+    requires orrery.agent;
+}

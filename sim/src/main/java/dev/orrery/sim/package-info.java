@@ -1,5 +1,0 @@
-/** Simulated time and networks. */
-@NullMarked
-package dev.orrery.sim;
-
-import org.jspecify.annotations.NullMarked;
