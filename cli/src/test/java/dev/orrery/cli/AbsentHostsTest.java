@@ -161,6 +161,7 @@ class AbsentHostsTest {
         assertThat(run("check", "disk").status()).isEqualTo(3);
         assertThat(run("get", "web").err()).contains("only 2 of 5 hosts could be asked");
         assertThat(run("leader", "chief").err()).contains("the rest of the fleet may have another leader");
+        assertThat(run("tally", "unheard-of").err()).containsOnlyOnce("may be the one cut off");
 
         cluster.crash(webs.get(3));
         cluster.heal();
@@ -171,6 +172,25 @@ class AbsentHostsTest {
         assertThat(lines(events)).containsExactly("join /lb /web1 /web2 /web3 /web4", "cut-off /lb", "fail /web4");
         assertThat(dig(dns, "unheard-of")).isEqualTo("NXDOMAIN 0");
         assertThat(get("/readyz")).startsWith("200");
+    }
+
+    @Test
+    void anAnswerForAWholeZoneStillSaysThatTheAgentMayBeCutOff() {
+        asker = cluster.start("/eu/lb");
+        List.of("/us/a", "/us/b", "/us/c").forEach(cluster::start);
+        asker.install("size", "SELECT count(*) FROM hosts");
+        eventually(() -> asker.stats().hosts() == 4);
+        serve();
+        assertThat(run("get", "size", "--zone=/eu").err()).isEmpty();
+
+        cluster.partition(asker);
+        eventually(() -> asker.connectivity() == Connectivity.CUT_OFF);
+
+        for (String zone : List.of("--zone=/eu", "--zone=/")) {
+            assertThat(run("get", "size", zone).err()).containsOnlyOnce("may be the one cut off");
+            assertThat(run("query", "SELECT count(*) FROM hosts", zone).err())
+                    .containsOnlyOnce("may be the one cut off");
+        }
     }
 
     @Test
@@ -202,6 +222,10 @@ class AbsentHostsTest {
         eventually(() -> asker.connectivity() == Connectivity.ALONE);
         assertThat(get("/readyz")).startsWith("200");
         assertThat(dig(dns, "web")).isEqualTo("SERVFAIL 0");
+        assertThat(run("leader", "chief").err()).contains("may have another leader", "has no candidate");
+        open.add(asker.coordinator().election("chief").stand(0, leadership -> {}));
+        eventually(() -> run("leader", "chief").status() == 0);
+        assertThat(run("leader", "chief").err()).contains("may have another leader", Connectivity.ALONE.explanation());
         assertThat(AgentInternals.diagnose(settings, asker))
                 .contains(new Finding(Finding.Status.PROBLEM, "fleet", Connectivity.ALONE.explanation()));
     }

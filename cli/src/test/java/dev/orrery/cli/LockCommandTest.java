@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -93,15 +94,30 @@ class LockCommandTest {
         String script = "echo $$ >$0.pid; sleep 90";
         spawn(home, "lock", "job", "--", "sh", "-c", script, witness("job"));
         awaitCommand("job");
+        // A waiter that dies between two requests keeps its place for its time to live, because its agent cannot tell
+        // that it
+        // has gone. That moment is short, but a busy machine can stretch it, so another waiter is then tried.
+        int stranded = 0;
+        while (!killedWaiterLeaves(stranded)) {
+            stranded++;
+            assertThat(stranded).as("killed waiters that kept their places").isLessThan(4);
+        }
+    }
+
+    private boolean killedWaiterLeaves(int othersWaiting) throws Exception {
         Process waiter = spawn(home, "lock", "job", "--ttl=1h", "--", "true");
-        await().atMost(PATIENCE)
-                .until(() -> Files.readString(directory.resolve("log")).contains("Waiting"));
-        // It may be between two requests, when its agent cannot tell that it has gone.
-        await().pollDelay(Duration.ofSeconds(1))
-                .until(() -> Run.on(home, "locks", "--format=csv").ok().endsWith(",1\n"));
-        waiter.destroyForcibly();
-        await().atMost(PATIENCE)
-                .until(() -> Run.on(home, "locks", "--format=csv").ok().endsWith(",0\n"));
+        await().atMost(PATIENCE).during(Duration.ofSeconds(1)).until(() -> hasWaiters(othersWaiting + 1));
+        waiter.destroyForcibly().waitFor();
+        try {
+            await().atMost(Duration.ofSeconds(15)).until(() -> hasWaiters(othersWaiting));
+            return true;
+        } catch (ConditionTimeoutException stillQueued) {
+            return false;
+        }
+    }
+
+    private boolean hasWaiters(int count) {
+        return Run.on(home, "locks", "--format=csv").ok().endsWith("," + count + "\n");
     }
 
     @Test

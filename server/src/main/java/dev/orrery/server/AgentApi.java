@@ -56,10 +56,14 @@ final class AgentApi {
         }
         // An agent that restarted and finds no peers counts as ready. Otherwise a fleet whose hosts start one at a
         // time, each waiting for the last to be ready, could never restart.
-        if (agent.connectivity() == Connectivity.CUT_OFF && !allowsPartial(request)) {
+        Connectivity connectivity = agent.connectivity();
+        if (connectivity == Connectivity.CUT_OFF && !allowsPartial(request)) {
             return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
         }
-        return HttpReply.ok(Json.object("status", "joined"));
+        return HttpReply.ok(
+                connectivity.isCutOff()
+                        ? Json.object("status", "joined", "cut_off", connectivity.explanation())
+                        : Json.object("status", "joined"));
     }
 
     /** Health checkers may add parameters of their own, so unknown ones are not refused here. */

@@ -4,6 +4,7 @@ import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.SocketAddress;
 import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedSelectorException;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -135,6 +136,10 @@ final class Connections implements IOSessionListener {
      * sending garbage.
      */
     void report(Exception error) {
+        if (error instanceof ClosedSelectorException) {
+            // Only stopping the listener closes its selectors.
+            return;
+        }
         if (isFromAccepting(error)) {
             log.add("an HTTP port cannot accept connections", error);
         } else if (error instanceof RuntimeException && !(error instanceof CancelledKeyException)) {

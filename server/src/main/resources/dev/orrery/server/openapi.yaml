@@ -12,7 +12,7 @@ paths:
   /healthz:
     get:
       operationId: health
-      summary: Succeeds once the agent serves, unless its own work has failed in the last 15 s
+      summary: Succeeds once the agent serves, unless it has stopped because its own work failed
       security: []
       responses:
         "200":
@@ -807,6 +807,7 @@ components:
       required: [status]
       properties:
         status: {type: string, enum: [serving, joined]}
+        cut_off: {type: string, description: "Only from /readyz, while most of the fleet is out of reach. It says why."}
     Answer:
       allOf: [{$ref: "#/components/schemas/Listing"}]
       type: object

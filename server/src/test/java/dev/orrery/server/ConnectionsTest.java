@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.io.IOException;
+import java.nio.channels.ClosedSelectorException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hc.core5.http.ConnectionClosedException;
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.Test;
 
 class ConnectionsTest {
     @Test
-    void theServersOwnFailuresAreLoggedAndAClientThatHangsUpIsNot() throws ClassNotFoundException {
+    void theServersOwnFailuresAreLoggedAndAHangUpOrAShutdownIsNot() throws ClassNotFoundException {
         List<Throwable> logged = new ArrayList<>();
         Connections connections =
                 new Connections(1, new HttpTraffic(), new ThrottledLog(() -> 0, (message, cause) -> logged.add(cause)));
@@ -22,7 +23,12 @@ class ConnectionsTest {
         noFiles.setStackTrace(
                 new StackTraceElement[] {new StackTraceElement(acceptor.getName(), "doExecute", null, 0)});
 
-        List.of(new ConnectionClosedException(), new IOException("Broken pipe"), bug, noFiles)
+        List.of(
+                        new ConnectionClosedException(),
+                        new IOException("Broken pipe"),
+                        new ClosedSelectorException(),
+                        bug,
+                        noFiles)
                 .forEach(connections::report);
 
         assertThat(logged).containsExactly(bug, noFiles);

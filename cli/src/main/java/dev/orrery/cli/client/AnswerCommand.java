@@ -32,7 +32,7 @@ abstract class AnswerCommand extends PrintingCommand {
         if (requireAll && partial.isAllowed()) {
             throw new OrreryException(BAD_INPUT, "give --require-all or --allow-partial, not both");
         }
-        Listing answer = print(ask(terminal), terminal);
+        Listing answer = printGathered(warningIfNotFound(() -> ask(terminal), () -> warnIfCutOff(terminal)), terminal);
         if (!minHosts.isMetBy(answer, terminal)
                 || (requireAll && !answer.coverage().isComplete())) {
             return ExitStatus.PARTIAL;

@@ -2,6 +2,8 @@ package dev.orrery.cli.client;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.cli.command.Subcommand;
 import dev.orrery.cli.output.Terminal;
@@ -10,6 +12,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -40,6 +44,28 @@ abstract class ClientCommand extends Subcommand {
 
     final AgentClient agent() {
         return AgentClient.find(dataDir, environment);
+    }
+
+    /** Why the agent cannot reach most of its fleet, if it cannot. A result for one zone or one vote does not show that. */
+    final Optional<String> cutOffReason() {
+        try {
+            Value reason = new ReplyFields(agent().call("GET", "/readyz?allow_partial=true")).get("cut_off");
+            return reason.isNull() ? Optional.empty() : Optional.of(reason.display());
+        } catch (OrreryException notReady) {
+            return Optional.of(String.valueOf(notReady.getMessage()));
+        }
+    }
+
+    /** Makes a request, and runs {@code warn} if it finds nothing, since what it sought may be beyond a partition. */
+    static String warningIfNotFound(Supplier<String> request, Runnable warn) {
+        try {
+            return request.get();
+        } catch (OrreryException e) {
+            if (e.kind() == OrreryException.Kind.NOT_FOUND) {
+                warn.run();
+            }
+            throw e;
+        }
     }
 
     static String queryPath(String name) {

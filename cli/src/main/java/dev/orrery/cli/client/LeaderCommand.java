@@ -28,12 +28,10 @@ public final class LeaderCommand extends PrintingCommand {
 
     @Override
     int run(Terminal terminal) {
-        terminal.print(name == null ? ofMesh() : ofElection(name));
-        try {
-            agent().call("GET", "/readyz");
-        } catch (OrreryException cutOff) {
-            terminal.say("warning: the rest of the fleet may have another leader: " + cutOff.getMessage());
-        }
+        Runnable warn = () -> cutOffReason()
+                .ifPresent(reason -> terminal.say("warning: the rest of the fleet may have another leader: " + reason));
+        terminal.print(warningIfNotFound(() -> name == null ? ofMesh() : ofElection(name), warn));
+        warn.run();
         return ExitStatus.DONE;
     }
 

@@ -18,4 +18,17 @@ abstract class PrintingCommand extends ClientCommand {
         }
         return result;
     }
+
+    /** Prints a result that was gathered from the live hosts, and says so if this agent may be cut off from the rest. */
+    final Listing printGathered(String json, Terminal terminal) {
+        Listing result = print(json, terminal);
+        if (!result.suggestsCutOff()) {
+            warnIfCutOff(terminal);
+        }
+        return result;
+    }
+
+    final void warnIfCutOff(Terminal terminal) {
+        cutOffReason().ifPresent(reason -> terminal.say("warning: " + reason));
+    }
 }

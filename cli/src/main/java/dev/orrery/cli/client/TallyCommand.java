@@ -67,8 +67,9 @@ public final class TallyCommand extends PrintingCommand {
         String target = VoteCommand.path(name) + "?generation=" + generation + "&wait_ms=" + waitMillis + "&verify="
                 + verify + "&max_weight=" + maxWeight + (quorum == null ? "" : "&quorum=" + quorum)
                 + (electorate == null ? "" : "&electorate=" + electorate);
-        String json = agent().withoutTimeout().call("GET", target);
-        Listing table = print(json, terminal);
+        String json =
+                warningIfNotFound(() -> agent().withoutTimeout().call("GET", target), () -> warnIfCutOff(terminal));
+        Listing table = printGathered(json, terminal);
         ReplyFields count = new ReplyFields(json);
         String what = "the quorum of " + count.text("quorum") + " in generation " + count.text("generation");
         if (count.get("quorum").isNull()) {

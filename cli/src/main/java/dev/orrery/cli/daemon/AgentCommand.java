@@ -1,6 +1,7 @@
 package dev.orrery.cli.daemon;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.AgentBuilder;
 import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.OrreryException;
 import dev.orrery.cli.command.ExitStatus;
@@ -16,6 +17,7 @@ import dev.orrery.server.dns.DnsServer;
 import java.security.Security;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -35,6 +37,17 @@ public final class AgentCommand extends Subcommand {
     @Spec
     private CommandSpec spec = CommandSpec.create();
 
+    private final Function<AgentBuilder, Agent> starter;
+
+    public AgentCommand() {
+        this(AgentBuilder::startPaused);
+    }
+
+    /** Lets a test get hold of the agent. */
+    AgentCommand(Function<AgentBuilder, Agent> starter) {
+        this.starter = starter;
+    }
+
     @Override
     @SuppressWarnings({"try", "FutureReturnValueIgnored"}) // Two of the resources are only to be closed.
     public int run(Terminal terminal, Map<String, String> environment) {
@@ -44,7 +57,7 @@ public final class AgentCommand extends Subcommand {
         Settings settings = Settings.of(options, spec, environment);
         List<String> arguments = spec.commandLine().getParseResult().originalArgs();
         try (StopSignal stop = new StopSignal();
-                Agent agent = settings.builder().startPaused();
+                Agent agent = starter.apply(settings.builder());
                 ReloadableServices daemon = new ReloadableServices(
                         agent, settings, () -> Settings.of(arguments, environment), terminal::say);
                 SighupHandler sighup = new SighupHandler(() -> reload(daemon, terminal));

@@ -121,11 +121,16 @@ public final class Listing implements Covered {
             caveats.add(failed() + (failed() == 1 ? " host has" : " hosts have")
                     + " failed: see `orrery members --status failed`");
         }
-        if (failed() > hosts() && hosts() > 0) {
+        if (suggestsCutOff()) {
             caveats.add("only " + hosts() + " of " + (hosts() + failed())
                     + " hosts could be asked; this agent may be the one cut off");
         }
         return caveats;
+    }
+
+    /** Whether most of its hosts have failed, in which case a {@linkplain #caveats caveat} says that the agent may be cut off. */
+    public boolean suggestsCutOff() {
+        return failed() > hosts() && hosts() > 0;
     }
 
     private static long count(@Nullable Value number) {

@@ -1,5 +1,6 @@
 package dev.orrery.daemon.services;
 
+import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
 import dev.orrery.api.Roster;
 import dev.orrery.base.Names;
@@ -39,6 +40,17 @@ final class MemberChanges {
     private final Set<String> lostWhileCutOff = new HashSet<>();
 
     private boolean settled;
+    private boolean reportedCutOff;
+
+    /**
+     * Records the agent's status, and returns whether it is cut off for the first time since it was last connected. While
+     * hosts are being evicted, the status can go back and forth between checking and cut off.
+     */
+    boolean isNewlyCutOff(Connectivity status) {
+        boolean first = status == Connectivity.CUT_OFF && !reportedCutOff;
+        reportedCutOff = first || (reportedCutOff && status != Connectivity.CONNECTED);
+        return first;
+    }
 
     /**
      * Records a roster taken while this agent was cut off. It produces no events, since the absent hosts may be fine.

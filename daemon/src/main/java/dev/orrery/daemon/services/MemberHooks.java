@@ -72,8 +72,9 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
             }
             Roster roster = roster();
             // Checked after fetching the roster, so that it reflects every failure that the roster shows.
-            Connectivity before = connectivity;
+
             connectivity = AgentInternals.of(agent).confirmConnectivity();
+            boolean newlyCutOff = changes.isNewlyCutOff(connectivity);
             if (connectivity == Connectivity.CHECKING) {
                 counts = List.of();
                 return;
@@ -82,7 +83,7 @@ public record MemberHooks(String zone, String join, String leave, String fail, S
             polls = 0;
             if (connectivity.isCutOff()) {
                 changes.suspend(roster);
-                if (connectivity == Connectivity.CUT_OFF && before != Connectivity.CUT_OFF) {
+                if (newlyCutOff) {
                     execute(
                             "cut-off",
                             hooks.cutOff(),

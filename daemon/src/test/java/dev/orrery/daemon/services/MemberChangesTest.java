@@ -2,16 +2,32 @@ package dev.orrery.daemon.services;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.Connectivity;
 import dev.orrery.api.Member;
 import dev.orrery.api.Roster;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MemberChangesTest {
+    @ParameterizedTest
+    @CsvSource({
+        "CHECKING CUT_OFF CHECKING CUT_OFF CUT_OFF, 1",
+        "CUT_OFF CONNECTED CHECKING CUT_OFF, 2",
+        "ALONE CHECKING CONNECTED, 0"
+    })
+    void beingCutOffIsReportedOnceUntilTheAgentIsConnectedAgain(String statuses, int reports) {
+        MemberChanges changes = new MemberChanges();
+        assertThat(Stream.of(statuses.split(" "))
+                        .map(Connectivity::valueOf)
+                        .filter(changes::isNewlyCutOff)
+                        .toList())
+                .hasSize(reports);
+    }
     /** Rosters and their events are parted by semicolons. !name is a failed entry, with a count after =; ?name is missing; cut is cut off. */
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
