@@ -115,8 +115,104 @@ class ForeignDataDirectoryTest {
         assertThat(contents()).isEqualTo(files);
     }
 
-    @Test
-    void aStaleKeyFileAndAnotherAddressDoNoHarm() {
+    @ParameterizedTest
+@CsvSource({"true, true", "true, false", "false, true"})
+void anotherClustersKeyIsRefusedBesideOneThatTheHostHasHad(boolean rotated, boolean namesOwner) throws IOException {
+    Agent staging = start(other("/staging", key));
+    Agent mover = join(mover(key), staging);
+    if (rotated) { rotate(staging); }
+    mover.close();
+    if (!namesOwner) { Files.delete(directory.resolve("owner.state")); }
+    Agent production = startProduction();
+    Map<String, String> files = contents();
+
+    assertRefused(mover(productionKey).key(key).join(production.address())::start, CONFLICT, "another cluster");
+
+    assertThat(contents()).isEqualTo(files);
+    assertIsUntouched(production);
+}
+
+@Test
+void aKeyThatNobodyConfirmsStaysUnusedWhileTheHostRunsOnItsOthers() {
+    Agent staging = start(other("/staging", key));
+    Agent mover = join(mover(key), staging);
+    rotate(staging);
+    mover.close();
+
+    Agent mixed = start(mover(productionKey).key(key).join("127.0.0.1:7002"));
+    Agent production = start(other("/production", productionKey).bind("127.0.0.1:7002").join(MOVER));
+
+    assertJoins(mixed);
+    soon().until(() -> production.problem().orElse("").contains("different cluster key"));
+    assertThat(mixed.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly(label(nextKey));
+    mixed.close();
+    assertThat(start(mover(productionKey)).problem().orElseThrow()).contains("has not been shown to belong");
+}
+
+@Test
+void aNewKeyBesideAnOldOneIsUsedOnceAMemberThatWasDownConfirmsIt() {
+    AgentBuilder builder = other("/first", key).dataDir(elsewhere).bind("127.0.0.1:7002");
+    Agent first = start(builder);
+    join(mover(key), first).close();
+    rotate(first);
+    first.close();
+
+    Agent back = start(mover(key).key(nextKey).join("127.0.0.1:7002"));
+    start(builder);
+
+    assertJoins(back);
+}
+
+@Test
+void aReloadTakesNoOtherClustersKeyBesideItsOwn() {
+    Agent mover = join(mover(key), start(other("/staging", key)));
+    Agent production = startProduction();
+
+    assertRefused(() -> AgentInternals.reloadKeys(mover(key).key(productionKey).join(production.address()), mover), CONFLICT, "another cluster");
+
+    assertIsUntouched(production);
+}
+
+@Test
+void aDirectoryThatNamesNoOwnerIsToldFromAnotherClustersByItsCatalogWhileItsPeersAreDown() throws IOException {
+    Agent staging = start(other("/staging", key));
+    join(mover(key), staging).close();
+    Agent newer = start(other("/newer", key).join(staging.address()));
+    assertJoins(newer);
+    staging.close();
+    Files.delete(directory.resolve("owner.state"));
+    Agent production = startProduction();
+
+    assertRefused(mover(productionKey).join(production.address())::start, CONFLICT, "another cluster");
+
+    assertIsUntouched(production);
+    assertJoins(start(mover(key).join(newer.address())));
+}
+
+@Test
+void aDirectoryThatNamesNoOwnerIsTakenByASeedThatHasLostItsCatalog() throws IOException {
+    Agent staging = start(other("/staging", key));
+    join(mover(key), staging).close();
+    staging.close();
+    Files.delete(directory.resolve("owner.state"));
+    Agent diskless = start(other("/newer", key).bind("127.0.0.1:7002"));
+    diskless.awaitJoined(Duration.ofSeconds(20));
+
+    assertJoins(start(mover(key).join(diskless.address())));
+}
+
+@Test
+void aDirectoryThatNamesNoOwnerWaitsIfItsPeersHaveAnotherClusterName() throws IOException {
+    join(mover(key), start(other("/staging", key))).close();
+    Files.delete(directory.resolve("owner.state"));
+
+    Agent moved = start(mover(key).cluster("other"));
+
+    assertThat(moved.problem().orElseThrow()).contains("a cluster with another name");
+    assertThat(directory.resolve("owner.state")).doesNotExist();
+}
+
+@Test void aStaleKeyFileAndAnotherAddressDoNoHarm() {
         Agent first = start(other("/first", key));
         Agent mover = join(mover(key), first);
         rotate(first);
@@ -144,11 +240,12 @@ class ForeignDataDirectoryTest {
     }
 
     @Test
-    void aHostThatMissedAChangeOfKeyFilesIsVouchedForByOneThatWentThroughIt() {
+    void aHostThatMissedAChangeOfKeyFilesIsVouchedForByOneThatWentThroughIt() throws IOException {
         Agent first = start(other("/first", key).dataDir(elsewhere));
         join(mover(key), first).close();
         first.close();
-        start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
+        Files.createFile(elsewhere.resolve("adopt"));
+start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
         Agent changed = start(other("/first", nextKey).dataDir(elsewhere));
 
         assertJoins(start(mover(nextKey).join(changed.address())));
@@ -356,7 +453,19 @@ class ForeignDataDirectoryTest {
         return agent;
     }
 
-    private void rotate(Agent agent) {
+    private Agent startProduction() {
+    Agent production = start(other("/production", productionKey));
+    production.install("production", SQL);
+    return production;
+}
+
+private void assertIsUntouched(Agent production) {
+    assertThat(production.queries()).extracting(StandingQuery::name).containsExactly("production");
+    assertThat(production.stats().hosts()).isEqualTo(1);
+    assertThat(production.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly(label(productionKey));
+}
+
+private void rotate(Agent agent) {
         agent.trust().installKey(nextKey);
         agent.trust().useKey(label(nextKey));
         agent.trust().removeKey(label(key), true);

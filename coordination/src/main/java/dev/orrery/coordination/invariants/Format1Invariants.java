@@ -66,7 +66,9 @@ public final class Format1Invariants {
         in.list(Stored::read).forEach(stored -> unmoved.merge(stored.name, stored, BinaryOperator.maxBy(OLDEST_FIRST)));
     }
 
-    /** Writes those that the map has yet to store. */
+    public static void skip(ByteReader in) { in.list(Stored::read); }
+
+/** Writes those that the map has yet to store. */
     public void write(ByteWriter out) {
         out.list(kept(), Stored::write);
     }

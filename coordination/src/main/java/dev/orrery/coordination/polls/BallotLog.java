@@ -1,5 +1,9 @@
 package dev.orrery.coordination.polls;
 
+import java.util.function.LongUnaryOperator;
+import java.util.stream.Collectors;
+import java.util.TreeSet;
+import java.util.Set;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
@@ -15,7 +19,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The records in which a {@link BallotStore} keeps its rounds across a restart. */
-final class BallotLog implements DurableLog.State {
+public final class BallotLog implements DurableLog.State {
     private static final int PARTS = 0;
     private static final int PASSES = 1;
     private static final int FORMAT_1_INVARIANTS = 2;
@@ -58,7 +62,20 @@ final class BallotLog implements DurableLog.State {
         this.log = new DurableLog(scheduler, disk, this);
     }
 
-    /** Reads the batches now, so that a bad one stops the start, and again to restore them once the node knows the time. */
+    /**
+ * The hosts that can have written these batches; empty if they do not show it. A host notes only its own parties'
+ * passing of a barrier, so it is one of those that arrived there with such a party.
+ */
+public static Set<String> possibleOwners(List<byte[]> batches) {
+    Contents stored = read(batches, wallThen -> 0, Format1Invariants::skip);
+    Set<Pass> passes = Set.copyOf(stored.passes);
+    return stored.parts.stream()
+        .flatMap(part -> part.ballots().stream().filter(ballot -> passes.contains(new Pass(part.subject(), part.generation(), ballot.party()))))
+        .map(Ballot::host)
+        .collect(Collectors.toCollection(TreeSet::new));
+}
+
+/** Reads the batches now, so that a bad one stops the start, and again to restore them once the node knows the time. */
     void recover(List<byte[]> batches, Consumer<Contents> restore) {
         if (!batches.isEmpty()) {
             read(batches);
@@ -106,26 +123,28 @@ final class BallotLog implements DurableLog.State {
         RoundPart.write(parts, out.fixed64(wallMillis.getAsLong()), scheduler.now());
     }
 
-    private List<RoundPart> readParts(ByteReader in) {
-        return RoundPart.readAll(in, scheduler.now() - Math.max(0, wallMillis.getAsLong() - in.fixed64()));
+    private Contents read(List<byte[]> batches) {
+        return read(
+                batches,
+                wallThen -> scheduler.now() - Math.max(0, wallMillis.getAsLong() - wallThen),
+                invariants::read);
     }
 
-    private Contents read(List<byte[]> batches) {
-        Contents contents = new Contents(new ArrayList<>(), new ArrayList<>());
+    /** @param toNodeTime converts the time of a write, by the wall clock */
+    private static Contents read(List<byte[]> batches, LongUnaryOperator toNodeTime, Consumer<ByteReader> invariants) {
+        Contents all = new Contents(new ArrayList<>(), new ArrayList<>());
+        Consumer<ByteReader> parts =
+                in -> all.parts.addAll(RoundPart.readAll(in, toNodeTime.applyAsLong(in.fixed64())));
+        Consumer<ByteReader> passes = in -> all.passes.addAll(in.list(Pass::read));
         DurableLog.replay(batches, (in, tag) -> {
             switch (tag) {
-                case PARTS -> contents.parts.addAll(readParts(in));
-                case PASSES -> contents.passes.addAll(in.list(Pass::read));
-                case FORMAT_1_INVARIANTS -> invariants.read(in);
-                case DurableLog.FORMAT_1_BATCH -> {
-                    contents.parts.addAll(readParts(in));
-                    contents.passes.addAll(in.list(Pass::read));
-                    invariants.read(in);
-                    in.end();
-                }
+                case PARTS -> parts.accept(in);
+                case PASSES -> passes.accept(in);
+                case FORMAT_1_INVARIANTS -> invariants.accept(in);
+                case DurableLog.FORMAT_1_BATCH -> parts.andThen(passes).andThen(invariants).accept(in);
                 default -> throw new MalformedException("it has a record of an unknown kind");
             }
         });
-        return contents;
+        return all;
     }
 }

@@ -49,10 +49,10 @@ public final class HandshakeProbe {
     }
 
     /**
-     * Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these keys.
+     * Before the first poll, asks for the peer's {@link #profile}, and whether it knows the first few of these ids.
      */
-    public HandshakeProbe askingAbout(Collection<Long> keyIds) {
-        channels.ask(PeerProfile.question(keyIds));
+    public HandshakeProbe askingAbout(Collection<Long> ids) {
+        channels.ask(PeerProfile.question(ids));
         return this;
     }
 

@@ -8,30 +8,31 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What an agent tells a {@link HandshakeProbe} about itself. The probe's question is a list of keys, each as a hash of
- * its id, so an agent that never had them learns nothing.
+ * What an agent tells a {@link HandshakeProbe} of itself. The probe asks about a list of keys and catalog entries, each as
+ * a hash of its id, so an agent that never had them learns nothing.
  *
  * @param address the one that it advertises
  * @param joined whether it is in a cluster, and so can speak for it
- * @param knowsKey whether it accepts, or once accepted, any of the keys that were asked about
+ * @param knowsAny whether it has one of the entries that were asked about, or accepts or once accepted one of the keys
+ * @param hasCatalog whether its catalog has any entry
  */
-public record PeerProfile(Address address, boolean joined, boolean knowsKey) {
+public record PeerProfile(Address address, boolean joined, boolean knowsAny, boolean hasCatalog) {
     /** As many as fit a hello beside the longest name and chain of certificates. */
-    private static final int MAX_KEYS = 8;
+    private static final int MAX_IDS = 8;
 
-    static byte[] question(Collection<Long> keyIds) {
+    static byte[] question(Collection<Long> ids) {
         return new ByteWriter()
-                .list(keyIds.stream().limit(MAX_KEYS).toList(), (id, out) -> out.fixed64(hash(id)))
+                .list(ids.stream().limit(MAX_IDS).toList(), (id, out) -> out.fixed64(hash(id)))
                 .toByteArray();
     }
 
-    static boolean asksAboutAny(byte[] question, Stream<Long> keyIds) {
+    static boolean asksAboutAny(byte[] question, Stream<Long> ids) {
         List<Long> asked = new ByteReader(question).list(ByteReader::fixed64);
-        return !asked.isEmpty() && keyIds.map(PeerProfile::hash).anyMatch(asked::contains);
+        return !asked.isEmpty() && ids.map(PeerProfile::hash).anyMatch(asked::contains);
     }
 
     byte[] encode() {
-        ByteWriter out = new ByteWriter().bool(joined).bool(knowsKey);
+        ByteWriter out = new ByteWriter().bool(joined).bool(knowsAny).bool(hasCatalog);
         address.write(out);
         return out.toByteArray();
     }
@@ -39,13 +40,14 @@ public record PeerProfile(Address address, boolean joined, boolean knowsKey) {
     static PeerProfile decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         boolean joined = in.bool();
-        boolean knowsKey = in.bool();
-        return new PeerProfile(Address.read(in), joined, knowsKey);
+        boolean knowsAny = in.bool();
+        boolean hasCatalog = in.bool();
+return new PeerProfile(Address.read(in), joined, knowsAny, hasCatalog);
     }
 
-    private static long hash(long keyId) {
+    private static long hash(long id) {
         return Fingerprint.of(
-                        new ByteWriter().text("orrery/known-key").fixed64(keyId).toByteArray())
+                        new ByteWriter().text("orrery/known-key").fixed64(id).toByteArray())
                 .high();
     }
 }

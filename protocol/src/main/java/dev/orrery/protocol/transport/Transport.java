@@ -65,7 +65,7 @@ public final class Transport {
     }
 
     /** @param address the one that this host advertises */
-    public record Status(Address address, boolean joined, List<Long> removedKeyIds) {}
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
 
     private final Time time;
     private final Listener listener;

@@ -25,15 +25,15 @@ public final class ClusterProbe {
     private static final long TICK_MILLIS = 10;
     private static final long TIMEOUT_MILLIS = 2_000;
 
-    /** One handshake with an address, from a port. */
-    record Attempt(DatagramPort port, Address target, HandshakeProbe handshakeProbe) {}
+    /** One handshake with an address, from a port, with any of the keys. */
+record Attempt(DatagramPort port, Address target, List<ClusterKey> keys, HandshakeProbe handshakeProbe) {}
 
     /**
      * @param keys to shake hands with
-     * @param about the ids of the keys to ask about
-     * @param enough whether one reply makes the others needless
+     * @param about the ids of the keys or catalog entries to ask about
+     * @param enough whether the replies so far make the others needless
      */
-    record Request(List<ClusterKey> keys, List<Long> about, Predicate<Attempt> enough) {}
+    record Request(List<ClusterKey> keys, List<Long> about, Predicate<List<Attempt>> enough) {}
 
     private final BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes;
     private final Supplier<DatagramPort> sparePorts;
@@ -44,7 +44,7 @@ public final class ClusterProbe {
         this.sparePorts = sparePorts;
     }
 
-    /** From a port that nothing else is reading. Every packet that comes to it is also shown to the listener. */
+    /** Tries each key apart, from a port that nothing else is reading. Every packet that comes to it is also shown to the listener. */
     List<Attempt> ask(
             DatagramPort port, Collection<Address> targets, Request request, BiConsumer<Address, byte[]> listener) {
         List<Attempt> attempts = targets.stream()
@@ -52,7 +52,7 @@ public final class ClusterProbe {
                 .filter(target -> !target.equals(Address.of(port.address())))
                 .distinct()
                 .limit(MAX_TARGETS)
-                .map(target -> attempt(port, target, request))
+                .flatMap(target -> request.keys().stream().map(key -> attempt(port, target, List.of(key), request)))
                 .toList();
         return exchange(List.of(port), attempts, request, listener);
     }
@@ -69,16 +69,14 @@ public final class ClusterProbe {
         try {
             Stream.generate(sparePorts).limit(count).forEach(ports::add);
             List<Attempt> attempts =
-                    ports.stream().map(port -> attempt(port, target, request)).toList();
+                    ports.stream().map(port -> attempt(port, target, request.keys(), request)).toList();
             return exchange(ports, attempts, request, (from, packet) -> {});
         } finally {
             ports.forEach(DatagramPort::close);
         }
     }
 
-    private Attempt attempt(DatagramPort port, Address target, Request request) {
-        return new Attempt(
-                port, target, handshakes.apply(target, request.keys()).askingAbout(request.about()));
+    private Attempt attempt(DatagramPort port, Address target, List<ClusterKey> keys, Request request) { return new Attempt( port, target, keys, handshakes.apply(target, keys).askingAbout(request.about()));
     }
 
     /** Time is counted in ticks, so that a slow start or a pause of this process is not taken for silence. */
@@ -108,7 +106,7 @@ public final class ClusterProbe {
             throw Errors.interrupted();
         }
         return attempts.stream().allMatch(attempt -> attempt.handshakeProbe().isOver())
-                || attempts.stream().anyMatch(request.enough());
+                || request.enough().test(attempts);
     }
 
     private static void send(Attempt attempt, long elapsedMillis) {

@@ -98,10 +98,10 @@ public final class AgentRuntime {
         probe = new ClusterProbe(settings.handshakes(name), () -> ports.apply(anyPort));
         ClusterVerifier.Given given = new ClusterVerifier.Given(keys, settings.namedPeers());
         verifier = storage instanceof Storage.OnDisk disk
-                ? new ClusterVerifier(disk, settings.agentIdentity(), given, probe, log)
+                ? new ClusterVerifier(disk, settings.agentIdentity(), given, probe, workers, log)
                 : null;
         List<Long> formerKeyIds = verifier == null ? List.of() : verifier.begin(port);
-        NoiseCrypto crypto = new NoiseCrypto(keys, formerKeyIds, settings.cluster, settings.random);
+        NoiseCrypto crypto = new NoiseCrypto(verifier == null ? keys : verifier.keys(), formerKeyIds, settings.cluster, settings.random);
         loop = new EventLoop(port, storage, workers, log, (disk, environment) -> {
             Node node = new Node(config, crypto, settings.random.nextLong(), state, disk, environment);
             storage.restore(node);
@@ -197,8 +197,8 @@ public final class AgentRuntime {
     }
 
     /**
-     * Takes the keys of other settings, as a restart would, and returns whether they differ from the present ones. If the
-     * agent has never had any of them, it first asks its seeds and peers, and throws unless the keys are its cluster's.
+     * Takes the keys of other settings, as a restart would, and returns whether they differ from the present ones. It first
+ * asks its seeds and peers about each key that it has never had, and uses only those that are its cluster's.
      */
     public boolean reloadKeys(AgentSettings settings) {
         List<ClusterKey> keys = settings.ring.isEmpty()
@@ -212,7 +212,7 @@ public final class AgentRuntime {
         }
         loop.requireRunning();
         return verifier.rekey(
-                new ClusterVerifier.Given(keys, settings.namedPeers()), () -> loop.tell(node -> node.givenKeys(keys)));
+                new ClusterVerifier.Given(keys, settings.namedPeers()));
     }
 
     /** Completes when the agent has closed, or fails when it crashes. */
@@ -231,7 +231,8 @@ public final class AgentRuntime {
             feeds.stop();
         }
         seeds.stop();
-        log.guard("closing the locks", locks::close);
+if (verifier != null) { verifier.stop(); }
+log.guard("closing the locks", locks::close);
         log.guard("closing the coordinator", coordination::close);
         tidyStorage();
         try {
@@ -260,7 +261,7 @@ public final class AgentRuntime {
             workers.execute(() -> stopped.completeExceptionally(reason));
         });
         if (verifier != null) {
-            verifier.started();
+            verifier.started(keys -> loop.tell(node -> node.givenKeys(keys)));
         }
         tidyStorage();
         if (hasSeeds) {
