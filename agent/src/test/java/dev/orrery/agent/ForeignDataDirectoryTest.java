@@ -116,103 +116,112 @@ class ForeignDataDirectoryTest {
     }
 
     @ParameterizedTest
-@CsvSource({"true, true", "true, false", "false, true"})
-void anotherClustersKeyIsRefusedBesideOneThatTheHostHasHad(boolean rotated, boolean namesOwner) throws IOException {
-    Agent staging = start(other("/staging", key));
-    Agent mover = join(mover(key), staging);
-    if (rotated) { rotate(staging); }
-    mover.close();
-    if (!namesOwner) { Files.delete(directory.resolve("owner.state")); }
-    Agent production = startProduction();
-    Map<String, String> files = contents();
+    @CsvSource({"true, true", "true, false", "false, true"})
+    void anotherClustersKeyIsRefusedBesideOneThatTheHostHasHad(boolean rotated, boolean namesOwner) throws IOException {
+        Agent staging = start(other("/staging", key));
+        Agent mover = join(mover(key), staging);
+        if (rotated) {
+            rotate(staging);
+        }
+        mover.close();
+        if (!namesOwner) {
+            Files.delete(directory.resolve("owner.state"));
+        }
+        Agent production = startProduction();
+        Map<String, String> files = contents();
 
-    assertRefused(mover(productionKey).key(key).join(production.address())::start, CONFLICT, "another cluster");
+        assertRefused(mover(productionKey).key(key).join(production.address())::start, CONFLICT, "another cluster");
 
-    assertThat(contents()).isEqualTo(files);
-    assertIsUntouched(production);
-}
+        assertThat(contents()).isEqualTo(files);
+        assertIsUntouched(production);
+    }
 
-@Test
-void aKeyThatNobodyConfirmsStaysUnusedWhileTheHostRunsOnItsOthers() {
-    Agent staging = start(other("/staging", key));
-    Agent mover = join(mover(key), staging);
-    rotate(staging);
-    mover.close();
+    @Test
+    void aKeyThatNobodyConfirmsStaysUnusedWhileTheHostRunsOnItsOthers() {
+        Agent staging = start(other("/staging", key));
+        Agent mover = join(mover(key), staging);
+        rotate(staging);
+        mover.close();
 
-    Agent mixed = start(mover(productionKey).key(key).join("127.0.0.1:7002"));
-    Agent production = start(other("/production", productionKey).bind("127.0.0.1:7002").join(MOVER));
+        Agent mixed = start(mover(productionKey).key(key).join("127.0.0.1:7002"));
+        Agent production =
+                start(other("/production", productionKey).bind("127.0.0.1:7002").join(MOVER));
 
-    assertJoins(mixed);
-    soon().until(() -> production.problem().orElse("").contains("different cluster key"));
-    assertThat(mixed.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly(label(nextKey));
-    mixed.close();
-    assertThat(start(mover(productionKey)).problem().orElseThrow()).contains("has not been shown to belong");
-}
+        assertJoins(mixed);
+        soon().until(() -> production.problem().orElse("").contains("different cluster key"));
+        assertThat(mixed.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly(label(nextKey));
+        mixed.close();
+        assertThat(start(mover(productionKey)).problem().orElseThrow()).contains("has not been shown to belong");
+    }
 
-@Test
-void aNewKeyBesideAnOldOneIsUsedOnceAMemberThatWasDownConfirmsIt() {
-    AgentBuilder builder = other("/first", key).dataDir(elsewhere).bind("127.0.0.1:7002");
-    Agent first = start(builder);
-    join(mover(key), first).close();
-    rotate(first);
-    first.close();
+    @Test
+    void aNewKeyBesideAnOldOneIsUsedOnceAMemberThatWasDownConfirmsIt() {
+        AgentBuilder builder = other("/first", key).dataDir(elsewhere).bind("127.0.0.1:7002");
+        Agent first = start(builder);
+        join(mover(key), first).close();
+        rotate(first);
+        first.close();
 
-    Agent back = start(mover(key).key(nextKey).join("127.0.0.1:7002"));
-    start(builder);
+        Agent back = start(mover(key).key(nextKey).join("127.0.0.1:7002"));
+        start(builder);
 
-    assertJoins(back);
-}
+        assertJoins(back);
+    }
 
-@Test
-void aReloadTakesNoOtherClustersKeyBesideItsOwn() {
-    Agent mover = join(mover(key), start(other("/staging", key)));
-    Agent production = startProduction();
+    @Test
+    void aReloadTakesNoOtherClustersKeyBesideItsOwn() {
+        Agent mover = join(mover(key), start(other("/staging", key)));
+        Agent production = startProduction();
 
-    assertRefused(() -> AgentInternals.reloadKeys(mover(key).key(productionKey).join(production.address()), mover), CONFLICT, "another cluster");
+        assertRefused(
+                () -> AgentInternals.reloadKeys(mover(key).key(productionKey).join(production.address()), mover),
+                CONFLICT,
+                "another cluster");
 
-    assertIsUntouched(production);
-}
+        assertIsUntouched(production);
+    }
 
-@Test
-void aDirectoryThatNamesNoOwnerIsToldFromAnotherClustersByItsCatalogWhileItsPeersAreDown() throws IOException {
-    Agent staging = start(other("/staging", key));
-    join(mover(key), staging).close();
-    Agent newer = start(other("/newer", key).join(staging.address()));
-    assertJoins(newer);
-    staging.close();
-    Files.delete(directory.resolve("owner.state"));
-    Agent production = startProduction();
+    @Test
+    void aDirectoryThatNamesNoOwnerIsToldFromAnotherClustersByItsCatalogWhileItsPeersAreDown() throws IOException {
+        Agent staging = start(other("/staging", key));
+        join(mover(key), staging).close();
+        Agent newer = start(other("/newer", key).join(staging.address()));
+        assertJoins(newer);
+        staging.close();
+        Files.delete(directory.resolve("owner.state"));
+        Agent production = startProduction();
 
-    assertRefused(mover(productionKey).join(production.address())::start, CONFLICT, "another cluster");
+        assertRefused(mover(productionKey).join(production.address())::start, CONFLICT, "another cluster");
 
-    assertIsUntouched(production);
-    assertJoins(start(mover(key).join(newer.address())));
-}
+        assertIsUntouched(production);
+        assertJoins(start(mover(key).join(newer.address())));
+    }
 
-@Test
-void aDirectoryThatNamesNoOwnerIsTakenByASeedThatHasLostItsCatalog() throws IOException {
-    Agent staging = start(other("/staging", key));
-    join(mover(key), staging).close();
-    staging.close();
-    Files.delete(directory.resolve("owner.state"));
-    Agent diskless = start(other("/newer", key).bind("127.0.0.1:7002"));
-    diskless.awaitJoined(Duration.ofSeconds(20));
+    @Test
+    void aDirectoryThatNamesNoOwnerIsTakenByASeedThatHasLostItsCatalog() throws IOException {
+        Agent staging = start(other("/staging", key));
+        join(mover(key), staging).close();
+        staging.close();
+        Files.delete(directory.resolve("owner.state"));
+        Agent diskless = start(other("/newer", key).bind("127.0.0.1:7002"));
+        diskless.awaitJoined(Duration.ofSeconds(20));
 
-    assertJoins(start(mover(key).join(diskless.address())));
-}
+        assertJoins(start(mover(key).join(diskless.address())));
+    }
 
-@Test
-void aDirectoryThatNamesNoOwnerWaitsIfItsPeersHaveAnotherClusterName() throws IOException {
-    join(mover(key), start(other("/staging", key))).close();
-    Files.delete(directory.resolve("owner.state"));
+    @Test
+    void aDirectoryThatNamesNoOwnerWaitsIfItsPeersHaveAnotherClusterName() throws IOException {
+        join(mover(key), start(other("/staging", key))).close();
+        Files.delete(directory.resolve("owner.state"));
 
-    Agent moved = start(mover(key).cluster("other"));
+        Agent moved = start(mover(key).cluster("other"));
 
-    assertThat(moved.problem().orElseThrow()).contains("a cluster with another name");
-    assertThat(directory.resolve("owner.state")).doesNotExist();
-}
+        assertThat(moved.problem().orElseThrow()).contains("a cluster with another name");
+        assertThat(directory.resolve("owner.state")).doesNotExist();
+    }
 
-@Test void aStaleKeyFileAndAnotherAddressDoNoHarm() {
+    @Test
+    void aStaleKeyFileAndAnotherAddressDoNoHarm() {
         Agent first = start(other("/first", key));
         Agent mover = join(mover(key), first);
         rotate(first);
@@ -245,7 +254,7 @@ void aDirectoryThatNamesNoOwnerWaitsIfItsPeersHaveAnotherClusterName() throws IO
         join(mover(key), first).close();
         first.close();
         Files.createFile(elsewhere.resolve("adopt"));
-start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
+        start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
         Agent changed = start(other("/first", nextKey).dataDir(elsewhere));
 
         assertJoins(start(mover(nextKey).join(changed.address())));
@@ -454,18 +463,20 @@ start(other("/first", nextKey).key(key).dataDir(elsewhere)).close();
     }
 
     private Agent startProduction() {
-    Agent production = start(other("/production", productionKey));
-    production.install("production", SQL);
-    return production;
-}
+        Agent production = start(other("/production", productionKey));
+        production.install("production", SQL);
+        return production;
+    }
 
-private void assertIsUntouched(Agent production) {
-    assertThat(production.queries()).extracting(StandingQuery::name).containsExactly("production");
-    assertThat(production.stats().hosts()).isEqualTo(1);
-    assertThat(production.trust().keys().keys()).extracting(KeyReport.Key::id).containsExactly(label(productionKey));
-}
+    private void assertIsUntouched(Agent production) {
+        assertThat(production.queries()).extracting(StandingQuery::name).containsExactly("production");
+        assertThat(production.stats().hosts()).isEqualTo(1);
+        assertThat(production.trust().keys().keys())
+                .extracting(KeyReport.Key::id)
+                .containsExactly(label(productionKey));
+    }
 
-private void rotate(Agent agent) {
+    private void rotate(Agent agent) {
         agent.trust().installKey(nextKey);
         agent.trust().useKey(label(nextKey));
         agent.trust().removeKey(label(key), true);

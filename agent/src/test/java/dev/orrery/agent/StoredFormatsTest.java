@@ -164,21 +164,23 @@ class StoredFormatsTest {
     }
 
     @Test
-void aDirectoryThatNamesNoOwnerIsRefusedToANameThatItsFilesRuleOut() throws IOException {
-    AgentBuilder renamed = Agent.builder().network(Network.inMemory()).name("/eu/z").dataDir(directory);
-    assertRefused(renamed::start, CONFLICT, "belongs to the host /eu/a", "voters replace");
-    Files.delete(directory.resolve("locks.log"));
-    assertRefused(renamed::start, CONFLICT, "belongs to one of the hosts /eu/a");
-    Files.delete(directory.resolve("ballots.log"));
-    assertRefused(renamed.name("/us/a")::start, CONFLICT, "belongs to a host in the zone /eu");
-    assertThat(directory.resolve("owner.state")).doesNotExist();
+    void aDirectoryThatNamesNoOwnerIsRefusedToANameThatItsFilesRuleOut() throws IOException {
+        AgentBuilder renamed =
+                Agent.builder().network(Network.inMemory()).name("/eu/z").dataDir(directory);
+        assertRefused(renamed::start, CONFLICT, "belongs to the host /eu/a", "voters replace");
+        Files.delete(directory.resolve("locks.log"));
+        assertRefused(renamed::start, CONFLICT, "belongs to one of the hosts /eu/a");
+        Files.delete(directory.resolve("ballots.log"));
+        assertRefused(renamed.name("/us/a")::start, CONFLICT, "belongs to a host in the zone /eu");
+        assertThat(directory.resolve("owner.state")).doesNotExist();
 
-    Files.createFile(directory.resolve("adopt"));
-    renamed.start().close();
-    assertThat(directory.resolve("owner.state")).exists();
-}
+        Files.createFile(directory.resolve("adopt"));
+        renamed.start().close();
+        assertThat(directory.resolve("owner.state")).exists();
+    }
 
-@Test void anOwnerIsRead() {
+    @Test
+    void anOwnerIsRead() {
         byte[] content = HexFormat.of()
                 .parseHex(
                         "0163022f610101660100000000000000070000000000000001000000000000000200000000000000030000000000000004");

@@ -301,7 +301,7 @@ class ConsistencyTest {
 
         private Supplier<CompletableFuture<?>> lock() {
             List<String> voters = List.of("/a");
-            new Voter(a.node(), new Voter.Settings(voters, cluster::now, 1), Disk.NONE, (level, line) -> {});
+            new Voter(a.node().services(), new Voter.Settings(voters, cluster::now, 1), Disk.NONE, (level, line) -> {});
             LockClient atA = new LockClient(a.node().services(), voters, 2);
             LockClient atB = new LockClient(b.node().services(), voters, 3);
             LockClaim held = cluster.await(atA.take("news", 60_000, 0, false));

@@ -66,9 +66,11 @@ public final class Format1Invariants {
         in.list(Stored::read).forEach(stored -> unmoved.merge(stored.name, stored, BinaryOperator.maxBy(OLDEST_FIRST)));
     }
 
-    public static void skip(ByteReader in) { in.list(Stored::read); }
+    public static void skip(ByteReader in) {
+        in.list(Stored::read);
+    }
 
-/** Writes those that the map has yet to store. */
+    /** Writes those that the map has yet to store. */
     public void write(ByteWriter out) {
         out.list(kept(), Stored::write);
     }

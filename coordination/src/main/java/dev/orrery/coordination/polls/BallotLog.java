@@ -1,9 +1,5 @@
 package dev.orrery.coordination.polls;
 
-import java.util.function.LongUnaryOperator;
-import java.util.stream.Collectors;
-import java.util.TreeSet;
-import java.util.Set;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
@@ -13,9 +9,13 @@ import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.DurableLog;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.function.LongUnaryOperator;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The records in which a {@link BallotStore} keeps its rounds across a restart. */
@@ -63,19 +63,20 @@ public final class BallotLog implements DurableLog.State {
     }
 
     /**
- * The hosts that can have written these batches; empty if they do not show it. A host notes only its own parties'
- * passing of a barrier, so it is one of those that arrived there with such a party.
- */
-public static Set<String> possibleOwners(List<byte[]> batches) {
-    Contents stored = read(batches, wallThen -> 0, Format1Invariants::skip);
-    Set<Pass> passes = Set.copyOf(stored.passes);
-    return stored.parts.stream()
-        .flatMap(part -> part.ballots().stream().filter(ballot -> passes.contains(new Pass(part.subject(), part.generation(), ballot.party()))))
-        .map(Ballot::host)
-        .collect(Collectors.toCollection(TreeSet::new));
-}
+     * The hosts that can have written these batches; empty if they do not show it. A host notes only its own parties'
+     * passing of a barrier, so it is one of those that arrived there with such a party.
+     */
+    public static Set<String> possibleOwners(List<byte[]> batches) {
+        Contents stored = read(batches, wallThen -> 0, Format1Invariants::skip);
+        Set<Pass> passes = Set.copyOf(stored.passes);
+        return stored.parts.stream()
+                .flatMap(part -> part.ballots().stream()
+                        .filter(ballot -> passes.contains(new Pass(part.subject(), part.generation(), ballot.party()))))
+                .map(Ballot::host)
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
 
-/** Reads the batches now, so that a bad one stops the start, and again to restore them once the node knows the time. */
+    /** Reads the batches now, so that a bad one stops the start, and again to restore them once the node knows the time. */
     void recover(List<byte[]> batches, Consumer<Contents> restore) {
         if (!batches.isEmpty()) {
             read(batches);
@@ -141,7 +142,8 @@ public static Set<String> possibleOwners(List<byte[]> batches) {
                 case PARTS -> parts.accept(in);
                 case PASSES -> passes.accept(in);
                 case FORMAT_1_INVARIANTS -> invariants.accept(in);
-                case DurableLog.FORMAT_1_BATCH -> parts.andThen(passes).andThen(invariants).accept(in);
+                case DurableLog.FORMAT_1_BATCH ->
+                    parts.andThen(passes).andThen(invariants).accept(in);
                 default -> throw new MalformedException("it has a record of an unknown kind");
             }
         });

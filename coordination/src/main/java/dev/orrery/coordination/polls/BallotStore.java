@@ -1,10 +1,11 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.invariants.Format1Invariants;
 import dev.orrery.coordination.polls.BallotLog.Pass;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -35,7 +36,8 @@ final class BallotStore {
         void changed(PollRound round, RoundPart news, HostRun source);
     }
 
-    private final Platform platform;
+    private final Services services;
+    private final Scheduler scheduler;
     private final BallotLog log;
     private final SignatureVerifier verifier;
     private final Map<PollId, NavigableMap<Long, PollRound>> subjects = new LinkedHashMap<>(2);
@@ -46,15 +48,16 @@ final class BallotStore {
     private long maxGeneration = RoundOptions.MAX_GENERATION + MAX_LEAP;
 
     BallotStore(
-            Platform platform,
+            Services services,
             SignatureVerifier verifier,
             Disk disk,
             LongSupplier wallMillis,
             Format1Invariants invariants) {
         this.verifier = verifier;
-        this.platform = platform;
-        this.log = new BallotLog(
-                platform.scheduler(), disk, wallMillis, invariants, () -> new BallotLog.Contents(parts(), passes()));
+        this.services = services;
+        this.scheduler = services.scheduler();
+        this.log =
+                new BallotLog(scheduler, disk, wallMillis, invariants, () -> new BallotLog.Contents(parts(), passes()));
         log.recover(disk.recovered(), stored -> restore(stored.parts(), stored.passes()));
     }
 
@@ -89,7 +92,7 @@ final class BallotStore {
     List<RoundPart> votesOf(String host, int limit) {
         String voter = Ballot.voter(host, "");
         return all().filter(round -> !round.subject.isBarrier()
-                        && round.isLive(platform.now())
+                        && round.isLive(scheduler.now())
                         && !round.ballotsOf(voter).isEmpty())
                 .limit(limit)
                 .map(round -> round.part(round.ballotsOf(voter)))
@@ -100,7 +103,7 @@ final class BallotStore {
     PollRound merge(RoundPart part, HostRun source) {
         boolean known = rounds(part.subject()).containsKey(part.generation());
         PollRound round = roundOf(part);
-        RoundPart changes = round.merge(part, platform.now());
+        RoundPart changes = round.merge(part, scheduler.now());
         RoundPart news = changes == null && !known ? round.part(List.of()) : changes;
         if (news != null) {
             log.append(news);
@@ -127,9 +130,9 @@ final class BallotStore {
         verifier.examine(parts, this::round, verdict -> {
             for (RoundPart part : verdict.genuine()) {
                 if (part.subject().allowsCount(part.count()) && isPlausible(part.generation())) {
-                    merge(platform.certified() ? withHeldLimits(part) : part, source);
+                    merge(services.signer().certified() ? withHeldLimits(part) : part, source);
                 } else {
-                    platform.warn("implausible", "ignored a false count or generation of " + part.subject());
+                    services.log().warn("implausible", "ignored a false count or generation of " + part.subject());
                 }
             }
             done.run();
@@ -166,7 +169,7 @@ final class BallotStore {
         return subjects.computeIfAbsent(part.subject(), unused -> new TreeMap<>())
                 .computeIfAbsent(part.generation(), unused -> {
                     if (size++ == 0) {
-                        platform.after(SWEEP_MILLIS, this::sweep);
+                        scheduler.after(SWEEP_MILLIS, this::sweep);
                     }
                     return new PollRound(part);
                 });
@@ -174,7 +177,7 @@ final class BallotStore {
 
     /** Drops expired rounds, but for the latest of each name, which shows that the earlier ones have expired too. */
     private void sweep() {
-        long now = platform.now();
+        long now = scheduler.now();
         size = 0;
         for (NavigableMap<Long, PollRound> rounds : subjects.values()) {
             boolean covered = false;
@@ -191,14 +194,14 @@ final class BallotStore {
         }
         subjects.values().removeIf(Map::isEmpty);
         if (size > 0) {
-            platform.after(SWEEP_MILLIS, this::sweep);
+            scheduler.after(SWEEP_MILLIS, this::sweep);
         }
     }
 
     /** Makes room by forgetting the names that expired longest ago. Returns whether a new round fits. */
     boolean makeRoom() {
         if (size >= MAX_ROUNDS) {
-            long now = platform.now();
+            long now = scheduler.now();
             List<PollRound> oldest = all().filter(round -> !round.isLive(now))
                     .sorted(Comparator.comparingLong(round -> round.millisLeft(now)))
                     .limit(MAX_ROUNDS / 10)

@@ -2,7 +2,6 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.coordination.invariants.Format1Invariants;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Services;
 import java.util.function.LongSupplier;
 
@@ -27,7 +26,7 @@ import java.util.function.LongSupplier;
 public record Polls(Votes votes, Barriers barriers) {
     public static Polls on(Services services, Disk disk, LongSupplier wallMillis, Format1Invariants invariants) {
         SignatureVerifier verifier = new SignatureVerifier(services);
-        BallotStore ballotStore = new BallotStore(new Platform(services), verifier, disk, wallMillis, invariants);
+        BallotStore ballotStore = new BallotStore(services, verifier, disk, wallMillis, invariants);
         Replicator replicator = new Replicator(services, ballotStore, verifier);
         new RestartDetector(services, replicator, new BallotRecovery(services, ballotStore));
         BallotCollector ballotCollector = new BallotCollector(services, ballotStore);

@@ -185,7 +185,7 @@ final class LockFleet {
             Node node = machine.start().node();
             if (named.contains(name())) {
                 new Voter(
-                        node,
+                        node.services(),
                         new Voter.Settings(
                                 named,
                                 () -> Math.max(1, cluster.now() - wallClockLagMillis),

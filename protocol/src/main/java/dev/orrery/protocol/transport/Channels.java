@@ -283,9 +283,17 @@ final class Channels {
             return null;
         }
         Stream<Long> known = Stream.of(
-                        ring.stream().map(ClusterKey::id).toList(), status.removedKeyIds(), crypto.formerKeyIds(), status.entryIds())
+                        ring.stream().map(ClusterKey::id).toList(),
+                        status.removedKeyIds(),
+                        crypto.formerKeyIds(),
+                        status.entryIds())
                 .flatMap(List::stream);
-        return new PeerProfile(status.address(), status.joined(), PeerProfile.asksAboutAny(asked, known), !status.entryIds().isEmpty()).encode();
+        return new PeerProfile(
+                        status.address(),
+                        status.joined(),
+                        PeerProfile.asksAboutAny(asked, known),
+                        !status.entryIds().isEmpty())
+                .encode();
     }
 
     private void receiveWelcome(ByteReader in) {

@@ -42,7 +42,7 @@ public record PeerProfile(Address address, boolean joined, boolean knowsAny, boo
         boolean joined = in.bool();
         boolean knowsAny = in.bool();
         boolean hasCatalog = in.bool();
-return new PeerProfile(Address.read(in), joined, knowsAny, hasCatalog);
+        return new PeerProfile(Address.read(in), joined, knowsAny, hasCatalog);
     }
 
     private static long hash(long id) {

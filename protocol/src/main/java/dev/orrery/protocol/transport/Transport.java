@@ -65,7 +65,11 @@ public final class Transport {
     }
 
     /** @param address the one that this host advertises */
-    public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {
+        public Status(Address a, boolean j, List<Long> r) {
+            this(a, j, r, List.of());
+        }
+    }
 
     private final Time time;
     private final Listener listener;

@@ -124,7 +124,7 @@ public final class Fleet {
         return cluster.await(at.node().get(name, zone)).answer();
     }
 
-    /** Puts a question as coordination does, to the responders that hosts have set on their platforms. */
+    /** Puts a question as coordination does, to the responders that hosts have registered. */
     public static CompletableFuture<Responses> ask(
             SimulatedHost from, Audience audience, String topic, byte[] payload) {
         CompletableFuture<Responses> done = new CompletableFuture<>();

@@ -88,7 +88,7 @@ final class LockWorkload implements Workload {
         List<String> names = voters.stream().map(SimulatedHost::name).toList();
         if (voters.contains(host)) {
             Voter.Settings settings = new Voter.Settings(names, context.cluster::now, context.random.nextLong());
-            new Voter(host.node(), settings, logs.computeIfAbsent(host, this::newLog), (level, line) -> {
+            new Voter(host.node().services(), settings, logs.computeIfAbsent(host, this::newLog), (level, line) -> {
                 context.note(host + " says: " + line);
                 if (line.equals("leads the voters")) {
                     context.notice(Moment.LEADS_VOTERS, host);

@@ -26,7 +26,7 @@ public final class ClusterProbe {
     private static final long TIMEOUT_MILLIS = 2_000;
 
     /** One handshake with an address, from a port, with any of the keys. */
-record Attempt(DatagramPort port, Address target, List<ClusterKey> keys, HandshakeProbe handshakeProbe) {}
+    record Attempt(DatagramPort port, Address target, List<ClusterKey> keys, HandshakeProbe handshakeProbe) {}
 
     /**
      * @param keys to shake hands with
@@ -68,15 +68,17 @@ record Attempt(DatagramPort port, Address target, List<ClusterKey> keys, Handsha
         List<DatagramPort> ports = new ArrayList<>();
         try {
             Stream.generate(sparePorts).limit(count).forEach(ports::add);
-            List<Attempt> attempts =
-                    ports.stream().map(port -> attempt(port, target, request.keys(), request)).toList();
+            List<Attempt> attempts = ports.stream()
+                    .map(port -> attempt(port, target, request.keys(), request))
+                    .toList();
             return exchange(ports, attempts, request, (from, packet) -> {});
         } finally {
             ports.forEach(DatagramPort::close);
         }
     }
 
-    private Attempt attempt(DatagramPort port, Address target, List<ClusterKey> keys, Request request) { return new Attempt( port, target, keys, handshakes.apply(target, keys).askingAbout(request.about()));
+    private Attempt attempt(DatagramPort port, Address target, List<ClusterKey> keys, Request request) {
+        return new Attempt(port, target, keys, handshakes.apply(target, keys).askingAbout(request.about()));
     }
 
     /** Time is counted in ticks, so that a slow start or a pause of this process is not taken for silence. */

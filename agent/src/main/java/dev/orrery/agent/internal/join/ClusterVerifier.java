@@ -1,17 +1,14 @@
 package dev.orrery.agent.internal.join;
 
-import dev.orrery.agent.internal.concurrent.WorkerPool;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
-import java.util.ArrayList;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.lang.System.Logger.Level.ERROR;
 import static java.lang.System.Logger.Level.INFO;
 import static java.lang.System.Logger.Level.WARNING;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.net.DatagramPort;
@@ -30,9 +27,12 @@ import dev.orrery.protocol.transport.NoiseCrypto;
 import java.io.IOException;
 import java.nio.channels.ClosedSelectorException;
 import java.security.SecureRandom;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -56,8 +56,8 @@ public final class ClusterVerifier {
     private final DirectoryMetadata.AgentIdentity agentIdentity;
     private final ClusterProbe probe;
     private final WorkerPool workers;
-private final AgentLog log;
-private final CountDownLatch stopped = new CountDownLatch(1);
+    private final AgentLog log;
+    private final CountDownLatch stopped = new CountDownLatch(1);
     private volatile Given given;
 
     /** Those of the given keys that are known to be this cluster's. */
@@ -219,7 +219,9 @@ private final CountDownLatch stopped = new CountDownLatch(1);
         };
         List<Address> heard = callers.values();
         heard.forEach(callers::remove);
-        PeerEvidence evidence = ask(port, directory, now, heard, listener); if (!evidence.usableKeys().isEmpty()) { accept(now, evidence.usableKeys());
+        PeerEvidence evidence = ask(port, directory, now, heard, listener);
+        if (!evidence.usableKeys().isEmpty()) {
+            accept(now, evidence.usableKeys());
             return;
         }
         boolean denied = evidence.isDenied();
@@ -241,7 +243,11 @@ private final CountDownLatch stopped = new CountDownLatch(1);
             boolean blocked = unverifiedReason.isPresent();
             use(keys);
             unverifiedReason = Optional.empty();
-            log.log(INFO, blocked ? "the data directory is this cluster's, so the agent joins" : "a new key is this cluster's, so the agent uses it");
+            log.log(
+                    INFO,
+                    blocked
+                            ? "the data directory is this cluster's, so the agent joins"
+                            : "a new key is this cluster's, so the agent uses it");
         }
     }
 
@@ -265,7 +271,10 @@ private final CountDownLatch stopped = new CountDownLatch(1);
                 .map(key -> ClusterKey.label(key.id()))
                 .toList();
         if (!unused.isEmpty()) {
-            log.log(WARNING, "does not use the key " + String.join(" or ", unused) + " from its key file until a member of its cluster is found to have it. To give the cluster a new key, use `orrery keys install`");
+            log.log(
+                    WARNING,
+                    "does not use the key " + String.join(" or ", unused)
+                            + " from its key file until a member of its cluster is found to have it. To give the cluster a new key, use `orrery keys install`");
             if (!retrying) {
                 workers.start("keys", this::retryUnusedKeys);
                 retrying = true;

@@ -33,14 +33,17 @@ public final class LoadBalancedSeeds {
 
     /**
      * The addresses that other agents behind the seed advertise; none if the last search was too recent. One thread
- * calls it at a time.
+     * calls it at a time.
      */
     List<Address> behind(Address seed) {
         if (MonotonicClock.nowMillis() < nextAt) {
             return List.of();
         }
-        List<Attempt> attempts =
-                probe.askFromPorts(PORTS, seed, new ClusterProbe.Request(keys.get(), List.of(), sofar -> sofar.stream().anyMatch(this::reachedAnother)));
+        List<Attempt> attempts = probe.askFromPorts(
+                PORTS,
+                seed,
+                new ClusterProbe.Request(
+                        keys.get(), List.of(), sofar -> sofar.stream().anyMatch(this::reachedAnother)));
         nextAt = MonotonicClock.nowMillis() + pauseMillis;
         pauseMillis = Math.min(MAX_PAUSE_MILLIS, 2 * pauseMillis);
         return attempts.stream()

@@ -1,7 +1,5 @@
 package dev.orrery.agent.internal.join;
 
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import dev.orrery.agent.internal.join.ClusterProbe.Attempt;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.protocol.transport.Address;
@@ -10,6 +8,8 @@ import dev.orrery.protocol.transport.PeerProfile;
 import dev.orrery.protocol.transport.Refusal;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * What other agents' replies say about whether the keys that are new to a data directory are its cluster's.
@@ -23,7 +23,8 @@ record PeerEvidence(DirectoryCheck directory, List<ClusterKey> keys, List<Attemp
         return new ClusterProbe.Request(
                 keys.stream().filter(key -> !directory.allows(key)).toList(),
                 Stream.concat(directory.lastKeyIds().stream(), entries.stream()).toList(),
-                attempts -> new PeerEvidence(directory, keys, attempts).usableKeys().equals(keys));
+                attempts ->
+                        new PeerEvidence(directory, keys, attempts).usableKeys().equals(keys));
     }
 
     /** Those that the directory has had, and those that a member of its cluster was found to hold. */
@@ -46,8 +47,10 @@ record PeerEvidence(DirectoryCheck directory, List<ClusterKey> keys, List<Attemp
         return isDenied()
                 && (directory.recordsKeys()
                         || !directory.installedKeyIds().isEmpty()
-                        || (directory.peers().isEmpty() && !directory.lastKeyIds().isEmpty())
-                        || (!directory.entryIds().isEmpty() && deniers().anyMatch(denier -> says(denier, PeerProfile::hasCatalog)))
+                        || (directory.peers().isEmpty()
+                                && !directory.lastKeyIds().isEmpty())
+                        || (!directory.entryIds().isEmpty()
+                                && deniers().anyMatch(denier -> says(denier, PeerProfile::hasCatalog)))
                         || hasForeignPeer());
     }
 
@@ -64,7 +67,8 @@ record PeerEvidence(DirectoryCheck directory, List<ClusterKey> keys, List<Attemp
                 .findFirst();
         return directory.explain(deniers()
                 .findFirst()
-                .map(denier -> "belongs to another cluster than the agent at " + denier.target() + ", which has never had its key")
+                .map(denier -> "belongs to another cluster than the agent at " + denier.target()
+                        + ", which has never had its key")
                 .orElse("has not been shown to belong to the cluster whose key this agent has: "
                         + refusal.orElse("no member has answered yet")));
     }
@@ -84,7 +88,8 @@ record PeerEvidence(DirectoryCheck directory, List<ClusterKey> keys, List<Attemp
      */
     private Stream<Attempt> deniers() {
         return attempts.stream()
-                .filter(attempt -> says(attempt, PeerProfile::joined) && attempt.keys().stream().noneMatch(this::isConfirmed));
+                .filter(attempt -> says(attempt, PeerProfile::joined)
+                        && attempt.keys().stream().noneMatch(this::isConfirmed));
     }
 
     private boolean isConfirmed(ClusterKey key) {
@@ -93,7 +98,9 @@ record PeerEvidence(DirectoryCheck directory, List<ClusterKey> keys, List<Attemp
 
     /** If the directory has no record of its keys, any answer from a remembered peer is enough. */
     private boolean confirms(Attempt attempt) {
-        return says(attempt, profile -> profile.knowsAny()
+        return says(
+                attempt,
+                profile -> profile.knowsAny()
                         || (!directory.recordsKeys()
                                 && (directory.peers().contains(attempt.target())
                                         || directory.peers().contains(profile.address()))));

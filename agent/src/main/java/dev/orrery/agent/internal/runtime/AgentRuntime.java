@@ -101,7 +101,8 @@ public final class AgentRuntime {
                 ? new ClusterVerifier(disk, settings.agentIdentity(), given, probe, workers, log)
                 : null;
         List<Long> formerKeyIds = verifier == null ? List.of() : verifier.begin(port);
-        NoiseCrypto crypto = new NoiseCrypto(verifier == null ? keys : verifier.keys(), formerKeyIds, settings.cluster, settings.random);
+        NoiseCrypto crypto = new NoiseCrypto(
+                verifier == null ? keys : verifier.keys(), formerKeyIds, settings.cluster, settings.random);
         loop = new EventLoop(port, storage, workers, log, (disk, environment) -> {
             Node node = new Node(config, crypto, settings.random.nextLong(), state, disk, environment);
             storage.restore(node);
@@ -198,7 +199,7 @@ public final class AgentRuntime {
 
     /**
      * Takes the keys of other settings, as a restart would, and returns whether they differ from the present ones. It first
- * asks its seeds and peers about each key that it has never had, and uses only those that are its cluster's.
+     * asks its seeds and peers about each key that it has never had, and uses only those that are its cluster's.
      */
     public boolean reloadKeys(AgentSettings settings) {
         List<ClusterKey> keys = settings.ring.isEmpty()
@@ -211,8 +212,7 @@ public final class AgentRuntime {
             throw new OrreryException(BAD_INPUT, "an agent with no data directory takes other keys only at its start");
         }
         loop.requireRunning();
-        return verifier.rekey(
-                new ClusterVerifier.Given(keys, settings.namedPeers()));
+        return verifier.rekey(new ClusterVerifier.Given(keys, settings.namedPeers()));
     }
 
     /** Completes when the agent has closed, or fails when it crashes. */
@@ -231,8 +231,10 @@ public final class AgentRuntime {
             feeds.stop();
         }
         seeds.stop();
-if (verifier != null) { verifier.stop(); }
-log.guard("closing the locks", locks::close);
+        if (verifier != null) {
+            verifier.stop();
+        }
+        log.guard("closing the locks", locks::close);
         log.guard("closing the coordinator", coordination::close);
         tidyStorage();
         try {

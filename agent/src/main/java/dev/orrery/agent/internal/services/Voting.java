@@ -35,10 +35,10 @@ public final class Voting {
         Voter.Settings settings =
                 new Voter.Settings(voters, System::currentTimeMillis, new SecureRandom().nextLong(), copied);
         if (file == null) {
-            loop.read(node -> new Voter(node, settings, Disk.NONE, log::log));
+            loop.read(node -> new Voter(node.services(), settings, Disk.NONE, log::log));
         } else {
             new FileDisk(file, loop, threads)
-                    .recover((node, disk) -> new Voter(node, settings, disk, log::log), REMEDY);
+                    .recover((node, disk) -> new Voter(node.services(), settings, disk, log::log), REMEDY);
         }
     }
 }

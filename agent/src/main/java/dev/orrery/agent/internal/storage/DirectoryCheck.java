@@ -1,11 +1,11 @@
 package dev.orrery.agent.internal.storage;
 
-import dev.orrery.protocol.catalog.Entry;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 
 import dev.orrery.agent.internal.storage.DirectoryMetadata.AgentIdentity;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
@@ -31,8 +31,8 @@ public final class DirectoryCheck {
     private static final int MAX_KEYS = 64;
 
     public enum Match {
-/** It has had one of the agent's keys, or is empty or being adopted. */
-OURS,
+        /** It has had one of the agent's keys, or is empty or being adopted. */
+        OURS,
         /** It names no owner, and nothing in it settles the matter. It is ours unless other agents show that it is not. */
         PRESUMED,
         /** It knows none of the agent's keys. It is not ours unless the agent's cluster knows its keys. */
@@ -64,8 +64,13 @@ OURS,
 
     /** Throws if the directory is plainly another host's or another cluster's. */
     public void check() {
-        if (empty) { return; }
-if (stored == null) { checkNameByContents(); return; }
+        if (empty) {
+            return;
+        }
+        if (stored == null) {
+            checkNameByContents();
+            return;
+        }
         AgentIdentity before = stored.agentIdentity();
         if (!adopting && !before.cluster().equals(agentIdentity.cluster())) {
             throw refusal(
@@ -83,16 +88,23 @@ if (stored == null) { checkNameByContents(); return; }
         if (empty || adopting || knowsKeys()) {
             return Match.OURS;
         }
-        return recordsKeys() ? Match.UNPROVEN : Match.PRESUMED; }
+        return recordsKeys() ? Match.UNPROVEN : Match.PRESUMED;
+    }
 
-/** Whether it has a record of its cluster's keys. With no owner it has one only once some key has been removed. */
-public boolean recordsKeys() { return stored != null || !state.catalog().removedKeyIds().isEmpty(); }
+    /** Whether it has a record of its cluster's keys. With no owner it has one only once some key has been removed. */
+    public boolean recordsKeys() {
+        return stored != null || !state.catalog().removedKeyIds().isEmpty();
+    }
 
-/** Whether the agent may use the key without asking anyone. Any other could be another cluster's. */
-public boolean allows(ClusterKey key) { return empty || adopting || hasHad(key.id()); }
+    /** Whether the agent may use the key without asking anyone. Any other could be another cluster's. */
+    public boolean allows(ClusterKey key) {
+        return empty || adopting || hasHad(key.id());
+    }
 
-/** The ids of its catalog's entries. Its own cluster has them too, unless it has replaced them since. */
-public List<Long> entryIds() { return state.catalog().entries().map(Entry::id).toList(); }
+    /** The ids of its catalog's entries. Its own cluster has them too, unless it has replaced them since. */
+    public List<Long> entryIds() {
+        return state.catalog().entries().map(Entry::id).toList();
+    }
 
     /** The keys that its cluster had when it was last used. If that is the agent's cluster, it still knows them. */
     public List<Long> lastKeyIds() {
@@ -171,7 +183,9 @@ public List<Long> entryIds() { return state.catalog().entries().map(Entry::id).t
 
     private void checkNewName(AgentIdentity before) {
         String reason = "belongs to " + describe(before) + ", and this is " + describe(agentIdentity);
-        if (has(Storage.LOCK_LOG)) { throw voterRefusal(reason); }
+        if (has(Storage.LOCK_LOG)) {
+            throw voterRefusal(reason);
+        }
         boolean chosen = before.named() && agentIdentity.named() && !hasNewAuthority(before);
         if (!adopting && (chosen || isCopy())) {
             throw refusal(reason);
@@ -179,22 +193,31 @@ public List<Long> entryIds() { return state.catalog().entries().map(Entry::id).t
     }
 
     /** It cannot tell whether the earlier name was chosen, so it refuses another name only if that one is. */
-private void checkNameByContents() {
-    String host = agentIdentity.host();
-    String thisAgent = ", and this is " + describe(agentIdentity);
-    Optional<String> voter = StoredHostNames.voter(directory).filter(name -> !name.equals(host));
-    if (voter.isPresent()) { throw voterRefusal("belongs to the host " + voter.get() + thisAgent); }
-    if (agentIdentity.named() && !adopting) {
-        Optional<String> other = StoredHostNames.otherThan(host, directory, state.peerCache());
-        if (other.isPresent()) { throw refusal("belongs to " + other.get() + thisAgent); }
+    private void checkNameByContents() {
+        String host = agentIdentity.host();
+        String thisAgent = ", and this is " + describe(agentIdentity);
+        Optional<String> voter = StoredHostNames.voter(directory).filter(name -> !name.equals(host));
+        if (voter.isPresent()) {
+            throw voterRefusal("belongs to the host " + voter.get() + thisAgent);
+        }
+        if (agentIdentity.named() && !adopting) {
+            Optional<String> other = StoredHostNames.otherThan(host, directory, state.peerCache());
+            if (other.isPresent()) {
+                throw refusal("belongs to " + other.get() + thisAgent);
+            }
+        }
     }
-}
 
-private OrreryException voterRefusal(String reason) {
- return new OrreryException( CONFLICT, explain( reason, "A voter's log cannot pass to another name, so to rename the host, first delete " + Storage.LOCK_LOG + " and then use `orrery voters replace`"));
-}
+    private OrreryException voterRefusal(String reason) {
+        return new OrreryException(
+                CONFLICT,
+                explain(
+                        reason,
+                        "A voter's log cannot pass to another name, so to rename the host, first delete "
+                                + Storage.LOCK_LOG + " and then use `orrery voters replace`"));
+    }
 
-private boolean isCopy() {
+    private boolean isCopy() {
         return stored != null && location.isCopyOf(stored.location(), directory);
     }
 
@@ -211,9 +234,12 @@ private boolean isCopy() {
         if (keyIds.isEmpty()) {
             return !installedKeyIds().isEmpty();
         }
-        return keyIds.stream().anyMatch(this::hasHad); }
+        return keyIds.stream().anyMatch(this::hasHad);
+    }
 
-private boolean hasHad(long keyId) { return lastKeyIds().contains(keyId) || state.catalog().hasRemoved(keyId); }
+    private boolean hasHad(long keyId) {
+        return lastKeyIds().contains(keyId) || state.catalog().hasRemoved(keyId);
+    }
 
     private List<Long> givenKeyIds() {
         return stored != null ? stored.keyIds() : foundersKeyIds();

@@ -6,7 +6,7 @@ import io.microraft.RaftEndpoint;
 import java.util.List;
 
 /**
- * What founded a group of voters. It never changes.
+ * The first members of a group of voters, and what else they agreed on when they first met. It never changes.
  *
  * @param group tells this group from any other that the same hosts have formed
  * @param fenceFloor a claim's fence is this plus its index in the log

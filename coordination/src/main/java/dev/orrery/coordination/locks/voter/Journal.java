@@ -32,8 +32,8 @@ import org.jspecify.annotations.Nullable;
  * as a flush that blocked. The log is compacted whenever Raft takes a snapshot.
  */
 final class Journal implements RaftStore, DurableLog.State {
-    private static final int SEAT = 0;
-    private static final int CHARTER = 1;
+    private static final int MEMBER = 0;
+    private static final int BOOTSTRAP = 1;
     private static final int VOTING = 2;
     private static final int TERM = 3;
     private static final int ENTRY = 4;
@@ -48,7 +48,7 @@ final class Journal implements RaftStore, DurableLog.State {
     private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
 
     private final LogRuns runs = new LogRuns();
-    private MemberId seat;
+    private MemberId member;
     private @Nullable BootstrapConfig bootstrap;
     private boolean voting;
     private boolean copied;
@@ -63,7 +63,7 @@ final class Journal implements RaftStore, DurableLog.State {
      * @param onFailure hears why a write failed, after which the journal is closed
      */
     Journal(Scheduler scheduler, Disk disk, List<byte[]> batches, MemberId fresh, Consumer<String> onFailure) {
-        this.seat = fresh;
+        this.member = fresh;
         this.onFailure = onFailure;
         DurableLog.replay(batches, this::replay);
         runs.begin(fresh.id());
@@ -93,8 +93,8 @@ final class Journal implements RaftStore, DurableLog.State {
         log.close(done);
     }
 
-    MemberId seat() {
-        return seat;
+    MemberId member() {
+        return member;
     }
 
     @Nullable
@@ -122,7 +122,7 @@ final class Journal implements RaftStore, DurableLog.State {
 
     void adopt(BootstrapConfig adopted) {
         bootstrap = adopted;
-        voting = adopted.founders().contains(seat);
+        voting = adopted.founders().contains(member);
         log.compact();
         flush();
     }
@@ -132,7 +132,7 @@ final class Journal implements RaftStore, DurableLog.State {
         return new RestoredRaftState(
                 RaftCodec.MODELS
                         .createRaftEndpointPersistentStateBuilder()
-                        .setLocalEndpoint(seat)
+                        .setLocalEndpoint(member)
                         .setVoting(voting)
                         .build(),
                 RaftCodec.members(0, founders, founders),
@@ -161,9 +161,9 @@ final class Journal implements RaftStore, DurableLog.State {
     @Override
     public Disk.Batch snapshot() {
         ByteWriter out = new ByteWriter();
-        MemberId.write(seat, out.u8(SEAT));
+        MemberId.write(member, out.u8(MEMBER));
         if (bootstrap != null) {
-            bootstrap.write(out.u8(CHARTER));
+            bootstrap.write(out.u8(BOOTSTRAP));
         }
         writeTerm(out.u8(COPIED).bool(copied).u8(VOTING).bool(voting).u8(TERM));
         out.u8(SNAPSHOT).list(snapshot, RaftCodec::writeChunk);
@@ -201,7 +201,7 @@ final class Journal implements RaftStore, DurableLog.State {
 
     @Override
     public void persistAndFlushInitialGroupMembers(RaftGroupMembersView members) {
-        // They are the charter's founders.
+        // They are the founders in the bootstrap config.
         flush();
     }
 
@@ -269,8 +269,8 @@ final class Journal implements RaftStore, DurableLog.State {
 
     private void replay(ByteReader in, int tag) {
         switch (tag) {
-            case SEAT -> seat = MemberId.read(in);
-            case CHARTER -> bootstrap = BootstrapConfig.read(in);
+            case MEMBER -> member = MemberId.read(in);
+            case BOOTSTRAP -> bootstrap = BootstrapConfig.read(in);
             case VOTING -> voting = in.bool();
             case TERM -> {
                 term = RaftCodec.number(in);

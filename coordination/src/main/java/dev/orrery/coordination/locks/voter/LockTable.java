@@ -74,7 +74,7 @@ final class LockTable implements StateMachine {
         this.position = fenceFloor;
     }
 
-    /** That of the latest operation that was applied. */
+    /** The position of the latest operation that was applied. */
     long position() {
         return position;
     }
@@ -161,7 +161,7 @@ final class LockTable implements StateMachine {
         return byDue.isEmpty() ? Time.NEVER : byDue.first().dueAtMillis;
     }
 
-    /** Gives the host and the news for each lock that has passed to a waiting claim since the last call. */
+    /** For each lock that has passed to a waiting claim since the last call, gives the new holder and what to tell it. */
     void takeTurns(BiConsumer<String, LockOutcome> tell) {
         for (String lock : handedOver) {
             Map<Long, Entry> queue = locks.get(lock);

@@ -11,14 +11,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The runs that have written a voter's log, and how far it has heard that each other voter's log has come.
+ * The runs (from a start of the agent to its stop) that have written a voter's log, and how far it has heard that each other voter's log has come.
  *
  * <p>A voter tells others only of writes that are on its disk. So if another remembers a write that its log lacks, the
  * log is an old copy, or another copy has run since, and it may have forgotten a vote or an entry.
  */
 final class LogRuns {
     private static final int MAX_RUNS = 64;
-    private static final int MAX_SEATS = 32;
+    private static final int MAX_MEMBERS = 32;
 
     /** A point in the life of a log: a run's random id, and the count of writes by it and all runs before it. */
     record Mark(long run, long writes) {
@@ -64,19 +64,19 @@ final class LogRuns {
     }
 
     @Nullable
-    Mark heardFrom(long seat) {
-        return heard.get(seat);
+    Mark heardFrom(long member) {
+        return heard.get(member);
     }
 
-    /** Takes a seat's word for how far it is, unless that is in another run whose log lacks what was heard before. */
-    boolean hear(long seat, Mark mark, List<Mark> itsRuns) {
-        Mark known = heard.get(seat);
+    /** Records how far a member says that it is, unless it is in a new run whose log lacks a write that it told of before. */
+    boolean hear(long member, Mark mark, List<Mark> itsRuns) {
+        Mark known = heard.get(member);
         if (known != null && known.run != mark.run && !known.isWithin(itsRuns)) {
             return false;
         }
         if (known == null || known.run != mark.run || known.writes < mark.writes) {
-            remember(seat, mark);
-            unwritten.add(seat);
+            remember(member, mark);
+            unwritten.add(member);
         }
         return true;
     }
@@ -85,17 +85,18 @@ final class LogRuns {
     void write(ByteWriter out, boolean whole) {
         List<Mark> runs = new ArrayList<>(ends.subList(0, whole ? ends.size() - 1 : 0));
         runs.add(next());
-        List<Map.Entry<Long, Mark>> seats = heard.entrySet().stream()
-                .filter(seat -> whole || unwritten.contains(seat.getKey()))
+        List<Map.Entry<Long, Mark>> members = heard.entrySet().stream()
+                .filter(member -> whole || unwritten.contains(member.getKey()))
                 .toList();
-        out.list(runs, Mark::write).list(seats, (seat, to) -> seat.getValue().write(to.fixed64(seat.getKey())));
+        out.list(runs, Mark::write)
+                .list(members, (member, to) -> member.getValue().write(to.fixed64(member.getKey())));
         unwritten.clear();
     }
 
     void replay(ByteReader in) {
         in.list(Mark::read).forEach(this::reach);
         in.list(from -> Map.entry(from.fixed64(), Mark.read(from)))
-                .forEach(seat -> remember(seat.getKey(), seat.getValue()));
+                .forEach(member -> remember(member.getKey(), member.getValue()));
     }
 
     private Mark next() {
@@ -111,10 +112,10 @@ final class LogRuns {
         ends.add(mark);
     }
 
-    private void remember(long seat, Mark mark) {
-        heard.remove(seat);
-        heard.put(seat, mark);
-        if (heard.size() > MAX_SEATS) {
+    private void remember(long member, Mark mark) {
+        heard.remove(member);
+        heard.put(member, mark);
+        if (heard.size() > MAX_MEMBERS) {
             Long oldest = heard.keySet().iterator().next();
             heard.remove(oldest);
             unwritten.remove(oldest);

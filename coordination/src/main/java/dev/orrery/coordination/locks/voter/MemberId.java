@@ -8,8 +8,8 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * A voter with one particular log. Raft knows seats and not names, so a host that has lost its log, and with it the
- * memory of its votes, is a stranger to the others.
+ * A voter with one particular log. Raft tells its members apart by name and id. So a host that has lost its log,
+ * and with it the memory of its votes, gets a new id and is no longer a member.
  */
 record MemberId(String name, long id) implements RaftEndpoint {
     @Override
@@ -18,12 +18,12 @@ record MemberId(String name, long id) implements RaftEndpoint {
     }
 
     static void write(RaftEndpoint endpoint, ByteWriter out) {
-        MemberId seat = (MemberId) endpoint;
-        out.text(seat.name).fixed64(seat.id);
+        MemberId member = (MemberId) endpoint;
+        out.text(member.name).fixed64(member.id);
     }
 
     static void writeAll(Collection<RaftEndpoint> members, ByteWriter out) {
-        out.list(OddGroups.seats(members), MemberId::write);
+        out.list(OddGroups.realMembers(members), MemberId::write);
     }
 
     static MemberId read(ByteReader in) {
@@ -34,9 +34,9 @@ record MemberId(String name, long id) implements RaftEndpoint {
         return in.list(MemberId::read);
     }
 
-    static List<String> names(Collection<RaftEndpoint> seats) {
-        return OddGroups.seats(seats).stream()
-                .map(seat -> ((MemberId) seat).name)
+    static List<String> names(Collection<RaftEndpoint> members) {
+        return OddGroups.realMembers(members).stream()
+                .map(member -> ((MemberId) member).name)
                 .sorted()
                 .toList();
     }

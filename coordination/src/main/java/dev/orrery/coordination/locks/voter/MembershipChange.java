@@ -19,17 +19,17 @@ import java.util.random.RandomGenerator;
  * Gives one voter's place to another. Each request takes whatever step comes next, so a replacement
  * that a crash or an election cuts short is finished by asking again.
  *
- * <p>The old seat goes first, so that the majority never has to include the newcomer. Only a lone voter adds first.
+ * <p>The old member is removed first, so that the majority never has to include the newcomer. Only a lone voter adds the newcomer first.
  *
- * <p>A request changes the group only if it repeats a challenge, which lasts some seconds and serves for one change. So a
- * late copy does nothing.
+ * <p>A request changes the group only if it carries a challenge: a random number from an earlier reply, which is valid
+ * for some seconds and for one change. So a late copy of a request does nothing.
  */
 final class MembershipChange {
     private static final long CHALLENGE_MILLIS = 10_000;
 
     private final RaftNode raft;
     private final RaftLink link;
-    private final PeerDiscovery roll;
+    private final PeerDiscovery discovery;
     private final LogRuns runs;
     private final BootstrapConfig bootstrap;
     private final Time time;
@@ -41,7 +41,7 @@ final class MembershipChange {
     MembershipChange(
             RaftNode raft,
             RaftLink link,
-            PeerDiscovery roll,
+            PeerDiscovery discovery,
             LogRuns runs,
             BootstrapConfig bootstrap,
             Time time,
@@ -52,7 +52,7 @@ final class MembershipChange {
         this.random = random;
         this.raft = raft;
         this.link = link;
-        this.roll = roll;
+        this.discovery = discovery;
         this.runs = runs;
         this.bootstrap = bootstrap;
     }
@@ -63,7 +63,7 @@ final class MembershipChange {
         }
         String name = replace.successor();
         Collection<RaftEndpoint> members =
-                OddGroups.seats(raft.getEffectiveMembers().getMembers());
+                OddGroups.realMembers(raft.getEffectiveMembers().getMembers());
         int surplus = members.size() - bootstrap.founders().size();
         List<String> names = MemberId.names(members);
         if (!names.contains(replace.old()) && !names.contains(name) && surplus >= 0) {
@@ -73,10 +73,10 @@ final class MembershipChange {
         if (names.contains(replace.old()) && names.contains(name) && !name.equals(replace.old()) && surplus <= 0) {
             return new LockOutcome.Refused(CONFLICT, name + " is a voter already");
         }
-        roll.call(name, replace.id());
-        Presence successor = roll.answer(name);
+        discovery.ask(name, replace.id());
         // An answer from before this request may be from before the successor lost its log.
-        if (successor == null || successor.occasion() != replace.id()) {
+        VoterInfo successor = discovery.answer(name, replace.id());
+        if (successor == null) {
             return working(name + " does not answer as a voter: start it with its name in --voters");
         }
         if (raft.getStatus() != RaftNodeStatus.ACTIVE || replace.challenge() != challenge) {
@@ -85,21 +85,21 @@ final class MembershipChange {
         return step(replace.old(), successor, members, surplus);
     }
 
-    private LockOutcome step(String oldName, Presence successor, Collection<RaftEndpoint> members, int surplus) {
-        MemberId seat = successor.seat();
-        boolean admitted = members.contains(seat);
+    private LockOutcome step(String oldName, VoterInfo successor, Collection<RaftEndpoint> members, int surplus) {
+        MemberId newcomer = successor.member();
+        boolean admitted = members.contains(newcomer);
         RaftEndpoint old = members.stream()
-                .filter(member -> member.getId().equals(oldName) && !member.equals(seat))
+                .filter(member -> member.getId().equals(oldName) && !member.equals(newcomer))
                 .findFirst()
                 .orElse(null);
-        // A seat whose admission was undone by a change of leader has a log, but can be admitted again.
+        // A member whose admission was undone by a change of leader has a log, but can be admitted again.
         if (!admitted
-                && (successor.seated()
+                && (successor.admitted()
                         || (successor.bootstrap() != null && !bootstrap.equals(successor.bootstrap())))) {
-            return working(seat.name() + " has a log from an earlier membership: restart it without its locks.log");
+            return working(newcomer.name() + " has a log from an earlier membership: restart it without its locks.log");
         }
         if (admitted && !(successor.role().votes() && hasAccepted(successor))) {
-            return working(seat.name() + " has not caught up with the log");
+            return working(newcomer.name() + " has not caught up with the log");
         }
         if (old != null && members.size() > 1) {
             return remove(old, members);
@@ -107,16 +107,16 @@ final class MembershipChange {
         if (admitted) {
             return new LockOutcome.Done();
         }
-        if (old == null && (surplus >= 0 || MemberId.names(members).contains(seat.name()))) {
+        if (old == null && (surplus >= 0 || MemberId.names(members).contains(newcomer.name()))) {
             return new LockOutcome.Refused(NOT_FOUND, oldName + " is not a voter");
         }
-        return change(seat, MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER);
+        return change(newcomer, MembershipChangeMode.ADD_OR_PROMOTE_TO_FOLLOWER);
     }
 
     /** A voter on an old copy of its log believes that it votes until it is told otherwise. */
-    private boolean hasAccepted(Presence voter) {
-        LogRuns.Mark mark = runs.heardFrom(voter.seat().id());
-        return voter.seat().equals(raft.getLocalEndpoint()) || (mark != null && mark.run() == voter.run());
+    private boolean hasAccepted(VoterInfo voter) {
+        LogRuns.Mark mark = runs.heardFrom(voter.member().id());
+        return voter.member().equals(raft.getLocalEndpoint()) || (mark != null && mark.run() == voter.run());
     }
 
     private LockOutcome remove(RaftEndpoint old, Collection<RaftEndpoint> members) {
@@ -133,10 +133,10 @@ final class MembershipChange {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The next request sees whether it happened.
-    private LockOutcome change(RaftEndpoint seat, MembershipChangeMode mode) {
-        log.accept(
-                (mode == MembershipChangeMode.REMOVE_MEMBER ? "removes the voter " : "adds the voter ") + seat.getId());
-        raft.changeMembership(seat, mode, raft.getCommittedMembers().getLogIndex());
+    private LockOutcome change(RaftEndpoint member, MembershipChangeMode mode) {
+        log.accept((mode == MembershipChangeMode.REMOVE_MEMBER ? "removes the voter " : "adds the voter ")
+                + member.getId());
+        raft.changeMembership(member, mode, raft.getCommittedMembers().getLogIndex());
         renewChallenge();
         return working("the voters have not confirmed the change");
     }

@@ -30,14 +30,14 @@ final class OddGroups extends DefaultRaftModelFactory {
     }
 
     static List<RaftEndpoint> padded(Collection<RaftEndpoint> members) {
-        List<RaftEndpoint> padded = new ArrayList<>(seats(members));
+        List<RaftEndpoint> padded = new ArrayList<>(realMembers(members));
         if (padded.size() % 2 == 0) {
             padded.add(PLACEHOLDER);
         }
         return padded;
     }
 
-    static List<RaftEndpoint> seats(Collection<RaftEndpoint> members) {
+    static List<RaftEndpoint> realMembers(Collection<RaftEndpoint> members) {
         return members.stream().filter(MemberId.class::isInstance).toList();
     }
 

@@ -1,112 +1,107 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
-import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.services.Messenger;
-import dev.orrery.protocol.services.Platform;
-import java.util.List;
-import java.util.function.BooleanSupplier;
+import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Asks other voters for their {@link Presence}, answers them, and remembers recent answers. */
+/**
+ * Exchanges {@link VoterInfo} with other voters, and remembers their recent answers. It serves one {@link Journal}, so an
+ * answer is never older than that journal's member id.
+ */
 final class PeerDiscovery {
-    private static final String TOPIC = "locks.roll";
+    static final Rpc.Method EXCHANGE = new Rpc.Method("locks.voter", Rpc.Mode.DATAGRAM);
+
+    private static final long REPLY_MILLIS = 10_000;
     private static final long MEMORY_MILLIS = 3_000;
     private static final long VOUCH_MILLIS = 60_000;
     private static final long INQUIRY_MILLIS = 250;
     private static final int MAX_REMEMBERED = 64;
 
-    private final Platform platform;
-    private final Messenger posts;
-    private final Supplier<Journal> journal;
-    private final BooleanSupplier seated;
-    private final Supplier<List<String>> named;
-    private final Supplier<VoterStatus.Role> role;
-    private final ExpiringMap<String, Presence> answers;
+    private record Answer(VoterInfo info, long requestId) {}
+
+    private final Services services;
+    private final Journal journal;
+    private final Supplier<VoterInfo> self;
+    private final Consumer<VoterInfo> listener;
+    private final ExpiringMap<String, Answer> answers;
     private final ExpiringMap<String, Boolean> vouchedFor;
     private long inquiredAtMillis = Time.LONG_AGO;
 
-    PeerDiscovery(
-            Platform platform,
-            Supplier<Journal> journal,
-            BooleanSupplier seated,
-            Supplier<List<String>> named,
-            Supplier<VoterStatus.Role> role,
-            Consumer<Presence> listener) {
-        this.platform = platform;
-        this.posts = platform.posts();
+    /** @param listener hears what each believed voter says, in a question or an answer */
+    PeerDiscovery(Services services, Journal journal, Supplier<VoterInfo> self, Consumer<VoterInfo> listener) {
+        this.services = services;
         this.journal = journal;
-        this.seated = seated;
-        this.named = named;
-        this.role = role;
-        this.answers = new ExpiringMap<>(platform.time(), MEMORY_MILLIS, MAX_REMEMBERED);
-        this.vouchedFor = new ExpiringMap<>(platform.time(), VOUCH_MILLIS, MAX_REMEMBERED);
-        posts.handle(TOPIC, (sender, in) -> {
-            Presence presence = Presence.read(in);
-            if (!presence.seat().name().equals(sender)) {
-                throw new MalformedException(sender + " spoke for another voter");
-            }
-            platform.soon(() -> {
-                if (presence.answers() == journal.get().seat().id()) {
-                    answers.put(sender, presence);
-                }
-                if (believes(sender)) {
-                    presence.named().forEach(voter -> vouchedFor.put(voter, true));
-                    listener.accept(presence);
-                }
-                if (presence.answers() == 0) {
-                    byte[] answer = presence(presence.seat().id(), presence.occasion());
-                    journal.get().whenDurable(() -> posts.send(sender, TOPIC, answer));
-                }
-            });
-        });
+        this.self = self;
+        this.listener = listener;
+        this.answers = new ExpiringMap<>(services.scheduler().time(), MEMORY_MILLIS, MAX_REMEMBERED);
+        this.vouchedFor = new ExpiringMap<>(services.scheduler().time(), VOUCH_MILLIS, MAX_REMEMBERED);
     }
 
-    void call(String voter) {
-        call(voter, 0);
+    void serve(Rpc.Caller caller, VoterInfo theirs) {
+        heard(theirs);
+        VoterInfo own = self.get();
+        journal.whenDurable(() -> services.rpc().reply(caller, own::write));
     }
 
-    void call(String voter, long occasion) {
-        byte[] question = presence(0, occasion);
-        journal.get().whenDurable(() -> posts.request(voter, TOPIC, question));
+    /** Sends one question. Its callers ask again and again, since an answer is soon out of date. */
+    void ask(String voter) {
+        ask(voter, 0);
+    }
+
+    /** The same, on behalf of a client's request. */
+    void ask(String voter, long requestId) {
+        byte[] own = self.get().write(new ByteWriter()).toByteArray();
+        journal.whenDurable(() -> services.rpc()
+                .call(EXCHANGE, () -> own)
+                .onReply((sender, in) -> {
+                    VoterInfo theirs = VoterInfo.read(sender, in);
+                    services.scheduler().soon(() -> {
+                        answers.put(sender, new Answer(theirs, requestId));
+                        heard(theirs);
+                    });
+                })
+                .deadline(REPLY_MILLIS, () -> {})
+                .sendTo(voter));
     }
 
     /**
-     * Where names are proven, a host is a voter only if the operator, the log or another voter says so. One that is not
-     * known may have been admitted while this voter was away, so the others are asked.
+     * In a cluster with an authority, a host is a voter only if the operator, the log or another voter says so. One that
+     * is not known may have been admitted while this voter was away, so the others are asked.
      */
     boolean believes(String host) {
-        if (!platform.certified() || named.get().contains(host) || vouchedFor.get(host) != null) {
+        if (!services.signer().certified() || self.get().voters().contains(host) || vouchedFor.get(host) != null) {
             return true;
         }
-        if (platform.time().since(inquiredAtMillis) >= INQUIRY_MILLIS) {
-            inquiredAtMillis = platform.now();
-            named.get().forEach(this::call);
+        if (services.scheduler().time().since(inquiredAtMillis) >= INQUIRY_MILLIS) {
+            inquiredAtMillis = services.scheduler().now();
+            self.get().voters().forEach(this::ask);
         }
         return false;
     }
 
-    /** Null unless it has answered this seat lately. */
+    /** Null unless it has answered lately. */
     @Nullable
-    Presence answer(String voter) {
-        Presence answer = answers.get(voter);
-        return answer != null && answer.answers() == journal.get().seat().id() ? answer : null;
+    VoterInfo answer(String voter) {
+        Answer answer = answers.get(voter);
+        return answer == null ? null : answer.info;
     }
 
-    private byte[] presence(long answering, long occasion) {
-        return new Presence(
-                        journal.get().seat(),
-                        journal.get().runs().latest().run(),
-                        answering,
-                        occasion,
-                        role.get(),
-                        named.get(),
-                        seated.getAsBoolean(),
-                        journal.get().bootstrap())
-                .encode();
+    /** Null unless its latest answer was to a question that was asked on behalf of that request. */
+    @Nullable
+    VoterInfo answer(String voter, long requestId) {
+        Answer answer = answers.get(voter);
+        return answer == null || answer.requestId != requestId ? null : answer.info;
+    }
+
+    private void heard(VoterInfo theirs) {
+        if (believes(theirs.member().name())) {
+            theirs.voters().forEach(voter -> vouchedFor.put(voter, true));
+            listener.accept(theirs);
+        }
     }
 }

@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one seat sends another: a message of Raft's, if any, and what the two need to notice a copied log.
+ * What one member sends another: a message of Raft's, if any, and what the two need to notice a copied log.
  *
  * @param logEnd where the sender's log ends
  * @param mark how far the sender's disk has come
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 record PeerMessage(
         MemberId from,
         long group,
-        long toSeat,
+        long toMember,
         LogEnd logEnd,
         LogRuns.Mark mark,
         List<LogRuns.Mark> runs,
@@ -26,7 +26,7 @@ record PeerMessage(
     static final String TOPIC = "locks.raft";
 
     byte[] encode() {
-        ByteWriter out = new ByteWriter().fixed64(from.id()).fixed64(group).fixed64(toSeat);
+        ByteWriter out = new ByteWriter().fixed64(from.id()).fixed64(group).fixed64(toMember);
         mark.write(logEnd.write(out));
         out.list(runs, LogRuns.Mark::write).bool(heard != null);
         if (heard != null) {

@@ -13,25 +13,25 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Exchanges {@link PeerMessage}s with the other seats, and refuses those of a log that has gone back in time. */
+/** Exchanges {@link PeerMessage}s with the other members, and refuses those from a member whose log is an old copy. */
 final class Peers {
-    private final Messenger posts;
+    private final Messenger messenger;
     private final Journal journal;
     private final LogRuns runs;
     private final long group;
     private final Map<RaftEndpoint, LogRuns.Mark> told = new HashMap<>();
 
-    /** The seats that have accepted this run as the continuation of all that they have heard from this seat. */
+    /** The members that have accepted this run as the continuation of all that they have heard from this member. */
     private final Set<RaftEndpoint> accepting = new HashSet<>();
 
-    Peers(Messenger posts, Journal journal, long group) {
-        this.posts = posts;
+    Peers(Messenger messenger, Journal journal, long group) {
+        this.messenger = messenger;
         this.journal = journal;
         this.runs = journal.runs();
         this.group = group;
     }
 
-    /** Whether the sender remembers a write by this seat that this log lacks. */
+    /** Whether the sender remembers a write by this member that this log lacks. */
     boolean provesLogStale(PeerMessage message) {
         return message.heard() != null && !runs.contains(message.heard());
     }
@@ -50,18 +50,18 @@ final class Peers {
         return accepted;
     }
 
-    /** Those of the seats that have not accepted this run. */
-    List<RaftEndpoint> notAccepting(List<RaftEndpoint> seats) {
-        return seats.stream().filter(seat -> !accepting.contains(seat)).toList();
+    /** Those of the members that have not accepted this run. */
+    List<RaftEndpoint> notAccepting(List<RaftEndpoint> members) {
+        return members.stream().filter(member -> !accepting.contains(member)).toList();
     }
 
-    /** Tells each seat how far this log has come, if it may not know. Raft's followers never write to each other. */
-    void announce(List<RaftEndpoint> seats) {
-        told.keySet().retainAll(seats);
-        accepting.retainAll(seats);
-        for (RaftEndpoint seat : seats) {
-            if (!accepting.contains(seat) || !runs.latest().equals(told.get(seat))) {
-                send((MemberId) seat, null);
+    /** Tells each member how far this log has come, if it may not know. Raft's followers never write to each other. */
+    void announce(List<RaftEndpoint> members) {
+        told.keySet().retainAll(members);
+        accepting.retainAll(members);
+        for (RaftEndpoint member : members) {
+            if (!accepting.contains(member) || !runs.latest().equals(told.get(member))) {
+                send((MemberId) member, null);
             }
         }
     }
@@ -72,15 +72,15 @@ final class Peers {
         journal.whenDurable(() -> {
             List<LogRuns.Mark> all = accepting.contains(to) ? List.of() : runs.all();
             PeerMessage message = new PeerMessage(
-                    journal.seat(), group, to.id(), logEnd, runs.latest(), all, runs.heardFrom(to.id()), raft);
+                    journal.member(), group, to.id(), logEnd, runs.latest(), all, runs.heardFrom(to.id()), raft);
             told.put(to, message.mark());
             if (raft instanceof AppendEntriesRequest
                     || raft instanceof PreVoteRequest
                     || raft instanceof VoteRequest
                     || (raft == null && !all.isEmpty())) {
-                posts.request(to.name(), PeerMessage.TOPIC, message.encode());
+                messenger.request(to.name(), PeerMessage.TOPIC, message.encode());
             } else {
-                posts.send(to.name(), PeerMessage.TOPIC, message.encode());
+                messenger.send(to.name(), PeerMessage.TOPIC, message.encode());
             }
         });
     }

@@ -1,7 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
+import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.services.Platform;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesFailureResponse;
 import io.microraft.model.message.AppendEntriesRequest;
@@ -31,7 +31,7 @@ final class RaftLink implements Transport {
     private final Peers peers;
     private final Journal journal;
     private final Quarantine quarantine;
-    private final Platform platform;
+    private final Scheduler scheduler;
     private final Supplier<List<RaftEndpoint>> members;
     private final Consumer<RaftMessage> raft;
     private final OutsiderVotes outsiderVotes = new OutsiderVotes();
@@ -44,13 +44,13 @@ final class RaftLink implements Transport {
             Peers peers,
             Journal journal,
             Quarantine quarantine,
-            Platform platform,
+            Scheduler scheduler,
             Supplier<List<RaftEndpoint>> members,
             Consumer<RaftMessage> raft) {
         this.peers = peers;
         this.journal = journal;
         this.quarantine = quarantine;
-        this.platform = platform;
+        this.scheduler = scheduler;
         this.members = members;
         this.raft = raft;
     }
@@ -58,7 +58,7 @@ final class RaftLink implements Transport {
     /** @param logEnd where the sender's log ends */
     void receive(RaftMessage message, long logEnd) {
         RaftEndpoint sender = message.getSender();
-        heardAtMillis.put(sender, platform.now());
+        heardAtMillis.put(sender, scheduler.now());
         if (message instanceof AppendEntriesSuccessResponse success) {
             confirmed.merge(sender, success, BinaryOperator.maxBy(PROGRESS));
         } else if (message instanceof AppendEntriesFailureResponse refusal) {
@@ -72,7 +72,7 @@ final class RaftLink implements Transport {
             raft.accept(RaftCodec.newsOfTerm(sender, answer.getTerm()));
         }
         boolean vote = message instanceof PreVoteResponse || message instanceof VoteResponse;
-        if (vote && !members.get().contains(journal.seat())) {
+        if (vote && !members.get().contains(journal.member())) {
             outsiderVotes.admit(message, journal.term(), members.get()).forEach(raft);
         } else {
             raft.accept(message);
@@ -89,15 +89,15 @@ final class RaftLink implements Transport {
             return;
         }
         if (!(message instanceof AppendEntriesRequest append && isNeedless(target, append))) {
-            sentAtMillis.put(target, platform.now());
+            sentAtMillis.put(target, scheduler.now());
             peers.send(to, message);
         }
     }
 
     /** Whether it has spoken within the last second. */
     @Override
-    public boolean isReachable(RaftEndpoint seat) {
-        return platform.now() - heardAtMillis.getOrDefault(seat, Time.LONG_AGO) < 1_000;
+    public boolean isReachable(RaftEndpoint member) {
+        return scheduler.now() - heardAtMillis.getOrDefault(member, Time.LONG_AGO) < 1_000;
     }
 
     /**
@@ -124,11 +124,11 @@ final class RaftLink implements Transport {
         Long end = shortLogs.remove(target);
         if (end != null && previous > end && append.getLogEntries().isEmpty() && sequence != 0) {
             shortLogs.put(target, end);
-            platform.after(0, () -> shortLogs.remove(target));
+            scheduler.after(0, () -> shortLogs.remove(target));
             raft.accept(RaftCodec.notAppended(target, append.getTerm(), previous + 1, sequence));
             return true;
         }
         // It also announces each commit, which doubles the traffic and which no follower needs before the next message.
-        return sequence == 0 && platform.now() - sentAtMillis.getOrDefault(target, Time.LONG_AGO) < QUIET_MILLIS;
+        return sequence == 0 && scheduler.now() - sentAtMillis.getOrDefault(target, Time.LONG_AGO) < QUIET_MILLIS;
     }
 }

@@ -1,6 +1,7 @@
 package dev.orrery.coordination.locks.voter;
 
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Task;
 import io.microraft.executor.RaftNodeExecutor;
 import java.time.Clock;
 import java.time.Instant;
@@ -15,27 +16,30 @@ import java.util.concurrent.TimeUnit;
  */
 final class RaftTime extends Clock implements RaftNodeExecutor {
     /** Raft's milliseconds in each real one. */
-    private static final int TEMPO = 4;
+    private static final int SPEED_UP = 4;
 
     /** The shortest election, by Raft's clock. Nothing else that MicroRaft times in milliseconds is as long. */
-    static final long ELECTION_MILLIS = 500L * TEMPO;
+    static final long ELECTION_MILLIS = 500L * SPEED_UP;
 
     /** MicroRaft takes a heartbeat that it never got for one at time zero, which must be long past. */
     private static final long START_MILLIS = 1_000_000;
 
-    private final Platform platform;
+    private final Scheduler scheduler;
     private final Random random;
+    private final Task afterEach;
     private final long originMillis;
 
-    RaftTime(Platform platform, Random random) {
+    /** @param afterEach is woken by each of Raft's tasks */
+    RaftTime(Scheduler scheduler, Random random, Task afterEach) {
+        this.afterEach = afterEach;
         this.random = random;
-        this.platform = platform;
-        this.originMillis = platform.now();
+        this.scheduler = scheduler;
+        this.originMillis = scheduler.now();
     }
 
     @Override
     public long millis() {
-        return START_MILLIS + (platform.now() - originMillis) * TEMPO;
+        return START_MILLIS + (scheduler.now() - originMillis) * SPEED_UP;
     }
 
     @Override
@@ -55,12 +59,12 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
 
     @Override
     public void execute(Runnable task) {
-        platform.soon(task);
+        scheduler.soon(() -> run(task));
     }
 
     @Override
     public void submit(Runnable task) {
-        platform.soon(task);
+        execute(task);
     }
 
     /**
@@ -69,9 +73,15 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
      */
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
-        long millis = unit.toMillis(delay) / TEMPO;
+        long millis = unit.toMillis(delay) / SPEED_UP;
         boolean election = unit == TimeUnit.MILLISECONDS && delay >= ELECTION_MILLIS;
-        platform.after(
-                election ? millis + random.nextLong(2 * millis) : millis - random.nextLong(millis / 5 + 1), task);
+        scheduler.after(
+                election ? millis + random.nextLong(2 * millis) : millis - random.nextLong(millis / 5 + 1),
+                () -> run(task));
+    }
+
+    private void run(Runnable task) {
+        task.run();
+        afterEach.wake();
     }
 }

@@ -1,10 +1,12 @@
 package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.api.VoterStatus;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
-import dev.orrery.protocol.services.Platform;
+import dev.orrery.protocol.services.Services;
 import io.microraft.RaftConfig;
 import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
@@ -16,16 +18,16 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A voter that has a charter: it runs Raft over the table of locks, and serves requests while it leads. */
+/** A voter that has joined a group: it runs Raft over the table of locks, and serves requests while it leads. */
 final class Replica {
     private static final int HEARTBEATS_TO_ELECTION = 4;
     private static final int BATCH_ENTRIES = 256;
     private static final long ANNOUNCE_MILLIS = 1_000;
 
     private final BootstrapConfig bootstrap;
-    private final Platform platform;
+    private final Scheduler scheduler;
     private final Journal journal;
-    private final PeerDiscovery roll;
+    private final PeerDiscovery discovery;
     private final LockTable table;
     private final Peers peers;
     private final Quarantine quarantine;
@@ -36,22 +38,23 @@ final class Replica {
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
     Replica(
             BootstrapConfig bootstrap,
-            Platform platform,
+            Services services,
             Journal journal,
-            PeerDiscovery roll,
+            PeerDiscovery discovery,
+            Task afterRaft,
             int snapshotEntries,
             long seed,
             Consumer<String> log) {
         this.bootstrap = bootstrap;
         this.journal = journal;
-        this.platform = platform;
-        this.roll = roll;
-        this.table = new LockTable(bootstrap.fenceFloor(), snapshotEntries, platform.time());
-        this.peers = new Peers(platform.posts(), journal, bootstrap.group());
+        this.scheduler = services.scheduler();
+        this.discovery = discovery;
+        this.table = new LockTable(bootstrap.fenceFloor(), snapshotEntries, scheduler.time());
+        this.peers = new Peers(services.messenger(), journal, bootstrap.group());
         this.quarantine = new Quarantine(journal);
-        this.link = new RaftLink(peers, journal, quarantine, platform, this::members, this::handle);
+        this.link = new RaftLink(peers, journal, quarantine, scheduler, this::members, this::handle);
         Random random = new Random(seed);
-        RaftTime time = new RaftTime(platform, random);
+        RaftTime time = new RaftTime(scheduler, random, afterRaft);
         RaftConfig config = RaftConfig.newBuilder()
                 .setLeaderHeartbeatPeriodSecs(1)
                 .setLeaderHeartbeatTimeoutSecs(HEARTBEATS_TO_ELECTION)
@@ -74,9 +77,9 @@ final class Replica {
                 .setModelFactory(RaftCodec.MODELS)
                 .build();
         this.membershipChange =
-                new MembershipChange(raft, link, roll, journal.runs(), bootstrap, platform.time(), random, log);
+                new MembershipChange(raft, link, discovery, journal.runs(), bootstrap, scheduler.time(), random, log);
         raft.start();
-        platform.soon(this::announce);
+        scheduler.soon(this::announce);
     }
 
     /** False if the message proves that this log is an old copy. The replica must then be stopped. */
@@ -102,12 +105,12 @@ final class Replica {
     boolean leads() {
         return !hasStopped()
                 && !journal.isCopied()
-                && journal.seat().equals(raft.getTerm().getLeaderEndpoint());
+                && journal.member().equals(raft.getTerm().getLeaderEndpoint());
     }
 
     /** Whether its admission is known to have been committed. */
-    boolean wasSeated() {
-        return hasStopped() || raft.getCommittedMembers().getMembers().contains(journal.seat());
+    boolean wasAdmitted() {
+        return hasStopped() || raft.getCommittedMembers().getMembers().contains(journal.member());
     }
 
     VoterStatus.Role role() {
@@ -136,9 +139,10 @@ final class Replica {
         List<String> successors = role == VoterStatus.Role.STOPPED ? successors() : null;
         if (successors != null) {
             return new LockOutcome.Standing(
-                    role, "", successors, journal.seat().name() + " has been replaced as a voter");
+                    role, "", successors, journal.member().name() + " has been replaced as a voter");
         }
-        String leader = role.votes() && raft.getTerm().getLeaderEndpoint() instanceof MemberId seat ? seat.name() : "";
+        String leader =
+                role.votes() && raft.getTerm().getLeaderEndpoint() instanceof MemberId member ? member.name() : "";
         return new LockOutcome.Standing(role, leader, voters(), problem(role, leader));
     }
 
@@ -160,7 +164,7 @@ final class Replica {
         }
     }
 
-    /** Does a leader's unasked work, and returns when it has more. Raft may have tasks to run afterward. */
+    /** If it leads, tells waiters whose turn has come and expires leases. Returns when the next lease runs out. */
     @SuppressWarnings("FutureReturnValueIgnored")
     long lead(BiConsumer<String, LockOutcome> tell) {
         if (!leads()) {
@@ -172,7 +176,7 @@ final class Replica {
     }
 
     private String problem(VoterStatus.Role role, String leader) {
-        String name = journal.seat().name();
+        String name = journal.member().name();
         if (role == VoterStatus.Role.ABSTAINING) {
             return name + " runs on a copy of its data directory, whose log may be old, so it abstains until "
                     + endOfQuarantine();
@@ -201,17 +205,17 @@ final class Replica {
      * follower asks.
      */
     private @Nullable List<String> successors() {
-        if (journal.isVoting() && !raft.getEffectiveMembers().getMembers().contains(journal.seat())) {
+        if (journal.isVoting() && !raft.getEffectiveMembers().getMembers().contains(journal.member())) {
             return voters();
         }
         if (journal.isVoting() && raft.getTerm().getLeaderEndpoint() == null) {
             for (String voter : voters()) {
-                Presence answer = roll.answer(voter);
+                VoterInfo answer = discovery.answer(voter);
                 if (answer != null
                         && answer.role() == VoterStatus.Role.LEADER
                         && bootstrap.equals(answer.bootstrap())
-                        && !answer.named().contains(journal.seat().name())) {
-                    return answer.named();
+                        && !answer.voters().contains(journal.member().name())) {
+                    return answer.voters();
                 }
             }
         }
@@ -222,18 +226,20 @@ final class Replica {
         if (!hasStopped()) {
             peers.announce(others());
             if (raft.getTerm().getLeaderEndpoint() == null) {
-                MemberId.names(others()).forEach(roll::call);
+                MemberId.names(others()).forEach(discovery::ask);
             }
-            platform.after(ANNOUNCE_MILLIS, this::announce);
+            scheduler.after(ANNOUNCE_MILLIS, this::announce);
         }
     }
 
     private List<RaftEndpoint> members() {
-        return OddGroups.seats(raft.getEffectiveMembers().getMembers());
+        return OddGroups.realMembers(raft.getEffectiveMembers().getMembers());
     }
 
     private List<RaftEndpoint> others() {
-        return members().stream().filter(seat -> !seat.equals(journal.seat())).toList();
+        return members().stream()
+                .filter(member -> !member.equals(journal.member()))
+                .toList();
     }
 
     private void handle(RaftMessage message) {

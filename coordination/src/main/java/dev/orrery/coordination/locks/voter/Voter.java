@@ -6,18 +6,18 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.Scheduler;
+import dev.orrery.base.Step;
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import dev.orrery.base.Timer;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import dev.orrery.coordination.locks.wire.LockReply;
 import dev.orrery.coordination.locks.wire.LockRequest;
 import dev.orrery.coordination.locks.wire.Topics;
-import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.protocol.services.Messenger;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.Services;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -56,148 +56,154 @@ public final class Voter {
         }
     }
 
-    private final Node node;
+    private final Services services;
+    private final Scheduler scheduler;
+    private final String name;
     private final Disk disk;
-    private final Messenger posts;
-    private final Platform platform;
     private final Settings settings;
     private final SplittableRandom random;
     private final BiConsumer<Level, String> log;
-    private final PeerDiscovery roll;
+    private final Task task;
+
+    // These three are made anew when the log is discarded.
     private Journal journal;
-    private Founding founding;
+    private PeerDiscovery discovery;
+    private Bootstrap bootstrap;
+
     private @Nullable Replica replica;
     private @Nullable String failure;
-    private Timer alarm = Timer.NONE;
-    private long wakeAtMillis = Time.NEVER;
     private VoterStatus.Role loggedRole = VoterStatus.Role.STARTING;
 
     /** Throws {@link MalformedException} if the disk holds something that no voter wrote. */
-    public Voter(Node node, Settings settings, Disk disk, BiConsumer<Level, String> log) {
-        this.node = node;
+    public Voter(Services services, Settings settings, Disk disk, BiConsumer<Level, String> log) {
+        this.services = services;
+        this.scheduler = services.scheduler();
+        this.name = services.membership().self();
         this.disk = disk;
-        this.platform = node.platform();
-        this.posts = platform.posts();
         this.settings = settings;
         this.random = new SplittableRandom(settings.seed());
         this.log = log;
-        this.journal = newJournal(disk.recovered());
-        if (!journal.seat().name().equals(node.name())) {
+        this.task = scheduler.task(Step.FLUSH, this::afterChange);
+        open(disk.recovered());
+        if (!journal.member().name().equals(name)) {
             throw new OrreryException(
                     CONFLICT,
                     "the data directory has the log of the voter "
-                            + journal.seat().name() + ", and this agent is " + node.name()
+                            + journal.member().name() + ", and this agent is " + name
                             + ": use that --name, or another --data-dir");
         }
         if (settings.copied() && journal.bootstrap() == null) {
             journal.close(() -> {});
-            journal = newJournal(List.of());
+            open(List.of());
         } else if (settings.copied()) {
             journal.copied(true);
         }
-        this.roll = new PeerDiscovery(
-                platform,
-                () -> journal,
-                () -> replica != null && replica.wasSeated(),
-                this::voters,
-                this::role,
-                this::heard);
-        this.founding = newFounding();
-        platform.services().rpc().serve(Topics.REQUEST, (caller, in) -> {
+        listen();
+        BootstrapConfig stored = journal.bootstrap();
+        soon(stored == null ? this::startWithoutLog : () -> join(stored));
+    }
+
+    private void open(List<byte[]> batches) {
+        journal = new Journal(scheduler, disk, batches, new MemberId(name, random.nextLong() | 1), this::fail);
+        discovery = new PeerDiscovery(services, journal, this::info, this::heard);
+        bootstrap = new Bootstrap(services, discovery, settings, journal.member(), config -> {
+            journal.adopt(config);
+            join(config);
+        });
+    }
+
+    private void listen() {
+        services.rpc().serve(Topics.REQUEST, (caller, in) -> {
             LockRequest request = LockRequest.read(in);
-            platform.soon(() -> serve(caller, request));
+            soon(() -> serve(caller, request));
         });
-        posts.handle(PeerMessage.TOPIC, (sender, in) -> {
+        services.rpc().serve(PeerDiscovery.EXCHANGE, (caller, in) -> {
+            VoterInfo theirs = VoterInfo.read(caller.host(), in);
+            soon(() -> discovery.serve(caller, theirs));
+        });
+        services.messenger().handle(PeerMessage.TOPIC, (sender, in) -> {
             PeerMessage message = PeerMessage.read(sender, in);
-            platform.soon(() -> receive(message));
+            soon(() -> receive(message));
         });
-        platform.respond(Topics.SEARCH, (sender, in) -> {
-            platform.soon(() -> sendNews(sender, standing()));
+        services.broadcast().respond(Topics.SEARCH, (sender, in) -> {
+            soon(() -> sendNews(sender, standing()));
             return new byte[0];
         });
-        BootstrapConfig stored = journal.bootstrap();
-        platform.soon(stored == null ? this::startBlank : () -> join(stored));
-        platform.whenIdle(this::poll);
     }
 
-    private Journal newJournal(List<byte[]> batches) {
-        return new Journal(
-                platform.scheduler(), disk, batches, new MemberId(node.name(), random.nextLong() | 1), this::fail);
-    }
-
-    private Founding newFounding() {
-        return new Founding(node, roll, settings, journal.seat(), bootstrap -> {
-            journal.adopt(bootstrap);
-            join(bootstrap);
-        });
+    private void soon(Runnable action) {
+        scheduler.soon(action);
+        task.wake();
     }
 
     /** An old copy of a log is worse than none, so the voter carries on as one that has lost its log. */
     private void discardLog(Replica stale, String witness) {
         log.accept(
                 Level.WARNING,
-                node.name() + " discards its log, which is an old copy: " + witness + " has heard of later writes");
+                name + " discards its log, which is an old copy: " + witness + " has heard of later writes");
         stale.stop();
         replica = null;
         journal.close(() -> {
-            journal = newJournal(List.of());
-            founding = newFounding();
-            startBlank();
+            open(List.of());
+            startWithoutLog();
         });
     }
 
-    private void poll() {
-        long due = replica == null
+    /** Runs after each message and each task of Raft's, and when a lease runs out. */
+    private long afterChange() {
+        logChangeOfRole();
+        return replica == null
                 ? Time.NEVER
                 : replica.lead((host, turn) -> journal.whenDurable(() -> sendNews(host, turn)));
-        if (due < wakeAtMillis || wakeAtMillis <= platform.now()) {
-            alarm.cancel();
-            wakeAtMillis = due;
-            alarm = platform.at(due, () -> {});
-        }
-
-        logChangeOfRole();
     }
 
-    private List<String> voters() {
-        return replica == null ? settings.voters() : replica.voters();
+    private VoterInfo info() {
+        return new VoterInfo(
+                journal.member(),
+                journal.runs().latest().run(),
+                role(),
+                replica == null ? settings.voters() : replica.voters(),
+                replica != null && replica.wasAdmitted(),
+                journal.bootstrap());
     }
 
-    private void startBlank() {
-        founding.start();
-        platform.after(WARN_AFTER_MILLIS, () -> {
+    private void startWithoutLog() {
+        bootstrap.start();
+        scheduler.after(WARN_AFTER_MILLIS, () -> {
             if (role() == VoterStatus.Role.STARTING) {
                 log.accept(Level.WARNING, standing().problem());
             }
         });
     }
 
-    private void join(BootstrapConfig bootstrap) {
+    private void join(BootstrapConfig config) {
         if (failure == null) {
             replica = new Replica(
-                    bootstrap,
-                    platform,
+                    config,
+                    services,
                     journal,
-                    roll,
+                    discovery,
+                    task,
                     settings.snapshotEntries(),
                     random.nextLong(),
                     line -> log.accept(Level.INFO, line));
         }
     }
 
-    private void heard(Presence presence) {
+    private void heard(VoterInfo other) {
+        task.wake();
         if (journal.bootstrap() == null) {
-            founding.heard(presence);
+            bootstrap.heard(other);
         }
     }
 
     private void receive(PeerMessage message) {
         String sender = message.from().name();
-        if (message.toSeat() != journal.seat().id() || failure != null || !roll.believes(sender)) {
+        if (message.toMember() != journal.member().id() || failure != null || !discovery.believes(sender)) {
             return;
         }
         if (journal.bootstrap() == null) {
-            founding.admittedTo(message.group());
+            bootstrap.admittedTo(message.group());
         }
         if (replica != null && !replica.receive(message)) {
             discardLog(replica, sender);
@@ -207,11 +213,12 @@ public final class Voter {
     private void serve(Rpc.Caller caller, LockRequest request) {
         String sender = caller.host();
         if (request.operation() instanceof LockOperation.Replace replace
-                && !replace.isAllowed(platform.signer(), sender)) {
+                && !replace.isAllowed(services.signer(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
             send(caller, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));
         } else if (replica != null && replica.leads() && !(request.operation() instanceof LockOperation.Probe)) {
-            LockOperation operation = platform.certified() ? request.operation().by(sender) : request.operation();
+            LockOperation operation =
+                    services.signer().certified() ? request.operation().by(sender) : request.operation();
             Replica leader = replica;
             leader.serve(
                     operation,
@@ -226,7 +233,7 @@ public final class Voter {
         if (failure != null) {
             return VoterStatus.Role.STOPPED;
         }
-        return replica != null ? replica.role() : founding.role();
+        return replica != null ? replica.role() : bootstrap.role();
     }
 
     private LockOutcome.Standing standing() {
@@ -235,7 +242,7 @@ public final class Voter {
         }
         return replica != null
                 ? replica.standing()
-                : new LockOutcome.Standing(founding.role(), "", settings.voters(), founding.problem());
+                : new LockOutcome.Standing(bootstrap.role(), "", settings.voters(), bootstrap.problem());
     }
 
     private void sendWhenDurable(Rpc.Caller caller, LockReply reply) {
@@ -243,18 +250,19 @@ public final class Voter {
     }
 
     private void send(Rpc.Caller caller, LockReply reply) {
-        platform.services().rpc().reply(caller, reply::write);
+        services.rpc().reply(caller, reply::write);
     }
 
     private void sendNews(String host, LockOutcome news) {
         ByteWriter out = new ByteWriter();
         news.write(out);
-        posts.send(host, Topics.NEWS, out.toByteArray());
+        services.messenger().send(host, Topics.NEWS, out.toByteArray());
     }
 
     /** After a failed write nobody knows what the disk holds, so only a restart, which reads it, can go on. */
     private void fail(String error) {
-        failure = journal.seat().name() + " has stopped voting until it is restarted: " + error;
+        task.wake();
+        failure = journal.member().name() + " has stopped voting until it is restarted: " + error;
         if (replica != null) {
             replica.stop();
             replica = null;

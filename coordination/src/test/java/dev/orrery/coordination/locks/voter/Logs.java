@@ -14,7 +14,7 @@ public final class Logs {
     /** Whether one voter's log remembers a write by another that a copy of the other's log lacks. */
     public static boolean provesStale(List<byte[]> witness, List<byte[]> copy) {
         Journal old = open(copy);
-        LogRuns.Mark heard = open(witness).runs().heardFrom(old.seat().id());
+        LogRuns.Mark heard = open(witness).runs().heardFrom(old.member().id());
         return heard != null && !old.runs().contains(heard);
     }
 
@@ -31,26 +31,26 @@ public final class Logs {
     /** Sends what a follower answers to a late request of an earlier term that follows the end of its log. */
     public static void refuseLateRequest(Node node, List<byte[]> follower, List<byte[]> leader) {
         Journal from = open(follower);
-        refuse(node, from, open(leader).seat(), from.end(), 0);
+        refuse(node, from, open(leader).member(), from.end(), 0);
     }
 
     /** Sends what a follower answered to an early request that follows the end of its log, when that log was empty. */
     public static void refuseEarlyRequest(Node node, List<byte[]> follower, List<byte[]> leader) {
-        refuse(node, open(follower), open(leader).seat(), LogEnd.EMPTY, 1);
+        refuse(node, open(follower), open(leader).member(), LogEnd.EMPTY, 1);
     }
 
     private static void refuse(Node node, Journal from, MemberId to, LogEnd end, long sequence) {
         List<LogRuns.Mark> runs = from.runs().all();
         PeerMessage message = new PeerMessage(
-                from.seat(),
+                from.member(),
                 from.bootstrap().group(),
                 to.id(),
                 end,
                 runs.get(runs.size() - 2),
                 List.of(),
                 null,
-                RaftCodec.notAppended(from.seat(), from.term(), from.end().index() + 1, sequence));
-        node.platform().posts().send(to.name(), PeerMessage.TOPIC, message.encode());
+                RaftCodec.notAppended(from.member(), from.term(), from.end().index() + 1, sequence));
+        node.services().messenger().send(to.name(), PeerMessage.TOPIC, message.encode());
     }
 
     private static Journal open(List<byte[]> batches) {

@@ -1,8 +1,8 @@
 package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.api.VoterStatus;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.services.Messenger;
 import io.microraft.model.message.RaftMessage;
 import java.util.List;
 
@@ -10,33 +10,35 @@ import java.util.List;
 public final class Usurper {
     private Usurper() {}
 
-    /** Asks each voter for its seat, and sends it a heartbeat of a much later term. */
+    /** Asks a voter for its member id, and sends it a heartbeat of a much later term. */
     public static void depose(Node node, String voter) {
-        Messenger posts = node.platform().posts();
-        MemberId seat = new MemberId(node.name(), 1);
-        posts.handle("locks.roll", (sender, in) -> {
-            Presence presence = Presence.read(in);
-            RaftMessage heartbeat = RaftCodec.MODELS
-                    .createAppendEntriesRequestBuilder()
-                    .setGroupId(RaftCodec.GROUP)
-                    .setSender(seat)
-                    .setTerm(1_000)
-                    .setLogEntries(List.of())
-                    .build();
-            PeerMessage message = new PeerMessage(
-                    seat,
-                    presence.bootstrap().group(),
-                    presence.seat().id(),
-                    LogEnd.EMPTY,
-                    new LogRuns.Mark(1, 1),
-                    List.of(),
-                    null,
-                    heartbeat);
-            posts.send(sender, PeerMessage.TOPIC, message.encode());
-        });
-        posts.request(
-                voter,
-                "locks.roll",
-                new Presence(seat, 1, 0, 0, VoterStatus.Role.LEADER, List.of(node.name()), true, null).encode());
+        MemberId self = new MemberId(node.name(), 1);
+        VoterInfo claim = new VoterInfo(self, 1, VoterStatus.Role.LEADER, List.of(node.name()), true, null);
+        RaftMessage heartbeat = RaftCodec.MODELS
+                .createAppendEntriesRequestBuilder()
+                .setGroupId(RaftCodec.GROUP)
+                .setSender(self)
+                .setTerm(1_000)
+                .setLogEntries(List.of())
+                .build();
+        node.services()
+                .rpc()
+                .call(
+                        PeerDiscovery.EXCHANGE,
+                        () -> claim.write(new ByteWriter()).toByteArray())
+                .onReply((sender, in) -> {
+                    VoterInfo info = VoterInfo.read(sender, in);
+                    PeerMessage message = new PeerMessage(
+                            self,
+                            info.bootstrap().group(),
+                            info.member().id(),
+                            LogEnd.EMPTY,
+                            new LogRuns.Mark(1, 1),
+                            List.of(),
+                            null,
+                            heartbeat);
+                    node.services().messenger().send(sender, PeerMessage.TOPIC, message.encode());
+                })
+                .sendTo(voter);
     }
 }
