@@ -4,59 +4,27 @@ import static dev.orrery.agent.Cluster.assertRefused;
 import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.internal.AgentInternals;
-import dev.orrery.agent.internal.storage.ClusterStateFile;
 import dev.orrery.agent.internal.storage.DirectoryCheck;
 import dev.orrery.api.KeyReport;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.Role;
-import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
-import dev.orrery.protocol.transport.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HexFormat;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Stream;
-import org.awaitility.core.ConditionFactory;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A data directory is refused to another cluster or host, and to no other. */
 @Timeout(60)
-class ForeignDataDirectoryTest {
-    private static final String SQL = "SELECT count(*) FROM hosts";
-    private static final String MOVER = "127.0.0.1:7001";
-
-    private final Network network = Network.inMemory();
-    private final String key = Agent.newKey();
-    private final String nextKey = Agent.newKey();
-    private final String productionKey = Agent.newKey();
-    private final List<Agent> agents = new ArrayList<>();
-
-    @TempDir
-    Path directory;
-
-    @TempDir
-    Path elsewhere;
-
-    @AfterEach
-    void stop() {
-        agents.forEach(network::crash);
-    }
-
+class ForeignDataDirectoryTest extends DataDirectoryFixture {
     @ParameterizedTest
     @CsvSource({
         "orrery, true, true",
@@ -182,45 +150,6 @@ class ForeignDataDirectoryTest {
     }
 
     @Test
-    void aDirectoryThatNamesNoOwnerIsToldFromAnotherClustersByItsCatalogWhileItsPeersAreDown() throws IOException {
-        Agent staging = start(other("/staging", key));
-        join(mover(key), staging).close();
-        Agent newer = start(other("/newer", key).join(staging.address()));
-        assertJoins(newer);
-        staging.close();
-        Files.delete(directory.resolve("owner.state"));
-        Agent production = startProduction();
-
-        assertRefused(mover(productionKey).join(production.address())::start, CONFLICT, "another cluster");
-
-        assertIsUntouched(production);
-        assertJoins(start(mover(key).join(newer.address())));
-    }
-
-    @Test
-    void aDirectoryThatNamesNoOwnerIsTakenByASeedThatHasLostItsCatalog() throws IOException {
-        Agent staging = start(other("/staging", key));
-        join(mover(key), staging).close();
-        staging.close();
-        Files.delete(directory.resolve("owner.state"));
-        Agent diskless = start(other("/newer", key).bind("127.0.0.1:7002"));
-        diskless.awaitJoined(Duration.ofSeconds(20));
-
-        assertJoins(start(mover(key).join(diskless.address())));
-    }
-
-    @Test
-    void aDirectoryThatNamesNoOwnerWaitsIfItsPeersHaveAnotherClusterName() throws IOException {
-        join(mover(key), start(other("/staging", key))).close();
-        Files.delete(directory.resolve("owner.state"));
-
-        Agent moved = start(mover(key).cluster("other"));
-
-        assertThat(moved.problem().orElseThrow()).contains("a cluster with another name");
-        assertThat(directory.resolve("owner.state")).doesNotExist();
-    }
-
-    @Test
     void aStaleKeyFileAndAnotherAddressDoNoHarm() {
         Agent first = start(other("/first", key));
         Agent mover = join(mover(key), first);
@@ -310,17 +239,6 @@ class ForeignDataDirectoryTest {
     }
 
     @Test
-    void aDirectoryThatNamesNoOwnerWaitsForItsSeedIfItsPeersHaveAnotherKey() throws IOException {
-        join(mover(key), start(other("/staging", key))).close();
-        Files.delete(directory.resolve("owner.state"));
-
-        Agent moved = start(mover(productionKey).join("127.0.0.1:7002"));
-
-        assertThat(moved.problem().orElseThrow()).contains("has not been shown to belong", "different cluster key");
-        assertThat(directory.resolve("owner.state")).doesNotExist();
-    }
-
-    @Test
     void aForgottenKeyFoundsNoNewClusterOnOldData() {
         fill(mover(key));
 
@@ -402,23 +320,6 @@ class ForeignDataDirectoryTest {
     }
 
     @Test
-    void aDirectoryThatNamesNoOwnerIsTakenByItsClusterWhateverKeyItsFounderLeft() throws IOException {
-        Agent first = start(other("/first", key));
-        join(mover(key), first).close();
-        Files.delete(directory.resolve("owner.state"));
-        Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
-        Files.writeString(directory.resolve("api.token"), "secret");
-        Agent newer = start(other("/newer", key).join(first.address()));
-        newer.awaitJoined(Duration.ofSeconds(20));
-
-        Agent upgraded = start(mover(key).join(newer.address()));
-
-        soon().until(() -> upgraded.stats().hosts() == 3);
-        assertThat(directory.resolve("owner.state")).exists();
-        assertThat(directory.resolve("api.token")).hasContent("secret");
-    }
-
-    @Test
     void aFullDiskStopsNoStartAndTheOwnerIsWrittenBeforeAnyState() throws IOException {
         Path obstacle = Files.createDirectories(directory.resolve("owner.state.tmp/in-the-way"));
         Agent agent = start(mover(key));
@@ -429,94 +330,5 @@ class ForeignDataDirectoryTest {
         agent.install("m", SQL);
 
         assertThat(directory.resolve("owner.state")).exists();
-    }
-
-    private AgentBuilder mover(String givenKey) {
-        return unnamed(directory).name("/mover").bind(MOVER).key(givenKey);
-    }
-
-    private AgentBuilder unnamed(Path data) {
-        return Agent.builder().network(network).dataDir(data);
-    }
-
-    private AgentBuilder other(String name, String givenKey) {
-        return Agent.builder().network(network).name(name).key(givenKey);
-    }
-
-    private Agent start(AgentBuilder builder) {
-        Agent agent = builder.start();
-        agents.add(agent);
-        return agent;
-    }
-
-    /** Once it returns, the directory holds a query and a peer. */
-    private Agent join(AgentBuilder builder, Agent seed) {
-        Agent agent = start(builder.join(seed.address()));
-        agent.awaitJoined(Duration.ofSeconds(20));
-        soon().until(() -> seed.stats().hosts() == 2 && agent.stats().hosts() == 2);
-        agent.install("staging", SQL);
-        soon().until(() -> !ClusterStateFile.readState(directory.resolve("cluster.state"))
-                .peerCache()
-                .peers()
-                .isEmpty());
-        return agent;
-    }
-
-    private Agent startProduction() {
-        Agent production = start(other("/production", productionKey));
-        production.install("production", SQL);
-        return production;
-    }
-
-    private void assertIsUntouched(Agent production) {
-        assertThat(production.queries()).extracting(StandingQuery::name).containsExactly("production");
-        assertThat(production.stats().hosts()).isEqualTo(1);
-        assertThat(production.trust().keys().keys())
-                .extracting(KeyReport.Key::id)
-                .containsExactly(label(productionKey));
-    }
-
-    private void rotate(Agent agent) {
-        agent.trust().installKey(nextKey);
-        agent.trust().useKey(label(nextKey));
-        agent.trust().removeKey(label(key), true);
-    }
-
-    private static void fill(AgentBuilder builder) {
-        try (Agent agent = builder.start()) {
-            agent.install("staging", SQL);
-        }
-    }
-
-    private static void assertKeepsItsData(AgentBuilder builder) {
-        try (Agent agent = builder.start()) {
-            assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
-            assertThat(agent.query(SQL).failed())
-                    .as("an earlier name counts as failed")
-                    .isZero();
-        }
-    }
-
-    private static void assertJoins(Agent agent) {
-        soon().until(() -> agent.isJoined() && agent.stats().hosts() == 2);
-        assertThat(agent.queries()).extracting(StandingQuery::name).containsExactly("staging");
-    }
-
-    private static ConditionFactory soon() {
-        return await().pollInterval(Duration.ofMillis(5)).atMost(Duration.ofSeconds(30));
-    }
-
-    private static String label(String text) {
-        return ClusterKey.label(ClusterKey.parse(text).id());
-    }
-
-    private Map<String, String> contents() throws IOException {
-        Map<String, String> contents = new TreeMap<>();
-        try (Stream<Path> files = Files.list(directory)) {
-            for (Path file : files.toList()) {
-                contents.put(file.getFileName().toString(), HexFormat.of().formatHex(Files.readAllBytes(file)));
-            }
-        }
-        return contents;
     }
 }
