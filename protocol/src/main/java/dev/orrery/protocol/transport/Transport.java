@@ -62,14 +62,15 @@ public final class Transport {
         default @Nullable Status status() {
             return null;
         }
+
+        /** The ids of the entries in this host's catalog, which a {@link HandshakeProbe} may ask about. */
+        default List<Long> entryIds() {
+            return List.of();
+        }
     }
 
     /** @param address the one that this host advertises */
-    public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {
-        public Status(Address a, boolean j, List<Long> r) {
-            this(a, j, r, List.of());
-        }
-    }
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds) {}
 
     private final Time time;
     private final Listener listener;
