@@ -47,7 +47,6 @@ import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;
-import dev.orrery.protocol.services.Platform;
 import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.RequestQueue;
 import dev.orrery.protocol.services.Rpc;
@@ -182,10 +181,6 @@ public final class Node {
                     (query, zone) -> query(query, zone).thenApply(Reading::answer));
         }
         return services;
-    }
-
-    public Platform platform() {
-        return new Platform(services());
     }
 
     /** The cluster's keys and certificates. */

@@ -118,8 +118,8 @@ final class RaftClient {
         }
         if (news instanceof LockOutcome.Turn turn) {
             turns.accept(turn);
-        } else if (news instanceof LockOutcome.Standing standing) {
-            voters.heard(sender, standing);
+        } else if (news instanceof LockOutcome.Status report) {
+            voters.heard(sender, report);
             List.copyOf(calls).forEach(Call::redirect);
         }
     }
@@ -196,8 +196,8 @@ final class RaftClient {
             if (!calls.contains(this) || !voters.believes(voter)) {
                 return;
             }
-            if (reply.outcome() instanceof LockOutcome.Standing standing) {
-                voters.heard(voter, standing);
+            if (reply.outcome() instanceof LockOutcome.Status report) {
+                voters.heard(voter, report);
                 redirect();
             } else if (reply.sentAtMillis() > reportedAtMillis) {
                 voters.ledBy(voter);

@@ -12,7 +12,7 @@ final class Voters {
     private static final long MEMORY_MILLIS = 2_000;
     private static final int MAX_REMEMBERED = 64;
 
-    private final ExpiringMap<String, LockOutcome.Standing> standings;
+    private final ExpiringMap<String, LockOutcome.Status> reports;
     private final boolean namesAreProven;
     private final List<String> given;
     private List<String> names;
@@ -22,7 +22,7 @@ final class Voters {
         this.namesAreProven = namesAreProven;
         this.given = names;
         this.names = names;
-        this.standings = new ExpiringMap<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
+        this.reports = new ExpiringMap<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
     }
 
     List<String> names() {
@@ -43,22 +43,22 @@ final class Voters {
         leader = voter;
     }
 
-    void heard(String voter, LockOutcome.Standing standing) {
-        standings.put(voter, standing);
-        boolean led = !standing.leader().isEmpty();
+    void heard(String voter, LockOutcome.Status report) {
+        reports.put(voter, report);
+        boolean led = !report.leader().isEmpty();
         // A leader that has been replaced may be the only one that can name its successor.
-        boolean retired = standing.role() == VoterStatus.Role.STOPPED
-                && !standing.voters().contains(voter);
+        boolean retired =
+                report.role() == VoterStatus.Role.STOPPED && !report.voters().contains(voter);
         if (led || names.isEmpty() || (retired && names.contains(voter))) {
-            names = standing.voters();
+            names = report.voters();
         }
         if (led || voter.equals(leader)) {
-            leader = standing.leader();
+            leader = report.leader();
         }
     }
 
     void forget() {
-        names.forEach(standings::remove);
+        names.forEach(reports::remove);
     }
 
     List<VoterStatus> statuses() {
@@ -66,7 +66,7 @@ final class Voters {
     }
 
     long answering() {
-        return names.stream().filter(name -> standings.get(name) != null).count();
+        return names.stream().filter(name -> reports.get(name) != null).count();
     }
 
     String whyNoLock() {
@@ -90,9 +90,9 @@ final class Voters {
     }
 
     private VoterStatus status(String name) {
-        LockOutcome.Standing standing = standings.get(name);
-        return standing == null
+        LockOutcome.Status report = reports.get(name);
+        return report == null
                 ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, name + " does not answer")
-                : new VoterStatus(name, standing.role(), standing.problem());
+                : new VoterStatus(name, report.role(), report.problem());
     }
 }

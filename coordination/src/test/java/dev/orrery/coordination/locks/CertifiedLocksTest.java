@@ -82,7 +82,7 @@ class CertifiedLocksTest {
                                         LockRequest.read(in).reply(new LockOutcome.Place(1, TTL, true, caller.host()))
                                                 ::write));
         ByteWriter claim = new ByteWriter();
-        new LockOutcome.Standing(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
+        new LockOutcome.Status(VoterStatus.Role.LEADER, bad.name(), List.of(bad.name()), "").write(claim);
         services.messenger().send(ann.name(), Topics.NEWS, claim.toByteArray());
         new Impostor(bad.machine.node(), fleet.voters.get(1).name()).send(ann.name(), Topics.NEWS, claim.toByteArray());
         cluster.runFor(500);

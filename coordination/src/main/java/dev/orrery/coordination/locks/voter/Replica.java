@@ -134,16 +134,16 @@ final class Replica {
         return table.position();
     }
 
-    LockOutcome.Standing standing() {
+    LockOutcome.Status standing() {
         VoterStatus.Role role = role();
         List<String> successors = role == VoterStatus.Role.STOPPED ? successors() : null;
         if (successors != null) {
-            return new LockOutcome.Standing(
+            return new LockOutcome.Status(
                     role, "", successors, journal.member().name() + " has been replaced as a voter");
         }
         String leader =
                 role.votes() && raft.getTerm().getLeaderEndpoint() instanceof MemberId member ? member.name() : "";
-        return new LockOutcome.Standing(role, leader, voters(), problem(role, leader));
+        return new LockOutcome.Status(role, leader, voters(), problem(role, leader));
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")

@@ -236,13 +236,13 @@ public final class Voter {
         return replica != null ? replica.role() : bootstrap.role();
     }
 
-    private LockOutcome.Standing standing() {
+    private LockOutcome.Status standing() {
         if (failure != null) {
-            return new LockOutcome.Standing(VoterStatus.Role.STOPPED, "", settings.voters(), failure);
+            return new LockOutcome.Status(VoterStatus.Role.STOPPED, "", settings.voters(), failure);
         }
         return replica != null
                 ? replica.standing()
-                : new LockOutcome.Standing(bootstrap.role(), "", settings.voters(), bootstrap.problem());
+                : new LockOutcome.Status(bootstrap.role(), "", settings.voters(), bootstrap.problem());
     }
 
     private void sendWhenDurable(Rpc.Caller caller, LockReply reply) {

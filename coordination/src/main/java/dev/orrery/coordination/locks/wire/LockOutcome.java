@@ -28,7 +28,7 @@ public sealed interface LockOutcome {
                         in.bool());
             case 6 -> new Working(in.text(), in.fixed64());
             case 7 ->
-                new Standing(
+                new Status(
                         in.oneOf(List.of(VoterStatus.Role.values())), in.text(), in.list(Names::readHost), in.text());
             case 8 -> new Stale();
             default -> throw new MalformedException("unknown reply about a lock");
@@ -112,7 +112,7 @@ public sealed interface LockOutcome {
     }
 
     /** The answer to a probe, and to anything that only a leader can do. The leader and the problem may be empty. */
-    record Standing(VoterStatus.Role role, String leader, List<String> voters, String problem) implements LockOutcome {
+    record Status(VoterStatus.Role role, String leader, List<String> voters, String problem) implements LockOutcome {
         @Override
         public void write(ByteWriter out) {
             out.u8(7).varint(role.ordinal()).text(leader);

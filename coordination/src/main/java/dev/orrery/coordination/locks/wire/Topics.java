@@ -10,7 +10,7 @@ public final class Topics {
     /** A {@link LockOutcome} that a voter sends unasked: that a claim's turn has come, or the voter's own status. */
     public static final String NEWS = "locks.news";
 
-    /** Asked of every host. Only voters reply, and each also sends, as news, its {@link LockOutcome.Standing}. */
+    /** Asked of every host. Only voters reply, and each also sends, as news, its {@link LockOutcome.Status}. */
     public static final String SEARCH = "locks.search";
     /**
      * Asked of every host before voters found a group, with the floor that they propose for its fences. A host that has a
