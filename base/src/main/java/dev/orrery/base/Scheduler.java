@@ -58,10 +58,7 @@ public final class Scheduler {
         return task;
     }
 
-    /** Adds a task that needs no waking, because every turn runs it. */
-    public void everyTurn(Step step, LongSupplier work) {
-        task(step, work).everyTurn = true;
-    }
+    
 
     /** Runs the action in this turn, if it is running timers, or else in the next. */
     public void soon(Runnable action) {
@@ -99,7 +96,7 @@ public final class Scheduler {
     public long runTurn() {
         long now = now();
         for (Task task : tasks) {
-            if (task.dueAt <= now || task.everyTurn) {
+            if (task.dueAt <= now ) {
                 task.run();
             }
         }

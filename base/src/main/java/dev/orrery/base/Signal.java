@@ -4,18 +4,21 @@ import java.util.Arrays;
 
 /** Tells that something has changed. Listeners are called in the middle of the change, so they should only take note of it. */
 public final class Signal {
-    private static final Runnable[] NOBODY = {};
+    /** Hears the signal. */
+public interface Listener { void changed(); }
 
-    private Runnable[] listeners = NOBODY;
+private static final Listener[] NOBODY = {};
 
-    public void listen(Runnable listener) {
+    private Listener[] listeners = NOBODY;
+
+    public void listen(Listener listener) {
         listeners = Arrays.copyOf(listeners, listeners.length + 1);
         listeners[listeners.length - 1] = listener;
     }
 
     public void fire() {
-        for (Runnable listener : listeners) {
-            listener.run();
+        for (Listener listener : listeners) {
+            listener.changed();
         }
     }
 }

@@ -3,10 +3,10 @@ package dev.orrery.base;
 import java.util.function.LongSupplier;
 
 /** Work that recurs at one {@link Step} of a turn. It runs only when it has been woken, or at the time that it asked for. */
-public final class Task {
+public final class Task implements Signal.Listener {
     final Step step;
     long dueAt = Time.LONG_AGO;
-    boolean everyTurn;
+    
 
     private final LongSupplier work;
 
@@ -28,12 +28,14 @@ public final class Task {
     /** Has it woken whenever one of the signals fires. */
     public Task wokenBy(Signal... signals) {
         for (Signal signal : signals) {
-            signal.listen(this::wake);
+            signal.listen(this);
         }
         return this;
     }
 
-    void run() {
+    @Override public void changed() { wake(); }
+
+void run() {
         dueAt = Time.NEVER;
         wakeAt(work.getAsLong());
     }

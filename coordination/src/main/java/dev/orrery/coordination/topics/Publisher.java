@@ -92,7 +92,7 @@ public final class Publisher {
     private long hostsAlive;
     private long hostsFailed;
 
-    /** How many times hosts have come back. */
+    /** How many times hosts may have come back. */
     private long returns;
 
     public Publisher(Services services) {
@@ -163,7 +163,8 @@ public final class Publisher {
     private void noticeReturns() {
         long alive = streams.isEmpty() ? 0 : membership.countAlive();
         long failed = streams.isEmpty() ? 0 : membership.countFailed();
-        if (alive > hostsAlive || failed < hostsFailed) {
+        // One host may return as another goes, so any change counts.
+if (alive != hostsAlive || failed != hostsFailed) {
             returns++;
             streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
         }

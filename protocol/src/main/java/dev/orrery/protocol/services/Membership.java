@@ -17,12 +17,17 @@ import org.jspecify.annotations.Nullable;
 public final class Membership {
     private final NodeContext context;
     private final Overlay overlay;
-    private boolean left;
+    private long joinedAt = Time.NEVER;
+private boolean left;
 
     public Membership(NodeContext context, Overlay overlay) {
         this.context = context;
         this.overlay = overlay;
-    }
+overlay.changes().listen(() -> joinedAt = overlay.joined() ? Math.min(joinedAt, context.now()) : Time.NEVER);
+}
+
+/** Whether this host joined less than so long ago, and so may have missed what was said before. */
+boolean joinedWithin(long millis) { return joinedAt != Time.NEVER && context.time.since(joinedAt) < millis; }
 
     public String self() {
         return context.self.name();

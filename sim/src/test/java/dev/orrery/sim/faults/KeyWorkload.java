@@ -77,7 +77,9 @@ final class KeyWorkload implements Workload {
             case USE -> host.node().trust().useKey(key.id());
             case REMOVE -> host.node().trust().removeKey(key.id(), false);
         };
-        changes.add(new Change(taken, number, context.durability.track(host, Copies.Spread.EVERY_HOST, request)));
+        boolean repeat = changes.stream().anyMatch(change -> change.step == taken && change.key == number);
+Durability durability = context.durability;
+changes.add(new Change(taken, number, repeat ? durability.trackRepeat(host, Copies.Spread.EVERY_HOST, request) : durability.track(host, Copies.Spread.EVERY_HOST, request)));
         int rotation = next;
         context.submit(host, taken + " key " + number, request, report -> {
             if (step == taken && next == rotation) {
