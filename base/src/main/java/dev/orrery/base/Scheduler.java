@@ -58,8 +58,6 @@ public final class Scheduler {
         return task;
     }
 
-    
-
     /** Runs the action in this turn, if it is running timers, or else in the next. */
     public void soon(Runnable action) {
         ready.add(action);
@@ -96,7 +94,7 @@ public final class Scheduler {
     public long runTurn() {
         long now = now();
         for (Task task : tasks) {
-            if (task.dueAt <= now ) {
+            if (task.dueAt <= now) {
                 task.run();
             }
         }

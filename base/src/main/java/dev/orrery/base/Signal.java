@@ -5,9 +5,11 @@ import java.util.Arrays;
 /** Tells that something has changed. Listeners are called in the middle of the change, so they should only take note of it. */
 public final class Signal {
     /** Hears the signal. */
-public interface Listener { void changed(); }
+    public interface Listener {
+        void changed();
+    }
 
-private static final Listener[] NOBODY = {};
+    private static final Listener[] NOBODY = {};
 
     private Listener[] listeners = NOBODY;
 

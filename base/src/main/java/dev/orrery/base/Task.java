@@ -6,7 +6,6 @@ import java.util.function.LongSupplier;
 public final class Task implements Signal.Listener {
     final Step step;
     long dueAt = Time.LONG_AGO;
-    
 
     private final LongSupplier work;
 
@@ -33,9 +32,12 @@ public final class Task implements Signal.Listener {
         return this;
     }
 
-    @Override public void changed() { wake(); }
+    @Override
+    public void changed() {
+        wake();
+    }
 
-void run() {
+    void run() {
         dueAt = Time.NEVER;
         wakeAt(work.getAsLong());
     }

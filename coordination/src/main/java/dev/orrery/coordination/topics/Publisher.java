@@ -164,7 +164,7 @@ public final class Publisher {
         long alive = streams.isEmpty() ? 0 : membership.countAlive();
         long failed = streams.isEmpty() ? 0 : membership.countFailed();
         // One host may return as another goes, so any change counts.
-if (alive != hostsAlive || failed != hostsFailed) {
+        if (alive != hostsAlive || failed != hostsFailed) {
             returns++;
             streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
         }

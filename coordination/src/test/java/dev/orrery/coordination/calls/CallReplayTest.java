@@ -69,6 +69,23 @@ class CallReplayTest {
 
     @ParameterizedTest
     @EnumSource
+    void aClockThatLeapsAfterARestartDoesNotAdmitACallAgain(OverlayKind network) {
+        start(network, false);
+        Runnable repeat = recorded(1, 3_600_000, 0);
+        repeat.run();
+        company.start(callee.crash());
+        handle();
+        company.cluster.runFor(1_500);
+        callee.shiftClock(60_000);
+        company.cluster.runFor(3_000);
+        repeat.run();
+        company.cluster.runFor(2_000);
+        assertThat(runs).hasSize(1);
+        assertRuns();
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aFirstPacketThatComesHalfAMinuteLateRunsNothing(OverlayKind network) {
         start(network, false);
         assertRuns();

@@ -105,6 +105,7 @@ class LostMessagesTest {
     void aSubscriberWhoseAnnouncementWasLostIsToldWhatItMissedWithNoFurtherMessage(
             OverlayKind network, long mutedMillis) {
         company = new Company(network, 6);
+        company.cluster.runFor(10_000);
         company.cluster.links().block((from, to) -> from.equals(company.host(4)));
         Reader reader = new Reader();
         CompletableFuture<Void> ready = new CompletableFuture<>();
@@ -115,6 +116,20 @@ class LostMessagesTest {
         company.cluster.links().heal();
         company.cluster.runFor(60_000);
         assertThat(reader.got).containsExactly("lost 1 from /z0/h0");
+    }
+
+    @Test
+    void aPublisherThatHasJustRestartedReachesASubscriberWhoseRowHasNotSpread() {
+        company = new Company(OverlayKind.ZONES, 6);
+        company.cluster.runFor(10_000);
+        company.cluster.links().block((from, to) -> from.equals(company.host(4)));
+        Reader reader = new Reader();
+        company.at(4).subscribers().subscribe("news", reader, () -> {});
+        company.start(company.host(0).crash());
+        company.cluster.runUntil(company.host(0).peek()::joined, 1_000);
+        company.cluster.runFor(300);
+        publish("a", "");
+        assertThat(reader.got).containsExactly("a");
     }
 
     @Test

@@ -212,8 +212,11 @@ public final class Broadcast {
         @Override
         public boolean enters(LongFunction<Folded.@Nullable Part> states, Predicate<String> covers) {
             try {
-                // A host that has just joined missed the announcements of new members, whose rows may not show them yet.
-if (group.isEmpty() || membership.joinedWithin(NEW_MEMBER_MILLIS) || notices.read(SystemQuery.PRESENT, states.apply(SystemQuery.PRESENT.queryId()))
+                // A host that has just joined missed the announcements of new members, whose rows may not show them
+                // yet.
+                if (group.isEmpty()
+                        || membership.joinedWithin(NEW_MEMBER_MILLIS)
+                        || notices.read(SystemQuery.PRESENT, states.apply(SystemQuery.PRESENT.queryId()))
                                 .containsKey(group)) {
                     return true;
                 }

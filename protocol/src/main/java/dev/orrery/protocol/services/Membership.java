@@ -18,16 +18,18 @@ public final class Membership {
     private final NodeContext context;
     private final Overlay overlay;
     private long joinedAt = Time.NEVER;
-private boolean left;
+    private boolean left;
 
     public Membership(NodeContext context, Overlay overlay) {
         this.context = context;
         this.overlay = overlay;
-overlay.changes().listen(() -> joinedAt = overlay.joined() ? Math.min(joinedAt, context.now()) : Time.NEVER);
-}
+        overlay.changes().listen(() -> joinedAt = overlay.joined() ? Math.min(joinedAt, context.now()) : Time.NEVER);
+    }
 
-/** Whether this host joined less than so long ago, and so may have missed what was said before. */
-boolean joinedWithin(long millis) { return joinedAt != Time.NEVER && context.time.since(joinedAt) < millis; }
+    /** Whether this host joined less than so long ago, and so may have missed what was said before. */
+    boolean joinedWithin(long millis) {
+        return joinedAt != Time.NEVER && context.time.since(joinedAt) < millis;
+    }
 
     public String self() {
         return context.self.name();

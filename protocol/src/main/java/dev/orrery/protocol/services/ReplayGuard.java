@@ -40,7 +40,7 @@ final class ReplayGuard {
     private static final long REMEMBER_MILLIS = 30_000;
     private static final long ASK_AGAIN_MILLIS = 1_000;
     private static final long MIN_STALL_MILLIS = 100;
-private static final int MAX_CALLERS = 4_096;
+    private static final int MAX_CALLERS = 4_096;
     private static final long MAX_WAITING_BYTES = 16 << 20;
     private static final int WAITING_OVERHEAD_BYTES = 1_024;
 
@@ -114,19 +114,21 @@ private static final int MAX_CALLERS = 4_096;
     void start() {
         if (knownSinceMillis == Time.NEVER) {
             context.scheduler.soon(() -> knownSinceMillis = context.now());
-context.scheduler.onStall(this::discountStall);
-}
-}
+            context.scheduler.onStall(this::discountStall);
+        }
+    }
 
-/** A stall may be a leap of this host's clock, which must not make this run seem older than a call that an earlier run took. */
-private void discountStall(long millis) {
-if (millis < MIN_STALL_MILLIS || knownSinceMillis == Time.NEVER) { return; }
-knownSinceMillis += millis;
-for (CallerRun run : callers.values()) {
-run.knownSinceMillis += millis;
-run.admittedAtMillis += millis;
-}
-}
+    /** A stall may be a leap of this host's clock, which must not make this run seem older than a call that an earlier run took. */
+    private void discountStall(long millis) {
+        if (millis < MIN_STALL_MILLIS || knownSinceMillis == Time.NEVER) {
+            return;
+        }
+        knownSinceMillis += millis;
+        for (CallerRun run : callers.values()) {
+            run.knownSinceMillis += millis;
+            run.admittedAtMillis += millis;
+        }
+    }
 
     /** For a call that this host makes now. */
     CallStamp stamp(long id) {

@@ -200,10 +200,10 @@ final class Accounting {
         Node run = host.isRunning() ? host.peek() : null;
         boolean awake = run != null && !host.isPaused();
         if (run != known.run) {
-if (known.storesNothing) {
-// Its disk may still have those that left as members.
-seenOff.clear();
-}
+            if (known.storesNothing) {
+                // Its disk may still have those that left as members.
+                seenOff.clear();
+            }
             known.since.values().removeIf(at -> known.storesNothing || known.awakeMillis - at < STORE_MILLIS);
             known.run = run;
             known.roll = List.of();

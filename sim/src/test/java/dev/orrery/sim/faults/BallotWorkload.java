@@ -78,7 +78,9 @@ final class BallotWorkload implements Workload {
                 earlier.stream().anyMatch(ballot -> !ballot.choice.equals(choice) && mustCount(ballot, List.of(host)));
         RoundOptions terms = new RoundOptions(context.random.nextInt(2), RETENTION_MILLIS);
         CompletableFuture<Long> request = context.at(host).votes().vote(vote, choice, 1, terms);
-        Copies copies = earlier.stream().anyMatch(ballot -> ballot.choice.equals(choice)) ? context.durability.trackRepeat(host, Copies.Spread.TWO_HOSTS, request) : context.durability.track(host, Copies.Spread.TWO_HOSTS, request);
+        Copies copies = earlier.stream().anyMatch(ballot -> ballot.choice.equals(choice))
+                ? context.durability.trackRepeat(host, Copies.Spread.TWO_HOSTS, request)
+                : context.durability.track(host, Copies.Spread.TWO_HOSTS, request);
         ballots.add(new Ballot(vote, choice, copies, refusable, request));
         context.submit(host, "vote " + choice + " in " + vote, request, generation -> {
             context.require(generation == 1, () -> "the vote " + vote + " began generation " + generation);

@@ -49,13 +49,15 @@ final class Durability implements SimulatedCluster.Listener {
     }
 
     /** Follows a write that was made before. It changes nothing, so its host may rely on a second copy that is now out of reach. */
-Copies trackRepeat(SimulatedHost writer, Copies.Spread spread, CompletableFuture<?> request) {
-Copies copies = track(writer, spread, request);
-if (!isCalm()) { copies.writerWasAlone(); }
-return copies;
-}
+    Copies trackRepeat(SimulatedHost writer, Copies.Spread spread, CompletableFuture<?> request) {
+        Copies copies = track(writer, spread, request);
+        if (!isCalm()) {
+            copies.writerWasAlone();
+        }
+        return copies;
+    }
 
-/** Something has just gone wrong or been mended. */
+    /** Something has just gone wrong or been mended. */
     void disturb() {
         steadySince = Map.of();
     }

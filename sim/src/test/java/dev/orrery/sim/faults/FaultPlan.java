@@ -30,7 +30,10 @@ record FaultPlan(
         boolean everyFeature = random.nextInt(10) == 0;
         List<Feature> features = Stream.of(Feature.values())
                 .filter(feature -> certified || feature != Feature.REVOCATIONS)
-                .filter(feature -> everyFeature || feature == Feature.REVOCATIONS || random.nextInt(3) == 0 || (compacts && hasRemovals(feature)))
+                .filter(feature -> everyFeature
+                        || feature == Feature.REVOCATIONS
+                        || random.nextInt(3) == 0
+                        || (compacts && hasRemovals(feature)))
                 .toList();
         List<Harm> allowed =
                 Stream.of(Harm.values()).filter(harm -> slow || !harm.isSlow()).toList();

@@ -78,8 +78,13 @@ final class KeyWorkload implements Workload {
             case REMOVE -> host.node().trust().removeKey(key.id(), false);
         };
         boolean repeat = changes.stream().anyMatch(change -> change.step == taken && change.key == number);
-Durability durability = context.durability;
-changes.add(new Change(taken, number, repeat ? durability.trackRepeat(host, Copies.Spread.EVERY_HOST, request) : durability.track(host, Copies.Spread.EVERY_HOST, request)));
+        Durability durability = context.durability;
+        changes.add(new Change(
+                taken,
+                number,
+                repeat
+                        ? durability.trackRepeat(host, Copies.Spread.EVERY_HOST, request)
+                        : durability.track(host, Copies.Spread.EVERY_HOST, request)));
         int rotation = next;
         context.submit(host, taken + " key " + number, request, report -> {
             if (step == taken && next == rotation) {
