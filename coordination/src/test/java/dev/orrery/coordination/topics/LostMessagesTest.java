@@ -119,17 +119,20 @@ class LostMessagesTest {
     }
 
     @Test
-    void aPublisherThatHasJustRestartedReachesASubscriberWhoseRowHasNotSpread() {
+    void aHostThatHasJustRestartedSkipsNobodySinceItMissedTheAnnouncements() {
         company = new Company(OverlayKind.ZONES, 6);
-        company.cluster.runFor(10_000);
-        company.cluster.links().block((from, to) -> from.equals(company.host(4)));
-        Reader reader = new Reader();
-        company.at(4).subscribers().subscribe("news", reader, () -> {});
+        int[] batches = {0};
+        company.host(3).node().services().broadcast().respond("publish", (sender, in) -> {
+            batches[0]++;
+            return null;
+        });
         company.start(company.host(0).crash());
-        company.cluster.runUntil(company.host(0).peek()::joined, 1_000);
-        company.cluster.runFor(300);
+        company.cluster.runFor(3_000);
         publish("a", "");
-        assertThat(reader.got).containsExactly("a");
+        assertThat(batches[0]).isEqualTo(1);
+        company.cluster.runFor(10_000);
+        publish("b", "");
+        assertThat(batches[0]).isEqualTo(1);
     }
 
     @Test

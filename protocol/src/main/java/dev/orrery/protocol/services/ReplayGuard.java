@@ -39,7 +39,9 @@ final class ReplayGuard {
     private static final int MAX_REMEMBERED = 65_536;
     private static final long REMEMBER_MILLIS = 30_000;
     private static final long ASK_AGAIN_MILLIS = 1_000;
-    private static final long MIN_STALL_MILLIS = 100;
+    /** The longest that a node waits between turns, and so the most of a leap that does not show as a stall. */
+    private static final long MAX_SLEEP_MILLIS = 1_000;
+
     private static final int MAX_CALLERS = 4_096;
     private static final long MAX_WAITING_BYTES = 16 << 20;
     private static final int WAITING_OVERHEAD_BYTES = 1_024;
@@ -103,6 +105,7 @@ final class ReplayGuard {
     private final Map<String, Waiting> waiting = new HashMap<>(2);
     private final Set<Rpc.Caller> undecided = new HashSet<>(2);
     private long waitingBytes;
+    private long stalledAtMillis = Time.LONG_AGO;
     private long knownSinceMillis = Time.NEVER;
 
     ReplayGuard(NodeContext context, Rpc rpc) {
@@ -119,10 +122,13 @@ final class ReplayGuard {
     }
 
     /** A stall may be a leap of this host's clock, which must not make this run seem older than a call that an earlier run took. */
-    private void discountStall(long millis) {
-        if (millis < MIN_STALL_MILLIS || knownSinceMillis == Time.NEVER) {
+    private void discountStall(long lateMillis) {
+        if (lateMillis < MAX_SLEEP_MILLIS || knownSinceMillis == Time.NEVER) {
             return;
         }
+        long millis =
+                Math.min(lateMillis + MAX_SLEEP_MILLIS, context.now() - Math.max(knownSinceMillis, stalledAtMillis));
+        stalledAtMillis = context.now();
         knownSinceMillis += millis;
         for (CallerRun run : callers.values()) {
             run.knownSinceMillis += millis;
