@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -134,7 +135,10 @@ public final class Notices {
         try {
             return query.finish(states.state(query)).rows().stream()
                     .collect(Collectors.toUnmodifiableMap(
-                            row -> row.get(0).display(), row -> row.get(1).display()));
+                            row -> row.get(0).display(),
+                            row -> row.get(1).display(),
+                            // A peer can send keys that differ and yet read the same, such as 1 and '1'.
+                            BinaryOperator.minBy(String::compareTo)));
         } catch (SqlException | MalformedException e) {
             throw new OrreryException(
                     OrreryException.Kind.UNAVAILABLE,

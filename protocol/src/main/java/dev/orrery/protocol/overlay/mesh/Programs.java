@@ -119,7 +119,8 @@ final class Programs {
             if (context.now() >= rounds.dueAt()) {
                 try {
                     runRound();
-                } catch (RuntimeException | StackOverflowError | AssertionError e) {
+                } catch (Throwable e) {
+                    // The program is a user's code, and nothing that it throws may stop the node.
                     context.log.warn("program", "a round of the program " + program.id() + " failed: " + e);
                 }
             }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.base.MalformedException;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 
 /** Runs the rounds of one {@code fields} program: one each period, and extra ones when it is woken. */
@@ -59,11 +61,18 @@ final class Rounds<R> {
     /** Returns whether the export differs from that neighbour's last. Throws {@link MalformedException}. */
     boolean receive(Link link, byte[] bytes) {
         Received before = received.get(link.adjacency.agent);
-        Export export = before != null && Arrays.equals(before.bytes, bytes)
-                ? before.export
-                : engine.decode(NodeId.of(link.name()), bytes, encoding);
+        Export export = before != null && Arrays.equals(before.bytes, bytes) ? before.export : decode(link, bytes);
         received.put(link.adjacency.agent, new Received(bytes, export, link, context.now()));
         return before == null || !before.export.equals(export);
+    }
+
+    /** The encoding may run a user's readers, which can throw anything. */
+    private Export decode(Link link, byte[] bytes) {
+        try {
+            return engine.decode(NodeId.of(link.name()), bytes, encoding);
+        } catch (Throwable e) {
+            throw new MalformedException(Objects.requireNonNullElseGet(e.getMessage(), e::toString));
+        }
     }
 
     void forget(Link link) {

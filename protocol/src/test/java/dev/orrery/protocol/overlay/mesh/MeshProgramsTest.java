@@ -72,6 +72,31 @@ class MeshProgramsTest {
     }
 
     @Test
+    void whateverARoundThrowsIsLogged() {
+        runEverywhere(MeshProgram.of("broken", 1, round -> {
+            throw new NoClassDefFoundError("Missing");
+        }));
+        runEverywhere(MeshProgram.of("degree", 1, DEGREE));
+        mesh.cluster.runFor(3_000);
+        assertThat(mesh.host(0).log()).anyMatch(line -> line.contains("NoClassDefFoundError: Missing"));
+        assertThat(results.get(mesh.host(5))).isEqualTo(4);
+    }
+
+    @Test
+    void anExportThatTheUsersReaderFailsOnIsIgnored() {
+        Encoding encoding = Encoding.standard().with(Mark.class, (mark, out) -> out.text(mark.by()), in -> {
+            throw new IllegalStateException("cannot read");
+        });
+        runEverywhere(MeshProgram.of(
+                        "marks", 1, round -> round.neighbors("m", new Mark("x")).size())
+                .withEncoding(encoding));
+        mesh.cluster.runFor(3_000);
+        assertThat(mesh.host(0).log())
+                .anyMatch(line -> line.contains("ignored a message") && line.contains("cannot read"));
+        assertThat(results.get(mesh.host(5))).isEqualTo(0);
+    }
+
+    @Test
     void anotherVersionIsIgnoredAndReported() {
         run(mesh.host(0), MeshProgram.of("degree", 1, DEGREE));
         run(mesh.host(1), MeshProgram.of("degree", 2, DEGREE));
