@@ -12,6 +12,7 @@ import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
 import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.MessageType;
@@ -108,7 +109,10 @@ public final class Node {
                 : new MeshOverlay(context, config.mesh(), replica, handlers, stored.peerCache());
         context.dispatcher.otherwise(overlay);
         context.dispatcher.reportStatus(() -> new Transport.Status(
-                config.address(), overlay.joined(), replica.catalog().removedKeyIds()));
+                config.address(),
+                overlay.joined(),
+                replica.catalog().removedKeyIds(),
+                replica.catalog().entries().map(Entry::id).toList()));
 
         membership = new Membership(context, overlay);
         requests = new RequestQueue(context.scheduler, membership);
@@ -194,7 +198,7 @@ public final class Node {
         try {
             context.transport.receive(from, packet);
         } catch (MalformedException garbage) {
-            // Anyone can send it, so it earns no line in the log.
+            // Anyone can send it, so it is not logged.
         }
     }
 
@@ -363,7 +367,7 @@ public final class Node {
         return requests.open(done -> members.forget(name, done));
     }
 
-    /** Tells the others that this host is going, so that they do not count it as failed. The node is then spent. */
+    /** Tells the others that this host is going, so that they do not count it as failed. The node cannot be used again. */
     public CompletableFuture<Void> leave() {
         CompletableFuture<Void> done = new CompletableFuture<>();
         requests.force(() -> membership.leave(() -> {

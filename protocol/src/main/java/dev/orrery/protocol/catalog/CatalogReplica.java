@@ -37,7 +37,7 @@ public final class CatalogReplica {
         this.validator = new CatalogValidator(context);
         this.catalog = validator.restore(stored);
         applyKeyChanges();
-        context.dispatcher.reportEntryIds(() -> catalog.entries().map(Entry::id).toList());
+
         context.dispatcher.on(MessageType.CATALOG_DIGEST, this::receiveDigest);
         context.dispatcher.on(MessageType.CATALOG_NEWS, (from, in) -> learn(Catalog.News.read(in)));
     }

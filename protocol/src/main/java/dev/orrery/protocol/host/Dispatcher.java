@@ -8,7 +8,6 @@ import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Refusal;
 import dev.orrery.protocol.transport.Transport;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -40,7 +39,7 @@ public final class Dispatcher implements Transport.Listener {
     private final Map<MessageType, Handler> handlers = new EnumMap<>(MessageType.class);
     private Consumer<Peer> onAnyMessage = peer -> {};
     private Supplier<Transport.@Nullable Status> status = () -> null;
-    private Supplier<List<Long>> entryIds = List::of;
+
     private @Nullable Default overlay;
 
     Dispatcher(Environment environment, LamportClock clock, NodeLog log) {
@@ -65,10 +64,6 @@ public final class Dispatcher implements Transport.Listener {
     /** Sets what a {@link HandshakeProbe} is told of this host. */
     public void reportStatus(Supplier<Transport.@Nullable Status> source) {
         status = source;
-    }
-
-    public void reportEntryIds(Supplier<List<Long>> source) {
-        entryIds = source;
     }
 
     @Override
@@ -109,17 +104,12 @@ public final class Dispatcher implements Transport.Listener {
 
     @Override
     public void overflowed(Address to) {
-        log.warn("overflow", "dropped a message for " + to + ": too many are waiting to be sent");
+        log.warn("overflow", "dropped a message for " + to + ": it is too large, or too many are waiting to be sent");
     }
 
     @Override
     public Transport.@Nullable Status status() {
         return status.get();
-    }
-
-    @Override
-    public List<Long> entryIds() {
-        return entryIds.get();
     }
 
     private Default overlay() {

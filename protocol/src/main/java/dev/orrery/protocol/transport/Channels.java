@@ -282,15 +282,18 @@ final class Channels {
         if (asked == null || status == null) {
             return null;
         }
-        List<Long> entryIds = listener.entryIds();
+
         Stream<Long> known = Stream.of(
                         ring.stream().map(ClusterKey::id).toList(),
                         status.removedKeyIds(),
                         crypto.formerKeyIds(),
-                        entryIds)
+                        status.entryIds())
                 .flatMap(List::stream);
         return new PeerProfile(
-                        status.address(), status.joined(), PeerProfile.asksAboutAny(asked, known), !entryIds.isEmpty())
+                        status.address(),
+                        status.joined(),
+                        PeerProfile.asksAboutAny(asked, known),
+                        !status.entryIds().isEmpty())
                 .encode();
     }
 

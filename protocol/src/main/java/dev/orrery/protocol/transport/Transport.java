@@ -55,22 +55,22 @@ public final class Transport {
         /** A handshake with the address was answered by this host. Behind a load balancer, the next may not be. */
         void reachedSelf(Address address);
 
-        /** A message was dropped, because too many are waiting to be sent. */
+        /** A message was dropped, because it is too large or too many are waiting to be sent. */
         default void overflowed(Address to) {}
 
         /** Asked for when a {@link HandshakeProbe} wants a {@link PeerProfile}; null to give none. */
         default @Nullable Status status() {
             return null;
         }
-
-        /** The ids of the entries in this host's catalog, which a {@link HandshakeProbe} may ask about. */
-        default List<Long> entryIds() {
-            return List.of();
-        }
     }
 
-    /** @param address the one that this host advertises */
-    public record Status(Address address, boolean joined, List<Long> removedKeyIds) {}
+    /**
+     * What a {@link HandshakeProbe} may learn about this host.
+     *
+     * @param address the one that this host advertises
+     * @param entryIds the ids of the entries in its catalog
+     */
+    public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
 
     private final Time time;
     private final Listener listener;
@@ -119,12 +119,11 @@ public final class Transport {
         sendDatagram(to, message, true);
     }
 
-    /** Keeps trying until the peer has it or has been silent for some seconds. A full queue drops it, and says so. */
+    /** Keeps trying until the peer has it or has been silent for some seconds. One that is too large, or finds the queue full, is dropped and reported. */
     public void deliver(Address to, byte[] message, Runnable onReceived) {
-        if (message.length > MAX_MESSAGE_BYTES) {
-            throw new IllegalArgumentException("a message of " + message.length + " bytes is too large");
-        }
-        if (outgoing.size() < MAX_OUTGOING_MESSAGES && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
+        if (message.length <= MAX_MESSAGE_BYTES
+                && outgoing.size() < MAX_OUTGOING_MESSAGES
+                && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
             OutgoingMessage sending = new OutgoingMessage(nextId, to, message, onReceived, channels);
             outgoing.put(nextId++, sending);
             outgoingBytes += message.length;

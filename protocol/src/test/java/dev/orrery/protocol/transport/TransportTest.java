@@ -35,6 +35,7 @@ class TransportTest {
         final Transport transport;
         final List<byte[]> received = new ArrayList<>();
         final List<Refusal> refusals = new ArrayList<>();
+        final List<Address> dropped = new ArrayList<>();
 
         End(int port, String cluster, ClusterKey... ring) {
             time.advanceTo(0);
@@ -60,6 +61,11 @@ class TransportTest {
         @Override
         public void refused(Address by, Refusal reason) {
             refusals.add(reason);
+        }
+
+        @Override
+        public void overflowed(Address to) {
+            dropped.add(to);
         }
 
         @Override
@@ -156,6 +162,17 @@ class TransportTest {
         assertThat(everSent).hasSize(sentBeforePause + 1);
         run(1_000);
         assertThat(b.received).hasSize(1);
+    }
+
+    /** A host adds to the requests and replies that it relays, so a peer can make it build such a message. */
+    @Test
+    void aMessagePastTheLimitIsDroppedAndReported() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[Transport.MAX_MESSAGE_BYTES + 1]);
+        run(10);
+        assertThat(a.dropped).containsExactly(b.address);
+        assertThat(everSent).isEmpty();
     }
 
     @Test
