@@ -28,7 +28,7 @@ public final class Scheduler {
     private final NavigableSet<Entry> waiting = new TreeSet<>(SOONEST);
     private final List<LongConsumer> stallListeners = new ArrayList<>(1);
 
-    /** By step, and within one in the order of their making. */
+    /** Sorted by step, and within a step in the order that they were added. */
     private Task[] tasks = {};
 
     private final Task timers = task(Step.TIMERS, this::runTimers);
@@ -39,7 +39,7 @@ public final class Scheduler {
         return time;
     }
 
-    /** The time of the turn or packet in hand. Between them it is stale, so begin outside work with {@link #soon}. */
+    /** The time of the current turn or packet. It is stale between them, so outside callers start work with {@link #soon}. */
     public long now() {
         return time.now();
     }

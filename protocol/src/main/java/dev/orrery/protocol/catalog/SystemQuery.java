@@ -19,8 +19,8 @@ public enum SystemQuery {
         this.sql = sql;
     }
 
-    /** Whether a part with no cell for this query has nothing to say, rather than being missing. */
-    public static boolean isBoard(long queryId) {
+    /** Whether the id is of one of these. A host with no cell for such a query has no notices, and is not missing. */
+    public static boolean isSystem(long queryId) {
         return queryId == LEAST.queryId() || queryId == PRESENT.queryId();
     }
 

@@ -31,14 +31,14 @@ public final class Contact {
         this.rank = Hashes.of(name + "/rank");
     }
 
-    public static Contact signed(String name, Address address, Signer notary) {
-        return new Contact(name, address, notary.sign(PURPOSE, statement(name, address)));
+    public static Contact signed(String name, Address address, Signer signer) {
+        return new Contact(name, address, signer.sign(PURPOSE, statement(name, address)));
     }
 
     /** Whether the host, revoked since or not, signed this. */
-    public boolean isSigned(Signer notary) {
+    public boolean isSigned(Signer verifier) {
         if (!foundSigned) {
-            Certificate signer = notary.signer(PURPOSE, statement(name, address), proof);
+            Certificate signer = verifier.signer(PURPOSE, statement(name, address), proof);
             foundSigned = signer != null && Signer.isOf(signer, name);
         }
         return foundSigned;

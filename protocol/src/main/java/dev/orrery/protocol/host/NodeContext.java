@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.SplittableRandom;
 import org.jspecify.annotations.Nullable;
 
-/** This host, as every part of the protocol sees it: who it is, its clocks, and its way to the network. It has no state of its own. */
+/** This host, as every part of the protocol sees it: who it is, its clocks, and its way to the network.  */
 public final class NodeContext {
 
     public final NodeConfig config;

@@ -42,7 +42,7 @@ public final class ScatterGather {
      * Some hosts that this one has been asked to answer for.
      *
      * @param note goes back with the reply, to {@link Hop#checked}
-     * @param run throws {@link MalformedException}, before it asks anyone, if this host cannot run the request
+     * @param run throws {@link MalformedException}, and then never replies, if this host cannot run the request
      */
     public record Part(byte[] note, BiConsumer<Job, Consumer<Reply>> run) {}
 

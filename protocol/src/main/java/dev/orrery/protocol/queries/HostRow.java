@@ -119,7 +119,7 @@ public final class HostRow implements Host {
         subqueries.retain(newer);
         stale.keySet().removeIf(id -> newer.active(id) == null);
         for (Definition definition : newer.active()) {
-            if (cells.get(definition.queryId()) == null && !SystemQuery.isBoard(definition.queryId())) {
+            if (cells.get(definition.queryId()) == null && !SystemQuery.isSystem(definition.queryId())) {
                 stale.put(definition.queryId(), definition);
             }
         }
@@ -136,7 +136,7 @@ public final class HostRow implements Host {
 
     /** Brings one query's state up to date at once, so that a reader sees this host's own writes. */
     public void refresh(Definition definition) {
-        markStale();
+        markReadersStale();
         if (stale.containsKey(definition.queryId())) {
             liftNow(definition);
         }
@@ -157,7 +157,7 @@ public final class HostRow implements Host {
             return expiresAt;
         }
         if (lifts.solventAt(now) == now) {
-            markStale();
+            markReadersStale();
             if (!stale.isEmpty()) {
                 lifts.spend(1, now);
                 liftSome();
@@ -176,7 +176,8 @@ public final class HostRow implements Host {
         publish(lifted);
     }
 
-    private void markStale() {
+    /** Marks the queries that read a changed column. */
+    private void markReadersStale() {
         if (changedColumns.isEmpty()) {
             return;
         }

@@ -27,7 +27,7 @@ public final class MaxAgeCache {
 
     private record Key(long queryId, String zone) {}
 
-    /** @param tables their fingerprint when the hosts were asked; null if they do not hold the zone */
+    /** @param tables the fingerprint of this host's tables when the hosts were asked; null if they do not hold the zone */
     private record Asked(
             long atMillis, long writes, @Nullable Long tables, CompletableFuture<Reading> reading) {}
 

@@ -39,7 +39,7 @@ public final class QueryExecution {
     /** After this long no pass begins, so that the last is back before a caller gives up. */
     private static final long GIVE_UP_MILLIS = 19_000;
 
-    /** After so many beginnings, hosts that have only just started are left out. */
+    /** Once the call has begun this many times, hosts that have only just started are left out. */
     private static final int PATIENT_BEGINNINGS = 2;
 
     /** @param explain whether the answer is to describe the states, instead of finishing them */

@@ -9,7 +9,7 @@ import dev.orrery.sql.Result;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An answer that has been gathered but not yet computed. Decoding and finishing them is left to the thread that wants it. Thread-safe. */
+/** An answer that has been gathered but not yet computed. The thread that wants it decodes and finishes its states. Thread-safe. */
 public final class Reading {
     private final Supplier<Answer> finish;
     private final boolean local;

@@ -49,7 +49,7 @@ public final class StandingSubqueries {
         this.overlay = overlay;
     }
 
-    /** The results to lift a query with. One of several passes is followed from then on. */
+    /** The subquery results to lift a query with. If it has subqueries, they are kept up to date from then on. */
     Bindings bindings(Definition definition) {
         return definition.query().passes() == 1
                 ? Bindings.NONE

@@ -64,7 +64,7 @@ public final class RequestQueue {
         return open;
     }
 
-    /** Those that the actions queue wait for the next turn. */
+    /** An action that is queued by one of these waits for the next turn. */
     private long runQueued() {
         for (int left = queued.size(); left > 0; left--) {
             queued.remove().run();

@@ -160,7 +160,7 @@ final class SubtreeStates {
     /** A system query has no cell where no host has posted a notice. */
     private static @Nullable Cell side(Cells cells, long id) {
         Cell cell = cells.get(id);
-        return cell == null && SystemQuery.isBoard(id) ? EMPTY : cell;
+        return cell == null && SystemQuery.isSystem(id) ? EMPTY : cell;
     }
 
     private @Nullable Cell parentTotal(long id, @Nullable Cell outside, @Nullable Cell up) {

@@ -19,7 +19,7 @@ interface Branch {
         Folded folded = new Folded();
         for (Branch branch : branches) {
             Folded.Part states = branch.states(queryId);
-            if (states != null || !SystemQuery.isBoard(queryId)) {
+            if (states != null || !SystemQuery.isSystem(queryId)) {
                 folded.add(states, states == null ? branch.key().label() : "");
             }
         }
