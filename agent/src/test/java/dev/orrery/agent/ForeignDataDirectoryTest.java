@@ -137,6 +137,24 @@ class ForeignDataDirectoryTest extends DataDirectoryFixture {
     }
 
     @Test
+    void aCrashedAgentStopsAskingAboutAnUnusedKey() {
+        fill(mover(key).name("/crasher"));
+        Agent agent = start(mover(key).name("/crasher").key(nextKey));
+        assertThat(isRunning("orrery /crasher keys")).isTrue();
+
+        agent.runtime().loop.tell(node -> {
+            throw new IllegalStateException("a bug");
+        });
+
+        soon().until(() -> !isRunning("orrery /crasher keys"));
+    }
+
+    private static boolean isRunning(String threadName) {
+        return Thread.getAllStackTraces().keySet().stream()
+                .anyMatch(thread -> thread.getName().equals(threadName));
+    }
+
+    @Test
     void aReloadTakesNoOtherClustersKeyBesideItsOwn() {
         Agent mover = join(mover(key), start(other("/staging", key)));
         Agent production = startProduction();

@@ -230,10 +230,7 @@ public final class AgentRuntime {
         if (!loop.hasCrashed()) {
             feeds.stop();
         }
-        seeds.stop();
-        if (verifier != null) {
-            verifier.stop();
-        }
+        stopLookups();
         log.guard("closing the locks", locks::close);
         log.guard("closing the coordinator", coordination::close);
         tidyStorage();
@@ -259,7 +256,7 @@ public final class AgentRuntime {
 
     private void startThreads(boolean hasSeeds) {
         loop.onCrash(reason -> {
-            seeds.stop();
+            stopLookups();
             workers.execute(() -> stopped.completeExceptionally(reason));
         });
         if (verifier != null) {
@@ -277,6 +274,14 @@ public final class AgentRuntime {
             }
             loop.run();
         });
+    }
+
+    /** Ends the threads that resolve seeds and ask about unused keys. It takes no lock, so a crash may call it. */
+    private void stopLookups() {
+        seeds.stop();
+        if (verifier != null) {
+            verifier.stop();
+        }
     }
 
     /** Drops stored attributes that were overridden or have expired. Nobody asked for that, so a failure is only logged. */
