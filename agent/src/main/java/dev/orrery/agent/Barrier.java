@@ -96,8 +96,8 @@ public final class Barrier {
         long millis = Math.min(MonotonicClock.millis(timeout), RoundOptions.MAX_RETENTION_MILLIS);
         long beyond = Barriers.DEFAULT_RETENTION_MILLIS + Math.max(0, millis);
         long byDefault = beyond > RoundOptions.MAX_RETENTION_MILLIS ? Barriers.DEFAULT_RETENTION_MILLIS : beyond;
-        RoundOptions terms = new RoundOptions(
+        RoundOptions options = new RoundOptions(
                 generation, retention == null ? byDefault : MonotonicClock.millis(retention), lateMillis);
-        return coordination -> coordination.barriers().await(name, count, party, terms, millis);
+        return coordination -> coordination.barriers().await(name, count, party, options, millis);
     }
 }

@@ -17,34 +17,34 @@ import java.util.function.Function;
 public final class Vote {
     private final CoordinationService service;
     private final String name;
-    private final RoundOptions terms;
+    private final RoundOptions options;
     private final TallyRules tallyRules;
 
-    Vote(CoordinationService service, String name, RoundOptions terms, TallyRules tallyRules) {
+    Vote(CoordinationService service, String name, RoundOptions options, TallyRules tallyRules) {
         this.service = service;
         this.name = requireNonNull(name);
-        this.terms = terms;
+        this.options = options;
         this.tallyRules = tallyRules;
     }
 
     /** One use of the name. The default, 0, is the latest; for a ballot, the next if the latest has expired. */
     public Vote generation(long generation) {
-        return new Vote(service, name, new RoundOptions(generation, terms.retentionMillis()), tallyRules);
+        return new Vote(service, name, new RoundOptions(generation, options.retentionMillis()), tallyRules);
     }
 
     /** How long the generation is kept, if this host's ballot is its first. The default is a day. */
     public Vote retain(Duration time) {
-        return new Vote(service, name, new RoundOptions(terms.generation(), MonotonicClock.millis(time)), tallyRules);
+        return new Vote(service, name, new RoundOptions(options.generation(), MonotonicClock.millis(time)), tallyRules);
     }
 
     /** Makes a tally check every ballot's signature. That is refused in a cluster with no authority. */
     public Vote verified() {
-        return new Vote(service, name, terms, new TallyRules(true, tallyRules.maxWeight()));
+        return new Vote(service, name, options, new TallyRules(true, tallyRules.maxWeight()));
     }
 
     /** Makes a tally leave out heavier ballots, since a host chooses its own weight. The default, 0, is no limit. */
     public Vote maxWeight(long weight) {
-        return new Vote(service, name, terms, new TallyRules(tallyRules.verify(), weight));
+        return new Vote(service, name, options, new TallyRules(tallyRules.verify(), weight));
     }
 
     public long cast(String choice) {
@@ -54,7 +54,7 @@ public final class Vote {
     /** Returns the generation, once two hosts have stored the ballot. Repeating it is harmless; changing it is refused. */
     public long cast(String choice, long weight) {
         requireNonNull(choice);
-        return service.ask(coordination -> coordination.votes().vote(name, choice, weight, terms));
+        return service.ask(coordination -> coordination.votes().vote(name, choice, weight, options));
     }
 
     /** Asks every host for the ballots that it holds. */
@@ -74,6 +74,6 @@ public final class Vote {
     private Function<Coordination, CompletableFuture<VoteCount>> counting(Quorum quorum, Duration wait) {
         requireNonNull(quorum);
         long waitMillis = MonotonicClock.millis(wait);
-        return coordination -> coordination.votes().tally(name, terms.generation(), quorum, tallyRules, waitMillis);
+        return coordination -> coordination.votes().tally(name, options.generation(), quorum, tallyRules, waitMillis);
     }
 }

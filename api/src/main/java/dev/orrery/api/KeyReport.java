@@ -9,11 +9,6 @@ import java.util.List;
  * @param left hosts or zones that stopped cleanly, and have neither returned nor been forgotten
  */
 public record KeyReport(List<Key> keys, Coverage coverage, List<String> lagging, List<String> left) implements Covered {
-    /** Whether every host that the cluster knows of replied, and has this host's keys. */
-    public boolean isUnanimous() {
-        return lagging.isEmpty() && coverage.isComplete() && left.isEmpty();
-    }
-
     /**
      * @param id a fingerprint of the key, which is safe to show
      * @param installed how many hosts accept it

@@ -134,7 +134,7 @@ final class Replica {
         return table.position();
     }
 
-    LockOutcome.Status standing() {
+    LockOutcome.Status status() {
         VoterStatus.Role role = role();
         List<String> successors = role == VoterStatus.Role.STOPPED ? successors() : null;
         if (successors != null) {

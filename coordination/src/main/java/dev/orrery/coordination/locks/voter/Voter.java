@@ -126,7 +126,7 @@ public final class Voter {
             soon(() -> receive(message));
         });
         services.broadcast().respond(Topics.SEARCH, (sender, in) -> {
-            soon(() -> sendNews(sender, standing()));
+            soon(() -> sendNews(sender, status()));
             return new byte[0];
         });
     }
@@ -171,7 +171,7 @@ public final class Voter {
         bootstrap.start();
         scheduler.after(WARN_AFTER_MILLIS, () -> {
             if (role() == VoterStatus.Role.STARTING) {
-                log.accept(Level.WARNING, standing().problem());
+                log.accept(Level.WARNING, status().problem());
             }
         });
     }
@@ -225,7 +225,7 @@ public final class Voter {
                     request.seen(),
                     outcome -> sendWhenDurable(caller, request.reply(outcome, leader.position())));
         } else {
-            send(caller, request.reply(standing()));
+            send(caller, request.reply(status()));
         }
     }
 
@@ -236,12 +236,12 @@ public final class Voter {
         return replica != null ? replica.role() : bootstrap.role();
     }
 
-    private LockOutcome.Status standing() {
+    private LockOutcome.Status status() {
         if (failure != null) {
             return new LockOutcome.Status(VoterStatus.Role.STOPPED, "", settings.voters(), failure);
         }
         return replica != null
-                ? replica.standing()
+                ? replica.status()
                 : new LockOutcome.Status(bootstrap.role(), "", settings.voters(), bootstrap.problem());
     }
 
@@ -276,7 +276,7 @@ public final class Voter {
             if (role.votes()) {
                 log.accept(Level.INFO, role == VoterStatus.Role.LEADER ? "leads the voters" : "votes on locks");
             } else if (role != VoterStatus.Role.STARTING) {
-                log.accept(Level.WARNING, standing().problem());
+                log.accept(Level.WARNING, status().problem());
             }
         }
     }
