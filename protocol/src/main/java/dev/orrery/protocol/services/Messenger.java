@@ -36,7 +36,7 @@ public final class Messenger {
     private static final long BACK_OFF_AFTER_MILLIS = 5_000;
 
     private static final long MAX_BACK_OFF_MILLIS = 2_000;
-    private static final int MAX_ROUTED_TO_ONE = 64;
+    private static final int MAX_ROUTED_TO_ONE = 16;
     private static final int MAX_ROUTES = 4000;
 
     /** Is called on the node's thread. May throw {@link MalformedException}. */
@@ -122,9 +122,9 @@ public final class Messenger {
         Address peer = heard ? null : membership.addressOfPeer(to);
         Address address = peer == null && (invite || heard) ? route.address : peer;
         boolean fresh = heard || peer != null || context.time.since(route.introducedAt) < STALE_MILLIS;
-        Timer detour = context.scheduler.after(
-                address != null && fresh ? PATIENCE_MILLIS : 0,
-                () -> sendRouted(to, topic, payload, invite, unused -> {}));
+        Timer detour = address != null && fresh
+                ? context.scheduler.after(PATIENCE_MILLIS, () -> routeCopy(route, to, topic, payload))
+                : context.scheduler.after(0, () -> sendRouted(to, topic, payload, invite, unused -> {}));
         if (address != null) {
             context.transport.deliver(address, direct(to, topic, payload), fresh ? detour::cancel : () -> {});
         }
@@ -202,6 +202,14 @@ public final class Messenger {
             route.unansweredSince = Math.min(route.unansweredSince, context.now());
         } else if (route.address != null) {
             context.transport.send(route.address, message);
+        }
+    }
+
+    /** The transport is still repeating the direct message, and a few routed copies are enough to find a host that has moved. */
+    private void routeCopy(Route route, String to, String topic, byte[] payload) {
+        if (route.routedInFlight < MAX_ROUTED_TO_ONE) {
+            route.routedInFlight++;
+            sendRouted(to, topic, payload, routes.size() <= MAX_DIRECT_HOSTS, unused -> route.routedInFlight--);
         }
     }
 

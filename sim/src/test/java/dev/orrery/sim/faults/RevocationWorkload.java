@@ -39,7 +39,10 @@ final class RevocationWorkload implements Workload {
         }
         CompletableFuture<Void> request =
                 host.node().trust().revoke(Revocation.of(context.authority(), certificate, List.of()));
-        Copies copies = context.durability.track(host, Copies.Spread.EVERY_HOST, request);
+        Copies copies = attempts.stream()
+                        .anyMatch(earlier -> earlier.certificate.fingerprint().equals(certificate.fingerprint()))
+                ? context.durability.trackRepeat(host, Copies.Spread.EVERY_HOST, request)
+                : context.durability.track(host, Copies.Spread.EVERY_HOST, request);
         attempts.add(new Attempt(certificate, copies));
         Node node = host.peek();
         request.thenRun(() -> {
