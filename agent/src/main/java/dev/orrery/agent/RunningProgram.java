@@ -7,7 +7,6 @@ import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.fields.MeshProgram;
-import dev.orrery.fields.Program;
 import dev.orrery.fields.Sensor;
 import dev.orrery.protocol.overlay.mesh.ProgramRun;
 import java.util.Optional;
@@ -31,9 +30,9 @@ public final class RunningProgram<R> implements AutoCloseable {
                 log.guard("a listener of the program " + program.id(), () -> listener.accept(result));
             }
         });
-        MeshProgram<R> contained = containingErrors(program);
+
         this.loop = loop;
-        this.run = loop.call(node -> node.mesh().run(contained, result -> {
+        this.run = loop.call(node -> node.mesh().run(program, result -> {
             latest = result;
             results.offer(result);
         }));
@@ -55,26 +54,5 @@ public final class RunningProgram<R> implements AutoCloseable {
     public void close() {
         closed = true;
         loop.tell(node -> run.stop());
-    }
-
-    /** Turns whatever a round throws into an exception that the node logs, so that a user's bug cannot crash the agent. */
-    private static <R> MeshProgram<R> containingErrors(MeshProgram<R> given) {
-        Program<R> program = round -> {
-            try {
-                return given.program().run(round);
-            } catch (RuntimeException e) {
-                throw e;
-            } catch (Throwable e) {
-                throw new IllegalStateException(e);
-            }
-        };
-        return new MeshProgram<>(
-                given.id(),
-                given.version(),
-                program,
-                given.encoding(),
-                given.period(),
-                given.retention(),
-                given.reactive());
     }
 }

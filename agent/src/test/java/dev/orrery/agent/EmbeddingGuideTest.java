@@ -55,7 +55,7 @@ class EmbeddingGuideTest {
             agent.install("depth", "SELECT sum(queue_depth) AS total FROM hosts");
             Answer answer = agent.get("depth");
             if (answer.coverage().isComplete()) {
-                long total = (Long) answer.rows().get(0).get(0).toJava();
+                Long total = (Long) answer.rows().get(0).get(0).toJava(); // null if no host has one
                 out.println(total + " waiting on " + answer.hosts() + " hosts");
             }
 

@@ -73,8 +73,8 @@ public final class DirectoryCheck {
         }
         AgentIdentity before = stored.agentIdentity();
         if (!adopting && !before.cluster().equals(agentIdentity.cluster())) {
-            throw refusal(
-                    "belongs to the cluster " + before.cluster() + ", and this agent is of " + agentIdentity.cluster());
+            throw refusal("belongs to the cluster " + before.cluster() + ", but this agent was started for the cluster "
+                    + agentIdentity.cluster());
         }
         if (!before.host().equals(agentIdentity.host())) {
             checkNewName(before);
