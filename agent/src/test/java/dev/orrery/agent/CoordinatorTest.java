@@ -173,7 +173,7 @@ class CoordinatorTest {
         }
         for (int position : new int[] {0, 7, 13, 30}) {
             byte[] damaged = whole.clone();
-            damaged[position] ^= 2;
+            damaged[position] ^= 1;
             Files.write(file, damaged);
             Cluster.assertRefused(
                     builder::start, UNAVAILABLE, "ballots.log", position == 7 ? "format version 3" : "is corrupt");
