@@ -176,6 +176,18 @@ class MembershipTest {
                 .isZero();
     }
 
+    @Test
+    void aZoneThatEmptiedAndHasANewHostStillKnowsWhoLeftIt() {
+        Fleet fleet = Fleet.of(List.of("/a/seed", "/a/off", "/b/leaver"));
+        fleet.cluster.runFor(5_000);
+        fleet.host(1).crash();
+        stop(fleet, fleet.host(2));
+        fleet.start("/b/new");
+        fleet.cluster.runFor(10_000);
+        fleet.host(1).start();
+        assertFailedEverywhere(fleet, 0);
+    }
+
     @ParameterizedTest(name = "in a mesh: {0}")
     @ValueSource(booleans = {false, true})
     void whileCertificatesAreTurnedOnEachHalfCountsTheOtherAsFailed(boolean mesh) {

@@ -67,7 +67,7 @@ final class Accounting {
     /** How many hosts the fleet began with. */
     private int founders;
 
-    /** Once a zone too large for a sketch has lost track of its hosts, a newcomer can stand in for one of them. */
+    /** Once a zone too large for a sketch has lost track of its hosts, a newcomer, or a host that left and is back, can stand in for one of them. */
     private boolean goesByNumber;
 
     Accounting(SimulatedCluster cluster) {
@@ -192,7 +192,7 @@ final class Accounting {
     }
 
     private int standIns() {
-        return goesByNumber ? cluster.hosts().size() - founders : 0;
+        return goesByNumber ? cluster.hosts().size() - founders + returnedAt.size() : 0;
     }
 
     private Knowledge knowledgeOf(SimulatedHost host) {

@@ -50,10 +50,10 @@ final class BarrierWorkload implements Workload {
                 return;
             }
             passes++;
-if (host.diskError() != null) {
-// A waiter is told that it has passed before its own disk has the arrival.
-copies.wiped(host);
-}
+            if (host.diskError() != null) {
+                // A waiter is told that it has passed before its own disk has the arrival.
+                copies.wiped(host);
+            }
             context.require(
                     waitersAt(generation) >= count,
                     () -> "a barrier opened early: " + passage + " after " + waitersAt(generation) + " had arrived");

@@ -187,6 +187,11 @@ final class Issuer implements View.Listener {
                 dissemination.publish(table, next, issued.version.counter());
             }
         } else if (held == null || (mayTakeOver(own, held) && own.conflict == null)) {
+            if (held != null && held.version.status() == Row.Status.LEFT) {
+                // Unless the zone remembers who left it, a host with an old disk would count them as failed.
+                lostHosts.inherit(table, held, view.expiryOf(table, held));
+                head = view.ownHead(table);
+            }
             own.expectHandoverFrom(null);
             own.allStale = true;
             Cells start = held == null || held.head().members() != head.members() ? Cells.NONE : held.cells;
