@@ -182,7 +182,10 @@ class MembershipTest {
         fleet.cluster.runFor(5_000);
         fleet.host(1).crash();
         stop(fleet, fleet.host(2));
-        fleet.start("/b/new");
+        SimulatedHost newcomer =
+                fleet.cluster.add("/b/new").joinThrough(List.of()).start();
+        fleet.cluster.runFor(2_000);
+        newcomer.joinThrough(List.of(fleet.host(0).address()));
         fleet.cluster.runFor(10_000);
         fleet.host(1).start();
         assertFailedEverywhere(fleet, 0);
