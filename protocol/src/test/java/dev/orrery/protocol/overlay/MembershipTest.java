@@ -183,7 +183,7 @@ class MembershipTest {
         fleet.host(1).crash();
         stop(fleet, fleet.host(2));
         SimulatedHost newcomer =
-                fleet.cluster.add("/b/new").joinThrough(List.of()).start();
+                fleet.cluster.add("/b/new").set("v", 0).joinThrough(List.of()).start();
         fleet.cluster.runFor(2_000);
         newcomer.joinThrough(List.of(fleet.host(0).address()));
         fleet.cluster.runFor(10_000);

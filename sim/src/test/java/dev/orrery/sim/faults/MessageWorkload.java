@@ -146,8 +146,10 @@ final class MessageWorkload implements Workload {
         int last = source.sent - 1;
         source.publications.add(last);
         Headcount known = host.peek().headcount();
-        source.unaware =
-                known.alive() + known.failed() < context.cluster.running().size();
+        source.unaware = known.alive() + known.failed()
+                < context.cluster.hosts().stream()
+                        .filter(SimulatedHost::isRunning)
+                        .count();
         request.whenComplete((delivery, error) -> {
             if (error != null) {
                 IntStream.rangeClosed(last - messages + 1, last).forEach(source.refused::add);
