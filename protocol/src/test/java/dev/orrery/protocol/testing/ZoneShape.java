@@ -37,6 +37,7 @@ public final class ZoneShape implements Shape {
 
     @Override
     public int idleBytesPerSecond() {
-        return 600;
+        // Heartbeats in each table, and handshakes with certificates for hosts that stay failed.
+return 800;
     }
 }

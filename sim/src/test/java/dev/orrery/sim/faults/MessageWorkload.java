@@ -53,7 +53,8 @@ final class MessageWorkload implements Workload {
     private final List<Source> sources = new ArrayList<>();
     private final Map<SimulatedHost, Source> publishers = new HashMap<>();
     private final Map<String, Subscription> subscriptions = new HashMap<>();
-    private final List<Receipt> receipts = new ArrayList<>();
+    private final Set<SimulatedHost> left = new HashSet<>();
+private final List<Receipt> receipts = new ArrayList<>();
 
     /** A corrupted row can hide a subscriber from a publisher, who then has nothing to follow up. */
     private boolean corrupted;
@@ -75,7 +76,10 @@ final class MessageWorkload implements Workload {
     }
 
     @Override
-    public void started(SimulatedHost host) {
+    public void leaving(SimulatedHost host) { left.add(host); }
+
+@Override public void started(SimulatedHost host) {
+left.remove(host);
         publishers.remove(host);
         subscriptions.remove(host.name());
     }
@@ -147,9 +151,7 @@ final class MessageWorkload implements Workload {
         source.publications.add(last);
         Headcount known = host.peek().headcount();
         source.unaware = known.alive() + known.failed()
-                < context.cluster.hosts().stream()
-                        .filter(SimulatedHost::isRunning)
-                        .count();
+                < context.cluster.hosts().size() - left.size();
         request.whenComplete((delivery, error) -> {
             if (error != null) {
                 IntStream.rangeClosed(last - messages + 1, last).forEach(source.refused::add);
