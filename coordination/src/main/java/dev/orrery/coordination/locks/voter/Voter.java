@@ -126,7 +126,8 @@ public final class Voter {
             soon(() -> receive(message));
         });
         services.broadcast().respond(Topics.SEARCH, (sender, in) -> {
-            soon(() -> sendNews(sender, status()));
+            // Nothing else would show that the way to a searcher is stale, as it is after the searcher has restarted.
+soon(() -> services.messenger().deliver(sender, Topics.NEWS, encode(status())));
             return new byte[0];
         });
     }
@@ -254,10 +255,14 @@ public final class Voter {
     }
 
     private void sendNews(String host, LockOutcome news) {
-        ByteWriter out = new ByteWriter();
-        news.write(out);
-        services.messenger().send(host, Topics.NEWS, out.toByteArray());
-    }
+        services.messenger().send(host, Topics.NEWS, encode(news));
+}
+
+private static byte[] encode(LockOutcome news) {
+ByteWriter out = new ByteWriter();
+news.write(out);
+return out.toByteArray();
+}
 
     /** After a failed write nobody knows what the disk holds, so only a restart, which reads it, can go on. */
     private void fail(String error) {
