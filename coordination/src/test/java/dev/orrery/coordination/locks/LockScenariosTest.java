@@ -305,6 +305,22 @@ class LockScenariosTest {
     }
 
     @Test
+    void aHostThatWasNotToldTheVotersFindsThemAgainAfterARestart() {
+        LockFleet wide = LockFleet.started(3, 1, 11);
+        for (LockFleet.Host host : wide.hosts.subList(1, wide.hosts.size())) {
+            host.named = List.of();
+            long fence = 0;
+            for (int run = 0; run < 2; run++) {
+                host.start();
+                wide.cluster.runFor(5_000);
+                long next = host.touch("job");
+                assertThat(next).isGreaterThan(fence);
+                fence = next;
+            }
+        }
+    }
+
+    @Test
     void aVoterWithAListOfItsOwnDoesNotFoundASecondGroup() {
         bob.named = List.of(bob.name());
         bob.start();

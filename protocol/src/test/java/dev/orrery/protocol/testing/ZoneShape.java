@@ -38,6 +38,6 @@ public final class ZoneShape implements Shape {
     @Override
     public int idleBytesPerSecond() {
         // Heartbeats in each table, and handshakes with certificates for hosts that stay failed.
-return 800;
+        return 800;
     }
 }

@@ -54,7 +54,7 @@ final class MessageWorkload implements Workload {
     private final Map<SimulatedHost, Source> publishers = new HashMap<>();
     private final Map<String, Subscription> subscriptions = new HashMap<>();
     private final Set<SimulatedHost> left = new HashSet<>();
-private final List<Receipt> receipts = new ArrayList<>();
+    private final List<Receipt> receipts = new ArrayList<>();
 
     /** A corrupted row can hide a subscriber from a publisher, who then has nothing to follow up. */
     private boolean corrupted;
@@ -76,10 +76,13 @@ private final List<Receipt> receipts = new ArrayList<>();
     }
 
     @Override
-    public void leaving(SimulatedHost host) { left.add(host); }
+    public void leaving(SimulatedHost host) {
+        left.add(host);
+    }
 
-@Override public void started(SimulatedHost host) {
-left.remove(host);
+    @Override
+    public void started(SimulatedHost host) {
+        left.remove(host);
         publishers.remove(host);
         subscriptions.remove(host.name());
     }
@@ -103,7 +106,7 @@ left.remove(host);
                 last -> context.counts.count(Check.MESSAGE_IN_ORDER, source.heard.contains(last))));
         for (SimulatedHost host : group) {
             Subscription subscription = subscriptions.get(host.name());
-            if (subscription != null && !corrupted) {
+            if (subscription != null && !subscription.unaware && !corrupted) {
                 group.stream()
                         .map(publishers::get)
                         .filter(source -> source != null && !source.unaware)
@@ -129,6 +132,12 @@ left.remove(host);
         }
     }
 
+    /** Whether some host is unknown to this one, as after it has lost its disk. */
+    private boolean knowsTooFew(SimulatedHost host) {
+        Headcount known = host.peek().headcount();
+        return known.alive() + known.failed() < context.cluster.hosts().size() - left.size();
+    }
+
     private void subscribe(SimulatedHost host) {
         context.note(host + ": subscribe");
         Subscription subscription = new Subscription(host);
@@ -149,9 +158,7 @@ left.remove(host);
         source.sent += messages;
         int last = source.sent - 1;
         source.publications.add(last);
-        Headcount known = host.peek().headcount();
-        source.unaware = known.alive() + known.failed()
-                < context.cluster.hosts().size() - left.size();
+        source.unaware = knowsTooFew(host);
         request.whenComplete((delivery, error) -> {
             if (error != null) {
                 IntStream.rangeClosed(last - messages + 1, last).forEach(source.refused::add);
@@ -178,11 +185,15 @@ left.remove(host);
         /** How many messages each source had sent when this became ready; null until then. */
         private Map<Source, Integer> sentBefore;
 
+        /** Whether its announcement may have missed hosts that it did not know of. */
+        boolean unaware;
+
         Subscription(SimulatedHost host) {
             this.host = host;
         }
 
         void ready() {
+            unaware = !host.isRunning() || knowsTooFew(host);
             sentBefore = new HashMap<>();
             sources.forEach(source -> sentBefore.put(source, source.sent));
         }

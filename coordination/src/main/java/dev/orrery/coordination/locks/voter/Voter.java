@@ -127,7 +127,7 @@ public final class Voter {
         });
         services.broadcast().respond(Topics.SEARCH, (sender, in) -> {
             // Nothing else would show that the way to a searcher is stale, as it is after the searcher has restarted.
-soon(() -> services.messenger().deliver(sender, Topics.NEWS, encode(status())));
+            soon(() -> services.messenger().deliver(sender, Topics.NEWS, encode(status())));
             return new byte[0];
         });
     }
@@ -256,13 +256,13 @@ soon(() -> services.messenger().deliver(sender, Topics.NEWS, encode(status())));
 
     private void sendNews(String host, LockOutcome news) {
         services.messenger().send(host, Topics.NEWS, encode(news));
-}
+    }
 
-private static byte[] encode(LockOutcome news) {
-ByteWriter out = new ByteWriter();
-news.write(out);
-return out.toByteArray();
-}
+    private static byte[] encode(LockOutcome news) {
+        ByteWriter out = new ByteWriter();
+        news.write(out);
+        return out.toByteArray();
+    }
 
     /** After a failed write nobody knows what the disk holds, so only a restart, which reads it, can go on. */
     private void fail(String error) {
