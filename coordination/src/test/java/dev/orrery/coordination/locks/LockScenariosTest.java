@@ -307,7 +307,9 @@ class LockScenariosTest {
     @Test
     void aHostThatWasNotToldTheVotersFindsThemAgainAfterARestart() {
         LockFleet wide = LockFleet.started(3, 1, 11);
-        for (LockFleet.Host host : wide.hosts.subList(1, wide.hosts.size())) {
+        for (LockFleet.Host host : wide.hosts.subList(2, wide.hosts.size())) {
+            // Joining through the voter would renew their channel.
+            host.machine.joinThrough(List.of(wide.hosts.get(1).machine.address()));
             host.named = List.of();
             long fence = 0;
             for (int run = 0; run < 2; run++) {
