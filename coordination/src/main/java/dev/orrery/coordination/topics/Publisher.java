@@ -89,8 +89,7 @@ public final class Publisher {
     private final Map<Audience, OutgoingStream> streams = new LinkedHashMap<>(2, 0.75f, true);
 
     private long queuedBytes;
-    private long hostsAlive;
-    private long hostsFailed;
+    private long membershipVersion;
 
     /** How many times hosts may have come back. */
     private long returns;
@@ -161,15 +160,12 @@ public final class Publisher {
     }
 
     private void noticeReturns() {
-        long alive = streams.isEmpty() ? 0 : membership.countAlive();
-        long failed = streams.isEmpty() ? 0 : membership.countFailed();
-        // One host may return as another goes, so any change counts.
-        if (alive != hostsAlive || failed != hostsFailed) {
+        long version = streams.isEmpty() ? 0 : membership.version();
+        if (version != membershipVersion) {
+            membershipVersion = version;
             returns++;
             streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
         }
-        hostsAlive = alive;
-        hostsFailed = failed;
     }
 
     private final class OutgoingStream {

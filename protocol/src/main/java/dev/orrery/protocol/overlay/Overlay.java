@@ -54,6 +54,11 @@ public interface Overlay extends Dispatcher.Default {
     /** By this host's tables. */
     Headcount headcount();
 
+    /** Changes whenever all the hosts are counted afresh. Some may then have come and others gone, with the same headcount. */
+    default long recount() {
+        return 0;
+    }
+
     /** Replaces this host's own states. */
     void publish(Cells cells);
 

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.services;
 
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.Hashes;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Step;
 import dev.orrery.base.Time;
@@ -93,6 +94,12 @@ public final class Membership {
 
     public long countFailed() {
         return headcount().failed();
+    }
+
+    /** Changes when the live or the failed hosts may be others than before. */
+    public long version() {
+        Headcount hosts = headcount();
+        return Hashes.of(overlay.recount(), Hashes.of(hosts.alive(), hosts.failed()));
     }
 
     /** Whether this host can send straight to any other. If not, it reaches only its {@link #peers}, which relay. */

@@ -270,6 +270,12 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
+    public long recount() {
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        return complete == null ? 0 : complete.tree().epoch();
+    }
+
+    @Override
     public int rowsHeld() {
         return neighborhood.links().size();
     }
