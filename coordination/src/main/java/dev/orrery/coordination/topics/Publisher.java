@@ -91,8 +91,8 @@ public final class Publisher {
     private long queuedBytes;
     private long membershipVersion;
 
-    /** How many times hosts may have come back. */
-    private long returns;
+    /** How many times the live hosts have changed, so that some may have come back. */
+    private long membershipChanges;
 
     public Publisher(Services services) {
         this.scheduler = services.scheduler();
@@ -101,7 +101,7 @@ public final class Publisher {
         this.log = services.log();
         this.random = services.context().random;
         broadcast.respondToJoins((subscriber, in) -> positions(subscriber, in.text()));
-        membership.onChange(this::noticeReturns);
+        membership.onChange(this::noticeMembership);
     }
 
     /** Publishes to the subscribers in an audience. The receivers of the result got every one of the messages. */
@@ -159,11 +159,11 @@ public final class Publisher {
                         .toByteArray();
     }
 
-    private void noticeReturns() {
+    private void noticeMembership() {
         long version = streams.isEmpty() ? 0 : membership.version();
         if (version != membershipVersion) {
             membershipVersion = version;
-            returns++;
+            membershipChanges++;
             streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
         }
     }
@@ -235,24 +235,24 @@ public final class Publisher {
 
         private void sendEmpty(long retryMillis) {
             long end = sent;
-            long returnsBefore = returns;
+            long changesBefore = membershipChanges;
             if (isIdle()) {
                 broadcast.ask(unfiltered, Batch.TOPIC, batch(List.of()).encode(), responses -> {
                     if (end == sent) {
-                        review(responses, returnsBefore, retryMillis);
+                        review(responses, changesBefore, retryMillis);
                     }
                 });
             }
         }
 
         /** Hosts that were missing are tried ever less often. Failed ones cost nothing until some host returns. */
-        private void review(Responses responses, long returnsBefore, long retryMillis) {
+        private void review(Responses responses, long changesBefore, long retryMillis) {
             // A failure that this host's tables do not show may end without their changing.
             boolean missing = !responses.missing().isEmpty() || responses.failed() > membership.countFailed();
             incomplete = missing || responses.failed() > 0 || responses.error() != null;
             if (missing) {
                 followUp(retryMillis);
-            } else if (incomplete && returns != returnsBefore) {
+            } else if (incomplete && membershipChanges != changesBefore) {
                 followUp(FOLLOW_UP_MILLIS);
             } else if (!incomplete) {
                 followUp.cancel();
@@ -290,7 +290,7 @@ public final class Publisher {
             waiting = true;
             long sentAt = scheduler.now();
 
-            long returnsBefore = returns;
+            long changesBefore = membershipChanges;
             double cost = 1 + bytes / BATCH_COST_BYTES;
             long patience =
                     Math.min(MAX_OVERDUE_MILLIS, Math.max(MIN_OVERDUE_MILLIS, (long) (2 * millisPerCost * cost)));
@@ -303,7 +303,7 @@ public final class Publisher {
                 }
                 settle(included, responses);
                 if (batch.end() == sent) {
-                    review(responses, returnsBefore, FOLLOW_UP_MILLIS);
+                    review(responses, changesBefore, FOLLOW_UP_MILLIS);
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - scheduler.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;

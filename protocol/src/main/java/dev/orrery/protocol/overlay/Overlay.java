@@ -55,7 +55,7 @@ public interface Overlay extends Dispatcher.Default {
     Headcount headcount();
 
     /** Changes whenever all the hosts are counted afresh. Some may then have come and others gone, with the same headcount. */
-    default long recount() {
+    default long countEpoch() {
         return 0;
     }
 

@@ -99,7 +99,7 @@ public final class Membership {
     /** Changes when the live or the failed hosts may be others than before. */
     public long version() {
         Headcount hosts = headcount();
-        return Hashes.of(overlay.recount(), Hashes.of(hosts.alive(), hosts.failed()));
+        return Hashes.of(overlay.countEpoch(), Hashes.of(hosts.alive(), hosts.failed()));
     }
 
     /** Whether this host can send straight to any other. If not, it reaches only its {@link #peers}, which relay. */

@@ -270,7 +270,7 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
-    public long recount() {
+    public long countEpoch() {
         TreeAggregation.CompleteTree complete = aggregation.complete();
         return complete == null ? 0 : complete.tree().epoch();
     }
