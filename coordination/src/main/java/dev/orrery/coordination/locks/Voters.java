@@ -49,7 +49,10 @@ final class Voters {
         // A leader that has been replaced may be the only one that can name its successor.
         boolean retired =
                 report.role() == VoterStatus.Role.STOPPED && !report.voters().contains(voter);
-        if (led || names.isEmpty() || (retired && names.contains(voter))) {
+        // A voter that has just been replaced still names its old leader and the old voters, so the leader's own word
+        // wins.
+        boolean latest = led && (voter.equals(report.leader()) || reports.get(report.leader()) == null);
+        if (latest || names.isEmpty() || (retired && names.contains(voter))) {
             names = report.voters();
         }
         if (led || voter.equals(leader)) {

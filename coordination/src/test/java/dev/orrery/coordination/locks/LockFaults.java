@@ -16,6 +16,8 @@ import java.util.SplittableRandom;
  * hidden by the others. Some strike at random times, and some the moment that a voter's state changes.
  */
 final class LockFaults {
+    private static final int MAX_AIM_MILLIS = 6;
+
     enum Kind {
         PARTITION,
         ONE_WAY_LINK,
@@ -78,6 +80,8 @@ final class LockFaults {
             cluster.runFor(100);
         }
         fleet.observer = (host, change) -> {};
+        // A fault that was aimed in the last moment must strike before the mending, not after.
+        cluster.runFor(MAX_AIM_MILLIS);
         mend();
         cluster.links().loss(0).duplication(0).jitter(0).latency((from, to) -> 1);
     }
@@ -108,7 +112,7 @@ final class LockFaults {
                 // The host is in the middle of a step, whose packets have yet to leave.
                 partition(host);
             } else {
-                cluster.at(cluster.now() + random.nextInt(6), () -> strike(kind, host));
+                cluster.at(cluster.now() + random.nextInt(MAX_AIM_MILLIS), () -> strike(kind, host));
             }
         }
     }

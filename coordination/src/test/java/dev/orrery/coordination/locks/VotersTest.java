@@ -1,0 +1,23 @@
+package dev.orrery.coordination.locks;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.api.VoterStatus.Role;
+import dev.orrery.base.Time;
+import dev.orrery.coordination.locks.wire.LockOutcome;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class VotersTest {
+    @Test
+    void aReplacedVoterThatStillFollowsDoesNotOverruleTheLeader() {
+        Voters voters = new Voters(List.of(), new Time(), false);
+        voters.heard("/a", report(Role.LEADER, List.of("/a", "/new")));
+        voters.heard("/old", report(Role.FOLLOWER, List.of("/a", "/old")));
+        assertThat(voters.names()).containsExactly("/a", "/new");
+    }
+
+    private static LockOutcome.Status report(Role role, List<String> voters) {
+        return new LockOutcome.Status(role, "/a", voters, "");
+    }
+}
