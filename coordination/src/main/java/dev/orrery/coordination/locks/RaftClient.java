@@ -133,7 +133,7 @@ final class RaftClient {
                 : new ByteWriter().varint(millis).varint(seen).toByteArray();
     }
 
-    /** Asks the whole cluster, so only a host that knows no voter that answers does it. */
+    /** Asks the whole cluster, so it is done only when no known voter can name a leader. */
     private void search() {
         if (scheduler.now() < nextSearchMillis || !membership.joined()) {
             return;
@@ -221,8 +221,8 @@ final class RaftClient {
         private void send(List<String> targets) {
             asked.clear();
             (operation instanceof LockOperation.Probe ? voters.names() : targets).forEach(this::sendTo);
-            boolean silence = scheduler.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && voters.answering() == 0;
-            if (voters.names().isEmpty() || silence) {
+            boolean lost = scheduler.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && !voters.anyKnowsALeader();
+            if (voters.names().isEmpty() || lost) {
                 search();
             }
         }
@@ -240,7 +240,7 @@ final class RaftClient {
             } else if (waited >= patienceMillis) {
                 fail(whyNoLock());
             } else {
-                send(voters.names());
+                send(voters.candidates());
             }
         }
 

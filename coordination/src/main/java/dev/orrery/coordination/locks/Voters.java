@@ -6,6 +6,7 @@ import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOutcome;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What one host has heard of the voters: who they are, who leads, and so why a lock cannot be had. */
 final class Voters {
@@ -31,7 +32,18 @@ final class Voters {
 
     /** Where names are proven, a host is a voter only if the operator or another voter has said so. */
     boolean believes(String host) {
-        return !namesAreProven || names.contains(host) || given.contains(host);
+        return !namesAreProven || given.contains(host) || candidates().contains(host);
+    }
+
+    /** The hosts to ask for the leader: the voters, and those that they name, since replaced voters may know no leader. */
+    List<String> candidates() {
+        return Stream.concat(names.stream(), reports.values().stream().flatMap(report -> report.voters().stream()))
+                .distinct()
+                .toList();
+    }
+
+    boolean anyKnowsALeader() {
+        return reports.values().stream().anyMatch(report -> !report.leader().isEmpty());
     }
 
     /** Empty if it is not known. */

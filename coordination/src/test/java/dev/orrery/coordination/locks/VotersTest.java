@@ -17,6 +17,15 @@ class VotersTest {
         assertThat(voters.names()).containsExactly("/a", "/new");
     }
 
+    @Test
+    void theVotersThatALeaderlessVoterNamesAreAskedAndBelieved() {
+        Voters voters = new Voters(List.of("/old"), new Time(), true);
+        voters.heard("/old", new LockOutcome.Status(Role.FOLLOWER, "", List.of("/old", "/new"), ""));
+        assertThat(voters.candidates()).containsExactly("/old", "/new");
+        assertThat(voters.believes("/new")).isTrue();
+        assertThat(voters.believes("/other")).isFalse();
+    }
+
     private static LockOutcome.Status report(Role role, List<String> voters) {
         return new LockOutcome.Status(role, "/a", voters, "");
     }
