@@ -31,7 +31,7 @@ public final class Scheduler {
     /** Sorted by step, and within a step in the order that they were added. */
     private Task[] tasks = {};
 
-    private final Task timers = task(Step.TIMERS, this::runTimers);
+    private final Task timers = task(TurnStep.TIMERS, this::runTimers);
     private long timersAdded;
     private long turnDueAt = Time.NEVER;
 
@@ -49,7 +49,7 @@ public final class Scheduler {
      *
      * @param work returns when it must run again unless it is woken sooner, or {@link Time#NEVER}
      */
-    public Task task(Step step, LongSupplier work) {
+    public Task task(TurnStep step, LongSupplier work) {
         Task task = new Task(step, work);
         Task[] more = Arrays.copyOf(tasks, tasks.length + 1);
         more[tasks.length] = task;

@@ -2,14 +2,14 @@ package dev.orrery.base;
 
 import java.util.function.LongSupplier;
 
-/** Work that recurs at one {@link Step} of a turn. It runs only when it has been woken, or at the time that it asked for. */
+/** Work that recurs at one {@link TurnStep} of a turn. It runs only when it has been woken, or at the time that it asked for. */
 public final class Task implements Signal.Listener {
-    final Step step;
+    final TurnStep step;
     long dueAt = Time.LONG_AGO;
 
     private final LongSupplier work;
 
-    Task(Step step, LongSupplier work) {
+    Task(TurnStep step, LongSupplier work) {
         this.step = step;
         this.work = work;
     }

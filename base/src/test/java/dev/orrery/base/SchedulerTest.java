@@ -19,8 +19,8 @@ class SchedulerTest {
     @Test
     void tasksRunInTheOrderOfTheirStepsAndThenOnlyWhenWoken() {
         Signal signal = new Signal();
-        task(Step.LOG, "log", Time.NEVER);
-        task(Step.LIFT, "lift", Time.NEVER).wokenBy(signal);
+        task(TurnStep.LOG, "log", Time.NEVER);
+        task(TurnStep.LIFT, "lift", Time.NEVER).wokenBy(signal);
         assertThat(scheduler.runTurn()).isEqualTo(Time.NEVER);
         scheduler.runTurn();
         signal.fire();
@@ -30,8 +30,8 @@ class SchedulerTest {
 
     @Test
     void aTaskThatALaterStepWakesMakesTheNextTurnDueAtOnce() {
-        Task early = task(Step.LIFT, "lift", Time.NEVER);
-        scheduler.task(Step.WATCH, () -> {
+        Task early = task(TurnStep.LIFT, "lift", Time.NEVER);
+        scheduler.task(TurnStep.WATCH, () -> {
             early.wake();
             return Time.NEVER;
         });
@@ -56,7 +56,7 @@ class SchedulerTest {
     void aLateTurnIsReportedOnce() {
         List<Long> stalls = new ArrayList<>();
         scheduler.onStall(stalls::add);
-        task(Step.GOSSIP, "gossip", 100);
+        task(TurnStep.GOSSIP, "gossip", 100);
         scheduler.runTurn();
         scheduler.advanceTo(100);
         scheduler.advanceTo(600);
@@ -64,7 +64,7 @@ class SchedulerTest {
         assertThat(stalls).containsExactly(500L);
     }
 
-    private Task task(Step step, String name, long nextAt) {
+    private Task task(TurnStep step, String name, long nextAt) {
         return scheduler.task(step, () -> {
             ran.add(name);
             return nextAt;

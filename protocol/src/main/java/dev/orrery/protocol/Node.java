@@ -10,7 +10,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
@@ -202,7 +202,7 @@ public final class Node {
         }
     }
 
-    /** Runs one turn, in the order of {@link Step}. Returns when the next is due, which may be now. */
+    /** Runs one turn, in the order of {@link TurnStep}. Returns when the next is due, which may be now. */
     public long poll(long nowMillis) {
         advanceTo(nowMillis);
         long dueAt = context.scheduler.runTurn();

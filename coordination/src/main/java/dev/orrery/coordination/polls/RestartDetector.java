@@ -2,7 +2,7 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Membership;
@@ -47,7 +47,7 @@ final class RestartDetector {
         this.notices = services.notices();
         this.replicator = replicator;
         this.recovery = recovery;
-        Task task = scheduler.task(Step.FLUSH, this::review).wokenBy(membership.changes());
+        Task task = scheduler.task(TurnStep.FLUSH, this::review).wokenBy(membership.changes());
         replicator.onChange(task::wake);
         messenger.handle(TOPIC, (backup, in) -> replicator.askRun(backup));
     }

@@ -1,7 +1,7 @@
 package dev.orrery.protocol.host;
 
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -38,7 +38,7 @@ public final class NodeLog {
 
     public NodeLog(Scheduler scheduler, BiConsumer<Level, String> sink) {
         this.time = scheduler.time();
-        this.flushing = scheduler.task(Step.LOG, this::flush);
+        this.flushing = scheduler.task(TurnStep.LOG, this::flush);
         this.sink = sink;
     }
 

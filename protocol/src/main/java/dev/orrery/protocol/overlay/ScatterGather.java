@@ -4,7 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
@@ -63,7 +63,7 @@ public final class ScatterGather {
         this.context = context;
         this.handlers = handlers;
         this.router = router;
-        this.retries = context.scheduler.task(Step.RETRY, this::retry);
+        this.retries = context.scheduler.task(TurnStep.RETRY, this::retry);
         this.taken = new ExpiringMap<>(context.time, 2 * Overlay.ASK_MILLIS, MAX_REMEMBERED);
         // Peers repeat a reply to an address, so one for the last run of this host can still come.
         this.nextId = context.random.nextLong(1L << 48);

@@ -4,7 +4,7 @@ import dev.orrery.api.SqlException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -67,7 +67,7 @@ public final class HostRow implements Host {
         this.zone = Value.of(Names.parent(context.self.name()));
         this.attributes = new Attributes(context, this::reported);
         this.subqueries = new StandingSubqueries(context, overlay, this::markStale);
-        this.lifting = context.scheduler.task(Step.LIFT, this::liftStale).wokenBy(changes, replica.changes());
+        this.lifting = context.scheduler.task(TurnStep.LIFT, this::liftStale).wokenBy(changes, replica.changes());
         this.current = new Row(Set.of(), attributes::value);
         this.reported = new Row(Set.of(), attributes::reported);
         replica.changes().listen(() -> follow(replica.catalog()));

@@ -5,7 +5,7 @@ import dev.orrery.api.Consistency;
 import dev.orrery.api.Coverage;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
@@ -84,7 +84,7 @@ public final class PartitionDetector {
 
     public PartitionDetector(NodeContext context, Overlay overlay, Membership membership, QueryService queries) {
         this.membership = membership;
-        this.task = context.scheduler.task(Step.WATCH, this::run).wokenBy(overlay.changes());
+        this.task = context.scheduler.task(TurnStep.WATCH, this::run).wokenBy(overlay.changes());
         this.context = context;
         this.overlay = overlay;
         this.queries = queries;

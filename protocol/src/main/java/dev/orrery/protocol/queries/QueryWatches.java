@@ -5,7 +5,7 @@ import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Definition;
@@ -38,7 +38,7 @@ public final class QueryWatches {
             Signal inputs) {
         this.membership = membership;
         // It is made after the detector's task, so that no reading shows a failure that the detector has not seen.
-        this.task = context.scheduler.task(Step.WATCH, this::checkAll).wokenBy(inputs, detector.changes());
+        this.task = context.scheduler.task(TurnStep.WATCH, this::checkAll).wokenBy(inputs, detector.changes());
         this.detector = detector;
         this.context = context;
         this.queries = queries;

@@ -2,7 +2,7 @@ package dev.orrery.protocol.queries;
 
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -43,7 +43,7 @@ public final class StandingSubqueries {
     private final TokenBucket reviews = new TokenBucket(16, 4);
 
     StandingSubqueries(NodeContext context, Overlay overlay, Consumer<Definition> changed) {
-        Task task = context.scheduler.task(Step.LIFT, () -> reviewAll(changed));
+        Task task = context.scheduler.task(TurnStep.LIFT, () -> reviewAll(changed));
         overlay.changes().listen(() -> task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO));
         this.context = context;
         this.overlay = overlay;

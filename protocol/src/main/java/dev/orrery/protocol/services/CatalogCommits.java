@@ -4,7 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
@@ -106,7 +106,7 @@ public final class CatalogCommits {
         this.rpc = rpc;
         this.membership = membership;
         this.task =
-                context.scheduler.task(Step.COMMIT, this::confirmStored).wokenBy(overlay.changes(), replica.changes());
+                context.scheduler.task(TurnStep.COMMIT, this::confirmStored).wokenBy(overlay.changes(), replica.changes());
 
         context.dispatcher.onAnyMessage(this::heardFrom);
         this.context = context;

@@ -1,6 +1,6 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
@@ -42,7 +42,7 @@ public final class CatalogStore implements DurableLog.State {
         this.snapshotCatalog = stored.catalog();
         this.peers = stored.peerCache();
         this.unconfirmed = stored.unconfirmed();
-        Task peersTask = context.scheduler.task(Step.STORE, this::refreshPeers);
+        Task peersTask = context.scheduler.task(TurnStep.STORE, this::refreshPeers);
         this.log = new DurableLog(context.scheduler, disk, this);
         overlay.changes().listen(() -> peersTask.wakeAt(nextPeersAt));
         replica.changes().listen(this::changed);

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.ArrayDeque;
@@ -69,7 +69,7 @@ public final class DurableLog {
         this.scheduler = scheduler;
         this.disk = disk;
         this.state = state;
-        this.task = scheduler.task(Step.STORE, this::write);
+        this.task = scheduler.task(TurnStep.STORE, this::write);
     }
 
     /** Makes a batch from a file of any format version up to {@link #FORMAT} fit for {@link #replay}. */

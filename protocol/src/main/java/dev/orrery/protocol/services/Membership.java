@@ -3,7 +3,7 @@ package dev.orrery.protocol.services;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
@@ -44,7 +44,7 @@ public final class Membership {
     /** Runs the action at the start of each turn before which the hosts, the hub or the {@link Notices} may have changed. */
     public void onChange(Runnable action) {
         context.scheduler
-                .task(Step.OBSERVE, () -> {
+                .task(TurnStep.OBSERVE, () -> {
                     action.run();
                     return Time.NEVER;
                 })

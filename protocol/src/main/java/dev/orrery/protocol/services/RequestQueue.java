@@ -3,7 +3,7 @@ package dev.orrery.protocol.services;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.ArrayDeque;
@@ -22,7 +22,7 @@ public final class RequestQueue {
 
     public RequestQueue(Scheduler scheduler, Membership membership) {
         this.membership = membership;
-        this.task = scheduler.task(Step.REQUESTS, this::runQueued);
+        this.task = scheduler.task(TurnStep.REQUESTS, this::runQueued);
     }
 
     /** The action completes the future that it is given, or throws. It runs only if this host has joined. */

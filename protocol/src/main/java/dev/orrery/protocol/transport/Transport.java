@@ -4,7 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
@@ -93,7 +93,7 @@ public final class Transport {
             Signer signer,
             Listener listener) {
         this.time = scheduler.time();
-        this.retransmission = scheduler.task(Step.RETRANSMIT, this::retransmit);
+        this.retransmission = scheduler.task(TurnStep.TRANSMIT, this::retransmit);
         this.listener = listener;
         this.channels = new Channels(
                 new HandshakePayloads(name, instance, mode, signer), time, crypto, listener, this::receivePlain);

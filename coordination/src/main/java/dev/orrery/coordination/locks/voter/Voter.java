@@ -7,7 +7,7 @@ import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOperation;
@@ -83,7 +83,7 @@ public final class Voter {
         this.settings = settings;
         this.random = new SplittableRandom(settings.seed());
         this.log = log;
-        this.task = scheduler.task(Step.FLUSH, this::afterChange);
+        this.task = scheduler.task(TurnStep.FLUSH, this::afterChange);
         open(disk.recovered());
         if (!journal.member().name().equals(name)) {
             throw new OrreryException(

@@ -6,7 +6,7 @@ import dev.orrery.api.MeshConfig;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Time;
 import dev.orrery.fields.Election;
 import dev.orrery.fields.Encoding;
@@ -67,7 +67,7 @@ final class LeaderElection {
         this.outcome = new Outcome("", new Route(0, NodeId.of("")));
         this.rounds = new Rounds<>(
                 context,
-                neighborhood.task(Step.ELECT, this::runIfDue),
+                neighborhood.task(TurnStep.ELECT, this::runIfDue),
                 round -> elect(round, election, config.priority()),
                 Encoding.standard(),
                 Duration.ofMillis(timing.electionPeriodMillis()),

@@ -6,7 +6,7 @@ import dev.orrery.base.Hashes;
 import dev.orrery.base.Names;
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
@@ -129,7 +129,7 @@ final class MemberList {
 
     MemberList(NodeContext context) {
         this.context = context;
-        this.expiry = context.scheduler.task(Step.EXPIRE, this::expire);
+        this.expiry = context.scheduler.task(TurnStep.EXPIRE, this::expire);
     }
 
     /** Tells the listener the name of each new entry, and the link that brought it or null if this host made it. */

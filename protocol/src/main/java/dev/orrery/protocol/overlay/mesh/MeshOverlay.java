@@ -6,7 +6,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.fields.MeshProgram;
@@ -98,12 +98,12 @@ public final class MeshOverlay implements Overlay, Mesh {
         router = new MeshRouter(context, timing, handlers, neighborhood, epochs, planner);
         requests = new TreeRequests(context, timing, neighborhood, aggregation, router);
 
-        joining = neighborhood.task(Step.JOIN, this::claimName).wokenBy(members.changes, neighborhood.changes);
+        joining = neighborhood.task(TurnStep.JOIN, this::claimName).wokenBy(members.changes, neighborhood.changes);
         neighborhood
-                .task(Step.RESHAPE, this::growTree)
+                .task(TurnStep.RESHAPE, this::growTree)
                 .wokenBy(members.changes, neighborhood.changes, election.changes, updates.arrivals);
         leaving = context.scheduler
-                .task(Step.LEAVE, this::finishLeaving)
+                .task(TurnStep.LEAVE, this::finishLeaving)
                 .wokenBy(neighborhood.changes, updates.acknowledgements);
         List.of(aggregation.changes, neighborhood.changes, members.changes).forEach(part -> part.listen(changes::fire));
         aggregation.changes.listen(this::considerFounding);

@@ -3,7 +3,7 @@ package dev.orrery.protocol.overlay.mesh;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
@@ -59,11 +59,11 @@ final class Neighborhood {
         this.timing = timing;
         this.config = config;
         this.checksums = checksums;
-        this.timeouts = task(Step.DETECT_FAILURES, this::dropSilent);
+        this.timeouts = task(TurnStep.DETECT_FAILURES, this::dropSilent);
         // This task is made before that of Updates, and so runs first. A neighbour then knows its route to the leader
         // by the time that it is offered a place in the tree.
-        this.beacons = task(Step.PUSH, this::sendBeacons);
-        this.named = new NamedNeighbors(context, timing, adjacencies, work -> task(Step.GOSSIP, work));
+        this.beacons = task(TurnStep.PUSH, this::sendBeacons);
+        this.named = new NamedNeighbors(context, timing, adjacencies, work -> task(TurnStep.GOSSIP, work));
         // An echo of an earlier run's generation must not pass for one of this run's.
         this.generations = context.random.nextInt(1 << 20);
         context.scheduler.onStall(lateMillis -> {
@@ -74,7 +74,7 @@ final class Neighborhood {
     }
 
     /** Adds a task that is put off for as long as this host has {@linkplain #withdrawUntil withdrawn}. */
-    Task task(Step step, LongSupplier work) {
+    Task task(TurnStep step, LongSupplier work) {
         return context.scheduler.task(step, () -> isWithdrawn() ? withdrawnUntil : work.getAsLong());
     }
 

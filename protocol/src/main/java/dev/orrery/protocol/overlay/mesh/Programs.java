@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.fields.MeshProgram;
@@ -38,7 +38,7 @@ final class Programs {
     Programs(NodeContext context, Neighborhood neighborhood) {
         this.context = context;
         this.neighborhood = neighborhood;
-        this.task = neighborhood.task(Step.ELECT, this::runDue);
+        this.task = neighborhood.task(TurnStep.ELECT, this::runDue);
         neighborhood.changes.listen(() -> received.keySet().removeIf(Link::isClosed));
     }
 

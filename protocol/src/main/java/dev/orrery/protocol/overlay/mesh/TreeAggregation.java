@@ -1,7 +1,7 @@
 package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -47,7 +47,7 @@ final class TreeAggregation {
         this.epochs = epochs;
         this.failedHosts = failedHosts;
         this.task = neighborhood
-                .task(Step.FOLD, this::fold)
+                .task(TurnStep.FOLD, this::fold)
                 .wokenBy(epochs.changes, updates.arrivals, replica.changes(), failedHosts.changes);
     }
 

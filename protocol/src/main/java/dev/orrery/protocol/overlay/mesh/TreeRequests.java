@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.Coverage;
 import dev.orrery.base.MalformedException;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
@@ -41,7 +41,7 @@ final class TreeRequests {
         this.neighborhood = neighborhood;
         this.aggregation = aggregation;
         this.router = router;
-        this.task = context.scheduler.task(Step.RETRY, this::advanceAll).wokenBy(aggregation.changes);
+        this.task = context.scheduler.task(TurnStep.RETRY, this::advanceAll).wokenBy(aggregation.changes);
     }
 
     void start(Scope scope, Request request, Consumer<Reply> done) {

@@ -4,7 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -93,7 +93,7 @@ final class Updates {
         double perSecond = limit > 0 ? (double) limit : (double) NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
         this.bytes = new TokenBucket(perSecond, perSecond);
         this.sending = context.scheduler
-                .task(Step.PUSH, this::sendDue)
+                .task(TurnStep.PUSH, this::sendDue)
                 .wokenBy(replica.changes(), members.changes, neighborhood.changes, acknowledgements);
         members.onEntry((name, source) -> neighborhood.links().stream()
                 .filter(link -> !link.equals(source))

@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -59,7 +59,7 @@ final class AntiEntropy {
         this.replica = replica;
         this.sender = sender;
         this.schedules = new PerTable<>(view, false, table -> new Schedule());
-        this.task = lifecycle.whileMember(Step.GOSSIP, this::gossip).wokenBy(view.contactChanges);
+        this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::gossip).wokenBy(view.contactChanges);
     }
 
     /** Gossips again soon, because tables were just found to differ. */

@@ -1,7 +1,7 @@
 package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -72,7 +72,7 @@ final class Dissemination {
         this.health = health;
         long ceiling = Math.max(1, context.config.pushBytesPerSecond());
         this.bytes = new TokenBucket((double) ceiling, (double) ceiling);
-        this.task = context.scheduler.task(Step.PUSH, this::pushIfDue).wokenBy(lifecycle.changes);
+        this.task = context.scheduler.task(TurnStep.PUSH, this::pushIfDue).wokenBy(lifecycle.changes);
     }
 
     /**

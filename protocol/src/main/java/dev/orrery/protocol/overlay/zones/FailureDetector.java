@@ -3,7 +3,7 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
@@ -76,7 +76,7 @@ final class FailureDetector {
         this.dissemination = dissemination;
         this.health = health;
         this.task = lifecycle
-                .whileMember(Step.DETECT_FAILURES, this::detect)
+                .whileMember(TurnStep.DETECT_FAILURES, this::detect)
                 .wokenBy(view.contactChanges, health.reconnected);
         // The silence so far may have been this host's own fault.
         health.reconnected.listen(this::reset);

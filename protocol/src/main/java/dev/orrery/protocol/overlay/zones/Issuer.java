@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.api.SqlException;
 import dev.orrery.base.MalformedException;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -99,7 +99,7 @@ final class Issuer implements View.Listener {
         this.health = health;
         this.lostHosts = lostHosts;
         this.ownRows = new PerTable<>(view, true, table -> new OwnRow());
-        this.task = lifecycle.whileMember(Step.FOLD, this::issueRows).wokenBy(view.rowChanges);
+        this.task = lifecycle.whileMember(TurnStep.FOLD, this::issueRows).wokenBy(view.rowChanges);
         view.listen(this);
     }
 

@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
@@ -79,7 +79,7 @@ final class Joiner {
         this.issuer = issuer;
         this.known = known;
         this.mustReachPeer = context.config.joining();
-        this.task = lifecycle.untilLeaving(Step.JOIN, this::join).wokenBy(view.headChanges, lifecycle.changes);
+        this.task = lifecycle.untilLeaving(TurnStep.JOIN, this::join).wokenBy(view.headChanges, lifecycle.changes);
     }
 
     long tableAgeMillis() {

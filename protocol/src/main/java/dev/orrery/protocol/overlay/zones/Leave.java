@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
@@ -47,7 +47,7 @@ final class Leave {
         this.timing = timing;
         this.view = view;
         this.sender = sender;
-        this.task = context.scheduler.task(Step.LEAVE, this::proceed).wokenBy(view.rowChanges);
+        this.task = context.scheduler.task(TurnStep.LEAVE, this::proceed).wokenBy(view.rowChanges);
         this.deadline = context.now() + timing.exchangeMillis();
         this.over = !joined;
     }

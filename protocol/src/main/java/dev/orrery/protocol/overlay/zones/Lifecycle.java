@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.function.LongSupplier;
@@ -37,12 +37,12 @@ final class Lifecycle {
         changes.fire();
     }
 
-    Task untilLeaving(Step step, LongSupplier work) {
+    Task untilLeaving(TurnStep step, LongSupplier work) {
         return scheduler.task(step, () -> leaving ? Time.NEVER : work.getAsLong());
     }
 
     /** A task that runs when this host joins, and then as any other until it leaves or has to join again. */
-    Task whileMember(Step step, LongSupplier work) {
+    Task whileMember(TurnStep step, LongSupplier work) {
         return scheduler
                 .task(step, () -> joined && !leaving ? work.getAsLong() : Time.NEVER)
                 .wokenBy(changes);

@@ -1,6 +1,6 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
@@ -47,7 +47,7 @@ final class Reconnector implements View.Listener {
         this.sender = sender;
         this.remembered = new LinkedHashSet<>(remembered);
         this.tryFailedAt = new PerTable<>(view, false, table -> Time.NEVER);
-        this.task = lifecycle.whileMember(Step.GOSSIP, this::reconnect).wokenBy(view.contactChanges);
+        this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::reconnect).wokenBy(view.contactChanges);
         own.add(context.self.address());
         view.listen(this);
     }

@@ -1,6 +1,6 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.Contact;
@@ -87,7 +87,7 @@ final class RowMerger {
         this.sender = sender;
         this.lostHosts = lostHosts;
         this.issuer = issuer;
-        this.task = lifecycle.untilLeaving(Step.EXPIRE, this::reviewQuarantine);
+        this.task = lifecycle.untilLeaving(TurnStep.EXPIRE, this::reviewQuarantine);
     }
 
     Response accept(Peer from, List<Update> updates, Source source) {

@@ -2,7 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeConfig;
@@ -68,7 +68,7 @@ final class View {
         this.remembersZones = remembersZones;
         this.host = Key.host(context.self.name());
         this.hostHead = Head.ofHost(context.self);
-        this.expiry = lifecycle.untilLeaving(Step.EXPIRE, this::expire);
+        this.expiry = lifecycle.untilLeaving(TurnStep.EXPIRE, this::expire);
         clear();
         this.summaries = new PerTable<>(this, false, this::summarize);
         this.activity = new PerTable<>(this, false, table -> new Activity());

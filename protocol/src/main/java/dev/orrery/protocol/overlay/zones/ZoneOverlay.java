@@ -6,7 +6,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.Step;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
@@ -79,8 +79,8 @@ public final class ZoneOverlay implements Overlay {
         joinHandler = new JoinHandler(context, timing, view, replica);
         router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
         Splitter splitter = new Splitter(context, view, replica, dissemination);
-        lifecycle.whileMember(Step.RESHAPE, splitter::reshape).wokenBy(view.headChanges);
-        lifecycle.whileMember(Step.RESHAPE, lostHosts::dropReturned).wokenBy(view.headChanges);
+        lifecycle.whileMember(TurnStep.RESHAPE, splitter::reshape).wokenBy(view.headChanges);
+        lifecycle.whileMember(TurnStep.RESHAPE, lostHosts::dropReturned).wokenBy(view.headChanges);
         lifecycle.changes.listen(view.answerChanges::fire);
         context.scheduler.onStall(this::stalled);
     }

@@ -27,30 +27,16 @@ import org.jspecify.annotations.Nullable;
  * as an install on the far side of a partition. Puts that did not see each other all stay live, and the map shows the
  * same one everywhere. The next change replaces them all, so a loser that its writer held does not come back.
  *
- * <p><b>Compaction.</b> A summary is a write that lists every dot that its writer knew to be replaced. A removal, or a
- * replaced put, is dropped once a summary lists all that it does. A summary says nothing that those did not, so it
- * cannot matter who made one, or what that host had missed. A run numbers its writes in order, so a summary takes about
- * 11 bytes a run and 2 a live put, however many writes there were.
+ * <p>{@link Compaction} keeps removals from piling up.
  *
  * <p><b>Trust.</b> Every fact is in some write that is still held, byte for byte as its writer made it. No host vouches
  * for what it merely passes on, so checking each write's signature protects removals and summaries like any put.
  *
- * <p><b>The limit.</b> A host that returns with a put may be its only holder, or may have missed its removal. To tell
- * which, the others must remember something of every run that ever wrote, so no design is both exact and bounded. This
- * one is exact until a summary reaches {@link #MAX_SUMMARY_BYTES}: about 90,000 runs, counting only those that wrote
- * something that has since been replaced. It then forgets the runs that have been still the longest. A host that was
- * away for all of those 90,000 could bring a value back. None is ever lost.
- *
  * <p>A write costs time in proportion to what it replaces, and the logarithm of the map's size.
  */
 public final class ReplicatedMap<W extends ReplicatedMap.Write> {
-    public static final int MAX_SUMMARY_BYTES = 1_000_000;
-
     /** The name that every summary must have, and no other write. */
     public static final String SUMMARY = "";
-
-    private static final int MIN_GARBAGE_BYTES = 4 << 10;
-    private static final int MAX_GARBAGE_WRITES = 256;
 
     /** A greater stamp is passed on only within its name, so a faulty one cannot spoil the order of the others. */
     private static final long MAX_SHARED_STAMP = 1L << 52;
@@ -188,25 +174,10 @@ public final class ReplicatedMap<W extends ReplicatedMap.Write> {
     /** The version for a summary, if one would save enough to be worth sending to every host. */
     public Optional<Version> summary(DotSource dots) {
         List<W> summaries = history(SUMMARY).stream().sorted(RANK).toList();
-        long largest = summaries.stream().mapToLong(Write::sizeBytes).max().orElse(0);
-        long saved =
-                garbageBytes + summaries.stream().mapToLong(Write::sizeBytes).sum() - largest;
-        if (saved <= MIN_GARBAGE_BYTES + 2 * largest && garbageWrites + summaries.size() <= MAX_GARBAGE_WRITES) {
+        if (!Compaction.isDue(summaries, garbageWrites, garbageBytes)) {
             return Optional.empty();
         }
-        DotSet all = new DotSet();
-        summaries.forEach(summary -> all.addAll(summary.version().replaces()));
-        // What is added now must survive the trimming, or it could never be dropped. The rest waits for the next
-        // summary.
-        long room = MAX_SUMMARY_BYTES / 2;
-        for (W write : unsummarized.values()) {
-            if (room > 0) {
-                all.addAll(write.version().replaces());
-                room -= write.version().replaces().sizeBytes();
-            }
-        }
-        summaries.forEach(summary -> all.addAll(DotSet.of(summary.version().dot())));
-        all.trimTo(MAX_SUMMARY_BYTES);
+        DotSet all = Compaction.summarize(summaries, unsummarized.values());
         return Optional.of(new Version(Kind.SUMMARY, dots.next(this::isReplaced), nextStamp(SUMMARY), all));
     }
 

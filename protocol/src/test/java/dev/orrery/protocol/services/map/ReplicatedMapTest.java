@@ -228,7 +228,7 @@ class ReplicatedMapTest {
         }
         host.take(List.of(make("b", Version.removal(1, DotSet.of(new Dot(-1, 1))), 3 << 20, Set.of())));
         host.compact();
-        assertThat(host.map.sizeBytes()).isLessThan(ReplicatedMap.MAX_SUMMARY_BYTES + 200);
+        assertThat(host.map.sizeBytes()).isLessThan(Compaction.MAX_SUMMARY_BYTES + 200);
         assertThat(host.map.isReplaced(new Dot(0, 1))).isFalse();
         assertThat(host.map.isReplaced(new Dot(30_000, 1))).isTrue();
         assertThat(host.map.values()).containsExactly(kept);

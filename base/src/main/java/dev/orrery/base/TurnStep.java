@@ -4,7 +4,7 @@ package dev.orrery.base;
  * The order of work in one turn of a node. The {@link Scheduler} goes through these once, from the top, and runs the tasks
  * that are due. A task that is woken by a later step runs in the next turn, which then follows at once.
  */
-public enum Step {
+public enum TurnStep {
     /** Services hear that the hosts, the hub or the posted notices may have changed. */
     OBSERVE,
     /** One-off timers run. */
@@ -41,8 +41,8 @@ public enum Step {
     COMMIT,
     /** What must outlive a restart goes to the disk. */
     STORE,
-    /** The transport sends again what was not acknowledged. */
-    RETRANSMIT,
+    /** The transport sends what waits: lost packets, queued messages and acknowledgements. */
+    TRANSMIT,
     /** Log lines that were held back are written. */
     LOG
 }
