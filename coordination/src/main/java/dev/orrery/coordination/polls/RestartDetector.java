@@ -2,9 +2,9 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;

@@ -2,6 +2,7 @@ package dev.orrery.protocol.host;
 
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.trust.Identity;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param address where other hosts reach it
  * @param joining whether it must reach a peer before it answers
  * @param forgetAfterMillis how long a host that this one finds dead counts as failed
+ * @param failureTimeoutMillis the mean time from a host's crash to its eviction, on a quick network
  * @param pushBytesPerSecond the ceiling on what it pushes; 0 leaves all spreading to gossip
  * @param mesh null in a cluster of zones
  * @param identity null in a cluster with no authority
@@ -23,10 +25,13 @@ public record NodeConfig(
         Address address,
         boolean joining,
         long forgetAfterMillis,
+        long failureTimeoutMillis,
         long pushBytesPerSecond,
+        MemoryBudget memory,
         @Nullable MeshConfig mesh,
         @Nullable Identity identity) {
     public static final long DEFAULT_FORGET_AFTER_MILLIS = 24 * 3_600_000L;
+    public static final long DEFAULT_FAILURE_TIMEOUT_MILLIS = 3_000;
     public static final long DEFAULT_PUSH_BYTES_PER_SECOND = 4 << 20;
     public static final long MAX_FORGET_AFTER_MILLIS = 3650 * DEFAULT_FORGET_AFTER_MILLIS;
 
@@ -54,11 +59,14 @@ public record NodeConfig(
 
     /** Starts from the defaults. */
     public static final class Builder {
+        private static final long DEFAULT_MEMORY_BYTES = 512 << 20;
         private final String name;
         private final Address address;
         private boolean joining;
         private long forgetAfterMillis = DEFAULT_FORGET_AFTER_MILLIS;
         private long pushBytesPerSecond = DEFAULT_PUSH_BYTES_PER_SECOND;
+        private long failureTimeoutMillis = DEFAULT_FAILURE_TIMEOUT_MILLIS;
+        private MemoryBudget memory = new MemoryBudget(DEFAULT_MEMORY_BYTES);
         private @Nullable MeshConfig mesh;
         private @Nullable Identity identity;
 
@@ -74,6 +82,16 @@ public record NodeConfig(
 
         public Builder forgetAfterMillis(long value) {
             forgetAfterMillis = value;
+            return this;
+        }
+
+        public Builder failureTimeoutMillis(long value) {
+            failureTimeoutMillis = value;
+            return this;
+        }
+
+        public Builder memory(MemoryBudget value) {
+            memory = value;
             return this;
         }
 
@@ -93,7 +111,16 @@ public record NodeConfig(
         }
 
         public NodeConfig build() {
-            return new NodeConfig(name, address, joining, forgetAfterMillis, pushBytesPerSecond, mesh, identity);
+            return new NodeConfig(
+                    name,
+                    address,
+                    joining,
+                    forgetAfterMillis,
+                    failureTimeoutMillis,
+                    pushBytesPerSecond,
+                    memory,
+                    mesh,
+                    identity);
         }
     }
 }

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.host;
 
 import dev.orrery.base.Scheduler;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
+import dev.orrery.base.TurnStep;
 import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.Map;

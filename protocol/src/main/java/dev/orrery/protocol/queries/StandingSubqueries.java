@@ -2,10 +2,10 @@ package dev.orrery.protocol.queries;
 
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;

@@ -4,9 +4,9 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
@@ -105,8 +105,9 @@ public final class CatalogCommits {
             Supplier<Rpc> rpc) {
         this.rpc = rpc;
         this.membership = membership;
-        this.task =
-                context.scheduler.task(TurnStep.COMMIT, this::confirmStored).wokenBy(overlay.changes(), replica.changes());
+        this.task = context.scheduler
+                .task(TurnStep.COMMIT, this::confirmStored)
+                .wokenBy(overlay.changes(), replica.changes());
 
         context.dispatcher.onAnyMessage(this::heardFrom);
         this.context = context;

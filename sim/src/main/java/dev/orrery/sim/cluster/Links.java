@@ -1,5 +1,6 @@
 package dev.orrery.sim.cluster;
 
+import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
@@ -14,6 +15,7 @@ public final class Links {
 
     private Latency latency = (from, to) -> 1;
     private @Nullable BiPredicate<SimulatedHost, SimulatedHost> blocked;
+    private BiFunction<SimulatedHost, SimulatedHost, @Nullable Bottleneck> bottlenecks = (from, to) -> null;
     private double loss;
     private double duplication;
     private int jitterMillis;
@@ -25,6 +27,12 @@ public final class Links {
 
     public Links latency(Latency model) {
         latency = model;
+        return this;
+    }
+
+    /** Says which bottleneck, if any, packets from one host to another pass through. */
+    public Links bottlenecks(BiFunction<SimulatedHost, SimulatedHost, @Nullable Bottleneck> route) {
+        bottlenecks = route;
         return this;
     }
 
@@ -78,6 +86,12 @@ public final class Links {
     public Links heal() {
         blocked = null;
         return this;
+    }
+
+    /** When a packet has passed any bottleneck on its way, or {@link Bottleneck#DROPPED}. */
+    long departure(SimulatedHost from, SimulatedHost to, int bytes, long now) {
+        Bottleneck bottleneck = bottlenecks.apply(from, to);
+        return bottleneck == null ? now : bottleneck.pass(bytes, now);
     }
 
     /** How many copies of a packet arrive. */

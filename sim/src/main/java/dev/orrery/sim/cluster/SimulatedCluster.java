@@ -236,8 +236,10 @@ public final class SimulatedCluster {
         if (receiver != null) {
             tap.sent(from, receiver, packet);
             Address source = from.address();
-            for (int copies = links.copies(from, receiver, random); copies > 0; copies--) {
-                at(links.arrival(from, receiver, now(), random), () -> {
+            long departure = links.departure(from, receiver, packet.length + HEADER_BYTES, now());
+            int copies = departure == Bottleneck.DROPPED ? 0 : links.copies(from, receiver, random);
+            for (int i = 0; i < copies; i++) {
+                at(links.arrival(from, receiver, departure, random), () -> {
                     if (receiver.address().equals(to)) {
                         receiver.receive(source, packet);
                     }

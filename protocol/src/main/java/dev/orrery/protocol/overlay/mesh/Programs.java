@@ -2,9 +2,9 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.fields.MeshProgram;
 import dev.orrery.fields.Sensor;
 import dev.orrery.protocol.host.MessageType;

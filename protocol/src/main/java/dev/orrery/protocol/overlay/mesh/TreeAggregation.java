@@ -1,9 +1,9 @@
 package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.Signal;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;

@@ -2,9 +2,9 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.Coverage;
 import dev.orrery.base.MalformedException;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
 import dev.orrery.protocol.overlay.Reply;

@@ -2,9 +2,9 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;

@@ -2,9 +2,9 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Signal;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import java.util.function.LongSupplier;
 
 /** Whether this host has joined and whether it is leaving, and so which of the overlay's tasks may run. */

@@ -1,8 +1,8 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
 import java.util.ArrayList;

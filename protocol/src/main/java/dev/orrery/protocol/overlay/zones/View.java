@@ -2,9 +2,9 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
-import dev.orrery.base.TurnStep;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;

@@ -29,7 +29,8 @@ public final class Compaction {
     /** Whether a summary would save enough to be worth sending to every host. Garbage is removals and replaced puts. */
     static boolean isDue(List<? extends Write> summaries, int garbageWrites, long garbageBytes) {
         long largest = summaries.stream().mapToLong(Write::sizeBytes).max().orElse(0);
-        long saved = garbageBytes + summaries.stream().mapToLong(Write::sizeBytes).sum() - largest;
+        long saved =
+                garbageBytes + summaries.stream().mapToLong(Write::sizeBytes).sum() - largest;
         return saved > MIN_GARBAGE_BYTES + 2 * largest || garbageWrites + summaries.size() > MAX_GARBAGE_WRITES;
     }
 
