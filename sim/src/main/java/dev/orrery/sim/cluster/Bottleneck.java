@@ -12,6 +12,10 @@ public final class Bottleneck {
 
     /** @param queueMillis the longest that a packet waits for its turn */
     public Bottleneck(long bitsPerSecond, long queueMillis) {
+        if (bitsPerSecond <= 0 || queueMillis < 0) {
+            throw new IllegalArgumentException("a link needs a rate above 0 and a queue of 0 ms or more, not "
+                    + bitsPerSecond + " bit/s and " + queueMillis + " ms");
+        }
         this.bytesPerMilli = bitsPerSecond / 8_000.0;
         this.queueMillis = queueMillis;
     }

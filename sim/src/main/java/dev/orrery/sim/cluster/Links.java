@@ -1,8 +1,10 @@
 package dev.orrery.sim.cluster;
 
+import dev.orrery.base.Hashes;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import java.util.function.ToIntBiFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -13,17 +15,27 @@ public final class Links {
         long millis(SimulatedHost from, SimulatedHost to);
     }
 
+    /** A packet that waits this long in a queue shows that its link is congested. */
+    private static final long CONGESTED_MILLIS = 500;
+
+    private final long seed;
     private Latency latency = (from, to) -> 1;
-    private @Nullable BiPredicate<SimulatedHost, SimulatedHost> blocked;
     private BiFunction<SimulatedHost, SimulatedHost, @Nullable Bottleneck> bottlenecks = (from, to) -> null;
+    private @Nullable ToIntBiFunction<SimulatedHost, SimulatedHost> pathMtu;
+    private @Nullable BurstLoss burstLoss;
+    private @Nullable OrderedJitter orderedJitter;
+    private @Nullable BiPredicate<SimulatedHost, SimulatedHost> blocked;
     private double loss;
     private double duplication;
     private int jitterMillis;
     private double lateness;
     private int maxLateMillis;
     private long lastLateArrival;
+    private long congestedUntil;
 
-    Links() {}
+    Links(long seed) {
+        this.seed = seed;
+    }
 
     public Links latency(Latency model) {
         latency = model;
@@ -33,6 +45,31 @@ public final class Links {
     /** Says which bottleneck, if any, packets from one host to another pass through. */
     public Links bottlenecks(BiFunction<SimulatedHost, SimulatedHost, @Nullable Bottleneck> route) {
         bottlenecks = route;
+        return this;
+    }
+
+    /**
+     * Says how large a packet from one host to another may be, with its IP and UDP headers. A larger one is dropped in
+     * silence. Null lifts the limit.
+     */
+    public Links pathMtu(@Nullable ToIntBiFunction<SimulatedHost, SimulatedHost> bytes) {
+        pathMtu = bytes;
+        return this;
+    }
+
+    /**
+     * Has each path, from one host to another, lose every packet in bursts. This comes on top of {@link #loss}.
+     *
+     * @param share the share of the time that a path spends in bursts; 0 ends them
+     * @param meanMillis the mean length of a burst
+     */
+    public Links burstLoss(double share, int meanMillis) {
+        if (!(share >= 0 && share < 1) || (share > 0 && meanMillis < 1)) {
+            throw new IllegalArgumentException(
+                    "bursts of loss need a share from 0 to below 1 and a length of at least 1 ms, not " + share
+                            + " and " + meanMillis + " ms");
+        }
+        burstLoss = share == 0 ? null : new BurstLoss(share, meanMillis);
         return this;
     }
 
@@ -54,6 +91,12 @@ public final class Links {
         return this;
     }
 
+    /** Delays each packet by up to this much more, and keeps those of one path in order. */
+    public Links orderedJitter(int millis) {
+        orderedJitter = millis > 0 ? new OrderedJitter(millis) : null;
+        return this;
+    }
+
     /** The chance that each packet is held back, for any time up to the given one. */
     public Links lateness(double probability, int maxMillis) {
         lateness = probability;
@@ -66,9 +109,14 @@ public final class Links {
         return lastLateArrival;
     }
 
-    /** Whether every packet that is sent now arrives promptly. */
+    /** When a bottleneck last dropped a packet, or lets go of the last one that had to wait long. */
+    public long congestedUntil() {
+        return congestedUntil;
+    }
+
+    /** Whether every packet that is sent now arrives promptly, unless it meets {@linkplain #congestedUntil congestion}. */
     public boolean isReliable() {
-        return blocked == null && loss == 0 && lateness == 0;
+        return blocked == null && loss == 0 && lateness == 0 && burstLoss == null && pathMtu == null;
     }
 
     /** Drops every packet from the first host to the second where the test holds, as well as those dropped already. */
@@ -90,12 +138,22 @@ public final class Links {
 
     /** When a packet has passed any bottleneck on its way, or {@link Bottleneck#DROPPED}. */
     long departure(SimulatedHost from, SimulatedHost to, int bytes, long now) {
+        if (pathMtu != null && bytes > pathMtu.applyAsInt(from, to)) {
+            return Bottleneck.DROPPED;
+        }
         Bottleneck bottleneck = bottlenecks.apply(from, to);
-        return bottleneck == null ? now : bottleneck.pass(bytes, now);
+        long departure = bottleneck == null ? now : bottleneck.pass(bytes, now);
+        if (departure == Bottleneck.DROPPED || departure - now >= CONGESTED_MILLIS) {
+            congestedUntil = Math.max(congestedUntil, Math.max(now, departure));
+        }
+        return departure;
     }
 
     /** How many copies of a packet arrive. */
-    int copies(SimulatedHost from, SimulatedHost to, RandomGenerator random) {
+    int copies(SimulatedHost from, SimulatedHost to, long now, RandomGenerator random) {
+        if (burstLoss != null && burstLoss.isBad(path(from, to), now)) {
+            return 0;
+        }
         if ((blocked != null && blocked.test(from, to)) || (loss > 0 && random.nextDouble() < loss)) {
             return 0;
         }
@@ -104,10 +162,17 @@ public final class Links {
 
     long arrival(SimulatedHost from, SimulatedHost to, long now, RandomGenerator random) {
         long at = now + latency.millis(from, to) + (jitterMillis > 0 ? random.nextInt(jitterMillis + 1) : 0);
+        if (orderedJitter != null) {
+            at += orderedJitter.delayMillis(path(from, to), now);
+        }
         if (lateness > 0 && random.nextDouble() < lateness) {
             at += random.nextInt(maxLateMillis + 1);
             lastLateArrival = Math.max(lastLateArrival, at);
         }
         return at;
+    }
+
+    private long path(SimulatedHost from, SimulatedHost to) {
+        return Hashes.of(seed, (long) from.index() << Integer.SIZE | to.index());
     }
 }

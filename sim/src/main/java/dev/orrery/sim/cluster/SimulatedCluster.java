@@ -9,13 +9,10 @@ import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.Crypto;
 import dev.orrery.protocol.transport.NoiseCrypto;
-import dev.orrery.protocol.transport.Transport;
 import dev.orrery.protocol.trust.Identity;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -65,12 +62,12 @@ public final class SimulatedCluster {
 
     private final List<Listener> listeners = new ArrayList<>();
     private final Timeline timeline = new Timeline();
-    private final Links links = new Links();
+    private final Links links;
     private final List<SimulatedHost> hosts = new ArrayList<>();
-    private final Map<Address, SimulatedHost> bound = new HashMap<>();
+    private final PacketRouter router;
     private final SplittableRandom random;
     private UnaryOperator<NodeConfig.Builder> settings = UnaryOperator.identity();
-    private Tap tap = (from, to, packet) -> {};
+
     private @Nullable SharedValues shared;
     private @Nullable Identity authority;
     private boolean realCipher;
@@ -78,6 +75,8 @@ public final class SimulatedCluster {
 
     public SimulatedCluster(long seed) {
         this.random = new SplittableRandom(seed);
+        this.links = new Links(seed);
+        this.router = new PacketRouter(timeline, links, random);
     }
 
     /** Has hosts that start from now on compute the real handshake and cipher, which otherwise are only counted. */
@@ -110,7 +109,7 @@ public final class SimulatedCluster {
     }
 
     public void tap(Tap observer) {
-        tap = observer;
+        router.tap(observer);
     }
 
     public void listen(Listener listener) {
@@ -223,29 +222,7 @@ public final class SimulatedCluster {
         return realCipher ? new NoiseCrypto(keys, "simulated", random) : new CountingCrypto(keys, random);
     }
 
-    void bind(SimulatedHost host) {
-        bound.put(host.address(), host);
-    }
-
-    /** Returns the bytes that it put on the wire. */
-    int transmit(SimulatedHost from, Address to, byte[] packet) {
-        if (packet.length > Transport.MAX_PACKET_BYTES) {
-            throw new IllegalStateException(from + " sent a datagram of " + packet.length + " bytes");
-        }
-        SimulatedHost receiver = bound.get(to);
-        if (receiver != null) {
-            tap.sent(from, receiver, packet);
-            Address source = from.address();
-            long departure = links.departure(from, receiver, packet.length + HEADER_BYTES, now());
-            int copies = departure == Bottleneck.DROPPED ? 0 : links.copies(from, receiver, random);
-            for (int i = 0; i < copies; i++) {
-                at(links.arrival(from, receiver, departure, random), () -> {
-                    if (receiver.address().equals(to)) {
-                        receiver.receive(source, packet);
-                    }
-                });
-            }
-        }
-        return packet.length + HEADER_BYTES;
+    PacketRouter router() {
+        return router;
     }
 }

@@ -3,31 +3,28 @@ package dev.orrery.sim.cluster;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
-import dev.orrery.protocol.host.Environment;
 import dev.orrery.protocol.host.NodeConfig;
-import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.trust.Identity;
-import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A machine that runs one {@link Node} at a time, and has a disk that outlives it. */
 @SuppressWarnings("exports") // Scripts of faults work on the protocol's own nodes, addresses and stored state.
 public final class SimulatedHost {
-    private static final long DISK_MILLIS = 2;
-    private static final int SOCKET_BUFFER_PACKETS = 256;
+    /** How long a write takes, unless the disk has been made slow. */
+    public static final int DEFAULT_DISK_MILLIS = 2;
+
     private static final int MAX_LOG_LINES = 200;
-    private static final int MAX_POLLS_AT_ONCE = 10_000;
+
     private static final List<ClusterKey> FIRST_KEY = List.of(SimulatedCluster.key(0));
 
     private final SimulatedCluster cluster;
@@ -39,9 +36,12 @@ public final class SimulatedHost {
     private StoredState disk = StoredState.EMPTY;
     private List<String> log = List.of();
     private @Nullable String diskError;
-    private @Nullable Run run;
+    private @Nullable SimulatedProcess process;
     private List<ClusterKey> keys = FIRST_KEY;
     private @Nullable Identity identity;
+    private @Nullable Nat nat;
+    private CpuCost cpuCost = CpuCost.NONE;
+    private int diskMillis = DEFAULT_DISK_MILLIS;
     private long clockOffsetMillis;
     private long suspendedMillis;
     private long bytesSent;
@@ -67,16 +67,16 @@ public final class SimulatedHost {
     }
 
     public boolean isRunning() {
-        return run != null;
+        return process != null;
     }
 
     public boolean isPaused() {
-        return run != null && run.backlog != null;
+        return process != null && process.isPaused();
     }
 
     /** The running node, which is polled at this instant to act on whatever the caller asks of it. */
     public Node node() {
-        Run current = running();
+        SimulatedProcess current = running();
         current.pollAt(cluster.now());
         return current.node;
     }
@@ -106,7 +106,7 @@ public final class SimulatedHost {
     }
 
     public SimulatedHost set(Map<String, Value> changes) {
-        if (run != null) {
+        if (process != null) {
             node().set(changes);
         }
         Map<String, Value> merged = new HashMap<>(attributes);
@@ -116,10 +116,14 @@ public final class SimulatedHost {
         return this;
     }
 
+    public List<Address> seeds() {
+        return seeds;
+    }
+
     /** Sets the addresses that it joins through, at this start and later ones. */
     public SimulatedHost joinThrough(List<Address> addresses) {
         seeds = List.copyOf(addresses);
-        if (run != null) {
+        if (process != null) {
             node().seeds(seeds);
         }
         return this;
@@ -151,12 +155,14 @@ public final class SimulatedHost {
 
     /** Makes a node that does nothing until it is woken. */
     Node boot(StoredState stored) {
-        run = new Run(stored);
+        NodeConfig config = cluster.configure(
+                NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
+        process = new SimulatedProcess(cluster, this, config, cluster.crypto(keys), stored);
         disk = stored;
-        cluster.bind(this);
-        run.node.set(attributes);
-        run.node.seeds(seeds);
-        return run.node;
+        cluster.router().bind(this);
+        process.node.set(attributes);
+        process.node.seeds(seeds);
+        return process.node;
     }
 
     void wakeAt(long millis) {
@@ -165,37 +171,25 @@ public final class SimulatedHost {
 
     /** Stops at once, with no goodbye. Writes that were under way are lost. */
     public SimulatedHost crash() {
-        run = null;
+        process = null;
         return this;
     }
 
     /** Says goodbye, and then stops. */
     @SuppressWarnings("FutureReturnValueIgnored")
     public void leave() {
-        Run leaving = running();
+        SimulatedProcess leaving = running();
         cluster.tell(listener -> listener.leaving(this));
-        node().leave().thenRun(() -> run = leaving.isCurrent() ? null : run);
+        node().leave().thenRun(() -> process = runs(leaving) ? null : process);
     }
 
     /** Freezes it, as SIGSTOP does. Packets wait, as far as its socket's buffer allows. */
     public void pause() {
-        Run current = running();
-        if (current.backlog == null) {
-            current.backlog = new ArrayList<>();
-            current.postponed = new ArrayList<>();
-        }
+        running().pause();
     }
 
     public void resume() {
-        Run current = running();
-        List<Runnable> backlog = current.backlog;
-        current.backlog = null;
-        if (backlog != null) {
-            backlog.forEach(Runnable::run);
-        }
-        current.postponed.forEach(step -> later(0, step));
-        current.postponed = List.of();
-        current.pollAt(cluster.now());
+        running().resume();
     }
 
     public SimulatedHost wipeDisk() {
@@ -219,27 +213,43 @@ public final class SimulatedHost {
         return diskError;
     }
 
+    /** Sets how long each write that begins from now on takes to reach the disk. */
+    public SimulatedHost diskMillis(int millis) {
+        if (millis < 0) {
+            throw new IllegalArgumentException("a write cannot take " + millis + " ms");
+        }
+        diskMillis = millis;
+        return this;
+    }
+
+    public int diskMillis() {
+        return diskMillis;
+    }
+
+    /** Sets how long its work takes from now on. */
+    public SimulatedHost cpuCost(CpuCost cost) {
+        cpuCost = cost;
+        return this;
+    }
+
     /** The running node's clock, which goes on after that node has stopped. */
     public LongSupplier nodeClock() {
-        Run current = running();
-        return () -> cluster.now() + current.offsetMillis;
+        return running()::clock;
     }
 
     /** Runs a step on the node's thread after a delay, and after any pause; or never, if this node stops first. */
     public void later(long millis, Runnable step) {
-        Run current = running();
-        cluster.at(cluster.now() + millis, () -> current.perform(step));
+        running().later(millis, step);
     }
 
     /** Moves its clock. A running node's clock is monotonic, so only a stopped host's can go back. */
     public SimulatedHost shiftClock(long millis) {
-        if (run != null && millis < 0) {
+        if (process != null && millis < 0) {
             throw new IllegalStateException("a running node's clock cannot go back");
         }
         clockOffsetMillis += millis;
-        if (run != null) {
-            run.offsetMillis = clockOffsetMillis;
-            run.pollAt(cluster.now());
+        if (process != null) {
+            process.shiftClock(millis);
             cluster.tell(listener -> listener.clockJumped(this));
         }
         return this;
@@ -247,9 +257,31 @@ public final class SimulatedHost {
 
     /** Takes another address from its next start. */
     public SimulatedHost moveTo(Address other) {
-        run = null;
+        process = null;
         address = other;
         return this;
+    }
+
+    /** Gives it another address at once, even while it runs. Packets to the old one are lost. */
+    public SimulatedHost changeAddress(Address other) {
+        address = other;
+        if (process != null) {
+            cluster.router().bind(this);
+        }
+        return this;
+    }
+
+    /** Puts it behind a router of its own, or behind none. The address that it advertises stays the same. */
+    public SimulatedHost nat(@Nullable Nat router) {
+        nat = router;
+        if (process != null) {
+            cluster.router().bind(this);
+        }
+        return this;
+    }
+
+    public @Nullable Nat nat() {
+        return nat;
     }
 
     /** Has the node believe that its machine has just been suspended for that long, with its clock standing still. */
@@ -260,15 +292,8 @@ public final class SimulatedHost {
 
     /** Hands it a packet now, whoever made it. */
     public void receive(Address from, byte[] packet) {
-        Run current = run;
-        if (current == null) {
-            return;
-        }
-        if (current.backlog == null) {
-            current.node.receive(from, packet, clock());
-            current.poll();
-        } else if (current.backlog.size() < SOCKET_BUFFER_PACKETS) {
-            current.backlog.add(() -> current.node.receive(from, packet, clock()));
+        if (process != null) {
+            process.receive(from, packet);
         }
     }
 
@@ -277,117 +302,42 @@ public final class SimulatedHost {
         return name;
     }
 
-    private long clock() {
-        return cluster.now() + clockOffsetMillis;
+    boolean runs(SimulatedProcess candidate) {
+        return candidate.equals(process);
     }
 
-    private Run running() {
-        Run current = run;
+    StoredState stored() {
+        return disk;
+    }
+
+    CpuCost cpuCost() {
+        return cpuCost;
+    }
+
+    long clockOffsetMillis() {
+        return clockOffsetMillis;
+    }
+
+    long suspendedMillis() {
+        return suspendedMillis;
+    }
+
+    void countSent(int bytes) {
+        bytesSent += bytes;
+    }
+
+    void append(String line) {
+        List<String> lines = new ArrayList<>(log.subList(log.size() < MAX_LOG_LINES ? 0 : 1, log.size()));
+        lines.add(line);
+        log = Collections.unmodifiableList(lines);
+        cluster.tell(listener -> listener.logged(this, line));
+    }
+
+    private SimulatedProcess running() {
+        SimulatedProcess current = process;
         if (current == null) {
             throw new IllegalStateException(name + " is not running");
         }
         return current;
-    }
-
-    /** One life of the host's agent. */
-    private final class Run implements Environment, Disk, Runnable {
-        final Node node;
-
-        /** What waits while it is paused. */
-        @Nullable
-        List<Runnable> backlog;
-
-        List<Runnable> postponed = List.of();
-        long offsetMillis = clockOffsetMillis;
-        private long scheduledAt = Long.MAX_VALUE;
-
-        Run(StoredState stored) {
-            NodeConfig config = cluster.configure(
-                    NodeConfig.builder(name, address).joining(!seeds.isEmpty()).identity(identity));
-            node = new Node(config, cluster.crypto(keys), cluster.random().nextLong(), stored, this, this);
-        }
-
-        boolean isCurrent() {
-            return this.equals(run);
-        }
-
-        void perform(Runnable step) {
-            if (isCurrent() && backlog != null) {
-                postponed.add(step);
-            } else if (isCurrent()) {
-                pollAt(cluster.now());
-                step.run();
-            }
-        }
-
-        void pollAt(long millis) {
-            if (millis < scheduledAt) {
-                scheduledAt = millis;
-                cluster.at(millis, this);
-            }
-        }
-
-        @Override
-        public void run() {
-            if (cluster.now() >= scheduledAt) {
-                scheduledAt = Long.MAX_VALUE;
-                poll();
-            }
-        }
-
-        void poll() {
-            for (int polls = 0; isCurrent() && backlog == null; polls++) {
-                long due = node.poll(clock());
-                if (due > clock()) {
-                    pollAt(due - clockOffsetMillis);
-                    return;
-                }
-                if (polls > MAX_POLLS_AT_ONCE) {
-                    throw new IllegalStateException(name + " always has work at " + cluster.now() + " ms");
-                }
-            }
-        }
-
-        @Override
-        public void send(Address to, byte[] packet) {
-            bytesSent += cluster.transmit(SimulatedHost.this, to, packet);
-        }
-
-        @Override
-        public <T> T intern(long fingerprint, T value) {
-            return cluster.share(fingerprint, value);
-        }
-
-        @Override
-        public List<byte[]> recovered() {
-            return List.of(disk.encode());
-        }
-
-        /** It keeps the state and not its bytes, so that hosts share one catalog. */
-        @Override
-        public void write(Batch batch, boolean replace, Consumer<@Nullable String> done) {
-            StoredState state = (StoredState) batch;
-            cluster.tell(listener -> listener.storing(SimulatedHost.this, state));
-            cluster.at(cluster.now() + DISK_MILLIS, () -> {
-                if (isCurrent()) {
-                    disk = diskError == null ? state : disk;
-                    done.accept(diskError);
-                    poll();
-                }
-            });
-        }
-
-        @Override
-        public long suspendedMillis() {
-            return suspendedMillis;
-        }
-
-        @Override
-        public void log(Level level, String message) {
-            List<String> lines = new ArrayList<>(log.subList(log.size() < MAX_LOG_LINES ? 0 : 1, log.size()));
-            lines.add(message);
-            log = Collections.unmodifiableList(lines);
-            cluster.tell(listener -> listener.logged(SimulatedHost.this, message));
-        }
     }
 }

@@ -1,0 +1,64 @@
+package dev.orrery.sim.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.orrery.protocol.testing.Fleet;
+import dev.orrery.protocol.transport.Address;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class NatTest {
+    private static final Address HOST = Address.ipv4(1, 7460);
+    private static final Address PEER = Address.ipv4(2, 7460);
+    private static final Address STRANGER = Address.ipv4(3, 7460);
+
+    private final Nat nat = new Nat(30_000);
+
+    @Test
+    void theAdvertisedPortIsForwardedAndRepliesLeaveFromIt() {
+        assertThat(nat.inbound(HOST, new Nat.Ends(HOST, PEER), 0)).isEqualTo(PEER);
+        assertThat(nat.outbound(HOST, PEER, 1)).isEqualTo(new Nat.Ends(HOST, PEER));
+    }
+
+    @Test
+    void aFlowThatTheHostBeginsLeavesFromAPortThatOnlyItsPeerCanUse() {
+        Nat.Ends ends = nat.outbound(HOST, PEER, 0);
+        assertThat(ends.outside().port()).isNotEqualTo(HOST.port());
+        assertThat(nat.outbound(HOST, STRANGER, 0).outside()).isNotEqualTo(ends.outside());
+        assertThat(nat.inbound(HOST, ends, 1)).isEqualTo(PEER);
+        assertThat(nat.inbound(HOST, new Nat.Ends(ends.outside(), STRANGER), 1)).isNull();
+    }
+
+    @Test
+    void twoFlowsWithOnePeerAreEachAnsweredFromThePortThatWasAsked() {
+        Nat.Ends outward = nat.outbound(HOST, PEER, 0);
+        Address seen = nat.inbound(HOST, new Nat.Ends(HOST, PEER), 1);
+        assertThat(nat.outbound(HOST, seen, 2)).isEqualTo(new Nat.Ends(HOST, PEER));
+        assertThat(nat.outbound(HOST, PEER, 2)).isEqualTo(outward);
+    }
+
+    @Test
+    void aMappingLastsWhileItIsUsedAndThenGivesWayToAnother() {
+        Nat.Ends ends = nat.outbound(HOST, PEER, 0);
+        assertThat(nat.inbound(HOST, ends, 30_000)).isEqualTo(PEER);
+        assertThat(nat.outbound(HOST, PEER, 60_000)).isEqualTo(ends);
+        assertThat(nat.inbound(HOST, ends, 90_001)).isNull();
+        assertThat(nat.outbound(HOST, PEER, 90_001)).isNotEqualTo(ends);
+    }
+
+    @Test
+    void rebindingEndsEveryMapping() {
+        Nat.Ends ends = nat.outbound(HOST, PEER, 0);
+        nat.rebind();
+        assertThat(nat.inbound(HOST, ends, 1)).isNull();
+        assertThat(nat.outbound(HOST, PEER, 1)).isNotEqualTo(ends);
+    }
+
+    @Test
+    void hostsThatAreAllBehindNatFormAFleet() {
+        Fleet fleet = new Fleet(new SimulatedCluster(1));
+        Fleet.zoned(6, 2).forEach(name -> fleet.start(name).nat(new Nat(30_000)));
+        fleet.start(List.of());
+        assertThat(fleet.query(fleet.host(5), Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(6);
+    }
+}
