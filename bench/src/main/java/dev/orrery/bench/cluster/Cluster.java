@@ -1,12 +1,11 @@
 package dev.orrery.bench.cluster;
 
 import dev.orrery.bench.cluster.rig.Daemon;
+import dev.orrery.bench.cluster.rig.View;
 import java.util.OptionalInt;
 
 /** A running cluster of one system, in which each host has a number {@code v} that starts at 0. */
 interface Cluster {
-    /** What one agent believes: how many hosts are alive, and the sum of their numbers. */
-    record View(int hosts, long sum, double seenAtMillis) {}
 
     Daemon daemon(int host);
 

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Daemon;
 import dev.orrery.bench.cluster.rig.Loopback;
+import dev.orrery.bench.cluster.rig.View;
+import dev.orrery.bench.cluster.rig.Views;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

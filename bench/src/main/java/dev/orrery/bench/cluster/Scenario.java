@@ -3,7 +3,7 @@ package dev.orrery.bench.cluster;
 import java.util.Map;
 import java.util.function.Function;
 
-/** What can be measured, in the order in which it runs. Churn is last, since a backlog may outlast it. */
+/** What can be measured, in the order in which it runs. Churn is the last on a loopback, since a backlog may outlast it. */
 enum Scenario {
     IDLE(Trials::idle, true),
     CHANGE(Trials::change, false),
@@ -12,7 +12,12 @@ enum Scenario {
     STOP(Trials::stop, true),
     CUT(Trials::cut, true),
     LOSS(Trials::loss, true),
-    CHURN(Trials::churn, false);
+    CHURN(Trials::churn, false),
+
+    // These are for ThreeSites.
+    QUIET(Trials::quiet, true),
+    FAR_CHANGE(Trials::farChange, false),
+    FAR_QUERY(Trials::farQuery, false);
 
     @SuppressWarnings("ImmutableEnumChecker") // A method reference.
     private final Function<Trials, Map<Figure, Double>> trial;

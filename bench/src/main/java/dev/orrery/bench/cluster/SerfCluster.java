@@ -5,8 +5,9 @@ import static dev.orrery.bench.cluster.SerfRpc.field;
 import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Daemon;
-import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.SystemTools;
+import dev.orrery.bench.cluster.rig.Topology;
+import dev.orrery.bench.cluster.rig.View;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,10 +25,12 @@ import org.msgpack.value.Value;
  * because an event handler would start a shell.
  */
 public final class SerfCluster implements Cluster {
+    private final Topology topology;
     private final List<Daemon> daemons = new ArrayList<>();
     private final List<SerfRpc> observers = new ArrayList<>();
 
-    public SerfCluster(Path directory, int size) {
+    public SerfCluster(Path directory, int size, Topology topology) {
+        this.topology = topology;
         String key = SystemTools.run("serf", "keygen").strip();
         for (int i = 0; i < size; i++) {
             int host = i;
@@ -35,12 +38,12 @@ public final class SerfCluster implements Cluster {
                     "serf",
                     "agent",
                     "-node=n" + host,
-                    "-bind=" + Loopback.gossipAddress(host),
-                    "-rpc-addr=" + Loopback.apiAddress(host),
-                    "-join=" + Loopback.gossipAddress(0),
+                    "-bind=" + topology.gossipAddress(host),
+                    "-rpc-addr=" + topology.apiAddress(host),
+                    "-join=" + topology.gossipAddress(0),
                     "-encrypt=" + key,
                     "-tag=v=0");
-            daemons.add(new Daemon(host, directory.resolve("n" + host + ".log"), command));
+            daemons.add(new Daemon(host, directory.resolve("n" + host + ".log"), topology.command(host, command)));
             daemon(host).awaitReady(() -> connect(host));
             Background.detach(() -> answerQueries(host));
         }
@@ -52,14 +55,14 @@ public final class SerfCluster implements Cluster {
 
     private boolean connect(int host) {
         try {
-            return observers.add(new SerfRpc(host));
+            return observers.add(new SerfRpc(topology.apiIp(host)));
         } catch (UncheckedIOException notListeningYet) {
             return false;
         }
     }
 
-    private static void answerQueries(int host) {
-        try (SerfRpc rpc = new SerfRpc(host)) {
+    private void answerQueries(int host) {
+        try (SerfRpc rpc = new SerfRpc(topology.apiIp(host))) {
             long stream = rpc.call("stream", Map.of("Type", "query"));
             while (true) {
                 if (rpc.header() == stream) {
@@ -78,7 +81,7 @@ public final class SerfCluster implements Cluster {
     /** The reply waits for the broadcast, so each change has its own connection and none queues behind another. */
     @Override
     public void set(int host, long v) {
-        try (SerfRpc rpc = new SerfRpc(host)) {
+        try (SerfRpc rpc = new SerfRpc(topology.apiIp(host))) {
             rpc.send("tags", Map.of("Tags", Map.of("v", Long.toString(v))));
             // Under churn the header may say that the wait timed out. The tag is set and spreading all the same.
             rpc.read();
@@ -100,7 +103,7 @@ public final class SerfCluster implements Cluster {
 
     @Override
     public OptionalInt ask(int host) {
-        try (SerfRpc rpc = new SerfRpc(host)) {
+        try (SerfRpc rpc = new SerfRpc(topology.apiIp(host))) {
             rpc.call("query", Map.of("Name", "v"));
             Set<Value> answered = new HashSet<>();
             while (answered.size() < daemons.size()) {
@@ -126,8 +129,8 @@ public final class SerfCluster implements Cluster {
     /** Left alone, Serf tries a failed member about every 30 s. */
     @Override
     public void hastenReturn(int host, int through) {
-        try (SerfRpc rpc = new SerfRpc(host)) {
-            rpc.call("join", Map.of("Existing", List.of(Loopback.gossipAddress(through))));
+        try (SerfRpc rpc = new SerfRpc(topology.apiIp(host))) {
+            rpc.call("join", Map.of("Existing", List.of(topology.gossipAddress(through))));
         }
     }
 }

@@ -20,9 +20,9 @@ public final class SerfRpc implements AutoCloseable {
     private final MessageUnpacker in;
     private long sequence;
 
-    public SerfRpc(int host) {
+    public SerfRpc(String ip) {
         try {
-            socket = new Socket(Loopback.address(host), Loopback.API_PORT);
+            socket = new Socket(ip, Loopback.API_PORT);
             socket.setTcpNoDelay(true);
             out = MessagePack.newDefaultPacker(socket.getOutputStream());
             in = MessagePack.newDefaultUnpacker(socket.getInputStream());

@@ -1,5 +1,7 @@
 package dev.orrery.bench.cluster;
 
+import java.util.List;
+import picocli.CommandLine;
 import picocli.CommandLine.Option;
 
 /** How large each trial is. */
@@ -24,4 +26,12 @@ final class TrialSettings {
 
     @Option(names = "--seed", description = "Chooses the hosts and the moments.")
     long seed = 1;
+
+    /** The options that give another process these settings. */
+    List<String> toArguments() {
+        return new CommandLine(this)
+                .getCommandSpec().options().stream()
+                        .map(option -> option.longestName() + "=" + option.getValue())
+                        .toList();
+    }
 }

@@ -4,9 +4,11 @@ import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
 import dev.orrery.bench.cluster.rig.Loopback;
 import dev.orrery.bench.cluster.rig.Samples;
+import dev.orrery.bench.cluster.rig.View;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
@@ -85,6 +87,47 @@ final class Trials {
                 Figure.QUERY_INCOMPLETE, incomplete);
     }
 
+    Map<Figure, Double> quiet() {
+        Clock.sleep(settings.seconds * 1000.0);
+        return Map.of();
+    }
+
+    /** Each host at the far ends changes once, so every change is its host's first since the quiet. */
+    Map<Figure, Double> farChange() {
+        Samples delays = new Samples();
+        for (int host : farEnds()) {
+            rest();
+            delays.add(timeChange(host) / ThreeSites.FARTHEST_ONE_WAY_MILLIS);
+        }
+        return Map.of(
+                Figure.FAR_CHANGE_FIRST, delays.first(),
+                Figure.FAR_CHANGE_P50, delays.percentile(50),
+                Figure.FAR_CHANGE_WORST, delays.percentile(100));
+    }
+
+    Map<Figure, Double> farQuery() {
+        Samples roundTrips = new Samples();
+        double incomplete = 0;
+        for (int host : farEnds()) {
+            rest();
+            double start = Clock.millis();
+            incomplete += cluster.ask(host).orElseThrow() == size ? 0 : 1;
+            roundTrips.add((Clock.millis() - start) / (2 * ThreeSites.FARTHEST_ONE_WAY_MILLIS));
+        }
+        return Map.of(
+                Figure.FAR_QUERY_FIRST, roundTrips.first(),
+                Figure.FAR_QUERY_P50, roundTrips.percentile(50),
+                Figure.FAR_QUERY_WORST, roundTrips.percentile(100),
+                Figure.QUERY_INCOMPLETE, incomplete);
+    }
+
+    private List<Integer> farEnds() {
+        List<Integer> hosts = new ArrayList<>(everyone);
+        hosts.removeIf(host -> !ThreeSites.isAtFarEnd(host));
+        Collections.shuffle(hosts, random);
+        return hosts;
+    }
+
     Map<Figure, Double> churn() {
         List<CompletableFuture<Void>> changes = new ArrayList<>();
         Samples unseen = new Samples();
@@ -104,7 +147,7 @@ final class Trials {
             Clock.sleepUntil(start + step * stepMillis);
             changes.add(increment(step % size));
             Clock.sleepUntil(start + (step + random.nextDouble()) * stepMillis);
-            Cluster.View view = cluster.view(random.nextInt(size));
+            View view = cluster.view(random.nextInt(size));
             unseen.add((double) (Arrays.stream(values).sum() - view.sum()));
         }
     }
@@ -193,7 +236,7 @@ final class Trials {
         double deadline = Clock.millis() + AGREEMENT_LIMIT.toMillis();
         double last = 0;
         for (int host : hosts) {
-            Cluster.View view = cluster.view(host);
+            View view = cluster.view(host);
             while (view.hosts() != hosts.size() || view.sum() != sum) {
                 if (Clock.millis() > deadline) {
                     throw new IllegalStateException(

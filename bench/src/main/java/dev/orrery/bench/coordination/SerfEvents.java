@@ -4,6 +4,8 @@ import dev.orrery.bench.cluster.SerfCluster;
 import dev.orrery.bench.cluster.SerfRpc;
 import dev.orrery.bench.cluster.rig.Background;
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Loopback;
+import dev.orrery.bench.cluster.rig.Topology;
 import java.nio.file.Path;
 import java.util.Map;
 
@@ -17,7 +19,7 @@ final class SerfEvents {
     private SerfEvents() {}
 
     static void run(Path directory, int agents, int samples) {
-        SerfCluster cluster = new SerfCluster(directory, agents);
+        SerfCluster cluster = new SerfCluster(directory, agents, new Topology.OnLoopback(1));
         PropagationTimer sightings = new PropagationTimer(agents);
         for (int i = 0; i < agents; i++) {
             int host = i;
@@ -27,7 +29,7 @@ final class SerfEvents {
         Clock.sleep(10_000);
         for (int i = -WARM_UP; i < samples; i++) {
             String name = "m" + i;
-            try (SerfRpc rpc = new SerfRpc(Math.floorMod(i * 7, agents))) {
+            try (SerfRpc rpc = new SerfRpc(Loopback.address(Math.floorMod(i * 7, agents)))) {
                 sightings.time(
                         name, i >= 0, () -> rpc.call("event", Map.of("Name", name, "Payload", OrreryTrials.SMALL)));
             }
@@ -37,7 +39,7 @@ final class SerfEvents {
     }
 
     private static void listen(int host, PropagationTimer sightings) {
-        try (SerfRpc rpc = new SerfRpc(host)) {
+        try (SerfRpc rpc = new SerfRpc(Loopback.address(host))) {
             rpc.call("stream", Map.of("Type", "user"));
             while (true) {
                 rpc.header();

@@ -4,6 +4,7 @@ import static dev.orrery.bench.mesh.WatchedMesh.range;
 import static dev.orrery.bench.mesh.WatchedMesh.say;
 
 import dev.orrery.bench.cluster.rig.Clock;
+import dev.orrery.bench.cluster.rig.Subnamespace;
 import dev.orrery.bench.cluster.rig.SystemTools;
 import java.util.List;
 
@@ -37,16 +38,16 @@ final class Unrouted {
     private Unrouted() {}
 
     static boolean run(WatchedMesh mesh) {
-        // Namespaces are named by files under /run, and these are to vanish with the harness's own mounts.
-        SystemTools.run("mount", "-t", "tmpfs", "none", "/run");
-        range(0, HOSTS).forEach(Unrouted::makeHost);
+        Subnamespace.prepare();
+        range(0, HOSTS).forEach(host -> new Subnamespace(host).create());
         CABLES.forEach(Unrouted::lay);
         for (int host : range(0, HOSTS)) {
             List<String> neighbors = CABLES.stream()
                     .filter(cable -> cable.high == host)
                     .map(cable -> cable.address(cable.low))
                     .toList();
-            mesh.add(List.of("ip", "netns", "exec", "n" + host), "0.0.0.0", console(host, 2) + ":7461", neighbors);
+            Subnamespace network = new Subnamespace(host);
+            mesh.add(network.prefix(), "0.0.0.0", network.apiIp(host) + ":7461", neighbors);
         }
         say("The routes of the last host:%n%s", ip(HOSTS - 1, "route").stripTrailing());
         mesh.watch();
@@ -89,15 +90,6 @@ final class Unrouted {
                         + " drop; }; }");
     }
 
-    private static void makeHost(int host) {
-        SystemTools.run("ip", "netns", "add", "n" + host);
-        ip(host, "link set lo up");
-        SystemTools.run(("ip link add console" + host + " type veth peer name console netns n" + host).split(" "));
-        SystemTools.run("ip", "address", "add", console(host, 1) + "/30", "dev", "console" + host);
-        SystemTools.run("ip", "link", "set", "console" + host, "up");
-        raise(host, "console", console(host, 2));
-    }
-
     private static void lay(Cable cable) {
         ip(
                 cable.low,
@@ -111,12 +103,8 @@ final class Unrouted {
         ip(host, "link set " + device + " up");
     }
 
-    private static String console(int host, int end) {
-        return "192.168." + host + "." + end;
-    }
-
     private static String ip(int host, String arguments) {
-        return SystemTools.run(("ip -n n" + host + " " + arguments).split(" "));
+        return new Subnamespace(host).ip(arguments);
     }
 
     private static void nft(int host, String rules) {

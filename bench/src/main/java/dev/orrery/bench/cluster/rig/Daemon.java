@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** The process of one host on the {@link Loopback}. */
+/** The process of one host. */
 public final class Daemon {
     private static final Duration START_LIMIT = Duration.ofMinutes(2);
 

@@ -23,12 +23,19 @@ public final class Namespace {
     public static ProcessBuilder command(Class<?> main, List<String> arguments) {
         List<String> command = new ArrayList<>(List.of("setpriv", "--pdeathsig=KILL"));
         command.addAll(List.of("unshare", "--net", "--pid", "--mount-proc", "--kill-child"));
+        command.addAll(java(main, arguments));
+        return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    /** The command that runs a class in a JVM that is already within a namespace. */
+    public static List<String> java(Class<?> main, List<String> arguments) {
+        List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         // The optimizing compiler would take the cores from the agents under test.
         command.addAll(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"));
         command.addAll(List.of("-D" + MARKER + "=true", "-cp", System.getProperty("java.class.path"), main.getName()));
         command.addAll(arguments);
-        return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+        return command;
     }
 
     /** Removes a directory that agents worked in. */

@@ -123,8 +123,8 @@ public final class OrreryApi {
                 json -> listener.accept(Answer.of(json)));
     }
 
-    public void post(String path, Map<String, ?> body) {
-        call("POST", path, body);
+    public Map<String, Object> post(String path, Map<String, ?> body) {
+        return call("POST", path, body);
     }
 
     /** Hands over a stream's events until it ends. With a body, the request is a POST. */

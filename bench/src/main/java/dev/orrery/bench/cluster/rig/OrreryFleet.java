@@ -37,19 +37,24 @@ public final class OrreryFleet {
         }
     }
 
-    /** Returns once all have joined. Hosts are dealt to the zones in turn, and all join through the first. */
+    /** On the loopback, with hosts dealt to the zones in turn. */
     public static List<Host> start(Path directory, int size, int zones, String... options) throws IOException {
+        return start(directory, size, new Topology.OnLoopback(zones), options);
+    }
+
+    /** Returns once all have joined, which they do through the first. */
+    public static List<Host> start(Path directory, int size, Topology topology, String... options) throws IOException {
         return start(
                 directory,
                 size,
-                zones,
-                host -> Stream.concat(Stream.of("--join=" + Loopback.gossipAddress(0)), Stream.of(options))
+                topology,
+                host -> Stream.concat(Stream.of("--join=" + topology.gossipAddress(0)), Stream.of(options))
                         .toList());
     }
 
-    /** The same as a mesh: a grid of that width, in which a host has up to four neighbours. */
+    /** A mesh on the loopback: a grid of that width, in which a host has up to four neighbours. */
     public static List<Host> startGrid(Path directory, int size, int width, String... options) throws IOException {
-        return start(directory, size, 1, host -> {
+        return start(directory, size, new Topology.OnLoopback(1), host -> {
             List<String> own = new ArrayList<>(List.of(options));
             own.add("--mesh");
             IntStream.of(host % width == 0 ? -1 : host - 1, host - width)
@@ -59,26 +64,26 @@ public final class OrreryFleet {
         });
     }
 
-    private static List<Host> start(Path directory, int size, int zones, IntFunction<List<String>> options)
+    private static List<Host> start(Path directory, int size, Topology topology, IntFunction<List<String>> options)
             throws IOException {
         Path key = Files.writeString(directory.resolve("cluster.key"), Agent.newKey());
         SystemTools.run("chmod", "600", key.toString());
         String launcher = Objects.requireNonNull(System.getenv("ORRERY"), "ORRERY must name the launcher");
         List<Host> hosts = new ArrayList<>();
         for (int host = 0; host < size; host++) {
-            String name = (zones == 1 ? "" : "/z" + host % zones) + "/n" + host;
+            String name = topology.zone(host) + "/n" + host;
             Path data = dataDirectory(directory, host);
             List<String> command = new ArrayList<>(List.of(
                     launcher,
                     "agent",
                     "--name=" + name,
-                    "--bind=" + Loopback.gossipAddress(host),
-                    "--http=" + Loopback.apiAddress(host),
+                    "--bind=" + topology.gossipAddress(host),
+                    "--http=" + topology.apiAddress(host),
                     "--key-file=" + key,
                     "--data-dir=" + data));
             command.addAll(options.apply(host));
-            Daemon daemon = new Daemon(host, directory.resolve("n" + host + ".log"), command);
-            hosts.add(new Host(name, daemon, new OrreryApi(Loopback.apiAddress(host), data)));
+            Daemon daemon = new Daemon(host, directory.resolve("n" + host + ".log"), topology.command(host, command));
+            hosts.add(new Host(name, daemon, new OrreryApi(topology.apiAddress(host), data)));
             hosts.get(Math.max(0, hosts.size() - STARTING_AT_ONCE)).awaitReady();
         }
         hosts.forEach(Host::awaitReady);

@@ -1,7 +1,6 @@
 package dev.orrery.bench.cluster.rig;
 
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** Measurements of one quantity. */
@@ -14,8 +13,11 @@ public final class Samples {
 
     /** By nearest rank, so it is always a value that was measured. */
     public double percentile(int percent) {
-        Collections.sort(values);
-        return values.get(Math.max(0, (percent * values.size() + 99) / 100 - 1));
+        return values.stream().sorted().toList().get(Math.max(0, (percent * values.size() + 99) / 100 - 1));
+    }
+
+    public double first() {
+        return values.get(0);
     }
 
     public double mean() {

@@ -9,6 +9,11 @@ import java.io.UncheckedIOException;
 public final class SystemTools {
     private SystemTools() {}
 
+    /** Runs shell commands, and stops at the first that fails. */
+    public static String script(String lines) {
+        return run("sh", "-ec", lines);
+    }
+
     /** Returns what the command printed, or throws it if the command failed. */
     public static String run(String... command) {
         try {
