@@ -25,6 +25,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code orrery sim zones}. */
@@ -32,7 +33,7 @@ import picocli.CommandLine.Option;
         name = "zones",
         description = {
             "Run the zone protocol on a simulated fleet: time changes, count bytes, and ask it a question.",
-            "A packet takes 1 ms inside a leaf zone, 5 ms inside a top zone, and 40 ms between top zones."
+            "A packet takes 1 ms inside a leaf zone, 5 ms inside a top zone, and by default 40 ms between top zones."
         })
 final class ZonesCommand extends SimulatorCommand {
     private static final int MAX_HOSTS = 1 << 22;
@@ -108,6 +109,9 @@ final class ZonesCommand extends SimulatorCommand {
             description = "Compute the cipher instead of counting its bytes, and share no rows between hosts.")
     boolean noShortcuts;
 
+    @Mixin
+    ImpairmentOptions impairments = new ImpairmentOptions();
+
     @Override
     void simulate(Terminal terminal) throws IOException {
         requireRange("--idle-seconds", idleSeconds, MAX_IDLE_SECONDS);
@@ -116,7 +120,16 @@ final class ZonesCommand extends SimulatorCommand {
         List<Machine> machines = count.isPresent() ? madeUp(count.getAsInt()) : inventory(terminal);
         String sql = Objects.requireNonNullElse(
                 query, count.isPresent() ? Setup.DEFAULT_SQL : "SELECT count(*) AS n FROM hosts");
-        Setup setup = new Setup(sql, seed, changes, idleSeconds, loss, crashed, options(machines.size()));
+        Setup setup = new Setup(
+                sql,
+                seed,
+                changes,
+                idleSeconds,
+                loss,
+                crashed,
+                options(machines.size()),
+                impairments.links(),
+                impairments.hosts());
         Measurements found = Study.run(machines, setup, new ProgressLine(terminal)::offer);
         Value.Obj answer = AnswerJson.of(found.answer());
         Map<String, Object> figures = figures(found);
@@ -169,9 +182,17 @@ final class ZonesCommand extends SimulatorCommand {
             figures.put("cold_start_ms", found.startMillis());
         }
         figures.put("update_ms", new TreeMap<>(Map.of("p50", found.updateMillis(50), "p99", found.updateMillis(99))));
+        figures.put("query_ms", found.queryMillis());
         figures.put("max_rows_per_host", found.maxRowsPerHost());
         figures.put("idle_bytes_per_s", load(found.idle()));
         figures.put("changing_bytes_per_s", load(found.changing()));
+        Measurements.Uplinks uplinks = found.uplinks();
+        if (uplinks.offeredBytes() > 0) {
+            figures.put(
+                    "uplink_bytes",
+                    new TreeMap<>(Map.of("offered", uplinks.offeredBytes(), "dropped", uplinks.droppedBytes()))
+                            .descendingMap());
+        }
         return figures;
     }
 

@@ -95,6 +95,43 @@ class SimCommandTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
+        --latency 300ms                        | update_ms.p50          | 300
+        --bandwidth 64kbit --queue 2s          | uplink_bytes.offered   | 10000
+        --bandwidth 64kbit --queue 2s          | query_ms               | 100
+        --jitter 100ms                         | update_ms.p50          | 100
+        --jitter 100ms --reorder               | update_ms.p50          | 100
+        --burst-loss 0.2 --burst-length 100ms  | update_ms.p99          | 200
+        --cpu-cost 5000,0,5000                 | query_ms               | 130
+        --nat 1 --nat-rebind 1s                | idle_bytes_per_s.mean  | 400
+        --moved 0.25                           | changing_bytes_per_s.mean | 1000
+        """)
+    void anImpairmentShowsInTheFigures(String options, String figure, long atLeast) {
+        assertThat(figure("", figure)).isLessThan(atLeast);
+        assertThat(figure(" " + options, figure)).isGreaterThanOrEqualTo(atLeast);
+    }
+
+    /** It is 0 if it is not printed. */
+    private long figure(String options, String name) {
+        Run run = sim("zones --hosts 16 --fanout 4 --changes 5 --idle-seconds 3 --format csv" + options);
+        assertThat(run.status()).as(run.err()).isZero();
+        return run.out()
+                .lines()
+                .filter(line -> line.startsWith(name + ","))
+                .mapToLong(line -> Long.parseLong(line.substring(name.length() + 1)))
+                .sum();
+    }
+
+    @Test
+    void aSmallMtuKeepsLargeRepliesFromOtherZonesAndTheReportSaysSo() {
+        Run run = sim(
+                "zones --hosts 16 --fanout 4 --changes 1 --idle-seconds 1 --mtu 576 --disk-latency 90ms --format json --report DIR/page.html"
+                        + " --query SELECT\trepeat(name,100)\tFROM\thosts");
+        assertThat(run.out()).contains("\"missing\":[\"/z1\",\"/z2\",\"/z3\"]");
+        assertThat(folder.resolve("page.html")).content().contains("above 576 bytes", "disk took 90 ms");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
         elect --topology DIR/none.gml                   | no such file
         elect --topology ring:5 --loss 10               | 10% is 0.1
         elect --topology ring:5 -k 2                    | add --algorithm feedback
@@ -103,7 +140,21 @@ class SimCommandTest {
         elect --topology ring:5 --runs 0                | --runs must be from 1
         elect --topology ring:5 --report DIR/no/a.html  | there is no directory
         zones --hosts 4 --threads 2                     | --threads
-            paper --threads 0                               | --threads must be from 1
+        zones --hosts 4 --bandwidth 2Mbit               | this fleet has only one
+        zones --hosts 40 --bandwidth 2MB                | such as 256kbit
+        zones --hosts 40 --bandwidth 0kbit              | above zero
+        zones --hosts 40 --queue 1s                     | no effect without --bandwidth
+        zones --hosts 40 --mtu 0                        | --mtu must be from 68
+        zones --hosts 4 --latency 40                    | is not a time
+        zones --hosts 4 --jitter 1h                     | --jitter must be from 1ms to 10m
+        zones --hosts 4 --reorder                       | no effect without --jitter
+        zones --hosts 4 --burst-loss 5                  | 10% is 0.1
+        zones --hosts 4 --burst-length 1s               | no effect without --burst-loss
+        zones --hosts 4 --cpu-cost 20                   | three whole numbers
+        zones --hosts 4 --nat-rebind 5s                 | no effect without --nat
+        zones --hosts 4 --nat 1 --nat-timeout 0         | --nat-timeout must be from 1ms
+        zones --hosts 4 --moved NaN                     | --moved must be from 0 to 0.5
+        paper --threads 0                               | --threads must be from 1
         """)
     void badInputIsRefusedWithItsCause(String arguments, String cause) {
         Run run = sim(arguments);

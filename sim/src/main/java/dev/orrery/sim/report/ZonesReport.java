@@ -8,6 +8,7 @@ import dev.orrery.sim.zones.Setup;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The page for one study of the zone protocol. */
 public final class ZonesReport {
@@ -23,7 +24,16 @@ public final class ZonesReport {
         data.put("loss", setup.loss());
         data.put("crashed", setup.crashed());
         data.put("options", setup.options().stream().map(Enum::name).sorted().toList());
-        data.put("latencies", List.of(Geography.LEAF_MILLIS, Geography.REGION_MILLIS, Geography.WORLD_MILLIS));
+        data.put(
+                "latencies",
+                List.of(
+                        Geography.LEAF_MILLIS,
+                        Geography.REGION_MILLIS,
+                        setup.links().worldMillis()));
+        data.put(
+                "impairments",
+                Stream.concat(setup.links().describe().stream(), setup.hosts().describe().stream())
+                        .toList());
         data.put("startMillis", found.startMillis());
         data.put("updateMillis", found.updateMillis());
         data.put("p50", found.updateMillis(50));

@@ -17,9 +17,11 @@ public final class Geography implements Links.Latency {
     private final Map<String, Integer> topZones = new LinkedHashMap<>();
     private final int[] topZoneOf;
     private final int[] leafZoneOf;
+    private final int worldMillis;
 
     /** Hosts directly under the root make one top zone between them. */
-    Geography(List<Machine> machines) {
+    Geography(List<Machine> machines, int worldMillis) {
+        this.worldMillis = worldMillis;
         topZoneOf = new int[machines.size()];
         leafZoneOf = new int[machines.size()];
         Map<String, Integer> leafZones = new HashMap<>();
@@ -36,7 +38,11 @@ public final class Geography implements Links.Latency {
         if (leafZoneOf[from.index()] == leafZoneOf[to.index()]) {
             return LEAF_MILLIS;
         }
-        return topZoneOf(from) == topZoneOf(to) ? REGION_MILLIS : WORLD_MILLIS;
+        return isFar(from, to) ? worldMillis : REGION_MILLIS;
+    }
+
+    boolean isFar(SimulatedHost from, SimulatedHost to) {
+        return topZoneOf(from) != topZoneOf(to);
     }
 
     List<String> topZones() {

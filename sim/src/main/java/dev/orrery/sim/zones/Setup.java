@@ -13,7 +13,15 @@ import java.util.Set;
  * @param options what is switched on
  */
 public record Setup(
-        String sql, long seed, int changes, int idleSeconds, double loss, double crashed, Set<Option> options) {
+        String sql,
+        long seed,
+        int changes,
+        int idleSeconds,
+        double loss,
+        double crashed,
+        Set<Option> options,
+        LinkSetup links,
+        HostSetup hosts) {
     public static final String DEFAULT_SQL =
             "SELECT role, count(*) AS n, avg(load) AS load FROM hosts GROUP BY role ORDER BY role";
 

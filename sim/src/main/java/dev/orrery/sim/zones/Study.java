@@ -13,6 +13,7 @@ import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.sim.cluster.Bottleneck;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
@@ -47,6 +48,7 @@ public final class Study {
     private final Consumer<Supplier<String>> progress;
     private final SimulatedCluster cluster;
     private final Geography geography;
+    private final List<Bottleneck> uplinks;
     private final SplittableRandom random;
     private final BitSet toCrash = new BitSet();
     private boolean churning;
@@ -57,7 +59,8 @@ public final class Study {
         this.progress = progress;
         this.random = new SplittableRandom(setup.seed());
         this.cluster = new SimulatedCluster(random.nextLong());
-        this.geography = new Geography(machines);
+        this.geography = new Geography(machines, setup.links().worldMillis());
+        this.uplinks = setup.links().build(cluster.links(), geography);
     }
 
     /** Throws {@link SqlException} for a bad query, and {@link OrreryException} if the fleet never settles. */
@@ -69,7 +72,7 @@ public final class Study {
     private Measurements run(Query query) {
         boolean standing = machines.size() > MAX_ASKED_HOSTS;
         long startMillis = start(standing ? List.of(Definition.of(QUESTION, query, Version.first(1))) : List.of());
-        cluster.links().loss(setup.loss());
+        setup.links().beginLosing(cluster.links().loss(setup.loss()), geography);
         runFor("warming up", WARM_UP_MILLIS);
 
         TrafficMeter traffic = new TrafficMeter(cluster, geography);
@@ -77,6 +80,7 @@ public final class Study {
         Measurements.Load idle = traffic.finish();
 
         crashChosen();
+        setup.hosts().move(cluster, random);
         traffic = new TrafficMeter(cluster, geography);
         List<Long> updateMillis = timeChanges();
         Measurements.Load changing = traffic.finish();
@@ -87,9 +91,23 @@ public final class Study {
         Node asker = running.get(0).node();
         CompletableFuture<Reading> reading =
                 standing ? asker.get(QUESTION, Names.ROOT) : asker.query(query, Names.ROOT);
+        long askedAt = cluster.now();
+        CompletableFuture<Long> queryMillis = reading.handle((result, error) -> cluster.now() - askedAt);
         runUntil(() -> "asking every host", reading::isDone);
         Answer answer = cluster.await(reading).answer();
-        return new Measurements(machines.size(), answer, startMillis, updateMillis, maxRows, idle, changing);
+        Measurements.Uplinks carried = new Measurements.Uplinks(
+                uplinks.stream().mapToLong(Bottleneck::offeredBytes).sum(),
+                uplinks.stream().mapToLong(Bottleneck::droppedBytes).sum());
+        return new Measurements(
+                machines.size(),
+                answer,
+                startMillis,
+                updateMillis,
+                queryMillis.join(),
+                maxRows,
+                idle,
+                changing,
+                carried);
     }
 
     private long start(List<Entry> installed) {
@@ -101,8 +119,8 @@ public final class Study {
         if (setup.has(Setup.Option.NO_PUSH)) {
             cluster.withSettings(settings -> settings.pushBytesPerSecond(0));
         }
-        cluster.links().latency(geography);
         addHosts();
+        setup.hosts().build(cluster, random);
         Definition probe =
                 Definition.of(Probes.QUERY_NAME, Query.compile(Probes.SQL, Limits.STANDING), Version.first(2));
         Catalog catalog = Catalog.EMPTY.merge(Catalog.News.of(probe)).merge(new Catalog.News(installed));

@@ -41,6 +41,7 @@ byId('conditions').textContent = [
   `A packet takes ${leaf} ms inside a leaf zone, ${region} ms inside a top zone and ${world} ms between top zones.`,
   data.loss > 0 ? `${percent(data.loss)} of packets were lost.` : '',
   data.crashed > 0 ? `${percent(data.crashed)} of hosts were down.` : '',
+  ...data.impairments,
   ...data.options.map(option => OPTIONS[option]),
   `Seed ${data.seed}.`,
 ].join(' ');

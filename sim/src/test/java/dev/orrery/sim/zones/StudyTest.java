@@ -16,7 +16,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class StudyTest {
     private static Measurements study(int hosts, int fanout, double crashed, Setup.Option... options) {
-        Setup setup = new Setup("SELECT count(*), max(load) FROM hosts", 1, 5, 12, 0, crashed, Set.of(options));
+        Setup setup = new Setup(
+                "SELECT count(*), max(load) FROM hosts",
+                1,
+                5,
+                12,
+                0,
+                crashed,
+                Set.of(options),
+                LinkSetup.IDEAL,
+                HostSetup.IDEAL);
         return Study.run(Machine.tree(hosts, fanout, 1), setup, progress -> {});
     }
 
