@@ -17,7 +17,13 @@ public final class ByteReader {
     private int position;
 
     public ByteReader(byte[] buffer) {
+        this(buffer, 0);
+    }
+
+    /** Reads from a position within the buffer. */
+    public ByteReader(byte[] buffer, int position) {
         this.buffer = buffer;
+        this.position = position;
     }
 
     public int u8() {

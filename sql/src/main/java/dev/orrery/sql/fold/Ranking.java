@@ -124,7 +124,12 @@ public final class Ranking implements Fold<List<Value[]>> {
         return SortedLists.checked(tuples, this::compare, shape.distinct, shape.limit);
     }
 
-    private int compare(Value[] left, Value[] right) {
+    public Shape shape() {
+        return shape;
+    }
+
+    /** The order in which tuples are kept. */
+    public int compare(Value[] left, Value[] right) {
         int order = Tuples.byKeys(shape.keys, left, right);
         order = order == 0 ? Tuples.byIdentity(left, right) : order;
         return order == 0 && !shape.distinct ? Tuples.byLook(left, right) : order;

@@ -122,6 +122,12 @@ final class CombinedState {
         return new Parts(parts, stamps, 0);
     }
 
+    /** Null if there are several blocks. */
+    @Nullable
+    States singleBlock() {
+        return only;
+    }
+
     /** Puts each block's state at the block's number. */
     void split(State state, @Nullable State[] into) {
         for (int i = 0; i < blocks.size(); i++) {

@@ -4,6 +4,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.sql.fold.Fold;
+import dev.orrery.sql.fold.Ranking;
 import dev.orrery.sql.fold.SortedLists;
 import dev.orrery.sql.fold.Tuples;
 import java.util.ArrayList;
@@ -34,6 +35,15 @@ final class Groups {
 
     boolean listsRows() {
         return listsRows;
+    }
+
+    /** Null if there is only one group, which is no list of rows. */
+    @Nullable
+    RowFormat rowFormat() {
+        if (listsRows) {
+            return new ListFormat((Ranking) (Fold<?>) folds.get(0));
+        }
+        return keyWidth > 0 ? new GroupFormat() : null;
     }
 
     /** What the limit on groups or rows applies to. */
@@ -149,6 +159,10 @@ final class Groups {
 
     private Group readGroup(ByteReader in) {
         Value[] key = keyWidth == 0 ? NO_KEY : Tuples.read(in, keyWidth);
+        return new Group(key, readPartials(in));
+    }
+
+    private @Nullable Object[] readPartials(ByteReader in) {
         @Nullable Object[] partials = new Object[folds.size()];
         int present = 0;
         for (int i = 0; i < partials.length; i++) {
@@ -157,6 +171,50 @@ final class Groups {
                 partials[i] = folds.get(i).read(in);
             }
         }
-        return new Group(key, partials);
+        return partials;
+    }
+
+    private final class GroupFormat implements RowFormat {
+        @Override
+        public int readCount(ByteReader in) {
+            return in.count();
+        }
+
+        @Override
+        public void writeCount(int count, ByteWriter out) {
+            out.varint(count);
+        }
+
+        @Override
+        public Value[] readKey(ByteReader in) {
+            return Tuples.read(in, keyWidth);
+        }
+
+        @Override
+        public void skipRest(ByteReader in) {
+            readPartials(in);
+        }
+
+        @Override
+        public int compare(Value[] left, Value[] right) {
+            return Tuples.byIdentity(left, right);
+        }
+
+        @Override
+        public boolean isDistinct() {
+            return true;
+        }
+
+        @Override
+        public void combine(List<ByteReader> tied, ByteWriter out) {
+            List<Group> groups = new ArrayList<>(tied.size());
+            tied.forEach(in -> groups.add(readGroup(in)));
+            write(Groups.this.combine(groups), out);
+        }
+
+        @Override
+        public long limit() {
+            return Long.MAX_VALUE;
+        }
     }
 }

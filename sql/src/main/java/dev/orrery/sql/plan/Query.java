@@ -12,6 +12,7 @@ import dev.orrery.sql.syntax.SelectParser;
 import dev.orrery.sql.syntax.SqlText;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -176,6 +177,26 @@ public final class Query {
      */
     public State decode(byte[] bytes) {
         return states.decode(bytes);
+    }
+
+    /**
+     * What to send in place of a standing query's state, if merging it with the others can only give an error: a small
+     * failed state, from which other hosts can still tell when the data has shrunk. Empty if the state is needed.
+     *
+     * @param wasWithheld whether it was replaced the last time, so that data near the threshold is not sent repeatedly
+     * @throws dev.orrery.base.MalformedException for bytes that are no state of this query
+     */
+    public Optional<EncodedState> standIn(EncodedState state, List<EncodedState> others, boolean wasWithheld) {
+        States block = singleBlock();
+        RowFormat format = block == null ? null : block.rowFormat();
+        Overflow overflow = block == null || format == null ? null : Overflow.of(block, format);
+        return Optional.ofNullable(overflow == null ? null : overflow.standIn(state, others, wasWithheld));
+    }
+
+    /** Null if hosts compute states for more than one SELECT. */
+    @Nullable
+    States singleBlock() {
+        return states.singleBlock();
     }
 
     /** How many times a one-off query must ask the hosts. */

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +24,25 @@ import org.jspecify.annotations.Nullable;
  */
 final class States {
     private static final int FAILED = 1 << WarningData.FAILED_FLAG;
-    private static final List<Limit> LIMITS = List.of(Limit.values());
+    /** In the order in which a merge prefers to report them. */
+    enum Limit {
+        STEPS(0),
+        ROWS(1),
+        BYTES(2);
 
-    private enum Limit {
-        STEPS,
-        ROWS,
-        BYTES
+        private final int number;
+
+        Limit(int number) {
+            this.number = number;
+        }
+
+        private static Limit read(ByteReader in) {
+            long number = in.varint();
+            return Stream.of(values())
+                    .filter(limit -> limit.number == number)
+                    .findFirst()
+                    .orElseThrow(() -> new MalformedException("a state failed for an unknown reason"));
+        }
     }
 
     /** {@code host} is the one that ran out of steps, if one did. */
@@ -135,7 +149,7 @@ final class States {
         Failed failed = (Failed) state;
         return new ByteWriter()
                 .u8(FAILED)
-                .varint(failed.limit.ordinal())
+                .varint(failed.limit.number)
                 .text(failed.host)
                 .toByteArray();
     }
@@ -145,20 +159,48 @@ final class States {
             throw new MalformedException("a state is larger than its limit");
         }
         ByteReader in = new ByteReader(bytes);
-        State state;
-        if (bytes.length > 0 && (bytes[0] & FAILED) != 0) {
-            in.upTo(FAILED);
-            state = new Failed(in.oneOf(LIMITS), HostCount.shortName(in.text()), 0);
-        } else {
-            WarningData warningData = WarningData.read(in, plan.layout);
-            List<Groups.Group> groups = plan.groups.read(in);
-            if (plan.groups.count(groups) > limits.maxRows()) {
-                throw new MalformedException("a state has more rows than its limit");
-            }
-            state = new Partial(groups, warningData, bytes.length, null, 0);
+        if (isFailed(bytes)) {
+            // What follows is for Overflow to read.
+            return readFailed(in);
+        }
+        WarningData warningData = readWarningData(in);
+        List<Groups.Group> groups = plan.groups.read(in);
+        if (plan.groups.count(groups) > limits.maxRows()) {
+            throw new MalformedException("a state has more rows than its limit");
         }
         in.end();
-        return state;
+        return new Partial(groups, warningData, bytes.length, null, 0);
+    }
+
+    static State failed(Limit limit) {
+        return new Failed(limit, "", 0);
+    }
+
+    static boolean isFailed(byte[] bytes) {
+        return bytes.length > 0 && (bytes[0] & FAILED) != 0;
+    }
+
+    static State readFailed(ByteReader in) {
+        in.upTo(FAILED);
+        return new Failed(Limit.read(in), HostCount.shortName(in.text()), 0);
+    }
+
+    /** Reads what comes before the groups in a state that has not failed. */
+    WarningData readWarningData(ByteReader in) {
+        return WarningData.read(in, plan.layout);
+    }
+
+    void writeWarningData(WarningData warningData, ByteWriter out) {
+        warningData.write(out, plan.layout);
+    }
+
+    @Nullable
+    RowFormat rowFormat() {
+        return plan.groups.rowFormat();
+    }
+
+    Limits limits() {
+        return limits;
     }
 
     private State measured(List<Groups.Group> groups, WarningData warningData, long work) {
