@@ -79,7 +79,7 @@ public final class LeaseRenewer {
     }
 
     private void giveUp() {
-        boolean late = raft.leaseNow() - giveUpAtMillis() > RaftClient.RETRY_MILLIS;
+        boolean late = raft.leaseNow() - giveUpAtMillis() > raft.timing().pollMillis();
         lose("it could not be renewed: " + (late ? "this host was paused or suspended" : raft.whyNoLock()));
     }
 
@@ -99,7 +99,7 @@ public final class LeaseRenewer {
                     } else if (outcome instanceof LockOutcome.Stale) {
                         renew();
                     } else {
-                        renewal = scheduler.after(RaftClient.RETRY_MILLIS, this::renew);
+                        renewal = scheduler.after(raft.timing().pollMillis(), this::renew);
                     }
                 });
     }

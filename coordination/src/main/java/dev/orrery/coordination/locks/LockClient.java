@@ -31,8 +31,7 @@ import java.util.function.LongSupplier;
  * an {@link OrreryException}, and may be cancelled on the node's thread.
  */
 public final class LockClient {
-    private static final long REPLACE_MILLIS = 15_000;
-    private static final long STEP_MILLIS = 50;
+    /** Well under the shortest lease. */
     private static final long WAKE_CHECK_MILLIS = 250;
 
     private final Scheduler scheduler;
@@ -130,7 +129,8 @@ public final class LockClient {
     public CompletableFuture<Void> replace(String old, String successor) {
         LockOperation.Replace replace =
                 LockOperation.Replace.signed(Names.host(old), Names.host(successor), newId(), signer);
-        return begin(done -> replace(replace, scheduler.now() + REPLACE_MILLIS, done));
+        return begin(
+                done -> replace(replace, scheduler.now() + membership.timing().failoverMillis(), done));
     }
 
     /** Fails what is under way. Held locks are lost but not released, since their holders may still be at work. */
@@ -151,7 +151,7 @@ public final class LockClient {
     void abandon(LockOperation end) {
         scheduler.soon(() -> {
             if (!raft.voters.names().isEmpty()) {
-                raft.call(end, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {});
+                raft.call(end, raft.patienceMillis(), (outcome, sentAt) -> {});
             }
         });
     }
@@ -193,7 +193,7 @@ public final class LockClient {
     }
 
     private void ask(LockOperation operation, CompletableFuture<?> done, Consumer<LockOutcome> then) {
-        raft.call(operation, RaftClient.PATIENCE_MILLIS, (outcome, sentAt) -> {
+        raft.call(operation, raft.patienceMillis(), (outcome, sentAt) -> {
             if (outcome instanceof LockOutcome.Refused refused) {
                 done.completeExceptionally(refused.toException());
             } else {
@@ -221,7 +221,7 @@ public final class LockClient {
                 done.complete(null);
             } else if (scheduler.now() < deadlineMillis) {
                 LockOperation.Replace next = replace.answering(working.challenge());
-                scheduler.after(STEP_MILLIS, () -> replace(next, deadlineMillis, done));
+                scheduler.after(2 * raft.timing().stepMillis(), () -> replace(next, deadlineMillis, done));
             } else {
                 done.completeExceptionally(new OrreryException(
                         UNAVAILABLE, "the replacement is not complete, and can be repeated: " + working.reason()));

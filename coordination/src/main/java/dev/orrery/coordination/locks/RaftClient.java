@@ -17,6 +17,7 @@ import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Responses;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.trust.Signer;
 import java.util.HashSet;
@@ -29,15 +30,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
 final class RaftClient {
-    /** Several times what an election takes. */
-    static final long PATIENCE_MILLIS = 5_000;
 
-    static final long RETRY_MILLIS = 250;
-
-    private static final long SEARCH_AFTER_MILLIS = 2_000;
-    private static final long SEARCH_EVERY_MILLIS = 15_000;
     private static final int MAX_CALLS = 20_000;
 
+    private final Services services;
     private final Scheduler scheduler;
     private final Membership membership;
     private final Broadcast broadcast;
@@ -61,12 +57,13 @@ final class RaftClient {
     }
 
     RaftClient(Services services, List<String> names, LongSupplier suspendedMillis, Consumer<LockOutcome.Turn> turns) {
+        this.services = services;
         this.scheduler = services.scheduler();
         this.membership = services.membership();
         this.broadcast = services.broadcast();
         this.signer = services.signer();
         this.suspendedMillis = suspendedMillis;
-        this.voters = new Voters(names, scheduler.time(), signer.certified());
+        this.voters = new Voters(names, scheduler.time(), services::timing, signer.certified());
         this.rpc = services.rpc();
         this.turns = turns;
         services.messenger().handle(Topics.NEWS, (sender, in) -> {
@@ -79,6 +76,18 @@ final class RaftClient {
     /** The node's time, plus all that the machine has spent suspended. Any thread may ask. */
     long leaseMillis(long nodeMillis) {
         return nodeMillis + suspendedMillis.getAsLong();
+    }
+
+    /** By the round trip to the farthest voter. */
+    ServiceTiming timing() {
+        return services.timing(voters.names());
+    }
+
+    /** How long to wait for a leader's answer. Until the voters have been heard from, the peers show how wide the network is. */
+    long patienceMillis() {
+        return Math.max(
+                timing().quorumMillis(),
+                voters.leader().isEmpty() ? services.timing().quorumMillis() : 0);
     }
 
     long leaseNow() {
@@ -138,7 +147,7 @@ final class RaftClient {
         if (scheduler.now() < nextSearchMillis || !membership.joined()) {
             return;
         }
-        nextSearchMillis = scheduler.now() + SEARCH_EVERY_MILLIS;
+        nextSearchMillis = scheduler.now() + services.timing().failoverMillis();
         broadcast.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
     }
 
@@ -146,7 +155,7 @@ final class RaftClient {
         if (!voters.names().isEmpty()) {
             return;
         }
-        nextSearchMillis = scheduler.now() + SEARCH_AFTER_MILLIS;
+        nextSearchMillis = scheduler.now() + services.timing().replyMillis();
         boolean whole = found.error() == null && found.missing().isEmpty() && found.failed() == 0;
         if (whole && found.replies().isEmpty()) {
             nextSearchMillis = scheduler.now();
@@ -188,8 +197,8 @@ final class RaftClient {
                         LockReply reply = LockReply.read(in);
                         scheduler.soon(() -> receive(voter, reply));
                     })
-                    .retryEvery(RETRY_MILLIS, unused -> retry());
-            send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+                    .deadline(patienceMillis, () -> fail(whyNoLock()))
+                    .attempt(ServiceTiming::pollMillis, this::attempt);
         }
 
         private void receive(String voter, LockReply reply) {
@@ -221,7 +230,7 @@ final class RaftClient {
         private void send(List<String> targets) {
             asked.clear();
             (operation instanceof LockOperation.Probe ? voters.names() : targets).forEach(this::sendTo);
-            boolean lost = scheduler.now() - startedAtMillis >= SEARCH_AFTER_MILLIS && !voters.anyKnowsALeader();
+            boolean lost = scheduler.now() - startedAtMillis >= timing().replyMillis() && !voters.anyKnowsALeader();
             if (voters.names().isEmpty() || lost) {
                 search();
             }
@@ -233,12 +242,14 @@ final class RaftClient {
             }
         }
 
-        private void retry() {
+        private void attempt() {
             long waited = scheduler.now() - startedAtMillis;
-            if (operation instanceof LockOperation.Probe && waited >= SEARCH_AFTER_MILLIS && voters.answering() > 0) {
+            if (waited == 0) {
+                send(voters.leader().isEmpty() ? voters.names() : List.of(voters.leader()));
+            } else if (operation instanceof LockOperation.Probe
+                    && waited >= timing().replyMillis()
+                    && voters.answering() > 0) {
                 finish(new LockOutcome.Done(), scheduler.now());
-            } else if (waited >= patienceMillis) {
-                fail(whyNoLock());
             } else {
                 send(voters.candidates());
             }

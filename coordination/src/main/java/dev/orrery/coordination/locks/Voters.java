@@ -4,26 +4,33 @@ import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.ServiceTiming;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What one host has heard of the voters: who they are, who leads, and so why a lock cannot be had. */
 final class Voters {
-    private static final long MEMORY_MILLIS = 2_000;
     private static final int MAX_REMEMBERED = 64;
 
-    private final ExpiringMap<String, LockOutcome.Status> reports;
+    private record Report(LockOutcome.Status status, long untilMillis) {}
+
+    private final Time time;
+    private final Function<List<String>, ServiceTiming> timing;
+    private final ExpiringMap<String, Report> reports = ExpiringMap.leastRecentlyUsed(MAX_REMEMBERED);
     private final boolean namesAreProven;
     private final List<String> given;
     private List<String> names;
     private String leader = "";
 
-    Voters(List<String> names, Time time, boolean namesAreProven) {
+    Voters(List<String> names, Time time, Function<List<String>, ServiceTiming> timing, boolean namesAreProven) {
         this.namesAreProven = namesAreProven;
         this.given = names;
         this.names = names;
-        this.reports = new ExpiringMap<>(time, MEMORY_MILLIS, MAX_REMEMBERED);
+        this.time = time;
+        this.timing = timing;
     }
 
     List<String> names() {
@@ -37,13 +44,13 @@ final class Voters {
 
     /** The hosts to ask for the leader: the voters, and those that they name, since replaced voters may know no leader. */
     List<String> candidates() {
-        return Stream.concat(names.stream(), reports.values().stream().flatMap(report -> report.voters().stream()))
+        return Stream.concat(names.stream(), recentReports().flatMap(report -> report.voters().stream()))
                 .distinct()
                 .toList();
     }
 
     boolean anyKnowsALeader() {
-        return reports.values().stream().anyMatch(report -> !report.leader().isEmpty());
+        return recentReports().anyMatch(report -> !report.leader().isEmpty());
     }
 
     /** Empty if it is not known. */
@@ -56,14 +63,16 @@ final class Voters {
     }
 
     void heard(String voter, LockOutcome.Status report) {
-        reports.put(voter, report);
+        reports.put(
+                voter,
+                new Report(report, time.now() + timing.apply(report.voters()).replyMillis()));
         boolean led = !report.leader().isEmpty();
         // A leader that has been replaced may be the only one that can name its successor.
         boolean retired =
                 report.role() == VoterStatus.Role.STOPPED && !report.voters().contains(voter);
         // A voter that has just been replaced still names its old leader and the old voters, so the leader's own word
         // wins.
-        boolean latest = led && (voter.equals(report.leader()) || reports.get(report.leader()) == null);
+        boolean latest = led && (voter.equals(report.leader()) || recentReport(report.leader()) == null);
         if (latest || names.isEmpty() || (retired && names.contains(voter))) {
             names = report.voters();
         }
@@ -81,7 +90,7 @@ final class Voters {
     }
 
     long answering() {
-        return names.stream().filter(name -> reports.get(name) != null).count();
+        return names.stream().filter(name -> recentReport(name) != null).count();
     }
 
     String whyNoLock() {
@@ -104,8 +113,19 @@ final class Voters {
                 + ": " + problems;
     }
 
+    private LockOutcome.@Nullable Status recentReport(String name) {
+        Report report = reports.get(name);
+        return report != null && time.now() < report.untilMillis ? report.status : null;
+    }
+
+    private Stream<LockOutcome.Status> recentReports() {
+        return reports.values().stream()
+                .filter(report -> time.now() < report.untilMillis)
+                .map(Report::status);
+    }
+
     private VoterStatus status(String name) {
-        LockOutcome.Status report = reports.get(name);
+        LockOutcome.Status report = recentReport(name);
         return report == null
                 ? new VoterStatus(name, VoterStatus.Role.UNREACHABLE, name + " does not answer")
                 : new VoterStatus(name, report.role(), report.problem());

@@ -14,13 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes or renews one claim, and keeps it alive until it holds its lock or the wait is over. */
 final class Waiter {
-    /**
-     * The message that a claim's turn has come is not acknowledged. A waiter renews at least this often, in case it is
-     * lost.
-     */
-    private static final long MAX_RENEWAL_PERIOD_MILLIS = 2_000;
-
-    private static final long MIN_PATIENCE_MILLIS = 1_000;
 
     final CompletableFuture<LockClaim> result = new CompletableFuture<>();
 
@@ -88,9 +81,10 @@ final class Waiter {
         if (result.isDone()) {
             return;
         }
-        long left = deadlineMillis - scheduler.now() + MIN_PATIENCE_MILLIS;
-        long patience = claim == null ? RaftClient.PATIENCE_MILLIS : Math.min(RaftClient.PATIENCE_MILLIS, left);
-        call = raft.call(next, Math.max(patience, MIN_PATIENCE_MILLIS), this::answered);
+        long leastPatience = raft.timing().repeatMillis();
+        long left = deadlineMillis - scheduler.now() + leastPatience;
+        long patience = claim == null ? raft.patienceMillis() : Math.min(raft.patienceMillis(), left);
+        call = raft.call(next, Math.max(patience, leastPatience), this::answered);
     }
 
     private void answered(LockOutcome outcome, long sentAtMillis) {
@@ -103,12 +97,12 @@ final class Waiter {
             placed(new LockClaim(key, held, place.holder(), place.ttlMillis(), sentAtMillis));
         } else if (outcome instanceof LockOutcome.Refused refused) {
             if (patient && refused.kind() == UNAVAILABLE) {
-                timer = scheduler.after(RaftClient.RETRY_MILLIS, this::askAfresh);
+                timer = scheduler.after(raft.timing().pollMillis(), this::askAfresh);
             } else {
                 result.completeExceptionally(refused.toException());
             }
         } else if (outcome instanceof LockOutcome.Stale) {
-            if (scheduler.now() < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
+            if (scheduler.now() < deadlineMillis + raft.patienceMillis()) {
                 takeAnew(next);
                 ask();
             } else {
@@ -150,14 +144,15 @@ final class Waiter {
         long now = scheduler.now();
         long ageMillis = raft.leaseNow() - latest.renewedAtMillis();
         if (!latest.held() && now < deadlineMillis) {
-            long period = Math.min(MAX_RENEWAL_PERIOD_MILLIS, LockClaim.beatMillis(latest.ttlMillis()));
+            // The news that its turn has come may be lost, so it asks often even if its lease is long.
+            long period = Math.min(raft.timing().replyMillis(), LockClaim.beatMillis(latest.ttlMillis()));
             timer = scheduler.after(Math.min(deadlineMillis - now, period - ageMillis), this::ask);
         } else if (!latest.held() && !keepPlace) {
             result.completeExceptionally(
                     LockOutcome.Refused.held(lock(), latest.holder()).toException());
         } else if (!latest.held() || ageMillis <= latest.ttlMillis() / 3) {
             result.complete(latest);
-        } else if (now < deadlineMillis + RaftClient.PATIENCE_MILLIS) {
+        } else if (now < deadlineMillis + raft.patienceMillis()) {
             // Too little of the lease is left to be of use.
             ask();
         } else {

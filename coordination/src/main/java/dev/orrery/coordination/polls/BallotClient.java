@@ -9,6 +9,7 @@ import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.trust.Signer;
 import java.util.LinkedHashSet;
@@ -22,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends this host's ballots to the coordinator on the hub, again and again until it is told to stop. */
 final class BallotClient {
-    /** Long enough for a dead hub to be replaced, and for the new one to collect the fleet's ballots. */
-    private static final long PATIENCE_MILLIS = 15_000;
 
     /**
      * Nobody waits for the record that a waiter has passed, so it is written this much later, after the waiter has run.
@@ -36,8 +35,8 @@ final class BallotClient {
     /** Hears of a round, perhaps many times. */
     interface Listener {
         /** For how long it is worth waiting for a second host. */
-        default long timeoutMillis() {
-            return PATIENCE_MILLIS;
+        default long timeoutMillis(ServiceTiming timing) {
+            return timing.failoverMillis();
         }
 
         /** Another host, if there is one, has stored the ballot. The round is as the coordinator last described it. */
@@ -141,8 +140,7 @@ final class BallotClient {
                     .orElse(null);
             passed = latest(meant, round -> round.passed.contains(ballot.party()));
             waited = latest(meant, round -> round.waited.contains(ballot.party()));
-            call.retryEvery(BallotRequest.REPEAT_MILLIS, unused -> attempt());
-            attempt();
+            call.keepAlive(this::attempt);
         }
 
         private static long latest(Map<Long, PollRound> descending, Predicate<PollRound> test) {
@@ -179,14 +177,15 @@ final class BallotClient {
 
         private void attempt() {
             long silence = scheduler.now() - answeredAt;
+            ServiceTiming timing = membership.timing();
             if (!stored
-                    && scheduler.now() - beganAt >= Math.min(listener.timeoutMillis(), options.retentionMillis())
+                    && scheduler.now() - beganAt >= Math.min(listener.timeoutMillis(timing), options.retentionMillis())
                     && silence > 0) {
                 if (membership.joined() && membership.isIsolated()) {
                     fail(
                             UNAVAILABLE,
                             "this host is cut off from the rest of its cluster, so no second host can store for it (if they have gone for good, `orrery forget` them)");
-                } else if (silence >= PATIENCE_MILLIS) {
+                } else if (silence >= timing.failoverMillis()) {
                     fail(UNAVAILABLE, "no second host confirmed that it had stored this");
                 }
             }

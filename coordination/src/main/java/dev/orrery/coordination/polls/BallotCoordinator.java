@@ -12,6 +12,7 @@ import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.trust.Signer;
 import java.util.HashMap;
@@ -24,13 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs on the hub. It records the ballots that hosts send, and tells a barrier's waiters when it is full. */
 final class BallotCoordinator {
-    /** How long the ballots collected from the fleet count as complete, unless the hub moves or hosts return first. */
-    private static final long COLLECTED_MILLIS = 60_000;
-
-    /** The same when some live hosts did not answer. */
-    private static final long PARTIAL_COLLECTED_MILLIS = 3_000;
-
-    private static final long WAITER_MILLIS = 5 * BallotRequest.REPEAT_MILLIS;
 
     /** More waiters than this are released by one broadcast. */
     private static final int MAX_TOLD_SINGLY = 128;
@@ -75,11 +69,12 @@ final class BallotCoordinator {
         this.broadcast = services.broadcast();
         this.signer = services.signer();
         this.verifier = verifier;
+        long keepAliveMillis = membership.timing().keepAliveMillis();
         this.latecomers = new WaitingRequests<>(
                 scheduler.time(),
-                2 * BallotRequest.REPEAT_MILLIS,
+                2 * keepAliveMillis,
                 late -> late.request().ballot().voter());
-        this.waiters = new WaitingRequests<>(scheduler.time(), WAITER_MILLIS, Submission::caller);
+        this.waiters = new WaitingRequests<>(scheduler.time(), 5 * keepAliveMillis, Submission::caller);
         this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
@@ -159,8 +154,10 @@ final class BallotCoordinator {
                 hub = membership.hub();
                 hostsAlive = completeFrom.isEmpty() ? membership.countAlive() : hostsAlive;
                 if (completeFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
+                    // They count as complete for this long, unless the hub moves or hosts return first.
+                    ServiceTiming timing = membership.timing();
                     scheduler.after(
-                            responses.missing().isEmpty() ? COLLECTED_MILLIS : PARTIAL_COLLECTED_MILLIS,
+                            responses.missing().isEmpty() ? timing.memoryMillis() : timing.spreadMillis(),
                             () -> completeFrom.remove(subject));
                 }
                 queue.values().forEach(this::decide);

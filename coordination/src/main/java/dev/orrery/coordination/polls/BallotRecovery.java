@@ -12,10 +12,7 @@ import dev.orrery.protocol.services.Services;
  */
 final class BallotRecovery {
     private static final Rpc.Method FETCH = new Rpc.Method("own ballots", Rpc.Mode.IDEMPOTENT);
-    /** Only a host that has just joined asks. Otherwise the whole fleet would, when the hub got its first ballot. */
-    private static final long STARTING_MILLIS = 30_000;
 
-    private static final long RETRY_MILLIS = 5_000;
     private static final int MAX_BALLOTS = 4_096;
 
     private final Scheduler scheduler;
@@ -43,14 +40,17 @@ final class BallotRecovery {
             joinedAt = scheduler.now();
             wanted = ballotStore.beganEmpty();
         }
-        if (wanted && hubHoldsBallots && scheduler.now() - joinedAt < STARTING_MILLIS) {
+        // Only a host that has just joined asks. Otherwise the whole fleet would, when the hub got its first ballot.
+        if (wanted
+                && hubHoldsBallots
+                && scheduler.now() - joinedAt < 2 * membership.timing().failoverMillis()) {
             wanted = false;
             rpc.call(FETCH, () -> new byte[0])
                     .onReply((hub, in) -> ballotStore.admit(
                             RoundPart.readAll(in, scheduler.now()),
                             HostRun.self(membership),
                             () -> ballotStore.store(unused -> {})))
-                    .sendUntilEnded(RETRY_MILLIS, membership::hub);
+                    .sendUntilEnded(membership::hub);
         }
     }
 }

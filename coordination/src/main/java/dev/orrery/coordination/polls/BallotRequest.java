@@ -29,9 +29,6 @@ record BallotRequest(
     static final Rpc.Method METHOD = new Rpc.Method("ballot", Rpc.Mode.IDEMPOTENT);
     static final String RELEASE_TOPIC = "release";
 
-    /** How often a request is repeated. For a waiter, that also shows the coordinator that it is still there. */
-    static final long REPEAT_MILLIS = 1_000;
-
     /** How the coordinator's answer begins. The order is part of the wire format. */
     enum Ruling {
         /** The kind of error and its message follow. */

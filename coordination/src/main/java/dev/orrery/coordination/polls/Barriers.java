@@ -7,6 +7,7 @@ import dev.orrery.api.Passage;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Membership;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -88,7 +89,7 @@ public final class Barriers {
         }
 
         @Override
-        public long timeoutMillis() {
+        public long timeoutMillis(ServiceTiming timing) {
             return timeoutMillis;
         }
 
@@ -118,9 +119,8 @@ public final class Barriers {
             giveUpIfDue();
             if (!done.isDone()) {
                 long left = deadline - scheduler.now();
-                scheduler.after(
-                        left > 0 ? Math.min(left, BallotRequest.REPEAT_MILLIS) : BallotRequest.REPEAT_MILLIS,
-                        this::check);
+                long period = membership.timing().keepAliveMillis();
+                scheduler.after(left > 0 ? Math.min(left, period) : period, this::check);
             }
         }
 

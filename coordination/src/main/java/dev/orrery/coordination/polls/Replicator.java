@@ -5,7 +5,6 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeLog;
-import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
@@ -28,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 final class Replicator {
     private static final Rpc.Method COPY = new Rpc.Method("copy ballots", Rpc.Mode.IDEMPOTENT);
     private static final int MAX_BATCH_BYTES = 128 << 10;
-    private static final long RETRY_MILLIS = 2_000;
 
     /**
      * How far a backup may fall behind, as one with a full disk does, before it is sent the whole store instead of each
@@ -37,7 +35,6 @@ final class Replicator {
     private static final int MAX_LAG = 4_096;
 
     private static final int MAX_CALLBACKS = 65_536;
-    private static final long RELIED_ON_MILLIS = 600_000;
 
     private final Scheduler scheduler;
     private final Membership membership;
@@ -77,7 +74,8 @@ final class Replicator {
 
     /** Whether it holds ballots, or was lately sent some that it had no use for. */
     boolean isReliedOn() {
-        return ballotStore.size() > 0 || scheduler.now() - lastCopyAt < RELIED_ON_MILLIS;
+        return ballotStore.size() > 0
+                || scheduler.now() - lastCopyAt < 10 * membership.timing().memoryMillis();
     }
 
     /** Asks a backup which run it is in. If it has restarted, it gets the whole store again. */
@@ -85,7 +83,7 @@ final class Replicator {
         Backup backup = backups.get(host);
         if (backup != null) {
             backup.call(List.of(), 0)
-                    .deadline(Broadcast.TIMEOUT_MILLIS, () -> {})
+                    .deadline(membership.timing().gossipMillis(), () -> {})
                     .sendTo(host);
         }
     }
@@ -260,7 +258,7 @@ final class Replicator {
                 part.write(measure, scheduler.now());
                 batch.add(part);
             }
-            inFlight = call(batch, acknowledged + batch.size()).sendUntilEnded(RETRY_MILLIS, () -> host);
+            inFlight = call(batch, acknowledged + batch.size()).sendUntilEnded(() -> host);
         }
 
         /** @param position how many changes the host has once it has stored the batch */

@@ -8,6 +8,7 @@ import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import java.util.List;
 import java.util.Map;
@@ -28,9 +29,6 @@ final class RestartDetector {
     /** The hub's name follows. No election's name begins so. */
     private static final String KEY = Notices.RESERVED + "ballots";
 
-    private static final long MIN_REVIEW_MILLIS = 500;
-    private static final long RECHECK_MILLIS = 2_000;
-
     private final Scheduler scheduler;
     private final Membership membership;
     private final Messenger messenger;
@@ -38,7 +36,7 @@ final class RestartDetector {
     private final Replicator replicator;
     private final BallotRecovery recovery;
     private @Nullable String published;
-    private long reviewedAt = Time.LONG_AGO;
+    private long nextReviewAt = Time.LONG_AGO;
 
     RestartDetector(Services services, Replicator replicator, BallotRecovery recovery) {
         this.scheduler = services.scheduler();
@@ -53,10 +51,11 @@ final class RestartDetector {
     }
 
     private long review() {
-        if (scheduler.now() < reviewedAt + MIN_REVIEW_MILLIS) {
-            return reviewedAt + MIN_REVIEW_MILLIS;
+        if (scheduler.now() < nextReviewAt) {
+            return nextReviewAt;
         }
-        reviewedAt = scheduler.now();
+        ServiceTiming timing = membership.timing();
+        nextReviewAt = scheduler.now() + timing.keepAliveMillis() / 2;
         if (!membership.joined()) {
             return Time.NEVER;
         }
@@ -69,7 +68,7 @@ final class RestartDetector {
         }
         List<String> lines = isHub ? List.of() : read(hub);
         recovery.review(!lines.isEmpty());
-        return !isHub && checkRuns(hub, lines) ? scheduler.now() + RECHECK_MILLIS : Time.NEVER;
+        return !isHub && checkRuns(hub, lines) ? scheduler.now() + timing.replyMillis() : Time.NEVER;
     }
 
     /** Returns whether the hub's notice lists a wrong run for the hub or for this host. */

@@ -34,8 +34,6 @@ public final class Votes {
     public static final long DEFAULT_RETENTION_MILLIS = 86_400_000;
 
     private static final int MAX_WARNINGS = 100;
-    private static final long FIRST_RECOUNT_MILLIS = 25;
-    private static final long MAX_RECOUNT_MILLIS = 1_000;
 
     private final Scheduler scheduler;
     private final Membership membership;
@@ -81,7 +79,8 @@ public final class Votes {
                             + " nothing to verify; `orrery ca init` makes one");
         }
         VoteCounter counter = new VoteCounter(PollId.vote(name), generation, quorum, tallyRules);
-        scheduler.soon(() -> counter.count(scheduler.now() + waitMillis, FIRST_RECOUNT_MILLIS));
+        scheduler.soon(() ->
+                counter.count(scheduler.now() + waitMillis, membership.timing().stepMillis()));
         return counter.done;
     }
 
@@ -129,7 +128,7 @@ public final class Votes {
                 done.completeExceptionally(refusal);
             }
             if (!done.isDone()) {
-                long next = Math.min(MAX_RECOUNT_MILLIS, pauseMillis * 3 / 2);
+                long next = Math.min(membership.timing().repeatMillis(), pauseMillis * 3 / 2 + 1);
                 scheduler.after(Math.min(left, pauseMillis), () -> count(deadline, next));
             }
         }

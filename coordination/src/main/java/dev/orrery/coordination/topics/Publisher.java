@@ -61,9 +61,6 @@ public final class Publisher {
     /** A batch costs about as much again as this many bytes in it do. */
     private static final double BATCH_COST_BYTES = 8 << 10;
 
-    /** Long enough for hosts that have come back to show what they subscribe to. */
-    private static final long FOLLOW_UP_MILLIS = 3_000;
-
     /** Messages that were published together, and what is known so far of who has them all. */
     private static final class Publication {
         final CompletableFuture<Delivery> done = new CompletableFuture<>();
@@ -164,7 +161,8 @@ public final class Publisher {
         if (version != membershipVersion) {
             membershipVersion = version;
             membershipChanges++;
-            streams.values().forEach(stream -> stream.followUp(FOLLOW_UP_MILLIS));
+            streams.values()
+                    .forEach(stream -> stream.followUp(membership.timing().spreadMillis()));
         }
     }
 
@@ -229,7 +227,7 @@ public final class Publisher {
             } else if (isIdle() && owesEmptyBatch) {
                 // A subscriber may be holding back the last batch for one that will now never come.
                 owesEmptyBatch = false;
-                sendEmpty(FOLLOW_UP_MILLIS);
+                sendEmpty(membership.timing().spreadMillis());
             }
         }
 
@@ -253,7 +251,7 @@ public final class Publisher {
             if (missing) {
                 followUp(retryMillis);
             } else if (incomplete && membershipChanges != changesBefore) {
-                followUp(FOLLOW_UP_MILLIS);
+                followUp(membership.timing().spreadMillis());
             } else if (!incomplete) {
                 followUp.cancel();
             }
@@ -303,7 +301,7 @@ public final class Publisher {
                 }
                 settle(included, responses);
                 if (batch.end() == sent) {
-                    review(responses, changesBefore, FOLLOW_UP_MILLIS);
+                    review(responses, changesBefore, membership.timing().spreadMillis());
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - scheduler.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;

@@ -26,8 +26,6 @@ public final class Subscribers {
     private static final byte[] TAKEN = {};
 
     private static final int MAX_STREAMS = 65_536;
-    /** Long enough for hosts that have come back to be in the tables. */
-    private static final long REANNOUNCE_MILLIS = 3_000;
 
     private static final class Topic {
         final List<Subscriber> subscribers = new ArrayList<>();
@@ -64,7 +62,7 @@ public final class Subscribers {
         membership.requireJoined();
         Topic joined = topics.getOrDefault(name, new Topic());
         broadcast.joinGroup(name, responses -> {
-            announced(name, joined, responses, REANNOUNCE_MILLIS);
+            announced(name, joined, responses, membership.timing().spreadMillis());
             ready.run();
         });
         topics.put(name, joined);
@@ -99,7 +97,7 @@ public final class Subscribers {
         topics.forEach((name, topic) -> {
             if (topic.failedHosts > 0 && membership.countFailed() < topic.failedHosts) {
                 topic.failedHosts = 0;
-                announceAgain(name, topic, REANNOUNCE_MILLIS);
+                announceAgain(name, topic, membership.timing().spreadMillis());
             }
         });
     }

@@ -117,7 +117,7 @@ class LateRequestsTest {
                 .rpc()
                 .call(Topics.REQUEST, request::encode)
                 .onReply((voter, in) -> replies.add(LockReply.read(in)))
-                .sendUntilEnded(500, () -> leader);
+                .sendUntilEnded(() -> leader);
         cluster.runUntil(() -> !replies.isEmpty(), 5_000);
         call.cancel();
         cluster.runFor(100);

@@ -162,6 +162,32 @@ class RaftWorkaroundsTest {
     }
 
     @Test
+    void aVoterDoesNotDeposeTheLeaderThatItHasJustElected() {
+        assertThat(termsPerFailover(300, 200)).filteredOn(terms -> terms > 1).hasSizeLessThan(3);
+    }
+
+    @Test
+    void ofTwoVotersWhosePreVotesCrossOnlyOneStands() {
+        assertThat(termsPerFailover(150, 0)).containsOnly(1);
+    }
+
+    @Test
+    void aCandidateThatGetsNoVotesStandsLessAndLessOften() {
+        LockFleet fleet = LockFleet.started(1, 3, 0);
+        int before = Logs.term(fleet.leader().copyLog());
+        List<Host> followers = fleet.followers();
+        fleet.leader().crash();
+        fleet.cluster.links().latency((from, to) -> 20);
+        fleet.cluster.runUntil(() -> followers.stream().anyMatch(voter -> Logs.term(voter.copyLog()) > before), 5_000);
+        Host candidate = followers.get(Logs.term(followers.get(0).copyLog()) > before ? 0 : 1);
+
+        fleet.isolate(List.of(candidate));
+        fleet.cluster.runFor(60_000);
+
+        assertThat(Logs.term(candidate.copyLog()) - before).isBetween(6, 20);
+    }
+
+    @Test
     void votersThatHaveJustStartedDoNotWaitForALeaderThatTheyNeverHad() {
         LockFleet fleet = new LockFleet(1, 3, 0);
         fleet.hosts.forEach(Host::start);
@@ -226,6 +252,23 @@ class RaftWorkaroundsTest {
 
     private static void takeMany(LockFleet fleet, int count) {
         IntStream.range(0, count).forEach(i -> fleet.last().take("job" + i, 600_000));
+    }
+
+    /** How many terms each of many failovers uses up. */
+    private static List<Integer> termsPerFailover(long latencyMillis, long syncMillis) {
+        return IntStream.range(0, 20)
+                .mapToObj(seed -> {
+                    LockFleet fleet = new LockFleet(seed, 3, 0);
+                    fleet.cluster.links().latency((from, to) -> latencyMillis);
+                    fleet.voters.forEach(voter -> voter.syncMillis = syncMillis);
+                    fleet.voters.forEach(Host::start);
+                    fleet.cluster.runFor(40_000);
+                    Host survivor = fleet.followers().get(0);
+                    int before = Logs.term(fleet.leader().crash().copyLog());
+                    fleet.cluster.runFor(20_000);
+                    return Logs.term(survivor.copyLog()) - before;
+                })
+                .toList();
     }
 
     private static List<Long> failoverMillis(long latencyMillis) {

@@ -23,6 +23,7 @@ import dev.orrery.protocol.queries.MemberService;
 import dev.orrery.protocol.queries.QueryService;
 import dev.orrery.protocol.services.CatalogStore;
 import dev.orrery.protocol.services.CatalogWriter;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.transport.ClusterKey;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,8 +33,6 @@ import java.util.function.Consumer;
 /** Changes the cluster's keys, and after each change asks the hosts until all have stored it, or a few seconds pass. */
 public final class KeyRotation {
     private static final int MAX_KEYS = 16;
-    private static final long CATCH_UP_MILLIS = 3_000;
-    private static final long FIRST_PAUSE_MILLIS = 20;
 
     private final NodeContext context;
     private final CatalogReplica replica;
@@ -170,7 +169,8 @@ public final class KeyRotation {
         CompletableFuture<Void> stored = new CompletableFuture<>();
         stored.whenComplete((nothing, error) -> {
             if (error == null) {
-                awaitAll(context.now() + CATCH_UP_MILLIS, FIRST_PAUSE_MILLIS, done);
+                ServiceTiming timing = ServiceTiming.toPeers(context, overlay);
+                awaitAll(context.now() + timing.spreadMillis(), timing.stepMillis(), done);
             } else {
                 done.completeExceptionally(error);
             }

@@ -38,18 +38,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CatalogCommits {
     private static final Rpc.Method STORE = new Rpc.Method("store entry", Rpc.Mode.IDEMPOTENT);
-    private static final long NEXT_PEER_MILLIS = 300;
-    private static final long GIVE_UP_MILLIS = 8_000;
-
-    /** How long to wait for every host's first state, so that a read just after an install is whole. */
-    private static final long SETTLE_MILLIS = 1_500;
 
     private record Holder(String host, long run) {}
 
     private final class Commit {
         final Entry entry;
         final Consumer<@Nullable String> done;
-        final long startedAt = context.now();
+        final ServiceTiming timing = membership.timing();
+
+        /** Until when to wait for every host's first state, so that a read just after an install is whole. */
+        final long settledBy = context.now() + timing.spreadMillis() / 2;
+
         final RpcCall call = rpc.get().call(STORE, () -> encode(this));
 
         /** Whether it was acknowledged before, or came from another host. */
@@ -134,9 +133,8 @@ public final class CatalogCommits {
         commits.add(commit);
         commit.call
                 .onEachReply((peer, in) -> replied(commit, peer, in))
-                .deadline(GIVE_UP_MILLIS, () -> commit.end(whyInDoubt(commit)))
-                .retryEvery(NEXT_PEER_MILLIS, unused -> askNextPeer(commit));
-        askNextPeer(commit);
+                .deadline(commit.timing.storeMillis(), () -> commit.end(whyInDoubt(commit)))
+                .attempt(ServiceTiming::pollMillis, () -> askNextPeer(commit));
         task.wake();
         store.whenStored(error -> {
             commit.storedHere = error == null;
@@ -221,8 +219,8 @@ public final class CatalogCommits {
                     || (commit.secondHolder == null && !(overlay.peers().isEmpty() && needsNoCopy(commit)))) {
                 continue;
             }
-            if (context.time.since(commit.startedAt) < SETTLE_MILLIS && !isSettled(commit.entry)) {
-                dueAt = Math.min(dueAt, commit.startedAt + SETTLE_MILLIS);
+            if (context.now() < commit.settledBy && !isSettled(commit.entry)) {
+                dueAt = Math.min(dueAt, commit.settledBy);
             } else {
                 store.markConfirmed(commit.entry);
                 commit.end(null);

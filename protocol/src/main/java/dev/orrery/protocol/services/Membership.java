@@ -117,6 +117,11 @@ public final class Membership {
         return overlay.peers().stream().map(Contact::name).toList();
     }
 
+    /** By the round trip to the farthest of those. */
+    public ServiceTiming timing() {
+        return ServiceTiming.toPeers(context, overlay);
+    }
+
     /** Whether the cluster has other hosts, live or failed, and this one is in touch with none of them. */
     public boolean isIsolated() {
         Headcount hosts = headcount();

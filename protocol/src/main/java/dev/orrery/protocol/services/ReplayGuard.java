@@ -37,8 +37,7 @@ final class ReplayGuard {
     static final Rpc.Method READ_CLOCK = new Rpc.Method("clock", Rpc.Mode.IDEMPOTENT);
 
     private static final int MAX_REMEMBERED = 65_536;
-    private static final long REMEMBER_MILLIS = 30_000;
-    private static final long ASK_AGAIN_MILLIS = 1_000;
+    private static final long REMEMBER_MILLIS = 2L * Rpc.MAX_LIFE_MILLIS;
     /** The longest that a node waits between turns, and so the most of a leap that does not show as a stall. */
     private static final long MAX_SLEEP_MILLIS = 1_000;
 
@@ -194,7 +193,7 @@ final class ReplayGuard {
                                 .signed(context.environment.suspendedMillis())
                                 .toByteArray())
                 .onEachReply((sender, in) -> read(host, ClockReading.read(in)))
-                .sendUntilEnded(ASK_AGAIN_MILLIS, () -> host);
+                .sendUntilEnded(() -> host);
     }
 
     private void read(String host, ClockReading reading) {

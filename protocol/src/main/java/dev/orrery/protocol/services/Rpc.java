@@ -3,6 +3,7 @@ package dev.orrery.protocol.services;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.host.NodeContext;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * rpc.serve(PING, (caller, in) -> rpc.reply(caller, out -> out.text("pong")));
- * rpc.call(PING, () -> bytes).onReply((host, in) -> ...).deadline(5_000, giveUp).sendUntilEnded(1_000, () -> "/a");
+ * rpc.call(PING, () -> bytes).onReply((host, in) -> ...).deadline(5_000, giveUp).sendUntilEnded(() -> "/a");
  * </pre>
  *
  * A handler may reply later, as when it waits for a disk, and more than once.
@@ -141,6 +142,10 @@ public final class Rpc {
 
     void broadcast(Audience audience, Method method, byte[] message, Consumer<Responses> done) {
         broadcast.ask(audience, method.name, message, done);
+    }
+
+    ServiceTiming timing(Collection<String> hosts) {
+        return new ServiceTiming(context.config.failureTimeoutMillis(), 0);
     }
 
     void close(RpcCall call) {

@@ -9,7 +9,9 @@ import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** One open request of an {@link Rpc}. It takes replies only from hosts that it was sent to. */
@@ -28,6 +30,7 @@ public final class RpcCall {
     /** Null unless a broadcast is on its way. It holds what a deadline that passes meanwhile is to do afterwards. */
     private @Nullable Runnable afterBroadcast;
 
+    private long silentSince;
     private boolean ended;
 
     RpcCall(Rpc rpc, Scheduler scheduler, Rpc.Method method, CallStamp stamp, Supplier<byte[]> request) {
@@ -68,18 +71,30 @@ public final class RpcCall {
         return this;
     }
 
-    /** Sends a copy now and after each period, until the call ends. The host is chosen anew each time. */
-    public RpcCall sendUntilEnded(long periodMillis, Supplier<String> host) {
-        return sendTo(host.get()).retryEvery(periodMillis, call -> call.sendTo(host.get()));
+    /** Sends a copy now, and more until the call ends. The host is chosen anew each time. */
+    public RpcCall sendUntilEnded(Supplier<String> host) {
+        return attempt(
+                method.mode() == Rpc.Mode.DATAGRAM ? ServiceTiming::pollMillis : ServiceTiming::repeatMillis,
+                () -> sendTo(host.get()));
     }
 
-    /** Runs the attempt after each period, until the call ends. An attempt sends to whom it likes, or cancels. */
-    public RpcCall retryEvery(long periodMillis, Consumer<RpcCall> attempt) {
-        retry.cancel();
-        if (!ended) {
-            retry = scheduler.after(periodMillis, () -> attempt.accept(retryEvery(periodMillis, attempt)));
-        }
-        return this;
+    /**
+     * Runs the attempt now, and again until the call ends. An attempt sends to whom it likes, or cancels. The pauses
+     * {@linkplain ServiceTiming#backOffMillis back off} while no reply comes.
+     *
+     * @param firstPause is given the round trip to the farthest host that has been asked
+     */
+    public RpcCall attempt(ToLongFunction<ServiceTiming> firstPause, Runnable attempt) {
+        return repeat(
+                () -> ServiceTiming.backOffMillis(
+                        firstPause.applyAsLong(rpc.timing(asked)),
+                        scheduler.time().since(silentSince)),
+                attempt);
+    }
+
+    /** The same at a steady pace, for a request that also shows that its caller is still there. */
+    public RpcCall keepAlive(Runnable attempt) {
+        return repeat(() -> rpc.timing(asked).keepAliveMillis(), attempt);
     }
 
     /**
@@ -124,7 +139,21 @@ public final class RpcCall {
 
     void receive(String host, ByteReader reply) {
         if (wasBroadcast || asked.contains(host)) {
+            silentSince = scheduler.now();
             listener.receive(host, reply);
+        }
+    }
+
+    private RpcCall repeat(LongSupplier pauseMillis, Runnable attempt) {
+        silentSince = scheduler.now();
+        runAttempt(pauseMillis, attempt);
+        return this;
+    }
+
+    private void runAttempt(LongSupplier pauseMillis, Runnable attempt) {
+        attempt.run();
+        if (!ended) {
+            retry = scheduler.after(pauseMillis.getAsLong(), () -> runAttempt(pauseMillis, attempt));
         }
     }
 

@@ -7,6 +7,7 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.trust.Signer;
 import dev.orrery.sql.plan.Query;
+import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -29,6 +30,16 @@ public record Services(
         BiFunction<Query, String, CompletableFuture<Answer>> queries) {
     public Scheduler scheduler() {
         return context.scheduler;
+    }
+
+    /** For work that may involve any host. */
+    public ServiceTiming timing() {
+        return membership.timing();
+    }
+
+    /** For an exchange with these hosts. */
+    public ServiceTiming timing(Collection<String> hosts) {
+        return membership.timing();
     }
 
     public Signer signer() {

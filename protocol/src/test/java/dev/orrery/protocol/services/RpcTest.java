@@ -51,7 +51,7 @@ class RpcTest {
     }
 
     /** Returns a little later, once the call has been made. */
-    private RpcCall send(Rpc.Method method, long periodMillis, long timeoutMillis) {
+    private RpcCall send(Rpc.Method method, long timeoutMillis) {
         CompletableFuture<RpcCall> call = new CompletableFuture<>();
         client.node()
                 .services()
@@ -60,7 +60,7 @@ class RpcTest {
                         .call(method, () -> new byte[0])
                         .onReply((host, in) -> heard.add(in.text()))
                         .deadline(timeoutMillis, () -> heard.add("timeout"))
-                        .sendUntilEnded(periodMillis, server::name)));
+                        .sendUntilEnded(server::name)));
         return cluster.await(call);
     }
 
@@ -68,7 +68,7 @@ class RpcTest {
     @ValueSource(booleans = {false, true})
     void aRequestIsRepeatedUntilItsFirstReply(boolean mesh) {
         start(mesh);
-        send(READ, 1_000, 10_000);
+        send(READ, 10_000);
         cluster.runFor(2_500);
         rpc(server).reply(served.get(0), out -> out.text("done"));
         rpc(server).reply(served.get(0), out -> out.text("done"));
@@ -80,8 +80,8 @@ class RpcTest {
     @Test
     void aDeadlineOrACancellationEndsACall() {
         start(false);
-        send(READ, 1_000, 1_500);
-        send(READ, 1_000, 1_500).cancel();
+        send(READ, 1_500);
+        send(READ, 1_500).cancel();
         cluster.runFor(5_000);
         served.forEach(caller -> rpc(server).reply(caller, out -> out.text("late")));
         cluster.runFor(5_000);
@@ -92,7 +92,7 @@ class RpcTest {
     @Test
     void aReplyFromAHostThatWasNotAskedIsIgnored() {
         start(false);
-        send(READ, 1_000, 1_500);
+        send(READ, 1_500);
         cluster.runFor(500);
         rpc(cluster.hosts().get(2)).reply(served.get(0), out -> out.text("other"));
         cluster.runFor(5_000);
@@ -103,7 +103,7 @@ class RpcTest {
     @ValueSource(booleans = {false, true})
     void anAtMostOnceRequestRunsOnceThroughRetriesAndARestart(boolean mesh) {
         start(mesh);
-        send(WRITE, 200, 120_000);
+        send(WRITE, 120_000);
         cluster.runFor(2_000);
         server.crash().start();
         serve();
@@ -115,16 +115,17 @@ class RpcTest {
     @ValueSource(booleans = {false, true})
     void aSenderBacksOffFromALiveHostThatNeverAnswersAndResumesWhenItDoes(boolean mesh) {
         start(mesh);
-        send(POLL, 100, 600_000);
+        send(POLL, 600_000).onEachReply((host, in) -> heard.add(in.text()));
         cluster.runFor(30_000);
         served.clear();
         cluster.runFor(60_000);
         // One every two seconds, sent both directly and routed.
         assertThat(served).hasSizeBetween(28, 62);
 
-        server.node().services().messenger().send(client.name(), "anything", new byte[0]);
+        rpc(server).reply(served.get(0), out -> out.text("busy"));
+        cluster.runFor(2_000);
         served.clear();
         cluster.runFor(1_000);
-        assertThat(served).hasSizeGreaterThanOrEqualTo(9);
+        assertThat(served).hasSizeGreaterThanOrEqualTo(2);
     }
 }

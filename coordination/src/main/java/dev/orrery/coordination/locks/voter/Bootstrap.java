@@ -12,6 +12,7 @@ import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Responses;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import io.microraft.RaftEndpoint;
 import java.util.ArrayList;
@@ -31,10 +32,6 @@ import org.jspecify.annotations.Nullable;
  * can. So the first voter asks every host, waits until their leases have run out, and starts the fences above theirs.
  */
 final class Bootstrap {
-    private static final long POLL_MILLIS = 200;
-    private static final long SLOW_POLL_MILLIS = 1_000;
-    private static final long EAGER_MILLIS = 10_000;
-    private static final long SEARCH_MILLIS = 2_000;
     private static final int FENCES_PER_MILLI = 1_000;
 
     /** Leaves room below 2^53, whatever a host reports. */
@@ -69,7 +66,7 @@ final class Bootstrap {
     }
 
     void start() {
-        poll(scheduler.now() + EAGER_MILLIS);
+        poll(scheduler.now());
     }
 
     void heard(VoterInfo info) {
@@ -119,12 +116,13 @@ final class Bootstrap {
                 : String.join(", ", dissenters) + " and " + member.name() + " were started with different --voters";
     }
 
-    private void poll(long eagerUntilMillis) {
+    private void poll(long beganAtMillis) {
         if (!over) {
             others().forEach(discovery::ask);
             tryToFound();
-            long pause = scheduler.now() < eagerUntilMillis ? POLL_MILLIS : SLOW_POLL_MILLIS;
-            scheduler.after(pause, () -> poll(eagerUntilMillis));
+            ServiceTiming timing = services.timing(settings.voters());
+            boolean eager = scheduler.time().since(beganAtMillis) < timing.gossipMillis();
+            scheduler.after(eager ? timing.pollMillis() : timing.repeatMillis(), () -> poll(beganAtMillis));
         }
     }
 
@@ -133,7 +131,7 @@ final class Bootstrap {
         if (!mayFound() || !services.membership().joined() || scheduler.now() < nextSearchMillis) {
             return;
         }
-        nextSearchMillis = scheduler.now() + SEARCH_MILLIS;
+        nextSearchMillis = scheduler.now() + services.timing().replyMillis();
         services.broadcast().ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::heardOfVoters);
     }
 

@@ -6,6 +6,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Scheduler;
+import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.DurableLog;
 import io.microraft.RaftEndpoint;
@@ -17,6 +18,7 @@ import io.microraft.model.persistence.RaftTermPersistentState;
 import io.microraft.persistence.RaftStore;
 import io.microraft.persistence.RestoredRaftState;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -48,6 +50,9 @@ final class Journal implements RaftStore, DurableLog.State {
     private final NavigableMap<Long, NavigableMap<Integer, SnapshotChunk>> arriving = new TreeMap<>();
 
     private final LogRuns runs = new LogRuns();
+    private final Time time;
+    private final long[] recentSyncMillis = new long[3];
+    private long writeBeganAtMillis;
     private MemberId member;
     private @Nullable BootstrapConfig bootstrap;
     private boolean voting;
@@ -63,6 +68,7 @@ final class Journal implements RaftStore, DurableLog.State {
      * @param onFailure hears why a write failed, after which the journal is closed
      */
     Journal(Scheduler scheduler, Disk disk, List<byte[]> batches, MemberId fresh, Consumer<String> onFailure) {
+        this.time = scheduler.time();
         this.member = fresh;
         this.onFailure = onFailure;
         DurableLog.replay(batches, this::replay);
@@ -108,6 +114,18 @@ final class Journal implements RaftStore, DurableLog.State {
 
     int term() {
         return term;
+    }
+
+    /** If it stands for election, how many terms before this one had no leader. Every leader writes an entry. */
+    int countFailedElections() {
+        return member.equals(votedFor) ? Math.max(0, term - end().term() - 1) : 0;
+    }
+
+    /** How long the disk takes: the median of the last three writes, so that one pause does not count. */
+    long syncMillis() {
+        long[] sorted = recentSyncMillis.clone();
+        Arrays.sort(sorted);
+        return sorted[sorted.length / 2];
     }
 
     LogEnd end() {
@@ -160,6 +178,7 @@ final class Journal implements RaftStore, DurableLog.State {
 
     @Override
     public Disk.Batch snapshot() {
+        writeBeganAtMillis = time.now();
         ByteWriter out = new ByteWriter();
         MemberId.write(member, out.u8(MEMBER));
         if (bootstrap != null) {
@@ -174,6 +193,7 @@ final class Journal implements RaftStore, DurableLog.State {
 
     @Override
     public void endBatch(ByteWriter batch) {
+        writeBeganAtMillis = time.now();
         runs.write(batch.u8(RUNS), false);
     }
 
@@ -181,6 +201,7 @@ final class Journal implements RaftStore, DurableLog.State {
     public void written(@Nullable String error) {
         if (error == null) {
             runs.wrote();
+            recentSyncMillis[(int) (runs.latest().writes() % recentSyncMillis.length)] = time.since(writeBeganAtMillis);
         } else {
             log.close(() -> {});
             onFailure.accept(error);

@@ -41,7 +41,6 @@ final class LockTable implements StateMachine {
     private static final int MAX_CLAIMS = 10_000;
     private static final int PAGE_LOCKS = 256;
     private static final int CHUNK_BYTES = 64 << 10;
-    private static final long EXPIRY_RETRY_MILLIS = 500;
 
     /** Begins the chunk of a snapshot that has the recent takes. Format 1 has none, and no other chunk begins so. */
     private static final int RECENT_TAKES = 0;
@@ -152,10 +151,10 @@ final class LockTable implements StateMachine {
     }
 
     /** Proposes the end of each claim whose time is up, and returns when the next one's will be. */
-    long expire(Consumer<LockOperation> propose) {
+    long expire(long retryMillis, Consumer<LockOperation> propose) {
         while (!byDue.isEmpty() && byDue.first().dueAtMillis <= time.now()) {
             Entry entry = byDue.first();
-            dueIn(entry, EXPIRY_RETRY_MILLIS);
+            dueIn(entry, retryMillis);
             propose.accept(new LockOperation.Expire(entry.take.lock(), entry.take.id(), entry.renewedIndex));
         }
         return byDue.isEmpty() ? Time.NEVER : byDue.first().dueAtMillis;

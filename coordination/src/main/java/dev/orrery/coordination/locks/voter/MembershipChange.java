@@ -6,6 +6,7 @@ import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Services;
 import io.microraft.MembershipChangeMode;
 import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
@@ -25,13 +26,13 @@ import java.util.random.RandomGenerator;
  * for some seconds and for one change. So a late copy of a request does nothing.
  */
 final class MembershipChange {
-    private static final long CHALLENGE_MILLIS = 10_000;
 
     private final RaftNode raft;
     private final RaftLink link;
     private final PeerDiscovery discovery;
     private final LogRuns runs;
     private final BootstrapConfig bootstrap;
+    private final Services services;
     private final Time time;
     private final RandomGenerator random;
     private final Consumer<String> log;
@@ -44,11 +45,12 @@ final class MembershipChange {
             PeerDiscovery discovery,
             LogRuns runs,
             BootstrapConfig bootstrap,
-            Time time,
+            Services services,
             RandomGenerator random,
             Consumer<String> log) {
         this.log = log;
-        this.time = time;
+        this.services = services;
+        this.time = services.scheduler().time();
         this.random = random;
         this.raft = raft;
         this.link = link;
@@ -58,7 +60,7 @@ final class MembershipChange {
     }
 
     LockOutcome step(LockOperation.Replace replace) {
-        if (time.since(challengedAtMillis) > CHALLENGE_MILLIS) {
+        if (time.since(challengedAtMillis) > services.timing().gossipMillis()) {
             renewChallenge();
         }
         String name = replace.successor();

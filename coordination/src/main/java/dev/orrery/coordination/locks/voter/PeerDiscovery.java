@@ -5,6 +5,7 @@ import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.Services;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,13 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class PeerDiscovery {
     static final Rpc.Method EXCHANGE = new Rpc.Method("locks.voter", Rpc.Mode.DATAGRAM);
 
-    private static final long REPLY_MILLIS = 10_000;
-    private static final long MEMORY_MILLIS = 3_000;
-    private static final long VOUCH_MILLIS = 60_000;
-    private static final long INQUIRY_MILLIS = 250;
     private static final int MAX_REMEMBERED = 64;
 
-    private record Answer(VoterInfo info, long requestId) {}
+    private record Answer(VoterInfo info, long requestId, long atMillis) {}
 
     private final Services services;
     private final Journal journal;
@@ -38,8 +35,9 @@ final class PeerDiscovery {
         this.journal = journal;
         this.self = self;
         this.listener = listener;
-        this.answers = new ExpiringMap<>(services.scheduler().time(), MEMORY_MILLIS, MAX_REMEMBERED);
-        this.vouchedFor = new ExpiringMap<>(services.scheduler().time(), VOUCH_MILLIS, MAX_REMEMBERED);
+        this.answers = ExpiringMap.leastRecentlyUsed(MAX_REMEMBERED);
+        this.vouchedFor =
+                new ExpiringMap<>(services.scheduler().time(), services.timing().memoryMillis(), MAX_REMEMBERED);
     }
 
     void serve(Rpc.Caller caller, VoterInfo theirs) {
@@ -61,11 +59,14 @@ final class PeerDiscovery {
                 .onReply((sender, in) -> {
                     VoterInfo theirs = VoterInfo.read(sender, in);
                     services.scheduler().soon(() -> {
-                        answers.put(sender, new Answer(theirs, requestId));
+                        answers.put(
+                                sender,
+                                new Answer(
+                                        theirs, requestId, services.scheduler().now()));
                         heard(theirs);
                     });
                 })
-                .deadline(REPLY_MILLIS, () -> {})
+                .deadline(services.timing(List.of(voter)).gossipMillis(), () -> {})
                 .sendTo(voter));
     }
 
@@ -77,7 +78,8 @@ final class PeerDiscovery {
         if (!services.signer().certified() || self.get().voters().contains(host) || vouchedFor.get(host) != null) {
             return true;
         }
-        if (services.scheduler().time().since(inquiredAtMillis) >= INQUIRY_MILLIS) {
+        if (services.scheduler().time().since(inquiredAtMillis)
+                >= services.timing(self.get().voters()).pollMillis()) {
             inquiredAtMillis = services.scheduler().now();
             self.get().voters().forEach(this::ask);
         }
@@ -87,15 +89,21 @@ final class PeerDiscovery {
     /** Null unless it has answered lately. */
     @Nullable
     VoterInfo answer(String voter) {
-        Answer answer = answers.get(voter);
+        Answer answer = recentAnswer(voter);
         return answer == null ? null : answer.info;
     }
 
     /** Null unless its latest answer was to a question that was asked on behalf of that request. */
     @Nullable
     VoterInfo answer(String voter, long requestId) {
-        Answer answer = answers.get(voter);
+        Answer answer = recentAnswer(voter);
         return answer == null || answer.requestId != requestId ? null : answer.info;
+    }
+
+    private @Nullable Answer recentAnswer(String voter) {
+        Answer answer = answers.get(voter);
+        long memoryMillis = services.timing(List.of(voter)).spreadMillis() + 2 * journal.syncMillis();
+        return answer != null && services.scheduler().time().since(answer.atMillis) < memoryMillis ? answer : null;
     }
 
     private void heard(VoterInfo theirs) {

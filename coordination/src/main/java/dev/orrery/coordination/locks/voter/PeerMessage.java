@@ -22,6 +22,7 @@ record PeerMessage(
         LogRuns.Mark mark,
         List<LogRuns.Mark> runs,
         LogRuns.@Nullable Mark heard,
+        RaftTiming.Pace pace,
         @Nullable RaftMessage raft) {
     static final String TOPIC = "locks.raft";
 
@@ -32,11 +33,12 @@ record PeerMessage(
         if (heard != null) {
             heard.write(out);
         }
-        out.bool(raft != null);
+        pace.write(out);
+        ByteWriter inner = new ByteWriter();
         if (raft != null) {
-            RaftCodec.write(raft, out);
+            RaftCodec.write(raft, inner);
         }
-        return out.toByteArray();
+        return out.bytes(inner.toByteArray()).toByteArray();
     }
 
     static PeerMessage read(String sender, ByteReader in) {
@@ -49,6 +51,11 @@ record PeerMessage(
                 LogRuns.Mark.read(in),
                 in.list(LogRuns.Mark::read),
                 in.bool() ? LogRuns.Mark.read(in) : null,
-                in.bool() ? RaftCodec.read(from, in) : null);
+                RaftTiming.Pace.read(in),
+                readRaft(from, new ByteReader(in.bytes())));
+    }
+
+    private static @Nullable RaftMessage readRaft(MemberId from, ByteReader in) {
+        return in.remaining() == 0 ? null : RaftCodec.read(from, in);
     }
 }

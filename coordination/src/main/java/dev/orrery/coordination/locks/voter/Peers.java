@@ -18,13 +18,15 @@ final class Peers {
     private final Messenger messenger;
     private final Journal journal;
     private final LogRuns runs;
+    private final RaftTiming timing;
     private final long group;
     private final Map<RaftEndpoint, LogRuns.Mark> told = new HashMap<>();
 
     /** The members that have accepted this run as the continuation of all that they have heard from this member. */
     private final Set<RaftEndpoint> accepting = new HashSet<>();
 
-    Peers(Messenger messenger, Journal journal, long group) {
+    Peers(Messenger messenger, Journal journal, RaftTiming timing, long group) {
+        this.timing = timing;
         this.messenger = messenger;
         this.journal = journal;
         this.runs = journal.runs();
@@ -72,7 +74,15 @@ final class Peers {
         journal.whenDurable(() -> {
             List<LogRuns.Mark> all = accepting.contains(to) ? List.of() : runs.all();
             PeerMessage message = new PeerMessage(
-                    journal.member(), group, to.id(), logEnd, runs.latest(), all, runs.heardFrom(to.id()), raft);
+                    journal.member(),
+                    group,
+                    to.id(),
+                    logEnd,
+                    runs.latest(),
+                    all,
+                    runs.heardFrom(to.id()),
+                    timing.pace(),
+                    raft);
             told.put(to, message.mark());
             if (raft instanceof AppendEntriesRequest
                     || raft instanceof PreVoteRequest

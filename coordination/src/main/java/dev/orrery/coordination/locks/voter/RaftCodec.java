@@ -2,7 +2,6 @@ package dev.orrery.coordination.locks.voter;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.MalformedException;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import io.microraft.MembershipChangeMode;
 import io.microraft.RaftEndpoint;
@@ -22,6 +21,7 @@ import io.microraft.model.message.RaftMessage;
 import io.microraft.model.message.VoteRequest;
 import io.microraft.model.message.VoteResponse;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Raft's messages and log entries as bytes. Leadership is never handed over, and nothing is read outside the log. */
 final class RaftCodec {
@@ -66,7 +66,8 @@ final class RaftCodec {
         }
     }
 
-    static RaftMessage read(MemberId sender, ByteReader in) {
+    /** Null for a kind of message that this version does not know, which then counts as lost. */
+    static @Nullable RaftMessage read(MemberId sender, ByteReader in) {
         int term = number(in);
         int type = in.u8();
         return switch (type) {
@@ -175,7 +176,7 @@ final class RaftCodec {
         return in.upTo(Integer.MAX_VALUE);
     }
 
-    private static RaftMessage readBallot(int type, MemberId sender, int term, ByteReader in) {
+    private static @Nullable RaftMessage readBallot(int type, MemberId sender, int term, ByteReader in) {
         return switch (type) {
             case PRE_VOTE ->
                 MODELS.createPreVoteRequestBuilder()
@@ -208,7 +209,7 @@ final class RaftCodec {
                         .setTerm(term)
                         .setGranted(in.bool())
                         .build();
-            default -> throw new MalformedException("unknown message between voters");
+            default -> null;
         };
     }
 

@@ -21,8 +21,6 @@ import java.util.function.Supplier;
 
 /** Carries MicroRaft's messages, and corrects what it would make of some of them. */
 final class RaftLink implements Transport {
-    /** Well under the period of heartbeats. */
-    private static final long QUIET_MILLIS = 100;
 
     private static final Comparator<AppendEntriesSuccessResponse> PROGRESS = Comparator.comparingInt(
                     AppendEntriesSuccessResponse::getTerm)
@@ -32,6 +30,8 @@ final class RaftLink implements Transport {
     private final Journal journal;
     private final Quarantine quarantine;
     private final Scheduler scheduler;
+    private final RaftTiming timing;
+    private final ElectionTimer electionTimer;
     private final Supplier<List<RaftEndpoint>> members;
     private final Consumer<RaftMessage> raft;
     private final OutsiderVotes outsiderVotes = new OutsiderVotes();
@@ -45,12 +45,15 @@ final class RaftLink implements Transport {
             Journal journal,
             Quarantine quarantine,
             Scheduler scheduler,
+            RaftTiming timing,
             Supplier<List<RaftEndpoint>> members,
             Consumer<RaftMessage> raft) {
         this.peers = peers;
         this.journal = journal;
         this.quarantine = quarantine;
         this.scheduler = scheduler;
+        this.timing = timing;
+        this.electionTimer = new ElectionTimer(journal.member().name(), scheduler.time(), timing);
         this.members = members;
         this.raft = raft;
     }
@@ -59,6 +62,9 @@ final class RaftLink implements Transport {
     void receive(RaftMessage message, long logEnd) {
         RaftEndpoint sender = message.getSender();
         heardAtMillis.put(sender, scheduler.now());
+        if (!electionTimer.receive(message)) {
+            return;
+        }
         if (message instanceof AppendEntriesSuccessResponse success) {
             confirmed.merge(sender, success, BinaryOperator.maxBy(PROGRESS));
         } else if (message instanceof AppendEntriesFailureResponse refusal) {
@@ -90,14 +96,16 @@ final class RaftLink implements Transport {
         }
         if (!(message instanceof AppendEntriesRequest append && isNeedless(target, append))) {
             sentAtMillis.put(target, scheduler.now());
+            electionTimer.sending(to, message);
             peers.send(to, message);
         }
     }
 
-    /** Whether it has spoken within the last second. */
+    /** Whether it has spoken as lately as a leader must have. */
     @Override
     public boolean isReachable(RaftEndpoint member) {
-        return scheduler.now() - heardAtMillis.getOrDefault(member, Time.LONG_AGO) < 1_000;
+        return scheduler.now() - heardAtMillis.getOrDefault(member, Time.LONG_AGO)
+                < RaftTiming.HEARTBEATS_TO_FAILURE * timing.heartbeatMillis();
     }
 
     /**
@@ -129,6 +137,7 @@ final class RaftLink implements Transport {
             return true;
         }
         // It also announces each commit, which doubles the traffic and which no follower needs before the next message.
-        return sequence == 0 && scheduler.now() - sentAtMillis.getOrDefault(target, Time.LONG_AGO) < QUIET_MILLIS;
+        long quietMillis = timing.heartbeatMillis() * 2 / 5;
+        return sequence == 0 && scheduler.now() - sentAtMillis.getOrDefault(target, Time.LONG_AGO) < quietMillis;
     }
 }

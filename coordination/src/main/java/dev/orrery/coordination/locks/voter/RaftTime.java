@@ -11,15 +11,14 @@ import java.util.Random;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Raft's clock and executor, on the node's time and thread. MicroRaft counts heartbeats in whole seconds and waits a
- * second before it sends anything again, so its clock is made to run fast.
+ * Raft's clock and executor, on the node's time and thread. MicroRaft's timeouts are fixed when it starts, and some
+ * are whole seconds. So its clock runs at a changing speed: one of its seconds is one {@linkplain RaftTiming period of heartbeats}.
  */
 final class RaftTime extends Clock implements RaftNodeExecutor {
-    /** Raft's milliseconds in each real one. */
-    private static final int SPEED_UP = 4;
+    private static final long SECOND_MILLIS = 1_000;
 
     /** The shortest election, by Raft's clock. Nothing else that MicroRaft times in milliseconds is as long. */
-    static final long ELECTION_MILLIS = 500L * SPEED_UP;
+    static final long ELECTION_MILLIS = RaftTiming.HEARTBEATS_PER_ELECTION * SECOND_MILLIS;
 
     /** MicroRaft takes a heartbeat that it never got for one at time zero, which must be long past. */
     private static final long START_MILLIS = 1_000_000;
@@ -27,19 +26,24 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
     private final Scheduler scheduler;
     private final Random random;
     private final Task afterEach;
-    private final long originMillis;
+    private final RaftTiming timing;
+    private double raftMillis = START_MILLIS;
+    private long readAtMillis;
 
     /** @param afterEach is woken by each of Raft's tasks */
-    RaftTime(Scheduler scheduler, Random random, Task afterEach) {
+    RaftTime(Scheduler scheduler, RaftTiming timing, Random random, Task afterEach) {
         this.afterEach = afterEach;
         this.random = random;
         this.scheduler = scheduler;
-        this.originMillis = scheduler.now();
+        this.timing = timing;
+        this.readAtMillis = scheduler.now();
     }
 
     @Override
     public long millis() {
-        return START_MILLIS + (scheduler.now() - originMillis) * SPEED_UP;
+        raftMillis += (double) scheduler.time().since(readAtMillis) * SECOND_MILLIS / timing.heartbeatMillis();
+        readAtMillis = scheduler.now();
+        return (long) raftMillis;
     }
 
     @Override
@@ -73,10 +77,12 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
      */
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
-        long millis = unit.toMillis(delay) / SPEED_UP;
+        long millis = Math.max(1, unit.toMillis(delay) * timing.heartbeatMillis() / SECOND_MILLIS);
         boolean election = unit == TimeUnit.MILLISECONDS && delay >= ELECTION_MILLIS;
         scheduler.after(
-                election ? millis + random.nextLong(2 * millis) : millis - random.nextLong(millis / 5 + 1),
+                election
+                        ? (millis + random.nextLong(2 * millis)) * timing.backOffFactor()
+                        : millis - random.nextLong(millis / 5 + 1),
                 () -> run(task));
     }
 

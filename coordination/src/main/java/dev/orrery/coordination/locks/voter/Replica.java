@@ -6,34 +6,41 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.wire.LockOperation;
 import dev.orrery.coordination.locks.wire.LockOutcome;
+import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.Services;
 import io.microraft.RaftConfig;
 import io.microraft.RaftEndpoint;
 import io.microraft.RaftNode;
 import io.microraft.RaftNodeStatus;
 import io.microraft.model.message.RaftMessage;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A voter that has joined a group: it runs Raft over the table of locks, and serves requests while it leads. */
 final class Replica {
-    private static final int HEARTBEATS_TO_ELECTION = 4;
+
     private static final int BATCH_ENTRIES = 256;
-    private static final long ANNOUNCE_MILLIS = 1_000;
 
     private final BootstrapConfig bootstrap;
     private final Scheduler scheduler;
     private final Journal journal;
     private final PeerDiscovery discovery;
     private final LockTable table;
+    private final RaftTiming timing;
     private final Peers peers;
     private final Quarantine quarantine;
     private final RaftLink link;
     private final RaftNode raft;
     private final MembershipChange membershipChange;
+
+    /** The requests that are in the log and not yet committed. Their callers repeat them meanwhile. */
+    private final Set<Map.Entry<Rpc.Caller, LockOperation>> committing = new HashSet<>();
 
     @SuppressWarnings("FutureReturnValueIgnored") // A failure to start shows in the status.
     Replica(
@@ -50,14 +57,15 @@ final class Replica {
         this.scheduler = services.scheduler();
         this.discovery = discovery;
         this.table = new LockTable(bootstrap.fenceFloor(), snapshotEntries, scheduler.time());
-        this.peers = new Peers(services.messenger(), journal, bootstrap.group());
+        this.timing = new RaftTiming(services, journal, this::leader);
+        this.peers = new Peers(services.messenger(), journal, timing, bootstrap.group());
         this.quarantine = new Quarantine(journal);
-        this.link = new RaftLink(peers, journal, quarantine, scheduler, this::members, this::handle);
+        this.link = new RaftLink(peers, journal, quarantine, scheduler, timing, this::members, this::handle);
         Random random = new Random(seed);
-        RaftTime time = new RaftTime(scheduler, random, afterRaft);
+        RaftTime time = new RaftTime(scheduler, timing, random, afterRaft);
         RaftConfig config = RaftConfig.newBuilder()
                 .setLeaderHeartbeatPeriodSecs(1)
-                .setLeaderHeartbeatTimeoutSecs(HEARTBEATS_TO_ELECTION)
+                .setLeaderHeartbeatTimeoutSecs(RaftTiming.HEARTBEATS_TO_FAILURE)
                 .setLeaderElectionTimeoutMillis(RaftTime.ELECTION_MILLIS)
                 .setCommitCountToTakeSnapshot(snapshotEntries)
                 .setAppendEntriesRequestBatchSize(BATCH_ENTRIES)
@@ -77,7 +85,7 @@ final class Replica {
                 .setModelFactory(RaftCodec.MODELS)
                 .build();
         this.membershipChange =
-                new MembershipChange(raft, link, discovery, journal.runs(), bootstrap, scheduler.time(), random, log);
+                new MembershipChange(raft, link, discovery, journal.runs(), bootstrap, services, random, log);
         raft.start();
         scheduler.soon(this::announce);
     }
@@ -93,6 +101,7 @@ final class Replica {
         if (!peers.accept(message)) {
             return true;
         }
+        timing.heard(message.from(), message.pace(), bootstrap.founders().size());
         if (journal.isCopied() && !others().isEmpty()) {
             quarantine.heard(message.logEnd(), peers.notAccepting(others()).isEmpty());
         }
@@ -153,14 +162,19 @@ final class Replica {
 
     /** What Raft fails to commit gets no reply, and is asked again. */
     @SuppressWarnings("FutureReturnValueIgnored")
-    void serve(LockOperation operation, long seen, Consumer<LockOutcome> reply) {
+    void serve(Rpc.Caller caller, LockOperation operation, long seen, Consumer<LockOutcome> reply) {
         if (operation instanceof LockOperation.Replace replace) {
             reply.accept(membershipChange.step(replace));
         } else if (operation instanceof LockOperation.Take take && table.isSpent(take, seen)) {
             reply.accept(new LockOutcome.Stale());
-        } else if (!(operation instanceof LockOperation.Expire)) {
+        } else if (!(operation instanceof LockOperation.Expire) && committing.add(Map.entry(caller, operation))) {
             raft.<LockOutcome>replicate(new LockOperation.Stamped(seen, operation))
-                    .thenAccept(committed -> reply.accept(committed.getResult()));
+                    .whenComplete((committed, error) -> {
+                        committing.remove(Map.entry(caller, operation));
+                        if (error == null) {
+                            reply.accept(committed.getResult());
+                        }
+                    });
         }
     }
 
@@ -172,7 +186,7 @@ final class Replica {
             return Time.NEVER;
         }
         table.takeTurns(tell);
-        return table.expire(raft::replicate);
+        return table.expire(timing.electionMillis(), raft::replicate);
     }
 
     private String problem(VoterStatus.Role role, String leader) {
@@ -228,8 +242,13 @@ final class Replica {
             if (raft.getTerm().getLeaderEndpoint() == null) {
                 MemberId.names(others()).forEach(discovery::ask);
             }
-            scheduler.after(ANNOUNCE_MILLIS, this::announce);
+            scheduler.after(RaftTiming.HEARTBEATS_TO_FAILURE * timing.heartbeatMillis(), this::announce);
         }
+    }
+
+    /** MicroRaft reads its clock while it is being built. */
+    private @Nullable RaftEndpoint leader() {
+        return raft == null ? null : raft.getTerm().getLeaderEndpoint();
     }
 
     private List<RaftEndpoint> members() {

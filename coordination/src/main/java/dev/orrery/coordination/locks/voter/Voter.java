@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a node one of the voters that grant locks. It lives on the node's thread. */
 public final class Voter {
-    private static final long WARN_AFTER_MILLIS = 15_000;
     private static final int SNAPSHOT_ENTRIES = 4_096;
 
     /**
@@ -170,7 +169,7 @@ public final class Voter {
 
     private void startWithoutLog() {
         bootstrap.start();
-        scheduler.after(WARN_AFTER_MILLIS, () -> {
+        scheduler.after(services.timing().failoverMillis(), () -> {
             if (role() == VoterStatus.Role.STARTING) {
                 log.accept(Level.WARNING, status().problem());
             }
@@ -222,6 +221,7 @@ public final class Voter {
                     services.signer().certified() ? request.operation().by(sender) : request.operation();
             Replica leader = replica;
             leader.serve(
+                    caller,
                     operation,
                     request.seen(),
                     outcome -> sendWhenDurable(caller, request.reply(outcome, leader.position())));

@@ -49,6 +49,7 @@ public final class Logs {
                 runs.get(runs.size() - 2),
                 List.of(),
                 null,
+                new RaftTiming.Pace(250, 0),
                 RaftCodec.notAppended(from.member(), from.term(), from.end().index() + 1, sequence));
         node.services().messenger().send(to.name(), PeerMessage.TOPIC, message.encode());
     }

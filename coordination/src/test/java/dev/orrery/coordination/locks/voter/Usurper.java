@@ -36,6 +36,7 @@ public final class Usurper {
                             new LogRuns.Mark(1, 1),
                             List.of(),
                             null,
+                            new RaftTiming.Pace(250, 0),
                             heartbeat);
                     node.services().messenger().send(sender, PeerMessage.TOPIC, message.encode());
                 })
