@@ -1,5 +1,6 @@
 package dev.orrery.protocol.catalog;
 
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -101,7 +102,7 @@ public final class CatalogReplica {
         if (!lacking.entries().isEmpty()) {
             ByteWriter out = context.message(MessageType.CATALOG_NEWS);
             lacking.write(out);
-            context.transport.deliver(from.address(), out.toByteArray());
+            context.transport.deliver(from.address(), out.toByteArray(), Priority.STATE);
         }
         catalog.entries().forEach(entry -> theirs.remove(entry.hash()));
         if (opening && !theirs.isEmpty()) {

@@ -26,7 +26,10 @@ public enum MessageType {
     PROGRAM,
     LEAVE,
     LEAVE_ACK,
-    DIRECT;
+    DIRECT,
+ASK_CHECK,
+ASK_CANCEL,
+LAG;
 
     private static final List<MessageType> ALL = List.of(values());
 

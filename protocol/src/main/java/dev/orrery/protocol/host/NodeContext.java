@@ -1,5 +1,6 @@
 package dev.orrery.protocol.host;
 
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
@@ -39,7 +40,7 @@ public final class NodeContext {
         this.log = new NodeLog(scheduler, environment::log);
         this.dispatcher = new Dispatcher(environment, clock, log);
         this.transport =
-                new Transport(config.name(), instance, mode(config.mesh()), scheduler, crypto, signer, dispatcher);
+                new Transport(new AgentId(config.name(), instance), mode(config.mesh()), scheduler, crypto, signer, config.memory(), dispatcher);
     }
 
     /** Hosts shake hands only if theirs is the same. */

@@ -1,54 +1,70 @@
 package dev.orrery.protocol.overlay;
 
-import dev.orrery.base.Time;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Transfer;
+import dev.orrery.protocol.host.MessageType;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.orrery.base.Time;
+import java.util.LinkedHashMap;
 import java.util.function.Consumer;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.host.NodeContext;
+import java.util.Map;
+import dev.orrery.base.Task;
+import dev.orrery.protocol.transport.Priority;
 
 /**
- * A request on its way over one {@link Hop}. If the hop fails over, it is sent again each second, so a host that dies after
- * taking it is noticed as surely as one that never took it, and the next candidate is tried.
+ * A request on its way over one {@link Hop}. If the hop fails over, the host that took the request is asked now and then whether it
+ * still has it. So a host that dies after taking it is noticed as surely as one that never took it, and the next candidate is tried.
+ * A host counts as answering for as long as parts of the request or of its reply get through.
  */
 final class PendingRequest {
-    private static final long FIRST_RETRY_MILLIS = 200;
-    private static final long CHECK_MILLIS = 1_000;
-
-    /** How long the candidates may all ignore the request before they count as missing. */
-    private static final long SILENCE_MILLIS = 2_000;
-
     final Hop hop;
-
     final Consumer<Reply> done;
 
     private final NodeContext context;
+    private final long id;
     private final byte[] message;
     private final long deadline;
     private final List<Address> candidates;
+    private final Task retries;
+
+    /** The latest copy or check for each host that may be working on the request. */
+    private final Map<Address, Transfer> asked = new LinkedHashMap<>(2);
+
     private int attempt = -1;
     private boolean taken;
     private long askedAt = Time.LONG_AGO;
     private long silentSince;
-    private long retryMillis;
+    private @Nullable Reply refusal;
 
-    PendingRequest(NodeContext context, Hop hop, byte[] message, long deadline, Consumer<Reply> done) {
+    /** @param retries the task that calls {@link #outcome} and {@link #sendIfDue} */
+    PendingRequest(NodeContext context, long id, Hop hop, byte[] message, long deadline, Task retries, Consumer<Reply> done) {
         this.context = context;
+        this.id = id;
         this.hop = hop;
         this.message = message;
         this.deadline = deadline;
+        this.retries = retries;
         this.done = done;
         this.candidates = hop.candidates();
         this.silentSince = context.now();
     }
 
-    boolean hasGivenUp() {
-        return context.now() >= deadline
-                || hop.isBroken()
-                || (hop.failsOver() && !taken && context.time.since(silentSince) >= SILENCE_MILLIS);
+    /** What stands for the reply, once it is time to give up; null until then. */
+    @Nullable
+    Reply outcome() {
+        noteProgress();
+        boolean silent = hop.failsOver() && !taken && context.now() >= silentUntil();
+        return refusal == null && (context.now() >= deadline || hop.isBroken() || silent) ? hop.lacking() : refusal;
     }
 
-    /** The host that took the request cannot run it. */
-    void declined() {
+    /** A host cannot run the request, or no longer has it. */
+    void declinedBy(Address address) {
+        Transfer last = asked.remove(address);
+        if (last != null) {
+            last.cancel();
+        }
         if (taken) {
             taken = false;
             silentSince = Math.min(silentSince, askedAt);
@@ -57,34 +73,90 @@ final class PendingRequest {
 
     /** Returns when to call again. */
     long sendIfDue() {
-        long now = context.now();
-        if (!hop.failsOver() && attempt >= 0) {
-            return deadline;
-        }
-        if (now >= askAt()) {
+        if (attempt < 0 || (hop.failsOver() && context.now() >= askAt())) {
+            askedAt = context.now();
             if (taken) {
-                silentSince = now;
+                silentSince = askedAt;
+                send(ScatterGather.about(context, MessageType.ASK_CHECK, id), Priority.CONTROL);
             } else {
                 attempt++;
+                send(message, Priority.BULK);
             }
             taken = false;
-            askedAt = now;
-            int asking = attempt;
-            Address address = candidates.get(asking % candidates.size());
-            retryMillis = FIRST_RETRY_MILLIS + 2L * context.transport.roundTripMillis(address);
-            context.transport.deliver(address, message, () -> {
-                taken = true;
-                attempt = asking;
-            });
         }
-        return !hop.failsOver()
-                ? deadline
-                : Math.min(Math.min(deadline, askAt()), taken ? Time.NEVER : silentSince + SILENCE_MILLIS);
+        return hop.failsOver() ? Math.min(Math.min(deadline, askAt()), taken ? Time.NEVER : silentUntil()) : deadline;
+    }
+
+    /** Tells every host that was asked, but one, that its reply is not wanted. */
+    void withdrawExceptFrom(@Nullable Address kept) {
+        asked.forEach((address, transfer) -> {
+            transfer.cancel();
+            if (!address.equals(kept)) {
+                context.transport.send(address, ScatterGather.about(context, MessageType.ASK_CANCEL, id));
+            }
+        });
+        asked.keySet().removeIf(address -> !address.equals(kept));
+    }
+
+    private Address current() {
+        return candidates.get(attempt % candidates.size());
+    }
+
+    private void send(byte[] bytes, Priority priority) {
+        Address address = current();
+        Transfer earlier = asked.get(address);
+        if (earlier != null && earlier.isOpen()) {
+            return;
+        }
+        int asking = attempt;
+        asked.put(
+                address,
+                context.transport
+                        .deliver(address, bytes, priority)
+                        .deadline(deadline)
+                        .onReceived(() -> takenBy(asking))
+                        .onFailed(failure -> failed(address, failure))
+                        .sendNow());
+    }
+
+    private void takenBy(int asking) {
+        taken = true;
+        attempt = asking;
+        withdrawExceptFrom(current());
+    }
+
+    /** Another host of the same size would have no more room, so the request is not passed on. */
+    private void failed(Address address, Transfer.Failure failure) {
+        if (failure != Transfer.Failure.TIMED_OUT) {
+            refusal = ScatterGather.noRoom("a request", message.length, failure, context.self.name(), "the host at " + address);
+            retries.wake();
+        } else if (!hop.failsOver()) {
+            refusal = hop.lacking();
+            retries.wake();
+        }
+    }
+
+    /** The transport is still at work, behind other messages or on a long one. */
+    private void noteProgress() {
+        Transfer transfer = taken ? null : asked.get(current());
+        if (transfer != null
+                && transfer.isOpen()
+                && (context.transport.acknowledgedAt(current()) > askedAt || context.transport.receivingFrom(current()))) {
+            askedAt = context.now();
+            silentSince = askedAt;
+        }
     }
 
     private long askAt() {
         // The transport is already repeating the request to each host that has been asked.
         boolean allAsked = !taken && attempt >= candidates.size() - 1;
-        return askedAt + (taken || allAsked ? CHECK_MILLIS : retryMillis);
+        long share = taken || allAsked ? 3 : 15;
+        return askedAt + context.config.failureTimeoutMillis() / share + 2L * context.transport.roundTripMillis(current());
+    }
+
+    /** How long the candidates may all ignore the request before they count as missing. */
+    private long silentUntil() {
+        long roundTrips = 4L * context.transport.roundTripMillis(current());
+        return silentSince + Math.max(context.config.failureTimeoutMillis() * 2 / 3, roundTrips);
     }
 }

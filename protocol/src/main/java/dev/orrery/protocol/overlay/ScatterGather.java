@@ -1,5 +1,9 @@
 package dev.orrery.protocol.overlay;
 
+import dev.orrery.protocol.transport.Transfer;
+import dev.orrery.api.Coverage;
+import dev.orrery.protocol.transport.Priority;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
@@ -23,8 +27,10 @@ import org.jspecify.annotations.Nullable;
  * Only the splitting differs between the overlays, and that is the {@link Router}'s job.
  *
  * <pre>
- * ASK   an id, whether it may come again, the time left, the route, and the request
- * TELL  the id, and unless the request was declined, the reply and a note for the asker's hop
+ * ASK         an id, the time to gather replies, the time to send them back, the route, and the request
+ * ASK_CHECK   the id; a host that no longer has the request declines it
+ * ASK_CANCEL  the id of a request whose reply is no longer wanted
+ * TELL        the id, and unless the request was declined, the reply and a note for the asker's hop
  * </pre>
  */
 public final class ScatterGather {
@@ -49,14 +55,49 @@ public final class ScatterGather {
     /** A request, and when this host must have replied to it. */
     public record Job(Request request, long deadline) {}
 
-    private record RequestId(long instance, long id) {}
+    private record RequestId(AgentId asker, long id) {}
+
+/** A request that this host is answering, or has answered. */
+private final class Served {
+    final Peer asker;
+    final RequestId id;
+    final long replyBy;
+    @Nullable Transfer transfer;
+
+    Served(Peer asker, RequestId id, long replyBy) {
+        this.asker = asker;
+        this.id = id;
+        this.replyBy = replyBy;
+    }
+
+    void tell(Reply reply, byte[] note) {
+        if (!equals(served.get(id))) {
+            return;
+        }
+        ByteWriter out = context.message(MessageType.TELL).varint(id.id).bool(true);
+        reply.write(out);
+        boolean isError = !reply.error().isEmpty();
+int bytes = out.raw(note).size();
+        transfer = context.transport
+                .deliver(asker.address(), out.toByteArray(), Priority.BULK)
+                .idempotent()
+                .deadline(replyBy)
+                .onFailed(failure -> {
+                    if (failure == Transfer.Failure.TIMED_OUT || isError) {
+                        served.remove(id);
+                    } else {
+                        tell(noRoom("a reply", bytes, failure, context.self.name(), asker.name()), new byte[0]);
+                    }
+                });
+    }
+}
 
     private final NodeContext context;
     private final RequestHandlers handlers;
     private final Router router;
     private final Task retries;
     private final Map<Long, PendingRequest> pending = new LinkedHashMap<>(2);
-    private final ExpiringMap<RequestId, Boolean> taken;
+    private final ExpiringMap<RequestId, Served> served;
     private long nextId;
 
     public ScatterGather(NodeContext context, RequestHandlers handlers, Router router) {
@@ -64,7 +105,7 @@ public final class ScatterGather {
         this.handlers = handlers;
         this.router = router;
         this.retries = context.scheduler.task(TurnStep.RETRY, this::retry);
-        this.taken = new ExpiringMap<>(context.time, 2 * Overlay.ASK_MILLIS, MAX_REMEMBERED);
+        this.served = new ExpiringMap<>(context.time, 2 * Overlay.ASK_MILLIS, MAX_REMEMBERED);
         // Peers repeat a reply to an address, so one for the last run of this host can still come.
         this.nextId = context.random.nextLong(1L << 48);
     }
@@ -77,13 +118,11 @@ public final class ScatterGather {
         }
         long id = nextId++;
         long left = Math.max(0, job.deadline - context.now());
-        ByteWriter out = context.message(MessageType.ASK)
-                .varint(id)
-                .bool(hop.failsOver())
-                .varint(left - hop.marginMillis(left))
+        long margin = Math.min(left, hop.marginMillis(left));
+ByteWriter out = context.message(MessageType.ASK) .varint(id) .varint(left - margin).varint(margin)
                 .bytes(hop.route());
         job.request.write(out);
-        PendingRequest request = new PendingRequest(context, hop, out.toByteArray(), job.deadline, done);
+        PendingRequest request = new PendingRequest(context, id, hop, out.toByteArray(), job.deadline, retries, done);
         pending.put(id, request);
         retries.wakeAt(request.sendIfDue());
     }
@@ -93,31 +132,54 @@ public final class ScatterGather {
         retries.wake();
     }
 
-    public void receiveAsk(Peer from, ByteReader in) {
-        long id = in.varint();
-        boolean mayRepeat = in.bool();
-        RequestId requestId = new RequestId(from.instance(), id);
-        if (mayRepeat && taken.get(requestId) != null) {
-            return;
-        }
-        long deadline = context.now() + in.upTo((int) Overlay.ASK_MILLIS);
-        Part part = router.locate(from, new ByteReader(in.bytes()));
-        if (part == null || pending.size() >= MAX_PENDING) {
-            decline(from, id);
-            return;
-        }
-        try {
-            part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> tell(from, id, reply, part.note));
-        } catch (MalformedException e) {
-            decline(from, id);
-            throw e;
-        }
-        if (mayRepeat) {
-            taken.put(requestId, true);
+/** Takes any of the messages above. */
+public void receive(MessageType type, Peer from, ByteReader in) {
+    if (type == MessageType.TELL) {
+        receiveTell(from, in);
+        return;
+    }
+    RequestId id = new RequestId(AgentId.of(from), in.varint());
+    Served known = served.get(id);
+    if (known == null && type == MessageType.ASK) {
+        receiveAsk(from, id, in);
+    } else if (known == null && type == MessageType.ASK_CHECK) {
+        decline(from, id.id);
+    } else if (known != null && type == MessageType.ASK_CANCEL) {
+        served.remove(id);
+        if (known.transfer != null) {
+            known.transfer.cancel();
         }
     }
+}
 
-    public void receiveTell(Peer from, ByteReader in) {
+static byte[] about(NodeContext context, MessageType type, long id) {
+    return context.message(type).varint(id).toByteArray();
+}
+
+static Reply noRoom(String what, int bytes, Transfer.Failure failure, String self, String peer) {
+    String host = failure == Transfer.Failure.NO_ROOM_HERE ? self : peer;
+    return new Reply(Coverage.NONE, new byte[0], host + " has no memory to spare for " + what + " of " + bytes + " bytes; ask for less");
+}
+
+private void receiveAsk(Peer from, RequestId id, ByteReader in) {
+    long deadline = context.now() + in.upTo((int) Overlay.ASK_MILLIS);
+    Served request = new Served(from, id, deadline + in.upTo((int) Overlay.ASK_MILLIS));
+    Part part = router.locate(from, new ByteReader(in.bytes()));
+    if (part == null || pending.size() >= MAX_PENDING) {
+        decline(from, id.id);
+        return;
+    }
+    served.put(id, request);
+    try {
+        part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> request.tell(reply, part.note));
+    } catch (MalformedException e) {
+        served.remove(id);
+        decline(from, id.id);
+        throw e;
+    }
+}
+
+    private void receiveTell(Peer from, ByteReader in) {
         long id = in.varint();
         Reply reply = in.bool() ? Reply.read(in) : null;
         PendingRequest request = pending.get(id);
@@ -127,10 +189,9 @@ public final class ScatterGather {
         Hop hop = request.hop;
         if (hop.accepts(from) && (reply != null || !hop.failsOver())) {
             Reply outcome = reply == null ? hop.lacking() : hop.checked(reply, in);
-            pending.remove(id);
-            request.done.accept(outcome);
+            pending.remove(id); request.withdrawExceptFrom(from.address()); request.done.accept(outcome);
         } else {
-            request.declined();
+            request.declinedBy(from.address());
             retries.wake();
         }
     }
@@ -139,9 +200,8 @@ public final class ScatterGather {
         long dueAt = Time.NEVER;
         for (Map.Entry<Long, PendingRequest> entry : new ArrayList<>(pending.entrySet())) {
             PendingRequest request = entry.getValue();
-            if (request.hasGivenUp()) {
-                pending.remove(entry.getKey());
-                request.done.accept(request.hop.lacking());
+            Reply outcome = request.outcome();
+if (outcome != null) { pending.remove(entry.getKey()); request.withdrawExceptFrom(null); request.done.accept(outcome);
             } else {
                 dueAt = Math.min(dueAt, request.sendIfDue());
             }
@@ -149,15 +209,11 @@ public final class ScatterGather {
         return dueAt;
     }
 
-    private void tell(Peer to, long id, Reply reply, byte[] note) {
-        ByteWriter out = context.message(MessageType.TELL).varint(id).bool(true);
-        reply.write(out);
-        context.transport.deliver(to.address(), out.raw(note).toByteArray());
-    }
+
 
     private void decline(Peer to, long id) {
         context.transport.deliver(
                 to.address(),
-                context.message(MessageType.TELL).varint(id).bool(false).toByteArray());
+                context.message(MessageType.TELL).varint(id).bool(false).toByteArray(), Priority.BULK);
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
@@ -126,7 +127,7 @@ public final class Messenger {
                 ? context.scheduler.after(PATIENCE_MILLIS, () -> routeCopy(route, to, topic, payload))
                 : context.scheduler.after(0, () -> sendRouted(to, topic, payload, invite, unused -> {}));
         if (address != null) {
-            context.transport.deliver(address, direct(to, topic, payload), fresh ? detour::cancel : () -> {});
+            context.transport.deliver(address, direct(to, topic, payload), Priority.BULK).onReceived(fresh ? detour::cancel : () -> {});
         }
     }
 

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** All that is known about one address. */
 final class Channel {
-    private static final int DEFAULT_ROUND_TRIP_MILLIS = 100;
+    /** A request that has had no echo for this long is taken for lost. */
+    private static final long ECHO_MILLIS = 10_000;
 
     /** A handshake that this host began, and the packets that wait for it. */
     static final class Dial {
@@ -16,7 +17,8 @@ final class Channel {
         final Crypto.Initiation initiation;
         final long startedAt;
         final List<byte[]> waiting = new ArrayList<>(2);
-        long sentAt = Time.LONG_AGO;
+        final List<Long> copiesSentAt = new ArrayList<>(1);
+long sentAt = Time.LONG_AGO;
 
         Dial(int slot, ClusterKey key, Crypto.Initiation initiation, long startedAt) {
             this.key = key;
@@ -42,14 +44,60 @@ final class Channel {
     /** Which of the cluster keys to dial with: the first, unless the peer has refused it. */
     int keyIndex;
 
-    private int roundTripMillis = -1;
+    final RoundTrip roundTrip = new RoundTrip();
 
-    int roundTripMillis() {
-        return roundTripMillis < 0 ? DEFAULT_ROUND_TRIP_MILLIS : roundTripMillis;
+    /** When the peer last acknowledged a packet, or echoed a request. */
+    long acknowledgedAt = Time.LONG_AGO;
+
+    /** Null until a message is delivered. It is dropped again unless it has learned something. */
+    private @Nullable CongestionWindow window;
+
+    /** The first and the last request that have had no echo. On a slow path many go before the first is answered. */
+    private @Nullable TimedRequest firstRequest;
+
+    private @Nullable TimedRequest lastRequest;
+
+    private record TimedRequest(Session session, long number, long sentAt) {
+        boolean matches(Session by, int echo) {
+            return session.equals(by) && (number & Frames.ECHO_MASK) == echo && by.nextNumber() - number <= Frames.ECHO_MASK;
+        }
     }
 
-    void measured(long millis) {
-        int sample = (int) Math.min(millis, 2_000);
-        roundTripMillis = roundTripMillis < 0 ? sample : (roundTripMillis * 3 + sample) / 4;
+    CongestionWindow window() {
+        window = window == null ? new CongestionWindow() : window;
+        return window;
+    }
+
+    void dropUnusedWindow() {
+        window = window == null || window.isInitial() ? null : window;
+    }
+
+    void expectReply(long now) {
+        awaitingSince = Math.min(awaitingSince, now);
+    }
+
+    /** For a request that is the session's next packet. */
+    void expectEcho(Session session, long now) {
+        lastRequest = new TimedRequest(session, session.nextNumber(), now);
+        if (firstRequest == null || now - firstRequest.sentAt > ECHO_MILLIS) {
+            firstRequest = lastRequest;
+        }
+    }
+
+    void echoed(Session by, int echo, long now) {
+        if (lastRequest != null && lastRequest.matches(by, echo)) {
+            measured(lastRequest.sentAt, now);
+            acknowledgedAt = now;
+            firstRequest = null;
+            lastRequest = null;
+        } else if (firstRequest != null && firstRequest.matches(by, echo)) {
+            measured(firstRequest.sentAt, now);
+            acknowledgedAt = now;
+            firstRequest = lastRequest;
+        }
+    }
+
+    void measured(long sentAt, long now) {
+        roundTrip.add(now - sentAt, now);
     }
 }

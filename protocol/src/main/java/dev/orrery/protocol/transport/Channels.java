@@ -26,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  * Encrypted datagrams to any address, with handshakes made on demand.
  *
  * <pre>
- * HELLO    type, first handshake message
- * WELCOME  type, initiator's slot, tag, second handshake message
+ * HELLO    type, which copy it is, first handshake message
+ * WELCOME  type, initiator's slot, tag, second handshake message, the copy that it answers
  * REFUSE   type, reason, the hello's last eight bytes
- * DATA     type, receiver's slot, counter, ciphertext
+ * DATA     type, receiver's slot, the packet's number, encrypted {@link Frames}
  * </pre>
  *
  * The first byte holds the format version and the type. Each handshake message carries its sender's
@@ -41,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * only one for each dial, so a flood cannot stop this host from dialling.
  */
 final class Channels {
-    static final int VERSION = 2;
+    static final int VERSION = 3;
     static final int MAX_PACKET_BYTES = 1200;
 
     /** What is left after the type, the slot, the counter and the tag. */
@@ -61,13 +61,24 @@ final class Channels {
     private static final long MIN_SESSION_MILLIS = 2_000;
 
     /** A round trip measured while the peer was paused is too long, and must not delay dialling after its restart. */
-    private static final long MAX_REDIAL_MILLIS = 950;
+    private static final long MAX_QUEUEING_MILLIS = 275;
 
-    private final HandshakePayloads payloads;
+    private static final Channel UNKNOWN = new Channel();
+
+/** Takes what the sessions bring. */
+interface Receiver {
+    /** May throw {@link MalformedException}. */
+    void receive(Session session, long number, byte[] frames);
+
+    /** An address has a new session to send in. */
+    default void connected(Address address) {}
+}
+
+private final HandshakePayloads payloads;
     private final Time time;
     private final Crypto crypto;
     private final Transport.Listener listener;
-    private final BiConsumer<Peer, byte[]> receiver;
+    private final Receiver receiver;
     private final Map<Address, Channel> channels = new LinkedHashMap<>(4, 0.75f, true);
     private final Map<Integer, Address> dialled = new HashMap<>(2);
     private final SessionTable sessions = new SessionTable();
@@ -86,7 +97,7 @@ final class Channels {
             Time time,
             Crypto crypto,
             Transport.Listener listener,
-            BiConsumer<Peer, byte[]> receiver) {
+            Receiver receiver) {
         this.payloads = payloads;
         this.ring = crypto.givenKeys();
         this.time = time;
@@ -119,26 +130,60 @@ final class Channels {
         }
     }
 
-    void send(Address to, byte[] plain, boolean expectReply) {
-        if (ring.isEmpty()) {
-            return;
-        }
-        Channel channel = channel(to);
-        Session session = channel.current;
-        if (session != null) {
-            listener.transmit(to, session.seal(DATA, plain));
-        }
-        if (session == null || needsHandshake(channel, session)) {
-            List<byte[]> waiting = dial(to, channel).waiting;
-            if (waiting.size() == MAX_WAITING_PACKETS) {
-                waiting.remove(0);
-            }
-            waiting.add(plain);
-        }
-        if (expectReply) {
-            channel.awaitingSince = Math.min(channel.awaitingSince, time.now());
-        }
+/** Sends one packet's frames now, or when the handshake is done. */
+void send(Address to, byte[] frames, boolean expectReply) {
+    if (ring.isEmpty()) {
+        return;
     }
+    Channel channel = channel(to);
+    Session session = channel.current;
+    if (session != null) {
+        if (expectReply) {
+            channel.expectEcho(session, time.now());
+        }
+        transmit(session, frames);
+    }
+    if (session == null || needsHandshake(channel, session)) {
+        List<byte[]> waiting = dial(to, channel).waiting;
+        if (waiting.size() == MAX_WAITING_PACKETS) {
+            waiting.remove(0);
+        }
+        waiting.add(frames);
+    }
+    if (expectReply) {
+        channel.expectReply(time.now());
+    }
+}
+
+/** The session to send in, if there is one. It dials if there is none, or that one seems dead. */
+@Nullable Session connect(Address to, Channel channel) {
+    if (!ring.isEmpty() && (channel.current == null || needsHandshake(channel, channel.current))) {
+        dial(to, channel);
+    }
+    return channel.current;
+}
+
+/** When {@link #connect} would send the next hello. They come further apart the longer the peer is silent. */
+long nextHelloAt(Channel channel) {
+    Dial dial = channel.dial;
+    if (dial == null || ring.isEmpty()) {
+        return time.now() + HELLO_RETRY_MILLIS;
+    }
+    long backOffMillis = (dial.sentAt - dial.startedAt) / 8;
+    return dial.sentAt + Math.max(HELLO_RETRY_MILLIS, backOffMillis);
+}
+
+/** Returns the packet's size. */
+int transmit(Session session, byte[] frames) {
+    byte[] packet = session.seal(DATA, frames, time.now());
+    listener.transmit(session.peer.address(), packet);
+    return packet.length;
+}
+
+/** For reading only. It makes no channel for an address that has none. */
+Channel peek(Address address) {
+    return channels.getOrDefault(address, UNKNOWN);
+}
 
     /** Whether a packet sent now would go twice: in the current session, and again after the new handshake. */
     boolean sendsTwice(Address to) {
@@ -160,15 +205,7 @@ final class Channels {
         return sessions.peers();
     }
 
-    /** Sends to the run of an agent that has just been heard, and never to a later one at its address. */
-    void reply(Peer to, byte[] plain) {
-        Channel channel = channel(to.address());
-        Session session =
-                channel.current != null && channel.current.peer.equals(to) ? channel.current : channel.previous;
-        if (session != null && session.peer.equals(to)) {
-            listener.transmit(to.address(), session.seal(DATA, plain));
-        }
-    }
+    
 
     /** Drops the keys for an address if they were agreed with some other run of an agent than this one. */
     void expect(Address address, long peerInstance) {
@@ -178,13 +215,9 @@ final class Channels {
         }
     }
 
-    int roundTripMillis(Address address) {
-        return channel(address).roundTripMillis();
-    }
 
-    void measured(Address address, long roundTripMillis) {
-        channel(address).measured(roundTripMillis);
-    }
+
+
 
     int size() {
         return channels.size();
@@ -211,7 +244,8 @@ final class Channels {
 
     private void receiveData(Address from, ByteReader in, byte[] packet) {
         Session session = sessions.at(in.upTo(SessionTable.MAX_SLOT));
-        byte[] plain = session == null ? null : session.open(in.varint(), packet, in.position());
+        long number = in.varint();
+byte[] plain = session == null ? null : session.open(number, packet, in.position(), time.now());
         if (session == null || plain == null || (!session.confirmed && isForbidden(session))) {
             return;
         }
@@ -219,24 +253,24 @@ final class Channels {
             session.confirm(from);
             helloCache.confirmed(session.helloHash);
             makeCurrent(channel(from), session);
+receiver.connected(from);
         }
         channel(session.peer.address()).awaitingSince = Time.NEVER;
-        receiver.accept(session.peer, plain);
+        receiver.receive(session, number, plain);
     }
 
     private void receiveHello(Address from, ByteReader in, byte[] packet) {
-        long hash = Hashes.of(packet);
+        int copy = in.u8();
+byte[] hello = in.rest();
+long hash = Hashes.of(hello);
         if (helloCache.contains(hash)) {
             byte[] reply = helloCache.repeat(hash, from);
-            if (reply != null) {
-                listener.transmit(from, reply);
-            }
+            if (reply != null) { listener.transmit(from, marked(reply, copy)); }
             return;
         }
         if (handshakes.solventAt(time.now()) > time.now()) {
             return;
         }
-        byte[] hello = in.rest();
         Crypto.Response response = crypto.respond(hello, ring);
         if (response instanceof Crypto.Refused refused) {
             refuse(from, packet, refused.reason());
@@ -244,10 +278,12 @@ final class Channels {
             handshakes.spend(payloads.cost(), time.now());
             helloCache.add(hash, from);
             byte[] reply = answer(from, authentic, hello, hash);
-            helloCache.answered(hash, reply);
-            listener.transmit(from, reply);
-        }
-    }
+            helloCache.answered(hash, reply); listener.transmit(from, marked(reply, copy)); } }
+
+/** A welcome says which copy of the hello it answers, or else the first round trip could not be measured. */
+private static byte[] marked(byte[] reply, int copy) {
+    return reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
+}
 
     private byte[] answer(Address from, Crypto.AuthenticHello authentic, byte[] hello, long helloHash) {
         Verdict verdict = payloads.read(authentic.peerPayload());
@@ -309,10 +345,12 @@ final class Channels {
         }
         Dial dial = channel.dial;
         byte[] tag = in.raw(ClusterKey.TAG_BYTES);
-        byte[] welcome = in.rest();
+        byte[] welcome = in.raw(Math.max(0, in.remaining() - 1));
+int copy = in.u8();
         if (MessageDigest.isEqual(tag, dial.key.tag(dial.initiation.hello(), welcome))) {
             try {
-                finish(address, channel, dial, welcome);
+if (copy < dial.copiesSentAt.size()) { channel.measured(dial.copiesSentAt.get(copy), time.now()); }
+finish(address, channel, dial, welcome);
             } finally {
                 cancelDial(channel);
             }
@@ -351,11 +389,10 @@ final class Channels {
         dialled.remove(dial.slot);
         channel.dial = null;
         channel.awaitingSince = Time.NEVER;
-        if (dial.sentAt == dial.startedAt) {
-            channel.measured(time.since(dial.sentAt));
-        }
+        
         makeCurrent(channel, session);
-        dial.waiting.forEach(plain -> listener.transmit(address, session.seal(DATA, plain)));
+        dial.waiting.forEach(frames -> transmit(session, frames));
+receiver.connected(address);
     }
 
     /** The reply is far smaller than the hello, so it amplifies nothing. */
@@ -394,10 +431,10 @@ final class Channels {
             channel.dial = dial;
             dialled.put(slot, to);
         }
-        if (time.since(dial.sentAt) >= HELLO_RETRY_MILLIS) {
-            dial.sentAt = time.now();
-            listener.transmit(
-                    to, new ByteWriter().u8(HELLO).raw(dial.initiation.hello()).toByteArray());
+        if (time.now() >= nextHelloAt(channel)) { dial.sentAt = time.now();
+ByteWriter hello = new ByteWriter().u8(HELLO).u8(dial.copiesSentAt.size());
+dial.copiesSentAt.add(time.now());
+listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
         }
         return dial;
     }
@@ -418,7 +455,7 @@ final class Channels {
         channel.current = session;
     }
 
-    private Channel channel(Address address) {
+    Channel channel(Address address) {
         Channel channel = channels.computeIfAbsent(address, unused -> new Channel());
         if (channels.size() > MAX_CHANNELS) {
             Iterator<Channel> leastUsed = channels.values().iterator();
@@ -433,7 +470,7 @@ final class Channels {
 
     /** A young session is kept even if it gets no answer, or an overloaded peer would get handshake after handshake. */
     private boolean needsHandshake(Channel channel, Session session) {
-        long patienceMillis = Math.min(MAX_REDIAL_MILLIS, REDIAL_MILLIS + 2L * channel.roundTripMillis());
+        long patienceMillis = REDIAL_MILLIS + 2L * Math.min(channel.roundTrip.smoothedMillis(), channel.roundTrip.minMillis() + MAX_QUEUEING_MILLIS);
         boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
         return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }

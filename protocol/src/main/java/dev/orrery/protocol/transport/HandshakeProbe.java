@@ -1,5 +1,6 @@
 package dev.orrery.protocol.transport;
 
+import java.util.Arrays;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
@@ -29,7 +30,7 @@ public final class HandshakeProbe {
     public HandshakeProbe(Address target, String name, long instance, int mode, Crypto crypto, Signer signer) {
         this.target = target;
         HandshakePayloads payloads = new HandshakePayloads(name, instance, mode, signer);
-        channels = new Channels(payloads, time, crypto, new Outcomes(), (from, plain) -> {});
+        channels = new Channels(payloads, time, crypto, new Outcomes(), (session, number, frames) -> {});
         channels.onWelcome(identity -> {
             byte[] note = identity.note();
             profile = note == null ? null : PeerProfile.decode(note);
@@ -40,9 +41,8 @@ public final class HandshakeProbe {
     /** Whether the packet is a hello from a holder of one of the given keys. It costs no curve arithmetic. */
     public static boolean isHello(byte[] packet, Crypto crypto) {
         try {
-            ByteReader in = new ByteReader(packet);
-            return in.u8() == Channels.HELLO
-                    && crypto.respond(in.rest(), crypto.givenKeys()) instanceof Crypto.AuthenticHello;
+            return packet.length > 2 && packet[0] == Channels.HELLO
+                    && crypto.respond(Arrays.copyOfRange(packet, 2, packet.length), crypto.givenKeys()) instanceof Crypto.AuthenticHello;
         } catch (MalformedException garbage) {
             return false;
         }

@@ -1,52 +1,32 @@
 package dev.orrery.protocol.transport;
 
-import static java.util.Objects.requireNonNull;
-
-import dev.orrery.base.ByteWriter;
-import java.nio.ByteBuffer;
+import dev.orrery.base.MemoryBudget;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.Map;
 
-/** A message on its way in. It takes memory as its parts arrive, not as its first part claims. */
+/** A message of several parts on its way in. */
 final class IncomingMessage {
     final Address from;
-    final int count;
+    final byte[] bytes;
+    final MemoryBudget.Reservation memory;
     long heardAt;
 
-    private final Map<Integer, byte[]> parts = new HashMap<>();
     private final BitSet received = new BitSet();
+    private int partsLeft;
 
-    IncomingMessage(Address from, int count) {
+    IncomingMessage(Address from, int size, MemoryBudget.Reservation memory) {
         this.from = from;
-        this.count = count;
+        this.bytes = new byte[size];
+        this.memory = memory;
+        this.partsLeft = Frames.countParts(size);
     }
 
-    int size() {
-        return parts.size();
-    }
-
-    void add(int index, byte[] part) {
-        parts.put(index, part);
-        received.set(index);
-    }
-
-    void writeReceipt(ByteWriter out) {
-        int contiguous = received.nextClearBit(0);
-        out.varint(contiguous)
-                .raw(received.get(contiguous, contiguous + OutgoingMessage.MAX_WINDOW)
-                        .toByteArray());
-    }
-
-    byte[] join() {
-        int bytes = 0;
-        for (byte[] part : parts.values()) {
-            bytes += part.length;
+    /** Returns whether the message is now whole. */
+    boolean add(int index, byte[] part) {
+        if (!received.get(index)) {
+            received.set(index);
+            System.arraycopy(part, 0, bytes, index * Frames.PART_BYTES, part.length);
+            partsLeft--;
         }
-        ByteBuffer whole = ByteBuffer.allocate(bytes);
-        for (int i = 0; i < count; i++) {
-            whole.put(requireNonNull(parts.get(i)));
-        }
-        return whole.array();
+        return partsLeft == 0;
     }
 }

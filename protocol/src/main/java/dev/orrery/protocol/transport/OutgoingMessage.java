@@ -1,137 +1,194 @@
 package dev.orrery.protocol.transport;
 
+import java.util.Comparator;
+import java.util.function.LongSupplier;
+import java.util.function.Consumer;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Time;
+import org.jspecify.annotations.Nullable;
 import java.util.BitSet;
 
-/** A message on its way out in numbered parts, sent again until each is acknowledged. */
-final class OutgoingMessage {
-    /** What is left of a packet after the kind, the id, the count and the index. */
-    static final int PART_BYTES = Channels.MAX_PLAIN_BYTES - 1 - 9 - 3 - 3;
-
-    static final int MAX_WINDOW = 512;
-    private static final int MIN_WINDOW = 8;
-    private static final int FIRST_WINDOW = 16;
-
-    private static final long MIN_RETRY_MILLIS = 40;
-    private static final long MAX_RETRY_MILLIS = 400;
-
-    /** A round trip measured while the peer was paused is too long, and must not delay the first retry. */
-    private static final long MAX_FIRST_RETRY_MILLIS = 1_000;
-
-    final Address to;
-    final int parts;
-
-    private final long id;
-    private final byte[] message;
-    private final Runnable onReceived;
-    private final Channels channels;
-    private final BitSet acknowledged = new BitSet();
-    private int next;
-    private int window = FIRST_WINDOW;
-    private int timeouts;
-    private long progressAt;
-    private long repairedAt = Time.LONG_AGO;
-    private long retryAt;
-
-    OutgoingMessage(long id, Address to, byte[] message, Runnable onReceived, Channels channels) {
-        this.id = id;
-        this.to = to;
-        this.message = message;
-        this.onReceived = onReceived;
-        this.channels = channels;
-        this.parts = Math.max(1, (message.length + PART_BYTES - 1) / PART_BYTES);
-    }
-
-    int bytes() {
-        return message.length;
-    }
-
-    long retryAt() {
-        return retryAt;
-    }
-
-    void start(long now) {
-        progressAt = now;
-        sendWindow(now);
-    }
-
-    /** Takes in that the parts before {@code contiguous}, and those marked after it, arrived. True once all have. */
-    boolean acknowledge(int contiguous, BitSet beyond, long now) {
-        int before = acknowledged.cardinality();
-        acknowledged.set(0, Math.min(contiguous, next));
-        beyond.stream().map(i -> contiguous + i).filter(i -> i < next).forEach(acknowledged::set);
-        int gained = acknowledged.cardinality() - before;
-        if (before + gained == parts) {
-            onReceived.run();
-            return true;
+/** A message in an {@link Outbox}: its parts, which of them are still to be sent, and which the peer has. */
+final class OutgoingMessage implements Transfer {
+    /** Within a priority, a message of one packet does not wait for a long one. */
+    static final Comparator<OutgoingMessage> SENDING_ORDER = (a, b) -> {
+        if (a.priority != b.priority) {
+            return a.priority.compareTo(b.priority);
         }
-        if (gained > 0) {
-            progressAt = now;
-            timeouts = 0;
-            window = Math.min(MAX_WINDOW, window + gained);
-            boolean holes = acknowledged.nextClearBit(0) < acknowledged.length();
-            if (holes && now - repairedAt > channels.roundTripMillis(to)) {
-                resend(acknowledged.length(), now);
+        return a.isLong() != b.isLong() ? Boolean.compare(a.isLong(), b.isLong()) : Long.compare(a.order, b.order);
+    };
+
+    private static final long DEFAULT_LIFE_MILLIS = 30_000;
+    private static final long SLOWEST_BYTES_PER_MILLI = 2;
+    private static final long NO_ID = -1;
+    private static final byte[] NOTHING = {};
+
+    /** What one frame carried. */
+    record Part(OutgoingMessage message, int index) {
+        boolean isWanted() {
+            return message.open && !message.acknowledged.get(index);
+        }
+
+        void sendAgain() {
+            if (isWanted()) {
+                message.unsent.set(index);
+                message.outbox.markReady(message);
             }
-            sendWindow(now);
         }
-        return false;
     }
 
-    /** False once the peer has been silent for too long. */
-    boolean retry(long now) {
-        if (now - progressAt > Transport.GIVE_UP_MILLIS) {
-            return false;
+    final Priority priority;
+    final long queuedAt;
+
+    private final Outbox outbox;
+    private final long order;
+    private final int parts;
+    private final BitSet unsent = new BitSet();
+    private final BitSet acknowledged = new BitSet();
+    private byte[] bytes;
+    private Runnable onReceived = () -> {};
+    private Consumer<Failure> onFailed = failure -> {};
+    private long id = NO_ID;
+    private long deadline;
+    private int partsAcknowledged;
+    private boolean idempotent;
+    private AckDelay ackDelay = AckDelay.SHORT;
+    private boolean open = true;
+
+    OutgoingMessage(Outbox outbox, long order, byte[] bytes, Priority priority, long now) {
+        this.outbox = outbox;
+        this.order = order;
+        this.bytes = bytes;
+        this.priority = priority;
+        this.queuedAt = now;
+        this.parts = Frames.countParts(bytes.length);
+        this.deadline = now + DEFAULT_LIFE_MILLIS + bytes.length / SLOWEST_BYTES_PER_MILLI;
+        unsent.set(0, parts);
+    }
+
+    @Override
+    public Transfer onReceived(Runnable listener) {
+        onReceived = listener;
+        return this;
+    }
+
+    @Override
+    public Transfer onFailed(Consumer<Failure> listener) {
+        onFailed = listener;
+        return this;
+    }
+
+    @Override
+    public Transfer deadline(long atMillis) {
+        deadline = atMillis;
+        outbox.expireBy(atMillis);
+        return this;
+    }
+
+    @Override
+    public Transfer idempotent() {
+        idempotent = true;
+        return this;
+    }
+
+@Override
+public Transfer ackDelay(AckDelay longest) { ackDelay = longest; return this; }
+
+    @Override
+    public Transfer sendNow() {
+        outbox.sendNow();
+        return this;
+    }
+
+    @Override
+    public boolean isOpen() {
+        return open;
+    }
+
+    @Override
+    public void cancel() {
+        onReceived(() -> {}).onFailed(failure -> {});
+        outbox.abandon(this);
+    }
+
+    long deadline() {
+        return deadline;
+    }
+
+    long id() {
+        return id;
+    }
+
+    boolean isLong() {
+        return parts > 1;
+    }
+
+    /** Whether the peer may be holding some of its parts. */
+    boolean isPartlySent() {
+        return isLong() && id != NO_ID;
+    }
+
+    boolean hasUnsent() {
+        return !unsent.isEmpty();
+    }
+
+    /** For the part that was written last. */
+AckDelay ackDelayOfPart() {
+    if (!isLong()) { return ackDelay; }
+    return hasUnsent() ? AckDelay.SHORT : AckDelay.NONE;
+}
+
+    /**
+     * Adds the next part to a packet; null if it does not fit.
+     *
+     * @param ids gives a message its id when it first goes, since a peer takes an id that is long overtaken for a late copy
+     */
+    @Nullable
+    Part writeNext(ByteWriter packet, LongSupplier ids) {
+        int index = unsent.nextSetBit(0);
+        int offset = index * Frames.PART_BYTES;
+        int length = Math.min(Frames.PART_BYTES, bytes.length - offset);
+        if (packet.size() + Frames.PART_HEADER_BYTES + length > Frames.ROOM_BYTES) {
+            return null;
         }
-        timeouts++;
-        if (inFlight() > FIRST_WINDOW) {
-            // The peer may only be slow. If parts were lost, its receipt for the last one shows which.
-            sendPart(acknowledged.previousClearBit(next - 1), true);
+        if (idempotent && !isLong()) {
+            packet.u8(Frames.WHOLE).bytes(bytes);
         } else {
-            resend(next, now);
+            id = id == NO_ID ? ids.getAsLong() : id;
+            byte[] header = new ByteWriter(Frames.PART_HEADER_BYTES).varint(id).varint(bytes.length).varint(index).toByteArray();
+            packet.u8(Frames.PART).varint(header.length + length).raw(header).raw(bytes, offset, length);
         }
-        sendWindow(now);
-
-        return true;
+        unsent.clear(index);
+        return new Part(this, index);
     }
 
-    private int inFlight() {
-        return next - acknowledged.cardinality();
+    /** For a part that is wanted. Returns whether the peer now has them all. */
+    boolean acknowledge(int index) {
+        acknowledged.set(index);
+        unsent.clear(index);
+        return ++partsAcknowledged == parts;
     }
 
-    private void resend(int before, long now) {
-        repairedAt = now;
-        window = Math.max(MIN_WINDOW, window / 2);
-        int index = acknowledged.nextClearBit(0);
-        for (int sent = 0; index < before && sent < window; sent++) {
-            int following = acknowledged.nextClearBit(index + 1);
-            sendPart(index, following >= before || sent == window - 1);
-            index = following;
-        }
+    /** For a peer that has restarted, and lost the parts that it had. */
+    void startAgain() {
+        acknowledged.clear();
+        partsAcknowledged = 0;
+        unsent.set(0, parts);
     }
 
-    private void sendWindow(long now) {
-        int end = Math.min(parts, Math.min(next + window - inFlight(), acknowledged.nextClearBit(0) + MAX_WINDOW));
-        while (next < end) {
-            sendPart(next, next == end - 1 || next % MIN_WINDOW == MIN_WINDOW - 1);
-            next++;
-        }
-        long patience = MIN_RETRY_MILLIS + 3L * channels.roundTripMillis(to) / 2;
-        if (timeouts == 0 && acknowledged.isEmpty()) {
-            patience = Math.min(patience, MAX_FIRST_RETRY_MILLIS);
-        }
-        retryAt = now + Math.max(patience, Math.min(MAX_RETRY_MILLIS, patience * (1 + timeouts / 2)));
+    /** Returns its bytes, and lets go of them, since its sender or a packet in flight may keep this object. */
+    byte[] close() {
+        byte[] released = bytes;
+        bytes = NOTHING;
+        open = false;
+        return released;
     }
 
-    private void sendPart(int index, boolean askForReceipt) {
-        int offset = index * PART_BYTES;
-        ByteWriter out = new ByteWriter()
-                .u8(askForReceipt ? Transport.PART_FOR_RECEIPT : Transport.PART)
-                .varint(id)
-                .varint(parts)
-                .varint(index)
-                .raw(message, offset, Math.min(PART_BYTES, message.length - offset));
-        channels.send(to, out.toByteArray(), askForReceipt);
+    /** @param failure null if the peer has it */
+    void tellOutcome(@Nullable Failure failure) {
+        if (failure == null) {
+            onReceived.run();
+        } else {
+            onFailed.accept(failure);
+        }
     }
 }

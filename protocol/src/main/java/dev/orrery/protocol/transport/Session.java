@@ -25,13 +25,11 @@ final class Session {
     /** The hash of the hello that it answers, if the peer dialled. */
     long helloHash;
 
+    final ReceivedPackets received = new ReceivedPackets();
+
     private final int remoteSlot;
     private final Crypto.Keys keys;
     private long sent;
-    private long newest = -1;
-
-    /** Bit i is set if the packet {@code newest - i} has been received. */
-    private long seen;
 
     Session(
             Address address,
@@ -59,29 +57,23 @@ final class Session {
         return outdated || sent > REKEY_AFTER_PACKETS;
     }
 
-    byte[] seal(int firstByte, byte[] plain) {
-        byte[] header =
-                new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
+    long nextNumber() {
+        return sent;
+    }
+
+    byte[] seal(int firstByte, byte[] frames, long now) {
+        byte[] plain = received.addOwedFrames(frames, now);
+        byte[] header = new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
         byte[] packet = Arrays.copyOf(header, header.length + plain.length + Crypto.TAG_BYTES);
         keys.seal(sent++, plain, packet, header.length);
         return packet;
     }
 
     /** Null for a forgery, a replay, or a packet too old to tell. */
-    byte @Nullable [] open(long counter, byte[] packet, int offset) {
-        long behind = newest - counter;
-        if (counter < 0 || behind >= Long.SIZE || (behind >= 0 && (seen >>> behind & 1) == 1)) {
-            return null;
-        }
-        byte[] plain = keys.open(counter, packet, offset);
-        if (plain == null) {
-            return null;
-        }
-        if (behind < 0) {
-            seen = -behind >= Long.SIZE ? 1 : seen << -behind | 1;
-            newest = counter;
-        } else {
-            seen |= 1L << behind;
+    byte @Nullable [] open(long number, byte[] packet, int offset, long now) {
+        byte[] plain = received.isNew(number) ? keys.open(number, packet, offset) : null;
+        if (plain != null) {
+            received.add(number, now);
         }
         return plain;
     }

@@ -1,5 +1,12 @@
 package dev.orrery.protocol.transport;
 
+import dev.orrery.base.MemoryBudget;
+import java.util.Set;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.stream.Collectors;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
@@ -8,40 +15,24 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.trust.Signer;
-import java.util.BitSet;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Messages between hosts. One that fits a packet can go as a bare datagram; any other, and any that must arrive, goes
- * as an {@link OutgoingMessage} and is delivered whole. No run of an agent is given a message twice, however late a
- * copy comes. Messages are not ordered.
+ * Messages between hosts. A small one can go as a bare datagram, at once and only once. Any other is {@linkplain #deliver delivered}:
+ * it waits in the peer's {@link Outbox}, and goes in acknowledged parts, no faster than the path can take them. No run of an agent is
+ * given a message twice, however late a copy comes, unless its sender allows that. Messages are not ordered.
  */
 public final class Transport {
     public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
-    /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long. */
+    /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long, or for three timeouts if that is longer. */
     public static final long GIVE_UP_MILLIS = 4_000;
 
     /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
-    private static final int DATAGRAM = 0;
-    static final int PART = 1;
-    static final int PART_FOR_RECEIPT = 2;
-    private static final int RECEIPT = 3;
-    private static final int NUMBERED_DATAGRAM = 4;
-
-    private static final int MAX_PARTS = MAX_MESSAGE_BYTES / OutgoingMessage.PART_BYTES + 1;
-    private static final int MAX_OUTGOING_MESSAGES = 16_384;
-    private static final long MAX_OUTGOING_BYTES = 256L << 20;
-    private static final int MAX_INCOMING_PARTS = 2 * MAX_PARTS;
-    private static final long ASSEMBLY_MILLIS = 5_000;
+    private static final byte[] NOTHING = {};
 
     /** Where packets and news go. */
     public interface Listener {
@@ -72,80 +63,73 @@ public final class Transport {
      */
     public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
 
+
     private final Time time;
     private final Listener listener;
     private final Channels channels;
-    private final Map<Long, OutgoingMessage> outgoing = new LinkedHashMap<>(2);
-    private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
-    private final DeliveredMessages delivered;
-    private long nextId;
-    private long outgoingBytes;
-    private int incomingParts;
-    private final Task retransmission;
+    private final Task task;
+    private final Outboxes outboxes;
+    private final Inbox inbox;
+
+    /** The sessions that owe their peers an acknowledgement. */
+    private final Set<Session> owing = new LinkedHashSet<>(2);
 
     /** @param mode hosts shake hands only if theirs is the same */
-    public Transport(
-            String name,
-            long instance,
-            int mode,
-            Scheduler scheduler,
-            Crypto crypto,
-            Signer signer,
-            Listener listener) {
+    public Transport(AgentId self, int mode, Scheduler scheduler, Crypto crypto, Signer signer, MemoryBudget memory, Listener listener) {
         this.time = scheduler.time();
-        this.retransmission = scheduler.task(TurnStep.TRANSMIT, this::retransmit);
         this.listener = listener;
-        this.channels = new Channels(
-                new HandshakePayloads(name, instance, mode, signer), time, crypto, listener, this::receivePlain);
-        this.delivered = new DeliveredMessages(
-                time, () -> channels.peers().map(AgentId::of).collect(Collectors.toSet()));
+        this.task = scheduler.task(TurnStep.TRANSMIT, this::transmit);
+        this.channels = new Channels(new HandshakePayloads(self.name(), self.instance(), mode, signer), time, crypto, listener, new Arrivals());
+        this.outboxes = new Outboxes(channels, time, memory, task);
+        this.inbox = new Inbox(time, memory, task, new DeliveredMessages(
+                time, () -> channels.peers().map(AgentId::of).collect(Collectors.toSet())));
     }
 
     /**
-     * Sets the cluster keys; handshakes start with the first. Peers that connected under any other key are shut out, as
-     * are those whose certificates have been revoked.
+     * Sets the cluster keys; handshakes start with the first. Peers that connected under any other key are shut out, as are
+     * those whose certificates have been revoked.
      */
     public void admit(List<ClusterKey> ring) {
         channels.setKeys(ring);
     }
 
-    /** Best effort. */
+    /** Best effort. A message that does not fit a packet is delivered, as a {@link Priority#STATE}. */
     public void send(Address to, byte[] message) {
         sendDatagram(to, message, false);
     }
 
-    /** Best effort, to a peer that will reply; silence makes the channel shake hands again. */
+    /** The same, to a peer that will answer at once. The answer measures the round trip, and silence starts a new handshake. */
     public void request(Address to, byte[] message) {
         sendDatagram(to, message, true);
     }
 
-    /** Keeps trying until the peer has it or has been silent for some seconds. One that is too large, or finds the queue full, is dropped and reported. */
-    public void deliver(Address to, byte[] message, Runnable onReceived) {
-        if (message.length <= MAX_MESSAGE_BYTES
-                && outgoing.size() < MAX_OUTGOING_MESSAGES
-                && outgoingBytes + message.length <= MAX_OUTGOING_BYTES) {
-            OutgoingMessage sending = new OutgoingMessage(nextId, to, message, onReceived, channels);
-            outgoing.put(nextId++, sending);
-            outgoingBytes += message.length;
-            sending.start(time.now());
-            retransmission.wakeAt(sending.retryAt());
-        } else {
+    /** Keeps trying until the peer has the message, or it fails. The caller must not change the array. */
+    public Transfer deliver(Address to, byte[] message, Priority priority) {
+        Transfer transfer = outboxes.add(to, message, priority);
+        if (!transfer.isOpen()) {
             listener.overflowed(to);
         }
+        return transfer;
     }
 
-    public void deliver(Address to, byte[] message) {
-        deliver(to, message, () -> {});
+    /** Shakes hands unless it has already, so that a later message need not wait for that. It tries only once. */
+    public void connect(Address to) {
+        Channel channel = channels.channel(to);
+        if (channel.current == null && channel.dial == null) {
+            channels.send(to, new byte[] {Frames.PADDING}, false);
+        }
     }
 
     /** Whether a message of several packets is still on its way there. */
     public boolean sendingTo(Address address) {
-        return outgoing.values().stream().anyMatch(sending -> sending.parts > 1 && sending.to.equals(address));
+        Outbox outbox = outboxes.get(address);
+        return outbox != null && outbox.hasLongMessage();
     }
 
-    /** Whether a message of several packets is still arriving from there. */
+    /** Whether a message of several packets is arriving from there, and has not stalled. */
     public boolean receivingFrom(Address address) {
-        return incoming.values().stream().anyMatch(partial -> partial.from.equals(address));
+        long silentMillis = time.since(inbox.lastPartAt(address));
+        return silentMillis < GIVE_UP_MILLIS && silentMillis < GIVE_UP_MILLIS / 4 + 2L * replyTimeoutMillis(address);
     }
 
     /** Says which run of an agent is at an address, so that keys agreed with an earlier one are not tried first. */
@@ -153,17 +137,34 @@ public final class Transport {
         channels.expect(address, instance);
     }
 
+    /** Smoothed, and with any queueing on the way. It is 100 until it has been measured. */
     public int roundTripMillis(Address address) {
-        return channels.roundTripMillis(address);
+        return channels.peek(address).roundTrip.smoothedMillis();
     }
 
+    /** The least of the last minute or two, which is what the path takes with empty queues. */
+    public int minRoundTripMillis(Address address) {
+        return channels.peek(address).roundTrip.minMillis();
+    }
+
+    /** How long an acknowledgement can take before something has probably been lost. */
+    public int replyTimeoutMillis(Address address) {
+        return channels.peek(address).roundTrip.timeoutMillis() + AckDelay.SHORT.millis;
+    }
+
+    /** When whoever is at the address last answered a packet, and so showed that it can both receive and send. */
+    public long acknowledgedAt(Address address) {
+        return channels.peek(address).acknowledgedAt;
+    }
+
+    /** Adds a round trip that the caller has measured by datagrams of its own. */
     public void measured(Address address, long roundTripMillis) {
-        channels.measured(address, roundTripMillis);
+        channels.channel(address).measured(time.now() - roundTripMillis, time.now());
     }
 
     /** How many channels and unfinished messages are held. */
     public int backlog() {
-        return channels.size() + outgoing.size() + incoming.size();
+        return channels.size() + outboxes.countMessages() + inbox.countMessages();
     }
 
     /** Throws {@link MalformedException} for garbage. */
@@ -173,121 +174,111 @@ public final class Transport {
         }
     }
 
-    /** Sends again what is overdue, and returns when it next has work. */
-    private long retransmit() {
-        long now = time.now();
-        long dueAt = Time.NEVER;
-        for (Iterator<OutgoingMessage> all = outgoing.values().iterator(); all.hasNext(); ) {
-            OutgoingMessage sending = all.next();
-            if (now >= sending.retryAt() && !sending.retry(now)) {
-                all.remove();
-                outgoingBytes -= sending.bytes();
-            } else {
-                dueAt = Math.min(dueAt, sending.retryAt());
+    /** Messages go first, since they carry acknowledgements for nothing. */
+    private long transmit() {
+        long dueAt = Math.min(outboxes.run(), inbox.expire());
+        for (Iterator<Session> all = owing.iterator(); all.hasNext(); ) {
+            Session session = all.next();
+            if (time.now() >= session.received.acknowledgeAt()) {
+                channels.transmit(session, NOTHING);
             }
-        }
-        for (Iterator<IncomingMessage> all = incoming.values().iterator(); all.hasNext(); ) {
-            IncomingMessage partial = all.next();
-            if (time.since(partial.heardAt) >= ASSEMBLY_MILLIS) {
+            if (session.received.acknowledgeAt() == Time.NEVER) {
                 all.remove();
-                incomingParts -= partial.size();
-            } else {
-                dueAt = Math.min(dueAt, partial.heardAt + ASSEMBLY_MILLIS);
             }
+            dueAt = Math.min(dueAt, session.received.acknowledgeAt());
         }
         return dueAt;
     }
 
     /** A datagram that will go twice is numbered, so that the peer can drop the second copy. */
     private void sendDatagram(Address to, byte[] message, boolean expectReply) {
-        boolean numbered = message.length < Channels.MAX_PLAIN_BYTES && channels.sendsTwice(to);
-        ByteWriter out =
-                numbered ? new ByteWriter().u8(NUMBERED_DATAGRAM).varint(nextId++) : new ByteWriter().u8(DATAGRAM);
+        ByteWriter out = new ByteWriter();
+        if (message.length < Channels.MAX_PLAIN_BYTES && channels.sendsTwice(to)) {
+            out.u8(Frames.NUMBERED).varint(outboxes.nextId());
+        } else {
+            out.u8(expectReply ? Frames.REQUEST : Frames.DATAGRAM);
+        }
         if (out.size() + message.length > Channels.MAX_PLAIN_BYTES) {
-            deliver(to, message);
+            deliver(to, message, Priority.STATE);
         } else {
             channels.send(to, out.raw(message).toByteArray(), expectReply);
         }
     }
 
-    private void receiveNumbered(Peer from, ByteReader in) {
-        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), in.varint());
-        if (!delivered.isDelivered(id) && !delivered.isTooOld(id)) {
-            delivered.add(id);
-            listener.message(from, in);
-        }
-    }
-
-    private void receivePlain(Peer from, byte[] plain) {
-        ByteReader in = new ByteReader(plain);
-        int kind = in.u8();
-        switch (kind) {
-            case DATAGRAM -> listener.message(from, in);
-            case NUMBERED_DATAGRAM -> receiveNumbered(from, in);
-            case PART, PART_FOR_RECEIPT -> receivePart(from, in, kind == PART_FOR_RECEIPT);
-            case RECEIPT -> receiveReceipt(from, in);
-            default -> throw new MalformedException("unknown kind of packet " + kind);
-        }
-    }
-
-    private void receivePart(Peer from, ByteReader in, boolean wantsReceipt) {
-        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), in.varint());
-        int count = in.upTo(MAX_PARTS);
-        int index = in.upTo(count - 1);
-        ByteWriter receipt = new ByteWriter().u8(RECEIPT).varint(id.number());
-        if (delivered.isDelivered(id)) {
-            channels.reply(from, receipt.varint(count).toByteArray());
-            return;
-        }
-        IncomingMessage partial = incoming.get(id);
-        if (partial == null) {
-            if (delivered.isTooOld(id)) {
-                return;
+    /** Reads the frames of the packets that come. */
+    private final class Arrivals implements Channels.Receiver {
+        @Override
+        public void connected(Address address) {
+            Outbox outbox = outboxes.get(address);
+            if (outbox != null) {
+                outbox.wake();
             }
-            partial = new IncomingMessage(from.address(), count);
-        } else if (partial.count != count) {
-            throw new MalformedException("the parts of a message disagree on their number");
         }
-        if (count > 1 && !hasRoomFor(id)) {
-            return;
-        }
-        incomingParts -= partial.size();
-        partial.add(index, in.rest());
-        partial.heardAt = time.now();
-        boolean whole = partial.size() == count;
-        if (wantsReceipt || whole) {
-            partial.writeReceipt(receipt);
-            channels.reply(from, receipt.toByteArray());
-        }
-        if (whole) {
-            incoming.remove(id);
-            delivered.add(id);
-            listener.message(from, new ByteReader(partial.join()));
-        } else {
-            incoming.put(id, partial);
-            incomingParts += partial.size();
-            retransmission.wakeAt(time.now() + ASSEMBLY_MILLIS);
-        }
-    }
 
-    /** The oldest message may always grow, so that a full buffer drains instead of jamming. */
-    private boolean hasRoomFor(DeliveredMessages.Id id) {
-        return incomingParts < MAX_INCOMING_PARTS
-                || incoming.keySet().iterator().next().equals(id);
-    }
-
-    private void receiveReceipt(Peer from, ByteReader in) {
-        long id = in.varint();
-        int contiguous = in.upTo(MAX_PARTS);
-        OutgoingMessage sending = outgoing.get(id);
-        if (sending == null || !sending.to.equals(from.address())) {
-            return;
+        /** Messages are handed on last, since an answer to one carries the acknowledgement of the whole packet. */
+        @Override
+        public void receive(Session session, long number, byte[] frames) {
+            List<ByteReader> messages = new ArrayList<>(1);
+            boolean wantsAck = false;
+            AckDelay delay = AckDelay.SHORT;
+            for (ByteReader in = new ByteReader(frames); in.remaining() > 0; ) {
+                int type = in.u8();
+                if (type >= Frames.ECHO) {
+                    channels.channel(session.peer.address()).echoed(session, type & Frames.ECHO_MASK, time.now());
+                } else if (type >= Frames.FIRST_WITH_LENGTH) {
+                    receiveFrame(session, number, type, new ByteReader(in.bytes()), messages);
+                    delay = type == Frames.ACK_NOW ? AckDelay.NONE : type == Frames.ACK_LATER ? AckDelay.LONG : delay;
+wantsAck |= type <= Frames.ACK_LATER;
+                } else {
+                    receiveDatagram(session, number, type, in, messages);
+                    break;
+                }
+            }
+            if (wantsAck) {
+                acknowledge(session, delay);
+            }
+            outboxes.tellOutcomes();
+            messages.forEach(message -> listener.message(session.peer, message));
         }
-        if (sending.acknowledge(contiguous, BitSet.valueOf(in.rest()), time.now())) {
-            outgoing.remove(id);
-            outgoingBytes -= sending.bytes();
-        } else {
-            retransmission.wakeAt(sending.retryAt());
+
+        private void receiveDatagram(Session session, long number, int type, ByteReader in, List<ByteReader> messages) {
+            if (type == Frames.REQUEST) {
+                session.received.wantEcho(number);
+            }
+            if (type <= Frames.REQUEST || (type == Frames.NUMBERED && inbox.isFirst(session.peer, in.varint()))) {
+                messages.add(in);
+            }
+        }
+
+        private void receiveFrame(Session session, long number, int type, ByteReader in, List<ByteReader> messages) {
+            Outbox outbox = outboxes.get(session.peer.address());
+            if (type == Frames.WHOLE) {
+                messages.add(in);
+            } else if (type == Frames.PART) {
+                Inbox.Outcome outcome = inbox.receivePart(session.peer, in);
+                if (outcome instanceof Inbox.Whole whole) {
+                    messages.add(new ByteReader(whole.message()));
+                } else if (outcome instanceof Inbox.Refused refused) {
+                    session.received.refuse(number);
+                    channels.transmit(session, Frames.about(Frames.REFUSE, refused.id()));
+                }
+            } else if (type == Frames.CANCEL) {
+                inbox.cancel(session.peer, in.varint());
+            } else if (type == Frames.ACK && outbox != null) {
+                outbox.receiveAck(session, SentPackets.Ack.read(in));
+            } else if (type == Frames.REFUSE && outbox != null) {
+                outbox.receiveRefusal(in.varint());
+            }
+        }
+
+        private void acknowledge(Session session, AckDelay delay) {
+            session.received.wantAcknowledgement(delay, time.now());
+            if (session.received.isOverdue()) {
+                channels.transmit(session, NOTHING);
+            } else {
+                owing.add(session);
+                task.wakeAt(session.received.acknowledgeAt());
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.transport;
 
+import dev.orrery.base.MemoryBudget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
@@ -31,7 +32,8 @@ class StrayPacketsTest {
     private final class End implements Transport.Listener, Crypto {
         final Address address;
         final Crypto crypto;
-        final Transport transport;
+        final MemoryBudget memory = new MemoryBudget(100 << 20);
+final Transport transport;
         final List<byte[]> sent = new ArrayList<>();
         final List<Peer> heard = new ArrayList<>();
         int agreements;
@@ -42,7 +44,7 @@ class StrayPacketsTest {
             address = at(port);
             crypto = new NoiseCrypto(List.of(ring), "c", random);
             transport =
-                    new Transport("/h" + port, random.nextLong(), Transport.ZONES, scheduler, this, Signer.NONE, this);
+                    new Transport(new AgentId("/h" + port, random.nextLong()), Transport.ZONES, scheduler, this, Signer.NONE, memory, this);
         }
 
         List<byte[]> takeSent() {
@@ -137,7 +139,7 @@ class StrayPacketsTest {
         byte[] hello = a.takeSent().get(0);
         byte[] packet = new byte[90];
         packet[0] = WELCOME;
-        byte[] tag = KEY.tag(Arrays.copyOfRange(hello, 1, hello.length), new byte[80]);
+        byte[] tag = KEY.tag(Arrays.copyOfRange(hello, 2, hello.length), new byte[79]);
         System.arraycopy(tag, 0, packet, 2, tag.length);
 
         IntStream.range(0, 600).forEach(i -> a.receive(at(9), packet));
@@ -214,7 +216,7 @@ class StrayPacketsTest {
     @ValueSource(ints = {1, 3_000})
     void copiesOfAMessageThatComeADayLateDeliverNothing(int size) {
         connect();
-        a.transport.deliver(b.address, new byte[size]);
+        a.transport.deliver(b.address, new byte[size], Priority.BULK).sendNow();
         List<byte[]> late = a.takeSent();
         time.advanceTo(200);
         scheduler.runTurn();
@@ -225,7 +227,7 @@ class StrayPacketsTest {
         late.forEach(packet -> b.receive(a.address, packet));
         assertThat(b.heard).hasSize(1);
 
-        a.transport.deliver(b.address, new byte[size]);
+        a.transport.deliver(b.address, new byte[size], Priority.BULK).sendNow();
         exchange(a, b);
         assertThat(b.heard).hasSize(2);
     }
@@ -233,7 +235,7 @@ class StrayPacketsTest {
     @Test
     void aLateCopyDeliversNothingAfterManyOtherSendersHaveComeAndGone() {
         connect();
-        a.transport.deliver(b.address, new byte[1]);
+        a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow();
         List<byte[]> late = a.takeSent();
         time.advanceTo(200);
         scheduler.runTurn();
@@ -241,7 +243,7 @@ class StrayPacketsTest {
         for (int run = 1; run <= 80; run++) {
             End restarted = new End(3, KEY);
             time.advanceTo(40_000L * run);
-            restarted.transport.deliver(b.address, new byte[1]);
+            restarted.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow();
             exchange(restarted, b);
         }
 
@@ -266,7 +268,7 @@ class StrayPacketsTest {
 
     @Test
     void aMessageThatFindsTheQueueFullIsReported() {
-        IntStream.range(0, 16_385).forEach(i -> a.transport.deliver(b.address, new byte[1]));
+        IntStream.range(0, 16_385).forEach(i -> a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow());
 
         assertThat(a.overflows).isEqualTo(1);
     }
@@ -278,10 +280,11 @@ class StrayPacketsTest {
     }
 
     /** No time passes, so nothing is sent again. */
-    private static void exchange(End one, End other) {
+    private void exchange(End one, End other) {
         while (!one.sent.isEmpty() || !other.sent.isEmpty()) {
             one.takeSent().forEach(packet -> other.receive(one.address, packet));
             other.takeSent().forEach(packet -> one.receive(other.address, packet));
+scheduler.runTurn();
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.transport;
 
+import dev.orrery.base.MemoryBudget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
@@ -32,7 +33,8 @@ class TransportTest {
 
     private final class End implements Transport.Listener {
         final Address address;
-        final Transport transport;
+        final MemoryBudget memory = new MemoryBudget(100 << 20);
+final Transport transport;
         final List<byte[]> received = new ArrayList<>();
         final List<Refusal> refusals = new ArrayList<>();
         final List<Address> dropped = new ArrayList<>();
@@ -42,7 +44,7 @@ class TransportTest {
             address = Address.ipv4(0x7F000001, port);
             Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
             transport = new Transport(
-                    "/h" + port, random.nextLong(), Transport.ZONES, scheduler, crypto, Signer.NONE, this);
+                    new AgentId("/h" + port, random.nextLong()), Transport.ZONES, scheduler, crypto, Signer.NONE, memory, this);
             ends.put(address, this);
         }
 
@@ -100,7 +102,7 @@ class TransportTest {
         random.nextBytes(message);
         loss = 0.2;
         List<String> receipts = new ArrayList<>();
-        a.transport.deliver(b.address, message, () -> receipts.add("received"));
+        a.transport.deliver(b.address, message, Priority.BULK).sendNow().onReceived(() -> receipts.add("received"));
         run(20_000);
         assertThat(b.received).containsExactly(message);
         assertThat(receipts).hasSize(1);
@@ -124,10 +126,10 @@ class TransportTest {
     @Test
     void aPeerThatRestartedIsReachedAgain() {
         End a = new End(1, "c", KEY);
-        a.transport.deliver(new End(2, "c", KEY).address, new byte[1]);
+        a.transport.deliver(new End(2, "c", KEY).address, new byte[1], Priority.BULK).sendNow();
         run(2_000);
         End reborn = new End(2, "c", KEY);
-        a.transport.deliver(reborn.address, new byte[2]);
+        a.transport.deliver(reborn.address, new byte[2], Priority.BULK).sendNow();
         run(1_000);
         assertThat(reborn.received).containsExactly(new byte[2]);
     }
@@ -140,11 +142,11 @@ class TransportTest {
         run(2_000);
         // Word of some other run leaves b with no keys to send with.
         b.transport.expect(a.address, 0);
-        a.transport.deliver(b.address, new byte[1]);
+        a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow();
         run(1);
         End reborn = new End(1, "c", KEY);
         List<String> receipts = new ArrayList<>();
-        reborn.transport.deliver(b.address, new byte[2], () -> receipts.add("after " + b.received.size()));
+        reborn.transport.deliver(b.address, new byte[2], Priority.BULK).sendNow().onReceived(() -> receipts.add("after " + b.received.size()));
         inFlight.removeIf(packet -> packet.from.equals(reborn.address));
         run(2_000);
         assertThat(receipts).containsExactly("after 3");
@@ -154,7 +156,7 @@ class TransportTest {
     void aPeerThatPausesIsNotSentALargeMessageTwice() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
-        a.transport.deliver(b.address, new byte[2_000_000]);
+        a.transport.deliver(b.address, new byte[2_000_000], Priority.BULK).sendNow();
         run(14);
         int sentBeforePause = everSent.size();
         time.advanceTo(time.now() + 500);
@@ -169,7 +171,7 @@ class TransportTest {
     void aMessagePastTheLimitIsDroppedAndReported() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
-        a.transport.deliver(b.address, new byte[Transport.MAX_MESSAGE_BYTES + 1]);
+        a.transport.deliver(b.address, new byte[Transport.MAX_MESSAGE_BYTES + 1], Priority.BULK).sendNow();
         run(10);
         assertThat(a.dropped).containsExactly(b.address);
         assertThat(everSent).isEmpty();

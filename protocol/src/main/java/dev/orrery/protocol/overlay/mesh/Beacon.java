@@ -36,8 +36,9 @@ record Beacon(
      * @param updates how many updates it has acknowledged
      * @param linkState the hash of the {@link LinkState} that they add up to
      * @param tables the hash of the catalog and the member list
+     * @param lagMillis for how long news for the receiver has been stuck on its way; 0 if none is
      */
-    record Checksums(long updates, int linkState, int tables) {}
+    record Checksums(long updates, int linkState, int tables, int lagMillis) {}
 
     void write(ByteWriter out) {
         out.varint(generation).varint(echo).varint(sequence);
@@ -46,7 +47,7 @@ record Beacon(
             out.real(cost);
         }
         out.fixed32(clock << 16 | clockEcho);
-        out.varint(checksums.updates).fixed32(checksums.linkState).fixed32(checksums.tables);
+        out.varint(checksums.updates).fixed32(checksums.linkState).fixed32(checksums.tables).varint(checksums.lagMillis);
         export.write(out.varint(baseHeld));
     }
 
@@ -69,7 +70,7 @@ record Beacon(
                 cost,
                 clocks >>> 16,
                 clocks & CLOCK_MASK,
-                new Checksums(in.varint(), in.fixed32(), in.fixed32()),
+                new Checksums(in.varint(), in.fixed32(), in.fixed32(), in.upTo(Integer.MAX_VALUE)),
                 in.varint(),
                 Patch.read(in));
     }

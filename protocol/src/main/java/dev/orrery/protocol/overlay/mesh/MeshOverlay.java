@@ -120,8 +120,7 @@ public final class MeshOverlay implements Overlay, Mesh {
             case BEACON -> receiveBeacon(from, Beacon.read(in));
             case GOODBYE -> neighborhood.receiveGoodbye(from, in.varint());
             case UPDATE -> updates.receive(from, in);
-            case ASK -> router.scatterGather.receiveAsk(from, in);
-            case TELL -> router.scatterGather.receiveTell(from, in);
+            case ASK, ASK_CHECK, ASK_CANCEL, TELL -> router.scatterGather.receive(type, from, in);
             case PROGRAM -> programs.receive(from, in);
             default -> throw new MalformedException("a " + type + " message has no meaning in a mesh");
         }
@@ -135,7 +134,7 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     private Beacon.Checksums checksums(@Nullable Link link) {
-        return updates.checksums(link);
+        return updates.checksums(link, link == null ? Time.NEVER : aggregation.lagSinceToward(link));
     }
 
     /** While the mesh has no founder, any message or complete tree may entitle this host to be one. */

@@ -1,5 +1,8 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import dev.orrery.protocol.transport.AckDelay;
+import dev.orrery.protocol.transport.Transfer;
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
@@ -48,8 +51,14 @@ final class Updates {
         final Set<String> unsentMembers = new LinkedHashSet<>();
         final TokenBucket pace = new TokenBucket(16, 200);
 
-        /** For the update in flight, if there is one. */
-        long timeoutAt = Time.NEVER;
+        /** The update in flight. One that has failed stays here until the link is restarted. */
+@Nullable Transfer sending;
+
+long sentAt;
+long restartAt = Time.NEVER;
+
+/** Since when the neighbour has said that news is stuck on its way here, on this link or one beyond. */
+long lagSince = Time.NEVER;
 
         /** A hash of both ends' tables, while they differ. */
         long mismatch;
@@ -120,18 +129,25 @@ final class Updates {
     boolean areMembersDelivered() {
         return neighborhood.links().stream()
                 .map(this::exchange)
-                .allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.timeoutAt == Time.NEVER);
+                .allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.sending == null);
     }
 
-    Beacon.Checksums checksums(@Nullable Link link) {
+    /** {@link Time#NEVER} if no news is known to be stuck on its way here over that link. */
+long lagSince(Link link) { return exchange(link).lagSince; }
+
+/** @param lagSince the same for the news that this host would pass on over the link */
+Beacon.Checksums checksums(@Nullable Link link, long lagSince) {
         Exchange exchange = link == null ? new Exchange() : exchange(link);
-        return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash());
+        boolean stuck = exchange.sending != null && context.time.since(exchange.sentAt) >= timing.suspectMillis();
+long lagMillis = Math.max(0, context.time.since(Math.min(lagSince, stuck ? exchange.sentAt : Time.NEVER)));
+return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int) Math.min(lagMillis, Integer.MAX_VALUE));
     }
 
     /** Compares a beacon's checksums with what this host holds, and starts to repair any difference. */
     void check(Link link, Beacon.Checksums theirs) {
         Exchange exchange = exchange(link);
-        boolean agreed = theirs.tables() == tablesHash();
+        exchange.lagSince = theirs.lagMillis() == 0 ? Time.NEVER : context.now() - theirs.lagMillis();
+boolean agreed = theirs.tables() == tablesHash();
         long mismatch = Hashes.of(theirs.tables(), tablesHash());
         if (exchange.catalog == null) {
             exchange.catalog = agreed ? replica.catalog() : Catalog.EMPTY;
@@ -175,16 +191,15 @@ final class Updates {
     }
 
     private long sendDue() {
-        exchanges.keySet().removeIf(Link::isClosed);
+        exchanges.forEach((link, exchange) -> { if (link.isClosed() && exchange.sending != null) { exchange.sending.cancel(); } });
+exchanges.keySet().removeIf(Link::isClosed);
         long now = context.now();
         long dueAt = Time.NEVER;
         for (Link link : neighborhood.links()) {
             Exchange exchange = exchange(link);
-            if (now >= exchange.timeoutAt && context.transport.sendingTo(link.address())) {
-                exchange.timeoutAt = now + timing.updateTimeoutMillis();
-            } else if (now >= exchange.timeoutAt) {
+            if (now >= exchange.restartAt) {
                 neighborhood.restart(link);
-            } else if (exchange.timeoutAt == Time.NEVER && hasNews(exchange)) {
+            } else if (exchange.sending == null && hasNews(exchange)) {
                 long sendAt = Math.max(exchange.pace.solventAt(now), bytes.solventAt(now));
                 if (sendAt <= now) {
                     send(link, exchange);
@@ -192,7 +207,7 @@ final class Updates {
                     dueAt = Math.min(dueAt, sendAt);
                 }
             }
-            dueAt = Math.min(dueAt, exchange.timeoutAt);
+            dueAt = Math.min(dueAt, exchange.restartAt);
         }
         return dueAt;
     }
@@ -223,22 +238,27 @@ final class Updates {
         state.writeChanges(exchange.acknowledged, out);
         exchange.catalog = replica.catalog();
         exchange.unsentMembers.clear();
-        exchange.timeoutAt = context.now() + timing.updateTimeoutMillis();
+        exchange.sentAt = context.now();
         exchange.pace.spend(1, context.now());
         bytes.spend(out.size(), context.now());
-        if (out.size() > Transport.MAX_MESSAGE_BYTES) {
-            context.log.warn("update", "the standing queries and their states are too large to send; uninstall some");
-            return;
-        }
-        context.transport.deliver(link.address(), out.toByteArray(), () -> {
+        exchange.sending = context.transport.deliver(link.address(), out.toByteArray(), Priority.STATE).ackDelay(AckDelay.NONE)
+.onFailed(failure -> failed(link, exchange, failure)).onReceived(() -> {
             exchange.acknowledged = state;
             exchange.acknowledgedCount++;
-            exchange.timeoutAt = Time.NEVER;
-            acknowledgements.fire();
+            exchange.sending = null; acknowledgements.fire();
         });
     }
 
-    private Exchange exchange(Link link) {
+    /** The restart waits a little, since an update that is refused would be refused again. */
+private void failed(Link link, Exchange exchange, Transfer.Failure failure) {
+    if (failure != Transfer.Failure.TIMED_OUT) {
+        context.log.warn("update", "the standing queries and their states are too large to send to " + link.name() + "; uninstall some");
+    }
+    exchange.restartAt = exchange.sentAt + timing.updateTimeoutMillis();
+    sending.wakeAt(exchange.restartAt);
+}
+
+private Exchange exchange(Link link) {
         return exchanges.computeIfAbsent(link, unused -> new Exchange());
     }
 

@@ -128,7 +128,7 @@ final class AntiEntropy {
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
         prepare(tables);
-        sender.sendRows(from.address(), false, digest.lacking(view, tables).updates(), digest.wants(view));
+        sender.answerDigest(from, digest.lacking(view, tables), digest.wants(view));
         hurry();
     }
 

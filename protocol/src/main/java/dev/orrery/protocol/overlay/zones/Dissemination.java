@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
@@ -22,8 +23,8 @@ import java.util.Map;
  * spreads it in its tables below; so every host gets it once, in as many hops as there are tables.
  *
  * <p>A quiet table's changes go out at once. A busy table's go to its <i>hub</i>, the host that issues the row above it,
- * and every host sends in batches, so that the packets a host gets stop growing with the changes. Nothing is
- * acknowledged: {@link AntiEntropy} finds what was lost.
+ * and every host sends in batches, so that the packets a host gets stop growing with the changes. The transport sends a lost
+ * push again, and {@link AntiEntropy} finds what a host missed while it was away.
  */
 final class Dissemination {
     private static final long MESSAGE_BYTES = 1 << 20;
@@ -48,6 +49,7 @@ final class Dissemination {
     private final View view;
     private final CatalogReplica replica;
     private final LocalHealth health;
+private final RowSender sender;
     private final TokenBucket bytes;
     private final Task task;
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
@@ -57,13 +59,17 @@ final class Dissemination {
 
     private long pausedUntil = Time.LONG_AGO;
 
+/** Whether this push closely follows the last, so that the next will too. */
+private boolean streaming;
+
     Dissemination(
             NodeContext context,
             ZoneTiming timing,
             Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
-            LocalHealth health) {
+            LocalHealth health, RowSender sender) {
+this.sender = sender;
         this.context = context;
         this.timing = timing;
         this.lifecycle = lifecycle;
@@ -142,7 +148,9 @@ final class Dissemination {
             if (now < allowedAt) {
                 return allowedAt;
             }
-            pausedUntil = now + flush();
+            streaming = now <= pausedUntil + timing.roundTripMillis();
+long pauseMillis = flush();
+pausedUntil = pauseMillis == 0 ? Time.LONG_AGO : now + pauseMillis;
         }
         rows.clear();
         definitions.clear();
@@ -250,6 +258,7 @@ final class Dissemination {
         news.write(out);
         byte[] message = out.list(updates, Update::write).toByteArray();
         bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
-        receivers.forEach(receiver -> context.transport.send(receiver.address(), message));
+        AckDelay ackDelay = streaming ? AckDelay.LONG : AckDelay.SHORT;
+receivers.forEach(receiver -> sender.push(receiver.address(), message, ackDelay));
     }
 }

@@ -10,9 +10,22 @@ import dev.orrery.protocol.transport.Peer;
 import java.util.List;
 
 /** Sends the messages of {@link AntiEntropy}, which the other parts use too, to test a host or to show it rows. */
-record GossipSender(NodeContext context, View view, CatalogReplica replica) {
+final class GossipSender {
     /** Roughly the most rows that one reply carries. */
     static final long REPLY_BYTES = 4 << 20;
+
+    final RowSender rows;
+
+    private final NodeContext context;
+    private final View view;
+    private final CatalogReplica replica;
+
+    GossipSender(NodeContext context, ZoneTiming timing, Lifecycle lifecycle, View view, CatalogReplica replica) {
+        this.context = context;
+        this.view = view;
+        this.replica = replica;
+        this.rows = new RowSender(context, timing, lifecycle, this::meet);
+    }
 
     void ping(Contact peer) {
         ping(MessageType.PING, peer.address(), view.sharedWith(peer.name()));
@@ -37,21 +50,25 @@ record GossipSender(NodeContext context, View view, CatalogReplica replica) {
 
     /** Sends rows that were not asked for. The receiver replies with any newer ones that it has. */
     void show(Contact to, List<Update> updates) {
-        sendRows(to.address(), true, updates, List.of());
+        context.transport.send(to.address(), encode(true, updates, List.of()));
     }
 
     /** Sends rows and asks for others, unless there are none of either. */
     void reply(Peer to, List<Update> updates, List<Digest.Want> wants) {
         if (!updates.isEmpty() || !wants.isEmpty()) {
-            sendRows(to.address(), false, updates, wants);
+            rows.send(to.address(), encode(false, updates, wants), false);
         }
     }
 
-    void sendRows(Address to, boolean unasked, List<Update> updates, List<Digest.Want> wants) {
-        ByteWriter out = context.message(MessageType.ROWS).bool(unasked);
-        out.list(Digest.fitting(updates, 2 * REPLY_BYTES), Update::write).list(wants, Digest.Want::write);
-        context.transport.send(to, out.toByteArray());
-    }
+/** Sends what a peer's digest shows that it lacks, and asks for what it has. */
+void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants) {
+    rows.send(to.address(), encode(false, lacking.updates(), wants), lacking.complete());
+}
+
+private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants) {
+    return context.message(MessageType.ROWS).bool(unasked)
+            .list(Digest.fitting(updates, 2 * REPLY_BYTES), Update::write).list(wants, Digest.Want::write).toByteArray();
+}
 
     private void ping(MessageType type, Address address, List<Table> tables) {
         ByteWriter out = context.message(type).fixed32((int) replica.catalog().hash());

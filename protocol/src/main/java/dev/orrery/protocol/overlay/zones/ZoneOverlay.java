@@ -49,6 +49,7 @@ public final class ZoneOverlay implements Overlay {
     private final Lifecycle lifecycle;
     private final LocalHealth health;
     private final GossipSender sender;
+private final Lag lag;
     private final Dissemination dissemination;
     private final LostHosts lostHosts;
     private final Issuer issuer;
@@ -67,8 +68,9 @@ public final class ZoneOverlay implements Overlay {
         lifecycle = new Lifecycle(context.scheduler);
         view = new View(context, lifecycle, !remembered.names().isEmpty());
         health = new LocalHealth(context.time, timing);
-        sender = new GossipSender(context, view, replica);
-        dissemination = new Dissemination(context, timing, lifecycle, view, replica, health);
+        sender = new GossipSender(context, timing, lifecycle, view, replica);
+lag = new Lag(context, timing, view);
+        dissemination = new Dissemination(context, timing, lifecycle, view, replica, health, sender.rows);
         lostHosts = new LostHosts(context, timing, view, dissemination);
         issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, sender, health, lostHosts);
         merger = new RowMerger(context, timing, lifecycle, view, dissemination, sender, lostHosts, issuer);
@@ -98,8 +100,7 @@ public final class ZoneOverlay implements Overlay {
                 joinHandler.receiveJoin(from, in, joined(), joiner.tableAgeMillis());
             }
             case ADMIT -> joiner.receiveAdmit(from, in, rows -> pulled(from, rows, Source.Pull.SNAPSHOT));
-            case ASK -> router.scatterGather.receiveAsk(from, in);
-            case TELL -> router.scatterGather.receiveTell(from, in);
+            case ASK, ASK_CHECK, ASK_CANCEL, TELL -> router.scatterGather.receive(type, from, in);
             default -> {
                 if (joined()) {
                     receiveAsMember(type, from, in);
@@ -113,14 +114,12 @@ public final class ZoneOverlay implements Overlay {
     private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
         switch (type) {
             case PING, MEET -> {
-                if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) {
-                    health.sawInSync();
+                if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) { inSyncWith(from);
                 }
             }
             case ACK -> {
                 failureDetector.receiveAck(from);
-                if (in.bool()) {
-                    health.sawInSync();
+                if (in.bool()) { inSyncWith(from);
                 }
             }
             case PROBE -> failureDetector.receiveProbe(from, in);
@@ -128,6 +127,7 @@ public final class ZoneOverlay implements Overlay {
             case PUSH -> receivePush(from, in);
             case LEAVE -> acknowledgeLeave(from, receiveLeave(from, in));
             case LEAVE_ACK -> {}
+case LAG -> lag.receive(from, in);
             case DIGEST -> antiEntropy.receiveDigest(from, in);
             case ROWS -> antiEntropy.receiveRows(from, in, rows -> pulled(from, rows, Source.Pull.GOSSIP));
             default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
@@ -152,7 +152,9 @@ public final class ZoneOverlay implements Overlay {
         }
     }
 
-    private RowMerger.Response pulled(Peer from, List<Update> rows, Source.Pull source) {
+    private void inSyncWith(Peer peer) { health.sawInSync(); sender.rows.inSync(peer.address()); }
+
+private RowMerger.Response pulled(Peer from, List<Update> rows, Source.Pull source) {
         health.sawInSync();
         return merger.accept(from, rows, source);
     }
@@ -263,7 +265,7 @@ public final class ZoneOverlay implements Overlay {
 
     @Override
     public long currentAsOf() {
-        return view.isAlone() ? context.now() : health.inSyncAt();
+        return view.isAlone() ? context.now() : Math.min(health.inSyncAt(), lag.since());
     }
 
     @Override

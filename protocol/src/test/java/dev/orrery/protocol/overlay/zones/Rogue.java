@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.catalog.Catalog;
@@ -38,7 +39,7 @@ public final class Rogue {
     public void sendEntries(Address to, Entry... entries) {
         ByteWriter out = context.message(MessageType.CATALOG_NEWS);
         Catalog.News.of(entries).write(out);
-        context.transport.deliver(to, out.toByteArray());
+        context.transport.deliver(to, out.toByteArray(), Priority.STATE);
     }
 
     public void claimHost(Address to, Contact host) {
@@ -66,7 +67,7 @@ public final class Rogue {
                         .varint(MessageType.ACK.ordinal())
                         .varint(stamp)
                         .bool(false)
-                        .toByteArray());
+                        .toByteArray(), Priority.STATE);
     }
 
     private void push(Address to, Key key, Head head, long term, Row.Status status) {
@@ -79,6 +80,6 @@ public final class Rogue {
     private void push(Address to, Update update) {
         ByteWriter out = context.message(MessageType.PUSH).varint(0);
         Catalog.News.NONE.write(out);
-        context.transport.deliver(to, out.list(List.of(update), Update::write).toByteArray());
+        context.transport.deliver(to, out.list(List.of(update), Update::write).toByteArray(), Priority.STATE);
     }
 }

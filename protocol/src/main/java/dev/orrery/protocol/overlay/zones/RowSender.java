@@ -1,0 +1,156 @@
+package dev.orrery.protocol.overlay.zones;
+
+import dev.orrery.protocol.transport.AckDelay;
+import dev.orrery.protocol.transport.Transfer;
+import dev.orrery.protocol.transport.Transport;
+import java.util.LinkedHashMap;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.base.Task;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.base.TurnStep;
+import dev.orrery.protocol.transport.Priority;
+import dev.orrery.base.Time;
+import java.util.function.Consumer;
+import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
+/**
+ * Delivers rows, and keeps track of the peers that they are slow to reach.
+ *
+ * <p>Pushes must not pile up behind a narrow link, since only the latest version of a row matters. So once a peer has a backlog, it
+ * gets no more pushes and is <i>owed</i> instead. When the backlog has gone, gossip brings it what it lacks by then.
+ *
+ * <p>Such a peer cannot know that its answers are getting old, so it is told in a small LAG message each second.
+ */
+final class RowSender {
+    private static final long MAX_BACKLOG_BYTES = 64 << 10;
+    private static final int WARN_AFTER_PERIODS = 10;
+
+    /** @param newsAt since when the peer has lacked what it holds */
+    private record Sending(Transfer transfer, long newsAt, int bytes) {}
+
+    /** What one peer has yet to get. */
+    private static final class Backlog {
+        final List<Sending> open = new ArrayList<>(1);
+        long owedSince = Time.NEVER;
+        long remindedAt = Time.LONG_AGO;
+        boolean warned;
+
+        long since() {
+            return open.stream().mapToLong(Sending::newsAt).reduce(owedSince, Math::min);
+        }
+
+        boolean isFull() {
+            return open.size() > 1 && open.stream().mapToLong(Sending::bytes).sum() > MAX_BACKLOG_BYTES;
+        }
+    }
+
+    private final NodeContext context;
+    private final ZoneTiming timing;
+    private final Consumer<Address> compare;
+    private final Task task;
+    private final Map<Address, Backlog> backlogs = new LinkedHashMap<>(2);
+
+    /** @param compare has a peer compare its tables with this host's */
+    RowSender(NodeContext context, ZoneTiming timing, Lifecycle lifecycle, Consumer<Address> compare) {
+        this.context = context;
+        this.timing = timing;
+        this.compare = compare;
+        this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::remindAll);
+    }
+
+    void push(Address to, byte[] message, AckDelay ackDelay) {
+        Backlog backlog = backlogs.get(to);
+        if (backlog != null && backlog.isFull()) {
+            backlog.owedSince = Math.min(backlog.owedSince, context.now());
+        } else {
+            deliver(to, message, context.now()).ackDelay(ackDelay);
+        }
+    }
+
+    /** @param complete whether they are all that the peer lacks, by its own digest */
+    void send(Address to, byte[] message, boolean complete) {
+        Backlog backlog = backlogs.get(to);
+        long newsAt = context.now();
+        if (complete && backlog != null) {
+            newsAt = Math.min(newsAt, backlog.owedSince);
+            backlog.owedSince = Time.NEVER;
+        }
+        deliver(to, message, newsAt);
+    }
+
+    /** The peer's tables were found to match this host's. */
+    void inSync(Address peer) {
+        Backlog backlog = backlogs.remove(peer);
+        if (backlog != null && !backlog.open.isEmpty()) {
+            backlog.owedSince = Time.NEVER;
+            backlogs.put(peer, backlog);
+        }
+    }
+
+    private Transfer deliver(Address to, byte[] message, long newsAt) {
+        Backlog backlog = backlogs.computeIfAbsent(to, unused -> new Backlog());
+        Transfer transfer = context.transport
+                .deliver(to, message, Priority.STATE)
+                .idempotent()
+                .onReceived(() -> ended(to, backlog))
+                .onFailed(failure -> {
+                    backlog.owedSince = Math.min(backlog.owedSince, newsAt);
+                    ended(to, backlog);
+                });
+        backlog.open.add(new Sending(transfer, newsAt, message.length));
+        task.wakeAt(newsAt + timing.slowRetryMillis());
+return transfer;
+    }
+
+    private void ended(Address to, Backlog backlog) {
+        backlog.open.removeIf(sending -> !sending.transfer.isOpen());
+        if (backlog.open.isEmpty() && backlog.owedSince == Time.NEVER) {
+            backlogs.remove(to, backlog);
+        } else {
+            backlogs.putIfAbsent(to, backlog);
+            task.wakeAt(backlog.open.isEmpty() ? Time.LONG_AGO : Time.NEVER);
+        }
+    }
+
+    private long remindAll() {
+        long period = timing.slowRetryMillis();
+        backlogs.entrySet().removeIf(entry -> entry.getValue().open.isEmpty() && isGone(entry.getKey(), entry.getValue()));
+        long dueAt = Time.NEVER;
+        for (Map.Entry<Address, Backlog> entry : List.copyOf(backlogs.entrySet())) {
+            Backlog backlog = entry.getValue();
+            long remindAt = backlog.open.isEmpty()
+                    ? backlog.remindedAt + period / 2
+                    : Math.max(backlog.since() + period, backlog.remindedAt + period / 2);
+            if (context.now() >= remindAt) {
+                remind(entry.getKey(), backlog);
+                remindAt = context.now() + period / 2;
+            }
+            dueAt = Math.min(dueAt, remindAt);
+        }
+        return dueAt;
+    }
+
+    private boolean isGone(Address peer, Backlog backlog) {
+        long heardAt = Math.max(backlog.owedSince, context.transport.acknowledgedAt(peer));
+        return context.time.since(heardAt) >= Transport.GIVE_UP_MILLIS;
+    }
+
+    private void remind(Address peer, Backlog backlog) {
+        backlog.remindedAt = context.now();
+        long lagMillis = context.time.since(backlog.since());
+        boolean answers = context.transport.acknowledgedAt(peer) > backlog.since();
+        if (backlog.open.isEmpty() || !answers) {
+            compare.accept(peer);
+        }
+        // A peer that is only paused gets the rows as soon as it wakes, and must not take itself for behind.
+        if (answers && lagMillis >= timing.slowRetryMillis()) {
+            context.transport.send(peer, Lag.ofRowsFromSender(context, lagMillis));
+        }
+        if (answers && !backlog.warned && lagMillis >= WARN_AFTER_PERIODS * timing.slowRetryMillis()) {
+            backlog.warned = true;
+            context.log.warn("stuck", "rows for " + peer + " have been on their way for " + lagMillis / 1000
+                    + " s, so its answers are old: the link is too narrow for them, or drops large packets (`orrery doctor` tells)");
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package dev.orrery.protocol.transport;
+
+import dev.orrery.base.Time;
+/**
+ * How much may be on its way to one peer, and how fast it may leave.
+ *
+ * <p>Loss halves the window, and packets are paced, as in RFC 9002, section 7. That alone would fill a deep queue, and delay every
+ * heartbeat behind it. So the window also grows more slowly as the queueing delay nears a target, as in RFC 6817 (LEDBAT), and
+ * shrinks in proportion past it, as in LEDBAT++.
+ */
+final class CongestionWindow {
+    private static final int PACKET_BYTES = Channels.MAX_PACKET_BYTES;
+    private static final int INITIAL_BYTES = 10 * PACKET_BYTES;
+    private static final int MIN_AFTER_LOSS_BYTES = 2 * PACKET_BYTES;
+    private static final int MAX_BYTES = 16 << 20;
+    private static final double TARGET_DELAY_MILLIS = 100;
+
+    /** The window doubles for one more round trip before the delay shows, so slow start must stop well short of the target. */
+    private static final double SLOW_START_DELAY_MILLIS = TARGET_DELAY_MILLIS / 5;
+
+    /** Timers count whole milliseconds, so a fast sender must be able to send this much of its rate at once. */
+    private static final double BURST_MILLIS = 2;
+
+    private double bytes = INITIAL_BYTES;
+    private double slowStartBelowBytes = MAX_BYTES;
+    private long recoveryBeganAt = Time.LONG_AGO;
+    private double pacedUntil = (double) Time.LONG_AGO;
+
+    /** Whether it has learned nothing, so that a new one would do as well. */
+    boolean isInitial() {
+        return bytes == INITIAL_BYTES && slowStartBelowBytes == MAX_BYTES;
+    }
+
+    boolean hasRoom(long bytesInFlight) {
+        return bytesInFlight + PACKET_BYTES / 2 < bytes;
+    }
+
+    /** The earliest time for the next packet. */
+    long pacedUntil() {
+        return (long) pacedUntil;
+    }
+
+    void sent(int packetBytes, RoundTrip roundTrip, long now) {
+        double gain = bytes < slowStartBelowBytes ? 2 : 1.25;
+        double bytesPerMilli = gain * bytes / Math.max(1, roundTrip.smoothedMillis());
+        double burstMillis = Math.max(BURST_MILLIS, INITIAL_BYTES / bytesPerMilli);
+        pacedUntil = Math.max(pacedUntil, now - burstMillis) + packetBytes / bytesPerMilli;
+    }
+
+    /** @param inFlightBytes how much was on its way, since a window that is not used must not grow */
+    void acknowledged(int packetBytes, long sentAt, long inFlightBytes, RoundTrip roundTrip) {
+        if (sentAt <= recoveryBeganAt) {
+            return;
+        }
+        double delay = roundTrip.queueingMillis();
+        double belowTarget = 1 - delay / TARGET_DELAY_MILLIS;
+        if (belowTarget < 0) {
+            bytes = Math.max(PACKET_BYTES, bytes + packetBytes * Math.max(-0.5, belowTarget));
+        } else if (2 * inFlightBytes >= bytes) {
+            boolean slowStart = bytes < slowStartBelowBytes && delay < SLOW_START_DELAY_MILLIS;
+            bytes = Math.min(MAX_BYTES, bytes + packetBytes * (slowStart ? 1 : belowTarget * PACKET_BYTES / bytes));
+        }
+    }
+
+    /** The losses of one round trip count once. */
+    void lost(long sentAt, long now) {
+        if (sentAt > recoveryBeganAt) {
+            recoveryBeganAt = now;
+            slowStartBelowBytes = Math.max(MIN_AFTER_LOSS_BYTES, bytes / 2);
+            bytes = Math.min(bytes, slowStartBelowBytes);
+        }
+    }
+
+    /** Everything was lost for several timeouts, so the path may be another one now. */
+    void collapse() {
+        bytes = Math.min(bytes, MIN_AFTER_LOSS_BYTES);
+    }
+}

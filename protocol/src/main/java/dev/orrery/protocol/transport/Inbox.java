@@ -1,0 +1,139 @@
+package dev.orrery.protocol.transport;
+
+import dev.orrery.base.MemoryBudget;
+import java.util.List;
+import dev.orrery.base.ExpiringMap;
+import java.util.Map;
+import java.util.LinkedHashMap;
+import dev.orrery.base.ByteReader;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.transport.DeliveredMessages.Id;
+
+/** Puts the parts of messages together, and lets no message through twice. */
+final class Inbox {
+    /** A message is dropped when no part has come for this long. It may have to wait for others of a higher priority. */
+    private static final long ASSEMBLY_MILLIS = 15_000;
+
+    private static final long REFUSED_MILLIS = 600_000;
+    private static final int MAX_REFUSED = 4_096;
+
+    /** The outcome of one part. */
+    sealed interface Outcome {}
+
+    record Whole(byte[] message) implements Outcome {}
+
+    /** Its packet must not be acknowledged, and its sender is to stop. */
+    record Refused(long id) implements Outcome {}
+
+    /** It was stored, or is a copy. */
+    record Taken() implements Outcome {}
+
+    private static final Taken TAKEN = new Taken();
+
+    private final Time time;
+    private final MemoryBudget budget;
+    private final Task task;
+    private final DeliveredMessages delivered;
+    private final Map<Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
+
+    /** Messages some of whose parts were acknowledged and then dropped, so that the rest can never make them whole. */
+    private final ExpiringMap<Id, Boolean> refused;
+
+    /** @param task the one that calls {@link #expire} */
+    Inbox(Time time, MemoryBudget budget, Task task, DeliveredMessages delivered) {
+        this.time = time;
+        this.budget = budget;
+        this.task = task;
+        this.delivered = delivered;
+        this.refused = new ExpiringMap<>(time, REFUSED_MILLIS, MAX_REFUSED);
+    }
+
+    int countMessages() {
+        return incoming.size();
+    }
+
+    /** When a part last came from there of a message that is not yet whole. */
+    long lastPartAt(Address from) {
+        long latest = Time.LONG_AGO;
+        for (IncomingMessage message : incoming.values()) {
+            latest = message.from.equals(from) ? Math.max(latest, message.heardAt) : latest;
+        }
+        return latest;
+    }
+
+    /** Whether this is the first copy of a numbered datagram. */
+    boolean isFirst(Peer from, long number) {
+        Id id = new Id(AgentId.of(from), number);
+        boolean first = !delivered.isDelivered(id) && !delivered.isTooOld(id);
+        if (first) {
+            delivered.add(id);
+        }
+        return first;
+    }
+
+    Outcome receivePart(Peer from, ByteReader in) {
+        Id id = new Id(AgentId.of(from), in.varint());
+        int size = in.upTo(Transport.MAX_MESSAGE_BYTES);
+        int index = in.upTo(Frames.countParts(size) - 1);
+        byte[] part = in.raw(Math.min(Frames.PART_BYTES, size - index * Frames.PART_BYTES));
+        if (delivered.isDelivered(id)) {
+            return TAKEN;
+        }
+        IncomingMessage message = incoming.get(id);
+        if (message == null) {
+            if (delivered.isTooOld(id) || refused.get(id) != null) {
+                return new Refused(id.number());
+            }
+            if (part.length == size) {
+                delivered.add(id);
+                return new Whole(part);
+            }
+            MemoryBudget.Reservation memory = budget.open();
+            if (!memory.tryGrow(size)) {
+                refused.put(id, true);
+                return new Refused(id.number());
+            }
+            message = new IncomingMessage(from.address(), size, memory);
+            incoming.put(id, message);
+            task.wakeAt(time.now() + ASSEMBLY_MILLIS);
+        } else if (message.bytes.length != size) {
+            throw new MalformedException("the parts of a message disagree on its size");
+        }
+        message.heardAt = time.now();
+        if (!message.add(index, part)) {
+            return TAKEN;
+        }
+        incoming.remove(id);
+        message.memory.close();
+        delivered.add(id);
+        return new Whole(message.bytes);
+    }
+
+    void cancel(Peer from, long number) {
+        drop(new Id(AgentId.of(from), number));
+    }
+
+    /** Drops the messages whose senders have gone, and returns when to look again. */
+    long expire() {
+        long dueAt = Time.NEVER;
+        for (Map.Entry<Id, IncomingMessage> entry : List.copyOf(incoming.entrySet())) {
+            long endsAt = entry.getValue().heardAt + ASSEMBLY_MILLIS;
+            if (time.now() >= endsAt) {
+                drop(entry.getKey());
+            } else {
+                dueAt = Math.min(dueAt, endsAt);
+            }
+        }
+        return dueAt;
+    }
+
+    private void drop(Id id) {
+        refused.put(id, true);
+        IncomingMessage message = incoming.remove(id);
+        if (message != null) {
+            message.memory.close();
+        }
+    }
+}

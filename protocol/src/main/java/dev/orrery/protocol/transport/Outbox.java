@@ -1,0 +1,220 @@
+package dev.orrery.protocol.transport;
+
+import java.util.TreeSet;
+import java.util.Set;
+import java.util.LinkedHashSet;
+import java.util.List;
+import dev.orrery.base.ByteWriter;
+import java.util.ArrayList;
+import java.util.NavigableSet;
+import dev.orrery.base.Time;
+import org.jspecify.annotations.Nullable;
+import dev.orrery.protocol.transport.Transfer.Failure;
+
+/** The messages that wait for one peer. It sends their parts as the congestion window allows, and again if they are lost. */
+final class Outbox {
+    /** A probe this small goes twice, which RFC 9002 allows, so that one more loss does not cost a doubled timeout. */
+    private static final int SMALL_PROBE_BYTES = 300;
+
+    /** Deadlines are checked no more often, since each check visits every message. */
+    private static final long EXPIRY_GAP_MILLIS = 10;
+
+    private final Outboxes owner;
+    private final Channels channels;
+    private final Time time;
+    private final Address to;
+    private final Set<OutgoingMessage> open = new LinkedHashSet<>(2);
+
+    /** Those that have parts to send. */
+    private final NavigableSet<OutgoingMessage> ready = new TreeSet<>(OutgoingMessage.SENDING_ORDER);
+
+    private final SentPackets sent = new SentPackets();
+
+    /** The one that the packets in flight went by. */
+    private @Nullable Session session;
+
+    private long dueAt = Time.LONG_AGO;
+    private long expiryAt = Time.NEVER;
+    private long progressAt = Time.LONG_AGO;
+    private int longMessages;
+
+    Outbox(Outboxes owner, Channels channels, Time time, Address to) {
+        this.owner = owner;
+        this.channels = channels;
+        this.time = time;
+        this.to = to;
+    }
+
+    boolean isEmpty() {
+        return open.isEmpty();
+    }
+
+    boolean hasLongMessage() {
+        return longMessages > 0;
+    }
+
+    void add(OutgoingMessage message) {
+        open.add(message);
+        longMessages += message.isLong() ? 1 : 0;
+        expireBy(Math.min(message.deadline(), time.now() + Transport.GIVE_UP_MILLIS));
+        markReady(message);
+    }
+
+    void markReady(OutgoingMessage message) {
+        ready.add(message);
+        wake();
+    }
+
+    void expireBy(long millis) {
+        expiryAt = Math.min(expiryAt, millis);
+        wake();
+    }
+
+    void wake() {
+        dueAt = Time.LONG_AGO;
+        owner.wake();
+    }
+
+    void receiveAck(Session by, SentPackets.Ack ack) {
+        if (!by.equals(session)) {
+            return;
+        }
+        Channel path = channels.channel(to);
+        for (SentPackets.Packet packet : sent.acknowledge(ack, path, time.now())) {
+            progressAt = time.now();
+            path.acknowledgedAt = time.now();
+            for (OutgoingMessage.Part part : packet.parts()) {
+                if (part.isWanted() && part.message().acknowledge(part.index())) {
+                    end(part.message(), null);
+                }
+            }
+        }
+        wake();
+    }
+
+    void receiveRefusal(long id) {
+        open.stream()
+                .filter(message -> message.id() == id)
+                .findAny()
+                .ifPresent(message -> end(message, Failure.NO_ROOM_AT_PEER));
+    }
+
+    /** Gives a message up, and lets the peer free the parts that it has. */
+    void abandon(OutgoingMessage message) {
+        if (message.isOpen()) {
+            if (message.isPartlySent() && channels.channel(to).current != null) {
+                channels.send(to, Frames.about(Frames.CANCEL, message.id()), false);
+            }
+            end(message, Failure.TIMED_OUT);
+        }
+    }
+
+    void sendNow() {
+        if (!isEmpty()) {
+            send(channels.channel(to));
+        }
+    }
+
+    /** Does what is due, and returns when more will be. */
+    long run() {
+        if (time.now() >= dueAt) {
+            Channel path = channels.channel(to);
+            if (time.now() >= expiryAt) {
+                expire(path);
+            }
+            dueAt = isEmpty() ? Time.NEVER : Math.min(expiryAt, send(path));
+            if (isEmpty()) {
+                path.dropUnusedWindow();
+            }
+        }
+        return dueAt;
+    }
+
+    private void expire(Channel path) {
+        long patienceMillis = Math.max(Transport.GIVE_UP_MILLIS, 3L * path.roundTrip.timeoutMillis());
+        expiryAt = Time.NEVER;
+        for (OutgoingMessage message : List.copyOf(open)) {
+            long endsAt = Math.min(message.deadline(), Math.max(message.queuedAt, progressAt) + patienceMillis);
+            if (time.now() >= endsAt) {
+                abandon(message);
+            } else {
+                expiryAt = Math.min(expiryAt, Math.max(endsAt, time.now() + EXPIRY_GAP_MILLIS));
+            }
+        }
+    }
+
+    private long send(Channel path) {
+        long now = time.now();
+        Session current = channels.connect(to, path);
+        if (current == null) {
+            return channels.nextHelloAt(path);
+        }
+        if (!current.equals(session)) {
+            moveTo(current);
+        }
+        sent.removeLost(path, now);
+        if (now >= sent.timeoutAt(path.roundTrip)) {
+            sent.timedOut();
+            sent.repeatOldest();
+            if (sendPacket(current, path, true) <= SMALL_PROBE_BYTES) {
+                sent.repeatOldest();
+                sendPacket(current, path, true);
+            }
+        }
+        CongestionWindow window = path.window();
+        while (hasReady() && window.hasRoom(sent.bytes()) && now >= window.pacedUntil()) {
+            sendPacket(current, path, false);
+        }
+        long pacedAt = hasReady() && window.hasRoom(sent.bytes()) ? window.pacedUntil() : Time.NEVER;
+        long timerAt = Math.min(sent.lossAt(path.roundTrip), sent.timeoutAt(path.roundTrip));
+        return Math.min(Math.min(pacedAt, timerAt), channels.sendsTwice(to) ? channels.nextHelloAt(path) : Time.NEVER);
+    }
+
+    private void moveTo(Session current) {
+        sent.clear();
+        if (session != null && session.peer.instance() != current.peer.instance()) {
+            open.forEach(OutgoingMessage::startAgain);
+            ready.addAll(open);
+        }
+        session = current;
+    }
+
+    private boolean hasReady() {
+        while (!ready.isEmpty() && !ready.first().hasUnsent()) {
+            ready.pollFirst();
+        }
+        return !ready.isEmpty();
+    }
+
+    /** Fills a packet with the parts that come first, and returns its size. */
+    private int sendPacket(Session current, Channel path, boolean probe) {
+        ByteWriter frames = new ByteWriter();
+        List<OutgoingMessage.Part> parts = new ArrayList<>(1);
+        // An acknowledgement that is long delayed must not be what the window waits for.
+AckDelay delay = path.window().hasRoom(sent.bytes() + 2L * Channels.MAX_PACKET_BYTES) ? AckDelay.LONG : AckDelay.SHORT;
+        while (hasReady()) {
+            OutgoingMessage.Part part = ready.first().writeNext(frames, owner::nextId);
+            if (part == null) {
+                break;
+            }
+            parts.add(part);
+            delay = delay.min(part.message().ackDelayOfPart());
+        }
+        if (probe || (sent.bytes() == 0 && !path.window().hasRoom(frames.size()))) { delay = AckDelay.NONE; }
+if (delay != AckDelay.SHORT) { frames.u8(delay == AckDelay.NONE ? Frames.ACK_NOW : Frames.ACK_LATER).varint(0); }
+        long number = current.nextNumber();
+        int bytes = channels.transmit(current, frames.toByteArray());
+        path.expectReply(time.now());
+        path.window().sent(bytes, path.roundTrip, time.now());
+        sent.add(new SentPackets.Packet(number, time.now(), bytes, parts), delay);
+        return bytes;
+    }
+
+    private void end(OutgoingMessage message, @Nullable Failure failure) {
+        open.remove(message);
+        ready.remove(message);
+        longMessages -= message.isLong() ? 1 : 0;
+        owner.ended(message, failure);
+        wake();
+    }
+}
