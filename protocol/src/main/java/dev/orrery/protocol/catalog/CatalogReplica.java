@@ -1,6 +1,5 @@
 package dev.orrery.protocol.catalog;
 
-import dev.orrery.protocol.transport.Priority;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -12,6 +11,7 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Priority;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -27,9 +27,9 @@ public enum MessageType {
     LEAVE,
     LEAVE_ACK,
     DIRECT,
-ASK_CHECK,
-ASK_CANCEL,
-LAG;
+    ASK_CHECK,
+    ASK_CANCEL,
+    LAG;
 
     private static final List<MessageType> ALL = List.of(values());
 

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.host;
 
-import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.transport.Crypto;
 import dev.orrery.protocol.transport.Transport;
 import dev.orrery.protocol.trust.Signer;
@@ -39,8 +39,14 @@ public final class NodeContext {
         this.instance = random.nextLong();
         this.log = new NodeLog(scheduler, environment::log);
         this.dispatcher = new Dispatcher(environment, clock, log);
-        this.transport =
-                new Transport(new AgentId(config.name(), instance), mode(config.mesh()), scheduler, crypto, signer, config.memory(), dispatcher);
+        this.transport = new Transport(
+                new AgentId(config.name(), instance),
+                mode(config.mesh()),
+                scheduler,
+                crypto,
+                signer,
+                config.memory(),
+                dispatcher);
     }
 
     /** Hosts shake hands only if theirs is the same. */

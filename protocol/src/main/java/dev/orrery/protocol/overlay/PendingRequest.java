@@ -1,17 +1,17 @@
 package dev.orrery.protocol.overlay;
 
-import dev.orrery.protocol.transport.Transfer;
-import dev.orrery.protocol.host.MessageType;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.orrery.base.Time;
-import java.util.LinkedHashMap;
-import java.util.function.Consumer;
-import dev.orrery.protocol.transport.Address;
-import dev.orrery.protocol.host.NodeContext;
-import java.util.Map;
 import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Priority;
+import dev.orrery.protocol.transport.Transfer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request on its way over one {@link Hop}. If the hop fails over, the host that took the request is asked now and then whether it
@@ -39,7 +39,8 @@ final class PendingRequest {
     private @Nullable Reply refusal;
 
     /** @param retries the task that calls {@link #outcome} and {@link #sendIfDue} */
-    PendingRequest(NodeContext context, long id, Hop hop, byte[] message, long deadline, Task retries, Consumer<Reply> done) {
+    PendingRequest(
+            NodeContext context, long id, Hop hop, byte[] message, long deadline, Task retries, Consumer<Reply> done) {
         this.context = context;
         this.id = id;
         this.hop = hop;
@@ -128,7 +129,8 @@ final class PendingRequest {
     /** Another host of the same size would have no more room, so the request is not passed on. */
     private void failed(Address address, Transfer.Failure failure) {
         if (failure != Transfer.Failure.TIMED_OUT) {
-            refusal = ScatterGather.noRoom("a request", message.length, failure, context.self.name(), "the host at " + address);
+            refusal = ScatterGather.noRoom(
+                    "a request", message.length, failure, context.self.name(), "the host at " + address);
             retries.wake();
         } else if (!hop.failsOver()) {
             refusal = hop.lacking();
@@ -141,7 +143,8 @@ final class PendingRequest {
         Transfer transfer = taken ? null : asked.get(current());
         if (transfer != null
                 && transfer.isOpen()
-                && (context.transport.acknowledgedAt(current()) > askedAt || context.transport.receivingFrom(current()))) {
+                && (context.transport.acknowledgedAt(current()) > askedAt
+                        || context.transport.receivingFrom(current()))) {
             askedAt = context.now();
             silentSince = askedAt;
         }
@@ -151,7 +154,9 @@ final class PendingRequest {
         // The transport is already repeating the request to each host that has been asked.
         boolean allAsked = !taken && attempt >= candidates.size() - 1;
         long share = taken || allAsked ? 3 : 15;
-        return askedAt + context.config.failureTimeoutMillis() / share + 2L * context.transport.roundTripMillis(current());
+        return askedAt
+                + context.config.failureTimeoutMillis() / share
+                + 2L * context.transport.roundTripMillis(current());
     }
 
     /** How long the candidates may all ignore the request before they count as missing. */

@@ -1,9 +1,6 @@
 package dev.orrery.protocol.overlay;
 
-import dev.orrery.protocol.transport.Transfer;
 import dev.orrery.api.Coverage;
-import dev.orrery.protocol.transport.Priority;
-import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
@@ -13,7 +10,10 @@ import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Priority;
+import dev.orrery.protocol.transport.Transfer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -57,40 +57,42 @@ public final class ScatterGather {
 
     private record RequestId(AgentId asker, long id) {}
 
-/** A request that this host is answering, or has answered. */
-private final class Served {
-    final Peer asker;
-    final RequestId id;
-    final long replyBy;
-    @Nullable Transfer transfer;
+    /** A request that this host is answering, or has answered. */
+    private final class Served {
+        final Peer asker;
+        final RequestId id;
+        final long replyBy;
 
-    Served(Peer asker, RequestId id, long replyBy) {
-        this.asker = asker;
-        this.id = id;
-        this.replyBy = replyBy;
-    }
+        @Nullable
+        Transfer transfer;
 
-    void tell(Reply reply, byte[] note) {
-        if (!equals(served.get(id))) {
-            return;
+        Served(Peer asker, RequestId id, long replyBy) {
+            this.asker = asker;
+            this.id = id;
+            this.replyBy = replyBy;
         }
-        ByteWriter out = context.message(MessageType.TELL).varint(id.id).bool(true);
-        reply.write(out);
-        boolean isError = !reply.error().isEmpty();
-int bytes = out.raw(note).size();
-        transfer = context.transport
-                .deliver(asker.address(), out.toByteArray(), Priority.BULK)
-                .idempotent()
-                .deadline(replyBy)
-                .onFailed(failure -> {
-                    if (failure == Transfer.Failure.TIMED_OUT || isError) {
-                        served.remove(id);
-                    } else {
-                        tell(noRoom("a reply", bytes, failure, context.self.name(), asker.name()), new byte[0]);
-                    }
-                });
+
+        void tell(Reply reply, byte[] note) {
+            if (!equals(served.get(id))) {
+                return;
+            }
+            ByteWriter out = context.message(MessageType.TELL).varint(id.id).bool(true);
+            reply.write(out);
+            boolean isError = !reply.error().isEmpty();
+            int bytes = out.raw(note).size();
+            transfer = context.transport
+                    .deliver(asker.address(), out.toByteArray(), Priority.BULK)
+                    .idempotent()
+                    .deadline(replyBy)
+                    .onFailed(failure -> {
+                        if (failure == Transfer.Failure.TIMED_OUT || isError) {
+                            served.remove(id);
+                        } else {
+                            tell(noRoom("a reply", bytes, failure, context.self.name(), asker.name()), new byte[0]);
+                        }
+                    });
+        }
     }
-}
 
     private final NodeContext context;
     private final RequestHandlers handlers;
@@ -119,7 +121,10 @@ int bytes = out.raw(note).size();
         long id = nextId++;
         long left = Math.max(0, job.deadline - context.now());
         long margin = Math.min(left, hop.marginMillis(left));
-ByteWriter out = context.message(MessageType.ASK) .varint(id) .varint(left - margin).varint(margin)
+        ByteWriter out = context.message(MessageType.ASK)
+                .varint(id)
+                .varint(left - margin)
+                .varint(margin)
                 .bytes(hop.route());
         job.request.write(out);
         PendingRequest request = new PendingRequest(context, id, hop, out.toByteArray(), job.deadline, retries, done);
@@ -132,52 +137,55 @@ ByteWriter out = context.message(MessageType.ASK) .varint(id) .varint(left - mar
         retries.wake();
     }
 
-/** Takes any of the messages above. */
-public void receive(MessageType type, Peer from, ByteReader in) {
-    if (type == MessageType.TELL) {
-        receiveTell(from, in);
-        return;
-    }
-    RequestId id = new RequestId(AgentId.of(from), in.varint());
-    Served known = served.get(id);
-    if (known == null && type == MessageType.ASK) {
-        receiveAsk(from, id, in);
-    } else if (known == null && type == MessageType.ASK_CHECK) {
-        decline(from, id.id);
-    } else if (known != null && type == MessageType.ASK_CANCEL) {
-        served.remove(id);
-        if (known.transfer != null) {
-            known.transfer.cancel();
+    /** Takes any of the messages above. */
+    public void receive(MessageType type, Peer from, ByteReader in) {
+        if (type == MessageType.TELL) {
+            receiveTell(from, in);
+            return;
+        }
+        RequestId id = new RequestId(AgentId.of(from), in.varint());
+        Served known = served.get(id);
+        if (known == null && type == MessageType.ASK) {
+            receiveAsk(from, id, in);
+        } else if (known == null && type == MessageType.ASK_CHECK) {
+            decline(from, id.id);
+        } else if (known != null && type == MessageType.ASK_CANCEL) {
+            served.remove(id);
+            if (known.transfer != null) {
+                known.transfer.cancel();
+            }
         }
     }
-}
 
-static byte[] about(NodeContext context, MessageType type, long id) {
-    return context.message(type).varint(id).toByteArray();
-}
-
-static Reply noRoom(String what, int bytes, Transfer.Failure failure, String self, String peer) {
-    String host = failure == Transfer.Failure.NO_ROOM_HERE ? self : peer;
-    return new Reply(Coverage.NONE, new byte[0], host + " has no memory to spare for " + what + " of " + bytes + " bytes; ask for less");
-}
-
-private void receiveAsk(Peer from, RequestId id, ByteReader in) {
-    long deadline = context.now() + in.upTo((int) Overlay.ASK_MILLIS);
-    Served request = new Served(from, id, deadline + in.upTo((int) Overlay.ASK_MILLIS));
-    Part part = router.locate(from, new ByteReader(in.bytes()));
-    if (part == null || pending.size() >= MAX_PENDING) {
-        decline(from, id.id);
-        return;
+    static byte[] about(NodeContext context, MessageType type, long id) {
+        return context.message(type).varint(id).toByteArray();
     }
-    served.put(id, request);
-    try {
-        part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> request.tell(reply, part.note));
-    } catch (MalformedException e) {
-        served.remove(id);
-        decline(from, id.id);
-        throw e;
+
+    static Reply noRoom(String what, int bytes, Transfer.Failure failure, String self, String peer) {
+        String host = failure == Transfer.Failure.NO_ROOM_HERE ? self : peer;
+        return new Reply(
+                Coverage.NONE,
+                new byte[0],
+                host + " has no memory to spare for " + what + " of " + bytes + " bytes; ask for less");
     }
-}
+
+    private void receiveAsk(Peer from, RequestId id, ByteReader in) {
+        long deadline = context.now() + in.upTo((int) Overlay.ASK_MILLIS);
+        Served request = new Served(from, id, deadline + in.upTo((int) Overlay.ASK_MILLIS));
+        Part part = router.locate(from, new ByteReader(in.bytes()));
+        if (part == null || pending.size() >= MAX_PENDING) {
+            decline(from, id.id);
+            return;
+        }
+        served.put(id, request);
+        try {
+            part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> request.tell(reply, part.note));
+        } catch (MalformedException e) {
+            served.remove(id);
+            decline(from, id.id);
+            throw e;
+        }
+    }
 
     private void receiveTell(Peer from, ByteReader in) {
         long id = in.varint();
@@ -189,7 +197,9 @@ private void receiveAsk(Peer from, RequestId id, ByteReader in) {
         Hop hop = request.hop;
         if (hop.accepts(from) && (reply != null || !hop.failsOver())) {
             Reply outcome = reply == null ? hop.lacking() : hop.checked(reply, in);
-            pending.remove(id); request.withdrawExceptFrom(from.address()); request.done.accept(outcome);
+            pending.remove(id);
+            request.withdrawExceptFrom(from.address());
+            request.done.accept(outcome);
         } else {
             request.declinedBy(from.address());
             retries.wake();
@@ -201,7 +211,10 @@ private void receiveAsk(Peer from, RequestId id, ByteReader in) {
         for (Map.Entry<Long, PendingRequest> entry : new ArrayList<>(pending.entrySet())) {
             PendingRequest request = entry.getValue();
             Reply outcome = request.outcome();
-if (outcome != null) { pending.remove(entry.getKey()); request.withdrawExceptFrom(null); request.done.accept(outcome);
+            if (outcome != null) {
+                pending.remove(entry.getKey());
+                request.withdrawExceptFrom(null);
+                request.done.accept(outcome);
             } else {
                 dueAt = Math.min(dueAt, request.sendIfDue());
             }
@@ -209,11 +222,10 @@ if (outcome != null) { pending.remove(entry.getKey()); request.withdrawExceptFro
         return dueAt;
     }
 
-
-
     private void decline(Peer to, long id) {
         context.transport.deliver(
                 to.address(),
-                context.message(MessageType.TELL).varint(id).bool(false).toByteArray(), Priority.BULK);
+                context.message(MessageType.TELL).varint(id).bool(false).toByteArray(),
+                Priority.BULK);
     }
 }

@@ -1,6 +1,5 @@
 package dev.orrery.protocol.services;
 
-import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
@@ -10,6 +9,7 @@ import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
+import dev.orrery.protocol.transport.Priority;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -127,7 +127,9 @@ public final class Messenger {
                 ? context.scheduler.after(PATIENCE_MILLIS, () -> routeCopy(route, to, topic, payload))
                 : context.scheduler.after(0, () -> sendRouted(to, topic, payload, invite, unused -> {}));
         if (address != null) {
-            context.transport.deliver(address, direct(to, topic, payload), Priority.BULK).onReceived(fresh ? detour::cancel : () -> {});
+            context.transport
+                    .deliver(address, direct(to, topic, payload), Priority.BULK)
+                    .onReceived(fresh ? detour::cancel : () -> {});
         }
     }
 

@@ -18,7 +18,7 @@ final class Channel {
         final long startedAt;
         final List<byte[]> waiting = new ArrayList<>(2);
         final List<Long> copiesSentAt = new ArrayList<>(1);
-long sentAt = Time.LONG_AGO;
+        long sentAt = Time.LONG_AGO;
 
         Dial(int slot, ClusterKey key, Crypto.Initiation initiation, long startedAt) {
             this.key = key;
@@ -59,7 +59,9 @@ long sentAt = Time.LONG_AGO;
 
     private record TimedRequest(Session session, long number, long sentAt) {
         boolean matches(Session by, int echo) {
-            return session.equals(by) && (number & Frames.ECHO_MASK) == echo && by.nextNumber() - number <= Frames.ECHO_MASK;
+            return session.equals(by)
+                    && (number & Frames.ECHO_MASK) == echo
+                    && by.nextNumber() - number <= Frames.ECHO_MASK;
         }
     }
 

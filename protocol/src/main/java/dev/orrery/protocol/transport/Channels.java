@@ -17,7 +17,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,16 +64,16 @@ final class Channels {
 
     private static final Channel UNKNOWN = new Channel();
 
-/** Takes what the sessions bring. */
-interface Receiver {
-    /** May throw {@link MalformedException}. */
-    void receive(Session session, long number, byte[] frames);
+    /** Takes what the sessions bring. */
+    interface Receiver {
+        /** May throw {@link MalformedException}. */
+        void receive(Session session, long number, byte[] frames);
 
-    /** An address has a new session to send in. */
-    default void connected(Address address) {}
-}
+        /** An address has a new session to send in. */
+        default void connected(Address address) {}
+    }
 
-private final HandshakePayloads payloads;
+    private final HandshakePayloads payloads;
     private final Time time;
     private final Crypto crypto;
     private final Transport.Listener listener;
@@ -92,12 +91,7 @@ private final HandshakePayloads payloads;
     private byte @Nullable [] question;
     private List<ClusterKey> ring;
 
-    Channels(
-            HandshakePayloads payloads,
-            Time time,
-            Crypto crypto,
-            Transport.Listener listener,
-            Receiver receiver) {
+    Channels(HandshakePayloads payloads, Time time, Crypto crypto, Transport.Listener listener, Receiver receiver) {
         this.payloads = payloads;
         this.ring = crypto.givenKeys();
         this.time = time;
@@ -130,60 +124,61 @@ private final HandshakePayloads payloads;
         }
     }
 
-/** Sends one packet's frames now, or when the handshake is done. */
-void send(Address to, byte[] frames, boolean expectReply) {
-    if (ring.isEmpty()) {
-        return;
-    }
-    Channel channel = channel(to);
-    Session session = channel.current;
-    if (session != null) {
+    /** Sends one packet's frames now, or when the handshake is done. */
+    void send(Address to, byte[] frames, boolean expectReply) {
+        if (ring.isEmpty()) {
+            return;
+        }
+        Channel channel = channel(to);
+        Session session = channel.current;
+        if (session != null) {
+            if (expectReply) {
+                channel.expectEcho(session, time.now());
+            }
+            transmit(session, frames);
+        }
+        if (session == null || needsHandshake(channel, session)) {
+            List<byte[]> waiting = dial(to, channel).waiting;
+            if (waiting.size() == MAX_WAITING_PACKETS) {
+                waiting.remove(0);
+            }
+            waiting.add(frames);
+        }
         if (expectReply) {
-            channel.expectEcho(session, time.now());
+            channel.expectReply(time.now());
         }
-        transmit(session, frames);
     }
-    if (session == null || needsHandshake(channel, session)) {
-        List<byte[]> waiting = dial(to, channel).waiting;
-        if (waiting.size() == MAX_WAITING_PACKETS) {
-            waiting.remove(0);
+
+    /** The session to send in, if there is one. It dials if there is none, or that one seems dead. */
+    @Nullable
+    Session connect(Address to, Channel channel) {
+        if (!ring.isEmpty() && (channel.current == null || needsHandshake(channel, channel.current))) {
+            dial(to, channel);
         }
-        waiting.add(frames);
+        return channel.current;
     }
-    if (expectReply) {
-        channel.expectReply(time.now());
+
+    /** When {@link #connect} would send the next hello. They come further apart the longer the peer is silent. */
+    long nextHelloAt(Channel channel) {
+        Dial dial = channel.dial;
+        if (dial == null || ring.isEmpty()) {
+            return time.now() + HELLO_RETRY_MILLIS;
+        }
+        long backOffMillis = (dial.sentAt - dial.startedAt) / 8;
+        return dial.sentAt + Math.max(HELLO_RETRY_MILLIS, backOffMillis);
     }
-}
 
-/** The session to send in, if there is one. It dials if there is none, or that one seems dead. */
-@Nullable Session connect(Address to, Channel channel) {
-    if (!ring.isEmpty() && (channel.current == null || needsHandshake(channel, channel.current))) {
-        dial(to, channel);
+    /** Returns the packet's size. */
+    int transmit(Session session, byte[] frames) {
+        byte[] packet = session.seal(DATA, frames, time.now());
+        listener.transmit(session.peer.address(), packet);
+        return packet.length;
     }
-    return channel.current;
-}
 
-/** When {@link #connect} would send the next hello. They come further apart the longer the peer is silent. */
-long nextHelloAt(Channel channel) {
-    Dial dial = channel.dial;
-    if (dial == null || ring.isEmpty()) {
-        return time.now() + HELLO_RETRY_MILLIS;
+    /** For reading only. It makes no channel for an address that has none. */
+    Channel peek(Address address) {
+        return channels.getOrDefault(address, UNKNOWN);
     }
-    long backOffMillis = (dial.sentAt - dial.startedAt) / 8;
-    return dial.sentAt + Math.max(HELLO_RETRY_MILLIS, backOffMillis);
-}
-
-/** Returns the packet's size. */
-int transmit(Session session, byte[] frames) {
-    byte[] packet = session.seal(DATA, frames, time.now());
-    listener.transmit(session.peer.address(), packet);
-    return packet.length;
-}
-
-/** For reading only. It makes no channel for an address that has none. */
-Channel peek(Address address) {
-    return channels.getOrDefault(address, UNKNOWN);
-}
 
     /** Whether a packet sent now would go twice: in the current session, and again after the new handshake. */
     boolean sendsTwice(Address to) {
@@ -205,8 +200,6 @@ Channel peek(Address address) {
         return sessions.peers();
     }
 
-    
-
     /** Drops the keys for an address if they were agreed with some other run of an agent than this one. */
     void expect(Address address, long peerInstance) {
         Channel channel = channels.get(address);
@@ -214,10 +207,6 @@ Channel peek(Address address) {
             makeCurrent(channel, null);
         }
     }
-
-
-
-
 
     int size() {
         return channels.size();
@@ -245,7 +234,7 @@ Channel peek(Address address) {
     private void receiveData(Address from, ByteReader in, byte[] packet) {
         Session session = sessions.at(in.upTo(SessionTable.MAX_SLOT));
         long number = in.varint();
-byte[] plain = session == null ? null : session.open(number, packet, in.position(), time.now());
+        byte[] plain = session == null ? null : session.open(number, packet, in.position(), time.now());
         if (session == null || plain == null || (!session.confirmed && isForbidden(session))) {
             return;
         }
@@ -253,7 +242,7 @@ byte[] plain = session == null ? null : session.open(number, packet, in.position
             session.confirm(from);
             helloCache.confirmed(session.helloHash);
             makeCurrent(channel(from), session);
-receiver.connected(from);
+            receiver.connected(from);
         }
         channel(session.peer.address()).awaitingSince = Time.NEVER;
         receiver.receive(session, number, plain);
@@ -261,11 +250,13 @@ receiver.connected(from);
 
     private void receiveHello(Address from, ByteReader in, byte[] packet) {
         int copy = in.u8();
-byte[] hello = in.rest();
-long hash = Hashes.of(hello);
+        byte[] hello = in.rest();
+        long hash = Hashes.of(hello);
         if (helloCache.contains(hash)) {
             byte[] reply = helloCache.repeat(hash, from);
-            if (reply != null) { listener.transmit(from, marked(reply, copy)); }
+            if (reply != null) {
+                listener.transmit(from, marked(reply, copy));
+            }
             return;
         }
         if (handshakes.solventAt(time.now()) > time.now()) {
@@ -278,12 +269,15 @@ long hash = Hashes.of(hello);
             handshakes.spend(payloads.cost(), time.now());
             helloCache.add(hash, from);
             byte[] reply = answer(from, authentic, hello, hash);
-            helloCache.answered(hash, reply); listener.transmit(from, marked(reply, copy)); } }
+            helloCache.answered(hash, reply);
+            listener.transmit(from, marked(reply, copy));
+        }
+    }
 
-/** A welcome says which copy of the hello it answers, or else the first round trip could not be measured. */
-private static byte[] marked(byte[] reply, int copy) {
-    return reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
-}
+    /** A welcome says which copy of the hello it answers, or else the first round trip could not be measured. */
+    private static byte[] marked(byte[] reply, int copy) {
+        return reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
+    }
 
     private byte[] answer(Address from, Crypto.AuthenticHello authentic, byte[] hello, long helloHash) {
         Verdict verdict = payloads.read(authentic.peerPayload());
@@ -346,11 +340,13 @@ private static byte[] marked(byte[] reply, int copy) {
         Dial dial = channel.dial;
         byte[] tag = in.raw(ClusterKey.TAG_BYTES);
         byte[] welcome = in.raw(Math.max(0, in.remaining() - 1));
-int copy = in.u8();
+        int copy = in.u8();
         if (MessageDigest.isEqual(tag, dial.key.tag(dial.initiation.hello(), welcome))) {
             try {
-if (copy < dial.copiesSentAt.size()) { channel.measured(dial.copiesSentAt.get(copy), time.now()); }
-finish(address, channel, dial, welcome);
+                if (copy < dial.copiesSentAt.size()) {
+                    channel.measured(dial.copiesSentAt.get(copy), time.now());
+                }
+                finish(address, channel, dial, welcome);
             } finally {
                 cancelDial(channel);
             }
@@ -389,10 +385,10 @@ finish(address, channel, dial, welcome);
         dialled.remove(dial.slot);
         channel.dial = null;
         channel.awaitingSince = Time.NEVER;
-        
+
         makeCurrent(channel, session);
         dial.waiting.forEach(frames -> transmit(session, frames));
-receiver.connected(address);
+        receiver.connected(address);
     }
 
     /** The reply is far smaller than the hello, so it amplifies nothing. */
@@ -431,10 +427,11 @@ receiver.connected(address);
             channel.dial = dial;
             dialled.put(slot, to);
         }
-        if (time.now() >= nextHelloAt(channel)) { dial.sentAt = time.now();
-ByteWriter hello = new ByteWriter().u8(HELLO).u8(dial.copiesSentAt.size());
-dial.copiesSentAt.add(time.now());
-listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
+        if (time.now() >= nextHelloAt(channel)) {
+            dial.sentAt = time.now();
+            ByteWriter hello = new ByteWriter().u8(HELLO).u8(dial.copiesSentAt.size());
+            dial.copiesSentAt.add(time.now());
+            listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
         }
         return dial;
     }
@@ -470,7 +467,11 @@ listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
 
     /** A young session is kept even if it gets no answer, or an overloaded peer would get handshake after handshake. */
     private boolean needsHandshake(Channel channel, Session session) {
-        long patienceMillis = REDIAL_MILLIS + 2L * Math.min(channel.roundTrip.smoothedMillis(), channel.roundTrip.minMillis() + MAX_QUEUEING_MILLIS);
+        long patienceMillis = REDIAL_MILLIS
+                + 2L
+                        * Math.min(
+                                channel.roundTrip.smoothedMillis(),
+                                channel.roundTrip.minMillis() + MAX_QUEUEING_MILLIS);
         boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
         return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.Time;
+
 /**
  * How much may be on its way to one peer, and how fast it may leave.
  *
@@ -33,6 +34,14 @@ final class CongestionWindow {
 
     boolean hasRoom(long bytesInFlight) {
         return bytesInFlight + PACKET_BYTES / 2 < bytes;
+    }
+
+    /** For the next packet. A delayed acknowledgement must not be what a small window waits for. */
+    AckDelay longestAckDelay(long bytesInFlight) {
+        if (hasRoom(bytesInFlight + 2L * PACKET_BYTES)) {
+            return AckDelay.LONG;
+        }
+        return bytes < 4 * PACKET_BYTES && !hasRoom(bytesInFlight + PACKET_BYTES) ? AckDelay.NONE : AckDelay.SHORT;
     }
 
     /** The earliest time for the next packet. */

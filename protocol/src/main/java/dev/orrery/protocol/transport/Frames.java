@@ -1,6 +1,7 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteWriter;
+
 /**
  * What an encrypted packet holds: frames, each beginning with a byte for its type. A host skips types that it does not know, and
  * fields that follow those it knows, so later versions can add both.
@@ -35,7 +36,9 @@ final class Frames {
     static final int PART = 0x11;
     static final int ACK_NOW = 0x12;
     static final int ACK_LATER = 0x13;
-static final int ACK = 0x14; static final int CANCEL = 0x15; static final int REFUSE = 0x16;
+    static final int ACK = 0x14;
+    static final int CANCEL = 0x15;
+    static final int REFUSE = 0x16;
 
     static final int ECHO = 0x80;
     static final int ECHO_MASK = 0x7F;
@@ -56,6 +59,9 @@ static final int ACK = 0x14; static final int CANCEL = 0x15; static final int RE
 
     /** A frame that holds only a message's id. */
     static byte[] about(int type, long id) {
-        return new ByteWriter().u8(type).bytes(new ByteWriter().varint(id).toByteArray()).toByteArray();
+        return new ByteWriter()
+                .u8(type)
+                .bytes(new ByteWriter().varint(id).toByteArray())
+                .toByteArray();
     }
 }

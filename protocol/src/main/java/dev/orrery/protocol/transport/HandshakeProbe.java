@@ -1,11 +1,11 @@
 package dev.orrery.protocol.transport;
 
-import java.util.Arrays;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -41,8 +41,10 @@ public final class HandshakeProbe {
     /** Whether the packet is a hello from a holder of one of the given keys. It costs no curve arithmetic. */
     public static boolean isHello(byte[] packet, Crypto crypto) {
         try {
-            return packet.length > 2 && packet[0] == Channels.HELLO
-                    && crypto.respond(Arrays.copyOfRange(packet, 2, packet.length), crypto.givenKeys()) instanceof Crypto.AuthenticHello;
+            return packet.length > 2
+                    && packet[0] == Channels.HELLO
+                    && crypto.respond(Arrays.copyOfRange(packet, 2, packet.length), crypto.givenKeys())
+                            instanceof Crypto.AuthenticHello;
         } catch (MalformedException garbage) {
             return false;
         }

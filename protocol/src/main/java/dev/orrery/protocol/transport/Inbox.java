@@ -1,15 +1,15 @@
 package dev.orrery.protocol.transport;
 
-import dev.orrery.base.MemoryBudget;
-import java.util.List;
-import dev.orrery.base.ExpiringMap;
-import java.util.Map;
-import java.util.LinkedHashMap;
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.transport.DeliveredMessages.Id;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Puts the parts of messages together, and lets no message through twice. */
 final class Inbox {

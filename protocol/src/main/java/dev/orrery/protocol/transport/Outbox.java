@@ -1,15 +1,15 @@
 package dev.orrery.protocol.transport;
 
-import java.util.TreeSet;
-import java.util.Set;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+import dev.orrery.protocol.transport.Transfer.Failure;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import dev.orrery.base.ByteWriter;
-import java.util.ArrayList;
 import java.util.NavigableSet;
-import dev.orrery.base.Time;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
-import dev.orrery.protocol.transport.Transfer.Failure;
 
 /** The messages that wait for one peer. It sends their parts as the congestion window allows, and again if they are lost. */
 final class Outbox {
@@ -190,8 +190,8 @@ final class Outbox {
     private int sendPacket(Session current, Channel path, boolean probe) {
         ByteWriter frames = new ByteWriter();
         List<OutgoingMessage.Part> parts = new ArrayList<>(1);
-        // An acknowledgement that is long delayed must not be what the window waits for.
-AckDelay delay = path.window().hasRoom(sent.bytes() + 2L * Channels.MAX_PACKET_BYTES) ? AckDelay.LONG : AckDelay.SHORT;
+
+        AckDelay delay = path.window().longestAckDelay(sent.bytes());
         while (hasReady()) {
             OutgoingMessage.Part part = ready.first().writeNext(frames, owner::nextId);
             if (part == null) {
@@ -200,8 +200,13 @@ AckDelay delay = path.window().hasRoom(sent.bytes() + 2L * Channels.MAX_PACKET_B
             parts.add(part);
             delay = delay.min(part.message().ackDelayOfPart());
         }
-        if (probe || (sent.bytes() == 0 && !path.window().hasRoom(frames.size()))) { delay = AckDelay.NONE; }
-if (delay != AckDelay.SHORT) { frames.u8(delay == AckDelay.NONE ? Frames.ACK_NOW : Frames.ACK_LATER).varint(0); }
+        if (probe) {
+            delay = AckDelay.NONE;
+        }
+        if (delay != AckDelay.SHORT) {
+            frames.u8(delay == AckDelay.NONE ? Frames.ACK_NOW : Frames.ACK_LATER)
+                    .varint(0);
+        }
         long number = current.nextNumber();
         int bytes = channels.transmit(current, frames.toByteArray());
         path.expectReply(time.now());

@@ -1,16 +1,16 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.MemoryBudget;
-import java.util.Queue;
-import java.util.ArrayDeque;
-import java.util.Map;
-import java.util.LinkedHashMap;
-import java.util.Iterator;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import org.jspecify.annotations.Nullable;
 import dev.orrery.protocol.transport.Transfer.Failure;
+import java.util.ArrayDeque;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /** An {@link Outbox} for each peer that has messages waiting, and the memory that those take. */
 final class Outboxes {

@@ -1,11 +1,11 @@
 package dev.orrery.protocol.transport;
 
-import java.util.Comparator;
-import java.util.function.LongSupplier;
-import java.util.function.Consumer;
 import dev.orrery.base.ByteWriter;
-import org.jspecify.annotations.Nullable;
 import java.util.BitSet;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A message in an {@link Outbox}: its parts, which of them are still to be sent, and which the peer has. */
 final class OutgoingMessage implements Transfer {
@@ -90,8 +90,11 @@ final class OutgoingMessage implements Transfer {
         return this;
     }
 
-@Override
-public Transfer ackDelay(AckDelay longest) { ackDelay = longest; return this; }
+    @Override
+    public Transfer ackDelay(AckDelay longest) {
+        ackDelay = longest;
+        return this;
+    }
 
     @Override
     public Transfer sendNow() {
@@ -132,10 +135,12 @@ public Transfer ackDelay(AckDelay longest) { ackDelay = longest; return this; }
     }
 
     /** For the part that was written last. */
-AckDelay ackDelayOfPart() {
-    if (!isLong()) { return ackDelay; }
-    return hasUnsent() ? AckDelay.SHORT : AckDelay.NONE;
-}
+    AckDelay ackDelayOfPart() {
+        if (!isLong()) {
+            return ackDelay;
+        }
+        return hasUnsent() ? AckDelay.SHORT : AckDelay.NONE;
+    }
 
     /**
      * Adds the next part to a packet; null if it does not fit.
@@ -154,7 +159,11 @@ AckDelay ackDelayOfPart() {
             packet.u8(Frames.WHOLE).bytes(bytes);
         } else {
             id = id == NO_ID ? ids.getAsLong() : id;
-            byte[] header = new ByteWriter(Frames.PART_HEADER_BYTES).varint(id).varint(bytes.length).varint(index).toByteArray();
+            byte[] header = new ByteWriter(Frames.PART_HEADER_BYTES)
+                    .varint(id)
+                    .varint(bytes.length)
+                    .varint(index)
+                    .toByteArray();
             packet.u8(Frames.PART).varint(header.length + length).raw(header).raw(bytes, offset, length);
         }
         unsent.clear(index);

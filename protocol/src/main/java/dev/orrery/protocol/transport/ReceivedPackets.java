@@ -1,7 +1,8 @@
 package dev.orrery.protocol.transport;
 
-import dev.orrery.base.Time;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.Time;
+
 /** Which of a session's packets have come. That serves both to reject replays and to acknowledge. */
 final class ReceivedPackets {
     /** An acknowledgement covers 64 packets, so at this rate three in a row can be lost. */
@@ -52,11 +53,11 @@ final class ReceivedPackets {
     }
 
     /** For the packet that was added last. One that shows a loss is acknowledged at once. */
-void wantAcknowledgement(AckDelay delay, long now) {
-    boolean second = delay == AckDelay.SHORT && acknowledgeAt <= now + delay.millis;
-    unacknowledged++;
-    acknowledgeAt = Math.min(acknowledgeAt, inOrder && !second ? now + delay.millis : now);
-}
+    void wantAcknowledgement(AckDelay delay, long now) {
+        boolean second = delay == AckDelay.SHORT && acknowledgeAt <= now + delay.millis;
+        unacknowledged++;
+        acknowledgeAt = Math.min(acknowledgeAt, inOrder && !second ? now + delay.millis : now);
+    }
 
     long acknowledgeAt() {
         return acknowledgeAt;
@@ -79,7 +80,8 @@ void wantAcknowledgement(AckDelay delay, long now) {
             out.u8(Frames.ECHO | (int) (newest & Frames.ECHO_MASK));
         }
         if (unacknowledged > 0) {
-            ByteWriter ack = new ByteWriter().varint(newest).varint(now - newestAt).varint(~seen | refused);
+            ByteWriter ack =
+                    new ByteWriter().varint(newest).varint(now - newestAt).varint(~seen | refused);
             out.u8(Frames.ACK).bytes(ack.toByteArray());
         }
         if (out.size() + frames.length > Channels.MAX_PLAIN_BYTES) {

@@ -1,9 +1,9 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.Time;
+
 /** The round trip to one peer, estimated as in RFC 9002, section 5, and how much of it is queueing, as in RFC 6817. */
 final class RoundTrip {
-    
 
     private static final int INITIAL_MILLIS = 100;
     private static final int MAX_SAMPLE_MILLIS = 10_000;
@@ -64,7 +64,9 @@ final class RoundTrip {
 
     /** How long after it was sent a packet counts as lost, once a later one has been acknowledged. */
     long lossDelayMillis() {
-        return Math.max(GRANULARITY_MILLIS, 1 + Math.max(recentSample(0), smoothedMillis()) * 9L / 8);
+        long steady = 1 + Math.max(recentSample(0), smoothedMillis()) * 9L / 8;
+        // Where delays vary, packets overtake each other by as much.
+        return Math.max(steady, Math.round(smoothedMillis + Math.max(GRANULARITY_MILLIS, 2 * deviationMillis)));
     }
 
     /** How long an acknowledgement can take, if the peer does not hold it back. */

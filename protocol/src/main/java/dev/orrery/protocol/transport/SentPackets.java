@@ -1,12 +1,13 @@
 package dev.orrery.protocol.transport;
 
-import java.util.List;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.ArrayList;
-import java.util.Iterator;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.Time;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+
 /** The packets on their way to one peer that it has yet to acknowledge. It finds which were lost, as in RFC 9002, section 6. */
 final class SentPackets {
     private static final int REORDERING_PACKETS = 3;
@@ -111,9 +112,7 @@ final class SentPackets {
     long timeoutAt(RoundTrip roundTrip) {
         long millis = roundTrip.timeoutMillis();
         long backedOff = Math.min(millis << Math.min(timeouts, Short.SIZE), Math.max(millis, MAX_BACK_OFF_MILLIS));
-        return inFlight.isEmpty()
-                ? Time.NEVER
-                : lastSentAt + backedOff + lastAckDelay.millis;
+        return inFlight.isEmpty() ? Time.NEVER : lastSentAt + backedOff + lastAckDelay.millis;
     }
 
     void timedOut() {

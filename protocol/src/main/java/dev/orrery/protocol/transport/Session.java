@@ -63,7 +63,8 @@ final class Session {
 
     byte[] seal(int firstByte, byte[] frames, long now) {
         byte[] plain = received.addOwedFrames(frames, now);
-        byte[] header = new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
+        byte[] header =
+                new ByteWriter().u8(firstByte).varint(remoteSlot).varint(sent).toByteArray();
         byte[] packet = Arrays.copyOf(header, header.length + plain.length + Crypto.TAG_BYTES);
         keys.seal(sent++, plain, packet, header.length);
         return packet;

@@ -1,6 +1,7 @@
 package dev.orrery.protocol.transport;
 
 import java.util.function.Consumer;
+
 /**
  * A message that {@link Transport#deliver} has queued. It first goes out at the end of the turn, so its options can still be
  * set. Exactly one of its listeners is called, unless it is cancelled, and never before {@code deliver} has returned.

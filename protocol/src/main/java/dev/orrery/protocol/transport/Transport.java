@@ -1,20 +1,20 @@
 package dev.orrery.protocol.transport;
 
-import dev.orrery.base.MemoryBudget;
-import java.util.Set;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.stream.Collectors;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.trust.Signer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,7 +63,6 @@ public final class Transport {
      */
     public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
 
-
     private final Time time;
     private final Listener listener;
     private final Channels channels;
@@ -75,14 +74,30 @@ public final class Transport {
     private final Set<Session> owing = new LinkedHashSet<>(2);
 
     /** @param mode hosts shake hands only if theirs is the same */
-    public Transport(AgentId self, int mode, Scheduler scheduler, Crypto crypto, Signer signer, MemoryBudget memory, Listener listener) {
+    public Transport(
+            AgentId self,
+            int mode,
+            Scheduler scheduler,
+            Crypto crypto,
+            Signer signer,
+            MemoryBudget memory,
+            Listener listener) {
         this.time = scheduler.time();
         this.listener = listener;
         this.task = scheduler.task(TurnStep.TRANSMIT, this::transmit);
-        this.channels = new Channels(new HandshakePayloads(self.name(), self.instance(), mode, signer), time, crypto, listener, new Arrivals());
+        this.channels = new Channels(
+                new HandshakePayloads(self.name(), self.instance(), mode, signer),
+                time,
+                crypto,
+                listener,
+                new Arrivals());
         this.outboxes = new Outboxes(channels, time, memory, task);
-        this.inbox = new Inbox(time, memory, task, new DeliveredMessages(
-                time, () -> channels.peers().map(AgentId::of).collect(Collectors.toSet())));
+        this.inbox = new Inbox(
+                time,
+                memory,
+                task,
+                new DeliveredMessages(
+                        time, () -> channels.peers().map(AgentId::of).collect(Collectors.toSet())));
     }
 
     /**
@@ -228,7 +243,7 @@ public final class Transport {
                 } else if (type >= Frames.FIRST_WITH_LENGTH) {
                     receiveFrame(session, number, type, new ByteReader(in.bytes()), messages);
                     delay = type == Frames.ACK_NOW ? AckDelay.NONE : type == Frames.ACK_LATER ? AckDelay.LONG : delay;
-wantsAck |= type <= Frames.ACK_LATER;
+                    wantsAck |= type <= Frames.ACK_LATER;
                 } else {
                     receiveDatagram(session, number, type, in, messages);
                     break;

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.transport;
 
-import dev.orrery.base.MemoryBudget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
@@ -33,7 +33,7 @@ class StrayPacketsTest {
         final Address address;
         final Crypto crypto;
         final MemoryBudget memory = new MemoryBudget(100 << 20);
-final Transport transport;
+        final Transport transport;
         final List<byte[]> sent = new ArrayList<>();
         final List<Peer> heard = new ArrayList<>();
         int agreements;
@@ -43,8 +43,14 @@ final Transport transport;
             time.advanceTo(0);
             address = at(port);
             crypto = new NoiseCrypto(List.of(ring), "c", random);
-            transport =
-                    new Transport(new AgentId("/h" + port, random.nextLong()), Transport.ZONES, scheduler, this, Signer.NONE, memory, this);
+            transport = new Transport(
+                    new AgentId("/h" + port, random.nextLong()),
+                    Transport.ZONES,
+                    scheduler,
+                    this,
+                    Signer.NONE,
+                    memory,
+                    this);
         }
 
         List<byte[]> takeSent() {
@@ -268,7 +274,10 @@ final Transport transport;
 
     @Test
     void aMessageThatFindsTheQueueFullIsReported() {
-        IntStream.range(0, 16_385).forEach(i -> a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow());
+        IntStream.range(0, 16_385)
+                .forEach(i -> a.transport
+                        .deliver(b.address, new byte[1], Priority.BULK)
+                        .sendNow());
 
         assertThat(a.overflows).isEqualTo(1);
     }
@@ -284,7 +293,7 @@ final Transport transport;
         while (!one.sent.isEmpty() || !other.sent.isEmpty()) {
             one.takeSent().forEach(packet -> other.receive(one.address, packet));
             other.takeSent().forEach(packet -> one.receive(other.address, packet));
-scheduler.runTurn();
+            scheduler.runTurn();
         }
     }
 

@@ -1,9 +1,9 @@
 package dev.orrery.protocol.transport;
 
-import dev.orrery.base.MemoryBudget;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
@@ -34,7 +34,7 @@ class TransportTest {
     private final class End implements Transport.Listener {
         final Address address;
         final MemoryBudget memory = new MemoryBudget(100 << 20);
-final Transport transport;
+        final Transport transport;
         final List<byte[]> received = new ArrayList<>();
         final List<Refusal> refusals = new ArrayList<>();
         final List<Address> dropped = new ArrayList<>();
@@ -44,7 +44,13 @@ final Transport transport;
             address = Address.ipv4(0x7F000001, port);
             Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
             transport = new Transport(
-                    new AgentId("/h" + port, random.nextLong()), Transport.ZONES, scheduler, crypto, Signer.NONE, memory, this);
+                    new AgentId("/h" + port, random.nextLong()),
+                    Transport.ZONES,
+                    scheduler,
+                    crypto,
+                    Signer.NONE,
+                    memory,
+                    this);
             ends.put(address, this);
         }
 
@@ -126,7 +132,9 @@ final Transport transport;
     @Test
     void aPeerThatRestartedIsReachedAgain() {
         End a = new End(1, "c", KEY);
-        a.transport.deliver(new End(2, "c", KEY).address, new byte[1], Priority.BULK).sendNow();
+        a.transport
+                .deliver(new End(2, "c", KEY).address, new byte[1], Priority.BULK)
+                .sendNow();
         run(2_000);
         End reborn = new End(2, "c", KEY);
         a.transport.deliver(reborn.address, new byte[2], Priority.BULK).sendNow();
@@ -146,7 +154,10 @@ final Transport transport;
         run(1);
         End reborn = new End(1, "c", KEY);
         List<String> receipts = new ArrayList<>();
-        reborn.transport.deliver(b.address, new byte[2], Priority.BULK).sendNow().onReceived(() -> receipts.add("after " + b.received.size()));
+        reborn.transport
+                .deliver(b.address, new byte[2], Priority.BULK)
+                .sendNow()
+                .onReceived(() -> receipts.add("after " + b.received.size()));
         inFlight.removeIf(packet -> packet.from.equals(reborn.address));
         run(2_000);
         assertThat(receipts).containsExactly("after 3");
@@ -171,7 +182,9 @@ final Transport transport;
     void aMessagePastTheLimitIsDroppedAndReported() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
-        a.transport.deliver(b.address, new byte[Transport.MAX_MESSAGE_BYTES + 1], Priority.BULK).sendNow();
+        a.transport
+                .deliver(b.address, new byte[Transport.MAX_MESSAGE_BYTES + 1], Priority.BULK)
+                .sendNow();
         run(10);
         assertThat(a.dropped).containsExactly(b.address);
         assertThat(everSent).isEmpty();

@@ -47,7 +47,10 @@ record Beacon(
             out.real(cost);
         }
         out.fixed32(clock << 16 | clockEcho);
-        out.varint(checksums.updates).fixed32(checksums.linkState).fixed32(checksums.tables).varint(checksums.lagMillis);
+        out.varint(checksums.updates)
+                .fixed32(checksums.linkState)
+                .fixed32(checksums.tables)
+                .varint(checksums.lagMillis);
         export.write(out.varint(baseHeld));
     }
 

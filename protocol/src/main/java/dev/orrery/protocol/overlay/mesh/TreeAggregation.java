@@ -85,22 +85,25 @@ final class TreeAggregation {
             for (Tree.Branch child : complete.tree.children()) {
                 heardAt = Math.min(heardAt, child.link().adjacency.heardAt());
             }
-            currentAsOf = Math.min(Math.max(currentAsOf, heardAt), lagSince(complete.tree, null)); } return currentAsOf; }
-
-/** Since when news has been stuck that this host would pass on over a link. */
-long lagSinceToward(Link link) {
-    Tree tree = epochs.tree();
-    return tree != null && tree.has(link) ? lagSince(tree, link) : Time.NEVER;
-}
-
-private long lagSince(Tree tree, @Nullable Link except) {
-    long since = Time.NEVER;
-    for (Link link : neighborhood.links()) {
-        long lagSince = updates.lagSince(link);
-        since = lagSince < since && !link.equals(except) && tree.has(link) ? lagSince : since;
+            currentAsOf = Math.min(Math.max(currentAsOf, heardAt), lagSince(complete.tree, null));
+        }
+        return currentAsOf;
     }
-    return since;
-}
+
+    /** Since when news has been stuck that this host would pass on over a link. */
+    long lagSinceToward(Link link) {
+        Tree tree = epochs.tree();
+        return tree != null && tree.has(link) ? lagSince(tree, link) : Time.NEVER;
+    }
+
+    private long lagSince(Tree tree, @Nullable Link except) {
+        long since = Time.NEVER;
+        for (Link link : neighborhood.links()) {
+            long lagSince = updates.lagSince(link);
+            since = lagSince < since && !link.equals(except) && tree.has(link) ? lagSince : since;
+        }
+        return since;
+    }
 
     /** Works out this host's answers, and what each neighbour is to be told. */
     @SuppressWarnings("ReferenceEquality")

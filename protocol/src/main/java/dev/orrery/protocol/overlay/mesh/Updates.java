@@ -1,8 +1,5 @@
 package dev.orrery.protocol.overlay.mesh;
 
-import dev.orrery.protocol.transport.AckDelay;
-import dev.orrery.protocol.transport.Transfer;
-import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
@@ -16,8 +13,10 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.protocol.transport.Peer;
-import dev.orrery.protocol.transport.Transport;
+import dev.orrery.protocol.transport.Priority;
+import dev.orrery.protocol.transport.Transfer;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,13 +51,14 @@ final class Updates {
         final TokenBucket pace = new TokenBucket(16, 200);
 
         /** The update in flight. One that has failed stays here until the link is restarted. */
-@Nullable Transfer sending;
+        @Nullable
+        Transfer sending;
 
-long sentAt;
-long restartAt = Time.NEVER;
+        long sentAt;
+        long restartAt = Time.NEVER;
 
-/** Since when the neighbour has said that news is stuck on its way here, on this link or one beyond. */
-long lagSince = Time.NEVER;
+        /** Since when the neighbour has said that news is stuck on its way here, on this link or one beyond. */
+        long lagSince = Time.NEVER;
 
         /** A hash of both ends' tables, while they differ. */
         long mismatch;
@@ -133,21 +133,24 @@ long lagSince = Time.NEVER;
     }
 
     /** {@link Time#NEVER} if no news is known to be stuck on its way here over that link. */
-long lagSince(Link link) { return exchange(link).lagSince; }
+    long lagSince(Link link) {
+        return exchange(link).lagSince;
+    }
 
-/** @param lagSince the same for the news that this host would pass on over the link */
-Beacon.Checksums checksums(@Nullable Link link, long lagSince) {
+    /** @param lagSince the same for the news that this host would pass on over the link */
+    Beacon.Checksums checksums(@Nullable Link link, long lagSince) {
         Exchange exchange = link == null ? new Exchange() : exchange(link);
         boolean stuck = exchange.sending != null && context.time.since(exchange.sentAt) >= timing.suspectMillis();
-long lagMillis = Math.max(0, context.time.since(Math.min(lagSince, stuck ? exchange.sentAt : Time.NEVER)));
-return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int) Math.min(lagMillis, Integer.MAX_VALUE));
+        long lagMillis = Math.max(0, context.time.since(Math.min(lagSince, stuck ? exchange.sentAt : Time.NEVER)));
+        return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int)
+                Math.min(lagMillis, Integer.MAX_VALUE));
     }
 
     /** Compares a beacon's checksums with what this host holds, and starts to repair any difference. */
     void check(Link link, Beacon.Checksums theirs) {
         Exchange exchange = exchange(link);
         exchange.lagSince = theirs.lagMillis() == 0 ? Time.NEVER : context.now() - theirs.lagMillis();
-boolean agreed = theirs.tables() == tablesHash();
+        boolean agreed = theirs.tables() == tablesHash();
         long mismatch = Hashes.of(theirs.tables(), tablesHash());
         if (exchange.catalog == null) {
             exchange.catalog = agreed ? replica.catalog() : Catalog.EMPTY;
@@ -191,8 +194,12 @@ boolean agreed = theirs.tables() == tablesHash();
     }
 
     private long sendDue() {
-        exchanges.forEach((link, exchange) -> { if (link.isClosed() && exchange.sending != null) { exchange.sending.cancel(); } });
-exchanges.keySet().removeIf(Link::isClosed);
+        exchanges.forEach((link, exchange) -> {
+            if (link.isClosed() && exchange.sending != null) {
+                exchange.sending.cancel();
+            }
+        });
+        exchanges.keySet().removeIf(Link::isClosed);
         long now = context.now();
         long dueAt = Time.NEVER;
         for (Link link : neighborhood.links()) {
@@ -241,24 +248,31 @@ exchanges.keySet().removeIf(Link::isClosed);
         exchange.sentAt = context.now();
         exchange.pace.spend(1, context.now());
         bytes.spend(out.size(), context.now());
-        exchange.sending = context.transport.deliver(link.address(), out.toByteArray(), Priority.STATE).ackDelay(AckDelay.NONE)
-.onFailed(failure -> failed(link, exchange, failure)).onReceived(() -> {
-            exchange.acknowledged = state;
-            exchange.acknowledgedCount++;
-            exchange.sending = null; acknowledgements.fire();
-        });
+        exchange.sending = context.transport
+                .deliver(link.address(), out.toByteArray(), Priority.STATE)
+                .ackDelay(AckDelay.NONE)
+                .onFailed(failure -> failed(link, exchange, failure))
+                .onReceived(() -> {
+                    exchange.acknowledged = state;
+                    exchange.acknowledgedCount++;
+                    exchange.sending = null;
+                    acknowledgements.fire();
+                });
     }
 
     /** The restart waits a little, since an update that is refused would be refused again. */
-private void failed(Link link, Exchange exchange, Transfer.Failure failure) {
-    if (failure != Transfer.Failure.TIMED_OUT) {
-        context.log.warn("update", "the standing queries and their states are too large to send to " + link.name() + "; uninstall some");
+    private void failed(Link link, Exchange exchange, Transfer.Failure failure) {
+        if (failure != Transfer.Failure.TIMED_OUT) {
+            context.log.warn(
+                    "update",
+                    "the standing queries and their states are too large to send to " + link.name()
+                            + "; uninstall some");
+        }
+        exchange.restartAt = exchange.sentAt + timing.updateTimeoutMillis();
+        sending.wakeAt(exchange.restartAt);
     }
-    exchange.restartAt = exchange.sentAt + timing.updateTimeoutMillis();
-    sending.wakeAt(exchange.restartAt);
-}
 
-private Exchange exchange(Link link) {
+    private Exchange exchange(Link link) {
         return exchanges.computeIfAbsent(link, unused -> new Exchange());
     }
 

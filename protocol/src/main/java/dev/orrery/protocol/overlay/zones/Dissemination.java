@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
@@ -12,6 +11,7 @@ import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.AckDelay;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -49,7 +49,7 @@ final class Dissemination {
     private final View view;
     private final CatalogReplica replica;
     private final LocalHealth health;
-private final RowSender sender;
+    private final RowSender sender;
     private final TokenBucket bytes;
     private final Task task;
     private final Map<Key, Pending> rows = new LinkedHashMap<>(2);
@@ -59,8 +59,8 @@ private final RowSender sender;
 
     private long pausedUntil = Time.LONG_AGO;
 
-/** Whether this push closely follows the last, so that the next will too. */
-private boolean streaming;
+    /** Whether this push closely follows the last, so that the next will too. */
+    private boolean streaming;
 
     Dissemination(
             NodeContext context,
@@ -68,8 +68,9 @@ private boolean streaming;
             Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
-            LocalHealth health, RowSender sender) {
-this.sender = sender;
+            LocalHealth health,
+            RowSender sender) {
+        this.sender = sender;
         this.context = context;
         this.timing = timing;
         this.lifecycle = lifecycle;
@@ -148,9 +149,13 @@ this.sender = sender;
             if (now < allowedAt) {
                 return allowedAt;
             }
+            boolean waited = now <= pausedUntil + 1;
             streaming = now <= pausedUntil + timing.roundTripMillis();
-long pauseMillis = flush();
-pausedUntil = pauseMillis == 0 ? Time.LONG_AGO : now + pauseMillis;
+            long pauseMillis = flush();
+            // Changes that keep coming within the pause are worth gathering for longer.
+            pausedUntil = pauseMillis == 0
+                    ? Time.LONG_AGO
+                    : now + Math.max(pauseMillis, waited ? timing.roundTripMillis() * 3 / 4 : 0);
         }
         rows.clear();
         definitions.clear();
@@ -259,6 +264,6 @@ pausedUntil = pauseMillis == 0 ? Time.LONG_AGO : now + pauseMillis;
         byte[] message = out.list(updates, Update::write).toByteArray();
         bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
         AckDelay ackDelay = streaming ? AckDelay.LONG : AckDelay.SHORT;
-receivers.forEach(receiver -> sender.push(receiver.address(), message, ackDelay));
+        receivers.forEach(receiver -> sender.push(receiver.address(), message, ackDelay));
     }
 }

@@ -60,15 +60,18 @@ final class GossipSender {
         }
     }
 
-/** Sends what a peer's digest shows that it lacks, and asks for what it has. */
-void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants) {
-    rows.send(to.address(), encode(false, lacking.updates(), wants), lacking.complete());
-}
+    /** Sends what a peer's digest shows that it lacks, and asks for what it has. */
+    void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants) {
+        rows.send(to.address(), encode(false, lacking.updates(), wants), lacking.complete());
+    }
 
-private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants) {
-    return context.message(MessageType.ROWS).bool(unasked)
-            .list(Digest.fitting(updates, 2 * REPLY_BYTES), Update::write).list(wants, Digest.Want::write).toByteArray();
-}
+    private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants) {
+        return context.message(MessageType.ROWS)
+                .bool(unasked)
+                .list(Digest.fitting(updates, 2 * REPLY_BYTES), Update::write)
+                .list(wants, Digest.Want::write)
+                .toByteArray();
+    }
 
     private void ping(MessageType type, Address address, List<Table> tables) {
         ByteWriter out = context.message(type).fixed32((int) replica.catalog().hash());

@@ -1,10 +1,11 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.protocol.host.MessageType;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Peer;
+
 /**
  * Knows since when this host has lacked a row that is stuck on its way, so that its answers do not look fresh. Agreeing with a peer
  * cannot show that, since the peer may lack the same row.
@@ -50,7 +51,9 @@ final class Lag {
         }
         Table stale = view.deepest(scope -> scope.depth <= staleDepth);
         int fromDepth = shared.scope.depth + 1;
-        for (int i = view.tables().indexOf(stale); i >= 0 && view.isHub(view.tables().get(i)); i--) {
+        for (int i = view.tables().indexOf(stale);
+                i >= 0 && view.isHub(view.tables().get(i));
+                i--) {
             stale = view.tables().get(Math.max(0, i - 1));
             fromDepth = stale.scope.depth;
         }
@@ -64,7 +67,9 @@ final class Lag {
     private void relay(byte[] message, int fromDepth) {
         for (Table table : view.tables()) {
             if (table.scope.depth >= fromDepth) {
-                table.others().forEach(row -> context.transport.send(row.head().issuer().address(), message));
+                table.others()
+                        .forEach(row ->
+                                context.transport.send(row.head().issuer().address(), message));
             }
         }
     }

@@ -1,19 +1,20 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.base.Task;
+import dev.orrery.base.Time;
+import dev.orrery.base.TurnStep;
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.AckDelay;
+import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.transport.Transfer;
 import dev.orrery.protocol.transport.Transport;
-import java.util.LinkedHashMap;
-import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.base.Task;
-import dev.orrery.protocol.transport.Address;
-import dev.orrery.base.TurnStep;
-import dev.orrery.protocol.transport.Priority;
-import dev.orrery.base.Time;
-import java.util.function.Consumer;
-import java.util.Map;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
 /**
  * Delivers rows, and keeps track of the peers that they are slow to reach.
  *
@@ -100,7 +101,7 @@ final class RowSender {
                 });
         backlog.open.add(new Sending(transfer, newsAt, message.length));
         task.wakeAt(newsAt + timing.slowRetryMillis());
-return transfer;
+        return transfer;
     }
 
     private void ended(Address to, Backlog backlog) {
@@ -115,7 +116,8 @@ return transfer;
 
     private long remindAll() {
         long period = timing.slowRetryMillis();
-        backlogs.entrySet().removeIf(entry -> entry.getValue().open.isEmpty() && isGone(entry.getKey(), entry.getValue()));
+        backlogs.entrySet()
+                .removeIf(entry -> entry.getValue().open.isEmpty() && isGone(entry.getKey(), entry.getValue()));
         long dueAt = Time.NEVER;
         for (Map.Entry<Address, Backlog> entry : List.copyOf(backlogs.entrySet())) {
             Backlog backlog = entry.getValue();
@@ -149,8 +151,10 @@ return transfer;
         }
         if (answers && !backlog.warned && lagMillis >= WARN_AFTER_PERIODS * timing.slowRetryMillis()) {
             backlog.warned = true;
-            context.log.warn("stuck", "rows for " + peer + " have been on their way for " + lagMillis / 1000
-                    + " s, so its answers are old: the link is too narrow for them, or drops large packets (`orrery doctor` tells)");
+            context.log.warn(
+                    "stuck",
+                    "rows for " + peer + " have been on their way for " + lagMillis / 1000
+                            + " s, so its answers are old: the link is too narrow for them, or drops large packets (`orrery doctor` tells)");
         }
     }
 }

@@ -49,7 +49,7 @@ public final class ZoneOverlay implements Overlay {
     private final Lifecycle lifecycle;
     private final LocalHealth health;
     private final GossipSender sender;
-private final Lag lag;
+    private final Lag lag;
     private final Dissemination dissemination;
     private final LostHosts lostHosts;
     private final Issuer issuer;
@@ -69,7 +69,7 @@ private final Lag lag;
         view = new View(context, lifecycle, !remembered.names().isEmpty());
         health = new LocalHealth(context.time, timing);
         sender = new GossipSender(context, timing, lifecycle, view, replica);
-lag = new Lag(context, timing, view);
+        lag = new Lag(context, timing, view);
         dissemination = new Dissemination(context, timing, lifecycle, view, replica, health, sender.rows);
         lostHosts = new LostHosts(context, timing, view, dissemination);
         issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, sender, health, lostHosts);
@@ -114,12 +114,14 @@ lag = new Lag(context, timing, view);
     private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
         switch (type) {
             case PING, MEET -> {
-                if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) { inSyncWith(from);
+                if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) {
+                    inSyncWith(from);
                 }
             }
             case ACK -> {
                 failureDetector.receiveAck(from);
-                if (in.bool()) { inSyncWith(from);
+                if (in.bool()) {
+                    inSyncWith(from);
                 }
             }
             case PROBE -> failureDetector.receiveProbe(from, in);
@@ -127,7 +129,7 @@ lag = new Lag(context, timing, view);
             case PUSH -> receivePush(from, in);
             case LEAVE -> acknowledgeLeave(from, receiveLeave(from, in));
             case LEAVE_ACK -> {}
-case LAG -> lag.receive(from, in);
+            case LAG -> lag.receive(from, in);
             case DIGEST -> antiEntropy.receiveDigest(from, in);
             case ROWS -> antiEntropy.receiveRows(from, in, rows -> pulled(from, rows, Source.Pull.GOSSIP));
             default -> throw new MalformedException("a " + type + " message has no meaning in a cluster of zones");
@@ -152,9 +154,12 @@ case LAG -> lag.receive(from, in);
         }
     }
 
-    private void inSyncWith(Peer peer) { health.sawInSync(); sender.rows.inSync(peer.address()); }
+    private void inSyncWith(Peer peer) {
+        health.sawInSync();
+        sender.rows.inSync(peer.address());
+    }
 
-private RowMerger.Response pulled(Peer from, List<Update> rows, Source.Pull source) {
+    private RowMerger.Response pulled(Peer from, List<Update> rows, Source.Pull source) {
         health.sawInSync();
         return merger.accept(from, rows, source);
     }

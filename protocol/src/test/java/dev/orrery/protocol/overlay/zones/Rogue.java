@@ -1,6 +1,5 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.protocol.transport.Priority;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.catalog.Catalog;
@@ -10,6 +9,7 @@ import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Priority;
 import java.util.List;
 
 /** Has a running node send what no honest one would. It is in this package to reach the rows. */
@@ -67,7 +67,8 @@ public final class Rogue {
                         .varint(MessageType.ACK.ordinal())
                         .varint(stamp)
                         .bool(false)
-                        .toByteArray(), Priority.STATE);
+                        .toByteArray(),
+                Priority.STATE);
     }
 
     private void push(Address to, Key key, Head head, long term, Row.Status status) {
