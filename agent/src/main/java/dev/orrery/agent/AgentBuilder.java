@@ -152,6 +152,15 @@ public final class AgentBuilder {
         return this;
     }
 
+    /**
+     * How long it takes, on average, to declare a silent host failed: from 1 s to 2 minutes, and 3 s by default. A slow
+     * path adds its round trip. Where two hosts have different timeouts, the longer applies between them.
+     */
+    public AgentBuilder failureTimeout(Duration time) {
+        settings.failureTimeoutMillis = MonotonicClock.millis(time);
+        return this;
+    }
+
     /** How long a failed host is counted as failed. The default is a day. */
     public AgentBuilder forgetAfter(Duration time) {
         settings.forgetAfterMillis = MonotonicClock.millis(time);

@@ -141,6 +141,9 @@ class AgentTest {
         Duration forever = ChronoUnit.FOREVER.getDuration();
         agent.awaitJoined(forever);
         assertRefused(() -> Agent.builder().forgetAfter(forever).start(), BAD_INPUT, "ten years");
+        assertRefused(() -> Agent.builder().failureTimeout(forever).start(), BAD_INPUT, "from 1s to 2m");
+        assertRefused(
+                () -> Agent.builder().failureTimeout(Duration.ofMillis(999)).check(), BAD_INPUT, "999ms");
         assertThatThrownBy(() -> Agent.builder().key("almost-a-secret")).hasMessageNotContaining("almost");
         assertThat(agent.attributes()).isEmpty();
     }

@@ -138,6 +138,8 @@ class DaemonTest {
             ORRERY_KEYFILE   | k         | did you mean ORRERY_KEY_FILE?
             ORRERY_MESH      | maybe     | true or false
             ORRERY_FACTS     | 1ms       | from 1s
+            ORRERY_FAILURE_TIMEOUT | 500ms | from 1s to 2m
+            ORRERY_FAILURE_TIMEOUT | 3     | --failure-timeout
             ORRERY_LOG_LEVEL | loud      | error, warn, info
             ORRERY_KEY_FILE  | absent    | no such file
             ORRERY_HTTP      | 0.0.0.0:0 | needs TLS

@@ -95,6 +95,12 @@ public final class AgentOptions {
     private List<String> voters = new ArrayList<>();
 
     @Option(
+            names = "--failure-timeout",
+            paramLabel = "TIME",
+            description = "How long it takes to declare a silent host failed, from 1s to 2m (default: 3s).")
+    private @Nullable String failureTimeout;
+
+    @Option(
             names = "--forget-after",
             paramLabel = "TIME",
             description = "How long a failed host is counted, such as 90s, 15m or 2h (default: 1d).")
@@ -191,6 +197,9 @@ public final class AgentOptions {
         }
         if (cluster != null) {
             builder.cluster(cluster);
+        }
+        if (failureTimeout != null) {
+            builder.failureTimeout(Durations.parse("--failure-timeout", failureTimeout));
         }
         if (forgetAfter != null) {
             builder.forgetAfter(Durations.parse("--forget-after", forgetAfter));

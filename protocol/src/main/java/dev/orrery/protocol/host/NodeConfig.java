@@ -32,6 +32,8 @@ public record NodeConfig(
         @Nullable Identity identity) {
     public static final long DEFAULT_FORGET_AFTER_MILLIS = 24 * 3_600_000L;
     public static final long DEFAULT_FAILURE_TIMEOUT_MILLIS = 3_000;
+    public static final long MIN_FAILURE_TIMEOUT_MILLIS = 1_000;
+    public static final long MAX_FAILURE_TIMEOUT_MILLIS = 120_000;
     public static final long DEFAULT_PUSH_BYTES_PER_SECOND = 4 << 20;
     public static final long MAX_FORGET_AFTER_MILLIS = 3650 * DEFAULT_FORGET_AFTER_MILLIS;
 
@@ -47,6 +49,11 @@ public record NodeConfig(
             throw new OrreryException(
                     OrreryException.Kind.BAD_INPUT,
                     "the time to forget a host must be above zero and within ten years");
+        }
+        if (failureTimeoutMillis < MIN_FAILURE_TIMEOUT_MILLIS || failureTimeoutMillis > MAX_FAILURE_TIMEOUT_MILLIS) {
+            throw new OrreryException(
+                    OrreryException.Kind.BAD_INPUT,
+                    "the failure timeout must be from 1s to 2m, but it is " + failureTimeoutMillis + "ms");
         }
         if (pushBytesPerSecond < 0) {
             throw new OrreryException(OrreryException.Kind.BAD_INPUT, "the ceiling on pushed bytes cannot be negative");

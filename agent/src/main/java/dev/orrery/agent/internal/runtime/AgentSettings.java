@@ -69,6 +69,7 @@ public final class AgentSettings {
     public Function<InetSocketAddress, DatagramPort> ports = UdpPort::bind;
     public @Nullable MeshConfig mesh;
     public long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
+    public long failureTimeoutMillis = NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS;
     public long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
 
     /** @param logger the class under whose name the agent logs */
@@ -190,6 +191,7 @@ public final class AgentSettings {
                 .mesh(mesh)
                 .identity(identity)
                 .forgetAfterMillis(forgetAfterMillis)
+                .failureTimeoutMillis(failureTimeoutMillis)
                 .pushBytesPerSecond(pushBytesPerSecond)
                 .build();
     }
