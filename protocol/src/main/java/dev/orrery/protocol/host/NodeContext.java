@@ -3,7 +3,9 @@ package dev.orrery.protocol.host;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
+import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.AgentId;
 import dev.orrery.protocol.transport.Crypto;
 import dev.orrery.protocol.transport.Transport;
@@ -16,7 +18,11 @@ import org.jspecify.annotations.Nullable;
 public final class NodeContext {
 
     public final NodeConfig config;
-    public final Contact self;
+    /** Only {@link #changeAddress} writes it. */
+    public Contact self;
+
+    /** Fires when this host has taken another address. */
+    public final Signal moved = new Signal();
     /** A random number that tells this run of the host from its others. */
     public final long instance;
 
@@ -58,6 +64,13 @@ public final class NodeContext {
 
     public long now() {
         return time.now();
+    }
+
+    /** Peers reply to the address that a session was agreed from, so every session is agreed again. */
+    public void changeAddress(Address address) {
+        self = Contact.signed(config.name(), address, signer);
+        transport.dropSessions();
+        moved.fire();
     }
 
     /** Begins a message. */

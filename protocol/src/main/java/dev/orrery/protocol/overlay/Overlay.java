@@ -6,6 +6,7 @@ import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.Dispatcher;
 import dev.orrery.protocol.transport.Address;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,14 @@ public interface Overlay extends Dispatcher.Default {
 
     /** When there was last evidence that what {@link #local} returns is current. */
     long currentAsOf();
+
+    /** Why peers cannot reach this host at its advertised address; empty unless that is known. Any thread may call it. */
+    default Optional<String> unreachableReason() {
+        return Optional.empty();
+    }
+
+    /** The peers that answer, but to which updates have long been on their way, each with for how many milliseconds. */
+    Map<Address, Long> stuckUpdates();
 
     /** A few live hosts that this one can talk to, the nearest first. */
     List<Contact> peers();

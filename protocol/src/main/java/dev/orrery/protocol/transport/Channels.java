@@ -29,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * WELCOME  type, initiator's slot, tag, second handshake message, the copy that it answers
  * REFUSE   type, reason, the hello's last eight bytes
  * DATA     type, receiver's slot, the packet's number, encrypted {@link Frames}
+ * PADDED   a hello or its reply, within {@link Padding}
  * </pre>
  *
  * The first byte holds the format version and the type. Each handshake message carries its sender's
@@ -50,6 +51,7 @@ final class Channels {
     private static final int WELCOME = VERSION << 4 | 2;
     private static final int REFUSE = VERSION << 4 | 3;
     private static final int DATA = VERSION << 4 | 4;
+    static final int PADDED = VERSION << 4 | 5;
     private static final int MIN_HELLO_BYTES = 58;
     private static final int ECHO_BYTES = 8;
     private static final int MAX_CHANNELS = 4000;
@@ -200,6 +202,13 @@ final class Channels {
         return sessions.peers();
     }
 
+    void dropSessions() {
+        for (Channel channel : channels.values()) {
+            cancelDial(channel);
+            makeCurrent(channel, null);
+        }
+    }
+
     /** Drops the keys for an address if they were agreed with some other run of an agent than this one. */
     void expect(Address address, long peerInstance) {
         Channel channel = channels.get(address);
@@ -220,11 +229,16 @@ final class Channels {
             receiveData(from, in, packet);
         } else if (type == WELCOME) {
             receiveWelcome(in);
+        } else if (type == PADDED) {
+            Padding padding = Padding.read(packet);
+            if (padding.packet().length >= MIN_HELLO_BYTES && padding.packet()[0] == HELLO) {
+                receiveHello(from, padding.packet(), padding.padsReply());
+            }
         } else if ((type & 0xF) == (REFUSE & 0xF)) {
             receiveRefusal(from, in);
         } else if ((type & 0xF) == (HELLO & 0xF) && packet.length >= MIN_HELLO_BYTES) {
             if (type == HELLO) {
-                receiveHello(from, in, packet);
+                receiveHello(from, packet, false);
             } else {
                 refuse(from, packet, Refusal.OTHER_VERSION);
             }
@@ -248,14 +262,14 @@ final class Channels {
         receiver.receive(session, number, plain);
     }
 
-    private void receiveHello(Address from, ByteReader in, byte[] packet) {
-        int copy = in.u8();
-        byte[] hello = in.rest();
+    private void receiveHello(Address from, byte[] packet, boolean padsReply) {
+        int copy = Byte.toUnsignedInt(packet[1]);
+        byte[] hello = Arrays.copyOfRange(packet, 2, packet.length);
         long hash = Hashes.of(hello);
         if (helloCache.contains(hash)) {
             byte[] reply = helloCache.repeat(hash, from);
             if (reply != null) {
-                listener.transmit(from, marked(reply, copy));
+                listener.transmit(from, marked(reply, copy, padsReply));
             }
             return;
         }
@@ -270,13 +284,15 @@ final class Channels {
             helloCache.add(hash, from);
             byte[] reply = answer(from, authentic, hello, hash);
             helloCache.answered(hash, reply);
-            listener.transmit(from, marked(reply, copy));
+            listener.transmit(from, marked(reply, copy, padsReply));
         }
     }
 
     /** A welcome says which copy of the hello it answers, or else the first round trip could not be measured. */
-    private static byte[] marked(byte[] reply, int copy) {
-        return reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
+    private static byte[] marked(byte[] reply, int copy, boolean padded) {
+        byte[] marked =
+                reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
+        return padded ? Padding.add(marked, false) : marked;
     }
 
     private byte[] answer(Address from, Crypto.AuthenticHello authentic, byte[] hello, long helloHash) {

@@ -16,6 +16,13 @@ import org.jspecify.annotations.Nullable;
  * confirmed, so the peer sees no member and keeps no channel.
  */
 public final class HandshakeProbe {
+    /** Which of its packets have the largest size, so that the probe fails on a path that drops those. */
+    public enum LargePackets {
+        NONE,
+        HELLO,
+        HELLO_AND_REPLY
+    }
+
     private static final byte[] NOTHING = {};
 
     private final Address target;
@@ -23,6 +30,7 @@ public final class HandshakeProbe {
 
     private final Channels channels;
     private final List<byte[]> outgoing = new ArrayList<>();
+    private LargePackets large = LargePackets.NONE;
     private @Nullable String peer;
     private @Nullable Refusal refusal;
     private @Nullable PeerProfile profile;
@@ -58,6 +66,12 @@ public final class HandshakeProbe {
         return this;
     }
 
+    /** Call it before the first poll. */
+    public HandshakeProbe with(LargePackets packets) {
+        large = packets;
+        return this;
+    }
+
     public Optional<PeerProfile> profile() {
         return Optional.ofNullable(profile);
     }
@@ -75,11 +89,14 @@ public final class HandshakeProbe {
 
     /** Returns whether the packet could be an agent's reply. A probe answers no hello. */
     public boolean receive(byte[] packet) {
-        if (packet.length > 0 && packet[0] == Channels.HELLO) {
-            return false;
-        }
+
         try {
-            channels.receive(target, packet);
+            boolean padded = packet.length > 0 && packet[0] == Channels.PADDED;
+            byte[] reply = padded ? Padding.read(packet).packet() : packet;
+            if (reply.length > 0 && (reply[0] == Channels.HELLO || reply[0] == Channels.PADDED)) {
+                return false;
+            }
+            channels.receive(target, reply);
             return isOver() || !outgoing.isEmpty();
         } catch (MalformedException garbage) {
             return false;
@@ -103,7 +120,10 @@ public final class HandshakeProbe {
         @Override
         public void transmit(Address to, byte[] packet) {
             if (!isOver()) {
-                outgoing.add(packet);
+                outgoing.add(
+                        large == LargePackets.NONE
+                                ? packet
+                                : Padding.add(packet, large == LargePackets.HELLO_AND_REPLY));
             }
         }
 

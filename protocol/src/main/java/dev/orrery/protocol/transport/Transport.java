@@ -147,6 +147,11 @@ public final class Transport {
         return silentMillis < GIVE_UP_MILLIS && silentMillis < GIVE_UP_MILLIS / 4 + 2L * replyTimeoutMillis(address);
     }
 
+    /** Has the next packet to each peer begin with a handshake. Messages that are on their way go on in the new sessions. */
+    public void dropSessions() {
+        channels.dropSessions();
+    }
+
     /** Says which run of an agent is at an address, so that keys agreed with an earlier one are not tried first. */
     public void expect(Address address, long instance) {
         channels.expect(address, instance);

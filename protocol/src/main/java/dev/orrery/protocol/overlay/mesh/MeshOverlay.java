@@ -240,6 +240,11 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
+    public Map<Address, Long> stuckUpdates() {
+        return updates.stuck();
+    }
+
+    @Override
     public boolean reachesAllDirectly() {
         return false;
     }

@@ -33,7 +33,7 @@ final class NameConflict {
      */
     boolean claimName(boolean established, BooleanSupplier mayFound) {
         MemberList.Entry held = members.entry(context.self.name());
-        if (held != null && held.equals(written)) {
+        if (held != null && held.equals(written) && held.host().equals(context.self)) {
             if (!members.hasFounder() && mayFound.getAsBoolean()) {
                 write(Status.PRESENT, established, true);
             }

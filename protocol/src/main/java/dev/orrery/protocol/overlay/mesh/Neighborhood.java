@@ -2,6 +2,7 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.MeshConfig;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
@@ -44,6 +45,9 @@ final class Neighborhood {
     private final Task beacons;
     private final Map<AgentId, Adjacency> adjacencies = new LinkedHashMap<>(4);
     private final Map<String, Link> linksByName = new HashMap<>(4);
+    /** Neighbours that named this host and fell silent. If it has moved, they cannot know where to look for it. */
+    private final ExpiringMap<String, Peer> silent = ExpiringMap.leastRecentlyUsed(Mesh.MAX_NEIGHBORS);
+
     private List<Link> links = List.of();
     private Consumer<Link> linkListener = link -> changes.fire();
     private byte[] export = {};
@@ -66,6 +70,7 @@ final class Neighborhood {
         this.named = new NamedNeighbors(context, timing, adjacencies, work -> task(TurnStep.GOSSIP, work));
         // An echo of an earlier run's generation must not pass for one of this run's.
         this.generations = context.random.nextInt(1 << 20);
+        context.moved.listen(this::moved);
         context.scheduler.onStall(lateMillis -> {
             if (lateMillis > timing.stallMillis()) {
                 adjacencies.values().forEach(Adjacency::excuseSilence);
@@ -179,10 +184,19 @@ final class Neighborhood {
         close(link.adjacency);
     }
 
+    private void moved() {
+        silent.values().forEach(this::findOrAdd);
+        adjacencies.values().forEach(Adjacency::sendNews);
+        changes.fire();
+    }
+
     private long dropSilent() {
         long dueAt = Time.NEVER;
         for (Adjacency adjacency : List.copyOf(adjacencies.values())) {
             if (context.now() >= adjacency.timeoutAt()) {
+                if (adjacency.namesThisHost()) {
+                    silent.put(adjacency.peer().name(), adjacency.peer());
+                }
                 sayGoodbye(adjacency, "it has stopped answering");
             } else {
                 dueAt = Math.min(dueAt, adjacency.timeoutAt());
@@ -244,6 +258,7 @@ final class Neighborhood {
             }
         }
         named.recognize(adjacency.peer());
+        silent.remove(adjacency.peer().name());
         link = adjacency.openLink();
         updateLength(link);
         reindex(link);

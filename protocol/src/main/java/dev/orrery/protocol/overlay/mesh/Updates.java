@@ -14,6 +14,7 @@ import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.AckDelay;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.transport.Transfer;
@@ -132,6 +133,17 @@ final class Updates {
                 .allMatch(exchange -> exchange.unsentMembers.isEmpty() && exchange.sending == null);
     }
 
+    /** The neighbours whose update is stuck, each with for how long. */
+    Map<Address, Long> stuck() {
+        Map<Address, Long> stuck = new HashMap<>();
+        exchanges.forEach((link, exchange) -> {
+            if (!link.isClosed() && isStuck(exchange)) {
+                stuck.put(link.address(), context.time.since(exchange.sentAt));
+            }
+        });
+        return stuck;
+    }
+
     /** {@link Time#NEVER} if no news is known to be stuck on its way here over that link. */
     long lagSince(Link link) {
         return exchange(link).lagSince;
@@ -140,8 +152,9 @@ final class Updates {
     /** @param lagSince the same for the news that this host would pass on over the link */
     Beacon.Checksums checksums(@Nullable Link link, long lagSince) {
         Exchange exchange = link == null ? new Exchange() : exchange(link);
-        boolean stuck = exchange.sending != null && context.time.since(exchange.sentAt) >= timing.suspectMillis();
-        long lagMillis = Math.max(0, context.time.since(Math.min(lagSince, stuck ? exchange.sentAt : Time.NEVER)));
+
+        long lagMillis =
+                Math.max(0, context.time.since(Math.min(lagSince, isStuck(exchange) ? exchange.sentAt : Time.NEVER)));
         return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int)
                 Math.min(lagMillis, Integer.MAX_VALUE));
     }
@@ -270,6 +283,10 @@ final class Updates {
         }
         exchange.restartAt = exchange.sentAt + timing.updateTimeoutMillis();
         sending.wakeAt(exchange.restartAt);
+    }
+
+    private boolean isStuck(Exchange exchange) {
+        return exchange.sending != null && context.time.since(exchange.sentAt) >= timing.suspectMillis();
     }
 
     private Exchange exchange(Link link) {

@@ -50,6 +50,7 @@ final class Reconnector implements View.Listener {
         this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::reconnect).wokenBy(view.contactChanges);
         own.add(context.self.address());
         view.listen(this);
+        context.moved.listen(this::moved);
     }
 
     @Override
@@ -120,6 +121,16 @@ final class Reconnector implements View.Listener {
 
     Set<Address> remembered() {
         return remembered;
+    }
+
+    /** Another host may take the old address. Peers that evicted this host meanwhile are looking for it there. */
+    private void moved() {
+        own.clear();
+        own.add(context.self.address());
+        view.tables().stream()
+                .flatMap(table -> table.failed().stream().limit(MAX_GREETED_SEEDS))
+                .forEach(row -> greet(row.head().issuer().address()));
+        entryPoints().stream().limit(MAX_GREETED_SEEDS).forEach(this::greet);
     }
 
     private long reconnect() {

@@ -89,6 +89,19 @@ final class RowSender {
         }
     }
 
+    /** The peers that answer, but have lacked rows for a failure timeout, each with for how long. */
+    Map<Address, Long> stuck() {
+        Map<Address, Long> stuck = new LinkedHashMap<>();
+        backlogs.forEach((peer, backlog) -> {
+            long lagMillis = context.time.since(backlog.since());
+            if (lagMillis >= context.config.failureTimeoutMillis()
+                    && context.transport.acknowledgedAt(peer) > backlog.since()) {
+                stuck.put(peer, lagMillis);
+            }
+        });
+        return stuck;
+    }
+
     private Transfer deliver(Address to, byte[] message, long newsAt) {
         Backlog backlog = backlogs.computeIfAbsent(to, unused -> new Backlog());
         Transfer transfer = context.transport

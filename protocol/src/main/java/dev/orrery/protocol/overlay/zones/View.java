@@ -72,6 +72,10 @@ final class View {
         clear();
         this.summaries = new PerTable<>(this, false, this::summarize);
         this.activity = new PerTable<>(this, false, table -> new Activity());
+        context.moved.listen(() -> {
+            hostHead = Head.ofHost(context.self).naming(hostHead.names());
+            contactsChanged(leaf());
+        });
     }
 
     void listen(Listener listener) {

@@ -57,6 +57,7 @@ public final class ZoneOverlay implements Overlay {
     private final AntiEntropy antiEntropy;
     private final FailureDetector failureDetector;
     private final Reconnector reconnector;
+    private final Reachability reachability;
     private final Joiner joiner;
     private final JoinHandler joinHandler;
     private final ZoneRouter router;
@@ -77,6 +78,7 @@ public final class ZoneOverlay implements Overlay {
         antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, sender);
         failureDetector = new FailureDetector(context, timing, lifecycle, view, sender, dissemination, health);
         reconnector = new Reconnector(context, timing, lifecycle, view, sender, remembered.peers());
+        reachability = new Reachability(context, lifecycle, view);
         joiner = new Joiner(context, timing, lifecycle, view, replica, reconnector, lostHosts, issuer, remembered);
         joinHandler = new JoinHandler(context, timing, view, replica);
         router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
@@ -114,6 +116,9 @@ public final class ZoneOverlay implements Overlay {
     private void receiveAsMember(MessageType type, Peer from, ByteReader in) {
         switch (type) {
             case PING, MEET -> {
+                if (type == MessageType.PING) {
+                    reachability.pinged(from);
+                }
                 if (antiEntropy.receivePing(from, in, type == MessageType.MEET)) {
                     inSyncWith(from);
                 }
@@ -271,6 +276,16 @@ public final class ZoneOverlay implements Overlay {
     @Override
     public long currentAsOf() {
         return view.isAlone() ? context.now() : Math.min(health.inSyncAt(), lag.since());
+    }
+
+    @Override
+    public Optional<String> unreachableReason() {
+        return reachability.problem();
+    }
+
+    @Override
+    public Map<Address, Long> stuckUpdates() {
+        return sender.rows.stuck();
     }
 
     @Override
