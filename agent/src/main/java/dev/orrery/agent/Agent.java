@@ -18,6 +18,7 @@ import dev.orrery.api.Roster;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.queries.AttributeChanges;
@@ -34,7 +35,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -182,14 +183,12 @@ public final class Agent implements AutoCloseable {
     }
 
     public Answer query(Question question) {
-        Query query = question.compile();
-        return answer(node -> node.query(query, question.zone(), question.consistency()));
+        return answer(question, (node, query) -> node.query(query, question.zone(), question.consistency()));
     }
 
     /** Runs a query, and answers with a row for each of its states: the pass, what it holds and its size. */
     public Answer explain(Question question) {
-        Query query = question.compile();
-        return answer(node -> node.explain(query, question.zone(), question.consistency()));
+        return answer(question, (node, query) -> node.explain(query, question.zone(), question.consistency()));
     }
 
     /**
@@ -212,9 +211,9 @@ public final class Agent implements AutoCloseable {
     }
 
     public List<StandingQuery> queries() {
-        loop.awaitFirstJoin();
-        awaitJoined(Duration.ZERO);
-        return loop.read(Node::queries);
+        try (Reservation held = runtime.memory.open()) {
+            return runtime.queries(held);
+        }
     }
 
     /** A standing query's answer for the whole cluster, from local tables. It includes this host's own changes. */
@@ -237,7 +236,8 @@ public final class Agent implements AutoCloseable {
         if (maxAge.isNegative()) {
             throw new OrreryException(BAD_INPUT, "a maximum age cannot be negative");
         }
-        return answer(node -> node.get(name, zone, MonotonicClock.millis(maxAge)));
+        Reading reading = loop.ask(node -> node.get(name, zone, MonotonicClock.millis(maxAge)));
+        return Errors.checked(reading::answer);
     }
 
     /**
@@ -312,13 +312,18 @@ public final class Agent implements AutoCloseable {
         return runtime;
     }
 
-    private Answer answer(Function<Node, CompletableFuture<Reading>> request) {
-        return Errors.checked(loop.ask(request)::answer);
+    private Answer answer(Question question, BiFunction<Node, Query, CompletableFuture<Reading>> request) {
+        try (Reservation held = runtime.memory.open()) {
+            return runtime.query(question.sql(), question.parameters(), held, request);
+        }
     }
 
     private void define(String name, Question question, boolean replace) {
         requireNonNull(name);
-        Query query = Errors.checked(() -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null));
-        loop.ask(node -> node.install(name, query, replace));
+        try (Reservation held = runtime.memory.open()) {
+            Query query = runtime.compile(
+                    () -> Query.compile(question.sql(), Limits.STANDING, question.parameters(), null), held);
+            loop.ask(node -> node.install(name, query, replace));
+        }
     }
 }

@@ -11,6 +11,7 @@ import dev.orrery.agent.internal.storage.IdentityFiles;
 import dev.orrery.agent.internal.storage.KeyFiles;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.queries.AttributeChanges;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
 public final class AgentBuilder {
     private static final int DEFAULT_PORT = SeedResolver.DEFAULT_PORT;
+    private static final int MIN_MEMORY_BYTES = 1 << 20;
     private static final int MAX_VOTERS = 7;
 
     private final AgentSettings settings = new AgentSettings(Agent.class);
@@ -170,6 +172,18 @@ public final class AgentBuilder {
     /** The ceiling on what this agent sends to spread changes. Past it, changes are merged and sent less often. */
     public AgentBuilder pushBytesPerSecond(long ceiling) {
         settings.pushBytesPerSecond = ceiling;
+        return this;
+    }
+
+    /**
+     * The most that requests, states, queues and caches may take, at least 1 MiB. Work that does not fit is refused. Agents
+     * that this builder starts share it. By default, all the agents in a JVM share a quarter of its heap.
+     */
+    public AgentBuilder memoryBudget(long bytes) {
+        if (bytes < MIN_MEMORY_BYTES) {
+            throw new OrreryException(BAD_INPUT, "the memory budget must be at least 1 MiB");
+        }
+        settings.memory = new MemoryBudget(bytes);
         return this;
     }
 

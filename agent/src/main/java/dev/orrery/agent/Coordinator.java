@@ -11,6 +11,7 @@ import dev.orrery.api.CallReply;
 import dev.orrery.api.CallResult;
 import dev.orrery.api.Invariant;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.hosts.HostSearch;
@@ -71,8 +72,11 @@ public final class Coordinator {
     /** Up to {@code limit} hosts where a condition holds, the nearest first, in the columns name and distance. */
     public Answer locate(String where, long limit) {
         requireNonNull(where);
-        HostSearch search = Errors.checked(() -> new HostSearch(agent.name(), where, limit));
-        return service.ask(coordination -> coordination.locator().locate(search));
+        try (Reservation held = service.memory.open()) {
+            HostSearch search = Errors.checked(
+                    () -> service.memory.run("this condition", held, () -> new HostSearch(agent.name(), where, limit)));
+            return service.ask(coordination -> coordination.locator().locate(search));
+        }
     }
 
     /** The name of one host at which an expression, such as {@code load}, is low. Callers do not all get the same. */
@@ -86,7 +90,7 @@ public final class Coordinator {
      * @param spread unless empty, an expression such as {@code zone}, whose values they share as little as they can
      */
     public Answer place(String by, String where, long count, String spread) {
-        Placement placement = Errors.checked(() -> new Placement(by, where, count, spread));
+        Placement placement = service.compile(() -> new Placement(by, where, count, spread));
         return placement.choose(agent.query(placement.sql()), ThreadLocalRandom.current());
     }
 
@@ -129,7 +133,7 @@ public final class Coordinator {
      * give no rows. Repeating it is harmless; other SQL under its name is refused, unless it is to replace that.
      */
     public void check(String name, String sql, boolean replace) {
-        Invariant invariant = Errors.checked(() -> InvariantRules.of(name, sql));
+        Invariant invariant = service.compile(() -> InvariantRules.of(name, sql));
         service.ask(coordination -> coordination.invariants().define(invariant, replace));
     }
 
@@ -156,20 +160,20 @@ public final class Coordinator {
         requireNonNull(name);
         Invariant invariant =
                 service.ask(coordination -> coordination.invariants().find(name));
-        return new Verdict(agent.query(Errors.checked(() -> InvariantRules.breaches(invariant))));
+        return new Verdict(agent.query(service.compile(() -> InvariantRules.breaches(invariant))));
     }
 
     private void send(BiConsumer<CallReply.Status, byte[]> reply, CallReply.Status status, byte[] data) {
         service.tell(() -> reply.accept(status, data));
     }
 
-    private static Function<Coordination, CompletableFuture<CallResult>> calling(
+    private Function<Coordination, CompletableFuture<CallResult>> calling(
             String name, byte[] data, String where, String zone, Duration timeout) {
         requireNonNull(name);
         requireNonNull(data);
         requireNonNull(where);
         long timeoutMillis = MonotonicClock.millis(timeout);
-        Audience audience = Errors.checked(() -> Audience.zone(zone, where));
+        Audience audience = service.compile(() -> Audience.zone(zone, where));
         return coordination -> coordination.calls().call(name, data, audience, timeoutMillis);
     }
 }

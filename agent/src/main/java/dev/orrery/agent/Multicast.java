@@ -3,7 +3,6 @@ package dev.orrery.agent;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.services.CoordinationService;
 import dev.orrery.agent.internal.services.MessageBacklog;
 import dev.orrery.api.Delivery;
@@ -29,13 +28,13 @@ public final class Multicast {
 
     /** A copy that publishes only to one zone's hosts. */
     public Multicast in(String zone) {
-        return new Multicast(service, name, Audience.zone(zone, audience.predicate()));
+        return new Multicast(service, name, service.compile(() -> Audience.zone(zone, audience.predicate())));
     }
 
     /** A copy that publishes only to the hosts where an SQL condition holds. */
     public Multicast where(String condition) {
         return new Multicast(
-                service, name, Errors.checked(() -> Audience.zone(audience.place(), requireNonNull(condition))));
+                service, name, service.compile(() -> Audience.zone(audience.place(), requireNonNull(condition))));
     }
 
     public Delivery publish(String text) {

@@ -2,14 +2,10 @@ package dev.orrery.agent;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
-import dev.orrery.sql.Limits;
-import dev.orrery.sql.plan.Query;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -40,11 +36,6 @@ public record Question(String sql, List<Value> parameters, String zone, Consiste
 
     public Question withConsistency(Consistency level) {
         return new Question(sql, parameters, zone, level);
-    }
-
-    /** On every host, {@code now()} is this host's time of day. */
-    Query compile() {
-        return Errors.checked(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()));
     }
 
     private static List<Value> valuesOf(@Nullable Object... parameters) {

@@ -94,12 +94,19 @@ public final class ByteReader {
     /** Text whose length in bytes the reader knows. */
     public String text(int length) {
         require(length);
+        MemoryMeter.charge(2L * MemoryMeter.OBJECT_BYTES + length);
         position += length;
-        return new String(buffer, position - length, length, UTF_8);
+        String text = new String(buffer, position - length, length, UTF_8);
+        if (text.length() < length) {
+            // Beyond ASCII, a character may take two bytes.
+            MemoryMeter.charge(text.length());
+        }
+        return text;
     }
 
     public byte[] raw(int length) {
         require(length);
+        MemoryMeter.charge(length);
         position += length;
         return Arrays.copyOfRange(buffer, position - length, position);
     }
@@ -111,6 +118,7 @@ public final class ByteReader {
 
     public <T> List<T> list(Function<ByteReader, T> readItem) {
         int count = count();
+        MemoryMeter.charge((count + 2L) * MemoryMeter.OBJECT_BYTES);
         List<T> items = new ArrayList<>(Math.min(count, 64));
         for (int i = 0; i < count; i++) {
             items.add(readItem.apply(this));

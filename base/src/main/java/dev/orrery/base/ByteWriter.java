@@ -21,6 +21,7 @@ public final class ByteWriter {
     }
 
     public ByteWriter(int expectedBytes) {
+        MemoryMeter.charge(expectedBytes > SLACK_BYTES ? expectedBytes : 0);
         buffer = new byte[expectedBytes];
     }
 
@@ -68,6 +69,7 @@ public final class ByteWriter {
     }
 
     public ByteWriter text(String value) {
+        MemoryMeter.expect(value.length() > SLACK_BYTES ? 2L * value.length() : 0);
         return bytes(value.getBytes(UTF_8));
     }
 
@@ -97,13 +99,17 @@ public final class ByteWriter {
     }
 
     public byte[] toByteArray() {
+        // The copy takes the place of the buffer, which was charged.
+        MemoryMeter.expect(size);
         return Arrays.copyOf(buffer, size);
     }
 
     private void reserve(int length) {
         if (size + length > buffer.length) {
-            buffer = Arrays.copyOf(
-                    buffer, size + length > buffer.length * 2 ? size + length + SLACK_BYTES : buffer.length * 2);
+            int capacity = size + length > buffer.length * 2 ? size + length + SLACK_BYTES : buffer.length * 2;
+            MemoryMeter.expect(capacity);
+            MemoryMeter.charge(capacity - buffer.length);
+            buffer = Arrays.copyOf(buffer, capacity);
         }
     }
 }

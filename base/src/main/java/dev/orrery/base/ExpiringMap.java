@@ -23,6 +23,7 @@ public final class ExpiringMap<K, V> {
     private final ToLongFunction<V> weigher;
     private final Map<K, Entry<V>> entries;
     private long weight;
+    private MemoryBudget.@Nullable Reservation memory;
 
     /** @param capacity how many entries it holds */
     public ExpiringMap(LongSupplier clockMillis, long lifeMillis, int capacity) {
@@ -48,6 +49,14 @@ public final class ExpiringMap<K, V> {
         return new ExpiringMap<>(() -> 0, Time.NEVER, capacity, value -> 1, true);
     }
 
+    /** One that holds as many bytes as a budget has room for. It may forget even the entry that is being put. */
+    public static <K, V> ExpiringMap<K, V> within(
+            MemoryBudget budget, LongSupplier clockMillis, long lifeMillis, ToLongFunction<V> bytes) {
+        ExpiringMap<K, V> map = new ExpiringMap<>(clockMillis, lifeMillis, Long.MAX_VALUE, bytes);
+        map.memory = budget.open();
+        return map;
+    }
+
     public @Nullable V get(K key) {
         expire();
         Entry<V> entry = entries.get(key);
@@ -68,12 +77,18 @@ public final class ExpiringMap<K, V> {
         Entry<V> entry = new Entry<>(value, weigher.applyAsLong(value), clockMillis.getAsLong());
         entries.put(key, entry);
         weight += entry.weight;
+        if (memory != null
+                && 2 * entry.weight > memory.bytes() + memory.budget().freeBytes()) {
+            // It would displace all the others, and still not fit.
+            remove(key);
+        }
         expire();
     }
 
     public void remove(K key) {
         Entry<V> entry = entries.remove(key);
         weight -= entry == null ? 0 : entry.weight;
+        fits();
     }
 
     public void removeIf(BiPredicate<K, V> unwanted) {
@@ -82,6 +97,7 @@ public final class ExpiringMap<K, V> {
             weight -= drop ? entry.getValue().weight : 0;
             return drop;
         });
+        fits();
     }
 
     /** A copy, the oldest first. */
@@ -100,11 +116,17 @@ public final class ExpiringMap<K, V> {
         long now = clockMillis.getAsLong();
         for (Iterator<Entry<V>> oldest = entries.values().iterator(); oldest.hasNext(); ) {
             Entry<V> entry = oldest.next();
-            if (now - entry.addedAt < lifeMillis && weight <= capacity) {
+            if (now - entry.addedAt < lifeMillis && fits()) {
                 return;
             }
             oldest.remove();
             weight -= entry.weight;
         }
+        fits();
+    }
+
+    /** Also brings the reservation, if there is one, to the entries' size. */
+    private boolean fits() {
+        return memory == null ? weight <= capacity : memory.tryResize(weight);
     }
 }

@@ -12,6 +12,7 @@ import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.Environment;
@@ -349,6 +350,15 @@ public final class Node {
 
     public CompletableFuture<Void> uninstall(String name) {
         return requests.open(done -> writer.uninstall(name, done));
+    }
+
+    /** The positions of the columns that tell a standing answer's rows apart. */
+    public List<Integer> keyColumns(String name) {
+        return replica.find(name).query().keyColumns();
+    }
+
+    public List<String> queryNames() {
+        return replica.catalog().queries().stream().map(Definition::name).toList();
     }
 
     /** The standing queries, by name. */

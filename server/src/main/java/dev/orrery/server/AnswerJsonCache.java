@@ -1,33 +1,50 @@
 package dev.orrery.server;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.orrery.api.Answer;
+import dev.orrery.api.Value;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.MemoryBudget;
+import dev.orrery.sql.HeapSize;
+import java.util.Map;
 import java.util.function.LongSupplier;
 
 /** Caches the JSON of standing answers, so that each is encoded once however many clients read or watch it. */
 final class AnswerJsonCache {
-    private static final int MAX_ENTRIES = 1024;
     private static final long KEEP_MILLIS = 10_000;
 
     /** An answer's JSON, split around its age, which is the only part that differs from one reader to the next. */
-    private record Encoded(Answer answer, String beforeAge, String afterAge) {
+    private record Encoded(Answer answer, byte[] beforeAge, byte[] afterAge) {
         static Encoded of(Answer answer) {
-            String json = AnswerJson.of(answer).toJson();
-            // Only the warnings follow the age. They cannot contain this key, because quotes in a string are escaped.
-            String key = '"' + AnswerJson.AGE + "\":";
-            int age = json.lastIndexOf(key) + key.length();
-            return new Encoded(answer, json.substring(0, age), json.substring(json.indexOf(',', age)));
+            ByteWriter before = new ByteWriter();
+            ByteWriter after = new ByteWriter();
+            ByteWriter out = before;
+            for (Map.Entry<String, Value> field : AnswerJson.of(answer).fields().entrySet()) {
+                Json.writeKey(field.getKey(), out.u8(before.size() == 0 ? '{' : ','));
+                if (field.getKey().equals(AnswerJson.AGE)) {
+                    out = after;
+                } else {
+                    Json.write(field.getValue(), out);
+                }
+            }
+            return new Encoded(answer, before.toByteArray(), after.u8('}').toByteArray());
+        }
+
+        long sizeBytes() {
+            return HeapSize.of(answer) + beforeAge.length + afterAge.length;
         }
     }
 
     /** By query and zone. Guarded by itself; answers are compared and encoded outside that lock. */
     private final ExpiringMap<String, Encoded> latest;
 
-    AnswerJsonCache(LongSupplier clockMillis) {
-        latest = new ExpiringMap<>(clockMillis, KEEP_MILLIS, MAX_ENTRIES);
+    AnswerJsonCache(MemoryBudget budget, LongSupplier clockMillis) {
+        latest = ExpiringMap.within(budget, clockMillis, KEEP_MILLIS, Encoded::sizeBytes);
     }
 
-    String json(String query, Answer answer) {
+    void write(String query, Answer answer, ByteWriter out) {
         String key = query + answer.zone();
         Encoded encoded;
         synchronized (latest) {
@@ -39,7 +56,9 @@ final class AnswerJsonCache {
                 latest.put(key, encoded);
             }
         }
-        return encoded.beforeAge + answer.ageMillis() + encoded.afterAge;
+        out.raw(encoded.beforeAge)
+                .raw(Long.toString(answer.ageMillis()).getBytes(UTF_8))
+                .raw(encoded.afterAge);
     }
 
     int size() {

@@ -1,13 +1,14 @@
 package dev.orrery.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.AnswerListener;
 import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
-import java.util.function.Function;
-import java.util.function.Supplier;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.HostMemory;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,16 +16,17 @@ import org.jspecify.annotations.Nullable;
  * memory and skips to the latest answer.
  */
 final class AnswerStream extends EventStream implements AnswerListener {
-    private final Function<Answer, String> encoder;
-    private @Nullable Supplier<String> next;
+    private final BiConsumer<Answer, ByteWriter> encoder;
+    private @Nullable Consumer<ByteWriter> next;
 
-    AnswerStream(Function<Answer, String> encoder) {
+    AnswerStream(HostMemory memory, BiConsumer<Answer, ByteWriter> encoder) {
+        super(memory);
         this.encoder = encoder;
     }
 
     @Override
     public void changed(Answer answer) {
-        add(() -> event("", encoder.apply(answer)));
+        add(event("", out -> encoder.accept(answer, out)));
     }
 
     @Override
@@ -38,7 +40,7 @@ final class AnswerStream extends EventStream implements AnswerListener {
     }
 
     @Override
-    void keep(Supplier<String> event) {
+    void keep(Consumer<ByteWriter> event) {
         next = event;
     }
 
@@ -49,8 +51,8 @@ final class AnswerStream extends EventStream implements AnswerListener {
 
     @Override
     byte[] takeWaiting() {
-        String event = requireNonNull(next).get();
+        Consumer<ByteWriter> event = requireNonNull(next);
         next = null;
-        return event.getBytes(UTF_8);
+        return encode(event);
     }
 }

@@ -119,7 +119,11 @@ record ApiRequest(String method, String target, byte[] body) {
     Map<String, Value> object() {
         parameters();
         try {
-            String json = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            String json = new String(body, UTF_8);
+            // The strict decoder takes twice the memory, and is needed only if something was replaced.
+            if (json.indexOf('\uFFFD') >= 0) {
+                json = UTF_8.newDecoder().decode(ByteBuffer.wrap(body)).toString();
+            }
             // A body that was read from a file may begin with a byte order mark.
             return Json.fields(json.startsWith("\uFEFF") ? json.substring(1) : json);
         } catch (CharacterCodingException e) {

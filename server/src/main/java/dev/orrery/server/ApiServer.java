@@ -5,8 +5,10 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
 import dev.orrery.server.access.ApiTokens;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.access.TokenScope;
@@ -32,7 +34,8 @@ public final class ApiServer implements AutoCloseable {
     private final String token;
     private final ApiTokens own;
     private final HttpTraffic traffic = new HttpTraffic();
-    private final EventStreams streams = new EventStreams();
+    private final EventStreams streams;
+    private final HostMemory memory;
     private final Workers workers = new Workers(Workers.THREADS);
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Workers.THREADS);
     private final List<HttpListener> listeners = new CopyOnWriteArrayList<>();
@@ -57,6 +60,8 @@ public final class ApiServer implements AutoCloseable {
             throw new IllegalArgumentException("the API's token is empty");
         }
         requireLoopback(wanted);
+        memory = AgentInternals.of(agent).memory;
+        streams = new EventStreams(memory);
         own = ApiTokens.of(token, TokenScope.ADMIN);
         tokens = own;
         QueryApi queries = new QueryApi(agent, streams);
@@ -76,7 +81,7 @@ public final class ApiServer implements AutoCloseable {
         router = new Router(endpoints, presented -> tokens.scopeOf(presented), workers);
         this.token = token;
         gate = new DashboardDispatcher(agent, router, presented -> tokens.scopeOf(presented));
-        address = add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, null));
+        address = add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, memory, null));
         keepAlive = timer.scheduleWithFixedDelay(
                 () -> {
                     streams.keepAlive();
@@ -106,7 +111,7 @@ public final class ApiServer implements AutoCloseable {
     public synchronized InetSocketAddress serveTls(InetSocketAddress wanted, TlsIdentity identity) {
         tls = new RenewableTls(identity);
         traffic.certificateExpires(identity.expiry());
-        return add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, tls));
+        return add(new HttpListener(wanted, "--http", gate, MAX_CONNECTIONS, traffic, memory, tls));
     }
 
     /** Makes new connections use another certificate. Does nothing if TLS is not served. */
@@ -119,7 +124,8 @@ public final class ApiServer implements AutoCloseable {
 
     /** Serves health probes and nothing else, in plain text, and returns where. */
     public InetSocketAddress serveProbes(InetSocketAddress wanted) {
-        return add(new HttpListener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, null));
+        return add(
+                new HttpListener(wanted, "--health", router::admitProbe, MAX_PROBE_CONNECTIONS, traffic, memory, null));
     }
 
     /**

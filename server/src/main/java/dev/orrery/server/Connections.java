@@ -1,5 +1,7 @@
 package dev.orrery.server;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.SocketAddress;
@@ -19,7 +21,7 @@ import org.apache.hc.core5.reactor.IOSessionListener;
 import org.apache.hc.core5.util.Timeout;
 
 /**
- * Tracks one port's open connections, and closes them in three cases: when there are too many, so that clients cannot
+ * Tracks one port's open connections, and closes them in three cases: when there are too many or the memory budget is spent, so that clients cannot
  * use up memory or file descriptors; when the client disconnects during a long reply, which the HTTP library would
  * otherwise wait to finish; and when the token behind a long reply is no longer accepted.
  */
@@ -31,6 +33,8 @@ final class Connections implements IOSessionListener {
     private final ThrottledLog log;
     private final int limit;
     private final HttpTraffic traffic;
+    private final ConnectionMemory memory;
+    private final Map<String, ConnectionMemory.Account> accounts = new ConcurrentHashMap<>();
     private final Map<Ends, IOSession> open = new ConcurrentHashMap<>();
 
     /**
@@ -41,7 +45,8 @@ final class Connections implements IOSessionListener {
 
     private final Map<String, Followed> followed = new ConcurrentHashMap<>();
 
-    Connections(int limit, HttpTraffic traffic, ThrottledLog log) {
+    Connections(int limit, ConnectionMemory memory, HttpTraffic traffic, ThrottledLog log) {
+        this.memory = memory;
         this.log = log;
         this.traffic = traffic;
         this.limit = limit;
@@ -60,7 +65,7 @@ final class Connections implements IOSessionListener {
         Timeout usual = session.getSocketTimeout();
         session.setSocketTimeout(silent ? Timeout.DISABLED : usual);
         followed.put(session.getId(), new Followed(session, permitted));
-        inputReady(session);
+        closeIfEnded(session);
         if (!permitted.getAsBoolean()) {
             session.close(CloseMode.IMMEDIATE);
         }
@@ -68,6 +73,14 @@ final class Connections implements IOSessionListener {
             followed.remove(session.getId());
             session.setSocketTimeout(usual);
         };
+    }
+
+    /** What to run whenever the HTTP library hands on a request's head, or a part of its body. */
+    Runnable onParsed(HttpContext request) {
+        EndpointDetails ends = HttpCoreContext.cast(request).getEndpointDetails();
+        IOSession session = open.get(new Ends(ends.getLocalAddress(), ends.getRemoteAddress()));
+        ConnectionMemory.Account account = session == null ? null : accounts.get(session.getId());
+        return account == null ? () -> {} : () -> account.parsed(ends);
     }
 
     void closeUnauthorized() {
@@ -78,11 +91,12 @@ final class Connections implements IOSessionListener {
 
     @Override
     public void connected(IOSession session) {
-        if (addresses.size() >= limit && !addresses.containsKey(session.getId())) {
+        if (!addresses.containsKey(session.getId()) && (addresses.size() >= limit || !memory.tryAccept())) {
             session.close(CloseMode.IMMEDIATE);
         } else {
             Ends ends = new Ends(session.getLocalAddress(), session.getRemoteAddress());
             open.put(ends, session);
+            accounts.computeIfAbsent(session.getId(), id -> memory.new Account());
             traffic.connected(addresses.put(session.getId(), ends) == null ? 1 : 0);
         }
     }
@@ -92,6 +106,7 @@ final class Connections implements IOSessionListener {
         Ends ends = addresses.remove(session.getId());
         if (ends != null) {
             traffic.connected(-1);
+            requireNonNull(accounts.remove(session.getId())).close();
             open.computeIfPresent(ends, (same, held) -> held.getId().equals(session.getId()) ? null : held);
         }
         followed.remove(session.getId());
@@ -106,6 +121,16 @@ final class Connections implements IOSessionListener {
     /** A socket at end of input stays readable, so this is called again after the HTTP library has seen the end. */
     @Override
     public void inputReady(IOSession session) {
+        ConnectionMemory.Account account = accounts.get(session.getId());
+        if (account != null
+                && session.getHandler() instanceof HttpConnection http
+                && !account.tryRead(http.getEndpointDetails())) {
+            session.close(CloseMode.IMMEDIATE);
+        }
+        closeIfEnded(session);
+    }
+
+    private void closeIfEnded(IOSession session) {
         if (session.getHandler() instanceof HttpConnection http
                 && !http.isOpen()
                 && followed.containsKey(session.getId())) {

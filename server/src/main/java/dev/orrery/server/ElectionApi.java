@@ -41,7 +41,7 @@ final class ElectionApi {
     }
 
     private HttpReply watchLeader(ApiRequest request) {
-        LosslessStream stream = new LosslessStream();
+        LosslessStream stream = new LosslessStream(streams.memory);
         return streams.open(
                 stream,
                 election(request.name(), request.parameters("zone"))
@@ -51,7 +51,7 @@ final class ElectionApi {
     private HttpReply stand(ApiRequest request) {
         String name = request.name();
         ApiRequest.Fields fields = request.fields("zone", "priority", "id");
-        LosslessStream stream = new LosslessStream();
+        LosslessStream stream = new LosslessStream(streams.memory);
         long priority = fields.whole("priority", 0);
         List<String> key = List.of(name.toLowerCase(Locale.ROOT), fields.text("id", ""));
         Subscription candidacy = election(name, fields).stand(priority, now -> tell(stream, now));

@@ -3,6 +3,7 @@ package dev.orrery.server;
 import dev.orrery.agent.Subscription;
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,6 +13,12 @@ import org.apache.hc.core5.http.HttpStatus;
 final class EventStreams {
     private final Set<EventStream> open = ConcurrentHashMap.newKeySet();
     private final ThrottledLog log = ThrottledLog.of(ApiServer.class);
+
+    final HostMemory memory;
+
+    EventStreams(HostMemory memory) {
+        this.memory = memory;
+    }
 
     /** The reply that carries a stream. {@code source} is closed when the client disconnects. */
     HttpReply open(EventStream stream, Subscription source) {

@@ -1,12 +1,17 @@
 package dev.orrery.server;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.server.metrics.HttpTraffic;
-import java.io.ByteArrayOutputStream;
+import dev.orrery.sql.HeapSize;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.apache.hc.core5.http.EndpointDetails;
 import org.apache.hc.core5.http.EntityDetails;
 import org.apache.hc.core5.http.Header;
 import org.apache.hc.core5.http.HttpException;
@@ -21,41 +26,51 @@ import org.apache.hc.core5.http.nio.CapacityChannel;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
 import org.apache.hc.core5.http.nio.ResponseChannel;
 import org.apache.hc.core5.http.protocol.HttpContext;
+import org.apache.hc.core5.http.protocol.HttpCoreContext;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One request and its response. The body is buffered only if the request is accepted, and only up to the size limit.
+ * The request counts in the memory budget until its response begins.
  */
 final class Exchange implements AsyncServerExchangeHandler {
     static final int MAX_BODY_BYTES = 16 << 20;
 
+    private static final int EXCHANGE_BYTES = 2048;
     private static final String BEARER = "Bearer ";
 
     /** A request whose body is still arriving. */
     private record Upload(
-            ApiRequest head,
-            RequestDispatcher.Admission admission,
-            ByteArrayOutputStream body,
-            Consumer<HttpReply> respond) {}
+            ApiRequest head, RequestDispatcher.Admission admission, RequestBody body, Consumer<HttpReply> respond) {}
 
     private final RequestDispatcher dispatcher;
     private final Connections connections;
     private final HttpTraffic traffic;
+    private final HostMemory memory;
+    private final Reservation held;
+    private Runnable parsed = () -> {};
     private @Nullable Upload upload;
     private volatile @Nullable AsyncEntityProducer output;
     private volatile Runnable stopFollowing = () -> {};
     private volatile boolean released;
+    /** Whether a worker may still be using the body, which it does even if the client has gone. */
+    private volatile boolean serving;
 
-    Exchange(RequestDispatcher dispatcher, Connections connections, HttpTraffic traffic) {
+    Exchange(RequestDispatcher dispatcher, Connections connections, HttpTraffic traffic, HostMemory memory) {
         this.traffic = traffic;
+        this.memory = memory;
+        this.held = memory.open();
         this.dispatcher = dispatcher;
         this.connections = connections;
     }
 
     @Override
     public void handleRequest(
-            HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context) {
-
+            HttpRequest head, @Nullable EntityDetails entity, ResponseChannel channel, HttpContext context)
+            throws IOException {
+        parsed = connections.onParsed(context);
+        parsed.run();
+        reserve(head, HttpCoreContext.cast(context).getEndpointDetails());
         ApiRequest request = new ApiRequest(head.getMethod(), head.getPath(), new byte[0]);
         RequestDispatcher.Admission admission = dispatcher.admit(request, tokenOf(head));
         Consumer<HttpReply> respond = reply -> send(reply, admission.permitted(), channel, context);
@@ -64,7 +79,26 @@ final class Exchange implements AsyncServerExchangeHandler {
         } else if (entity.getContentLength() > MAX_BODY_BYTES) {
             respond.accept(tooLarge());
         } else {
-            upload = new Upload(request, admission, new ByteArrayOutputStream(), respond);
+            try {
+                upload = new Upload(
+                        request, admission, new RequestBody(memory, held, entity.getContentLength()), respond);
+            } catch (OrreryException noRoom) {
+                respond.accept(HttpReply.failure(noRoom));
+            }
+        }
+    }
+
+    /** A connection has room for one ordinary request. With no room for more, even refusals would pile up, so it is closed. */
+    private void reserve(HttpRequest head, EndpointDetails connection) throws IOException {
+        long bytes = EXCHANGE_BYTES + 2L * head.getPath().length();
+        for (Header header : head.getHeaders()) {
+            bytes += HeapSize.FIELD_BYTES
+                    + 3L * (header.getName().length() + header.getValue().length());
+        }
+        if (bytes <= MemoryMeter.SMALL_BYTES && connection.getRequestCount() - connection.getResponseCount() <= 1) {
+            held.resize(bytes);
+        } else if (!held.tryGrow(bytes)) {
+            throw new IOException("there is no memory for another request");
         }
     }
 
@@ -75,28 +109,41 @@ final class Exchange implements AsyncServerExchangeHandler {
 
     @Override
     public void consume(ByteBuffer data) {
-        byte[] bytes = new byte[data.remaining()];
-        data.get(bytes);
+        parsed.run();
         Upload current = upload;
-        if (current != null && current.body().size() + bytes.length > MAX_BODY_BYTES) {
+        if (current != null && current.body().size() + data.remaining() > MAX_BODY_BYTES) {
             upload = null;
             current.respond().accept(tooLarge());
         } else if (current != null) {
-            current.body().writeBytes(bytes);
+            try {
+                current.body().add(data);
+            } catch (OrreryException noRoom) {
+                upload = null;
+                current.respond().accept(HttpReply.failure(noRoom));
+            }
         }
+        data.position(data.limit());
     }
 
     @Override
     public void streamEnd(@Nullable List<? extends Header> trailers) {
         Upload whole = upload;
         upload = null;
-        if (whole != null) {
-            ApiRequest request = whole.head().withBody(whole.body().toByteArray());
-            if (whole.admission().permitted().getAsBoolean()) {
-                whole.admission().action().accept(request, whole.respond());
-            } else {
-                whole.respond().accept(Router.unauthorized());
-            }
+        if (whole == null) {
+            return;
+        }
+        ApiRequest request;
+        try {
+            request = whole.head().withBody(whole.body().finish());
+        } catch (OrreryException noRoom) {
+            whole.respond().accept(HttpReply.failure(noRoom));
+            return;
+        }
+        if (whole.admission().permitted().getAsBoolean()) {
+            serving = true;
+            whole.admission().action().accept(request, whole.respond());
+        } else {
+            whole.respond().accept(Router.unauthorized());
         }
     }
 
@@ -122,6 +169,9 @@ final class Exchange implements AsyncServerExchangeHandler {
     @Override
     public void releaseResources() {
         released = true;
+        if (!serving) {
+            held.close();
+        }
         stopFollowing.run();
         AsyncEntityProducer body = output;
         if (body != null) {
@@ -129,7 +179,20 @@ final class Exchange implements AsyncServerExchangeHandler {
         }
     }
 
-    private void send(HttpReply reply, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
+    private HttpReply encoded(HttpReply reply) {
+        try {
+            return reply.encoded(memory);
+        } catch (OrreryException noRoom) {
+            return HttpReply.failure(noRoom).encoded(memory);
+        }
+    }
+
+    private void send(HttpReply given, BooleanSupplier permitted, ResponseChannel channel, HttpContext context) {
+        serving = false;
+        if (released || !(given.body() instanceof DeferredReply)) {
+            held.close();
+        }
+        HttpReply reply = encoded(given);
         if (reply.body() instanceof DeferredReply deferred) {
             Runnable unfollow = connections.follow(context, true, permitted);
             output = deferred;

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
 import dev.orrery.server.metrics.HttpTraffic;
 import java.net.InetSocketAddress;
 import java.util.concurrent.ExecutionException;
@@ -46,8 +47,10 @@ final class HttpListener {
             RequestDispatcher dispatcher,
             int maxConnections,
             HttpTraffic traffic,
+            HostMemory memory,
             @Nullable TlsStrategy tls) {
-        connections = new Connections(maxConnections, traffic, ThrottledLog.of(ApiServer.class));
+        connections = new Connections(
+                maxConnections, new ConnectionMemory(memory, tls != null), traffic, ThrottledLog.of(ApiServer.class));
         server = AsyncServerBootstrap.bootstrap()
                 // Without this, the library looks up the host's name in DNS.
                 .setCanonicalHostName("localhost")
@@ -69,7 +72,7 @@ final class HttpListener {
                 .setExceptionCallback(connections::report)
                 .setIOSessionListener(connections)
                 .setStreamListener(new PipelineLimit())
-                .setRequestRouter((request, context) -> () -> new Exchange(dispatcher, connections, traffic))
+                .setRequestRouter((request, context) -> () -> new Exchange(dispatcher, connections, traffic, memory))
                 .create();
         server.start();
         try {

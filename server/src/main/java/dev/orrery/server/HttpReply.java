@@ -8,15 +8,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
-import java.io.IOException;
-import java.nio.ByteBuffer;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.HostMemory;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.hc.core5.http.HttpStatus;
 import org.apache.hc.core5.http.nio.AsyncEntityProducer;
-import org.apache.hc.core5.http.nio.DataStreamChannel;
 import org.slf4j.LoggerFactory;
 
 /** A response's status, its own headers and its body. */
@@ -37,12 +37,16 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
     }
 
     static HttpReply json(int status, Value body) {
-        return new HttpReply(status, Map.of(), new TextBody(JSON, body.toJson()));
+        return new HttpReply(status, Map.of(), new BufferedBody(JSON, out -> Json.write(body, out)));
     }
 
     /** A line end is added to the text. */
     static HttpReply of(String type, String text) {
-        return new HttpReply(HttpStatus.SC_OK, Map.of(), new TextBody(type, text));
+        return of(type, out -> out.raw(text.getBytes(UTF_8)));
+    }
+
+    static HttpReply of(String type, Consumer<ByteWriter> content) {
+        return new HttpReply(HttpStatus.SC_OK, Map.of(), new BufferedBody(type, content));
     }
 
     static HttpReply error(int status, String message) {
@@ -73,31 +77,11 @@ record HttpReply(int status, Map<String, String> headers, AsyncEntityProducer bo
         return new HttpReply(status, Map.of(name, value), body);
     }
 
-    private static final class TextBody extends ResponseBody {
-        private final ByteBuffer bytes;
-
-        TextBody(String type, String text) {
-            this(type, ByteBuffer.wrap((text + "\n").getBytes(UTF_8)));
+    /** Encodes the body now, for a caller that holds memory for its values until then. Throws if it does not fit. */
+    HttpReply encoded(HostMemory memory) {
+        if (body instanceof BufferedBody buffered) {
+            buffered.encode(memory);
         }
-
-        private TextBody(String type, ByteBuffer bytes) {
-            super(type, bytes.remaining());
-            this.bytes = bytes;
-        }
-
-        @Override
-        public synchronized int available() {
-            return bytes.remaining();
-        }
-
-        @Override
-        public synchronized void produce(DataStreamChannel channel) throws IOException {
-            if (bytes.hasRemaining()) {
-                channel.write(bytes);
-                if (!bytes.hasRemaining()) {
-                    channel.endStream();
-                }
-            }
-        }
+        return this;
     }
 }

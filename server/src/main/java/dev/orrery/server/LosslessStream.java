@@ -1,31 +1,35 @@
 package dev.orrery.server;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.orrery.api.Value;
+import dev.orrery.base.ByteWriter;
+import dev.orrery.base.HostMemory;
 import java.io.ByteArrayOutputStream;
-import java.util.function.Supplier;
+import java.util.function.Consumer;
 
 /** An event stream that never skips an event. {@link #post} blocks while the client is too far behind. */
 final class LosslessStream extends EventStream {
     private static final int MAX_WAITING_BYTES = 256 << 10;
 
-    private final ByteArrayOutputStream waiting = new ByteArrayOutputStream();
+    private ByteArrayOutputStream waiting = new ByteArrayOutputStream();
+
+    LosslessStream(HostMemory memory) {
+        super(memory);
+    }
 
     synchronized void post(String name, Value data) {
         try {
-            while (waiting.size() > MAX_WAITING_BYTES && !isEnding()) {
+            while (hasWaiting() && (waiting.size() > MAX_WAITING_BYTES || !hasRoom()) && !isEnding()) {
                 wait();
             }
-            add(() -> event(name, data.toJson()));
+            add(event(name, data));
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }
 
     @Override
-    void keep(Supplier<String> event) {
-        waiting.writeBytes(event.get().getBytes(UTF_8));
+    void keep(Consumer<ByteWriter> event) {
+        waiting.writeBytes(encode(event));
     }
 
     @Override
@@ -36,7 +40,7 @@ final class LosslessStream extends EventStream {
     @Override
     synchronized byte[] takeWaiting() {
         byte[] events = waiting.toByteArray();
-        waiting.reset();
+        waiting = new ByteArrayOutputStream();
         notifyAll();
         return events;
     }

@@ -60,7 +60,7 @@ final class MessageApi {
 
     private HttpReply subscribe(ApiRequest request) {
         request.parameters();
-        LosslessStream stream = new LosslessStream();
+        LosslessStream stream = new LosslessStream(streams.memory);
         // This event is sent with the response, by which time the subscription is active.
         stream.post("subscribed", Json.object());
         return streams.open(stream, coordinator.topic(request.name()).subscribe(new MessageListener() {

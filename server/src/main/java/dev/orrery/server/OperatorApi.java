@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.api.OrreryException;
-import dev.orrery.api.StandingQuery;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.server.metrics.AgentMetrics;
 import dev.orrery.server.metrics.Exposition;
@@ -48,20 +50,22 @@ final class OperatorApi {
 
     private HttpReply queryMetrics(ApiRequest request) {
         ApiRequest.Fields parameters = request.parameters("name", "zone");
-        List<StandingQuery> queries = agent.queries();
+        AgentRuntime runtime = AgentInternals.of(agent);
+        List<String> names = runtime.queryNames();
         if (parameters.has("name")) {
             Set<String> wanted = Arrays.stream(parameters.text("name").split(",", -1))
                     .map(Names::query)
                     .collect(Collectors.toSet());
-            queries = queries.stream()
-                    .filter(query -> wanted.contains(query.name()))
-                    .toList();
-            if (queries.size() < wanted.size()) {
-                queries.forEach(query -> wanted.remove(query.name()));
+            names = names.stream().filter(wanted::contains).toList();
+            if (names.size() < wanted.size()) {
+                names.forEach(wanted::remove);
                 throw new OrreryException(NOT_FOUND, "there is no standing query named " + String.join(" or ", wanted));
             }
         }
-        return HttpReply.of(Exposition.TYPE, QueryMetrics.of(agent, queries, Names.zone(parameters.zone())));
+        try (Reservation held = runtime.memory.open()) {
+            return HttpReply.of(Exposition.TYPE, QueryMetrics.of(agent, names, Names.zone(parameters.zone()), held))
+                    .encoded(runtime.memory);
+        }
     }
 
     private static HttpReply description(ApiRequest request) {

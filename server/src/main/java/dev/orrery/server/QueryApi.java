@@ -6,12 +6,19 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.orrery.agent.Agent;
 import dev.orrery.agent.Question;
 import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Consistency;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.protocol.Node;
+import dev.orrery.protocol.queries.Reading;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The endpoints for one-off and standing queries. */
@@ -20,11 +27,14 @@ final class QueryApi {
 
     private final Agent agent;
     private final EventStreams streams;
-    private final AnswerJsonCache answers = new AnswerJsonCache(() -> NANOSECONDS.toMillis(System.nanoTime()));
+    private final AnswerJsonCache answers;
+    private final AgentRuntime runtime;
 
     QueryApi(Agent agent, EventStreams streams) {
         this.agent = agent;
         this.streams = streams;
+        this.runtime = AgentInternals.of(agent);
+        this.answers = new AnswerJsonCache(runtime.memory.caches(), () -> NANOSECONDS.toMillis(System.nanoTime()));
     }
 
     List<Endpoint> endpoints() {
@@ -44,17 +54,35 @@ final class QueryApi {
     }
 
     private HttpReply query(ApiRequest request) {
-        return HttpReply.ok(AnswerJson.of(agent.query(question(request))));
+        Question question = question(request);
+        return answer(question, (node, query) -> node.query(query, question.zone(), question.consistency()));
     }
 
     private HttpReply explain(ApiRequest request) {
-        return HttpReply.ok(AnswerJson.of(agent.explain(question(request))));
+        Question question = question(request);
+        return answer(question, (node, query) -> node.explain(query, question.zone(), question.consistency()));
+    }
+
+    /** Unlike {@link Agent#query}, it keeps the answer in the budget until it has been encoded. */
+    private HttpReply answer(Question question, BiFunction<Node, Query, CompletableFuture<Reading>> ask) {
+        try (Reservation held = runtime.memory.open()) {
+            Answer answer = runtime.query(question.sql(), question.parameters(), held, ask);
+            return HttpReply.ok(AnswerJson.of(answer)).encoded(runtime.memory);
+        }
+    }
+
+    private HttpReply reply(String name, Answer answer) {
+        return HttpReply.of(HttpReply.JSON, out -> answers.write(name, answer, out));
     }
 
     private HttpReply queries(ApiRequest request) {
         request.parameters();
-        return HttpReply.table(
-                List.of("name", "sql"), agent.queries().stream().map(query -> List.of(query.name(), query.sql())));
+        try (Reservation held = runtime.memory.open()) {
+            return HttpReply.table(
+                            List.of("name", "sql"),
+                            runtime.queries(held).stream().map(query -> List.of(query.name(), query.sql())))
+                    .encoded(runtime.memory);
+        }
     }
 
     private HttpReply install(ApiRequest request) {
@@ -81,9 +109,8 @@ final class QueryApi {
         ApiRequest.Fields parameters = request.parameters("zone", MAX_AGE);
         return parameters.has(MAX_AGE)
                 ? null
-                : AgentInternals.of(agent)
-                        .peek(name, parameters.zone())
-                        .map(answer -> HttpReply.of(HttpReply.JSON, answers.json(name, answer)))
+                : runtime.peek(name, parameters.zone())
+                        .map(answer -> reply(name, answer))
                         .orElse(null);
     }
 
@@ -93,12 +120,12 @@ final class QueryApi {
         Answer answer = parameters.has(MAX_AGE)
                 ? agent.get(name, parameters.zone(), parameters.millis(MAX_AGE, 0))
                 : agent.get(name, parameters.zone());
-        return HttpReply.of(HttpReply.JSON, answers.json(name, answer));
+        return reply(name, answer);
     }
 
     private HttpReply watch(ApiRequest request) {
         String name = request.name();
-        AnswerStream stream = new AnswerStream(answer -> answers.json(name, answer));
+        AnswerStream stream = new AnswerStream(runtime.memory, (answer, out) -> answers.write(name, answer, out));
         ApiRequest.Fields parameters = request.parameters("zone", "allow_partial");
         return streams.open(
                 stream,

@@ -22,7 +22,7 @@ abstract class ResponseBody implements AsyncEntityProducer {
     }
 
     @Override
-    public final long getContentLength() {
+    public long getContentLength() {
         return length;
     }
 

@@ -8,6 +8,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.server.access.PemFile;
 import dev.orrery.server.access.TlsIdentity;
 import dev.orrery.server.metrics.HttpTraffic;
@@ -139,6 +141,7 @@ class TlsTest {
                 dispatcher,
                 2,
                 new HttpTraffic(),
+                new HostMemory("/a", new MemoryBudget(1 << 20)),
                 new RenewableTls(identity("leaf.crt", "leaf.key")));
         InetSocketAddress address = listener.address();
         try {

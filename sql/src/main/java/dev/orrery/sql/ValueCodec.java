@@ -11,6 +11,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryMeter;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -77,6 +78,7 @@ public final class ValueCodec {
 
     private static Value read(ByteReader in, int depth) {
         int tag = in.u8();
+        MemoryMeter.charge(MemoryMeter.OBJECT_BYTES);
         if (tag >= FIRST_SMALL) {
             return new Value.Int(tag - FIRST_SMALL);
         }
@@ -95,8 +97,10 @@ public final class ValueCodec {
             case INTERVAL -> interval(in.signed(), in.signed(), in.signed());
             case ARRAY -> new Value.Array(in.list(item -> read(item, depth + 1)));
             case OBJECT -> {
+                MemoryMeter.charge(HeapSize.FIELD_BYTES);
                 Map<String, Value> fields = new LinkedHashMap<>();
                 for (int left = in.count(); left > 0; left--) {
+                    MemoryMeter.charge(HeapSize.FIELD_BYTES);
                     fields.put(in.text(), read(in, depth + 1));
                 }
                 yield new Value.Obj(fields);

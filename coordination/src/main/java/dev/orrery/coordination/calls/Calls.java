@@ -10,7 +10,9 @@ import dev.orrery.api.CallResult;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.Inputs;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Audience;
@@ -43,7 +45,9 @@ public final class Calls {
     private static final Rpc.Method CALL = new Rpc.Method("call", Rpc.Mode.AT_MOST_ONCE);
     private static final int MAX_RUNNING = 64;
     private static final int MAX_OPEN = 1024;
-    private static final int MAX_REPLY_BYTES = 32 << 20;
+    /** The data, in the call and in its encodings. */
+    private static final long REQUEST_COPIES = 3;
+
     private static final byte[] NOTHING = {};
     private static final List<CallReply.Status> STATUSES = List.of(CallReply.Status.values());
 
@@ -55,6 +59,7 @@ public final class Calls {
     private final Scheduler scheduler;
     private final Rpc rpc;
     private final NodeLog log;
+    private final HostMemory memory;
     private final Map<String, Handler> handlers = new HashMap<>(2);
     private int running;
     private int open;
@@ -63,6 +68,7 @@ public final class Calls {
         this.scheduler = services.scheduler();
         this.rpc = services.rpc();
         this.log = services.log();
+        this.memory = services.context().config.hostMemory();
         rpc.serveOnce(CALL, this::prepare);
     }
 
@@ -84,9 +90,11 @@ public final class Calls {
         if (open >= MAX_OPEN) {
             throw new OrreryException(UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " calls open");
         }
+        Reservation held = memory.open();
+        memory.grow("this call", held, REQUEST_COPIES * request.length);
         open++;
         CompletableFuture<CallResult> done = new CompletableFuture<>();
-        scheduler.soon(() -> new OpenCall(rpc.call(CALL, () -> request), done).send(audience, timeoutMillis));
+        scheduler.soon(() -> new OpenCall(rpc.call(CALL, () -> request), held, done).send(audience, timeoutMillis));
         return done;
     }
 
@@ -138,9 +146,10 @@ public final class Calls {
         private final Map<String, CallReply> replies = new TreeMap<>();
         private final Set<String> awaited = new HashSet<>();
         private @Nullable Responses reached;
-        private long replyBytes;
+        private final Reservation held;
 
-        OpenCall(RpcCall call, CompletableFuture<CallResult> done) {
+        OpenCall(RpcCall call, Reservation held, CompletableFuture<CallResult> done) {
+            this.held = held;
             this.call = call;
             this.done = done;
         }
@@ -166,10 +175,10 @@ public final class Calls {
         private void replied(String host, ByteReader in) {
             CallReply reply = new CallReply(host, in.oneOf(STATUSES), in.bytes());
             if (!replies.containsKey(host)) {
-                replyBytes += reply.data().length;
-                if (replyBytes > MAX_REPLY_BYTES) {
-                    String reason = "the replies together are past the limit of " + (MAX_REPLY_BYTES >> 20) + " MiB";
-                    reply = new CallReply(host, CallReply.Status.FAILED, bytes(reason));
+                try {
+                    memory.grow("the replies to this call", held, reply.data().length);
+                } catch (OrreryException noRoom) {
+                    reply = new CallReply(host, CallReply.Status.FAILED, bytes(String.valueOf(noRoom.getMessage())));
                 }
                 replies.put(host, reply);
                 awaited.remove(host);
@@ -187,6 +196,7 @@ public final class Calls {
         private void finish() {
             Responses sent = Objects.requireNonNull(reached);
             open--;
+            held.close();
             awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
             if (error != null) {

@@ -3,6 +3,7 @@ package dev.orrery.coordination.topics;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryMeter;
 import java.util.List;
 
 /**
@@ -28,6 +29,10 @@ record Batch(String topic, long stream, long first, long settled, String conditi
         return messages.stream()
                 .mapToLong(message -> message.length + MESSAGE_OVERHEAD_BYTES)
                 .sum();
+    }
+
+    long heapBytes() {
+        return bytes() + (long) MemoryMeter.OBJECT_BYTES * messages.size();
     }
 
     byte[] encode() {

@@ -1,6 +1,8 @@
 package dev.orrery.coordination.topics;
 
 import dev.orrery.api.Message;
+import dev.orrery.base.MemoryBudget;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Scheduler;
 import dev.orrery.protocol.services.Broadcast;
 import java.util.List;
@@ -20,7 +22,7 @@ final class IncomingStream {
     /** By their first messages, the batches that have overtaken another. */
     private final NavigableMap<Long, Arrival> early = new TreeMap<>();
 
-    private long earlyBytes;
+    private final Reservation earlyBytes;
     private long next;
 
     /** No message from this one on has been skipped. */
@@ -31,7 +33,13 @@ final class IncomingStream {
 
     private boolean lastWanted;
 
-    IncomingStream(Scheduler scheduler, Subscribers.StreamId id, long next, List<Subscriber> subscribers) {
+    IncomingStream(
+            Scheduler scheduler,
+            Subscribers.StreamId id,
+            long next,
+            List<Subscriber> subscribers,
+            MemoryBudget budget) {
+        this.earlyBytes = budget.open();
         this.scheduler = scheduler;
         this.id = id;
         this.subscribers = subscribers;
@@ -57,8 +65,11 @@ final class IncomingStream {
         }
         Arrival arrival = new Arrival(batch, wanted);
         Arrival held = batch.messages().isEmpty() ? arrival : early.putIfAbsent(first, arrival);
-        earlyBytes += held == null ? batch.bytes() : 0;
-        handOver(earlyBytes > 2L * Batch.WINDOW_BYTES ? Long.MAX_VALUE : batch.settled());
+        long bytes = earlyBytes.bytes() + (held == null ? batch.heapBytes() : 0);
+        // With no room to wait for the batches before this one, they count as lost.
+        boolean fits = earlyBytes.tryResize(bytes) || first == next;
+        earlyBytes.resize(bytes);
+        handOver(fits ? batch.settled() : Long.MAX_VALUE);
         skipTo(batch.settled(), wanted);
         if (held == null && first >= next) {
             // Its publisher may die before it says that the earlier ones are settled.
@@ -71,7 +82,7 @@ final class IncomingStream {
         while (!early.isEmpty() && early.firstKey() <= Math.max(next, settled)) {
             Arrival arrival = early.pollFirstEntry().getValue();
             Batch batch = arrival.batch;
-            earlyBytes -= batch.bytes();
+            earlyBytes.shrink(batch.heapBytes());
             skipTo(batch.first(), arrival.wanted);
             next = Math.max(next, batch.end());
             reportLossesFrom(next);

@@ -1,15 +1,16 @@
 package dev.orrery.coordination.topics;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.Coverage;
 import dev.orrery.api.Delivery;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Timer;
@@ -48,7 +49,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Publisher {
     private static final int MAX_BATCH_BYTES = 128 << 10;
-    private static final long MAX_QUEUED_BYTES = 64 << 20;
 
     private static final int QUEUE_OVERHEAD_BYTES = 128;
     private static final int MAX_IDLE_STREAMS = 1024;
@@ -80,12 +80,15 @@ public final class Publisher {
     private final Membership membership;
     private final Broadcast broadcast;
     private final NodeLog log;
+    private final HostMemory memory;
+    /** The messages that wait, or are on their way. */
+    private final Reservation queued;
+
     private final RandomGenerator random;
 
     /** The least recently used first. */
     private final Map<Audience, OutgoingStream> streams = new LinkedHashMap<>(2, 0.75f, true);
 
-    private long queuedBytes;
     private long membershipVersion;
 
     /** How many times the live hosts have changed, so that some may have come back. */
@@ -96,6 +99,8 @@ public final class Publisher {
         this.membership = services.membership();
         this.broadcast = services.broadcast();
         this.log = services.log();
+        this.memory = services.context().config.hostMemory();
+        this.queued = memory.open();
         this.random = services.context().random;
         broadcast.respondToJoins((subscriber, in) -> positions(subscriber, in.text()));
         membership.onChange(this::noticeMembership);
@@ -104,21 +109,11 @@ public final class Publisher {
     /** Publishes to the subscribers in an audience. The receivers of the result got every one of the messages. */
     public CompletableFuture<Delivery> publish(String topic, List<byte[]> messages, Audience audience) {
         Audience subscribers = audience.inGroup(Inputs.name(topic, "a topic"));
-        long bytes = 0;
-        for (byte[] message : messages) {
-            bytes += Inputs.data(message).length + QUEUE_OVERHEAD_BYTES;
+        messages.forEach(Inputs::data);
+        if (messages.isEmpty()) {
+            throw new OrreryException(BAD_INPUT, "publish at least one message");
         }
-        if (messages.isEmpty() || bytes > MAX_QUEUED_BYTES) {
-            throw new OrreryException(
-                    BAD_INPUT,
-                    "publish at least one message, and at most " + (MAX_QUEUED_BYTES >> 20) + " MiB at once");
-        }
-        if (queuedBytes + bytes > MAX_QUEUED_BYTES) {
-            throw new OrreryException(
-                    UNAVAILABLE,
-                    (MAX_QUEUED_BYTES >> 20) + " MiB of messages are waiting to be sent: publish more slowly");
-        }
-        queuedBytes += bytes;
+        memory.grow("the messages that wait to be sent", queued, queuedBytes(messages));
         Publication publication = new Publication(messages);
         streams.computeIfAbsent(subscribers, OutgoingStream::new).add(publication);
         if (streams.size() > MAX_IDLE_STREAMS
@@ -126,6 +121,13 @@ public final class Publisher {
             streams.remove(streams.keySet().iterator().next());
         }
         return publication.done;
+    }
+
+    /** A message on its way is also held in its batch's encoding. */
+    private static long queuedBytes(List<byte[]> messages) {
+        return messages.stream()
+                .mapToLong(message -> 2L * message.length + QUEUE_OVERHEAD_BYTES)
+                .sum();
     }
 
     /** The delivery of two messages taken together: its receivers got both. */
@@ -274,7 +276,6 @@ public final class Publisher {
                     byte[] message = next.unsent.remove();
                     messages.add(message);
                     bytes += message.length + Batch.MESSAGE_OVERHEAD_BYTES;
-                    queuedBytes -= message.length + QUEUE_OVERHEAD_BYTES;
                 }
                 if (next.unsent.isEmpty()) {
                     queue.remove();
@@ -296,6 +297,7 @@ public final class Publisher {
             broadcast.ask(unfiltered, Batch.TOPIC, batch.encode(), responses -> {
                 out.remove(batch.first());
                 outBytes -= batch.bytes();
+                queued.shrink(queuedBytes(batch.messages()));
                 if (responses.missing().isEmpty()) {
                     took((scheduler.now() - sentAt) / cost);
                 }

@@ -5,6 +5,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Timer;
 import dev.orrery.protocol.host.NodeLog;
@@ -42,6 +43,7 @@ public final class Subscribers {
     record StreamId(String publisher, long stream) {}
 
     private final Scheduler scheduler;
+    private final MemoryBudget memory;
     private final Membership membership;
     private final Broadcast broadcast;
     private final NodeLog log;
@@ -49,6 +51,7 @@ public final class Subscribers {
 
     public Subscribers(Services services) {
         this.scheduler = services.scheduler();
+        this.memory = services.context().config.memory();
         this.membership = services.membership();
         this.broadcast = services.broadcast();
         this.log = services.log();
@@ -162,7 +165,7 @@ public final class Subscribers {
     private IncomingStream incoming(Topic topic, StreamId id, long start) {
         IncomingStream incoming = topic.streams.get(id);
         if (incoming == null) {
-            incoming = new IncomingStream(scheduler, id, start, topic.subscribers);
+            incoming = new IncomingStream(scheduler, id, start, topic.subscribers, memory);
             if (topic.ready) {
                 incoming.reportLossesFrom(start);
             }

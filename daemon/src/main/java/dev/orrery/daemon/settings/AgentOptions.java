@@ -174,7 +174,9 @@ public final class AgentOptions {
     }
 
     AgentBuilder builder() {
+        // The other half is for the membership tables, the garbage collector and what the estimates miss.
         AgentBuilder builder = Agent.builder()
+                .memoryBudget(Runtime.getRuntime().maxMemory() / 2)
                 .bind(LocalAddress.expand("--bind", bind))
                 .join(join.toArray(String[]::new))
                 .pushBytesPerSecond(pushBytesPerSecond);

@@ -2,6 +2,7 @@ package dev.orrery.protocol.host;
 
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.transport.Address;
@@ -27,7 +28,7 @@ public record NodeConfig(
         long forgetAfterMillis,
         long failureTimeoutMillis,
         long pushBytesPerSecond,
-        MemoryBudget memory,
+        HostMemory hostMemory,
         @Nullable MeshConfig mesh,
         @Nullable Identity identity) {
     public static final long DEFAULT_FORGET_AFTER_MILLIS = 24 * 3_600_000L;
@@ -58,6 +59,10 @@ public record NodeConfig(
         if (pushBytesPerSecond < 0) {
             throw new OrreryException(OrreryException.Kind.BAD_INPUT, "the ceiling on pushed bytes cannot be negative");
         }
+    }
+
+    public MemoryBudget memory() {
+        return hostMemory.budget();
     }
 
     public static Builder builder(String name, Address address) {
@@ -125,7 +130,7 @@ public record NodeConfig(
                     forgetAfterMillis,
                     failureTimeoutMillis,
                     pushBytesPerSecond,
-                    memory,
+                    new HostMemory(Names.host(name), memory),
                     mesh,
                     identity);
         }

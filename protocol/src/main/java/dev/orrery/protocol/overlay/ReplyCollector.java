@@ -1,5 +1,9 @@
 package dev.orrery.protocol.overlay;
 
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.protocol.host.NodeContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
@@ -7,11 +11,18 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Waits for replies of disjoint hosts, and merges them in the order in which they were expected. */
+/**
+ * Waits for replies of disjoint hosts, and merges them in the order in which they were expected. If they do not fit in
+ * memory, the result is an error.
+ */
 public final class ReplyCollector {
     /** Replies are merged in order at the end, unless they come to this much first. */
     private static final long EARLY_MERGE_BYTES = 1 << 20;
 
+    private static final String WORK = "the replies of other hosts";
+
+    private final HostMemory memory;
+    private final Reservation held;
     private final Function<List<byte[]>, byte[]> merge;
     private final String whole;
     private final Consumer<Reply> done;
@@ -19,11 +30,15 @@ public final class ReplyCollector {
     private int expected;
     private int outstanding = 1;
     private long heldBytes;
+    private boolean failed;
     private long mergeAtBytes = EARLY_MERGE_BYTES;
 
     /** @param whole stands for all the hosts if too many are missing */
-    public ReplyCollector(Function<List<byte[]>, byte[]> merge, String whole, Consumer<Reply> done) {
-        this.merge = merge;
+    public ReplyCollector(
+            NodeContext context, Function<List<byte[]>, byte[]> merge, String whole, Consumer<Reply> done) {
+        this.memory = context.config.hostMemory();
+        this.held = memory.open();
+        this.merge = states -> memory.run(WORK, () -> merge.apply(states));
         this.whole = whole;
         this.done = done;
     }
@@ -33,13 +48,12 @@ public final class ReplyCollector {
         int position = expected++;
         outstanding++;
         return reply -> {
-            arrived.put(position, reply);
-            heldBytes += reply.state().length;
+            keep(position, reply);
             if (heldBytes > mergeAtBytes && outstanding > 1) {
                 Reply merged = merged();
                 arrived.clear();
-                arrived.put(position, merged);
-                heldBytes = merged.state().length;
+                heldBytes = 0;
+                keep(position, merged);
                 mergeAtBytes = Math.max(EARLY_MERGE_BYTES, 2 * heldBytes);
             }
             close();
@@ -49,8 +63,31 @@ public final class ReplyCollector {
     /** Called once when no more will be expected. */
     public void close() {
         if (--outstanding == 0) {
-            done.accept(merged());
+            Reply merged = merged();
+            arrived.clear();
+            held.close();
+            done.accept(merged);
         }
+    }
+
+    private void keep(int position, Reply reply) {
+        if (failed) {
+            return;
+        }
+        heldBytes += reply.state().length;
+        // Small replies are never refused, as elections and the detection of partitions depend on them.
+        boolean fits = held.tryResize(Math.max(0, heldBytes - MemoryMeter.SMALL_BYTES));
+        Reply kept = fits
+                ? reply
+                : Reply.failure(
+                        String.valueOf(memory.refusal(WORK, held, heldBytes).getMessage()));
+        failed = !kept.error().isEmpty();
+        if (failed) {
+            arrived.clear();
+            heldBytes = 0;
+            held.close();
+        }
+        arrived.put(position, kept);
     }
 
     private Reply merged() {

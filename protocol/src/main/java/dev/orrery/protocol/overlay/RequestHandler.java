@@ -30,9 +30,9 @@ public interface RequestHandler {
         return true;
     }
 
-    /** This host's reply; empty if it has nothing to say. */
+    /** This host's reply; empty if it has nothing to say. It may throw what {@link Reply#own} turns into a reason. */
     byte[] reply();
 
-    /** Merges two or more replies, none empty. May throw {@link MalformedException}. */
+    /** Merges two or more replies, none empty. It runs under a memory meter, and may throw {@link MalformedException}. */
     byte[] merge(List<byte[]> replies);
 }

@@ -1,8 +1,6 @@
 package dev.orrery.protocol.overlay;
 
-import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
-import dev.orrery.base.MalformedException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -21,10 +19,6 @@ public final class RequestHandlers {
     }
 
     RequestHandler read(ByteReader in) {
-        try {
-            return Objects.requireNonNull(readers.get(in.oneOf(KINDS))).apply(in);
-        } catch (SqlException e) {
-            throw new MalformedException("this host cannot run a query: " + e.getMessage());
-        }
+        return Objects.requireNonNull(readers.get(in.oneOf(KINDS))).apply(in);
     }
 }

@@ -1,8 +1,10 @@
 package dev.orrery.protocol.queries;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.sql.HeapSize;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -19,7 +21,6 @@ final class AttributeHistory {
     /** Longer than any snapshot takes. */
     static final long KEEP_MILLIS = 60_000;
 
-    private static final long MAX_BYTES = 2L * Attributes.MAX_BYTES;
     private static final int ENTRY_OVERHEAD_BYTES = 200;
 
     /** The values from before the writes of one stamp. */
@@ -27,6 +28,7 @@ final class AttributeHistory {
 
     private final NodeContext context;
     private final Deque<Overwritten> history = new ArrayDeque<>(1);
+    private final Reservation held;
     private long bytes;
     private long keepUntil = Time.LONG_AGO;
     private long lastStamp = -1;
@@ -34,6 +36,7 @@ final class AttributeHistory {
 
     AttributeHistory(NodeContext context) {
         this.context = context;
+        this.held = context.config.hostMemory().caches().open();
     }
 
     /** The stamp of the latest write. */
@@ -52,6 +55,7 @@ final class AttributeHistory {
             lostStamp = lastStamp;
             history.clear();
             bytes = 0;
+            held.close();
             return;
         }
         if (history.isEmpty() || history.getLast().stamp != lastStamp) {
@@ -60,7 +64,7 @@ final class AttributeHistory {
         if (history.getLast().replaced.putIfAbsent(column, before) == null) {
             bytes += bytes(column, before);
         }
-        while (bytes > MAX_BYTES) {
+        while (!held.tryResize(bytes)) {
             Overwritten oldest = history.remove();
             lostStamp = oldest.stamp;
             oldest.replaced.forEach((name, value) -> bytes -= bytes(name, value));
@@ -85,6 +89,6 @@ final class AttributeHistory {
     }
 
     private static long bytes(String column, Value value) {
-        return (long) ENTRY_OVERHEAD_BYTES + column.length() + value.sizeBytes();
+        return (long) ENTRY_OVERHEAD_BYTES + column.length() + HeapSize.of(value);
     }
 }

@@ -3,8 +3,11 @@ package dev.orrery.protocol.queries;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.sql.HeapSize;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -26,6 +29,9 @@ public final class Attributes {
     static final int MAX_BYTES = 4 << 20;
 
     private static final int OVERHEAD_BYTES = 8;
+    /** A slot, its name, and their entries here and in the stored attributes. */
+    private static final int SLOT_HEAP_BYTES = 320;
+
     private static final Comparator<Slot> SOONEST =
             Comparator.<Slot>comparingLong(slot -> slot.expiresAt).thenComparing(slot -> slot.column);
 
@@ -51,6 +57,10 @@ public final class Attributes {
         long growthBytes() {
             return differsFromValue ? bytes(slot.column, value) - bytes(slot.column, slot.value) : 0;
         }
+
+        long heapGrowthBytes() {
+            return differsFromValue ? heapBytes(value) - heapBytes(slot.value) : 0;
+        }
     }
 
     final AttributeHistory history;
@@ -63,6 +73,8 @@ public final class Attributes {
     /** Times to live that have yet to start, because a write does not say what time it is. */
     private final Map<String, Duration> renewed = new HashMap<>(2);
 
+    private final Reservation held;
+    private boolean started;
     private long bytes;
     private long writes;
     private long lastRemoval;
@@ -71,6 +83,7 @@ public final class Attributes {
     Attributes(NodeContext context, Consumer<String> onReport) {
         this.context = context;
         this.onReport = onReport;
+        this.held = context.config.hostMemory().standing().open();
         this.history = new AttributeHistory(context);
     }
 
@@ -134,6 +147,7 @@ public final class Attributes {
 
     /** Starts the times to live of recent writes, removes what has expired, and returns when more will. */
     long expire() {
+        started = true;
         if (!renewed.isEmpty()) {
             renewed.forEach((column, ttl) -> {
                 Slot slot = Objects.requireNonNull(slots.get(column));
@@ -180,6 +194,10 @@ public final class Attributes {
             slots.putIfAbsent(slot.column, slot);
             history.replaced(slot.column, slot.value);
             bytes += write.growthBytes();
+            long heapGrowth = write.heapGrowthBytes();
+            if (heapGrowth != 0) {
+                held.resize(held.bytes() + heapGrowth);
+            }
             slot.value = value;
             slot.written = ++writes;
         }
@@ -196,10 +214,17 @@ public final class Attributes {
 
     private void requireRoom(List<Write> planned) {
         long after = bytes;
+        long heapGrowth = 0;
         for (Write write : planned) {
             after += write.growthBytes();
+            heapGrowth += write.heapGrowthBytes();
         }
         requireRoom(after);
+        // The attributes that a host starts with are in memory already, and a few are always allowed.
+        if (started && heapGrowth > 0 && held.bytes() + heapGrowth > MemoryMeter.SMALL_BYTES) {
+            context.config.hostMemory().grow("these attributes", held, heapGrowth);
+            held.shrink(heapGrowth);
+        }
     }
 
     private static void requireRoom(long bytes) {
@@ -213,5 +238,9 @@ public final class Attributes {
 
     private static long bytes(String column, Value value) {
         return value.isNull() ? 0L : (long) OVERHEAD_BYTES + column.length() + value.sizeBytes();
+    }
+
+    private static long heapBytes(Value value) {
+        return value.isNull() ? 0 : SLOT_HEAP_BYTES + HeapSize.of(value);
     }
 }

@@ -1,11 +1,13 @@
 package dev.orrery.protocol.queries;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.StandingState;
-import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -22,21 +24,27 @@ public final class MaxAgeCache {
     /** How long a reading is shared once it is known to be partial, or the tables have moved on. */
     private static final long OUTDATED_MILLIS = 1_000;
 
-    private static final int MAX_READINGS = 256;
-    private static final int MAX_KEPT_BYTES = 2 * Limits.STANDING.maxStateBytes();
+    private static final int ENTRY_BYTES = 1024;
 
     private record Key(long queryId, String zone) {}
 
     /** @param tables the fingerprint of this host's tables when the hosts were asked; null if they do not hold the zone */
     private record Asked(
-            long atMillis, long writes, @Nullable Long tables, CompletableFuture<Reading> reading) {}
+            long atMillis, long writes, @Nullable Long tables, CompletableFuture<Reading> reading) {
+        long sizeBytes() {
+            Reading arrived = reading.getNow(null);
+            return ENTRY_BYTES + (arrived == null ? 0 : arrived.sizeBytes());
+        }
+    }
 
     private final NodeContext context;
     private final Attributes attributes;
     private final QueryService queries;
-    private final ExpiringMap<Key, Asked> latest = ExpiringMap.leastRecentlyUsed(MAX_READINGS);
+    private final ExpiringMap<Key, Asked> latest;
 
     public MaxAgeCache(NodeContext context, Attributes attributes, QueryService queries, CatalogReplica replica) {
+        this.latest =
+                ExpiringMap.within(context.config.hostMemory().caches(), context.time, Time.NEVER, Asked::sizeBytes);
         replica.changes()
                 .listen(() -> latest.removeIf((key, asked) -> replica.catalog().active(key.queryId) == null));
         this.context = context;
@@ -53,21 +61,36 @@ public final class MaxAgeCache {
         Key key = new Key(definition.queryId(), zone);
         Asked asked = latest.get(key);
         if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
-            asked = new Asked(context.now(), attributes.writes(), tables, new CompletableFuture<>());
-            queries.query(definition, zone, asked.reading);
-            latest.put(key, asked);
+            asked = ask(key, definition, tables);
         }
         long askedAt = asked.atMillis;
         asked.reading.whenComplete((reading, error) -> {
-            if (error != null || reading.sizeBytes() > MAX_KEPT_BYTES) {
-                latest.remove(key);
-            }
             if (error == null) {
                 done.complete(reading.aged(context.time.since(askedAt)));
             } else {
                 done.completeExceptionally(error);
             }
         });
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private Asked ask(Key key, Definition definition, @Nullable Long tables) {
+        Asked asked = new Asked(context.now(), attributes.writes(), tables, new CompletableFuture<>());
+        latest.put(key, asked);
+        asked.reading.whenComplete((reading, error) -> {
+            if (error != null) {
+                latest.remove(key);
+            } else if (asked.equals(latest.get(key))) {
+                // Its size is known only now.
+                latest.put(key, asked);
+            }
+        });
+        try {
+            queries.query(definition, key.zone, asked.reading);
+        } catch (OrreryException | SqlException e) {
+            asked.reading.completeExceptionally(e);
+        }
+        return asked;
     }
 
     private boolean serves(Asked asked, Query query, @Nullable Long tables, long maxAgeMillis) {

@@ -16,42 +16,52 @@ import java.util.List;
  * @param uptimeMillis the least of those hosts'
  * @param declined how many hosts could not serve the {@link SnapshotCut}
  * @param decliners the first few of their names
- * @param state empty if no host was read
+ * @param states none if no host was read, and more than one if a host on the way could not merge them
  */
-record PartialResult(long hostsHash, long uptimeMillis, long declined, List<String> decliners, byte[] state) {
+record PartialResult(long hostsHash, long uptimeMillis, long declined, List<String> decliners, List<byte[]> states) {
     /** As good as for ever, and short on the wire. */
     private static final int MAX_UPTIME_MILLIS = 1 << 20;
 
     private static final int MAX_NAMES = 64;
-    private static final byte[] NOTHING = {};
 
     static PartialResult of(String host, long uptimeMillis, byte[] state) {
-        return new PartialResult(Hashes.of(host), Math.min(uptimeMillis, MAX_UPTIME_MILLIS), 0, List.of(), state);
+        return new PartialResult(
+                Hashes.of(host), Math.min(uptimeMillis, MAX_UPTIME_MILLIS), 0, List.of(), List.of(state));
     }
 
     static PartialResult declinedBy(String host) {
-        return new PartialResult(0, MAX_UPTIME_MILLIS, 1, List.of(host), NOTHING);
+        return new PartialResult(0, MAX_UPTIME_MILLIS, 1, List.of(host), List.of());
     }
 
-    static PartialResult merge(List<PartialResult> partials, Pass pass) {
+    /** Puts their states side by side, which takes no knowledge of the query. */
+    static PartialResult concatenate(List<PartialResult> partials) {
         long hostsHash = 0;
         long uptimeMillis = MAX_UPTIME_MILLIS;
         long declined = 0;
         List<String> decliners = new ArrayList<>(0);
-        List<State> states = new ArrayList<>(partials.size());
+        List<byte[]> states = new ArrayList<>(partials.size());
         for (PartialResult partial : partials) {
             hostsHash += partial.hostsHash;
             uptimeMillis = Math.min(uptimeMillis, partial.uptimeMillis);
             declined += partial.declined;
             decliners.addAll(partial.decliners);
-            states.add(partial.state(pass));
+            states.addAll(partial.states);
         }
         List<String> named = decliners.subList(0, Math.min(decliners.size(), MAX_NAMES));
-        return new PartialResult(hostsHash, uptimeMillis, declined, named, pass.encode(pass.merge(states)));
+        return new PartialResult(hostsHash, uptimeMillis, declined, named, states);
+    }
+
+    PartialResult merged(Pass pass) {
+        return new PartialResult(hostsHash, uptimeMillis, declined, decliners, List.of(pass.encode(state(pass))));
+    }
+
+    int sizeBytes() {
+        return states.stream().mapToInt(state -> state.length).sum();
     }
 
     State state(Pass pass) {
-        return state.length == 0 ? pass.merge(List.of()) : pass.decode(state);
+        List<State> decoded = states.stream().map(pass::decode).toList();
+        return decoded.size() == 1 ? decoded.get(0) : pass.merge(decoded);
     }
 
     byte[] encode() {
@@ -60,14 +70,14 @@ record PartialResult(long hostsHash, long uptimeMillis, long declined, List<Stri
                 .varint(uptimeMillis)
                 .varint(declined)
                 .list(decliners, (name, out) -> out.text(name))
-                .raw(state)
+                .list(states, (state, out) -> out.bytes(state))
                 .toByteArray();
     }
 
     /** No bytes are the result of no hosts. */
     static PartialResult decode(byte[] bytes) {
         if (bytes.length == 0) {
-            return new PartialResult(0, MAX_UPTIME_MILLIS, 0, List.of(), NOTHING);
+            return new PartialResult(0, MAX_UPTIME_MILLIS, 0, List.of(), List.of());
         }
         ByteReader in = new ByteReader(bytes);
         return new PartialResult(
@@ -75,6 +85,6 @@ record PartialResult(long hostsHash, long uptimeMillis, long declined, List<Stri
                 in.upTo(MAX_UPTIME_MILLIS),
                 in.upTo(Integer.MAX_VALUE),
                 in.list(Names::readHost),
-                in.rest());
+                in.list(ByteReader::bytes));
     }
 }

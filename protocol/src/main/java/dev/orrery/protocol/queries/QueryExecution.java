@@ -4,9 +4,12 @@ import dev.orrery.api.Consistency;
 import dev.orrery.api.Coverage;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Reasons;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.Scope;
@@ -51,12 +54,17 @@ public final class QueryExecution {
     private final Spec spec;
     private final CompletableFuture<Reading> done;
     private final long askedAt;
+    private final HostMemory memory;
+    /** The results of the passes so far. */
+    private final Reservation subqueries;
+
     private int attempts;
     private int beginnings;
     private long call;
     private long begunAt;
     private long minUptimeMillis;
 
+    @SuppressWarnings("FutureReturnValueIgnored")
     QueryExecution(
             NodeContext context,
             Overlay overlay,
@@ -69,6 +77,9 @@ public final class QueryExecution {
         this.spec = spec;
         this.done = done;
         this.askedAt = context.now();
+        this.memory = context.config.hostMemory();
+        this.subqueries = memory.open();
+        done.whenComplete((reading, error) -> subqueries.close());
     }
 
     void begin() {
@@ -80,6 +91,7 @@ public final class QueryExecution {
 
     private void attempt() {
         attempts++;
+        subqueries.close();
         new Attempt(isSnapshot() ? new SnapshotCut(call, context.clock.next(), minUptimeMillis) : null)
                 .ask(spec.query.firstPass());
     }
@@ -108,6 +120,7 @@ public final class QueryExecution {
     private final class Attempt {
         private final @Nullable SnapshotCut cut;
         private final Set<String> missing = new HashSet<>(2);
+        private List<String> reasons = List.of();
         private @Nullable Long hostsHash;
         private long hosts = Long.MAX_VALUE;
         private long failed;
@@ -131,7 +144,7 @@ public final class QueryExecution {
         }
 
         private void replied(Pass pass, Reply reply) {
-            PartialResult partial = PartialResult.decode(reply.state());
+            PartialResult partial = memory.run(QueryHandler.WORK, () -> PartialResult.decode(reply.state()));
             long elapsedMillis = context.time.since(begunAt);
             boolean otherHosts = hostsHash != null && hostsHash != partial.hostsHash();
             // An agent that is asked in its first millisecond, and is alone, has its own reply at once.
@@ -144,12 +157,14 @@ public final class QueryExecution {
                 uneven |= otherHosts;
                 if (!uneven) {
                     missing.clear();
+                    reasons = List.of();
                     failed = 0;
                 }
                 hostsHash = partial.hostsHash();
                 hosts = Math.min(hosts, reply.hosts() - partial.declined());
                 failed = Math.max(failed, reply.failed());
                 missing.addAll(reply.missing());
+                reasons = Reasons.merge(reasons, reply.reasons());
                 missing.addAll(partial.decliners());
                 if (partial.declined() > partial.decliners().size() || (otherHosts && missing.isEmpty())) {
                     missing.add(Names.child(spec.zone, "*"));
@@ -164,7 +179,7 @@ public final class QueryExecution {
                 return;
             }
             try {
-                ask(pass.next(partial.state(pass)));
+                ask(memory.run(QueryHandler.WORK, subqueries, () -> pass.next(partial.state(pass))));
             } catch (SqlException pastLimit) {
                 finish(pass, partial, () -> {
                     throw pastLimit;
@@ -174,11 +189,13 @@ public final class QueryExecution {
 
         private void finish(Pass pass, PartialResult partial, Supplier<Result> rows) {
             done.complete(Reading.asked(
+                    context,
                     spec.zone,
                     spec.explain ? () -> pass.explain(partial.state(pass)) : rows,
                     new Coverage(hosts, List.copyOf(missing), failed),
+                    reasons,
                     context.time.since(askedAt),
-                    partial.state().length));
+                    partial.sizeBytes() + subqueries.bytes()));
         }
     }
 }

@@ -1,25 +1,35 @@
 package dev.orrery.protocol.queries;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.RequestHandlers;
+import dev.orrery.protocol.services.QueryCache;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Pass;
 import dev.orrery.sql.plan.Query;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Answers the passes of one-off queries for this host, and merges the replies of others. */
 public final class QueryHandler {
+    static final String WORK = "this query";
+
     private static final int MAX_CALLS = 16_384;
 
     private final NodeContext context;
     private final HostRow host;
-    private final ExpiringMap<String, Query> compiled;
+    private final HostMemory memory;
+    private final QueryCache compiled;
 
     /** For each snapshot, the stamp of the last write before this host first heard of it. */
     private final ExpiringMap<Long, Long> lastWriteBeforeCall;
@@ -28,58 +38,33 @@ public final class QueryHandler {
         handlers.register(RequestHandler.Kind.QUERY, this::read);
         this.context = context;
         this.host = host;
-        this.compiled = new ExpiringMap<>(context.time, 60_000, 16);
+        this.memory = context.config.hostMemory();
+        this.compiled = new QueryCache(context, sql -> Query.compile(sql, Limits.ONE_OFF));
         this.lastWriteBeforeCall = new ExpiringMap<>(context.time, AttributeHistory.KEEP_MILLIS, MAX_CALLS);
     }
 
     /** @param cut null to read each host as it is */
     RequestHandler pass(Query query, Pass pass, @Nullable SnapshotCut cut) {
-        return new RequestHandler() {
-            @Override
-            public Kind kind() {
-                return Kind.QUERY;
-            }
-
-            @Override
-            public void write(ByteWriter out) {
-                out.text(query.sql()).bytes(pass.bindings()).bool(cut != null);
-                if (cut != null) {
-                    cut.write(out);
-                }
-            }
-
-            @Override
-            public byte[] reply() {
-                Host row = cut == null ? host : rowAt(cut);
-                String name = context.self.name();
-                return (row == null
-                                ? PartialResult.declinedBy(name)
-                                : PartialResult.of(name, host.uptimeMillis(), pass.encode(pass.lift(row))))
-                        .encode();
-            }
-
-            @Override
-            public byte[] merge(List<byte[]> replies) {
-                return PartialResult.merge(
-                                replies.stream().map(PartialResult::decode).toList(), pass)
-                        .encode();
-            }
-        };
+        return new PassRequest(query.sql(), pass.bindings(), cut, held -> pass);
     }
 
     private RequestHandler read(ByteReader in) {
-        Query query = compile(in.text());
-        Pass pass = query.pass(in.bytes());
+        String sql = in.text();
+        byte[] bindings = in.bytes();
         SnapshotCut cut = in.bool() ? SnapshotCut.read(in) : null;
         if (cut != null) {
             context.clock.observe(cut.stamp());
         }
-        return pass(query, pass, cut);
+        // It is compiled at each use, so that a request that waits for other hosts holds no constants.
+        return new PassRequest(sql, bindings, cut, held -> {
+            Query query = compile(sql, held);
+            return memory.run(WORK, held, () -> query.pass(bindings));
+        });
     }
 
     /** With the limits of a one-off query. */
-    Query compile(String sql) {
-        return compiled.computeIfAbsent(sql, unused -> Query.compile(sql, Limits.ONE_OFF));
+    Query compile(String sql, Reservation held) {
+        return compiled.get(sql, held);
     }
 
     /** Null if the cut would lack a write that may be older than the call, or is older than the history. */
@@ -94,5 +79,68 @@ public final class QueryHandler {
         // A clock does not follow an absurd stamp, and later writes could then fall below it.
         boolean between = lastWrite < cut.stamp() && cut.stamp() <= context.clock.stamp();
         return between && host.uptimeMillis() >= cut.minUptimeMillis() ? host.before(cut.stamp()) : null;
+    }
+
+    /** One pass of one query. A host that cannot compile it still passes it on, and passes the replies back unmerged. */
+    private final class PassRequest implements RequestHandler {
+        private final String sql;
+        private final byte[] bindings;
+        private final @Nullable SnapshotCut cut;
+        private final Function<Reservation, Pass> compiler;
+
+        PassRequest(String sql, byte[] bindings, @Nullable SnapshotCut cut, Function<Reservation, Pass> compiler) {
+            this.sql = sql;
+            this.bindings = bindings;
+            this.cut = cut;
+            this.compiler = compiler;
+        }
+
+        @Override
+        public Kind kind() {
+            return Kind.QUERY;
+        }
+
+        @Override
+        public void write(ByteWriter out) {
+            out.text(sql).bytes(bindings).bool(cut != null);
+            if (cut != null) {
+                cut.write(out);
+            }
+        }
+
+        @Override
+        public byte[] reply() {
+            Host row = cut == null ? host : rowAt(cut);
+            String name = context.self.name();
+            if (row == null) {
+                return PartialResult.declinedBy(name).encode();
+            }
+            try (Reservation held = memory.open()) {
+                Pass pass = compiler.apply(held);
+                return memory.run(
+                        WORK,
+                        held,
+                        () -> PartialResult.of(name, host.uptimeMillis(), pass.encode(pass.lift(row)))
+                                .encode());
+            }
+        }
+
+        @Override
+        public byte[] merge(List<byte[]> replies) {
+            PartialResult all = PartialResult.concatenate(
+                    replies.stream().map(PartialResult::decode).toList());
+            try (Reservation held = memory.open()) {
+                Pass pass = compiledOrNull(held);
+                return (pass == null ? all : all.merged(pass)).encode();
+            }
+        }
+
+        private @Nullable Pass compiledOrNull(Reservation held) {
+            try {
+                return compiler.apply(held);
+            } catch (SqlException | OrreryException | MalformedException cannotRun) {
+                return null;
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@ import dev.orrery.api.Coverage;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
@@ -63,8 +64,12 @@ public final class QueryService {
     }
 
     /** Asks a standing query of every host now. */
+    @SuppressWarnings("FutureReturnValueIgnored")
     void query(Definition definition, String zone, CompletableFuture<Reading> done) {
-        query(new QueryExecution.Spec(queryHandler.compile(definition.sql()), zone, Consistency.FRESH, false), done);
+        Reservation held = context.config.hostMemory().open();
+        Query query = queryHandler.compile(definition.sql(), held);
+        done.whenComplete((reading, error) -> held.close());
+        query(new QueryExecution.Spec(query, zone, Consistency.FRESH, false), done);
     }
 
     /** Standing states are lifted with the results of subqueries over the whole fleet, which are not a zone's. */
@@ -131,15 +136,24 @@ public final class QueryService {
         Folded.Part states = standing.states();
         Coverage coverage = new Coverage(states.hosts(), states.missing(), standing.failed());
         long age = context.time.since(overlay.currentAsOf());
-        return Reading.local(zone, () -> query.finish(states.state(query)), coverage, age, standing.fingerprint());
+        return Reading.local(
+                context,
+                zone,
+                () -> query.finish(states.state(query)),
+                coverage,
+                List.of(),
+                age,
+                standing.fingerprint());
     }
 
     Reading reading(Query query, String zone, Reply reply, long asOf) {
         byte[] state = reply.state();
         return Reading.asked(
+                context,
                 zone,
                 () -> query.finish(state.length == 0 ? query.merge(List.of()) : query.decode(state)),
                 reply.coverage(),
+                reply.reasons(),
                 context.time.since(asOf),
                 state.length);
     }
@@ -159,7 +173,7 @@ public final class QueryService {
         long asOf = overlay.currentAsOf();
         overlay.ask(Scope.zone(zone), new Request.ListChildren(ids), settle(zone, done, reply -> {
             long age = context.time.since(asOf);
-            return Reading.of(() -> overChildren(finish, zone, columns, reply, age));
+            return Reading.of(context, () -> overChildren(finish, zone, columns, reply, age), reply.state().length);
         }));
     }
 
@@ -176,6 +190,7 @@ public final class QueryService {
                 .toList();
         Result result = finish.apply(rows);
         warnings.addAll(result.warnings());
+        warnings.addAll(reply.reasons());
         List<String> missing =
                 sorted(Stream.concat(reply.missing().stream(), rows.stream().flatMap(ChildRow::missing))
                         .toList());

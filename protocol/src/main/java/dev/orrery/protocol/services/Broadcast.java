@@ -5,7 +5,9 @@ import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.catalog.SystemQuery;
 import dev.orrery.protocol.host.NodeContext;
@@ -56,7 +58,7 @@ public final class Broadcast {
     private final Notices notices;
     private final Map<String, Responder> responders = new HashMap<>(2);
     private final Set<String> signedTopics = new HashSet<>(2);
-    private final ExpiringMap<String, Query> filters;
+    private final QueryCache filters;
 
     /**
      * By group, the hosts that have just joined it, and until when they count as members though their rows may not show
@@ -70,7 +72,7 @@ public final class Broadcast {
         this.context = context;
         this.host = host;
         this.notices = notices;
-        this.filters = new ExpiringMap<>(context.time, 60_000, 16);
+        this.filters = new QueryCache(context, Query::filter);
         this.newMembers = new ExpiringMap<>(context.time, NEW_MEMBER_MILLIS, 10_000);
     }
 
@@ -130,20 +132,21 @@ public final class Broadcast {
     /** Whether an SQL condition that a peer sent holds on this host. */
     public boolean matches(String predicate) {
         try {
-            Query filter = filter(predicate);
-            return filter == null || filter.matches(host);
-        } catch (SqlException e) {
+            return holds(predicate);
+        } catch (SqlException | OrreryException e) {
             throw new MalformedException("this host cannot test a condition: " + e.getMessage());
         }
     }
 
-    private @Nullable Query filter(String predicate) {
-        Query filter = filters.get(predicate);
-        if (filter == null && !predicate.isEmpty()) {
-            filter = Query.filter(predicate);
-            filters.put(predicate, filter);
+    private boolean holds(String predicate) {
+        if (predicate.isEmpty()) {
+            return true;
         }
-        return filter;
+        HostMemory memory = context.config.hostMemory();
+        try (Reservation held = memory.open()) {
+            Query filter = filters.get(predicate, held);
+            return memory.run("this condition", held, () -> filter.matches(host));
+        }
     }
 
     private void addNewMember(String member, String group) {
@@ -159,7 +162,7 @@ public final class Broadcast {
         private final String predicate;
         private final String sender;
         private final String place;
-        private final @Nullable Query filter;
+
         private final String group;
         private final String topic;
         private final byte[] payload;
@@ -177,7 +180,7 @@ public final class Broadcast {
             this.sender = sender;
             this.place = place;
             this.predicate = predicate;
-            this.filter = filter(predicate);
+
             this.group = group;
             this.topic = topic;
             this.payload = payload;
@@ -233,7 +236,7 @@ public final class Broadcast {
                 addNewMember(sender, new ByteReader(payload).text());
             }
             Responder responder = responders.get(topic);
-            if (responder == null || (filter != null && !filter.matches(host)) || !isGenuine()) {
+            if (responder == null || !holds(predicate) || !isGenuine()) {
                 return NOTHING;
             }
             byte[] reply = responder.respond(sender, new ByteReader(payload));

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import dev.orrery.protocol.host.NodeContext;
@@ -42,7 +43,7 @@ final class ReplayGuard {
     private static final long MAX_SLEEP_MILLIS = 1_000;
 
     private static final int MAX_CALLERS = 4_096;
-    private static final long MAX_WAITING_BYTES = 16 << 20;
+
     private static final int WAITING_OVERHEAD_BYTES = 1_024;
 
     /** @param admittedFrom null unless it was admitted */
@@ -103,13 +104,14 @@ final class ReplayGuard {
     private final Map<Rpc.Caller, Remembered> remembered = new LinkedHashMap<>(2);
     private final Map<String, Waiting> waiting = new HashMap<>(2);
     private final Set<Rpc.Caller> undecided = new HashSet<>(2);
-    private long waitingBytes;
+    private final Reservation waitingBytes;
     private long stalledAtMillis = Time.LONG_AGO;
     private long knownSinceMillis = Time.NEVER;
 
     ReplayGuard(NodeContext context, Rpc rpc) {
         this.context = context;
         this.rpc = rpc;
+        this.waitingBytes = context.config.memory().open();
     }
 
     /** Admits only calls that are made from the next turn on, which is when the node first knows the time. */
@@ -169,14 +171,13 @@ final class ReplayGuard {
         }
         Request request = new Request(caller, stamp, lifeMillis, bytes + WAITING_OVERHEAD_BYTES, context.now(), done);
         CallerRun run = callers.get(caller.host());
-        if ((run != null && run.admits(request, context.now())) || waitingBytes + request.bytes > MAX_WAITING_BYTES) {
+        if ((run != null && run.admits(request, context.now())) || !waitingBytes.tryGrow(request.bytes)) {
             decide(request);
         } else {
             Waiting queue =
                     waiting.computeIfAbsent(caller.host(), host -> new Waiting(askTime(host), new LinkedHashMap<>(2)));
             queue.requests.put(request, context.scheduler.after(lifeMillis + 1, () -> release(queue, request)));
             undecided.add(caller);
-            waitingBytes += request.bytes;
         }
         return true;
     }
@@ -226,7 +227,7 @@ final class ReplayGuard {
     private void release(Waiting queue, Request request) {
         requireNonNull(queue.requests.remove(request)).cancel();
         undecided.remove(request.caller);
-        waitingBytes -= request.bytes;
+        waitingBytes.shrink(request.bytes);
         if (queue.requests.isEmpty()) {
             queue.question.cancel();
             waiting.remove(request.caller.host());

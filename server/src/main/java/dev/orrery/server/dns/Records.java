@@ -4,9 +4,9 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
-import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import java.net.Inet4Address;
@@ -112,8 +112,7 @@ final class Records {
             // A resolver that asks label by label (RFC 9156) stops at the first name that does not exist, so the
             // parents of served names must exist.
             boolean isAbove = asked.matches("(.*\\.)?_(tcp|udp)")
-                    || agent.queries().stream()
-                            .map(StandingQuery::name)
+                    || AgentInternals.of(agent).queryNames().stream()
                             .filter(published)
                             .anyMatch(other -> other.endsWith("." + asked));
             return isAbove ? Optional.of(Found.NOTHING) : Optional.empty();

@@ -1,7 +1,9 @@
 package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.AgentStats;
+import dev.orrery.base.HostMemory;
 import dev.orrery.server.runtime.Release;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,6 +25,7 @@ public final class AgentMetrics {
                 .add(Exposition.label("name", agent.name()) + "," + Exposition.label("version", Release.current()), 1);
         addCluster(page, agent.isJoined(), agent.connectivity().isCutOff(), agent.stats());
         addHttp(page, traffic);
+        addMemory(page, AgentInternals.of(agent).memory);
         addProcess(page);
         return page.text();
     }
@@ -53,6 +56,19 @@ public final class AgentMetrics {
                 .add(stats.received().packets());
         page.counter("orrery_gossip_received_bytes_total", "Their bytes, without IP and UDP headers.")
                 .add(stats.received().bytes());
+    }
+
+    private static void addMemory(Exposition page, HostMemory memory) {
+        page.gauge("orrery_memory_budget_bytes", "The most that requests, states, queues and caches may take.")
+                .add(memory.budget().capacityBytes());
+        page.gauge("orrery_memory_used_bytes", "How much of the budget is reserved.")
+                .add(memory.budget().usedBytes());
+        page.gauge("orrery_memory_standing_bytes", "Of that, what standing queries and attributes keep.")
+                .add(memory.standing().usedBytes());
+        page.gauge("orrery_memory_cached_bytes", "Of that, caches and messages that wait for slow subscribers.")
+                .add(memory.caches().usedBytes());
+        page.counter("orrery_memory_refusals_total", "Work that was refused for lack of memory.")
+                .add(memory.refusals());
     }
 
     private static void addHttp(Exposition page, HttpTraffic traffic) {

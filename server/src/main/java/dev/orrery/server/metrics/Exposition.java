@@ -1,11 +1,17 @@
 package dev.orrery.server.metrics;
 
+import dev.orrery.base.MemoryMeter;
 import java.util.ArrayList;
 import java.util.List;
 
 /** A page of metrics. Samples may be added in any order; each family's are written together, as the format requires. */
 public final class Exposition {
     public static final String TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+    /** A sample is copied into builders that double as they grow, and into the page. */
+    private static final long COPIES = 5;
+
+    private static final int VALUE_CHARS = 16;
 
     private final List<Family> families = new ArrayList<>();
 
@@ -26,6 +32,7 @@ public final class Exposition {
 
         /** The labels are from {@link #label}, with commas between them. */
         void add(CharSequence labels, Number value) {
+            MemoryMeter.charge(COPIES * (name.length() + labels.length() + VALUE_CHARS));
             samples.append(name);
             if (!labels.isEmpty()) {
                 samples.append('{').append(labels).append('}');
@@ -49,6 +56,13 @@ public final class Exposition {
 
     static String label(String name, String value) {
         return name + "=\"" + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n") + "\"";
+    }
+
+    /** Adds the samples of a page that has the same families. */
+    void addAll(Exposition other) {
+        for (int i = 0; i < families.size(); i++) {
+            families.get(i).samples.append(other.families.get(i).samples);
+        }
     }
 
     /** The page, without its final line end. */

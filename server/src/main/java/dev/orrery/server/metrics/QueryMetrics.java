@@ -1,12 +1,13 @@
 package dev.orrery.server.metrics;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.concurrent.Errors;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
-import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
-import dev.orrery.sql.Limits;
-import dev.orrery.sql.plan.Query;
+import dev.orrery.base.MemoryBudget.Reservation;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -40,15 +41,20 @@ public final class QueryMetrics {
 
     private QueryMetrics() {}
 
-    public static String of(Agent agent, List<StandingQuery> queries, String zone) {
+    /** @param held grows by the page's size. A query that does not fit in it is shown as down */
+    public static String of(Agent agent, List<String> names, String zone, Reservation held) {
+        AgentRuntime runtime = AgentInternals.of(agent);
         QueryMetrics metrics = new QueryMetrics();
-        for (StandingQuery query : queries) {
-            String label = Exposition.label("query", query.name());
+        for (String name : names) {
+            String label = Exposition.label("query", name);
             try {
-                metrics.add(
-                        label,
-                        agent.get(query.name(), zone),
-                        Query.compile(query.sql(), Limits.STANDING).keyColumns());
+                Answer answer = agent.get(name, zone);
+                List<Integer> keys = Errors.checked(() -> runtime.loop.read(node -> node.keyColumns(name)));
+                metrics.page.addAll(runtime.memory.run("these metrics", held, () -> {
+                    QueryMetrics one = new QueryMetrics();
+                    one.add(label, answer, keys);
+                    return one.page;
+                }));
             } catch (OrreryException noAnswer) {
                 metrics.up.add(label, 0);
             }

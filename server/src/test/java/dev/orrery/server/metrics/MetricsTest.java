@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.runtime.AgentRuntime;
+import dev.orrery.base.MemoryBudget.Reservation;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -66,8 +69,7 @@ class MetricsTest {
     void keysAndTextAreLabelsAndNoTwoSamplesAreAlike(String select, String expected) {
         agent.install("q", "SELECT " + select);
         await().until(() -> agent.get("q").hosts() == 2);
-        List<String> lines =
-                QueryMetrics.of(agent, agent.queries(), "/").lines().toList();
+        List<String> lines = queryMetrics(agent, "/").lines().toList();
         assertThat(lines)
                 .contains(
                         "orrery_query_up{query=\"q\"} 1",
@@ -82,7 +84,14 @@ class MetricsTest {
     @Test
     void aQueryWithNoAnswerIsDownAndHasNoOtherSample() {
         agent.install("q", "SELECT count(*) FROM hosts");
-        assertThat(QueryMetrics.of(agent, agent.queries(), "/nowhere").lines().filter(line -> !line.startsWith("#")))
+        assertThat(queryMetrics(agent, "/nowhere").lines().filter(line -> !line.startsWith("#")))
                 .containsExactly("orrery_query_up{query=\"q\"} 0");
+    }
+
+    private static String queryMetrics(Agent agent, String zone) {
+        AgentRuntime runtime = AgentInternals.of(agent);
+        try (Reservation held = runtime.memory.open()) {
+            return QueryMetrics.of(agent, runtime.queryNames(), zone, held);
+        }
     }
 }

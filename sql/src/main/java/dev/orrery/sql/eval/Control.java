@@ -1,6 +1,8 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.sql.HeapSize;
 
 /** Control flow: the operators that evaluate only some of their arguments, and the plain call that evaluates all. */
 final class Control {
@@ -11,20 +13,34 @@ final class Control {
             context.spend(Context.ITEM_STEPS + 2L * args.length);
             Value[] values = new Value[args.length];
             boolean anyNull = false;
+            long readBytes = 0;
             for (int i = 0; i < args.length; i++) {
                 values[i] = scalar.scans() ? context.spendOn(args[i].in(context)) : args[i].in(context);
                 anyNull |= values[i].isNull();
+                readBytes += scalar.scans() ? values[i].sizeBytes() : 0;
             }
             if (anyNull && scalar.strict()) {
                 return Value.NULL;
             }
+            if (readBytes > MemoryMeter.SMALL_BYTES) {
+                // A function that makes much more than it reads reports that itself.
+                MemoryMeter.expect(readBytes);
+            }
             try {
                 Value result = context.admit(site, scalar.body().apply(new Args(context, values)));
-                return scalar.scans() ? context.spendOn(result) : result;
+                return scalar.scans() ? charged(context.spendOn(result)) : result;
             } catch (InvalidValue invalid) {
                 return context.leaveOut(site, invalid);
             }
         };
+    }
+
+    /** Numbers are not counted here, since nearly all are dropped at once. A list or a row counts those that it keeps. */
+    private static Value charged(Value result) {
+        if (result instanceof Value.Text || result.nesting() > 0) {
+            MemoryMeter.charge(HeapSize.shallow(result));
+        }
+        return result;
     }
 
     /** AND, which the first false decides, or OR, which the first true does. */

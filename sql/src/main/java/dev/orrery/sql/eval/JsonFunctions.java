@@ -1,6 +1,8 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.sql.HeapSize;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -51,11 +53,12 @@ final class JsonFunctions {
             return value;
         }
         context.spend(PARSE_STEPS + (long) PARSE_STEPS_PER_BYTE * text.sizeBytes());
-        context.spend(PARSE_STEPS_PER_ITEM
-                * text.value()
-                        .chars()
-                        .filter(unit -> unit == ',' || unit == '[' || unit == '{')
-                        .count());
+        long items = text.value()
+                .chars()
+                .filter(unit -> unit == ',' || unit == '[' || unit == '{')
+                .count();
+        context.spend(PARSE_STEPS_PER_ITEM * items);
+        MemoryMeter.charge(HeapSize.FIELD_BYTES * items + text.sizeBytes());
         try {
             return Value.fromJson(text.value());
         } catch (IllegalArgumentException e) {

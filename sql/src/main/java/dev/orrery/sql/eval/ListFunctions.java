@@ -1,6 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -65,6 +66,7 @@ final class ListFunctions {
         for (Value item : args.list(0)) {
             Value result = args.context().apply(body, depth, item);
             if (!filters || result == Value.Bool.TRUE) {
+                MemoryMeter.charge(filters ? 0 : MemoryMeter.OBJECT_BYTES);
                 results.add(filters ? item : result);
             }
         }

@@ -4,6 +4,8 @@ import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.sql.HeapSize;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** Regular expressions, on RE2/J, which never backtracks. An instance serves one call, and keeps its latest pattern. */
 final class Regexes {
     private static final Value EMPTY = new Value.Text("");
+
+    private static final long INSTRUCTION_BYTES = 96;
 
     private volatile @Nullable Pattern latest;
 
@@ -45,6 +49,7 @@ final class Regexes {
         List<Value> found = new ArrayList<>();
         while (findNext(matcher, args.text(0))) {
             args.spend(4L * Context.ITEM_STEPS);
+            MemoryMeter.charge(HeapSize.TEXT_BYTES);
             found.add(Value.of(matcher.group(group)));
         }
         return new Value.Array(found);
@@ -96,6 +101,7 @@ final class Regexes {
                 }
                 String found = Objects.requireNonNullElse(matcher.group(group), "");
                 args.spend(found.length());
+                MemoryMeter.expect(3L * (out.length() + found.length()));
                 out.append(found);
             }
         }
@@ -121,6 +127,7 @@ final class Regexes {
             } catch (PatternSyntaxException e) {
                 throw new InvalidValue("the regular expression is invalid: " + e.getDescription(), e);
             }
+            MemoryMeter.charge(INSTRUCTION_BYTES * pattern.programSize());
             latest = pattern;
         }
         long stepsPerRead = (long) pattern.programSize() * (2 + pattern.groupCount() / 8);

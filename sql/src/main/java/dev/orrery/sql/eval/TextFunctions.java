@@ -1,6 +1,8 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.sql.HeapSize;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -76,6 +78,7 @@ final class TextFunctions {
                 joined.add(value.display());
             }
         }
+        MemoryMeter.expect(2L * joined.length());
         return new Value.Text(joined.toString());
     }
 
@@ -172,6 +175,7 @@ final class TextFunctions {
 
     private static String repeat(String text, int times, Args args) {
         args.spend((long) text.length() * Math.max(0, times));
+        MemoryMeter.expect(2L * text.length() * Math.max(0, times));
         return text.repeat(Math.max(0, times));
     }
 
@@ -215,6 +219,7 @@ final class TextFunctions {
                 break;
             }
             args.spend(2L * Context.ITEM_STEPS);
+            MemoryMeter.charge((long) HeapSize.TEXT_BYTES + end - start);
             parts.add(new Value.Text(text.substring(start, end)));
             start = end + separator.length();
         }

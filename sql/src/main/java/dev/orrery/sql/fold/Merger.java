@@ -1,5 +1,6 @@
 package dev.orrery.sql.fold;
 
+import dev.orrery.base.MemoryMeter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -39,6 +40,7 @@ final class Merger<T> {
             starts[i + 1] = starts[i] + runs.get(i).size();
         }
         int size = starts[runs.size()];
+        MemoryMeter.expect((long) MemoryMeter.OBJECT_BYTES * size);
         items = new ArrayList<>(size);
         for (List<T> run : runs) {
             for (int i = 0; i < run.size(); i++) {

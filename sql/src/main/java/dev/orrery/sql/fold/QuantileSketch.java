@@ -8,6 +8,7 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.sql.eval.Args;
 import dev.orrery.sql.eval.Distributions;
 import java.math.BigDecimal;
@@ -113,6 +114,7 @@ final class QuantileSketch implements Fold<QuantileSketch.Bins> {
             if (key < -MAX_KEY || key > MAX_KEY) {
                 throw new MalformedException("a sketch's bin is out of range");
             }
+            MemoryMeter.charge(MemoryMeter.OBJECT_BYTES);
             bins.add(new Bin((int) key, Count.readPositive(in)));
         }
         return new Bins(integers, SortedLists.checked(bins, BY_KEY, true, Long.MAX_VALUE));

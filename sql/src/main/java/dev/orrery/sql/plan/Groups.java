@@ -3,6 +3,7 @@ package dev.orrery.sql.plan;
 import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.sql.fold.Fold;
 import dev.orrery.sql.fold.Ranking;
 import dev.orrery.sql.fold.SortedLists;
@@ -158,6 +159,7 @@ final class Groups {
     }
 
     private Group readGroup(ByteReader in) {
+        MemoryMeter.charge(MemoryMeter.OBJECT_BYTES * (2 + 2L * folds.size()));
         Value[] key = keyWidth == 0 ? NO_KEY : Tuples.read(in, keyWidth);
         return new Group(key, readPartials(in));
     }

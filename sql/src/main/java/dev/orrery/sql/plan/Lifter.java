@@ -1,6 +1,8 @@
 package dev.orrery.sql.plan;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
+import dev.orrery.sql.HeapSize;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
@@ -89,6 +91,7 @@ final class Lifter {
 
     /** The group of one row, which is to be sorted with so many others. */
     private Groups.Group group(Context context, WarningData.Builder remarks, int others) {
+        MemoryMeter.charge(MemoryMeter.OBJECT_BYTES * (3 + 2L * steps.size() + keys.size()));
         @Nullable Object[] partials = new Object[steps.size()];
         for (int i = 0; i < partials.length; i++) {
             Step step = steps.get(i);
@@ -112,6 +115,7 @@ final class Lifter {
         Map<String, Value> fields = new TreeMap<>();
         for (String column : host.columns()) {
             context.spend(column.length());
+            MemoryMeter.charge(HeapSize.FIELD_BYTES);
             Value value = star.excluded().contains(column) ? Value.NULL : host.get(column);
             if (!value.isNull()) {
                 fields.put(column, context.admit(star.site(), value));
@@ -122,6 +126,7 @@ final class Lifter {
 
     private @Nullable Object partial(Step step, Value[] input, Context context, WarningData.Builder remarks) {
         try {
+            MemoryMeter.charge((long) MemoryMeter.OBJECT_BYTES * input.length);
             Object partial = step.fold.lift(input);
             for (Ranked ranked : partial == null ? List.<Ranked>of() : step.ranked) {
                 remarks.rank(ranked.index, layout.ranked().get(ranked.index), Order.Rank.of(input[ranked.input]));

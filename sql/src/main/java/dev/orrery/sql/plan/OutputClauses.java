@@ -1,6 +1,7 @@
 package dev.orrery.sql.plan;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.sql.Result;
 import dev.orrery.sql.eval.Context;
 import dev.orrery.sql.eval.Eval;
@@ -39,6 +40,7 @@ record OutputClauses(
             return null;
         }
         context.spend((long) CELL_STEPS * (columns.size() + sorts.size()));
+        MemoryMeter.charge(MemoryMeter.OBJECT_BYTES * (4L + columns.size() + sorts.size()));
         Row row = new Row(new Value[columns.size()], new Value[sorts.size()]);
         for (int i = 0; i < columns.size(); i++) {
             row.cells[i] = context.spendOn(columns.get(i).eval.in(context));
@@ -100,6 +102,7 @@ record OutputClauses(
             for (String name : excluded == null ? List.of(columns.get(i).name) : spread(rows, i, excluded)) {
                 names.add(name);
                 context.spend((long) CELL_STEPS * rows.size());
+                MemoryMeter.charge((long) Long.BYTES * rows.size());
                 for (int row = 0; row < rows.size(); row++) {
                     Value cell = rows.get(row)[i];
                     table.get(row).add(excluded == null ? cell : fields(cell).getOrDefault(name, Value.NULL));

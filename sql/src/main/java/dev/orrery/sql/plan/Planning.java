@@ -2,6 +2,7 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.api.Value;
 import dev.orrery.api.internal.Excerpt;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.State;
 import dev.orrery.sql.eval.Context;
@@ -19,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class Planning {
     private static final int MAX_SELECTS = 128;
     private static final int MAX_PASSES = 8;
+    private static final int TERM_BYTES = 96;
+    private static final int SELECT_BYTES = 2048;
 
     final SqlText text;
     final Context folding = new Context(Context.HOST_STEPS);
@@ -99,6 +102,7 @@ final class Planning {
     }
 
     void countSelect(int position) {
+        MemoryMeter.charge(SELECT_BYTES);
         if (++selects > MAX_SELECTS) {
             throw text.error(
                     position,
@@ -114,6 +118,7 @@ final class Planning {
     Expr counted(Expr expr) {
         terms += expr.size();
         Expr.checkSize(terms, text, expr.start());
+        MemoryMeter.charge((long) TERM_BYTES * expr.size());
         return expr;
     }
 

@@ -1,5 +1,6 @@
 package dev.orrery.sql.syntax;
 
+import dev.orrery.base.MemoryMeter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -10,6 +11,9 @@ final class Lexer {
     private static final List<String> SYMBOLS = List.of(
             "!~~* ->> !~~ ~~* !~* -> :: := || // ** <= >= <> != == << >> ~~ !~ ~* ^@ && @> <@ + - * / % ^ = < > & | ~ ( ) [ ] { } , . : ;"
                     .split(" "));
+
+    /** A token, and the node that it becomes. */
+    private static final int TOKEN_BYTES = 96;
 
     private final SqlText text;
     private final String sql;
@@ -22,9 +26,12 @@ final class Lexer {
     }
 
     static List<Token> tokens(SqlText text) {
+        // The text, and its literals.
+        MemoryMeter.charge(3L * text.sql().length());
         Lexer lexer = new Lexer(text);
         List<Token> tokens = new ArrayList<>();
         while (lexer.skipBlanks()) {
+            MemoryMeter.charge(TOKEN_BYTES);
             tokens.add(lexer.next());
         }
         tokens.add(new Token(Token.Type.END, "", lexer.position, lexer.position));

@@ -3,6 +3,7 @@ package dev.orrery.agent.internal.runtime;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 import static java.lang.System.Logger.Level.WARNING;
 
+import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.concurrent.SuspendedTime;
 import dev.orrery.agent.internal.concurrent.WorkerPool;
 import dev.orrery.agent.internal.join.ClusterProbe;
@@ -26,18 +27,25 @@ import dev.orrery.api.Answer;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
+import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.overlay.mesh.Mesh;
 import dev.orrery.protocol.queries.AttributeChanges;
+import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.services.StoredState;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.NoiseCrypto;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.plan.Query;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +53,9 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of one running agent. It starts them in order, and stops them in order. */
@@ -55,6 +65,7 @@ public final class AgentRuntime {
     public final String name;
     public final String address;
     public final Storage storage;
+    public final HostMemory memory;
     public final WorkerPool workers;
     public final AgentLog log;
     public final EventLoop loop;
@@ -85,6 +96,7 @@ public final class AgentRuntime {
         InetSocketAddress advertised = settings.advertised(port.address());
         address = HostPort.of(advertised).toString();
         NodeConfig config = settings.config(name, advertised, !peers.isEmpty());
+        memory = config.hostMemory();
         StoredState state = storage.state();
         if (storage instanceof Storage.OnDisk disk) {
             disk.checkFor(settings.agentIdentity(), settings.existingKeys()).check();
@@ -117,9 +129,9 @@ public final class AgentRuntime {
         }
         locks = new LockService(loop, voters, SuspendedTime.OF_THIS_MACHINE::totalMillis);
         seeds = new SeedResolver(peers, mesh, port, loop, workers, log);
-        answers = new LocalAnswers(loop);
-        feeds = new AnswerFeeds(loop, workers, log);
-        coordination = new CoordinationService(loop, workers, log, storage.ballotFile());
+        answers = new LocalAnswers(loop, memory);
+        feeds = new AnswerFeeds(loop, memory, workers, log);
+        coordination = new CoordinationService(loop, memory, workers, log, storage.ballotFile());
     }
 
     /** Starts an agent whose loop is paused. If that fails, the port and the data directory are released. */
@@ -163,7 +175,7 @@ public final class AgentRuntime {
                     count.failed(),
                     loop.ageMillis(),
                     node.rowsHeld(),
-                    node.queries().size(),
+                    node.queryNames().size(),
                     node.backlog(),
                     loop.port().sent(),
                     loop.port().received());
@@ -177,6 +189,45 @@ public final class AgentRuntime {
     public Connectivity confirmConnectivity() {
         loop.tell(node -> node.connectivity(true));
         return loop.connectivity();
+    }
+
+    /**
+     * Asks every host now.
+     *
+     * @param keeping grows by the size of the compiled query and of the answer
+     */
+    public Answer query(
+            String sql,
+            List<Value> parameters,
+            Reservation keeping,
+            BiFunction<Node, Query, CompletableFuture<Reading>> request) {
+        // On every host, now() is this host's time of day.
+        Query query = compile(() -> Query.compile(sql, Limits.ONE_OFF, parameters, Instant.now()), keeping);
+        Reading reading = loop.ask(node -> request.apply(node, query));
+        return Errors.checked(() -> reading.answer(keeping));
+    }
+
+    /** @param keeping grows by the size of their SQL */
+    public List<StandingQuery> queries(Reservation keeping) {
+        requireJoined();
+        return loop.read(node -> memory.run("the list of standing queries", keeping, node::queries));
+    }
+
+    public List<String> queryNames() {
+        requireJoined();
+        return loop.read(Node::queryNames);
+    }
+
+    private void requireJoined() {
+        loop.awaitFirstJoin();
+        problem().ifPresent(reason -> {
+            throw new OrreryException(OrreryException.Kind.UNAVAILABLE, reason);
+        });
+    }
+
+    /** Compiles a user's SQL on the caller's thread, within the budget. */
+    public Query compile(Supplier<Query> compiler, Reservation keeping) {
+        return Errors.checked(() -> memory.run("this query", keeping, compiler));
     }
 
     /** For threads that must not block: a standing query's answer, if nothing has changed since it was last read. */
@@ -245,6 +296,7 @@ public final class AgentRuntime {
             log.flush();
             workers.close();
             storage.close();
+            memory.budget().detach();
             if (interrupted) {
                 Thread.currentThread().interrupt();
             }

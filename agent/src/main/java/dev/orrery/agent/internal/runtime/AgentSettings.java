@@ -17,6 +17,7 @@ import dev.orrery.agent.internal.storage.Storage;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.NodeConfig;
@@ -51,6 +52,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What an {@code AgentBuilder} has been given, and what follows from that: the host's name, its address and its keys. */
 public final class AgentSettings {
+    /** For all the agents in this JVM that are given no budget. The rest of the heap is left to the application. */
+    private static final MemoryBudget SHARED_MEMORY =
+            new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+
     final Class<?> logger;
     final SecureRandom random = new SecureRandom();
     public final List<HostPort> seeds = new ArrayList<>();
@@ -68,6 +73,7 @@ public final class AgentSettings {
     public @Nullable Path dataDir;
     public Function<InetSocketAddress, DatagramPort> ports = UdpPort::bind;
     public @Nullable MeshConfig mesh;
+    public MemoryBudget memory = SHARED_MEMORY;
     public long forgetAfterMillis = NodeConfig.DEFAULT_FORGET_AFTER_MILLIS;
     public long failureTimeoutMillis = NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS;
     public long pushBytesPerSecond = NodeConfig.DEFAULT_PUSH_BYTES_PER_SECOND;
@@ -187,6 +193,7 @@ public final class AgentSettings {
 
     NodeConfig config(String host, InetSocketAddress advertised, boolean joining) {
         return NodeConfig.builder(host, Address.of(advertised))
+                .memory(memory.part(memory.capacityBytes()))
                 .joining(joining)
                 .mesh(mesh)
                 .identity(identity)

@@ -6,9 +6,13 @@ import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
 import dev.orrery.protocol.services.Registration;
+import dev.orrery.sql.HeapSize;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -40,14 +44,16 @@ public final class AnswerFeeds {
     private record Source(AnswerKey key, boolean partial) {}
 
     private final EventLoop loop;
+    private final HostMemory memory;
     private final Executor executor;
     private final AgentLog log;
     private final Map<Source, Feed> feeds = new HashMap<>();
 
     private volatile boolean stopped;
 
-    public AnswerFeeds(EventLoop loop, Executor executor, AgentLog log) {
+    public AnswerFeeds(EventLoop loop, HostMemory memory, Executor executor, AgentLog log) {
         this.loop = loop;
+        this.memory = memory;
         this.executor = executor;
         this.log = log;
     }
@@ -81,6 +87,8 @@ public final class AnswerFeeds {
         if (feed.subscribers.remove(subscriber) && feed.subscribers.isEmpty() && watch != null) {
             feeds.remove(feed.source, feed);
             feed.crash.cancel();
+            feed.closed = true;
+            feed.held.close();
             if (!feed.over) {
                 loop.tell(node -> watch.cancel());
             }
@@ -103,9 +111,18 @@ public final class AnswerFeeds {
                 && Objects.equals(now.reason().getMessage(), before.reason().getMessage());
     }
 
-    private Event finish(Reading reading) {
-        try {
-            return new Changed(Errors.checked(reading::answer), reading.local());
+    /** The feed keeps its last answer, for listeners that come later. */
+    private synchronized void reserve(Feed feed, long bytes) {
+        if (!feed.closed && !feed.held.tryResize(Math.max(0, bytes - MemoryMeter.SMALL_BYTES))) {
+            throw memory.refusal("watching this answer", feed.held, bytes);
+        }
+    }
+
+    private Event finish(Feed feed, Reading reading) {
+        try (Reservation building = memory.open()) {
+            Answer answer = Errors.checked(() -> reading.answer(building));
+            reserve(feed, HeapSize.of(answer));
+            return new Changed(answer, reading.local());
         } catch (OrreryException e) {
             return new Failed(e);
         } catch (RuntimeException | Error e) {
@@ -120,7 +137,9 @@ public final class AnswerFeeds {
         final Source source;
         final Set<Subscriber> subscribers = new LinkedHashSet<>();
         final ConflatingQueue<Runnable> pending = new ConflatingQueue<>(executor, Runnable::run);
+        final Reservation held = memory.standing().open();
         volatile boolean over;
+        boolean closed;
         Registration crash = () -> {};
 
         @Nullable
@@ -135,7 +154,7 @@ public final class AnswerFeeds {
 
         @Override
         public void changed(Reading reading) {
-            post(() -> publish(this, finish(reading)));
+            post(() -> publish(this, finish(this, reading)));
         }
 
         @Override

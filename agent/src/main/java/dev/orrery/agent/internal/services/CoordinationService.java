@@ -10,6 +10,7 @@ import dev.orrery.agent.internal.loop.FileDisk;
 import dev.orrery.agent.internal.storage.BatchFile;
 import dev.orrery.agent.internal.storage.StateFile;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Disk;
@@ -23,10 +24,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /** Lets any thread use the node's {@link Coordination}: elections, votes, barriers, topics, calls and invariants. */
 public final class CoordinationService {
     private static final long CLOSE_MILLIS = 1_000;
+
+    public final HostMemory memory;
 
     private final EventLoop loop;
     private final WorkerPool workers;
@@ -36,8 +40,10 @@ public final class CoordinationService {
     private final Set<Runnable> closeActions = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
 
-    public CoordinationService(EventLoop loop, WorkerPool workers, AgentLog log, Optional<Path> ballotFile) {
+    public CoordinationService(
+            EventLoop loop, HostMemory memory, WorkerPool workers, AgentLog log, Optional<Path> ballotFile) {
         this.loop = loop;
+        this.memory = memory;
         this.workers = workers;
         this.log = log;
         BiFunction<Node, Disk, Coordination> build =
@@ -137,5 +143,10 @@ public final class CoordinationService {
             }
             return request.apply(coordination);
         };
+    }
+
+    /** Checks or compiles a user's SQL on the caller's thread, within the memory budget. */
+    public <T> T compile(Supplier<T> compiler) {
+        return Errors.checked(() -> memory.run("this condition", compiler));
     }
 }

@@ -3,23 +3,28 @@ package dev.orrery.agent.internal.services;
 import dev.orrery.agent.internal.concurrent.Errors;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.api.Answer;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.protocol.queries.Reading;
+import dev.orrery.sql.HeapSize;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads standing answers. An answer from local tables is kept, and served without the loop's lock, until those tables
- * change. Then all are dropped. There is at most one for each standing query and each zone that this host is in.
+ * change. Then all are dropped. They are kept only as far as the memory budget has room.
  */
 public final class LocalAnswers {
 
-    private record Cache(long revision, Map<AnswerKey, Answer> answers) {}
+    private record Cache(long revision, Map<AnswerKey, Answer> answers, Reservation held) {}
 
     private final EventLoop loop;
+    private final HostMemory memory;
     private volatile @Nullable Cache cache;
 
-    public LocalAnswers(EventLoop loop) {
+    public LocalAnswers(EventLoop loop, HostMemory memory) {
+        this.memory = memory;
         this.loop = loop;
         loop.afterEachTurn(this::dropIfStale);
     }
@@ -49,7 +54,7 @@ public final class LocalAnswers {
         if (!reading.local()) {
             return answer;
         }
-        keep(revision, key, answer);
+        keep(revision, key, answer, HeapSize.of(answer));
         return answer.withAgeMillis(loop.ageMillis());
     }
 
@@ -62,21 +67,33 @@ public final class LocalAnswers {
         return held == null ? 0 : held.answers().size();
     }
 
-    private synchronized void keep(long revision, AnswerKey key, Answer answer) {
+    private synchronized void keep(long revision, AnswerKey key, Answer answer, long bytes) {
         if (revision == loop.revision()) {
             Cache held = cache;
             if (held == null || held.revision() != revision) {
-                held = new Cache(revision, new ConcurrentHashMap<>());
+                drop();
+                held = new Cache(
+                        revision, new ConcurrentHashMap<>(), memory.caches().open());
                 cache = held;
             }
-            held.answers().put(key.normalized(), answer);
+            if (!held.answers().containsKey(key.normalized()) && held.held().tryGrow(bytes)) {
+                held.answers().put(key.normalized(), answer);
+            }
         }
     }
 
     private void dropIfStale() {
         Cache held = cache;
         if (held != null && held.revision() != loop.revision()) {
-            cache = null;
+            drop();
+        }
+    }
+
+    private synchronized void drop() {
+        Cache held = cache;
+        cache = null;
+        if (held != null) {
+            held.held().close();
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.orrery.agent.internal.services;
 
 import dev.orrery.agent.internal.concurrent.ConflatingQueue;
 import dev.orrery.api.Message;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.coordination.topics.Subscriber;
 import java.util.ArrayDeque;
 import java.util.Map;
@@ -13,12 +14,12 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Queues a topic's messages for a user's listener. If the listener falls 16 MiB behind, the oldest are dropped, and it
+ * Queues a topic's messages for a user's listener. If the memory budget has no room for more, the oldest are dropped, and it
  * is told how many of each publisher's it lost.
  */
 public final class MessageBacklog implements Subscriber {
-    private static final long MAX_BYTES = 16 << 20;
-    private static final int MESSAGE_OVERHEAD_BYTES = 64;
+
+    private static final int MESSAGE_OVERHEAD_BYTES = 128;
 
     /** @param messages how many of the publisher's messages are lost if this call to the listener is dropped */
     private record Item(String publisher, long messages, long bytes, Runnable call) {}
@@ -32,11 +33,13 @@ public final class MessageBacklog implements Subscriber {
     /** By publisher, how many messages were dropped from the head of the queue. */
     private final NavigableMap<String, Long> dropped = new TreeMap<>();
 
+    private final Reservation held;
     private long bytes;
     private boolean closed;
 
     public MessageBacklog(CoordinationService service, Consumer<Message> onMessage, BiConsumer<String, Long> onLost) {
         this.service = service;
+        this.held = service.memory.caches().open();
         this.onMessage = onMessage;
         this.onLost = onLost;
         this.wakeUps = new ConflatingQueue<>(service::execute, unused -> drain());
@@ -62,6 +65,7 @@ public final class MessageBacklog implements Subscriber {
         closed = true;
         items.clear();
         dropped.clear();
+        held.close();
     }
 
     private void add(Item item) {
@@ -71,11 +75,13 @@ public final class MessageBacklog implements Subscriber {
             }
             items.add(item);
             bytes += item.bytes;
-            while (bytes > MAX_BYTES) {
+            // The newest is always kept, as it may be the last call.
+            while (!held.tryResize(bytes) && items.size() > 1) {
                 Item oldest = items.remove();
                 bytes -= oldest.bytes;
                 dropped.merge(oldest.publisher, oldest.messages, Long::sum);
             }
+            held.resize(bytes);
         }
         wakeUps.offer(true);
     }
@@ -90,6 +96,7 @@ public final class MessageBacklog implements Subscriber {
             return null;
         }
         bytes -= item.bytes;
+        held.resize(bytes);
         return item.call;
     }
 

@@ -87,7 +87,7 @@ final class MeshRouter implements ScatterGather.Router {
      */
     void spread(Tree tree, Scope scope, Job job, @Nullable Link from, Consumer<Reply> done) {
         ReplyPlanner.Plan plan = planner.plan(job.request(), scope);
-        ReplyCollector collector = new ReplyCollector(plan.merge(), scope.label(), done);
+        ReplyCollector collector = new ReplyCollector(context, plan.merge(), scope.label(), done);
         boolean forHosts = !(job.request() instanceof Request.Forget);
         for (Tree.Branch child : tree.children()) {
             NavigableSet<String> wanted = scope.among(child.hosts());

@@ -46,7 +46,7 @@ record ReplyPlanner(
     Plan plan(Request request, Scope scope) {
         Function<Tree, Reply> countFailed = failed(scope, member -> NOTHING);
         if (request instanceof Request.Ask ask) {
-            return new Plan(() -> Reply.of(1, 0, ask.handler().reply()), countFailed, ask.handler()::merge);
+            return new Plan(() -> Reply.own(context, ask.handler()), countFailed, ask.handler()::merge);
         }
         if (request instanceof Request.ReadStanding read) {
             Query query = query(read.queryId());
@@ -94,7 +94,7 @@ record ReplyPlanner(
             // Whoever reads the reply next reports it.
             return reply;
         }
-        return new Reply(reply.coverage(), out.toByteArray(), reply.error());
+        return reply.with(reply.coverage(), out.toByteArray());
     }
 
     /** Whether a child's subtree may have something to reply. Only the current tree's states can rule that out. */

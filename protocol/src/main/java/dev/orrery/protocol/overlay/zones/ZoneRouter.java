@@ -88,7 +88,7 @@ final class ZoneRouter implements ScatterGather.Router {
     /** @param top the highest table that no host before this one has looked at */
     private void run(Table top, Key scope, Job job, Consumer<Reply> done) {
         Table table = view.deepest(scopeOfTable -> scopeOfTable.covers(scope));
-        ReplyCollector replies = new ReplyCollector(Reply::concatenate, scope.someOf(), done);
+        ReplyCollector replies = new ReplyCollector(context, Reply::concatenate, scope.someOf(), done);
         for (Row lost : view.lostBetween(top, table)) {
             if (concerns(job.request(), scope, lost)) {
                 replies.expect().accept(Reply.of(0, lost.failedHosts(), RowReplies.ofTombstone(job.request(), lost)));
@@ -115,7 +115,10 @@ final class ZoneRouter implements ScatterGather.Router {
     private void descend(Table table, Key scope, Job job, Consumer<Reply> done) {
         Request request = job.request();
         ReplyCollector replies = new ReplyCollector(
-                request instanceof Request.Ask ask ? ask.handler()::merge : Reply::concatenate, scope.someOf(), done);
+                context,
+                request instanceof Request.Ask ask ? ask.handler()::merge : Reply::concatenate,
+                scope.someOf(),
+                done);
         Consumer<Reply> ownReply = null;
         for (Branch branch : view.branches(table)) {
             Key key = branch.key();
@@ -164,10 +167,10 @@ final class ZoneRouter implements ScatterGather.Router {
         if (below != null) {
             descend(below, below.scope, job, reply);
         } else {
-            reply.accept(Reply.of(
-                    1,
-                    0,
-                    job.request() instanceof Request.Ask ask ? ask.handler().reply() : RowReplies.NOTHING));
+            reply.accept(
+                    job.request() instanceof Request.Ask ask
+                            ? Reply.own(context, ask.handler())
+                            : Reply.of(1, 0, RowReplies.NOTHING));
         }
     }
 
@@ -223,7 +226,7 @@ final class ZoneRouter implements ScatterGather.Router {
                     || NameSketch.read(note).accountsFor(row.head().names());
             return complete
                     ? reply
-                    : new Reply(reply.coverage().lacking(List.of(row.key().someOf())), reply.state(), reply.error());
+                    : reply.with(reply.coverage().lacking(List.of(row.key().someOf())), reply.state());
         }
 
         @Override

@@ -1,0 +1,93 @@
+package dev.orrery.base;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget.Reservation;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+
+/**
+ * One host's use of its {@link MemoryBudget}. Work that does not fit is refused with an {@link OrreryException} that
+ * names the host and the work. Any thread may use it.
+ */
+public final class HostMemory {
+    private final String host;
+    private final MemoryBudget budget;
+    private final MemoryBudget standing;
+    private final MemoryBudget caches;
+    private final AtomicLong refusals = new AtomicLong();
+
+    public HostMemory(String host, MemoryBudget budget) {
+        this.host = host;
+        this.budget = budget;
+        this.standing = budget.part(budget.capacityBytes() / 2);
+        this.caches = budget.part(budget.capacityBytes() / 4);
+    }
+
+    public MemoryBudget budget() {
+        return budget;
+    }
+
+    /** The part for what stays until a user removes it: standing queries and attributes. It is capped, so that requests have room. */
+    public MemoryBudget standing() {
+        return standing;
+    }
+
+    /** The part for what may be dropped: caches, and messages that wait for a slow reader. */
+    public MemoryBudget caches() {
+        return caches;
+    }
+
+    public long refusals() {
+        return refusals.get();
+    }
+
+    /** A reservation for a request, or for something else that must not be dropped. */
+    public Reservation open() {
+        return budget.open();
+    }
+
+    /**
+     * Grows a reservation, or throws.
+     *
+     * @param what completes "has too little memory for"
+     */
+    public void grow(String what, Reservation reservation, long bytes) {
+        if (bytes > 0 && !reservation.tryGrow(bytes)) {
+            throw refusal(what, reservation, reservation.bytes() + bytes);
+        }
+    }
+
+    /**
+     * Runs a computation under a {@link MemoryMeter}, or throws. It can be stopped at any allocation, so it must change
+     * nothing that outlives it.
+     */
+    public <T> T run(String what, Supplier<T> computation) {
+        try (Reservation reservation = open()) {
+            return run(what, reservation, computation);
+        }
+    }
+
+    /** The same, for a result that the caller keeps: what it took is added to the reservation. */
+    public <T> T run(String what, Reservation keeping, Supplier<T> computation) {
+        try {
+            return MemoryMeter.run(keeping, computation);
+        } catch (MemoryMeter.Exceeded e) {
+            throw refusal(what, keeping, e.wantedBytes);
+        }
+    }
+
+    /** The error for work that wanted a reservation to hold so much in all. */
+    public OrreryException refusal(String what, Reservation reservation, long wantedBytes) {
+        refusals.incrementAndGet();
+        long limit = (reservation.budget().freeBytes() + reservation.bytes()) / 2;
+        return new OrreryException(
+                OrreryException.Kind.UNAVAILABLE,
+                host + " has too little memory for " + what + ": it needs at least " + size(wantedBytes)
+                        + ", and can have " + size(limit) + " of the budget of " + size(budget.capacityBytes())
+                        + "; ask for less, or give that agent a larger heap");
+    }
+
+    private static String size(long bytes) {
+        return bytes < 10 << 20 ? (bytes >> 10) + " KiB" : (bytes >> 20) + " MiB";
+    }
+}
