@@ -212,14 +212,16 @@ class ConsistencyTest {
         Map<String, Integer> run(Consistency level, Channel channel, boolean restart) {
             Supplier<CompletableFuture<?>> tell = open(channel);
             cluster.runFor(3_000);
-            long askedAt = cluster.now();
-            cluster.links().latency((from, to) -> to == b && cluster.now() < askedAt + 3 ? 500 : 1);
-            CompletableFuture<Reading> reading = q.node().query(VERSIONS, "/", level);
+            // Only the question needs full packets, so it alone is kept from B until B has written.
+            cluster.links().pathMtu((from, to) -> to == b ? 1_100 : 1_500);
+            Query padded = Query.compile("/* " + "x".repeat(1_200) + " */ " + Chronicle.SQL, Limits.ONE_OFF);
+            CompletableFuture<Reading> reading = q.node().query(padded, "/", level);
             cluster.runFor(3);
             chronicle.write(a);
             cluster.await(tell.get());
             chronicle.write(b);
             assertThat(reading).isNotDone();
+            cluster.links().pathMtu(null);
             if (restart) {
                 b.crash().start();
             }

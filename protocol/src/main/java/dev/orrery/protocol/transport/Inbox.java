@@ -6,7 +6,6 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
-import dev.orrery.protocol.transport.DeliveredMessages.Id;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,10 +35,10 @@ final class Inbox {
     private final MemoryBudget budget;
     private final Task task;
     private final DeliveredMessages delivered;
-    private final Map<Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
+    private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
 
     /** Messages some of whose parts were acknowledged and then dropped, so that the rest can never make them whole. */
-    private final ExpiringMap<Id, Boolean> refused;
+    private final ExpiringMap<DeliveredMessages.Id, Boolean> refused;
 
     /** @param task the one that calls {@link #expire} */
     Inbox(Time time, MemoryBudget budget, Task task, DeliveredMessages delivered) {
@@ -65,7 +64,7 @@ final class Inbox {
 
     /** Whether this is the first copy of a numbered datagram. */
     boolean isFirst(Peer from, long number) {
-        Id id = new Id(AgentId.of(from), number);
+        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), number);
         boolean first = !delivered.isDelivered(id) && !delivered.isTooOld(id);
         if (first) {
             delivered.add(id);
@@ -74,7 +73,7 @@ final class Inbox {
     }
 
     Outcome receivePart(Peer from, ByteReader in) {
-        Id id = new Id(AgentId.of(from), in.varint());
+        DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), in.varint());
         int size = in.upTo(Transport.MAX_MESSAGE_BYTES);
         int index = in.upTo(Frames.countParts(size) - 1);
         byte[] part = in.raw(Math.min(Frames.PART_BYTES, size - index * Frames.PART_BYTES));
@@ -112,13 +111,13 @@ final class Inbox {
     }
 
     void cancel(Peer from, long number) {
-        drop(new Id(AgentId.of(from), number));
+        drop(new DeliveredMessages.Id(AgentId.of(from), number));
     }
 
     /** Drops the messages whose senders have gone, and returns when to look again. */
     long expire() {
         long dueAt = Time.NEVER;
-        for (Map.Entry<Id, IncomingMessage> entry : List.copyOf(incoming.entrySet())) {
+        for (Map.Entry<DeliveredMessages.Id, IncomingMessage> entry : List.copyOf(incoming.entrySet())) {
             long endsAt = entry.getValue().heardAt + ASSEMBLY_MILLIS;
             if (time.now() >= endsAt) {
                 drop(entry.getKey());
@@ -129,7 +128,7 @@ final class Inbox {
         return dueAt;
     }
 
-    private void drop(Id id) {
+    private void drop(DeliveredMessages.Id id) {
         refused.put(id, true);
         IncomingMessage message = incoming.remove(id);
         if (message != null) {
