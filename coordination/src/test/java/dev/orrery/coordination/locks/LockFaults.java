@@ -1,12 +1,15 @@
 package dev.orrery.coordination.locks;
 
+import dev.orrery.sim.cluster.Bottleneck;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.SplittableRandom;
@@ -17,6 +20,7 @@ import java.util.SplittableRandom;
  */
 final class LockFaults {
     private static final int MAX_AIM_MILLIS = 6;
+    private static final boolean IMPAIRED = Boolean.getBoolean("orrery.impaired");
 
     enum Kind {
         PARTITION,
@@ -30,7 +34,10 @@ final class LockFaults {
         LONG_ABSENCE,
         LOST_LOG,
         COPIED_LOG,
-        OTHER_HOST
+        OTHER_HOST,
+        SLOW_DISK,
+        LONG_DELAY,
+        NARROW_LINK
     }
 
     final List<Kind> kinds = new ArrayList<>();
@@ -41,6 +48,14 @@ final class LockFaults {
     private final SplittableRandom random;
     private final Set<LockFleet.Change> targets = EnumSet.noneOf(LockFleet.Change.class);
     private final Set<SimulatedHost> side = new HashSet<>();
+
+    /** The hosts that are far from all others, with the delay that each adds. */
+    private final Map<SimulatedHost, Integer> delays = new HashMap<>();
+
+    /** The hosts that send through a narrow link. */
+    private final Map<SimulatedHost, Bottleneck> uplinks = new HashMap<>();
+
+    private boolean latePackets;
     private long nextStrikeMillis;
     private int aimsLeft;
     private boolean absent;
@@ -54,7 +69,7 @@ final class LockFaults {
             kinds.clear();
             for (Kind kind : Kind.values()) {
                 boolean central = kind == Kind.PARTITION || kind == Kind.LOST_LOG || kind == Kind.OTHER_HOST;
-                if (random.nextInt(4) < (central ? 3 : 1)) {
+                if ((IMPAIRED || kind.compareTo(Kind.SLOW_DISK) < 0) && random.nextInt(4) < (central ? 3 : 1)) {
                     kinds.add(kind);
                 }
             }
@@ -70,6 +85,7 @@ final class LockFaults {
     /** Leaves everything mended. */
     void strikeFor(long millis) {
         mend();
+        cluster.links().latency(this::latencyMillis).bottlenecks((from, to) -> uplinks.get(from));
         fleet.observer = this::aim;
         for (long left = millis; left > 0; left -= 100) {
             if (cluster.now() >= nextStrikeMillis) {
@@ -84,6 +100,13 @@ final class LockFaults {
         cluster.runFor(MAX_AIM_MILLIS);
         mend();
         cluster.links().loss(0).duplication(0).jitter(0).latency((from, to) -> 1);
+        uplinks.clear();
+        fleet.hosts.forEach(host -> host.syncMillis = 0);
+    }
+
+    private long latencyMillis(SimulatedHost from, SimulatedHost to) {
+        long lateMillis = latePackets && random.nextInt(50) == 0 ? random.nextInt(180_000 >> random.nextInt(10)) : 0;
+        return 1 + lateMillis + Math.max(delays.getOrDefault(from, 0), delays.getOrDefault(to, 0));
     }
 
     private void strike() {
@@ -137,15 +160,24 @@ final class LockFaults {
                         .loss(random.nextDouble(0.15))
                         .duplication(random.nextDouble(0.1))
                         .jitter(random.nextInt(40));
-            case LATE_PACKETS ->
-                cluster.links()
-                        .latency((from, to) ->
-                                random.nextInt(50) == 0 ? 1 + random.nextInt(180_000 >> random.nextInt(10)) : 1);
+            case LATE_PACKETS -> latePackets = true;
             case LONG_ABSENCE -> stayAway(host);
             case LOST_LOG -> storm.replacements.loseLog();
             case COPIED_LOG -> storm.replacements.copyOrRestoreLog();
             case OTHER_HOST -> storm.replacements.moveToAnotherHost();
+            case SLOW_DISK ->
+                oneOrAll(host).forEach(each -> each.syncMillis = random.nextInt(800 >> random.nextInt(5)));
+            case LONG_DELAY ->
+                oneOrAll(host).forEach(each -> delays.put(each.machine, random.nextInt(400 >> random.nextInt(4))));
+            case NARROW_LINK ->
+                oneOrAll(host)
+                        .forEach(each -> uplinks.put(
+                                each.machine, new Bottleneck(32_000L << random.nextInt(6), 50L << random.nextInt(7))));
         }
+    }
+
+    private List<LockFleet.Host> oneOrAll(LockFleet.Host host) {
+        return random.nextInt(3) == 0 ? fleet.voters : List.of(host);
     }
 
     /** Cuts the host off with a client and some voters. If the network is split already, a voter leaves its side instead. */

@@ -17,6 +17,7 @@ import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
@@ -195,6 +196,9 @@ public final class Fleet {
         private final Map<SimulatedHost, Object> latest = new LinkedHashMap<>();
         private final List<Registration> watches = new ArrayList<>();
         private List<Answer> history;
+        /** The host that disagreed last. Trying it first saves going through a large fleet every millisecond. */
+        private SimulatedHost dissenter;
+
         private boolean closed;
 
         Observer(List<SimulatedHost> group) {
@@ -224,23 +228,28 @@ public final class Fleet {
         }
 
         Optional<Supplier<String>> dissent(List<Object> truth) {
-            for (Map.Entry<SimulatedHost, Object> entry : latest.entrySet()) {
-                if (!(entry.getValue() instanceof Reading reading)) {
-                    return Optional.of(entry::toString);
-                }
-                Answer answer;
-                try {
-                    answer = reading.answer();
-                } catch (OrreryException | SqlException e) {
-                    return Optional.of(() -> entry.getKey() + " says " + e.getMessage());
-                }
-                if (!truth.get(0).equals(answer.hosts())
-                        || !answer.missing().isEmpty()
-                        || !row(answer).equals(truth)) {
-                    return Optional.of(() -> entry.getKey() + " has " + answer);
-                }
+            Optional<Supplier<String>> dissent = dissenter == null ? Optional.empty() : dissent(dissenter, truth);
+            for (Iterator<SimulatedHost> hosts = latest.keySet().iterator(); dissent.isEmpty() && hosts.hasNext(); ) {
+                dissenter = hosts.next();
+                dissent = dissent(dissenter, truth);
             }
-            return Optional.empty();
+            return dissent;
+        }
+
+        private Optional<Supplier<String>> dissent(SimulatedHost host, List<Object> truth) {
+            if (!(latest.get(host) instanceof Reading reading)) {
+                return Optional.of(() -> host + "=" + latest.get(host));
+            }
+            Answer answer;
+            try {
+                answer = reading.answer();
+            } catch (OrreryException | SqlException e) {
+                return Optional.of(() -> host + " says " + e.getMessage());
+            }
+            boolean agrees = truth.get(0).equals(answer.hosts())
+                    && answer.missing().isEmpty()
+                    && row(answer).equals(truth);
+            return agrees ? Optional.empty() : Optional.of(() -> host + " has " + answer);
         }
 
         @Override

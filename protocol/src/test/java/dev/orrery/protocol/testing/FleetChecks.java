@@ -18,12 +18,14 @@ public final class FleetChecks {
     private FleetChecks() {}
 
     public static void checkBounds(Fleet fleet) {
+        // A host that every other has replied to holds a channel to each.
+        int maxBacklog = Math.max(MAX_BACKLOG, 2 * fleet.cluster.hosts().size());
         for (SimulatedHost host : fleet.cluster.running()) {
             require(
                     host.peek().rowsHeld() <= MAX_ROWS,
                     () -> host + " holds " + host.peek().rowsHeld() + " rows");
             require(
-                    host.peek().backlog() <= MAX_BACKLOG,
+                    host.peek().backlog() <= maxBacklog,
                     () -> host + " has a backlog of " + host.peek().backlog());
         }
     }

@@ -25,7 +25,27 @@ public enum Harm {
     /** A host is stopped, paused or cut off for much of the run, whatever else is mended meanwhile. */
     LONG_ABSENCE,
     /** Each host loses its disk, one after another, with time between them for the fleet to make new copies. */
-    WIPES_IN_TURN;
+    WIPES_IN_TURN,
+    /** The link to the remote site gets a rate that may be less than the fleet needs. */
+    NARROW_LINK,
+    /** That link takes up to a second each way. */
+    LONG_DELAY,
+    /** Delays that vary and reorder nothing. */
+    JITTER,
+    LOSS_BURSTS,
+    /** A path drops large packets. */
+    SMALL_MTU,
+    SLOW_DISK,
+    SLOW_CPU,
+    /** A host is put behind a NAT, or its NAT restarts. */
+    NAT_REBINDING,
+    /** A host's address changes, even while it runs. */
+    NEW_ADDRESS;
+
+    /** Whether it is done to the {@link Infrastructure}. */
+    public boolean impairs() {
+        return compareTo(NARROW_LINK) >= 0;
+    }
 
     /** Whether it makes a run last for minutes, which only a small fleet can afford. */
     public boolean isSlow() {

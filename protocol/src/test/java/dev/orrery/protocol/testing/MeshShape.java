@@ -4,6 +4,7 @@ import dev.orrery.api.MeshConfig;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
 /** A random connected graph whose links come, go and change their costs, under any of the elections. */
@@ -22,6 +23,11 @@ public final class MeshShape implements Shape {
     private MeshFleet mesh;
 
     public MeshShape(RandomGenerator random) {
+        this(random, 0);
+    }
+
+    /** @param size how many hosts, in a graph that is not a long line; 0 for a small graph of any kind */
+    public MeshShape(RandomGenerator random, int size) {
         MeshConfig.Algorithm election = List.of(
                         MeshConfig.Algorithm.PULSE,
                         MeshConfig.Algorithm.PULSE,
@@ -31,9 +37,9 @@ public final class MeshShape implements Shape {
         this.random = random;
         boolean measured = random.nextInt(2) == 1;
         this.config = new MeshConfig(election, 0, measured ? MeshConfig.LinkLength.RTT : MeshConfig.LinkLength.HOP);
-        this.hosts = 1 + random.nextInt(20);
+        this.hosts = size > 0 ? size : 1 + random.nextInt(20);
         this.density = random.nextInt(3) * 0.3;
-        this.stringy = random.nextBoolean();
+        this.stringy = size == 0 && random.nextBoolean();
         this.priced = random.nextInt(4) == 0;
         this.movesPerHundred = random.nextInt(3) * 8;
         this.maxLatencyMillis = 1 + random.nextInt(3) * 20;
@@ -63,6 +69,13 @@ public final class MeshShape implements Shape {
     @Override
     public int hosts() {
         return hosts;
+    }
+
+    /** The hosts that came last, so that a path seldom crosses the link twice. */
+    @Override
+    public Predicate<SimulatedHost> remoteSite() {
+        int first = 1 + random.nextInt(Math.max(1, mesh.cluster.hosts().size() - 1));
+        return host -> host.index() >= first;
     }
 
     @Override

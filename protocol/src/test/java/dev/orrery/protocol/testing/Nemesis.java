@@ -46,6 +46,9 @@ public final class Nemesis {
     private Runnable onCorruption = () -> {};
     private Runnable awaitCalm = () -> {};
 
+    /** Null unless it has been given. */
+    private Infrastructure infrastructure;
+
     /** The host that is away for long; else null. */
     private SimulatedHost absent;
 
@@ -73,11 +76,20 @@ public final class Nemesis {
         return this;
     }
 
+    /** It needs this for the harms that {@linkplain Harm#impairs impair}. */
+    public void impairing(Infrastructure target) {
+        infrastructure = target;
+    }
+
     /** Only {@link Harm#WIPES_IN_TURN} runs the cluster. */
     public void strike() {
         Harm harm = any(kinds);
         Links links = cluster.links();
         trace.accept(harm.toString());
+        if (harm.impairs()) {
+            infrastructure.impair(harm, victims());
+            return;
+        }
         switch (harm) {
             case LOSS -> links.loss(random.nextDouble(0.4));
             case DUPLICATION -> links.duplication(random.nextDouble(0.3));
@@ -125,6 +137,9 @@ public final class Nemesis {
     public void mend() {
         trace.accept("mend");
         heal().loss(0).duplication(0).jitter(0).lateness(0, 0);
+        if (infrastructure != null) {
+            infrastructure.mend();
+        }
         for (SimulatedHost host : cluster.hosts()) {
             host.failWrites(null);
             if (host.isPaused() && host != absent) {

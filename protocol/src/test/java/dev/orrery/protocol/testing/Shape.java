@@ -3,15 +3,26 @@ package dev.orrery.protocol.testing;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** How a run's hosts are named and connected. */
 public interface Shape {
     /** Adds a host, gives it its number and starts it. */
     SimulatedHost addHost(Fleet fleet);
 
+    /** Adds the hosts that a run begins with. */
+    default void addFirstHosts(Fleet fleet, int count) {
+        for (int i = 0; i < count; i++) {
+            addHost(fleet);
+        }
+    }
+
     int hosts();
 
     int idleBytesPerSecond();
+
+    /** Chooses the hosts that are at a remote site, behind one link. */
+    Predicate<SimulatedHost> remoteSite();
 
     /** Runs before each step of the workload, and traces whatever it changes. */
     default void step(Consumer<String> trace) {}

@@ -42,6 +42,10 @@ public final class Links {
         return this;
     }
 
+    public Latency latency() {
+        return latency;
+    }
+
     /** Says which bottleneck, if any, packets from one host to another pass through. */
     public Links bottlenecks(BiFunction<SimulatedHost, SimulatedHost, @Nullable Bottleneck> route) {
         bottlenecks = route;

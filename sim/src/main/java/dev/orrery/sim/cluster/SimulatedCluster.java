@@ -165,6 +165,7 @@ public final class SimulatedCluster {
             }
         }
         Node.converge(nodes, dead, now());
+        tell(listener -> running().forEach(listener::started));
     }
 
     public Address freshAddress() {

@@ -47,6 +47,10 @@ final class Accounting {
         long observedAt;
         boolean awake;
         boolean storesNothing;
+
+        /** The most that its disk has taken beyond the usual. A write may also wait for the one before it. */
+        long diskLagMillis;
+
         List<String> roll = List.of();
         long failed;
     }
@@ -204,12 +208,16 @@ final class Accounting {
                 // Its disk may still have those that left as members.
                 seenOff.clear();
             }
-            known.since.values().removeIf(at -> known.storesNothing || known.awakeMillis - at < STORE_MILLIS);
+            known.since
+                    .values()
+                    .removeIf(at ->
+                            known.storesNothing || known.awakeMillis - at < STORE_MILLIS + 2 * known.diskLagMillis);
             known.run = run;
             known.roll = List.of();
         } else if (awake && known.awake) {
             known.awakeMillis += cluster.now() - known.observedAt;
         }
+        known.diskLagMillis = Math.max(known.diskLagMillis, host.diskMillis() - SimulatedHost.DEFAULT_DISK_MILLIS);
         known.awake = awake;
         known.observedAt = cluster.now();
         return known;

@@ -12,7 +12,7 @@ import dev.orrery.sql.plan.Query;
 import java.util.List;
 
 /**
- * Asks for every host's name, both by one-off queries and by a standing query that each host watches. No answer may count
+ * Asks for every host's name, both by one-off queries and by a standing query that hosts watch. No answer may count
  * a host twice, and {@link Accounting} holds each to say what it lacks.
  */
 final class AnswerWorkload implements Workload {
@@ -30,8 +30,13 @@ final class AnswerWorkload implements Workload {
         this.accounting = new Accounting(context.cluster);
     }
 
-    /** To be called after every step and every fault. */
-    void observe() {
+    @Override
+    public void disturbed() {
+        observe();
+    }
+
+    @Override
+    public void observe() {
         accounting.observe();
         context.cluster.hosts().stream()
                 .filter(host -> host.diskError() != null)
@@ -51,7 +56,9 @@ final class AnswerWorkload implements Workload {
 
     @Override
     public void started(SimulatedHost host) {
-        host.peek().services().membership().onChange(new RollCall(host)::resume);
+        if (context.isWatched(host)) {
+            host.peek().services().membership().onChange(new RollCall(host)::resume);
+        }
     }
 
     @Override

@@ -31,7 +31,13 @@ enum Check {
     /** Of the requests for locks, those that were granted and compared with an earlier holder. */
     ONE_HOLDER(0.1),
     /** Of the groups at rest, those that had to grant a lock. */
-    LOCK_AVAILABLE(0.3);
+    LOCK_AVAILABLE(0.3),
+    /** Of the large rows that were sent over a path that drops them, those that some host went without. */
+    AGE_SHOWS_STUCK_ROW(0.2),
+    /** Of the groups at rest, those that had hosts on both sides of the link that was loaded. */
+    LOAD_HARMS_NOTHING(0.4),
+    /** Of the loads in runs with locks, those during which a lease was held. */
+    LEASE_OUTLASTS_LOAD(0.3);
 
     final double floor;
 

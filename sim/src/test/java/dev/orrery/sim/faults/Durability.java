@@ -12,7 +12,7 @@ import java.util.function.Supplier;
 
 /**
  * Keeps each write's {@link Copies} up to date. A wiped disk takes a copy away, and calm gives it back: a group is calm
- * once it has had no fault, and each of its hosts has counted just that group, for {@link #CALM_MILLIS}.
+ * once it has had no fault or congestion, and each of its hosts has counted just that group, for {@link #CALM_MILLIS}.
  */
 final class Durability implements SimulatedCluster.Listener {
     static final long CALM_MILLIS = 10_000;
@@ -71,9 +71,11 @@ final class Durability implements SimulatedCluster.Listener {
     void observe() {
         Map<List<SimulatedHost>, Long> steady = new LinkedHashMap<>();
         if (cluster.links().isReliable() && cluster.hosts().stream().noneMatch(SimulatedHost::isPaused)) {
+            long congestedUntil = cluster.links().congestedUntil();
             groups.get().stream()
                     .filter(Durability::isSteady)
-                    .forEach(group -> steady.put(group, steadySince.getOrDefault(group, cluster.now())));
+                    .forEach(group -> steady.put(
+                            group, Math.max(congestedUntil, steadySince.getOrDefault(group, cluster.now()))));
         }
         steadySince = steady;
         long since = cluster.now() - CALM_MILLIS;

@@ -3,6 +3,7 @@ package dev.orrery.sim.faults;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.FleetChecks;
+import dev.orrery.protocol.testing.Infrastructure;
 import dev.orrery.protocol.testing.Moment;
 import dev.orrery.protocol.testing.Nemesis;
 import dev.orrery.protocol.testing.Shape;
@@ -78,9 +79,11 @@ final class FaultRun {
     private void play(Runnable sabotage) {
         try {
             context.note(plan.toString());
-            for (int i = Math.min(shape.hosts(), plan.maxHosts()); i > 0; i--) {
-                shape.addHost(fleet);
-            }
+            shape.addFirstHosts(fleet, Math.min(shape.hosts(), plan.maxHosts()));
+            context.infrastructure = FaultPlan.IMPAIRED
+                    ? new Infrastructure(cluster, random.split(), plan.traits(), shape.remoteSite(), context::note)
+                    : null;
+            nemesis.impairing(context.infrastructure);
             fleet.start(List.of());
             workloads.forEach(Workload::begin);
             aiming = true;
@@ -133,7 +136,7 @@ final class FaultRun {
     private void pass(long millis) {
         cluster.runFor(millis);
         context.durability.observe();
-        answers.observe();
+        workloads.forEach(Workload::observe);
         FleetChecks.checkBounds(fleet);
         context.throwAnyViolation();
     }
@@ -157,8 +160,8 @@ final class FaultRun {
         context.note(line);
         context.durability.disturb();
         // This is called just before a change, which must be seen from both sides.
-        answers.observe();
-        cluster.at(cluster.now(), answers::observe);
+        workloads.forEach(Workload::disturbed);
+        cluster.at(cluster.now(), () -> workloads.forEach(Workload::disturbed));
     }
 
     /** The last fault is the arrival of the last packet that was held back. */
@@ -191,7 +194,19 @@ final class FaultRun {
             context.note("verify " + group);
             workloads.forEach(workload -> workload.verify(group));
         }
+        for (Workload workload : workloads) {
+            if (workload instanceof LargeAnswerWorkload large) {
+                groups.forEach(group -> large.loadTheLink(group, () -> holdUnderLoad(group)));
+            }
+        }
         context.throwAnyViolation();
+    }
+
+    private Runnable holdUnderLoad(List<SimulatedHost> group) {
+        List<Runnable> checks = workloads.stream()
+                .map(workload -> workload.holdUnderLoad(group))
+                .toList();
+        return () -> checks.forEach(Runnable::run);
     }
 
     /** Wipes can destroy every copy of the query that settling is judged by. Says false if nobody may install it. */

@@ -16,12 +16,12 @@ import org.junit.jupiter.api.Test;
 class FaultSimulationTest {
     @Test
     void zonesHoldUpUnderRandomFaults() {
-        assertPass(FaultRuns.of("zones", ZoneShape::new, 100));
+        assertPass(FaultRuns.of("zones", ZoneShape::new, ZoneShape::new, 100));
     }
 
     @Test
     void meshesHoldUpUnderRandomFaults() {
-        assertPass(FaultRuns.of("meshes", MeshShape::new, 100));
+        assertPass(FaultRuns.of("meshes", MeshShape::new, MeshShape::new, 100));
     }
 
     @Test
@@ -34,8 +34,9 @@ class FaultSimulationTest {
 
     private static List<String> traceOfEverything(Function<RandomGenerator, Shape> shapes) {
         FaultPlan plan = new FaultPlan(
-                List.of(Feature.values()),
+                List.of(Feature.values()).subList(0, FaultPlan.IMPAIRED ? 12 : 10),
                 List.of(Harm.LOSS, Harm.QUICK_RESTART, Harm.PARTITION),
+                List.of(),
                 List.of(Moment.values()),
                 true,
                 false,

@@ -14,7 +14,9 @@ enum Feature {
     CALLS(CallWorkload::new),
     MESSAGES(MessageWorkload::new),
     ELECTIONS(ElectionWorkload::new),
-    LOCKS(LockWorkload::new);
+    LOCKS(LockWorkload::new),
+    LARGE_ROWS(LargeRowWorkload::new),
+    LARGE_ANSWERS(LargeAnswerWorkload::new);
 
     @SuppressWarnings("ImmutableEnumChecker") // Each is a constructor.
     private final Function<RunContext, Workload> factory;

@@ -146,17 +146,36 @@ final class LockWorkload implements Workload {
         for (int i = 0; i < asked; i++) {
             context.counts.count(Check.ONE_HOLDER, i < compared);
         }
-        long present = voters.stream().filter(group::contains).count();
         Optional<SimulatedHost> admin = group.stream().filter(context::isAdmin).findFirst();
-        boolean available =
-                logless.isEmpty() ? 2 * present > voters.size() : present == voters.size() && admin.isPresent();
-        if (context.counts.count(Check.LOCK_AVAILABLE, available && !majorityLost)) {
+        if (context.counts.count(Check.LOCK_AVAILABLE, isAvailable(group))) {
             for (SimulatedHost voter : List.copyOf(logless.keySet())) {
                 // An earlier replacement may have been completed without a word.
                 context.cluster.await(replace(admin.orElseThrow(), voter).exceptionally(error -> null));
             }
             takeAndRelease(context.any(group));
         }
+    }
+
+    @Override
+    public Runnable holdUnderLoad(List<SimulatedHost> group) {
+        if (!context.counts.count(Check.LEASE_OUTLASTS_LOAD, isAvailable(group))) {
+            return () -> {};
+        }
+        SimulatedHost host = context.any(group);
+        LockClaim claim = context.cluster.await(client(host).take("held", LockClaim.DEFAULT_TTL_MILLIS, 40_000, false));
+        LeaseRenewer renewer = client(host).keep(claim, reason -> context.note(host + " loses its lease: " + reason));
+        return () -> {
+            context.require(renewer.isHeld(host.nodeClock().getAsLong()), () -> "a load costs " + host + " its lease");
+            context.cluster.await(client(host).release(claim.key()));
+        };
+    }
+
+    private boolean isAvailable(List<SimulatedHost> group) {
+        long present = voters.stream().filter(group::contains).count();
+        return !majorityLost
+                && (logless.isEmpty()
+                        ? 2 * present > voters.size()
+                        : present == voters.size() && group.stream().anyMatch(context::isAdmin));
     }
 
     private SimulatedDisk newLog(SimulatedHost host) {

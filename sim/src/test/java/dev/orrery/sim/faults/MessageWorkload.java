@@ -66,7 +66,7 @@ final class MessageWorkload implements Workload {
     @Override
     public void begin() {
         context.cluster.running().stream()
-                .filter(host -> context.random.nextBoolean())
+                .filter(host -> context.isWatched(host) && context.random.nextBoolean())
                 .forEach(this::subscribe);
     }
 

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** Installs, replaces and removes standing queries. */
 final class QueryWorkload extends MapWorkload {
-    private static final Set<String> NOT_OURS = Set.of("totals", AnswerWorkload.ROLL);
+    private static final Set<String> NOT_OURS = Set.of("totals", AnswerWorkload.ROLL, LargeRowWorkload.PAGES);
 
     QueryWorkload(RunContext context) {
         super(context, MapName.CLUSTER, "query", Check.QUERY_KEPT);

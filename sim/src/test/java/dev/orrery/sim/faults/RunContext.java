@@ -6,6 +6,7 @@ import dev.orrery.coordination.Coordination;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.FleetChecks;
+import dev.orrery.protocol.testing.Infrastructure;
 import dev.orrery.protocol.testing.Moment;
 import dev.orrery.protocol.testing.Shape;
 import dev.orrery.protocol.trust.Identity;
@@ -30,6 +31,9 @@ import java.util.function.Supplier;
 
 /** What the workloads of one fault run share: the hosts and their services, the trace, and the verdict. */
 final class RunContext implements SimulatedCluster.Listener {
+    private static final int MAX_ALL_WATCHED = 100;
+    private static final int WATCHED_IN_LARGE_FLEET = 16;
+
     final Fleet fleet;
     final SimulatedCluster cluster;
     final SplittableRandom random;
@@ -42,6 +46,9 @@ final class RunContext implements SimulatedCluster.Listener {
     /** The hosts whose certificates have been, or may have been, revoked. What they signed need not count. */
     final Set<SimulatedHost> revoked = new HashSet<>();
 
+    /** Null until the first hosts have been added. */
+    Infrastructure infrastructure;
+
     private record Request(SimulatedHost host, Node node, String label) {}
 
     private final Map<SimulatedHost, Coordination> services = new HashMap<>();
@@ -49,6 +56,7 @@ final class RunContext implements SimulatedCluster.Listener {
     private final Map<CompletableFuture<?>, Request> open = new LinkedHashMap<>();
     private final BiConsumer<Moment, SimulatedHost> aim;
     private final LongConsumer waiter;
+    private final int watchedEvery;
     private Identity authority;
     private Throwable violation;
 
@@ -69,6 +77,7 @@ final class RunContext implements SimulatedCluster.Listener {
         this.plan = plan;
         this.aim = aim;
         this.waiter = waiter;
+        this.watchedEvery = shape.hosts() <= MAX_ALL_WATCHED ? 1 : shape.hosts() / WATCHED_IN_LARGE_FLEET;
         this.durability = new Durability(cluster, () -> shape.groups(fleet));
     }
 
@@ -84,7 +93,7 @@ final class RunContext implements SimulatedCluster.Listener {
     }
 
     SimulatedDisk newDisk(SimulatedHost host) {
-        SimulatedDisk disk = new SimulatedDisk(cluster, host, random.split());
+        SimulatedDisk disk = new SimulatedDisk(host, random.split());
         files.add(disk);
         return disk.tap(replace -> {
             if (replace) {
@@ -114,6 +123,11 @@ final class RunContext implements SimulatedCluster.Listener {
 
     <T> T any(List<T> choices) {
         return choices.get(random.nextInt(choices.size()));
+    }
+
+    /** Whether it gets the checks that cost as much as the fleet is large. In a fleet of up to 100, every host does. */
+    boolean isWatched(SimulatedHost host) {
+        return host.index() % watchedEvery == 0;
     }
 
     void pass(long millis) {
@@ -196,6 +210,13 @@ final class RunContext implements SimulatedCluster.Listener {
                     host,
                     () -> node.joined() && node.services().membership().hub().equals(host.name()));
         }
+    }
+
+    @Override
+    public void wiped(SimulatedHost host) {
+        files.stream()
+                .filter(file -> file.isOn(host))
+                .forEach(file -> file.batches().clear());
     }
 
     @Override

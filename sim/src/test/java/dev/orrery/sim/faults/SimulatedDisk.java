@@ -1,7 +1,6 @@
 package dev.orrery.sim.faults;
 
 import dev.orrery.protocol.services.Disk;
-import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,8 +9,7 @@ import java.util.random.RandomGenerator;
 
 /**
  * One file on a simulated host's disk. A write reaches it a little before it is reported, so a crash can lose the write
- * or only the report. Writes fail while {@linkplain SimulatedHost#failWrites the host's do}, and the file goes when the
- * host's disk is wiped.
+ * or only the report. Writes fail while {@linkplain SimulatedHost#failWrites the host's do}.
  */
 public final class SimulatedDisk implements Disk {
     /** Hears of each write as it begins. */
@@ -24,17 +22,13 @@ public final class SimulatedDisk implements Disk {
     private final RandomGenerator random;
     private Tap tap = replace -> {};
 
-    public SimulatedDisk(SimulatedCluster cluster, SimulatedHost host, RandomGenerator random) {
+    public SimulatedDisk(SimulatedHost host, RandomGenerator random) {
         this.host = host;
         this.random = random;
-        cluster.listen(new SimulatedCluster.Listener() {
-            @Override
-            public void wiped(SimulatedHost wiped) {
-                if (wiped.equals(host)) {
-                    batches.clear();
-                }
-            }
-        });
+    }
+
+    boolean isOn(SimulatedHost machine) {
+        return host.equals(machine);
     }
 
     public SimulatedDisk tap(Tap observer) {
@@ -59,7 +53,8 @@ public final class SimulatedDisk implements Disk {
             return;
         }
         tap.writing(replace);
-        host.later(random.nextInt(50) == 0 ? random.nextInt(60) : random.nextInt(2), () -> {
+        int lagMillis = Math.max(0, host.diskMillis() - SimulatedHost.DEFAULT_DISK_MILLIS);
+        host.later(lagMillis + (random.nextInt(50) == 0 ? random.nextInt(60) : random.nextInt(2)), () -> {
             String error = host.diskError();
             if (error == null) {
                 batches.removeIf(earlier -> replace);

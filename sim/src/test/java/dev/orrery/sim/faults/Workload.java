@@ -15,6 +15,12 @@ interface Workload extends SimulatedCluster.Listener {
     /** Makes a request of a running host. */
     void act(SimulatedHost host);
 
+    /** Runs whenever some time has passed. */
+    default void observe() {}
+
+    /** Runs just before and just after each fault. */
+    default void disturbed() {}
+
     /** Some host's tables are about to be corrupted. */
     default void corrupted() {}
 
@@ -28,4 +34,9 @@ interface Workload extends SimulatedCluster.Listener {
 
     /** Holds hosts that have settled, and can reach each other, to the model. It may run the cluster. */
     void verify(List<SimulatedHost> group);
+
+    /** Takes something that a verified group must keep while a link is loaded, and returns the check that it did. */
+    default Runnable holdUnderLoad(List<SimulatedHost> group) {
+        return () -> {};
+    }
 }
