@@ -10,7 +10,7 @@ package dev.orrery.api;
 public record MeshConfig(Algorithm election, double priority, LinkLength linkLength) {
     public static final MeshConfig DEFAULT = new MeshConfig(Algorithm.PULSE, 0, LinkLength.HOP);
 
-    /** The elections that a mesh can run. The order is part of the wire format. */
+    /** The elections that a mesh can run.  */
     public enum Algorithm {
         PULSE,
         WAVE,

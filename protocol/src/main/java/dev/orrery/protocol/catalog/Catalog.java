@@ -8,11 +8,15 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +45,7 @@ public final class Catalog {
 
     public static final int MAX_CELLS = MAX_QUERIES + SYSTEM_QUERIES.size();
     public static final Catalog EMPTY = new Catalog(
-            Stream.of(MapName.values()).map(name -> new ReplicatedMap<Entry>()).toList());
+            Stream.of(MapName.values()).collect(Collectors.toMap(name -> name, name -> new ReplicatedMap<>())));
 
     /** Some entries, on their way between hosts. */
     public record News(List<Entry> entries) {
@@ -69,18 +73,19 @@ public final class Catalog {
         }
 
         public static News read(ByteReader in) {
-            List<Entry> entries = in.list(Entry::read);
+            List<Entry> entries =
+                    in.list(Entry::read).stream().flatMap(Optional::stream).toList();
             return entries.isEmpty() ? NONE : new News(entries);
         }
     }
 
-    private final List<ReplicatedMap<Entry>> maps;
+    private final Map<MapName, ReplicatedMap<Entry>> maps;
     private final Map<Long, Definition> active = new LinkedHashMap<>();
     private final List<Definition> queries;
     private final long hash;
 
-    private Catalog(List<ReplicatedMap<Entry>> maps) {
-        this.maps = maps;
+    private Catalog(Map<MapName, ReplicatedMap<Entry>> maps) {
+        this.maps = new EnumMap<>(maps);
         this.queries = entries(Definition.class);
         queries.stream()
                 .sorted(Definition.ORDER)
@@ -105,7 +110,7 @@ public final class Catalog {
 
     /** It must not be changed. */
     public ReplicatedMap<Entry> map(MapName name) {
-        return maps.get(name.ordinal());
+        return Objects.requireNonNull(maps.get(name));
     }
 
     /** The value of a name in the cluster's map. */
@@ -120,7 +125,7 @@ public final class Catalog {
 
     /** All that is held, removals and replaced values too, in no order. */
     public Stream<Entry> entries() {
-        return maps.stream().flatMap(map -> map.writes().stream());
+        return maps.values().stream().flatMap(map -> map.writes().stream());
     }
 
     /** The values of one kind in the cluster's map, by name. */
@@ -215,11 +220,11 @@ public final class Catalog {
         if (entries.isEmpty()) {
             return this;
         }
-        List<ReplicatedMap<Entry>> changed = new ArrayList<>(maps);
+        Map<MapName, ReplicatedMap<Entry>> changed = new EnumMap<>(maps);
         entries.stream().map(Entry::map).distinct().forEach(name -> {
             ReplicatedMap<Entry> copy = map(name).copy();
             change.accept(name, copy);
-            changed.set(name.ordinal(), copy);
+            changed.put(name, copy);
         });
         return new Catalog(changed);
     }

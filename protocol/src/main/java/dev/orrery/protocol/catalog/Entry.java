@@ -2,12 +2,13 @@ package dev.orrery.protocol.catalog;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.services.map.ReplicatedMap;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.trust.Fingerprint;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,23 +16,29 @@ import org.jspecify.annotations.Nullable;
  * open.
  */
 public abstract sealed class Entry implements ReplicatedMap.Write
-        permits Definition, Format1.Cutoff, Item, KeyChange, Revocation, Removal {
+        permits Definition, Format1.Cutoff, Item, KeyChange, Revocation, Removal, UnknownEntry {
     public static final String PURPOSE = "catalog";
 
-    /** The order is part of the format. The first four have a {@link Format1.Origin} before their body. */
+    /** The first four have a {@link Format1.Origin} before their body. From {@link #ITEM} on, the body begins with its map. */
     enum Kind {
-        FORMAT_1_DEFINITION,
-        FORMAT_1_CUTOFF,
-        KEY_CHANGE,
-        REVOCATION,
-        DEFINITION,
-        KEY_IN_USE,
-        ITEM,
-        REMOVAL,
-        SUMMARY
+        FORMAT_1_DEFINITION(0),
+        FORMAT_1_CUTOFF(1),
+        KEY_CHANGE(2),
+        REVOCATION(3),
+        DEFINITION(4),
+        KEY_IN_USE(5),
+        ITEM(6),
+        REMOVAL(7),
+        SUMMARY(8);
+
+        final int code;
+
+        Kind(int code) {
+            this.code = code;
+        }
     }
 
-    private static final List<Kind> KINDS = List.of(Kind.values());
+    private static final EnumCodes<Kind> KINDS = EnumCodes.of(Kind.values(), kind -> kind.code);
 
     /** An entry's bytes as its writer made them, and the signature over them. */
     record Source(byte[] content, byte[] proof) {}
@@ -122,14 +129,15 @@ public abstract sealed class Entry implements ReplicatedMap.Write
 
     public static Entry decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
-        Entry entry = read(in);
+        Entry entry = read(in).orElseThrow(
+                        () -> new MalformedException("an entry is of a map that this version does not know"));
         in.end();
         return entry;
     }
 
     /** Unsigned. */
     static Entry of(Kind kind, ByteWriter body) {
-        return of(frame(kind, Format1.Origin.NONE, body.toByteArray()), new byte[0]);
+        return of(frame(kind.code, Format1.Origin.NONE, body.toByteArray()), new byte[0]);
     }
 
     private static Entry of(ByteWriter content, byte[] proof) {
@@ -140,13 +148,27 @@ public abstract sealed class Entry implements ReplicatedMap.Write
         out.raw(source.content).bytes(source.proof);
     }
 
-    static Entry read(ByteReader in) {
-        Kind kind = in.oneOf(KINDS);
-        Format1.Origin origin = hasOrigin(kind) ? Format1.Origin.read(in) : Format1.Origin.NONE;
-        byte[] content = in.bytes();
-        Source source = new Source(frame(kind, origin, content).toByteArray(), in.bytes());
-        ByteReader body = new ByteReader(content);
-        Entry entry = switch (kind) {
+    /** Empty for an entry of a later version's map. Fields that a later version has added to a body are kept, but not read. */
+    static Optional<Entry> read(ByteReader in) {
+        int code = in.upTo(Integer.MAX_VALUE);
+        Format1.Origin origin = hasOrigin(code) ? Format1.Origin.read(in) : Format1.Origin.NONE;
+        byte[] body = in.bytes();
+        Source source = new Source(frame(code, origin, body).toByteArray(), in.bytes());
+        if (code >= Kind.ITEM.code && MapName.CODES.find(new ByteReader(body).upTo(Integer.MAX_VALUE)) == null) {
+            return Optional.empty();
+        }
+        Kind kind = KINDS.find(code);
+        Entry entry = kind == null
+                ? UnknownEntry.read(new ByteReader(body), source)
+                : read(kind, new ByteReader(body), origin, source);
+        if (entry.map.isOpen() && entry.isSigned()) {
+            throw new MalformedException("a write to an open map has a signature");
+        }
+        return Optional.of(entry);
+    }
+
+    private static Entry read(Kind kind, ByteReader body, Format1.Origin origin, Source source) {
+        return switch (kind) {
             case FORMAT_1_DEFINITION -> Format1.readDefinition(body, origin, source);
             case FORMAT_1_CUTOFF -> new Format1.Cutoff(body, origin, source);
             case KEY_CHANGE -> KeyChange.read(body, origin, source);
@@ -157,19 +179,14 @@ public abstract sealed class Entry implements ReplicatedMap.Write
             case REMOVAL -> Removal.readRemoval(body, source);
             case SUMMARY -> Removal.readSummary(body, source);
         };
-        body.end();
-        if (entry.map.isOpen() && entry.isSigned()) {
-            throw new MalformedException("a write to an open map has a signature");
-        }
-        return entry;
     }
 
-    static ByteWriter frame(Kind kind, Format1.Origin origin, byte[] body) {
-        ByteWriter out = new ByteWriter().varint(kind.ordinal());
+    static ByteWriter frame(int kind, Format1.Origin origin, byte[] body) {
+        ByteWriter out = new ByteWriter().varint(kind);
         return (hasOrigin(kind) ? origin.write(out) : out).bytes(body);
     }
 
-    private static boolean hasOrigin(Kind kind) {
-        return kind.compareTo(Kind.REVOCATION) <= 0;
+    private static boolean hasOrigin(int kind) {
+        return kind <= Kind.REVOCATION.code;
     }
 }

@@ -62,7 +62,7 @@ public final class Format1 {
 
         boolean excludes(Entry entry) {
             return entry instanceof Definition
-                    && entry.statement()[0] == Kind.FORMAT_1_DEFINITION.ordinal()
+                    && entry.statement()[0] == Kind.FORMAT_1_DEFINITION.code
                     && entry.version().stamp() <= version().stamp()
                     && !survivors.contains(Hashes.of(entry.statement()));
         }

@@ -20,7 +20,8 @@ public final class Item extends Entry {
     public static Entry of(MapName map, String name, byte[] value, Version version) {
         return of(
                 Kind.ITEM,
-                version.write(new ByteWriter().varint(map.ordinal()).text(name).bytes(value)));
+                version.write(
+                        MapName.CODES.write(map, new ByteWriter()).text(name).bytes(value)));
     }
 
     /** It must not be changed. */
@@ -34,7 +35,7 @@ public final class Item extends Entry {
     }
 
     static Item read(ByteReader in, Source source) {
-        MapName map = MapName.read(in);
+        MapName map = MapName.CODES.read(in);
         if (!map.isOpen()) {
             throw new MalformedException("an item is not for an open map");
         }

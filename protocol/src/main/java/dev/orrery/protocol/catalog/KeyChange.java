@@ -2,16 +2,17 @@ package dev.orrery.protocol.catalog;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.protocol.transport.ClusterKey;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A cluster key's installation or removal, or the choice of the one that starts handshakes. */
 public final class KeyChange extends Entry {
-    /** The order is part of the format. */
+
     enum Action {
         INSTALL,
         USE,
@@ -20,6 +21,8 @@ public final class KeyChange extends Entry {
     }
 
     public static final String IN_USE = ":use";
+    private static final EnumCodes<Action> ACTIONS =
+            new EnumCodes<>(Map.of(0, Action.INSTALL, 1, Action.USE, 2, Action.REMOVE));
 
     private final Action action;
     private final long keyId;
@@ -35,8 +38,7 @@ public final class KeyChange extends Entry {
     public static Entry install(ClusterKey key) {
         return of(
                 Kind.KEY_CHANGE,
-                new ByteWriter()
-                        .varint(Action.INSTALL.ordinal())
+                ACTIONS.write(Action.INSTALL, new ByteWriter())
                         .fixed64(key.id())
                         .text(key.encode()));
     }
@@ -48,7 +50,7 @@ public final class KeyChange extends Entry {
     public static Entry remove(long keyId) {
         return of(
                 Kind.KEY_CHANGE,
-                new ByteWriter().varint(Action.REMOVE.ordinal()).fixed64(keyId).text(""));
+                ACTIONS.write(Action.REMOVE, new ByteWriter()).fixed64(keyId).text(""));
     }
 
     static String nameOf(long keyId) {
@@ -79,7 +81,7 @@ public final class KeyChange extends Entry {
 
     /** Only format 1 wrote the choice of a key in this way. */
     static KeyChange read(ByteReader in, Format1.Origin origin, Source source) {
-        Action action = in.oneOf(List.of(Action.values()));
+        Action action = ACTIONS.read(in);
         long keyId = in.fixed64();
         String text = in.text();
         Version version = switch (action) {

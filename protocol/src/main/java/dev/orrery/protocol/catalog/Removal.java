@@ -16,27 +16,28 @@ public final class Removal extends Entry {
     public static Entry of(MapName map, String name, Version removal) {
         return of(
                 Kind.REMOVAL,
-                removal.write(new ByteWriter().varint(map.ordinal()).text(name)));
+                removal.write(MapName.CODES.write(map, new ByteWriter()).text(name)));
     }
 
     public static Entry summary(MapName map, Version summary) {
-        return of(Kind.SUMMARY, summary.write(new ByteWriter().varint(map.ordinal())));
+        return of(Kind.SUMMARY, summary.write(MapName.CODES.write(map, new ByteWriter())));
     }
 
     static Removal readRemoval(ByteReader in, Source source) {
-        MapName map = MapName.read(in);
+        MapName map = MapName.CODES.read(in);
         String name = map.isOpen() ? Item.readName(in) : readClusterName(in);
         return new Removal(map, name, Version.read(Version.Kind.REMOVAL, in), source);
     }
 
     static Removal readSummary(ByteReader in, Source source) {
-        return new Removal(MapName.read(in), ReplicatedMap.SUMMARY, Version.read(Version.Kind.SUMMARY, in), source);
+        return new Removal(
+                MapName.CODES.read(in), ReplicatedMap.SUMMARY, Version.read(Version.Kind.SUMMARY, in), source);
     }
 
     /** No permanent entry has such a name. */
     private static String readClusterName(ByteReader in) {
         String name = in.text();
-        return name.equals(KeyChange.IN_USE)
+        return name.equals(KeyChange.IN_USE) || name.startsWith(UnknownEntry.PREFIX)
                 ? name
                 : Names.readQuery(new ByteReader(new ByteWriter().text(name).toByteArray()));
     }

@@ -3,19 +3,20 @@ package dev.orrery.protocol.catalog;
 /**
  * The built-in standing queries. Services post notices (a key and a value) on hosts, apart from their attributes and
  * hidden from users' queries, and these queries group them by key. They are not among the catalog's entries, and a host
- * with no notice has no cell for them, so an unused one adds nothing to any packet. The order is part of the wire
- * format.
+ * with no notice has no cell for them, so an unused one adds nothing to any packet.
  */
 public enum SystemQuery {
     /** The least value posted under each key. */
-    LEAST("SELECT topic, min(notice) FROM hosts GROUP BY topic"),
+    LEAST(0, "SELECT topic, min(notice) FROM hosts GROUP BY topic"),
 
     /** The keys alone, so that a second host that posts one changes little. */
-    PRESENT("SELECT DISTINCT topic, '' FROM hosts");
+    PRESENT(1, "SELECT DISTINCT topic, '' FROM hosts");
 
+    private final long queryId;
     private final String sql;
 
-    SystemQuery(String sql) {
+    SystemQuery(long queryId, String sql) {
+        this.queryId = queryId;
         this.sql = sql;
     }
 
@@ -25,7 +26,7 @@ public enum SystemQuery {
     }
 
     public long queryId() {
-        return ordinal();
+        return queryId;
     }
 
     String sql() {

@@ -74,9 +74,12 @@ public final class Dispatcher implements Transport.Listener {
     @Override
     public void message(Peer from, ByteReader in) {
         try {
-            MessageType type = MessageType.read(in);
+            MessageType type = MessageType.CODES.find(in.upTo(Integer.MAX_VALUE));
             clock.observe(in.varint());
             onAnyMessage.accept(from);
+            if (type == null) {
+                return;
+            }
             Handler handler = handlers.get(type);
             if (handler != null) {
                 handler.receive(from, in);
@@ -90,7 +93,7 @@ public final class Dispatcher implements Transport.Listener {
 
     @Override
     public void refused(Address by, Refusal reason) {
-        if (reason.isFromKeyHolder()) {
+        if (reason.isFromKeyHolder() || reason == Refusal.OTHER_VERSION) {
             log.warn("refused", reason.explain(by));
         }
         overlay().refused(by, reason);

@@ -59,7 +59,11 @@ public final class NodeContext {
     public static int mode(@Nullable MeshConfig mesh) {
         return mesh == null
                 ? Transport.ZONES
-                : Transport.ZONES + 1 + mesh.election().ordinal();
+                : switch (mesh.election()) {
+                    case PULSE -> 1;
+                    case WAVE -> 2;
+                    case FEEDBACK -> 3;
+                };
     }
 
     public long now() {
@@ -75,7 +79,7 @@ public final class NodeContext {
 
     /** Begins a message. */
     public ByteWriter message(MessageType type) {
-        return new ByteWriter().varint(type.ordinal()).varint(clock.stamp());
+        return MessageType.CODES.write(type, new ByteWriter()).varint(clock.stamp());
     }
 
     /** A time from half to one and a half periods from now, so that hosts do not act in step. */

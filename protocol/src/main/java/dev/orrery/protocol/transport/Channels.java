@@ -2,10 +2,8 @@ package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Time;
-import dev.orrery.base.TokenBucket;
 import dev.orrery.protocol.transport.Channel.Dial;
 import dev.orrery.protocol.transport.HandshakePayloads.PeerIdentity;
 import dev.orrery.protocol.transport.HandshakePayloads.Rejected;
@@ -22,38 +20,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encrypted datagrams to any address, with handshakes made on demand.
- *
- * <pre>
- * HELLO    type, which copy it is, first handshake message
- * WELCOME  type, initiator's slot, tag, second handshake message, the copy that it answers
- * REFUSE   type, reason, the hello's last eight bytes
- * DATA     type, receiver's slot, the packet's number, encrypted {@link Frames}
- * PADDED   a hello or its reply, within {@link Padding}
- * </pre>
- *
- * The first byte holds the format version and the type. Each handshake message carries its sender's
+ * Encrypted {@link Packets} to any address, with handshakes made on demand. Each handshake message carries its sender's
  * {@linkplain HandshakePayloads identity}. Nothing here has a timer. Callers that need an answer send again, and a
  * channel that gets none starts a new handshake (it dials), as it must after its peer restarts.
  *
- * <p>No packet costs curve arithmetic until a hash has shown that a holder of the cluster key made it. Each hello then
- * costs that only {@linkplain HelloCache once}, within a rate limit. Welcomes are outside that limit, since there is
- * only one for each dial, so a flood cannot stop this host from dialling.
+ * <p>Welcomes are outside the {@link HandshakeResponder}'s rate limit, since there is only one for each dial. So a flood
+ * cannot stop this host from dialling.
  */
 final class Channels {
-    static final int VERSION = 3;
-    static final int MAX_PACKET_BYTES = 1200;
 
-    /** What is left after the type, the slot, the counter and the tag. */
-    static final int MAX_PLAIN_BYTES = MAX_PACKET_BYTES - 1 - 2 - 5 - Crypto.TAG_BYTES;
-
-    static final int HELLO = VERSION << 4 | 1;
-    private static final int WELCOME = VERSION << 4 | 2;
-    private static final int REFUSE = VERSION << 4 | 3;
-    private static final int DATA = VERSION << 4 | 4;
-    static final int PADDED = VERSION << 4 | 5;
-    private static final int MIN_HELLO_BYTES = 58;
-    private static final int ECHO_BYTES = 8;
     private static final int MAX_CHANNELS = 4000;
     private static final int MAX_WAITING_PACKETS = 32;
     private static final long HELLO_RETRY_MILLIS = 90;
@@ -83,11 +58,8 @@ final class Channels {
     private final Map<Address, Channel> channels = new LinkedHashMap<>(4, 0.75f, true);
     private final Map<Integer, Address> dialled = new HashMap<>(2);
     private final SessionTable sessions = new SessionTable();
-    private final TokenBucket handshakes = new TokenBucket(500, 500);
-    private final HelloCache helloCache;
 
-    /** Limited by reason, so that junk cannot use up the refusals that tell a peer to try its next key. */
-    private final Map<Refusal, TokenBucket> refusals = new HashMap<>(2);
+    private final HandshakeResponder responder;
 
     private Consumer<PeerIdentity> welcomeListener = peer -> {};
     private byte @Nullable [] question;
@@ -97,7 +69,7 @@ final class Channels {
         this.payloads = payloads;
         this.ring = crypto.givenKeys();
         this.time = time;
-        this.helloCache = new HelloCache(time);
+        this.responder = new HandshakeResponder(payloads, time, crypto, listener, sessions);
         this.crypto = crypto;
         this.listener = listener;
         this.receiver = receiver;
@@ -172,7 +144,7 @@ final class Channels {
 
     /** Returns the packet's size. */
     int transmit(Session session, byte[] frames) {
-        byte[] packet = session.seal(DATA, frames, time.now());
+        byte[] packet = session.seal(Packets.DATA, frames, time.now());
         listener.transmit(session.peer.address(), packet);
         return packet.length;
     }
@@ -225,22 +197,16 @@ final class Channels {
     void receive(Address from, byte[] packet) {
         ByteReader in = new ByteReader(packet);
         int type = in.u8();
-        if (type == DATA) {
+        if (type == Packets.DATA) {
             receiveData(from, in, packet);
-        } else if (type == WELCOME) {
+        } else if (type == Packets.WELCOME) {
             receiveWelcome(in);
-        } else if (type == PADDED) {
-            Padding padding = Padding.read(packet);
-            if (padding.packet().length >= MIN_HELLO_BYTES && padding.packet()[0] == HELLO) {
-                receiveHello(from, padding.packet(), padding.padsReply());
-            }
-        } else if ((type & 0xF) == (REFUSE & 0xF)) {
+        } else if (Packets.isRefusalOfAnyVersion(type)) {
             receiveRefusal(from, in);
-        } else if ((type & 0xF) == (HELLO & 0xF) && packet.length >= MIN_HELLO_BYTES) {
-            if (type == HELLO) {
-                receiveHello(from, packet, false);
-            } else {
-                refuse(from, packet, Refusal.OTHER_VERSION);
+        } else {
+            Padding padding = type == Packets.PADDED ? Padding.read(packet) : new Padding(packet, false);
+            if (Packets.isHelloOfAnyVersion(padding.packet())) {
+                responder.receive(from, padding.packet(), padding.padsReply(), ring);
             }
         }
     }
@@ -254,93 +220,12 @@ final class Channels {
         }
         if (!session.confirmed) {
             session.confirm(from);
-            helloCache.confirmed(session.helloHash);
+            responder.confirmed(session);
             makeCurrent(channel(from), session);
             receiver.connected(from);
         }
         channel(session.peer.address()).awaitingSince = Time.NEVER;
         receiver.receive(session, number, plain);
-    }
-
-    private void receiveHello(Address from, byte[] packet, boolean padsReply) {
-        int copy = Byte.toUnsignedInt(packet[1]);
-        byte[] hello = Arrays.copyOfRange(packet, 2, packet.length);
-        long hash = Hashes.of(hello);
-        if (helloCache.contains(hash)) {
-            byte[] reply = helloCache.repeat(hash, from);
-            if (reply != null) {
-                listener.transmit(from, marked(reply, copy, padsReply));
-            }
-            return;
-        }
-        if (handshakes.solventAt(time.now()) > time.now()) {
-            return;
-        }
-        Crypto.Response response = crypto.respond(hello, ring);
-        if (response instanceof Crypto.Refused refused) {
-            refuse(from, packet, refused.reason());
-        } else if (response instanceof Crypto.AuthenticHello authentic) {
-            handshakes.spend(payloads.cost(), time.now());
-            helloCache.add(hash, from);
-            byte[] reply = answer(from, authentic, hello, hash);
-            helloCache.answered(hash, reply);
-            listener.transmit(from, marked(reply, copy, padsReply));
-        }
-    }
-
-    /** A welcome says which copy of the hello it answers, or else the first round trip could not be measured. */
-    private static byte[] marked(byte[] reply, int copy, boolean padded) {
-        byte[] marked =
-                reply[0] == WELCOME ? new ByteWriter().raw(reply).u8(copy).toByteArray() : reply;
-        return padded ? Padding.add(marked, false) : marked;
-    }
-
-    private byte[] answer(Address from, Crypto.AuthenticHello authentic, byte[] hello, long helloHash) {
-        Verdict verdict = payloads.read(authentic.peerPayload());
-        if (verdict instanceof Rejected rejected) {
-            listener.refused(from, rejected.reason().seenFromHere());
-            return refusal(hello, rejected.reason());
-        }
-        PeerIdentity peer = (PeerIdentity) verdict;
-        int slot = sessions.reserve();
-        try {
-            Crypto.Accepted accepted = authentic.accept().apply(payloads.own(slot, profileFor(peer)));
-            // A host of another mode is welcomed all the same, since that is how it finds out.
-            if (sharesMode(from, peer)) {
-                Session session = new Session(from, peer, slot, authentic.key(), accepted.keys(), time.now());
-                session.helloHash = helloHash;
-                sessions.put(session);
-            }
-            ByteWriter body = new ByteWriter()
-                    .raw(authentic.key().tag(hello, accepted.welcome()))
-                    .raw(accepted.welcome());
-            return frame(WELCOME, peer.slot(), body.toByteArray());
-        } finally {
-            if (sessions.at(slot) == null) {
-                sessions.release(slot);
-            }
-        }
-    }
-
-    private byte @Nullable [] profileFor(PeerIdentity peer) {
-        byte[] asked = peer.note();
-        Transport.Status status = asked == null ? null : listener.status();
-        if (asked == null || status == null) {
-            return null;
-        }
-
-        Stream<Long> known = Stream.of(
-                        ring.stream().map(ClusterKey::id).toList(),
-                        status.removedKeyIds(),
-                        crypto.formerKeyIds(),
-                        status.entryIds())
-                .flatMap(List::stream);
-        return new PeerProfile(
-                        status.address(),
-                        status.joined(),
-                        PeerProfile.asksAboutAny(asked, known),
-                        !status.entryIds().isEmpty())
-                .encode();
     }
 
     private void receiveWelcome(ByteReader in) {
@@ -381,7 +266,7 @@ final class Channels {
         }
         PeerIdentity peer = (PeerIdentity) verdict;
         welcomeListener.accept(peer);
-        if (!sharesMode(address, peer)) {
+        if (!payloads.sharesMode(peer, reason -> listener.refused(address, reason))) {
             return;
         }
         if (payloads.isSelf(peer)) {
@@ -407,18 +292,11 @@ final class Channels {
         receiver.connected(address);
     }
 
-    /** The reply is far smaller than the hello, so it amplifies nothing. */
-    private void refuse(Address to, byte[] hello, Refusal reason) {
-        if (refusals.computeIfAbsent(reason, unused -> new TokenBucket(20, 10)).take(time.now())) {
-            listener.transmit(to, refusal(hello, reason));
-        }
-    }
-
     private void receiveRefusal(Address from, ByteReader in) {
-        Refusal reason = in.oneOf(List.of(Refusal.values()));
+        Refusal reason = Refusal.read(in);
         Channel channel = channels.get(from);
         Dial dial = channel == null ? null : channel.dial;
-        if (channel == null || dial == null || !Arrays.equals(in.rest(), echo(dial.initiation.hello()))) {
+        if (channel == null || dial == null || !Arrays.equals(in.rest(), Packets.echo(dial.initiation.hello()))) {
             return;
         }
         if (reason == Refusal.OTHER_KEY && ring.size() > 1) {
@@ -445,7 +323,7 @@ final class Channels {
         }
         if (time.now() >= nextHelloAt(channel)) {
             dial.sentAt = time.now();
-            ByteWriter hello = new ByteWriter().u8(HELLO).u8(dial.copiesSentAt.size());
+            ByteWriter hello = new ByteWriter().u8(Packets.HELLO).u8(dial.copiesSentAt.size());
             dial.copiesSentAt.add(time.now());
             listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
         }
@@ -492,28 +370,7 @@ final class Channels {
         return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }
 
-    /** Whether the peer has this host's mode and election. If not, it is reported. */
-    private boolean sharesMode(Address address, PeerIdentity peer) {
-        Refusal difference = payloads.otherMode(peer);
-        if (difference != null) {
-            listener.refused(address, difference);
-        }
-        return difference == null;
-    }
-
     private boolean isForbidden(@Nullable Session session) {
         return session != null && (!ring.contains(session.clusterKey) || payloads.isRevoked(session.certificate));
-    }
-
-    private static byte[] refusal(byte[] hello, Refusal reason) {
-        return frame(REFUSE, reason.ordinal(), echo(hello));
-    }
-
-    private static byte[] frame(int type, int number, byte[] body) {
-        return new ByteWriter().u8(type).varint(number).raw(body).toByteArray();
-    }
-
-    private static byte[] echo(byte[] hello) {
-        return Arrays.copyOfRange(hello, hello.length - ECHO_BYTES, hello.length);
     }
 }

@@ -10,7 +10,7 @@ import dev.orrery.base.Time;
  * shrinks in proportion past it, as in LEDBAT++.
  */
 final class CongestionWindow {
-    private static final int PACKET_BYTES = Channels.MAX_PACKET_BYTES;
+    private static final int PACKET_BYTES = Packets.MAX_PACKET_BYTES;
     private static final int INITIAL_BYTES = 10 * PACKET_BYTES;
     private static final int MIN_AFTER_LOSS_BYTES = 2 * PACKET_BYTES;
     private static final int MAX_BYTES = 16 << 20;

@@ -47,7 +47,7 @@ final class Frames {
     static final int PART_HEADER_BYTES = 1 + 2 + 6 + 4 + 3;
 
     /** What a packet has for parts, leaving room for an {@link #ACK_NOW}. */
-    static final int ROOM_BYTES = Channels.MAX_PLAIN_BYTES - 2;
+    static final int ROOM_BYTES = Packets.MAX_PLAIN_BYTES - 2;
 
     static final int PART_BYTES = ROOM_BYTES - PART_HEADER_BYTES;
 

@@ -6,6 +6,7 @@ import dev.orrery.base.Names;
 import dev.orrery.protocol.trust.Certificate;
 import dev.orrery.protocol.trust.Signer;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,16 +87,17 @@ final class HandshakePayloads {
         return peer.instance == instance && peer.name.equals(name);
     }
 
-    /** How a peer's mode or election differs from this host's; null if it does not. */
-    @Nullable
-    Refusal otherMode(PeerIdentity peer) {
+    /** Whether the peer has this host's mode and election. If not, it reports how they differ. */
+    boolean sharesMode(PeerIdentity peer, Consumer<Refusal> report) {
         if (peer.mode == mode) {
-            return null;
+            return true;
         }
         if (peer.mode == Transport.ZONES) {
-            return Refusal.ZONES;
+            report.accept(Refusal.ZONES);
+        } else {
+            report.accept(mode == Transport.ZONES ? Refusal.MESH : Refusal.OTHER_ELECTION);
         }
-        return mode == Transport.ZONES ? Refusal.MESH : Refusal.OTHER_ELECTION;
+        return false;
     }
 
     /** Roughly what one handshake costs, where one without certificates costs 1. */

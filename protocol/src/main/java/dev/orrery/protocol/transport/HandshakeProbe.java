@@ -50,7 +50,7 @@ public final class HandshakeProbe {
     public static boolean isHello(byte[] packet, Crypto crypto) {
         try {
             return packet.length > 2
-                    && packet[0] == Channels.HELLO
+                    && packet[0] == Packets.HELLO
                     && crypto.respond(Arrays.copyOfRange(packet, 2, packet.length), crypto.givenKeys())
                             instanceof Crypto.AuthenticHello;
         } catch (MalformedException garbage) {
@@ -91,9 +91,9 @@ public final class HandshakeProbe {
     public boolean receive(byte[] packet) {
 
         try {
-            boolean padded = packet.length > 0 && packet[0] == Channels.PADDED;
+            boolean padded = packet.length > 0 && packet[0] == Packets.PADDED;
             byte[] reply = padded ? Padding.read(packet).packet() : packet;
-            if (reply.length > 0 && (reply[0] == Channels.HELLO || reply[0] == Channels.PADDED)) {
+            if (reply.length > 0 && (reply[0] == Packets.HELLO || reply[0] == Packets.PADDED)) {
                 return false;
             }
             channels.receive(target, reply);

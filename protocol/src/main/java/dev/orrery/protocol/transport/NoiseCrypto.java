@@ -31,7 +31,7 @@ public final class NoiseCrypto implements Crypto {
         if (givenKeys.isEmpty()) {
             throw new IllegalArgumentException("a key ring needs a key");
         }
-        this.prologue = ("orrery/" + Channels.VERSION + "/" + clusterName).getBytes(UTF_8);
+        this.prologue = ("orrery/" + Packets.VERSION + "/" + clusterName).getBytes(UTF_8);
         this.cluster = new ByteReader(primitives.hash(prologue, new byte[0])).fixed32();
         this.random = random;
         this.givenKeys = List.copyOf(givenKeys);

@@ -20,17 +20,17 @@ record Padding(byte[] packet, boolean padsReply) {
 
     /** A packet with no room for the header is as good as padded already. */
     static byte[] add(byte[] packet, boolean padsReply) {
-        if (packet.length + HEADER_BYTES > Channels.MAX_PACKET_BYTES) {
+        if (packet.length + HEADER_BYTES > Packets.MAX_PACKET_BYTES) {
             return packet;
         }
-        ByteWriter out = new ByteWriter().u8(Channels.PADDED).bool(padsReply).bytes(packet);
-        return Arrays.copyOf(out.toByteArray(), Channels.MAX_PACKET_BYTES);
+        ByteWriter out = new ByteWriter().u8(Packets.PADDED).bool(padsReply).bytes(packet);
+        return Arrays.copyOf(out.toByteArray(), Packets.MAX_PACKET_BYTES);
     }
 
     /** Throws {@link MalformedException} for garbage. */
     static Padding read(byte[] padded) {
         ByteReader in = new ByteReader(padded);
-        if (in.u8() != Channels.PADDED || padded.length != Channels.MAX_PACKET_BYTES) {
+        if (in.u8() != Packets.PADDED || padded.length != Packets.MAX_PACKET_BYTES) {
             throw new MalformedException("a padded packet must have the largest size");
         }
         boolean padsReply = in.bool();

@@ -84,7 +84,7 @@ final class ReceivedPackets {
                     new ByteWriter().varint(newest).varint(now - newestAt).varint(~seen | refused);
             out.u8(Frames.ACK).bytes(ack.toByteArray());
         }
-        if (out.size() + frames.length > Channels.MAX_PLAIN_BYTES) {
+        if (out.size() + frames.length > Packets.MAX_PLAIN_BYTES) {
             return frames;
         }
         echoWanted = false;

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * given a message twice, however late a copy comes, unless its sender allows that. Messages are not ordered.
  */
 public final class Transport {
-    public static final int MAX_PACKET_BYTES = Channels.MAX_PACKET_BYTES;
+    public static final int MAX_PACKET_BYTES = Packets.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
     /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long, or for three timeouts if that is longer. */
@@ -213,12 +213,12 @@ public final class Transport {
     /** A datagram that will go twice is numbered, so that the peer can drop the second copy. */
     private void sendDatagram(Address to, byte[] message, boolean expectReply) {
         ByteWriter out = new ByteWriter();
-        if (message.length < Channels.MAX_PLAIN_BYTES && channels.sendsTwice(to)) {
+        if (message.length < Packets.MAX_PLAIN_BYTES && channels.sendsTwice(to)) {
             out.u8(Frames.NUMBERED).varint(outboxes.nextId());
         } else {
             out.u8(expectReply ? Frames.REQUEST : Frames.DATAGRAM);
         }
-        if (out.size() + message.length > Channels.MAX_PLAIN_BYTES) {
+        if (out.size() + message.length > Packets.MAX_PLAIN_BYTES) {
             deliver(to, message, Priority.STATE);
         } else {
             channels.send(to, out.raw(message).toByteArray(), expectReply);

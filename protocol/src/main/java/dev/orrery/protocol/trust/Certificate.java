@@ -3,10 +3,12 @@ package dev.orrery.protocol.trust;
 import dev.orrery.api.Role;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.Names;
 import java.security.PrivateKey;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,8 @@ public final class Certificate {
     /** So that a certificate, its host's name and a signature fit in the first packet of a handshake. */
     static final int MAX_BYTES = 1_000;
 
+    private static final EnumCodes<Role> ROLES =
+            new EnumCodes<>(Map.of(0, Role.HOST, 1, Role.ADMIN, 2, Role.AUTHORITY));
     private static final String PURPOSE = "certificate";
     private static final int MAX_DEPTH = 4;
 
@@ -119,7 +123,7 @@ public final class Certificate {
     static Certificate read(ByteReader in, Certificate root) {
         Certificate certificate = root;
         for (int left = in.upTo(MAX_DEPTH); left > 0; left--) {
-            Role role = in.oneOf(List.of(Role.values()));
+            Role role = ROLES.read(in);
             String name = role == Role.AUTHORITY ? Names.readZone(in) : Names.readHost(in);
             certificate = new Certificate(certificate, role, name, in.bytes(), in.raw(Signatures.BYTES));
         }
@@ -133,12 +137,12 @@ public final class Certificate {
     private void writeLinks(ByteWriter out) {
         if (issuer != null) {
             issuer.writeLinks(out);
-            out.varint(role.ordinal()).text(name).bytes(publicKey).raw(signature);
+            out.varint(ROLES.code(role)).text(name).bytes(publicKey).raw(signature);
         }
     }
 
     private byte[] signedBytes() {
-        ByteWriter out = new ByteWriter().varint(role.ordinal()).text(name).bytes(publicKey);
+        ByteWriter out = new ByteWriter().varint(ROLES.code(role)).text(name).bytes(publicKey);
         if (issuer != null) {
             issuer.fingerprint.write(out);
         }

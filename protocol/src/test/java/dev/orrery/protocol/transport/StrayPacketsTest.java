@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StrayPacketsTest {
     private static final ClusterKey KEY = ClusterKey.generate(new Random(1));
     private static final ClusterKey OTHER_KEY = ClusterKey.generate(new Random(2));
-    private static final int WELCOME = Channels.VERSION << 4 | 2;
+    private static final int WELCOME = Packets.VERSION << 4 | 2;
 
     private final Scheduler scheduler = new Scheduler();
     private final Time time = scheduler.time();

@@ -3,6 +3,7 @@ package dev.orrery.protocol.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
@@ -216,5 +217,88 @@ class TransportTest {
         run(10);
         assertThat(a.refusals).containsExactly(Refusal.OTHER_VERSION);
         assertThat(everSent.get(1).bytes.length).isLessThan(everSent.get(0).bytes.length / 4);
+    }
+
+    @Test
+    void framesOfALaterVersionAreSkippedAndThoseAroundThemAreRead() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        Channels later = new Channels(
+                new HandshakePayloads("/later", 7, Transport.ZONES, Signer.NONE),
+                time,
+                new NoiseCrypto(List.of(KEY), "c", random),
+                a,
+                (session, number, frames) -> {});
+        byte[] frames = new ByteWriter()
+                .u8(Frames.WHOLE)
+                .bytes(new byte[] {1})
+                .u8(0x55)
+                .bytes(new byte[40])
+                .u8(Frames.CANCEL)
+                .bytes(new byte[] {9, 9, 9})
+                .u8(Frames.WHOLE)
+                .bytes(new byte[] {2})
+                .u8(0x0E)
+                .raw(new byte[] {Frames.DATAGRAM, 3})
+                .toByteArray();
+        later.send(b.address, frames, false);
+        deliver(inFlight.remove(0));
+        later.receive(b.address, inFlight.remove(0).bytes);
+        deliver(inFlight.remove(0));
+        assertThat(b.received).containsExactly(new byte[] {1}, new byte[] {2});
+    }
+
+    @Test
+    void aLaterVersionsReasonForARefusalIsStillReported() {
+        End a = new End(1, "c", KEY);
+        Address later = Address.ipv4(0x7F000001, 2);
+        a.transport.send(later, new byte[1]);
+        a.transport.receive(
+                later,
+                new ByteWriter()
+                        .u8(Packets.REFUSE + 0x10)
+                        .varint(99)
+                        .raw(Packets.echo(inFlight.get(0).bytes))
+                        .toByteArray());
+        assertThat(a.refusals).containsExactly(Refusal.UNKNOWN);
+    }
+
+    @Test
+    void aMessageThatThePeerHasNoRoomForStopsAtOnceAndOthersGoOn() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        assertThat(b.memory.open().tryGrow(49 << 20)).isTrue();
+        List<Transfer.Failure> failures = new ArrayList<>();
+        a.transport.deliver(b.address, new byte[30 << 20], Priority.BULK).onFailed(failures::add);
+        a.transport.deliver(b.address, new byte[5_000], Priority.BULK);
+        run(1_000);
+        assertThat(failures).containsExactly(Transfer.Failure.NO_ROOM_AT_PEER);
+        assertThat(b.received).containsExactly(new byte[5_000]);
+        assertThat(everSent).hasSizeLessThan(60);
+    }
+
+    @Test
+    void aCancelledMessageFreesBothEndsAndIsNeverDelivered() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        Transfer transfer = a.transport.deliver(b.address, new byte[20 << 20], Priority.BULK);
+        run(6);
+        assertThat(b.memory.usedBytes()).isGreaterThanOrEqualTo(20 << 20);
+        transfer.cancel();
+        run(100);
+        assertThat(b.received).isEmpty();
+        assertThat(List.of(a.memory.usedBytes(), b.memory.usedBytes())).containsOnly(0L);
+    }
+
+    @Test
+    void controlOvertakesStateAndStateOvertakesBulk() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[2_000_001], Priority.BULK);
+        run(6);
+        a.transport.deliver(b.address, new byte[2_000_002], Priority.STATE);
+        a.transport.deliver(b.address, new byte[2_000_003], Priority.CONTROL);
+        run(5_000);
+        assertThat(b.received).extracting(message -> message.length).containsExactly(2_000_003, 2_000_002, 2_000_001);
     }
 }

@@ -95,7 +95,7 @@ final class MemberList {
             ByteWriter out = new ByteWriter().text(host.name());
             host.address().write(out);
             return out.varint(version)
-                    .varint(status.ordinal())
+                    .varint(Status.CODES.code(status))
                     .fixed64(instance)
                     .signed(rival)
                     .bool(established)
@@ -107,7 +107,7 @@ final class MemberList {
             return new Entry(
                     new Contact(Names.readHost(in), Address.read(in)),
                     SerialNumbers.read(in),
-                    in.oneOf(List.of(Status.values())),
+                    Status.CODES.read(in),
                     in.fixed64(),
                     in.signed(),
                     in.bool(),

@@ -2,11 +2,12 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.Names;
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.protocol.overlay.Headcount;
 import dev.orrery.protocol.transport.AgentId;
-import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,9 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, He
         /** Its child, whose {@link LinkState} covers its whole subtree. */
         REPORTED,
         /** Its parent in a complete tree, whose {@link LinkState} covers all hosts outside the child's subtree. */
-        PARENT
+        PARENT;
+
+        static final EnumCodes<Role> CODES = new EnumCodes<>(Map.of(0, UNRELATED, 1, CHILD, 2, REPORTED, 3, PARENT));
     }
 
     boolean isIn(long otherEpoch, @Nullable AgentId otherRoot) {
@@ -40,14 +43,17 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, He
         if (root != null) {
             out.text(root.name()).fixed64(root.instance());
         }
-        out.varint(depth).varint(role.ordinal()).varint(headcount.alive()).varint(headcount.failed());
+        out.varint(depth)
+                .varint(Role.CODES.code(role))
+                .varint(headcount.alive())
+                .varint(headcount.failed());
     }
 
     static TreePosition read(ByteReader in) {
         long epoch = SerialNumbers.read(in);
         AgentId root = in.bool() ? new AgentId(Names.readHost(in), in.fixed64()) : null;
         int depth = in.upTo(MemberList.MAX_ENTRIES);
-        Role role = in.oneOf(List.of(Role.values()));
+        Role role = Role.CODES.read(in);
         Headcount headcount = new Headcount(in.upTo(Integer.MAX_VALUE), in.upTo(MemberList.MAX_ENTRIES));
         return new TreePosition(epoch, root, depth, role, headcount);
     }

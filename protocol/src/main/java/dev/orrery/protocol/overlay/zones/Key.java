@@ -2,10 +2,11 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Names;
 import java.util.Comparator;
-import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class Key {
     /** A hash has 16 hex digits; the last is never used, so that a zone's depths stay below its children's. */
     static final int MAX_DIGITS = 15;
+
+    private static final EnumCodes<Kind> KINDS =
+            new EnumCodes<>(Map.of(0, Kind.RANGE, 1, Kind.LOST, 2, Kind.ZONE, 3, Kind.HOST));
 
     static final Key ROOT = new Key(Kind.ZONE, Names.ROOT, 0, 0);
 
@@ -26,7 +30,6 @@ final class Key {
         return a.kind != b.kind ? a.kind.compareTo(b.kind) : a.path.compareTo(b.path);
     };
 
-    private static final List<Kind> KINDS = List.of(Kind.values());
     private static final int DIGIT_BITS = 4;
 
     enum Kind {
@@ -54,7 +57,7 @@ final class Key {
         this.path = path;
         this.digits = digits;
         this.position = isNamed() ? Hashes.of(path.substring(path.lastIndexOf('/') + 1)) : leading(prefix, digits);
-        this.id = Hashes.of(Hashes.of(Hashes.of(path), position), kind.ordinal() << Byte.SIZE | digits);
+        this.id = Hashes.of(Hashes.of(Hashes.of(path), position), KINDS.code(kind) << Byte.SIZE | digits);
         int parts = 0;
         for (int i = 0; i < path.length() - 1; i++) {
             parts += path.charAt(i) == '/' ? 1 : 0;
@@ -137,14 +140,14 @@ final class Key {
     }
 
     void write(ByteWriter out) {
-        out.varint(kind.ordinal()).text(path);
+        out.varint(KINDS.code(kind)).text(path);
         if (!isNamed()) {
             out.varint(digits).varint(Long.reverse(position));
         }
     }
 
     static Key read(ByteReader in) {
-        Kind kind = in.oneOf(KINDS);
+        Kind kind = KINDS.read(in);
         return switch (kind) {
             case HOST -> host(Names.readHost(in));
             case ZONE -> zone(Names.readZone(in));

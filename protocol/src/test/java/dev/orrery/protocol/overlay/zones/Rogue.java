@@ -3,6 +3,7 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
@@ -16,10 +17,16 @@ import java.util.List;
 public final class Rogue {
     private final NodeContext context;
     private final View view;
+    private final CatalogReplica replica;
 
     public Rogue(Node node) {
         this.context = (NodeContext) TableCorruptor.field(node, "context");
+        this.replica = (CatalogReplica) TableCorruptor.field(node, "replica");
         this.view = TableCorruptor.field(node, "overlay") instanceof ZoneOverlay overlay ? overlay.view : null;
+    }
+
+    public Catalog catalog() {
+        return replica.catalog();
     }
 
     public Contact self() {
@@ -60,11 +67,24 @@ public final class Rogue {
         push(to, row.next(Head.ofHost(representative), row.cells, 0).since(row.version.counter()));
     }
 
+    /** A message of a type that this version does not have. */
+    public void sendUnknownMessage(Address to) {
+        context.transport.deliver(
+                to, new ByteWriter().varint(1_000).varint(0).text("later").toByteArray(), Priority.STATE);
+    }
+
+    /** Entries as they are encoded, followed by a field that this version does not have. */
+    public void sendEncodedEntries(Address to, byte[]... entries) {
+        ByteWriter out =
+                context.message(MessageType.CATALOG_NEWS).list(List.of(entries), (entry, list) -> list.raw(entry));
+        context.transport.deliver(to, out.text("later").toByteArray(), Priority.STATE);
+    }
+
     public void sendStamp(Address to, long stamp) {
         context.transport.deliver(
                 to,
                 new ByteWriter()
-                        .varint(MessageType.ACK.ordinal())
+                        .varint(MessageType.CODES.code(MessageType.ACK))
                         .varint(stamp)
                         .bool(false)
                         .toByteArray(),
