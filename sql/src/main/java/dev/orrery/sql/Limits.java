@@ -7,8 +7,8 @@ package dev.orrery.sql;
  * @param maxStateBytes the most that a state may take, encoded
  */
 public record Limits(int maxRows, int maxStateBytes) {
-    public static final Limits ONE_OFF = new Limits(10_000, 16 << 20);
-    public static final Limits STANDING = new Limits(10_000, 64 << 10);
+    public static final Limits ONE_OFF = new Limits(50_000, 16 << 20);
+    public static final Limits STANDING = new Limits(50_000, 4 << 20);
 
     /** The smallest limit, which leaves room for a state that only reports that a limit was exceeded. */
     private static final int MIN_STATE_BYTES = 512;

@@ -29,15 +29,16 @@ class DistributionsTest {
 
     @Test
     void aQuantileIsExactPastTheLimitOnRows() {
-        double[] values = random.doubles(30_001).toArray();
+        double[] values = random.doubles(60_001).toArray();
         List<Host> hosts = Arrays.stream(values)
                 .mapToObj(value -> Fleet.host("/h", Map.of("v", value)))
                 .toList();
         Arrays.sort(values);
         String sql = "SELECT median(v), quantile_disc(v, 0.99) FROM hosts";
         assertThat(Query.compile(sql, Limits.ONE_OFF).answer(hosts).rows())
-                .containsExactly(List.of(Value.of(values[15_000]), Value.of(values[29_700])));
-        assertThatThrownBy(() -> Query.compile(sql, Limits.STANDING).answer(hosts))
+                .containsExactly(List.of(Value.of(values[30_000]), Value.of(values[59_400])));
+        assertThatThrownBy(
+                        () -> Query.compile(sql, new Limits(50_000, 64 << 10)).answer(hosts))
                 .hasMessageContainingAll("64 KiB", "approx_quantile");
     }
 

@@ -27,19 +27,19 @@ class LimitsTest {
     @ValueSource(
             strings = {
                 "SELECT v FROM hosts",
-                "SELECT DISTINCT v FROM hosts LIMIT 20000",
+                "SELECT DISTINCT v FROM hosts LIMIT 60000",
                 "SELECT v, count(*) FROM hosts GROUP BY v"
             })
-    void tenThousandRowsOrGroupsFitAndOneMoreFails(String sql) {
+    void fiftyThousandRowsOrGroupsFitAndOneMoreFails(String sql) {
         Query query = Query.compile(sql, Limits.ONE_OFF);
-        State full = numbered(10_000).fold(query, new Random(1));
-        assertThat(query.finish(full).rows()).hasSize(10_000);
+        State full = numbered(50_000).fold(query, new Random(1));
+        assertThat(query.finish(full).rows()).hasSize(50_000);
         State failed = query.merge(List.of(full, query.lift(Fleet.host("/last", Map.of("v", -1)))));
         byte[] absorbed = query.encode(query.merge(List.of(full, failed)));
         assertThat(absorbed.length).isLessThan(8);
         assertThatThrownBy(() -> query.finish(query.decode(absorbed)))
                 .isInstanceOf(SqlException.class)
-                .hasMessageContaining("limit of 10,000");
+                .hasMessageContaining("limit of 50,000");
     }
 
     @Test
@@ -52,7 +52,7 @@ class LimitsTest {
 
     @Test
     void aStateMayFillItsBytesExactly() {
-        Query query = Query.compile("SELECT list(v) FROM hosts", Limits.STANDING);
+        Query query = Query.compile("SELECT list(v) FROM hosts", new Limits(1, 64 << 10));
         Function<Integer, State> withText = size -> query.merge(List.of(
                 query.lift(Fleet.host("/a", Map.of("v", "x".repeat(30_000)))),
                 query.lift(Fleet.host("/b", Map.of("v", "x".repeat(size))))));
@@ -119,7 +119,7 @@ class LimitsTest {
     void aSubqueryThatIsNotGroupedHasNoLimitOnItsRows() {
         Query query = Query.compile(
                 "WITH odd AS (SELECT v * 2 AS w FROM hosts WHERE v % 2 = 1) SELECT count(w) FROM odd", Limits.STANDING);
-        assertThat(query.answer(numbered(30_000).hosts()).rows()).hasToString("[[15000]]");
+        assertThat(query.answer(numbered(110_000).hosts()).rows()).hasToString("[[55000]]");
     }
 
     @Test
@@ -129,8 +129,13 @@ class LimitsTest {
                         + " WHERE name IN (SELECT name FROM hosts)",
                 Limits.ONE_OFF);
         assertThat(query.answer(numbered(10_000).hosts()).rows()).hasToString("[[10000, 10000]]");
-        assertThatThrownBy(() -> query.answer(numbered(10_001).hosts()))
-                .hasMessageContainingAll("a subquery failed", "limit of 10,000");
+        // A host has the steps to index two tables of 10,000 rows, but only one of 50,000.
+        Query once = Query.compile(
+                "SELECT count(*), sum(n) FROM hosts JOIN (SELECT v, count(*) AS n FROM hosts GROUP BY v) USING (v)",
+                Limits.ONE_OFF);
+        assertThat(once.answer(numbered(50_000).hosts()).rows()).hasToString("[[50000, 50000]]");
+        assertThatThrownBy(() -> query.answer(numbered(50_001).hosts()))
+                .hasMessageContainingAll("a subquery failed", "limit of 50,000");
     }
 
     @Test

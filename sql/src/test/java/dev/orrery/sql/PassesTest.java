@@ -146,7 +146,7 @@ class PassesTest {
                         .toString())
                 .containsExactly(
                         "[1, 1, [], avg(v): up to 37 bytes, 39, 5]",
-                        "[2, 2, [1], for each zone: count(*): up to 8 bytes, 65536, 7]",
+                        "[2, 2, [1], for each zone: count(*): up to 8 bytes, 4194304, 7]",
                         "[3, NULL, [2], nothing: worked out after pass 2, 0, NULL]");
     }
 

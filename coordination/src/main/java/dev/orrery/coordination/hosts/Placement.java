@@ -7,7 +7,6 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.api.Value;
 import dev.orrery.base.Inputs;
-import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Fragments;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -23,6 +22,7 @@ import java.util.random.RandomGenerator;
  */
 public final class Placement {
     private static final int MAX_COUNT = 1000;
+    private static final int MAX_SPREAD_CANDIDATES = 10_000;
 
     private static final List<String> COLUMNS = List.of("name", "value");
     private static final int NAME = 0;
@@ -42,7 +42,7 @@ public final class Placement {
     public Placement(String by, String where, long count, String spread) {
         this.count = (int) Inputs.within(count, 1, MAX_COUNT, "the count");
         String cost = Fragments.expression(by) + " + 0";
-        int candidates = spread.isEmpty() ? 2 * MAX_COUNT : Limits.ONE_OFF.maxRows();
+        int candidates = spread.isEmpty() ? 2 * MAX_COUNT : MAX_SPREAD_CANDIDATES;
         this.sql = "SELECT name, " + cost + ", " + Fragments.condition(spread) + " FROM hosts WHERE "
                 + Fragments.condition(where) + " AND " + cost + " IS NOT NULL ORDER BY 2 LIMIT " + candidates;
     }

@@ -4,7 +4,10 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.host.NodeLog;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -14,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 /** An immutable map from query ids to cells, in the order of the ids. */
 public final class Cells {
     public static final Cells NONE = new Cells(new long[0], new Cell[0]);
+
+    /** Room for a small state of every query. With it a row, or a mesh's states and totals, fits one message. */
+    public static final long MAX_BYTES = 17 << 20;
 
     private final long[] ids;
     private final Cell[] cells;
@@ -107,6 +113,27 @@ public final class Cells {
             sum += cell.sizeBytes() + Long.BYTES;
         }
         return sum;
+    }
+
+    /** These cells, less the largest ones if they pass {@link #MAX_BYTES}. Answers name those hosts as missing. */
+    public Cells fitting(NodeLog log) {
+        long excess = sizeBytes() - MAX_BYTES;
+        if (excess <= 0) {
+            return this;
+        }
+        NavigableMap<Long, Cell> kept = toMap();
+        while (excess > 0) {
+            Map.Entry<Long, Cell> largest = Collections.max(
+                    kept.entrySet(),
+                    Comparator.comparingLong(entry -> entry.getValue().sizeBytes()));
+            excess -= largest.getValue().sizeBytes();
+            kept.remove(largest.getKey());
+        }
+        log.warn(
+                "room",
+                "the standing queries' states take more than " + (MAX_BYTES >> 20) + " MiB together, so the largest "
+                        + (size() - kept.size()) + " are not sent; uninstall some, or have them select less");
+        return of(kept);
     }
 
     public void write(ByteWriter out) {

@@ -15,7 +15,7 @@ public final class Folded {
     private static final int MAX_NAMES_IN_CELL = 16;
 
     /** A cell, or several. */
-    public interface Part {
+    public sealed interface Part permits Cell, Merger {
         long hosts();
 
         List<String> missing();
@@ -31,13 +31,17 @@ public final class Folded {
 
         /** Merges it. A long list of missing names gives way to the one given, which must cover them. */
         default Cell toCell(Query query, String whole) {
+            return toCell(new MergeCache(query), whole);
+        }
+
+        /** The same, for a merge that is repeated. */
+        default Cell toCell(MergeCache cache, String whole) {
             List<String> names = missing();
-            return new Cell(hosts(), names.size() > MAX_NAMES_IN_CELL ? List.of(whole) : names, encodedState(query));
+            return new Cell(hosts(), names.size() > MAX_NAMES_IN_CELL ? List.of(whole) : names, cache.merge(this));
         }
     }
 
-    private record Merger(List<Part> parts, long hosts, List<String> missing, long hash, long sizeBytes)
-            implements Part {
+    record Merger(List<Part> parts, long hosts, List<String> missing, long hash, long sizeBytes) implements Part {
         @Override
         public State state(Query query) {
             List<State> states = new ArrayList<>(parts.size());
@@ -49,7 +53,7 @@ public final class Folded {
 
         @Override
         public byte[] encodedState(Query query) {
-            return parts.size() == 1 ? parts.get(0).encodedState(query) : query.encode(state(query));
+            return new MergeCache(query).merge(this).bytes();
         }
     }
 

@@ -145,13 +145,13 @@ class StandingQueryTest {
     @Test
     void aStatePastItsLimitFailsOnlyThatQueryAndOnlyWhileItIs() {
         Fleet fleet = Fleet.of(Fleet.zoned(8, 2));
-        fleet.cluster.hosts().forEach(host -> host.set("blob", host.name().repeat(1_000)));
+        fleet.cluster.hosts().forEach(host -> host.set("blob", host.name().repeat(80_000)));
         fleet.install(fleet.host(0), "blobs", "SELECT list(blob) FROM hosts");
         assertThat(fleet.get(fleet.host(0), "blobs", "/").hosts()).isEqualTo(8);
-        fleet.host(5).set("blob", "x".repeat(30_000));
+        fleet.host(5).set("blob", "x".repeat(1_000_000));
         fleet.change(fleet.host(5));
         fleet.settle(1_000);
-        assertThatThrownBy(() -> fleet.get(fleet.host(0), "blobs", "/")).hasMessageContaining("64 KiB");
+        assertThatThrownBy(() -> fleet.get(fleet.host(0), "blobs", "/")).hasMessageContaining("4 MiB");
         fleet.host(5).set("blob", null);
         fleet.cluster.runFor(1_000);
         assertThat(fleet.get(fleet.host(0), "blobs", "/").hosts()).isEqualTo(8);

@@ -18,7 +18,7 @@ final class CostlyQueries {
     /** With the one that the load watches, these are all that a cluster may have. */
     private static final int STANDING_QUERIES = 255;
 
-    /** All hosts' blobs together nearly fill a standing query's 64 KiB. */
+    /** With all hosts' blobs in each, the standing queries nearly fill the 17 MiB that their states share. */
     private static final int ALL_BLOBS_BYTES = 60_000;
 
     private static final String COUNT_WHERE = "SELECT count(*) FROM hosts WHERE ";

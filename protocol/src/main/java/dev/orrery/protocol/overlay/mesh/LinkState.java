@@ -5,13 +5,10 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.catalog.Catalog;
-import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 
@@ -20,11 +17,11 @@ import java.util.TreeSet;
  *
  * @param hosts to a parent, the names in the sender's subtree; never changed once it is here
  * @param cells the standing queries' states over the hosts on the sender's side of the link
- * @param totals to a child, the totals that it would compute with different rounding: see {@link SubtreeStates}
+ * @param totals only to a child
  */
-record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells, Cells totals) {
+record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells, Totals totals) {
     static final LinkState NONE =
-            new LinkState(TreePosition.NONE, Collections.emptyNavigableSet(), Cells.NONE, Cells.NONE);
+            new LinkState(TreePosition.NONE, Collections.emptyNavigableSet(), Cells.NONE, Totals.NONE);
 
     LinkState at(TreePosition other) {
         return new LinkState(other, hosts, cells, totals);
@@ -57,8 +54,8 @@ record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells,
             before.hosts.stream().filter(name -> !hosts.contains(name)).forEach(toggled::add);
         }
         out.list(toggled, (name, to) -> to.text(name));
-        writeChanges(before.cells, cells, out);
-        writeChanges(before.totals, totals, out);
+        CellChanges.writeAll(before.cells, cells, out);
+        totals.writeChanges(before.totals, cells, out);
     }
 
     LinkState readChanges(ByteReader in) {
@@ -73,38 +70,7 @@ record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells,
         if (names.size() > MemberList.MAX_ENTRIES) {
             throw new MalformedException("a subtree has more than " + MemberList.MAX_ENTRIES + " hosts");
         }
-        return new LinkState(moved, names, readChanges(cells, in), readChanges(totals, in));
-    }
-
-    private static void writeChanges(Cells before, Cells after, ByteWriter out) {
-        List<Long> changed = new ArrayList<>();
-        after.forEachDifference(before, changed::add);
-        out.list(changed, (id, to) -> {
-            Cell cell = after.get(id);
-            to.fixed64(id).bool(cell != null);
-            if (cell != null) {
-                cell.write(to);
-            }
-        });
-    }
-
-    private static Cells readChanges(Cells before, ByteReader in) {
-        int changes = in.count();
-        if (changes == 0) {
-            return before;
-        }
-        NavigableMap<Long, Cell> cells = before.toMap();
-        for (int i = 0; i < changes; i++) {
-            long id = in.fixed64();
-            if (in.bool()) {
-                cells.put(id, Cell.read(in));
-            } else {
-                cells.remove(id);
-            }
-        }
-        if (cells.size() > Catalog.MAX_CELLS) {
-            throw new MalformedException("a link has more states than there can be queries");
-        }
-        return Cells.of(cells);
+        Cells side = CellChanges.readAll(cells, in);
+        return new LinkState(moved, names, side, totals.readChanges(side, in));
     }
 }

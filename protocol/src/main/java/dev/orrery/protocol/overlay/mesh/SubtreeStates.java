@@ -1,5 +1,8 @@
 package dev.orrery.protocol.overlay.mesh;
 
+import static dev.orrery.protocol.overlay.mesh.SideMerges.EMPTY;
+import static dev.orrery.protocol.overlay.mesh.SideMerges.SOME_HOSTS;
+
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
@@ -10,8 +13,10 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
-import dev.orrery.protocol.overlay.Scope;
+import dev.orrery.protocol.overlay.mesh.SideMerges.Role;
+import dev.orrery.protocol.overlay.mesh.Totals.Total;
 import dev.orrery.sql.plan.Query;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,10 +34,8 @@ import org.jspecify.annotations.Nullable;
  * parent also sends its total, keyed by the hashes of the two sides. All hosts then end with the leader's total.
  */
 final class SubtreeStates {
-    /** The state of no hosts. Null instead means a state that has not arrived, and any merge with it is null. */
-    private static final Cell EMPTY = new Cell(0, List.of(), new byte[0]);
-
-    private static final String SOME_HOSTS = Scope.EVERYONE.label();
+    /** Above this size, a child that once needed the total keeps being sent it, as patches. */
+    private static final int PATCHED_TOTAL_BYTES = 1024;
 
     /** One query's results, and a hash of their inputs. The arrays have an element for each child. */
     private record Outcome(
@@ -40,17 +43,20 @@ final class SubtreeStates {
             @Nullable Cell up,
             @Nullable Cell total,
             @Nullable Cell[] down,
-            boolean[] needsTotal) {}
+            @Nullable Total[] totals) {}
 
     final Tree tree;
 
     private final NodeContext context;
     private final CatalogReplica replica;
+    private final Map<Long, SideMerges> merges;
     private List<Cells> below = List.of();
     private LinkState above = LinkState.NONE;
     private Map<Long, Outcome> outcomes = Map.of();
 
-    SubtreeStates(NodeContext context, CatalogReplica replica, Tree tree) {
+    /** @param previous for the tree before this one */
+    SubtreeStates(NodeContext context, CatalogReplica replica, Tree tree, @Nullable SubtreeStates previous) {
+        this.merges = previous == null ? new HashMap<>(2) : previous.merges;
         this.context = context;
         this.replica = replica;
         this.tree = tree;
@@ -71,6 +77,7 @@ final class SubtreeStates {
             }
         }
         outcomes = latest;
+        merges.keySet().retainAll(latest.keySet());
     }
 
     /** What a child last said of its subtree. */
@@ -86,14 +93,18 @@ final class SubtreeStates {
         return collect(outcome -> outcome.down[child]);
     }
 
-    Cells totals(int child) {
-        NavigableMap<Long, Cell> cells = new TreeMap<>();
-        outcomes.forEach((id, outcome) -> {
-            if (outcome.needsTotal[child]) {
-                cells.put(key(id, outcome.down[child], side(below.get(child), id)), outcome.total);
+    /** A child does without a total that there is no room for. */
+    Totals totals(int child) {
+        NavigableMap<Long, Total> totals = new TreeMap<>();
+        long room = Cells.MAX_BYTES;
+        for (Map.Entry<Long, Outcome> entry : outcomes.entrySet()) {
+            Total total = entry.getValue().totals[child];
+            if (total != null && !total.cell().equals(EMPTY) && total.cell().sizeBytes() <= room) {
+                room -= total.cell().sizeBytes();
+                totals.put(entry.getKey(), total);
             }
-        });
-        return withoutEmpty(cells);
+        }
+        return new Totals(totals);
     }
 
     /** A query's state over the whole tree or, while it is new, over the sides that have sent theirs. */
@@ -114,19 +125,23 @@ final class SubtreeStates {
     private @Nullable Outcome outcome(Definition definition, Cells own) {
         long id = definition.queryId();
         Cell outside = tree.parent() == null ? EMPTY : side(above.cells(), id);
-        long inputs = key(id, outside, own.get(id));
+        Total offered = above.totals().get(id);
+        long inputs = Hashes.of(offered == null ? 0 : offered.hash(), sides(outside, own.get(id)));
         for (Cells cells : below) {
             inputs = Hashes.of(inputs, hash(cells.get(id)));
         }
         Outcome last = outcomes.get(id);
         try {
-            if (last != null && last.inputs == Hashes.of(inputs, hash(parentTotal(id, outside, last.up)))) {
+            if (last != null && last.inputs == inputs) {
                 return last;
             }
             Query query = definition.query();
-            return query.source() == Query.Source.HOSTS
-                    ? compute(query, id, ownCell(context, query, side(own, id)), outside, inputs)
-                    : null;
+            if (query.source() != Query.Source.HOSTS) {
+                return null;
+            }
+            SideMerges merger = merges.computeIfAbsent(id, unused -> new SideMerges(query));
+            merger.retain(tree);
+            return compute(merger, id, ownCell(context, query, side(own, id)), outside, inputs);
         } catch (MalformedException | SqlException e) {
             context.log.warn("fold", "cannot fold " + definition.name() + ": " + e.getMessage());
             return null;
@@ -134,37 +149,50 @@ final class SubtreeStates {
     }
 
     /** Merges prefixes and suffixes, so that the states for all children take time linear in their number. */
-    private Outcome compute(Query query, long id, Cell own, @Nullable Cell outside, long inputs) {
+    private Outcome compute(SideMerges merger, long id, Cell own, @Nullable Cell outside, long inputs) {
         int children = below.size();
         @Nullable Cell[] from = new Cell[children + 1];
         from[children] = EMPTY;
         for (int i = children - 1; i >= 0; i--) {
-            from[i] = merge(query, side(below.get(i), id), from[i + 1]);
+            from[i] = merger.merge(Role.SUFFIX, i, side(below.get(i), id), from[i + 1]);
         }
-        Cell up = merge(query, own, from[0]);
-        Cell parentTotal = parentTotal(id, outside, up);
-        Cell total = parentTotal == null ? merge(query, outside, up) : parentTotal;
+        Cell subtree = merger.merge(Role.UP, 0, own, from[0]);
+        Link parent = tree.parent();
+        Cell up = parent == null ? subtree : merger.toSend(parent, subtree, outside);
+        Total offered = above.totals().get(id);
+        boolean fits = offered != null && offered.sides() == sides(outside, up);
+        Cell total = offered != null && fits ? offered.cell() : merger.merge(Role.TOTAL, 0, outside, subtree);
         @Nullable Cell[] down = new Cell[children];
-        boolean[] needsTotal = new boolean[children];
+        @Nullable Total[] totals = new Total[children];
         Cell before = outside;
         Cell previous = own;
         for (int i = 0; i < children; i++) {
-            before = merge(query, before, previous);
+            before = merger.merge(Role.PREFIX, i, before, previous);
             previous = side(below.get(i), id);
-            down[i] = merge(query, before, from[i + 1]);
-            needsTotal[i] = total != null && hash(merge(query, down[i], previous)) != total.hash();
+            Link link = tree.children().get(i).link();
+            down[i] = merger.toSend(link, merger.merge(Role.DOWN, i, before, from[i + 1]), previous);
+            Total sent = patchedTotal(id, i);
+            if (sent != null && offered != null && !fits) {
+                // The parent's next total is on its way. This host's own may differ from both in many rows.
+                totals[i] = sent;
+            } else if (total != null && (sent != null || !merger.childAgrees(i, down[i], previous, total))) {
+                totals[i] = new Total(sides(down[i], previous), total);
+            }
         }
-        return new Outcome(Hashes.of(inputs, hash(parentTotal)), up, total, down, needsTotal);
+        return new Outcome(inputs, up, total, down, totals);
+    }
+
+    /** The total that a child was last given, if the next should be a patch to it. */
+    private @Nullable Total patchedTotal(long id, int child) {
+        Outcome last = outcomes.get(id);
+        Total sent = last == null ? null : last.totals[child];
+        return sent != null && sent.cell().sizeBytes() > PATCHED_TOTAL_BYTES ? sent : null;
     }
 
     /** A system query has no cell where no host has posted a notice. */
     private static @Nullable Cell side(Cells cells, long id) {
         Cell cell = cells.get(id);
         return cell == null && SystemQuery.isSystem(id) ? EMPTY : cell;
-    }
-
-    private @Nullable Cell parentTotal(long id, @Nullable Cell outside, @Nullable Cell up) {
-        return above.totals().get(key(id, outside, up));
     }
 
     /** A host that could not compute its state is named as missing, so that nobody waits for it. */
@@ -174,18 +202,8 @@ final class SubtreeStates {
                 : new Cell(0, List.of(context.self.name()), query.encode(query.merge(List.of())));
     }
 
-    private static @Nullable Cell merge(Query query, @Nullable Cell first, @Nullable Cell second) {
-        if (first == null || second == null) {
-            return null;
-        }
-        if (first.equals(EMPTY) || second.equals(EMPTY)) {
-            return first.equals(EMPTY) ? second : first;
-        }
-        return new Folded().add(first, "").add(second, "").build().toCell(query, SOME_HOSTS);
-    }
-
-    private static long key(long id, @Nullable Cell outside, @Nullable Cell inside) {
-        return Hashes.of(id, Hashes.of(hash(outside), hash(inside)));
+    private static long sides(@Nullable Cell outside, @Nullable Cell inside) {
+        return Hashes.of(hash(outside), hash(inside));
     }
 
     private static long hash(@Nullable Cell cell) {
@@ -195,11 +213,8 @@ final class SubtreeStates {
     private Cells collect(Function<Outcome, @Nullable Cell> pick) {
         NavigableMap<Long, Cell> cells = new TreeMap<>();
         outcomes.forEach((id, outcome) -> cells.compute(id, (key, none) -> pick.apply(outcome)));
-        return withoutEmpty(cells);
-    }
 
-    private static Cells withoutEmpty(NavigableMap<Long, Cell> cells) {
         cells.values().removeIf(EMPTY::equals);
-        return Cells.of(cells);
+        return Cells.of(cells).fitting(context.log);
     }
 }

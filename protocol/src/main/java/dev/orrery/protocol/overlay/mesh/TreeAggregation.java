@@ -116,7 +116,7 @@ final class TreeAggregation {
         }
         if (tree != null) {
             if (states == null || states.tree != tree) {
-                states = new SubtreeStates(context, replica, tree);
+                states = new SubtreeStates(context, replica, tree, states);
             }
             states.fold(own, updates::received, epochs.isComplete());
             report(tree, states);
@@ -128,7 +128,7 @@ final class TreeAggregation {
         Link parent = tree.parent();
         if (parent != null) {
             TreePosition asChild = epochs.position(Role.REPORTED, TreePosition.UNCOUNTED);
-            updates.offer(parent, last -> new LinkState(asChild, tree.hosts(), folded.up(), Cells.NONE));
+            updates.offer(parent, last -> new LinkState(asChild, tree.hosts(), folded.up(), Totals.NONE));
         }
         if (!epochs.isComplete()) {
             return;

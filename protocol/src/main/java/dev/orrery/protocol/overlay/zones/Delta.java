@@ -5,8 +5,11 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.CellPatch;
+import dev.orrery.protocol.overlay.CellUpdate;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -30,14 +33,26 @@ record Delta(
         int check,
         @Nullable Counts counts,
         @Nullable Shape shape,
-        Map<Integer, Cell> cells)
+        Map<Integer, CellUpdate> cells)
         implements Update {
+    /** In the header: more fields follow, with their length. No release sends any yet, and this one skips them. */
+    private static final int EXTENDED = 1;
 
     /** @param names null if they did not change */
     record Counts(
             long members, long failed, long width, @Nullable NameSketch names) {}
 
-    record Shape(Head head, List<Long> queryIds) {}
+    record Shape(Head head, List<Long> queryIds) {
+        static Shape read(ByteReader in) {
+            Head head = Head.read(in);
+            List<Long> ids = in.list(ByteReader::fixed64);
+            if (ids.size() > Catalog.MAX_CELLS
+                    || !ids.equals(ids.stream().sorted().distinct().toList())) {
+                throw new MalformedException("a row has too many states, or they are out of order");
+            }
+            return new Shape(head, ids);
+        }
+    }
 
     Head applyTo(Head held) {
         if (shape != null) {
@@ -52,17 +67,25 @@ record Delta(
                         Objects.requireNonNullElse(counts.names, held.names()));
     }
 
-    /** Null if the delta needs a cell that is not there. */
+    /** Null if the delta needs a cell that is not there, or has a patch that does not fit. */
     @Nullable
-    Cells applyTo(Cells held) {
+    Cells applyTo(Cells held, long heldCounter) {
+        Map<Integer, Cell> changed = new HashMap<>();
+        for (Map.Entry<Integer, CellUpdate> entry : cells.entrySet()) {
+            Cell cell = entry.getValue().applyTo(heldAt(held, entry.getKey()), heldCounter);
+            if (cell == null) {
+                return null;
+            }
+            changed.put(entry.getKey(), cell);
+        }
         if (shape == null) {
-            return held.with(cells);
+            return held.with(changed);
         }
         NavigableMap<Long, Cell> result = new TreeMap<>();
         for (int i = 0; i < shape.queryIds.size(); i++) {
             long id = shape.queryIds.get(i);
-            Cell cell = cells.containsKey(i) ? cells.get(i) : held.get(id);
-            if (cell == null || (i > 0 && id <= shape.queryIds.get(i - 1))) {
+            Cell cell = changed.containsKey(i) ? changed.get(i) : held.get(id);
+            if (cell == null) {
                 return null;
             }
             result.put(id, cell);
@@ -70,10 +93,18 @@ record Delta(
         return Cells.of(result);
     }
 
+    /** The held cell of the query that has a position in the new row. */
+    private @Nullable Cell heldAt(Cells held, int index) {
+        if (shape == null) {
+            return index < held.size() ? held.at(index) : null;
+        }
+        return index < shape.queryIds.size() ? held.get(shape.queryIds.get(index)) : null;
+    }
+
     @Override
     public long sizeBytes() {
         long bytes = shape == null && (counts == null || counts.names == null) ? 32 : 512;
-        for (Cell cell : cells.values()) {
+        for (CellUpdate cell : cells.values()) {
             bytes += cell.sizeBytes();
         }
         return bytes;
@@ -82,7 +113,7 @@ record Delta(
     @Override
     public void write(ByteWriter out) {
         int headPart = shape != null ? 2 : counts != null ? 1 : 0;
-        out.varint(1 + cells.size() * 3L + headPart)
+        out.varint(1 + (cells.size() * 3L + headPart) * 2)
                 .fixed64(lineage)
                 .varint(base)
                 .varint(counter - base)
@@ -100,7 +131,7 @@ record Delta(
                 counts.names.write(out);
             }
         }
-        cells.forEach((index, cell) -> cell.write(out.varint(index)));
+        cells.forEach((index, cell) -> cell.write(out.varint(index * 2L + (cell instanceof CellPatch ? 1 : 0))));
     }
 
     static Delta read(int header, ByteReader in) {
@@ -109,17 +140,23 @@ record Delta(
         long counter = base + Row.number(in);
         long stamp = Row.number(in);
         int check = in.upTo(Short.MAX_VALUE);
-        int headPart = (header - 1) % 3;
+        int parts = (header - 1) / 2;
+        int headPart = parts % 3;
         Counts counts = headPart == 1
                 ? new Counts(Head.count(in), Head.count(in), Head.count(in), in.bool() ? NameSketch.read(in) : null)
                 : null;
-        Shape shape = headPart == 2 ? new Shape(Head.read(in), in.list(ByteReader::fixed64)) : null;
-        if (shape != null && shape.queryIds.size() > Catalog.MAX_CELLS) {
-            throw new MalformedException("a row has too many states");
+        Shape shape = headPart == 2 ? Shape.read(in) : null;
+        Map<Integer, CellUpdate> cells = new TreeMap<>();
+        for (int left = parts / 3; left > 0; left--) {
+            int position = in.upTo(2 * Catalog.MAX_CELLS - 1);
+            CellUpdate cell = CellUpdate.read(position % 2 == 1, in);
+            if (cell instanceof CellPatch patch && !patch.stepsAfter(counter).isEmpty()) {
+                throw new MalformedException("a patch is later than its row");
+            }
+            cells.put(position / 2, cell);
         }
-        Map<Integer, Cell> cells = new TreeMap<>();
-        for (int left = (header - 1) / 3; left > 0; left--) {
-            cells.put(in.upTo(Catalog.MAX_CELLS - 1), Cell.read(in));
+        if (((header - 1) & EXTENDED) != 0) {
+            in.bytes();
         }
         return new Delta(lineage, base, counter, stamp, check, counts, shape, cells);
     }

@@ -1,7 +1,5 @@
 package dev.orrery.protocol.overlay.zones;
 
-import dev.orrery.api.SqlException;
-import dev.orrery.base.MalformedException;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
@@ -13,13 +11,7 @@ import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
-import java.util.Collection;
-import java.util.Iterator;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,13 +23,9 @@ import org.jspecify.annotations.Nullable;
  * have not appeared by then go to {@link LostHosts}.
  */
 final class Issuer implements View.Listener {
-    /** The encoded states that one turn merges for a row, so that large ones leave time for heartbeats. */
-    private static final long FOLD_BYTES_PER_TURN = 2 << 20;
-
     /** The state of issuing this host's own row in one table. */
     private static final class OwnRow {
-        final Set<Long> staleQueries = new LinkedHashSet<>(2);
-        boolean allStale = true;
+        final OwnCells cells = new OwnCells();
 
         @Nullable
         Row issued;
@@ -60,8 +48,7 @@ final class Issuer implements View.Listener {
 
         void leaveTo(Contact issuer) {
             expectHandoverFrom(issuer);
-            allStale = true;
-            staleQueries.clear();
+            cells.restart();
             conflict = null;
         }
     }
@@ -105,17 +92,12 @@ final class Issuer implements View.Listener {
 
     @Override
     public void statesChanged(List<Table> affected, Cells before, Cells after) {
-        for (Table table : affected) {
-            OwnRow own = ownRows.get(table);
-            if (!own.allStale) {
-                before.forEachDifference(after, own.staleQueries::add);
-            }
-        }
+        affected.forEach(table -> ownRows.get(table).cells.statesChanged(before, after));
     }
 
     @Override
     public void hostsChanged(List<Table> affected) {
-        affected.forEach(table -> ownRows.get(table).allStale = true);
+        affected.forEach(table -> ownRows.get(table).cells.hostsChanged());
     }
 
     /** Takes the issuers of the rows that this host was given on joining for predecessors, and not for rivals. */
@@ -193,7 +175,7 @@ final class Issuer implements View.Listener {
                 head = view.ownHead(table);
             }
             own.expectHandoverFrom(null);
-            own.allStale = true;
+            own.cells.restart();
             Cells start = held == null || held.head().members() != head.members() ? Cells.NONE : held.cells;
             own.issued = Row.first(table.own, held, Row.Status.ALIVE, head, refold(table, own, start), context);
             dissemination.publish(table, own.issued, 0);
@@ -225,56 +207,15 @@ final class Issuer implements View.Listener {
         return false;
     }
 
-    /** The given cells with the stale ones folded anew, as many as one turn allows. */
-    private Cells refold(Table table, OwnRow own, Cells before) {
-        Table below = view.below(table);
-        Set<Long> stale = own.staleQueries;
-        if (below == null) {
-            return view.ownCells();
-        }
-        if (own.allStale) {
-            own.allStale = false;
-            replica.catalog().active().forEach(definition -> stale.add(definition.queryId()));
-            stale.addAll(before.toMap().keySet());
-        }
-        if (stale.isEmpty()) {
-            return before;
-        }
-        NavigableMap<Long, Cell> cells = before.toMap();
-        cells.keySet().removeIf(id -> replica.catalog().active(id) == null);
-        long bytes = 0;
-        for (Iterator<Long> ids = stale.iterator(); ids.hasNext() && bytes < FOLD_BYTES_PER_TURN; ) {
-            long id = ids.next();
-            ids.remove();
-            Folded.Part states = view.fold(below, id);
-            bytes += states.sizeBytes();
-            cells.compute(id, (key, old) -> merge(replica.catalog().active(id), states, below.scope, context.log));
-        }
-        if (!stale.isEmpty()) {
+    static @Nullable Cell merge(@Nullable Definition definition, Folded.@Nullable Part states, Key key, NodeLog log) {
+        return OwnCells.merge(definition, states, key, log);
+    }
+
+    private Cells refold(Table table, OwnRow own, Cells issued) {
+        Cells cells = own.cells.refold(view, table, issued, replica.catalog(), context.log);
+        if (own.cells.isBehind()) {
             task.wake();
         }
-        return Cells.of(cells);
-    }
-
-    /** The cells of some queries over the branches that a key covers. */
-    static Cells fold(List<? extends Branch> branches, Key key, Collection<Definition> queries, NodeLog log) {
-        NavigableMap<Long, Cell> cells = new TreeMap<>();
-        for (Definition query : queries) {
-            cells.compute(query.queryId(), (id, old) -> merge(query, Branch.fold(branches, id), key, log));
-        }
-        return Cells.of(cells);
-    }
-
-    /** The cell for some states over the hosts of a key; null if there are none, or they cannot be merged. */
-    static @Nullable Cell merge(@Nullable Definition definition, Folded.@Nullable Part states, Key key, NodeLog log) {
-        if (definition == null || states == null || states.hosts() == 0) {
-            return null;
-        }
-        try {
-            return states.toCell(definition.query(), key.someOf());
-        } catch (MalformedException | SqlException e) {
-            log.warn("fold", "cannot fold " + definition.name() + " over " + key.label() + ": " + e.getMessage());
-            return null;
-        }
+        return cells;
     }
 }

@@ -7,14 +7,14 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.SerialNumbers;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.CellUpdate;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -26,16 +26,32 @@ import org.jspecify.annotations.Nullable;
  * incarnation. Rows that agree in all but the counter share a <i>lineage</i>, and travel as a {@link Delta}.
  */
 final class Row implements Branch {
-    private static final List<Status> STATUSES = List.of(Status.values());
+
     private static final long MAX_NUMBER = 1L << 61;
 
     /** In the order in which they supersede each other. */
     enum Status {
-        ALIVE,
-        FAILED,
-        LEFT,
+        ALIVE(0),
+        FAILED(1),
+        LEFT(2),
         /** Forgotten, or for a range, dissolved into its children. */
-        GONE
+        GONE(3);
+
+        final int number;
+
+        Status(int number) {
+            this.number = number;
+        }
+
+        static Status read(ByteReader in) {
+            long number = in.varint();
+            for (Status status : values()) {
+                if (status.number == number) {
+                    return status;
+                }
+            }
+            throw new MalformedException("a row has the unknown status " + number);
+        }
     }
 
     /** @param issuer the instance of the agent that began the term */
@@ -65,12 +81,16 @@ final class Row implements Branch {
     private final History history;
 
     /** The counter at which each part that a {@link Delta} can carry last changed, or a later one. */
-    private record History(long countsChangedAt, long namesChangedAt, long shapeChangedAt, long[] cellChangedAt) {
+    private record History(long countsChangedAt, long namesChangedAt, long shapeChangedAt, List<CellHistory> cells) {
         static History allNew(long counter, Cells cells) {
-            long[] changedAt = new long[cells.size()];
-            Arrays.fill(changedAt, counter);
-            return new History(counter, counter, counter, changedAt);
+            return new History(
+                    counter, counter, counter, Collections.nCopies(cells.size(), CellHistory.startingAt(counter)));
         }
+    }
+
+    /** Gives the history of a cell that two versions both have, from its positions in them. */
+    private interface CellChange {
+        CellHistory apply(CellHistory before, int oldIndex, int newIndex);
     }
 
     private Row(Key key, Version version, long stamp, Head head, long headHash, Cells cells, History history) {
@@ -81,7 +101,7 @@ final class Row implements Branch {
         this.headHash = headHash;
         this.cells = cells;
         this.history = history;
-        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.ordinal()));
+        this.lineage = Hashes.of(Hashes.of(key.id, version.term), Hashes.of(version.issuer, version.status.number));
         this.fingerprint =
                 Hashes.of(Hashes.of(lineage, Hashes.of(version.counter, stamp)), Hashes.of(headHash, cells.hash()));
     }
@@ -91,16 +111,17 @@ final class Row implements Branch {
     }
 
     private History historyAfter(
-            long counter, boolean counts, boolean names, boolean shape, Cells newCells, IntPredicate changed) {
-        long[] changedAt = new long[newCells.size()];
-        for (int i = 0; i < changedAt.length; i++) {
-            changedAt[i] = changed.test(i) ? counter : history.cellChangedAt[cells.indexOf(newCells.idAt(i))];
+            long counter, boolean counts, boolean names, boolean shape, Cells newCells, CellChange change) {
+        CellHistory[] histories = new CellHistory[newCells.size()];
+        for (int i = 0; i < histories.length; i++) {
+            int old = cells.indexOf(newCells.idAt(i));
+            histories[i] = old < 0 ? CellHistory.startingAt(counter) : change.apply(history.cells.get(old), old, i);
         }
         return new History(
                 counts || shape ? counter : history.countsChangedAt,
                 names || shape ? counter : history.namesChangedAt,
                 shape ? counter : history.shapeChangedAt,
-                changedAt);
+                List.of(histories));
     }
 
     private Row successor(long counter, long newStamp, Head newHead, Cells newCells, History newHistory) {
@@ -136,10 +157,12 @@ final class Row implements Branch {
         long counter = version.counter + 1;
         boolean sameShape = newHead.hasSameContacts(head) && newCells.hasSameIds(cells);
         History after = historyAfter(
-                counter, !newHead.equals(head), !newHead.names().equals(head.names()), !sameShape, newCells, index -> {
-                    Cell old = cells.get(newCells.idAt(index));
-                    return old == null || old.hash() != newCells.at(index).hash();
-                });
+                counter,
+                !newHead.equals(head),
+                !newHead.names().equals(head.names()),
+                !sameShape,
+                newCells,
+                (before, old, index) -> before.afterChange(cells.at(old), newCells.at(index), counter));
         return successor(counter, newStamp, newHead, newCells, after);
     }
 
@@ -208,10 +231,11 @@ final class Row implements Branch {
 
     /** What a holder of the given counter, or any later one, lacks. */
     Delta since(long base) {
-        Map<Integer, Cell> changed = new TreeMap<>();
+        Map<Integer, CellUpdate> changed = new TreeMap<>();
         for (int i = 0; i < cells.size(); i++) {
-            if (history.cellChangedAt[i] > base) {
-                changed.put(i, cells.at(i));
+            CellUpdate update = history.cells.get(i).since(base, cells.at(i));
+            if (update != null) {
+                changed.put(i, update);
             }
         }
         Delta.Shape shape = history.shapeChangedAt > base
@@ -232,7 +256,7 @@ final class Row implements Branch {
     /** The later version that a delta describes; null if it does not fit this one. */
     @Nullable
     Row apply(Delta delta) {
-        Cells newCells = delta.base() <= version.counter ? delta.applyTo(cells) : null;
+        Cells newCells = delta.base() <= version.counter ? delta.applyTo(cells, version.counter) : null;
         if (newCells == null) {
             return null;
         }
@@ -243,7 +267,12 @@ final class Row implements Branch {
                 counts != null && counts.names() != null,
                 delta.shape() != null,
                 newCells,
-                delta.cells()::containsKey);
+                (before, old, index) -> {
+                    CellUpdate update = delta.cells().get(index);
+                    return update == null
+                            ? before
+                            : before.afterUpdate(update, newCells.at(index), version.counter, delta.counter());
+                });
         Row row = successor(delta.counter(), delta.stamp(), delta.applyTo(head), newCells, after);
         return row.check() == delta.check() ? row : null;
     }
@@ -252,20 +281,24 @@ final class Row implements Branch {
         key.write(out);
         out.varint(version.term)
                 .fixed64(version.issuer)
-                .varint(version.status.ordinal())
+                .varint(version.status.number)
                 .varint(version.counter)
                 .varint(stamp);
         head.write(out);
         cells.write(out);
+        // The length of the fields that a later release adds.
+        out.varint(0);
     }
 
     static Row read(ByteReader in) {
         Key key = Key.read(in);
-        Version version = new Version(SerialNumbers.read(in), in.fixed64(), in.oneOf(STATUSES), number(in));
+        Version version = new Version(SerialNumbers.read(in), in.fixed64(), Status.read(in), number(in));
         if (key.kind == Key.Kind.LOST && version.status == Status.ALIVE) {
             throw new MalformedException("a row of lost hosts cannot be alive");
         }
-        return new Row(key, version, number(in), Head.read(in), Cells.read(in));
+        Row row = new Row(key, version, number(in), Head.read(in), Cells.read(in));
+        in.bytes();
+        return row;
     }
 
     /** Bounded, so that there is always a higher one to step to. */

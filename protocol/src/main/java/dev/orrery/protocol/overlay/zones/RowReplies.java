@@ -67,7 +67,8 @@ final class RowReplies {
     private static byte[] child(List<Long> queryIds, Branch branch, Catalog catalog, NodeLog log) {
         NavigableMap<Long, Cell> cells = new TreeMap<>();
         for (long queryId : queryIds) {
-            cells.compute(queryId, (id, old) -> Issuer.merge(catalog.active(id), branch.states(id), branch.key(), log));
+            cells.compute(
+                    queryId, (id, old) -> OwnCells.merge(catalog.active(id), branch.states(id), branch.key(), log));
         }
         Head head = branch.head();
         List<String> names = head.representatives().stream().map(Contact::name).toList();

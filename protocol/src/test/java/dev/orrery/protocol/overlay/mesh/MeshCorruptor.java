@@ -65,7 +65,7 @@ public final class MeshCorruptor {
         Link link = ((Neighborhood) field(overlay, "neighborhood")).links().get(0);
         Cells own = ((TreeAggregation) field(overlay, "aggregation")).own();
         changeReceived(
-                overlay, link, received -> new LinkState(received.position(), received.hosts(), own, Cells.NONE));
+                overlay, link, received -> new LinkState(received.position(), received.hosts(), own, Totals.NONE));
         node.mesh().name(named(overlay));
     }
 
@@ -109,8 +109,8 @@ public final class MeshCorruptor {
         TreePosition.Role role = TreePosition.Role.values()[random.nextInt(4)];
         return switch (random.nextInt(5)) {
             case 0 ->
-                new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Cells.NONE);
-            case 1 -> new LinkState(was, hosts, Cells.NONE, Cells.NONE);
+                new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Totals.NONE);
+            case 1 -> new LinkState(was, hosts, Cells.NONE, Totals.NONE);
             case 2 -> received.at(new TreePosition(serial(random), was.root(), 0, role, was.headcount()));
             case 3 -> received.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.headcount()));
             default -> received.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new Headcount(99, 9)));

@@ -78,12 +78,12 @@ public final class TableCorruptor {
         key.write(out);
         out.varint(version.term())
                 .fixed64(version.issuer())
-                .varint(version.status().ordinal())
+                .varint(version.status().number)
                 .varint(version.counter())
                 .varint(0);
         head.write(out);
         cells.write(out);
-        return Row.read(new ByteReader(out.toByteArray()));
+        return Row.read(new ByteReader(out.varint(0).toByteArray()));
     }
 
     public static Object field(Object owner, String name) {
