@@ -76,6 +76,9 @@ import org.jspecify.annotations.Nullable;
  * acted on there, and their futures complete there or in {@link #receive}; they fail with an {@link OrreryException}.
  */
 public final class Node {
+    /** The longest that {@link #leave} waits for other hosts. It waits for the disk besides. */
+    public static final long MAX_LEAVE_MILLIS = Overlay.MAX_LEAVE_MILLIS;
+
     private final NodeContext context;
     private final CatalogReplica replica;
     private final Overlay overlay;

@@ -19,8 +19,16 @@ public interface Overlay extends Dispatcher.Default {
     /** The longest that {@link #ask} takes. */
     long ASK_MILLIS = 10_000;
 
+    /** The longest that {@link #leave} takes. */
+    long MAX_LEAVE_MILLIS = 6_000;
+
     /** In the reply to a {@link Request.Forget}: a failed host was forgotten. */
     byte FORGOTTEN = 1;
+
+    /** A round trip that every wait allows for, however quick the network. */
+    static long quickRoundTripMillis(long failureTimeoutMillis) {
+        return Math.min(100, failureTimeoutMillis / 30);
+    }
 
     /** Fires when anything that its methods return may have changed, {@link #joined} included. */
     Signal changes();
@@ -43,6 +51,9 @@ public interface Overlay extends Dispatcher.Default {
 
     /** The peers that answer, but to which updates have long been on their way, each with for how many milliseconds. */
     Map<Address, Long> stuckUpdates();
+
+    /** The failure timeout of the most patient host that this one knows of, lengthened for its slowest path. */
+    long detectionMillis();
 
     /** A few live hosts that this one can talk to, the nearest first. */
     List<Contact> peers();

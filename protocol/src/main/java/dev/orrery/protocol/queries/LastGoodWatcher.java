@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * newly lack live hosts, as they do for a moment after a query is installed or replaced.
  */
 final class LastGoodWatcher implements Watcher {
-    /** After this, a reading that has at least half of the hosts is passed on, and names the rest as missing. */
-    private static final long MISSING_MILLIS = 2_000;
-
     private final Time time;
     private final PartitionDetector detector;
     private final Watcher watcher;
@@ -56,8 +53,9 @@ final class LastGoodWatcher implements Watcher {
         }
         if (latest != null && newlyLacksLiveHosts(latest)) {
             missingSince = Math.min(missingSince, time.now());
-            if (time.now() < missingSince + MISSING_MILLIS) {
-                return missingSince + MISSING_MILLIS;
+            long releaseAt = missingSince + detector.timing().missingMillis();
+            if (time.now() < releaseAt) {
+                return releaseAt;
             }
             long expected = Math.max(
                     good == null ? 0 : good.hosts(),

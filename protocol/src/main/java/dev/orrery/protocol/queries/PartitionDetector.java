@@ -30,27 +30,13 @@ import org.jspecify.annotations.Nullable;
  * otherwise neither of two hosts could outlive the other.
  *
  * <p>There is a roll call only if something waits to act on the failure, and only in a fleet small enough for every host
- * to hold one. Otherwise a failure is confirmed by {@link #STEP_GAP_MILLIS} passing without the host being cut off. In a
+ * to hold one. Otherwise a failure is confirmed by {@link PartitionTiming#stepGapMillis} passing without the host being cut off. In a
  * large fleet the failure of a single host is not waited for, if peers are heard.
  */
 public final class PartitionDetector {
     private static final int MAX_ROLL_CALL_HOSTS = 256;
     /** So few that deaths in quick succession could outnumber them, so these hold a roll call even if nothing waits. */
     private static final int FEW_HOSTS = 8;
-
-    /** Longer than from one step of a partition's evictions to the next, even where a new representative must take over. */
-    private static final long STEP_GAP_MILLIS = 6_000;
-    /** So that a large fleet in which hosts keep failing is not in doubt for ever. */
-    private static final long MAX_DOUBT_MILLIS = 3 * STEP_GAP_MILLIS;
-
-    private static final long ROLL_CALL_GAP_MILLIS = 100;
-    private static final long ROLL_CALL_RETRY_MILLIS = 1_000;
-    /** Longer than any gap between heartbeats, and shorter than the time to evict. */
-    private static final long SILENCE_MILLIS = 2_000;
-    /** Hosts return in steps too. This long after the last one that came back, the rest are taken for dead. */
-    private static final long RETURN_GAP_MILLIS = 5_000;
-    /** For the states of hosts that have all returned to arrive. */
-    private static final long RETURNED_MILLIS = 1_000;
 
     private static final int MAX_STEPS = 64;
 
@@ -97,7 +83,7 @@ public final class PartitionDetector {
 
     /** Has failures confirmed by roll call for the next few seconds. */
     public void want() {
-        wantedUntil = context.now() + STEP_GAP_MILLIS;
+        wantedUntil = context.now() + timing().stepGapMillis();
         task.wakeAt(unconfirmed.isEmpty() ? Time.NEVER : Time.LONG_AGO);
     }
 
@@ -110,6 +96,10 @@ public final class PartitionDetector {
     void countWatcher(int added) {
         watchers += added;
         task.wake();
+    }
+
+    PartitionTiming timing() {
+        return new PartitionTiming(overlay.detectionMillis());
     }
 
     private long run() {
@@ -153,10 +143,12 @@ public final class PartitionDetector {
             }
             failures += rise;
             rollCall = null;
-            rollCallAt = Math.min(rollCallAt, now + ROLL_CALL_GAP_MILLIS);
-            if (rise > 1 || context.time.since(overlay.currentAsOf()) > SILENCE_MILLIS) {
+            rollCallAt = Math.min(rollCallAt, now + timing().rollCallGapMillis());
+            if (rise > 1
+                    || context.time.since(overlay.currentAsOf())
+                            > new PartitionTiming(context.config.failureTimeoutMillis()).silenceMillis()) {
                 doubtSince = now < doubtUntil ? doubtSince : now;
-                doubtUntil = Math.min(now + STEP_GAP_MILLIS, doubtSince + MAX_DOUBT_MILLIS);
+                doubtUntil = Math.min(now + timing().stepGapMillis(), doubtSince + timing().maxDoubtMillis());
             }
         }
         count = latest;
@@ -180,7 +172,7 @@ public final class PartitionDetector {
         if (rollCall == null && now >= rollCallAt) {
             rollCall = new CompletableFuture<>();
             rollCall.whenComplete((reading, error) -> task.wake());
-            rollCallAt = now + ROLL_CALL_GAP_MILLIS;
+            rollCallAt = now + timing().rollCallGapMillis();
             Query query = Query.compile("SELECT count(*) FROM hosts", Limits.ONE_OFF);
             queries.query(new QueryExecution.Spec(query, Names.ROOT, Consistency.FRESH, false), rollCall);
         }
@@ -198,7 +190,7 @@ public final class PartitionDetector {
             return Time.NEVER;
         }
         outnumbered = true;
-        rollCallAt = now + ROLL_CALL_RETRY_MILLIS;
+        rollCallAt = now + timing().rollCallRetryMillis();
         return rollCallAt;
     }
 
@@ -210,9 +202,9 @@ public final class PartitionDetector {
             status = Connectivity.CHECKING;
             return doubtUntil;
         }
-        unconfirmed.removeIf(drop -> now >= drop.atMillis() + STEP_GAP_MILLIS);
+        unconfirmed.removeIf(drop -> now >= drop.atMillis() + timing().stepGapMillis());
         status = small && !unconfirmed.isEmpty() ? Connectivity.CHECKING : Connectivity.CONNECTED;
-        return unconfirmed.isEmpty() ? Time.NEVER : unconfirmed.getFirst().atMillis() + STEP_GAP_MILLIS;
+        return unconfirmed.isEmpty() ? Time.NEVER : unconfirmed.getFirst().atMillis() + timing().stepGapMillis();
     }
 
     private long awaitReturn() {
@@ -222,7 +214,7 @@ public final class PartitionDetector {
             recoverAt = Time.NEVER;
         } else if (recoverAt == Time.NEVER || lost < fewestLost) {
             fewestLost = lost;
-            recoverAt = context.now() + (lost == 0 ? RETURNED_MILLIS : RETURN_GAP_MILLIS);
+            recoverAt = context.now() + (lost == 0 ? timing().returnedMillis() : timing().returnGapMillis());
         } else if (context.now() >= recoverAt) {
             confirm();
         }

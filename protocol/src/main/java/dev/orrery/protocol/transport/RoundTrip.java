@@ -6,7 +6,7 @@ import dev.orrery.base.Time;
 final class RoundTrip {
 
     private static final int INITIAL_MILLIS = 100;
-    private static final int MAX_SAMPLE_MILLIS = 10_000;
+    static final int MAX_SAMPLE_MILLIS = 10_000;
     private static final int GRANULARITY_MILLIS = 2;
 
     /** The least round trip is taken over this period and the one before, so that it follows a change of route. */
@@ -20,13 +20,14 @@ final class RoundTrip {
     private int leastMillis = INITIAL_MILLIS;
     private int earlierLeastMillis = INITIAL_MILLIS;
     private long periodEndsAt = Time.LONG_AGO;
+    private long measuredAt = Time.LONG_AGO;
 
     /** The last few samples, the latest in the low bits. A simulation has millions of these objects, so it is no array. */
     private long recent = INITIAL_MILLIS;
 
     void add(long millis, long now) {
         int sample = (int) Math.max(0, Math.min(millis, MAX_SAMPLE_MILLIS));
-        if (periodEndsAt == Time.LONG_AGO) {
+        if (!isMeasured()) {
             smoothedMillis = sample;
             deviationMillis = sample / 2f;
             leastMillis = sample;
@@ -42,6 +43,28 @@ final class RoundTrip {
             leastMillis = sample;
         }
         leastMillis = Math.min(leastMillis, sample);
+        measuredAt = now;
+    }
+
+    boolean isMeasured() {
+        return measuredAt != Time.LONG_AGO;
+    }
+
+    long measuredAt() {
+        return measuredAt;
+    }
+
+    int latestMillis() {
+        return recentSample(0);
+    }
+
+    /** The longest of the recent samples. */
+    int peakMillis() {
+        int peak = 0;
+        for (int i = 0; i < RECENT_SAMPLES; i++) {
+            peak = Math.max(peak, recentSample(i));
+        }
+        return peak;
     }
 
     int smoothedMillis() {

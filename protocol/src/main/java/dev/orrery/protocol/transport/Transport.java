@@ -63,6 +63,8 @@ public final class Transport {
      */
     public record Status(Address address, boolean joined, List<Long> removedKeyIds, List<Long> entryIds) {}
 
+    public final RoundTrips roundTrips;
+
     private final Time time;
     private final Listener listener;
     private final Channels channels;
@@ -91,6 +93,7 @@ public final class Transport {
                 crypto,
                 listener,
                 new Arrivals());
+        this.roundTrips = new RoundTrips(time, channels);
         this.outboxes = new Outboxes(channels, time, memory, task);
         this.inbox = new Inbox(
                 time,
@@ -177,9 +180,16 @@ public final class Transport {
         return channels.peek(address).acknowledgedAt;
     }
 
+    /** The agent that this host last shook hands with at the address. */
+    public @Nullable Peer peerAt(Address address) {
+        Session session = channels.peek(address).current;
+        return session == null ? null : session.peer;
+    }
+
     /** Adds a round trip that the caller has measured by datagrams of its own. */
     public void measured(Address address, long roundTripMillis) {
         channels.channel(address).measured(time.now() - roundTripMillis, time.now());
+        roundTrips.observe(channels.peek(address).roundTrip);
     }
 
     /** How many channels and unfinished messages are held. */
@@ -213,6 +223,9 @@ public final class Transport {
     /** A datagram that will go twice is numbered, so that the peer can drop the second copy. */
     private void sendDatagram(Address to, byte[] message, boolean expectReply) {
         ByteWriter out = new ByteWriter();
+        if (message.length < Packets.MAX_PLAIN_BYTES / 2) {
+            roundTrips.writeQueue(out);
+        }
         if (message.length < Packets.MAX_PLAIN_BYTES && channels.sendsTwice(to)) {
             out.u8(Frames.NUMBERED).varint(outboxes.nextId());
         } else {
@@ -229,6 +242,7 @@ public final class Transport {
     private final class Arrivals implements Channels.Receiver {
         @Override
         public void connected(Address address) {
+            roundTrips.observe(channels.peek(address).roundTrip);
             Outbox outbox = outboxes.get(address);
             if (outbox != null) {
                 outbox.wake();
@@ -254,6 +268,7 @@ public final class Transport {
                     break;
                 }
             }
+            roundTrips.observe(channels.peek(session.peer.address()).roundTrip);
             if (wantsAck) {
                 acknowledge(session, delay);
             }
@@ -282,6 +297,8 @@ public final class Transport {
                     session.received.refuse(number);
                     channels.transmit(session, Frames.about(Frames.REFUSE, refused.id()));
                 }
+            } else if (type == Frames.QUEUE) {
+                roundTrips.readQueue(session.peer.address(), in);
             } else if (type == Frames.CANCEL) {
                 inbox.cancel(session.peer, in.varint());
             } else if (type == Frames.ACK && outbox != null) {

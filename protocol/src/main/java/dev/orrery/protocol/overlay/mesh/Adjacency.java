@@ -29,6 +29,7 @@ final class Adjacency {
     private long theirClockOffset;
     private double theirCost = Mesh.NO_COST;
     private long acknowledgedBase;
+    private long theirFailureTimeoutMillis;
     private boolean namesThisHost;
     private long heardAt;
     private long stalledAt = Time.LONG_AGO;
@@ -111,7 +112,7 @@ final class Adjacency {
 
     void restart(long newGeneration) {
         generation = newGeneration;
-        awaitedUntil = context.now() + timing.linkRestartMillis() + 2L * roundTripMillis;
+        awaitedUntil = context.now() + linkTiming().linkRestartMillis();
         sendNow();
     }
 
@@ -145,12 +146,13 @@ final class Adjacency {
         theirSequence = beacon.sequence();
         theirClockOffset = beacon.clock() - context.now();
         theirCost = beacon.cost();
+        theirFailureTimeoutMillis = beacon.failureTimeoutMillis();
         namesThisHost = beacon.names();
         heardAt = context.now();
         boolean echoed = beacon.echo() == generation;
         acknowledgedBase = echoed ? beacon.baseHeld() : 0;
         int sample = (int) (context.now() - beacon.clockEcho()) & Beacon.CLOCK_MASK;
-        if (echoed && sample < timing.maxRoundTripMillis()) {
+        if (echoed && sample < Beacon.MAX_ROUND_TRIP_MILLIS) {
             context.transport.measured(peer.address(), sample);
             roundTripMillis = context.transport.roundTripMillis(peer.address());
         }
@@ -181,17 +183,33 @@ final class Adjacency {
     }
 
     long timeoutAt() {
-        return Math.max(heardAt, stalledAt) + timing.failureTimeoutMillis() + 2L * roundTripMillis;
+        return Math.max(aliveAt(), stalledAt) + linkTiming().dropMillis();
+    }
+
+    /** By the longer of the two ends' failure timeouts, since each end sends beacons at the pace of its own. */
+    MeshTiming linkTiming() {
+        return new MeshTiming(
+                context.transport.roundTrips.toPeer(peer.address()),
+                Math.max(timing.failureTimeoutMillis(), theirFailureTimeoutMillis));
+    }
+
+    /** Beacons can be lost in a full queue while the neighbour acknowledges what it is sent. */
+    private long aliveAt() {
+        Peer there = context.transport.peerAt(peer.address());
+        boolean same = link != null && there != null && agent.equals(AgentId.of(there));
+        return same ? Math.max(heardAt, context.transport.acknowledgedAt(peer.address())) : heardAt;
     }
 
     long sendAt() {
-        long suspectAt = link == null ? Time.LONG_AGO : heardAt + timing.suspectMillis();
-        return Math.min(sendAt, Math.max(sentAt + timing.probeMillis(), suspectAt));
+        MeshTiming toward = linkTiming();
+        long suspectAt = link == null ? Time.LONG_AGO : aliveAt() + toward.suspectMillis();
+        return Math.min(sendAt, Math.max(sentAt + toward.probeMillis(), suspectAt));
     }
 
     void send(boolean names, double cost, Beacon.Checksums checksums, byte[] export) {
         long now = context.now();
-        boolean probe = now < sendAt || context.time.since(heardAt) >= timing.suspectMillis();
+        boolean probe =
+                now < sendAt || context.time.since(aliveAt()) >= linkTiming().suspectMillis();
         int clock = (int) now & Beacon.CLOCK_MASK;
         int clockEcho = (int) (now + theirClockOffset) & Beacon.CLOCK_MASK;
         Patch patch = sentBase.diff(export, acknowledgedBase);
@@ -203,6 +221,7 @@ final class Adjacency {
                 names,
                 probe,
                 cost,
+                timing.failureTimeoutMillis(),
                 clock,
                 clockEcho,
                 checksums,

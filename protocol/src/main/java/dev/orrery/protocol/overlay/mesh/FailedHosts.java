@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts, lists and forgets the hosts that a complete tree lacks. Methods that take a tree are for the leader. Most
+ * Counts, lists and forgets the hosts that a complete tree lacks. Counts are for the leader, whose tree has every host. Most
  * such hosts are in the member list, but a data directory of format 1 has only a count, so some may be unnamed.
  */
 final class FailedHosts {
@@ -71,6 +71,15 @@ final class FailedHosts {
             failed.add(new Member(scope.label(), "", Member.Status.FAILED, unnamed()));
         }
         return failed;
+    }
+
+    /** For any host of a tree: the names in a scope that are not below it. If there are none, a host may still be unnamed. */
+    List<String> outside(Scope scope, Tree tree) {
+        List<String> names = members.absentFrom(tree.hosts()).stream()
+                .map(entry -> entry.host().name())
+                .filter(scope::covers)
+                .toList();
+        return names.isEmpty() ? List.of(scope.label()) : names;
     }
 
     List<Member> left(Scope scope, Tree tree) {

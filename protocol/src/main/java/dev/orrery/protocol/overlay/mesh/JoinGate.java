@@ -35,7 +35,7 @@ final class JoinGate {
         this.remembered = remembered;
         context.scheduler.onStall(lateMillis -> {
             if (lateMillis > timing.longStallMillis()) {
-                reconnectedAt = context.now() + timing.reconnectMillis();
+                reconnectedAt = context.now() + timing.towardAll(context).reconnectMillis();
             }
         });
     }
@@ -51,10 +51,12 @@ final class JoinGate {
             return Time.NEVER;
         }
         if (!neighborhood.links().isEmpty()) {
-            return neighborhood.named.allReached() ? Time.LONG_AGO : since + timing.allNeighborsMillis();
+            return neighborhood.named.allReached()
+                    ? Time.LONG_AGO
+                    : since + timing.towardAll(context).allNeighborsMillis();
         }
         if (remembered.hosts() > 1 || !nameConflict.problem().isEmpty()) {
-            return since + timing.firstNeighborMillis();
+            return since + timing.towardAll(context).firstNeighborMillis();
         }
         return context.config.joining() ? Time.NEVER : Time.LONG_AGO;
     }

@@ -49,7 +49,7 @@ final class LeaderElection {
     private final boolean isPulse;
     private Outcome outcome;
     private byte[] export = {};
-    private long changedAt = Time.LONG_AGO;
+    private long stableAt = Time.LONG_AGO;
     private long roundsRun;
 
     LeaderElection(
@@ -108,7 +108,7 @@ final class LeaderElection {
 
     /** From when the route counts as stable, unless it changes. */
     long stableAt() {
-        return changedAt + timing.stableRouteMillis();
+        return stableAt;
     }
 
     void receive(Link link, byte[] theirs) {
@@ -144,7 +144,7 @@ final class LeaderElection {
         }
         if (!latest.equals(outcome)) {
             outcome = latest;
-            changedAt = context.now();
+            stableAt = context.now() + timing.towardAll(context).stableRouteMillis();
             changes.fire();
         }
         byte[] encoded = rounds.export();

@@ -56,7 +56,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MeshOverlay implements Overlay, Mesh {
     private final NodeContext context;
-    private final MeshTiming timing = MeshTiming.DEFAULT;
+    private final MeshTiming timing;
     private final Signal changes = new Signal();
     private final Neighborhood neighborhood;
     private final MemberList members;
@@ -83,6 +83,7 @@ public final class MeshOverlay implements Overlay, Mesh {
             RequestHandlers handlers,
             PeerCache remembered) {
         this.context = context;
+        timing = MeshTiming.of(context.config.failureTimeoutMillis());
         neighborhood = new Neighborhood(context, timing, config, this::checksums);
         members = new MemberList(context);
         election = new LeaderElection(context, timing, config, neighborhood, members);
@@ -147,7 +148,7 @@ public final class MeshOverlay implements Overlay, Mesh {
     private long claimName() {
         BooleanSupplier mayFound = () -> joined() || joinGate.mayFound(updates::hasReceived);
         if (leaveBy == Time.NEVER && !nameConflict.claimName(joined(), mayFound)) {
-            neighborhood.withdrawUntil(context.now() + timing.nameRetryMillis());
+            neighborhood.withdrawUntil(context.now() + timing.towardAll(context).nameRetryMillis());
             aggregation.discard();
             return neighborhood.withdrawnUntil();
         }
@@ -235,6 +236,14 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
+    public long detectionMillis() {
+        return neighborhood.links().stream()
+                        .mapToLong(link -> link.adjacency.linkTiming().failureTimeoutMillis())
+                        .reduce(timing.failureTimeoutMillis(), Math::max)
+                + 2 * timing.towardAll(context).delayMillis();
+    }
+
+    @Override
     public Optional<String> hub() {
         return leader();
     }
@@ -318,7 +327,7 @@ public final class MeshOverlay implements Overlay, Mesh {
     @Override
     public void leave(Runnable done) {
         if (leaveBy == Time.NEVER) {
-            leaveBy = context.now() + timing.leaveMillis();
+            leaveBy = context.now() + timing.towardAll(context).leaveMillis();
             nameConflict.markLeft();
         }
         afterLeaving.add(done);

@@ -19,6 +19,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +61,7 @@ final class MeshRouter implements ScatterGather.Router {
     /** Asks a neighbour directly, which needs no tree. */
     void askNeighbor(Link link, Job job, Consumer<Reply> done) {
         scatterGather.forward(
-                job, new LinkHop(timing, link, DIRECT, Scope.host(link.name()), List.of(link.name())), done);
+                job, new LinkHop(timing, link, DIRECT, Scope.host(link.name()), () -> List.of(link.name())), done);
     }
 
     @Override
@@ -95,8 +96,7 @@ final class MeshRouter implements ScatterGather.Router {
                 continue;
             }
             if (planner.enters(job.request(), tree, child)) {
-                scatterGather.forward(
-                        job, new LinkHop(timing, child.link(), tree.epoch(), scope, wanted), collector.expect());
+                forward(job, new LinkHop(timing, child.link(), tree.epoch(), scope, () -> wanted), collector.expect());
             } else {
                 collector.expect().accept(Reply.of(wanted.size(), 0, NOTHING));
             }
@@ -106,8 +106,15 @@ final class MeshRouter implements ScatterGather.Router {
         if (parent == null && !found) {
             collector.expect().accept(plan.ofFailed().apply(tree));
         } else if (parent != null && !found && !parent.equals(from)) {
-            scatterGather.forward(
-                    job, new LinkHop(timing, parent, tree.epoch(), scope, List.of(scope.label())), collector.expect());
+            forward(
+                    job,
+                    new LinkHop(
+                            timing,
+                            parent,
+                            tree.epoch(),
+                            scope,
+                            () -> planner.failedHosts().outside(scope, tree)),
+                    collector.expect());
         }
         // The others were asked first, so that they work while this host does.
         if (scope.covers(context.self.name())) {
@@ -116,8 +123,18 @@ final class MeshRouter implements ScatterGather.Router {
         collector.close();
     }
 
+    /** A neighbour is not asked if it could not reply in time. So a request that cannot reach every host returns with those it can. */
+    private void forward(Job job, LinkHop hop, Consumer<Reply> done) {
+        long leftMillis = job.deadline() - context.now();
+        if (hop.marginMillis(leftMillis) > leftMillis) {
+            done.accept(hop.lacking());
+        } else {
+            scatterGather.forward(job, hop, done);
+        }
+    }
+
     /** @param beyond the names that are missing if the neighbour does not reply */
-    private record LinkHop(MeshTiming timing, Link link, long epoch, Scope scope, Collection<String> beyond)
+    private record LinkHop(MeshTiming timing, Link link, long epoch, Scope scope, Supplier<Collection<String>> beyond)
             implements Hop {
         @Override
         public List<Address> candidates() {
@@ -133,7 +150,7 @@ final class MeshRouter implements ScatterGather.Router {
 
         @Override
         public long marginMillis(long leftMillis) {
-            return Math.min(timing.hopMarginMillis(), leftMillis / 100);
+            return link.adjacency.roundTripMillis() * 9L / 8 + Math.min(timing.mergeMillis(), leftMillis / 200);
         }
 
         @Override
@@ -153,7 +170,7 @@ final class MeshRouter implements ScatterGather.Router {
 
         @Override
         public Reply lacking() {
-            return new Reply(new Coverage(0, List.copyOf(beyond), 0), NOTHING, "");
+            return new Reply(new Coverage(0, List.copyOf(beyond.get()), 0), NOTHING, "");
         }
     }
 }

@@ -120,7 +120,7 @@ final class NamedNeighbors {
         if (target != null) {
             target.problem = why;
             target.requests = 0;
-            target.requestAt = context.now() + timing.roundTripMillis();
+            target.requestAt = context.now() + timing.quickMillis();
         }
         linkRequests.wake();
     }
@@ -135,7 +135,8 @@ final class NamedNeighbors {
                     context.transport.request(
                             entry.getKey(),
                             context.message(MessageType.LINK_REQUEST).toByteArray());
-                    long backoffMillis = timing.roundTripMillis() * (5 + target.requests++) / 5;
+                    long backoffMillis = timing.toward(entry.getKey(), context).delayMillis() / 2
+                            + timing.quickMillis() * (5 + target.requests++) / 5;
                     target.requestAt = now + Math.min(timing.maxLinkRequestMillis(), backoffMillis);
                 }
                 dueAt = Math.min(dueAt, target.requestAt);

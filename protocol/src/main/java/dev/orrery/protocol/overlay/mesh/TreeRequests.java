@@ -74,6 +74,7 @@ final class TreeRequests {
         private final Request request;
         private final Consumer<Reply> done;
         private final long startedAt = context.now();
+        private final long giveUpAt = startedAt + timing.towardAll(context).requestPatienceMillis();
         private long epoch = -1;
         private @Nullable Reply partial;
         private long returnedAt;
@@ -89,15 +90,14 @@ final class TreeRequests {
         }
 
         long dueAt() {
-            long giveUpAt = startedAt + timing.requestPatienceMillis();
             return partial != null && aggregation.isCurrent()
-                    ? Math.min(giveUpAt, returnedAt + timing.brokenTreeNewsMillis())
+                    ? Math.min(giveUpAt, returnedAt + timing.towardAll(context).brokenTreeNewsMillis())
                     : giveUpAt;
         }
 
         void advance() {
             TreeAggregation.CompleteTree complete = aggregation.complete();
-            boolean inTime = context.time.since(startedAt) < timing.requestPatienceMillis();
+            boolean inTime = context.now() < giveUpAt;
             if (complete == null) {
                 done.accept(Reply.lacking(scope.label()));
             } else if (inTime && aggregation.isCurrent() && complete.tree().epoch() != epoch) {

@@ -172,7 +172,8 @@ final class Updates {
         } else if (agreed || mismatch != exchange.mismatch) {
             exchange.mismatch = mismatch;
             exchange.mismatchSince = agreed ? Time.NEVER : context.now();
-        } else if (context.time.since(exchange.mismatchSince) >= timing.mismatchMillis()) {
+        } else if (context.time.since(exchange.mismatchSince)
+                >= link.adjacency.linkTiming().mismatchMillis()) {
             exchange.mismatchSince = context.now();
             exchange.unsentMembers.addAll(members.names());
             sending.wake();
@@ -286,7 +287,9 @@ final class Updates {
     }
 
     private boolean isStuck(Exchange exchange) {
-        return exchange.sending != null && context.time.since(exchange.sentAt) >= timing.suspectMillis();
+        return exchange.sending != null
+                && context.time.since(exchange.sentAt)
+                        >= timing.towardAll(context).suspectMillis();
     }
 
     private Exchange exchange(Link link) {

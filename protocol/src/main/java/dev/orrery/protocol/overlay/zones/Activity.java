@@ -9,6 +9,7 @@ final class Activity {
     private long changedAt = Time.LONG_AGO;
     private long contactsChangedAt = Time.LONG_AGO;
     private long headsChangedAt = Time.LONG_AGO;
+    private long failureAt = Time.LONG_AGO;
 
     void rowChanged(long now) {
         changedAt = now;
@@ -26,6 +27,15 @@ final class Activity {
 
     long headsChangedAt() {
         return headsChangedAt;
+    }
+
+    /** A row was found to have failed, in this table or one below it. */
+    void rowFailed(long now) {
+        failureAt = now;
+    }
+
+    long failureAt() {
+        return failureAt;
     }
 
     void expectBurst(long now) {

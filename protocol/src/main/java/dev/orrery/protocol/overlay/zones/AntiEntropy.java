@@ -8,7 +8,6 @@ import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -62,12 +61,13 @@ final class AntiEntropy {
         this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::gossip).wokenBy(view.contactChanges);
     }
 
-    /** Gossips again soon, because tables were just found to differ. */
-    void hurry() {
+    /** Gossips again soon, because tables were just found to differ from a peer's. */
+    void hurry(Peer from) {
+        long pauseMillis = timing.toward(from.address(), context).fastGossipMillis();
 
         for (Table table : view.tables()) {
             Schedule schedule = schedules.get(table);
-            schedule.gossipAt = Math.min(schedule.gossipAt, context.aboutIn(timing.fastGossipMillis()));
+            schedule.gossipAt = Math.min(schedule.gossipAt, context.aboutIn(pauseMillis));
         }
         task.wake();
     }
@@ -113,7 +113,7 @@ final class AntiEntropy {
         if (!differing.isEmpty() && !context.transport.sendingTo(from.address())) {
             boolean stranger = meeting || !view.deepestSharedWith(from.name()).hasLiveRowOver(from.name());
             sendDigest(
-                    from.address(),
+                    from,
                     stranger ? shared : differing.stream().filter(this::isDue).toList());
         }
         return sameCatalog && differing.isEmpty();
@@ -129,7 +129,7 @@ final class AntiEntropy {
                 .toList();
         prepare(tables);
         sender.answerDigest(from, digest.lacking(view, tables), digest.wants(view));
-        hurry();
+        hurry(from);
     }
 
     void receiveRows(Peer from, ByteReader in, Function<List<Update>, RowMerger.Response> merge) {
@@ -138,7 +138,7 @@ final class AntiEntropy {
         List<Digest.Want> wants = in.list(Digest.Want::read);
         RowMerger.Response response = merge.apply(updates);
         if (response.learned) {
-            hurry();
+            hurry(from);
         }
         // In an exchange of digests the peer gets the newer rows anyway. But no digest lists a dissolved range.
         boolean correct = unasked
@@ -183,13 +183,13 @@ final class AntiEntropy {
         }
     }
 
-    private void sendDigest(Address to, List<Table> tables) {
+    private void sendDigest(Peer to, List<Table> tables) {
         if (!tables.isEmpty()) {
             prepare(tables);
             ByteWriter out = context.message(MessageType.DIGEST);
             Digest.of(tables).write(out);
-            context.transport.send(to, out.toByteArray());
-            hurry();
+            context.transport.send(to.address(), out.toByteArray());
+            hurry(to);
         }
     }
 }

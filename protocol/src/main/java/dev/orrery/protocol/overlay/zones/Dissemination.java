@@ -12,6 +12,7 @@ import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.AckDelay;
+import dev.orrery.protocol.transport.Address;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -221,10 +222,19 @@ final class Dissemination {
         }
         Catalog.News news = news(depth);
         if (!spread.isEmpty() || !news.entries().isEmpty()) {
-            send(table.others().stream().map(row -> row.head().issuer()).toList(), depth + 1, news, spread);
+            boolean troubled = context.time.since(view.activity(table).failureAt()) < timing.cutOffMillis();
+            send(
+                    table.others().stream()
+                            .map(row -> troubled
+                                    ? row.head().contacts()
+                                    : List.of(row.head().issuer()))
+                            .toList(),
+                    depth + 1,
+                    news,
+                    spread);
         }
         if (!forHub.isEmpty()) {
-            send(List.of(view.summary(table).issuer()), depth, Catalog.News.NONE, forHub);
+            send(List.of(List.of(view.summary(table).issuer())), depth, Catalog.News.NONE, forHub);
         }
         return own;
     }
@@ -239,7 +249,8 @@ final class Dissemination {
         return new Catalog.News(entries);
     }
 
-    private void send(List<Contact> receivers, int fromDepth, Catalog.News news, List<Ready> items) {
+    /** @param receivers for each, the host to send to and then any that are to stand in if it is silent */
+    private void send(List<List<Contact>> receivers, int fromDepth, Catalog.News news, List<Ready> items) {
         if (receivers.isEmpty()) {
             return;
         }
@@ -258,12 +269,29 @@ final class Dissemination {
     }
 
     /** Each receiver is to spread the rows in its tables of the given depth and deeper. */
-    private void transmit(List<Contact> receivers, int fromDepth, Catalog.News news, List<Update> updates) {
+    private void transmit(List<List<Contact>> receivers, int fromDepth, Catalog.News news, List<Update> updates) {
         ByteWriter out = context.message(MessageType.PUSH).varint(fromDepth);
         news.write(out);
         byte[] message = out.list(updates, Update::write).toByteArray();
         bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
         AckDelay ackDelay = streaming ? AckDelay.LONG : AckDelay.SHORT;
-        receivers.forEach(receiver -> sender.push(receiver.address(), message, ackDelay));
+        for (List<Contact> contacts : receivers) {
+            sender.push(contacts.get(0).address(), message, contacts.size() > 1 ? AckDelay.SHORT : ackDelay);
+            if (contacts.size() > 1) {
+                failOver(contacts, message);
+            }
+        }
+    }
+
+    /** Just after a failure, an issuer may have failed too. Its row's other hosts must not wait for gossip to hear the news. */
+    private void failOver(List<Contact> contacts, byte[] message) {
+        Address issuer = contacts.get(0).address();
+        long sentAt = context.now();
+        context.scheduler.after(timing.toward(issuer, context).roundTripMillis() * 2, () -> {
+            if (context.transport.acknowledgedAt(issuer) < sentAt) {
+                contacts.subList(1, contacts.size())
+                        .forEach(other -> sender.push(other.address(), message, AckDelay.SHORT));
+            }
+        });
     }
 }

@@ -15,37 +15,25 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.stream.LongStream;
 
 /**
  * Declares rows failed, much as SWIM does. A table's rows form a ring, and the issuer of each pings the next. Only an
- * acknowledgement from a host of that row, direct or through a third host, shows life: it proves that the host can both
- * receive and send.
+ * acknowledgement from a host of that row, of anything, direct or through a third host, shows life: it proves that the host
+ * can both receive and send.
  *
- * <p>While one row is suspected the next is probed too, and while two are, the whole table. So rows that fail together
- * are evicted together.
+ * <p>Rows that fail together are evicted together. While one row is suspected the next is probed too, and while two are, all
+ * the rows up to the first that answers. A host that doubts the issuer of its own zone's row does that issuer's probing in
+ * the table above, so failures there are not left until a successor has taken over.
  */
 final class FailureDetector {
     private static final int INDIRECT_PROBERS = 2;
     private static final int INDIRECT_ACKS_TO_WARN = 5;
     private static final int MAX_INDIRECT_PROBES = 1024;
 
-    /** The pinging of one row. */
-    private static final class Probe {
-        final long lineage;
-        final Key key;
-        boolean isNextInRing;
-        long pingAt = Time.LONG_AGO;
-        long silentSince = Time.NEVER;
-        long extraMillis;
-        int pings;
-        boolean suspected;
-
-        Probe(Row row) {
-            this.lineage = row.lineage;
-            this.key = row.key();
-        }
-    }
+    /** With this many suspects in a row, a host looks for the end of the gap in the ring by pinging every row at once. */
+    private static final int SUSPECTS_TO_SWEEP = 2;
 
     /** A ping that this host sent for another. */
     private record IndirectProbe(String suspect, Address asker, long expiresAt) {}
@@ -86,23 +74,15 @@ final class FailureDetector {
         probes = List.of();
     }
 
-    /**
-     * If this host stalls for 1 s, it waits 3 s longer before evicting anyone, since whatever slows it may slow them.
-     * The extra time has a limit, so that a host that is always slow still finds a dead one.
-     */
     void stalled(long lateMillis) {
-        for (Probe probe : probes) {
-            if (probe.silentSince != Time.NEVER) {
-                probe.silentSince += lateMillis;
-                probe.extraMillis = Math.min(timing.cautionMillis(), probe.extraMillis + 2 * lateMillis);
-            }
-        }
+        probes.forEach(probe -> probe.stalled(lateMillis, timing));
     }
 
     private long detect() {
         List<Probe> active = new ArrayList<>(1);
-        for (Table table : view.tables()) {
-            if (table.hasOthers() && view.issues(table)) {
+        for (int i = view.tables().size() - 1; i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (table.hasOthers() && (view.issues(table) || standsIn(table, active))) {
                 probeRing(table, active);
             }
         }
@@ -111,13 +91,13 @@ final class FailureDetector {
         long dueAt =
                 Math.min(confirmEvictions(), view.isAlone() ? context.now() + timing.heartbeatMillis() : Time.NEVER);
         for (Probe probe : probes) {
-            dueAt = Math.min(dueAt, probe.pingAt);
+            dueAt = Math.min(dueAt, probe.pingAt());
         }
         return dueAt;
     }
 
     void receiveAck(Peer from) {
-        answered(from.name(), from.address());
+        answered(from.name(), true);
         indirectProbes.removeIf(probe -> {
             if (probe.suspect.equals(from.name())) {
                 context.transport.send(
@@ -135,93 +115,113 @@ final class FailureDetector {
         indirectProbes.removeIf(probe -> probe.expiresAt < context.now()
                 || (probe.suspect.equals(suspect.name()) && probe.asker.equals(from.address())));
         if (indirectProbes.size() < MAX_INDIRECT_PROBES) {
-            indirectProbes.add(
-                    new IndirectProbe(suspect.name(), from.address(), context.now() + timing.exchangeMillis()));
+            long waitMillis = timing.toward(suspect.address(), context).exchangeMillis();
+            indirectProbes.add(new IndirectProbe(suspect.name(), from.address(), context.now() + waitMillis));
             sender.ping(suspect);
         }
     }
 
     void receiveIndirectAck(ByteReader in) {
         String name = Names.readHost(in);
-        if (answered(name, null) > 0 && ++indirectAcksInARow >= INDIRECT_ACKS_TO_WARN) {
+        if (answered(name, false) && ++indirectAcksInARow >= INDIRECT_ACKS_TO_WARN) {
             context.log.warn(
                     "unreachable",
                     name + " answers other hosts but not this one; check that UDP passes both ways between the two");
         }
     }
 
-    /** Returns for how long the host's row had been silent. The address is null if it answered another host. */
-    private long answered(String name, @Nullable Address address) {
-        long silentMillis = 0;
+    /** Returns whether the host's row had been silent. */
+    private boolean answered(String name, boolean directly) {
+        boolean wasSilent = false;
         for (Probe probe : probes) {
-            if (probe.silentSince != Time.NEVER && probe.key.covers(name)) {
-                silentMillis = context.time.since(probe.silentSince);
-                if (address != null && probe.isNextInRing) {
-                    indirectAcksInARow = 0;
-                }
-                if (address != null && probe.pings == 1 && probe.extraMillis == 0) {
-                    context.transport.measured(address, silentMillis);
-                }
-                probe.pingAt = Math.max(
-                        probe.silentSince + timing.heartbeatMillis(), context.now() + timing.pingRetryMillis());
-                probe.silentSince = Time.NEVER;
-                probe.extraMillis = 0;
-                probe.pings = 0;
-                probe.suspected = false;
+            if (probe.silentSince() != Time.NEVER && probe.key.covers(name)) {
+                wasSilent = true;
+                indirectAcksInARow = directly && probe.isNextInRing ? 0 : indirectAcksInARow;
+                probe.answered(context.now(), timing);
                 task.wake();
             }
         }
-        return silentMillis;
+        return wasSilent;
     }
 
+    /** Whether this host probes a table in place of its own row's issuer. Having begun, it sees its suspects through. */
+    private boolean standsIn(Table table, List<Probe> below) {
+        String issuer = view.ownHead(table).issuer().name();
+        return below.stream().anyMatch(probe -> probe.isInDoubt() && probe.key.covers(issuer))
+                || probes.stream().anyMatch(probe -> probe.table.equals(table) && probe.isSuspected());
+    }
+
+    /** @param active has the probes of the tables below, and gets those of this one */
     private void probeRing(Table table, List<Probe> active) {
         int first = active.size();
-        int suspects = 0;
         for (Row row : table.others()) {
-            Probe probe = probes.stream()
-                    .filter(each -> each.lineage == row.lineage)
-                    .findAny()
-                    .orElseGet(() -> new Probe(row));
-            if (context.now() >= probe.pingAt && !ping(table, row, probe)) {
+            Probe probe = probeOf(table, row, active);
+            probe.isNextInRing = active.size() == first;
+            if (context.now() >= probe.pingAt() && !ping(table, row, probe)) {
                 evict(table, row);
-            } else {
-                probe.isNextInRing = active.size() == first;
-                active.add(probe);
+                continue;
             }
-            suspects += probe.suspected ? 1 : 0;
-            if (!probe.suspected && suspects < 2) {
+            active.add(probe);
+            // A live row watches those after it.
+            if (probe.isAlive() || (!probe.isSuspected() && countSuspects(active) < SUSPECTS_TO_SWEEP)) {
                 break;
             }
         }
     }
 
+    private Probe probeOf(Table table, Row row, List<Probe> earlier) {
+        for (Probe probe : probes) {
+            if (probe.lineage == row.lineage && probe.table.equals(table)) {
+                return probe;
+            }
+        }
+        LongStream troubles = earlier.stream().filter(Probe::isSuspected).mapToLong(Probe::troubleSince);
+        return new Probe(table, row, troubles.reduce(Time.NEVER, Math::min));
+    }
+
+    private static long countSuspects(List<Probe> active) {
+        return active.stream().filter(Probe::isSuspected).count();
+    }
+
     /** Pings the row, or returns false if its time is up. */
     private boolean ping(Table table, Row row, Probe probe) {
-        long now = context.now();
         Head head = row.head();
         List<Contact> contacts = head.contacts();
-        probe.silentSince = Math.min(probe.silentSince, now);
-        // A zone with more hosts than its row names gets time to name others.
-        long graceMillis = head.members() > contacts.size() ? timing.graceMillis() : 0;
-        long evictAt = probe.silentSince + timing.evictMillis() + probe.extraMillis + graceMillis;
-        if (now >= evictAt && probe.pings >= ZoneTiming.MIN_PINGS) {
+        if (probe.silentSince() != Time.NEVER
+                && contacts.stream().anyMatch(contact -> hasAcknowledged(contact, probe))) {
+            probe.answered(context.now(), timing);
+            return true;
+        }
+        if (!probe.beginRound(context.now(), head, timing.toward(head, context), timing)) {
             return false;
         }
-        int roundTrip = context.transport.roundTripMillis(head.issuer().address());
-        probe.suspected = now - probe.silentSince >= timing.suspectMillis() + roundTrip;
-        sender.ping(probe.suspected ? contacts.get(probe.pings % contacts.size()) : head.issuer());
-        if (probe.suspected && probe.pings % 2 == 0) {
+        if (!probe.isInDoubt()) {
+            sender.ping(head.issuer());
+            return true;
+        }
+        // Rounds that back off are too few to try the contacts one at a time.
+        int count = probe.isNextInRing ? 1 : (contacts.size() + 1) / 2;
+        for (int i = 0; i < count; i++) {
+            sender.ping(contacts.get((probe.rounds() * count + i) % contacts.size()));
+        }
+        if (probe.isSuspected() && probe.rounds() % 2 == 1) {
             probeIndirectly(table, row);
         }
-        long retry = Math.max(timing.pingRetryMillis(), roundTrip * 3L / 2);
-        probe.pingAt =
-                now + Math.min(retry, probe.pings == 0 ? timing.heartbeatMillis() : 2 * timing.pingRetryMillis());
-        probe.pingAt = now < evictAt ? Math.min(probe.pingAt, evictAt) : probe.pingAt;
-        probe.pings++;
         return true;
     }
 
-    /** Asks hosts of the same table to ping the suspect, or hosts of any table if it has too few. */
+    /** Whether the transport has had an answer from the host in this silence. Another may have taken its address. */
+    private boolean hasAcknowledged(Contact contact, Probe probe) {
+        Peer peer = context.transport.peerAt(contact.address());
+        return peer != null
+                && peer.name().equals(contact.name())
+                && context.transport.acknowledgedAt(contact.address()) > probe.silentSince();
+    }
+
+    /**
+     * Asks hosts of the same table to ping the suspect, or hosts of any table if it has too few. One of them is the host that
+     * has reported a queue, if any has, since its answer tells whether the queue is still growing.
+     */
     private void probeIndirectly(Table table, Row suspect) {
         ByteWriter message = context.message(MessageType.PROBE);
         context.anyOf(suspect.head().contacts()).write(message);
@@ -230,11 +230,13 @@ final class FailureDetector {
         if (rows.size() <= INDIRECT_PROBERS) {
             view.tables().stream().filter(other -> !other.equals(table)).forEach(other -> rows.addAll(other.others()));
         }
-        for (int i = 0; i < INDIRECT_PROBERS && !rows.isEmpty(); i++) {
+        List<Address> helpers = new ArrayList<>(INDIRECT_PROBERS);
+        Optional.ofNullable(context.transport.roundTrips.queueReporter()).ifPresent(helpers::add);
+        while (helpers.size() < INDIRECT_PROBERS && !rows.isEmpty()) {
             Row row = rows.remove(context.random.nextInt(rows.size()));
-            context.transport.request(
-                    context.anyOf(row.head().representatives()).address(), message.toByteArray());
+            helpers.add(context.anyOf(row.head().representatives()).address());
         }
+        helpers.forEach(helper -> context.transport.request(helper, message.toByteArray()));
     }
 
     private void evict(Table table, Row row) {
@@ -250,17 +252,20 @@ final class FailureDetector {
 
     /** Shares the evictions that this host made while it was cut off, once their hosts have had time to show life. */
     private long confirmEvictions() {
-        long confirmAt = health.connectedSince() + timing.settleMillis();
+        long dueAt = Time.NEVER;
         for (Table table : view.tables()) {
             for (Tombstone tombstone : List.copyOf(table.tombstones())) {
                 if (!tombstone.confirmed() && !health.isCutOff()) {
+                    long confirmAt = health.connectedSince()
+                            + timing.toward(tombstone.row().head(), context).settleMillis();
                     if (context.now() < confirmAt) {
-                        return confirmAt;
+                        dueAt = Math.min(dueAt, confirmAt);
+                    } else {
+                        view.put(table, new Tombstone(tombstone.row(), tombstone.expiresAt(), true));
                     }
-                    view.put(table, new Tombstone(tombstone.row(), tombstone.expiresAt(), true));
                 }
             }
         }
-        return Time.NEVER;
+        return dueAt;
     }
 }

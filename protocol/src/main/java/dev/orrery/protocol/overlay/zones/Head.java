@@ -5,6 +5,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.overlay.NameSketch;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.stream.Stream;
  * What a row says of its hosts, apart from their states.
  *
  * @param width how many named children of its zone the row stands for: one, unless it is a range
+ * @param failureTimeoutMillis the longest of its live hosts', which those who watch the row wait at least
  * @param names which hosts it has, alive or failed, and which have departed
  * @param representatives up to three of its hosts; the first issues the row
  * @param nominees up to three others, from whom the zone above chooses, so that no host serves at every level
@@ -22,13 +24,18 @@ record Head(
         long members,
         long failed,
         long width,
+        long failureTimeoutMillis,
         NameSketch names,
         List<Contact> representatives,
         List<Contact> nominees) {
     static final int REPRESENTATIVES = 3;
 
     static Head ofHost(Contact host) {
-        return new Head(1, 0, 1, NameSketch.of(host.name(), 0), List.of(host), List.of());
+        return ofHost(host, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS);
+    }
+
+    static Head ofHost(Contact host, long failureTimeoutMillis) {
+        return new Head(1, 0, 1, failureTimeoutMillis, NameSketch.of(host.name(), 0), List.of(host), List.of());
     }
 
     /** The head of a row that stands for some live branches, at least one, and for the tombstones beside them. */
@@ -36,6 +43,7 @@ record Head(
         long members = 0;
         long failed = 0;
         long width = 0;
+        long failureTimeoutMillis = 0;
         List<Contact> free = new ArrayList<>();
         List<Contact> serving = new ArrayList<>();
         List<NameSketch> names = new ArrayList<>(branches.size() + tombstones.size());
@@ -48,6 +56,7 @@ record Head(
             names.add(head.names);
             members += head.members;
             failed += head.failed;
+            failureTimeoutMillis = Math.max(failureTimeoutMillis, head.failureTimeoutMillis);
             width += branch.key().isNamed() ? 1 : head.width;
             free.addAll(head.nominees);
             (branch.key().kind == Key.Kind.HOST ? free : serving).addAll(head.representatives);
@@ -60,6 +69,7 @@ record Head(
                 capped(members),
                 capped(failed),
                 capped(width),
+                failureTimeoutMillis,
                 NameSketch.union(names),
                 List.copyOf(representatives),
                 List.copyOf(best.subList(chosen, best.size())));
@@ -111,7 +121,7 @@ record Head(
 
     /** The same contacts with other counts. */
     Head counting(long newMembers, long newFailed, long newWidth, NameSketch newNames) {
-        return new Head(newMembers, newFailed, newWidth, newNames, representatives, nominees);
+        return new Head(newMembers, newFailed, newWidth, failureTimeoutMillis, newNames, representatives, nominees);
     }
 
     Head naming(NameSketch newNames) {
@@ -120,7 +130,7 @@ record Head(
 
     long hash() {
         long hash = Hashes.of(Hashes.of(members, failed), Hashes.of(width, representatives.size()));
-        return hash(hash(hash + names.hash(), representatives), nominees);
+        return hash(hash(Hashes.of(hash, failureTimeoutMillis) + names.hash(), representatives), nominees);
     }
 
     private static long hash(long seed, List<Contact> contacts) {
@@ -131,8 +141,11 @@ record Head(
         return hash;
     }
 
+    /** Whether it names the same hosts, to be watched with the same timeout. */
     boolean hasSameContacts(Head other) {
-        return representatives.equals(other.representatives) && nominees.equals(other.nominees);
+        return failureTimeoutMillis == other.failureTimeoutMillis
+                && representatives.equals(other.representatives)
+                && nominees.equals(other.nominees);
     }
 
     static long count(ByteReader in) {
@@ -140,13 +153,19 @@ record Head(
     }
 
     void write(ByteWriter out) {
-        names.write(out.varint(members).varint(failed).varint(width));
+        names.write(out.varint(members).varint(failed).varint(width).varint(failureTimeoutMillis));
         out.list(representatives, Contact::write).list(nominees, Contact::write);
     }
 
     static Head read(ByteReader in) {
         Head head = new Head(
-                count(in), count(in), count(in), NameSketch.read(in), in.list(Contact::read), in.list(Contact::read));
+                count(in),
+                count(in),
+                count(in),
+                in.upTo((int) NodeConfig.MAX_FAILURE_TIMEOUT_MILLIS),
+                NameSketch.read(in),
+                in.list(Contact::read),
+                in.list(Contact::read));
         int representatives = head.representatives.size();
         if (representatives == 0 || representatives > REPRESENTATIVES || head.nominees.size() > REPRESENTATIVES) {
             throw new MalformedException("a row needs from one to three representatives");

@@ -2,6 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
@@ -29,7 +30,10 @@ final class JoinHandler {
         WAIT,
         /** More rows follow if the joiner asks again. */
         PARTIAL,
-        COMPLETE
+        COMPLETE;
+
+        static final EnumCodes<Verdict> CODES =
+                new EnumCodes<>(WAIT, Map.of(0, NOT_JOINED, 1, WAIT, 2, PARTIAL, 3, COMPLETE));
     }
 
     private record Expected(String joiner, long until) {}
@@ -58,12 +62,14 @@ final class JoinHandler {
         }
         List<Table> shared = view.sharedWith(from.name());
         ByteWriter out = context.message(MessageType.ADMIT);
-        if (!joined || !hasRoom(from.name())) {
-            out.varint((joined ? Verdict.WAIT : Verdict.NOT_JOINED).ordinal());
+        if (!joined || !hasRoom(from)) {
+            Verdict.CODES.write(joined ? Verdict.WAIT : Verdict.NOT_JOINED, out);
         } else {
             Digest.Lacking lacking = digest.lacking(view, shared);
-            out.varint((lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL).ordinal())
-                    .varint(tableAgeMillis);
+            Verdict.CODES
+                    .write(lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL, out)
+                    .varint(tableAgeMillis)
+                    .varint(context.transport.roundTrips.toSlowest());
             (sameCatalog ? Catalog.News.NONE : replica.catalog().whole()).write(out);
             List<Update> updates = new ArrayList<>(lacking.updates());
             // No digest lists unconfirmed tombstones, but the joiner's answers must count their hosts too.
@@ -75,7 +81,8 @@ final class JoinHandler {
         context.transport.send(from.address(), out.toByteArray());
     }
 
-    private boolean hasRoom(String joiner) {
+    private boolean hasRoom(Peer from) {
+        String joiner = from.name();
         if (hasRow(joiner)) {
             return true;
         }
@@ -83,7 +90,12 @@ final class JoinHandler {
         Key child = view.deepestSharedWith(joiner).scope.childToward(joiner);
         Expected other = expected.get(child);
         if (other == null && expected.size() < MAX_EXPECTED) {
-            expected.put(child, new Expected(joiner, context.now() + timing.admissionMillis()));
+            expected.put(
+                    child,
+                    new Expected(
+                            joiner,
+                            context.now()
+                                    + timing.toward(from.address(), context).admissionMillis()));
             return true;
         }
         return other != null && other.joiner.equals(joiner);

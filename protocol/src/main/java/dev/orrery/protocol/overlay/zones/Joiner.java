@@ -15,8 +15,10 @@ import dev.orrery.protocol.overlay.PeerCache;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Refusal;
+import dev.orrery.protocol.transport.RoundTrips;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +29,15 @@ import org.jspecify.annotations.Nullable;
  * that host answers.
  */
 final class Joiner {
+    /** A wait before giving up. Its length is worked out afresh each time, since handshakes reveal the round trip meanwhile. */
+    private record Patience(long since, ToLongFunction<ZoneTiming> millis) {
+        static final Patience ENDLESS = new Patience(Time.NEVER, timing -> 0);
+
+        long endsAt(ZoneTiming timing) {
+            return since + millis.applyAsLong(timing);
+        }
+    }
+
     private final NodeContext context;
     private final ZoneTiming timing;
     private final Lifecycle lifecycle;
@@ -53,8 +64,11 @@ final class Joiner {
     private long tablesBeganAt;
 
     private @Nullable Address admitter;
+    /** The longest round trip of the last host that answered, which knows the fleet as this one does not. */
+    private long fleetRoundTripMillis;
+
     private long beganAt = Time.NEVER;
-    private long giveUpAt = Time.NEVER;
+    private Patience patience = Patience.ENDLESS;
     private long askAt = Time.LONG_AGO;
     private int asked;
     private String obstacle = "";
@@ -104,7 +118,7 @@ final class Joiner {
         mustReachPeer = false;
         frontier = null;
         beganAt = Time.NEVER;
-        giveUpAt = Time.NEVER;
+        patience = Patience.ENDLESS;
         askAt = Time.LONG_AGO;
         asked = 0;
         lifecycle.setJoined(false);
@@ -147,15 +161,16 @@ final class Joiner {
         beganAt = Math.min(beganAt, now);
         List<Address> candidates = candidates();
         mustReachPeer &= !reconnector.isOwnOnlySeed();
-        if (candidates.isEmpty() && (frontier != null || !mustReachPeer)) {
-            giveUpAt = now;
-        } else if (giveUpAt == Time.NEVER && !mustReachPeer) {
-            giveUpAt = now + timing.graceMillis();
+        ZoneTiming toward = towardCandidates();
+        boolean extend = patience.equals(Patience.ENDLESS)
+                ? !mustReachPeer
+                : patience.endsAt(toward) < now + toward.graceMillis()
+                        && candidates.stream().anyMatch(context.transport::receivingFrom);
+        if (extend) {
+            patience = new Patience(now, ZoneTiming::graceMillis);
         }
-        if (candidates.stream().anyMatch(context.transport::receivingFrom)) {
-            giveUpAt = Math.max(giveUpAt, now + timing.graceMillis());
-        }
-        if (now >= giveUpAt) {
+        long giveUpAt = patience.endsAt(toward);
+        if (now >= giveUpAt || (candidates.isEmpty() && (frontier != null || !mustReachPeer))) {
             finish();
             return Time.NEVER;
         }
@@ -165,30 +180,38 @@ final class Joiner {
             Digest.of(view.tables()).write(out);
             context.transport.request(candidates.get(asked % candidates.size()), out.toByteArray());
             asked++;
-            askAt = now + (giveUpAt == Time.NEVER ? backOff() : timing.roundTripMillis());
+            // Each answer holds the tables, so no candidate is asked again before its answer is due.
+            long pauseMillis = giveUpAt == Time.NEVER ? backOff() : timing.quickMillis();
+            askAt = now
+                    + Math.max(pauseMillis, context.transport.roundTrips.toSlowestOf(candidates) / candidates.size());
         }
         return Math.min(giveUpAt, candidates.isEmpty() ? Time.NEVER : askAt);
     }
 
     void receiveAdmit(Peer from, ByteReader in, Consumer<List<Update>> merge) {
-        JoinHandler.Verdict verdict = in.oneOf(List.of(JoinHandler.Verdict.values()));
+        JoinHandler.Verdict verdict = JoinHandler.Verdict.CODES.read(in);
         if (lifecycle.joined()) {
             return;
         }
         task.wake();
         if (verdict == JoinHandler.Verdict.NOT_JOINED) {
-            if (frontier == null) {
-                giveUpAt = Math.min(giveUpAt, context.now() + patienceWith(from));
+            Patience withSeed = new Patience(context.now(), patienceWith(from));
+            ZoneTiming toward = towardCandidates();
+            if (frontier == null && withSeed.endsAt(toward) < patience.endsAt(toward)) {
+                patience = withSeed;
             }
             return;
         }
         if (verdict != JoinHandler.Verdict.WAIT) {
             tablesBeganAt = context.now() - Math.min(Row.number(in), NodeConfig.MAX_FORGET_AFTER_MILLIS);
+            fleetRoundTripMillis = in.upTo(RoundTrips.MAX_MILLIS);
             replica.learn(Catalog.News.read(in));
             merge.accept(in.list(Update::read));
         }
         if (verdict != JoinHandler.Verdict.COMPLETE) {
-            giveUpAt = frontier == null && mustReachPeer ? Time.NEVER : context.now() + 2 * timing.graceMillis();
+            patience = frontier == null && mustReachPeer
+                    ? Patience.ENDLESS
+                    : new Patience(context.now(), toward -> 2 * toward.graceMillis());
             asked = Math.max(0, candidates().indexOf(from.address()));
             askAt = verdict == JoinHandler.Verdict.WAIT ? context.aboutIn(backOff()) : context.now();
             return;
@@ -206,16 +229,20 @@ final class Joiner {
      * How long to wait for a seed that has not joined either. Hosts that start together and name each other must not
      * wait for ever. But many hosts with one slow seed must not each found a cluster, so those that nobody waits for wait longer.
      */
-    private long patienceWith(Peer seed) {
+    private ToLongFunction<ZoneTiming> patienceWith(Peer seed) {
         if (!awaited) {
-            return 4 * timing.graceMillis();
+            return toward -> 4 * toward.graceMillis();
         }
-        return context.instance < seed.instance() ? timing.graceMillis() / 3 : timing.graceMillis();
+        return context.instance < seed.instance() ? toward -> toward.graceMillis() / 3 : ZoneTiming::graceMillis;
+    }
+
+    private ZoneTiming towardCandidates() {
+        return timing.over(Math.max(fleetRoundTripMillis, context.transport.roundTrips.toSlowestOf(candidates())));
     }
 
     /** Grows by a tenth of the time spent so far. */
     private long backOff() {
-        return Math.min(timing.slowRetryMillis(), timing.roundTripMillis() + context.time.since(beganAt) / 10);
+        return Math.min(timing.slowRetryMillis(), timing.quickMillis() + context.time.since(beganAt) / 10);
     }
 
     private void waitForName(Peer namesake) {
@@ -224,13 +251,13 @@ final class Joiner {
                 + "; give this one another --name";
         context.log.warn("name", obstacle);
         askAt = context.now() + timing.slowRetryMillis();
-        giveUpAt = askAt + timing.evictMillis();
+        patience = new Patience(askAt, ZoneTiming::evictMillis);
     }
 
     private void follow(Table table) {
         frontier = table;
         obstacle = "";
-        giveUpAt = context.now() + timing.graceMillis();
+        patience = new Patience(context.now(), ZoneTiming::graceMillis);
         askAt = context.now();
         asked = 0;
     }

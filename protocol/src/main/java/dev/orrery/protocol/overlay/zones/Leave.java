@@ -13,6 +13,7 @@ import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +30,7 @@ final class Leave {
     private final View view;
     private final GossipSender sender;
     private final Task task;
-    private final long deadline;
+    private final long beganAt;
     private final List<Runnable> waiting = new ArrayList<>();
     private final Set<String> confirmers = new HashSet<>();
 
@@ -39,6 +40,7 @@ final class Leave {
     private @Nullable Row tombstone;
     private int attempts;
     private long sendAt;
+    private long deadline = Time.NEVER;
     private boolean over;
 
     /** @param joined false if there is nobody to tell */
@@ -48,7 +50,7 @@ final class Leave {
         this.view = view;
         this.sender = sender;
         this.task = context.scheduler.task(TurnStep.LEAVE, this::proceed).wokenBy(view.rowChanges);
-        this.deadline = context.now() + timing.exchangeMillis();
+        this.beganAt = context.now();
         this.over = !joined;
     }
 
@@ -78,7 +80,7 @@ final class Leave {
     }
 
     private long proceed() {
-        over = over || context.now() >= deadline || !announce();
+        over = over || !announce() || context.now() >= deadline;
         if (!over) {
             return Math.min(deadline, sendAt);
         }
@@ -103,6 +105,13 @@ final class Leave {
         List<Row> unconfirmed = table.others().stream()
                 .filter(other -> confirmers.stream().noneMatch(other.key()::covers))
                 .toList();
+        LongSummaryStatistics roundTrips = unconfirmed.stream()
+                .mapToLong(other -> timing.toward(other.head(), context).roundTripMillis())
+                .summaryStatistics();
+        if (unconfirmed.isEmpty()) {
+            return false;
+        }
+        deadline = beganAt + timing.over(roundTrips.getMax()).leaveMillis();
         if (context.now() >= sendAt) {
             for (Row other : unconfirmed) {
                 ByteWriter out = context.message(MessageType.LEAVE)
@@ -113,16 +122,16 @@ final class Leave {
                 context.transport.request(
                         contacts.get(attempts % contacts.size()).address(), out.toByteArray());
             }
-            if (attempts++ > 0 && !unconfirmed.isEmpty()) {
+            if (attempts++ > 0) {
                 // The silent rows may have left already, unknown to this host. Gossip finds that out.
                 sender.meet(context.anyOf(
                         heard.isEmpty() || attempts % 2 == 0
                                 ? context.anyOf(unconfirmed).head().contacts()
                                 : heard));
             }
-            sendAt = context.now() + timing.leaveRetryMillis();
+            sendAt = context.now() + timing.over(roundTrips.getMin()).leaveRetryMillis();
         }
-        return !unconfirmed.isEmpty();
+        return true;
     }
 
     /** Writes a new one if this host is now alone in a larger branch, or a later row still has its hosts alive. */

@@ -62,7 +62,7 @@ record LostHosts(NodeContext context, ZoneTiming timing, View view, Disseminatio
     /** Records that a table's scope had these hosts, of which the sketch may be only a sample. */
     private void record(Table table, NameSketch names, long hosts, long expiresAt) {
         Tombstone tombstone = table.lost();
-        Head own = Head.ofHost(context.self);
+        Head own = Head.ofHost(context.self, context.config.failureTimeoutMillis());
         Head before = tombstone == null
                 ? own.counting(0, 0, 0, NameSketch.EMPTY)
                 : remainder(view, table, tombstone.row()).head();
@@ -115,7 +115,8 @@ record LostHosts(NodeContext context, ZoneTiming timing, View view, Disseminatio
                 continue;
             }
             Head rest = remainder(view, table, lost.row()).head();
-            long settledAt = view.activity(table).headsChangedAt() + timing.settleMillis();
+            long settledAt = view.activity(table).headsChangedAt()
+                    + timing.toward(view.summary(table), context).settleMillis();
             if (context.now() < settledAt) {
                 dueAt = Math.min(dueAt, settledAt);
             } else if (!rest.equals(lost.row().head())) {

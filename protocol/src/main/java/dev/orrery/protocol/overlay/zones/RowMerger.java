@@ -49,15 +49,15 @@ final class RowMerger {
     }
 
     private static final class Quarantined {
-        final long believeAt;
+        final long heldSince;
         Update.Whole update;
         long receivedAt;
         long showAt = Time.LONG_AGO;
 
-        Quarantined(Update.Whole update, long now, long believeAt) {
+        Quarantined(Update.Whole update, long now) {
             this.update = update;
             this.receivedAt = now;
-            this.believeAt = believeAt;
+            this.heldSince = now;
         }
     }
 
@@ -130,20 +130,23 @@ final class RowMerger {
         for (Quarantined entry : List.copyOf(quarantine.values())) {
             Row row = entry.update.row();
             Table table = view.tableFor(row.key());
+            // A host refutes at once, so its own failure timeout does not matter.
+            ZoneTiming toward = timing.over(timing.toward(row.head(), context).roundTripMillis());
+            long believeAt = entry.heldSince + toward.graceMillis();
             if (table == null || table.rangeOver(row.key()) != null || !isNews(table, row)) {
                 quarantine.remove(row.key());
-            } else if (context.now() >= entry.believeAt) {
+            } else if (context.now() >= believeAt) {
                 quarantine.remove(row.key());
                 long lifeMillis = entry.update.lifeMillis() - context.time.since(entry.receivedAt);
                 adopt(table, new Update.Whole(row, lifeMillis), Source.Pull.GOSSIP);
             } else {
                 if (context.now() >= entry.showAt) {
-                    entry.showAt = context.now() + timing.replyMillis();
+                    entry.showAt = context.now() + toward.replyMillis();
                     List<Row> affected = view.represents(table) ? liveRowsReducedBy(table, row) : List.of();
                     affected.forEach(
                             old -> sender.show(context.anyOf(old.head().representatives()), List.of(entry.update)));
                 }
-                dueAt = Math.min(dueAt, Math.min(entry.believeAt, entry.showAt));
+                dueAt = Math.min(dueAt, Math.min(believeAt, entry.showAt));
             }
         }
         return dueAt;
@@ -219,8 +222,7 @@ final class RowMerger {
             return false;
         }
         long now = context.now();
-        Quarantined entry =
-                quarantine.computeIfAbsent(row.key(), key -> new Quarantined(update, now, now + timing.graceMillis()));
+        Quarantined entry = quarantine.computeIfAbsent(row.key(), key -> new Quarantined(update, now));
         if (row.supersedes(entry.update.row())) {
             entry.update = update;
             entry.receivedAt = now;

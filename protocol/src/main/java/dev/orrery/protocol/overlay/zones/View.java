@@ -67,13 +67,14 @@ final class View {
         this.context = context;
         this.remembersZones = remembersZones;
         this.host = Key.host(context.self.name());
-        this.hostHead = Head.ofHost(context.self);
+        this.hostHead = Head.ofHost(context.self, context.config.failureTimeoutMillis());
         this.expiry = lifecycle.untilLeaving(TurnStep.EXPIRE, this::expire);
         clear();
         this.summaries = new PerTable<>(this, false, this::summarize);
         this.activity = new PerTable<>(this, false, table -> new Activity());
         context.moved.listen(() -> {
-            hostHead = Head.ofHost(context.self).naming(hostHead.names());
+            hostHead = Head.ofHost(context.self, context.config.failureTimeoutMillis())
+                    .naming(hostHead.names());
             contactsChanged(leaf());
         });
     }
@@ -333,6 +334,10 @@ final class View {
         Row before = replacedBy(table, tombstone.row());
         table.put(tombstone);
         expiry.wakeAt(tombstone.expiresAt());
+        if (before != null && before.isAlive() && tombstone.row().failedHosts() > 0) {
+            tables.subList(0, tables.indexOf(table) + 1)
+                    .forEach(upper -> activity(upper).rowFailed(context.now()));
+        }
         changed(table, before, tombstone.row());
     }
 

@@ -45,7 +45,7 @@ public final class ZoneOverlay implements Overlay {
     final CatalogReplica replica;
     final View view;
 
-    private final ZoneTiming timing = ZoneTiming.DEFAULT;
+    private final ZoneTiming timing;
     private final Lifecycle lifecycle;
     private final LocalHealth health;
     private final GossipSender sender;
@@ -66,6 +66,7 @@ public final class ZoneOverlay implements Overlay {
     public ZoneOverlay(NodeContext context, CatalogReplica replica, RequestHandlers handlers, PeerCache remembered) {
         this.context = context;
         this.replica = replica;
+        timing = ZoneTiming.of(context.config.failureTimeoutMillis());
         lifecycle = new Lifecycle(context.scheduler);
         view = new View(context, lifecycle, !remembered.names().isEmpty());
         health = new LocalHealth(context.time, timing);
@@ -179,7 +180,7 @@ public final class ZoneOverlay implements Overlay {
         if (response.wants.isEmpty()) {
             health.sawInSync();
         } else {
-            antiEntropy.hurry();
+            antiEntropy.hurry(from);
         }
         sender.reply(from, response.corrections, response.wants);
     }
@@ -286,6 +287,12 @@ public final class ZoneOverlay implements Overlay {
     @Override
     public Map<Address, Long> stuckUpdates() {
         return sender.rows.stuck();
+    }
+
+    @Override
+    public long detectionMillis() {
+        return view.summary(view.root()).failureTimeoutMillis()
+                + timing.towardAll(context).delayMillis();
     }
 
     @Override

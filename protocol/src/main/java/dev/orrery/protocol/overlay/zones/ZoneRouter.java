@@ -133,7 +133,8 @@ final class ZoneRouter implements ScatterGather.Router {
             if (known != null) {
                 reply.accept(Reply.of(branch.head().members(), branch.head().failed(), known));
             } else if (branch instanceof Row row) {
-                scatterGather.forward(job, new RowHop(row, within ? key : scope, timing), reply);
+                scatterGather.forward(
+                        job, new RowHop(row, within ? key : scope, timing.toward(row.head(), context)), reply);
             } else {
                 ownReply = reply;
             }
@@ -205,7 +206,7 @@ final class ZoneRouter implements ScatterGather.Router {
 
         @Override
         public long marginMillis(long leftMillis) {
-            return Math.min(timing.replyMillis(), leftMillis / 8);
+            return Math.min(timing.replyMillis(), Math.min(leftMillis / 8 + timing.delayMillis(), leftMillis / 2));
         }
 
         @Override

@@ -2,7 +2,11 @@ package dev.orrery.protocol.overlay.mesh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.transport.RoundTrips;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -16,8 +20,7 @@ class MeshTimingTest {
         "repeat, 60",
         "suspect, 1000",
         "probe, 125",
-        "failureTimeout, 2500",
-        "maxRoundTrip, 10000",
+        "drop, 2500",
         "maxLinkRequest, 1000",
         "linkRestart, 1000",
         "stall, 500",
@@ -32,18 +35,31 @@ class MeshTimingTest {
         "leave, 1000",
         "requestPatience, 6000",
         "brokenTreeNews, 300",
-        "hopMargin, 20"
+        "merge, 20"
     })
     void theDefaultsStayAsReleased(String name, long millis) throws ReflectiveOperationException {
-        assertThat(MeshTiming.class.getDeclaredMethod(name + "Millis").invoke(MeshTiming.DEFAULT))
+        assertThat(MeshTiming.class
+                        .getDeclaredMethod(name + "Millis")
+                        .invoke(MeshTiming.of(NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS)))
                 .isEqualTo(millis);
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, 2500, takes time", "400, 2500, is repeated", "50, 1500, retries", "100, 5000, last attempt"})
-    void aTimingThatBreaksARuleIsRefused(long roundTripMillis, long failureTimeoutMillis, String rule) {
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> new MeshTiming(roundTripMillis, failureTimeoutMillis))
-                .withMessageContaining(rule);
+    @Test
+    void everyRuleHoldsForEveryTimeoutAndRoundTrip() {
+        assertThatNoException().isThrownBy(() -> {
+            for (long timeout = NodeConfig.MIN_FAILURE_TIMEOUT_MILLIS;
+                    timeout <= NodeConfig.MAX_FAILURE_TIMEOUT_MILLIS;
+                    timeout += 1 + timeout / 1_000) {
+                for (long roundTrip = 0; roundTrip <= RoundTrips.MAX_MILLIS; roundTrip += 1 + roundTrip / 100) {
+                    new MeshTiming(roundTrip, timeout);
+                }
+                new MeshTiming(RoundTrips.MAX_MILLIS, timeout);
+            }
+        });
+    }
+
+    @Test
+    void aTimingThatBreaksARuleIsRefused() {
+        assertThatIllegalArgumentException().isThrownBy(() -> MeshTiming.of(20)).withMessageContaining("retry");
     }
 }

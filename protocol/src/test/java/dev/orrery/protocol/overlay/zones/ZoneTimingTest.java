@@ -2,17 +2,20 @@ package dev.orrery.protocol.overlay.zones;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.transport.RoundTrips;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ZoneTimingTest {
-    private final ZoneTiming timing = ZoneTiming.DEFAULT;
+    private final ZoneTiming timing = ZoneTiming.of(NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS);
 
     @Test
     void theDefaultsGiveTheDocumentedTimesForFindingFailures() {
         assertThat(timing.heartbeatMillis()).isEqualTo(900);
-        assertThat(timing.pingRetryMillis()).isEqualTo(140);
+        assertThat(timing.pingRetryMillis()).isEqualTo(141);
         assertThat(timing.suspectMillis()).isEqualTo(400);
         assertThat(timing.evictMillis()).isEqualTo(2_550);
         assertThat(timing.cutOffMillis()).isEqualTo(2_000);
@@ -37,10 +40,30 @@ class ZoneTimingTest {
     }
 
     @Test
-    void aLongerRoundTripNeedsALongerFailureTimeout() {
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> new ZoneTiming(400, 3_000))
-                .withMessageContaining("do not fit");
-        assertThat(new ZoneTiming(400, 12_000).evictMillis()).isEqualTo(4 * timing.evictMillis());
+    void aLongerRoundTripDelaysEvictionButNeitherHeartbeatsNorPushes() {
+        ZoneTiming satellite = timing.over(700);
+        assertThat(satellite.evictMillis()).isEqualTo(3_150);
+        assertThat(satellite.heartbeatMillis()).isEqualTo(900);
+        assertThat(satellite.pushPauseMillis(2, 100)).isEqualTo(300);
+        assertThat(timing.over(2)).isEqualTo(timing);
+    }
+
+    @Test
+    void everyRuleHoldsForEveryTimeoutAndRoundTrip() {
+        assertThatNoException().isThrownBy(() -> {
+            for (long timeout = NodeConfig.MIN_FAILURE_TIMEOUT_MILLIS;
+                    timeout <= NodeConfig.MAX_FAILURE_TIMEOUT_MILLIS;
+                    timeout += 1 + timeout / 1_000) {
+                for (long roundTrip = 0; roundTrip <= RoundTrips.MAX_MILLIS; roundTrip += 1 + roundTrip / 100) {
+                    new ZoneTiming(roundTrip, timeout);
+                }
+                new ZoneTiming(RoundTrips.MAX_MILLIS, timeout);
+            }
+        });
+    }
+
+    @Test
+    void aTimingThatBreaksARuleIsRefused() {
+        assertThatIllegalArgumentException().isThrownBy(() -> ZoneTiming.of(20)).withMessageContaining("retry");
     }
 }
