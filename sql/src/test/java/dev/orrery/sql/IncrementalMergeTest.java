@@ -66,6 +66,22 @@ class IncrementalMergeTest {
         }
     }
 
+    @Test
+    void rowsThatTieKeepTheOrderOfTheirHostsList() {
+        Query query = Query.compile("SELECT x FROM hosts, UNNEST(xs) AS t(x) ORDER BY x % 2", SMALL);
+        List<Host> hosts = List.of(
+                Fleet.host("/b", Map.of("xs", List.of(8, 3, 2))),
+                Fleet.host("/a", Map.of("xs", List.of(9, 6, 1, 4, 5))));
+        assertThat(query.answer(hosts).rows()).hasToString("[[6], [4], [8], [2], [9], [1], [5], [3]]");
+    }
+
+    @Test
+    void aStateDoesNotDependOnWhereUntiedRowsAreInTheirHostsList() {
+        Query query = Query.compile("SELECT x FROM hosts, UNNEST(xs) AS t(x) ORDER BY x", SMALL);
+        assertThat(query.encode(query.lift(Fleet.host("/a", Map.of("xs", List.of(3, 1, 2))))))
+                .isEqualTo(query.encode(query.lift(Fleet.host("/a", Map.of("xs", List.of(1, 2, 3))))));
+    }
+
     private static void change(List<Source> sources, Query query, Random random) {
         int choice = random.nextInt(12);
         if (choice == 0 && sources.size() < 7) {

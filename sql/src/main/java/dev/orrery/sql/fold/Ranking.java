@@ -128,6 +128,20 @@ public final class Ranking implements Fold<List<Value[]>> {
         return shape;
     }
 
+    /**
+     * Replaces the last key of sorted tuples with a count of the earlier tuples that have the same other keys. Their order
+     * stays the same, and a row that comes or goes no longer changes the numbers of rows that it does not tie with.
+     */
+    public void numberAmongTies(List<Value[]> tuples) {
+        List<Tuples.Key> others = shape.keys.subList(0, shape.keys.size() - 1);
+        int field = shape.keys.get(others.size()).field();
+        long number = 0;
+        for (int i = 0; i < tuples.size(); i++) {
+            number = i > 0 && Tuples.byKeys(others, tuples.get(i - 1), tuples.get(i)) == 0 ? number + 1 : 0;
+            tuples.get(i)[field] = new Value.Int(number);
+        }
+    }
+
     /** The order in which tuples are kept. */
     public int compare(Value[] left, Value[] right) {
         int order = Tuples.byKeys(shape.keys, left, right);

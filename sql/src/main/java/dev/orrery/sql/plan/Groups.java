@@ -47,6 +47,14 @@ final class Groups {
         return keyWidth > 0 ? new GroupFormat() : null;
     }
 
+    /** For one host's list of rows: see {@link Ranking#numberAmongTies}. */
+    @SuppressWarnings("unchecked") // It is the ranking's own partial result.
+    void numberAmongTies(List<Group> groups) {
+        if (!groups.isEmpty() && groups.get(0).partials[0] instanceof List<?> rows) {
+            ((Ranking) (Fold<?>) folds.get(0)).numberAmongTies((List<Value[]>) rows);
+        }
+    }
+
     /** What the limit on groups or rows applies to. */
     int count(List<Group> groups) {
         return listsRows && !groups.isEmpty() && groups.get(0).partials[0] instanceof List<?> rows

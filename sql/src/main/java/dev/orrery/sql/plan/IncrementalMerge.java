@@ -57,8 +57,7 @@ public final class IncrementalMerge {
         if (failures.isEmpty() && bytes >= MIN_INDEXED_BYTES) {
             return checked(states, mergeRows(states, format, parts), parts);
         }
-        lastParts = List.of();
-        lastRows = null;
+        forget();
         return failures.isEmpty() ? mergeDecoded(parts) : failed(states, format, states.merge(failures), parts);
     }
 
@@ -95,6 +94,7 @@ public final class IncrementalMerge {
     }
 
     private RowIndex mergeRows(States states, RowFormat format, List<EncodedState> parts) {
+        forgetDamaged(parts);
         RowIndex before = lastRows;
         long work = lastParts.stream().mapToLong(RowIndex::count).sum();
         long maxKeys = before == null || before.count() == 0 ? -1 : work / KEYS_PER_SEARCH / (parts.size() + 1);
@@ -121,7 +121,25 @@ public final class IncrementalMerge {
         lastParts = indexes;
         lastRows = rows;
         isPrefix = out.isFull();
+
         return rows;
+    }
+
+    private void forget() {
+        lastParts = List.of();
+        lastRows = null;
+    }
+
+    /** A row that was damaged in memory would otherwise be copied from each result to the next, for ever. */
+    private void forgetDamaged(List<EncodedState> parts) {
+        if (lastRows != null && (lastRows.isDamaged() || lastParts.stream().anyMatch(RowIndex::isDamaged))) {
+            forget();
+        }
+        for (EncodedState part : parts) {
+            if (part.index != null && !lastParts.contains(part.index) && part.index.isDamaged()) {
+                part.index = null;
+            }
+        }
     }
 
     /**

@@ -107,10 +107,15 @@ final class Input {
         if (readsHosts) {
             ties.add(SortKey.ascending(Expr.column("name", ordinal)));
         }
-        if (steps.stream().anyMatch(step -> step instanceof Join || step instanceof Unnest || step instanceof Rows)) {
+        if (numbersRows()) {
             ties.add(SortKey.ascending(ordinal));
         }
         return ties;
+    }
+
+    /** Whether a host may make several rows, so that the last of the {@link #ties} is a row's number. */
+    boolean numbersRows() {
+        return steps.stream().anyMatch(step -> step instanceof Join || step instanceof Unnest || step instanceof Rows);
     }
 
     /** The slot that numbers the rows of one host. */

@@ -39,13 +39,24 @@ final class Lifter {
     private final List<Step> steps;
     private final Groups groups;
 
-    Lifter(Layout layout, Stages stages, Eval where, List<Eval> keys, List<Step> steps, Groups groups) {
+    /** Whether the state is a list of rows whose last sort key is the row's number at its host. */
+    private final boolean numbered;
+
+    Lifter(
+            Layout layout,
+            Stages stages,
+            Eval where,
+            List<Eval> keys,
+            List<Step> steps,
+            Groups groups,
+            boolean numbered) {
         this.layout = layout;
         this.stages = stages;
         this.where = where;
         this.keys = List.copyOf(keys);
         this.steps = List.copyOf(steps);
         this.groups = groups;
+        this.numbered = numbered;
     }
 
     boolean matches(Host host, Context context) {
@@ -85,8 +96,12 @@ final class Lifter {
                 rows.add(List.of(group(context, remarks, rows.size())));
             }
         });
-        return groups.merge(
+        List<Groups.Group> merged = groups.merge(
                 keys.isEmpty() ? rows : RoughSort.of(rows, one -> one.get(0).key()[0]), Long.MAX_VALUE);
+        if (numbered) {
+            groups.numberAmongTies(merged);
+        }
+        return merged;
     }
 
     /** The group of one row, which is to be sorted with so many others. */

@@ -244,7 +244,8 @@ final class Planner {
         Layout layout = row.layout();
         boolean listsRows = resultSites.size() < folds.size();
         Groups groups = new Groups(keys.size(), folds, listsRows);
-        Lifter lifter = new Lifter(layout, stages, where, keyEvals, steps, groups);
+        boolean numbered = listsRows && !select.distinct() && input.numbersRows();
+        Lifter lifter = new Lifter(layout, stages, where, keyEvals, steps, groups, numbered);
         Query.Source source = input.readsHosts() ? planning.source() : null;
         Finisher finisher = new Finisher(text, source, layout, groups, resultSites, output);
         BitSet pinned = row.compiler().tables();

@@ -2,6 +2,7 @@ package dev.orrery.sql.plan;
 
 import dev.orrery.api.Value;
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -16,11 +17,14 @@ final class RowIndex {
     /** Where each row begins, and then where the last ends. */
     private final int[] offsets;
 
+    private final long checksum;
+
     RowIndex(RowFormat format, byte[] bytes, WarningData warningData, int[] offsets) {
         this.format = format;
         this.bytes = bytes;
         this.warningData = warningData;
         this.offsets = offsets;
+        this.checksum = Hashes.of(bytes);
     }
 
     /**
@@ -39,7 +43,7 @@ final class RowIndex {
         }
         RowIndex index = new RowIndex(format, bytes, warningData, new int[count + 1]);
         index.offsets[0] = in.position();
-        index.findRows(earlier == null ? new RowIndex(format, bytes, warningData, new int[1]) : earlier, changed);
+        index.findRows(earlier == null ? new RowIndex(format, new byte[0], warningData, new int[1]) : earlier, changed);
         index.readerAt(count).end();
         return index;
     }
@@ -88,6 +92,11 @@ final class RowIndex {
         }
         int found = Arrays.binarySearch(offsets, row, offsets.length, offsets[row] + equalBytes);
         return (found >= 0 ? found : -found - 2) - row;
+    }
+
+    /** Whether its bytes have changed since they were checked. */
+    boolean isDamaged() {
+        return checksum != Hashes.of(bytes);
     }
 
     int count() {
