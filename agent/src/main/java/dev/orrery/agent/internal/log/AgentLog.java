@@ -9,6 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
@@ -39,6 +40,13 @@ public final class AgentLog {
     public AgentLog(Executor executor, Consumer<Line> sink) {
         this.sink = sink;
         this.writer = new ConflatingQueue<>(executor, this::write);
+    }
+
+    /** For a log that belongs to no one agent. It has a thread only while it has lines to write. */
+    static AgentLog of(Logger logger) {
+        return new AgentLog(
+                AgentLog::startWriter,
+                line -> logger.atLevel(line.level()).setCause(line.cause()).log("{}", line.message()));
     }
 
     public void log(System.Logger.Level level, String message) {
@@ -87,11 +95,22 @@ public final class AgentLog {
         }
     }
 
-    private void add(Line line) {
+    void add(Line line) {
         if (!waiting.offer(line)) {
             dropped.incrementAndGet();
         }
         writer.offer(waiting);
+    }
+
+    private static void startWriter(Runnable writer) {
+        Thread thread = new Thread(null, writer, "orrery log", 0, false);
+        thread.setDaemon(true);
+        try {
+            thread.start();
+        } catch (OutOfMemoryError noThread) {
+            // The line may be the one that reports this.
+            writer.run();
+        }
     }
 
     private void write(Queue<Line> lines) {

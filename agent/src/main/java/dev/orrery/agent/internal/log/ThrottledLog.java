@@ -6,6 +6,7 @@ import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * Limits warnings that may recur with every packet or request. The first of each kind is logged at once. The rest of
@@ -35,11 +36,12 @@ public final class ThrottledLog {
         this.sink = sink;
     }
 
-    /** Logs as warnings of that class, on the caller's thread. */
+    /** Logs as warnings of that class, from another thread. */
     public static ThrottledLog of(Class<?> source) {
+        AgentLog lines = AgentLog.of(LoggerFactory.getLogger(source));
         return new ThrottledLog(
                 () -> System.nanoTime() / 1_000_000,
-                (message, cause) -> LoggerFactory.getLogger(source).warn(message, cause));
+                (message, cause) -> lines.add(new AgentLog.Line(Level.WARN, message, cause)));
     }
 
     /** Faults are of one kind if they have the same message, and their causes the same class and origin. */

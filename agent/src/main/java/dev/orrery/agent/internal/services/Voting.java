@@ -1,6 +1,7 @@
 package dev.orrery.agent.internal.services;
 
 import dev.orrery.agent.internal.log.AgentLog;
+import dev.orrery.agent.internal.log.RaftLoader;
 import dev.orrery.agent.internal.loop.EventLoop;
 import dev.orrery.agent.internal.loop.FileDisk;
 import dev.orrery.agent.internal.storage.BatchFile;
@@ -32,8 +33,8 @@ public final class Voting {
             EventLoop loop,
             Executor threads,
             AgentLog log) {
-        Voter.Settings settings =
-                new Voter.Settings(voters, System::currentTimeMillis, new SecureRandom().nextLong(), copied);
+        Voter.Settings settings = new Voter.Settings(
+                voters, System::currentTimeMillis, new SecureRandom().nextLong(), copied, RaftLoader.INSTANCE);
         if (file == null) {
             loop.read(node -> new Voter(node.services(), settings, Disk.NONE, log::log));
         } else {

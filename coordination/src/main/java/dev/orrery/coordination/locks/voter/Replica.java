@@ -49,14 +49,14 @@ final class Replica {
             Journal journal,
             PeerDiscovery discovery,
             Task afterRaft,
-            int snapshotEntries,
+            Voter.Settings settings,
             long seed,
             Consumer<String> log) {
         this.bootstrap = bootstrap;
         this.journal = journal;
         this.scheduler = services.scheduler();
         this.discovery = discovery;
-        this.table = new LockTable(bootstrap.fenceFloor(), snapshotEntries, scheduler.time());
+        this.table = new LockTable(bootstrap.fenceFloor(), settings.snapshotEntries(), scheduler.time());
         this.timing = new RaftTiming(services, journal, this::leader);
         this.peers = new Peers(services.messenger(), journal, timing, bootstrap.group());
         this.quarantine = new Quarantine(journal);
@@ -67,12 +67,12 @@ final class Replica {
                 .setLeaderHeartbeatPeriodSecs(1)
                 .setLeaderHeartbeatTimeoutSecs(RaftTiming.HEARTBEATS_TO_FAILURE)
                 .setLeaderElectionTimeoutMillis(RaftTime.ELECTION_MILLIS)
-                .setCommitCountToTakeSnapshot(snapshotEntries)
+                .setCommitCountToTakeSnapshot(settings.snapshotEntries())
                 .setAppendEntriesRequestBatchSize(BATCH_ENTRIES)
                 .setTransferSnapshotsFromFollowersEnabled(false)
                 .setRaftNodeReportPublishPeriodSecs(Integer.MAX_VALUE)
                 .build();
-        this.raft = RaftNode.newBuilder()
+        this.raft = newBuilder(settings.raftLoader())
                 .setGroupId(RaftCodec.GROUP)
                 .setRestoredState(journal.restored())
                 .setConfig(config)
@@ -187,6 +187,18 @@ final class Replica {
         }
         table.takeTurns(tell);
         return table.expire(timing.electionMillis(), raft::replicate);
+    }
+
+    /** What {@link RaftNode#newBuilder} gives, from another class loader. */
+    private static RaftNode.RaftNodeBuilder newBuilder(ClassLoader loader) {
+        try {
+            return loader.loadClass("io.microraft.impl.RaftNodeBuilderImpl")
+                    .asSubclass(RaftNode.RaftNodeBuilder.class)
+                    .getConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("cannot load MicroRaft", e);
+        }
     }
 
     private String problem(VoterStatus.Role role, String leader) {

@@ -39,15 +39,26 @@ public final class Voter {
      * @param copied whether the disk is known to hold a copy of the log, and not the file that the voter wrote
      * @param snapshotEntries how many entries come between snapshots, and how many takes are remembered. All voters must
      *     have the same.
+     * @param raftLoader loads MicroRaft's implementation
      */
     public record Settings(
-            List<String> voters, LongSupplier wallMillis, long seed, boolean copied, int snapshotEntries) {
+            List<String> voters,
+            LongSupplier wallMillis,
+            long seed,
+            boolean copied,
+            int snapshotEntries,
+            ClassLoader raftLoader) {
         public Settings(List<String> voters, LongSupplier wallMillis, long seed) {
-            this(voters, wallMillis, seed, false);
+            this(voters, wallMillis, seed, false, SNAPSHOT_ENTRIES);
         }
 
-        public Settings(List<String> voters, LongSupplier wallMillis, long seed, boolean copied) {
-            this(voters, wallMillis, seed, copied, SNAPSHOT_ENTRIES);
+        public Settings(
+                List<String> voters, LongSupplier wallMillis, long seed, boolean copied, ClassLoader raftLoader) {
+            this(voters, wallMillis, seed, copied, SNAPSHOT_ENTRIES, raftLoader);
+        }
+
+        public Settings(List<String> voters, LongSupplier wallMillis, long seed, boolean copied, int snapshotEntries) {
+            this(voters, wallMillis, seed, copied, snapshotEntries, Voter.class.getClassLoader());
         }
 
         public Settings {
@@ -184,7 +195,7 @@ public final class Voter {
                     journal,
                     discovery,
                     task,
-                    settings.snapshotEntries(),
+                    settings,
                     random.nextLong(),
                     line -> log.accept(Level.INFO, line));
         }
