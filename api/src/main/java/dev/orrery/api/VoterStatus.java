@@ -6,7 +6,7 @@ package dev.orrery.api;
  * @param problem why it does not vote or cannot grant locks, and what to do; empty if all is well
  */
 public record VoterStatus(String name, Role role, String problem) {
-    /** The order is part of the wire format. */
+    /** What part it takes. */
     public enum Role {
         LEADER,
         FOLLOWER,

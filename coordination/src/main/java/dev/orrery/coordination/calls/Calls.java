@@ -14,6 +14,7 @@ import dev.orrery.base.HostMemory;
 import dev.orrery.base.Inputs;
 import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Scheduler;
+import dev.orrery.coordination.codes.ApiCodes;
 import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Registration;
@@ -49,7 +50,6 @@ public final class Calls {
     private static final long REQUEST_COPIES = 3;
 
     private static final byte[] NOTHING = {};
-    private static final List<CallReply.Status> STATUSES = List.of(CallReply.Status.values());
 
     /** Starts a call's work and returns at once. It must later give exactly one reply, on the node's thread. */
     public interface Handler {
@@ -131,7 +131,7 @@ public final class Calls {
             String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
             reply(caller, CallReply.Status.FAILED, bytes(reason));
         } else {
-            rpc.reply(caller, out -> out.varint(status.ordinal()).bytes(data));
+            rpc.reply(caller, out -> ApiCodes.CALL.write(status, out).bytes(data));
         }
     }
 
@@ -173,7 +173,7 @@ public final class Calls {
         }
 
         private void replied(String host, ByteReader in) {
-            CallReply reply = new CallReply(host, in.oneOf(STATUSES), in.bytes());
+            CallReply reply = new CallReply(host, ApiCodes.CALL.read(in), in.bytes());
             if (!replies.containsKey(host)) {
                 try {
                     memory.grow("the replies to this call", held, reply.data().length);

@@ -6,6 +6,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.Scheduler;
+import dev.orrery.coordination.codes.ApiCodes;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
@@ -30,7 +31,6 @@ final class BallotClient {
     private static final long SAVE_DELAY_MILLIS = 80;
 
     private static final int MAX_OPEN = 4096;
-    private static final List<OrreryException.Kind> KINDS = List.of(OrreryException.Kind.values());
 
     /** Hears of a round, perhaps many times. */
     interface Listener {
@@ -211,8 +211,8 @@ final class BallotClient {
 
         private void answered(String sender, ByteReader in) {
 
-            switch (in.oneOf(BallotRequest.Ruling.ALL)) {
-                case REFUSED -> fail(in.oneOf(KINDS), in.text());
+            switch (BallotRequest.Ruling.CODES.read(in)) {
+                case REFUSED -> fail(ApiCodes.ERROR.read(in), in.text());
                 case RECORDED -> {
                     HostRun source = new HostRun(sender, in.fixed64());
                     RoundPart part = RoundPart.read(in, scheduler.now());
@@ -230,6 +230,7 @@ final class BallotClient {
                         send();
                     }
                 }
+                case UNKNOWN -> {}
                 case MISSED -> {
                     if (generation == 0) {
                         answeredAt = scheduler.now();

@@ -8,6 +8,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Scheduler;
+import dev.orrery.coordination.codes.ApiCodes;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Membership;
@@ -319,10 +320,10 @@ final class BallotCoordinator {
         answer(
                 submission,
                 BallotRequest.Ruling.REFUSED,
-                out -> out.varint(refusal.kind().ordinal()).text(String.valueOf(refusal.getMessage())));
+                out -> ApiCodes.ERROR.write(refusal.kind(), out).text(String.valueOf(refusal.getMessage())));
     }
 
     private void answer(Submission submission, BallotRequest.Ruling ruling, Consumer<ByteWriter> content) {
-        rpc.reply(submission.caller(), out -> content.accept(out.varint(ruling.ordinal())));
+        rpc.reply(submission.caller(), out -> content.accept(BallotRequest.Ruling.CODES.write(ruling, out)));
     }
 }

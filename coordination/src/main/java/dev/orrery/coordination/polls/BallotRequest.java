@@ -2,9 +2,11 @@ package dev.orrery.coordination.polls;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Rpc;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A request that the coordinator record a ballot. Repeating it is harmless, however late, because all its copies can be recorded
@@ -29,7 +31,7 @@ record BallotRequest(
     static final Rpc.Method METHOD = new Rpc.Method("ballot", Rpc.Mode.IDEMPOTENT);
     static final String RELEASE_TOPIC = "release";
 
-    /** How the coordinator's answer begins. The order is part of the wire format. */
+    /** How the coordinator's answer begins. */
     enum Ruling {
         /** The kind of error and its message follow. */
         REFUSED,
@@ -38,9 +40,12 @@ record BallotRequest(
         /** A generation follows, which the request must name, and for which the ballot must be signed. */
         SIGN,
         /** The generation that opened without this waiter follows, and how many wait for the next to begin. */
-        MISSED;
+        MISSED,
+        /** One that a later version has added. It is skipped, and the request is made again. */
+        UNKNOWN;
 
-        static final List<Ruling> ALL = List.of(values());
+        static final EnumCodes<Ruling> CODES =
+                new EnumCodes<>(UNKNOWN, Map.of(0, REFUSED, 1, RECORDED, 2, SIGN, 3, MISSED, 127, UNKNOWN));
     }
 
     /**

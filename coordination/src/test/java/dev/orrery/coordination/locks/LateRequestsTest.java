@@ -108,6 +108,15 @@ class LateRequestsTest {
         return new LockRequest(0, replies.get(0).position(), operation);
     }
 
+    @Test
+    void aRequestOfALaterVersionIsRefusedAndChangesNothing() {
+        assertThat(send(new LockRequest(0, 0, new LockOperation.Unknown(99))))
+                .isInstanceOfSatisfying(
+                        LockOutcome.Refused.class,
+                        refused -> assertThat(refused.message()).contains("upgrade the voters"));
+        assertThat(locks()).isEmpty();
+    }
+
     private LockOutcome send(LockRequest request) {
         String leader = fleet.leader().name();
         replies.clear();

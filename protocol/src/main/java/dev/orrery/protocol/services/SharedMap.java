@@ -60,8 +60,8 @@ public final class SharedMap {
         this.store = store;
         this.requests = requests;
 
-        this.compareTopic = "map.compare." + name.ordinal();
-        this.fetchTopic = "map.fetch." + name.ordinal();
+        this.compareTopic = "map.compare." + name.name();
+        this.fetchTopic = "map.fetch." + name.name();
         broadcast.respond(compareTopic, (sender, in) -> in.fixed64() == map().hash() ? null : hash());
         broadcast.respond(fetchTopic, (sender, in) -> lacking(new HashSet<>(in.list(ByteReader::fixed64))));
     }

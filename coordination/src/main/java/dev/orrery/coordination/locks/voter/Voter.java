@@ -223,7 +223,11 @@ public final class Voter {
 
     private void serve(Rpc.Caller caller, LockRequest request) {
         String sender = caller.host();
-        if (request.operation() instanceof LockOperation.Replace replace
+        if (request.operation() instanceof LockOperation.Unknown) {
+            String reason = "the voter " + name
+                    + " runs an older version, which does not know this request: upgrade the voters";
+            send(caller, request.reply(new LockOutcome.Refused(OrreryException.Kind.UNAVAILABLE, reason)));
+        } else if (request.operation() instanceof LockOperation.Replace replace
                 && !replace.isAllowed(services.signer(), sender)) {
             String reason = "only an agent with an admin certificate may replace a voter, and " + sender + " has none";
             send(caller, request.reply(new LockOutcome.Refused(OrreryException.Kind.FORBIDDEN, reason)));

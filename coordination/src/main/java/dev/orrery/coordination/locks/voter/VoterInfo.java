@@ -4,6 +4,7 @@ import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
+import dev.orrery.coordination.codes.ApiCodes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +24,7 @@ record VoterInfo(
         boolean admitted,
         @Nullable BootstrapConfig bootstrap) {
     ByteWriter write(ByteWriter out) {
-        out.fixed64(member.id()).fixed64(run).varint(role.ordinal()).list(voters, (name, to) -> to.text(name));
+        ApiCodes.ROLE.write(role, out.fixed64(member.id()).fixed64(run)).list(voters, (name, to) -> to.text(name));
         out.bool(admitted).bool(bootstrap != null);
         if (bootstrap != null) {
             bootstrap.write(out);
@@ -35,7 +36,7 @@ record VoterInfo(
         return new VoterInfo(
                 new MemberId(sender, in.fixed64()),
                 in.fixed64(),
-                in.oneOf(List.of(VoterStatus.Role.values())),
+                ApiCodes.ROLE.read(in),
                 in.list(Names::readHost),
                 in.bool(),
                 in.bool() ? BootstrapConfig.read(in) : null);

@@ -16,13 +16,25 @@ public sealed interface LockOperation {
     }
 
     static LockOperation read(ByteReader in) {
+        return known(read(in.u8(), in));
+    }
+
+    /** A request may come from a later version, and is then refused. In a log, nothing may be skipped. */
+    static LockOperation readRequested(ByteReader in) {
         return read(in.u8(), in);
     }
 
     /** Also reads what only a leader writes to its log. */
     static LockOperation readLogged(ByteReader in) {
         int tag = in.u8();
-        return tag == 8 ? new Stamped(in.varint(), read(in)) : read(tag, in);
+        return tag == 8 ? new Stamped(in.varint(), read(in)) : known(read(tag, in));
+    }
+
+    private static LockOperation known(LockOperation operation) {
+        if (operation instanceof Unknown) {
+            throw new MalformedException("unknown operation on a lock");
+        }
+        return operation;
     }
 
     private static LockOperation read(int tag, ByteReader in) {
@@ -35,8 +47,16 @@ public sealed interface LockOperation {
             case 5 -> new Show(in.text());
             case 6 -> new Replace(Names.readHost(in), Names.readHost(in), in.fixed64(), in.bytes(), in.fixed64());
             case 7 -> new Withdraw(in.text(), in.fixed64(), in.text());
-            default -> throw new MalformedException("unknown operation on a lock");
+            default -> new Unknown(tag);
         };
+    }
+
+    /** One that a later version has added. */
+    record Unknown(int tag) implements LockOperation {
+        @Override
+        public void write(ByteWriter out) {
+            out.u8(tag);
+        }
     }
 
     /** Asks a voter how it stands. In the log it does nothing. */

@@ -7,8 +7,8 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.VoterStatus;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.coordination.codes.ApiCodes;
 import java.util.List;
 
 /** What a voter says. */
@@ -21,17 +21,18 @@ public sealed interface LockOutcome {
             case 1 -> new Place(in.varint(), in.varint(), in.bool(), in.text());
             case 2 -> new Turn(in.fixed64(), in.varint());
             case 3 -> new Gone();
-            case 4 -> new Refused(in.oneOf(List.of(OrreryException.Kind.values())), in.text());
+            case 4 -> new Refused(ApiCodes.ERROR.read(in), in.text());
             case 5 ->
                 new Page(
                         in.list(from -> new HeldLock(from.text(), from.text(), from.varint(), from.varint())),
                         in.bool());
             case 6 -> new Working(in.text(), in.fixed64());
-            case 7 ->
-                new Status(
-                        in.oneOf(List.of(VoterStatus.Role.values())), in.text(), in.list(Names::readHost), in.text());
+            case 7 -> new Status(ApiCodes.ROLE.read(in), in.text(), in.list(Names::readHost), in.text());
             case 8 -> new Stale();
-            default -> throw new MalformedException("unknown reply about a lock");
+            default ->
+                new Refused(
+                        OrreryException.Kind.UNAVAILABLE,
+                        "the voters gave an answer that this version does not know: upgrade this agent");
         };
     }
 
@@ -85,7 +86,7 @@ public sealed interface LockOutcome {
 
         @Override
         public void write(ByteWriter out) {
-            out.u8(4).varint(kind.ordinal()).text(message);
+            ApiCodes.ERROR.write(kind, out.u8(4)).text(message);
         }
     }
 
@@ -115,7 +116,7 @@ public sealed interface LockOutcome {
     record Status(VoterStatus.Role role, String leader, List<String> voters, String problem) implements LockOutcome {
         @Override
         public void write(ByteWriter out) {
-            out.u8(7).varint(role.ordinal()).text(leader);
+            ApiCodes.ROLE.write(role, out.u8(7)).text(leader);
             out.list(voters, (voter, to) -> to.text(voter)).text(problem);
         }
     }

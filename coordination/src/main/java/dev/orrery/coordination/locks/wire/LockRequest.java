@@ -17,7 +17,7 @@ public record LockRequest(long sentAtMillis, long seen, LockOperation operation)
     }
 
     public static LockRequest read(ByteReader in) {
-        return new LockRequest(in.signed(), in.varint(), LockOperation.read(in));
+        return new LockRequest(in.signed(), in.varint(), LockOperation.readRequested(in));
     }
 
     public LockReply reply(LockOutcome outcome) {
