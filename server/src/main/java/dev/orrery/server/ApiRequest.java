@@ -19,7 +19,6 @@ import java.util.Map;
  * ignored.
  */
 record ApiRequest(String method, String target, byte[] body) {
-    private static final int SMALL_BYTES = 1024;
 
     /** The named values of a query string or of a body. */
     record Fields(Map<String, Value> values) {
@@ -81,11 +80,6 @@ record ApiRequest(String method, String target, byte[] body) {
     /** The value of NAME in the request's route, which is always the path's third segment. */
     String name() {
         return decode(path().split("/", 5)[3]);
-    }
-
-    /** Whether the body is small enough to parse on the I/O thread, which serves every socket. */
-    boolean isSmall() {
-        return body.length <= SMALL_BYTES;
     }
 
     ApiRequest withBody(byte[] bytes) {

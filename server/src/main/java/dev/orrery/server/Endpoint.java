@@ -1,7 +1,6 @@
 package dev.orrery.server;
 
 import java.util.function.Function;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,14 +15,9 @@ record Endpoint(
         return new Endpoint(ApiRoute.parse(route), request -> null, serve);
     }
 
-    /** An endpoint that never blocks, and so runs on the I/O thread. */
+    /** An endpoint that never blocks, not even for the node's lock, and so runs on the I/O thread. */
     static Endpoint atOnce(String route, Function<ApiRequest, HttpReply> serve) {
-        return onWorker(route, serve).atOnceIf(request -> true);
-    }
-
-    /** Serves the requests that pass the test on the I/O thread, which saves two thread switches. */
-    Endpoint atOnceIf(Predicate<ApiRequest> quick) {
-        return unlessImmediate(request -> quick.test(request) ? serve.apply(request) : null);
+        return onWorker(route, serve).unlessImmediate(serve::apply);
     }
 
     Endpoint unlessImmediate(Function<ApiRequest, @Nullable HttpReply> reply) {

@@ -18,7 +18,6 @@ final class LockApi {
     /** Shorter than the idle timeouts of common clients and proxies. */
     private static final long MAX_WAIT_MILLIS = 30_000;
 
-    /** Small, because these bodies are parsed on the I/O thread. */
     private static final int MAX_BODY_BYTES = 4096;
 
     private final Locks locks;
@@ -30,9 +29,9 @@ final class LockApi {
     List<Endpoint> endpoints() {
         return List.of(
                 Endpoint.onWorker("GET /v1/locks", this::list),
-                Endpoint.atOnce("POST /v1/locks/NAME", this::take),
-                Endpoint.atOnce("POST /v1/locks/NAME/renew", this::renew),
-                Endpoint.atOnce("POST /v1/locks/NAME/release", this::release),
+                Endpoint.onWorker("POST /v1/locks/NAME", this::take),
+                Endpoint.onWorker("POST /v1/locks/NAME/renew", this::renew),
+                Endpoint.onWorker("POST /v1/locks/NAME/release", this::release),
                 Endpoint.onWorker("GET /v1/voters", this::voters),
                 Endpoint.onWorker("POST /v1/voters/replace", this::replaceVoter));
     }

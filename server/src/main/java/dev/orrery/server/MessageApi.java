@@ -20,21 +20,19 @@ import java.util.stream.Stream;
 final class MessageApi {
     private static final long CALL_MILLIS = 10_000;
 
-    private final Agent agent;
     private final Coordinator coordinator;
     private final EventStreams streams;
     private final PublishStreams publishStreams = new PublishStreams();
 
     MessageApi(Agent agent, EventStreams streams) {
-        this.agent = agent;
+
         this.coordinator = agent.coordinator();
         this.streams = streams;
     }
 
     List<Endpoint> endpoints() {
         return List.of(
-                Endpoint.onWorker("POST /v1/topics/NAME", this::publish)
-                        .atOnceIf(request -> request.isSmall() && agent.isJoined()),
+                Endpoint.onWorker("POST /v1/topics/NAME", this::publish),
                 Endpoint.onWorker("GET /v1/topics/NAME", this::subscribe),
                 Endpoint.onWorker("POST /v1/calls/NAME", this::call));
     }

@@ -15,11 +15,9 @@ import org.apache.hc.core5.http.HttpStatus;
 
 /** The endpoints for votes and barriers. */
 final class PollApi {
-    private final Agent agent;
     private final Coordinator coordinator;
 
     PollApi(Agent agent) {
-        this.agent = agent;
         this.coordinator = agent.coordinator();
     }
 
@@ -27,8 +25,7 @@ final class PollApi {
         return List.of(
                 Endpoint.onWorker("POST /v1/votes/NAME", this::vote),
                 Endpoint.onWorker("GET /v1/votes/NAME", this::tally),
-                Endpoint.onWorker("POST /v1/barriers/NAME", this::barrier)
-                        .atOnceIf(request -> request.isSmall() && agent.isJoined()));
+                Endpoint.onWorker("POST /v1/barriers/NAME", this::barrier));
     }
 
     private HttpReply vote(ApiRequest request) {

@@ -8,15 +8,21 @@ import static org.awaitility.Awaitility.await;
 import dev.orrery.agent.Agent;
 import dev.orrery.api.Value;
 import java.io.IOException;
+import java.lang.reflect.Field;
 import java.net.Socket;
 import java.net.URI;
 import java.net.http.HttpResponse;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(60)
 class LockApiTest {
@@ -83,6 +89,32 @@ class LockApiTest {
         });
     }
 
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"/v1/locks/job | {}", "/v1/barriers/start | {\"count\": 1}", "/v1/topics/news | {\"data\": \"a\"}"
+            })
+    void aRequestThatWaitsForABusyNodeDoesNotHoldUpThePort(String path, String body)
+            throws ReflectiveOperationException {
+        ok("GET", "/v1/locks", "");
+        ReentrantLock nodeLock = (ReentrantLock) field(field(agent, "loop"), "lock");
+        CompletableFuture<HttpResponse<String>> waiting;
+        nodeLock.lock();
+        try {
+            waiting = send("POST", path, body);
+            await().until(() -> Thread.getAllStackTraces().entrySet().stream()
+                    .anyMatch(thread -> nodeLock.hasQueuedThread(thread.getKey())
+                            && Arrays.stream(thread.getValue())
+                                    .anyMatch(frame ->
+                                            frame.getClassName().startsWith(ApiServer.class.getPackageName()))));
+
+            assertThat(send("GET", "/healthz", "")).succeedsWithin(Duration.ofSeconds(20));
+        } finally {
+            nodeLock.unlock();
+        }
+        assertThat(waiting.join().statusCode()).isEqualTo(200);
+    }
+
     @Test
     void badRequestsAreRefusedWithTheirCause() {
         refused(400, "a lock's name", "POST", "/v1/locks/a%20b", "");
@@ -94,6 +126,12 @@ class LockApiTest {
         refused(400, "not a lease", "POST", "/v1/locks/a/renew", "{\"lease\": \"7\"}");
         refused(404, "/b is not a voter", "POST", "/v1/voters/replace", "{\"name\": \"/b\"}");
         refused(405, "only POST", "GET", "/v1/locks/a", "");
+    }
+
+    private static Object field(Object owner, String name) throws ReflectiveOperationException {
+        Field field = owner.getClass().getDeclaredField(name);
+        field.setAccessible(true);
+        return field.get(owner);
     }
 
     private void awaitWaiting(int count) {
