@@ -14,15 +14,19 @@ public final class MemoryBudget {
     private final Object lock;
 
     private final long capacityBytes;
+    private final long guaranteedBytes;
     private @Nullable MemoryBudget whole;
     private long usedBytes;
+    private long refusals;
 
     public MemoryBudget(long capacityBytes) {
         this.lock = new Object();
+        this.guaranteedBytes = 0;
         this.capacityBytes = capacityBytes;
     }
 
-    private MemoryBudget(MemoryBudget whole, long capacityBytes) {
+    private MemoryBudget(MemoryBudget whole, long capacityBytes, long guaranteedBytes) {
+        this.guaranteedBytes = guaranteedBytes;
         this.lock = whole.lock;
         this.whole = whole;
         this.capacityBytes = capacityBytes;
@@ -30,7 +34,25 @@ public final class MemoryBudget {
 
     /** A budget whose reservations also count in this one, and must fit in both. It sets nothing aside. */
     public MemoryBudget part(long maxBytes) {
-        return new MemoryBudget(this, maxBytes);
+        return part(maxBytes, 0);
+    }
+
+    /** The same, but so many bytes of the part can be had even when the whole is full. */
+    public MemoryBudget part(long maxBytes, long guaranteedBytes) {
+        return new MemoryBudget(this, maxBytes, guaranteedBytes);
+    }
+
+    /** Notes that some work was turned away, for the metrics. */
+    public void countRefusal() {
+        synchronized (lock) {
+            refusals++;
+        }
+    }
+
+    public long refusals() {
+        synchronized (lock) {
+            return refusals;
+        }
     }
 
     /** Gives all that a part holds back to the whole, for good. It is for an owner that stops with work unfinished. */
@@ -62,7 +84,7 @@ public final class MemoryBudget {
     public long freeBytes() {
         synchronized (lock) {
             long free = Math.max(0, capacityBytes - usedBytes);
-            return whole == null ? free : Math.min(free, whole.freeBytes());
+            return whole == null ? free : Math.min(free, Math.max(whole.freeBytes(), guaranteedBytes - usedBytes));
         }
     }
 
@@ -81,6 +103,13 @@ public final class MemoryBudget {
         public long bytes() {
             synchronized (lock) {
                 return heldBytes;
+            }
+        }
+
+        /** The most that it could hold now. */
+        public long maxBytes() {
+            synchronized (lock) {
+                return Math.max(heldBytes, (freeBytes() + heldBytes) / 2);
             }
         }
 

@@ -1,6 +1,7 @@
 package dev.orrery.base;
 
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Counts what one computation allocates, and stops it when its reservation cannot grow.
@@ -60,7 +61,7 @@ public final class MemoryMeter {
     }
 
     /** Leaves the reservation larger by what was charged, or as it was if the computation throws. */
-    static <T> T run(MemoryBudget.Reservation reservation, Supplier<T> computation) {
+    static <T extends @Nullable Object> T run(MemoryBudget.Reservation reservation, Supplier<T> computation) {
         MemoryMeter outer = CURRENT.get();
         MemoryMeter meter = new MemoryMeter(reservation);
         long keptBytes = 0;

@@ -22,6 +22,8 @@ public final class CatalogReplica {
     private static final int MAX_REPLY_BYTES = 1 << 20;
 
     public final CatalogValidator validator;
+    public final StandingMemory memory;
+    public final CompiledQueries compiled;
     private final NodeContext context;
     private final Signal changes = new Signal();
     private List<ClusterKey> givenKeys;
@@ -37,6 +39,9 @@ public final class CatalogReplica {
         this.givenKeys = givenKeys;
         this.validator = new CatalogValidator(context);
         this.catalog = validator.restore(stored);
+        this.memory = new StandingMemory(context);
+        this.compiled = new CompiledQueries(memory);
+        compiled.follow(catalog);
         applyKeyChanges();
 
         context.dispatcher.on(MessageType.CATALOG_DIGEST, this::receiveDigest);
@@ -79,6 +84,7 @@ public final class CatalogReplica {
         catalog = news.entries().isEmpty() ? before : validator.merge(before, news);
         if (catalog.hash() != before.hash()) {
             reportDropped(before);
+            compiled.follow(catalog);
             applyKeyChanges();
             changes.fire();
         }

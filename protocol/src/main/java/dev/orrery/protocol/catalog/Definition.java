@@ -1,9 +1,9 @@
 package dev.orrery.protocol.catalog;
 
-import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.sql.Limits;
@@ -18,9 +18,12 @@ public final class Definition extends Entry {
                     definition -> definition.version().stamp())
             .thenComparingLong(Definition::id);
 
+    private record Compiled(Query query, long bytes) {}
+
     private final String sql;
     private final long queryId;
-    private volatile @Nullable Query query;
+    /** Simulated hosts that share this entry share its compiled form too. */
+    private volatile @Nullable Compiled compiled;
 
     private Definition(String name, String sql, Version version, Source source, long queryId) {
         super(MapName.CLUSTER, name, version, source);
@@ -33,10 +36,8 @@ public final class Definition extends Entry {
     }
 
     public static Definition of(String name, Query query, Version version) {
-        Definition definition = (Definition)
+        return (Definition)
                 of(Kind.DEFINITION, version.write(new ByteWriter().text(name).text(query.sql())));
-        definition.query = query;
-        return definition;
     }
 
     static Definition of(SystemQuery systemQuery) {
@@ -59,14 +60,26 @@ public final class Definition extends Entry {
         return queryId;
     }
 
-    /** Throws {@link SqlException} if a host of another release installed SQL that this one cannot run. */
+    /** For a {@link SystemQuery}. A user's query may be large, and comes from {@link CompiledQueries}. */
     public Query query() {
-        Query compiled = query;
-        if (compiled == null) {
-            compiled = Query.compile(sql, Limits.STANDING);
-            query = compiled;
+        Compiled known = compiled;
+        if (known == null) {
+            known = new Compiled(Query.compile(sql, Limits.STANDING), 0);
+            compiled = known;
         }
-        return compiled;
+        return known.query;
+    }
+
+    /** @param constants an empty reservation, which grows by the query's size */
+    Query compile(StandingMemory memory, Reservation constants) {
+        Compiled known = compiled;
+        if (known == null) {
+            Query query = memory.compute(constants, () -> Query.compile(sql, Limits.STANDING));
+            known = new Compiled(query, constants.bytes());
+            compiled = known;
+        }
+        memory.keep(constants, known.bytes);
+        return known.query;
     }
 
     static Definition read(ByteReader in, Source source) {

@@ -4,6 +4,7 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.sql.Limits;
+import dev.orrery.sql.plan.EncodedState;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,9 +14,12 @@ import org.jspecify.annotations.Nullable;
  * holds, so one patch serves receivers that are behind by different amounts.
  *
  * @param steps the oldest first
+ * @param stateBytes the size of the resulting state, for a receiver that has dropped the cell
  * @param hash of the resulting cell
  */
-public record CellPatch(long hosts, List<String> missing, List<Step> steps, long hash) implements CellUpdate {
+public record CellPatch(
+        long hosts, List<String> missing, List<String> reasons, List<Step> steps, long stateBytes, long hash)
+        implements CellUpdate {
     public static final int MAX_STEPS = 256;
 
     /** About what a patch takes beyond its edits. */
@@ -42,7 +46,8 @@ public record CellPatch(long hosts, List<String> missing, List<Step> steps, long
     }
 
     public static CellPatch to(Cell result, List<Step> steps) {
-        return new CellPatch(result.hosts(), result.missing(), steps, result.hash());
+        return new CellPatch(
+                result.hosts(), result.missing(), result.reasons(), steps, result.stateBytes(), result.hash());
     }
 
     public List<Step> stepsAfter(long version) {
@@ -54,13 +59,16 @@ public record CellPatch(long hosts, List<String> missing, List<Step> steps, long
         if (held == null) {
             return null;
         }
+        if (held.isDropped()) {
+            return held.droppedAfter(this);
+        }
         List<BytePatch> patches =
                 stepsAfter(heldVersion).stream().map(Step::patch).toList();
         byte[] state = BytePatch.apply(held.bytes(), patches);
         if (state == null || state.length > Limits.STANDING.maxStateBytes()) {
             return null;
         }
-        Cell cell = new Cell(hosts, missing, state);
+        Cell cell = new Cell(hosts, missing, reasons, new EncodedState(state));
         if (cell.hash() != hash) {
             return null;
         }
@@ -75,7 +83,8 @@ public record CellPatch(long hosts, List<String> missing, List<Step> steps, long
     @Override
     public void write(ByteWriter out) {
         out.varint(hosts).list(missing, (name, to) -> to.text(name)).fixed64(hash);
-        out.varint(steps.size());
+        Reasons.writeIfAny(missing, reasons, out);
+        out.varint(stateBytes).varint(steps.size());
         long version = 0;
         for (Step step : steps) {
             step.patch.write(out.varint(step.version - version));
@@ -87,6 +96,8 @@ public record CellPatch(long hosts, List<String> missing, List<Step> steps, long
         long hosts = in.varint();
         List<String> missing = in.list(ByteReader::text);
         long hash = in.fixed64();
+        List<String> reasons = Reasons.readIfAny(missing, in);
+        int stateBytes = in.upTo(Limits.STANDING.maxStateBytes());
         List<Step> steps = new ArrayList<>(1);
         long version = 0;
         long bytes = 0;
@@ -99,6 +110,6 @@ public record CellPatch(long hosts, List<String> missing, List<Step> steps, long
             version = step.version;
             steps.add(step);
         }
-        return new CellPatch(hosts, missing, steps, hash);
+        return new CellPatch(hosts, missing, reasons, steps, stateBytes, hash);
     }
 }

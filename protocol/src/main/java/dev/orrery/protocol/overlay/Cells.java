@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,6 +59,29 @@ public final class Cells {
         return new Cells(ids, replaced);
     }
 
+    /** With each cell replaced; the same object if none changes. */
+    @SuppressWarnings("ReferenceEquality")
+    public Cells map(BiFunction<Long, Cell, Cell> change) {
+        Cell[] changed = cells;
+        for (int i = 0; i < ids.length; i++) {
+            Cell cell = change.apply(ids[i], cells[i]);
+            if (cell != cells[i]) {
+                changed = changed == cells ? cells.clone() : changed;
+                changed[i] = cell;
+            }
+        }
+        return changed == cells ? this : new Cells(ids, changed);
+    }
+
+    public boolean hasDropped() {
+        for (Cell cell : cells) {
+            if (cell.isDropped()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public int size() {
         return ids.length;
     }
@@ -88,7 +112,7 @@ public final class Cells {
     public void forEachDifference(Cells other, LongConsumer action) {
         for (int i = 0; i < ids.length; i++) {
             Cell theirs = other.get(ids[i]);
-            if (theirs == null || theirs.hash() != cells[i].hash()) {
+            if (theirs == null || theirs.hash() != cells[i].hash() || theirs.isDropped() != cells[i].isDropped()) {
                 action.accept(ids[i]);
             }
         }

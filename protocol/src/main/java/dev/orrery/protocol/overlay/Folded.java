@@ -20,6 +20,9 @@ public final class Folded {
 
         List<String> missing();
 
+        /** Why some of them are. */
+        List<String> reasons();
+
         /** Equal for equal contents. */
         long hash();
 
@@ -29,19 +32,24 @@ public final class Folded {
 
         byte[] encodedState(Query query);
 
-        /** Merges it. A long list of missing names gives way to the one given, which must cover them. */
+        /** A long list of missing names gives way to the one given, which must cover them. */
+        default List<String> missingOr(String whole) {
+            return missing().size() > MAX_NAMES_IN_CELL ? List.of(whole) : missing();
+        }
+
+        /** Merges it. The name is for {@link #missingOr}. */
         default Cell toCell(Query query, String whole) {
             return toCell(new MergeCache(query), whole);
         }
 
         /** The same, for a merge that is repeated. */
         default Cell toCell(MergeCache cache, String whole) {
-            List<String> names = missing();
-            return new Cell(hosts(), names.size() > MAX_NAMES_IN_CELL ? List.of(whole) : names, cache.merge(this));
+            return new Cell(hosts(), missingOr(whole), reasons(), cache.merge(this));
         }
     }
 
-    record Merger(List<Part> parts, long hosts, List<String> missing, long hash, long sizeBytes) implements Part {
+    record Merger(List<Part> parts, long hosts, List<String> missing, List<String> reasons, long hash, long sizeBytes)
+            implements Part {
         @Override
         public State state(Query query) {
             List<State> states = new ArrayList<>(parts.size());
@@ -59,6 +67,7 @@ public final class Folded {
 
     private final List<Part> parts = new ArrayList<>();
     private final List<String> missing = new ArrayList<>(0);
+    private List<String> reasons = List.of();
     private long hosts;
     private long hash;
     private long sizeBytes;
@@ -69,8 +78,11 @@ public final class Folded {
             missing.add(name);
             hash = Hashes.of(hash, Hashes.of(name));
         } else {
-            parts.add(part);
+            if (!(part instanceof Cell cell && cell.isRefusal())) {
+                parts.add(part);
+            }
             missing.addAll(part.missing());
+            reasons = Reasons.merge(reasons, part.reasons());
             hosts += part.hosts();
             hash = Hashes.of(hash, part.hash());
             sizeBytes += part.sizeBytes();
@@ -79,6 +91,6 @@ public final class Folded {
     }
 
     public Part build() {
-        return new Merger(parts, hosts, missing, hash, sizeBytes);
+        return new Merger(parts, hosts, missing, reasons, hash, sizeBytes);
     }
 }

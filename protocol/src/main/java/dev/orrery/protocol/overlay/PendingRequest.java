@@ -7,9 +7,11 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.transport.Transfer;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +36,15 @@ final class PendingRequest {
 
     private int attempt = -1;
     private boolean taken;
+    private boolean askNext;
     private long askedAt = Time.LONG_AGO;
     private long silentSince;
     private @Nullable Reply refusal;
+
+    /** The candidates that cannot run the request, as when it is of a later version than they are, and why. */
+    private final Set<Address> unable = new HashSet<>(0);
+
+    private List<String> reasons = List.of();
 
     /** @param retries the task that calls {@link #outcome} and {@link #sendIfDue} */
     PendingRequest(
@@ -57,11 +65,22 @@ final class PendingRequest {
     Reply outcome() {
         noteProgress();
         boolean silent = hop.failsOver() && !taken && context.now() >= silentUntil();
-        return refusal == null && (context.now() >= deadline || hop.isBroken() || silent) ? hop.lacking() : refusal;
+        return refusal == null && (context.now() >= deadline || hop.isBroken() || silent)
+                ? hop.lacking().because(reasons)
+                : refusal;
     }
 
     /** A host cannot run the request, or no longer has it. */
-    void declinedBy(Address address) {
+    void declinedBy(Address address, List<String> whyUnable) {
+        if (!whyUnable.isEmpty()) {
+            unable.add(address);
+            reasons = Reasons.merge(reasons, whyUnable);
+            askedAt = context.now();
+            askNext = true;
+            if (unable.containsAll(candidates)) {
+                refusal = hop.lacking().because(reasons);
+            }
+        }
         Transfer last = asked.remove(address);
         if (last != null) {
             last.cancel();
@@ -74,13 +93,16 @@ final class PendingRequest {
 
     /** Returns when to call again. */
     long sendIfDue() {
-        if (attempt < 0 || (hop.failsOver() && context.now() >= askAt())) {
+        if (attempt < 0 || askNext || (hop.failsOver() && context.now() >= askAt())) {
+            askNext = false;
             askedAt = context.now();
             if (taken) {
                 silentSince = askedAt;
                 send(ScatterGather.about(context, MessageType.ASK_CHECK, id), Priority.CONTROL);
             } else {
-                attempt++;
+                do {
+                    attempt++;
+                } while (unable.contains(current()));
                 send(message, Priority.BULK);
             }
             taken = false;
@@ -121,6 +143,9 @@ final class PendingRequest {
     }
 
     private void takenBy(int asking) {
+        if (unable.contains(candidates.get(asking % candidates.size()))) {
+            return;
+        }
         taken = true;
         attempt = asking;
         withdrawExceptFrom(current());
@@ -128,7 +153,12 @@ final class PendingRequest {
 
     /** Another host of the same size would have no more room, so the request is not passed on. */
     private void failed(Address address, Transfer.Failure failure) {
-        if (failure != Transfer.Failure.TIMED_OUT) {
+        if (failure == Transfer.Failure.NO_ROOM_AT_PEER) {
+            refusal = hop.lacking()
+                    .because(List.of("the host at " + address + " has too little memory for a request of "
+                            + message.length + " bytes"));
+            retries.wake();
+        } else if (failure == Transfer.Failure.NO_ROOM_HERE) {
             refusal = ScatterGather.noRoom(
                     "a request", message.length, failure, context.self.name(), "the host at " + address);
             retries.wake();

@@ -46,7 +46,18 @@ public final class Reasons {
                 : reasons.stream().limit(MAX_REASONS).map(Reasons::shortened).toList();
     }
 
-    private static String shortened(String reason) {
+    /** Takes no bytes if no host is missing. */
+    static void writeIfAny(List<String> missing, List<String> reasons, ByteWriter out) {
+        if (!missing.isEmpty()) {
+            write(reasons, out);
+        }
+    }
+
+    static List<String> readIfAny(List<String> missing, ByteReader in) {
+        return missing.isEmpty() ? List.of() : read(in);
+    }
+
+    static String shortened(String reason) {
         return reason.length() <= MAX_CHARS ? reason : reason.substring(0, MAX_CHARS);
     }
 }

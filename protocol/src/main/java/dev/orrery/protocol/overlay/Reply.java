@@ -61,6 +61,10 @@ public record Reply(Coverage coverage, byte[] state, String error, List<String> 
         return new Reply(otherCoverage, otherState, error, reasons);
     }
 
+    Reply because(List<String> moreReasons) {
+        return new Reply(coverage, state, error, Reasons.merge(reasons, moreReasons));
+    }
+
     /** Whether the place asked about has no hosts at all, live or failed. */
     public boolean isVacant() {
         return coverage.equals(Coverage.NONE) && error.isEmpty();

@@ -1,10 +1,10 @@
 package dev.orrery.protocol.overlay;
 
 import dev.orrery.base.ByteReader;
+import dev.orrery.base.MalformedException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 
 /** For each kind of request that hosts answer for themselves, how this host reads one. */
@@ -19,6 +19,15 @@ public final class RequestHandlers {
     }
 
     RequestHandler read(ByteReader in) {
-        return Objects.requireNonNull(readers.get(in.oneOf(KINDS))).apply(in);
+        int number = in.upTo(Integer.MAX_VALUE);
+        Function<ByteReader, RequestHandler> reader = number < KINDS.size() ? readers.get(KINDS.get(number)) : null;
+        if (reader == null) {
+            throw unknownKind();
+        }
+        return reader.apply(in);
+    }
+
+    static MalformedException unknownKind() {
+        return new MalformedException("it does not know this kind of request; upgrade it");
     }
 }

@@ -16,6 +16,7 @@ import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.transport.Transfer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * ASK         an id, the time to gather replies, the time to send them back, the route, and the request
  * ASK_CHECK   the id; a host that no longer has the request declines it
  * ASK_CANCEL  the id of a request whose reply is no longer wanted
- * TELL        the id, and unless the request was declined, the reply and a note for the asker's hop
+ * TELL        the id, and then the reply and a note for the asker's hop, or why the request was declined
  * </pre>
  */
 public final class ScatterGather {
@@ -148,7 +149,7 @@ public final class ScatterGather {
         if (known == null && type == MessageType.ASK) {
             receiveAsk(from, id, in);
         } else if (known == null && type == MessageType.ASK_CHECK) {
-            decline(from, id.id);
+            decline(from, id.id, List.of());
         } else if (known != null && type == MessageType.ASK_CANCEL) {
             served.remove(id);
             if (known.transfer != null) {
@@ -174,7 +175,7 @@ public final class ScatterGather {
         Served request = new Served(from, id, deadline + in.upTo((int) Overlay.ASK_MILLIS));
         Part part = router.locate(from, new ByteReader(in.bytes()));
         if (part == null || pending.size() >= MAX_PENDING) {
-            decline(from, id.id);
+            decline(from, id.id, List.of());
             return;
         }
         served.put(id, request);
@@ -182,7 +183,7 @@ public final class ScatterGather {
             part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> request.tell(reply, part.note));
         } catch (MalformedException e) {
             served.remove(id);
-            decline(from, id.id);
+            decline(from, id.id, List.of(Reasons.of(context.self.name(), e)));
             throw e;
         }
     }
@@ -190,18 +191,19 @@ public final class ScatterGather {
     private void receiveTell(Peer from, ByteReader in) {
         long id = in.varint();
         Reply reply = in.bool() ? Reply.read(in) : null;
+        List<String> reasons = reply == null ? Reasons.read(in) : List.of();
         PendingRequest request = pending.get(id);
         if (request == null) {
             return;
         }
         Hop hop = request.hop;
         if (hop.accepts(from) && (reply != null || !hop.failsOver())) {
-            Reply outcome = reply == null ? hop.lacking() : hop.checked(reply, in);
+            Reply outcome = reply == null ? hop.lacking().because(reasons) : hop.checked(reply, in);
             pending.remove(id);
             request.withdrawExceptFrom(from.address());
             request.done.accept(outcome);
         } else {
-            request.declinedBy(from.address());
+            request.declinedBy(from.address(), reasons);
             retries.wake();
         }
     }
@@ -222,10 +224,10 @@ public final class ScatterGather {
         return dueAt;
     }
 
-    private void decline(Peer to, long id) {
-        context.transport.deliver(
-                to.address(),
-                context.message(MessageType.TELL).varint(id).bool(false).toByteArray(),
-                Priority.BULK);
+    /** @param reasons why this host cannot run it; none if it may be able to later */
+    private void decline(Peer to, long id, List<String> reasons) {
+        ByteWriter out = context.message(MessageType.TELL).varint(id).bool(false);
+        Reasons.write(reasons, out);
+        context.transport.deliver(to.address(), out.toByteArray(), Priority.BULK);
     }
 }

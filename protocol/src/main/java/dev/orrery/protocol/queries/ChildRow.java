@@ -23,7 +23,7 @@ record ChildRow(Child child, Map<String, Column> standing, Set<String> warnings)
     static final List<String> BUILT_IN = List.of("name", "zone", "kind", "members", "failed", "representatives");
 
     /** A standing query, with the results of its subqueries over the whole fleet. */
-    record Column(Definition definition, Bindings bindings) {}
+    record Column(Definition definition, Query query, Bindings bindings) {}
 
     @Override
     public Value get(String column) {
@@ -54,12 +54,15 @@ record ChildRow(Child child, Map<String, Column> standing, Set<String> warnings)
     /** One value as itself, one row as an object, and rows as a list of objects. */
     private Value result(@Nullable Column column) {
         Cell cell = column == null ? null : child.cells().get(column.definition.queryId());
-        if (column == null || cell == null) {
+        if (cell != null) {
+            warnings.addAll(cell.reasons());
+        }
+        if (column == null || cell == null || cell.isRefusal()) {
             return Value.NULL;
         }
         Definition definition = column.definition;
         try {
-            Query query = definition.query();
+            Query query = column.query;
             Result result = query.finish(cell.state(query), column.bindings);
             if (query.passes() > 1) {
                 warnings.add(

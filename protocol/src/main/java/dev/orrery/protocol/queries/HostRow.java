@@ -1,7 +1,9 @@
 package dev.orrery.protocol.queries;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Task;
@@ -16,10 +18,13 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Overlay;
+import dev.orrery.protocol.overlay.Reasons;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.State;
+import dev.orrery.sql.plan.Bindings;
 import dev.orrery.sql.plan.Query;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -37,12 +42,21 @@ public final class HostRow implements Host {
     /** The evaluation steps of one turn, so that costly queries leave time for heartbeats. */
     private static final long STEPS_PER_TURN = 5_000_000;
 
+    /** What a refused lift counts as, since its steps are not known. */
+    private static final long REFUSAL_STEPS = STEPS_PER_TURN / 8;
+
+    /** A state is also in the merged states of the zones above, and in messages. */
+    private static final long STATE_COPIES = 3;
+
     private static final int MAX_TRACKED_COLUMNS = 64;
+
+    private record Lifted(byte[] state, long steps) {}
 
     public final Attributes attributes;
     public final StandingSubqueries subqueries;
 
     private final NodeContext context;
+    private final CatalogReplica replica;
     private final Consumer<Cells> publisher;
     private final Signal changes = new Signal();
     private final Task lifting;
@@ -50,6 +64,7 @@ public final class HostRow implements Host {
     private final Value zone;
     private final Host current;
     private final Host reported;
+    private final Map<Long, Reservation> stateBytes = new HashMap<>(2);
     private final Set<String> changedColumns = new HashSet<>(2);
     private final Map<Long, Definition> stale = new LinkedHashMap<>(2);
 
@@ -62,15 +77,17 @@ public final class HostRow implements Host {
 
     public HostRow(NodeContext context, Overlay overlay, CatalogReplica replica, Consumer<Cells> publisher) {
         this.context = context;
+        this.replica = replica;
         this.publisher = publisher;
         this.name = Value.of(context.self.name());
         this.zone = Value.of(Names.parent(context.self.name()));
         this.attributes = new Attributes(context, this::reported);
-        this.subqueries = new StandingSubqueries(context, overlay, this::markStale);
+        this.subqueries = new StandingSubqueries(context, overlay, replica, this::markStale);
         this.lifting = context.scheduler.task(TurnStep.LIFT, this::liftStale).wokenBy(changes, replica.changes());
         this.current = new Row(Set.of(), attributes::value);
         this.reported = new Row(Set.of(), attributes::reported);
         replica.changes().listen(() -> follow(replica.catalog()));
+        replica.memory.retries.listen(this::retryRefused);
         follow(replica.catalog());
     }
 
@@ -117,6 +134,9 @@ public final class HostRow implements Host {
     private void follow(Catalog newer) {
         catalog = newer;
         subqueries.retain(newer);
+        List.copyOf(stateBytes.keySet()).stream()
+                .filter(id -> newer.active(id) == null)
+                .forEach(this::free);
         stale.keySet().removeIf(id -> newer.active(id) == null);
         for (Definition definition : newer.active()) {
             if (cells.get(definition.queryId()) == null && !SystemQuery.isSystem(definition.queryId())) {
@@ -181,10 +201,9 @@ public final class HostRow implements Host {
         if (changedColumns.isEmpty()) {
             return;
         }
-        boolean all = changedColumns.size() >= MAX_TRACKED_COLUMNS;
+
         for (Definition definition : catalog.active()) {
-            boolean lifted = cells.get(definition.queryId()) != null;
-            if (lifted && (all || changedColumns.stream().anyMatch(definition.query()::reads))) {
+            if (readsChangedColumn(definition)) {
                 stale.putIfAbsent(definition.queryId(), definition);
                 subqueries.written(definition);
             }
@@ -194,20 +213,58 @@ public final class HostRow implements Host {
 
     /** Returns the steps that it took. */
     private long lift(Definition definition, Map<Long, Cell> into) {
+        long id = definition.queryId();
         long steps = definition.sql().length();
         try {
-            Query query = definition.query();
+            Query query = replica.compiled.get(definition);
             if (query.source() == Query.Source.HOSTS) {
-                State state = query.lift(reported, subqueries.bindings(definition));
-                byte[] encoded = query.encode(state);
-                into.put(definition.queryId(), new Cell(1, List.of(), encoded));
-                steps += state.work() + encoded.length / 8;
+                Bindings bindings = subqueries.bindings(definition);
+                Lifted lifted = replica.memory.compute(() -> {
+                    State state = query.lift(reported, bindings);
+                    return new Lifted(query.encode(state), state.work());
+                });
+                steps += lifted.steps + lifted.state.length / 8;
+                replica.memory.keep(
+                        stateBytes.computeIfAbsent(id, unused -> replica.memory.open()),
+                        STATE_COPIES * lifted.state.length);
+                into.put(id, new Cell(1, List.of(), lifted.state));
+            } else {
+                into.remove(id);
             }
-        } catch (SqlException e) {
+        } catch (SqlException | OrreryException e) {
+            free(id);
+            String self = context.self.name();
+            into.put(id, Cell.refusal(List.of(self), List.of(Reasons.of(self, e))));
             context.log.warn(
                     "sql", "this host is left out of the standing query " + definition.name() + ": " + e.getMessage());
+            steps += REFUSAL_STEPS;
         }
         return steps;
+    }
+
+    private void free(long queryId) {
+        Reservation held = stateBytes.remove(queryId);
+        if (held != null) {
+            held.close();
+        }
+    }
+
+    private void retryRefused() {
+        for (Definition definition : catalog.active()) {
+            Cell cell = cells.get(definition.queryId());
+            if (cell != null && cell.isRefusal()) {
+                markStale(definition);
+            }
+        }
+    }
+
+    /** A refused query is left to its next retry. */
+    private boolean readsChangedColumn(Definition definition) {
+        Cell cell = cells.get(definition.queryId());
+        return cell != null
+                && !cell.isRefusal()
+                && (changedColumns.size() >= MAX_TRACKED_COLUMNS
+                        || changedColumns.stream().anyMatch(replica.compiled.get(definition)::reads));
     }
 
     private void publish(NavigableMap<Long, Cell> lifted) {

@@ -55,12 +55,12 @@ public final class MaxAgeCache {
     @SuppressWarnings("FutureReturnValueIgnored")
     public void get(String name, String zone, long maxAgeMillis, CompletableFuture<Reading> done) {
         Definition definition = queries.find(name);
-        QueryService.requireHosts(definition.query(), "a maximum age");
+        QueryService.requireHosts(queries.compiled(definition), "a maximum age");
         StandingState standing = queries.local(definition, zone);
         Long tables = standing == null ? null : standing.fingerprint();
         Key key = new Key(definition.queryId(), zone);
         Asked asked = latest.get(key);
-        if (asked == null || !serves(asked, definition.query(), tables, maxAgeMillis)) {
+        if (asked == null || !serves(asked, queries.compiled(definition), tables, maxAgeMillis)) {
             asked = ask(key, definition, tables);
         }
         long askedAt = asked.atMillis;

@@ -87,7 +87,7 @@ public final class QueryService {
 
     public void get(String name, String zone, CompletableFuture<Reading> done) {
         Definition definition = find(name);
-        Query query = definition.query();
+        Query query = compiled(definition);
         StandingState standing = local(definition, zone);
         if (standing != null) {
             done.complete(reading(query, zone, standing));
@@ -107,7 +107,7 @@ public final class QueryService {
     public Optional<Reading> peek(String name, String zone) {
         Definition definition = find(name);
         return Optional.ofNullable(local(definition, zone))
-                .map(standing -> reading(definition.query(), zone, standing));
+                .map(standing -> reading(compiled(definition), zone, standing));
     }
 
     /** A standing query that hosts evaluate. */
@@ -122,10 +122,16 @@ public final class QueryService {
         return definition;
     }
 
+    /** Throws if this host cannot run it. */
+    Query compiled(Definition definition) {
+        return replica.compiled.get(definition);
+    }
+
     /** Null if other hosts must be asked. */
     @Nullable
     StandingState local(Definition definition, String zone) {
-        if (definition.query().source() != Query.Source.HOSTS || needsEveryHost(definition.query(), zone)) {
+        Query query = compiled(definition);
+        if (query.source() != Query.Source.HOSTS || needsEveryHost(query, zone)) {
             return null;
         }
         host.refresh(definition);
@@ -141,7 +147,7 @@ public final class QueryService {
                 zone,
                 () -> query.finish(states.state(query)),
                 coverage,
-                List.of(),
+                states.reasons(),
                 age,
                 standing.fingerprint());
     }
@@ -164,7 +170,9 @@ public final class QueryService {
         for (Definition definition : replica.catalog().queries()) {
             String name = definition.name();
             if (query.reads(name) && !ChildRow.BUILT_IN.contains(name) && local(definition, Names.ROOT) != null) {
-                columns.put(name, new ChildRow.Column(definition, host.subqueries.bindings(definition)));
+                columns.put(
+                        name,
+                        new ChildRow.Column(definition, compiled(definition), host.subqueries.bindings(definition)));
             }
         }
         List<Long> ids = columns.values().stream()

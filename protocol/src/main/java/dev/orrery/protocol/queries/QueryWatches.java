@@ -14,6 +14,7 @@ import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Registration;
+import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -112,15 +113,16 @@ public final class QueryWatches {
             try {
                 String path = Names.zone(zone);
                 Definition definition = queries.find(name);
+                Query query = queries.compiled(definition);
                 StandingState standing = queries.local(definition, path);
                 if (standing == null) {
-                    ask(definition, path);
+                    ask(query, path);
                     return;
                 }
                 long hash = Hashes.of(definition.queryId(), standing.fingerprint());
                 if (!started || hash != seenHash) {
                     seenHash = hash;
-                    tell(queries.reading(definition.query(), path, standing));
+                    tell(queries.reading(query, path, standing));
                 }
             } catch (OrreryException e) {
                 end(e);
@@ -130,18 +132,18 @@ public final class QueryWatches {
         }
 
         @SuppressWarnings("FutureReturnValueIgnored")
-        private void ask(Definition definition, String path) {
+        private void ask(Query query, String path) {
             if (context.now() >= askAt) {
                 askAt = Time.NEVER;
                 CompletableFuture<Reading> reply = new CompletableFuture<>();
                 reply.whenComplete((reading, error) -> {
-                    boolean costly = QueryService.needsEveryHost(definition.query(), path);
+                    boolean costly = QueryService.needsEveryHost(query, path);
                     askAt = context.now() + (costly ? EVERY_HOST_MILLIS : REMOTE_MILLIS);
                     task.wakeAt(askAt);
                     if (error == null) {
                         tell(reading);
                     } else if (error instanceof OrreryException refusal) {
-                        refused(refusal, definition, path);
+                        refused(refusal, query, path);
                     }
                     release();
                 });
@@ -151,11 +153,11 @@ public final class QueryWatches {
         }
 
         /** A zone that was never there is a mistake; one that has emptied is news. */
-        private void refused(OrreryException refusal, Definition definition, String path) {
+        private void refused(OrreryException refusal, Query query, String path) {
             if (!started) {
                 end(refusal);
             } else if (refusal.kind() == OrreryException.Kind.NOT_FOUND) {
-                tell(queries.reading(definition.query(), path, Reply.EMPTY, context.now()));
+                tell(queries.reading(query, path, Reply.EMPTY, context.now()));
             }
         }
 

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.queries;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.base.Task;
@@ -7,6 +8,7 @@ import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Catalog;
+import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Overlay;
@@ -24,36 +26,42 @@ import java.util.function.Consumer;
 public final class StandingSubqueries {
     private static final class Followed {
         final Definition definition;
+        final Query compiled;
         Bindings bindings = Bindings.NONE;
         long statesHash;
 
         /** Whether this host has written since a reader last had the results brought up to date. */
         boolean written = true;
 
-        Followed(Definition definition) {
+        Followed(Definition definition, Query compiled) {
+            this.compiled = compiled;
             this.definition = definition;
         }
     }
 
     private final NodeContext context;
     private final Overlay overlay;
+    private final CatalogReplica replica;
     private final Map<Long, Followed> followed = new LinkedHashMap<>(2);
 
     /** New results have every host send a new state, so under churn they are taken up only this often. */
     private final TokenBucket reviews = new TokenBucket(16, 4);
 
-    StandingSubqueries(NodeContext context, Overlay overlay, Consumer<Definition> changed) {
+    StandingSubqueries(NodeContext context, Overlay overlay, CatalogReplica replica, Consumer<Definition> changed) {
         Task task = context.scheduler.task(TurnStep.LIFT, () -> reviewAll(changed));
         overlay.changes().listen(() -> task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO));
         this.context = context;
         this.overlay = overlay;
+        this.replica = replica;
+        replica.memory.retries.listen(() -> task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO));
     }
 
     /** The subquery results to lift a query with. If it has subqueries, they are kept up to date from then on. */
     Bindings bindings(Definition definition) {
-        return definition.query().passes() == 1
+        Query query = replica.compiled.get(definition);
+        return query.passes() == 1
                 ? Bindings.NONE
-                : followed.computeIfAbsent(definition.queryId(), id -> new Followed(definition)).bindings;
+                : followed.computeIfAbsent(definition.queryId(), id -> new Followed(definition, query)).bindings;
     }
 
     void retain(Catalog catalog) {
@@ -72,7 +80,7 @@ public final class StandingSubqueries {
         Followed query = followed.get(definition.queryId());
         if (query != null && query.written) {
             query.written = false;
-            for (int pass = 1; pass < definition.query().passes() && review(query); pass++) {
+            for (int pass = 1; pass < query.compiled.passes() && review(query); pass++) {
                 lift.accept(definition);
             }
         }
@@ -105,8 +113,13 @@ public final class StandingSubqueries {
         query.statesHash = standing.states().hash();
         Bindings before = query.bindings;
         try {
-            Query compiled = query.definition.query();
-            query.bindings = compiled.bindings(standing.states().state(compiled));
+            Query compiled = query.compiled;
+            query.bindings = replica.memory.compute(
+                    () -> compiled.bindings(standing.states().state(compiled)));
+        } catch (OrreryException noRoom) {
+            query.statesHash = 0;
+            context.log.warn(
+                    "fold", "cannot update the subqueries of " + query.definition.name() + ": " + noRoom.getMessage());
         } catch (MalformedException e) {
             context.log.warn("fold", "cannot read the states of " + query.definition.name() + ": " + e.getMessage());
         }

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.services;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
@@ -262,10 +264,16 @@ public final class CatalogCommits {
     }
 
     private boolean isSettled(Entry entry) {
-        if (!(entry instanceof Definition definition) || definition.query().source() != Query.Source.HOSTS) {
+        if (!(entry instanceof Definition definition) || replica.catalog().active(definition.queryId()) == null) {
             return true;
         }
-        StandingState standing = overlay.local(definition.queryId(), Names.ROOT);
-        return standing == null || standing.isSettled(definition.query());
+        try {
+            Query query = replica.compiled.get(definition);
+            StandingState standing =
+                    query.source() == Query.Source.HOSTS ? overlay.local(definition.queryId(), Names.ROOT) : null;
+            return standing == null || replica.memory.compute(() -> standing.isSettled(query));
+        } catch (SqlException | OrreryException cannotRun) {
+            return true;
+        }
     }
 }

@@ -22,6 +22,7 @@ import dev.orrery.protocol.services.map.DotSource;
 import dev.orrery.protocol.services.map.ReplicatedMap;
 import dev.orrery.protocol.services.map.Version;
 import dev.orrery.sql.plan.Query;
+import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -30,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 /** Makes this host's changes to the catalog, and tells the caller how each ended: done, lost to another, or in doubt. */
 public final class CatalogWriter {
     private static final int MAX_REMEMBERED = 4096;
+
+    /** Every host must hold the SQL of every standing query, however small its heap. */
+    private static final int MAX_SQL_BYTES = 2 << 20;
 
     private record Key(MapName map, String name) {}
 
@@ -71,8 +75,28 @@ public final class CatalogWriter {
                     CONFLICT,
                     "the cluster has its limit of " + Catalog.MAX_QUERIES + " standing queries; uninstall one");
         } else {
-            commit(Definition.of(name, query, nextVersion(MapName.CLUSTER, name)), name, done);
+            requireRoomForSql(query, held);
+            Definition definition = Definition.of(name, query, nextVersion(MapName.CLUSTER, name));
+            replica.compiled.requireRoom(definition);
+            commit(definition, name, done);
         }
+    }
+
+    private void requireRoomForSql(Query query, @Nullable Definition replaced) {
+        long growth = sizeBytes(query.sql()) - (replaced == null ? 0 : sizeBytes(replaced.sql()));
+        long bytes = replica.catalog().queries().stream()
+                .mapToLong(definition -> sizeBytes(definition.sql()))
+                .sum();
+        if (growth > 0 && bytes + growth > MAX_SQL_BYTES) {
+            throw new OrreryException(
+                    CONFLICT,
+                    "the SQL of the standing queries would pass its limit of " + (MAX_SQL_BYTES >> 20)
+                            + " MiB in all; uninstall some");
+        }
+    }
+
+    private static long sizeBytes(String sql) {
+        return sql.getBytes(StandardCharsets.UTF_8).length;
     }
 
     public void uninstall(String rawName, CompletableFuture<Void> done) {

@@ -91,6 +91,7 @@ final class Inbox {
             }
             MemoryBudget.Reservation memory = budget.open();
             if (!memory.tryGrow(size)) {
+                budget.countRefusal();
                 refused.put(id, true);
                 return new Refused(id.number());
             }

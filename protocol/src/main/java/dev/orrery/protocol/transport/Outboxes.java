@@ -120,6 +120,7 @@ final class Outboxes {
         if (memory == null) {
             memory = new Held(budget.open());
             if (!memory.memory.tryGrow(bytes.length)) {
+                budget.countRefusal();
                 return false;
             }
             held.put(bytes, memory);

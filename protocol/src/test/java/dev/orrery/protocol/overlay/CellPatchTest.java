@@ -128,7 +128,8 @@ class CellPatchTest {
     }
 
     private static byte[] wire(int steps, byte[] edits) {
-        ByteWriter out = new ByteWriter().varint(1).varint(0).fixed64(0).varint(steps);
+        ByteWriter out =
+                new ByteWriter().varint(1).varint(0).fixed64(0).varint(0).varint(steps);
         IntStream.range(0, steps).forEach(step -> out.varint(1).bytes(edits));
         return out.toByteArray();
     }

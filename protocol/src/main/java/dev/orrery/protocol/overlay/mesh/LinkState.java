@@ -6,6 +6,7 @@ import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.HeldStates;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -22,6 +23,11 @@ import java.util.TreeSet;
 record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells, Totals totals) {
     static final LinkState NONE =
             new LinkState(TreePosition.NONE, Collections.emptyNavigableSet(), Cells.NONE, Totals.NONE);
+
+    /** Without the states that this host has no room for. */
+    LinkState kept(HeldStates held) {
+        return new LinkState(position, hosts, held.kept(cells), totals.kept(held));
+    }
 
     LinkState at(TreePosition other) {
         return new LinkState(other, hosts, cells, totals);

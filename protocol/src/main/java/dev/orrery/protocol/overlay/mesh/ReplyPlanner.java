@@ -2,6 +2,7 @@ package dev.orrery.protocol.overlay.mesh;
 
 import dev.orrery.api.Coverage;
 import dev.orrery.api.Member;
+import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
@@ -52,7 +53,11 @@ record ReplyPlanner(
             Query query = query(read.queryId());
             Cell cell = SubtreeStates.ownCell(context, query, aggregation.own().get(read.queryId()));
             return new Plan(
-                    () -> new Reply(new Coverage(cell.hosts(), cell.missing(), 0), cell.encodedState(query), ""),
+                    () -> new Reply(
+                            new Coverage(cell.hosts(), cell.missing(), 0),
+                            cell.encodedState(query),
+                            "",
+                            cell.reasons()),
                     countFailed,
                     states -> query.encode(
                             query.merge(states.stream().map(query::decode).toList())));
@@ -134,9 +139,9 @@ record ReplyPlanner(
         Definition definition = replica.catalog().active(queryId);
         try {
             if (definition != null) {
-                return definition.query();
+                return replica.compiled.get(definition);
             }
-        } catch (SqlException e) {
+        } catch (SqlException | OrreryException e) {
             throw new MalformedException("this host cannot run a query: " + e.getMessage());
         }
         throw new MalformedException("this host does not have the standing query that it was asked about");

@@ -3,6 +3,7 @@ package dev.orrery.protocol.overlay.mesh;
 import static dev.orrery.protocol.overlay.mesh.SideMerges.EMPTY;
 import static dev.orrery.protocol.overlay.mesh.SideMerges.SOME_HOSTS;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
@@ -13,9 +14,12 @@ import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Folded;
+import dev.orrery.protocol.overlay.HeldStates;
+import dev.orrery.protocol.overlay.Reasons;
 import dev.orrery.protocol.overlay.mesh.SideMerges.Role;
 import dev.orrery.protocol.overlay.mesh.Totals.Total;
 import dev.orrery.sql.plan.Query;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,6 +44,7 @@ final class SubtreeStates {
     /** One query's results, and a hash of their inputs. The arrays have an element for each child. */
     private record Outcome(
             long inputs,
+            boolean refused,
             @Nullable Cell up,
             @Nullable Cell total,
             @Nullable Cell[] down,
@@ -49,16 +54,19 @@ final class SubtreeStates {
 
     private final NodeContext context;
     private final CatalogReplica replica;
+    private final HeldStates held;
     private final Map<Long, SideMerges> merges;
     private List<Cells> below = List.of();
     private LinkState above = LinkState.NONE;
     private Map<Long, Outcome> outcomes = Map.of();
 
     /** @param previous for the tree before this one */
-    SubtreeStates(NodeContext context, CatalogReplica replica, Tree tree, @Nullable SubtreeStates previous) {
+    SubtreeStates(
+            NodeContext context, CatalogReplica replica, HeldStates held, Tree tree, @Nullable SubtreeStates previous) {
         this.merges = previous == null ? new HashMap<>(2) : previous.merges;
         this.context = context;
         this.replica = replica;
+        this.held = held;
         this.tree = tree;
     }
 
@@ -78,6 +86,12 @@ final class SubtreeStates {
         }
         outcomes = latest;
         merges.keySet().retainAll(latest.keySet());
+    }
+
+    /** Has the next fold try the queries that this host could not merge. */
+    void retryRefused() {
+        outcomes = new LinkedHashMap<>(outcomes);
+        outcomes.values().removeIf(Outcome::refused);
     }
 
     /** What a child last said of its subtree. */
@@ -115,9 +129,9 @@ final class SubtreeStates {
             return outcome.total;
         }
         Folded folded = new Folded().add(own.get(queryId), context.self.name());
-        below.forEach(cells -> folded.add(cells.get(queryId), SOME_HOSTS));
+        below.forEach(cells -> folded.add(usable(cells.get(queryId)), SOME_HOSTS));
         if (tree.parent() != null) {
-            folded.add(above.cells().get(queryId), SOME_HOSTS);
+            folded.add(usable(above.cells().get(queryId)), SOME_HOSTS);
         }
         return folded.build();
     }
@@ -130,22 +144,40 @@ final class SubtreeStates {
         for (Cells cells : below) {
             inputs = Hashes.of(inputs, hash(cells.get(id)));
         }
+        String noRoom = held.refusal(id);
+        if (noRoom != null) {
+            merges.remove(id);
+            return refused(noRoom, 0);
+        }
         Outcome last = outcomes.get(id);
         try {
             if (last != null && last.inputs == inputs) {
                 return last;
             }
-            Query query = definition.query();
+            Query query = replica.compiled.get(definition);
             if (query.source() != Query.Source.HOSTS) {
                 return null;
             }
             SideMerges merger = merges.computeIfAbsent(id, unused -> new SideMerges(query));
             merger.retain(tree);
-            return compute(merger, id, ownCell(context, query, side(own, id)), outside, inputs);
-        } catch (MalformedException | SqlException e) {
+            long hash = inputs;
+            return replica.memory.compute(
+                    () -> compute(merger, id, ownCell(context, query, side(own, id)), outside, hash));
+        } catch (MalformedException | SqlException | OrreryException e) {
+            merges.remove(id);
             context.log.warn("fold", "cannot fold " + definition.name() + ": " + e.getMessage());
-            return null;
+            return e instanceof MalformedException ? null : refused(Reasons.of(context.self.name(), e), inputs);
         }
+    }
+
+    /** Each neighbour is told why this host is missing, along with any others on this side of their link. */
+    private Outcome refused(String reason, long inputs) {
+        int links = below.size() + (tree.parent() == null ? 0 : 1);
+        String self = context.self.name();
+        Cell refusal = Cell.refusal(links > 1 ? List.of(self, SOME_HOSTS) : List.of(self), List.of(reason));
+        @Nullable Cell[] down = new Cell[below.size()];
+        Arrays.fill(down, refusal);
+        return new Outcome(inputs, true, refusal, null, down, new Total[below.size()]);
     }
 
     /** Merges prefixes and suffixes, so that the states for all children take time linear in their number. */
@@ -160,7 +192,7 @@ final class SubtreeStates {
         Link parent = tree.parent();
         Cell up = parent == null ? subtree : merger.toSend(parent, subtree, outside);
         Total offered = above.totals().get(id);
-        boolean fits = offered != null && offered.sides() == sides(outside, up);
+        boolean fits = offered != null && !offered.cell().isDropped() && offered.sides() == sides(outside, up);
         Cell total = offered != null && fits ? offered.cell() : merger.merge(Role.TOTAL, 0, outside, subtree);
         @Nullable Cell[] down = new Cell[children];
         @Nullable Total[] totals = new Total[children];
@@ -179,7 +211,7 @@ final class SubtreeStates {
                 totals[i] = new Total(sides(down[i], previous), total);
             }
         }
-        return new Outcome(inputs, up, total, down, totals);
+        return new Outcome(inputs, false, up, total, down, totals);
     }
 
     /** The total that a child was last given, if the next should be a patch to it. */
@@ -192,7 +224,11 @@ final class SubtreeStates {
     /** A system query has no cell where no host has posted a notice. */
     private static @Nullable Cell side(Cells cells, long id) {
         Cell cell = cells.get(id);
-        return cell == null && SystemQuery.isSystem(id) ? EMPTY : cell;
+        return cell == null && SystemQuery.isSystem(id) ? EMPTY : usable(cell);
+    }
+
+    private static @Nullable Cell usable(@Nullable Cell cell) {
+        return cell == null ? null : cell.orRefusal(() -> SOME_HOSTS);
     }
 
     /** A host that could not compute its state is named as missing, so that nobody waits for it. */

@@ -7,6 +7,7 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
+import dev.orrery.protocol.overlay.HeldStates;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -35,6 +36,12 @@ record Totals(Map<Long, Total> byQuery) {
     @Nullable
     Total get(long queryId) {
         return byQuery.get(queryId);
+    }
+
+    Totals kept(HeldStates held) {
+        NavigableMap<Long, Total> totals = new TreeMap<>(byQuery);
+        totals.replaceAll((id, total) -> new Total(total.sides, held.kept(id, total.cell)));
+        return new Totals(totals);
     }
 
     long hash() {

@@ -8,7 +8,10 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Headcount;
+import dev.orrery.protocol.overlay.HeldStates;
 import dev.orrery.protocol.overlay.mesh.TreePosition.Role;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +30,7 @@ final class TreeAggregation {
     private final Updates updates;
     private final Epochs epochs;
     private final FailedHosts failedHosts;
+    private final HeldStates held;
     private final Task task;
     private Cells own = Cells.NONE;
     private @Nullable SubtreeStates states;
@@ -46,9 +50,20 @@ final class TreeAggregation {
         this.updates = updates;
         this.epochs = epochs;
         this.failedHosts = failedHosts;
+        this.held = new HeldStates(replica.memory, context.log);
         this.task = neighborhood
                 .task(TurnStep.FOLD, this::fold)
-                .wokenBy(epochs.changes, updates.arrivals, replica.changes(), failedHosts.changes);
+                .wokenBy(
+                        epochs.changes,
+                        updates.arrivals,
+                        replica.changes(),
+                        failedHosts.changes,
+                        replica.memory.retries);
+        replica.memory.retries.listen(() -> {
+            if (states != null) {
+                states.retryRefused();
+            }
+        });
     }
 
     Cells own() {
@@ -108,6 +123,7 @@ final class TreeAggregation {
     /** Works out this host's answers, and what each neighbour is to be told. */
     @SuppressWarnings("ReferenceEquality")
     private long fold() {
+        fitInMemory();
         Tree tree = epochs.tree();
         for (Link link : neighborhood.links()) {
             // A link keeps its last states until the tree is complete, since the next ones are mostly the same.
@@ -116,12 +132,25 @@ final class TreeAggregation {
         }
         if (tree != null) {
             if (states == null || states.tree != tree) {
-                states = new SubtreeStates(context, replica, tree, states);
+                states = new SubtreeStates(context, replica, held, tree, states);
             }
             states.fold(own, updates::received, epochs.isComplete());
             report(tree, states);
         }
         return Time.NEVER;
+    }
+
+    private void fitInMemory() {
+        List<Link> links = List.copyOf(neighborhood.links());
+        List<Cells> all = new ArrayList<>(List.of(own));
+        links.forEach(link -> all.add(updates.received(link).cells()));
+        Tree tree = epochs.tree();
+        // What came in, the side sent up and the total; and for each child, its side and the merges that lead to that.
+        int copies = 3 + (tree == null ? 0 : 2 * tree.children().size());
+        if (!held.tryHoldAll(copies * all.stream().mapToLong(Cells::sizeBytes).sum())) {
+            held.review(all, copies);
+            links.forEach(link -> updates.keep(link, held));
+        }
     }
 
     private void report(Tree tree, SubtreeStates folded) {

@@ -13,6 +13,7 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.HeldStates;
 import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
@@ -113,6 +114,15 @@ final class Updates {
     /** What the neighbour last said. */
     LinkState received(Link link) {
         return exchange(link).received;
+    }
+
+    /** Drops the states that this host has no room for. A restart of the link brings them back. */
+    void keep(Link link, HeldStates held) {
+        Exchange exchange = exchange(link);
+        exchange.received = exchange.received.kept(held);
+        if (held.lacks(exchange.received.cells())) {
+            neighborhood.restart(link);
+        }
     }
 
     boolean hasReceived(Link link) {

@@ -75,7 +75,7 @@ public final class Convergence {
         }
         List<Subtree> children = children(key, hosts);
         List<Row> live = rows(children, true);
-        Cells cells = OwnCells.fold(live, key, any.replica.catalog().active(), any.context.log);
+        Cells cells = new CellMerger(any.context, any.replica).fold(live, key);
         return new Subtree(issue(key, Head.summarize(live, rows(children, false)), cells), hosts, children);
     }
 

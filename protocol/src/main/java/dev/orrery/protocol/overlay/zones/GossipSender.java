@@ -53,6 +53,12 @@ final class GossipSender {
         context.transport.send(to.address(), encode(true, updates, List.of()));
     }
 
+    /** Asks a row's issuer for the whole of it. */
+    void fetch(Row row) {
+        context.transport.send(
+                row.head().issuer().address(), encode(false, List.of(), List.of(new Digest.Want(row.lineage, 0))));
+    }
+
     /** Sends rows and asks for others, unless there are none of either. */
     void reply(Peer to, List<Update> updates, List<Digest.Want> wants) {
         if (!updates.isEmpty() || !wants.isEmpty()) {

@@ -4,13 +4,9 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
-import dev.orrery.protocol.host.NodeLog;
-import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
-import dev.orrery.protocol.overlay.Folded;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +55,7 @@ final class Issuer implements View.Listener {
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
-    private final CatalogReplica replica;
+    private final CellMerger merger;
     private final Dissemination dissemination;
     private final GossipSender sender;
     private final LocalHealth health;
@@ -80,7 +76,7 @@ final class Issuer implements View.Listener {
         this.context = context;
         this.timing = timing;
         this.view = view;
-        this.replica = replica;
+        this.merger = new CellMerger(context, replica);
         this.dissemination = dissemination;
         this.sender = sender;
         this.health = health;
@@ -88,6 +84,10 @@ final class Issuer implements View.Listener {
         this.ownRows = new PerTable<>(view, true, table -> new OwnRow());
         this.task = lifecycle.whileMember(TurnStep.FOLD, this::issueRows).wokenBy(view.rowChanges);
         view.listen(this);
+        replica.memory.retries.listen(() -> {
+            view.tables().forEach(table -> ownRows.get(table).cells.retryRefused());
+            task.wake();
+        });
     }
 
     @Override
@@ -207,12 +207,8 @@ final class Issuer implements View.Listener {
         return false;
     }
 
-    static @Nullable Cell merge(@Nullable Definition definition, Folded.@Nullable Part states, Key key, NodeLog log) {
-        return OwnCells.merge(definition, states, key, log);
-    }
-
     private Cells refold(Table table, OwnRow own, Cells issued) {
-        Cells cells = own.cells.refold(view, table, issued, replica.catalog(), context.log);
+        Cells cells = own.cells.refold(view, table, issued, merger);
         if (own.cells.isBehind()) {
             task.wake();
         }

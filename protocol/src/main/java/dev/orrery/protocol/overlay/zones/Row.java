@@ -115,7 +115,9 @@ final class Row implements Branch {
         CellHistory[] histories = new CellHistory[newCells.size()];
         for (int i = 0; i < histories.length; i++) {
             int old = cells.indexOf(newCells.idAt(i));
-            histories[i] = old < 0 ? CellHistory.startingAt(counter) : change.apply(history.cells.get(old), old, i);
+            histories[i] = old < 0 || newCells.at(i).isDropped()
+                    ? CellHistory.startingAt(counter)
+                    : change.apply(history.cells.get(old), old, i);
         }
         return new History(
                 counts || shape ? counter : history.countsChangedAt,
@@ -166,6 +168,31 @@ final class Row implements Branch {
         return successor(counter, newStamp, newHead, newCells, after);
     }
 
+    /** The same version, with some cells dropped or restored; null if they are the ones that it has. */
+    @SuppressWarnings("ReferenceEquality")
+    @Nullable
+    Row withCells(Cells equal) {
+        if (equal == cells) {
+            return null;
+        }
+        assert equal.hash() == cells.hash();
+        return successor(
+                version.counter,
+                stamp,
+                head,
+                equal,
+                historyAfter(version.counter, false, false, false, equal, (before, old, index) -> before));
+    }
+
+    /** With the cells that were dropped here taken from another copy; null if that has none of them. */
+    @Nullable
+    Row restoredFrom(Row other) {
+        return withCells(cells.map((id, cell) -> {
+            Cell theirs = cell.isDropped() ? other.cells.get(id) : null;
+            return theirs != null && !theirs.isDropped() && theirs.hash() == cell.hash() ? theirs : cell;
+        }));
+    }
+
     /** This row's tombstone. It supersedes every live version of the term, seen or not. */
     Row toTombstone(Status status, Head lastHead, long newStamp) {
         return new Row(
@@ -188,7 +215,8 @@ final class Row implements Branch {
 
     @Override
     public @Nullable Cell states(long queryId) {
-        return cells.get(queryId);
+        Cell cell = cells.get(queryId);
+        return cell == null ? null : cell.orRefusal(key::label);
     }
 
     boolean isAlive() {

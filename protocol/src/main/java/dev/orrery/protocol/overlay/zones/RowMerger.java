@@ -195,7 +195,18 @@ final class RowMerger {
             if (!table.isUnconfirmed(held.key()) && response.corrections.size() < MAX_CORRECTIONS) {
                 response.corrections.addAll(view.offer(table, held));
             }
-        } else if (source instanceof Source.Push) {
+        } else {
+            acceptCopy(table, held, row, source);
+        }
+    }
+
+    /** A row that is no news may still have cells that this host dropped. */
+    private void acceptCopy(Table table, Row held, Row copy, Source source) {
+        Row restored = held.restoredFrom(copy);
+        if (restored != null) {
+            view.put(table, restored);
+        }
+        if (source instanceof Source.Push) {
             passOn(table, held, 0, source);
         }
     }

@@ -3,9 +3,7 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.api.Member;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
-import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.host.Contact;
-import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.Child;
@@ -23,13 +21,13 @@ final class RowReplies {
     private RowReplies() {}
 
     /** Null if one of the branch's hosts must be asked. */
-    static byte @Nullable [] known(Request request, Branch branch, Catalog catalog, NodeLog log) {
+    static byte @Nullable [] known(Request request, Branch branch, CellMerger merger) {
         Key key = branch.key();
         if (request instanceof Request.Ask ask) {
             return ask.handler().enters(branch::states, key::covers) ? null : NOTHING;
         }
         if (request instanceof Request.ListChildren children && key.isNamed()) {
-            return child(children.queryIds(), branch, catalog, log);
+            return child(children.queryIds(), branch, merger);
         }
         if (request instanceof Request.ListMembers && key.kind == Key.Kind.HOST) {
             return member(branch, Member.Status.ALIVE, 1);
@@ -64,11 +62,10 @@ final class RowReplies {
         return MemberCodec.encode(new Member(branch.key().label(), address, status, hosts));
     }
 
-    private static byte[] child(List<Long> queryIds, Branch branch, Catalog catalog, NodeLog log) {
+    private static byte[] child(List<Long> queryIds, Branch branch, CellMerger merger) {
         NavigableMap<Long, Cell> cells = new TreeMap<>();
         for (long queryId : queryIds) {
-            cells.compute(
-                    queryId, (id, old) -> OwnCells.merge(catalog.active(id), branch.states(id), branch.key(), log));
+            cells.compute(queryId, (id, old) -> merger.merge(id, branch.states(id), branch.key()));
         }
         Head head = branch.head();
         List<String> names = head.representatives().stream().map(Contact::name).toList();

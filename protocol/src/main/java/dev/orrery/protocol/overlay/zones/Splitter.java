@@ -51,7 +51,7 @@ record Splitter(NodeContext context, View view, CatalogReplica replica, Dissemin
                 .filter(row -> row.key().isNamed() && range.covers(row.key()))
                 .toList();
         Head head = Head.summarize(inside, dead);
-        Cells cells = OwnCells.fold(inside, range, replica.catalog().active(), context.log);
+        Cells cells = new CellMerger(context, replica).fold(inside, range);
         dissemination.publish(table, Row.first(range, table.find(range), Row.Status.ALIVE, head, cells, context), 0);
         return true;
     }

@@ -29,6 +29,8 @@ final class Table {
     private Row[] live = new Row[0];
     private Map<Key, Tombstone> tombstones = Map.of();
     private long hash;
+    private long stateBytes;
+    private int rowsWithDroppedCells;
 
     Table(Key scope, Key own) {
         this.scope = scope;
@@ -39,6 +41,22 @@ final class Table {
     long hash() {
         assert hash == computeHash() : "a wrong hash in " + scope;
         return hash;
+    }
+
+    /** Of the live rows. */
+    long stateBytes() {
+        return stateBytes;
+    }
+
+    boolean hasDroppedCells() {
+        return rowsWithDroppedCells > 0;
+    }
+
+    /** @param sign 1 for a live row that comes, and -1 for one that goes */
+    private void count(Row row, int sign) {
+        hash += sign * row.fingerprint;
+        stateBytes += sign * row.cells.sizeBytes();
+        rowsWithDroppedCells += row.cells.hasDropped() ? sign : 0;
     }
 
     private long computeHash() {
@@ -149,7 +167,7 @@ final class Table {
     void put(Row row) {
         int index = search(row.key());
         if (index >= 0) {
-            hash -= live[index].fingerprint;
+            count(live[index], -1);
         } else {
             remove(row.key());
             index = -index - 1;
@@ -157,7 +175,7 @@ final class Table {
             System.arraycopy(live, index, live, index + 1, live.length - 1 - index);
         }
         live[index] = row;
-        hash += row.fingerprint;
+        count(row, 1);
     }
 
     void put(Tombstone tombstone) {
@@ -180,14 +198,15 @@ final class Table {
 
     /** Replaces the live rows with these, which are in order. */
     void fill(Row[] rows) {
+        Arrays.stream(live).forEach(row -> count(row, -1));
         live = rows.clone();
-        hash = computeHash();
+        Arrays.stream(live).forEach(row -> count(row, 1));
     }
 
     void remove(Key key) {
         int index = search(key);
         if (index >= 0) {
-            hash -= live[index].fingerprint;
+            count(live[index], -1);
             Row[] fewer = Arrays.copyOf(live, live.length - 1);
             System.arraycopy(live, index + 1, fewer, index, fewer.length - index);
             live = fewer;

@@ -326,7 +326,7 @@ final class View {
     /** Stores a live row. */
     void put(Table table, Row row) {
         Row before = replacedBy(table, row);
-        table.put(context.environment.intern(row.fingerprint, row));
+        table.put(row.cells.hasDropped() ? row : context.environment.intern(row.fingerprint, row));
         changed(table, before, row);
     }
 

@@ -5,7 +5,6 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Names;
 import dev.orrery.protocol.catalog.CatalogReplica;
-import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cell;
@@ -37,7 +36,7 @@ final class ZoneRouter implements ScatterGather.Router {
     private final ZoneTiming timing;
     private final Lifecycle lifecycle;
     private final View view;
-    private final CatalogReplica replica;
+    private final CellMerger merger;
     private final Dissemination dissemination;
 
     ZoneRouter(
@@ -52,7 +51,7 @@ final class ZoneRouter implements ScatterGather.Router {
         this.timing = timing;
         this.lifecycle = lifecycle;
         this.view = view;
-        this.replica = replica;
+        this.merger = new CellMerger(context, replica);
         this.dissemination = dissemination;
 
         this.scatterGather = new ScatterGather(context, handlers, this);
@@ -103,13 +102,12 @@ final class ZoneRouter implements ScatterGather.Router {
     }
 
     private Reply readStanding(Table table, Request.ReadStanding read) {
-        Definition definition = replica.catalog().active(read.queryId());
-        Cell cell = Issuer.merge(definition, view.fold(table, read.queryId()), table.scope, context.log);
-        if (definition == null || cell == null) {
+        Cell cell = merger.merge(read.queryId(), view.fold(table, read.queryId()), table.scope);
+        if (cell == null) {
             return Reply.lacking(table.scope.label());
         }
         long failed = view.summary(table).failed();
-        return new Reply(new Coverage(cell.hosts(), cell.missing(), failed), cell.encodedState(definition.query()), "");
+        return new Reply(new Coverage(cell.hosts(), cell.missing(), failed), cell.bytes(), "", cell.reasons());
     }
 
     private void descend(Table table, Key scope, Job job, Consumer<Reply> done) {
@@ -127,9 +125,7 @@ final class ZoneRouter implements ScatterGather.Router {
                 continue;
             }
             Consumer<Reply> reply = replies.expect();
-            byte[] known = within && !key.equals(scope)
-                    ? RowReplies.known(request, branch, replica.catalog(), context.log)
-                    : null;
+            byte[] known = within && !key.equals(scope) ? RowReplies.known(request, branch, merger) : null;
             if (known != null) {
                 reply.accept(Reply.of(branch.head().members(), branch.head().failed(), known));
             } else if (branch instanceof Row row) {

@@ -1,0 +1,82 @@
+package dev.orrery.protocol.catalog;
+
+import dev.orrery.api.OrreryException;
+import dev.orrery.api.SqlException;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.sql.plan.Query;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The standing queries as this host runs them. Each is compiled at its first use, if there is room for its constants. */
+public final class CompiledQueries {
+    /** An entry's bytes, its text, and the copy on its way to the disk. */
+    private static final int CATALOG_COPIES = 3;
+
+    private record Held(Query query, Reservation constants) {}
+
+    private final StandingMemory memory;
+    private final Reservation catalogBytes;
+    private final Map<Long, Held> held = new HashMap<>(2);
+    private final Map<Long, RuntimeException> failures = new HashMap<>(2);
+
+    CompiledQueries(StandingMemory memory) {
+        this.memory = memory;
+        this.catalogBytes = memory.open();
+        memory.retries.listen(() -> failures.values().removeIf(OrreryException.class::isInstance));
+    }
+
+    /**
+     * Throws {@link OrreryException} if there is no room for it, and {@link SqlException} if a host of another release
+     * installed SQL that this one cannot run.
+     */
+    public Query get(Definition definition) {
+        long id = definition.queryId();
+        if (SystemQuery.isSystem(id)) {
+            return definition.query();
+        }
+        Held known = held.get(id);
+        if (known != null) {
+            return known.query;
+        }
+        RuntimeException failure = failures.get(id);
+        if (failure != null) {
+            throw failure;
+        }
+        try {
+            Reservation constants = memory.open();
+            Query query = definition.compile(memory, constants);
+            held.put(id, new Held(query, constants));
+            return query;
+        } catch (SqlException | OrreryException e) {
+            failures.put(id, e);
+            throw e;
+        }
+    }
+
+    /** Throws what {@link #get} would for a query that is about to be installed, but keeps nothing. */
+    public void requireRoom(Definition definition) {
+        if (!held.containsKey(definition.queryId())) {
+            try (Reservation constants = memory.open()) {
+                definition.compile(memory, constants);
+            }
+        }
+    }
+
+    /** Frees the queries that have been removed. The catalog itself counts too, though it cannot be refused. */
+    void follow(Catalog catalog) {
+        failures.keySet().removeIf(id -> catalog.active(id) == null);
+        held.entrySet().removeIf(entry -> {
+            boolean removed = catalog.active(entry.getKey()) == null;
+            if (removed) {
+                entry.getValue().constants.close();
+                memory.roomFreed();
+            }
+            return removed;
+        });
+        catalogBytes.resize(CATALOG_COPIES
+                * Stream.of(MapName.values())
+                        .mapToLong(name -> catalog.map(name).sizeBytes())
+                        .sum());
+    }
+}
