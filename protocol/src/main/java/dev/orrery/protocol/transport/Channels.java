@@ -145,7 +145,7 @@ final class Channels {
     /** Returns the packet's size. */
     int transmit(Session session, byte[] frames) {
         byte[] packet = session.seal(Packets.DATA, frames, time.now());
-        listener.transmit(session.peer.address(), packet);
+        listener.transmit(session.destination(time.now()), packet);
         return packet.length;
     }
 
@@ -224,6 +224,7 @@ final class Channels {
             makeCurrent(channel(from), session);
             receiver.connected(from);
         }
+        session.heard(from, number, time.now());
         channel(session.peer.address()).awaitingSince = Time.NEVER;
         receiver.receive(session, number, plain);
     }

@@ -30,6 +30,10 @@ final class ReceivedPackets {
         return number >= 0 && (behind < 0 || (behind < Long.SIZE && (seen >>> behind & 1) == 0));
     }
 
+    boolean isNewest(long number) {
+        return number == newest;
+    }
+
     void add(long number, long now) {
         long ahead = number - newest;
         inOrder = ahead == 1;

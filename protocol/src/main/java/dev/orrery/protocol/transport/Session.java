@@ -10,6 +10,9 @@ final class Session {
     /** Far below what AES-GCM allows one key, and it keeps the counter to four bytes. */
     private static final long REKEY_AFTER_PACKETS = 1 << 27;
 
+    /** Less than a NAT keeps an unused port. */
+    private static final long SOURCE_MILLIS = 5_000;
+
     Peer peer;
     final int localSlot;
     final long createdAt;
@@ -30,6 +33,12 @@ final class Session {
     private final int remoteSlot;
     private final Crypto.Keys keys;
     private long sent;
+    private boolean dialledByPeer;
+
+    /** Where the newest packet came from, if the peer dialled and that is not the peer's address. */
+    private @Nullable Address source;
+
+    private long sourceHoldsUntil;
 
     Session(
             Address address,
@@ -50,7 +59,23 @@ final class Session {
     /** The hello may have been a replay from another address, so the first packet's address is the peer's. */
     void confirm(Address from) {
         confirmed = true;
+        dialledByPeer = true;
         peer = new Peer(peer.name(), peer.instance(), from);
+    }
+
+    /**
+     * Notes where an authentic packet came from. A NAT may give a peer that dialled another port at any time, and answers must
+     * go there. A peer that was dialled is always reached at the address that it advertises.
+     */
+    void heard(Address from, long number, long now) {
+        if (dialledByPeer && received.isNewest(number)) {
+            source = from.equals(peer.address()) ? null : from;
+            sourceHoldsUntil = now + SOURCE_MILLIS;
+        }
+    }
+
+    Address destination(long now) {
+        return source != null && now < sourceHoldsUntil ? source : peer.address();
     }
 
     boolean needsNewKeys() {

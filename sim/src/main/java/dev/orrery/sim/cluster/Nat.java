@@ -34,6 +34,7 @@ public final class Nat {
     private final long timeoutMillis;
     private final Map<Address, Mapping> byInside = new HashMap<>();
     private final Map<Ends, Mapping> byEnds = new HashMap<>();
+    private @Nullable Address current;
     private int portsUsed;
     private long sweptAt;
 
@@ -53,6 +54,7 @@ public final class Nat {
 
     /** Where a packet that the host sends appears to come from, and where it goes. */
     Ends outbound(Address advertised, Address to, long now) {
+        follow(advertised);
         Mapping mapping = unlessExpired(byInside.get(to), now);
         if (mapping == null) {
             mapping = open(new Ends(withNewPort(advertised), to), to, now);
@@ -64,6 +66,7 @@ public final class Nat {
     /** The source that the host sees on a packet that arrives, or null if the packet is dropped. */
     @Nullable
     Address inbound(Address advertised, Ends ends, long now) {
+        follow(advertised);
         Mapping mapping = unlessExpired(byEnds.get(ends), now);
         if (mapping == null) {
             if (!ends.outside().equals(advertised)) {
@@ -74,6 +77,14 @@ public final class Nat {
         }
         mapping.usedAt = now;
         return mapping.inside;
+    }
+
+    /** A router that gets another address loses the mappings of the old one. */
+    private void follow(Address advertised) {
+        if (!advertised.equals(current)) {
+            current = advertised;
+            rebind();
+        }
     }
 
     private Mapping open(Ends ends, Address inside, long now) {

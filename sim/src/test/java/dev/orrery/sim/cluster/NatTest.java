@@ -55,10 +55,33 @@ class NatTest {
     }
 
     @Test
+    void aFlowLeavesFromTheHostsNewAddress() {
+        Address moved = Address.ipv4(4, 7460);
+        nat.outbound(HOST, PEER, 0);
+
+        assertThat(nat.outbound(moved, PEER, 1).outside().low()).isEqualTo(moved.low());
+    }
+
+    @Test
     void hostsThatAreAllBehindNatFormAFleet() {
         Fleet fleet = new Fleet(new SimulatedCluster(1));
         Fleet.zoned(6, 2).forEach(name -> fleet.start(name).nat(new Nat(30_000)));
         fleet.start(List.of());
         assertThat(fleet.query(fleet.host(5), Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(6);
+    }
+
+    @Test
+    void aHostWhoseNatHasGivenItNewPortsIsAnsweredThereAtOnce() {
+        Fleet fleet = new Fleet(new SimulatedCluster(1)).start(Fleet.flat(8));
+        SimulatedHost asker = fleet.start("/asker").nat(new Nat(30_000));
+        fleet.settle(10_000);
+        fleet.query(asker, Fleet.TOTALS_SQL, "/");
+        fleet.cluster.runFor(3_000);
+
+        asker.nat().rebind();
+        long askedAt = fleet.cluster.now();
+
+        assertThat(fleet.query(asker, Fleet.TOTALS_SQL, "/").hosts()).isEqualTo(9);
+        assertThat(fleet.cluster.now() - askedAt).isLessThan(20);
     }
 }
