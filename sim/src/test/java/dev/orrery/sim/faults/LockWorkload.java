@@ -199,7 +199,8 @@ final class LockWorkload implements Workload {
 
     private void takeAndRelease(SimulatedHost host) {
         long askedAt = context.cluster.now();
-        LockClaim claim = context.cluster.await(client(host).take(LOCKS.get(0), 5_000, 40_000, false));
+        LockClaim claim =
+                context.cluster.await(client(host).take(LOCKS.get(0), LockClaim.DEFAULT_TTL_MILLIS, 40_000, false));
         granted(host, claim, askedAt).released = true;
         context.cluster.await(client(host).release(claim.key()));
     }
