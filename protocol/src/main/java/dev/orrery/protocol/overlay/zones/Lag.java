@@ -5,6 +5,8 @@ import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Peer;
+import java.util.ArrayDeque;
+import java.util.Deque;
 
 /**
  * Knows since when this host has lacked a row that is stuck on its way, so that its answers do not look fresh. Agreeing with a peer
@@ -17,11 +19,14 @@ final class Lag {
     /** In place of a table's depth: the deepest that the sender and the receiver share. */
     private static final int SHARED_TABLE = Short.MAX_VALUE;
 
+    private record Report(long since, long holdsUntil) {}
+
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
-    private long since = Time.NEVER;
-    private long sinceHoldsUntil = Time.LONG_AGO;
+    /** The longest lag first. A shorter one is kept behind it, since the longer may end first. */
+    private final Deque<Report> reports = new ArrayDeque<>(0);
+
     private long relayedAt = Time.LONG_AGO;
     private int relayedFromDepth;
 
@@ -37,18 +42,17 @@ final class Lag {
 
     /** {@link Time#NEVER} if no row is known to be stuck. */
     long since() {
-        return context.now() < sinceHoldsUntil ? since : Time.NEVER;
+        reports.removeIf(report -> context.now() >= report.holdsUntil);
+        return reports.isEmpty() ? Time.NEVER : reports.getFirst().since;
     }
 
     void receive(Peer from, ByteReader in) {
         long lagMillis = in.upTo(Integer.MAX_VALUE);
         Table shared = view.deepestSharedWith(from.name());
         int staleDepth = Math.min(in.upTo(SHARED_TABLE), shared.scope.depth);
-        // A shorter lag does not renew a longer one, which may have ended.
-        if (context.now() - lagMillis <= since() + timing.slowRetryMillis()) {
-            since = Math.min(since(), context.now() - lagMillis);
-            sinceHoldsUntil = context.now() + timing.cutOffMillis();
-        }
+        long since = context.now() - lagMillis;
+        reports.removeIf(report -> report.since >= since);
+        reports.add(new Report(since, context.now() + timing.cutOffMillis()));
         Table stale = view.deepest(scope -> scope.depth <= staleDepth);
         int fromDepth = shared.scope.depth + 1;
         for (int i = view.tables().indexOf(stale);
@@ -60,7 +64,7 @@ final class Lag {
         if (fromDepth < relayedFromDepth || context.time.since(relayedAt) >= timing.slowRetryMillis() / 4) {
             relayedAt = context.now();
             relayedFromDepth = fromDepth;
-            relay(message(context, context.time.since(since), stale.scope.depth), fromDepth);
+            relay(message(context, context.time.since(since()), stale.scope.depth), fromDepth);
         }
     }
 
