@@ -113,7 +113,7 @@ public final class Node {
                 : new MeshOverlay(context, config.mesh(), replica, handlers, stored.peerCache());
         context.dispatcher.otherwise(overlay);
         context.dispatcher.reportStatus(() -> new Transport.Status(
-                config.address(),
+                context.self.address(),
                 overlay.joined(),
                 replica.catalog().removedKeyIds(),
                 replica.catalog().entries().map(Entry::id).toList()));
@@ -217,6 +217,29 @@ public final class Node {
     /** The addresses to join through. They are tried for as long as the node runs, so that split clusters merge. */
     public void seeds(List<Address> seeds) {
         overlay.seeds(List.copyOf(seeds));
+    }
+
+    /**
+     * Says that this host's packets now leave from another address, and gives the one to advertise. The host keeps its name, its
+     * run and everything that it holds.
+     */
+    public void changeAddress(Address advertised) {
+        context.changeAddress(advertised);
+    }
+
+    /** Where a few live peers are, the nearest first. */
+    public List<Address> peerAddresses() {
+        return overlay.peers().stream().map(Contact::address).toList();
+    }
+
+    /** Why peers cannot reach this host at its advertised address; empty unless that is known. Any thread may call it. */
+    public Optional<String> unreachableReason() {
+        return overlay.unreachableReason();
+    }
+
+    /** The peers that answer, but to which updates have long been on their way, each with for how many milliseconds. */
+    public Map<Address, Long> stuckUpdates() {
+        return overlay.stuckUpdates();
     }
 
     /** Takes the operator's keys in place of those that it started with. They must be this cluster's. */

@@ -262,11 +262,13 @@ public final class SimulatedHost {
         return this;
     }
 
-    /** Gives it another address at once, even while it runs. Packets to the old one are lost. */
+    /** Gives it another address at once, which a running node follows. Packets to the old one are lost. */
     public SimulatedHost changeAddress(Address other) {
         address = other;
         if (process != null) {
             cluster.router().bind(this);
+            Node node = process.node;
+            later(0, () -> node.changeAddress(address));
         }
         return this;
     }

@@ -29,6 +29,10 @@ final class NamedNeighbors {
         double cost;
         AgentId agent = new AgentId("", 0);
         String problem = "no agent has answered";
+        /** Where the agent was last heard. It differs from the address that is named if the agent has moved. */
+        @Nullable
+        Address heardAt;
+
         int requests;
         long requestAt = Time.LONG_AGO;
         boolean isSelf;
@@ -53,6 +57,7 @@ final class NamedNeighbors {
         this.timing = timing;
         this.linkRequests = schedule.apply(this::sendLinkRequests);
         this.adjacencies = adjacencies;
+        context.moved.listen(this::askAgain);
     }
 
     static boolean isCost(double cost) {
@@ -93,10 +98,13 @@ final class NamedNeighbors {
     }
 
     void recognize(Peer peer) {
-        Target target = targets.get(peer.address());
-        if (target != null && !isUp(target)) {
-            target.agent = AgentId.of(peer);
-        }
+        targets.forEach((address, target) -> {
+            boolean hasMovedThere =
+                    peer.address().equals(target.heardAt) && peer.name().equals(target.agent.name());
+            if ((address.equals(peer.address()) || hasMovedThere) && !isUp(target)) {
+                target.agent = AgentId.of(peer);
+            }
+        });
     }
 
     void reachedSelf(Address address) {
@@ -119,8 +127,18 @@ final class NamedNeighbors {
         Target target = target(adjacency);
         if (target != null) {
             target.problem = why;
+            target.heardAt = adjacency.peer().address();
             target.requests = 0;
             target.requestAt = context.now() + timing.quickMillis();
+        }
+        linkRequests.wake();
+    }
+
+    private void askAgain() {
+        for (Target target : targets.values()) {
+            target.isSelf = false;
+            target.requests = 0;
+            target.requestAt = Time.LONG_AGO;
         }
         linkRequests.wake();
     }
@@ -133,7 +151,7 @@ final class NamedNeighbors {
             if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
                 if (now >= target.requestAt) {
                     context.transport.request(
-                            entry.getKey(),
+                            target.heardAt != null && target.requests % 2 == 0 ? target.heardAt : entry.getKey(),
                             context.message(MessageType.LINK_REQUEST).toByteArray());
                     long backoffMillis = timing.toward(entry.getKey(), context).delayMillis() / 2
                             + timing.quickMillis() * (5 + target.requests++) / 5;

@@ -146,7 +146,10 @@ final class Joiner {
     private long join() {
         if (lifecycle.joined()) {
             Row row = view.leaf().find(view.host);
-            if (row == null || !row.isAlive() || row.head().issuer().equals(context.self)) {
+            if (row == null
+                    || !row.isAlive()
+                    || row.version.issuer() == context.instance
+                    || row.head().issuer().equals(context.self)) {
                 return Time.NEVER;
             }
             // Another live host has taken this one's name.

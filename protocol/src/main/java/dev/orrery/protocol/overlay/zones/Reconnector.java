@@ -3,14 +3,17 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
+import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Peer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -165,11 +168,24 @@ final class Reconnector implements View.Listener {
     }
 
     private Set<Address> present() {
-        Set<Address> present = new HashSet<>();
-        for (Table table : view.tables()) {
-            table.others().forEach(row -> row.head().contacts().forEach(contact -> present.add(contact.address())));
-        }
-        return present;
+        return contacts().map(Contact::address).collect(Collectors.toSet());
+    }
+
+    private Stream<Contact> contacts() {
+        return view.tables().stream()
+                .flatMap(table -> table.others().stream())
+                .flatMap(row -> row.head().contacts().stream());
+    }
+
+    /**
+     * Whether a host that the tables name has lately answered there, though it advertises another address. If it were tried all the
+     * time, its answers would pass for signs of life, and hide that the advertised address does not work.
+     */
+    private boolean isOtherAddressOfMember(Address address) {
+        Peer peer = context.transport.peerAt(address);
+        return peer != null
+                && context.time.since(context.transport.acknowledgedAt(address)) < timing.rejoinMillis()
+                && contacts().anyMatch(contact -> contact.name().equals(peer.name()));
     }
 
     private void trySeeds() {
@@ -177,7 +193,7 @@ final class Reconnector implements View.Listener {
         Set<Address> present = present();
         remembered.removeAll(present);
         List<Address> candidates = entryPoints().stream()
-                .filter(address -> !present.contains(address))
+                .filter(address -> !present.contains(address) && !isOtherAddressOfMember(address))
                 .toList();
         if (!candidates.isEmpty()) {
             sender.meet(context.anyOf(candidates));
