@@ -79,9 +79,9 @@ public final class Agent implements AutoCloseable {
         return runtime.name;
     }
 
-    /** The {@code host:port} that others give to {@link AgentBuilder#join}. */
+    /** The {@code host:port} that others give to {@link AgentBuilder#join}. It changes if the agent follows a change of the machine's addresses. */
     public String address() {
-        return runtime.address;
+        return runtime.addresses.address();
     }
 
     /** Whether the agent has reached its cluster, and so answers. */

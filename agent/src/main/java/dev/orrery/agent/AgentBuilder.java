@@ -4,7 +4,7 @@ import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.join.SeedResolver;
-import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.AddressSpec;
 import dev.orrery.agent.internal.runtime.AgentRuntime;
 import dev.orrery.agent.internal.runtime.AgentSettings;
 import dev.orrery.agent.internal.storage.IdentityFiles;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An agent's settings. All are optional: with none, it founds a cluster of its own on loopback and uses no disk. */
 public final class AgentBuilder {
-    private static final int DEFAULT_PORT = SeedResolver.DEFAULT_PORT;
+
     private static final int MIN_MEMORY_BYTES = 1 << 20;
     private static final int MAX_VOTERS = 7;
 
@@ -45,16 +45,15 @@ public final class AgentBuilder {
         return this;
     }
 
-    /** The UDP address to listen on. The default, a free port on loopback, reaches only this machine. */
+    /** The UDP address to listen on. The default, a free port on loopback, reaches only this machine. Given {@code 0.0.0.0}, an interface such as {@code eth0} or a network such as {@code 10.0.0.0/8}, the agent follows changes of the machine's address. */
     public AgentBuilder bind(String address) {
-        settings.bind = HostPort.parse(address, DEFAULT_PORT);
+        settings.bind = AddressSpec.parse("--bind", address, settings.network);
         return this;
     }
 
     /** The address that peers should use, where it is not the bound one. Without a port, it has the bound port. */
     public AgentBuilder advertise(String address) {
-        HostPort.parse(address, DEFAULT_PORT);
-        settings.advertise = address;
+        settings.advertise = AddressSpec.parse("--advertise", address, settings.network);
         return this;
     }
 

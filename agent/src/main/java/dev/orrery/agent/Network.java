@@ -63,10 +63,10 @@ public final class Network {
 
     DatagramPort bind(InetSocketAddress wanted) {
         DatagramPort port = memory == null ? UdpPort.bind(wanted) : bindIn(memory, wanted);
-        Address own = Address.of(port.address());
+
         port.restrictTo(peer -> {
             Set<Address> cut = side;
-            return cut.contains(own) == cut.contains(peer);
+            return cut.contains(Address.of(port.address())) == cut.contains(peer);
         });
         return port;
     }

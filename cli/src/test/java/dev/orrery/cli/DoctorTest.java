@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.MeshConfig;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.DatagramPacket;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.SocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,6 +22,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Each fault is set up on loopback, and must be told from the others. */
 @Timeout(60)
@@ -99,6 +104,42 @@ class DoctorTest {
             Run run = doctor();
             assertThat(run.status()).isEqualTo(1);
             assertThat(run.out()).contains("different cluster key", "leads to another agent, /seed");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"500, 2000, to it", "2000, 1199, from it"})
+    void aPathThatDropsLargePacketsIsNamedWithItsDirection(int maxOutward, int maxBack, String direction)
+            throws IOException {
+        try (DatagramSocket relay = loopback()) {
+            new Thread(() -> relayToSeed(relay, maxOutward, maxBack)).start();
+            Run run = doctor(keyOption(), "--bind=127.0.0.1:0", "--join=" + address(relay), "--join=" + seed.address());
+            assertThat(run.status()).isEqualTo(1);
+            assertThat(run.out().lines().filter(line -> line.startsWith("problem")))
+                    .singleElement()
+                    .asString()
+                    .contains("path to /seed at " + address(relay), "1,200 bytes " + direction + " are lost", "MTU");
+            assertThat(run.out()).contains("pass both ways on 1 of 2 paths");
+        }
+    }
+
+    /** Passes packets of up to those sizes between the seed and the latest client, until the socket is closed. */
+    private void relayToSeed(DatagramSocket relay, int maxOutward, int maxBack) {
+        SocketAddress server = HostPort.parse(seed.address(), 0).resolve();
+        SocketAddress client = server;
+        try {
+            while (true) {
+                DatagramPacket packet = new DatagramPacket(new byte[2048], 2048);
+                relay.receive(packet);
+                boolean back = packet.getSocketAddress().equals(server);
+                client = back ? client : packet.getSocketAddress();
+                if (packet.getLength() <= (back ? maxBack : maxOutward)) {
+                    packet.setSocketAddress(back ? client : server);
+                    relay.send(packet);
+                }
+            }
+        } catch (IOException closed) {
+            // The test is over.
         }
     }
 

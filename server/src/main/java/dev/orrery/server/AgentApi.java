@@ -3,6 +3,7 @@ package dev.orrery.server;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Connectivity;
 import dev.orrery.api.Coverage;
@@ -13,12 +14,17 @@ import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
 import dev.orrery.base.Names;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.hc.core5.http.HttpStatus;
 
 /** The endpoints for this agent's health and attributes, and for its cluster's members. */
 final class AgentApi {
+    private static final String UNREACHABLE =
+            "other hosts cannot reach the agent at the address that it advertises: its log, or `orrery doctor`, says more";
+
     private final Agent agent;
     private final Runnable leave;
 
@@ -60,10 +66,18 @@ final class AgentApi {
         if (connectivity == Connectivity.CUT_OFF && !allowsPartial(request)) {
             return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
         }
-        return HttpReply.ok(
-                connectivity.isCutOff()
-                        ? Json.object("status", "joined", "cut_off", connectivity.explanation())
-                        : Json.object("status", "joined"));
+        boolean unreachable = AgentInternals.of(agent).unreachableReason().isPresent();
+        if (unreachable && !allowsPartial(request)) {
+            return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, UNREACHABLE);
+        }
+        Map<String, Value> fields = new LinkedHashMap<>(Map.of("status", Value.of("joined")));
+        if (connectivity.isCutOff()) {
+            fields.put("cut_off", Value.of(connectivity.explanation()));
+        }
+        if (unreachable) {
+            fields.put("unreachable", Value.of(UNREACHABLE));
+        }
+        return HttpReply.ok(new Value.Obj(fields));
     }
 
     /** Health checkers may add parameters of their own, so unknown ones are not refused here. */

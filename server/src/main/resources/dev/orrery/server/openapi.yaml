@@ -22,10 +22,10 @@ paths:
   /readyz:
     get:
       operationId: readiness
-      summary: Succeeds once the agent has joined, unless it has since lost most of its fleet
+      summary: Succeeds once the agent has joined, unless it has since lost most of its fleet or its peers cannot reach it
       security: []
       parameters:
-        - {name: allow_partial, in: query, schema: {type: boolean}, description: "Succeed even while the agent is cut off."}
+        - {name: allow_partial, in: query, schema: {type: boolean}, description: "Succeed even while the agent is cut off or cannot be reached."}
       responses:
         "200":
           description: Done.
@@ -808,6 +808,7 @@ components:
       properties:
         status: {type: string, enum: [serving, joined]}
         cut_off: {type: string, description: "Only from /readyz, while most of the fleet is out of reach. It says why."}
+        unreachable: {type: string, description: "Only from /readyz, while peers cannot reach the agent at the address that it advertises."}
     Answer:
       allOf: [{$ref: "#/components/schemas/Listing"}]
       type: object

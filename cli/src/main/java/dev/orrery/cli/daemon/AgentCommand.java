@@ -64,11 +64,13 @@ public final class AgentCommand extends Subcommand {
                 DnsServer dns =
                         settings.dns().map(wanted -> wanted.serve(agent)).orElse(null);
                 PublishedApi api = daemon.start(stop)) {
-            terminal.say("The agent " + agent.name() + " gossips on " + agent.address() + " and serves " + api.urls()
+            boolean waits = AgentInternals.of(agent).addresses.awaited().isPresent();
+            terminal.say("The agent " + agent.name()
+                    + (waits ? " waits for an address" : " gossips on " + agent.address()) + " and serves " + api.urls()
                     + (dns == null ? "" : " and DNS on " + dns.address()) + ", with its data in "
                     + settings.files().directory());
             settings.api().warning().ifPresent(warning -> terminal.say("warning: " + warning));
-            if (!options.namesPeers()) {
+            if (!options.namesPeers() && !waits) {
                 options.joinHint()
                         .lines(
                                 agent.address(),

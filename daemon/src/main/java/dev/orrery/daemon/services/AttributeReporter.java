@@ -1,8 +1,11 @@
 package dev.orrery.daemon.services;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
+import dev.orrery.protocol.services.Registration;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
@@ -15,6 +18,7 @@ final class AttributeReporter {
     private final Agent agent;
     private final Set<String> reported = new HashSet<>();
     private final CountDownLatch firstValues = new CountDownLatch(1);
+    private Registration addressListener = () -> {};
     private boolean retired;
 
     AttributeReporter(Agent agent) {
@@ -34,6 +38,12 @@ final class AttributeReporter {
         reported.forEach(name -> changes.putIfAbsent(name, Value.NULL));
         report(changes, staleness);
         reported.retainAll(values.keySet());
+    }
+
+    /** Keeps an attribute set to the IP address that the agent advertises. */
+    synchronized void reportAddress(String name) {
+        addressListener = AgentInternals.of(agent).addresses.onMove(() -> setAddress(name));
+        setAddress(name);
     }
 
     /** Signals that the first values are set, or could not be read, so that the agent may join. */
@@ -62,7 +72,12 @@ final class AttributeReporter {
         };
     }
 
+    private synchronized void setAddress(String name) {
+        report(Map.of(name, HostPort.parse(agent.address(), 0).host()), Staleness.NONE);
+    }
+
     private synchronized void withdraw() {
+        addressListener.cancel();
         replace(Map.of(), Staleness.NONE);
         retired = true;
     }

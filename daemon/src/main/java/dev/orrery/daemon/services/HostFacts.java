@@ -1,7 +1,6 @@
 package dev.orrery.daemon.services;
 
 import dev.orrery.agent.Agent;
-import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.net.LocalMachine;
 import dev.orrery.api.Staleness;
 import dev.orrery.server.runtime.Release;
@@ -38,9 +37,10 @@ public record HostFacts(Duration every, Path disk) implements Service {
         Map<String, Object> fixed = machine.description();
         fixed.put("sys_version", Release.current());
         fixed.put("sys_hostname", LocalMachine.name());
-        fixed.put("sys_address", HostPort.parse(agent.address(), 0).host());
+
         AttributeReporter reporter = new AttributeReporter(agent);
         reporter.report(fixed, Staleness.NONE);
+        reporter.reportAddress("sys_address");
         report(machine.gauges(), reporter);
         AtomicBoolean first = new AtomicBoolean(true);
         // Reading a disk can hang, so it is done only on the background thread, and after the other facts.

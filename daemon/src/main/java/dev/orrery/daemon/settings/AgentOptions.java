@@ -177,7 +177,7 @@ public final class AgentOptions {
         // The other half is for the membership tables, the garbage collector and what the estimates miss.
         AgentBuilder builder = Agent.builder()
                 .memoryBudget(Runtime.getRuntime().maxMemory() / 2)
-                .bind(LocalAddress.expand("--bind", bind))
+                .bind(bind)
                 .join(join.toArray(String[]::new))
                 .pushBytesPerSecond(pushBytesPerSecond);
         mesh.applyTo(builder);
@@ -192,7 +192,7 @@ public final class AgentOptions {
             builder.defaultName(LocalMachine.name());
         }
         if (advertise != null) {
-            builder.advertise(LocalAddress.expand("--advertise", advertise));
+            builder.advertise(advertise);
         }
         if (keyFile != null) {
             builder.keyFile(keyFile);

@@ -2,6 +2,7 @@ package dev.orrery.daemon.settings;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
+import dev.orrery.agent.internal.net.AddressSpec;
 import dev.orrery.api.OrreryException;
 import dev.orrery.server.ApiServer;
 import dev.orrery.server.access.ApiTokens;
@@ -69,7 +70,7 @@ public final class ApiOptions {
 
     public Checked check() {
         InetSocketAddress address =
-                LocalAddress.resolve("--http", http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT);
+                AddressSpec.resolve("--http", http == null ? "127.0.0.1" : http, ApiFiles.DEFAULT_PORT);
         if (certificate == null) {
             if (key != null) {
                 throw new OrreryException(BAD_INPUT, "--http-key is the key of a certificate: add --http-cert");
@@ -80,6 +81,6 @@ public final class ApiOptions {
                 address,
                 certificate == null ? null : TlsIdentity.read(certificate, key == null ? certificate : key),
                 tokens == null ? ApiTokens.NONE : ApiTokens.read(tokens),
-                health == null ? null : LocalAddress.resolve("--health", health, DEFAULT_PROBE_PORT));
+                health == null ? null : AddressSpec.resolve("--health", health, DEFAULT_PROBE_PORT));
     }
 }

@@ -3,6 +3,7 @@ package dev.orrery.daemon.settings;
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.net.AddressSpec;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.Names;
@@ -52,7 +53,7 @@ public final class DnsOptions {
             }
             return Optional.empty();
         }
-        InetSocketAddress address = LocalAddress.resolve("--dns", dns, DEFAULT_PORT);
+        InetSocketAddress address = AddressSpec.resolve("--dns", dns, DEFAULT_PORT);
         if (queries.isEmpty() && !address.getAddress().isLoopbackAddress()) {
             throw new OrreryException(
                     BAD_INPUT,

@@ -5,21 +5,23 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.orrery.agent.Agent;
+import dev.orrery.agent.internal.AgentInternals;
+import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.agent.internal.log.ThrottledLog;
 import dev.orrery.agent.internal.net.HostPort;
+import dev.orrery.agent.internal.net.LocalNetwork;
+import dev.orrery.agent.internal.net.UdpPort;
 import dev.orrery.api.OrreryException;
+import dev.orrery.protocol.transport.Address;
 import dev.orrery.server.runtime.DaemonThreads;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.net.DatagramPacket;
-import java.net.DatagramSocket;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -37,26 +39,33 @@ public final class DnsServer implements AutoCloseable {
     private static final ThrottledLog LOG = ThrottledLog.of(DnsServer.class);
     private static final int MAX_CONNECTIONS = 32;
     private static final int SILENCE_MILLIS = 5_000;
+    private static final long ADDRESS_LISTING_MILLIS = 10_000;
     private static final int MAX_DOMAIN_CHARS = 128;
     private static final int TRIES_FOR_A_FREE_PORT = 10;
 
     private final Responder responder;
-    private final DatagramSocket udp;
+    private final LocalNetwork network;
+    private final UdpPort udp;
     private final ServerSocket tcp;
     private final HostPort address;
     private final Set<Socket> connections = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads = Executors.newCachedThreadPool(new DaemonThreads("dns"));
 
-    private DnsServer(Responder responder, InetSocketAddress wanted) throws IOException {
+    private volatile boolean closed;
+
+    private DnsServer(Responder responder, InetSocketAddress wanted, LocalNetwork network) throws IOException {
         this.responder = responder;
-        udp = new DatagramSocket(wanted);
+        this.network = network;
+        udp = UdpPort.bindDualStack(wanted);
         try {
-            tcp = new ServerSocket(udp.getLocalPort(), 0, wanted.getAddress());
-        } catch (IOException e) {
+            udp.replyFromAddressAsked(network);
+            tcp = new ServerSocket(udp.address().getPort(), 0, wanted.getAddress());
+        } catch (IOException | RuntimeException e) {
             udp.close();
             throw e;
         }
-        address = new HostPort(wanted.getAddress().getHostAddress(), udp.getLocalPort());
+        address =
+                new HostPort(wanted.getAddress().getHostAddress(), udp.address().getPort());
     }
 
     /** Starts serving the queries whose names pass the test, under a domain from {@link #domain}. */
@@ -64,7 +73,8 @@ public final class DnsServer implements AutoCloseable {
         Responder responder = new Responder(new Records(agent, Name.fromConstantString(domain + "."), published));
         for (int tries = 1; ; tries++) {
             try {
-                DnsServer server = new DnsServer(responder, wanted);
+                DnsServer server = new DnsServer(
+                        responder, wanted, AgentInternals.of(agent).addresses.network());
                 server.threads.execute(server::serveUdp);
                 server.threads.execute(server::serveTcp);
                 return server;
@@ -95,6 +105,7 @@ public final class DnsServer implements AutoCloseable {
 
     @Override
     public void close() {
+        closed = true;
         udp.close();
         closeQuietly(tcp);
         connections.forEach(DnsServer::closeQuietly);
@@ -102,18 +113,31 @@ public final class DnsServer implements AutoCloseable {
     }
 
     private void serveUdp() {
-        byte[] buffer = new byte[Responder.MAX_DATAGRAM_BYTES];
-        while (!udp.isClosed()) {
-            DatagramPacket packet = new DatagramPacket(buffer, buffer.length);
+        long listedAt = MonotonicClock.nowMillis();
+        while (!closed) {
             try {
-                udp.receive(packet);
-                Optional<byte[]> reply = responder.respond(Arrays.copyOf(buffer, packet.getLength()), false);
-                if (reply.isPresent()) {
-                    udp.send(new DatagramPacket(reply.get(), reply.get().length, packet.getSocketAddress()));
+                udp.await(ADDRESS_LISTING_MILLIS);
+                udp.drain(Integer.MAX_VALUE, this::serveDatagram);
+                if (MonotonicClock.nowMillis() - listedAt >= ADDRESS_LISTING_MILLIS) {
+                    listedAt = MonotonicClock.nowMillis();
+                    udp.replyFromAddressAsked(network);
                 }
             } catch (IOException | RuntimeException | Error e) {
-                note(e);
+                if (!closed) {
+                    note(e);
+                }
             }
+        }
+    }
+
+    private void serveDatagram(Address from, byte[] request) {
+        Optional<byte[]> reply = responder.respond(request, false);
+        try {
+            if (reply.isPresent()) {
+                udp.send(from, reply.get());
+            }
+        } catch (IOException e) {
+            note(e);
         }
     }
 

@@ -7,6 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.orrery.agent.internal.concurrent.MonotonicClock;
+import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.agent.internal.net.AddressPolicy;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.net.UdpPort;
 import dev.orrery.agent.internal.runtime.AgentRuntime;
@@ -16,6 +18,7 @@ import dev.orrery.api.Member;
 import dev.orrery.api.OrreryException;
 import dev.orrery.api.Roster;
 import dev.orrery.base.Names;
+import dev.orrery.protocol.Node;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.ClusterKey;
 import dev.orrery.protocol.transport.HandshakeProbe;
@@ -31,6 +34,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -39,9 +43,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.BiFunction;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds out why an agent does not join or is not reached, by shaking hands with its seeds, its peers and itself. */
@@ -55,8 +60,13 @@ public final class Doctor {
     private final boolean mesh;
     private final List<Finding> findings = new ArrayList<>();
 
+    private final Set<InetSocketAddress> tried = new HashSet<>();
+
     /** Where each host that answered as a seed did so. */
     private final Map<String, InetSocketAddress> seen = new HashMap<>();
+
+    /** The name of the agent at each address that has answered. */
+    private final Map<InetSocketAddress, String> answering = new LinkedHashMap<>();
 
     private Doctor(
             ReachabilityProbe prober, InetSocketAddress bound, Predicate<InetAddress> sameVersion, boolean mesh) {
@@ -75,15 +85,27 @@ public final class Doctor {
         settings.check();
         String host = running != null ? running.name : settings.hostName();
         List<ClusterKey> keys = settings.currentKeys();
-        InetSocketAddress bound = settings.bind.resolve();
+        AddressPolicy policy = settings.addressPolicy();
+        List<HostPort> peers = settings.namedPeers();
+        AddressPolicy.Choice choice = policy.choose(peers);
+        Optional<String> lack = running == null
+                ? choice.lack().filter(unused -> policy.selects())
+                : running.addresses.awaited().or(running.addresses::lost);
+        if (lack.isPresent()) {
+            return List.of(new Finding(PROBLEM, "agent " + host, lack.get()));
+        }
+        InetSocketAddress bound = running != null
+                ? running.loop.port().address()
+                : new InetSocketAddress(choice.bound(), policy.portToBind(SeedResolver.DEFAULT_PORT));
         BiFunction<Address, List<ClusterKey>, HandshakeProbe> handshakes = settings.handshakes(host);
         ReachabilityProbe prober = new ReachabilityProbe(bound.getAddress(), target -> handshakes.apply(target, keys));
         Doctor doctor;
         try (UdpPort similar = UdpPort.bind(new InetSocketAddress(bound.getAddress(), 0))) {
             doctor = new Doctor(prober, bound, similar::canReach, settings.mesh != null);
         }
-        List<HostPort> peers = settings.namedPeers();
-        return running != null ? doctor.ofRunning(running, peers) : doctor.ofStopped(host, settings::advertised, peers);
+        return running != null
+                ? doctor.ofRunning(running, peers)
+                : doctor.ofStopped(host, port -> policy.advertised(choice, port), peers);
     }
 
     private List<Finding> ofRunning(AgentRuntime agent, Collection<HostPort> named) {
@@ -102,26 +124,30 @@ public final class Doctor {
         if (connectivity.isCutOff()) {
             add(PROBLEM, "fleet", connectivity.explanation());
         }
-        InetSocketAddress advertised = HostPort.parse(agent.address, 0).resolve();
+        InetSocketAddress advertised =
+                HostPort.parse(agent.addresses.address(), 0).resolve();
         checkSeeds(peers, advertised);
         // In a mesh, neighbours answer wherever a packet came from, and the rest are out of reach by design.
         if (!mesh) {
-            checkOwnAddress(agent.name, advertised);
+            agent.unreachableReason()
+                    .ifPresentOrElse(
+                            reason -> add(PROBLEM, ADVERTISED + HostPort.of(advertised), reason),
+                            () -> checkOwnAddress(agent.name, advertised));
             if (problem.isEmpty()) {
                 checkMembers(agent);
             }
         }
+        checkPaths(agent);
         return findings;
     }
 
-    /** @param advertise gives the address to advertise for one that is bound */
-    private List<Finding> ofStopped(
-            String name, UnaryOperator<InetSocketAddress> advertise, Collection<HostPort> named) {
+    /** @param advertise gives the address to advertise for the port that is bound */
+    private List<Finding> ofStopped(String name, IntFunction<InetSocketAddress> advertise, Collection<HostPort> named) {
         InetSocketAddress advertised;
         String subject = "port " + HostPort.of(bound);
         try (DatagramSocket port = new DatagramSocket(bound)) {
             add(OK, subject, "is free");
-            advertised = advertise.apply(new InetSocketAddress(bound.getAddress(), port.getLocalPort()));
+            advertised = advertise.apply(port.getLocalPort());
             if (!mesh) {
                 boolean arrives = arrives(advertised, port);
                 add(
@@ -130,7 +156,7 @@ public final class Doctor {
                         arrives ? "leads to this host" : misses());
             }
         } catch (IOException e) {
-            advertised = advertise.apply(bound);
+            advertised = advertise.apply(bound.getPort());
             if (new ReachabilityProbe.Answered(name).equals(probe(advertised))) {
                 add(OK, subject, "is held by the agent " + name + ", which answers at " + HostPort.of(advertised));
             } else {
@@ -138,7 +164,31 @@ public final class Doctor {
             }
         }
         checkSeeds(named, advertised);
+        findings.addAll(PacketSizeCheck.run(prober, answering));
         return findings;
+    }
+
+    /** A path that drops large packets may keep the members from being listed, so the agent's nearest peers are tried too. */
+    private void checkPaths(AgentRuntime agent) {
+        Map<Address, Long> stuck = agent.loop.read(Node::stuckUpdates);
+        Set<InetSocketAddress> untried = Stream.concat(
+                        stuck.keySet().stream(), agent.loop.read(Node::peerAddresses).stream())
+                .map(Address::toSocketAddress)
+                .filter(address -> !tried.contains(address))
+                .limit(MAX_ADDRESSES)
+                .collect(Collectors.toSet());
+        probe(untried).forEach((address, outcome) -> {
+            if (outcome instanceof ReachabilityProbe.Answered answered) {
+                answering.put(address, answered.name());
+            }
+        });
+        stuck.forEach((peer, millis) -> add(
+                WARNING,
+                "updates to " + answering.getOrDefault(peer.toSocketAddress(), "the agent") + " at " + peer,
+                "have been on their way for " + millis / 1000
+                        + " s, so its answers are old: the path is too narrow for them, or drops large packets"));
+        answering.values().removeIf(agent.name::equals);
+        findings.addAll(PacketSizeCheck.run(prober, answering));
     }
 
     private void checkSeeds(Collection<HostPort> named, InetSocketAddress advertised) {
@@ -163,11 +213,12 @@ public final class Doctor {
                 .filter(this::isWithinReach)
                 .limit(MAX_ADDRESSES)
                 .collect(Collectors.toSet());
-        Map<InetSocketAddress, ReachabilityProbe.Outcome> outcomes = prober.probe(targets);
+        Map<InetSocketAddress, ReachabilityProbe.Outcome> outcomes = probe(targets);
         subjects.forEach((address, subject) -> {
             ReachabilityProbe.Outcome outcome = outcomes.get(address);
             if (outcome instanceof ReachabilityProbe.Answered answered) {
                 seen.put(answered.name(), address);
+                answering.put(address, answered.name());
                 add(OK, subject, "answers as " + answered.name() + ", and accepts this host's key");
             } else if (outcome != null) {
                 add(PROBLEM, subject, explain(outcome, address));
@@ -219,23 +270,24 @@ public final class Doctor {
         Collections.shuffle(others);
         others.sort(Comparator.comparing(
                 member -> member.status() == Member.Status.ALIVE && !seen.containsKey(member.name())));
-        List<Member> tried = others.stream()
+        List<Member> sample = others.stream()
                 .limit(MAX_ADDRESSES)
                 .sorted(Comparator.comparing(Member::name))
                 .toList();
         Map<InetSocketAddress, ReachabilityProbe.Outcome> outcomes =
-                prober.probe(tried.stream().map(Doctor::addressOf).collect(Collectors.toSet()));
+                probe(sample.stream().map(Doctor::addressOf).collect(Collectors.toSet()));
         int good = 0;
-        for (Member member : tried) {
+        for (Member member : sample) {
             good += checkMember(member, requireNonNull(outcomes.get(addressOf(member)))) ? 1 : 0;
         }
         if (good > 0) {
-            add(OK, "members", good + " of " + tried.size() + " tried answer at the addresses that they advertise");
+            add(OK, "members", good + " of " + sample.size() + " tried answer at the addresses that they advertise");
         }
     }
 
     private boolean checkMember(Member member, ReachabilityProbe.Outcome outcome) {
         if (outcome.equals(new ReachabilityProbe.Answered(member.name()))) {
+            answering.put(addressOf(member), member.name());
             return true;
         }
         String subject = "member " + member.name();
@@ -287,6 +339,11 @@ public final class Doctor {
 
     private ReachabilityProbe.Outcome probe(InetSocketAddress address) {
         return requireNonNull(prober.probe(Set.of(address)).get(address));
+    }
+
+    private Map<InetSocketAddress, ReachabilityProbe.Outcome> probe(Set<InetSocketAddress> targets) {
+        tried.addAll(targets);
+        return prober.probe(targets);
     }
 
     private boolean isWithinReach(InetSocketAddress other) {

@@ -6,6 +6,7 @@ import dev.orrery.agent.internal.concurrent.MonotonicClock;
 import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.HandshakeProbe;
+import dev.orrery.protocol.transport.HandshakeProbe.LargePackets;
 import dev.orrery.protocol.transport.Refusal;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -59,13 +60,20 @@ public final class ReachabilityProbe {
     }
 
     Map<InetSocketAddress, Outcome> probe(Set<InetSocketAddress> targets) {
+        return probe(targets, LargePackets.NONE);
+    }
+
+    Map<InetSocketAddress, Outcome> probe(Set<InetSocketAddress> targets, LargePackets large) {
         Map<InetSocketAddress, Outcome> outcomes = new HashMap<>();
         List<Attempt> attempts = new ArrayList<>();
         try (Selector selector = Selector.open()) {
             try {
                 for (InetSocketAddress target : targets) {
                     outcomes.put(target, new Silent());
-                    Attempt attempt = new Attempt(target, DatagramChannel.open(), handshakes.apply(Address.of(target)));
+                    Attempt attempt = new Attempt(
+                            target,
+                            DatagramChannel.open(),
+                            handshakes.apply(Address.of(target)).with(large));
                     attempts.add(attempt);
                     step(
                             attempt,

@@ -104,6 +104,19 @@ public final class SeedResolver {
         return List.copyOf(seeds.keySet());
     }
 
+    /** What the seeds last resolved to. */
+    public synchronized List<Address> addresses() {
+        return seeds.keySet().stream()
+                .flatMap(seed -> resolved.getOrDefault(seed, List.of()).stream())
+                .map(Address::of)
+                .toList();
+    }
+
+    /** For when the port has been bound to another address. */
+    public synchronized void publishAgain() {
+        publish();
+    }
+
     public void add(HostPort seed, double cost) {
         List<InetSocketAddress> found = lookUp(seed);
         synchronized (this) {
@@ -204,6 +217,10 @@ public final class SeedResolver {
     }
 
     private void warnIfOutOfReach(HostPort seed, List<InetSocketAddress> found) {
+        if (loop.blockedReason().isPresent()) {
+            // The port may be on loopback only until the agent has an address.
+            return;
+        }
         boolean confined = port.address().getAddress().isLoopbackAddress();
         if (found.stream()
                 .map(InetSocketAddress::getAddress)

@@ -293,6 +293,11 @@ public final class EventLoop {
         return connectivity;
     }
 
+    /** As of the last turn. Takes no lock. */
+    public Optional<String> unreachableReason() {
+        return node.unreachableReason();
+    }
+
     /** Lets the node take turns. Until then no peer hears of it. */
     public void resume() {
         tell(node -> {

@@ -12,6 +12,7 @@ import java.util.function.Predicate;
 /** Where an agent sends and receives datagrams. Only {@link #await} blocks. */
 public abstract class DatagramPort implements AutoCloseable {
     private volatile Predicate<Address> reachable = peer -> true;
+    private volatile boolean confined;
 
     // The loop's lock guards these.
     private long sentPackets;
@@ -20,6 +21,12 @@ public abstract class DatagramPort implements AutoCloseable {
     private long receivedBytes;
 
     public abstract InetSocketAddress address();
+
+    /** Moves the port to another address of this machine. Throws, having changed nothing, if that cannot be bound. */
+    public abstract void rebind(InetSocketAddress wanted);
+
+    /** Has a port that is bound to every address send to each peer from the one that the peer last sent to. Each call looks for new addresses. */
+    public void replyFromAddressAsked(LocalNetwork network) {}
 
     /** Returns when a packet waits, on {@link #wake}, or after the time. */
     public abstract void await(long millis) throws IOException;
@@ -40,6 +47,11 @@ public abstract class DatagramPort implements AutoCloseable {
         reachable = peers;
     }
 
+    /** Refuses packets to other machines, or allows them again. */
+    public final void confineToLoopback(boolean value) {
+        confined = value;
+    }
+
     /** A socket on every IPv6 interface reaches both families; any other, only its own. */
     public final boolean canReach(InetAddress other) {
         InetAddress own = address().getAddress();
@@ -52,6 +64,9 @@ public abstract class DatagramPort implements AutoCloseable {
         InetSocketAddress target = to.toSocketAddress();
         if (!canReach(target.getAddress())) {
             throw new IOException("this agent is bound to the other version of IP");
+        }
+        if (confined && !target.getAddress().isLoopbackAddress()) {
+            throw new IOException("this machine has no address yet but loopback");
         }
         if (reachable.test(to) && transmit(target, packet)) {
             sentPackets++;

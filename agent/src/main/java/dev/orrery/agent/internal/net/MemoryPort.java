@@ -1,5 +1,6 @@
 package dev.orrery.agent.internal.net;
 
+import dev.orrery.api.OrreryException;
 import dev.orrery.protocol.transport.Address;
 import java.net.InetSocketAddress;
 import java.util.Map;
@@ -17,10 +18,10 @@ public final class MemoryPort extends DatagramPort {
 
     private record Packet(Address from, byte[] bytes) {}
 
-    private final Address address;
     private final Map<Address, MemoryPort> ports;
     private final BlockingQueue<Packet> waiting = new LinkedBlockingQueue<>(MAX_WAITING_PACKETS);
     private final Semaphore wakes = new Semaphore(0);
+    private volatile Address address;
 
     private MemoryPort(Address address, Map<Address, MemoryPort> ports) {
         this.address = address;
@@ -36,6 +37,16 @@ public final class MemoryPort extends DatagramPort {
     @Override
     public InetSocketAddress address() {
         return address.toSocketAddress();
+    }
+
+    @Override
+    public void rebind(InetSocketAddress wanted) {
+        if (ports.putIfAbsent(Address.of(wanted), this) != null) {
+            throw new OrreryException(
+                    OrreryException.Kind.UNAVAILABLE, "another agent of this network has " + HostPort.of(wanted));
+        }
+        ports.remove(address, this);
+        address = Address.of(wanted);
     }
 
     @Override

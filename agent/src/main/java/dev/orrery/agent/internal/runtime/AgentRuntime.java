@@ -12,6 +12,7 @@ import dev.orrery.agent.internal.join.LoadBalancedSeeds;
 import dev.orrery.agent.internal.join.SeedResolver;
 import dev.orrery.agent.internal.log.AgentLog;
 import dev.orrery.agent.internal.loop.EventLoop;
+import dev.orrery.agent.internal.net.BoundPort;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.services.AnswerFeeds;
@@ -63,13 +64,14 @@ public final class AgentRuntime {
     private static final long LEAVE_MILLIS = 3_000;
 
     public final String name;
-    public final String address;
+
     public final Storage storage;
     public final HostMemory memory;
     public final WorkerPool workers;
     public final AgentLog log;
     public final EventLoop loop;
     public final SeedResolver seeds;
+    public final AddressFollower addresses;
     public final LocalAnswers answers;
     public final AnswerFeeds feeds;
     public final CoordinationService coordination;
@@ -85,7 +87,8 @@ public final class AgentRuntime {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
     /** Reads and checks every file, and starts no thread of the agent's own, so it may still refuse. */
-    private AgentRuntime(AgentSettings settings, Storage storage, DatagramPort port) {
+    private AgentRuntime(AgentSettings settings, Storage storage, BoundPort bound) {
+        DatagramPort port = bound.port;
         this.storage = storage;
         name = settings.hostName();
         settings.checkVoter(name);
@@ -93,9 +96,8 @@ public final class AgentRuntime {
         Map<HostPort, Double> peers = new LinkedHashMap<>(mesh ? storage.neighbors() : Map.of());
         peers.putAll(settings.neighbors);
         settings.seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
-        InetSocketAddress advertised = settings.advertised(port.address());
-        address = HostPort.of(advertised).toString();
-        NodeConfig config = settings.config(name, advertised, !peers.isEmpty());
+
+        NodeConfig config = settings.config(name, bound.advertised(), !peers.isEmpty());
         memory = config.hostMemory();
         StoredState state = storage.state();
         if (storage instanceof Storage.OnDisk disk) {
@@ -106,8 +108,10 @@ public final class AgentRuntime {
         workers = new WorkerPool(name);
         log = new AgentLog(settings.logger, name, workers);
         Function<InetSocketAddress, DatagramPort> ports = settings.ports;
-        InetSocketAddress anyPort = new InetSocketAddress(port.address().getAddress(), 0);
-        probe = new ClusterProbe(settings.handshakes(name), () -> ports.apply(anyPort));
+
+        probe = new ClusterProbe(
+                settings.handshakes(name),
+                () -> ports.apply(new InetSocketAddress(port.address().getAddress(), 0)));
         ClusterVerifier.Given given = new ClusterVerifier.Given(keys, settings.namedPeers());
         verifier = storage instanceof Storage.OnDisk disk
                 ? new ClusterVerifier(disk, settings.agentIdentity(), given, probe, workers, log)
@@ -120,15 +124,14 @@ public final class AgentRuntime {
             storage.restore(node);
             return node;
         });
-        if (verifier != null) {
-            loop.blockWhile(verifier::unverifiedReason);
-        }
+        seeds = new SeedResolver(peers, mesh, port, loop, workers, log);
+        addresses = new AddressFollower(bound, mesh, loop, seeds, log);
+        loop.blockWhile(this::blockedReason);
         List<String> voters = List.copyOf(settings.voters);
         if (voters.contains(name)) {
             Voting.start(voters, storage.lockLog().orElse(null), storage.isCopy(), loop, workers, log);
         }
         locks = new LockService(loop, voters, SuspendedTime.OF_THIS_MACHINE::totalMillis);
-        seeds = new SeedResolver(peers, mesh, port, loop, workers, log);
         answers = new LocalAnswers(loop, memory);
         feeds = new AnswerFeeds(loop, memory, workers, log);
         coordination = new CoordinationService(loop, memory, workers, log, storage.ballotFile());
@@ -140,15 +143,16 @@ public final class AgentRuntime {
         Map<String, Value> initial = Map.copyOf(settings.attributes);
         Path directory = settings.dataDir;
         Storage storage = directory == null ? new Storage.None(initial) : new Storage.OnDisk(directory, initial);
-        DatagramPort port = null;
+        BoundPort bound = null;
         try {
-            port = settings.ports.apply(settings.bind.resolve());
-            AgentRuntime runtime = new AgentRuntime(settings, storage, port);
+            bound = BoundPort.bind(
+                    settings.addressPolicy(), settings.namedPeers(), SeedResolver.DEFAULT_PORT, settings.ports);
+            AgentRuntime runtime = new AgentRuntime(settings, storage, bound);
             runtime.startThreads(settings.mesh == null && !settings.seeds.isEmpty());
             return runtime;
         } catch (RuntimeException | Error e) {
-            if (port != null) {
-                port.close();
+            if (bound != null) {
+                bound.port.close();
             }
             storage.close();
             throw e;
@@ -165,6 +169,11 @@ public final class AgentRuntime {
                 .or(() -> loop.call(node -> node.joined()
                         ? Optional.empty()
                         : node.problem().or(() -> Optional.of("the agent has not reached a peer yet"))));
+    }
+
+    /** Why peers cannot reach the agent at the address that it advertises; empty unless that is known. Takes no lock. */
+    public Optional<String> unreachableReason() {
+        return addresses.lost().or(loop::unreachableReason);
     }
 
     public AgentStats stats() {
@@ -306,6 +315,11 @@ public final class AgentRuntime {
         }
     }
 
+    private Optional<String> blockedReason() {
+        Optional<String> awaited = addresses.awaited();
+        return awaited.isPresent() || verifier == null ? awaited : verifier.unverifiedReason();
+    }
+
     private void startThreads(boolean hasSeeds) {
         loop.onCrash(reason -> {
             stopLookups();
@@ -320,7 +334,9 @@ public final class AgentRuntime {
                     name, probe, () -> storage.state().catalog().ring(verifier == null ? startKeys : verifier.keys())));
         }
         seeds.start();
+        addresses.start(workers);
         workers.start("gossip", () -> {
+            addresses.awaitAddress();
             if (verifier != null) {
                 verifier.awaitVerification(loop.port(), loop);
             }
@@ -328,9 +344,10 @@ public final class AgentRuntime {
         });
     }
 
-    /** Ends the threads that resolve seeds and ask about unused keys. It takes no lock, so a crash may call it. */
+    /** Ends the threads that resolve seeds, follow addresses and ask about unused keys. It takes no lock, so a crash may call it. */
     private void stopLookups() {
         seeds.stop();
+        addresses.stop();
         if (verifier != null) {
             verifier.stop();
         }

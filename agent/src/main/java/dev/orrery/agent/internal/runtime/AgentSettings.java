@@ -1,12 +1,15 @@
 package dev.orrery.agent.internal.runtime;
 
 import static dev.orrery.api.OrreryException.Kind.BAD_INPUT;
-import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.agent.internal.join.SeedResolver;
+import dev.orrery.agent.internal.net.AddressPolicy;
+import dev.orrery.agent.internal.net.AddressSpec;
 import dev.orrery.agent.internal.net.DatagramPort;
 import dev.orrery.agent.internal.net.HostPort;
 import dev.orrery.agent.internal.net.LocalMachine;
+import dev.orrery.agent.internal.net.LocalNetwork;
+import dev.orrery.agent.internal.net.SystemNetwork;
 import dev.orrery.agent.internal.net.UdpPort;
 import dev.orrery.agent.internal.storage.ClusterStateFile;
 import dev.orrery.agent.internal.storage.DataDirectory;
@@ -30,8 +33,6 @@ import dev.orrery.protocol.transport.HandshakeProbe;
 import dev.orrery.protocol.transport.NoiseCrypto;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.protocol.trust.Signer;
-import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,12 +65,13 @@ public final class AgentSettings {
     public final Map<String, Value> attributes = new HashMap<>();
     public final Set<String> voters = new TreeSet<>();
     public boolean voterWithoutDisk;
-    public HostPort bind = new HostPort("127.0.0.1", 0);
+    public LocalNetwork network = new SystemNetwork();
+    public AddressSpec bind = AddressSpec.parse("--bind", "127.0.0.1:0", network);
     public String cluster = "orrery";
     public @Nullable String name;
     public @Nullable String defaultName;
     public @Nullable Identity identity;
-    public @Nullable String advertise;
+    public @Nullable AddressSpec advertise;
     public @Nullable Path dataDir;
     public Function<InetSocketAddress, DatagramPort> ports = UdpPort::bind;
     public @Nullable MeshConfig mesh;
@@ -94,8 +96,9 @@ public final class AgentSettings {
         String host = hostName();
         checkVoter(host);
         Node.checkAttributes(attributes);
+        AddressPolicy policy = addressPolicy();
         // The port may be one that is yet to be picked.
-        config(host, advertised(new HostPort(bind.host(), SeedResolver.DEFAULT_PORT).resolve()), false);
+        config(host, policy.advertised(policy.choose(List.of()), SeedResolver.DEFAULT_PORT), false);
         currentKeys(givenKeys());
         // If this process holds the directory, this is a reload, which reports for itself the settings that need a
         // restart.
@@ -216,31 +219,7 @@ public final class AgentSettings {
         return Names.host(LocalMachine.name() + "-" + HexFormat.of().toHexDigits(random.nextLong(), 12));
     }
 
-    public InetSocketAddress advertised(InetSocketAddress bound) {
-        if (advertise != null) {
-            InetSocketAddress given = HostPort.parse(advertise, bound.getPort()).resolve();
-            if (given.getAddress().isAnyLocalAddress() || given.getPort() == 0) {
-                throw new OrreryException(
-                        BAD_INPUT, "cannot advertise " + advertise + ": give an address that peers can send to");
-            }
-            return given;
-        }
-        InetAddress own = bound.getAddress();
-        try {
-            return own.isAnyLocalAddress()
-                    ? new InetSocketAddress(
-                            LocalMachine.reachableAddress(own, mesh == null ? seeds : List.copyOf(neighbors.keySet())),
-                            bound.getPort())
-                    : bound;
-        } catch (OrreryException severalAddresses) {
-            if (mesh == null) {
-                throw severalAddresses;
-            }
-            // In a mesh the address is only shown: neighbours answer wherever a packet came from.
-            return bound;
-        } catch (IOException e) {
-            throw new OrreryException(
-                    UNAVAILABLE, "cannot list this machine's addresses (" + e.getMessage() + "): give --advertise");
-        }
+    public AddressPolicy addressPolicy() {
+        return new AddressPolicy(bind, advertise, network);
     }
 }
