@@ -27,11 +27,14 @@ public final class Chaos implements Callable<Integer> {
         DURABILITY,
         COSTLY,
         STANDING,
+        ADDRESSES,
+        PATHS,
         SOAK
     }
 
     @Parameters(paramLabel = "CHECK", description = "Any of ${COMPLETION-CANDIDATES}.")
-    List<Check> checks = List.of(Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY, Check.STANDING);
+    List<Check> checks = List.of(
+            Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY, Check.STANDING, Check.ADDRESSES, Check.PATHS);
 
     @Option(names = "--seed", description = "Chooses the victims and the moments.")
     long seed = 1;
@@ -90,6 +93,8 @@ public final class Chaos implements Callable<Integer> {
             case DURABILITY -> Durability.run(context);
             case COSTLY -> CostlyQueries.oneOff(context);
             case STANDING -> CostlyQueries.standing(context);
+            case ADDRESSES -> ChangingAddresses.run(context);
+            case PATHS -> BlockedPaths.run(context);
             case SOAK -> Soak.run(context);
         }
         return context.findings().failures() == 0;

@@ -72,8 +72,17 @@ public final class OrreryApi {
     }
 
     public boolean isReady() {
+        return succeeds("/readyz?allow_partial=true");
+    }
+
+    /** Whether it has joined, is not cut off, and can be reached by its peers. */
+    public boolean isFullyReady() {
+        return succeeds("/readyz");
+    }
+
+    private boolean succeeds(String path) {
         try {
-            call("GET", "/readyz?allow_partial=true", null);
+            call("GET", path, null);
             return true;
         } catch (Refusal | UncheckedIOException notYet) {
             return false;
