@@ -183,15 +183,18 @@ final class PendingRequest {
     private long askAt() {
         // The transport is already repeating the request to each host that has been asked.
         boolean allAsked = !taken && attempt >= candidates.size() - 1;
-        long share = taken || allAsked ? 3 : 15;
-        return askedAt
-                + context.config.failureTimeoutMillis() / share
-                + 2L * context.transport.roundTripMillis(current());
+        long quickMillis = Overlay.quickRoundTripMillis(context.config.failureTimeoutMillis());
+        return askedAt + (taken || allAsked ? 10 : 2) * quickMillis + 2 * roundTripMillis();
+    }
+
+    /** The smoothed round trip is the longer for a LAN peer that has not been measured, and so needs a handshake first. */
+    private long roundTripMillis() {
+        return Math.max(context.transport.roundTripMillis(current()), context.transport.roundTrips.toPeer(current()));
     }
 
     /** How long the candidates may all ignore the request before they count as missing. */
     private long silentUntil() {
-        long roundTrips = 4L * context.transport.roundTripMillis(current());
-        return silentSince + Math.max(context.config.failureTimeoutMillis() * 2 / 3, roundTrips);
+
+        return silentSince + Math.max(context.config.failureTimeoutMillis() * 2 / 3, 4 * roundTripMillis());
     }
 }

@@ -15,6 +15,9 @@ final class RoundTrip {
     private static final int RECENT_SAMPLES = 4;
     private static final int SAMPLE_BITS = Long.SIZE / RECENT_SAMPLES;
 
+    /** When a packet last came over the path, whether or not it gave a sample. */
+    long heardAt = Time.LONG_AGO;
+
     private float smoothedMillis = INITIAL_MILLIS;
     private float deviationMillis = INITIAL_MILLIS / 2f;
     private int leastMillis = INITIAL_MILLIS;

@@ -79,13 +79,24 @@ public final class RoundTrips {
         return withMargin(pathMillis + queueMillis());
     }
 
+    /**
+     * For how long a peer beyond the LAN has gone on sending since it was asked something. Its answer may be further back in the
+     * same queue. Or it cannot hear this host, so this too has a limit.
+     */
+    public long stillSendingMillis(Address peer, long askedAt) {
+        RoundTrip path = channels.peek(peer).roundTrip;
+        boolean sends = path.minMillis() >= LAN_MILLIS && path.heardAt > askedAt;
+        return sends ? Math.min(MAX_MILLIS, path.heardAt - askedAt) : 0;
+    }
+
     /** The peer that has told this host of a queue, for as long as that counts. */
     public @Nullable Address queueReporter() {
         return reported.delayAt(time.now()) > 0 ? reporter : null;
     }
 
-    /** Takes note of a path's latest measurement, if that has just been made. */
+    /** Takes note of a packet that has come over a path, and of the measurement that it gave, if any. */
     void observe(RoundTrip path) {
+        path.heardAt = time.now();
         if (path.measuredAt() != time.now()) {
             return;
         }

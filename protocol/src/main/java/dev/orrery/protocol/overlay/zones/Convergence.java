@@ -63,7 +63,9 @@ public final class Convergence {
     }
 
     private Subtree subtree(Key key, List<Contact> hosts) {
-        Head head = Head.ofHost(hosts.get(0));
+        Head head = Head.ofHost(
+                hosts.get(0),
+                overlays.getOrDefault(hosts.get(0), any).context.config.failureTimeoutMillis());
         if (hosts.stream().noneMatch(overlays::containsKey)) {
             List<NameSketch> names =
                     hosts.stream().map(host -> NameSketch.of(host.name(), 0)).toList();

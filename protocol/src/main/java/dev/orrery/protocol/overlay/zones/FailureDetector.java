@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.LongStream;
 
 /**
  * Declares rows failed, much as SWIM does. A table's rows form a ring, and the issuer of each pings the next. Only an
@@ -48,6 +47,8 @@ final class FailureDetector {
     private final Deque<IndirectProbe> indirectProbes = new ArrayDeque<>(1);
     private List<Probe> probes = List.of();
     private int indirectAcksInARow;
+    private long sweepUntil = Time.LONG_AGO;
+    private long sweptTroubleSince = Time.NEVER;
 
     FailureDetector(
             NodeContext context,
@@ -67,11 +68,20 @@ final class FailureDetector {
                 .whileMember(TurnStep.DETECT_FAILURES, this::detect)
                 .wokenBy(view.contactChanges, health.reconnected);
         // The silence so far may have been this host's own fault.
-        health.reconnected.listen(this::reset);
+        health.reconnected.listen(this::restart);
     }
 
     void reset() {
         probes = List.of();
+    }
+
+    /** A sweep goes on, since a host whose neighbours have all failed also hears nothing for a while. */
+    private void restart() {
+        if (countSuspects(probes) >= SUSPECTS_TO_SWEEP) {
+            sweepUntil = context.now() + 2 * timing.suspectMillis();
+            sweptTroubleSince = troubleSince(probes);
+        }
+        reset();
     }
 
     void stalled(long lateMillis) {
@@ -86,6 +96,7 @@ final class FailureDetector {
                 probeRing(table, active);
             }
         }
+        followSuspects(active);
         probes = active;
         // A host that is alone still takes turns, since each one renews the time at which its answers were current.
         long dueAt =
@@ -148,35 +159,62 @@ final class FailureDetector {
     private boolean standsIn(Table table, List<Probe> below) {
         String issuer = view.ownHead(table).issuer().name();
         return below.stream().anyMatch(probe -> probe.isInDoubt() && probe.key.covers(issuer))
-                || probes.stream().anyMatch(probe -> probe.table.equals(table) && probe.isSuspected());
+                || probes.stream().anyMatch(probe -> probe.isSuspected() && table.equals(view.tableFor(probe.key)));
     }
 
     /** @param active has the probes of the tables below, and gets those of this one */
     private void probeRing(Table table, List<Probe> active) {
         int first = active.size();
         for (Row row : table.others()) {
-            Probe probe = probeOf(table, row, active);
+            Probe probe = probeOf(row, active);
             probe.isNextInRing = active.size() == first;
-            if (context.now() >= probe.pingAt() && !ping(table, row, probe)) {
-                evict(table, row);
+            if (!advance(table, row, probe, active)) {
                 continue;
             }
-            active.add(probe);
+            boolean sweeps = countSuspects(active) >= SUSPECTS_TO_SWEEP || context.now() < sweepUntil;
             // A live row watches those after it.
-            if (probe.isAlive() || (!probe.isSuspected() && countSuspects(active) < SUSPECTS_TO_SWEEP)) {
+            if (probe.isAlive() || !(probe.isSuspected() || sweeps)) {
                 break;
             }
         }
     }
 
-    private Probe probeOf(Table table, Row row, List<Probe> earlier) {
+    /** A suspect stays with this host when the ring changes, or else the wait for it would begin again elsewhere. */
+    private void followSuspects(List<Probe> active) {
         for (Probe probe : probes) {
-            if (probe.lineage == row.lineage && probe.table.equals(table)) {
+            Table table = probe.isSuspected() && !active.contains(probe) ? view.tableFor(probe.key) : null;
+            Row row = table == null ? null : table.find(probe.key);
+            if (table != null && row != null && row.isAlive() && row.lineage == probe.lineage) {
+                probe.isNextInRing = false;
+                advance(table, row, probe, active);
+            }
+        }
+    }
+
+    /** Returns false if it has evicted the row. */
+    private boolean advance(Table table, Row row, Probe probe, List<Probe> active) {
+        if (context.now() >= probe.pingAt() && !ping(table, row, probe)) {
+            evict(table, row);
+            return false;
+        }
+        active.add(probe);
+        return true;
+    }
+
+    private Probe probeOf(Row row, List<Probe> earlier) {
+        for (Probe probe : probes) {
+            if (probe.lineage == row.lineage) {
                 return probe;
             }
         }
-        LongStream troubles = earlier.stream().filter(Probe::isSuspected).mapToLong(Probe::troubleSince);
-        return new Probe(table, row, troubles.reduce(Time.NEVER, Math::min));
+        return new Probe(row, context.now() < sweepUntil ? sweptTroubleSince : troubleSince(earlier));
+    }
+
+    private static long troubleSince(List<Probe> probes) {
+        return probes.stream()
+                .filter(Probe::isSuspected)
+                .mapToLong(Probe::troubleSince)
+                .reduce(Time.NEVER, Math::min);
     }
 
     private static long countSuspects(List<Probe> active) {
@@ -187,10 +225,14 @@ final class FailureDetector {
     private boolean ping(Table table, Row row, Probe probe) {
         Head head = row.head();
         List<Contact> contacts = head.contacts();
-        if (probe.silentSince() != Time.NEVER
-                && contacts.stream().anyMatch(contact -> hasAcknowledged(contact, probe))) {
-            probe.answered(context.now(), timing);
-            return true;
+        for (Contact contact : contacts) {
+            if (probe.silentSince() != Time.NEVER && isAtItsAddress(contact)) {
+                if (context.transport.acknowledgedAt(contact.address()) > probe.silentSince()) {
+                    probe.answered(context.now(), timing);
+                    return true;
+                }
+                probe.allow(context.transport.roundTrips.stillSendingMillis(contact.address(), probe.silentSince()));
+            }
         }
         if (!probe.beginRound(context.now(), head, timing.toward(head, context), timing)) {
             return false;
@@ -210,12 +252,10 @@ final class FailureDetector {
         return true;
     }
 
-    /** Whether the transport has had an answer from the host in this silence. Another may have taken its address. */
-    private boolean hasAcknowledged(Contact contact, Probe probe) {
+    /** Another host may have taken the address, and what the transport hears from there then says nothing of this one. */
+    private boolean isAtItsAddress(Contact contact) {
         Peer peer = context.transport.peerAt(contact.address());
-        return peer != null
-                && peer.name().equals(contact.name())
-                && context.transport.acknowledgedAt(contact.address()) > probe.silentSince();
+        return peer != null && peer.name().equals(contact.name());
     }
 
     /**
@@ -240,6 +280,7 @@ final class FailureDetector {
     }
 
     private void evict(Table table, Row row) {
+
         Row tombstone = row.toTombstone(Row.Status.FAILED, row.head(), context.clock.next());
         context.log.warn("evicted", row.key().label() + " has stopped answering, and now counts as failed");
         if (health.isCutOff()) {

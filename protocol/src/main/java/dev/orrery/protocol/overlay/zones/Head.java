@@ -30,10 +30,6 @@ record Head(
         List<Contact> nominees) {
     static final int REPRESENTATIVES = 3;
 
-    static Head ofHost(Contact host) {
-        return ofHost(host, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS);
-    }
-
     static Head ofHost(Contact host, long failureTimeoutMillis) {
         return new Head(1, 0, 1, failureTimeoutMillis, NameSketch.of(host.name(), 0), List.of(host), List.of());
     }

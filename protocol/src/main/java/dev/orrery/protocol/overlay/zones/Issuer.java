@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * have not appeared by then go to {@link LostHosts}.
  */
 final class Issuer implements View.Listener {
+    private static final int MAX_RIVAL_BACK_OFF = 2;
+
     /** The state of issuing this host's own row in one table. */
     private static final class OwnRow {
         final OwnCells cells = new OwnCells();
@@ -30,16 +32,18 @@ final class Issuer implements View.Listener {
         @Nullable
         Contact predecessor;
 
-        long takeOverAt = Time.NEVER;
+        boolean awaitsRival;
         long rivalSeenAt = Time.LONG_AGO;
-        long rivalWaitMillis;
+
+        /** How often the wait for a rival has doubled. */
+        int rivalBackOff;
 
         @Nullable
         Conflict conflict;
 
         void expectHandoverFrom(@Nullable Contact issuer) {
             predecessor = issuer;
-            takeOverAt = Time.NEVER;
+            awaitsRival = false;
         }
 
         void leaveTo(Contact issuer) {
@@ -49,8 +53,8 @@ final class Issuer implements View.Listener {
         }
     }
 
-    /** Another row for the same branch, with hosts that the tables below do not know and have until a deadline to learn. */
-    private record Conflict(Row row, long deadline, long expiresAt) {}
+    /** Another row for the same branch, with hosts that the tables below do not know and have some time to learn. */
+    private record Conflict(Row row, long seenAt, long expiresAt) {}
 
     private final NodeContext context;
     private final ZoneTiming timing;
@@ -119,7 +123,7 @@ final class Issuer implements View.Listener {
     void noteConflict(Table table, Row row, long expiresAt) {
         OwnRow own = ownRows.get(table);
         if (own.conflict == null) {
-            own.conflict = new Conflict(row, context.now() + (row.isAlive() ? timing.maxRivalMillis() : 0), expiresAt);
+            own.conflict = new Conflict(row, context.now(), expiresAt);
             task.wake();
         }
     }
@@ -149,12 +153,16 @@ final class Issuer implements View.Listener {
         Conflict conflict = own.conflict;
         if (conflict == null || view.accountsFor(table, conflict.row)) {
             own.conflict = null;
-        } else if (context.now() >= conflict.deadline) {
+            return;
+        }
+        long deadline =
+                conflict.seenAt + (conflict.row.isAlive() ? toward(conflict.row).maxRivalMillis() : 0);
+        if (context.now() >= deadline) {
             lostHosts.inherit(table, conflict.row, conflict.expiresAt);
             own.conflict = null;
             task.wake();
         } else {
-            task.wakeAt(conflict.deadline);
+            task.wakeAt(deadline);
         }
     }
 
@@ -192,19 +200,27 @@ final class Issuer implements View.Listener {
             task.wakeAt(context.now() + timing.replyMillis());
             return false;
         }
-        if (other.equals(own.predecessor) || context.now() >= own.takeOverAt) {
+        if (other.equals(own.predecessor)) {
             return true;
         }
-        if (own.takeOverAt == Time.NEVER) {
-            boolean again = context.time.since(own.rivalSeenAt) < timing.cautionMillis();
-            own.rivalWaitMillis =
-                    again ? Math.min(timing.maxRivalMillis(), own.rivalWaitMillis * 2) : timing.replyMillis();
+        ZoneTiming toward = toward(held);
+        if (!own.awaitsRival) {
+            boolean again = context.time.since(own.rivalSeenAt) < toward.cautionMillis();
+            own.rivalBackOff = again ? Math.min(MAX_RIVAL_BACK_OFF, own.rivalBackOff + 1) : 0;
             own.rivalSeenAt = context.now();
-            own.takeOverAt = context.now() + own.rivalWaitMillis;
+            own.awaitsRival = true;
             held.head().representatives().forEach(sender::meet);
         }
-        task.wakeAt(own.takeOverAt);
+        long takeOverAt = own.rivalSeenAt + Math.min(toward.maxRivalMillis(), toward.replyMillis() << own.rivalBackOff);
+        if (context.now() >= takeOverAt) {
+            return true;
+        }
+        task.wakeAt(takeOverAt);
         return false;
+    }
+
+    private ZoneTiming toward(Row rival) {
+        return timing.toward(rival.head().issuer().address(), context);
     }
 
     private Cells refold(Table table, OwnRow own, Cells issued) {

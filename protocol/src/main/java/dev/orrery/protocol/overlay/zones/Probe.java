@@ -4,7 +4,7 @@ import dev.orrery.base.Time;
 
 /** The pinging of one row by the {@link FailureDetector}: since when it has been silent, and when to try again. */
 final class Probe {
-    final Table table;
+
     final long lineage;
     final Key key;
     boolean isNextInRing = true;
@@ -28,8 +28,8 @@ final class Probe {
     private boolean suspected;
     private boolean hasAnswered;
 
-    Probe(Table table, Row row, long troubleSince) {
-        this.table = table;
+    Probe(Row row, long troubleSince) {
+
         this.lineage = row.lineage;
         this.key = row.key();
         this.troubleSince = troubleSince;
@@ -77,6 +77,11 @@ final class Probe {
             troubleSince += lateMillis;
             extraMillis = Math.min(timing.cautionMillis(), extraMillis + 2 * lateMillis);
         }
+    }
+
+    /** Gives it at least this much extra time in this silence. */
+    void allow(long millis) {
+        extraMillis = Math.max(extraMillis, millis);
     }
 
     void answered(long now, ZoneTiming own) {

@@ -7,6 +7,7 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Entry;
 import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
+import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.transport.Address;
@@ -50,21 +51,39 @@ public final class Rogue {
     }
 
     public void claimHost(Address to, Contact host) {
-        push(to, Key.host(host.name()), Head.ofHost(host), 1_000, Row.Status.ALIVE);
+        push(
+                to,
+                Key.host(host.name()),
+                Head.ofHost(host, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS),
+                1_000,
+                Row.Status.ALIVE);
     }
 
     public void claimZone(Address to, String zone, Contact representative) {
-        push(to, Key.zone(zone), Head.ofHost(representative), 1_000, Row.Status.ALIVE);
+        push(
+                to,
+                Key.zone(zone),
+                Head.ofHost(representative, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS),
+                1_000,
+                Row.Status.ALIVE);
     }
 
     public void bury(Address to, Contact host, long term) {
-        push(to, Key.host(host.name()), Head.ofHost(host), term, Row.Status.FAILED);
+        push(
+                to,
+                Key.host(host.name()),
+                Head.ofHost(host, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS),
+                term,
+                Row.Status.FAILED);
     }
 
     /** Makes up a zone's row, and sends it as a change to the true one. */
     public void amendZone(Address to, String zone, Contact representative) {
         Row row = view.find(Key.zone(zone));
-        push(to, row.next(Head.ofHost(representative), row.cells, 0).since(row.version.counter()));
+        push(
+                to,
+                row.next(Head.ofHost(representative, NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS), row.cells, 0)
+                        .since(row.version.counter()));
     }
 
     /** A message of a type that this version does not have. */

@@ -6,6 +6,7 @@ import dev.orrery.base.Names;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.Contact;
+import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.transport.Address;
@@ -48,7 +49,14 @@ public final class TableCorruptor {
                 Key key = random.nextBoolean() ? Key.host(ghost) : Key.zone(ghost);
                 if (table.equals(view.tableFor(key)) && table.rangeOver(key) == null) {
                     overwrite(
-                            view, table, row(key, version, Head.ofHost(new Contact(ghost, someAddress)), victim.cells));
+                            view,
+                            table,
+                            row(
+                                    key,
+                                    version,
+                                    Head.ofHost(
+                                            new Contact(ghost, someAddress), NodeConfig.DEFAULT_FAILURE_TIMEOUT_MILLIS),
+                                    victim.cells));
                 }
             }
         }
