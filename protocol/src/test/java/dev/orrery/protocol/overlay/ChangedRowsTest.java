@@ -32,6 +32,15 @@ class ChangedRowsTest {
 
     @ParameterizedTest
     @EnumSource
+    void aListWithASubqueryTravelsAsChangesToo(Layout layout) {
+        String sql = "SELECT name, item" + FROM + " WHERE v >= (SELECT min(v) FROM hosts) ORDER BY item";
+        ItemLists lists = new ItemLists(layout, 2_000, 1).install(sql);
+        assertThat(bytesPerChangeAndHost(lists)).isBetween(50.0, 300.0);
+        lists.assertEveryHostHas(sql, lists.list());
+    }
+
+    @ParameterizedTest
+    @EnumSource
     void aChangeToTwoGroupsCostsEachHostUnder300Bytes(Layout layout) {
         ItemLists lists = new ItemLists(layout, 16_000, 1).install(GROUPS);
         assertThat(bytesPerChangeAndHost(lists)).isBetween(50.0, 300.0);
