@@ -17,7 +17,7 @@ record Endpoint(
 
     /** An endpoint that never blocks, not even for the node's lock, and so runs on the I/O thread. */
     static Endpoint atOnce(String route, Function<ApiRequest, HttpReply> serve) {
-        return onWorker(route, serve).unlessImmediate(serve::apply);
+        return onWorker(route, serve).unlessImmediate(serve);
     }
 
     Endpoint unlessImmediate(Function<ApiRequest, @Nullable HttpReply> reply) {
