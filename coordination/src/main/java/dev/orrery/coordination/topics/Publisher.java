@@ -42,13 +42,12 @@ import org.jspecify.annotations.Nullable;
  * taken.
  *
  * <p>A batch that is overdue most likely waits for a host that has died, so the next is sent without waiting, and
- * subscribers put them in order. Overdue means twice as long as recent batches took, so this adds no congestion.
+ * subscribers put them in order. It may instead be crossing a narrow link, so a {@link SendWindow} limits how much is on its way.
  *
  * <p>A subscriber learns of a loss from the gap before a later batch. If a stream's last batch may have missed some
  * hosts, an empty one follows when they may be back.
  */
 public final class Publisher {
-    private static final int MAX_BATCH_BYTES = 128 << 10;
 
     private static final int QUEUE_OVERHEAD_BYTES = 128;
     private static final int MAX_IDLE_STREAMS = 1024;
@@ -180,7 +179,7 @@ public final class Publisher {
         private final NavigableSet<Long> out = new TreeSet<>();
 
         private Timer overdue = Timer.NONE;
-        private long outBytes;
+        private final SendWindow window = new SendWindow();
         private long sent;
         private double millisPerCost = MAX_OVERDUE_MILLIS / 10.0;
         private boolean timed;
@@ -224,7 +223,7 @@ public final class Publisher {
         }
 
         private void advance() {
-            if (!queue.isEmpty() && !waiting && outBytes < Batch.WINDOW_BYTES) {
+            if (!queue.isEmpty() && !waiting && window.hasRoom()) {
                 send();
             } else if (isIdle() && owesEmptyBatch) {
                 // A subscriber may be holding back the last batch for one that will now never come.
@@ -268,11 +267,12 @@ public final class Publisher {
             List<byte[]> messages = new ArrayList<>();
             List<Publication> included = new ArrayList<>();
             int bytes = 0;
-            while (!queue.isEmpty() && bytes < MAX_BATCH_BYTES) {
+            long maxBytes = window.batchBytes();
+            while (!queue.isEmpty() && bytes < maxBytes) {
                 Publication next = queue.element();
                 included.add(next);
                 next.batchesOut++;
-                while (!next.unsent.isEmpty() && bytes < MAX_BATCH_BYTES) {
+                while (!next.unsent.isEmpty() && bytes < maxBytes) {
                     byte[] message = next.unsent.remove();
                     messages.add(message);
                     bytes += message.length + Batch.MESSAGE_OVERHEAD_BYTES;
@@ -284,7 +284,7 @@ public final class Publisher {
             Batch batch = batch(messages);
             owesEmptyBatch = !out.isEmpty();
             out.add(sent);
-            outBytes += bytes;
+            SendWindow.Flight flight = window.send(bytes, scheduler.now());
             sent = batch.end();
             waiting = true;
             long sentAt = scheduler.now();
@@ -296,7 +296,7 @@ public final class Publisher {
             overdue = scheduler.after(patience, this::resume);
             broadcast.ask(unfiltered, Batch.TOPIC, batch.encode(), responses -> {
                 out.remove(batch.first());
-                outBytes -= batch.bytes();
+                window.returned(flight, scheduler.now());
                 queued.shrink(queuedBytes(batch.messages()));
                 if (responses.missing().isEmpty()) {
                     took((scheduler.now() - sentAt) / cost);
