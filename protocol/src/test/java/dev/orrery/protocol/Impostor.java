@@ -46,7 +46,9 @@ public final class Impostor {
 
             @Override
             public void write(ByteWriter out) {
-                out.bytes(services.signer().sign("question", statement)).raw(statement);
+                out.varint(0)
+                        .bytes(services.signer().sign("question", statement))
+                        .raw(statement);
             }
 
             @Override

@@ -80,7 +80,7 @@ public final class Calls {
         return () -> handlers.remove(key, handler);
     }
 
-    /** Runs a handler, at most once, on each host of an audience. */
+    /** Runs a handler, at most once, on each host of an audience. Cancelling the result ends the wait, but no handler. */
     public CompletableFuture<CallResult> call(String name, byte[] data, Audience audience, long timeoutMillis) {
         byte[] request = new ByteWriter()
                 .text(Inputs.name(name, "a handler"))
@@ -101,37 +101,39 @@ public final class Calls {
     private @Nullable Consumer<Rpc.Verdict> prepare(Rpc.Caller caller, ByteReader in) {
         Call call =
                 new Call(in.text(), caller.host(), in.bytes(), Duration.ofMillis(in.upTo((int) MAX_TIMEOUT_MILLIS)));
-        return handlers.containsKey(call.name()) ? verdict -> start(call, caller, verdict) : null;
+        long deadline = scheduler.now() + call.timeout().toMillis();
+        BiConsumer<CallReply.Status, byte[]> reply = (status, data) -> reply(caller, deadline, status, data);
+        return handlers.containsKey(call.name()) ? verdict -> start(call, verdict, reply) : null;
     }
 
-    private void start(Call call, Rpc.Caller caller, Rpc.Verdict verdict) {
+    private void start(Call call, Rpc.Verdict verdict, BiConsumer<CallReply.Status, byte[]> reply) {
         Handler handler = handlers.get(call.name());
-        String notRun = "did not run a call of " + call.name() + " from " + caller.host();
+        String notRun = "did not run a call of " + call.name() + " from " + call.caller();
         if (verdict == Rpc.Verdict.UNKNOWN) {
             // It gets no reply, which could overtake that of a handler that an earlier copy started.
             log.warn("repeated call", notRun + ": it may have run already, or its caller has gone");
         } else if (verdict == Rpc.Verdict.LATE) {
             log.warn("late call", notRun + ": it came too late");
-            reply(caller, CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
+            reply.accept(CallReply.Status.FAILED, bytes("the call came too late, and was not run"));
         } else if (handler == null) {
-            reply(caller, CallReply.Status.NO_HANDLER, NOTHING);
+            reply.accept(CallReply.Status.NO_HANDLER, NOTHING);
         } else if (running >= MAX_RUNNING) {
-            reply(caller, CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
+            reply.accept(CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
         } else {
             running++;
             handler.start(call, (status, data) -> {
                 running--;
-                reply(caller, status, data);
+                reply.accept(status, data);
             });
         }
     }
 
-    private void reply(Rpc.Caller caller, CallReply.Status status, byte[] data) {
+    private void reply(Rpc.Caller caller, long deadline, CallReply.Status status, byte[] data) {
         if (data.length > Inputs.MAX_DATA_BYTES) {
             String reason = "the reply is past the limit of " + (Inputs.MAX_DATA_BYTES >> 10) + " KiB";
-            reply(caller, CallReply.Status.FAILED, bytes(reason));
+            reply(caller, deadline, CallReply.Status.FAILED, bytes(reason));
         } else {
-            rpc.reply(caller, out -> ApiCodes.CALL.write(status, out).bytes(data));
+            rpc.reply(caller, deadline, out -> ApiCodes.CALL.write(status, out).bytes(data));
         }
     }
 
@@ -154,10 +156,18 @@ public final class Calls {
             this.done = done;
         }
 
+        @SuppressWarnings("FutureReturnValueIgnored")
         void send(Audience audience, long timeoutMillis) {
-            call.onEachReply(this::replied)
-                    .deadline(timeoutMillis, this::finish)
-                    .broadcast(audience, this::sent);
+            done.whenComplete((result, error) -> {
+                call.cancel();
+                held.close();
+                open--;
+            });
+            if (!done.isDone()) {
+                call.onEachReply(this::replied)
+                        .deadline(timeoutMillis, this::finish)
+                        .broadcast(audience, this::sent);
+            }
         }
 
         private void sent(Responses responses) {
@@ -188,15 +198,12 @@ public final class Calls {
 
         private void finishIfAllReplied() {
             if (reached != null && awaited.isEmpty()) {
-                call.cancel();
                 finish();
             }
         }
 
         private void finish() {
             Responses sent = Objects.requireNonNull(reached);
-            open--;
-            held.close();
             awaited.forEach(host -> replies.put(host, new CallReply(host, CallReply.Status.NO_REPLY, NOTHING)));
             OrreryException error = sent.error();
             if (error != null) {

@@ -19,6 +19,7 @@ import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
 import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.trust.Signer;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -148,7 +149,13 @@ final class RaftClient {
             return;
         }
         nextSearchMillis = scheduler.now() + services.timing().failoverMillis();
-        broadcast.ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::searched);
+        broadcast.ask(
+                Audience.EVERYONE,
+                Topics.SEARCH,
+                new byte[0],
+                Priority.CONTROL,
+                Broadcast.TIMEOUT_MILLIS,
+                this::searched);
     }
 
     private void searched(Responses found) {

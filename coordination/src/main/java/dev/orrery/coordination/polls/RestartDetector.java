@@ -10,6 +10,7 @@ import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;
 import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.transport.Priority;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -81,7 +82,7 @@ final class RestartDetector {
         boolean selfRestarted = lines.stream().anyMatch(line -> line.endsWith(" " + membership.self()))
                 && !lines.contains(line(membership.self(), membership.run()));
         if (selfRestarted) {
-            messenger.deliver(hub, TOPIC, new byte[0]);
+            messenger.deliver(hub, TOPIC, new byte[0], Priority.BULK, Time.NEVER);
         }
         return hubRestarted || selfRestarted;
     }

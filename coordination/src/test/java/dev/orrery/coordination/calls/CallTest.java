@@ -67,6 +67,60 @@ class CallTest {
         assertThat(result.join().replies().get(0).text()).contains("past the limit of 64 KiB");
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aCallReturnsAtItsTimeoutThoughAHostHasJustDied(OverlayKind network) {
+        for (int dead = 1; dead < 9; dead++) {
+            Company company = new Company(network, 9);
+            for (int i = 0; i < 9; i++) {
+                company.at(i).calls().handle("echo", (call, reply) -> reply.accept(CallReply.Status.OK, call.data()));
+            }
+            // A host's first call also has to find its way back to the caller, perhaps through the dead host.
+            boolean first = dead % 2 == 0;
+            if (!first) {
+                company.await(company.at(0).calls().call("echo", new byte[1], Audience.EVERYONE, 1_000));
+            }
+            company.host(dead).crash();
+
+            CompletableFuture<CallResult> result =
+                    company.at(0).calls().call("echo", new byte[1], Audience.EVERYONE, 100);
+
+            company.until(result::isDone, 101);
+            assertThat(result.join().missing()).as("host %d", dead).isNotEmpty();
+            assertThat(result.join().replies())
+                    .isNotEmpty()
+                    .allMatch(reply -> reply.status() == CallReply.Status.OK
+                            || (first && reply.status() == CallReply.Status.NO_REPLY));
+        }
+    }
+
+    @Test
+    void cancelledCallsDoNotCountTowardTheLimitOfOpenOnes() {
+        Company company = new Company(OverlayKind.ZONES, 2);
+        company.at(1).calls().handle("echo", (call, reply) -> reply.accept(CallReply.Status.OK, call.data()));
+        company.at(0).calls().handle("hang", (call, reply) -> {});
+        List<CompletableFuture<CallResult>> abandoned = new ArrayList<>();
+        for (int i = 0; i < 1_024; i++) {
+            abandoned.add(company.at(0)
+                    .calls()
+                    .call("hang", new byte[0], Audience.host(company.host(0).name()), 3_600_000));
+        }
+        company.cluster.runFor(100);
+        company.at(0);
+        abandoned.forEach(call -> call.cancel(false));
+        for (int i = 0; i < 1_023; i++) {
+            abandoned.add(company.at(0)
+                    .calls()
+                    .call("hang", new byte[0], Audience.host(company.host(0).name()), 3_600_000));
+        }
+
+        CallResult result = company.await(company.at(0)
+                .calls()
+                .call("echo", new byte[1], Audience.host(company.host(1).name()), 1_000));
+
+        assertThat(result.replies()).extracting(CallReply::status).containsExactly(CallReply.Status.OK);
+    }
+
     @Test
     void aCallThatHasEndedIsNotKeptUntilItsTimeout() {
         Company company = new Company(OverlayKind.ZONES, 2);

@@ -7,6 +7,7 @@ import dev.orrery.protocol.Impostor;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.transport.Priority;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
@@ -103,7 +104,9 @@ public final class Forger {
                                                 .fixed64(1)
                                                 .fixed64(services.membership().run()),
                                         services.scheduler().now())
-                                .toByteArray());
+                                .toByteArray(),
+                        Priority.BULK,
+                        Time.NEVER);
         return this;
     }
 

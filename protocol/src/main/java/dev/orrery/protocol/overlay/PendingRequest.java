@@ -28,6 +28,7 @@ final class PendingRequest {
     private final long id;
     private final byte[] message;
     private final long deadline;
+    private final Priority priority;
     private final List<Address> candidates;
     private final Task retries;
 
@@ -48,12 +49,19 @@ final class PendingRequest {
 
     /** @param retries the task that calls {@link #outcome} and {@link #sendIfDue} */
     PendingRequest(
-            NodeContext context, long id, Hop hop, byte[] message, long deadline, Task retries, Consumer<Reply> done) {
+            NodeContext context,
+            long id,
+            Hop hop,
+            byte[] message,
+            ScatterGather.Job job,
+            Task retries,
+            Consumer<Reply> done) {
         this.context = context;
         this.id = id;
         this.hop = hop;
         this.message = message;
-        this.deadline = deadline;
+        this.deadline = job.deadline();
+        this.priority = job.request().priority();
         this.retries = retries;
         this.done = done;
         this.candidates = hop.candidates();
@@ -103,7 +111,7 @@ final class PendingRequest {
                 do {
                     attempt++;
                 } while (unable.contains(current()));
-                send(message, Priority.BULK);
+                send(message, priority);
             }
             taken = false;
         }
@@ -125,7 +133,7 @@ final class PendingRequest {
         return candidates.get(attempt % candidates.size());
     }
 
-    private void send(byte[] bytes, Priority priority) {
+    private void send(byte[] bytes, Priority urgency) {
         Address address = current();
         Transfer earlier = asked.get(address);
         if (earlier != null && earlier.isOpen()) {
@@ -135,7 +143,7 @@ final class PendingRequest {
         asked.put(
                 address,
                 context.transport
-                        .deliver(address, bytes, priority)
+                        .deliver(address, bytes, urgency)
                         .deadline(deadline)
                         .onReceived(() -> takenBy(asking))
                         .onFailed(failure -> failed(address, failure))

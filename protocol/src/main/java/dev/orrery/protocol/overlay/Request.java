@@ -4,11 +4,22 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.protocol.transport.Priority;
 import java.util.List;
 
 /** What one host asks of others. The overlay answers all but {@link Ask} itself. A request runs to the end of its message. */
 public sealed interface Request {
     void write(ByteWriter out);
+
+    /** See {@link RequestHandler#priority}. */
+    default Priority priority() {
+        return this instanceof Ask ask ? ask.handler().priority() : Priority.BULK;
+    }
+
+    /** See {@link RequestHandler#timeoutMillis}. */
+    default long timeoutMillis() {
+        return this instanceof Ask ask ? ask.handler().timeoutMillis() : Overlay.ASK_MILLIS;
+    }
 
     /** Throws {@link MalformedException} for one that this host cannot answer. */
     static Request read(ByteReader in, RequestHandlers handlers) {

@@ -2,6 +2,7 @@ package dev.orrery.protocol.overlay;
 
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MalformedException;
+import dev.orrery.protocol.transport.Priority;
 import java.util.List;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
@@ -17,6 +18,16 @@ public interface RequestHandler {
     }
 
     Kind kind();
+
+    /** Of the request and its replies, on every hop. */
+    default Priority priority() {
+        return Priority.BULK;
+    }
+
+    /** How long the host that makes the request waits for it; at most {@link Overlay#ASK_MILLIS}. */
+    default long timeoutMillis() {
+        return Overlay.ASK_MILLIS;
+    }
 
     /** Writes the request, for the reader that other hosts have {@linkplain RequestHandlers#register registered} for its kind. */
     void write(ByteWriter out);

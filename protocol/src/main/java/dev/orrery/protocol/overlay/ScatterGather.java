@@ -63,6 +63,7 @@ public final class ScatterGather {
         final Peer asker;
         final RequestId id;
         final long replyBy;
+        Priority priority = Priority.BULK;
 
         @Nullable
         Transfer transfer;
@@ -82,7 +83,7 @@ public final class ScatterGather {
             boolean isError = !reply.error().isEmpty();
             int bytes = out.raw(note).size();
             transfer = context.transport
-                    .deliver(asker.address(), out.toByteArray(), Priority.BULK)
+                    .deliver(asker.address(), out.toByteArray(), priority)
                     .idempotent()
                     .deadline(replyBy)
                     .onFailed(failure -> {
@@ -128,7 +129,7 @@ public final class ScatterGather {
                 .varint(margin)
                 .bytes(hop.route());
         job.request.write(out);
-        PendingRequest request = new PendingRequest(context, id, hop, out.toByteArray(), job.deadline, retries, done);
+        PendingRequest request = new PendingRequest(context, id, hop, out.toByteArray(), job, retries, done);
         pending.put(id, request);
         retries.wakeAt(request.sendIfDue());
     }
@@ -180,7 +181,9 @@ public final class ScatterGather {
         }
         served.put(id, request);
         try {
-            part.run.accept(new Job(Request.read(in, handlers), deadline), reply -> request.tell(reply, part.note));
+            Job job = new Job(Request.read(in, handlers), deadline);
+            request.priority = job.request.priority();
+            part.run.accept(job, reply -> request.tell(reply, part.note));
         } catch (MalformedException e) {
             served.remove(id);
             decline(from, id.id, List.of(Reasons.of(context.self.name(), e)));

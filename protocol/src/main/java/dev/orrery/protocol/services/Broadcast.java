@@ -4,6 +4,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.SqlException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.HostMemory;
 import dev.orrery.base.MalformedException;
@@ -17,6 +18,7 @@ import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.Request;
 import dev.orrery.protocol.overlay.RequestHandler;
 import dev.orrery.protocol.overlay.Scope;
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.sql.Host;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
@@ -41,6 +43,8 @@ public final class Broadcast {
     private static final String JOIN_TOPIC = "join group";
     private static final byte[] NOTHING = {};
     private static final String PURPOSE = "question";
+    private static final EnumCodes<Priority> PRIORITIES =
+            new EnumCodes<>(Priority.BULK, Map.of(0, Priority.BULK, 1, Priority.STATE, 2, Priority.CONTROL));
 
     /** Long enough for a host's row to have spread by gossip alone. */
     private static final long NEW_MEMBER_MILLIS = 10_000;
@@ -92,8 +96,24 @@ public final class Broadcast {
 
     /** Calls back exactly once, and never before it returns. */
     public void ask(Audience audience, String topic, byte[] payload, Consumer<Responses> done) {
-        Question question = new Question(
-                context.self.name(), audience.place(), audience.predicate(), audience.group(), topic, payload, null);
+        ask(audience, topic, payload, Priority.BULK, TIMEOUT_MILLIS, done);
+    }
+
+    /**
+     * The same, with more said about how it travels.
+     *
+     * @param priority of the question and its replies, on every hop
+     * @param timeoutMillis after this long, or {@link #TIMEOUT_MILLIS} at most, the hosts that have not replied are missing
+     */
+    public void ask(
+            Audience audience,
+            String topic,
+            byte[] payload,
+            Priority priority,
+            long timeoutMillis,
+            Consumer<Responses> done) {
+        Question question = new Question(priority, null, context.self.name(), audience, topic, payload);
+        question.timeoutMillis = Math.max(0, Math.min(timeoutMillis, TIMEOUT_MILLIS));
         // A host that is leaving drops its peers, so what it has gathered by then may be anything.
         Consumer<Reply> replied = reply -> context.scheduler.soon(() -> done.accept(
                 membership.joined()
@@ -125,8 +145,13 @@ public final class Broadcast {
 
     /** Reads a question that another host has sent. */
     public RequestHandler read(ByteReader in) {
-        byte[] proof = in.bytes();
-        return new Question(Names.readHost(in), in.text(), in.text(), in.text(), in.text(), in.rest(), proof);
+        return new Question(
+                PRIORITIES.read(in),
+                in.bytes(),
+                Names.readHost(in),
+                new Audience(in.text(), false, in.text(), in.text()),
+                in.text(),
+                in.rest());
     }
 
     /** Whether an SQL condition that a peer sent holds on this host. */
@@ -158,33 +183,33 @@ public final class Broadcast {
 
     private final class Question implements RequestHandler {
         private final boolean own;
-        private byte @Nullable [] proof;
-        private final String predicate;
+        private final Priority priority;
         private final String sender;
         private final String place;
-
+        private final String predicate;
         private final String group;
         private final String topic;
         private final byte[] payload;
+        private byte @Nullable [] proof;
+        private long timeoutMillis = TIMEOUT_MILLIS;
 
         /** @param proof null if this host is the sender */
         Question(
+                Priority priority,
+                byte @Nullable [] proof,
                 String sender,
-                String place,
-                String predicate,
-                String group,
+                Audience audience,
                 String topic,
-                byte[] payload,
-                byte @Nullable [] proof) {
+                byte[] payload) {
             this.own = proof == null;
+            this.priority = priority;
+            this.proof = proof;
             this.sender = sender;
-            this.place = place;
-            this.predicate = predicate;
-
-            this.group = group;
+            this.place = audience.place();
+            this.predicate = audience.predicate();
+            this.group = audience.group();
             this.topic = topic;
             this.payload = payload;
-            this.proof = proof;
         }
 
         @Override
@@ -193,12 +218,22 @@ public final class Broadcast {
         }
 
         @Override
+        public Priority priority() {
+            return priority;
+        }
+
+        @Override
+        public long timeoutMillis() {
+            return timeoutMillis;
+        }
+
+        @Override
         public void write(ByteWriter out) {
             byte[] statement = statement();
             if (proof == null) {
                 proof = signedTopics.contains(topic) ? context.signer.sign(PURPOSE, statement) : NOTHING;
             }
-            out.bytes(proof).raw(statement);
+            PRIORITIES.write(priority, out).bytes(proof).raw(statement);
         }
 
         private byte[] statement() {

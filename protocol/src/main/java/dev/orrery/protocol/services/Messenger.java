@@ -4,15 +4,16 @@ import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Time;
-import dev.orrery.base.Timer;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import dev.orrery.protocol.transport.Priority;
+import dev.orrery.protocol.transport.Transfer;
+import dev.orrery.protocol.transport.Transport;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +24,18 @@ import org.jspecify.annotations.Nullable;
  * copy of each message is routed too, which finds a host that has moved. Where hosts can reach only their neighbours,
  * every message to another host is routed.
  *
+ * <p>{@link #send} and {@link #request} are for consensus and leases. They go as {@link Priority#CONTROL} on every hop, and
+ * nothing slows them down, so any other traffic must use {@link #deliver}. Whoever repeats a message must first ask its
+ * {@link Transmission} whether it is still on its way.
+ *
  * <p>In a cluster with an authority the sender's name is proven: by the channel, or by a signature if it is routed.
  */
 public final class Messenger {
     private static final String ROUTED_TOPIC = "message";
-    /** How long a direct message may go unanswered before a copy is routed. */
-    private static final long PATIENCE_MILLIS = 400;
+    /** No message is tried for longer, whatever its deadline. */
+    static final long MAX_LIFE_MILLIS = 60_000;
+    /** With any headers, a message of this size fits one packet. */
+    static final int SHORT_BYTES = Transport.MAX_PACKET_BYTES - 64;
     /** After this long a silent host's address may belong to another host, whose receipts would mean nothing. */
     private static final long STALE_MILLIS = 10_000;
     /** A host that all others send to, as the hub is, must not have to shake hands with the whole fleet. */
@@ -61,8 +68,25 @@ public final class Messenger {
 
         long foundFailedAt = Time.LONG_AGO;
         long routedAt = Time.LONG_AGO;
-        int routedInFlight;
+        /** The routed copies that are on their way, counted apart so that other traffic cannot crowd out consensus. */
+        int routedControl;
+
+        int routedOthers;
+
+        int countRouted(Priority priority) {
+            return priority == Priority.CONTROL ? routedControl : routedOthers;
+        }
+
+        void addRouted(Priority priority, int copies) {
+            if (priority == Priority.CONTROL) {
+                routedControl += copies;
+            } else {
+                routedOthers += copies;
+            }
+        }
     }
+
+    private record Message(String to, String topic, byte[] payload, Priority priority, long deadline) {}
 
     /** Spaces out a stream of requests that gets no answer. A stream that pauses starts afresh. */
     private static final class BackOff {
@@ -99,38 +123,50 @@ public final class Messenger {
         recipients.put(topic, recipient);
     }
 
-    /** Sends a message once. */
-    public void send(String to, String topic, byte[] payload) {
-        sendOnce(to, topic, payload, false);
+    /** Sends a message once. One that needs several packets is delivered. */
+    public Transmission send(String to, String topic, byte[] payload) {
+        return sendOnce(new Message(to, topic, payload, Priority.CONTROL, context.now() + MAX_LIFE_MILLIS), false);
     }
 
     /**
      * The same, for a sender that repeats the message until the host sends something back. While the host stays silent,
      * more and more of the repeats are dropped.
+     *
+     * @param deadline the time after which it is of no use, or {@link Time#NEVER}
      */
-    public void request(String to, String topic, byte[] payload) {
-        sendOnce(to, topic, payload, true);
+    public Transmission request(String to, String topic, byte[] payload, long deadline) {
+        return sendOnce(new Message(to, topic, payload, Priority.CONTROL, bounded(deadline)), true);
     }
 
-    /** Sends a message again and again for some seconds, until the host has it. */
-    public void deliver(String to, String topic, byte[] payload) {
-        if (sentToSelf(to, topic, payload)) {
-            return;
+    /**
+     * Keeps trying until the host has the message, or has been silent for some seconds.
+     *
+     * @param deadline the time after which it is of no use, or {@link Time#NEVER}
+     */
+    public Transmission deliver(String to, String topic, byte[] payload, Priority priority, long deadline) {
+        Message message = new Message(to, topic, payload, priority, bounded(deadline));
+        Transmission sent = new Transmission();
+        if (!sentToSelf(message) && context.now() < deadline) {
+            deliver(routeTo(to), message, direct(message), sent);
         }
-        Route route = routeTo(to);
-        boolean invite = routes.size() <= MAX_DIRECT_HOSTS;
-        boolean heard = context.time.since(route.heardAt) < STALE_MILLIS;
-        Address peer = heard ? null : membership.addressOfPeer(to);
-        Address address = peer == null && (invite || heard) ? route.address : peer;
-        boolean fresh = heard || peer != null || context.time.since(route.introducedAt) < STALE_MILLIS;
-        Timer detour = address != null && fresh
-                ? context.scheduler.after(PATIENCE_MILLIS, () -> routeCopy(route, to, topic, payload))
-                : context.scheduler.after(0, () -> sendRouted(to, topic, payload, invite, unused -> {}));
-        if (address != null) {
-            context.transport
-                    .deliver(address, direct(to, topic, payload), Priority.BULK)
-                    .onReceived(fresh ? detour::cancel : () -> {});
+        return sent;
+    }
+
+    /** By the round trip to the farthest of these hosts. For one that has no known address, the farthest peer stands in. */
+    public ServiceTiming timing(Collection<String> hosts) {
+        long farthest = 0;
+        boolean unknown = hosts.isEmpty();
+        for (String host : hosts) {
+            Route route = routes.get(host);
+            if (route != null && route.address != null) {
+                farthest = Math.max(farthest, context.transport.roundTripMillis(route.address));
+            } else {
+                unknown |= !host.equals(context.self.name());
+            }
         }
+        return new ServiceTiming(
+                context.config.failureTimeoutMillis(),
+                unknown ? Math.max(farthest, membership.timing().roundTripMillis()) : farthest);
     }
 
     /** Takes a direct message. */
@@ -151,7 +187,7 @@ public final class Messenger {
             Address address = Address.read(in);
             Route route = route(sender);
             // Unless this is the copy of a direct message, its sender has no direct way here, and may have restarted.
-            if (membership.reachesAllDirectly() && context.time.since(route.heardAt) > PATIENCE_MILLIS) {
+            if (membership.reachesAllDirectly() && context.time.since(route.heardAt) > detourMillis(route.address)) {
                 route.address = address;
                 route.introducedAt = context.now();
                 route.unansweredSince = Time.LONG_AGO;
@@ -172,82 +208,162 @@ public final class Messenger {
         }
     }
 
-    private void sendOnce(String to, String topic, byte[] payload, boolean expectsAnswer) {
-        if (sentToSelf(to, topic, payload)) {
-            return;
+    private long bounded(long deadline) {
+        return Math.min(deadline, context.now() + MAX_LIFE_MILLIS);
+    }
+
+    /** How long a direct message may go unanswered before a copy is routed. */
+    private long detourMillis(@Nullable Address address) {
+        return new ServiceTiming(
+                        context.config.failureTimeoutMillis(),
+                        address == null ? 0 : context.transport.roundTripMillis(address))
+                .detourMillis();
+    }
+
+    private Transmission sendOnce(Message message, boolean expectsAnswer) {
+        Transmission sent = new Transmission();
+        if (sentToSelf(message)) {
+            return sent;
         }
-        Route route = routeTo(to);
-        boolean silent = context.time.since(route.unansweredSince) > PATIENCE_MILLIS;
+        Route route = routeTo(message.to);
+        long detourMillis = detourMillis(route.address);
+        boolean silent = context.time.since(route.unansweredSince) > detourMillis;
         if (silent && route.foundFailedAt > route.heardAt) {
             // A sender may repeat itself many times a second, so a failed host gets only empty probes.
-            if (route.routedInFlight == 0 && context.time.since(route.foundFailedAt) >= PATIENCE_MILLIS) {
-                sendCounted(route, to, "", new byte[0]);
+            if (route.routedControl == 0 && context.time.since(route.foundFailedAt) >= detourMillis) {
+                sendRouted(
+                        route,
+                        new Message(message.to, "", new byte[0], message.priority, message.deadline),
+                        true,
+                        new Transmission());
             }
         } else if (!expectsAnswer
                 || route.backOffs
-                        .computeIfAbsent(topic, unused -> new BackOff())
+                        .computeIfAbsent(message.topic, unused -> new BackOff())
                         .allows(context.now())) {
-            sendDirect(route, direct(to, topic, payload), expectsAnswer, silent);
-            boolean due = route.address == null || context.time.since(route.routedAt) >= PATIENCE_MILLIS;
-            if (silent && due && route.routedInFlight < MAX_ROUTED_TO_ONE) {
-                route.routedAt = context.now();
-                sendCounted(route, to, topic, payload);
+            byte[] bytes = direct(message);
+            if (bytes.length > SHORT_BYTES) {
+                deliver(route, message, bytes, sent);
+            } else if (route.address == null) {
+                routeIfRoom(route, message, true, sent);
+            } else {
+                sendDatagram(route, route.address, bytes, expectsAnswer);
+                if (silent && context.time.since(route.routedAt) >= detourMillis) {
+                    route.routedAt = context.now();
+                    // This copy must not hold up the datagram's repeats.
+                    routeIfRoom(route, message, true, new Transmission());
+                }
             }
         }
+        return sent;
     }
 
-    private void sendDirect(Route route, byte[] message, boolean expectsAnswer, boolean silent) {
-        if (route.address != null && expectsAnswer) {
-            // The transport repeats a large message by itself, so copies for a dead host would pile up.
-            if (!silent || !context.transport.sendingTo(route.address)) {
-                context.transport.request(route.address, message);
-            }
+    private void sendDatagram(Route route, Address address, byte[] bytes, boolean expectsAnswer) {
+        if (expectsAnswer) {
+            context.transport.request(address, bytes);
             route.unansweredSince = Math.min(route.unansweredSince, context.now());
-        } else if (route.address != null) {
-            context.transport.send(route.address, message);
+        } else {
+            context.transport.send(address, bytes);
         }
     }
 
-    /** The transport is still repeating the direct message, and a few routed copies are enough to find a host that has moved. */
-    private void routeCopy(Route route, String to, String topic, byte[] payload) {
-        if (route.routedInFlight < MAX_ROUTED_TO_ONE) {
-            route.routedInFlight++;
-            sendRouted(to, topic, payload, routes.size() <= MAX_DIRECT_HOSTS, unused -> route.routedInFlight--);
+    private void deliver(Route route, Message message, byte[] bytes, Transmission sent) {
+        boolean heard = context.time.since(route.heardAt) < STALE_MILLIS;
+        Address peer = heard ? null : membership.addressOfPeer(message.to);
+        Address address = peer == null && (invites() || heard) ? route.address : peer;
+        boolean fresh = heard || peer != null || context.time.since(route.introducedAt) < STALE_MILLIS;
+        if (address != null && fresh) {
+            sent.direct = context.transport
+                    .deliver(address, bytes, message.priority)
+                    .deadline(message.deadline)
+                    .onReceived(sent::end)
+                    .onFailed(failure -> {
+                        sent.detour.cancel();
+                        if (failure == Transfer.Failure.TIMED_OUT) {
+                            detour(route, message, sent);
+                        }
+                    });
+            detourWhenSilent(route, address, message, sent);
+        } else {
+            sendRouted(route, message, invites(), sent);
+            if (address != null && bytes.length <= SHORT_BYTES) {
+                sent.direct = context.transport
+                        .deliver(address, bytes, message.priority)
+                        .deadline(message.deadline);
+            }
         }
     }
 
-    private void sendCounted(Route route, String to, String topic, byte[] payload) {
-        route.routedInFlight++;
-        sendRouted(to, topic, payload, true, responses -> {
-            route.routedInFlight--;
-            route.foundFailedAt = responses.hosts() == 0 && responses.failed() > 0 ? context.now() : Time.LONG_AGO;
+    /** While the host acknowledges anything, the message is only waiting its turn, and a copy would lengthen the queue. */
+    private void detourWhenSilent(Route route, Address address, Message message, Transmission sent) {
+        long since = context.now();
+        sent.detour = context.scheduler.after(detourMillis(address), () -> {
+            if (context.transport.acknowledgedAt(address) > since) {
+                detourWhenSilent(route, address, message, sent);
+            } else {
+                detour(route, message, sent);
+            }
         });
     }
 
-    private boolean sentToSelf(String to, String topic, byte[] payload) {
-        boolean self = to.equals(context.self.name());
-        if (self) {
-            context.scheduler.soon(() -> dispatch(topic, to, new ByteReader(payload)));
+    private void detour(Route route, Message message, Transmission sent) {
+        if (!sent.wasRouted && context.now() < message.deadline) {
+            routeIfRoom(route, message, invites(), sent);
         }
-        return self;
     }
 
-    private byte[] direct(String to, String topic, byte[] payload) {
-        return context.message(MessageType.DIRECT)
-                .text(to)
-                .text(topic)
-                .raw(payload)
-                .toByteArray();
+    /** A few routed copies are enough to find a host that has moved. */
+    private void routeIfRoom(Route route, Message message, boolean invite, Transmission sent) {
+        if (route.countRouted(message.priority) < MAX_ROUTED_TO_ONE) {
+            sendRouted(route, message, invite, sent);
+        }
     }
 
     /** @param invite whether to give this host's address, so that the other may send directly from then on */
-    private void sendRouted(String to, String topic, byte[] payload, boolean invite, Consumer<Responses> done) {
+    private void sendRouted(Route route, Message message, boolean invite, Transmission sent) {
         ByteWriter out = new ByteWriter().bool(invite);
         if (invite) {
             context.self.address().write(out);
         }
+        byte[] question = out.text(message.topic).raw(message.payload).toByteArray();
+        route.addRouted(message.priority, 1);
+        sent.wasRouted = true;
+        sent.routed = true;
         broadcast.ask(
-                Audience.host(to), ROUTED_TOPIC, out.text(topic).raw(payload).toByteArray(), done);
+                Audience.host(message.to),
+                ROUTED_TOPIC,
+                question,
+                message.priority,
+                message.deadline - context.now(),
+                responses -> {
+                    route.addRouted(message.priority, -1);
+                    route.foundFailedAt =
+                            responses.hosts() == 0 && responses.failed() > 0 ? context.now() : Time.LONG_AGO;
+                    sent.routed = false;
+                    if (responses.hosts() > 0) {
+                        sent.end();
+                    }
+                });
+    }
+
+    private boolean invites() {
+        return routes.size() <= MAX_DIRECT_HOSTS;
+    }
+
+    private boolean sentToSelf(Message message) {
+        boolean self = message.to.equals(context.self.name());
+        if (self) {
+            context.scheduler.soon(() -> dispatch(message.topic, message.to, new ByteReader(message.payload)));
+        }
+        return self;
+    }
+
+    private byte[] direct(Message message) {
+        return context.message(MessageType.DIRECT)
+                .text(message.to)
+                .text(message.topic)
+                .raw(message.payload)
+                .toByteArray();
     }
 
     private Route routeTo(String name) {

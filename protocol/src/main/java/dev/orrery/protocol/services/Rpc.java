@@ -2,7 +2,10 @@ package dev.orrery.protocol.services;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.transport.Priority;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -27,6 +30,8 @@ public final class Rpc {
     /** However far off its deadline is, an at-most-once request starts within this time or never. */
     static final int MAX_LIFE_MILLIS = (int) Broadcast.TIMEOUT_MILLIS + 5_000;
 
+    private static final int MAX_LONG_REPLIES = 16_384;
+
     /** What a method needs of the network. */
     public enum Mode {
         /**
@@ -36,7 +41,9 @@ public final class Rpc {
         AT_MOST_ONCE,
         /** The handler runs for every copy of the request, so that must be harmless. */
         IDEMPOTENT,
-        /** Idempotent, and costs one datagram each way. Nothing is acknowledged, so only a retry makes up for a loss. */
+        /**
+         * For consensus and leases: idempotent, and goes before other traffic. It costs one datagram each way, and only a retry makes up for a loss.
+         */
         DATAGRAM
     }
 
@@ -75,12 +82,16 @@ public final class Rpc {
     private final Messenger messenger;
     private final Broadcast broadcast;
     private final Map<Long, RpcCall> calls = new HashMap<>(2);
+    /** The replies of several packets that may still be on their way. */
+    private final ExpiringMap<Caller, Transmission> longReplies;
+
     private final ReplayGuard guard;
 
     public Rpc(NodeContext context, Messenger messenger, Broadcast broadcast) {
         this.context = context;
         this.messenger = messenger;
         this.broadcast = broadcast;
+        this.longReplies = new ExpiringMap<>(context.time, Messenger.MAX_LIFE_MILLIS, MAX_LONG_REPLIES);
         this.guard = new ReplayGuard(context, this);
         serve(ReplayGuard.READ_CLOCK, guard::tellTime);
         messenger.handle(REPLY_TOPIC, (host, in) -> {
@@ -123,29 +134,42 @@ public final class Rpc {
     }
 
     public void reply(Caller caller, Consumer<ByteWriter> content) {
+        reply(caller, Time.NEVER, content);
+    }
+
+    /**
+     * A caller repeats its request while a long reply crosses a narrow link. So a long reply is dropped if an earlier one to the same call is still on its way.
+     *
+     * @param deadline the time by which the caller will have stopped waiting
+     */
+    public void reply(Caller caller, long deadline, Consumer<ByteWriter> content) {
         ByteWriter out = new ByteWriter().fixed64(caller.callId);
         content.accept(out);
-        if (caller.mode == Mode.DATAGRAM) {
-            messenger.send(caller.host, REPLY_TOPIC, out.toByteArray());
-        } else {
-            messenger.deliver(caller.host, REPLY_TOPIC, out.toByteArray());
+        boolean isLong = out.size() > Messenger.SHORT_BYTES;
+        Transmission earlier = isLong ? longReplies.get(caller) : null;
+        if (earlier != null && earlier.isOnItsWay()) {
+            return;
+        }
+        Transmission sent = caller.mode == Mode.DATAGRAM
+                ? messenger.send(caller.host, REPLY_TOPIC, out.toByteArray())
+                : messenger.deliver(caller.host, REPLY_TOPIC, out.toByteArray(), Priority.BULK, deadline);
+        if (isLong) {
+            longReplies.put(caller, sent);
         }
     }
 
-    void send(String host, Method method, byte[] message) {
-        if (method.mode == Mode.DATAGRAM) {
-            messenger.request(host, method.name, message);
-        } else {
-            messenger.deliver(host, method.name, message);
-        }
+    Transmission send(String host, Method method, byte[] message, long deadline) {
+        return method.mode == Mode.DATAGRAM
+                ? messenger.request(host, method.name, message, deadline)
+                : messenger.deliver(host, method.name, message, Priority.BULK, deadline);
     }
 
-    void broadcast(Audience audience, Method method, byte[] message, Consumer<Responses> done) {
-        broadcast.ask(audience, method.name, message, done);
+    void broadcast(Audience audience, Method method, byte[] message, long timeoutMillis, Consumer<Responses> done) {
+        broadcast.ask(audience, method.name, message, Priority.BULK, timeoutMillis, done);
     }
 
     ServiceTiming timing(Collection<String> hosts) {
-        return new ServiceTiming(context.config.failureTimeoutMillis(), 0);
+        return messenger.timing(hosts);
     }
 
     void close(RpcCall call) {

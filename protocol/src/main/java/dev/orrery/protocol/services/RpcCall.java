@@ -3,9 +3,11 @@ package dev.orrery.protocol.services;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Scheduler;
+import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import java.util.Collections;
-import java.util.HashSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -21,11 +23,15 @@ public final class RpcCall {
     private final Rpc.Method method;
     private final CallStamp stamp;
     private final Supplier<byte[]> request;
-    private final Set<String> asked = new HashSet<>(2);
+    /** The hosts that it was sent to by name, each with its latest copy. */
+    private final Map<String, Transmission> asked = new HashMap<>(2);
+
     private Messenger.Recipient listener = (host, reply) -> {};
     private Timer retry = Timer.NONE;
     private Timer deadline = Timer.NONE;
     private long timeoutMillis = Rpc.MAX_LIFE_MILLIS;
+    private long endsAt = Time.NEVER;
+    private boolean attempting;
     private boolean wasBroadcast;
     /** Null unless a broadcast is on its way. It holds what a deadline that passes meanwhile is to do afterwards. */
     private @Nullable Runnable afterBroadcast;
@@ -58,15 +64,22 @@ public final class RpcCall {
     /** Ends the call after that long, and then runs the action. Set it before sending. */
     public RpcCall deadline(long millis, Runnable timedOut) {
         timeoutMillis = Math.min(millis, Rpc.MAX_LIFE_MILLIS);
+        endsAt = scheduler.now() + millis;
         deadline = scheduler.after(millis, () -> expire(timedOut));
         return this;
     }
 
-    /** Sends one copy now. */
+    /**
+     * Sends one copy now, in place of any earlier one to that host. But an {@linkplain #attempt attempt} only repeats the request, so it
+     * sends nothing while the earlier copy is still on its way.
+     */
     public RpcCall sendTo(String host) {
-        if (!ended) {
-            asked.add(host);
-            rpc.send(host, method, encode());
+        Transmission earlier = asked.get(host);
+        if (!ended && !(attempting && earlier != null && earlier.isOnItsWay())) {
+            if (earlier != null) {
+                earlier.cancel();
+            }
+            asked.put(host, rpc.send(host, method, encode(), endsAt));
         }
         return this;
     }
@@ -87,26 +100,26 @@ public final class RpcCall {
     public RpcCall attempt(ToLongFunction<ServiceTiming> firstPause, Runnable attempt) {
         return repeat(
                 () -> ServiceTiming.backOffMillis(
-                        firstPause.applyAsLong(rpc.timing(asked)),
+                        firstPause.applyAsLong(rpc.timing(asked.keySet())),
                         scheduler.time().since(silentSince)),
                 attempt);
     }
 
     /** The same at a steady pace, for a request that also shows that its caller is still there. */
     public RpcCall keepAlive(Runnable attempt) {
-        return repeat(() -> rpc.timing(asked).keepAliveMillis(), attempt);
+        return repeat(() -> rpc.timing(asked.keySet()).keepAliveMillis(), attempt);
     }
 
     /**
-     * Sends an at-most-once request to many hosts. Their replies come straight here, each when it is ready. A deadline
-     * waits for {@code reached}, so that the caller always learns who has the request.
+     * Sends an at-most-once request to many hosts. Their replies come straight here, each when it is ready. The broadcast
+     * ends by the deadline, and {@code reached} always hears of it first, so that the caller learns who may have the request.
      *
      * @param reached hears which hosts were reached; {@link #accepted} reads what each of them said
      */
     public RpcCall broadcast(Audience audience, Consumer<Responses> reached) {
         wasBroadcast = true;
         afterBroadcast = () -> {};
-        rpc.broadcast(audience, method, encode(), responses -> {
+        rpc.broadcast(audience, method, encode(), timeoutMillis, responses -> {
             Runnable overdue = Objects.requireNonNull(afterBroadcast);
             afterBroadcast = null;
             reached.accept(responses);
@@ -122,7 +135,7 @@ public final class RpcCall {
 
     /** The hosts that it has been sent to by name. */
     public Set<String> hostsAsked() {
-        return Collections.unmodifiableSet(asked);
+        return Collections.unmodifiableSet(asked.keySet());
     }
 
     /** Stops sending, and ignores further replies. A copy that has been sent may still run. */
@@ -130,6 +143,7 @@ public final class RpcCall {
         ended = true;
         retry.cancel();
         deadline.cancel();
+        asked.values().forEach(Transmission::cancel);
         rpc.close(this);
     }
 
@@ -138,7 +152,7 @@ public final class RpcCall {
     }
 
     void receive(String host, ByteReader reply) {
-        if (wasBroadcast || asked.contains(host)) {
+        if (wasBroadcast || asked.containsKey(host)) {
             silentSince = scheduler.now();
             listener.receive(host, reply);
         }
@@ -151,7 +165,9 @@ public final class RpcCall {
     }
 
     private void runAttempt(LongSupplier pauseMillis, Runnable attempt) {
+        attempting = true;
         attempt.run();
+        attempting = false;
         if (!ended) {
             retry = scheduler.after(pauseMillis.getAsLong(), () -> runAttempt(pauseMillis, attempt));
         }

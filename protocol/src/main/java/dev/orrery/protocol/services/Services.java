@@ -39,7 +39,7 @@ public record Services(
 
     /** For an exchange with these hosts. */
     public ServiceTiming timing(Collection<String> hosts) {
-        return membership.timing();
+        return messenger.timing(hosts);
     }
 
     public Signer signer() {

@@ -11,9 +11,11 @@ import dev.orrery.base.Time;
 import dev.orrery.coordination.locks.LockClaim;
 import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.services.Audience;
+import dev.orrery.protocol.services.Broadcast;
 import dev.orrery.protocol.services.Responses;
 import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.transport.Priority;
 import io.microraft.RaftEndpoint;
 import java.util.ArrayList;
 import java.util.List;
@@ -132,7 +134,14 @@ final class Bootstrap {
             return;
         }
         nextSearchMillis = scheduler.now() + services.timing().replyMillis();
-        services.broadcast().ask(Audience.EVERYONE, Topics.SEARCH, new byte[0], this::heardOfVoters);
+        services.broadcast()
+                .ask(
+                        Audience.EVERYONE,
+                        Topics.SEARCH,
+                        new byte[0],
+                        Priority.CONTROL,
+                        Broadcast.TIMEOUT_MILLIS,
+                        this::heardOfVoters);
     }
 
     private void heardOfVoters(Responses voters) {
@@ -142,7 +151,14 @@ final class Bootstrap {
         if (unlisted.isEmpty() && voters.error() == null && voters.missing().isEmpty() && mayFound()) {
             fenceFloor = Math.max(fenceFloor, settings.wallMillis().getAsLong() * FENCES_PER_MILLI);
             byte[] proposal = new ByteWriter().varint(fenceFloor).toByteArray();
-            services.broadcast().ask(Audience.EVERYONE, Topics.LEASES, proposal, this::heardOfLeases);
+            services.broadcast()
+                    .ask(
+                            Audience.EVERYONE,
+                            Topics.LEASES,
+                            proposal,
+                            Priority.CONTROL,
+                            Broadcast.TIMEOUT_MILLIS,
+                            this::heardOfLeases);
         }
     }
 

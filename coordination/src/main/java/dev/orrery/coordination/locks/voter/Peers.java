@@ -1,8 +1,11 @@
 package dev.orrery.coordination.locks.voter;
 
+import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Messenger;
+import dev.orrery.protocol.services.Transmission;
 import io.microraft.RaftEndpoint;
 import io.microraft.model.message.AppendEntriesRequest;
+import io.microraft.model.message.InstallSnapshotRequest;
 import io.microraft.model.message.PreVoteRequest;
 import io.microraft.model.message.RaftMessage;
 import io.microraft.model.message.VoteRequest;
@@ -15,11 +18,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Exchanges {@link PeerMessage}s with the other members, and refuses those from a member whose log is an old copy. */
 final class Peers {
+    /** Entries from an index on, or a chunk of the snapshot at an index. Raft sends them again whenever the answer is slow. */
+    private record Shipment(MemberId to, int term, long index, int chunk) {
+        private static final int ENTRIES = -1;
+
+        static @Nullable Shipment of(MemberId to, @Nullable RaftMessage raft) {
+            if (raft instanceof AppendEntriesRequest append
+                    && !append.getLogEntries().isEmpty()) {
+                return new Shipment(to, append.getTerm(), append.getPreviousLogIndex(), ENTRIES);
+            }
+            if (raft instanceof InstallSnapshotRequest install && install.getSnapshotChunk() != null) {
+                return new Shipment(
+                        to,
+                        install.getTerm(),
+                        install.getSnapshotIndex(),
+                        install.getSnapshotChunk().getSnapshotChunkIndex());
+            }
+            return null;
+        }
+    }
+
     private final Messenger messenger;
     private final Journal journal;
     private final LogRuns runs;
     private final RaftTiming timing;
     private final long group;
+    private final Map<Shipment, Transmission> shipments = new HashMap<>();
     private final Map<RaftEndpoint, LogRuns.Mark> told = new HashMap<>();
 
     /** The members that have accepted this run as the continuation of all that they have heard from this member. */
@@ -72,6 +96,11 @@ final class Peers {
     void send(MemberId to, @Nullable RaftMessage raft) {
         LogEnd logEnd = journal.end();
         journal.whenDurable(() -> {
+            Shipment shipment = Shipment.of(to, raft);
+            shipments.values().removeIf(earlier -> !earlier.isOnItsWay());
+            if (shipment != null && shipments.containsKey(shipment)) {
+                return;
+            }
             List<LogRuns.Mark> all = accepting.contains(to) ? List.of() : runs.all();
             PeerMessage message = new PeerMessage(
                     journal.member(),
@@ -84,13 +113,15 @@ final class Peers {
                     timing.pace(),
                     raft);
             told.put(to, message.mark());
-            if (raft instanceof AppendEntriesRequest
+            boolean expectsAnswer = raft instanceof AppendEntriesRequest
                     || raft instanceof PreVoteRequest
                     || raft instanceof VoteRequest
-                    || (raft == null && !all.isEmpty())) {
-                messenger.request(to.name(), PeerMessage.TOPIC, message.encode());
-            } else {
-                messenger.send(to.name(), PeerMessage.TOPIC, message.encode());
+                    || (raft == null && !all.isEmpty());
+            Transmission sent = expectsAnswer
+                    ? messenger.request(to.name(), PeerMessage.TOPIC, message.encode(), Time.NEVER)
+                    : messenger.send(to.name(), PeerMessage.TOPIC, message.encode());
+            if (shipment != null) {
+                shipments.put(shipment, sent);
             }
         });
     }

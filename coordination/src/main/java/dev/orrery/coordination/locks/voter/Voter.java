@@ -18,6 +18,7 @@ import dev.orrery.coordination.locks.wire.Topics;
 import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.Services;
+import dev.orrery.protocol.transport.Priority;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -137,7 +138,13 @@ public final class Voter {
         });
         services.broadcast().respond(Topics.SEARCH, (sender, in) -> {
             // Nothing else would show that the way to a searcher is stale, as it is after the searcher has restarted.
-            soon(() -> services.messenger().deliver(sender, Topics.NEWS, encode(status())));
+            soon(() -> services.messenger()
+                    .deliver(
+                            sender,
+                            Topics.NEWS,
+                            encode(status()),
+                            Priority.CONTROL,
+                            scheduler.now() + services.timing().quorumMillis()));
             return new byte[0];
         });
     }

@@ -74,7 +74,7 @@ final class TreeRequests {
         private final Request request;
         private final Consumer<Reply> done;
         private final long startedAt = context.now();
-        private final long giveUpAt = startedAt + timing.towardAll(context).requestPatienceMillis();
+        private final long giveUpAt;
         private long epoch = -1;
         private @Nullable Reply partial;
         private long returnedAt;
@@ -83,10 +83,12 @@ final class TreeRequests {
             this.scope = scope;
             this.request = request;
             this.done = done;
+            this.giveUpAt = startedAt
+                    + timing.towardAll(context).requestPatienceMillis() * request.timeoutMillis() / Overlay.ASK_MILLIS;
         }
 
         ScatterGather.Job job() {
-            return new ScatterGather.Job(request, startedAt + Overlay.ASK_MILLIS);
+            return new ScatterGather.Job(request, startedAt + request.timeoutMillis());
         }
 
         long dueAt() {

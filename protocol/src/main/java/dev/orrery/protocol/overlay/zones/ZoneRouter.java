@@ -62,7 +62,7 @@ final class ZoneRouter implements ScatterGather.Router {
         Key key = scope.isHost()
                 ? Key.host(scope.path())
                 : Key.zone(request instanceof Request.Forget ? Names.parent(scope.path()) : scope.path());
-        run(view.root(), key, new Job(request, context.now() + Overlay.ASK_MILLIS), done);
+        run(view.root(), key, new Job(request, context.now() + request.timeoutMillis()), done);
     }
 
     /** The note has the hosts that this one answers for, if those are not the ones that the asker expects. */
