@@ -380,7 +380,7 @@ public final class Node {
 
     /** The positions of the columns that tell a standing answer's rows apart. */
     public List<Integer> keyColumns(String name) {
-        return replica.find(name).query().keyColumns();
+        return replica.compiled.get(replica.find(name)).keyColumns();
     }
 
     public List<String> queryNames() {

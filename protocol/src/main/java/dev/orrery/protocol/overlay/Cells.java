@@ -13,6 +13,7 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable map from query ids to cells, in the order of the ids. */
@@ -71,6 +72,10 @@ public final class Cells {
             }
         }
         return changed == cells ? this : new Cells(ids, changed);
+    }
+
+    public Stream<Cell> stream() {
+        return Arrays.stream(cells);
     }
 
     public boolean hasDropped() {

@@ -44,11 +44,11 @@ public final class HeldStates {
     }
 
     /**
-     * Decides which queries are refused.
+     * Decides which queries are refused, and returns whether any was taken back.
      *
      * @param copies how many times this host holds each state, counting what it merges from them
      */
-    public void review(List<Cells> all, int copies) {
+    public boolean review(List<Cells> all, int copies) {
         Map<Long, Long> sizes = new TreeMap<>();
         for (Cells cells : all) {
             for (int i = 0; i < cells.size(); i++) {
@@ -72,9 +72,11 @@ public final class HeldStates {
                 memory.retryLater();
             }
         }
+        boolean tookBack = !latest.keySet().containsAll(refused.keySet());
         refused = latest;
         mayTakeBack = false;
         held.resize(Math.max(0, bytes - FREE_BYTES));
+        return tookBack;
     }
 
     /** Null unless the query is refused. */

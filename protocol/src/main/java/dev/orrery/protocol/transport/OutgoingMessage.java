@@ -47,6 +47,7 @@ final class OutgoingMessage implements Transfer {
     private byte[] bytes;
     private Runnable onReceived = () -> {};
     private Consumer<Failure> onFailed = failure -> {};
+    private Consumer<Failure> onNoRoom = failure -> {};
     private long id = NO_ID;
     private long deadline;
     private int partsAcknowledged;
@@ -193,7 +194,15 @@ final class OutgoingMessage implements Transfer {
     }
 
     /** @param failure null if the peer has it */
+    /** A listener of the transport's own, which is called before the sender's. */
+    void onNoRoom(Consumer<Failure> listener) {
+        onNoRoom = listener;
+    }
+
     void tellOutcome(@Nullable Failure failure) {
+        if (failure != null && failure != Failure.TIMED_OUT) {
+            onNoRoom.accept(failure);
+        }
         if (failure == null) {
             onReceived.run();
         } else {

@@ -2,6 +2,7 @@ package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
@@ -32,6 +33,8 @@ public final class Transport {
     /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
+    private static final long REFUSAL_MILLIS = 60_000;
+    private static final int MAX_REFUSALS = 1_024;
     private static final byte[] NOTHING = {};
 
     /** Where packets and news go. */
@@ -70,6 +73,7 @@ public final class Transport {
     private final Channels channels;
     private final Task task;
     private final Outboxes outboxes;
+    private final ExpiringMap<Address, Transfer.Failure> refusals;
     private final Inbox inbox;
 
     /** The sessions that owe their peers an acknowledgement. */
@@ -94,6 +98,7 @@ public final class Transport {
                 listener,
                 new Arrivals());
         this.roundTrips = new RoundTrips(time, channels);
+        this.refusals = new ExpiringMap<>(time, REFUSAL_MILLIS, MAX_REFUSALS);
         this.outboxes = new Outboxes(channels, time, memory, task);
         this.inbox = new Inbox(
                 time,
@@ -123,7 +128,8 @@ public final class Transport {
 
     /** Keeps trying until the peer has the message, or it fails. The caller must not change the array. */
     public Transfer deliver(Address to, byte[] message, Priority priority) {
-        Transfer transfer = outboxes.add(to, message, priority);
+        OutgoingMessage transfer = outboxes.add(to, message, priority);
+        transfer.onNoRoom(failure -> refusals.put(to, failure));
         if (!transfer.isOpen()) {
             listener.overflowed(to);
         }
@@ -136,6 +142,11 @@ public final class Transport {
         if (channel.current == null && channel.dial == null) {
             channels.send(to, new byte[] {Frames.PADDING}, false);
         }
+    }
+
+    /** Why a message for that address was refused for lack of memory in the last minute; null if none was. */
+    public Transfer.@Nullable Failure lateRefusal(Address address) {
+        return refusals.get(address);
     }
 
     /** Whether a message of several packets is still on its way there. */

@@ -27,6 +27,7 @@ public final class Chaos implements Callable<Integer> {
         DURABILITY,
         COSTLY,
         STANDING,
+        MEMORY,
         ADDRESSES,
         PATHS,
         SOAK
@@ -34,7 +35,14 @@ public final class Chaos implements Callable<Integer> {
 
     @Parameters(paramLabel = "CHECK", description = "Any of ${COMPLETION-CANDIDATES}.")
     List<Check> checks = List.of(
-            Check.FAULTS, Check.DISK, Check.DURABILITY, Check.COSTLY, Check.STANDING, Check.ADDRESSES, Check.PATHS);
+            Check.FAULTS,
+            Check.DISK,
+            Check.DURABILITY,
+            Check.COSTLY,
+            Check.STANDING,
+            Check.MEMORY,
+            Check.ADDRESSES,
+            Check.PATHS);
 
     @Option(names = "--seed", description = "Chooses the victims and the moments.")
     long seed = 1;
@@ -95,6 +103,7 @@ public final class Chaos implements Callable<Integer> {
             case STANDING -> CostlyQueries.standing(context);
             case ADDRESSES -> ChangingAddresses.run(context);
             case PATHS -> BlockedPaths.run(context);
+            case MEMORY -> SmallHeaps.run(context);
             case SOAK -> Soak.run(context);
         }
         return context.findings().failures() == 0;

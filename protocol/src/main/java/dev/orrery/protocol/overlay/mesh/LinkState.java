@@ -5,12 +5,16 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Names;
+import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.HeldStates;
+import dev.orrery.protocol.overlay.StateAllowance;
+import dev.orrery.protocol.transport.Address;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 
 /**
@@ -26,7 +30,21 @@ record LinkState(TreePosition position, NavigableSet<String> hosts, Cells cells,
 
     /** Without the states that this host has no room for. */
     LinkState kept(HeldStates held) {
-        return new LinkState(position, hosts, held.kept(cells), totals.kept(held));
+        return new LinkState(position, hosts, held.kept(cells), totals.map(held::kept));
+    }
+
+    /** As one message to that neighbour can carry it. */
+    LinkState toward(Address neighbor, NodeContext context) {
+        StateAllowance allowance = StateAllowance.of(context, neighbor, cells::stream);
+        if (allowance == null) {
+            return this;
+        }
+        StateAllowance forTotals = Objects.requireNonNull(StateAllowance.of(context, neighbor, totals::cells));
+        return new LinkState(
+                position,
+                hosts,
+                cells.map((id, cell) -> allowance.fit(cell)),
+                totals.map((id, cell) -> forTotals.fit(cell)));
     }
 
     LinkState at(TreePosition other) {

@@ -7,7 +7,6 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.overlay.Cell;
 import dev.orrery.protocol.overlay.Cells;
-import dev.orrery.protocol.overlay.HeldStates;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -16,6 +15,8 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BiFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,9 +39,13 @@ record Totals(Map<Long, Total> byQuery) {
         return byQuery.get(queryId);
     }
 
-    Totals kept(HeldStates held) {
+    Stream<Cell> cells() {
+        return byQuery.values().stream().map(Total::cell);
+    }
+
+    Totals map(BiFunction<Long, Cell, Cell> change) {
         NavigableMap<Long, Total> totals = new TreeMap<>(byQuery);
-        totals.replaceAll((id, total) -> new Total(total.sides, held.kept(id, total.cell)));
+        totals.replaceAll((id, total) -> new Total(total.sides, change.apply(id, total.cell)));
         return new Totals(totals);
     }
 

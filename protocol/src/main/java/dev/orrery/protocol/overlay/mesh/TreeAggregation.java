@@ -147,7 +147,9 @@ final class TreeAggregation {
         Tree tree = epochs.tree();
         // What came in, the side sent up and the total; and for each child, its side and the merges that lead to that.
         int copies = 3 + (tree == null ? 0 : 2 * tree.children().size());
-        if (!held.tryHoldAll(copies * all.stream().mapToLong(Cells::sizeBytes).sum())) {
+        if (all.stream().anyMatch(Cells::hasDropped)
+                || !held.tryHoldAll(
+                        copies * all.stream().mapToLong(Cells::sizeBytes).sum())) {
             held.review(all, copies);
             links.forEach(link -> updates.keep(link, held));
         }

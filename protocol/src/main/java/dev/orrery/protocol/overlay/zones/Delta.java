@@ -9,12 +9,14 @@ import dev.orrery.protocol.overlay.CellPatch;
 import dev.orrery.protocol.overlay.CellUpdate;
 import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.NameSketch;
+import dev.orrery.protocol.overlay.StateAllowance;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,6 +110,18 @@ record Delta(
             bytes += cell.sizeBytes();
         }
         return bytes;
+    }
+
+    @Override
+    public Stream<Cell> wholeCells() {
+        return cells.values().stream().filter(Cell.class::isInstance).map(Cell.class::cast);
+    }
+
+    @Override
+    public Update within(StateAllowance allowance) {
+        Map<Integer, CellUpdate> fitting = new TreeMap<>(cells);
+        fitting.replaceAll((index, update) -> update instanceof Cell cell ? allowance.fit(cell) : update);
+        return new Delta(lineage, base, counter, stamp, check, counts, shape, fitting);
     }
 
     @Override

@@ -76,7 +76,7 @@ final class JoinHandler {
             shared.forEach(table -> table.tombstones().stream()
                     .filter(tombstone -> !tombstone.confirmed())
                     .forEach(tombstone -> updates.add(view.update(table, tombstone.row(), 0))));
-            out.list(updates, Update::write);
+            out.list(Update.toward(from.address(), updates, context), Update::write);
         }
         context.transport.send(from.address(), out.toByteArray());
     }

@@ -3,6 +3,12 @@ package dev.orrery.protocol.overlay.zones;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.protocol.host.NodeConfig;
+import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cell;
+import dev.orrery.protocol.overlay.StateAllowance;
+import dev.orrery.protocol.transport.Address;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A row on the wire, whole or as a change. */
 sealed interface Update permits Update.Whole, Delta {
@@ -27,12 +33,36 @@ sealed interface Update permits Update.Whole, Delta {
         public long sizeBytes() {
             return row.cells.sizeBytes() + 256;
         }
+
+        @Override
+        public Stream<Cell> wholeCells() {
+            return row.cells.stream();
+        }
+
+        @Override
+        public Update within(StateAllowance allowance) {
+            Row smaller = row.withCells(row.cells.map((id, cell) -> allowance.fit(cell)));
+            return smaller == null ? this : new Whole(smaller, lifeMillis, confirmed);
+        }
     }
 
     void write(ByteWriter out);
 
     /** Roughly. */
     long sizeBytes();
+
+    Stream<Cell> wholeCells();
+
+    Update within(StateAllowance allowance);
+
+    /** The updates as one message to that peer can carry them. */
+    static List<Update> toward(Address peer, List<Update> updates, NodeContext context) {
+        StateAllowance allowance =
+                StateAllowance.of(context, peer, () -> updates.stream().flatMap(Update::wholeCells));
+        return allowance == null
+                ? updates
+                : updates.stream().map(update -> update.within(allowance)).toList();
+    }
 
     static Update read(ByteReader in) {
         int header = in.upTo(Integer.MAX_VALUE);
