@@ -80,6 +80,11 @@ final class CongestionWindow {
         }
     }
 
+    /** The peer was silent for several timeouts, and what became of the packets is not known. This is RFC 5681's restart window. */
+    void restart() {
+        bytes = Math.min(bytes, INITIAL_BYTES);
+    }
+
     /** Everything was lost for several timeouts, so the path may be another one now. */
     void collapse() {
         bytes = Math.min(bytes, MIN_AFTER_LOSS_BYTES);

@@ -10,7 +10,8 @@ import java.util.function.Supplier;
 
 /**
  * Which numbered messages have been delivered, so that none is delivered twice however late a copy comes. A session's
- * replay window cannot tell, since each copy that the sender makes is a packet of its own.
+ * replay window cannot tell, since each copy that the sender makes is a packet of its own. It also knows which
+ * were dropped, since their remaining parts can never make them whole and must not be acknowledged.
  *
  * <p>Recent numbers are kept one by one. A sender numbers its messages in order and gives up on each within seconds, so
  * of the older ones only the highest is kept, and no message up to that number is accepted. That number is kept for as
@@ -23,9 +24,11 @@ final class DeliveredMessages {
 
     record Id(AgentId sender, long number) {}
 
+    private record Ending(long atMillis, boolean delivered) {}
+
     private final Time time;
     private final Supplier<Set<AgentId>> connected;
-    private final Map<Id, Long> deliveredAt = new LinkedHashMap<>(2);
+    private final Map<Id, Ending> recent = new LinkedHashMap<>(2);
     private final Map<AgentId, Long> highestExpired = new HashMap<>(2);
     private int sweepAt = MIN_SWEEP_SENDERS;
 
@@ -37,23 +40,30 @@ final class DeliveredMessages {
 
     boolean isDelivered(Id id) {
         expire();
-        return deliveredAt.containsKey(id);
+        Ending ending = recent.get(id);
+        return ending != null && ending.delivered;
     }
 
-    /** Whether it is so old that it may have been delivered and forgotten. */
-    boolean isTooOld(Id id) {
+    /** Whether it was delivered or dropped, or is so old that it may have been. */
+    boolean hasEnded(Id id) {
+        expire();
         Long highest = highestExpired.get(id.sender);
-        return highest != null && id.number <= highest;
+        return recent.containsKey(id) || (highest != null && id.number <= highest);
     }
 
     void add(Id id) {
-        deliveredAt.put(id, time.now());
+        recent.put(id, new Ending(time.now(), true));
+    }
+
+    void drop(Id id) {
+        expire();
+        recent.putIfAbsent(id, new Ending(time.now(), false));
     }
 
     private void expire() {
-        for (Iterator<Map.Entry<Id, Long>> all = deliveredAt.entrySet().iterator(); all.hasNext(); ) {
-            Map.Entry<Id, Long> oldest = all.next();
-            if (time.since(oldest.getValue()) < RECENT_MILLIS && deliveredAt.size() <= MAX_RECENT) {
+        for (Iterator<Map.Entry<Id, Ending>> all = recent.entrySet().iterator(); all.hasNext(); ) {
+            Map.Entry<Id, Ending> oldest = all.next();
+            if (time.since(oldest.getValue().atMillis) < RECENT_MILLIS && recent.size() <= MAX_RECENT) {
                 break;
             }
             highestExpired.merge(oldest.getKey().sender, oldest.getKey().number, Math::max);

@@ -1,22 +1,17 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteReader;
-import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 
 /** Puts the parts of messages together, and lets no message through twice. */
 final class Inbox {
     /** A message is dropped when no part has come for this long. It may have to wait for others of a higher priority. */
     private static final long ASSEMBLY_MILLIS = 15_000;
-
-    private static final long REFUSED_MILLIS = 600_000;
-    private static final int MAX_REFUSED = 4_096;
 
     /** The outcome of one part. */
     sealed interface Outcome {}
@@ -35,10 +30,8 @@ final class Inbox {
     private final MemoryBudget budget;
     private final Task task;
     private final DeliveredMessages delivered;
-    private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2);
-
-    /** Messages some of whose parts were acknowledged and then dropped, so that the rest can never make them whole. */
-    private final ExpiringMap<DeliveredMessages.Id, Boolean> refused;
+    /** The one that has waited longest for a part is first. */
+    private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2, 0.75f, true);
 
     /** @param task the one that calls {@link #expire} */
     Inbox(Time time, MemoryBudget budget, Task task, DeliveredMessages delivered) {
@@ -46,7 +39,6 @@ final class Inbox {
         this.budget = budget;
         this.task = task;
         this.delivered = delivered;
-        this.refused = new ExpiringMap<>(time, REFUSED_MILLIS, MAX_REFUSED);
     }
 
     int countMessages() {
@@ -65,7 +57,7 @@ final class Inbox {
     /** Whether this is the first copy of a numbered datagram. */
     boolean isFirst(Peer from, long number) {
         DeliveredMessages.Id id = new DeliveredMessages.Id(AgentId.of(from), number);
-        boolean first = !delivered.isDelivered(id) && !delivered.isTooOld(id);
+        boolean first = !delivered.hasEnded(id);
         if (first) {
             delivered.add(id);
         }
@@ -82,7 +74,7 @@ final class Inbox {
         }
         IncomingMessage message = incoming.get(id);
         if (message == null) {
-            if (delivered.isTooOld(id) || refused.get(id) != null) {
+            if (delivered.hasEnded(id)) {
                 return new Refused(id.number());
             }
             if (part.length == size) {
@@ -92,23 +84,24 @@ final class Inbox {
             MemoryBudget.Reservation memory = budget.open();
             if (!memory.tryGrow(size)) {
                 budget.countRefusal();
-                refused.put(id, true);
+                delivered.drop(id);
                 return new Refused(id.number());
             }
             message = new IncomingMessage(from.address(), size, memory);
             incoming.put(id, message);
             task.wakeAt(time.now() + ASSEMBLY_MILLIS);
-        } else if (message.bytes.length != size) {
+        } else if (message.size != size) {
             throw new MalformedException("the parts of a message disagree on its size");
         }
         message.heardAt = time.now();
-        if (!message.add(index, part)) {
+        byte[] whole = message.add(index, part);
+        if (whole == null) {
             return TAKEN;
         }
         incoming.remove(id);
         message.memory.close();
         delivered.add(id);
-        return new Whole(message.bytes);
+        return new Whole(whole);
     }
 
     void cancel(Peer from, long number) {
@@ -117,20 +110,20 @@ final class Inbox {
 
     /** Drops the messages whose senders have gone, and returns when to look again. */
     long expire() {
-        long dueAt = Time.NEVER;
-        for (Map.Entry<DeliveredMessages.Id, IncomingMessage> entry : List.copyOf(incoming.entrySet())) {
-            long endsAt = entry.getValue().heardAt + ASSEMBLY_MILLIS;
-            if (time.now() >= endsAt) {
-                drop(entry.getKey());
-            } else {
-                dueAt = Math.min(dueAt, endsAt);
+        while (!incoming.isEmpty()) {
+            Map.Entry<DeliveredMessages.Id, IncomingMessage> oldest =
+                    incoming.entrySet().iterator().next();
+            long endsAt = oldest.getValue().heardAt + ASSEMBLY_MILLIS;
+            if (time.now() < endsAt) {
+                return endsAt;
             }
+            drop(oldest.getKey());
         }
-        return dueAt;
+        return Time.NEVER;
     }
 
     private void drop(DeliveredMessages.Id id) {
-        refused.put(id, true);
+        delivered.drop(id);
         IncomingMessage message = incoming.remove(id);
         if (message != null) {
             message.memory.close();

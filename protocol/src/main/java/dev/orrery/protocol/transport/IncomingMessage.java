@@ -2,31 +2,50 @@ package dev.orrery.protocol.transport;
 
 import dev.orrery.base.MemoryBudget;
 import java.util.BitSet;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** A message of several parts on its way in. */
 final class IncomingMessage {
+    /** The array is made once one part in this many has come, so that merely announcing a large message costs this host no time. */
+    private static final int ALLOCATE_AT_ONE_IN = 32;
+
     final Address from;
-    final byte[] bytes;
+    final int size;
     final MemoryBudget.Reservation memory;
     long heardAt;
 
     private final BitSet received = new BitSet();
+
+    /** The parts that are not yet in the array, by their numbers. */
+    private final Map<Integer, byte[]> uncopied = new TreeMap<>();
+
+    private byte @Nullable [] bytes;
     private int partsLeft;
 
     IncomingMessage(Address from, int size, MemoryBudget.Reservation memory) {
         this.from = from;
-        this.bytes = new byte[size];
+        this.size = size;
         this.memory = memory;
         this.partsLeft = Frames.countParts(size);
     }
 
-    /** Returns whether the message is now whole. */
-    boolean add(int index, byte[] part) {
+    /** Returns the message once it is whole. */
+    byte @Nullable [] add(int index, byte[] part) {
         if (!received.get(index)) {
             received.set(index);
-            System.arraycopy(part, 0, bytes, index * Frames.PART_BYTES, part.length);
+            uncopied.put(index, part);
             partsLeft--;
         }
-        return partsLeft == 0;
+        if (bytes == null && uncopied.size() * ALLOCATE_AT_ONE_IN >= Frames.countParts(size)) {
+            bytes = new byte[size];
+        }
+        byte[] whole = bytes;
+        if (whole != null) {
+            uncopied.forEach((at, early) -> System.arraycopy(early, 0, whole, at * Frames.PART_BYTES, early.length));
+            uncopied.clear();
+        }
+        return partsLeft == 0 ? whole : null;
     }
 }

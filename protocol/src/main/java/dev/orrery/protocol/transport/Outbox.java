@@ -29,6 +29,7 @@ final class Outbox {
     private final NavigableSet<OutgoingMessage> ready = new TreeSet<>(OutgoingMessage.SENDING_ORDER);
 
     private final SentPackets sent = new SentPackets();
+    private final int[] openByPriority = new int[Priority.values().length];
 
     /** The one that the packets in flight went by. */
     private @Nullable Session session;
@@ -49,12 +50,17 @@ final class Outbox {
         return open.isEmpty();
     }
 
+    int countMessages(Priority priority) {
+        return openByPriority[priority.ordinal()];
+    }
+
     boolean hasLongMessage() {
         return longMessages > 0;
     }
 
     void add(OutgoingMessage message) {
         open.add(message);
+        openByPriority[message.priority.ordinal()]++;
         longMessages += message.isLong() ? 1 : 0;
         expireBy(Math.min(message.deadline(), time.now() + Transport.GIVE_UP_MILLIS));
         markReady(message);
@@ -124,6 +130,7 @@ final class Outbox {
             }
             dueAt = isEmpty() ? Time.NEVER : Math.min(expiryAt, send(path));
             if (isEmpty()) {
+                sent.clear(path);
                 path.dropUnusedWindow();
             }
         }
@@ -150,7 +157,7 @@ final class Outbox {
             return channels.nextHelloAt(path);
         }
         if (!current.equals(session)) {
-            moveTo(current);
+            moveTo(current, path);
         }
         sent.removeLost(path, now);
         if (now >= sent.timeoutAt(path.roundTrip)) {
@@ -170,8 +177,8 @@ final class Outbox {
         return Math.min(Math.min(pacedAt, timerAt), channels.sendsTwice(to) ? channels.nextHelloAt(path) : Time.NEVER);
     }
 
-    private void moveTo(Session current) {
-        sent.clear();
+    private void moveTo(Session current, Channel path) {
+        sent.clear(path);
         if (session != null && session.peer.instance() != current.peer.instance()) {
             open.forEach(OutgoingMessage::startAgain);
             ready.addAll(open);
@@ -209,7 +216,7 @@ final class Outbox {
         }
         long number = current.nextNumber();
         int bytes = channels.transmit(current, frames.toByteArray());
-        path.expectReply(time.now());
+        path.expectReply(time.now() + delay.millis);
         path.window().sent(bytes, path.roundTrip, time.now());
         sent.add(new SentPackets.Packet(number, time.now(), bytes, parts), delay);
         return bytes;
@@ -217,6 +224,7 @@ final class Outbox {
 
     private void end(OutgoingMessage message, @Nullable Failure failure) {
         open.remove(message);
+        openByPriority[message.priority.ordinal()]--;
         ready.remove(message);
         longMessages -= message.isLong() ? 1 : 0;
         owner.ended(message, failure);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@link Outbox} for each peer that has messages waiting, and the memory that those take. */
 final class Outboxes {
-    private static final int MAX_MESSAGES = 16_384;
+    private static final int MAX_MESSAGES = 32_768;
 
     /** The memory of one array, which a sender may have queued for many peers. */
     private static final class Held {
@@ -62,11 +62,15 @@ final class Outboxes {
         return nextId++;
     }
 
-    /** The message is closed from the start if there is no room for it. */
+    /**
+     * The message is closed from the start if there is no room for it. As with memory, one peer's messages of one priority must leave
+     * as many places free as they take, so that a backlog shuts out neither other peers nor more urgent messages.
+     */
     OutgoingMessage add(Address to, byte[] bytes, Priority priority) {
         Outbox outbox = byAddress.computeIfAbsent(to, unused -> new Outbox(this, channels, time, to));
         OutgoingMessage message = new OutgoingMessage(outbox, everQueued++, bytes, priority, time.now());
-        if (bytes.length <= Transport.MAX_MESSAGE_BYTES && messages < MAX_MESSAGES && hold(bytes, priority)) {
+        boolean hasPlace = outbox.countMessages(priority) < MAX_MESSAGES - messages;
+        if (bytes.length <= Transport.MAX_MESSAGE_BYTES && hasPlace && hold(bytes, priority)) {
             messages++;
             outbox.add(message);
         } else {

@@ -127,8 +127,11 @@ final class SentPackets {
                 .ifPresent(packet -> packet.parts.forEach(OutgoingMessage.Part::sendAgain));
     }
 
-    /** Has everything sent again, because its session has been replaced. */
-    void clear() {
+    /** Stops waiting for acknowledgements, because the session has been replaced or nothing is left to send. What is wanted goes again. */
+    void clear(Channel path) {
+        if (timeouts >= PERSISTENT_TIMEOUTS) {
+            path.window().restart();
+        }
         inFlight.forEach(packet -> packet.parts.forEach(OutgoingMessage.Part::sendAgain));
         inFlight.clear();
         bytes = 0;

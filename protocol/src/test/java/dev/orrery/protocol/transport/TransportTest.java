@@ -2,12 +2,14 @@ package dev.orrery.protocol.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.sun.management.ThreadMXBean;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -223,12 +225,6 @@ class TransportTest {
     void framesOfALaterVersionAreSkippedAndThoseAroundThemAreRead() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
-        Channels later = new Channels(
-                new HandshakePayloads("/later", 7, Transport.ZONES, Signer.NONE),
-                time,
-                new NoiseCrypto(List.of(KEY), "c", random),
-                a,
-                (session, number, frames) -> {});
         byte[] frames = new ByteWriter()
                 .u8(Frames.WHOLE)
                 .bytes(new byte[] {1})
@@ -241,10 +237,7 @@ class TransportTest {
                 .u8(0x0E)
                 .raw(new byte[] {Frames.DATAGRAM, 3})
                 .toByteArray();
-        later.send(b.address, frames, false);
-        deliver(inFlight.remove(0));
-        later.receive(b.address, inFlight.remove(0).bytes);
-        deliver(inFlight.remove(0));
+        sendFrames(a, b, frames);
         assertThat(b.received).containsExactly(new byte[] {1}, new byte[] {2});
     }
 
@@ -300,5 +293,93 @@ class TransportTest {
         a.transport.deliver(b.address, new byte[2_000_003], Priority.CONTROL);
         run(5_000);
         assertThat(b.received).extracting(message -> message.length).containsExactly(2_000_003, 2_000_002, 2_000_001);
+    }
+
+    @Test
+    void anAcknowledgementThatMayWaitStartsNoHandshake() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
+        run(3_000);
+        everSent.clear();
+        for (int i = 0; i < 200; i++) {
+            a.transport.deliver(b.address, new byte[1], Priority.STATE).ackDelay(AckDelay.LONG);
+            run(75);
+        }
+        assertThat(b.received).hasSize(201);
+        assertThat(everSent)
+                .filteredOn(packet -> packet.bytes[0] == Packets.HELLO)
+                .isEmpty();
+    }
+
+    @Test
+    void aBacklogForOnePeerKeepsNoRoomFromOtherPeersOrFromControl() {
+        End a = new End(1, "c", KEY);
+        End slow = new End(2, "c", KEY);
+        End other = new End(3, "c", KEY);
+        for (int i = 0; i < 20_000; i++) {
+            a.transport.deliver(slow.address, new byte[1], Priority.BULK);
+        }
+        assertThat(a.dropped).isNotEmpty();
+        assertThat(a.transport
+                        .deliver(slow.address, new byte[1], Priority.CONTROL)
+                        .isOpen())
+                .isTrue();
+        assertThat(a.transport
+                        .deliver(other.address, new byte[1], Priority.BULK)
+                        .isOpen())
+                .isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {3_000, 6_000})
+    void afterAnOutageSendingStartsSlowlyAgain(int outageMillis) {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[2_000_000], Priority.BULK);
+        run(2_000);
+        loss = 1;
+        a.transport.deliver(b.address, new byte[2_000_000], Priority.BULK);
+        run(outageMillis);
+        loss = 0;
+        a.transport.deliver(b.address, new byte[2_000_000], Priority.BULK);
+        for (int i = 0; i < 2_000 && inFlight.size() < 5; i++) {
+            run(1);
+        }
+        assertThat(inFlight.size()).isBetween(5, 12);
+    }
+
+    @Test
+    void aPartOfOneByteDoesNotMakeTheReceiverAllocateTheWholeMessage() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        int parts = Transport.MAX_MESSAGE_BYTES / Frames.PART_BYTES;
+        ByteWriter frames = new ByteWriter();
+        for (int id = 0; id < 70; id++) {
+            ByteWriter lastPart = new ByteWriter()
+                    .varint(id)
+                    .varint(parts * Frames.PART_BYTES + 1L)
+                    .varint(parts)
+                    .u8(0);
+            frames.u8(Frames.PART).bytes(lastPart.toByteArray()).raw(Frames.about(Frames.CANCEL, id));
+        }
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        sendFrames(a, b, frames.toByteArray());
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(Transport.MAX_MESSAGE_BYTES);
+    }
+
+    /** Sends them from the address of one end, as a host that is not bound by this version's rules. */
+    private void sendFrames(End from, End to, byte[] frames) {
+        Channels channels = new Channels(
+                new HandshakePayloads("/later", 7, Transport.ZONES, Signer.NONE),
+                time,
+                new NoiseCrypto(List.of(KEY), "c", random),
+                from,
+                (session, number, received) -> {});
+        channels.send(to.address, frames, false);
+        deliver(inFlight.remove(0));
+        channels.receive(to.address, inFlight.remove(0).bytes);
+        deliver(inFlight.remove(0));
     }
 }
