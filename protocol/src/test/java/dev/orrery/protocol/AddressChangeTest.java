@@ -56,6 +56,20 @@ class AddressChangeTest {
         fleet.settle(10_000);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/z0", "/z1", "/z2"})
+    void theHostsOfAZoneThatAllMoveAtOnceFindEachOther(String zone) {
+        Fleet fleet = Fleet.of(Fleet.zoned(9, 3));
+
+        for (SimulatedHost host : fleet.in(zone)) {
+            host.changeAddress(fleet.cluster.freshAddress());
+            fleet.change(host);
+        }
+
+        fleet.settle(10_000);
+        fleet.in(zone).forEach(host -> assertEveryHostLists(fleet, host));
+    }
+
     @Test
     void twoHostsSwapAddresses() {
         Fleet fleet = Fleet.of(Fleet.zoned(6, 2));

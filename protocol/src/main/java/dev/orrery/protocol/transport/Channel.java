@@ -74,6 +74,13 @@ final class Channel {
         window = window == null || window.isInitial() ? null : window;
     }
 
+    /** An echo means something only in the session of its request, which is not the current one if both hosts dialled at once. */
+    Session answeringIn(Session usual, long now) {
+        return previous != null && previous.received.owesEcho(now) && previous.peer.instance() == usual.peer.instance()
+                ? previous
+                : usual;
+    }
+
     void expectReply(long now) {
         awaitingSince = Math.min(awaitingSince, now);
     }

@@ -109,7 +109,7 @@ final class Channels {
             if (expectReply) {
                 channel.expectEcho(session, time.now());
             }
-            transmit(session, frames);
+            transmit(expectReply ? session : channel.answeringIn(session, time.now()), frames);
         }
         if (session == null || needsHandshake(channel, session)) {
             List<byte[]> waiting = dial(to, channel).waiting;

@@ -30,6 +30,11 @@ final class ReceivedPackets {
         return number >= 0 && (behind < 0 || (behind < Long.SIZE && (seen >>> behind & 1) == 0));
     }
 
+    /** A later answer would overstate the round trip. */
+    boolean owesEcho(long now) {
+        return echoWanted && now == newestAt;
+    }
+
     boolean isNewest(long number) {
         return number == newest;
     }
@@ -74,8 +79,7 @@ final class ReceivedPackets {
 
     /** Puts before a packet's frames the echo and the acknowledgement that are owed, if they fit. */
     byte[] addOwedFrames(byte[] frames, long now) {
-        // A later answer would overstate the round trip.
-        boolean echo = echoWanted && now == newestAt;
+        boolean echo = owesEcho(now);
         if (!echo && unacknowledged == 0) {
             return frames;
         }

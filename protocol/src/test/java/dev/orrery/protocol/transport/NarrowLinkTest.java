@@ -134,6 +134,29 @@ class NarrowLinkTest {
     }
 
     @Test
+    void noAnswerLooksFreshWhileARowIsStuckWithinAZoneWhoseOwnRowAllAgreeOn() {
+        fleet = Fleet.of(IntStream.range(0, 8).mapToObj(i -> "/zone/h" + i).toList());
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        SimulatedHost issuer = fleet.issuerOf("/zone");
+        SimulatedHost writer = fleet.host((issuer.index() + 3) % 8);
+        fleet.cluster.runFor(3_000);
+        fleet.cluster.links().pathMtu((from, to) -> from == writer ? 600 : 1_500);
+        writer.set("blob", noise(12_000));
+        fleet.cluster.runFor(3_000);
+
+        for (int millis = 3_000; millis < 30_000; millis += 100) {
+            for (SimulatedHost host : fleet.cluster.hosts()) {
+                if (host != writer) {
+                    assertThat(fleet.get(host, "blobs", "/zone").ageMillis())
+                            .as("%s after %d ms", host, millis)
+                            .isGreaterThan(millis - 2_000L);
+                }
+            }
+            fleet.cluster.runFor(100);
+        }
+    }
+
+    @Test
     void aLostPushIsRepairedWithinAFewRoundTrips() {
         start(false, 3, 100_000, 100, 60);
         fleet.cluster.runFor(30_000);

@@ -313,6 +313,22 @@ class TransportTest {
     }
 
     @Test
+    void anAnswerShowsLifeEvenIfBothHostsDialledAtOnce() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
+        b.transport.send(a.address, new byte[1]);
+        run(1_000);
+
+        a.transport.request(b.address, new byte[1]);
+        deliver(inFlight.remove(0));
+        b.transport.send(a.address, new byte[1]);
+        deliver(inFlight.remove(0));
+
+        assertThat(a.transport.acknowledgedAt(b.address)).isEqualTo(time.now());
+    }
+
+    @Test
     void aBacklogForOnePeerKeepsNoRoomFromOtherPeersOrFromControl() {
         End a = new End(1, "c", KEY);
         End slow = new End(2, "c", KEY);

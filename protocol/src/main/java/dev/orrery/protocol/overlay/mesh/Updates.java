@@ -86,6 +86,11 @@ final class Updates {
     /** A closed link stays here until the next sending, so that those who hear of its closing can still read it. */
     private final Map<Link, Exchange> exchanges = new HashMap<>(4);
 
+    /** News that was stuck on a link is still missing when that closes. Hosts beyond this one learn that only from the next tree. */
+    private long closedLagSince = Time.NEVER;
+
+    private long closedLagUntil = Time.LONG_AGO;
+
     Updates(
             NodeContext context,
             MeshTiming timing,
@@ -106,6 +111,7 @@ final class Updates {
         this.sending = context.scheduler
                 .task(TurnStep.PUSH, this::sendDue)
                 .wokenBy(replica.changes(), members.changes, neighborhood.changes, acknowledgements);
+        neighborhood.changes.listen(this::keepLagOfClosedLinks);
         members.onEntry((name, source) -> neighborhood.links().stream()
                 .filter(link -> !link.equals(source))
                 .forEach(link -> exchange(link).unsentMembers.add(name)));
@@ -163,8 +169,9 @@ final class Updates {
     Beacon.Checksums checksums(@Nullable Link link, long lagSince) {
         Exchange exchange = link == null ? new Exchange() : exchange(link);
 
+        long since = Math.min(lagSince, context.now() < closedLagUntil ? closedLagSince : Time.NEVER);
         long lagMillis =
-                Math.max(0, context.time.since(Math.min(lagSince, isStuck(exchange) ? exchange.sentAt : Time.NEVER)));
+                Math.max(0, context.time.since(Math.min(since, isStuck(exchange) ? exchange.sentAt : Time.NEVER)));
         return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int)
                 Math.min(lagMillis, Integer.MAX_VALUE));
     }
@@ -215,6 +222,16 @@ final class Updates {
         exchange.received = exchange.received.readChanges(in);
         exchange.receivedCount++;
         arrivals.fire();
+    }
+
+    private void keepLagOfClosedLinks() {
+        exchanges.forEach((link, exchange) -> {
+            if (link.isClosed() && exchange.lagSince != Time.NEVER) {
+                closedLagSince =
+                        Math.min(exchange.lagSince, context.now() < closedLagUntil ? closedLagSince : Time.NEVER);
+                closedLagUntil = context.now() + context.config.failureTimeoutMillis();
+            }
+        });
     }
 
     private long sendDue() {

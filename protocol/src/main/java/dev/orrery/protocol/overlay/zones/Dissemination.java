@@ -275,22 +275,25 @@ final class Dissemination {
         byte[] message = out.list(updates, Update::write).toByteArray();
         bytes.spend((double) receivers.size() * (message.length + PACKET_OVERHEAD_BYTES), context.now());
         AckDelay ackDelay = streaming ? AckDelay.LONG : AckDelay.SHORT;
+        boolean evicts = updates.stream()
+                .anyMatch(update ->
+                        update instanceof Update.Whole whole && whole.row().failedHosts() > 0);
         for (List<Contact> contacts : receivers) {
-            sender.push(contacts.get(0).address(), message, contacts.size() > 1 ? AckDelay.SHORT : ackDelay);
+            sender.push(contacts.get(0).address(), message, contacts.size() > 1 ? AckDelay.SHORT : ackDelay, evicts);
             if (contacts.size() > 1) {
-                failOver(contacts, message);
+                failOver(contacts, message, evicts);
             }
         }
     }
 
     /** Just after a failure, an issuer may have failed too. Its row's other hosts must not wait for gossip to hear the news. */
-    private void failOver(List<Contact> contacts, byte[] message) {
+    private void failOver(List<Contact> contacts, byte[] message, boolean evicts) {
         Address issuer = contacts.get(0).address();
         long sentAt = context.now();
         context.scheduler.after(timing.toward(issuer, context).roundTripMillis() * 2, () -> {
             if (context.transport.acknowledgedAt(issuer) < sentAt) {
                 contacts.subList(1, contacts.size())
-                        .forEach(other -> sender.push(other.address(), message, AckDelay.SHORT));
+                        .forEach(other -> sender.push(other.address(), message, AckDelay.SHORT, evicts));
             }
         });
     }

@@ -111,9 +111,9 @@ final class FailureDetector {
         answered(from.name(), true);
         indirectProbes.removeIf(probe -> {
             if (probe.suspect.equals(from.name())) {
-                context.transport.send(
-                        probe.asker,
-                        context.message(MessageType.VOUCH).text(from.name()).toByteArray());
+                ByteWriter vouch = context.message(MessageType.VOUCH).text(from.name());
+                from.address().write(vouch);
+                context.transport.send(probe.asker, vouch.toByteArray());
             }
             return probe.suspect.equals(from.name()) || probe.expiresAt < context.now();
         });
@@ -132,8 +132,13 @@ final class FailureDetector {
         }
     }
 
+    /** The suspect may have a new address, and be unable to say so because this host has one too. So it is tried where it answered. */
     void receiveIndirectAck(ByteReader in) {
         String name = Names.readHost(in);
+        Address answeredAt = Address.read(in);
+        if (probes.stream().anyMatch(probe -> probe.isSuspected() && probe.key.covers(name))) {
+            sender.meet(answeredAt);
+        }
         if (answered(name, false) && ++indirectAcksInARow >= INDIRECT_ACKS_TO_WARN) {
             context.log.warn(
                     "unreachable",

@@ -38,9 +38,9 @@ final class GossipSender {
         }
     }
 
-    /** The same for whoever is at an address. Every host shares the root's table. */
+    /** The same for whoever is at an address, which compares as many of the tables as it shares. */
     void meet(Address address) {
-        ping(MessageType.MEET, address, List.of(view.root()));
+        ping(MessageType.MEET, address, view.tables());
     }
 
     void acknowledge(Address to, boolean matched) {

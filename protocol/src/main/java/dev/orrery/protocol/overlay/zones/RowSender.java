@@ -25,6 +25,7 @@ import java.util.function.Consumer;
  */
 final class RowSender {
     private static final long MAX_BACKLOG_BYTES = 64 << 10;
+    private static final int MAX_BACKLOG_MESSAGES = 64;
     private static final int WARN_AFTER_PERIODS = 10;
 
     /** @param newsAt since when the peer has lacked what it holds */
@@ -42,7 +43,9 @@ final class RowSender {
         }
 
         boolean isFull() {
-            return open.size() > 1 && open.stream().mapToLong(Sending::bytes).sum() > MAX_BACKLOG_BYTES;
+            return open.size() >= MAX_BACKLOG_MESSAGES
+                    || (open.size() > 1
+                            && open.stream().mapToLong(Sending::bytes).sum() > MAX_BACKLOG_BYTES);
         }
     }
 
@@ -60,10 +63,13 @@ final class RowSender {
         this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::remindAll);
     }
 
-    void push(Address to, byte[] message, AckDelay ackDelay) {
+    /** @param evicts whether it has a row that counts hosts as failed */
+    void push(Address to, byte[] message, AckDelay ackDelay, boolean evicts) {
         Backlog backlog = backlogs.get(to);
         if (backlog != null && backlog.isFull()) {
             backlog.owedSince = Math.min(backlog.owedSince, context.now());
+        } else if (evicts) {
+            withdrawUnlessAnswered(to, deliver(to, message, context.now()));
         } else {
             deliver(to, message, context.now()).ackDelay(ackDelay);
         }
@@ -117,6 +123,19 @@ final class RowSender {
         return transfer;
     }
 
+    /**
+     * A push is believed because it is fresh. A silent peer may be beyond a partition, with the very hosts that were evicted, so it
+     * must not get the push when that heals. It gets the rows by gossip, which those hosts can refute.
+     */
+    private void withdrawUnlessAnswered(Address peer, Transfer push) {
+        long sentAt = context.now();
+        context.scheduler.after(timing.toward(peer, context).replyMillis(), () -> {
+            if (push.isOpen() && context.transport.acknowledgedAt(peer) < sentAt) {
+                push.deadline(context.now());
+            }
+        });
+    }
+
     private void ended(Address to, Backlog backlog) {
         backlog.open.removeIf(sending -> !sending.transfer.isOpen());
         if (backlog.open.isEmpty() && backlog.owedSince == Time.NEVER) {
@@ -155,7 +174,10 @@ final class RowSender {
         backlog.remindedAt = context.now();
         long lagMillis = context.time.since(backlog.since());
         boolean answers = context.transport.acknowledgedAt(peer) > backlog.since();
-        if (backlog.open.isEmpty() || !answers) {
+        // A peer that gets no large packet acknowledges nothing, and only a ping shows that it is still there.
+        if (backlog.open.isEmpty()
+                || !answers
+                || context.time.since(context.transport.acknowledgedAt(peer)) >= timing.slowRetryMillis()) {
             compare.accept(peer);
         }
         // A peer that is only paused gets the rows as soon as it wakes, and must not take itself for behind.
