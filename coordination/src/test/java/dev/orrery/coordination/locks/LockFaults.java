@@ -20,7 +20,6 @@ import java.util.SplittableRandom;
  */
 final class LockFaults {
     private static final int MAX_AIM_MILLIS = 6;
-    private static final boolean IMPAIRED = Boolean.getBoolean("orrery.impaired");
 
     enum Kind {
         PARTITION,
@@ -69,7 +68,7 @@ final class LockFaults {
             kinds.clear();
             for (Kind kind : Kind.values()) {
                 boolean central = kind == Kind.PARTITION || kind == Kind.LOST_LOG || kind == Kind.OTHER_HOST;
-                if ((IMPAIRED || kind.compareTo(Kind.SLOW_DISK) < 0) && random.nextInt(4) < (central ? 3 : 1)) {
+                if (random.nextInt(4) < (central ? 3 : 1)) {
                     kinds.add(kind);
                 }
             }

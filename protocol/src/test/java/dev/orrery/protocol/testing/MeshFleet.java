@@ -30,7 +30,7 @@ public final class MeshFleet {
     /** For each host, those that it names. */
     private final Map<SimulatedHost, Set<SimulatedHost>> named = new HashMap<>();
 
-    private final Set<Set<SimulatedHost>> everLinked = new HashSet<>();
+    private final Map<SimulatedHost, Set<SimulatedHost>> everLinked = new HashMap<>();
     private final Map<String, MeshConfig> configs = new HashMap<>();
     private final MeshConfig config;
 
@@ -39,9 +39,9 @@ public final class MeshFleet {
         this.cluster = fleet.cluster;
         this.config = config;
         cluster.withSettings(node -> node.mesh(configOf(node.build().name())));
-        cluster.tap((from, to, packet) -> assertThat(from.equals(to) || everLinked.contains(Set.of(from, to)))
-                .as(() -> from + " sent a packet to " + to + ", which is no neighbour")
-                .isTrue());
+        cluster.tap((from, to, packet) -> FleetChecks.require(
+                from.equals(to) || everLinked.getOrDefault(from, Set.of()).contains(to),
+                () -> from + " sent a packet to " + to + ", which is no neighbour"));
     }
 
     public MeshFleet(MeshConfig config) {
@@ -98,7 +98,8 @@ public final class MeshFleet {
     }
 
     public void link(SimulatedHost from, SimulatedHost to) {
-        everLinked.add(Set.of(from, to));
+        everLinked.computeIfAbsent(from, unused -> new HashSet<>()).add(to);
+        everLinked.computeIfAbsent(to, unused -> new HashSet<>()).add(from);
         named.get(from).add(to);
         rename(from);
     }
@@ -122,9 +123,10 @@ public final class MeshFleet {
     }
 
     public List<SimulatedHost> neighbors(SimulatedHost host) {
-        return cluster.hosts().stream()
+        return everLinked.getOrDefault(host, Set.of()).stream()
                 .filter(other ->
                         named.get(host).contains(other) || named.get(other).contains(host))
+                .sorted(Comparator.comparingInt(SimulatedHost::index))
                 .toList();
     }
 

@@ -59,10 +59,13 @@ final class CallWorkload implements Workload {
         int number = calls.size();
         CallResult result = context.cluster.await(call(context.any(group), Audience.EVERYONE, group::contains));
         check(number, result);
-        long replies = result.replies().stream()
-                .filter(reply -> reply.status() == CallReply.Status.OK)
-                .count();
-        context.require(replies == group.size(), () -> "a call at rest missed some of " + group + ": " + result);
+        List<CallReply> bad = result.replies().stream()
+                .filter(reply -> reply.status() != CallReply.Status.OK)
+                .toList();
+        long replies = result.replies().size() - bad.size();
+        context.require(
+                replies == group.size(),
+                () -> "a call at rest missed " + (group.size() - replies) + " hosts: " + bad + " in " + result);
     }
 
     private CompletableFuture<CallResult> call(SimulatedHost host, Audience audience, Predicate<SimulatedHost> names) {

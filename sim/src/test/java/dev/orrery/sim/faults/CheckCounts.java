@@ -34,7 +34,6 @@ final class CheckCounts {
     /** The checks that were on less often than their floors allow, or had no occasion at all. */
     List<String> shortfalls() {
         return Stream.of(Check.values())
-                .filter(check -> FaultPlan.IMPAIRED || check.compareTo(Check.AGE_SHOWS_STUCK_ROW) < 0)
                 .filter(check -> of(check).share() < check.floor)
                 .map(this::line)
                 .toList();

@@ -28,9 +28,6 @@ record FaultPlan(
         int maxHosts,
         int steps) {
 
-    /** Whether seeds have poor links and machines, and large data. */
-    static final boolean IMPAIRED = Boolean.getBoolean("orrery.impaired");
-
     /** One seed in ten uses every feature, one in twenty every harm that its size allows, and two in three have traits. */
     static FaultPlan random(RandomGenerator random) {
         boolean compacts = random.nextInt(16) == 0;
@@ -38,17 +35,15 @@ record FaultPlan(
         boolean certified = random.nextInt(5) == 0;
         boolean everyFeature = random.nextInt(10) == 0;
         List<Feature> features = Stream.of(Feature.values())
-                .filter(feature -> IMPAIRED || feature.compareTo(Feature.LARGE_ROWS) < 0)
                 .filter(feature -> certified || feature != Feature.REVOCATIONS)
                 .filter(feature -> everyFeature
                         || feature == Feature.REVOCATIONS
                         || random.nextInt(3) == 0
                         || (compacts && hasRemovals(feature)))
                 .toList();
-        List<Harm> allowed = Stream.of(Harm.values())
-                .filter(harm -> IMPAIRED || !harm.impairs())
-                .filter(harm -> slow || !harm.isSlow())
-                .toList();
+        List<Harm> allowed =
+                Stream.of(Harm.values()).filter(harm -> slow || !harm.isSlow()).toList();
+
         List<Harm> harms = random.nextInt(20) == 0 ? allowed : Harm.someOf(allowed, random);
         if (compacts) {
             // Compaction can mislead only a host that misses it.
@@ -59,7 +54,7 @@ record FaultPlan(
                 Stream.of(Moment.values()).filter(aim -> random.nextInt(3) == 0).toList();
         int maxHosts = slow ? random.nextInt(2, 8) : Integer.MAX_VALUE;
         int steps = random.nextInt(20, 140);
-        boolean ideal = !IMPAIRED || random.nextInt(3) == 0;
+        boolean ideal = random.nextInt(3) == 0;
         List<Infrastructure.Trait> traits = Stream.of(Infrastructure.Trait.values())
                 .filter(trait -> !ideal && random.nextInt(5) < 2)
                 .toList();
@@ -71,9 +66,8 @@ record FaultPlan(
         FaultPlan plan = random(random);
         List<Feature> features = new ArrayList<>(plan.features);
         Collections.shuffle(features, new Random(random.nextLong()));
-        List<Harm> quick = Stream.of(Harm.values())
-                .filter(harm -> !harm.isSlow() && (IMPAIRED || !harm.impairs()))
-                .toList();
+        List<Harm> quick =
+                Stream.of(Harm.values()).filter(harm -> !harm.isSlow()).toList();
         return new FaultPlan(
                 features.stream().limit(2).toList(),
                 Harm.someOf(quick, random),

@@ -80,9 +80,8 @@ final class FaultRun {
         try {
             context.note(plan.toString());
             shape.addFirstHosts(fleet, Math.min(shape.hosts(), plan.maxHosts()));
-            context.infrastructure = FaultPlan.IMPAIRED
-                    ? new Infrastructure(cluster, random.split(), plan.traits(), shape.remoteSite(), context::note)
-                    : null;
+            context.infrastructure =
+                    new Infrastructure(cluster, random.split(), plan.traits(), shape.remoteSite(), context::note);
             nemesis.impairing(context.infrastructure);
             fleet.start(List.of());
             workloads.forEach(Workload::begin);

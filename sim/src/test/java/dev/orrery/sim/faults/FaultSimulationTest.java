@@ -3,6 +3,7 @@ package dev.orrery.sim.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.protocol.testing.Harm;
+import dev.orrery.protocol.testing.Infrastructure;
 import dev.orrery.protocol.testing.MeshShape;
 import dev.orrery.protocol.testing.Moment;
 import dev.orrery.protocol.testing.Shape;
@@ -34,9 +35,9 @@ class FaultSimulationTest {
 
     private static List<String> traceOfEverything(Function<RandomGenerator, Shape> shapes) {
         FaultPlan plan = new FaultPlan(
-                List.of(Feature.values()).subList(0, FaultPlan.IMPAIRED ? 12 : 10),
-                List.of(Harm.LOSS, Harm.QUICK_RESTART, Harm.PARTITION),
-                List.of(),
+                List.of(Feature.values()),
+                List.of(Harm.LOSS, Harm.QUICK_RESTART, Harm.PARTITION, Harm.LOSS_BURSTS, Harm.NEW_ADDRESS),
+                List.of(Infrastructure.Trait.values()),
                 List.of(Moment.values()),
                 true,
                 false,
