@@ -61,7 +61,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The parts of one running agent. It starts them in order, and stops them in order. */
 public final class AgentRuntime {
-    private static final long LEAVE_MILLIS = 3_000;
+    private static final long LEAVE_MILLIS = Node.MAX_LEAVE_MILLIS + 2_000;
 
     public final String name;
 
