@@ -185,6 +185,17 @@ class NarrowLinkTest {
         assertThat(small.ageMillis()).isLessThan(250);
     }
 
+    @Test
+    void theFirstQueryOfAnyHostTakesOneRoundTripToAFarZone() {
+        start(false, 5, 100_000, 100, 150);
+        fleet.cluster.runFor(60_000);
+        for (SimulatedHost host : fleet.cluster.hosts()) {
+            Answer answer = fleet.query(host, "SELECT count(*) FROM hosts", "/");
+            assertThat(answer.hosts()).isEqualTo(8);
+            assertThat(answer.ageMillis()).isBetween(150L, 165L);
+        }
+    }
+
     private void start(boolean mesh, int farHosts, int kilobits, int queueMillis, int roundTripMillis) {
         fleet = new Fleet(new SimulatedCluster(1));
         inward = new Bottleneck(kilobits * 1_000L, queueMillis);

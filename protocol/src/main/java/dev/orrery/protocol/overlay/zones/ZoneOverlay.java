@@ -84,6 +84,7 @@ public final class ZoneOverlay implements Overlay {
         joinHandler = new JoinHandler(context, timing, view, replica);
         router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
         new TableMemory(context, lifecycle, view, replica.memory, sender);
+        new Preconnector(context, timing, lifecycle, view);
         Splitter splitter = new Splitter(context, view, replica, dissemination);
         lifecycle.whileMember(TurnStep.RESHAPE, splitter::reshape).wokenBy(view.headChanges);
         lifecycle.whileMember(TurnStep.RESHAPE, lostHosts::dropReturned).wokenBy(view.headChanges);
