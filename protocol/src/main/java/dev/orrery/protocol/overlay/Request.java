@@ -29,7 +29,7 @@ public sealed interface Request {
             case 2 -> new ListMembers();
             case 3 -> new ListChildren(in.list(ByteReader::fixed64));
             case 4 -> new Forget(Names.readZone(in));
-            default -> throw new MalformedException("unknown request");
+            default -> throw RequestHandlers.unknownKind();
         };
     }
 

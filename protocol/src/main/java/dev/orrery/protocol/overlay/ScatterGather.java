@@ -168,7 +168,7 @@ public final class ScatterGather {
         return new Reply(
                 Coverage.NONE,
                 new byte[0],
-                host + " has no memory to spare for " + what + " of " + bytes + " bytes; ask for less");
+                host + " has too little memory for " + what + " of " + bytes + " bytes; ask for less");
     }
 
     private void receiveAsk(Peer from, RequestId id, ByteReader in) {

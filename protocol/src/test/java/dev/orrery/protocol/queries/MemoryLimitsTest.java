@@ -31,6 +31,7 @@ class MemoryLimitsTest {
     private static final String PADDED = "SELECT length(max(repeat('x', size) || name)) FROM hosts";
 
     private final Map<String, MemoryBudget> budgets = new HashMap<>();
+    private long smallBytes = SMALL_BYTES;
     private Fleet fleet;
 
     /** In a mesh, the hosts are in a line. */
@@ -39,7 +40,7 @@ class MemoryLimitsTest {
         fleet = mesh ? line.fleet : new Fleet(new SimulatedCluster(1));
         fleet.cluster.withSettings(settings -> {
             String name = settings.build().name();
-            budgets.put(name, new MemoryBudget(small.test(name) ? SMALL_BYTES : 512 << 20));
+            budgets.put(name, new MemoryBudget(small.test(name) ? smallBytes : 512 << 20));
             return settings.memory(budgets.get(name)).mesh(mesh ? MeshConfig.DEFAULT : null);
         });
         if (mesh) {
@@ -188,6 +189,28 @@ class MemoryLimitsTest {
         uninstall("smaller");
         fleet.cluster.runFor(5_000);
         assertThat(settled(small, "larger").hosts()).isEqualTo(8);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void statesTooLargeForOneMessageDoNotHoldUpTheOthersOrARestart(boolean mesh) {
+        smallBytes = 12 << 20;
+        start(mesh, Fleet.flat(2), "/h1"::equals);
+        setSize(10);
+        for (int i = 0; i < 8; i++) {
+            fleet.install(fleet.host(0), "q" + i, PADDED.replace("size", "size + " + i));
+        }
+        fleet.host(0).set("size", 1_000_000);
+        fleet.change(fleet.host(0));
+        fleet.cluster.runFor(1_000);
+        fleet.settle(20_000);
+        SimulatedHost small = fleet.host(1).crash().start();
+        fleet.settle(20_000);
+        assertThat(settled(small, "q7").warnings()).singleElement().asString().contains(TOO_LITTLE);
+
+        setSize(20);
+        fleet.cluster.runFor(40_000);
+        assertThat(fleet.get(small, "q7", "/").hosts()).isEqualTo(2);
     }
 
     @Test

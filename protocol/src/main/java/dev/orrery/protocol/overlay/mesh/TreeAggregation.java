@@ -150,8 +150,8 @@ final class TreeAggregation {
         if (all.stream().anyMatch(Cells::hasDropped)
                 || !held.tryHoldAll(
                         copies * all.stream().mapToLong(Cells::sizeBytes).sum())) {
-            held.review(all, copies);
-            links.forEach(link -> updates.keep(link, held));
+            boolean tookBack = held.review(all, copies);
+            links.forEach(link -> updates.keep(link, held, tookBack));
         }
     }
 

@@ -13,7 +13,9 @@ import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeConfig;
 import dev.orrery.protocol.host.NodeContext;
+import dev.orrery.protocol.overlay.Cells;
 import dev.orrery.protocol.overlay.HeldStates;
+import dev.orrery.protocol.overlay.StateAllowance;
 import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
@@ -122,11 +124,14 @@ final class Updates {
         return exchange(link).received;
     }
 
-    /** Drops the states that this host has no room for. A restart of the link brings them back. */
-    void keep(Link link, HeldStates held) {
+    /** Drops the states that this host has no room for. A restart of the link brings them back, unless the neighbour
+     * dropped them to fit a message and would again.
+     */
+    void keep(Link link, HeldStates held, boolean tookBack) {
         Exchange exchange = exchange(link);
         exchange.received = exchange.received.kept(held);
-        if (held.lacks(exchange.received.cells())) {
+        Cells cells = exchange.received.cells();
+        if (held.lacks(cells) && (tookBack || StateAllowance.covers(cells))) {
             neighborhood.restart(link);
         }
     }
@@ -273,7 +278,7 @@ final class Updates {
     }
 
     private void send(Link link, Exchange exchange) {
-        LinkState state = exchange.offered;
+        LinkState state = exchange.offered.toward(link.address(), context);
         ByteWriter out = context.message(MessageType.UPDATE)
                 .varint(link.adjacency.generation())
                 .varint(link.adjacency.theirGeneration())

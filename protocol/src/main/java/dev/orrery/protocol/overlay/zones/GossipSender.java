@@ -50,7 +50,7 @@ final class GossipSender {
 
     /** Sends rows that were not asked for. The receiver replies with any newer ones that it has. */
     void show(Contact to, List<Update> updates) {
-        context.transport.send(to.address(), encode(true, updates, List.of()));
+        context.transport.send(to.address(), encode(true, Update.toward(to.address(), updates, context), List.of()));
     }
 
     /** Asks a row's issuer for the whole of it. */
@@ -62,13 +62,14 @@ final class GossipSender {
     /** Sends rows and asks for others, unless there are none of either. */
     void reply(Peer to, List<Update> updates, List<Digest.Want> wants) {
         if (!updates.isEmpty() || !wants.isEmpty()) {
-            rows.send(to.address(), encode(false, updates, wants), false);
+            rows.send(to.address(), encode(false, Update.toward(to.address(), updates, context), wants), false);
         }
     }
 
     /** Sends what a peer's digest shows that it lacks, and asks for what it has. */
     void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants) {
-        rows.send(to.address(), encode(false, lacking.updates(), wants), lacking.complete());
+        List<Update> updates = Update.toward(to.address(), lacking.updates(), context);
+        rows.send(to.address(), encode(false, updates, wants), lacking.complete());
     }
 
     private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants) {
