@@ -186,8 +186,13 @@ final class RunContext implements SimulatedCluster.Listener {
 
     void awaitOpenRequests() {
         open.values().removeIf(request -> !runs(request.host, request.node));
-        cluster.runUntil(open::isEmpty, FleetChecks.SETTLE_MILLIS);
-        open.values().forEach(request -> require(false, () -> request.host + ": " + request.label + " never ends"));
+        // One request's end may begin another, which gets as long again.
+        while (!open.isEmpty()) {
+            Map<CompletableFuture<?>, Request> awaited = new LinkedHashMap<>(open);
+            cluster.runUntil(() -> awaited.keySet().stream().noneMatch(open::containsKey), FleetChecks.SETTLE_MILLIS);
+            awaited.forEach((future, request) ->
+                    require(open.remove(future) == null, () -> request.host + ": " + request.label + " never ends"));
+        }
     }
 
     @Override
