@@ -185,7 +185,7 @@
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>-XDaddTypeAnnotationsToSymbol=true</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.orrery -Xep:MissingSummary:OFF -Xep:ArrayRecordComponent:OFF -Xep:EnumOrdinal:OFF</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.orrery -Xep:MissingSummary:OFF -Xep:ArrayRecordComponent:OFF</arg>
                   </compilerArgs>
                   <annotationProcessorPaths>
                     <path>

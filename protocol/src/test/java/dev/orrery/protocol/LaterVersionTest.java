@@ -62,10 +62,11 @@ class LaterVersionTest {
     @Test
     void anUnknownMapAndUnknownFieldsAreSkipped() {
         byte[] ofLaterMap = entry(ITEM, new ByteWriter().varint(LATER).text("anything"));
+        byte[] inOpenMap = entry(LATER, new ByteWriter().varint(1).text("anything"));
         byte[] query = entry(
                 DEFINITION,
                 Version.first(1).write(new ByteWriter().text("q").text(SQL)).text("later"));
-        later.sendEncodedEntries(fleet.host(1).address(), ofLaterMap, query);
+        later.sendEncodedEntries(fleet.host(1).address(), ofLaterMap, inOpenMap, query);
         fleet.cluster.runFor(5_000);
         assertThat(fleet.host(2).peek().queries()).contains(new StandingQuery("q", SQL));
         assertThat(fleet.host(1).log()).noneMatch(line -> line.contains("ignored"));

@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Gets operations to the voters' leader: it finds the voters, follows their hints, and sends again until answered. */
 final class RaftClient {
+    private static final int MAX_SEARCH_BACK_OFF = 16;
 
     private static final int MAX_CALLS = 20_000;
 
@@ -46,6 +47,7 @@ final class RaftClient {
     private final Set<Call> calls = new LinkedHashSet<>();
     private final GrantedLeases leases = new GrantedLeases();
     private final LongSupplier suspendedMillis;
+    private int searchBackOff = 1;
     private long nextSearchMillis = Time.LONG_AGO;
     private long reportedAtMillis = Time.LONG_AGO;
 
@@ -148,7 +150,9 @@ final class RaftClient {
         if (scheduler.now() < nextSearchMillis || !membership.joined()) {
             return;
         }
-        nextSearchMillis = scheduler.now() + services.timing().failoverMillis();
+        // Voters that answer most likely just lack a majority, and every waiting host is searching too.
+        searchBackOff = voters.answering() == 0 ? 1 : Math.min(2 * searchBackOff, MAX_SEARCH_BACK_OFF);
+        nextSearchMillis = scheduler.now() + searchBackOff * services.timing().failoverMillis();
         broadcast.ask(
                 Audience.EVERYONE,
                 Topics.SEARCH,

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Voters {
     private static final int MAX_REMEMBERED = 64;
 
-    private record Report(LockOutcome.Status status, long untilMillis) {}
+    private record Report(String from, LockOutcome.Status status, long untilMillis) {}
 
     private final Time time;
     private final Function<List<String>, ServiceTiming> timing;
@@ -39,7 +39,13 @@ final class Voters {
 
     /** Where names are proven, a host is a voter only if the operator or another voter has said so. */
     boolean believes(String host) {
-        return !namesAreProven || given.contains(host) || candidates().contains(host);
+        return !namesAreProven
+                || given.contains(host)
+                || names.contains(host)
+                || reports.values().stream()
+                        .anyMatch(report -> time.now() < report.untilMillis
+                                && !report.from.equals(host)
+                                && report.status.voters().contains(host));
     }
 
     /** The hosts to ask for the leader: the voters, and those that they name, since replaced voters may know no leader. */
@@ -65,7 +71,10 @@ final class Voters {
     void heard(String voter, LockOutcome.Status report) {
         reports.put(
                 voter,
-                new Report(report, time.now() + timing.apply(report.voters()).replyMillis()));
+                new Report(
+                        voter,
+                        report,
+                        time.now() + timing.apply(report.voters()).replyMillis()));
         boolean led = !report.leader().isEmpty();
         // A leader that has been replaced may be the only one that can name its successor.
         boolean retired =

@@ -27,6 +27,14 @@ class VotersTest {
         assertThat(voters.believes("/other")).isFalse();
     }
 
+    @Test
+    void aReplacedVoterIsNotBelievedOnItsOwnWord() {
+        Voters voters = new Voters(List.of("/a"), new Time(), hosts -> new ServiceTiming(3_000, 0), true);
+        voters.heard("/old", report(Role.FOLLOWER, List.of("/a", "/old")));
+        voters.heard("/a", report(Role.LEADER, List.of("/a", "/new")));
+        assertThat(voters.believes("/old")).isFalse();
+    }
+
     private static LockOutcome.Status report(Role role, List<String> voters) {
         return new LockOutcome.Status(role, "/a", voters, "");
     }

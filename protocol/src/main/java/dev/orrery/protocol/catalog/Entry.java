@@ -130,7 +130,7 @@ public abstract sealed class Entry implements ReplicatedMap.Write
     public static Entry decode(byte[] bytes) {
         ByteReader in = new ByteReader(bytes);
         Entry entry = read(in).orElseThrow(
-                        () -> new MalformedException("an entry is of a map that this version does not know"));
+                        () -> new MalformedException("an entry is of a map or kind that this version does not know"));
         in.end();
         return entry;
     }
@@ -148,16 +148,19 @@ public abstract sealed class Entry implements ReplicatedMap.Write
         out.raw(source.content).bytes(source.proof);
     }
 
-    /** Empty for an entry of a later version's map. Fields that a later version has added to a body are kept, but not read. */
+    /** Empty for an entry of a later version's map, or of its kind in an open map. Fields that a later version has added to a body are kept, but not read. */
     static Optional<Entry> read(ByteReader in) {
         int code = in.upTo(Integer.MAX_VALUE);
         Format1.Origin origin = hasOrigin(code) ? Format1.Origin.read(in) : Format1.Origin.NONE;
         byte[] body = in.bytes();
         Source source = new Source(frame(code, origin, body).toByteArray(), in.bytes());
-        if (code >= Kind.ITEM.code && MapName.CODES.find(new ByteReader(body).upTo(Integer.MAX_VALUE)) == null) {
+        Kind kind = KINDS.find(code);
+        MapName map = code < Kind.ITEM.code
+                ? MapName.CLUSTER
+                : MapName.CODES.find(new ByteReader(body).upTo(Integer.MAX_VALUE));
+        if (map == null || (kind == null && map.isOpen())) {
             return Optional.empty();
         }
-        Kind kind = KINDS.find(code);
         Entry entry = kind == null
                 ? UnknownEntry.read(new ByteReader(body), source)
                 : read(kind, new ByteReader(body), origin, source);

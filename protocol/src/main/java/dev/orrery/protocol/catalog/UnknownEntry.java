@@ -17,11 +17,10 @@ final class UnknownEntry extends Entry {
     }
 
     static UnknownEntry read(ByteReader in, Source source) {
-        MapName map = MapName.CODES.read(in);
+        MapName.CODES.read(in);
         String name = in.text();
-        if (map != MapName.CLUSTER || !name.startsWith(PREFIX)) {
-            throw new MalformedException(
-                    "an entry of an unknown kind is not of the cluster's map, or its name lacks " + PREFIX);
+        if (!name.startsWith(PREFIX)) {
+            throw new MalformedException("the name of an entry of an unknown kind must start with " + PREFIX);
         }
         return new UnknownEntry(name, Version.read(Version.Kind.PUT, in), source);
     }

@@ -48,6 +48,7 @@ public final class NodeContext {
         this.transport = new Transport(
                 new AgentId(config.name(), instance),
                 mode(config.mesh()),
+                config.failureTimeoutMillis(),
                 scheduler,
                 crypto,
                 signer,

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +23,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class PendingRequest {
     final Hop hop;
+    final ScatterGather.Job job;
     final Consumer<Reply> done;
 
     private final NodeContext context;
     private final long id;
-    private final byte[] message;
     private final long deadline;
-    private final Priority priority;
     private final List<Address> candidates;
     private final Task retries;
 
@@ -48,20 +48,13 @@ final class PendingRequest {
     private List<String> reasons = List.of();
 
     /** @param retries the task that calls {@link #outcome} and {@link #sendIfDue} */
-    PendingRequest(
-            NodeContext context,
-            long id,
-            Hop hop,
-            byte[] message,
-            ScatterGather.Job job,
-            Task retries,
-            Consumer<Reply> done) {
+    PendingRequest(NodeContext context, long id, Hop hop, ScatterGather.Job job, Task retries, Consumer<Reply> done) {
         this.context = context;
         this.id = id;
         this.hop = hop;
-        this.message = message;
+        this.job = job;
         this.deadline = job.deadline();
-        this.priority = job.request().priority();
+
         this.retries = retries;
         this.done = done;
         this.candidates = hop.candidates();
@@ -76,6 +69,12 @@ final class PendingRequest {
         return refusal == null && (context.now() >= deadline || hop.isBroken() || silent)
                 ? hop.lacking().because(reasons)
                 : refusal;
+    }
+
+    /** Its reply is no longer wanted. */
+    void giveUp() {
+        refusal = hop.lacking();
+        retries.wake();
     }
 
     /** A host cannot run the request, or no longer has it. */
@@ -106,12 +105,14 @@ final class PendingRequest {
             askedAt = context.now();
             if (taken) {
                 silentSince = askedAt;
-                send(ScatterGather.about(context, MessageType.ASK_CHECK, id), Priority.CONTROL);
+                send(() -> ScatterGather.about(context, MessageType.ASK_CHECK, id), Priority.CONTROL);
             } else {
                 do {
                     attempt++;
                 } while (unable.contains(current()));
-                send(message, priority);
+                send(
+                        () -> ScatterGather.ask(context, id, hop, job),
+                        job.request().priority());
             }
             taken = false;
         }
@@ -133,20 +134,22 @@ final class PendingRequest {
         return candidates.get(attempt % candidates.size());
     }
 
-    private void send(byte[] bytes, Priority urgency) {
+    private void send(Supplier<byte[]> message, Priority urgency) {
         Address address = current();
         Transfer earlier = asked.get(address);
         if (earlier != null && earlier.isOpen()) {
             return;
         }
         int asking = attempt;
+        byte[] bytes = message.get();
+        int size = bytes.length;
         asked.put(
                 address,
                 context.transport
                         .deliver(address, bytes, urgency)
                         .deadline(deadline)
                         .onReceived(() -> takenBy(asking))
-                        .onFailed(failure -> failed(address, failure))
+                        .onFailed(failure -> failed(address, size, failure))
                         .sendNow());
     }
 
@@ -160,15 +163,14 @@ final class PendingRequest {
     }
 
     /** Another host of the same size would have no more room, so the request is not passed on. */
-    private void failed(Address address, Transfer.Failure failure) {
+    private void failed(Address address, int bytes, Transfer.Failure failure) {
         if (failure == Transfer.Failure.NO_ROOM_AT_PEER) {
             refusal = hop.lacking()
-                    .because(List.of("the host at " + address + " has too little memory for a request of "
-                            + message.length + " bytes"));
+                    .because(List.of(
+                            "the host at " + address + " has too little memory for a request of " + bytes + " bytes"));
             retries.wake();
         } else if (failure == Transfer.Failure.NO_ROOM_HERE) {
-            refusal = ScatterGather.noRoom(
-                    "a request", message.length, failure, context.self.name(), "the host at " + address);
+            refusal = ScatterGather.noRoom("a request", bytes, failure, context.self.name(), "the host at " + address);
             retries.wake();
         } else if (!hop.failsOver()) {
             refusal = hop.lacking();

@@ -1,5 +1,7 @@
 package dev.orrery.protocol.overlay;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
@@ -63,7 +65,9 @@ public final class ScatterGather {
         final Peer asker;
         final RequestId id;
         final long replyBy;
-        Priority priority = Priority.BULK;
+
+        @Nullable
+        Job job;
 
         @Nullable
         Transfer transfer;
@@ -72,6 +76,17 @@ public final class ScatterGather {
             this.asker = asker;
             this.id = id;
             this.replyBy = replyBy;
+        }
+
+        /** Stops the reply, and the requests that this host has made for it. */
+        @SuppressWarnings("ReferenceEquality") // Equal jobs may be those of different askers.
+        void cancel() {
+            served.remove(id);
+            if (transfer != null) {
+                transfer.cancel();
+                return;
+            }
+            pending.values().stream().filter(request -> request.job == job).forEach(PendingRequest::giveUp);
         }
 
         void tell(Reply reply, byte[] note) {
@@ -83,7 +98,10 @@ public final class ScatterGather {
             boolean isError = !reply.error().isEmpty();
             int bytes = out.raw(note).size();
             transfer = context.transport
-                    .deliver(asker.address(), out.toByteArray(), priority)
+                    .deliver(
+                            asker.address(),
+                            out.toByteArray(),
+                            requireNonNull(job).request.priority())
                     .idempotent()
                     .deadline(replyBy)
                     .onFailed(failure -> {
@@ -121,15 +139,8 @@ public final class ScatterGather {
             return;
         }
         long id = nextId++;
-        long left = Math.max(0, job.deadline - context.now());
-        long margin = Math.min(left, hop.marginMillis(left));
-        ByteWriter out = context.message(MessageType.ASK)
-                .varint(id)
-                .varint(left - margin)
-                .varint(margin)
-                .bytes(hop.route());
-        job.request.write(out);
-        PendingRequest request = new PendingRequest(context, id, hop, out.toByteArray(), job, retries, done);
+
+        PendingRequest request = new PendingRequest(context, id, hop, job, retries, done);
         pending.put(id, request);
         retries.wakeAt(request.sendIfDue());
     }
@@ -152,11 +163,21 @@ public final class ScatterGather {
         } else if (known == null && type == MessageType.ASK_CHECK) {
             decline(from, id.id, List.of());
         } else if (known != null && type == MessageType.ASK_CANCEL) {
-            served.remove(id);
-            if (known.transfer != null) {
-                known.transfer.cancel();
-            }
+            known.cancel();
         }
+    }
+
+    /** It is made anew for each host that is asked, since it holds the time that is left. */
+    static byte[] ask(NodeContext context, long id, Hop hop, Job job) {
+        long left = Math.max(0, job.deadline - context.now());
+        long margin = Math.min(left, hop.marginMillis(left));
+        ByteWriter out = context.message(MessageType.ASK)
+                .varint(id)
+                .varint(left - margin)
+                .varint(margin)
+                .bytes(hop.route());
+        job.request.write(out);
+        return out.toByteArray();
     }
 
     static byte[] about(NodeContext context, MessageType type, long id) {
@@ -182,7 +203,7 @@ public final class ScatterGather {
         served.put(id, request);
         try {
             Job job = new Job(Request.read(in, handlers), deadline);
-            request.priority = job.request.priority();
+            request.job = job;
             part.run.accept(job, reply -> request.tell(reply, part.note));
         } catch (MalformedException e) {
             served.remove(id);

@@ -24,7 +24,7 @@ final class DeliveredMessages {
 
     record Id(AgentId sender, long number) {}
 
-    private record Ending(long atMillis, boolean delivered) {}
+    private record Ending(long atMillis, boolean delivered, boolean noRoom) {}
 
     private final Time time;
     private final Supplier<Set<AgentId>> connected;
@@ -52,12 +52,17 @@ final class DeliveredMessages {
     }
 
     void add(Id id) {
-        recent.put(id, new Ending(time.now(), true));
+        recent.put(id, new Ending(time.now(), true, false));
     }
 
-    void drop(Id id) {
+    boolean hadNoRoom(Id id) {
+        Ending ending = recent.get(id);
+        return ending != null && ending.noRoom;
+    }
+
+    void drop(Id id, boolean noRoom) {
         expire();
-        recent.putIfAbsent(id, new Ending(time.now(), false));
+        recent.putIfAbsent(id, new Ending(time.now(), false, noRoom));
     }
 
     private void expire() {

@@ -19,6 +19,7 @@ import dev.orrery.base.ByteWriter;
  *   ACK            the newest packet's number, the time since it came, and a bit for each of the 63 before that did not
  *   CANCEL         the id of a message that its sender has given up
  *   REFUSE         the id of a message that its receiver has no room for
+ *   EXPIRED        the id of a message that its receiver has stopped waiting for
  *   QUEUE          a queueing delay that the sender has just measured
  * This is one byte:
  *   ECHO           the low bits of the number of the packet whose REQUEST is being answered
@@ -42,6 +43,7 @@ final class Frames {
     static final int REFUSE = 0x16;
     static final int QUEUE = 0x17;
 
+    static final int EXPIRED = 0x18;
     static final int ECHO = 0x80;
     static final int ECHO_MASK = 0x7F;
 

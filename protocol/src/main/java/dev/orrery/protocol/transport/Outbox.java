@@ -62,7 +62,7 @@ final class Outbox {
         open.add(message);
         openByPriority[message.priority.ordinal()]++;
         longMessages += message.isLong() ? 1 : 0;
-        expireBy(Math.min(message.deadline(), time.now() + Transport.GIVE_UP_MILLIS));
+        expireBy(Math.min(message.deadline(), time.now() + owner.giveUpMillis));
         markReady(message);
     }
 
@@ -98,11 +98,8 @@ final class Outbox {
         wake();
     }
 
-    void receiveRefusal(long id) {
-        open.stream()
-                .filter(message -> message.id() == id)
-                .findAny()
-                .ifPresent(message -> end(message, Failure.NO_ROOM_AT_PEER));
+    void receiveRefusal(long id, Failure why) {
+        open.stream().filter(message -> message.id() == id).findAny().ifPresent(message -> end(message, why));
     }
 
     /** Gives a message up, and lets the peer free the parts that it has. */
@@ -138,7 +135,7 @@ final class Outbox {
     }
 
     private void expire(Channel path) {
-        long patienceMillis = Math.max(Transport.GIVE_UP_MILLIS, 3L * path.roundTrip.timeoutMillis());
+        long patienceMillis = Math.max(owner.giveUpMillis, 3L * path.roundTrip.timeoutMillis());
         expiryAt = Time.NEVER;
         for (OutgoingMessage message : List.copyOf(open)) {
             long endsAt = Math.min(message.deadline(), Math.max(message.queuedAt, progressAt) + patienceMillis);

@@ -26,6 +26,8 @@ final class Outboxes {
         }
     }
 
+    final long giveUpMillis;
+
     private final Channels channels;
     private final Time time;
     private final MemoryBudget budget;
@@ -41,7 +43,8 @@ final class Outboxes {
     private int messages;
 
     /** @param task the one that calls {@link #run} */
-    Outboxes(Channels channels, Time time, MemoryBudget budget, Task task) {
+    Outboxes(Channels channels, Time time, MemoryBudget budget, Task task, long giveUpMillis) {
+        this.giveUpMillis = giveUpMillis;
         this.channels = channels;
         this.time = time;
         this.budget = budget;

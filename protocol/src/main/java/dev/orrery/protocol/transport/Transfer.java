@@ -12,7 +12,7 @@ public interface Transfer {
         /** It is too large, or this host has no memory to queue it. */
         NO_ROOM_HERE,
         NO_ROOM_AT_PEER,
-        /** Its deadline passed, or the peer acknowledged nothing for {@link Transport#GIVE_UP_MILLIS}. */
+        /** Its deadline passed, or the peer acknowledged nothing for {@link Transport#giveUpMillis}. */
         TIMED_OUT
     }
 

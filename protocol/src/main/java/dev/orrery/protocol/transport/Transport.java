@@ -27,9 +27,6 @@ public final class Transport {
     public static final int MAX_PACKET_BYTES = Packets.MAX_PACKET_BYTES;
     public static final int MAX_MESSAGE_BYTES = 40 << 20;
 
-    /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long, or for three timeouts if that is longer. */
-    public static final long GIVE_UP_MILLIS = 4_000;
-
     /** The mode of a cluster of zones. Each election of a mesh has a number above it. */
     public static final int ZONES = 0;
 
@@ -68,13 +65,16 @@ public final class Transport {
 
     public final RoundTrips roundTrips;
 
+    /** {@link #deliver} gives up on a peer that has acknowledged nothing for this long, or for three timeouts if that is longer. */
+    public final long giveUpMillis;
+
     private final Time time;
     private final Listener listener;
     private final Channels channels;
     private final Task task;
     private final Outboxes outboxes;
     private final ExpiringMap<Address, Transfer.Failure> refusals;
-    private final Inbox inbox;
+    private final Reassembler reassembler;
 
     /** The sessions that owe their peers an acknowledgement. */
     private final Set<Session> owing = new LinkedHashSet<>(2);
@@ -83,11 +83,13 @@ public final class Transport {
     public Transport(
             AgentId self,
             int mode,
+            long failureTimeoutMillis,
             Scheduler scheduler,
             Crypto crypto,
             Signer signer,
             MemoryBudget memory,
             Listener listener) {
+        this.giveUpMillis = failureTimeoutMillis * 4 / 3;
         this.time = scheduler.time();
         this.listener = listener;
         this.task = scheduler.task(TurnStep.TRANSMIT, this::transmit);
@@ -99,8 +101,8 @@ public final class Transport {
                 new Arrivals());
         this.roundTrips = new RoundTrips(time, channels);
         this.refusals = new ExpiringMap<>(time, REFUSAL_MILLIS, MAX_REFUSALS);
-        this.outboxes = new Outboxes(channels, time, memory, task);
-        this.inbox = new Inbox(
+        this.outboxes = new Outboxes(channels, time, memory, task, giveUpMillis);
+        this.reassembler = new Reassembler(
                 time,
                 memory,
                 task,
@@ -157,8 +159,8 @@ public final class Transport {
 
     /** Whether a message of several packets is arriving from there, and has not stalled. */
     public boolean receivingFrom(Address address) {
-        long silentMillis = time.since(inbox.lastPartAt(address));
-        return silentMillis < GIVE_UP_MILLIS && silentMillis < GIVE_UP_MILLIS / 4 + 2L * replyTimeoutMillis(address);
+        long silentMillis = time.since(reassembler.lastPartAt(address));
+        return silentMillis < giveUpMillis && silentMillis < giveUpMillis / 4 + 2L * replyTimeoutMillis(address);
     }
 
     /** Has the next packet to each peer begin with a handshake. Messages that are on their way go on in the new sessions. */
@@ -205,7 +207,7 @@ public final class Transport {
 
     /** How many channels and unfinished messages are held. */
     public int backlog() {
-        return channels.size() + outboxes.countMessages() + inbox.countMessages();
+        return channels.size() + outboxes.countMessages() + reassembler.countMessages();
     }
 
     /** Throws {@link MalformedException} for garbage. */
@@ -217,7 +219,7 @@ public final class Transport {
 
     /** Messages go first, since they carry acknowledgements for nothing. */
     private long transmit() {
-        long dueAt = Math.min(outboxes.run(), inbox.expire());
+        long dueAt = Math.min(outboxes.run(), reassembler.expire());
         for (Iterator<Session> all = owing.iterator(); all.hasNext(); ) {
             Session session = all.next();
             if (time.now() >= session.received.acknowledgeAt()) {
@@ -291,7 +293,7 @@ public final class Transport {
             if (type == Frames.REQUEST) {
                 session.received.wantEcho(number);
             }
-            if (type <= Frames.REQUEST || (type == Frames.NUMBERED && inbox.isFirst(session.peer, in.varint()))) {
+            if (type <= Frames.REQUEST || (type == Frames.NUMBERED && reassembler.isFirst(session.peer, in.varint()))) {
                 messages.add(in);
             }
         }
@@ -301,21 +303,24 @@ public final class Transport {
             if (type == Frames.WHOLE) {
                 messages.add(in);
             } else if (type == Frames.PART) {
-                Inbox.Outcome outcome = inbox.receivePart(session.peer, in);
-                if (outcome instanceof Inbox.Whole whole) {
+                Reassembler.Outcome outcome = reassembler.receivePart(session.peer, in);
+                if (outcome instanceof Reassembler.Whole whole) {
                     messages.add(new ByteReader(whole.message()));
-                } else if (outcome instanceof Inbox.Refused refused) {
+                } else if (outcome instanceof Reassembler.Refused refused) {
                     session.received.refuse(number);
-                    channels.transmit(session, Frames.about(Frames.REFUSE, refused.id()));
+                    channels.transmit(
+                            session, Frames.about(refused.noRoom() ? Frames.REFUSE : Frames.EXPIRED, refused.id()));
                 }
             } else if (type == Frames.QUEUE) {
                 roundTrips.readQueue(session.peer.address(), in);
             } else if (type == Frames.CANCEL) {
-                inbox.cancel(session.peer, in.varint());
+                reassembler.cancel(session.peer, in.varint());
             } else if (type == Frames.ACK && outbox != null) {
                 outbox.receiveAck(session, SentPackets.Ack.read(in));
-            } else if (type == Frames.REFUSE && outbox != null) {
-                outbox.receiveRefusal(in.varint());
+            } else if ((type == Frames.REFUSE || type == Frames.EXPIRED) && outbox != null) {
+                outbox.receiveRefusal(
+                        in.varint(),
+                        type == Frames.REFUSE ? Transfer.Failure.NO_ROOM_AT_PEER : Transfer.Failure.TIMED_OUT);
             }
         }
 

@@ -6,12 +6,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.api.Answer;
 import dev.orrery.api.Value;
+import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.services.Audience;
 import dev.orrery.protocol.services.Responses;
 import dev.orrery.protocol.testing.Fleet;
+import dev.orrery.sim.cluster.Bottleneck;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -20,6 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OneOffQueryTest {
+    private static final String BLOBS = "SELECT max(blob) FROM hosts";
+
     @ParameterizedTest
     @ValueSource(strings = {"/", "/eu", "/eu/dc1", "/eu/dc2/rack1", "/us"})
     void anyHostCanAskAboutAnyZone(String zone) {
@@ -72,6 +77,41 @@ class OneOffQueryTest {
         Answer answer = fleet.cluster.await(reading).answer();
         assertThat(Fleet.row(answer)).isEqualTo(Fleet.truth(fleet.cluster.running()));
         assertThat(answer.missing().size() + answer.failed()).isEqualTo(1);
+    }
+
+    @Test
+    void theNextRepresentativeIsGivenOnlyTheTimeThatIsLeft() {
+        Fleet fleet = Fleet.of(Fleet.zoned(24, 3));
+        SimulatedHost slow = behindANarrowLink(fleet, 2_000_000);
+        SimulatedHost issuer = fleet.issuerOf("/z1");
+        CompletableFuture<Reading> reading = fleet.host(0).node().query(Query.compile(BLOBS, Limits.ONE_OFF), "/");
+        fleet.cluster.runFor(200);
+        issuer.crash();
+        Answer answer = fleet.cluster.await(reading).answer();
+        assertThat(answer.missing()).containsExactlyInAnyOrder(slow.name(), issuer.name());
+    }
+
+    @Test
+    void aRepresentativeThatIsPassedOverStopsThoseThatItAsked() {
+        Fleet fleet = Fleet.of(Fleet.zoned(24, 3));
+        SimulatedHost slow = behindANarrowLink(fleet, 200_000);
+        SimulatedHost issuer = fleet.issuerOf("/z1");
+        fleet.cluster.links().block((from, to) -> from == issuer && to == fleet.host(0));
+        long before = slow.bytesSent();
+        assertThat(fleet.query(fleet.host(0), BLOBS, "/").hosts()).isEqualTo(24);
+        assertThat(slow.bytesSent() - before).isBetween(200_000L, 300_000L);
+    }
+
+    /** The host of /z1 that is last in line to represent it. */
+    private static SimulatedHost behindANarrowLink(Fleet fleet, int blobBytes) {
+        SimulatedHost slow = fleet.in("/z1").stream()
+                .max(Comparator.comparingLong(host -> new Contact(host.name(), host.address()).rank()))
+                .orElseThrow();
+        Bottleneck uplink = new Bottleneck(400_000, 200);
+        fleet.cluster.links().bottlenecks((from, to) -> from == slow ? uplink : null);
+        slow.set("blob", "x".repeat(blobBytes));
+        fleet.cluster.runFor(1_000);
+        return slow;
     }
 
     @Test

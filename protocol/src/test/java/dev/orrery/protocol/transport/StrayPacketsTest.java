@@ -46,6 +46,7 @@ class StrayPacketsTest {
             transport = new Transport(
                     new AgentId("/h" + port, random.nextLong()),
                     Transport.ZONES,
+                    3_000,
                     scheduler,
                     this,
                     Signer.NONE,

@@ -49,6 +49,7 @@ class TransportTest {
             transport = new Transport(
                     new AgentId("/h" + port, random.nextLong()),
                     Transport.ZONES,
+                    3_000,
                     scheduler,
                     crypto,
                     Signer.NONE,

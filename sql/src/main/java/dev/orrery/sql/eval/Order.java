@@ -13,19 +13,29 @@ import java.util.List;
 public final class Order {
     /** The types, in the order in which they rank when mixed, whichever way the sort runs. */
     public enum Rank {
-        NUMBER("a number"),
-        TEXT("text"),
-        BOOLEAN("a boolean"),
-        TIMESTAMP("a timestamp"),
-        INTERVAL("an interval"),
-        LIST("a list"),
-        OBJECT("an object"),
-        NULL("NULL");
+        NUMBER(0, "a number"),
+        TEXT(1, "text"),
+        BOOLEAN(2, "a boolean"),
+        TIMESTAMP(3, "a timestamp"),
+        INTERVAL(4, "an interval"),
+        LIST(5, "a list"),
+        OBJECT(6, "an object"),
+        NULL(7, "NULL");
 
+        /** Every code is less than this, also in later versions. */
+        public static final int CODES = 32;
+
+        private final int code;
         private final String noun;
 
-        Rank(String noun) {
+        Rank(int code, String noun) {
+            this.code = code;
             this.noun = noun;
+        }
+
+        /** The number by which it travels. */
+        public int code() {
+            return code;
         }
 
         public String noun() {

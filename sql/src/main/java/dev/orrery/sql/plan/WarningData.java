@@ -31,10 +31,9 @@ record WarningData(BitSet flags, List<HostCount> invalidValues, List<HostCount> 
 
     private static final BitSet NO_ROWS = new BitSet();
     private static final int TALLIES_FLAG = 1;
-    private static final int RANKS = Order.Rank.values().length;
 
     static int rankId(int index, Order.Rank rank) {
-        return index * RANKS + rank.ordinal();
+        return index * Order.Rank.CODES + rank.code();
     }
 
     static WarningData merge(List<WarningData> parts) {
@@ -82,7 +81,10 @@ record WarningData(BitSet flags, List<HostCount> invalidValues, List<HostCount> 
         }
         List<HostCount> invalidValues = HostCount.read(in, layout.sites().size(), MAX_INVALID_VALUES);
         return new WarningData(
-                flags, invalidValues, HostCount.read(in, layout.ranked().size() * RANKS, Long.MAX_VALUE), matched);
+                flags,
+                invalidValues,
+                HostCount.read(in, layout.ranked().size() * Order.Rank.CODES, Long.MAX_VALUE),
+                matched);
     }
 
     static int flagBytes(Layout layout) {

@@ -78,7 +78,7 @@ public final class Expr {
         }
         this.depth = deepest + 1;
         this.size = (int) Math.min(nodes, Integer.MAX_VALUE);
-        this.hash = Objects.hash(kind.ordinal(), name, value, this.args);
+        this.hash = Objects.hash(kind.name(), name, value, this.args);
     }
 
     public static Expr leaf(Kind kind, String name, Value value, int start, int end) {

@@ -8,7 +8,6 @@ import dev.orrery.protocol.transport.AckDelay;
 import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.transport.Transfer;
-import dev.orrery.protocol.transport.Transport;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -167,7 +166,7 @@ final class RowSender {
 
     private boolean isGone(Address peer, Backlog backlog) {
         long heardAt = Math.max(backlog.owedSince, context.transport.acknowledgedAt(peer));
-        return context.time.since(heardAt) >= Transport.GIVE_UP_MILLIS;
+        return context.time.since(heardAt) >= context.transport.giveUpMillis;
     }
 
     private void remind(Address peer, Backlog backlog) {

@@ -12,12 +12,12 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-class InboxTest {
+class ReassemblerTest {
     private static final Peer SENDER = new Peer("/a", 1, Address.ipv4(0x7F000001, 1));
 
     private final Scheduler scheduler = new Scheduler();
     private final Time time = scheduler.time();
-    private final Inbox inbox = new Inbox(
+    private final Reassembler reassembler = new Reassembler(
             time,
             new MemoryBudget(1 << 20),
             scheduler.task(TurnStep.TRANSMIT, () -> Time.NEVER),
@@ -32,19 +32,19 @@ class InboxTest {
     @Test
     void theRestOfADroppedMessageIsRefusedHoweverManyOthersAreDropped() {
         receivePart(0, 2, 0);
-        time.advanceTo(inbox.expire());
-        inbox.expire();
+        time.advanceTo(reassembler.expire());
+        reassembler.expire();
         for (int id = 1; id < 200_000; id++) {
-            inbox.cancel(SENDER, id);
+            reassembler.cancel(SENDER, id);
         }
-        assertThat(receivePart(0, 2, 1)).isEqualTo(new Inbox.Refused(0));
+        assertThat(receivePart(0, 2, 1)).isEqualTo(new Reassembler.Refused(0, false));
     }
 
     @Test
     void aCopyOfADeliveredMessageIsAcknowledgedEvenAfterACancel() {
-        assertThat(receivePart(0, 1, 0)).isInstanceOf(Inbox.Whole.class);
-        inbox.cancel(SENDER, 0);
-        assertThat(receivePart(0, 1, 0)).isInstanceOf(Inbox.Taken.class);
+        assertThat(receivePart(0, 1, 0)).isInstanceOf(Reassembler.Whole.class);
+        reassembler.cancel(SENDER, 0);
+        assertThat(receivePart(0, 1, 0)).isInstanceOf(Reassembler.Taken.class);
     }
 
     @Test
@@ -53,18 +53,18 @@ class InboxTest {
         receivePart(1, 3, 0);
         time.advanceTo(10_000);
         receivePart(0, 3, 1);
-        time.advanceTo(inbox.expire());
-        inbox.expire();
-        assertThat(receivePart(0, 3, 2)).isInstanceOf(Inbox.Whole.class);
-        assertThat(receivePart(1, 3, 1)).isEqualTo(new Inbox.Refused(1));
+        time.advanceTo(reassembler.expire());
+        reassembler.expire();
+        assertThat(receivePart(0, 3, 2)).isInstanceOf(Reassembler.Whole.class);
+        assertThat(receivePart(1, 3, 1)).isEqualTo(new Reassembler.Refused(1, false));
     }
 
-    private Inbox.Outcome receivePart(long id, int parts, int index) {
+    private Reassembler.Outcome receivePart(long id, int parts, int index) {
         ByteWriter part = new ByteWriter()
                 .varint(id)
                 .varint((long) parts * Frames.PART_BYTES)
                 .varint(index)
                 .raw(new byte[Frames.PART_BYTES]);
-        return inbox.receivePart(SENDER, new ByteReader(part.toByteArray()));
+        return reassembler.receivePart(SENDER, new ByteReader(part.toByteArray()));
     }
 }

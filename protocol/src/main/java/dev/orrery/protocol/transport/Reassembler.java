@@ -9,7 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** Puts the parts of messages together, and lets no message through twice. */
-final class Inbox {
+final class Reassembler {
     /** A message is dropped when no part has come for this long. It may have to wait for others of a higher priority. */
     private static final long ASSEMBLY_MILLIS = 15_000;
 
@@ -19,7 +19,7 @@ final class Inbox {
     record Whole(byte[] message) implements Outcome {}
 
     /** Its packet must not be acknowledged, and its sender is to stop. */
-    record Refused(long id) implements Outcome {}
+    record Refused(long id, boolean noRoom) implements Outcome {}
 
     /** It was stored, or is a copy. */
     record Taken() implements Outcome {}
@@ -34,7 +34,7 @@ final class Inbox {
     private final Map<DeliveredMessages.Id, IncomingMessage> incoming = new LinkedHashMap<>(2, 0.75f, true);
 
     /** @param task the one that calls {@link #expire} */
-    Inbox(Time time, MemoryBudget budget, Task task, DeliveredMessages delivered) {
+    Reassembler(Time time, MemoryBudget budget, Task task, DeliveredMessages delivered) {
         this.time = time;
         this.budget = budget;
         this.task = task;
@@ -75,7 +75,7 @@ final class Inbox {
         IncomingMessage message = incoming.get(id);
         if (message == null) {
             if (delivered.hasEnded(id)) {
-                return new Refused(id.number());
+                return new Refused(id.number(), delivered.hadNoRoom(id));
             }
             if (part.length == size) {
                 delivered.add(id);
@@ -84,8 +84,8 @@ final class Inbox {
             MemoryBudget.Reservation memory = budget.open();
             if (!memory.tryGrow(size)) {
                 budget.countRefusal();
-                delivered.drop(id);
-                return new Refused(id.number());
+                delivered.drop(id, true);
+                return new Refused(id.number(), true);
             }
             message = new IncomingMessage(from.address(), size, memory);
             incoming.put(id, message);
@@ -123,7 +123,7 @@ final class Inbox {
     }
 
     private void drop(DeliveredMessages.Id id) {
-        delivered.drop(id);
+        delivered.drop(id, false);
         IncomingMessage message = incoming.remove(id);
         if (message != null) {
             message.memory.close();
