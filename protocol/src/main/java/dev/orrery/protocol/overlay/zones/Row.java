@@ -2,6 +2,7 @@ package dev.orrery.protocol.overlay.zones;
 
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.SerialNumbers;
@@ -37,20 +38,12 @@ final class Row implements Branch {
         /** Forgotten, or for a range, dissolved into its children. */
         GONE(3);
 
+        static final EnumCodes<Status> CODES = EnumCodes.of(values(), status -> status.number);
+
         final int number;
 
         Status(int number) {
             this.number = number;
-        }
-
-        static Status read(ByteReader in) {
-            long number = in.varint();
-            for (Status status : values()) {
-                if (status.number == number) {
-                    return status;
-                }
-            }
-            throw new MalformedException("a row has the unknown status " + number);
         }
     }
 
@@ -320,7 +313,7 @@ final class Row implements Branch {
 
     static Row read(ByteReader in) {
         Key key = Key.read(in);
-        Version version = new Version(SerialNumbers.read(in), in.fixed64(), Status.read(in), number(in));
+        Version version = new Version(SerialNumbers.read(in), in.fixed64(), Status.CODES.read(in), number(in));
         if (key.kind == Key.Kind.LOST && version.status == Status.ALIVE) {
             throw new MalformedException("a row of lost hosts cannot be alive");
         }
