@@ -37,7 +37,7 @@ public sealed interface Request {
     record Ask(RequestHandler handler) implements Request {
         @Override
         public void write(ByteWriter out) {
-            handler.write(out.u8(0).varint(handler.kind().ordinal()));
+            handler.write(RequestHandler.Kind.CODES.write(handler.kind(), out.u8(0)));
         }
     }
 

@@ -1,20 +1,24 @@
 package dev.orrery.protocol.overlay;
 
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.EnumCodes;
 import dev.orrery.base.MalformedException;
 import dev.orrery.protocol.transport.Priority;
 import java.util.List;
+import java.util.Map;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One request that every host answers for itself, with the means to answer it and to merge replies on their way back. */
 public interface RequestHandler {
-    /** The order is part of the wire format. */
+
     enum Kind {
         QUERY,
         KEYS,
-        BROADCAST
+        BROADCAST;
+
+        static final EnumCodes<Kind> CODES = new EnumCodes<>(Map.of(0, QUERY, 1, KEYS, 2, BROADCAST));
     }
 
     Kind kind();

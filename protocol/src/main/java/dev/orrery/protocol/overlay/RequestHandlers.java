@@ -3,13 +3,11 @@ package dev.orrery.protocol.overlay;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.MalformedException;
 import java.util.EnumMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
 /** For each kind of request that hosts answer for themselves, how this host reads one. */
 public final class RequestHandlers {
-    private static final List<RequestHandler.Kind> KINDS = List.of(RequestHandler.Kind.values());
 
     private final Map<RequestHandler.Kind, Function<ByteReader, RequestHandler>> readers =
             new EnumMap<>(RequestHandler.Kind.class);
@@ -19,8 +17,8 @@ public final class RequestHandlers {
     }
 
     RequestHandler read(ByteReader in) {
-        int number = in.upTo(Integer.MAX_VALUE);
-        Function<ByteReader, RequestHandler> reader = number < KINDS.size() ? readers.get(KINDS.get(number)) : null;
+        RequestHandler.Kind kind = RequestHandler.Kind.CODES.find(in.upTo(Integer.MAX_VALUE));
+        Function<ByteReader, RequestHandler> reader = kind == null ? null : readers.get(kind);
         if (reader == null) {
             throw unknownKind();
         }

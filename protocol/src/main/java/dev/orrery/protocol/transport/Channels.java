@@ -138,7 +138,9 @@ final class Channels {
         if (dial == null || ring.isEmpty()) {
             return time.now() + HELLO_RETRY_MILLIS;
         }
-        long backOffMillis = (dial.sentAt - dial.startedAt) / 8;
+        // A peer that has a session is more likely dead or behind a queue than restarted, and hellos would only add to
+        // a queue.
+        long backOffMillis = (dial.sentAt - dial.startedAt) / (channel.current == null ? 8 : 2);
         return dial.sentAt + Math.max(HELLO_RETRY_MILLIS, backOffMillis);
     }
 

@@ -20,7 +20,7 @@ import dev.orrery.base.ByteWriter;
  *   CANCEL         the id of a message that its sender has given up
  *   REFUSE         the id of a message that its receiver has no room for
  *   EXPIRED        the id of a message that its receiver has stopped waiting for
- *   QUEUE          a queueing delay that the sender has just measured
+ *   QUEUE          a queueing delay that was just measured, and through how many hosts the news has come
  * This is one byte:
  *   ECHO           the low bits of the number of the packet whose REQUEST is being answered
  * </pre>

@@ -4,8 +4,10 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.transport.Transfer.Failure;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeSet;
@@ -29,7 +31,7 @@ final class Outbox {
     private final NavigableSet<OutgoingMessage> ready = new TreeSet<>(OutgoingMessage.SENDING_ORDER);
 
     private final SentPackets sent = new SentPackets();
-    private final int[] openByPriority = new int[Priority.values().length];
+    private final Map<Priority, Integer> openByPriority = new EnumMap<>(Priority.class);
 
     /** The one that the packets in flight went by. */
     private @Nullable Session session;
@@ -51,7 +53,7 @@ final class Outbox {
     }
 
     int countMessages(Priority priority) {
-        return openByPriority[priority.ordinal()];
+        return openByPriority.getOrDefault(priority, 0);
     }
 
     boolean hasLongMessage() {
@@ -60,7 +62,7 @@ final class Outbox {
 
     void add(OutgoingMessage message) {
         open.add(message);
-        openByPriority[message.priority.ordinal()]++;
+        openByPriority.merge(message.priority, 1, Integer::sum);
         longMessages += message.isLong() ? 1 : 0;
         expireBy(Math.min(message.deadline(), time.now() + owner.giveUpMillis));
         markReady(message);
@@ -87,7 +89,7 @@ final class Outbox {
         }
         Channel path = channels.channel(to);
         for (SentPackets.Packet packet : sent.acknowledge(ack, path, time.now())) {
-            progressAt = time.now();
+            progressAt = packet.parts().isEmpty() ? progressAt : time.now();
             path.acknowledgedAt = time.now();
             for (OutgoingMessage.Part part : packet.parts()) {
                 if (part.isWanted() && part.message().acknowledge(part.index())) {
@@ -158,12 +160,7 @@ final class Outbox {
         }
         sent.removeLost(path, now);
         if (now >= sent.timeoutAt(path.roundTrip)) {
-            sent.timedOut();
-            sent.repeatOldest();
-            if (sendPacket(current, path, true) <= SMALL_PROBE_BYTES) {
-                sent.repeatOldest();
-                sendPacket(current, path, true);
-            }
+            probe(current, path);
         }
         CongestionWindow window = path.window();
         while (hasReady() && window.hasRoom(sent.bytes()) && now >= window.pacedUntil()) {
@@ -172,6 +169,23 @@ final class Outbox {
         long pacedAt = hasReady() && window.hasRoom(sent.bytes()) ? window.pacedUntil() : Time.NEVER;
         long timerAt = Math.min(sent.lossAt(path.roundTrip), sent.timeoutAt(path.roundTrip));
         return Math.min(Math.min(pacedAt, timerAt), channels.sendsTwice(to) ? channels.nextHelloAt(path) : Time.NEVER);
+    }
+
+    /**
+     * The first probe repeats the oldest parts. If that too goes unanswered they may only be waiting in a queue, which more copies
+     * would lengthen. So unless they are small, later probes are empty, and their acknowledgement shows what was lost.
+     */
+    private void probe(Session current, Channel path) {
+        sent.timedOut();
+        if (sent.timeouts() > 1 && sent.oldestBytes() > SMALL_PROBE_BYTES) {
+            transmit(current, path, new ByteWriter(), List.of(), AckDelay.NONE);
+            return;
+        }
+        sent.repeatOldest();
+        if (sendPacket(current, path, true) <= SMALL_PROBE_BYTES) {
+            sent.repeatOldest();
+            sendPacket(current, path, true);
+        }
     }
 
     private void moveTo(Session current, Channel path) {
@@ -204,9 +218,11 @@ final class Outbox {
             parts.add(part);
             delay = delay.min(part.message().ackDelayOfPart());
         }
-        if (probe) {
-            delay = AckDelay.NONE;
-        }
+        return transmit(current, path, frames, parts, probe ? AckDelay.NONE : delay);
+    }
+
+    private int transmit(
+            Session current, Channel path, ByteWriter frames, List<OutgoingMessage.Part> parts, AckDelay delay) {
         if (delay != AckDelay.SHORT) {
             frames.u8(delay == AckDelay.NONE ? Frames.ACK_NOW : Frames.ACK_LATER)
                     .varint(0);
@@ -221,7 +237,7 @@ final class Outbox {
 
     private void end(OutgoingMessage message, @Nullable Failure failure) {
         open.remove(message);
-        openByPriority[message.priority.ordinal()]--;
+        openByPriority.merge(message.priority, -1, Integer::sum);
         ready.remove(message);
         longMessages -= message.isLong() ? 1 : 0;
         owner.ended(message, failure);

@@ -33,8 +33,11 @@ public final class RoundTrips {
     /** A queue counts for this long after it could have drained. */
     private static final long QUEUE_MEMORY_MILLIS = 1_000;
 
-    private record Queue(int delayMillis, long seenAt) {
-        static final Queue NONE = new Queue(0, Time.LONG_AGO);
+    /** The hosts of a mesh that share an uplink need not be neighbours, so a report is passed on this far within a LAN. */
+    private static final int MAX_HOPS = 4;
+
+    private record Queue(int delayMillis, long seenAt, int hops) {
+        static final Queue NONE = new Queue(0, Time.LONG_AGO, 0);
 
         int delayAt(long now) {
             return now - seenAt < delayMillis + QUEUE_MEMORY_MILLIS ? delayMillis : 0;
@@ -107,22 +110,30 @@ public final class RoundTrips {
         }
         int delayMillis = path.latestMillis() - path.minMillis();
         if (delayMillis >= MIN_QUEUE_MILLIS && path.minMillis() >= LAN_MILLIS) {
-            measured = measured.orLonger(new Queue(delayMillis, time.now()));
+            measured = measured.orLonger(new Queue(delayMillis, time.now(), 0));
         }
     }
 
-    /** Adds a QUEUE frame, if this host has just measured a queue. What it was told is not passed on. */
-    void writeQueue(ByteWriter frames) {
-        if (time.since(measured.seenAt) < QUEUE_MEMORY_MILLIS) {
-            ByteWriter body = new ByteWriter().varint(measured.delayMillis);
-            frames.u8(Frames.QUEUE).bytes(body.toByteArray());
+    /** Adds a QUEUE frame if this host has just measured a queue, or if it was just told of one and the peer is on the same LAN. */
+    void writeQueue(Address to, ByteWriter frames) {
+        boolean own = time.since(measured.seenAt) < QUEUE_MEMORY_MILLIS;
+        if (own
+                || (time.since(reported.seenAt) < QUEUE_MEMORY_MILLIS
+                        && reported.hops < MAX_HOPS
+                        && channels.peek(to).roundTrip.minMillis() < LAN_MILLIS)) {
+            Queue queue = own ? measured : reported;
+            frames.u8(Frames.QUEUE)
+                    .bytes(new ByteWriter()
+                            .varint(queue.delayMillis)
+                            .varint(queue.hops)
+                            .toByteArray());
         }
     }
 
     void readQueue(Address from, ByteReader in) {
-        Queue queue = new Queue(in.upTo(RoundTrip.MAX_SAMPLE_MILLIS), time.now());
+        Queue queue = new Queue(in.upTo(RoundTrip.MAX_SAMPLE_MILLIS), time.now(), 1 + in.upTo(Short.MAX_VALUE));
         reported = reported.orLonger(queue);
-        reporter = reported.equals(queue) ? from : reporter;
+        reporter = reported.equals(queue) && queue.hops == 1 ? from : reporter;
     }
 
     /** The longest of the last few measurements follows a rise at once, and forgets a peer's pause in a few heartbeats. */

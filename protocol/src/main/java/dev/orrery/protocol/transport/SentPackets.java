@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 
 /** The packets on their way to one peer that it has yet to acknowledge. It finds which were lost, as in RFC 9002, section 6. */
 final class SentPackets {
@@ -121,10 +122,18 @@ final class SentPackets {
 
     /** Has the oldest parts that are still wanted sent again, as a probe. Their packet may yet be acknowledged. */
     void repeatOldest() {
-        inFlight.stream()
+        oldestWanted().ifPresent(packet -> packet.parts.forEach(OutgoingMessage.Part::sendAgain));
+    }
+
+    /** The size of the packet that {@link #repeatOldest} would repeat. */
+    int oldestBytes() {
+        return oldestWanted().map(Packet::bytes).orElse(0);
+    }
+
+    private Optional<Packet> oldestWanted() {
+        return inFlight.stream()
                 .filter(packet -> packet.parts.stream().anyMatch(OutgoingMessage.Part::isWanted))
-                .findFirst()
-                .ifPresent(packet -> packet.parts.forEach(OutgoingMessage.Part::sendAgain));
+                .findFirst();
     }
 
     /** Stops waiting for acknowledgements, because the session has been replaced or nothing is left to send. What is wanted goes again. */

@@ -237,7 +237,7 @@ public final class Transport {
     private void sendDatagram(Address to, byte[] message, boolean expectReply) {
         ByteWriter out = new ByteWriter();
         if (message.length < Packets.MAX_PLAIN_BYTES / 2) {
-            roundTrips.writeQueue(out);
+            roundTrips.writeQueue(to, out);
         }
         if (message.length < Packets.MAX_PLAIN_BYTES && channels.sendsTwice(to)) {
             out.u8(Frames.NUMBERED).varint(outboxes.nextId());

@@ -84,12 +84,9 @@ class QueueingDelayTest {
         }
     }
 
-    /**
-     * The answer is 900 kB, and the link carries 320 kB before the deadline. This mesh does lose links to a queue of 5 s: one
-     * near host's neighbours fill it at once, and the near host two links away is not told.
-     */
+    /** The answer is 900 kB, and the link carries 320 kB before the deadline. */
     @ParameterizedTest
-    @CsvSource({"zone, 100", "zone, 1000", "zone, 5000", "mesh, 100", "mesh, 1000"})
+    @CsvSource({"zone, 100", "zone, 1000", "zone, 5000", "mesh, 100", "mesh, 1000", "mesh, 5000"})
     void anAnswerThatNeedsMoreOfTheLinkThanItHasEvictsNobody(String overlay, long queueMillis) {
         connect(1, queueMillis);
         Fleet fleet = overlay.equals("zone") ? zone() : mesh();
