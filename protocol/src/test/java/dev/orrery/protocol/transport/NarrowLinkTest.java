@@ -157,6 +157,25 @@ class NarrowLinkTest {
     }
 
     @Test
+    void aRowThatIsStuckOnItsWayToTheIssuerTwoLevelsUpAgesAnswersOutsideThatZone() {
+        fleet = Fleet.of(IntStream.range(0, 9)
+                .mapToObj(i -> (i < 8 ? "/dc/rack/h" : "/h") + i)
+                .toList());
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        SimulatedHost issuer = fleet.issuerOf("/dc");
+        assertThat(fleet.issuerOf("/dc/rack")).isNotEqualTo(issuer);
+        fleet.cluster.runFor(3_000);
+        fleet.cluster.links().pathMtu((from, to) -> to == issuer ? 600 : 1_500);
+        String blob = noise(12_000);
+
+        fleet.host((issuer.index() + 1) % 8).set("blob", blob);
+        fleet.cluster.runFor(10_000);
+
+        assertThat(shows(fleet.host(8), blob)).isFalse();
+        assertThat(fleet.get(fleet.host(8), "blobs", "/").ageMillis()).isGreaterThan(8_000);
+    }
+
+    @Test
     void aLostPushIsRepairedWithinAFewRoundTrips() {
         start(false, 3, 100_000, 100, 60);
         fleet.cluster.runFor(30_000);

@@ -55,11 +55,14 @@ final class Lag {
         reports.add(new Report(since, context.now() + timing.cutOffMillis()));
         Table stale = view.deepest(scope -> scope.depth <= staleDepth);
         int fromDepth = shared.scope.depth + 1;
-        for (int i = view.tables().indexOf(stale);
-                i >= 0 && view.isHub(view.tables().get(i));
-                i--) {
-            stale = view.tables().get(Math.max(0, i - 1));
-            fromDepth = stale.scope.depth;
+        // This host computes its own branch of each table from those below, so any row that it issues further up is
+        // stale too.
+        for (int i = view.tables().indexOf(stale); i >= 0; i--) {
+            Table table = view.tables().get(i);
+            if (view.isHub(table) && (i > 0 || table.equals(stale))) {
+                stale = view.tables().get(Math.max(0, i - 1));
+                fromDepth = stale.scope.depth;
+            }
         }
         if (fromDepth < relayedFromDepth || context.time.since(relayedAt) >= timing.slowRetryMillis() / 4) {
             relayedAt = context.now();
