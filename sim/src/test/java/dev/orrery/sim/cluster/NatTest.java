@@ -2,8 +2,11 @@ package dev.orrery.sim.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.MeshConfig;
 import dev.orrery.protocol.testing.Fleet;
+import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.sim.topology.Topologies;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -60,6 +63,21 @@ class NatTest {
         nat.outbound(HOST, PEER, 0);
 
         assertThat(nat.outbound(moved, PEER, 1).outside().low()).isEqualTo(moved.low());
+    }
+
+    @Test
+    void aMeshHostRecognizesANeighbourWhoseBeaconsComeFromAnotherPort() {
+        MeshFleet mesh = new MeshFleet(MeshConfig.DEFAULT).wire(Topologies.line(2));
+        mesh.cluster.hosts().forEach(host -> host.nat(new Nat(30_000)).start());
+        mesh.cluster.runFor(3_000);
+
+        mesh.link(mesh.host(0), mesh.host(1));
+        mesh.cluster.runFor(10_000);
+
+        for (SimulatedHost host : mesh.cluster.hosts()) {
+            assertThat(host.peek().mesh().neighbors()).hasSize(1);
+            assertThat(host.peek().joined()).isTrue();
+        }
     }
 
     @Test

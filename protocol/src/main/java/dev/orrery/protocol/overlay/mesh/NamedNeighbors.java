@@ -148,6 +148,11 @@ final class NamedNeighbors {
         long dueAt = Time.NEVER;
         for (Map.Entry<Address, Target> entry : targets.entrySet()) {
             Target target = entry.getValue();
+            // Behind NAT, an agent's beacons may come from another port than the one at which it shook hands.
+            Peer answered = context.transport.peerAt(entry.getKey());
+            if (answered != null && adjacencies.containsKey(AgentId.of(answered))) {
+                recognize(answered);
+            }
             if (!target.isSelf && !adjacencies.containsKey(target.agent)) {
                 if (now >= target.requestAt) {
                     context.transport.request(
