@@ -70,12 +70,12 @@ final class BallotCoordinator {
         this.broadcast = services.broadcast();
         this.signer = services.signer();
         this.verifier = verifier;
-        long keepAliveMillis = membership.timing().keepAliveMillis();
+
         this.latecomers = new WaitingRequests<>(
                 scheduler.time(),
-                2 * keepAliveMillis,
+                2 * ServiceTiming.KEEP_ALIVE_MILLIS,
                 late -> late.request().ballot().voter());
-        this.waiters = new WaitingRequests<>(scheduler.time(), 5 * keepAliveMillis, Submission::caller);
+        this.waiters = new WaitingRequests<>(scheduler.time(), 5 * ServiceTiming.KEEP_ALIVE_MILLIS, Submission::caller);
         this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         this.replicator = replicator;
@@ -158,7 +158,7 @@ final class BallotCoordinator {
                     // They count as complete for this long, unless the hub moves or hosts return first.
                     ServiceTiming timing = membership.timing();
                     scheduler.after(
-                            responses.missing().isEmpty() ? timing.memoryMillis() : timing.spreadMillis(),
+                            responses.missing().isEmpty() ? ServiceTiming.MEMORY_MILLIS : timing.spreadMillis(),
                             () -> completeFrom.remove(subject));
                 }
                 queue.values().forEach(this::decide);

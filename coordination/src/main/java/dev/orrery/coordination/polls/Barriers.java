@@ -119,7 +119,7 @@ public final class Barriers {
             giveUpIfDue();
             if (!done.isDone()) {
                 long left = deadline - scheduler.now();
-                long period = membership.timing().keepAliveMillis();
+                long period = ServiceTiming.KEEP_ALIVE_MILLIS;
                 scheduler.after(left > 0 ? Math.min(left, period) : period, this::check);
             }
         }

@@ -8,6 +8,7 @@ import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.RpcCall;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -74,8 +75,7 @@ final class Replicator {
 
     /** Whether it holds ballots, or was lately sent some that it had no use for. */
     boolean isReliedOn() {
-        return ballotStore.size() > 0
-                || scheduler.now() - lastCopyAt < 10 * membership.timing().memoryMillis();
+        return ballotStore.size() > 0 || scheduler.now() - lastCopyAt < 10 * ServiceTiming.MEMORY_MILLIS;
     }
 
     /** Asks a backup which run it is in. If it has restarted, it gets the whole store again. */

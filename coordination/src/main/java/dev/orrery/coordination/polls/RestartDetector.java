@@ -56,7 +56,7 @@ final class RestartDetector {
             return nextReviewAt;
         }
         ServiceTiming timing = membership.timing();
-        nextReviewAt = scheduler.now() + timing.keepAliveMillis() / 2;
+        nextReviewAt = scheduler.now() + ServiceTiming.KEEP_ALIVE_MILLIS / 2;
         if (!membership.joined()) {
             return Time.NEVER;
         }

@@ -2,6 +2,7 @@ package dev.orrery.coordination.locks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.VoterStatus;
 import dev.orrery.coordination.locks.LockFleet.Host;
 import dev.orrery.coordination.locks.voter.Logs;
 import dev.orrery.sim.cluster.Links;
@@ -12,6 +13,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Locks where round trips are long or disks are slow. For a long run: -Dlocks.seeds=100. */
 class WideNetworkTest {
@@ -93,21 +95,34 @@ class WideNetworkTest {
         assertThat(fleet.last().take("b", 60_000).key().fence()).isEqualTo(first + 1);
     }
 
-    @Test
-    void aLeaderMayPauseForLongerIfTheFailureTimeoutIsLonger() {
-        SimulatedCluster cluster = new SimulatedCluster(1).withSettings(node -> node.failureTimeoutMillis(30_000));
-        LockFleet fleet = new LockFleet(cluster, 1, 3, 0);
+    @ParameterizedTest
+    @ValueSource(longs = {1_000, 30_000, 120_000})
+    void aLeaseOutlivesTheLeaderWhateverTheFailureTimeout(long timeoutMillis) {
+        LockFleet fleet = startWithTimeout(timeoutMillis);
+        List<String> losses = hold(fleet.last());
+
+        fleet.leader().crash();
+        fleet.cluster.runFor(30_000);
+
+        assertThat(losses).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1_000, 30_000, 120_000})
+    void aDeadVoterIsUnreachableAfterTwoSecondsWhateverTheFailureTimeout(long timeoutMillis) {
+        LockFleet fleet = startWithTimeout(timeoutMillis);
+        Host dead = fleet.followers().get(0).crash();
+        long askedAt = fleet.cluster.now();
+
+        assertThat(fleet.roles()).containsEntry(dead.name(), VoterStatus.Role.UNREACHABLE);
+        assertThat(fleet.cluster.now() - askedAt).isBetween(2_000L, 2_500L);
+    }
+
+    private static LockFleet startWithTimeout(long millis) {
+        SimulatedCluster cluster = new SimulatedCluster(1).withSettings(node -> node.failureTimeoutMillis(millis));
+        LockFleet fleet = new LockFleet(cluster, 1, 3, 1);
         start(fleet, (from, to) -> 1);
-        Host leader = fleet.leader();
-        int term = latestTerm(fleet);
-
-        leader.machine.pause();
-        cluster.runFor(5_000);
-        leader.machine.resume();
-        cluster.runFor(20_000);
-
-        assertThat(latestTerm(fleet)).isEqualTo(term);
-        assertThat(fleet.leader()).isSameAs(leader);
+        return fleet;
     }
 
     /** The one host that is no voter is beside the first. */

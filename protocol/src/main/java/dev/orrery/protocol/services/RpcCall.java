@@ -107,7 +107,7 @@ public final class RpcCall {
 
     /** The same at a steady pace, for a request that also shows that its caller is still there. */
     public RpcCall keepAlive(Runnable attempt) {
-        return repeat(() -> rpc.timing(asked.keySet()).keepAliveMillis(), attempt);
+        return repeat(() -> ServiceTiming.KEEP_ALIVE_MILLIS, attempt);
     }
 
     /**

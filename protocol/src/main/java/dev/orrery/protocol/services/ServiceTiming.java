@@ -8,11 +8,19 @@ import dev.orrery.protocol.overlay.Overlay;
  * Every wait of the services and of coordination, from the failure timeout and one measured round trip. They are listed
  * from the shortest to the longest, each with its value on a quick network at the default failure timeout.
  *
+ * <p>Only the waits for an eviction or for gossip grow with the failure timeout. Leases and callers' deadlines do not, so
+ * retries and Raft's elections must keep their pace. And no deadline shrinks with it, since disks do not get faster.
+ *
  * @param roundTripMillis to the farthest of the hosts that are waited for; 0 if it is not known
  */
 public record ServiceTiming(long failureTimeoutMillis, long roundTripMillis) {
-    /** A long failure timeout is no reason to be slow in making up for a lost packet. */
-    private static final long MAX_POLL_FLOOR_MILLIS = 250;
+    /** How often a host shows that it is still there. Both ends must agree on it, so it depends on nothing. */
+    public static final long KEEP_ALIVE_MILLIS = 1_000;
+
+    /** How long to rely on what was learnt from the whole fleet, while nothing shows that it has changed. */
+    public static final long MEMORY_MILLIS = 60_000;
+
+    private static final long MAX_BEAT_MILLIS = 250;
 
     private static final int SILENCE_PER_PAUSE = 5;
     private static final int MAX_BACK_OFF = 8;
@@ -44,14 +52,13 @@ public record ServiceTiming(long failureTimeoutMillis, long roundTripMillis) {
 
     /** 250 ms. The pause before a datagram that got no answer is sent again, or the next host is tried. */
     public long pollMillis() {
-        long floor = Math.min(failureTimeoutMillis / 12, MAX_POLL_FLOOR_MILLIS);
-        return Math.max(1, Math.max(floor, roundTripMillis * 3 / 2));
+        return Math.max(beatMillis(), roundTripMillis * 3 / 2);
     }
 
     /** 250 ms. The period of Raft's heartbeats, such that two periods outlast an exchange that waits for these syncs. */
     public long heartbeatMillis(long syncMillis) {
         long exchange = roundTripMillis + syncMillis;
-        return Math.max(1, Math.min(Math.max(failureTimeoutMillis / 12, exchange * 3 / 4), quorumMillis()));
+        return Math.min(Math.max(beatMillis(), exchange * 3 / 4), quorumMillis());
     }
 
     /** 400 ms. How long a way to a host may be silent before another is tried too. */
@@ -59,14 +66,9 @@ public record ServiceTiming(long failureTimeoutMillis, long roundTripMillis) {
         return pollMillis() * 8 / 5;
     }
 
-    /** 1 s. How often a host shows that it is still there. Both ends must agree on it, so it ignores the round trip. */
-    public long keepAliveMillis() {
-        return Math.max(1, failureTimeoutMillis / 3);
-    }
-
     /** 1 s. The pause before a request that was delivered, but got no reply, is made again. */
     public long repeatMillis() {
-        return keepAliveMillis() + 2 * roundTripMillis;
+        return KEEP_ALIVE_MILLIS + 2 * roundTripMillis;
     }
 
     /** 2 s. How long a live host may take to answer, if some packets are lost. */
@@ -91,16 +93,21 @@ public record ServiceTiming(long failureTimeoutMillis, long roundTripMillis) {
 
     /** 10 s. How long news takes by gossip alone, and so how long what a host last said can be taken to hold. */
     public long gossipMillis() {
-        return 10 * repeatMillis();
+        return 10 * patientRepeatMillis();
     }
 
     /** 15 s. Long enough for a dead host to be evicted, and for another to take over its work. */
     public long failoverMillis() {
-        return 15 * repeatMillis();
+        return 15 * patientRepeatMillis();
     }
 
-    /** A minute. How long to rely on what was learnt from the whole fleet, while nothing shows that it has changed. */
-    public long memoryMillis() {
-        return 60 * keepAliveMillis();
+    /** 250 ms. The least pause between datagrams that repeat each other. */
+    private long beatMillis() {
+        return Math.max(1, Math.min(failureTimeoutMillis / 12, MAX_BEAT_MILLIS));
+    }
+
+    /** 1 s. Like {@link #repeatMillis}, but a long failure timeout lengthens it. */
+    private long patientRepeatMillis() {
+        return Math.max(KEEP_ALIVE_MILLIS, failureTimeoutMillis / 3) + 2 * roundTripMillis;
     }
 }

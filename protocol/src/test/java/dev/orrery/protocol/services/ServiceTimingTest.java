@@ -27,6 +27,21 @@ class ServiceTimingTest {
     }
 
     @Test
+    void onlyTheWaitsForAnEvictionOrForGossipGrowWithTheFailureTimeout() {
+        ServiceTiming patient = new ServiceTiming(30_000, 0);
+
+        assertThat(waits(patient))
+                .containsExactly(25L, 250L, 400L, 1_000L, 2_000L, 3_000L, 5_000L, 8_000L, 100_000L, 150_000L);
+        assertThat(patient.heartbeatMillis(0)).isEqualTo(250);
+    }
+
+    @Test
+    void noDeadlineShrinksWithTheFailureTimeout() {
+        assertThat(waits(new ServiceTiming(1_000, 0)))
+                .containsExactly(8L, 83L, 132L, 1_000L, 2_000L, 3_000L, 5_000L, 8_000L, 10_000L, 15_000L);
+    }
+
+    @Test
     void pausesGrowWithTheSilenceUpToALimit() {
         assertThat(List.of(0L, 1_000L, 5_000L, 60_000L))
                 .map(silence -> ServiceTiming.backOffMillis(250, silence))

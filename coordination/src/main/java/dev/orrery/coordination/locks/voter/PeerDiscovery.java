@@ -4,6 +4,7 @@ import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.services.Rpc;
+import dev.orrery.protocol.services.ServiceTiming;
 import dev.orrery.protocol.services.Services;
 import java.util.List;
 import java.util.function.Consumer;
@@ -36,8 +37,7 @@ final class PeerDiscovery {
         this.self = self;
         this.listener = listener;
         this.answers = ExpiringMap.leastRecentlyUsed(MAX_REMEMBERED);
-        this.vouchedFor =
-                new ExpiringMap<>(services.scheduler().time(), services.timing().memoryMillis(), MAX_REMEMBERED);
+        this.vouchedFor = new ExpiringMap<>(services.scheduler().time(), ServiceTiming.MEMORY_MILLIS, MAX_REMEMBERED);
     }
 
     void serve(Rpc.Caller caller, VoterInfo theirs) {

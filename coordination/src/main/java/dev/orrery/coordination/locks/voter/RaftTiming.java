@@ -23,6 +23,9 @@ final class RaftTiming {
     /** The shortest election timeout, in periods. */
     static final int HEARTBEATS_PER_ELECTION = 2;
 
+    /** A follower takes no longer period from its leader, so that a wrong one cannot put off every election. */
+    static final long MAX_HEARTBEAT_MILLIS = 30_000;
+
     private static final int MAX_DOUBLINGS = 3;
     private static final int MAX_MEMBERS = 32;
 
@@ -33,7 +36,7 @@ final class RaftTiming {
         }
 
         static Pace read(ByteReader in) {
-            return new Pace(Math.max(1, RaftCodec.number(in)), RaftCodec.number(in));
+            return new Pace(Math.max(1, Math.min(RaftCodec.number(in), MAX_HEARTBEAT_MILLIS)), RaftCodec.number(in));
         }
     }
 
