@@ -55,13 +55,16 @@ public final class HostMemory {
     }
 
     /**
-     * Grows a reservation, or throws.
+     * Grows a reservation, or throws. One that stays small is never refused.
      *
      * @param what completes "has too little memory for"
      */
     public void grow(String what, Reservation reservation, long bytes) {
-        if (bytes > 0 && !reservation.tryGrow(bytes)) {
-            throw refusal(what, reservation, reservation.bytes() + bytes);
+        long wantedBytes = reservation.bytes() + Math.max(0, bytes);
+        if (wantedBytes <= MemoryMeter.SMALL_BYTES) {
+            reservation.resize(wantedBytes);
+        } else if (!reservation.tryResize(wantedBytes)) {
+            throw refusal(what, reservation, wantedBytes);
         }
     }
 

@@ -31,6 +31,16 @@ class MemoryBudgetTest {
     }
 
     @Test
+    void smallWorkIsNeverRefused() {
+        HostMemory memory = new HostMemory("/a", budget);
+        budget.open().resize(1_000);
+        Reservation small = memory.open();
+        memory.grow("this", small, MemoryMeter.SMALL_BYTES);
+        assertThat(small.bytes()).isEqualTo(MemoryMeter.SMALL_BYTES);
+        assertThatThrownBy(() -> memory.grow("this", small, 1)).hasMessageContaining("too little memory");
+    }
+
+    @Test
     void aComputationIsStoppedBeforeItIsBuiltInFullAndHoldsNothingAfterwards() {
         HostMemory memory = new HostMemory("/a", new MemoryBudget(1 << 20));
         ByteWriter out = new ByteWriter();

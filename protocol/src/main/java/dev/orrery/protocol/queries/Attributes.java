@@ -4,7 +4,6 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.api.Staleness;
 import dev.orrery.api.Value;
 import dev.orrery.base.MemoryBudget.Reservation;
-import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.sql.HeapSize;
@@ -220,8 +219,8 @@ public final class Attributes {
             heapGrowth += write.heapGrowthBytes();
         }
         requireRoom(after);
-        // The attributes that a host starts with are in memory already, and a few are always allowed.
-        if (started && heapGrowth > 0 && held.bytes() + heapGrowth > MemoryMeter.SMALL_BYTES) {
+        // The attributes that a host starts with are in memory already.
+        if (started && heapGrowth > 0) {
             context.config.hostMemory().grow("these attributes", held, heapGrowth);
             held.shrink(heapGrowth);
         }
