@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Member;
 import dev.orrery.api.MeshConfig;
+import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.protocol.transport.Address;
@@ -12,9 +13,13 @@ import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sim.topology.Topologies;
+import dev.orrery.sql.Limits;
+import dev.orrery.sql.plan.Query;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A running host takes another address. */
@@ -81,6 +86,27 @@ class AddressChangeTest {
         fleet.settle(3_000);
         assertEveryHostLists(fleet, fleet.host(1));
         assertEveryHostLists(fleet, fleet.host(2));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 2", "1, 2", "1, 4", "3, 4", "4, 7"})
+    void noHostAnswersForTheOneWhoseAddressItHasJustTaken(int one, int other) {
+        Fleet fleet = Fleet.of(Fleet.zoned(9, 3));
+        Address first = fleet.host(one).address();
+        fleet.host(one).changeAddress(fleet.host(other).address());
+        fleet.host(other).changeAddress(first);
+        Query query = Query.compile("SELECT name FROM hosts", Limits.ONE_OFF);
+        List<CompletableFuture<Reading>> asked = fleet.cluster.hosts().stream()
+                .map(host -> host.node().query(query, "/"))
+                .toList();
+        for (CompletableFuture<Reading> reading : asked) {
+            Answer answer = fleet.cluster.await(reading).answer();
+            assertThat(answer.rows()).doesNotHaveDuplicates().hasSize((int) answer.hosts());
+            assertThat(answer.hosts() == 9 || !answer.missing().isEmpty())
+                    .as("%s", answer)
+                    .isTrue();
+        }
+        fleet.settle(10_000);
     }
 
     private static Fleet fleet(boolean authority) {
