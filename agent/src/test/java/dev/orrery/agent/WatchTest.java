@@ -6,6 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.sql.Limits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -64,6 +66,32 @@ class WatchTest {
     }
 
     @Test
+    void anAnswerThatHadNoRoomComesOnceThereIsThoughNothingChanges() throws InterruptedException {
+        Agent small = cluster.start(
+                Agent.builder().name("/small").memoryBudget(8 << 20).set("size", 1));
+        small.install("long", "SELECT length(max(repeat('x', size))) FROM hosts");
+        small.watch("long", new AnswerListener() {
+            @Override
+            public void changed(Answer answer) {
+                seen.add(cell(answer));
+            }
+
+            @Override
+            public void failed(OrreryException reason) {
+                seen.add(reason.getMessage());
+            }
+        });
+        assertThat(seen.take()).isEqualTo(1L);
+
+        try (Reservation flood = small.runtime().memory.open()) {
+            flood.resize(8 << 20);
+            small.set("size", 40_000);
+            assertThat(seen.take()).asString().contains("too little memory for this answer");
+        }
+        await().until(() -> seen.contains(40_000L));
+    }
+
+    @Test
     void aListenerThatThrowsIsStillCalledAndAClosedOneIsNot() throws InterruptedException {
         List<Object> afterClose = new ArrayList<>();
         Subscription closed = watcher.watch("v", answer -> {
@@ -96,7 +124,7 @@ class WatchTest {
 
     @Test
     void aStatePastItsLimitIsReportedAndTheWatchGoesOnUntilTheQueryIsRemoved() throws InterruptedException {
-        watcher.install("text", "SELECT max(text) FROM hosts");
+        watcher.install("text", "SELECT max(text), min(text) FROM hosts");
         watcher.set("text", "small");
         watcher.watch("text", new AnswerListener() {
             @Override
@@ -117,7 +145,7 @@ class WatchTest {
             }
         });
         assertThat(seen.take()).isEqualTo("small");
-        watcher.set("text", "x".repeat(100_000));
+        watcher.set("text", "x".repeat(Limits.STANDING.maxStateBytes() / 2));
         assertThat(seen.take()).asString().contains("limit");
         assertThat(cell(watcher.get("v"))).isEqualTo(0L);
         watcher.set("text", "small");

@@ -38,6 +38,7 @@ import dev.orrery.protocol.queries.PartitionDetector;
 import dev.orrery.protocol.queries.QueryExecution;
 import dev.orrery.protocol.queries.QueryHandler;
 import dev.orrery.protocol.queries.QueryService;
+import dev.orrery.protocol.queries.QueryWatch;
 import dev.orrery.protocol.queries.QueryWatches;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
@@ -49,7 +50,6 @@ import dev.orrery.protocol.services.Disk;
 import dev.orrery.protocol.services.Membership;
 import dev.orrery.protocol.services.Messenger;
 import dev.orrery.protocol.services.Notices;
-import dev.orrery.protocol.services.Registration;
 import dev.orrery.protocol.services.RequestQueue;
 import dev.orrery.protocol.services.Rpc;
 import dev.orrery.protocol.services.Services;
@@ -144,7 +144,7 @@ public final class Node {
         members = new MemberService(overlay);
         maxAgeCache = new MaxAgeCache(context, host.attributes, queries, replica);
         partitions = new PartitionDetector(context, overlay, membership, queries);
-        watches = new QueryWatches(context, membership, queries, partitions, inputs);
+        watches = new QueryWatches(context, membership, queries, partitions, replica.memory, inputs);
     }
 
     /**
@@ -352,12 +352,12 @@ public final class Node {
     }
 
     /** Follows a standing query: a reading at once, and another at each change. */
-    public Registration watch(String name, String zone, Watcher watcher) {
+    public QueryWatch watch(String name, String zone, Watcher watcher) {
         return watches.add(name, zone, watcher);
     }
 
     /** The same for a watcher that acts on what it gets: while this host may be cut off, the last good reading stands. */
-    public Registration watchLastGood(String name, String zone, Watcher watcher) {
+    public QueryWatch watchLastGood(String name, String zone, Watcher watcher) {
         return watches.addLastGood(name, zone, watcher);
     }
 

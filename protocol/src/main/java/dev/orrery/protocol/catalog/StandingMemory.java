@@ -7,6 +7,7 @@ import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Signal;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.NodeContext;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,7 @@ public final class StandingMemory {
     private long delayMillis = FIRST_RETRY_MILLIS;
     private long retryAt = Time.LONG_AGO;
     private boolean waiting;
+    private Set<Long> droppedQueries = Set.of();
 
     StandingMemory(NodeContext context) {
         this.context = context;
@@ -55,6 +57,15 @@ public final class StandingMemory {
 
     <T extends @Nullable Object> T compute(Reservation keeping, Supplier<T> computation) {
         return HostMemory.run(keeping, computation, wantedBytes -> refuse());
+    }
+
+    /** Says of which queries, by id, this host has no room for other hosts' states. */
+    public void dropStatesOf(Set<Long> queryIds) {
+        droppedQueries = Set.copyOf(queryIds);
+    }
+
+    public boolean dropsStatesOf(long queryId) {
+        return droppedQueries.contains(queryId);
     }
 
     /** Counts a refusal, and returns its error. */

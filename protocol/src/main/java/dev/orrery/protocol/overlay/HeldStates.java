@@ -74,6 +74,7 @@ public final class HeldStates {
         }
         boolean tookBack = !latest.keySet().containsAll(refused.keySet());
         refused = latest;
+        memory.dropStatesOf(latest.keySet());
         mayTakeBack = false;
         held.resize(Math.max(0, bytes - FREE_BYTES));
         return tookBack;

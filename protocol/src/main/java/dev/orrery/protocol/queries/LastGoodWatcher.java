@@ -33,6 +33,12 @@ final class LastGoodWatcher implements Watcher {
     }
 
     @Override
+    public void held(OrreryException reason) {
+        waiting = null;
+        watcher.held(reason);
+    }
+
+    @Override
     public void ended(OrreryException reason) {
         watcher.ended(reason);
     }

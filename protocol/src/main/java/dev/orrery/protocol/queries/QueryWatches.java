@@ -9,15 +9,16 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.Definition;
+import dev.orrery.protocol.catalog.StandingMemory;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.overlay.Reply;
 import dev.orrery.protocol.overlay.StandingState;
 import dev.orrery.protocol.services.Membership;
-import dev.orrery.protocol.services.Registration;
 import dev.orrery.sql.plan.Query;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Tells watchers when their answers' inputs change. An answer that other hosts must be asked for is polled. */
 public final class QueryWatches {
@@ -28,6 +29,7 @@ public final class QueryWatches {
     private final QueryService queries;
     private final PartitionDetector detector;
     private final Membership membership;
+    private final StandingMemory memory;
     private final Task task;
     private final List<Subscription> subscriptions = new ArrayList<>(0);
 
@@ -36,6 +38,7 @@ public final class QueryWatches {
             Membership membership,
             QueryService queries,
             PartitionDetector detector,
+            StandingMemory memory,
             Signal inputs) {
         this.membership = membership;
         // It is made after the detector's task, so that no reading shows a failure that the detector has not seen.
@@ -43,9 +46,11 @@ public final class QueryWatches {
         this.detector = detector;
         this.context = context;
         this.queries = queries;
+        this.memory = memory;
+        memory.retries.listen(() -> subscriptions.forEach(Subscription::retry));
     }
 
-    public Registration add(String name, String zone, Watcher watcher) {
+    public QueryWatch add(String name, String zone, Watcher watcher) {
         Subscription subscription = new Subscription(name, zone, watcher);
         subscriptions.add(subscription);
         task.wake();
@@ -53,7 +58,7 @@ public final class QueryWatches {
     }
 
     /** The same, but it keeps back the readings that should not be acted on. */
-    public Registration addLastGood(String name, String zone, Watcher watcher) {
+    public QueryWatch addLastGood(String name, String zone, Watcher watcher) {
         detector.countWatcher(1);
         return add(name, zone, new LastGoodWatcher(context.time, detector, watcher));
     }
@@ -73,13 +78,17 @@ public final class QueryWatches {
         return Time.NEVER;
     }
 
-    private final class Subscription implements Registration {
+    private final class Subscription implements QueryWatch {
         private final String name;
         private final String zone;
         private final Watcher watcher;
         private boolean started;
         private boolean cancelled;
-        private long seenHash;
+        private boolean awaitsRetry;
+
+        /** Null if the next reading is due whether or not its inputs have changed. */
+        private @Nullable Long seenHash;
+
         private long askAt = Time.LONG_AGO;
 
         Subscription(String name, String zone, Watcher watcher) {
@@ -93,6 +102,20 @@ public final class QueryWatches {
             cancelled = true;
             if (subscriptions.remove(this) && watcher instanceof LastGoodWatcher) {
                 detector.countWatcher(-1);
+            }
+        }
+
+        @Override
+        public void retryLater() {
+            awaitsRetry = true;
+            memory.retryLater();
+        }
+
+        void retry() {
+            if (awaitsRetry) {
+                awaitsRetry = false;
+                seenHash = null;
+                task.wake();
             }
         }
 
@@ -120,12 +143,17 @@ public final class QueryWatches {
                     return;
                 }
                 long hash = Hashes.of(definition.queryId(), standing.fingerprint());
-                if (!started || hash != seenHash) {
+                if (seenHash == null || hash != seenHash) {
                     seenHash = hash;
                     tell(queries.reading(query, path, standing));
                 }
             } catch (OrreryException e) {
-                end(e);
+                if (started && e.kind() == OrreryException.Kind.UNAVAILABLE) {
+                    hold(e);
+                    retryLater();
+                } else {
+                    end(e);
+                }
             } catch (SqlException e) {
                 end(new OrreryException(OrreryException.Kind.BAD_INPUT, String.valueOf(e.getMessage())));
             }
@@ -147,7 +175,11 @@ public final class QueryWatches {
                     }
                     release();
                 });
-                queries.get(name, path, reply);
+                try {
+                    queries.get(name, path, reply);
+                } catch (OrreryException e) {
+                    reply.completeExceptionally(e);
+                }
             }
             task.wakeAt(askAt);
         }
@@ -158,6 +190,15 @@ public final class QueryWatches {
                 end(refusal);
             } else if (refusal.kind() == OrreryException.Kind.NOT_FOUND) {
                 tell(queries.reading(query, path, Reply.EMPTY, context.now()));
+            } else {
+                hold(refusal);
+            }
+        }
+
+        private void hold(OrreryException reason) {
+            seenHash = null;
+            if (!cancelled) {
+                watcher.held(reason);
             }
         }
 

@@ -18,6 +18,7 @@ import dev.orrery.sql.plan.Query;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The results of standing queries' subqueries, as this host's tables have them. Every host lifts its states with those
@@ -29,6 +30,12 @@ public final class StandingSubqueries {
         final Query compiled;
         Bindings bindings = Bindings.NONE;
         long statesHash;
+
+        /** Why the results are not known: there was no memory to hold or to merge the fleet's states. */
+        @Nullable
+        OrreryException refusal;
+
+        boolean awaitsRetry;
 
         /** Whether this host has written since a reader last had the results brought up to date. */
         boolean written = true;
@@ -53,15 +60,27 @@ public final class StandingSubqueries {
         this.context = context;
         this.overlay = overlay;
         this.replica = replica;
-        replica.memory.retries.listen(() -> task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO));
+        replica.memory.retries.listen(() -> {
+            followed.values().forEach(query -> query.awaitsRetry = false);
+            task.wakeAt(followed.isEmpty() ? Time.NEVER : Time.LONG_AGO);
+        });
     }
 
-    /** The subquery results to lift a query with. If it has subqueries, they are kept up to date from then on. */
+    /**
+     * The subquery results to lift a query with. If it has subqueries, they are kept up to date from then on. Throws
+     * {@link OrreryException} if there is no memory for that, since a state lifted with other results would spoil every
+     * host's answer.
+     */
     Bindings bindings(Definition definition) {
         Query query = replica.compiled.get(definition);
-        return query.passes() == 1
-                ? Bindings.NONE
-                : followed.computeIfAbsent(definition.queryId(), id -> new Followed(definition, query)).bindings;
+        if (query.passes() == 1) {
+            return Bindings.NONE;
+        }
+        Followed known = followed.computeIfAbsent(definition.queryId(), id -> new Followed(definition, query));
+        if (known.refusal != null) {
+            throw known.refusal;
+        }
+        return known.bindings;
     }
 
     void retain(Catalog catalog) {
@@ -107,22 +126,29 @@ public final class StandingSubqueries {
 
     private boolean review(Followed query) {
         StandingState standing = overlay.local(query.definition.queryId(), Names.ROOT);
-        if (standing == null || standing.states().hash() == query.statesHash) {
+        if (standing == null || query.awaitsRetry || standing.states().hash() == query.statesHash) {
             return false;
         }
         query.statesHash = standing.states().hash();
         Bindings before = query.bindings;
+        boolean wasRefused = query.refusal != null;
+        query.refusal = null;
         try {
+            if (replica.memory.dropsStatesOf(query.definition.queryId())) {
+                throw replica.memory.refuse();
+            }
             Query compiled = query.compiled;
             query.bindings = replica.memory.compute(
                     () -> compiled.bindings(standing.states().state(compiled)));
         } catch (OrreryException noRoom) {
             query.statesHash = 0;
+            query.refusal = noRoom;
+            query.awaitsRetry = true;
             context.log.warn(
                     "fold", "cannot update the subqueries of " + query.definition.name() + ": " + noRoom.getMessage());
         } catch (MalformedException e) {
             context.log.warn("fold", "cannot read the states of " + query.definition.name() + ": " + e.getMessage());
         }
-        return !query.bindings.equals(before);
+        return wasRefused != (query.refusal != null) || !query.bindings.equals(before);
     }
 }

@@ -7,7 +7,7 @@ public interface Watcher {
     /** The answer's inputs changed, which may leave the answer as it was. */
     void changed(Reading reading);
 
-    /** Readings are being kept back, and the watch goes on. Only a watch of the last good answer does that. */
+    /** There is no reading for now, or readings are being kept back. The watch goes on. */
     default void held(OrreryException reason) {}
 
     /** No more readings will come. */

@@ -7,6 +7,7 @@ import dev.orrery.api.Answer;
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.MemoryBudget;
+import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.sim.cluster.SimulatedCluster;
@@ -33,6 +34,27 @@ class MemoryLimitsTest {
     private final Map<String, MemoryBudget> budgets = new HashMap<>();
     private long smallBytes = SMALL_BYTES;
     private Fleet fleet;
+
+    private static final class Events implements Watcher {
+        final List<String> held = new ArrayList<>();
+        final List<String> ended = new ArrayList<>();
+        Reading latest;
+
+        @Override
+        public void changed(Reading reading) {
+            latest = reading;
+        }
+
+        @Override
+        public void held(OrreryException reason) {
+            held.add(reason.getMessage());
+        }
+
+        @Override
+        public void ended(OrreryException reason) {
+            ended.add(reason.getMessage());
+        }
+    }
 
     /** In a mesh, the hosts are in a line. */
     private void start(boolean mesh, List<String> names, Predicate<String> small) {
@@ -230,6 +252,77 @@ class MemoryLimitsTest {
         fleet.cluster.runFor(40_000);
         assertThat(fleet.cluster.hosts())
                 .allMatch(host -> fleet.get(host, "padded", "/").hosts() == 12);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aHostThatCannotKnowASubquerysResultIsMissingAndSpoilsNoAnswer(boolean mesh) {
+        start(mesh, Fleet.flat(8), "/h7"::equals);
+        setSize(mesh ? 600_000 : 220_000);
+        fleet.host(7).set("size", 10);
+        for (int i = 0; i < 8; i++) {
+            fleet.host(i).set("rank", i);
+        }
+        fleet.install(
+                fleet.host(0),
+                "lowest",
+                "SELECT count(*) FROM hosts WHERE rank = "
+                        + "(SELECT min(rank) FROM hosts HAVING max(repeat('x', size) || name) > '')");
+        fleet.cluster.runFor(10_000);
+        Answer answer = settled(fleet.host(0), "lowest");
+        assertThat(Fleet.row(answer)).containsExactly(1L);
+        assertThat(answer.missing()).containsExactly("/h7");
+        assertThat(answer.warnings()).singleElement().asString().startsWith("/h7" + TOO_LITTLE);
+
+        setSize(10);
+        fleet.cluster.runFor(35_000);
+        Answer recovered = settled(fleet.host(0), "lowest");
+        assertThat(Fleet.row(recovered)).containsExactly(1L);
+        assertThat(recovered.hosts()).isEqualTo(8);
+        assertThat(recovered.warnings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"/", "/z1"})
+    void aWatchOutlastsAShortageOfMemory(String zone) {
+        start(false, Fleet.zoned(4, 2), "/z0/h0"::equals);
+        String sql =
+                "SELECT count(*) + %d FROM hosts WHERE name <> repeat('x', 400000) AND name >= (SELECT min(name) FROM hosts)";
+        fleet.install(fleet.host(1), "counted", sql.formatted(0));
+        fleet.cluster.runFor(2_000);
+        Events events = new Events();
+        fleet.host(0).node().watch("counted", zone, events);
+        fleet.cluster.runFor(2_000);
+        long before = (Long) Fleet.row(events.latest.answer()).get(0);
+
+        try (Reservation flood = budgets.get("/z0/h0").open()) {
+            flood.resize(SMALL_BYTES);
+            fleet.cluster.await(
+                    fleet.host(1).node().install("counted", Query.compile(sql.formatted(100), Limits.STANDING), true));
+            fleet.cluster.runFor(3_000);
+        }
+        fleet.cluster.runFor(15_000);
+        assertThat(events.ended).isEmpty();
+        assertThat(events.held).isNotEmpty().allMatch(reason -> reason.contains(TOO_LITTLE));
+        assertThat(Fleet.row(events.latest.answer())).containsExactly(before + 100);
+    }
+
+    @Test
+    void aWatchThatAsksOtherHostsSaysWhenItsAnswerNoLongerFits() {
+        start(false, Fleet.zoned(4, 2), "/z0/h0"::equals);
+        String sql = "SELECT max(repeat('x', size)) FROM hosts WHERE name >= (SELECT min(name) FROM hosts)";
+        setSize(10);
+        fleet.install(fleet.host(1), "longest", sql);
+        Events events = new Events();
+        fleet.host(0).node().watch("longest", "/z1", events);
+        fleet.cluster.runFor(2_000);
+
+        budgets.get("/z0/h0").open().resize(SMALL_BYTES - 100_000);
+
+        fleet.host(1).set("size", 90_000);
+        fleet.cluster.runFor(5_000);
+        assertThat(events.ended).isEmpty();
+        assertThat(events.held).isNotEmpty().allMatch(reason -> reason.contains(TOO_LITTLE));
     }
 
     @Test

@@ -9,6 +9,7 @@ import dev.orrery.api.OrreryException;
 import dev.orrery.base.HostMemory;
 import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.MemoryMeter;
+import dev.orrery.protocol.queries.QueryWatch;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.queries.Watcher;
 import dev.orrery.protocol.services.Registration;
@@ -118,12 +119,23 @@ public final class AnswerFeeds {
         }
     }
 
+    /** Memory may be short only for now, and the answer's inputs may never change again. */
+    private synchronized void retryLater(Feed feed) {
+        QueryWatch watch = feed.watch;
+        if (watch != null) {
+            loop.tell(node -> watch.retryLater());
+        }
+    }
+
     private Event finish(Feed feed, Reading reading) {
         try (Reservation building = memory.open()) {
             Answer answer = Errors.checked(() -> reading.answer(building));
             reserve(feed, HeapSize.of(answer));
             return new Changed(answer, reading.local());
         } catch (OrreryException e) {
+            if (e.kind() == OrreryException.Kind.UNAVAILABLE) {
+                retryLater(feed);
+            }
             return new Failed(e);
         } catch (RuntimeException | Error e) {
             log.warn("failed to finish a standing answer", e);
@@ -143,7 +155,7 @@ public final class AnswerFeeds {
         Registration crash = () -> {};
 
         @Nullable
-        Registration watch;
+        QueryWatch watch;
 
         @Nullable
         Event last;
