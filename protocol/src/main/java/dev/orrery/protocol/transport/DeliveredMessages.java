@@ -13,7 +13,7 @@ import java.util.function.Supplier;
  * replay window cannot tell, since each copy that the sender makes is a packet of its own. It also knows which
  * were dropped, since their remaining parts can never make them whole and must not be acknowledged.
  *
- * <p>Recent numbers are kept one by one. A sender numbers its messages in order and gives up on each within seconds, so
+ * <p>Recent numbers are kept one by one. A sender numbers its messages in the order in which it first sends them, so
  * of the older ones only the highest is kept, and no message up to that number is accepted. That number is kept for as
  * long as there is a session with the sender, since its old packets cannot be decrypted without one.
  */

@@ -53,6 +53,9 @@ public final class RoundTrips {
     private @Nullable RoundTrip slowest;
     private Queue measured = Queue.NONE;
     private Queue reported = Queue.NONE;
+    /** The last report that came from the host that measured it. */
+    private Queue firstHand = Queue.NONE;
+
     private @Nullable Address reporter;
 
     RoundTrips(Time time, Channels channels) {
@@ -92,9 +95,9 @@ public final class RoundTrips {
         return sends ? Math.min(MAX_MILLIS, path.heardAt - askedAt) : 0;
     }
 
-    /** The peer that has told this host of a queue, for as long as that counts. */
+    /** The peer that has told this host of a queue that it measured itself, for as long as that counts. */
     public @Nullable Address queueReporter() {
-        return reported.delayAt(time.now()) > 0 ? reporter : null;
+        return firstHand.delayAt(time.now()) > 0 ? reporter : null;
     }
 
     /** Takes note of a packet that has come over a path, and of the measurement that it gave, if any. */
@@ -133,7 +136,10 @@ public final class RoundTrips {
     void readQueue(Address from, ByteReader in) {
         Queue queue = new Queue(in.upTo(RoundTrip.MAX_SAMPLE_MILLIS), time.now(), 1 + in.upTo(Short.MAX_VALUE));
         reported = reported.orLonger(queue);
-        reporter = reported.equals(queue) && queue.hops == 1 ? from : reporter;
+        if (reported.equals(queue) && queue.hops == 1) {
+            firstHand = queue;
+            reporter = from;
+        }
     }
 
     /** The longest of the last few measurements follows a rise at once, and forgets a peer's pause in a few heartbeats. */
