@@ -128,6 +128,17 @@ final class Joiner {
         awaited = true;
     }
 
+    /**
+     * The peer serves as a seed. It may count an earlier run of this host as alive for as long as this one answers, and the
+     * rows that that run issued would then never change.
+     */
+    void pingedBy(Address peer) {
+        if (mustReachPeer && frontier == null) {
+            reconnector.remember(peer);
+            task.wake();
+        }
+    }
+
     void seedsChanged() {
         askAt = Time.LONG_AGO;
         task.wake();

@@ -111,6 +111,7 @@ public final class ZoneOverlay implements Overlay {
                     receiveAsMember(type, from, in);
                 } else if (type == MessageType.PING || type == MessageType.MEET) {
                     sender.acknowledge(from.address(), false);
+                    joiner.pingedBy(from.address());
                 }
             }
         }
