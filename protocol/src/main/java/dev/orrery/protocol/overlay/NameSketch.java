@@ -83,11 +83,16 @@ public final class NameSketch {
 
     /** The hosts that another sketch certainly knows nothing of. */
     public NameSketch unknownTo(NameSketch other) {
+        NameSketch unseen = unseenBy(other);
+        return new NameSketch(filter(unseen.members, host -> reaches(other.departed, host)), unseen.departed);
+    }
+
+    /** The same, and also those of which the other cannot say whether they have departed, because it lists too many that have. */
+    public NameSketch unseenBy(NameSketch other) {
         LongPredicate unlisted =
                 host -> runOf(other.members, name(host)) == NO_RUN && runOf(other.departed, name(host)) < run(host);
         return new NameSketch(
-                filter(members, unlisted.and(host -> reaches(other.members, host) && reaches(other.departed, host))),
-                filter(departed, unlisted));
+                filter(members, unlisted.and(host -> reaches(other.members, host))), filter(departed, unlisted));
     }
 
     /** Whether this can take the place of an earlier sketch without a member vanishing. */

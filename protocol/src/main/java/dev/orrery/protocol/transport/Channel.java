@@ -66,7 +66,7 @@ final class Channel {
     }
 
     CongestionWindow window() {
-        window = window == null ? new CongestionWindow() : window;
+        window = window == null ? new CongestionWindow(roundTrip) : window;
         return window;
     }
 

@@ -22,14 +22,21 @@ final class CongestionWindow {
     /** Timers count whole milliseconds, so a fast sender must be able to send this much of its rate at once. */
     private static final double BURST_MILLIS = 2;
 
-    private double bytes = INITIAL_BYTES;
+    private final int initialBytes;
+    private double bytes;
     private double slowStartBelowBytes = MAX_BYTES;
     private long recoveryBeganAt = Time.LONG_AGO;
     private double pacedUntil = (double) Time.LONG_AGO;
 
+    /** On a short path more round trips cost little, and the first bursts of many senders could fill a narrow link for seconds. */
+    CongestionWindow(RoundTrip roundTrip) {
+        this.initialBytes = roundTrip.minMillis() < RoundTrips.LAN_MILLIS ? MIN_AFTER_LOSS_BYTES : INITIAL_BYTES;
+        this.bytes = initialBytes;
+    }
+
     /** Whether it has learned nothing, so that a new one would do as well. */
     boolean isInitial() {
-        return bytes == INITIAL_BYTES && slowStartBelowBytes == MAX_BYTES;
+        return bytes == initialBytes && slowStartBelowBytes == MAX_BYTES;
     }
 
     boolean hasRoom(long bytesInFlight) {
@@ -52,7 +59,7 @@ final class CongestionWindow {
     void sent(int packetBytes, RoundTrip roundTrip, long now) {
         double gain = bytes < slowStartBelowBytes ? 2 : 1.25;
         double bytesPerMilli = gain * bytes / Math.max(1, roundTrip.smoothedMillis());
-        double burstMillis = Math.max(BURST_MILLIS, INITIAL_BYTES / bytesPerMilli);
+        double burstMillis = Math.max(BURST_MILLIS, initialBytes / bytesPerMilli);
         pacedUntil = Math.max(pacedUntil, now - burstMillis) + packetBytes / bytesPerMilli;
     }
 
@@ -82,7 +89,7 @@ final class CongestionWindow {
 
     /** The peer was silent for several timeouts, and what became of the packets is not known. This is RFC 5681's restart window. */
     void restart() {
-        bytes = Math.min(bytes, INITIAL_BYTES);
+        bytes = Math.min(bytes, initialBytes);
     }
 
     /** Everything was lost for several timeouts, so the path may be another one now. */

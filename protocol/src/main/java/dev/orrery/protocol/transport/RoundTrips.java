@@ -28,7 +28,7 @@ public final class RoundTrips {
     private static final int MIN_QUEUE_MILLIS = 200;
 
     /** A path whose least round trip is shorter than this is taken to stay on the LAN. */
-    private static final int LAN_MILLIS = 10;
+    static final int LAN_MILLIS = 10;
 
     /** A queue counts for this long after it could have drained. */
     private static final long QUEUE_MEMORY_MILLIS = 1_000;

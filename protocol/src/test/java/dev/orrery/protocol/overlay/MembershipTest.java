@@ -64,6 +64,34 @@ class MembershipTest {
         }
     }
 
+    @ParameterizedTest(name = "before the restart: {0}")
+    @ValueSource(booleans = {false, true})
+    void moreDeparturesThanASketchHoldsHideNoFailedHost(boolean before) {
+        List<String> names = new ArrayList<>(List.of("/pods/stay"));
+        names.addAll(named("/core/h", 8));
+        Fleet fleet = new Fleet(new SimulatedCluster(1)).start(names);
+        Runnable churn = () -> {
+            for (int batch = 0; batch < 8; batch++) {
+                List<SimulatedHost> pods = named("/pods/p" + batch + "-", 16).stream()
+                        .map(fleet::start)
+                        .toList();
+                fleet.cluster.runFor(2_000);
+                pods.forEach(SimulatedHost::leave);
+                fleet.cluster.runFor(3_000);
+            }
+        };
+        if (before) {
+            churn.run();
+        }
+        fleet.cluster.running().forEach(SimulatedHost::crash);
+        fleet.host(0).start();
+        fleet.cluster.runFor(5_000);
+        if (!before) {
+            churn.run();
+        }
+        assertFailedEverywhere(fleet, 8);
+    }
+
     @Test
     void aSeedThatLostItsDiskHidesNoHostOfItsDeadZone() {
         for (long seed = 0; seed < 6; seed++) {

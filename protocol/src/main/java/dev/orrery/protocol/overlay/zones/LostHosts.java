@@ -8,6 +8,7 @@ import dev.orrery.protocol.overlay.NameSketch;
 import dev.orrery.protocol.overlay.PeerCache;
 import dev.orrery.protocol.transport.Address;
 import java.util.List;
+import java.util.function.BinaryOperator;
 
 /**
  * Keeps count of failed hosts that have no row of their own. When a whole zone dies, only its row in the table above,
@@ -44,8 +45,8 @@ record LostHosts(NodeContext context, ZoneTiming timing, View view, Disseminatio
                 }
                 long hosts = known.hostsIn(table.scope.path);
                 boolean sampled = hosts > known.namesIn(table.scope.path).listed();
-                boolean byCount =
-                        sampled && (alone || unknown(view, table, names).listed() > 0);
+                int absent = unknown(view, table, names).listed();
+                boolean byCount = alone ? hosts > accountedFor(view, table) + absent : sampled && absent > 0;
                 record(table, names, byCount ? hosts : 0, view.newExpiry());
             }
         }
@@ -94,7 +95,8 @@ record LostHosts(NodeContext context, ZoneTiming timing, View view, Disseminatio
     /** A lost row less the hosts that have been seen since it was written. */
     static Row remainder(View view, Table table, Row lost) {
         Head head = lost.head();
-        NameSketch names = unknown(view, table, head.names());
+        // Its hosts were certainly absent once, so each needs proof that it has come back or left.
+        NameSketch names = filtered(view, table, head.names(), NameSketch::unseenBy);
         if (lost.isGone()) {
             return lost.toTombstone(Row.Status.GONE, head.counting(0, 0, 0, names), lost.stamp);
         }
@@ -170,13 +172,17 @@ record LostHosts(NodeContext context, ZoneTiming timing, View view, Disseminatio
 
     /** The names that a table lacks. It goes row by row, since the whole table's sketch may be only a sample. */
     private static NameSketch unknown(View view, Table table, NameSketch names) {
+        return filtered(view, table, names, NameSketch::unknownTo);
+    }
+
+    private static NameSketch filtered(View view, Table table, NameSketch names, BinaryOperator<NameSketch> byRow) {
         NameSketch rest = names;
         for (Branch branch : view.branches(table)) {
-            rest = rest.unknownTo(branch.head().names());
+            rest = byRow.apply(rest, branch.head().names());
         }
         for (Row row : table.dead()) {
             if (row.key().kind != Key.Kind.LOST) {
-                rest = rest.unknownTo(row.head().names());
+                rest = byRow.apply(rest, row.head().names());
             }
         }
         return rest;
