@@ -5,16 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.orrery.api.Answer;
 import dev.orrery.api.Member;
 import dev.orrery.api.MeshConfig;
+import dev.orrery.base.Time;
 import dev.orrery.protocol.queries.Reading;
 import dev.orrery.protocol.testing.Fleet;
 import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.protocol.transport.Address;
+import dev.orrery.protocol.transport.Priority;
 import dev.orrery.protocol.trust.Identity;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sql.Limits;
 import dev.orrery.sql.plan.Query;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -86,6 +89,24 @@ class AddressChangeTest {
         fleet.settle(3_000);
         assertEveryHostLists(fleet, fleet.host(1));
         assertEveryHostLists(fleet, fleet.host(2));
+    }
+
+    @Test
+    void aMessageFollowsItsHostAndIsNotLeftWithTheOneThatTookItsAddress() {
+        Fleet fleet = Fleet.of(Fleet.zoned(6, 2));
+        SimulatedHost to = fleet.host(2);
+        List<String> senders = new ArrayList<>();
+        to.node().services().messenger().handle("test", (from, in) -> senders.add(from));
+        Address first = to.address();
+        to.node().services().messenger().send(fleet.host(0).name(), "test", new byte[0]);
+        fleet.cluster.runFor(100);
+        to.changeAddress(fleet.host(4).address());
+        fleet.host(4).changeAddress(first);
+        fleet.settle(3_000);
+        fleet.cluster.runFor(3_000);
+        fleet.host(0).node().services().messenger().deliver(to.name(), "test", new byte[0], Priority.BULK, Time.NEVER);
+        fleet.cluster.runFor(3_000);
+        assertThat(senders).containsExactly(fleet.host(0).name());
     }
 
     @ParameterizedTest

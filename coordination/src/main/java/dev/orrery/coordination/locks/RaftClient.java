@@ -48,6 +48,7 @@ final class RaftClient {
     private final GrantedLeases leases = new GrantedLeases();
     private final LongSupplier suspendedMillis;
     private int searchBackOff = 1;
+    private long backOffUntilMillis = Time.LONG_AGO;
     private long nextSearchMillis = Time.LONG_AGO;
     private long reportedAtMillis = Time.LONG_AGO;
 
@@ -147,12 +148,15 @@ final class RaftClient {
 
     /** Asks the whole cluster, so it is done only when no known voter can name a leader. */
     private void search() {
-        if (scheduler.now() < nextSearchMillis || !membership.joined()) {
+        // Voters that answer most likely just lack a majority, and every waiting host is searching too.
+        boolean backingOff = voters.answering() > 0 && scheduler.now() < backOffUntilMillis;
+        if (backingOff || scheduler.now() < nextSearchMillis || !membership.joined()) {
             return;
         }
-        // Voters that answer most likely just lack a majority, and every waiting host is searching too.
-        searchBackOff = voters.answering() == 0 ? 1 : Math.min(2 * searchBackOff, MAX_SEARCH_BACK_OFF);
-        nextSearchMillis = scheduler.now() + searchBackOff * services.timing().failoverMillis();
+        long gapMillis = services.timing().failoverMillis();
+        searchBackOff = Math.min(2 * searchBackOff, MAX_SEARCH_BACK_OFF);
+        nextSearchMillis = scheduler.now() + gapMillis;
+        backOffUntilMillis = scheduler.now() + searchBackOff * gapMillis;
         broadcast.ask(
                 Audience.EVERYONE,
                 Topics.SEARCH,
@@ -221,6 +225,8 @@ final class RaftClient {
                 redirect();
             } else if (reply.sentAtMillis() > reportedAtMillis) {
                 voters.ledBy(voter);
+                searchBackOff = 1;
+                backOffUntilMillis = Time.LONG_AGO;
                 seen = reply.position() == 0 ? seen : reply.position();
                 answered(reply);
             }

@@ -276,7 +276,7 @@ public final class Messenger {
             sent.direct = context.transport
                     .deliver(address, bytes, message.priority)
                     .deadline(message.deadline)
-                    .onReceived(sent::end)
+                    .onReceived(() -> receivedAt(address, route, message, sent))
                     .onFailed(failure -> {
                         sent.detour.cancel();
                         if (failure == Transfer.Failure.TIMED_OUT) {
@@ -291,6 +291,17 @@ public final class Messenger {
                         .deliver(address, bytes, message.priority)
                         .deadline(message.deadline);
             }
+        }
+    }
+
+    /** If another host has taken the address, it acknowledges the message and then drops it. */
+    private void receivedAt(Address address, Route route, Message message, Transmission sent) {
+        Peer peer = context.transport.peerAt(address);
+        if (peer != null && peer.name().equals(message.to)) {
+            sent.end();
+        } else {
+            sent.detour.cancel();
+            detour(route, message, sent);
         }
     }
 

@@ -31,6 +31,7 @@ import dev.orrery.api.Staleness;
 import dev.orrery.api.StandingQuery;
 import dev.orrery.api.Value;
 import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.protocol.Node;
 import dev.orrery.protocol.host.NodeConfig;
@@ -87,7 +88,7 @@ public final class AgentRuntime {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
 
     /** Reads and checks every file, and starts no thread of the agent's own, so it may still refuse. */
-    private AgentRuntime(AgentSettings settings, Storage storage, BoundPort bound) {
+    private AgentRuntime(AgentSettings settings, Storage storage, BoundPort bound, MemoryBudget budget) {
         DatagramPort port = bound.port;
         this.storage = storage;
         name = settings.hostName();
@@ -97,7 +98,7 @@ public final class AgentRuntime {
         peers.putAll(settings.neighbors);
         settings.seeds.forEach(seed -> peers.put(seed, Mesh.NO_COST));
 
-        NodeConfig config = settings.config(name, bound.advertised(), !peers.isEmpty());
+        NodeConfig config = settings.config(name, bound.advertised(), !peers.isEmpty(), budget);
         memory = config.hostMemory();
         StoredState state = storage.state();
         if (storage instanceof Storage.OnDisk disk) {
@@ -137,17 +138,18 @@ public final class AgentRuntime {
         coordination = new CoordinationService(loop, memory, workers, log, storage.ballotFile());
     }
 
-    /** Starts an agent whose loop is paused. If that fails, the port and the data directory are released. */
+    /** Starts an agent whose loop is paused. If that fails, the port, the data directory and its memory are released. */
     public static AgentRuntime start(AgentSettings settings) {
         settings.checkPeers();
         Map<String, Value> initial = Map.copyOf(settings.attributes);
         Path directory = settings.dataDir;
         Storage storage = directory == null ? new Storage.None(initial) : new Storage.OnDisk(directory, initial);
+        MemoryBudget budget = settings.memory.part(settings.memory.capacityBytes());
         BoundPort bound = null;
         try {
             bound = BoundPort.bind(
                     settings.addressPolicy(), settings.namedPeers(), SeedResolver.DEFAULT_PORT, settings.ports);
-            AgentRuntime runtime = new AgentRuntime(settings, storage, bound);
+            AgentRuntime runtime = new AgentRuntime(settings, storage, bound, budget);
             runtime.startThreads(settings.mesh == null && !settings.seeds.isEmpty());
             return runtime;
         } catch (RuntimeException | Error e) {
@@ -155,6 +157,7 @@ public final class AgentRuntime {
                 bound.port.close();
             }
             storage.close();
+            budget.detach();
             throw e;
         }
     }

@@ -98,7 +98,7 @@ public final class AgentSettings {
         Node.checkAttributes(attributes);
         AddressPolicy policy = addressPolicy();
         // The port may be one that is yet to be picked.
-        config(host, policy.advertised(policy.choose(List.of()), SeedResolver.DEFAULT_PORT), false);
+        config(host, policy.advertised(policy.choose(List.of()), SeedResolver.DEFAULT_PORT), false, memory);
         currentKeys(givenKeys());
         // If this process holds the directory, this is a reload, which reports for itself the settings that need a
         // restart.
@@ -194,9 +194,9 @@ public final class AgentSettings {
         return Optional.ofNullable(dataDir).map(path -> path.resolve(file)).filter(Files::exists);
     }
 
-    NodeConfig config(String host, InetSocketAddress advertised, boolean joining) {
+    NodeConfig config(String host, InetSocketAddress advertised, boolean joining, MemoryBudget ownPart) {
         return NodeConfig.builder(host, Address.of(advertised))
-                .memory(memory.part(memory.capacityBytes()))
+                .memory(ownPart)
                 .joining(joining)
                 .mesh(mesh)
                 .identity(identity)
