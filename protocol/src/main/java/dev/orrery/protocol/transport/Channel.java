@@ -10,6 +10,9 @@ final class Channel {
     /** A request that has had no echo for this long is taken for lost. */
     private static final long ECHO_MILLIS = 10_000;
 
+    /** For this long after a handshake, packets that the peer sent before it are still to be expected. */
+    private static final long CONFIRM_MILLIS = 2_000;
+
     /** A handshake that this host began, and the packets that wait for it. */
     static final class Dial {
         final int slot;
@@ -79,6 +82,23 @@ final class Channel {
         return previous != null && previous.received.owesEcho(now) && previous.peer.instance() == usual.peer.instance()
                 ? previous
                 : usual;
+    }
+
+    /**
+     * Goes back to the previous session if the peer still sends in it, and has never sent in the current one. The packet that would
+     * have confirmed the current one may have been lost, and a peer soon forgets a session that is not confirmed.
+     */
+    void heardIn(Session session, long now) {
+        if (session.equals(previous)
+                && current != null
+                && current.received.isEmpty()
+                && now - current.createdAt > CONFIRM_MILLIS
+                && session.peer.instance() == current.peer.instance()
+                && !session.needsNewKeys()) {
+            previous = current;
+            current = session;
+        }
+        awaitingSince = Time.NEVER;
     }
 
     void expectReply(long now) {

@@ -227,7 +227,7 @@ final class Channels {
             receiver.connected(from);
         }
         session.heard(from, number, time.now());
-        channel(session.peer.address()).awaitingSince = Time.NEVER;
+        channel(session.peer.address()).heardIn(session, time.now());
         receiver.receive(session, number, plain);
     }
 

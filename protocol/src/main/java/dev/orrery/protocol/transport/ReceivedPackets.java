@@ -35,6 +35,10 @@ final class ReceivedPackets {
         return echoWanted && now == newestAt;
     }
 
+    boolean isEmpty() {
+        return newest < 0;
+    }
+
     boolean isNewest(long number) {
         return number == newest;
     }

@@ -147,6 +147,31 @@ class TransportTest {
     }
 
     @Test
+    void aSessionThatThePeerHasForgottenUnconfirmedGivesWayToTheOneItUses() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        b.transport.send(a.address, new byte[1]);
+        run(3_000);
+        a.transport.request(b.address, new byte[1]);
+        run(1_000);
+        // The silence makes it dial. All that it then sends in the new session is lost.
+        a.transport.request(b.address, new byte[1]);
+        run(2);
+        inFlight.clear();
+        run(11_000);
+        new End(3, "c", KEY).transport.connect(b.address);
+        run(10);
+        b.received.clear();
+
+        b.transport.send(a.address, new byte[1]);
+        run(1);
+        a.transport.send(b.address, new byte[2]);
+        run(1);
+
+        assertThat(b.received).containsExactly(new byte[2]);
+    }
+
+    @Test
     void aReceiptForAnEarlierRunIsNotSentToTheNext() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
