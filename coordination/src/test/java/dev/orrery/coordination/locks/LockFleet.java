@@ -75,8 +75,9 @@ final class LockFleet {
                     .joinThrough(
                             List.of(hosts.get((i + 1) % hosts.size()).machine.address()));
         }
+        List<SimulatedHost> ring = hosts.stream().map(host -> host.machine).toList();
         cluster.tap((from, to, packet) ->
-                assertThat(Math.abs(from.index() - to.index())).isIn(1, hosts.size() - 1));
+                assertThat(Math.abs(ring.indexOf(from) - ring.indexOf(to))).isIn(1, ring.size() - 1));
         return this;
     }
 

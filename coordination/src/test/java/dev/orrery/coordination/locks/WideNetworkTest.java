@@ -9,6 +9,7 @@ import dev.orrery.sim.cluster.Links;
 import dev.orrery.sim.cluster.SimulatedCluster;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,6 +62,27 @@ class WideNetworkTest {
         System.out.printf(
                 "round trips %s: the next grant after %d ms, at worst %d%n",
                 roundTrips, failovers.get(SEEDS / 2), failovers.get(SEEDS - 1));
+    }
+
+    /** Each voter has two near neighbours, and a long link lies between any two voters. */
+    @Test
+    void votersOfAMeshKeepTheirLeaderAcrossLongLinksThatAreNotTheirOwn() {
+        for (int seed = 0; seed < SEEDS; seed++) {
+            LockFleet fleet = new LockFleet(seed, 3, 6);
+            Collections.swap(fleet.hosts, 1, 3);
+            Collections.swap(fleet.hosts, 2, 6);
+            fleet.inRing();
+            List<SimulatedHost> ring =
+                    fleet.hosts.stream().map(host -> host.machine).toList();
+            start(fleet, (from, to) -> ring.indexOf(from) % 3 + ring.indexOf(to) % 3 == 3 ? 500 : 1);
+            int term = latestTerm(fleet);
+
+            List<String> losses = hold(fleet.voters.get(0));
+            fleet.cluster.runFor(60_000);
+
+            assertThat(losses).as("seed %d", seed).isEmpty();
+            assertThat(latestTerm(fleet)).as("seed %d", seed).isEqualTo(term);
+        }
     }
 
     @Test

@@ -61,6 +61,11 @@ public interface Overlay extends Dispatcher.Default {
     /** Whether this host can send straight to any other, and not only to its {@link #peers}. */
     boolean reachesAllDirectly();
 
+    /** The round trip to the farthest host, if messages to it must be relayed. It leaves out time in queues. */
+    default long relayedRoundTripMillis() {
+        return 0;
+    }
+
     /** A host that all who can reach each other soon agree on; empty if there is none yet. */
     Optional<String> hub();
 

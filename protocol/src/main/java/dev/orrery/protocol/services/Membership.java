@@ -117,7 +117,7 @@ public final class Membership {
         return overlay.peers().stream().map(Contact::name).toList();
     }
 
-    /** By the round trip to the farthest of those. */
+    /** By the round trip to the farthest of those, or in a mesh to the farthest host. */
     public ServiceTiming timing() {
         return ServiceTiming.toPeers(context, overlay);
     }

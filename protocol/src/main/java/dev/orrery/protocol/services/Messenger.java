@@ -68,6 +68,9 @@ public final class Messenger {
 
         long foundFailedAt = Time.LONG_AGO;
         long routedAt = Time.LONG_AGO;
+
+        /** How long the last routed message took to be confirmed. */
+        long routedMillis = Time.NEVER;
         /** The routed copies that are on their way, counted apart so that other traffic cannot crowd out consensus. */
         int routedControl;
 
@@ -152,21 +155,22 @@ public final class Messenger {
         return sent;
     }
 
-    /** By the round trip to the farthest of these hosts. For one that has no known address, the farthest peer stands in. */
+    /** By the round trip to the farthest of these hosts. For one that has not been reached yet, the farthest known host stands in. */
     public ServiceTiming timing(Collection<String> hosts) {
         long farthest = 0;
-        boolean unknown = hosts.isEmpty();
+        long routed = hosts.isEmpty() ? Time.NEVER : 0;
         for (String host : hosts) {
             Route route = routes.get(host);
             if (route != null && route.address != null) {
                 farthest = Math.max(farthest, context.transport.roundTripMillis(route.address));
-            } else {
-                unknown |= !host.equals(context.self.name());
+            } else if (!host.equals(context.self.name())) {
+                routed = Math.max(
+                        routed, route == null || membership.reachesAllDirectly() ? Time.NEVER : route.routedMillis);
             }
         }
-        return new ServiceTiming(
-                context.config.failureTimeoutMillis(),
-                unknown ? Math.max(farthest, membership.timing().roundTripMillis()) : farthest);
+        // A routed message may have waited for a tree, so its time only shows that a host is nearer than the farthest.
+        routed = routed == 0 ? 0 : Math.min(routed, membership.timing().roundTripMillis());
+        return new ServiceTiming(context.config.failureTimeoutMillis(), Math.max(farthest, routed));
     }
 
     /** Takes a direct message. */
@@ -340,6 +344,7 @@ public final class Messenger {
         route.addRouted(message.priority, 1);
         sent.wasRouted = true;
         sent.routed = true;
+        long sentAt = context.now();
         broadcast.ask(
                 Audience.host(message.to),
                 ROUTED_TOPIC,
@@ -352,6 +357,7 @@ public final class Messenger {
                             responses.hosts() == 0 && responses.failed() > 0 ? context.now() : Time.LONG_AGO;
                     sent.routed = false;
                     if (responses.hosts() > 0) {
+                        route.routedMillis = context.time.since(sentAt);
                         sent.end();
                     }
                 });

@@ -31,9 +31,9 @@ public record ServiceTiming(long failureTimeoutMillis, long roundTripMillis) {
         }
     }
 
-    /** For work that may involve any host, the farthest peer stands for them all. */
+    /** For work that may involve any host. In zones, the farthest peer stands for them all. */
     public static ServiceTiming toPeers(NodeContext context, Overlay overlay) {
-        long farthest = 0;
+        long farthest = overlay.relayedRoundTripMillis();
         for (Contact peer : overlay.peers()) {
             farthest = Math.max(farthest, context.transport.roundTripMillis(peer.address()));
         }

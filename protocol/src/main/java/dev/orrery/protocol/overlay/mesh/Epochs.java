@@ -88,11 +88,11 @@ final class Epochs {
 
     /** This host's position, for a neighbour that gets no report from it. */
     TreePosition position(Link link) {
-        return position(link.equals(parent) ? Role.CHILD : Role.UNRELATED, TreePosition.UNCOUNTED);
+        return position(link.equals(parent) ? Role.CHILD : Role.UNRELATED, TreePosition.UNCOUNTED, 0);
     }
 
-    TreePosition position(Role role, Headcount headcount) {
-        return new TreePosition(epoch, root, depth, role, headcount);
+    TreePosition position(Role role, Headcount headcount, int farthestMillis) {
+        return new TreePosition(epoch, root, depth, role, headcount, farthestMillis);
     }
 
     /**

@@ -5,8 +5,11 @@ import dev.orrery.protocol.transport.Address;
 
 /** One period in which this host and a neighbour hear each other. A link that has closed never opens again. */
 final class Link {
+    private static final int NEGLIGIBLE_MILLIS = 5;
+
     final Adjacency adjacency;
     private double length = 1;
+    private int roundTripMillis;
 
     Link(Adjacency adjacency) {
         this.adjacency = adjacency;
@@ -26,6 +29,18 @@ final class Link {
 
     double length() {
         return length;
+    }
+
+    /** With empty queues, and to within a quarter. */
+    int roundTripMillis() {
+        return roundTripMillis;
+    }
+
+    /** Returns whether it changed. Each change may cost every link an update, so small ones are ignored. */
+    boolean updateRoundTrip(int measuredMillis) {
+        boolean changes = Math.abs(measuredMillis - roundTripMillis) > roundTripMillis / 4 + NEGLIGIBLE_MILLIS;
+        roundTripMillis = changes ? measuredMillis : roundTripMillis;
+        return changes;
     }
 
     /** Sets the length from the cost that the ends give, if any. Returns whether it changed. */

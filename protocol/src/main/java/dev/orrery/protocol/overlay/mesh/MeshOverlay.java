@@ -259,6 +259,12 @@ public final class MeshOverlay implements Overlay, Mesh {
     }
 
     @Override
+    public long relayedRoundTripMillis() {
+        TreeAggregation.CompleteTree complete = aggregation.complete();
+        return complete == null ? 0 : complete.farthestMillis();
+    }
+
+    @Override
     public List<Contact> peers() {
         return neighborhood.links().stream()
                 .map(link -> new Contact(link.name(), link.address()))

@@ -239,6 +239,9 @@ final class Neighborhood {
         if (link != null && updateLength(link)) {
             linkListener.accept(link);
         }
+        if (link != null && link.updateRoundTrip(context.transport.minRoundTripMillis(link.address()))) {
+            changes.fire();
+        }
         return true;
     }
 
@@ -261,6 +264,7 @@ final class Neighborhood {
         silent.remove(adjacency.peer().name());
         link = adjacency.openLink();
         updateLength(link);
+        link.updateRoundTrip(context.transport.minRoundTripMillis(link.address()));
         reindex(link);
         return link;
     }

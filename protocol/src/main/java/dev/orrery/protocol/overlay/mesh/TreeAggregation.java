@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class TreeAggregation {
     /** A complete tree, and this host's view of the answers over it. */
-    record CompleteTree(Tree tree, SubtreeStates states, Headcount headcount) {}
+    record CompleteTree(Tree tree, SubtreeStates states, Headcount headcount, int farthestMillis) {}
 
     /** Fires when the complete tree or its answers may have changed, or it has been discarded. */
     final Signal changes = new Signal();
@@ -156,9 +156,11 @@ final class TreeAggregation {
     }
 
     private void report(Tree tree, SubtreeStates folded) {
+        Eccentricity reach =
+                new Eccentricity(tree, link -> updates.received(link).position().farthestMillis());
         Link parent = tree.parent();
         if (parent != null) {
-            TreePosition asChild = epochs.position(Role.REPORTED, TreePosition.UNCOUNTED);
+            TreePosition asChild = epochs.position(Role.REPORTED, TreePosition.UNCOUNTED, reach.millisAwayFrom(parent));
             updates.offer(parent, last -> new LinkState(asChild, tree.hosts(), folded.up(), Totals.NONE));
         }
         if (!epochs.isComplete()) {
@@ -167,15 +169,16 @@ final class TreeAggregation {
         Headcount headcount = parent == null
                 ? failedHosts.count(tree)
                 : updates.received(parent).position().headcount();
-        TreePosition asParent = epochs.position(Role.PARENT, headcount);
         for (int i = 0; i < tree.children().size(); i++) {
+            Link child = tree.children().get(i).link();
+            TreePosition asParent = epochs.position(Role.PARENT, headcount, reach.millisAwayFrom(child));
             LinkState down = new LinkState(asParent, LinkState.NONE.hosts(), folded.down(i), folded.totals(i));
-            updates.offer(tree.children().get(i).link(), last -> down);
+            updates.offer(child, last -> down);
         }
         if (complete == null || !complete.tree.leader().equals(tree.leader())) {
             context.log.info("leader", "the leader is " + tree.leader());
         }
-        complete = new CompleteTree(tree, folded, headcount);
+        complete = new CompleteTree(tree, folded, headcount, reach.millis());
         changes.fire();
     }
 }

@@ -16,10 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param epoch the highest that the host has heard of
  * @param root the leader whose tree it has joined in that epoch; null if it has joined none
  * @param headcount from a {@link Role#PARENT}, the whole mesh's
+ * @param farthestMillis the round trip from the host to the farthest one on its side of the link; see {@link Eccentricity}
  */
-record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, Headcount headcount) {
+record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, Headcount headcount, int farthestMillis) {
     static final Headcount UNCOUNTED = new Headcount(0, 0);
-    static final TreePosition NONE = new TreePosition(0, null, 0, Role.UNRELATED, UNCOUNTED);
+    static final TreePosition NONE = new TreePosition(0, null, 0, Role.UNRELATED, UNCOUNTED, 0);
 
     /** What the host is to that neighbour. */
     enum Role {
@@ -46,7 +47,8 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, He
         out.varint(depth)
                 .varint(Role.CODES.code(role))
                 .varint(headcount.alive())
-                .varint(headcount.failed());
+                .varint(headcount.failed())
+                .varint(farthestMillis);
     }
 
     static TreePosition read(ByteReader in) {
@@ -55,6 +57,6 @@ record TreePosition(long epoch, @Nullable AgentId root, int depth, Role role, He
         int depth = in.upTo(MemberList.MAX_ENTRIES);
         Role role = Role.CODES.read(in);
         Headcount headcount = new Headcount(in.upTo(Integer.MAX_VALUE), in.upTo(MemberList.MAX_ENTRIES));
-        return new TreePosition(epoch, root, depth, role, headcount);
+        return new TreePosition(epoch, root, depth, role, headcount, in.upTo(Eccentricity.MAX_MILLIS));
     }
 }

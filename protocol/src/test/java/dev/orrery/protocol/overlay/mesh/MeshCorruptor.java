@@ -111,9 +111,10 @@ public final class MeshCorruptor {
             case 0 ->
                 new LinkState(was, received.hosts(), TableCorruptor.scrambled(received.cells(), random), Totals.NONE);
             case 1 -> new LinkState(was, hosts, Cells.NONE, Totals.NONE);
-            case 2 -> received.at(new TreePosition(serial(random), was.root(), 0, role, was.headcount()));
-            case 3 -> received.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.headcount()));
-            default -> received.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new Headcount(99, 9)));
+            case 2 -> received.at(new TreePosition(serial(random), was.root(), 0, role, was.headcount(), 0));
+            case 3 -> received.at(new TreePosition(was.epoch(), new AgentId(name, 7), 3, role, was.headcount(), 0));
+            default ->
+                received.at(new TreePosition(was.epoch(), was.root(), was.depth(), role, new Headcount(99, 9), 9_000));
         };
     }
 }

@@ -59,7 +59,8 @@ public final class RogueRelay {
 
     /** Tells its neighbours of an epoch, and that it has joined no tree in it. */
     public void openEpoch(long epoch) {
-        TreePosition position = new TreePosition(epoch, null, 0, TreePosition.Role.UNRELATED, TreePosition.UNCOUNTED);
+        TreePosition position =
+                new TreePosition(epoch, null, 0, TreePosition.Role.UNRELATED, TreePosition.UNCOUNTED, 0);
         for (Link link : ((Neighborhood) field(overlay, "neighborhood")).links()) {
             ((Updates) field(overlay, "updates")).offer(link, last -> last.at(position));
         }

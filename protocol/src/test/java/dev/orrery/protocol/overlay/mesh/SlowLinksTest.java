@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.orrery.api.Answer;
 import dev.orrery.api.MeshConfig;
+import dev.orrery.protocol.services.Services;
 import dev.orrery.protocol.testing.MeshFleet;
 import dev.orrery.sim.cluster.SimulatedHost;
 import dev.orrery.sim.topology.Topologies;
 import dev.orrery.sim.topology.Topology;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,6 +45,28 @@ class SlowLinksTest {
         assertThat(Stream.concat(answered, answer.missing().stream()))
                 .containsExactlyInAnyOrderElementsOf(
                         mesh.cluster.hosts().stream().map(SimulatedHost::name).toList());
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, 1200", "2, 800", "3, 600", "6, 1200"})
+    void servicesWaitForTheFarthestHostAndNotOnlyForTheNeighbors(int host, long roundTripMillis) {
+        MeshFleet mesh = mesh(Topologies.line(7), 200);
+
+        assertThat(mesh.host(host).peek().services().timing().roundTripMillis())
+                .isBetween(roundTripMillis, roundTripMillis + 20);
+    }
+
+    @Test
+    void anExchangeWithANearHostDoesNotWaitForTheFarthest() {
+        MeshFleet mesh = mesh(Topologies.line(7), 200);
+        Services services = mesh.host(0).node().services();
+        String near = mesh.host(2).name();
+        assertThat(services.timing(List.of(near)).roundTripMillis()).isBetween(1_200L, 1_220L);
+
+        services.messenger().send(near, "test", new byte[0]);
+        mesh.cluster.runFor(1_000);
+
+        assertThat(services.timing(List.of(near)).roundTripMillis()).isBetween(400L, 420L);
     }
 
     @ParameterizedTest
