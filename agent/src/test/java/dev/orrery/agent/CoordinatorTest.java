@@ -95,7 +95,9 @@ class CoordinatorTest {
 
     @Test
     void aSlowSubscriberIsToldWhatItLostAndHoldsUpNobody() {
-        Multicast topic = cluster.add("/a").coordinator().topic("t");
+        Multicast topic = cluster.start(Agent.builder().name("/a").memoryBudget(64 << 20))
+                .coordinator()
+                .topic("t");
         CompletableFuture<Void> awake = new CompletableFuture<>();
         List<Long> numbers = new CopyOnWriteArrayList<>();
         AtomicLong lost = new AtomicLong();

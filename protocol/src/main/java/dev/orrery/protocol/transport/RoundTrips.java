@@ -81,8 +81,16 @@ public final class RoundTrips {
 
     /** Of all recent peers. */
     public long toSlowest() {
-        int pathMillis = slowest == null ? 0 : slowest.minMillis();
-        return withMargin(pathMillis + queueMillis());
+        return withMargin(farthestMillis() + queueMillis());
+    }
+
+    /** The same with empty queues, for one who will go on using it after they have drained. */
+    public long toFarthest() {
+        return withMargin(farthestMillis());
+    }
+
+    private int farthestMillis() {
+        return slowest == null ? 0 : slowest.minMillis();
     }
 
     /**

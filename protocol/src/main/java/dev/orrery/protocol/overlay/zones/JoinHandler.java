@@ -69,7 +69,7 @@ final class JoinHandler {
             Verdict.CODES
                     .write(lacking.complete() ? Verdict.COMPLETE : Verdict.PARTIAL, out)
                     .varint(tableAgeMillis)
-                    .varint(context.transport.roundTrips.toSlowest());
+                    .varint(context.transport.roundTrips.toFarthest());
             (sameCatalog ? Catalog.News.NONE : replica.catalog().whole()).write(out);
             List<Update> updates = new ArrayList<>(lacking.updates());
             // No digest lists unconfirmed tombstones, but the joiner's answers must count their hosts too.

@@ -1,5 +1,6 @@
 package dev.orrery.protocol.overlay.zones;
 
+import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.host.NodeContext;
@@ -14,19 +15,26 @@ final class Preconnector {
     private final NodeContext context;
     private final ZoneTiming timing;
     private final View view;
+    private final Task task;
     private long dueAt = Time.NEVER;
 
     Preconnector(NodeContext context, ZoneTiming timing, Lifecycle lifecycle, View view) {
         this.context = context;
         this.timing = timing;
         this.view = view;
-        lifecycle.whileMember(TurnStep.GOSSIP, this::connectIfDue).wokenBy(view.contactChanges);
+        this.task = lifecycle.whileMember(TurnStep.GOSSIP, this::connectIfDue).wokenBy(view.contactChanges);
+    }
+
+    /** For {@link Convergence}: a host that has long been running has its sessions already. */
+    void connectNow() {
+        dueAt = Time.LONG_AGO;
+        task.wake();
     }
 
     /** It waits for the tables to settle, and for a random time, so that not every host calls a new issuer at once. */
     private long connectIfDue() {
         if (dueAt == Time.NEVER && view.tables().size() > 1) {
-            dueAt = context.aboutIn(timing.settleMillis());
+            dueAt = context.aboutIn(2 * timing.graceMillis());
         } else if (context.now() >= dueAt) {
             dueAt = Time.NEVER;
             if (view.summary(view.root()).members() <= MAX_HOSTS) {

@@ -58,6 +58,7 @@ public final class ZoneOverlay implements Overlay {
     private final FailureDetector failureDetector;
     private final Reconnector reconnector;
     private final Reachability reachability;
+    private final Preconnector preconnector;
     private final Joiner joiner;
     private final JoinHandler joinHandler;
     private final ZoneRouter router;
@@ -84,7 +85,7 @@ public final class ZoneOverlay implements Overlay {
         joinHandler = new JoinHandler(context, timing, view, replica);
         router = new ZoneRouter(context, timing, lifecycle, view, replica, handlers, dissemination);
         new TableMemory(context, lifecycle, view, replica.memory, sender);
-        new Preconnector(context, timing, lifecycle, view);
+        preconnector = new Preconnector(context, timing, lifecycle, view);
         Splitter splitter = new Splitter(context, view, replica, dissemination);
         lifecycle.whileMember(TurnStep.RESHAPE, splitter::reshape).wokenBy(view.headChanges);
         lifecycle.whileMember(TurnStep.RESHAPE, lostHosts::dropReturned).wokenBy(view.headChanges);
@@ -239,6 +240,7 @@ public final class ZoneOverlay implements Overlay {
         view.tables().forEach(issuer::assumeIssued);
         view.tables().forEach(antiEntropy::stagger);
         reconnector.assumeJoined();
+        preconnector.connectNow();
         health.heard();
         health.sawInSync();
         lifecycle.setJoined(true);
