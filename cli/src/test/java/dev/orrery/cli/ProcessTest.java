@@ -85,6 +85,10 @@ class ProcessTest {
         Process agent = spawn("hooked", "agent", "--name=/a", "--bind=127.0.0.1:0", "--config=" + config);
         await().atMost(PATIENCE).until(() -> log("hooked").contains("gossips on"));
         String seed = log("hooked").replaceAll("(?s).*gossips on (\\S+).*", "$1");
+        Files.writeString(
+                config, "on-join = 'sed s/^/joined:/'\non-fail = 'sed s/^/failed:/'\non-leave = 'sed s/^/left:/'");
+        new ProcessBuilder("sh", "-c", "kill -HUP " + agent.pid()).start().waitFor();
+        await().atMost(PATIENCE).until(() -> log("hooked").contains("changed on-join, on-leave, on-fail"));
         Process doomed = spawn(
                 "doomed",
                 "agent",
@@ -93,13 +97,10 @@ class ProcessTest {
                 "--join=" + seed,
                 "--key-file=" + home.resolve("cluster.key"));
 
-        Files.writeString(
-                config, "on-join = 'sed s/^/joined:/'\non-fail = 'sed s/^/failed:/'\non-leave = 'sed s/^/left:/'");
-        new ProcessBuilder("sh", "-c", "kill -HUP " + agent.pid()).start().waitFor();
         await().atMost(PATIENCE).until(() -> log("hooked").contains("joined:/b\t"));
         doomed.destroyForcibly();
         await().atMost(PATIENCE).until(() -> log("hooked").contains("failed:/b\t"));
-        assertThat(log("hooked")).contains("changed on-join, on-leave, on-fail").doesNotContain("left:");
+        assertThat(log("hooked")).doesNotContain("left:");
     }
 
     /** Only a new JVM takes long enough over starting its API for a command to come first. */
