@@ -51,7 +51,11 @@ class QueueingDelayTest {
 
     /** Each far host is a neighbour of one near host, so thirty links share the queue. */
     private Fleet mesh() {
-        MeshFleet mesh = new MeshFleet(new Fleet(cluster), MeshConfig.DEFAULT);
+        return mesh(MeshConfig.DEFAULT);
+    }
+
+    private Fleet mesh(MeshConfig config) {
+        MeshFleet mesh = new MeshFleet(new Fleet(cluster), config);
         for (int i = 0; i < HOSTS; i++) {
             SimulatedHost host = mesh.add("/hq/h" + i);
             if (i > 0) {
@@ -81,6 +85,19 @@ class QueueingDelayTest {
             assertThat(answers.stream().map(Answer::hosts).distinct())
                     .as("seed %d", seed)
                     .containsOnly((long) HOSTS);
+        }
+    }
+
+    @Test
+    void aQueueDoesNotLengthenAMeasuredLink() {
+        connect(1, 1_000);
+        Fleet fleet = mesh(MeshConfig.DEFAULT.withLinkLength(MeshConfig.LinkLength.RTT));
+        cluster.hosts().forEach(host -> host.set("blob", host.name() + "x".repeat(5_000)));
+        cluster.runFor(10_000);
+        fleet.host(0).node().query(Query.compile("SELECT name, blob FROM hosts", Limits.ONE_OFF), "/");
+        for (int second = 0; second < 10; second++) {
+            cluster.runFor(1_000);
+            assertThat(fleet.host(0).node().mesh().neighbors()).allMatch(neighbor -> neighbor.length() < 100);
         }
     }
 

@@ -43,10 +43,15 @@ final class Link {
         return changes;
     }
 
-    /** Sets the length from the cost that the ends give, if any. Returns whether it changed. */
-    boolean updateLength(double cost, MeshConfig.LinkLength measure) {
+    /**
+     * Sets the length from the cost that the ends give, if any. Returns whether it changed.
+     *
+     * @param minMillis the round trip with empty queues. If queues counted, the traffic of each new tree would
+     *     change the lengths again
+     */
+    boolean updateLength(double cost, MeshConfig.LinkLength measure, int minMillis) {
         double before = length;
-        double measured = Math.max(1, adjacency.roundTripMillis());
+        double measured = Math.max(1, minMillis);
         if (cost != Mesh.NO_COST) {
             length = cost;
         } else if (measure == MeshConfig.LinkLength.HOP) {

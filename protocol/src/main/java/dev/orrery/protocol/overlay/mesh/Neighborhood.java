@@ -246,7 +246,10 @@ final class Neighborhood {
     }
 
     private boolean updateLength(Link link) {
-        return link.updateLength(Math.max(link.adjacency.theirCost(), named.cost(link.adjacency)), config.linkLength());
+        return link.updateLength(
+                Math.max(link.adjacency.theirCost(), named.cost(link.adjacency)),
+                config.linkLength(),
+                context.transport.minRoundTripMillis(link.address()));
     }
 
     private Link open(Adjacency adjacency) {
