@@ -156,6 +156,7 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <forkCount>2</forkCount>
           </configuration>
         </plugin>
       </plugins>
