@@ -43,12 +43,16 @@ final class CongestionWindow {
         return bytesInFlight + PACKET_BYTES / 2 < bytes;
     }
 
-    /** For the next packet. A delayed acknowledgement must not be what a small window waits for. */
+    /**
+     * For the next packet. A delayed acknowledgement must not be what a small window waits for.
+     *
+     * @param bytesInFlight with that packet
+     */
     AckDelay longestAckDelay(long bytesInFlight) {
-        if (hasRoom(bytesInFlight + 2L * PACKET_BYTES)) {
+        if (hasRoom(bytesInFlight + PACKET_BYTES)) {
             return AckDelay.LONG;
         }
-        return bytes < 4 * PACKET_BYTES && !hasRoom(bytesInFlight + PACKET_BYTES) ? AckDelay.NONE : AckDelay.SHORT;
+        return bytes < 4 * PACKET_BYTES && !hasRoom(bytesInFlight) ? AckDelay.NONE : AckDelay.SHORT;
     }
 
     /** The earliest time for the next packet. */

@@ -209,7 +209,7 @@ final class Outbox {
         ByteWriter frames = new ByteWriter();
         List<OutgoingMessage.Part> parts = new ArrayList<>(1);
 
-        AckDelay delay = path.window().longestAckDelay(sent.bytes());
+        AckDelay delay = probe ? AckDelay.NONE : AckDelay.LONG;
         while (hasReady()) {
             OutgoingMessage.Part part = ready.first().writeNext(frames, owner::nextId);
             if (part == null) {
@@ -218,7 +218,8 @@ final class Outbox {
             parts.add(part);
             delay = delay.min(part.message().ackDelayOfPart());
         }
-        return transmit(current, path, frames, parts, probe ? AckDelay.NONE : delay);
+        AckDelay allowed = path.window().longestAckDelay(sent.bytes() + frames.size());
+        return transmit(current, path, frames, parts, delay.min(allowed));
     }
 
     private int transmit(

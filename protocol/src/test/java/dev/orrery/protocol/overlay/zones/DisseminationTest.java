@@ -64,7 +64,6 @@ public class DisseminationTest {
     @ValueSource(ints = {1, 4})
     void whenEveryHostChangesEachSecondOneSendsUnder2500BytesASecond(int zones) {
         Fleet fleet = Fleet.of(Fleet.zoned(32, zones));
-        fleet.cluster.runFor(10_000);
         assertThat(fleet.bytesPerSecond(() -> churn(fleet, 20))).isLessThan(2_500);
         fleet.settle(500);
     }
