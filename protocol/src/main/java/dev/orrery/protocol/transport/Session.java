@@ -33,9 +33,8 @@ final class Session {
     private final int remoteSlot;
     private final Crypto.Keys keys;
     private long sent;
-    private boolean dialledByPeer;
 
-    /** Where the newest packet came from, if the peer dialled and that is not the peer's address. */
+    /** Where the newest packet came from, if that is not the peer's address. */
     private @Nullable Address source;
 
     private long sourceHoldsUntil;
@@ -59,16 +58,12 @@ final class Session {
     /** The hello may have been a replay from another address, so the first packet's address is the peer's. */
     void confirm(Address from) {
         confirmed = true;
-        dialledByPeer = true;
         peer = new Peer(peer.name(), peer.instance(), from);
     }
 
-    /**
-     * Notes where an authentic packet came from. A NAT may give a peer that dialled another port at any time, and answers must
-     * go there. A peer that was dialled is always reached at the address that it advertises.
-     */
+    /** Notes where an authentic packet came from. A NAT may give a peer another port at any time, and answers must go there. */
     void heard(Address from, long number, long now) {
-        if (dialledByPeer && received.isNewest(number)) {
+        if (received.isNewest(number)) {
             source = from.equals(peer.address()) ? null : from;
             sourceHoldsUntil = now + SOURCE_MILLIS;
         }
