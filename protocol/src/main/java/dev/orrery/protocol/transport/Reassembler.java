@@ -7,6 +7,7 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Puts the parts of messages together, and lets no message through twice. */
 final class Reassembler {
@@ -52,6 +53,11 @@ final class Reassembler {
             latest = message.from.equals(from) ? Math.max(latest, message.heardAt) : latest;
         }
         return latest;
+    }
+
+    /** Where the messages that are not yet whole come from. */
+    Stream<Address> senders() {
+        return incoming.values().stream().map(message -> message.from).distinct();
     }
 
     /** Whether this is the first copy of a numbered datagram. */

@@ -163,6 +163,11 @@ public final class Transport {
         return silentMillis < giveUpMillis && silentMillis < giveUpMillis / 4 + 2L * replyTimeoutMillis(address);
     }
 
+    /** The same from anywhere. */
+    public boolean receiving() {
+        return reassembler.senders().anyMatch(this::receivingFrom);
+    }
+
     /** Has the next packet to each peer begin with a handshake. Messages that are on their way go on in the new sessions. */
     public void dropSessions() {
         channels.dropSessions();

@@ -88,6 +88,24 @@ class NarrowLinkTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"false, 256, 100, 16", "false, 2000, 100, 4", "false, 2000, 2000, 8", "true, 2000, 100, 4"})
+    void aRowThatNeedsSecondsOfTheLinkCrossesItOnce(boolean mesh, int kilobits, int queueMillis, int seconds) {
+        start(mesh, 3, kilobits, queueMillis, 20);
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        fleet.cluster.runFor(5_000);
+        String blob = noise(kilobits * 125 * seconds);
+        long before = inward.offeredBytes();
+
+        fleet.host(4).set("blob", blob);
+        watch(seconds * 1_300L, () -> false);
+
+        assertThat(near()).allMatch(host -> shows(host, blob));
+        watch(20_000, () -> false);
+        assertThat((double) (inward.offeredBytes() - before) / blob.length()).isLessThan(1.25);
+        assertThat(mostFailed).isZero();
+    }
+
+    @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aRowThatChangesFasterThanTheLinkCanCarryItBuildsNoBacklog(boolean mesh) {
         start(mesh, 1, 256, 1_000, 60);

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Gossip, which makes tables agree whatever push lost.
@@ -29,8 +30,14 @@ import java.util.function.Function;
  *
  * Every heartbeat is a ping, and each representative also pings a random peer now and then. Under churn the hashes
  * seldom match and push is doing the work, so digests are then exchanged only every few seconds.
+ *
+ * <p>A large change takes a while to cross a narrow link, and meanwhile every exchange over that link finds it lacking.
+ * So that it crosses once, a host takes large changes only where it issues its own row, as it does pushes, and only while
+ * no other long message is arriving. A host whose push has failed sends them regardless.
  */
 final class AntiEntropy {
+    private static final long LARGE_CHANGE_BYTES = 4_096;
+
     /** When one table was last compared with a peer's, and when it is next to be. */
     private static final class Schedule {
         long comparedAt = Time.LONG_AGO;
@@ -121,6 +128,7 @@ final class AntiEntropy {
 
     void receiveDigest(Peer from, ByteReader in) {
         Digest digest = Digest.read(in);
+        Predicate<Update> withheld = withheldFrom(from, in.bool());
         if (context.transport.sendingTo(from.address())) {
             return;
         }
@@ -128,7 +136,8 @@ final class AntiEntropy {
                 .filter(table -> digest.depths().contains(table.scope.depth))
                 .toList();
         prepare(tables);
-        sender.answerDigest(from, digest.lacking(view, tables), digest.wants(view));
+        sender.answerDigest(
+                from, digest.lacking(view, tables).without(withheld), digest.wants(view), takesLargeFrom(from));
         hurry(from);
     }
 
@@ -136,6 +145,7 @@ final class AntiEntropy {
         boolean unasked = in.bool();
         List<Update> updates = in.list(Update::read);
         List<Digest.Want> wants = in.list(Digest.Want::read);
+        Predicate<Update> withheld = withheldFrom(from, in.bool());
         RowMerger.Response response = merge.apply(updates);
         if (response.learned) {
             hurry(from);
@@ -146,11 +156,21 @@ final class AntiEntropy {
                         .anyMatch(update -> update instanceof Update.Whole whole
                                 && whole.row().isDissolved());
         List<Update> reply = new ArrayList<>(correct ? response.corrections : List.of());
-        reply.addAll(wanted(wants));
+        wanted(wants).stream().filter(withheld.negate()).forEach(reply::add);
         sender.reply(
                 from,
                 reply,
                 response.wants.stream().filter(want -> want.counter() == 0).toList());
+    }
+
+    private boolean takesLargeFrom(Peer peer) {
+        return view.issues(view.deepestSharedWith(peer.name())) && !context.transport.receiving();
+    }
+
+    /** A whole row is never withheld, since it may be the only news of another group. */
+    private Predicate<Update> withheldFrom(Peer peer, boolean takesLarge) {
+        boolean sendsLarge = takesLarge || sender.rows.owes(peer.address());
+        return update -> !sendsLarge && update instanceof Delta && update.sizeBytes() > LARGE_CHANGE_BYTES;
     }
 
     private List<Update> wanted(List<Digest.Want> wants) {
@@ -188,7 +208,7 @@ final class AntiEntropy {
             prepare(tables);
             ByteWriter out = context.message(MessageType.DIGEST);
             Digest.of(tables).write(out);
-            context.transport.send(to.address(), out.toByteArray());
+            context.transport.send(to.address(), out.bool(takesLargeFrom(to)).toByteArray());
             hurry(to);
         }
     }

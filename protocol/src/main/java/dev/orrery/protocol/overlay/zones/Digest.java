@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * The versions that a host holds in some of its tables.
@@ -28,8 +29,13 @@ record Digest(List<Integer> depths, Map<Long, Entry> entries) {
         }
     }
 
-    /** @param complete false if they were cut short by size */
-    record Lacking(List<Update> updates, boolean complete) {}
+    /** @param complete false if some were left out */
+    record Lacking(List<Update> updates, boolean complete) {
+        Lacking without(Predicate<Update> withheld) {
+            List<Update> rest = updates.stream().filter(withheld.negate()).toList();
+            return new Lacking(rest, complete && rest.size() == updates.size());
+        }
+    }
 
     static Digest of(List<Table> tables) {
         Map<Long, Entry> entries = new LinkedHashMap<>();

@@ -50,33 +50,37 @@ final class GossipSender {
 
     /** Sends rows that were not asked for. The receiver replies with any newer ones that it has. */
     void show(Contact to, List<Update> updates) {
-        context.transport.send(to.address(), encode(true, Update.toward(to.address(), updates, context), List.of()));
+        context.transport.send(
+                to.address(), encode(true, Update.toward(to.address(), updates, context), List.of(), true));
     }
 
     /** Asks a row's issuer for the whole of it. */
     void fetch(Row row) {
         context.transport.send(
-                row.head().issuer().address(), encode(false, List.of(), List.of(new Digest.Want(row.lineage, 0))));
+                row.head().issuer().address(),
+                encode(false, List.of(), List.of(new Digest.Want(row.lineage, 0)), true));
     }
 
     /** Sends rows and asks for others, unless there are none of either. */
     void reply(Peer to, List<Update> updates, List<Digest.Want> wants) {
         if (!updates.isEmpty() || !wants.isEmpty()) {
-            rows.send(to.address(), encode(false, Update.toward(to.address(), updates, context), wants), false);
+            rows.send(to.address(), encode(false, Update.toward(to.address(), updates, context), wants, true), false);
         }
     }
 
     /** Sends what a peer's digest shows that it lacks, and asks for what it has. */
-    void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants) {
+    void answerDigest(Peer to, Digest.Lacking lacking, List<Digest.Want> wants, boolean takesLarge) {
         List<Update> updates = Update.toward(to.address(), lacking.updates(), context);
-        rows.send(to.address(), encode(false, updates, wants), lacking.complete());
+        rows.send(to.address(), encode(false, updates, wants, takesLarge), lacking.complete());
     }
 
-    private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants) {
+    /** @param takesLarge whether {@linkplain AntiEntropy large changes} are among what is wanted */
+    private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants, boolean takesLarge) {
         return context.message(MessageType.ROWS)
                 .bool(unasked)
                 .list(Digest.fitting(updates, 2 * REPLY_BYTES), Update::write)
                 .list(wants, Digest.Want::write)
+                .bool(takesLarge)
                 .toByteArray();
     }
 

@@ -85,6 +85,12 @@ final class RowSender {
         deliver(to, message, newsAt);
     }
 
+    /** Whether the peer has missed a push of this host's. */
+    boolean owes(Address peer) {
+        Backlog backlog = backlogs.get(peer);
+        return backlog != null && backlog.owedSince != Time.NEVER;
+    }
+
     /** The peer's tables were found to match this host's. */
     void inSync(Address peer) {
         Backlog backlog = backlogs.remove(peer);
