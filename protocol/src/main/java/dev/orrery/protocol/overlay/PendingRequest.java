@@ -202,9 +202,11 @@ final class PendingRequest {
         return Math.max(context.transport.roundTripMillis(current()), context.transport.roundTrips.toPeer(current()));
     }
 
-    /** How long the candidates may all ignore the request before they count as missing. */
+    /** How long the candidates may all ignore the request before they count as missing. It allows for a repeat, after a new handshake. */
     private long silentUntil() {
 
-        return silentSince + Math.max(context.config.failureTimeoutMillis() * 2 / 3, 4 * roundTripMillis());
+        long repeatMillis = Math.max(roundTripMillis(), context.transport.replyTimeoutMillis(current()));
+        return silentSince
+                + Math.max(context.config.failureTimeoutMillis() * 2 / 3, repeatMillis + 3 * roundTripMillis());
     }
 }

@@ -370,7 +370,9 @@ final class Channels {
                                 channel.roundTrip.smoothedMillis(),
                                 channel.roundTrip.minMillis() + MAX_QUEUEING_MILLIS);
         boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
-        return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
+        return session.needsNewKeys()
+                || session.isForgottenByPeer(time.now())
+                || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }
 
     private boolean isForbidden(@Nullable Session session) {

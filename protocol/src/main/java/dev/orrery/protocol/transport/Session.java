@@ -77,6 +77,11 @@ final class Session {
         return outdated || sent > REKEY_AFTER_PACKETS;
     }
 
+    /** Whether this host dialled, and then had nothing to send for so long that the peer may have dropped its half. */
+    boolean isForgottenByPeer(long now) {
+        return sent == 0 && received.isEmpty() && now - createdAt > SessionTable.UNCONFIRMED_MILLIS;
+    }
+
     long nextNumber() {
         return sent;
     }

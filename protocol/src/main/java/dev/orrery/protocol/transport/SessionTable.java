@@ -15,7 +15,7 @@ final class SessionTable {
     static final int MAX_SLOT = (1 << 14) - 1;
 
     private static final int MAX_UNCONFIRMED = 4096;
-    private static final long UNCONFIRMED_MILLIS = 10_000;
+    static final long UNCONFIRMED_MILLIS = 10_000;
 
     private final List<@Nullable Session> slots = new ArrayList<>(4);
     private final BitSet taken = new BitSet();

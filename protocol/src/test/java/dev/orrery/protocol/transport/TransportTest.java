@@ -172,6 +172,21 @@ class TransportTest {
     }
 
     @Test
+    void aSessionThatWasDialledAndLongLeftUnusedIsNotReliedOn() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow().cancel();
+        run(11_000);
+        new End(3, "c", KEY).transport.connect(b.address);
+        run(10);
+
+        a.transport.send(b.address, new byte[2]);
+        run(10);
+
+        assertThat(b.received).containsExactly(new byte[2]);
+    }
+
+    @Test
     void aReceiptForAnEarlierRunIsNotSentToTheNext() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
