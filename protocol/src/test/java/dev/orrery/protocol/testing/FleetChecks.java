@@ -15,17 +15,21 @@ public final class FleetChecks {
     static final int MAX_ROWS = 256;
     static final int MAX_BACKLOG = 1_000;
 
+    /** So many may be on their way to each row's issuer, over a long path. */
+    private static final int MAX_PUSHES_PER_ROW = 64;
+
     private FleetChecks() {}
 
     public static void checkBounds(Fleet fleet) {
         // A host that every other has replied to holds a channel to each.
         int maxBacklog = Math.max(MAX_BACKLOG, 2 * fleet.cluster.hosts().size());
         for (SimulatedHost host : fleet.cluster.running()) {
+            int maxPushes = MAX_PUSHES_PER_ROW * host.peek().rowsHeld();
             require(
                     host.peek().rowsHeld() <= MAX_ROWS,
                     () -> host + " holds " + host.peek().rowsHeld() + " rows");
             require(
-                    host.peek().backlog() <= maxBacklog,
+                    host.peek().backlog() <= maxBacklog + maxPushes,
                     () -> host + " has a backlog of " + host.peek().backlog());
         }
     }

@@ -25,7 +25,7 @@ final class Accounting {
     /** A host stores what it knows of the others this often, at the least. */
     private static final long STORE_MILLIS = 2_200;
 
-    /** Until a leaver has been back this long, an answer that lists it may rest on a row from before it left. */
+    /** An answer as of less than this after a leaver came back may rest on a row from before it left. */
     private static final long RETURN_MILLIS = 15_000;
 
     /** Hosts that have just met may agree for a moment, before they have compared whom they remember. */
@@ -134,7 +134,7 @@ final class Accounting {
         known.roll = names;
         known.failed = answer.failed();
         for (String name : names) {
-            if (cluster.now() >= returnedAt.getOrDefault(name, -RETURN_MILLIS) + RETURN_MILLIS) {
+            if (cluster.now() - answer.ageMillis() >= returnedAt.getOrDefault(name, -RETURN_MILLIS) + RETURN_MILLIS) {
                 known.since.putIfAbsent(name, known.awakeMillis);
             }
         }
