@@ -104,6 +104,7 @@ final class Channels {
             return;
         }
         Channel channel = channel(to);
+        dropIfForgottenByPeer(channel);
         Session session = channel.current;
         if (session != null) {
             if (expectReply) {
@@ -126,6 +127,7 @@ final class Channels {
     /** The session to send in, if there is one. It dials if there is none, or that one seems dead. */
     @Nullable
     Session connect(Address to, Channel channel) {
+        dropIfForgottenByPeer(channel);
         if (!ring.isEmpty() && (channel.current == null || needsHandshake(channel, channel.current))) {
             dial(to, channel);
         }
@@ -333,6 +335,12 @@ final class Channels {
         return dial;
     }
 
+    private void dropIfForgottenByPeer(Channel channel) {
+        if (channel.current != null && channel.current.isForgottenByPeer(time.now())) {
+            makeCurrent(channel, null);
+        }
+    }
+
     private void cancelDial(Channel channel) {
         if (channel.dial != null) {
             dialled.remove(channel.dial.slot);
@@ -370,9 +378,7 @@ final class Channels {
                                 channel.roundTrip.smoothedMillis(),
                                 channel.roundTrip.minMillis() + MAX_QUEUEING_MILLIS);
         boolean unanswered = time.since(channel.awaitingSince) > patienceMillis;
-        return session.needsNewKeys()
-                || session.isForgottenByPeer(time.now())
-                || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
+        return session.needsNewKeys() || (unanswered && time.since(session.createdAt) > MIN_SESSION_MILLIS);
     }
 
     private boolean isForbidden(@Nullable Session session) {
