@@ -98,7 +98,10 @@ final class Channel {
             previous = current;
             current = session;
         }
-        awaitingSince = Time.NEVER;
+        // Answers come in the session of their request. A peer that only sends in another may no longer have this one.
+        if (session.equals(current)) {
+            awaitingSince = Time.NEVER;
+        }
     }
 
     void expectReply(long now) {

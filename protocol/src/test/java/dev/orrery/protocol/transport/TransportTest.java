@@ -11,6 +11,7 @@ import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -182,6 +183,28 @@ class TransportTest {
 
         a.transport.send(b.address, new byte[2]);
         run(10);
+
+        assertThat(b.received).containsExactly(new byte[2]);
+    }
+
+    @Test
+    void aPeerThatSendsInAnotherSessionDoesNotKeepADeadOneInUse() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        // Both dial at once, so each comes to send in a session of its own.
+        a.transport.send(b.address, new byte[1]);
+        b.transport.send(a.address, new byte[1]);
+        run(3_000);
+        b.received.clear();
+
+        a.transport.deliver(b.address, new byte[2], Priority.STATE).sendNow();
+        byte[] deadHeader = Arrays.copyOf(everSent.get(everSent.size() - 1).bytes, 2);
+        for (int millis = 0; millis < 2_000; millis++) {
+            inFlight.removeIf(
+                    packet -> packet.to.equals(b.address) && Arrays.equals(packet.bytes, 0, 2, deadHeader, 0, 2));
+            b.transport.send(a.address, new byte[1]);
+            run(1);
+        }
 
         assertThat(b.received).containsExactly(new byte[2]);
     }
