@@ -22,8 +22,13 @@ import java.util.stream.Collectors;
 final class LargeAnswerWorkload implements Workload {
     private static final int MAX_BYTES_DURING_FAULTS = 200_000;
 
-    /** Slow start needs a round trip for each doubling, so more might not cross a long link in time. */
     private static final int MAX_FITTING_BYTES = 100_000;
+
+    /** What a first round trip carries. Slow start then needs one for each doubling, on each hop in turn. */
+    private static final long FIRST_FLIGHT_BYTES = 6_000;
+
+    /** Of a query's 10 s, what is left for those round trips. */
+    private static final long SLOW_START_MILLIS = 7_000;
 
     private static final int MAX_BYTES = 2_000_000;
 
@@ -62,7 +67,7 @@ final class LargeAnswerWorkload implements Workload {
         boolean fits = context.random.nextBoolean();
         long bytesPerSecond = link.bitsPerSecond() / 8;
         long bytes = fits
-                ? Math.min(bytesPerSecond, MAX_FITTING_BYTES)
+                ? Math.min(bytesPerSecond, fittingBytes(asker))
                 : Math.min(bytesPerSecond * context.random.nextInt(2, 30), MAX_BYTES);
         int each = (int) Math.min(bytes / group.size(), MAX_BYTES_PER_HOST);
         Runnable checkHeld = holder.get();
@@ -89,6 +94,14 @@ final class LargeAnswerWorkload implements Workload {
                 context.cluster.links().congestedUntil() < drainedAt || sent(group) - sentBefore < bytesPerSecond,
                 () -> "the link is still full " + DRAIN_MILLIS + " ms after the query ended");
         checkHeld.run();
+    }
+
+    /** How much can cross the longest path in time, by how long an empty answer takes. */
+    private long fittingBytes(SimulatedHost asker) {
+        long askedAt = context.cluster.now();
+        context.cluster.await(ask(asker, 0));
+        long roundTrips = SLOW_START_MILLIS / Math.max(1, context.cluster.now() - askedAt);
+        return (long) Math.min(MAX_FITTING_BYTES, FIRST_FLIGHT_BYTES * Math.pow(2, roundTrips - 1));
     }
 
     private void passWithNoEviction(List<SimulatedHost> group, Map<SimulatedHost, Long> failedBefore, long millis) {
