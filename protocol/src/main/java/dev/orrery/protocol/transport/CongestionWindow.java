@@ -8,6 +8,9 @@ import dev.orrery.base.Time;
  * <p>Loss halves the window, and packets are paced, as in RFC 9002, section 7. That alone would fill a deep queue, and delay every
  * heartbeat behind it. So the window also grows more slowly as the queueing delay nears a target, as in RFC 6817 (LEDBAT), and
  * shrinks in proportion past it, as in LEDBAT++.
+ *
+ * <p>A delay that stays although the window is at its least comes from a longer route, or from others' traffic. It is then
+ * left out, since yielding to it would gain nothing.
  */
 final class CongestionWindow {
     private static final int PACKET_BYTES = Packets.MAX_PACKET_BYTES;
@@ -22,10 +25,14 @@ final class CongestionWindow {
     /** Timers count whole milliseconds, so a fast sender must be able to send this much of its rate at once. */
     private static final double BURST_MILLIS = 2;
 
+    private static final long MAX_YIELD_MILLIS = 2_000;
+
     private final int initialBytes;
     private double bytes;
     private double slowStartBelowBytes = MAX_BYTES;
     private long recoveryBeganAt = Time.LONG_AGO;
+    private long yieldingSince = Time.NEVER;
+    private int ignoredDelayMillis;
     private double pacedUntil = (double) Time.LONG_AGO;
 
     /** On a short path more round trips cost little, and the first bursts of many senders could fill a narrow link for seconds. */
@@ -72,7 +79,7 @@ final class CongestionWindow {
         if (sentAt <= recoveryBeganAt) {
             return;
         }
-        double delay = roundTrip.queueingMillis();
+        double delay = ownDelayMillis(roundTrip.queueingMillis(), sentAt);
         double belowTarget = 1 - delay / TARGET_DELAY_MILLIS;
         if (belowTarget < 0) {
             bytes = Math.max(PACKET_BYTES, bytes + packetBytes * Math.max(-0.5, belowTarget));
@@ -80,6 +87,15 @@ final class CongestionWindow {
             boolean slowStart = bytes < slowStartBelowBytes && delay < SLOW_START_DELAY_MILLIS;
             bytes = Math.min(MAX_BYTES, bytes + packetBytes * (slowStart ? 1 : belowTarget * PACKET_BYTES / bytes));
         }
+    }
+
+    private int ownDelayMillis(int queueingMillis, long sentAt) {
+        yieldingSince = bytes < MIN_AFTER_LOSS_BYTES ? Math.min(yieldingSince, sentAt) : Time.NEVER;
+        if (queueingMillis < ignoredDelayMillis || sentAt - MAX_YIELD_MILLIS >= yieldingSince) {
+            ignoredDelayMillis = queueingMillis;
+            yieldingSince = Time.NEVER;
+        }
+        return queueingMillis - ignoredDelayMillis;
     }
 
     /** The losses of one round trip count once. */

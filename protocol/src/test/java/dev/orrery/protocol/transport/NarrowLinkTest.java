@@ -74,6 +74,16 @@ class NarrowLinkTest {
         assertThat(mostFailed).isZero();
     }
 
+    @Test
+    void aRouteThatGetsLongerIsNotLongTakenForAQueue() {
+        start(false, 1, 8_000, 1_000, 20);
+        far().forEach(host -> host.set("blob", noise(400_000)));
+        fleet.cluster.await(ask(1));
+        fleet.cluster.links().latency((from, to) -> isFar(from) == isFar(to) ? 1 : 100);
+
+        assertThat(fleet.cluster.await(ask(1)).answer().missing()).isEmpty();
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aLargeRowCrossesAShallowQueueInAboutASecond(boolean mesh) {
