@@ -20,6 +20,9 @@ import java.util.function.Predicate;
 final class CallWorkload implements Workload {
     static final String HANDLER = "echo";
 
+    /** For the slowest handler, and two round trips across the deepest mesh. */
+    private static final long AT_REST_MILLIS = 15_000;
+
     private record Sent(SimulatedHost caller, Predicate<SimulatedHost> names, Map<String, Long> ranAt) {}
 
     private final RunContext context;
@@ -57,7 +60,8 @@ final class CallWorkload implements Workload {
     public void verify(List<SimulatedHost> group) {
         calls.forEach(call -> context.counts.count(Check.CALL_AT_MOST_ONCE, !call.ranAt.isEmpty()));
         int number = calls.size();
-        CallResult result = context.cluster.await(call(context.any(group), Audience.EVERYONE, group::contains));
+        CallResult result =
+                context.cluster.await(call(context.any(group), Audience.EVERYONE, group::contains, AT_REST_MILLIS));
         check(number, result);
         List<CallReply> bad = result.replies().stream()
                 .filter(reply -> reply.status() != CallReply.Status.OK)
@@ -69,9 +73,14 @@ final class CallWorkload implements Workload {
     }
 
     private CompletableFuture<CallResult> call(SimulatedHost host, Audience audience, Predicate<SimulatedHost> names) {
+        return call(host, audience, names, 5_000);
+    }
+
+    private CompletableFuture<CallResult> call(
+            SimulatedHost host, Audience audience, Predicate<SimulatedHost> names, long timeoutMillis) {
         byte[] data = Integer.toString(calls.size()).getBytes(UTF_8);
         calls.add(new Sent(host, names, new TreeMap<>()));
-        return context.at(host).calls().call(HANDLER, data, audience, 5_000);
+        return context.at(host).calls().call(HANDLER, data, audience, timeoutMillis);
     }
 
     private void ran(SimulatedHost host, Call call) {
