@@ -19,14 +19,15 @@ class FullLinkTest {
 
     @ParameterizedTest
     @CsvSource({
-        "false, 256, 50",
-        "false, 256, 5000",
-        "false, 2000, 1000",
-        "true, 256, 50",
-        "true, 256, 5000",
-        "true, 2000, 1000"
+        "false, 256, 50, 30",
+        "false, 256, 5000, 30",
+        "false, 2000, 1000, 30",
+        "true, 256, 50, 30",
+        "true, 256, 5000, 30",
+        "true, 2000, 1000, 30",
+        "true, 256, 50, 1"
     })
-    void aLeaseAndTheLeaderOutliveIt(boolean mesh, int kilobits, int queueMillis) {
+    void aLeaseAndTheLeaderOutliveIt(boolean mesh, int kilobits, int queueMillis, int oneWayMillis) {
         for (int seed = 0; seed < SEEDS; seed++) {
             LockFleet fleet = new LockFleet(seed, 3, 3);
             if (mesh) {
@@ -36,7 +37,7 @@ class FullLinkTest {
             Bottleneck outward = new Bottleneck(kilobits * 1_000L, queueMillis);
             fleet.cluster
                     .links()
-                    .latency((from, to) -> isFar(from) == isFar(to) ? 1 : 30)
+                    .latency((from, to) -> isFar(from) == isFar(to) ? 1 : oneWayMillis)
                     .bottlenecks((from, to) -> isFar(from) == isFar(to) ? null : isFar(from) ? inward : outward);
             fleet.hosts.forEach(Host::start);
             fleet.cluster.runFor(20_000);

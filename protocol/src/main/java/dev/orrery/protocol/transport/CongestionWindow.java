@@ -11,6 +11,9 @@ import dev.orrery.base.Time;
  *
  * <p>A delay that stays although the window is at its least comes from a longer route, or from others' traffic. It is then
  * left out, since yielding to it would gain nothing.
+ *
+ * <p>On a narrow link one more packet is a large step, and can leave no room for heartbeats in a shallow queue. So a small
+ * window that has filled a queue grows slowly. On a short path, which one packet fills, it also has a lower target.
  */
 final class CongestionWindow {
     private static final int PACKET_BYTES = Packets.MAX_PACKET_BYTES;
@@ -25,6 +28,8 @@ final class CongestionWindow {
     /** Timers count whole milliseconds, so a fast sender must be able to send this much of its rate at once. */
     private static final double BURST_MILLIS = 2;
 
+    private static final int SMALL_WINDOW_BYTES = 4 * PACKET_BYTES;
+    private static final double NARROW_GAIN = 1.0 / 16;
     private static final long MAX_YIELD_MILLIS = 2_000;
 
     private final int initialBytes;
@@ -33,6 +38,9 @@ final class CongestionWindow {
     private long recoveryBeganAt = Time.LONG_AGO;
     private long yieldingSince = Time.NEVER;
     private int ignoredDelayMillis;
+    /** Whether the window has filled a queue, and has been small ever since. */
+    private boolean narrow;
+
     private double pacedUntil = (double) Time.LONG_AGO;
 
     /** On a short path more round trips cost little, and the first bursts of many senders could fill a narrow link for seconds. */
@@ -79,18 +87,24 @@ final class CongestionWindow {
         if (sentAt <= recoveryBeganAt) {
             return;
         }
-        double delay = ownDelayMillis(roundTrip.queueingMillis(), sentAt);
-        double belowTarget = 1 - delay / TARGET_DELAY_MILLIS;
+        boolean small = bytes < SMALL_WINDOW_BYTES;
+        boolean onePacketFills = small && roundTrip.minMillis() < RoundTrips.LAN_MILLIS;
+        double target = onePacketFills ? SLOW_START_DELAY_MILLIS : TARGET_DELAY_MILLIS;
+        double delay = ownDelayMillis(roundTrip.queueingMillis(), target, sentAt);
+        double belowTarget = 1 - delay / target;
+        narrow = small && (narrow || (onePacketFills && belowTarget < 0));
         if (belowTarget < 0) {
             bytes = Math.max(PACKET_BYTES, bytes + packetBytes * Math.max(-0.5, belowTarget));
         } else if (2 * inFlightBytes >= bytes) {
-            boolean slowStart = bytes < slowStartBelowBytes && delay < SLOW_START_DELAY_MILLIS;
-            bytes = Math.min(MAX_BYTES, bytes + packetBytes * (slowStart ? 1 : belowTarget * PACKET_BYTES / bytes));
+            boolean slowStart = bytes < slowStartBelowBytes && delay < SLOW_START_DELAY_MILLIS && !narrow;
+            double gain = belowTarget * (narrow ? NARROW_GAIN : 1);
+            bytes = Math.min(MAX_BYTES, bytes + packetBytes * (slowStart ? 1 : gain * PACKET_BYTES / bytes));
         }
     }
 
-    private int ownDelayMillis(int queueingMillis, long sentAt) {
-        yieldingSince = bytes < MIN_AFTER_LOSS_BYTES ? Math.min(yieldingSince, sentAt) : Time.NEVER;
+    private int ownDelayMillis(int queueingMillis, double targetMillis, long sentAt) {
+        boolean yields = bytes < MIN_AFTER_LOSS_BYTES && queueingMillis - ignoredDelayMillis > targetMillis;
+        yieldingSince = yields ? Math.min(yieldingSince, sentAt) : Time.NEVER;
         if (queueingMillis < ignoredDelayMillis || sentAt - MAX_YIELD_MILLIS >= yieldingSince) {
             ignoredDelayMillis = queueingMillis;
             yieldingSince = Time.NEVER;
@@ -99,9 +113,10 @@ final class CongestionWindow {
     }
 
     /** The losses of one round trip count once. */
-    void lost(long sentAt, long now) {
+    void lost(long sentAt, RoundTrip roundTrip, long now) {
         if (sentAt > recoveryBeganAt) {
             recoveryBeganAt = now;
+            narrow |= roundTrip.peakMillis() - roundTrip.minMillis() >= SLOW_START_DELAY_MILLIS;
             slowStartBelowBytes = Math.max(MIN_AFTER_LOSS_BYTES, bytes / 2);
             bytes = Math.min(bytes, slowStartBelowBytes);
         }

@@ -92,7 +92,7 @@ final class SentPackets {
             Packet lost = inFlight.remove();
             bytes -= lost.bytes;
             lost.parts.forEach(OutgoingMessage.Part::sendAgain);
-            path.window().lost(lost.sentAt, now);
+            path.window().lost(lost.sentAt, path.roundTrip, now);
             any = true;
         }
         return any;

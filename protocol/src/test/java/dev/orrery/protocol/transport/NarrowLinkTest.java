@@ -52,7 +52,7 @@ class NarrowLinkTest {
         assertThat(fleet.cluster.now() - began).isLessThan(5_200);
         // Where the queue holds barely a packet, each attempt to go faster loses one.
         boolean holdsTwoPackets = kilobits * queueMillis / 8 >= 2_400;
-        assertThat((double) (inward.offeredBytes() - before) / bytes).isLessThan(holdsTwoPackets ? 1.1 : 1.4);
+        assertThat((double) (inward.offeredBytes() - before) / bytes).isLessThan(holdsTwoPackets ? 1.1 : 1.3);
         watch(10_000, () -> false);
         assertThat(mostFailed).isZero();
     }
