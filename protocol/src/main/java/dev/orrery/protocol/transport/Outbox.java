@@ -18,6 +18,8 @@ final class Outbox {
     /** A probe this small goes twice, which RFC 9002 allows, so that one more loss does not cost a doubled timeout. */
     private static final int SMALL_PROBE_BYTES = 300;
 
+    private static final int OVERDRAFT_BYTES = 2 * Packets.MAX_PACKET_BYTES;
+
     /** Deadlines are checked no more often, since each check visits every message. */
     private static final long EXPIRY_GAP_MILLIS = 10;
 
@@ -163,12 +165,18 @@ final class Outbox {
             probe(current, path);
         }
         CongestionWindow window = path.window();
-        while (hasReady() && window.hasRoom(sent.bytes()) && now >= window.pacedUntil()) {
+        while (hasReady() && (mayOverdraw(window) || (window.hasRoom(sent.bytes()) && now >= window.pacedUntil()))) {
             sendPacket(current, path, false);
         }
         long pacedAt = hasReady() && window.hasRoom(sent.bytes()) ? window.pacedUntil() : Time.NEVER;
         long timerAt = Math.min(sent.lossAt(path.roundTrip), sent.timeoutAt(path.roundTrip));
         return Math.min(Math.min(pacedAt, timerAt), channels.sendsTwice(to) ? channels.nextHelloAt(path) : Time.NEVER);
+    }
+
+    /** A short control message does not wait for a window that other traffic has filled, which takes a round trip on every hop. */
+    private boolean mayOverdraw(CongestionWindow window) {
+        OutgoingMessage next = ready.first();
+        return next.priority == Priority.CONTROL && !next.isLong() && window.hasRoom(sent.bytes() - OVERDRAFT_BYTES);
     }
 
     /**

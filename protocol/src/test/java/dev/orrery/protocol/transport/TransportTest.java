@@ -210,6 +210,21 @@ class TransportTest {
     }
 
     @Test
+    void aShortControlMessageDoesNotWaitForAFullWindow() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.connect(b.address);
+        run(10);
+        a.transport.deliver(b.address, new byte[100_000], Priority.BULK).sendNow();
+        inFlight.clear();
+
+        a.transport.deliver(b.address, new byte[1], Priority.CONTROL).sendNow();
+        run(1);
+
+        assertThat(b.received).containsExactly(new byte[1]);
+    }
+
+    @Test
     void aReceiptForAnEarlierRunIsNotSentToTheNext() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
