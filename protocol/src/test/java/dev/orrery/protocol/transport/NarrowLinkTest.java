@@ -162,6 +162,19 @@ class NarrowLinkTest {
     }
 
     @Test
+    void aRowThatIsStuckOnOneLinkAfterAnotherIsAsOldAsBothWaits() {
+        start(true, 1, 100_000, 100, 2);
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        fleet.cluster.links().pathMtu((from, to) -> to.index() == 2 ? 600 : 1_500);
+        fleet.host(3).set("blob", noise(12_000));
+        fleet.cluster.runFor(3_000);
+        fleet.cluster.links().pathMtu((from, to) -> to.index() == 0 ? 600 : 1_500);
+        fleet.cluster.runFor(4_000);
+
+        assertThat(fleet.get(fleet.host(0), "blobs", "/").ageMillis()).isGreaterThan(6_000);
+    }
+
+    @Test
     void noAnswerLooksFreshWhileARowIsStuckWithinAZoneWhoseOwnRowAllAgreeOn() {
         fleet = Fleet.of(IntStream.range(0, 8).mapToObj(i -> "/zone/h" + i).toList());
         fleet.install(fleet.host(0), "blobs", BLOBS);

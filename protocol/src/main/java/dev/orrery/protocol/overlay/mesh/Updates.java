@@ -59,6 +59,10 @@ final class Updates {
         Transfer sending;
 
         long sentAt;
+
+        /** Since when its news has been on its way, which is earlier if it was stuck before it came here. */
+        long newsAt;
+
         long restartAt = Time.NEVER;
 
         /** Since when the neighbour has said that news is stuck on its way here, on this link or one beyond. */
@@ -176,7 +180,7 @@ final class Updates {
 
         long since = Math.min(lagSince, context.now() < closedLagUntil ? closedLagSince : Time.NEVER);
         long lagMillis =
-                Math.max(0, context.time.since(Math.min(since, isStuck(exchange) ? exchange.sentAt : Time.NEVER)));
+                Math.max(0, context.time.since(Math.min(since, isStuck(exchange) ? exchange.newsAt : Time.NEVER)));
         return new Beacon.Checksums(exchange.acknowledgedCount, exchange.acknowledged.hash(), tablesHash(), (int)
                 Math.min(lagMillis, Integer.MAX_VALUE));
     }
@@ -292,6 +296,10 @@ final class Updates {
         exchange.catalog = replica.catalog();
         exchange.unsentMembers.clear();
         exchange.sentAt = context.now();
+        exchange.newsAt = exchanges.values().stream()
+                .filter(other -> !other.equals(exchange))
+                .mapToLong(other -> other.lagSince)
+                .reduce(context.now(), Math::min);
         exchange.pace.spend(1, context.now());
         bytes.spend(out.size(), context.now());
         exchange.sending = context.transport
