@@ -13,6 +13,9 @@ final class Channel {
     /** For this long after a handshake, packets that the peer sent before it are still to be expected. */
     private static final long CONFIRM_MILLIS = 2_000;
 
+    /** Less than a NAT keeps an unused port. */
+    private static final long SOURCE_MILLIS = 5_000;
+
     /** A handshake that this host began, and the packets that wait for it. */
     static final class Dial {
         final int slot;
@@ -55,6 +58,11 @@ final class Channel {
     /** Null until a message is delivered. It is dropped again unless it has learned something. */
     private @Nullable CongestionWindow window;
 
+    /** Where the peer's newest packet came from, unless that is this channel's address. */
+    private @Nullable Address source;
+
+    private long sourceHoldsUntil;
+
     /** The first and the last request that have had no echo. On a slow path many go before the first is answered. */
     private @Nullable TimedRequest firstRequest;
 
@@ -66,6 +74,19 @@ final class Channel {
                     && (number & Frames.ECHO_MASK) == echo
                     && by.nextNumber() - number <= Frames.ECHO_MASK;
         }
+    }
+
+    /** Notes where the newest packet of a session came from. A NAT may give a peer another port at any time, and answers must go there. */
+    void heardFrom(Address from, Session session, long now) {
+        if (current != null && current.peer.instance() == session.peer.instance()) {
+            source = from.equals(session.peer.address()) ? null : from;
+            sourceHoldsUntil = now + SOURCE_MILLIS;
+        }
+    }
+
+    /** @param address this channel's own */
+    Address destination(Address address, long now) {
+        return source != null && now < sourceHoldsUntil ? source : address;
     }
 
     CongestionWindow window() {

@@ -149,7 +149,8 @@ final class Channels {
     /** Returns the packet's size. */
     int transmit(Session session, byte[] frames) {
         byte[] packet = session.seal(Packets.DATA, frames, time.now());
-        listener.transmit(session.destination(time.now()), packet);
+        Address to = session.peer.address();
+        listener.transmit(peek(to).destination(to, time.now()), packet);
         return packet.length;
     }
 
@@ -228,8 +229,11 @@ final class Channels {
             makeCurrent(channel(from), session);
             receiver.connected(from);
         }
-        session.heard(from, number, time.now());
-        channel(session.peer.address()).heardIn(session, time.now());
+        Channel channel = channel(session.peer.address());
+        if (session.received.isNewest(number)) {
+            channel.heardFrom(from, session, time.now());
+        }
+        channel.heardIn(session, time.now());
         receiver.receive(session, number, plain);
     }
 
@@ -330,7 +334,9 @@ final class Channels {
             dial.sentAt = time.now();
             ByteWriter hello = new ByteWriter().u8(Packets.HELLO).u8(dial.copiesSentAt.size());
             dial.copiesSentAt.add(time.now());
-            listener.transmit(to, hello.raw(dial.initiation.hello()).toByteArray());
+            listener.transmit(
+                    channel.destination(to, time.now()),
+                    hello.raw(dial.initiation.hello()).toByteArray());
         }
         return dial;
     }

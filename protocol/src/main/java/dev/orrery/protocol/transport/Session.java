@@ -10,9 +10,6 @@ final class Session {
     /** Far below what AES-GCM allows one key, and it keeps the counter to four bytes. */
     private static final long REKEY_AFTER_PACKETS = 1 << 27;
 
-    /** Less than a NAT keeps an unused port. */
-    private static final long SOURCE_MILLIS = 5_000;
-
     Peer peer;
     final int localSlot;
     final long createdAt;
@@ -34,11 +31,6 @@ final class Session {
     private final Crypto.Keys keys;
     private long sent;
 
-    /** Where the newest packet came from, if that is not the peer's address. */
-    private @Nullable Address source;
-
-    private long sourceHoldsUntil;
-
     Session(
             Address address,
             HandshakePayloads.PeerIdentity identity,
@@ -59,18 +51,6 @@ final class Session {
     void confirm(Address from) {
         confirmed = true;
         peer = new Peer(peer.name(), peer.instance(), from);
-    }
-
-    /** Notes where an authentic packet came from. A NAT may give a peer another port at any time, and answers must go there. */
-    void heard(Address from, long number, long now) {
-        if (received.isNewest(number)) {
-            source = from.equals(peer.address()) ? null : from;
-            sourceHoldsUntil = now + SOURCE_MILLIS;
-        }
-    }
-
-    Address destination(long now) {
-        return source != null && now < sourceHoldsUntil ? source : peer.address();
     }
 
     boolean needsNewKeys() {
