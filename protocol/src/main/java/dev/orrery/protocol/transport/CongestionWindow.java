@@ -17,7 +17,8 @@ import dev.orrery.base.Time;
  */
 final class CongestionWindow {
     private static final int PACKET_BYTES = Packets.MAX_PACKET_BYTES;
-    private static final int INITIAL_BYTES = 10 * PACKET_BYTES;
+    private static final int MAX_INITIAL_BYTES = 10 * PACKET_BYTES;
+    private static final int INITIAL_BYTES_PER_MILLI = 100;
     private static final int MIN_AFTER_LOSS_BYTES = 2 * PACKET_BYTES;
     private static final int MAX_BYTES = 16 << 20;
     private static final double TARGET_DELAY_MILLIS = 100;
@@ -45,7 +46,8 @@ final class CongestionWindow {
 
     /** On a short path more round trips cost little, and the first bursts of many senders could fill a narrow link for seconds. */
     CongestionWindow(RoundTrip roundTrip) {
-        this.initialBytes = roundTrip.minMillis() < RoundTrips.LAN_MILLIS ? MIN_AFTER_LOSS_BYTES : INITIAL_BYTES;
+        this.initialBytes = Math.max(
+                MIN_AFTER_LOSS_BYTES, Math.min(MAX_INITIAL_BYTES, roundTrip.minMillis() * INITIAL_BYTES_PER_MILLI));
         this.bytes = initialBytes;
     }
 

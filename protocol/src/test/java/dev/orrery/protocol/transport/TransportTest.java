@@ -210,6 +210,22 @@ class TransportTest {
     }
 
     @Test
+    void aPeersNewPortIsUsedWhicheverSessionShowedIt() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
+        b.transport.send(a.address, new byte[1]);
+        run(10);
+        Address newPort = Address.ipv4(0x7F000001, 9);
+        a.transport.send(b.address, new byte[1]);
+        b.transport.receive(newPort, inFlight.remove(0).bytes);
+
+        b.transport.send(a.address, new byte[1]);
+
+        assertThat(inFlight).extracting(Packet::to).containsExactly(newPort);
+    }
+
+    @Test
     void aShortControlMessageDoesNotWaitForAFullWindow() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);

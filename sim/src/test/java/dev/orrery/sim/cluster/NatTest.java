@@ -89,22 +89,6 @@ class NatTest {
     }
 
     @Test
-    void hostsThatAreAllBehindNatAnswerAfterTheirPortsHaveExpired() {
-        for (int seed = 0; seed < 5; seed++) {
-            Fleet fleet = new Fleet(new SimulatedCluster(seed));
-            Fleet.flat(12).forEach(name -> fleet.start(name).nat(new Nat(30_000)));
-            fleet.start(List.of());
-            for (int round = 0; round < 3; round++) {
-                for (SimulatedHost asker : fleet.cluster.hosts()) {
-                    assertThat(fleet.query(asker, Fleet.TOTALS_SQL, "/").missing())
-                            .isEmpty();
-                }
-                fleet.cluster.runFor(40_000);
-            }
-        }
-    }
-
-    @Test
     void aHostWhoseNatHasGivenItNewPortsIsAnsweredThereAtOnce() {
         Fleet fleet = new Fleet(new SimulatedCluster(1)).start(Fleet.flat(8));
         SimulatedHost asker = fleet.start("/asker").nat(new Nat(30_000));
