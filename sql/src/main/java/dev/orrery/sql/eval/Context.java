@@ -1,5 +1,6 @@
 package dev.orrery.sql.eval;
 
+import com.google.re2j.Pattern;
 import dev.orrery.api.Value;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -39,6 +40,8 @@ public final class Context {
     private final List<Value> lambdaArguments = new ArrayList<>();
     private final Map<Integer, String> invalidValues = new TreeMap<>();
     private @Nullable Set<Object> paidFor;
+    private @Nullable Map<Regexes, Pattern> patterns;
+    private boolean foldsConstants;
     private @Nullable SubqueryTable[] tables = NO_TABLES;
     private @Nullable Map<Integer, Range> ranges;
     private List<Value> arguments = List.of();
@@ -49,6 +52,25 @@ public final class Context {
 
     public Context(long budget) {
         this.budget = budget;
+    }
+
+    /** For the constants of a query that is being compiled. What is built in it counts in the query's size. */
+    public static Context forConstants() {
+        Context context = new Context(HOST_STEPS);
+        context.foldsConstants = true;
+        return context;
+    }
+
+    boolean foldsConstants() {
+        return foldsConstants;
+    }
+
+    /** The latest pattern of each call that computes its pattern. */
+    Map<Regexes, Pattern> patterns() {
+        if (patterns == null) {
+            patterns = new HashMap<>();
+        }
+        return patterns;
     }
 
     /** Starts a new row, whose slots the compiler's binder assigned, and forgets the previous row's invalid values. */
@@ -71,6 +93,7 @@ public final class Context {
         Context inner = new Context(budget - spent).reading(tables);
         inner.arguments = given;
         inner.paidFor = paid();
+        inner.patterns = patterns();
         return inner;
     }
 

@@ -1,6 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
 import java.util.Arrays;
 
 /** LIKE and ILIKE. Only the latest % is ever retried, so the time is at worst the text's length times the pattern's. */
@@ -56,6 +57,7 @@ final class Like {
     }
 
     private static int[] compile(String pattern, int escape, boolean ignoreCase) {
+        MemoryMeter.expect(2L * Integer.BYTES * pattern.length());
         int[] compiled = new int[pattern.length()];
         int size = 0;
         boolean escaped = false;

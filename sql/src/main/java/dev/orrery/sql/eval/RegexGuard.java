@@ -14,6 +14,10 @@ final class RegexGuard {
     private static final int STEPS_PER_TERM = 2048;
     private static final long STEPS_PER_CHARACTER = 128;
     private static final int STEPS_PER_FOLDED_POINT = 10;
+    private static final long UNICODE_CLASS_BYTES = 8 << 10;
+    private static final long CHARACTER_BYTES = 16;
+    /** Ignoring case can turn one range into dozens. */
+    private static final long FOLDED_CHARACTER_BYTES = 128;
 
     /** Old Cyrillic letters that RE2/J's tables predate. Asked to ignore their case, it loops for ever. */
     private static final int FIRST_UNFOLDABLE = 0x1C80;
@@ -36,18 +40,24 @@ final class RegexGuard {
             Pattern.compile("(?s)\\[:\\^?[a-z]+:]|\\\\[dDsSwW]|\\\\[pP](?:\\{\\^?\\w*}|.)|#(?:-(?!])#)?"
                     .replace("#", "(?:\\\\x\\{\\w*}|\\\\x..|\\\\[0-7]{1,3}|\\\\?.)"));
 
+    /** @param classBytes what the classes of characters take, which the size of the program does not show */
+    record Cost(long steps, long classBytes) {}
+
     private RegexGuard() {}
 
-    static long stepsToCompile(String regex, boolean ignoreCase) {
+    static Cost costToCompile(String regex, boolean ignoreCase) {
         if (regex.length() > MAX_LENGTH) {
             throw new InvalidValue("the regular expression is longer than the limit of " + MAX_LENGTH + " characters");
         }
         boolean folds = ignoreCase || IGNORES_CASE.matcher(regex).find();
         // A class such as \pL is hundreds of ranges.
         long classes = UNICODE_CLASS.matcher(regex).results().count();
-        return STEPS_PER_CHARACTER * regex.length()
+        long steps = STEPS_PER_CHARACTER * regex.length()
                 + STEPS_PER_TERM * (terms(regex) + classes)
                 + (folds ? STEPS_PER_FOLDED_POINT * foldedPoints(regex) : 0);
+        return new Cost(
+                steps,
+                UNICODE_CLASS_BYTES * classes + (folds ? FOLDED_CHARACTER_BYTES : CHARACTER_BYTES) * regex.length());
     }
 
     /** How many code points have their case folded, taking any x-y for a range. */

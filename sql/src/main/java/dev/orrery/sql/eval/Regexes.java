@@ -11,18 +11,26 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Regular expressions, on RE2/J, which never backtracks. An instance serves one call, and keeps its latest pattern. */
+/**
+ * Regular expressions, on RE2/J, which never backtracks. An instance serves one call. It keeps only a pattern that was
+ * compiled with the query, and so counts in the query's size. Any other lasts for one evaluation.
+ */
 final class Regexes {
     private static final Value EMPTY = new Value.Text("");
 
     private static final long INSTRUCTION_BYTES = 96;
 
-    private volatile @Nullable Pattern latest;
+    private static final long THREAD_BYTES = 48;
 
-    private Regexes() {}
+    private final boolean readsGroups;
+    private volatile @Nullable Pattern constant;
+
+    private Regexes(boolean readsGroups) {
+        this.readsGroups = readsGroups;
+    }
 
     static @Nullable Scalar find(String name) {
-        Regexes call = new Regexes();
+        Regexes call = new Regexes(!name.equals("regexp_matches") && !name.equals("regexp_full_match"));
         Scalar scalar = switch (name) {
             case "regexp_matches" ->
                 Scalar.of(2, 3, args -> Value.Bool.of(call.matcher(args, 2).find()));
@@ -118,22 +126,50 @@ final class Regexes {
     private Matcher matcher(Args args, int optionsIndex) {
         String options = args.count() > optionsIndex ? args.text(optionsIndex) : "";
         String regex = options.contains("l") ? Pattern.quote(args.text(1)) : args.text(1);
-        int flags = flags(options);
-        Pattern pattern = latest;
-        if (pattern == null || pattern.flags() != flags || !pattern.pattern().equals(regex)) {
-            args.spend(RegexGuard.stepsToCompile(regex, (flags & Pattern.CASE_INSENSITIVE) != 0));
-            try {
-                pattern = Pattern.compile(regex, flags);
-            } catch (PatternSyntaxException e) {
-                throw new InvalidValue("the regular expression is invalid: " + e.getDescription(), e);
-            }
-            MemoryMeter.charge(INSTRUCTION_BYTES * pattern.programSize());
-            latest = pattern;
-        }
+        Pattern pattern = pattern(regex, flags(options), args.context());
         long stepsPerRead = (long) pattern.programSize() * (2 + pattern.groupCount() / 8);
         // A search, and another for its groups, each start and end with a step of the whole program.
         args.spend(4 * (stepsPerRead + Context.ITEM_STEPS));
         return pattern.matcher(new Metered(args.text(0), stepsPerRead, args.context()));
+    }
+
+    private Pattern pattern(String regex, int flags, Context context) {
+        Pattern pattern = constant;
+        if (pattern != null && isOf(pattern, regex, flags)) {
+            return pattern;
+        }
+        pattern = context.patterns().get(this);
+        if (pattern == null || !isOf(pattern, regex, flags)) {
+            pattern = compile(regex, flags, context);
+            if (context.foldsConstants()) {
+                constant = pattern;
+            } else {
+                context.patterns().put(this, pattern);
+            }
+        }
+        return pattern;
+    }
+
+    private static boolean isOf(Pattern pattern, String regex, int flags) {
+        return pattern.flags() == flags && pattern.pattern().equals(regex);
+    }
+
+    private Pattern compile(String regex, int flags, Context context) {
+        RegexGuard.Cost cost = RegexGuard.costToCompile(regex, (flags & Pattern.CASE_INSENSITIVE) != 0);
+        context.spend(cost.steps());
+        MemoryMeter.charge(cost.classBytes());
+        Pattern pattern;
+        try {
+            pattern = Pattern.compile(regex, flags);
+        } catch (PatternSyntaxException e) {
+            throw new InvalidValue("the regular expression is invalid: " + e.getDescription(), e);
+        }
+        // A search can have two threads at each instruction that reads, each with the bounds of every group. The
+        // pattern keeps them for the next search.
+        long threads = 2L * Math.max(1, pattern.programSize() - 2 * pattern.groupCount());
+        long threadBytes = THREAD_BYTES + (readsGroups ? 2L * Integer.BYTES * pattern.groupCount() : 0);
+        MemoryMeter.charge(INSTRUCTION_BYTES * pattern.programSize() + threads * threadBytes);
+        return pattern;
     }
 
     private static int flags(String options) {

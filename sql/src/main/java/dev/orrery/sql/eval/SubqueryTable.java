@@ -1,6 +1,7 @@
 package dev.orrery.sql.eval;
 
 import dev.orrery.api.Value;
+import dev.orrery.base.MemoryMeter;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -12,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class SubqueryTable {
     private static final int INDEX_STEPS_PER_ROW = 64;
     private static final int INDEX_STEPS_PER_BYTE = 6;
+    private static final long INDEX_BYTES_PER_ROW = 112;
 
     /**
      * The columns to search by. With {@code timed}, text is indexed by the time that it spells, which is slow to parse.
@@ -72,6 +74,7 @@ public final class SubqueryTable {
     }
 
     private Index build(Search search) {
+        MemoryMeter.charge(INDEX_BYTES_PER_ROW * rows.size());
         Map<Integer, List<Value[]>> buckets = new HashMap<>(2 * rows.size());
         Map<Order.Rank, Value[]> samples = new EnumMap<>(Order.Rank.class);
         boolean hasTimes = false;

@@ -24,7 +24,7 @@ final class Planning {
     private static final int SELECT_BYTES = 2048;
 
     final SqlText text;
-    final Context folding = new Context(Context.HOST_STEPS);
+    final Context folding = Context.forConstants();
     final List<CorrelatedSubquery> routines = new ArrayList<>();
     private final Limits limits;
     private final List<Block> blocks = new ArrayList<>();
