@@ -16,6 +16,7 @@ public final class HostMemory {
     private final MemoryBudget standing;
     private final MemoryBudget caches;
     private final MemoryBudget folding;
+    private final MemoryBudget unsent;
 
     public HostMemory(String host, MemoryBudget budget) {
         this.host = host;
@@ -24,13 +25,14 @@ public final class HostMemory {
         this.standing = budget.part(budget.capacityBytes() / 2, budget.capacityBytes() / 8);
         this.folding = budget.part(budget.capacityBytes(), budget.capacityBytes() / 8);
         this.caches = budget.part(budget.capacityBytes() / 4);
+        this.unsent = budget.part(budget.capacityBytes() / 2);
     }
 
     public MemoryBudget budget() {
         return budget;
     }
 
-    /** The part for what stays until a user removes it: standing queries and attributes. It is capped, so that requests have room. */
+    /** The part for what stays until a user removes it: standing queries, attributes and ballots. It is capped, so that requests have room. */
     public MemoryBudget standing() {
         return standing;
     }
@@ -43,6 +45,11 @@ public final class HostMemory {
     /** The part for what may be dropped: caches, and messages that wait for a slow reader. */
     public MemoryBudget caches() {
         return caches;
+    }
+
+    /** The part for responses and events that wait for their clients. It is capped, since a client need never read. */
+    public MemoryBudget unsent() {
+        return unsent;
     }
 
     public long refusals() {

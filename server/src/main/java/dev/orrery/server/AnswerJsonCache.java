@@ -16,7 +16,7 @@ final class AnswerJsonCache {
     private static final long KEEP_MILLIS = 10_000;
 
     /** An answer's JSON, split around its age, which is the only part that differs from one reader to the next. */
-    private record Encoded(Answer answer, byte[] beforeAge, byte[] afterAge) {
+    record Encoded(Answer answer, SharedBytes beforeAge, byte[] afterAge) {
         static Encoded of(Answer answer) {
             ByteWriter before = new ByteWriter();
             ByteWriter after = new ByteWriter();
@@ -29,11 +29,16 @@ final class AnswerJsonCache {
                     Json.write(field.getValue(), out);
                 }
             }
-            return new Encoded(answer, before.toByteArray(), after.u8('}').toByteArray());
+            return new Encoded(
+                    answer, new SharedBytes(before.toByteArray()), after.u8('}').toByteArray());
         }
 
         long sizeBytes() {
-            return HeapSize.of(answer) + beforeAge.length + afterAge.length;
+            return HeapSize.of(answer) + beforeAge.bytes.length + afterAge.length;
+        }
+
+        void writeFromAge(long ageMillis, ByteWriter out) {
+            out.raw(Long.toString(ageMillis).getBytes(UTF_8)).raw(afterAge);
         }
     }
 
@@ -45,6 +50,11 @@ final class AnswerJsonCache {
     }
 
     void write(String query, Answer answer, ByteWriter out) {
+        Encoded encoded = get(query, answer);
+        encoded.writeFromAge(answer.ageMillis(), out.raw(encoded.beforeAge.bytes));
+    }
+
+    Encoded get(String query, Answer answer) {
         String key = query + answer.zone();
         Encoded encoded;
         synchronized (latest) {
@@ -56,9 +66,7 @@ final class AnswerJsonCache {
                 latest.put(key, encoded);
             }
         }
-        out.raw(encoded.beforeAge)
-                .raw(Long.toString(answer.ageMillis()).getBytes(UTF_8))
-                .raw(encoded.afterAge);
+        return encoded;
     }
 
     int size() {

@@ -7,26 +7,35 @@ import dev.orrery.api.Answer;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.HostMemory;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The events for one client that watches a query. Only the newest unsent event is kept, so a slow client uses bounded
- * memory and skips to the latest answer.
+ * memory and skips to the latest answer. All the clients that are sent one large answer share its bytes.
  */
 final class AnswerStream extends EventStream implements AnswerListener {
-    private final BiConsumer<Answer, ByteWriter> encoder;
-    private @Nullable Consumer<ByteWriter> next;
+    private final Function<Answer, AnswerJsonCache.Encoded> encoder;
+    private @Nullable Runnable next;
 
-    AnswerStream(HostMemory memory, BiConsumer<Answer, ByteWriter> encoder) {
+    AnswerStream(HostMemory memory, Function<Answer, AnswerJsonCache.Encoded> encoder) {
         super(memory);
         this.encoder = encoder;
     }
 
     @Override
     public void changed(Answer answer) {
-        add(event("", out -> encoder.accept(answer, out)));
+        offer(() -> next = () -> sendAnswer(answer));
+    }
+
+    private void sendAnswer(Answer answer) {
+        try {
+            AnswerJsonCache.Encoded json = memory.run(WORK, () -> encoder.apply(answer));
+            sendEvent(json.beforeAge(), out -> json.writeFromAge(answer.ageMillis(), out));
+        } catch (OrreryException noRoom) {
+            send(giveUp(noRoom));
+        }
     }
 
     @Override
@@ -41,7 +50,12 @@ final class AnswerStream extends EventStream implements AnswerListener {
 
     @Override
     void keep(Consumer<ByteWriter> event) {
-        next = event;
+        next = () -> send(encode(event));
+    }
+
+    @Override
+    void dropWaiting() {
+        next = null;
     }
 
     @Override
@@ -50,9 +64,9 @@ final class AnswerStream extends EventStream implements AnswerListener {
     }
 
     @Override
-    byte[] takeWaiting() {
-        Consumer<ByteWriter> event = requireNonNull(next);
+    void sendWaiting() {
+        Runnable sending = requireNonNull(next);
         next = null;
-        return encode(event);
+        sending.run();
     }
 }

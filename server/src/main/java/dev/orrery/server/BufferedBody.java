@@ -15,9 +15,12 @@ final class BufferedBody extends ResponseBody {
     /** The JDK copies all that it is given to write, however little the socket takes. */
     private static final int MAX_WRITE_BYTES = 64 << 10;
 
+    private static final String WORK = "this response";
+
     private @Nullable Consumer<ByteWriter> content;
     private @Nullable Reservation held;
     private ByteBuffer bytes = ByteBuffer.allocate(0);
+    private int length;
 
     /** A line end is added to the content. */
     BufferedBody(String type, Consumer<ByteWriter> content) {
@@ -36,20 +39,22 @@ final class BufferedBody extends ResponseBody {
         Consumer<ByteWriter> writer = content;
         if (writer != null) {
             content = null;
-            Reservation reservation = memory.open();
-            bytes = ByteBuffer.wrap(memory.run("this response", reservation, () -> {
+            byte[] encoded = memory.run(WORK, () -> {
                 ByteWriter out = new ByteWriter();
                 writer.accept(out);
                 return out.u8('\n').toByteArray();
-            }));
-            reservation.resize(bytes.capacity());
+            });
+            Reservation reservation = memory.unsent().open();
+            memory.grow(WORK, reservation, encoded.length);
+            bytes = ByteBuffer.wrap(encoded);
+            length = encoded.length;
             held = reservation;
         }
     }
 
     @Override
     public synchronized long getContentLength() {
-        return bytes.capacity();
+        return length;
     }
 
     @Override
@@ -72,5 +77,7 @@ final class BufferedBody extends ResponseBody {
         if (held != null) {
             held.close();
         }
+        // The HTTP library may keep this object until the connection's next request.
+        bytes = ByteBuffer.allocate(0);
     }
 }

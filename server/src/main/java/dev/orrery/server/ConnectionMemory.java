@@ -7,8 +7,11 @@ import org.apache.hc.core5.http.EndpointDetails;
 
 /** Counts the HTTP library's buffers for one port's connections in the memory budget. Only the port's thread uses it. */
 final class ConnectionMemory {
-    private static final int PLAIN_BYTES = 24 << 10;
-    private static final int TLS_BYTES = 96 << 10;
+    /** The library gives each connection three buffers of this size. Its default is four times as large. */
+    static final int BUFFER_BYTES = 8 << 10;
+
+    private static final int PLAIN_BYTES = 3 * BUFFER_BYTES + (4 << 10);
+    private static final int TLS_BYTES = PLAIN_BYTES + (72 << 10);
     /** So many are accepted even with no room, so that an operator can still reach the agent. */
     private static final int ALWAYS_ACCEPTED = 16;
 

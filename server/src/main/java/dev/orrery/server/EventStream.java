@@ -7,8 +7,11 @@ import dev.orrery.api.Value;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.HostMemory;
 import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.apache.hc.core5.http.nio.DataStreamChannel;
@@ -19,10 +22,16 @@ import org.jspecify.annotations.Nullable;
  * monitor. If there is no memory for an event, the stream ends with an error.
  */
 abstract class EventStream extends ResponseBody {
+    static final String WORK = "this event";
+
+    /** Some bytes to write, and what then takes them out of the budget. */
+    private record Piece(ByteBuffer bytes, Runnable free) {}
+
+    final HostMemory memory;
+
     private final CompletableFuture<Void> released = new CompletableFuture<>();
-    private final HostMemory memory;
     private final Reservation held;
-    private ByteBuffer writing = ByteBuffer.allocate(0);
+    private final Queue<Piece> writing = new ArrayDeque<>(3);
     private @Nullable DataStreamChannel channel;
     private @Nullable Value lastEvent;
     private boolean ending;
@@ -31,15 +40,17 @@ abstract class EventStream extends ResponseBody {
     EventStream(HostMemory memory) {
         super("text/event-stream", ENDLESS);
         this.memory = memory;
-        this.held = memory.open();
+        this.held = memory.unsent().open();
     }
 
     abstract void keep(Consumer<ByteWriter> event);
 
     abstract boolean hasWaiting();
 
-    /** Returns bytes that {@link #encode} made. */
-    abstract byte[] takeWaiting();
+    abstract void dropWaiting();
+
+    /** Passes what waits to {@link #send} or {@link #sendEvent}. */
+    abstract void sendWaiting();
 
     /** An empty name is the default event. */
     static Consumer<ByteWriter> event(String name, Consumer<ByteWriter> json) {
@@ -59,22 +70,58 @@ abstract class EventStream extends ResponseBody {
 
     /** The event's bytes, which count in the budget until they have been written. */
     final synchronized byte[] encode(Consumer<ByteWriter> event) {
-        long before = held.bytes();
-        byte[] bytes;
         try {
-            bytes = memory.run("this event", held, () -> bytesOf(event));
+            return hold(memory.run(WORK, () -> bytesOf(event)));
         } catch (OrreryException noRoom) {
-            Value last = lastEvent;
-            bytes = bytesOf(last == null ? error(noRoom) : event("", last).andThen(error(noRoom)));
-            finish();
+            return giveUp(noRoom);
         }
-        held.resize(released.isDone() ? 0 : before + bytes.length);
+    }
+
+    /** Ends the stream, and returns its last bytes as {@link #encode} would. */
+    final synchronized byte[] giveUp(OrreryException noRoom) {
+        Value last = lastEvent;
+        byte[] bytes = bytesOf(last == null ? error(noRoom) : event("", last).andThen(error(noRoom)));
+        held.resize(held.bytes() + bytes.length);
+        finish();
         return bytes;
+    }
+
+    private byte[] hold(byte[] bytes) {
+        if (bytes.length <= MemoryMeter.SMALL_BYTES) {
+            held.resize(held.bytes() + bytes.length);
+        } else {
+            memory.grow(WORK, held, bytes.length);
+        }
+        return bytes;
+    }
+
+    /** Queues bytes that {@link #encode} made. */
+    final synchronized void send(byte[] bytes) {
+        writing.add(new Piece(ByteBuffer.wrap(bytes), () -> held.shrink(bytes.length)));
+    }
+
+    /** Queues a default event whose data begins with shared bytes. Throws {@link OrreryException} if there is no room. */
+    final synchronized void sendEvent(SharedBytes start, Consumer<ByteWriter> rest) {
+        if (start.bytes.length <= MemoryMeter.SMALL_BYTES) {
+            send(encode(event("", out -> rest.accept(out.raw(start.bytes)))));
+            return;
+        }
+        start.retain(memory, WORK);
+        byte[] end;
+        try {
+            end = hold(bytesOf(rest.andThen(out -> out.u8('\n').u8('\n'))));
+        } catch (OrreryException noRoom) {
+            start.release();
+            throw noRoom;
+        }
+        send(hold("data: ".getBytes(UTF_8)));
+        writing.add(new Piece(ByteBuffer.wrap(start.bytes), start::release));
+        send(end);
     }
 
     /** Whether the budget has room for twice what this stream holds. */
     final boolean hasRoom() {
-        return 2 * held.bytes() <= memory.budget().freeBytes();
+        return 2 * held.bytes() <= memory.unsent().freeBytes();
     }
 
     private static byte[] bytesOf(Consumer<ByteWriter> event) {
@@ -83,10 +130,15 @@ abstract class EventStream extends ResponseBody {
         return out.toByteArray();
     }
 
-    final synchronized void add(Consumer<ByteWriter> event) {
+    final void add(Consumer<ByteWriter> event) {
+        offer(() -> keep(event));
+    }
+
+    /** Has a subclass store an event, unless the stream is ending. */
+    final synchronized void offer(Runnable keep) {
         if (!ending) {
             boolean idle = available() == 0;
-            keep(event);
+            keep.run();
             if (idle && channel != null) {
                 channel.requestOutput();
             }
@@ -139,21 +191,21 @@ abstract class EventStream extends ResponseBody {
 
     @Override
     public final synchronized int available() {
-        return writing.remaining() + (hasWaiting() ? 1 : 0);
+        return writing.size() + (hasWaiting() ? 1 : 0);
     }
 
     @Override
     public final synchronized void produce(DataStreamChannel output) throws IOException {
         channel = output;
-        if (!writing.hasRemaining() && hasWaiting()) {
-            writing = ByteBuffer.wrap(takeWaiting());
+        if (writing.isEmpty() && hasWaiting()) {
+            sendWaiting();
         }
-        if (writing.hasRemaining()) {
-            BufferedBody.writeSome(writing, output);
-            if (!writing.hasRemaining()) {
-                held.resize(Math.max(0, held.bytes() - writing.capacity()));
-                writing = ByteBuffer.allocate(0);
+        for (Piece piece = writing.peek(); piece != null; piece = writing.peek()) {
+            BufferedBody.writeSome(piece.bytes, output);
+            if (piece.bytes.hasRemaining()) {
+                break;
             }
+            writing.remove().free.run();
         }
         if (ending && !ended && available() == 0) {
             ended = true;
@@ -169,6 +221,10 @@ abstract class EventStream extends ResponseBody {
         }
         released.complete(null);
         synchronized (this) {
+            // The HTTP library may keep this object for as long as the connection.
+            writing.forEach(piece -> piece.free.run());
+            writing.clear();
+            dropWaiting();
             held.close();
         }
     }

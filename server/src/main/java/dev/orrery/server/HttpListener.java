@@ -62,6 +62,7 @@ final class HttpListener {
                         .setBacklogSize(BACKLOG)
                         .build())
                 .setHttp1Config(Http1Config.custom()
+                        .setBufferSize(ConnectionMemory.BUFFER_BYTES)
                         .setMaxLineLength(MAX_HEADER_BYTES)
                         .setMaxHeaderCount(MAX_HEADERS)
                         .build())

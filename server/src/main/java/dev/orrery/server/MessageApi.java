@@ -64,7 +64,7 @@ final class MessageApi {
         return streams.open(stream, coordinator.topic(request.name()).subscribe(new MessageListener() {
             @Override
             public void received(Message message) {
-                stream.post("", CoordinationJson.of(message));
+                stream.post("", () -> CoordinationJson.of(message));
             }
 
             @Override

@@ -125,7 +125,7 @@ final class QueryApi {
 
     private HttpReply watch(ApiRequest request) {
         String name = request.name();
-        AnswerStream stream = new AnswerStream(runtime.memory, (answer, out) -> answers.write(name, answer, out));
+        AnswerStream stream = new AnswerStream(runtime.memory, answer -> answers.get(name, answer));
         ApiRequest.Fields parameters = request.parameters("zone", "allow_partial");
         return streams.open(
                 stream,

@@ -35,6 +35,9 @@ public final class MessageBacklog implements Subscriber {
 
     private final Reservation held;
     private long bytes;
+    /** Of those, the message that the listener has now. It counts too, since a listener may block for long. */
+    private long deliveringBytes;
+
     private boolean closed;
 
     public MessageBacklog(CoordinationService service, Consumer<Message> onMessage, BiConsumer<String, Long> onLost) {
@@ -87,6 +90,9 @@ public final class MessageBacklog implements Subscriber {
     }
 
     private synchronized @Nullable Runnable nextCall() {
+        bytes -= deliveringBytes;
+        deliveringBytes = 0;
+        held.resize(closed ? 0 : bytes);
         Map.Entry<String, Long> loss = dropped.pollFirstEntry();
         if (loss != null) {
             return () -> onLost.accept(loss.getKey(), loss.getValue());
@@ -95,8 +101,7 @@ public final class MessageBacklog implements Subscriber {
         if (item == null) {
             return null;
         }
-        bytes -= item.bytes;
-        held.resize(bytes);
+        deliveringBytes = item.bytes;
         return item.call;
     }
 
