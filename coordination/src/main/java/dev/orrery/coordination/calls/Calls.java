@@ -120,12 +120,26 @@ public final class Calls {
         } else if (running >= MAX_RUNNING) {
             reply.accept(CallReply.Status.FAILED, bytes("the host is busy with " + MAX_RUNNING + " calls"));
         } else {
-            running++;
-            handler.start(call, (status, data) -> {
-                running--;
-                reply.accept(status, data);
-            });
+            run(handler, call, reply);
         }
+    }
+
+    private void run(Handler handler, Call call, BiConsumer<CallReply.Status, byte[]> reply) {
+        Reservation held = memory.open();
+        try {
+            memory.grow("this call", held, REQUEST_COPIES * call.data().length);
+        } catch (OrreryException noRoom) {
+            reply.accept(CallReply.Status.FAILED, bytes(String.valueOf(noRoom.getMessage())));
+            return;
+        }
+        // Room for the reply is taken without asking, so that a full host still runs a small call. Few run at once.
+        held.resize(held.bytes() + Inputs.MAX_DATA_BYTES);
+        running++;
+        handler.start(call, (status, data) -> {
+            running--;
+            held.close();
+            reply.accept(status, data);
+        });
     }
 
     private void reply(Rpc.Caller caller, long deadline, CallReply.Status status, byte[] data) {

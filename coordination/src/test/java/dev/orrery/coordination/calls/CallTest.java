@@ -134,4 +134,29 @@ class CallTest {
         assertThat(result.get()).isNull();
         Reference.reachabilityFence(company);
     }
+
+    @Test
+    void aHostWithNoRoomForAnotherRunningCallRefusesItUntilOthersEnd() {
+        Company company = new Company(OverlayKind.ZONES, 3);
+        company.limitMemory(List.of(company.host(1)), 2 << 20);
+        List<Runnable> running = new ArrayList<>();
+        company.at(1)
+                .calls()
+                .handle("slow", (call, reply) -> running.add(() -> reply.accept(CallReply.Status.OK, call.data())));
+        List<CompletableFuture<CallResult>> calls = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+            calls.add(company.at(0).calls().call("slow", new byte[65_000], Audience.zone("/", "i = 1"), 60_000));
+            company.cluster.runFor(200);
+        }
+        assertThat(running).hasSizeBetween(2, 10);
+        assertThat(company.await(calls.get(19)).replies().get(0).text())
+                .contains("/z1/h1 has too little memory for this call");
+
+        company.at(1);
+        running.forEach(Runnable::run);
+        assertThat(company.await(calls.get(0)).replies().get(0).data()).hasSize(65_000);
+        company.cluster.runFor(5_000);
+        assertThat(company.host(1).peek().services().context().config.memory().usedBytes())
+                .isLessThan(100_000);
+    }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.api.MeshConfig;
 import dev.orrery.api.OrreryException;
+import dev.orrery.base.MemoryBudget;
 import dev.orrery.coordination.Coordination;
 import dev.orrery.coordination.polls.RoundOptions;
 import dev.orrery.protocol.Node;
@@ -111,6 +112,12 @@ public final class Company {
     public void restart(SimulatedHost host) {
         start(host.crash());
         settle();
+    }
+
+    /** Restarts hosts in zones, each with a memory budget of that size. */
+    public void limitMemory(List<SimulatedHost> hosts, long bytes) {
+        cluster.withSettings(settings -> settings.memory(new MemoryBudget(bytes)));
+        hosts.forEach(this::restart);
     }
 
     /** Brings a host back with an empty disk, sooner than it can be evicted. */

@@ -3,6 +3,8 @@ package dev.orrery.protocol.services;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
@@ -47,6 +49,9 @@ public final class Messenger {
     private static final int MAX_ROUTED_TO_ONE = 16;
     private static final int MAX_ROUTES = 4000;
 
+    /** The message, and the question that carries it. */
+    private static final long ROUTED_COPIES = 2;
+
     /** Is called on the node's thread. May throw {@link MalformedException}. */
     public interface Recipient {
         void receive(String sender, ByteReader message);
@@ -89,7 +94,25 @@ public final class Messenger {
         }
     }
 
-    private record Message(String to, String topic, byte[] payload, Priority priority, long deadline) {}
+    /** @param start where the payload begins in the buffer, whose rest it fills */
+    private record Message(String to, String topic, byte[] buffer, int start, Priority priority, long deadline) {
+        Message(String to, String topic, byte[] payload, Priority priority, long deadline) {
+            this(to, topic, payload, 0, priority, deadline);
+        }
+
+        int size() {
+            return buffer.length - start;
+        }
+
+        ByteWriter writePayload(ByteWriter out) {
+            return out.raw(buffer, start, size());
+        }
+
+        /** The same, with its payload at the end of the bytes that the transport holds and counts. */
+        Message sharing(byte[] direct) {
+            return new Message(to, topic, direct, direct.length - size(), priority, deadline);
+        }
+    }
 
     /** Spaces out a stream of requests that gets no answer. A stream that pauses starts afresh. */
     private static final class BackOff {
@@ -271,7 +294,8 @@ public final class Messenger {
         }
     }
 
-    private void deliver(Route route, Message message, byte[] bytes, Transmission sent) {
+    private void deliver(Route route, Message original, byte[] bytes, Transmission sent) {
+        Message message = original.sharing(bytes);
         boolean heard = context.time.since(route.heardAt) < STALE_MILLIS;
         Address peer = heard ? null : membership.addressOfPeer(message.to);
         Address address = peer == null && (invites() || heard) ? route.address : peer;
@@ -282,7 +306,7 @@ public final class Messenger {
                     .deadline(message.deadline)
                     .onReceived(() -> receivedAt(address, route, message, sent))
                     .onFailed(failure -> {
-                        sent.detour.cancel();
+                        sent.directEnded();
                         if (failure == Transfer.Failure.TIMED_OUT) {
                             detour(route, message, sent);
                         }
@@ -300,11 +324,11 @@ public final class Messenger {
 
     /** If another host has taken the address, it acknowledges the message and then drops it. */
     private void receivedAt(Address address, Route route, Message message, Transmission sent) {
+        sent.directEnded();
         Peer peer = context.transport.peerAt(address);
         if (peer != null && peer.name().equals(message.to)) {
             sent.end();
         } else {
-            sent.detour.cancel();
             detour(route, message, sent);
         }
     }
@@ -336,11 +360,19 @@ public final class Messenger {
 
     /** @param invite whether to give this host's address, so that the other may send directly from then on */
     private void sendRouted(Route route, Message message, boolean invite, Transmission sent) {
+        Reservation held = context.config.memory().open();
+        long bytes = ROUTED_COPIES * message.size();
+        if (message.priority == Priority.CONTROL || bytes <= MemoryMeter.SMALL_BYTES) {
+            held.resize(bytes);
+        } else if (!held.tryResize(bytes)) {
+            context.config.memory().countRefusal();
+            return;
+        }
         ByteWriter out = new ByteWriter().bool(invite);
         if (invite) {
             context.self.address().write(out);
         }
-        byte[] question = out.text(message.topic).raw(message.payload).toByteArray();
+        byte[] question = message.writePayload(out.text(message.topic)).toByteArray();
         route.addRouted(message.priority, 1);
         sent.wasRouted = true;
         sent.routed = true;
@@ -352,6 +384,7 @@ public final class Messenger {
                 message.priority,
                 message.deadline - context.now(),
                 responses -> {
+                    held.close();
                     route.addRouted(message.priority, -1);
                     route.foundFailedAt =
                             responses.hosts() == 0 && responses.failed() > 0 ? context.now() : Time.LONG_AGO;
@@ -370,16 +403,16 @@ public final class Messenger {
     private boolean sentToSelf(Message message) {
         boolean self = message.to.equals(context.self.name());
         if (self) {
-            context.scheduler.soon(() -> dispatch(message.topic, message.to, new ByteReader(message.payload)));
+            byte[] payload =
+                    message.writePayload(new ByteWriter(message.size())).toByteArray();
+            context.scheduler.soon(() -> dispatch(message.topic, message.to, new ByteReader(payload)));
         }
         return self;
     }
 
     private byte[] direct(Message message) {
-        return context.message(MessageType.DIRECT)
-                .text(message.to)
-                .text(message.topic)
-                .raw(message.payload)
+        return message.writePayload(
+                        context.message(MessageType.DIRECT).text(message.to).text(message.topic))
                 .toByteArray();
     }
 

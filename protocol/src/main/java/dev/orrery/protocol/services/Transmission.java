@@ -38,6 +38,17 @@ public final class Transmission {
     /** The host has it, or it is no longer wanted. */
     void end() {
         ended = true;
+        cancelDetour();
+    }
+
+    /** The transport is done with it. Its listeners hold the message, and a caller may keep this object for long. */
+    void directEnded() {
+        direct = null;
+        cancelDetour();
+    }
+
+    private void cancelDetour() {
         detour.cancel();
+        detour = Timer.NONE;
     }
 }
