@@ -88,9 +88,24 @@ final class BallotClient {
             throw new OrreryException(
                     UNAVAILABLE, "this host has its limit of " + MAX_OPEN + " ballots and waiters open");
         }
+        if (!holdsBallotOf(subject, options.generation(), ballot.voter())) {
+            // The hub may have a larger heap. Only it knows whether the round has begun.
+            ballotStore.requireRoom(subject, ballot, false);
+        }
         PendingBallot pending = new PendingBallot(subject, options, count, ballot, done, listener);
         open.add(pending);
         scheduler.soon(pending::begin);
+    }
+
+    /** Whether a request would only repeat a vote that this host holds. An arrival may begin another generation. */
+    private boolean holdsBallotOf(PollId subject, long generation, String voter) {
+        NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
+        PollRound round = generation > 0 || rounds.isEmpty() || subject.isBarrier()
+                ? rounds.get(generation)
+                : rounds.lastEntry().getValue();
+        return round != null
+                && round.isLive(scheduler.now())
+                && !round.ballotsOf(voter).isEmpty();
     }
 
     /** A ballot or an arrival, from when it is submitted until its future completes. */

@@ -6,6 +6,7 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.MalformedException;
 import dev.orrery.base.Scheduler;
 import dev.orrery.coordination.codes.ApiCodes;
@@ -33,7 +34,11 @@ final class BallotCoordinator {
     /** The same where hosts reach only their neighbours, so that each single message crosses many hops. */
     private static final int MAX_TOLD_SINGLY_BY_RELAY = 8;
 
+    private static final int COMPLETE_BYTES = 384;
+
     private record RoundId(PollId subject, long generation) {}
+
+    private record Complete(long generation, long untilMillis) {}
 
     private final Scheduler scheduler;
     private final Membership membership;
@@ -52,7 +57,7 @@ final class BallotCoordinator {
     private final WaitingRequests<PollId> latecomers;
 
     /** By name, the generation from which this host is known to hold all the ballots that the fleet has. */
-    private final Map<PollId, Long> completeFrom = new HashMap<>(2);
+    private final ExpiringMap<PollId, Complete> completeFrom;
 
     private final Map<RoundId, Map<Rpc.Caller, Submission>> awaitingCollection = new HashMap<>(2);
     private final WaitingRequests<PollRound> waiters;
@@ -70,6 +75,11 @@ final class BallotCoordinator {
         this.broadcast = services.broadcast();
         this.signer = services.signer();
         this.verifier = verifier;
+        this.completeFrom = ExpiringMap.within(
+                services.context().config.hostMemory().caches(),
+                scheduler.time(),
+                ServiceTiming.MEMORY_MILLIS,
+                complete -> COMPLETE_BYTES);
 
         this.latecomers = new WaitingRequests<>(
                 scheduler.time(),
@@ -82,10 +92,10 @@ final class BallotCoordinator {
         this.ballotCollector = ballotCollector;
         ballotStore.listen((round, news, source) -> changed(round));
         membership.onChange(() -> {
-            if (!completeFrom.isEmpty()) {
+            if (completeFrom.size() > 0) {
                 long alive = membership.countAlive();
                 if (alive > hostsAlive || !membership.hub().equals(hub)) {
-                    completeFrom.clear();
+                    completeFrom.removeIf((subject, complete) -> true);
                 }
                 hostsAlive = alive;
             }
@@ -126,12 +136,17 @@ final class BallotCoordinator {
 
     private void consider(Submission submission) {
         BallotRequest request = submission.request();
-        Long from = completeFrom.get(request.subject());
-        if (from != null && (request.generation() == 0 || request.generation() >= from)) {
+        Complete from = complete(request.subject());
+        if (from != null && (request.generation() == 0 || request.generation() >= from.generation)) {
             decide(submission);
         } else {
             collect(new RoundId(request.subject(), request.generation()), submission);
         }
+    }
+
+    private @Nullable Complete complete(PollId subject) {
+        Complete complete = completeFrom.get(subject);
+        return complete != null && scheduler.now() < complete.untilMillis ? complete : null;
     }
 
     private void collect(RoundId wanted, Submission submission) {
@@ -153,13 +168,14 @@ final class BallotCoordinator {
                 awaitingCollection.remove(wanted);
                 NavigableMap<Long, PollRound> rounds = ballotStore.rounds(subject);
                 hub = membership.hub();
-                hostsAlive = completeFrom.isEmpty() ? membership.countAlive() : hostsAlive;
-                if (completeFrom.putIfAbsent(subject, rounds.isEmpty() ? 0 : rounds.lastKey()) == null) {
+                hostsAlive = completeFrom.size() == 0 ? membership.countAlive() : hostsAlive;
+                if (complete(subject) == null) {
                     // They count as complete for this long, unless the hub moves or hosts return first.
-                    ServiceTiming timing = membership.timing();
-                    scheduler.after(
-                            responses.missing().isEmpty() ? ServiceTiming.MEMORY_MILLIS : timing.spreadMillis(),
-                            () -> completeFrom.remove(subject));
+                    long millis = responses.missing().isEmpty()
+                            ? ServiceTiming.MEMORY_MILLIS
+                            : membership.timing().spreadMillis();
+                    completeFrom.put(
+                            subject, new Complete(rounds.isEmpty() ? 0 : rounds.lastKey(), scheduler.now() + millis));
                 }
                 queue.values().forEach(this::decide);
             });
@@ -222,12 +238,7 @@ final class BallotCoordinator {
                 .orElse(null);
         List<Ballot> ballot = List.of(request.ballot());
         if (round == null) {
-            if (!ballotStore.makeRoom()) {
-                throw new OrreryException(
-                        UNAVAILABLE,
-                        "the fleet holds its limit of " + BallotStore.MAX_ROUNDS
-                                + " votes and barriers; give a shorter --retain");
-            }
+            ballotStore.requireRoom(subject, request.ballot(), true);
             return ballotStore.merge(request.part(generation, now), HostRun.self(membership));
         }
         if (!round.isLive(now)) {
@@ -249,6 +260,9 @@ final class BallotCoordinator {
                                 + generation + " of " + subject + ", and a ballot cannot be changed; --generation "
                                 + (generation + 1) + " starts afresh");
             }
+        }
+        if (!round.holds(request.ballot())) {
+            ballotStore.requireRoom(subject, request.ballot(), false);
         }
         return ballotStore.merge(round.part(ballot), HostRun.self(membership));
     }

@@ -1,5 +1,9 @@
 package dev.orrery.coordination.polls;
 
+import dev.orrery.api.OrreryException;
+import dev.orrery.base.HostMemory;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Scheduler;
 import dev.orrery.base.Time;
 import dev.orrery.coordination.invariants.Format1Invariants;
@@ -14,12 +18,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rounds of votes and barriers that this host holds, in memory and in its {@link BallotLog}. */
+/**
+ * The rounds of votes and barriers that this host holds, in memory and in its {@link BallotLog}. What has been recorded
+ * is never dropped for lack of memory, so ballots are refused before that: see {@link #requireRoom}.
+ */
 final class BallotStore {
     static final int MAX_ROUNDS = 100_000;
 
@@ -43,7 +51,10 @@ final class BallotStore {
     private final Map<PollId, NavigableMap<Long, PollRound>> subjects = new LinkedHashMap<>(2);
     private final List<Listener> listeners = new ArrayList<>(2);
 
+    private final HostMemory memory;
+    private final Reservation held;
     private int size;
+    private boolean sweeping;
     private boolean beganEmpty = true;
     private long maxGeneration = RoundOptions.MAX_GENERATION + MAX_LEAP;
 
@@ -55,6 +66,8 @@ final class BallotStore {
             Format1Invariants invariants) {
         this.verifier = verifier;
         this.services = services;
+        this.memory = services.context().config.hostMemory();
+        this.held = memory.standing().open();
         this.scheduler = services.scheduler();
         this.log =
                 new BallotLog(scheduler, disk, wallMillis, invariants, () -> new BallotLog.Contents(parts(), passes()));
@@ -103,7 +116,7 @@ final class BallotStore {
     PollRound merge(RoundPart part, HostRun source) {
         boolean known = rounds(part.subject()).containsKey(part.generation());
         PollRound round = roundOf(part);
-        RoundPart changes = round.merge(part, scheduler.now());
+        RoundPart changes = mergeCounting(round, part, scheduler.now());
         RoundPart news = changes == null && !known ? round.part(List.of()) : changes;
         if (news != null) {
             log.append(news);
@@ -164,13 +177,23 @@ final class BallotStore {
         return part.counting(held.count()).until(held.deadline().sure() ? held.deadline() : part.deadline());
     }
 
+    private @Nullable RoundPart mergeCounting(PollRound round, RoundPart part, long now) {
+        long others = held.bytes() - round.heapBytes();
+        RoundPart changes = round.merge(part, now);
+        held.resize(others + round.heapBytes());
+        return changes;
+    }
+
     private PollRound roundOf(RoundPart part) {
         maxGeneration = Math.max(maxGeneration, part.generation() + MAX_LEAP);
         return subjects.computeIfAbsent(part.subject(), unused -> new TreeMap<>())
                 .computeIfAbsent(part.generation(), unused -> {
-                    if (size++ == 0) {
+                    size++;
+                    if (!sweeping) {
+                        sweeping = true;
                         scheduler.after(SWEEP_MILLIS, this::sweep);
                     }
+                    held.resize(held.bytes() + PollRound.heapBytes(part.subject()));
                     return new PollRound(part);
                 });
     }
@@ -193,23 +216,61 @@ final class BallotStore {
             size += rounds.size();
         }
         subjects.values().removeIf(Map::isEmpty);
-        if (size > 0) {
+        held.resize(all().mapToLong(PollRound::heapBytes).sum());
+        sweeping = size > 0;
+        if (sweeping) {
             scheduler.after(SWEEP_MILLIS, this::sweep);
         }
     }
 
-    /** Makes room by forgetting the names that expired longest ago. Returns whether a new round fits. */
-    boolean makeRoom() {
-        if (size >= MAX_ROUNDS) {
-            long now = scheduler.now();
-            List<PollRound> oldest = all().filter(round -> !round.isLive(now))
-                    .sorted(Comparator.comparingLong(round -> round.millisLeft(now)))
-                    .limit(MAX_ROUNDS / 10)
-                    .toList();
-            oldest.forEach(round -> rounds(round.subject).remove(round.generation));
-            size -= oldest.size();
+    /**
+     * Throws {@link OrreryException} unless a ballot fits. Rounds that have begun get more room than new ones, so that they
+     * can still end.
+     */
+    void requireRoom(PollId subject, Ballot ballot, boolean beginsRound) {
+        long bytes = PollRound.heapBytes(subject) + PollRound.heapBytes(ballot);
+        if (!makeRoom(() -> beginsRound ? size < MAX_ROUNDS && canGrow(bytes) : !isFull())) {
+            String reason = size >= MAX_ROUNDS
+                    ? "the fleet holds its limit of " + MAX_ROUNDS + " votes and barriers"
+                    : memory.refusal("more than its " + size + " votes and barriers")
+                            .getMessage();
+            throw new OrreryException(OrreryException.Kind.UNAVAILABLE, reason + "; give a shorter --retain");
         }
-        return size < MAX_ROUNDS;
+    }
+
+    /** Whether it can take another host's copies. A hub with a larger heap may have more of them than fit here. */
+    boolean hasRoomForCopies() {
+        return makeRoom(() -> held.bytes() < memory.standing().capacityBytes());
+    }
+
+    private boolean isFull() {
+        return held.bytes() >= memory.standing().capacityBytes() * 3 / 4;
+    }
+
+    private boolean canGrow(long bytes) {
+        return held.bytes() + bytes <= Math.max(MemoryMeter.SMALL_BYTES, held.maxBytes());
+    }
+
+    /** If need be, it forgets the rounds that expired longest ago. */
+    private boolean makeRoom(BooleanSupplier fits) {
+        if (fits.getAsBoolean()) {
+            return true;
+        }
+        long now = scheduler.now();
+        List<PollRound> oldest = all().filter(round -> !round.isLive(now))
+                .sorted(Comparator.comparingLong(round -> round.millisLeft(now)))
+                .limit(1 + size / 10)
+                .toList();
+        for (PollRound round : oldest) {
+            NavigableMap<Long, PollRound> rounds = rounds(round.subject);
+            rounds.remove(round.generation);
+            if (rounds.isEmpty()) {
+                subjects.remove(round.subject);
+            }
+            held.shrink(round.heapBytes());
+            size--;
+        }
+        return !oldest.isEmpty() && makeRoom(fits);
     }
 
     private Stream<PollRound> all() {
@@ -227,7 +288,7 @@ final class BallotStore {
         beganEmpty &= parts.isEmpty();
         // Ballots are kept even where the clock says that they expired, since the clock may be wrong and other hosts
         // can correct it.
-        parts.stream().map(RoundPart::guessed).forEach(part -> roundOf(part).merge(part, Time.LONG_AGO));
+        parts.stream().map(RoundPart::guessed).forEach(part -> mergeCounting(roundOf(part), part, Time.LONG_AGO));
         for (Pass pass : passes) {
             PollRound round = round(pass.subject(), pass.generation());
             if (round != null && pass.party().startsWith(Pass.WAITED)) {

@@ -1,5 +1,7 @@
 package dev.orrery.coordination.polls;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.orrery.base.Time;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -12,6 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** What one host knows of one generation of a vote or a barrier. */
 final class PollRound {
+    private static final int ROUND_BYTES = 768;
+    private static final int BALLOT_BYTES = 384;
+    private static final int PARTY_BYTES = 128;
+    /** Text is held once, and copied twice on its way to the disk. */
+    private static final long COPIES = 3;
+
     final PollId subject;
     final long generation;
 
@@ -29,12 +37,32 @@ final class PollRound {
     private Deadline deadline;
     private long count;
     private long voters;
+    private long ballotBytes;
     private long openedAt = Time.NEVER;
 
     PollRound(RoundPart first) {
         this.subject = first.subject();
         this.generation = first.generation();
         this.deadline = first.deadline();
+    }
+
+    /** Of a round with no ballots. */
+    static long heapBytes(PollId subject) {
+        return ROUND_BYTES + COPIES * subject.name().length();
+    }
+
+    /** An arrival's party is also noted as having waited, and passed. */
+    static long heapBytes(Ballot ballot) {
+        long party = ballot.party().isEmpty()
+                ? 0
+                : 2 * (PARTY_BYTES + COPIES * ballot.party().length());
+        long text = (long) ballot.voter().length() + ballot.choice().getBytes(UTF_8).length + ballot.proof().length;
+        return BALLOT_BYTES + party + COPIES * text;
+    }
+
+    /** An estimate of what it takes in this host's memory. */
+    long heapBytes() {
+        return heapBytes(subject) + ballotBytes;
     }
 
     long count() {
@@ -91,6 +119,7 @@ final class PollRound {
             if (cast.size() < 2 && cast.stream().noneMatch(ballot::agreesWith)) {
                 cast.add(ballot);
                 fresh.add(ballot);
+                ballotBytes += heapBytes(ballot);
             }
         }
         voters = Math.max(Math.max(voters, other.voters()), ballots.size());
@@ -105,6 +134,7 @@ final class PollRound {
     /** Leaves only the fact that it expired. */
     void clear() {
         ballots.clear();
+        ballotBytes = 0;
         passed.clear();
         waited.clear();
     }

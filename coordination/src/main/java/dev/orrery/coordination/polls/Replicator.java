@@ -53,7 +53,9 @@ final class Replicator {
         this.rpc = services.rpc();
         this.ballotStore = ballotStore;
         rpc.serve(COPY, (sender, in) -> {
-            if (!verifier.isOverloaded()) {
+            if (!ballotStore.hasRoomForCopies()) {
+                log.warn("ballot memory", "has too little memory to keep copies of " + sender.host() + "'s ballots");
+            } else if (!verifier.isOverloaded()) {
                 receiveCopy(sender, in);
             }
         });

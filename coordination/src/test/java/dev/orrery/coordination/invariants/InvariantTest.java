@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.api.Invariant;
+import dev.orrery.api.OrreryException;
 import dev.orrery.api.Value;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.coordination.testing.Company;
@@ -209,5 +210,21 @@ class InvariantTest {
                 .allMatch(kept -> kept.name().startsWith("kept"));
         assertThatThrownBy(() -> InvariantRules.of("long", "true" + " ".repeat(4096)))
                 .hasMessageContaining("4096");
+    }
+
+    @Test
+    void aHostRefusesToGrowTheCatalogPastItsMemoryButStillRemovesFromIt() {
+        Company company = new Company(OverlayKind.ZONES, 2);
+        company.limitMemory(List.of(company.host(1)), 128 << 10);
+        String sql = "name <> '" + "x".repeat(4_000) + "'";
+        for (int i = 0; i < 5; i++) {
+            company.await(company.at(1).invariants().define(new Invariant("c" + i, sql), false));
+        }
+        company.assertRefused(
+                company.at(1).invariants().define(new Invariant("more", sql), false),
+                OrreryException.Kind.UNAVAILABLE,
+                "/z1/h1 has too little memory");
+        company.await(company.at(1).invariants().remove("c0"));
+        company.await(company.at(1).invariants().define(new Invariant("more", sql), false));
     }
 }

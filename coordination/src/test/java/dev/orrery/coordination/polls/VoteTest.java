@@ -4,12 +4,14 @@ import static dev.orrery.api.OrreryException.Kind.CONFLICT;
 import static dev.orrery.api.OrreryException.Kind.NOT_FOUND;
 import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.orrery.api.Quorum;
 import dev.orrery.api.VoteCount;
 import dev.orrery.coordination.testing.Company;
 import dev.orrery.coordination.testing.OverlayKind;
 import dev.orrery.sim.cluster.SimulatedHost;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -200,5 +202,37 @@ class VoteTest {
                 "generation 17",
                 "expired");
         assertThat(company.idleBytes()).isLessThan(idle * 6 / 5);
+    }
+
+    @Test
+    void aHubWithNoRoomRefusesNewVotesUntilSomeExpireAndStillTakesBallotsInThoseBegun() {
+        Company company = new Company(OverlayKind.ZONES, 3);
+        company.limitMemory(company.cluster.hosts(), 256 << 10);
+        SimulatedHost voter = company.others().get(0);
+        RoundOptions minute = new RoundOptions(0, 60_000);
+        List<CompletableFuture<Long>> votes = new ArrayList<>();
+        for (int i = 0; i < 80; i++) {
+            votes.add(company.at(voter).votes().vote("v" + i, "yes", 1, minute));
+            company.cluster.runFor(50);
+        }
+        company.assertRefused(votes.get(79), UNAVAILABLE, company.hub().name() + " has too little memory", "--retain");
+        assertThat(company.await(company.at(company.others().get(1)).votes().vote("v0", "no", 1, minute)))
+                .isEqualTo(1);
+
+        company.cluster.runFor(60_000);
+        assertThat(company.await(vote(company, voter, "yes"))).isEqualTo(1);
+    }
+
+    @Test
+    void storedBallotsLoadIntoABudgetThatIsTooSmallForThem() {
+        Company company = new Company(OverlayKind.ZONES, 3);
+        for (int i = 0; i < 80; i++) {
+            company.await(company.at(0).votes().vote("v" + i, "yes", 1, Company.HOUR));
+        }
+        company.limitMemory(company.cluster.hosts(), 128 << 10);
+        assertThat(weights(company.await(company.at(1).votes().tally("v79", 0, Quorum.NONE, TallyRules.NONE, 0))))
+                .isEqualTo(Map.of("yes", 1L));
+        assertThatThrownBy(() -> vote(company, company.host(0), "yes"))
+                .hasMessageContaining("/z0/h0 has too little memory");
     }
 }

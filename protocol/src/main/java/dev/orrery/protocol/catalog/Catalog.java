@@ -25,6 +25,11 @@ import org.jspecify.annotations.Nullable;
  * under one hash, so a map that is not in use costs nothing. A write to one has no effect on another.
  */
 public final class Catalog {
+    /** An entry's bytes, its text, and the copy on its way to the disk. */
+    private static final int ENTRY_COPIES = 3;
+
+    private static final long ENTRY_OVERHEAD_BYTES = 512;
+
     public static final int MAX_QUERIES = 256;
 
     /** Well within the limit on a message. What does not fit follows when two hosts compare their catalogs. */
@@ -106,6 +111,15 @@ public final class Catalog {
 
     public boolean isFull() {
         return queries.size() >= MAX_QUERIES;
+    }
+
+    /** An estimate of what it takes in a host's memory. */
+    public long heapBytes() {
+        return Stream.of(MapName.values())
+                .map(this::map)
+                .mapToLong(map -> ENTRY_COPIES * map.sizeBytes()
+                        + ENTRY_OVERHEAD_BYTES * map.writes().size())
+                .sum();
     }
 
     /** It must not be changed. */

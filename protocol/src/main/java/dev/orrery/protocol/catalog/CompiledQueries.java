@@ -6,12 +6,9 @@ import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.sql.plan.Query;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** The standing queries as this host runs them. Each is compiled at its first use, if there is room for its constants. */
 public final class CompiledQueries {
-    /** An entry's bytes, its text, and the copy on its way to the disk. */
-    private static final int CATALOG_COPIES = 3;
 
     private record Held(Query query, Reservation constants) {}
 
@@ -44,26 +41,31 @@ public final class CompiledQueries {
             throw failure;
         }
         try {
-            Reservation constants = memory.open();
-            Query query = definition.compile(memory, constants);
-            held.put(id, new Held(query, constants));
-            return query;
+            return compile(definition);
         } catch (SqlException | OrreryException e) {
             failures.put(id, e);
             throw e;
         }
     }
 
-    /** Throws what {@link #get} would for a query that is about to be installed, but keeps nothing. */
+    /**
+     * Throws what {@link #get} would for a query that is about to be installed. The query counts from now on, so that
+     * installs at the same moment do not all find the same room.
+     */
     public void requireRoom(Definition definition) {
         if (!held.containsKey(definition.queryId())) {
-            try (Reservation constants = memory.open()) {
-                definition.compile(memory, constants);
-            }
+            compile(definition);
         }
     }
 
-    /** Frees the queries that have been removed. The catalog itself counts too, though it cannot be refused. */
+    private Query compile(Definition definition) {
+        Reservation constants = memory.open();
+        Query query = definition.compile(memory, constants);
+        held.put(definition.queryId(), new Held(query, constants));
+        return query;
+    }
+
+    /** Frees the queries that have been removed. The catalog itself counts too, though only its writers can refuse it. */
     void follow(Catalog catalog) {
         failures.keySet().removeIf(id -> catalog.active(id) == null);
         held.entrySet().removeIf(entry -> {
@@ -74,9 +76,6 @@ public final class CompiledQueries {
             }
             return removed;
         });
-        catalogBytes.resize(CATALOG_COPIES
-                * Stream.of(MapName.values())
-                        .mapToLong(name -> catalog.map(name).sizeBytes())
-                        .sum());
+        catalogBytes.resize(catalog.heapBytes());
     }
 }

@@ -6,12 +6,14 @@ import static dev.orrery.api.OrreryException.Kind.UNAVAILABLE;
 
 import dev.orrery.api.OrreryException;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.Names;
 import dev.orrery.base.Time;
 import dev.orrery.protocol.catalog.Catalog;
 import dev.orrery.protocol.catalog.CatalogReplica;
 import dev.orrery.protocol.catalog.Definition;
 import dev.orrery.protocol.catalog.Entry;
+import dev.orrery.protocol.catalog.KeyChange;
 import dev.orrery.protocol.catalog.MapName;
 import dev.orrery.protocol.catalog.Removal;
 import dev.orrery.protocol.catalog.Revocation;
@@ -166,9 +168,23 @@ public final class CatalogWriter {
         }
         if (signed.version().kind() != Version.Kind.REMOVAL) {
             replica.validator.quotas.requireRoom(signed, replica.catalog());
+            requireMemory(signed);
         }
         spread(signed);
         return signed;
+    }
+
+    /**
+     * No host can refuse another's entry, so the writer judges by its own budget. The catalog may take all the room of
+     * standing queries, so that those cannot block a revocation. Keys are few, and must always be replaceable.
+     */
+    private void requireMemory(Entry entry) {
+        HostMemory memory = context.config.hostMemory();
+        if (!(entry instanceof KeyChange)
+                && replica.catalog().heapBytes() + entry.sizeBytes()
+                        > memory.standing().capacityBytes()) {
+            throw memory.refusal("more standing queries, invariants and revocations");
+        }
     }
 
     /**

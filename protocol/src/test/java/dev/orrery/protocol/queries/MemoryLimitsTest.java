@@ -333,4 +333,16 @@ class MemoryLimitsTest {
         assertThat(answer.missing()).containsExactly("/z1/h1", "/z1/h3", "/z1/h5");
         assertThat(answer.warnings()).isNotEmpty().allMatch(reason -> reason.contains(TOO_LITTLE));
     }
+
+    @Test
+    void installsAtOneMomentDoNotAllFindTheSameRoom() {
+        start(false, Fleet.flat(2), name -> true);
+        List<CompletableFuture<Void>> installs = new ArrayList<>();
+        for (int i = 0; i < 8; i++) {
+            Query query = Query.compile(CONSTANT.formatted(450_000 + i), Limits.STANDING);
+            installs.add(fleet.host(0).node().install("q" + i, query, false));
+        }
+        fleet.cluster.runFor(5_000);
+        assertThatThrownBy(() -> fleet.cluster.await(installs.get(7))).hasMessageContaining(TOO_LITTLE);
+    }
 }
