@@ -33,6 +33,9 @@ final class CongestionWindow {
     private static final double NARROW_GAIN = 1.0 / 16;
     private static final long MAX_YIELD_MILLIS = 2_000;
 
+    /** Without a limit, many senders would each ignore the queue of the others, and together fill it. */
+    private static final int MAX_IGNORED_MILLIS = 300;
+
     private final int initialBytes;
     private double bytes;
     private double slowStartBelowBytes = MAX_BYTES;
@@ -108,7 +111,7 @@ final class CongestionWindow {
         boolean yields = bytes < MIN_AFTER_LOSS_BYTES && queueingMillis - ignoredDelayMillis > targetMillis;
         yieldingSince = yields ? Math.min(yieldingSince, sentAt) : Time.NEVER;
         if (queueingMillis < ignoredDelayMillis || sentAt - MAX_YIELD_MILLIS >= yieldingSince) {
-            ignoredDelayMillis = queueingMillis;
+            ignoredDelayMillis = Math.min(queueingMillis, MAX_IGNORED_MILLIS);
             yieldingSince = Time.NEVER;
         }
         return queueingMillis - ignoredDelayMillis;
@@ -118,7 +121,7 @@ final class CongestionWindow {
     void lost(long sentAt, RoundTrip roundTrip, long now) {
         if (sentAt > recoveryBeganAt) {
             recoveryBeganAt = now;
-            narrow |= roundTrip.peakMillis() - roundTrip.minMillis() >= SLOW_START_DELAY_MILLIS;
+            narrow |= roundTrip.smoothedMillis() - roundTrip.minMillis() >= SLOW_START_DELAY_MILLIS;
             slowStartBelowBytes = Math.max(MIN_AFTER_LOSS_BYTES, bytes / 2);
             bytes = Math.min(bytes, slowStartBelowBytes);
         }

@@ -6,6 +6,7 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
 import dev.orrery.protocol.catalog.CatalogReplica;
+import dev.orrery.protocol.host.Contact;
 import dev.orrery.protocol.host.MessageType;
 import dev.orrery.protocol.host.NodeContext;
 import dev.orrery.protocol.transport.Peer;
@@ -33,7 +34,8 @@ import java.util.function.Predicate;
  *
  * <p>A large change takes a while to cross a narrow link, and meanwhile every exchange over that link finds it lacking.
  * So that it crosses once, a host takes large changes only where it issues its own row, as it does pushes, and only while
- * no other long message is arriving. A host whose push has failed sends them regardless.
+ * no other long message is arriving. Other hosts take them once they have waited for a failure timeout with no word
+ * that the rows are on their way. A host whose push has failed sends them regardless.
  */
 final class AntiEntropy {
     private static final long LARGE_CHANGE_BYTES = 4_096;
@@ -42,6 +44,9 @@ final class AntiEntropy {
     private static final class Schedule {
         long comparedAt = Time.LONG_AGO;
         long gossipAt = Time.LONG_AGO;
+
+        /** Hurried gossip waits for the last exchange, or it would lengthen the very queue that holds rows up. */
+        long answeredBy = Time.LONG_AGO;
     }
 
     private final NodeContext context;
@@ -50,7 +55,13 @@ final class AntiEntropy {
     private final CatalogReplica replica;
     private final GossipSender sender;
     private final PerTable<Schedule> schedules;
+    private final Lag lag;
     private final Task task;
+
+    /** When this host last asked a peer for rows, and since when it has kept asking. */
+    private long askedAt = Time.LONG_AGO;
+
+    private long waitingSince;
 
     AntiEntropy(
             NodeContext context,
@@ -58,7 +69,9 @@ final class AntiEntropy {
             Lifecycle lifecycle,
             View view,
             CatalogReplica replica,
-            GossipSender sender) {
+            GossipSender sender,
+            Lag lag) {
+        this.lag = lag;
         this.context = context;
         this.timing = timing;
         this.view = view;
@@ -74,7 +87,8 @@ final class AntiEntropy {
 
         for (Table table : view.tables()) {
             Schedule schedule = schedules.get(table);
-            schedule.gossipAt = Math.min(schedule.gossipAt, context.aboutIn(pauseMillis));
+            schedule.gossipAt =
+                    Math.min(schedule.gossipAt, Math.max(schedule.answeredBy, context.aboutIn(pauseMillis)));
         }
         task.wake();
     }
@@ -91,8 +105,11 @@ final class AntiEntropy {
                 Schedule schedule = schedules.get(table);
                 if (context.now() >= schedule.gossipAt) {
                     schedule.gossipAt = context.aboutIn(timing.gossipMillis());
-                    sender.ping(
-                            context.anyOf(context.anyOf(table.others()).head().representatives()));
+                    Contact peer =
+                            context.anyOf(context.anyOf(table.others()).head().representatives());
+                    schedule.answeredBy = context.now()
+                            + 2 * timing.toward(peer.address(), context).roundTripMillis();
+                    sender.ping(peer);
                 }
                 dueAt = Math.min(dueAt, schedule.gossipAt);
             }
@@ -117,11 +134,15 @@ final class AntiEntropy {
             }
         }
         sender.acknowledge(from.address(), sameCatalog && differing.isEmpty());
-        if (!differing.isEmpty() && !context.transport.sendingTo(from.address())) {
+        if (!differing.isEmpty() && !sender.rows.isCatchingUp(from.address())) {
             boolean stranger = meeting || !view.deepestSharedWith(from.name()).hasLiveRowOver(from.name());
             sendDigest(
                     from,
-                    stranger ? shared : differing.stream().filter(this::isDue).toList());
+                    stranger
+                            ? shared
+                            : differing.stream()
+                                    .filter(table -> isDue(table, from))
+                                    .toList());
         }
         return sameCatalog && differing.isEmpty();
     }
@@ -129,7 +150,7 @@ final class AntiEntropy {
     void receiveDigest(Peer from, ByteReader in) {
         Digest digest = Digest.read(in);
         Predicate<Update> withheld = withheldFrom(from, in.bool());
-        if (context.transport.sendingTo(from.address())) {
+        if (sender.rows.isCatchingUp(from.address())) {
             return;
         }
         List<Table> tables = view.sharedWith(from.name()).stream()
@@ -164,12 +185,17 @@ final class AntiEntropy {
     }
 
     private boolean takesLargeFrom(Peer peer) {
-        return view.issues(view.deepestSharedWith(peer.name())) && !context.transport.receiving();
+        boolean waits = lag.since() == Time.NEVER && context.time.since(askedAt) < timing.cutOffMillis();
+        waitingSince = waits ? waitingSince : context.now();
+        askedAt = context.now();
+        boolean overdue = context.time.since(waitingSince) >= context.config.failureTimeoutMillis();
+        return (overdue || view.issues(view.deepestSharedWith(peer.name()))) && !context.transport.receiving();
     }
 
     /** A whole row is never withheld, since it may be the only news of another group. */
     private Predicate<Update> withheldFrom(Peer peer, boolean takesLarge) {
-        boolean sendsLarge = takesLarge || sender.rows.owes(peer.address());
+        boolean sendsLarge =
+                (takesLarge || sender.rows.owes(peer.address())) && !sender.rows.isCatchingUp(peer.address());
         return update -> !sendsLarge && update instanceof Delta && update.sizeBytes() > LARGE_CHANGE_BYTES;
     }
 
@@ -191,9 +217,10 @@ final class AntiEntropy {
         return updates;
     }
 
-    private boolean isDue(Table table) {
+    private boolean isDue(Table table, Peer peer) {
         boolean churning = view.activity(table).isChurning(context.now(), timing);
-        return context.time.since(schedules.get(table).comparedAt) >= timing.digestMillis(churning);
+        return context.time.since(schedules.get(table).comparedAt)
+                >= timing.toward(peer.address(), context).digestMillis(churning);
     }
 
     private void prepare(List<Table> tables) {

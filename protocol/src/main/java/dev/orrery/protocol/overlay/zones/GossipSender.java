@@ -24,7 +24,7 @@ final class GossipSender {
         this.context = context;
         this.view = view;
         this.replica = replica;
-        this.rows = new RowSender(context, timing, lifecycle, this::meet);
+        this.rows = new RowSender(context, timing, lifecycle, peer -> ping(MessageType.PING, peer, view.tables()));
     }
 
     void ping(Contact peer) {

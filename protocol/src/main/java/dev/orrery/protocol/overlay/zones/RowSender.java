@@ -28,7 +28,7 @@ final class RowSender {
     private static final int WARN_AFTER_PERIODS = 10;
 
     /** @param newsAt since when the peer has lacked what it holds */
-    private record Sending(Transfer transfer, long newsAt, int bytes) {}
+    private record Sending(Transfer transfer, long newsAt, int bytes, boolean isPush) {}
 
     /** What one peer has yet to get. */
     private static final class Backlog {
@@ -68,9 +68,9 @@ final class RowSender {
         if (backlog != null && backlog.isFull()) {
             backlog.owedSince = Math.min(backlog.owedSince, context.now());
         } else if (evicts) {
-            withdrawUnlessAnswered(to, deliver(to, message, context.now()));
+            withdrawUnlessAnswered(to, deliver(to, message, context.now(), true));
         } else {
-            deliver(to, message, context.now()).ackDelay(ackDelay);
+            deliver(to, message, context.now(), true).ackDelay(ackDelay);
         }
     }
 
@@ -82,7 +82,14 @@ final class RowSender {
             newsAt = Math.min(newsAt, backlog.owedSince);
             backlog.owedSince = Time.NEVER;
         }
-        deliver(to, message, newsAt);
+        deliver(to, message, newsAt, false);
+    }
+
+    /** Whether rows that are on their way would make a comparison with the peer out of date, and its answer a copy. */
+    boolean isCatchingUp(Address peer) {
+        Backlog backlog = backlogs.get(peer);
+        return context.transport.sendingTo(peer)
+                || (backlog != null && backlog.open.stream().anyMatch(sending -> !sending.isPush));
     }
 
     /** Whether the peer has missed a push of this host's. */
@@ -113,7 +120,7 @@ final class RowSender {
         return stuck;
     }
 
-    private Transfer deliver(Address to, byte[] message, long newsAt) {
+    private Transfer deliver(Address to, byte[] message, long newsAt, boolean isPush) {
         Backlog backlog = backlogs.computeIfAbsent(to, unused -> new Backlog());
         Transfer transfer = context.transport
                 .deliver(to, message, Priority.STATE)
@@ -123,7 +130,7 @@ final class RowSender {
                     backlog.owedSince = Math.min(backlog.owedSince, newsAt);
                     ended(to, backlog);
                 });
-        backlog.open.add(new Sending(transfer, newsAt, message.length));
+        backlog.open.add(new Sending(transfer, newsAt, message.length, isPush));
         task.wakeAt(newsAt + timing.slowRetryMillis());
         return transfer;
     }

@@ -72,12 +72,12 @@ public final class ZoneOverlay implements Overlay {
         view = new View(context, lifecycle, !remembered.names().isEmpty());
         health = new LocalHealth(context.time, timing);
         sender = new GossipSender(context, timing, lifecycle, view, replica);
-        lag = new Lag(context, timing, view);
         dissemination = new Dissemination(context, timing, lifecycle, view, replica, health, sender.rows);
         lostHosts = new LostHosts(context, timing, view, dissemination);
         issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, sender, health, lostHosts);
         merger = new RowMerger(context, timing, lifecycle, view, dissemination, sender, lostHosts, issuer);
-        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, sender);
+        lag = new Lag(context, timing, view);
+        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, sender, lag);
         failureDetector = new FailureDetector(context, timing, lifecycle, view, sender, dissemination, health);
         reconnector = new Reconnector(context, timing, lifecycle, view, sender, remembered.peers());
         reachability = new Reachability(context, lifecycle, view);
