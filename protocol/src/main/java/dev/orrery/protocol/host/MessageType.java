@@ -37,4 +37,8 @@ public enum MessageType {
     MessageType(int code) {
         this.code = code;
     }
+
+    public boolean hasCode(int firstByte) {
+        return code == firstByte;
+    }
 }

@@ -4,6 +4,7 @@ import dev.orrery.base.MemoryBudget;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** A message of several parts on its way in. */
@@ -29,6 +30,12 @@ final class IncomingMessage {
         this.size = size;
         this.memory = memory;
         this.partsLeft = Frames.countParts(size);
+    }
+
+    /** True also if the first part has yet to come. */
+    boolean mayBeginWith(IntPredicate firstByte) {
+        byte[] start = bytes == null ? uncopied.get(0) : bytes;
+        return start == null || !received.get(0) || firstByte.test(start[0]);
     }
 
     /** Returns the message once it is whole. */

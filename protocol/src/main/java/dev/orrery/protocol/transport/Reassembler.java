@@ -7,6 +7,7 @@ import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
 /** Puts the parts of messages together, and lets no message through twice. */
@@ -55,9 +56,12 @@ final class Reassembler {
         return latest;
     }
 
-    /** Where the messages that are not yet whole come from. */
-    Stream<Address> senders() {
-        return incoming.values().stream().map(message -> message.from).distinct();
+    /** Where those of the messages that are not yet whole come from whose first byte passes the test, or has not come. */
+    Stream<Address> senders(IntPredicate firstByte) {
+        return incoming.values().stream()
+                .filter(message -> message.mayBeginWith(firstByte))
+                .map(message -> message.from)
+                .distinct();
     }
 
     /** Whether this is the first copy of a numbered datagram. */

@@ -15,6 +15,7 @@ import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -163,9 +164,9 @@ public final class Transport {
         return silentMillis < giveUpMillis && silentMillis < giveUpMillis / 4 + 2L * replyTimeoutMillis(address);
     }
 
-    /** The same from anywhere. */
-    public boolean receiving() {
-        return reassembler.senders().anyMatch(this::receivingFrom);
+    /** The same from anywhere, of the messages whose first byte may pass the test. */
+    public boolean receiving(IntPredicate firstByte) {
+        return reassembler.senders(firstByte).anyMatch(this::receivingFrom);
     }
 
     /** Has the next packet to each peer begin with a handshake. Messages that are on their way go on in the new sessions. */

@@ -31,15 +31,8 @@ import java.util.function.Predicate;
  *
  * Every heartbeat is a ping, and each representative also pings a random peer now and then. Under churn the hashes
  * seldom match and push is doing the work, so digests are then exchanged only every few seconds.
- *
- * <p>A large change takes a while to cross a narrow link, and meanwhile every exchange over that link finds it lacking.
- * So that it crosses once, a host takes large changes only where it issues its own row, as it does pushes, and only while
- * no other long message is arriving. Other hosts take them once they have waited for a failure timeout with no word
- * that the rows are on their way. A host whose push has failed sends them regardless.
  */
 final class AntiEntropy {
-    private static final long LARGE_CHANGE_BYTES = 4_096;
-
     /** When one table was last compared with a peer's, and when it is next to be. */
     private static final class Schedule {
         long comparedAt = Time.LONG_AGO;
@@ -55,13 +48,8 @@ final class AntiEntropy {
     private final CatalogReplica replica;
     private final GossipSender sender;
     private final PerTable<Schedule> schedules;
-    private final Lag lag;
+    private final LargeChanges largeChanges;
     private final Task task;
-
-    /** When this host last asked a peer for rows, and since when it has kept asking. */
-    private long askedAt = Time.LONG_AGO;
-
-    private long waitingSince;
 
     AntiEntropy(
             NodeContext context,
@@ -70,8 +58,8 @@ final class AntiEntropy {
             View view,
             CatalogReplica replica,
             GossipSender sender,
-            Lag lag) {
-        this.lag = lag;
+            LargeChanges largeChanges) {
+        this.largeChanges = largeChanges;
         this.context = context;
         this.timing = timing;
         this.view = view;
@@ -149,7 +137,7 @@ final class AntiEntropy {
 
     void receiveDigest(Peer from, ByteReader in) {
         Digest digest = Digest.read(in);
-        Predicate<Update> withheld = withheldFrom(from, in.bool());
+        Predicate<Update> withheld = largeChanges.withheldFrom(from, in.bool());
         if (sender.rows.isCatchingUp(from.address())) {
             return;
         }
@@ -158,7 +146,7 @@ final class AntiEntropy {
                 .toList();
         prepare(tables);
         sender.answerDigest(
-                from, digest.lacking(view, tables).without(withheld), digest.wants(view), takesLargeFrom(from));
+                from, digest.lacking(view, tables).without(withheld), digest.wants(view), largeChanges.takesFrom(from));
         hurry(from);
     }
 
@@ -166,7 +154,8 @@ final class AntiEntropy {
         boolean unasked = in.bool();
         List<Update> updates = in.list(Update::read);
         List<Digest.Want> wants = in.list(Digest.Want::read);
-        Predicate<Update> withheld = withheldFrom(from, in.bool());
+        Predicate<Update> withheld = largeChanges.withheldFrom(from, in.bool());
+        largeChanges.answeredBy(from);
         RowMerger.Response response = merge.apply(updates);
         if (response.learned) {
             hurry(from);
@@ -182,21 +171,6 @@ final class AntiEntropy {
                 from,
                 reply,
                 response.wants.stream().filter(want -> want.counter() == 0).toList());
-    }
-
-    private boolean takesLargeFrom(Peer peer) {
-        boolean waits = lag.since() == Time.NEVER && context.time.since(askedAt) < timing.cutOffMillis();
-        waitingSince = waits ? waitingSince : context.now();
-        askedAt = context.now();
-        boolean overdue = context.time.since(waitingSince) >= context.config.failureTimeoutMillis();
-        return (overdue || view.issues(view.deepestSharedWith(peer.name()))) && !context.transport.receiving();
-    }
-
-    /** A whole row is never withheld, since it may be the only news of another group. */
-    private Predicate<Update> withheldFrom(Peer peer, boolean takesLarge) {
-        boolean sendsLarge =
-                (takesLarge || sender.rows.owes(peer.address())) && !sender.rows.isCatchingUp(peer.address());
-        return update -> !sendsLarge && update instanceof Delta && update.sizeBytes() > LARGE_CHANGE_BYTES;
     }
 
     private List<Update> wanted(List<Digest.Want> wants) {
@@ -235,7 +209,8 @@ final class AntiEntropy {
             prepare(tables);
             ByteWriter out = context.message(MessageType.DIGEST);
             Digest.of(tables).write(out);
-            context.transport.send(to.address(), out.bool(takesLargeFrom(to)).toByteArray());
+            context.transport.send(
+                    to.address(), out.bool(largeChanges.takesFrom(to)).toByteArray());
             hurry(to);
         }
     }

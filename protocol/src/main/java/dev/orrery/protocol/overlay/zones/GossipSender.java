@@ -74,7 +74,7 @@ final class GossipSender {
         rows.send(to.address(), encode(false, updates, wants, takesLarge), lacking.complete());
     }
 
-    /** @param takesLarge whether {@linkplain AntiEntropy large changes} are among what is wanted */
+    /** @param takesLarge whether {@link LargeChanges} are among what is wanted */
     private byte[] encode(boolean unasked, List<Update> updates, List<Digest.Want> wants, boolean takesLarge) {
         return context.message(MessageType.ROWS)
                 .bool(unasked)

@@ -92,12 +92,6 @@ final class RowSender {
                 || (backlog != null && backlog.open.stream().anyMatch(sending -> !sending.isPush));
     }
 
-    /** Whether the peer has missed a push of this host's. */
-    boolean owes(Address peer) {
-        Backlog backlog = backlogs.get(peer);
-        return backlog != null && backlog.owedSince != Time.NEVER;
-    }
-
     /** The peer's tables were found to match this host's. */
     void inSync(Address peer) {
         Backlog backlog = backlogs.remove(peer);

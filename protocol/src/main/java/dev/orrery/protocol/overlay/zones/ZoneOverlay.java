@@ -77,7 +77,14 @@ public final class ZoneOverlay implements Overlay {
         issuer = new Issuer(context, timing, lifecycle, view, replica, dissemination, sender, health, lostHosts);
         merger = new RowMerger(context, timing, lifecycle, view, dissemination, sender, lostHosts, issuer);
         lag = new Lag(context, timing, view);
-        antiEntropy = new AntiEntropy(context, timing, lifecycle, view, replica, sender, lag);
+        antiEntropy = new AntiEntropy(
+                context,
+                timing,
+                lifecycle,
+                view,
+                replica,
+                sender,
+                new LargeChanges(context, timing, view, lag, sender.rows));
         failureDetector = new FailureDetector(context, timing, lifecycle, view, sender, dissemination, health);
         reconnector = new Reconnector(context, timing, lifecycle, view, sender, remembered.peers());
         reachability = new Reachability(context, lifecycle, view);
