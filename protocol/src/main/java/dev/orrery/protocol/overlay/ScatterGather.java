@@ -1,12 +1,13 @@
 package dev.orrery.protocol.overlay;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.orrery.api.Coverage;
 import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
 import dev.orrery.base.ExpiringMap;
+import dev.orrery.base.HostMemory;
 import dev.orrery.base.MalformedException;
+import dev.orrery.base.MemoryBudget.Reservation;
+import dev.orrery.base.MemoryMeter;
 import dev.orrery.base.Task;
 import dev.orrery.base.Time;
 import dev.orrery.base.TurnStep;
@@ -40,6 +41,9 @@ public final class ScatterGather {
     private static final int MAX_PENDING = 65_536;
     private static final int MAX_REMEMBERED = 100_000;
 
+    /** A request's text may take two bytes for each that was sent. */
+    private static final long REQUEST_COPIES = 2;
+
     /** An overlay's way to split requests. */
     public interface Router {
         /** The part of the fleet that a {@linkplain Hop#route route} from a peer means; null if this host cannot answer for it. */
@@ -66,8 +70,11 @@ public final class ScatterGather {
         final RequestId id;
         final long replyBy;
 
+        /** Null once it has been answered, since this object is kept for long and a request may be large. */
         @Nullable
         Job job;
+
+        Priority priority = Priority.BULK;
 
         @Nullable
         Transfer transfer;
@@ -93,15 +100,13 @@ public final class ScatterGather {
             if (!equals(served.get(id))) {
                 return;
             }
+            job = null;
             ByteWriter out = context.message(MessageType.TELL).varint(id.id).bool(true);
             reply.write(out);
             boolean isError = !reply.error().isEmpty();
             int bytes = out.raw(note).size();
             transfer = context.transport
-                    .deliver(
-                            asker.address(),
-                            out.toByteArray(),
-                            requireNonNull(job).request.priority())
+                    .deliver(asker.address(), out.toByteArray(), priority)
                     .idempotent()
                     .deadline(replyBy)
                     .onFailed(failure -> {
@@ -201,11 +206,27 @@ public final class ScatterGather {
             return;
         }
         served.put(id, request);
+        HostMemory memory = context.config.hostMemory();
+        Reservation held = memory.open();
+        long bytes = REQUEST_COPIES * in.remaining();
         try {
             Job job = new Job(Request.read(in, handlers), deadline);
             request.job = job;
-            part.run.accept(job, reply -> request.tell(reply, part.note));
+            request.priority = job.request.priority();
+            if (request.priority == Priority.CONTROL || bytes <= MemoryMeter.SMALL_BYTES) {
+                held.resize(bytes);
+            } else if (!held.tryResize(bytes)) {
+                String reason = memory.refusal("this request", held, bytes).getMessage();
+                served.remove(id);
+                decline(from, id.id, List.of(String.valueOf(reason)));
+                return;
+            }
+            part.run.accept(job, reply -> {
+                held.close();
+                request.tell(reply, part.note);
+            });
         } catch (MalformedException e) {
+            held.close();
             served.remove(id);
             decline(from, id.id, List.of(Reasons.of(context.self.name(), e)));
             throw e;
