@@ -32,11 +32,14 @@ final class BallotClient {
 
     private static final int MAX_OPEN = 4096;
 
+    /** However long the failure timeout is, a caller hears within this time that the hub is silent. */
+    private static final long MAX_PATIENCE_MILLIS = 30_000;
+
     /** Hears of a round, perhaps many times. */
     interface Listener {
         /** For how long it is worth waiting for a second host. */
         default long timeoutMillis(ServiceTiming timing) {
-            return timing.failoverMillis();
+            return patienceMillis(timing);
         }
 
         /** Another host, if there is one, has stored the ballot. The round is as the coordinator last described it. */
@@ -71,6 +74,10 @@ final class BallotClient {
             open.forEach(pending -> pending.released(source, released));
             return null;
         });
+    }
+
+    private static long patienceMillis(ServiceTiming timing) {
+        return Math.min(timing.failoverMillis(), MAX_PATIENCE_MILLIS);
     }
 
     /**
@@ -200,7 +207,7 @@ final class BallotClient {
                     fail(
                             UNAVAILABLE,
                             "this host is cut off from the rest of its cluster, so no second host can store for it (if they have gone for good, `orrery forget` them)");
-                } else if (silence >= timing.failoverMillis()) {
+                } else if (silence >= patienceMillis(timing)) {
                     fail(UNAVAILABLE, "no second host confirmed that it had stored this");
                 }
             }

@@ -9,8 +9,9 @@ import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Barriers whose waiters have another failure timeout than the hub. */
+/** Barriers and votes under other failure timeouts than the default. */
 class MixedTimeoutsTest {
     @ParameterizedTest
     @CsvSource({"3000, 120000", "1000, 30000", "120000, 1000"})
@@ -28,6 +29,21 @@ class MixedTimeoutsTest {
 
         company.until(first::isDone, 50);
         assertThat(first.join().passed()).isTrue();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aVoteEndsInHalfAMinuteThoughItsDeadHubIsCountedForLonger(OverlayKind network) {
+        Company company = new Company(network, 6);
+        company.cluster.withSettings(node -> node.failureTimeoutMillis(120_000));
+        company.cluster.hosts().forEach(company::restart);
+        SimulatedHost voter = company.others().get(0);
+        company.hub().crash();
+
+        CompletableFuture<Long> vote = company.at(voter).votes().vote("ship", "yes", 1, Company.HOUR);
+        company.cluster.runFor(35_000);
+
+        assertThat(vote).isDone();
     }
 
     private static CompletableFuture<Passage> arrive(Company company, SimulatedHost host) {
