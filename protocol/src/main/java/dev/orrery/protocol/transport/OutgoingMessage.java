@@ -9,13 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A message in an {@link Outbox}: its parts, which of them are still to be sent, and which the peer has. */
 final class OutgoingMessage implements Transfer {
-    /** Within a priority, a message of one packet does not wait for a long one. */
-    static final Comparator<OutgoingMessage> SENDING_ORDER = (a, b) -> {
-        if (a.priority != b.priority) {
-            return a.priority.compareTo(b.priority);
-        }
-        return a.isLong() != b.isLong() ? Boolean.compare(a.isLong(), b.isLong()) : Long.compare(a.order, b.order);
-    };
+    /** By priority. Within one, a message of one packet does not wait for a long one. */
+    static final Comparator<OutgoingMessage> SENDING_ORDER =
+            (a, b) -> a.rank != b.rank ? Integer.compare(a.rank, b.rank) : Long.compare(a.order, b.order);
+
+    /** A message this small costs a large state next to nothing by going first, and would otherwise wait for seconds. */
+    private static final int TINY_BYTES = 300;
 
     private static final long DEFAULT_LIFE_MILLIS = 30_000;
     private static final long SLOWEST_BYTES_PER_MILLI = 2;
@@ -44,6 +43,7 @@ final class OutgoingMessage implements Transfer {
     private final int parts;
     private final BitSet unsent = new BitSet();
     private final BitSet acknowledged = new BitSet();
+    private final int rank;
     private byte[] bytes;
     private Runnable onReceived = () -> {};
     private Consumer<Failure> onFailed = failure -> {};
@@ -63,6 +63,11 @@ final class OutgoingMessage implements Transfer {
         this.queuedAt = now;
         this.parts = Frames.countParts(bytes.length);
         this.deadline = now + DEFAULT_LIFE_MILLIS + bytes.length / SLOWEST_BYTES_PER_MILLI;
+        this.rank = switch (priority) {
+            case CONTROL -> parts == 1 ? 0 : 1;
+            case STATE -> parts == 1 ? 2 : 4;
+            case BULK -> bytes.length <= TINY_BYTES ? 3 : parts == 1 ? 5 : 6;
+        };
         unsent.set(0, parts);
     }
 

@@ -161,6 +161,34 @@ class NarrowLinkTest {
                         shows(host, blob) && fleet.get(host, "blobs", "/").ageMillis() < 2_000);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aTinyQueryDoesNotWaitForALargeRow(boolean mesh) {
+        start(mesh, 1, 256, 100, 20);
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        fleet.host(3).set("blob", noise(700_000));
+        fleet.cluster.runFor(2_000);
+
+        for (SimulatedHost asker : near()) {
+            CompletableFuture<Reading> asked = asker.node().query(Query.compile(Fleet.TOTALS_SQL, Limits.ONE_OFF), "/");
+            fleet.cluster.runFor(500);
+            assertThat(asked)
+                    .isCompletedWithValueMatching(reading -> reading.answer().hosts() == 4);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aRowThatCannotCrossIsLogged(boolean mesh) {
+        start(mesh, 1, 100_000, 100, 2);
+        fleet.install(fleet.host(0), "blobs", BLOBS);
+        fleet.cluster.links().pathMtu((from, to) -> isFar(from) == isFar(to) ? 1_500 : 600);
+        fleet.host(3).set("blob", noise(12_000));
+        fleet.cluster.runFor(15_000);
+
+        assertThat(fleet.host(3).log()).anyMatch(line -> line.contains("drops large packets"));
+    }
+
     @Test
     void aRowThatIsStuckOnOneLinkAfterAnotherIsAsOldAsBothWaits() {
         start(true, 1, 100_000, 100, 2);

@@ -321,6 +321,11 @@ final class Updates {
                     "update",
                     "the standing queries and their states are too large to send to " + link.name()
                             + "; uninstall some");
+        } else if (context.time.since(link.adjacency.heardAt()) < timing.suspectMillis()) {
+            context.log.warn(
+                    "stuck",
+                    link.name() + " answers, but an update has not reached it, so answers are old:"
+                            + " the link is too narrow for it, or drops large packets (`orrery doctor` tells)");
         }
         exchange.restartAt = exchange.sentAt + timing.updateTimeoutMillis();
         sending.wakeAt(exchange.restartAt);
