@@ -60,15 +60,15 @@ final class AgentApi {
             return HttpReply.error(
                     HttpStatus.SC_SERVICE_UNAVAILABLE, "the agent has not joined: its log, or any query, says why");
         }
+        boolean unreachable = AgentInternals.of(agent).unreachableReason().isPresent();
+        if (unreachable && !allowsPartial(request)) {
+            return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, UNREACHABLE);
+        }
         // An agent that restarted and finds no peers counts as ready. Otherwise a fleet whose hosts start one at a
         // time, each waiting for the last to be ready, could never restart.
         Connectivity connectivity = agent.connectivity();
         if (connectivity == Connectivity.CUT_OFF && !allowsPartial(request)) {
             return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, Connectivity.CUT_OFF.explanation());
-        }
-        boolean unreachable = AgentInternals.of(agent).unreachableReason().isPresent();
-        if (unreachable && !allowsPartial(request)) {
-            return HttpReply.error(HttpStatus.SC_SERVICE_UNAVAILABLE, UNREACHABLE);
         }
         Map<String, Value> fields = new LinkedHashMap<>(Map.of("status", Value.of("joined")));
         if (connectivity.isCutOff()) {

@@ -100,6 +100,11 @@ public final class Dispatcher implements Transport.Listener {
     }
 
     @Override
+    public void helloOfOtherVersion(Address from) {
+        log.warn("version", Refusal.OTHER_VERSION.explain(from));
+    }
+
+    @Override
     public void reachedSelf(Address address) {
         overlay().reachedSelf(address);
         environment.reachedSelf(address);

@@ -49,6 +49,10 @@ final class HandshakeResponder {
     void receive(Address from, byte[] packet, boolean padsReply, List<ClusterKey> ring) {
         if (packet[0] != Packets.HELLO) {
             refuse(from, packet, Refusal.OTHER_VERSION);
+            // One stray packet in sixteen looks like a hello of some version.
+            if (Math.abs(Packets.versionOf(packet) - Packets.VERSION) == 1) {
+                listener.helloOfOtherVersion(from);
+            }
             return;
         }
         int copy = Byte.toUnsignedInt(packet[1]);

@@ -42,6 +42,7 @@ class TransportTest {
         final List<byte[]> received = new ArrayList<>();
         final List<Refusal> refusals = new ArrayList<>();
         final List<Address> dropped = new ArrayList<>();
+        final List<Address> otherVersions = new ArrayList<>();
 
         End(int port, String cluster, ClusterKey... ring) {
             time.advanceTo(0);
@@ -74,6 +75,11 @@ class TransportTest {
         @Override
         public void refused(Address by, Refusal reason) {
             refusals.add(reason);
+        }
+
+        @Override
+        public void helloOfOtherVersion(Address from) {
+            otherVersions.add(from);
         }
 
         @Override
@@ -309,9 +315,11 @@ class TransportTest {
     @Test
     void aHelloOfAnotherVersionGetsAShorterRefusal() {
         End a = new End(1, "c", KEY);
-        a.transport.send(new End(2, "c", KEY).address, new byte[1]);
+        End b = new End(2, "c", KEY);
+        a.transport.send(b.address, new byte[1]);
         inFlight.get(0).bytes[0] += 0x10;
         run(10);
+        assertThat(b.otherVersions).containsExactly(a.address);
         assertThat(a.refusals).containsExactly(Refusal.OTHER_VERSION);
         assertThat(everSent.get(1).bytes.length).isLessThan(everSent.get(0).bytes.length / 4);
     }

@@ -220,7 +220,7 @@ final class States {
         return switch (failed.limit) {
             case STEPS ->
                 "the query takes more than the limit of " + grouped(Context.HOST_STEPS) + " steps at " + failed.host
-                        + "; simplify its patterns, or apply them to shorter values";
+                        + "; use simpler patterns, shorter values or shorter lists";
             case ROWS ->
                 "the query has more than the limit of " + grouped(limits.maxRows())
                         + (plan.groups.listsRows()
