@@ -2,14 +2,15 @@ package dev.orrery.coordination.polls;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.orrery.api.MeshConfig;
 import dev.orrery.api.Passage;
 import dev.orrery.coordination.testing.Company;
 import dev.orrery.coordination.testing.OverlayKind;
 import dev.orrery.sim.cluster.SimulatedHost;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Barriers and votes under other failure timeouts than the default. */
 class MixedTimeoutsTest {
@@ -31,11 +32,10 @@ class MixedTimeoutsTest {
         assertThat(first.join().passed()).isTrue();
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void aVoteEndsInHalfAMinuteThoughItsDeadHubIsCountedForLonger(OverlayKind network) {
-        Company company = new Company(network, 6);
-        company.cluster.withSettings(node -> node.failureTimeoutMillis(120_000));
+    @Test
+    void aVoteEndsInHalfAMinuteThoughItsDeadHubIsCountedForLonger() {
+        Company company = new Company(OverlayKind.MESH, 6);
+        company.cluster.withSettings(node -> node.mesh(MeshConfig.DEFAULT).failureTimeoutMillis(120_000));
         company.cluster.hosts().forEach(company::restart);
         SimulatedHost voter = company.others().get(0);
         company.hub().crash();

@@ -77,13 +77,19 @@ final class RaftTime extends Clock implements RaftNodeExecutor {
      */
     @Override
     public void schedule(Runnable task, long delay, TimeUnit unit) {
-        long millis = Math.max(1, unit.toMillis(delay) * timing.heartbeatMillis() / SECOND_MILLIS);
         boolean election = unit == TimeUnit.MILLISECONDS && delay >= ELECTION_MILLIS;
-        scheduler.after(
-                election
-                        ? (millis + random.nextLong(2 * millis)) * timing.backOffFactor()
-                        : millis - random.nextLong(millis / 5 + 1),
-                () -> run(task));
+        double share = election ? (1 + 2 * random.nextDouble()) * timing.backOffFactor() : 1 - random.nextDouble() / 5;
+        runWhenDue(task, scheduler.now(), unit.toMillis(delay) * share / SECOND_MILLIS);
+    }
+
+    /** It looks at the period again each second, or a wait that began while the network was slow could last for minutes. */
+    private void runWhenDue(Runnable task, long since, double heartbeats) {
+        long leftMillis = Math.max(1, since + (long) (heartbeats * timing.heartbeatMillis()) - scheduler.now());
+        if (leftMillis <= SECOND_MILLIS) {
+            scheduler.after(leftMillis, () -> run(task));
+        } else {
+            scheduler.after(SECOND_MILLIS, () -> runWhenDue(task, since, heartbeats));
+        }
     }
 
     private void run(Runnable task) {
