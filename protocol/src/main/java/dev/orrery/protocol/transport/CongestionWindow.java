@@ -39,6 +39,8 @@ final class CongestionWindow {
     private final int initialBytes;
     private double bytes;
     private double slowStartBelowBytes = MAX_BYTES;
+    private double bytesBeforeLoss;
+    private double slowStartBeforeLossBytes = MAX_BYTES;
     private long recoveryBeganAt = Time.LONG_AGO;
     private long yieldingSince = Time.NEVER;
     private int ignoredDelayMillis;
@@ -117,14 +119,26 @@ final class CongestionWindow {
         return queueingMillis - ignoredDelayMillis;
     }
 
-    /** The losses of one round trip count once. */
-    void lost(long sentAt, RoundTrip roundTrip, long now) {
-        if (sentAt > recoveryBeganAt) {
+    /** The loss that last shrank the window was only a packet that others had overtaken. */
+    void undoLoss() {
+        bytes = Math.max(bytes, bytesBeforeLoss);
+        slowStartBelowBytes = slowStartBeforeLossBytes;
+        narrow = false;
+    }
+
+    /** The losses of one round trip count once. Returns whether this one did. */
+    boolean lost(long sentAt, RoundTrip roundTrip, long now) {
+        boolean counts = sentAt > recoveryBeganAt;
+        if (counts) {
+            bytesBeforeLoss = bytes;
+            slowStartBeforeLossBytes = slowStartBelowBytes;
             recoveryBeganAt = now;
-            narrow |= roundTrip.smoothedMillis() - roundTrip.minMillis() >= SLOW_START_DELAY_MILLIS;
+            narrow |= roundTrip.smoothedMillis() - roundTrip.minMillis()
+                    >= Math.max(SLOW_START_DELAY_MILLIS, roundTrip.minMillis() / 3.0);
             slowStartBelowBytes = Math.max(MIN_AFTER_LOSS_BYTES, bytes / 2);
             bytes = Math.min(bytes, slowStartBelowBytes);
         }
+        return counts;
     }
 
     /** The peer was silent for several timeouts, and what became of the packets is not known. This is RFC 5681's restart window. */

@@ -12,6 +12,7 @@ import java.util.Optional;
 /** The packets on their way to one peer that it has yet to acknowledge. It finds which were lost, as in RFC 9002, section 6. */
 final class SentPackets {
     private static final int REORDERING_PACKETS = 3;
+    private static final long NONE = -1;
 
     /** A peer that comes back is found within this time, unless a round trip takes longer. */
     private static final long MAX_BACK_OFF_MILLIS = 1_000;
@@ -35,7 +36,14 @@ final class SentPackets {
 
     private final Deque<Packet> inFlight = new ArrayDeque<>(2);
     private long bytes;
-    private long newestAcknowledged = -1;
+    private long newestAcknowledged = NONE;
+
+    /** The packet whose loss last shrank the window, in case it turns up after all. */
+    private long blamed = NONE;
+
+    /** Whether it has, and so whether only time can show a loss, as in RFC 8985. */
+    private boolean reorders;
+
     private long lastSentAt;
     private AckDelay lastAckDelay = AckDelay.SHORT;
     private int timeouts;
@@ -59,6 +67,11 @@ final class SentPackets {
     List<Packet> acknowledge(Ack ack, Channel path, long now) {
         List<Packet> acknowledged = new ArrayList<>(2);
         long bytesBefore = bytes;
+        if (blamed != NONE && ack.covers(blamed)) {
+            blamed = NONE;
+            reorders = true;
+            path.window().undoLoss();
+        }
         for (Iterator<Packet> oldest = inFlight.iterator(); oldest.hasNext(); ) {
             Packet packet = oldest.next();
             if (packet.number > ack.newest) {
@@ -92,7 +105,7 @@ final class SentPackets {
             Packet lost = inFlight.remove();
             bytes -= lost.bytes;
             lost.parts.forEach(OutgoingMessage.Part::sendAgain);
-            path.window().lost(lost.sentAt, path.roundTrip, now);
+            blamed = path.window().lost(lost.sentAt, path.roundTrip, now) ? lost.number : blamed;
             any = true;
         }
         return any;
@@ -104,7 +117,7 @@ final class SentPackets {
         if (oldest == null || oldest.number > newestAcknowledged) {
             return Time.NEVER;
         }
-        return newestAcknowledged - oldest.number >= REORDERING_PACKETS
+        return !reorders && newestAcknowledged - oldest.number >= REORDERING_PACKETS
                 ? Time.LONG_AGO
                 : oldest.sentAt + roundTrip.lossDelayMillis();
     }
@@ -144,7 +157,8 @@ final class SentPackets {
         inFlight.forEach(packet -> packet.parts.forEach(OutgoingMessage.Part::sendAgain));
         inFlight.clear();
         bytes = 0;
-        newestAcknowledged = -1;
+        newestAcknowledged = NONE;
+        blamed = NONE;
         timeouts = 0;
     }
 }

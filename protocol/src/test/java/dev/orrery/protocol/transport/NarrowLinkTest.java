@@ -75,6 +75,15 @@ class NarrowLinkTest {
     }
 
     @Test
+    void packetsThatOvertakeEachOtherDoNotKeepTheWindowSmall() {
+        start(false, 1, 100_000, 1_000, 400);
+        fleet.cluster.links().jitter(100);
+        far().forEach(host -> host.set("blob", noise(500_000)));
+
+        assertThat(fleet.cluster.await(ask(1)).answer().missing()).isEmpty();
+    }
+
+    @Test
     void aRouteThatGetsLongerIsNotLongTakenForAQueue() {
         start(false, 1, 8_000, 1_000, 20);
         far().forEach(host -> host.set("blob", noise(400_000)));
