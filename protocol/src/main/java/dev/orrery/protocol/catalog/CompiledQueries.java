@@ -9,7 +9,6 @@ import java.util.Map;
 
 /** The standing queries as this host runs them. Each is compiled at its first use, if there is room for its constants. */
 public final class CompiledQueries {
-
     private record Held(Query query, Reservation constants) {}
 
     private final StandingMemory memory;
@@ -65,8 +64,8 @@ public final class CompiledQueries {
         return query;
     }
 
-    /** Frees the queries that have been removed. The catalog itself counts too, though only its writers can refuse it. */
-    void follow(Catalog catalog) {
+    /** Frees the queries that the catalog lacks. The catalog itself counts too, though only its writers can refuse it. */
+    public void follow(Catalog catalog) {
         failures.keySet().removeIf(id -> catalog.active(id) == null);
         held.entrySet().removeIf(entry -> {
             boolean removed = catalog.active(entry.getKey()) == null;

@@ -80,7 +80,13 @@ public final class CatalogWriter {
             requireRoomForSql(query, held);
             Definition definition = Definition.of(name, query, nextVersion(MapName.CLUSTER, name));
             replica.compiled.requireRoom(definition);
-            commit(definition, name, done);
+            try {
+                commit(definition, name, done);
+            } catch (OrreryException refused) {
+                // The query counts already, and a catalog that does not change would never free it.
+                replica.compiled.follow(replica.catalog());
+                throw refused;
+            }
         }
     }
 

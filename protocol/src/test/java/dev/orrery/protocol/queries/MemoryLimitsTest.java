@@ -19,7 +19,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -344,5 +346,23 @@ class MemoryLimitsTest {
         }
         fleet.cluster.runFor(5_000);
         assertThatThrownBy(() -> fleet.cluster.await(installs.get(7))).hasMessageContaining(TOO_LITTLE);
+    }
+
+    @Test
+    void anInstallThatTheCatalogRefusesKeepsNoMemory() {
+        smallBytes = 128 << 10;
+        start(false, Fleet.flat(2), "/h0"::equals);
+        String padded = "SELECT count(*) + %d AS n /* " + "x".repeat(4_000) + " */ FROM hosts";
+        IntFunction<CompletableFuture<Void>> install =
+                i -> fleet.host(0).node().install("q" + i, Query.compile(padded.formatted(i), Limits.STANDING), false);
+        IntStream.range(0, 10).forEach(install::apply);
+        fleet.cluster.runFor(5_000);
+        long usedBytes = budgets.get("/h0").usedBytes();
+
+        for (int i = 10; i < 20; i++) {
+            CompletableFuture<Void> refused = install.apply(i);
+            assertThatThrownBy(() -> fleet.cluster.await(refused)).hasMessageContaining("more standing queries");
+        }
+        assertThat(budgets.get("/h0").usedBytes()).isLessThanOrEqualTo(usedBytes);
     }
 }
