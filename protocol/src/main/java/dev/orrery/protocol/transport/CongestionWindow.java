@@ -74,7 +74,7 @@ final class CongestionWindow {
         if (hasRoom(bytesInFlight + PACKET_BYTES)) {
             return AckDelay.LONG;
         }
-        return bytes < 4 * PACKET_BYTES && !hasRoom(bytesInFlight) ? AckDelay.NONE : AckDelay.SHORT;
+        return bytes < SMALL_WINDOW_BYTES && !hasRoom(bytesInFlight) ? AckDelay.NONE : AckDelay.SHORT;
     }
 
     /** The earliest time for the next packet. */
