@@ -20,6 +20,8 @@ final class Outbox {
 
     private static final int OVERDRAFT_BYTES = 2 * Packets.MAX_PACKET_BYTES;
 
+    private static final int MAX_PASSED_BYTES = 8 * Packets.MAX_PACKET_BYTES;
+
     /** Deadlines are checked no more often, since each check visits every message. */
     private static final long EXPIRY_GAP_MILLIS = 10;
 
@@ -43,6 +45,9 @@ final class Outbox {
     private long progressAt = Time.LONG_AGO;
     private int longMessages;
 
+    /** How many more bytes of tiny messages have been let past long ones than those have sent. */
+    private int passedBytes;
+
     Outbox(Outboxes owner, Channels channels, Time time, Address to) {
         this.owner = owner;
         this.channels = channels;
@@ -60,6 +65,15 @@ final class Outbox {
 
     boolean hasLongMessage() {
         return longMessages > 0;
+    }
+
+    /** Whether a new tiny message may pass a long state. Such messages get half of the path, so a flood cannot starve the state. */
+    boolean letPass(int bytes) {
+        boolean passes = !hasLongMessage() || passedBytes < MAX_PASSED_BYTES;
+        if (passes) {
+            passedBytes = hasLongMessage() ? passedBytes + bytes : 0;
+        }
+        return passes;
     }
 
     void add(OutgoingMessage message) {
@@ -224,6 +238,9 @@ final class Outbox {
                 break;
             }
             parts.add(part);
+            if (part.message().isLong()) {
+                passedBytes = Math.max(0, passedBytes - Frames.PART_BYTES);
+            }
             delay = delay.min(part.message().ackDelayOfPart());
         }
         AckDelay allowed = path.window().longestAckDelay(sent.bytes() + frames.size());

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A message in an {@link Outbox}: its parts, which of them are still to be sent, and which the peer has. */
 final class OutgoingMessage implements Transfer {
-    /** By priority. Within one, a message of one packet does not wait for a long one. */
+    /** By priority, except that a tiny message may pass a long state. Within a priority, a message of one packet goes first. */
     static final Comparator<OutgoingMessage> SENDING_ORDER =
             (a, b) -> a.rank != b.rank ? Integer.compare(a.rank, b.rank) : Long.compare(a.order, b.order);
 
@@ -66,7 +66,7 @@ final class OutgoingMessage implements Transfer {
         this.rank = switch (priority) {
             case CONTROL -> parts == 1 ? 0 : 1;
             case STATE -> parts == 1 ? 2 : 4;
-            case BULK -> bytes.length <= TINY_BYTES ? 3 : parts == 1 ? 5 : 6;
+            case BULK -> bytes.length <= TINY_BYTES && outbox.letPass(bytes.length) ? 3 : parts == 1 ? 5 : 6;
         };
         unsent.set(0, parts);
     }

@@ -247,6 +247,27 @@ class TransportTest {
     }
 
     @Test
+    void aFloodOfTinyMessagesDoesNotStarveALongState() {
+        End a = new End(1, "c", KEY);
+        End b = new End(2, "c", KEY);
+        a.transport.connect(b.address);
+        run(10);
+        // The loss keeps the window too small for the flood.
+        loss = 0.1;
+        a.transport.deliver(b.address, new byte[50_000], Priority.STATE);
+
+        for (int millis = 0; millis < 500; millis++) {
+            for (int i = 0; i < 20; i++) {
+                a.transport.deliver(b.address, new byte[250], Priority.BULK);
+            }
+            run(1);
+        }
+
+        assertThat(b.received.stream().map(message -> message.length).distinct())
+                .contains(50_000);
+    }
+
+    @Test
     void aReceiptForAnEarlierRunIsNotSentToTheNext() {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
