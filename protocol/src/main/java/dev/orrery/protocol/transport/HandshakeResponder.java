@@ -1,6 +1,7 @@
 package dev.orrery.protocol.transport;
 
 import dev.orrery.base.ByteWriter;
+import dev.orrery.base.ExpiringMap;
 import dev.orrery.base.Hashes;
 import dev.orrery.base.Time;
 import dev.orrery.base.TokenBucket;
@@ -11,6 +12,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,9 @@ final class HandshakeResponder {
 
     /** Limited by reason, so that junk cannot use up the refusals that tell a peer to try its next key. */
     private final Map<Refusal, TokenBucket> refusals = new HashMap<>(2);
+
+    /** By sender, the first byte and the length of its last hello of another version. */
+    private final ExpiringMap<Address, Long> otherHellos = ExpiringMap.leastRecentlyUsed(64);
 
     HandshakeResponder(
             HandshakePayloads payloads, Time time, Crypto crypto, Transport.Listener listener, SessionTable sessions) {
@@ -49,10 +54,12 @@ final class HandshakeResponder {
     void receive(Address from, byte[] packet, boolean padsReply, List<ClusterKey> ring) {
         if (packet[0] != Packets.HELLO) {
             refuse(from, packet, Refusal.OTHER_VERSION);
-            // One stray packet in sixteen looks like a hello of some version.
-            if (Math.abs(Packets.versionOf(packet) - Packets.VERSION) == 1) {
+            // One stray packet in sixteen looks like a hello of some version, but only an agent repeats it.
+            long shape = Hashes.of(packet[0], packet.length);
+            if (Objects.equals(otherHellos.get(from), shape)) {
                 listener.helloOfOtherVersion(from);
             }
+            otherHellos.put(from, shape);
             return;
         }
         int copy = Byte.toUnsignedInt(packet[1]);

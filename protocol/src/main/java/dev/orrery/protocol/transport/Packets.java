@@ -39,10 +39,6 @@ final class Packets {
         return packet.length >= MIN_HELLO_BYTES && (packet[0] & 0xF) == (HELLO & 0xF);
     }
 
-    static int versionOf(byte[] packet) {
-        return Byte.toUnsignedInt(packet[0]) >> 4;
-    }
-
     static boolean isRefusalOfAnyVersion(int type) {
         return (type & 0xF) == (REFUSE & 0xF);
     }

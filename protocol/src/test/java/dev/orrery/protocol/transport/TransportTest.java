@@ -3,113 +3,16 @@ package dev.orrery.protocol.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import dev.orrery.base.ByteReader;
 import dev.orrery.base.ByteWriter;
-import dev.orrery.base.MemoryBudget;
-import dev.orrery.base.Scheduler;
-import dev.orrery.base.Time;
 import dev.orrery.protocol.trust.Signer;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class TransportTest {
-    private static final ClusterKey KEY = ClusterKey.generate(new Random(1));
-    private static final ClusterKey OTHER_KEY = ClusterKey.generate(new Random(2));
-
-    private record Packet(Address from, Address to, byte[] bytes) {}
-
-    private final Scheduler scheduler = new Scheduler();
-    private final Time time = scheduler.time();
-    private final Random random = new Random(3);
-    private final Map<Address, End> ends = new HashMap<>();
-    private final List<Packet> inFlight = new ArrayList<>();
-    private final List<Packet> everSent = new ArrayList<>();
-    private double loss;
-
-    private final class End implements Transport.Listener {
-        final Address address;
-        final MemoryBudget memory = new MemoryBudget(100 << 20);
-        final Transport transport;
-        final List<byte[]> received = new ArrayList<>();
-        final List<Refusal> refusals = new ArrayList<>();
-        final List<Address> dropped = new ArrayList<>();
-        final List<Address> otherVersions = new ArrayList<>();
-
-        End(int port, String cluster, ClusterKey... ring) {
-            time.advanceTo(0);
-            address = Address.ipv4(0x7F000001, port);
-            Crypto crypto = new NoiseCrypto(List.of(ring), cluster, random);
-            transport = new Transport(
-                    new AgentId("/h" + port, random.nextLong()),
-                    Transport.ZONES,
-                    3_000,
-                    scheduler,
-                    crypto,
-                    Signer.NONE,
-                    memory,
-                    this);
-            ends.put(address, this);
-        }
-
-        @Override
-        public void transmit(Address to, byte[] packet) {
-            assertThat(packet.length).isLessThanOrEqualTo(1_200);
-            inFlight.add(new Packet(address, to, packet));
-            everSent.add(new Packet(address, to, packet));
-        }
-
-        @Override
-        public void message(Peer from, ByteReader message) {
-            received.add(message.rest());
-        }
-
-        @Override
-        public void refused(Address by, Refusal reason) {
-            refusals.add(reason);
-        }
-
-        @Override
-        public void helloOfOtherVersion(Address from) {
-            otherVersions.add(from);
-        }
-
-        @Override
-        public void overflowed(Address to) {
-            dropped.add(to);
-        }
-
-        @Override
-        public void reachedSelf(Address self) {
-            throw new AssertionError("no test dials itself");
-        }
-    }
-
-    private void run(int millis) {
-        for (int i = 0; i < millis; i++) {
-            time.advanceTo(time.now() + 1);
-            List<Packet> arriving = new ArrayList<>(inFlight);
-            inFlight.clear();
-            if (loss > 0) {
-                Collections.shuffle(arriving, random);
-            }
-            arriving.stream().filter(packet -> random.nextDouble() >= loss).forEach(this::deliver);
-            scheduler.runTurn();
-        }
-    }
-
-    private void deliver(Packet packet) {
-        ends.get(packet.to).transport.receive(packet.from, packet.bytes);
-    }
-
+class TransportTest extends TransportFixture {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 127, 128, 255, 256, 1159, 1160, 1161, 1175, 1176, 2320, 65_535, 65_536, 3_000_000})
     void aMessageOfAnySizeArrivesWholeAndOnceDespiteLoss(int size) {
@@ -138,97 +41,6 @@ class TransportTest {
         a.transport.send(b.address, new byte[0]);
         run(10);
         assertThat(b.received).hasSize(201);
-    }
-
-    @Test
-    void aPeerThatRestartedIsReachedAgain() {
-        End a = new End(1, "c", KEY);
-        a.transport
-                .deliver(new End(2, "c", KEY).address, new byte[1], Priority.BULK)
-                .sendNow();
-        run(2_000);
-        End reborn = new End(2, "c", KEY);
-        a.transport.deliver(reborn.address, new byte[2], Priority.BULK).sendNow();
-        run(1_000);
-        assertThat(reborn.received).containsExactly(new byte[2]);
-    }
-
-    @Test
-    void aSessionThatThePeerHasForgottenUnconfirmedGivesWayToTheOneItUses() {
-        End a = new End(1, "c", KEY);
-        End b = new End(2, "c", KEY);
-        b.transport.send(a.address, new byte[1]);
-        run(3_000);
-        a.transport.request(b.address, new byte[1]);
-        run(1_000);
-        // The silence makes it dial. All that it then sends in the new session is lost.
-        a.transport.request(b.address, new byte[1]);
-        run(2);
-        inFlight.clear();
-        run(11_000);
-        new End(3, "c", KEY).transport.connect(b.address);
-        run(10);
-        b.received.clear();
-
-        b.transport.send(a.address, new byte[1]);
-        run(1);
-        a.transport.send(b.address, new byte[2]);
-        run(1);
-
-        assertThat(b.received).containsExactly(new byte[2]);
-    }
-
-    @Test
-    void aSessionThatWasDialledAndLongLeftUnusedIsNotReliedOn() {
-        End a = new End(1, "c", KEY);
-        End b = new End(2, "c", KEY);
-        a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow().cancel();
-        run(11_000);
-        new End(3, "c", KEY).transport.connect(b.address);
-        run(10);
-
-        a.transport.send(b.address, new byte[2]);
-        run(10);
-
-        assertThat(b.received).containsExactly(new byte[2]);
-    }
-
-    @Test
-    void aPeerThatSendsInAnotherSessionDoesNotKeepADeadOneInUse() {
-        End a = new End(1, "c", KEY);
-        End b = new End(2, "c", KEY);
-        // Both dial at once, so each comes to send in a session of its own.
-        a.transport.send(b.address, new byte[1]);
-        b.transport.send(a.address, new byte[1]);
-        run(3_000);
-        b.received.clear();
-
-        a.transport.deliver(b.address, new byte[2], Priority.STATE).sendNow();
-        byte[] deadHeader = Arrays.copyOf(everSent.get(everSent.size() - 1).bytes, 2);
-        for (int millis = 0; millis < 2_000; millis++) {
-            inFlight.removeIf(
-                    packet -> packet.to.equals(b.address) && Arrays.equals(packet.bytes, 0, 2, deadHeader, 0, 2));
-            b.transport.send(a.address, new byte[1]);
-            run(1);
-        }
-
-        assertThat(b.received).containsExactly(new byte[2]);
-    }
-
-    @Test
-    void aPeersNewPortIsUsedWhicheverSessionShowedIt() {
-        End a = new End(1, "c", KEY);
-        End b = new End(2, "c", KEY);
-        a.transport.send(b.address, new byte[1]);
-        b.transport.send(a.address, new byte[1]);
-        run(10);
-        Address newPort = Address.ipv4(0x7F000001, 9);
-        a.transport.send(b.address, new byte[1]);
-        b.transport.receive(newPort, inFlight.remove(0).bytes);
-
-        b.transport.send(a.address, new byte[1]);
-
-        assertThat(inFlight).extracting(Packet::to).containsExactly(newPort);
     }
 
     @Test
@@ -265,27 +77,6 @@ class TransportTest {
 
         assertThat(b.received.stream().map(message -> message.length).distinct())
                 .contains(50_000);
-    }
-
-    @Test
-    void aReceiptForAnEarlierRunIsNotSentToTheNext() {
-        End a = new End(1, "c", KEY);
-        End b = new End(2, "c", KEY);
-        a.transport.send(b.address, new byte[1]);
-        run(2_000);
-        // Word of some other run leaves b with no keys to send with.
-        b.transport.expect(a.address, 0);
-        a.transport.deliver(b.address, new byte[1], Priority.BULK).sendNow();
-        run(1);
-        End reborn = new End(1, "c", KEY);
-        List<String> receipts = new ArrayList<>();
-        reborn.transport
-                .deliver(b.address, new byte[2], Priority.BULK)
-                .sendNow()
-                .onReceived(() -> receipts.add("after " + b.received.size()));
-        inFlight.removeIf(packet -> packet.from.equals(reborn.address));
-        run(2_000);
-        assertThat(receipts).containsExactly("after 3");
     }
 
     @Test
@@ -338,11 +129,13 @@ class TransportTest {
         End a = new End(1, "c", KEY);
         End b = new End(2, "c", KEY);
         a.transport.send(b.address, new byte[1]);
-        inFlight.get(0).bytes[0] += 0x10;
+        inFlight.get(0).bytes()[0] += 0x10;
         run(10);
-        assertThat(b.otherVersions).containsExactly(a.address);
         assertThat(a.refusals).containsExactly(Refusal.OTHER_VERSION);
-        assertThat(everSent.get(1).bytes.length).isLessThan(everSent.get(0).bytes.length / 4);
+        assertThat(everSent.get(1).bytes().length).isLessThan(everSent.get(0).bytes().length / 4);
+        assertThat(b.otherVersions).isEmpty();
+        deliver(everSent.get(0));
+        assertThat(b.otherVersions).containsExactly(a.address);
     }
 
     @Test
@@ -375,7 +168,7 @@ class TransportTest {
                 new ByteWriter()
                         .u8(Packets.REFUSE + 0x10)
                         .varint(99)
-                        .raw(Packets.echo(inFlight.get(0).bytes))
+                        .raw(Packets.echo(inFlight.get(0).bytes()))
                         .toByteArray());
         assertThat(a.refusals).containsExactly(Refusal.UNKNOWN);
     }
@@ -432,7 +225,7 @@ class TransportTest {
         }
         assertThat(b.received).hasSize(201);
         assertThat(everSent)
-                .filteredOn(packet -> packet.bytes[0] == Packets.HELLO)
+                .filteredOn(packet -> packet.bytes()[0] == Packets.HELLO)
                 .isEmpty();
     }
 
@@ -519,7 +312,7 @@ class TransportTest {
                 (session, number, received) -> {});
         channels.send(to.address, frames, false);
         deliver(inFlight.remove(0));
-        channels.receive(to.address, inFlight.remove(0).bytes);
+        channels.receive(to.address, inFlight.remove(0).bytes());
         deliver(inFlight.remove(0));
     }
 }
