@@ -113,6 +113,10 @@ final class RaftLink implements Transport {
      * overtaken on its way, and a follower refuses a late request of an earlier term in the name of the present one.
      */
     private boolean isOutdated(AppendEntriesFailureResponse refusal, long logEnd) {
+        // Every log matches before its first entry.
+        if (refusal.getExpectedNextIndex() <= 1 && refusal.getTerm() <= journal.term()) {
+            return true;
+        }
         AppendEntriesSuccessResponse success = confirmed.get(refusal.getSender());
         if (success == null
                 || success.getTerm() != refusal.getTerm()
