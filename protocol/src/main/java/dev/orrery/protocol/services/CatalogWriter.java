@@ -181,15 +181,15 @@ public final class CatalogWriter {
     }
 
     /**
-     * No host can refuse another's entry, so the writer judges by its own budget. The catalog may take all the room of
-     * standing queries, so that those cannot block a revocation. Keys are few, and must always be replaceable.
+     * No host can refuse another's entry, so the writer judges by its own budget. Changes of key and revocations
+     * are never refused, since they shut out an intruder, who may be the one who filled the catalog.
      */
     private void requireMemory(Entry entry) {
         HostMemory memory = context.config.hostMemory();
-        if (!(entry instanceof KeyChange)
+        if (!(entry instanceof KeyChange || entry instanceof Revocation)
                 && replica.catalog().heapBytes() + entry.sizeBytes()
                         > memory.standing().capacityBytes()) {
-            throw memory.refusal("more standing queries, invariants and revocations");
+            throw memory.refusal("more standing queries and invariants");
         }
     }
 
