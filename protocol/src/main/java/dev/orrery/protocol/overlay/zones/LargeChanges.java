@@ -14,9 +14,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It takes them from one peer at a time, while no other rows are arriving, and only where it issues its own row, as it
  * does pushes. Any other host takes them once it has waited for a failure timeout with no word that they are on their way.
+ * A host that has kept asking for ten failure timeouts takes them whatever else is arriving, so that none is put off for good.
  */
 final class LargeChanges {
     private static final long MIN_BYTES = 4_096;
+    private static final int MAX_WAIT_TIMEOUTS = 10;
 
     private final NodeContext context;
     private final ZoneTiming timing;
@@ -27,6 +29,9 @@ final class LargeChanges {
     /** When this host last asked a peer for rows. */
     private long askedAt = Time.LONG_AGO;
 
+    private long askingSince;
+
+    /** Since when it has kept asking with no word of rows that are on their way. */
     private long waitingSince;
 
     /** The peer that may be about to send some. */
@@ -44,9 +49,15 @@ final class LargeChanges {
 
     /** To be called for each request for rows. */
     boolean takesFrom(Peer peer) {
+        boolean keepsAsking = context.time.since(askedAt) < timing.gossipMillis();
         boolean waits = lag.since() == Time.NEVER && context.time.since(askedAt) < timing.cutOffMillis();
+        askingSince = keepsAsking ? askingSince : context.now();
         waitingSince = waits ? waitingSince : context.now();
         askedAt = context.now();
+        if (context.time.since(askingSince) >= MAX_WAIT_TIMEOUTS * context.config.failureTimeoutMillis()) {
+            askingSince = context.now();
+            return true;
+        }
         boolean overdue = context.time.since(waitingSince) >= context.config.failureTimeoutMillis();
         boolean takes = (overdue || view.issues(view.deepestSharedWith(peer.name())))
                 && (context.now() >= suppliesBy || peer.address().equals(supplier))
