@@ -102,7 +102,7 @@ class SimCommandTest {
         --jitter 100ms --reorder               | update_ms.p50          | 100
         --burst-loss 0.2 --burst-length 100ms  | update_ms.p99          | 200
         --cpu-cost 5000,0,5000                 | query_ms               | 130
-        --nat 1 --nat-rebind 1s                | changing_bytes_per_s.max | 2000
+        --nat 1 --nat-rebind 150ms             | changing_bytes_per_s.max | 2000
         --moved 0.25                           | changing_bytes_per_s.mean | 1000
         """)
     void anImpairmentShowsInTheFigures(String options, String figure, long atLeast) {

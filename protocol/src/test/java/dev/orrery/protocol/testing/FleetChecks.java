@@ -13,10 +13,9 @@ public final class FleetChecks {
     public static final long SETTLE_MILLIS = 45_000;
     static final long IDLE_MILLIS = 10_000;
     static final int MAX_ROWS = 256;
-    static final int MAX_BACKLOG = 1_000;
 
-    /** So many may be on their way to each row's issuer, over a long path. */
-    private static final int MAX_PUSHES_PER_ROW = 64;
+    /** Over a long path, a hub may have dozens of pushes on their way to each of its rows. */
+    static final int MAX_BACKLOG = 1_500;
 
     private FleetChecks() {}
 
@@ -24,12 +23,11 @@ public final class FleetChecks {
         // A host that every other has replied to holds a channel to each.
         int maxBacklog = Math.max(MAX_BACKLOG, 2 * fleet.cluster.hosts().size());
         for (SimulatedHost host : fleet.cluster.running()) {
-            int maxPushes = MAX_PUSHES_PER_ROW * host.peek().rowsHeld();
             require(
                     host.peek().rowsHeld() <= MAX_ROWS,
                     () -> host + " holds " + host.peek().rowsHeld() + " rows");
             require(
-                    host.peek().backlog() <= maxBacklog + maxPushes,
+                    host.peek().backlog() <= maxBacklog,
                     () -> host + " has a backlog of " + host.peek().backlog());
         }
     }

@@ -101,7 +101,7 @@ final class LargeAnswerWorkload implements Workload {
         long askedAt = context.cluster.now();
         context.cluster.await(ask(asker, 0));
         long roundTrips = SLOW_START_MILLIS / Math.max(1, context.cluster.now() - askedAt);
-        return (long) Math.min(MAX_FITTING_BYTES, FIRST_FLIGHT_BYTES * Math.pow(2, roundTrips - 1));
+        return (long) Math.min(MAX_FITTING_BYTES, FIRST_FLIGHT_BYTES * Math.pow(2, Math.max(1, roundTrips - 1)));
     }
 
     private void passWithNoEviction(List<SimulatedHost> group, Map<SimulatedHost, Long> failedBefore, long millis) {
