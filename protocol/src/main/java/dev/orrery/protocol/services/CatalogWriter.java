@@ -182,7 +182,7 @@ public final class CatalogWriter {
 
     /**
      * No host can refuse another's entry, so the writer judges by its own budget. Changes of key and revocations
-     * are never refused, since they shut out an intruder, who may be the one who filled the catalog.
+     * are never refused here, since they shut out an intruder, who may be the one who filled the catalog.
      */
     private void requireMemory(Entry entry) {
         HostMemory memory = context.config.hostMemory();

@@ -54,7 +54,7 @@ final class HandshakeResponder {
     void receive(Address from, byte[] packet, boolean padsReply, List<ClusterKey> ring) {
         if (packet[0] != Packets.HELLO) {
             refuse(from, packet, Refusal.OTHER_VERSION);
-            // One stray packet in sixteen looks like a hello of some version, but only an agent repeats it.
+            // One stray packet in sixteen looks like a hello of some version, so only one that is repeated is reported.
             long shape = Hashes.of(packet[0], packet.length);
             if (Objects.equals(otherHellos.get(from), shape)) {
                 listener.helloOfOtherVersion(from);

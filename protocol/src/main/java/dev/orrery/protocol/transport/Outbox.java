@@ -68,7 +68,7 @@ final class Outbox {
     }
 
     /** Whether a new tiny message may pass a long state. Such messages get half of the path, so a flood cannot starve the state. */
-    boolean letPass(int bytes) {
+    boolean tryPass(int bytes) {
         boolean passes = !hasLongMessage() || passedBytes < MAX_PASSED_BYTES;
         if (passes) {
             passedBytes = hasLongMessage() ? passedBytes + bytes : 0;

@@ -66,7 +66,7 @@ final class OutgoingMessage implements Transfer {
         this.rank = switch (priority) {
             case CONTROL -> parts == 1 ? 0 : 1;
             case STATE -> parts == 1 ? 2 : 4;
-            case BULK -> bytes.length <= TINY_BYTES && outbox.letPass(bytes.length) ? 3 : parts == 1 ? 5 : 6;
+            case BULK -> bytes.length <= TINY_BYTES && outbox.tryPass(bytes.length) ? 3 : parts == 1 ? 5 : 6;
         };
         unsent.set(0, parts);
     }

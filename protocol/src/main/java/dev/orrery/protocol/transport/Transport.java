@@ -47,7 +47,7 @@ public final class Transport {
         /** A handshake with the address was answered by this host. Behind a load balancer, the next may not be. */
         void reachedSelf(Address address);
 
-        /** Hellos of another version keep coming. Nothing proves who sent it. */
+        /** Hellos of another version keep coming. Nothing proves who sent them. */
         default void helloOfOtherVersion(Address from) {}
 
         /** A message was dropped, because it is too large or too many are waiting to be sent. */

@@ -113,7 +113,7 @@ final class RaftLink implements Transport {
      * overtaken on its way, and a follower refuses a late request of an earlier term in the name of the present one.
      */
     private boolean isOutdated(AppendEntriesFailureResponse refusal, long logEnd) {
-        // Every log matches before its first entry.
+        // Every log matches before its first entry, so this can only answer a request of an earlier term.
         if (refusal.getExpectedNextIndex() <= 1 && refusal.getTerm() <= journal.term()) {
             return true;
         }

@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It takes them from one peer at a time, while no other rows are arriving, and only where it issues its own row, as it
  * does pushes. Any other host takes them once it has waited for a failure timeout with no word that they are on their way.
- * A host that has kept asking for ten failure timeouts takes them whatever else is arriving, so that none is put off for good.
+ * Other rows hold them up for at most ten failure timeouts, or steady pushes could do so for good.
  */
 final class LargeChanges {
     private static final long MIN_BYTES = 4_096;
-    private static final int MAX_WAIT_TIMEOUTS = 10;
+    private static final int MAX_BUSY_TIMEOUTS = 10;
 
     private final NodeContext context;
     private final ZoneTiming timing;
@@ -29,7 +29,8 @@ final class LargeChanges {
     /** When this host last asked a peer for rows. */
     private long askedAt = Time.LONG_AGO;
 
-    private long askingSince;
+    /** Since when other rows have been arriving each time that it asked. */
+    private long busySince;
 
     /** Since when it has kept asking with no word of rows that are on their way. */
     private long waitingSince;
@@ -49,24 +50,21 @@ final class LargeChanges {
 
     /** To be called for each request for rows. */
     boolean takesFrom(Peer peer) {
-        boolean keepsAsking = context.time.since(askedAt) < timing.gossipMillis();
-        boolean waits = lag.since() == Time.NEVER && context.time.since(askedAt) < timing.cutOffMillis();
-        askingSince = keepsAsking ? askingSince : context.now();
-        waitingSince = waits ? waitingSince : context.now();
-        askedAt = context.now();
-        if (context.time.since(askingSince) >= MAX_WAIT_TIMEOUTS * context.config.failureTimeoutMillis()) {
-            askingSince = context.now();
-            return true;
-        }
-        boolean overdue = context.time.since(waitingSince) >= context.config.failureTimeoutMillis();
-        boolean takes = (overdue || view.issues(view.deepestSharedWith(peer.name())))
-                && (context.now() >= suppliesBy || peer.address().equals(supplier))
-                && !context.transport.receiving(
-                        type -> MessageType.PUSH.hasCode(type) || MessageType.ROWS.hasCode(type));
-        if (takes && context.now() >= suppliesBy) {
+        long now = context.now();
+        boolean arriving =
+                context.transport.receiving(type -> MessageType.PUSH.hasCode(type) || MessageType.ROWS.hasCode(type));
+        long sinceAskedMillis = context.time.since(askedAt);
+        askedAt = now;
+        busySince = arriving && sinceAskedMillis < timing.gossipMillis() ? busySince : now;
+        waitingSince = lag.since() == Time.NEVER && sinceAskedMillis < timing.cutOffMillis() ? waitingSince : now;
+        long timeoutMillis = context.config.failureTimeoutMillis();
+        boolean takes = (now - waitingSince >= timeoutMillis || view.issues(view.deepestSharedWith(peer.name())))
+                && (now >= suppliesBy || peer.address().equals(supplier))
+                && (!arriving || now - busySince >= MAX_BUSY_TIMEOUTS * timeoutMillis);
+        busySince = takes ? now : busySince;
+        if (takes && now >= suppliesBy) {
             supplier = peer.address();
-            suppliesBy =
-                    context.now() + 2 * timing.toward(peer.address(), context).roundTripMillis();
+            suppliesBy = now + 2 * timing.toward(peer.address(), context).roundTripMillis();
         }
         return takes;
     }
