@@ -22,6 +22,7 @@ import dev.orrery.protocol.transport.Address;
 import dev.orrery.protocol.transport.Peer;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,12 +77,23 @@ final class ZoneRouter implements ScatterGather.Router {
         }
         Table table = view.deepest(scopeOfTable -> scopeOfTable.covers(via));
         ByteWriter note = new ByteWriter();
-        if (table.scope.equals(via) && (int) view.summary(table).names().hash() != expected) {
-            view.summary(table).names().write(note);
+        if (via.kind != Key.Kind.HOST) {
+            NameSketch names = table.scope.equals(via) ? view.summary(table).names() : namesIn(table, via);
+            if ((int) names.hash() != expected) {
+                names.write(note);
+            }
         }
         return new ScatterGather.Part(
                 note.toByteArray(),
                 (job, done) -> run(table.scope.equals(via) ? table : view.leaf(), scope, job, done));
+    }
+
+    /** For a range that the asker has and this host does not, because it has dissolved or this host has just restarted. */
+    private NameSketch namesIn(Table table, Key range) {
+        return NameSketch.union(Stream.<Branch>concat(view.branches(table).stream(), view.dead(table).stream())
+                .filter(branch -> range.covers(branch.key()))
+                .map(branch -> branch.head().names())
+                .toList());
     }
 
     /** @param top the highest table that no host before this one has looked at */

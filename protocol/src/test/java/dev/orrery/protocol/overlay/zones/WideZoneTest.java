@@ -42,6 +42,22 @@ class WideZoneTest {
         fleet.settle(3_700);
     }
 
+    @Test
+    void hostsThatRestartAloneDoNotAnswerForTheirWholeRanges() {
+        Fleet fleet = Fleet.of(Fleet.flat(70));
+        SimulatedHost asker = fleet.host(0);
+        fleet.cluster.links().block((from, to) -> from != asker && to != asker);
+        fleet.cluster
+                .hosts()
+                .subList(1, 70)
+                .forEach(host -> host.crash().wipeDisk().joinThrough(List.of()).start());
+
+        Answer answer = fleet.query(asker, "SELECT name FROM hosts", "/");
+
+        assertThat(answer.hosts()).isLessThan(70);
+        assertThat(answer.missing()).contains("/*");
+    }
+
     private static void expectOnlyBeforeAndAfter(Fleet fleet, List<SimulatedHost> watched, int fewer, Runnable change) {
         List<Answer> answers = fleet.answersDuring(watched, () -> {
             change.run();
