@@ -162,9 +162,13 @@ public final class Publisher {
         if (version != membershipVersion) {
             membershipVersion = version;
             membershipChanges++;
-            streams.values()
-                    .forEach(stream -> stream.followUp(membership.timing().spreadMillis()));
+            streams.values().forEach(stream -> stream.followUp(firstFollowUpMillis()));
         }
+    }
+
+    /** One stalled peer can lengthen the round trip by seconds, and a follow-up that comes too soon is only repeated. */
+    private long firstFollowUpMillis() {
+        return Math.min(membership.timing().spreadMillis(), Broadcast.TIMEOUT_MILLIS);
     }
 
     private final class OutgoingStream {
@@ -228,7 +232,7 @@ public final class Publisher {
             } else if (isIdle() && owesEmptyBatch) {
                 // A subscriber may be holding back the last batch for one that will now never come.
                 owesEmptyBatch = false;
-                sendEmpty(membership.timing().spreadMillis());
+                sendEmpty(firstFollowUpMillis());
             }
         }
 
@@ -252,7 +256,7 @@ public final class Publisher {
             if (missing) {
                 followUp(retryMillis);
             } else if (incomplete && membershipChanges != changesBefore) {
-                followUp(membership.timing().spreadMillis());
+                followUp(firstFollowUpMillis());
             } else if (!incomplete) {
                 followUp.cancel();
             }
@@ -303,7 +307,7 @@ public final class Publisher {
                 }
                 settle(included, responses);
                 if (batch.end() == sent) {
-                    review(responses, changesBefore, membership.timing().spreadMillis());
+                    review(responses, changesBefore, firstFollowUpMillis());
                     overdue.cancel();
                     long pause = sentAt + GATHER_MILLIS - scheduler.now();
                     waiting = pause > 0 && !queue.isEmpty() && cost < 2;
