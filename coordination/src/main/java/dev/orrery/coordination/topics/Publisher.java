@@ -13,6 +13,7 @@ import dev.orrery.base.MalformedException;
 import dev.orrery.base.MemoryBudget.Reservation;
 import dev.orrery.base.Names;
 import dev.orrery.base.Scheduler;
+import dev.orrery.base.Time;
 import dev.orrery.base.Timer;
 import dev.orrery.protocol.host.NodeLog;
 import dev.orrery.protocol.services.Audience;
@@ -194,6 +195,7 @@ public final class Publisher {
         private boolean incomplete;
 
         private Timer followUp = Timer.NONE;
+        private long followUpAt = Time.LONG_AGO;
 
         OutgoingStream(Audience audience) {
             this.audience = audience;
@@ -205,8 +207,11 @@ public final class Publisher {
         }
 
         void followUp(long millis) {
+            // Hosts that keep coming and going must not put it off.
+            long now = scheduler.now();
+            followUpAt = followUpAt > now ? Math.min(followUpAt, now + millis) : now + millis;
             followUp.cancel();
-            followUp = incomplete ? scheduler.after(millis, () -> sendEmpty(2 * millis)) : Timer.NONE;
+            followUp = incomplete ? scheduler.after(followUpAt - now, () -> sendEmpty(2 * millis)) : Timer.NONE;
         }
 
         Batch position() {
