@@ -78,7 +78,7 @@ final class ZoneRouter implements ScatterGather.Router {
         Table table = view.deepest(scopeOfTable -> scopeOfTable.covers(via));
         ByteWriter note = new ByteWriter();
         if (via.kind != Key.Kind.HOST) {
-            NameSketch names = table.scope.equals(via) ? view.summary(table).names() : namesIn(table, via);
+            NameSketch names = table.scope.equals(via) ? view.summary(table).names() : namesInRange(table, via);
             if ((int) names.hash() != expected) {
                 names.write(note);
             }
@@ -88,8 +88,8 @@ final class ZoneRouter implements ScatterGather.Router {
                 (job, done) -> run(table.scope.equals(via) ? table : view.leaf(), scope, job, done));
     }
 
-    /** For a range that the asker has and this host does not, because it has dissolved or this host has just restarted. */
-    private NameSketch namesIn(Table table, Key range) {
+    /** For a range that the asker has and this host does not, as just after a split, a dissolve or a restart. */
+    private NameSketch namesInRange(Table table, Key range) {
         return NameSketch.union(Stream.<Branch>concat(view.branches(table).stream(), view.dead(table).stream())
                 .filter(branch -> range.covers(branch.key()))
                 .map(branch -> branch.head().names())
@@ -230,12 +230,10 @@ final class ZoneRouter implements ScatterGather.Router {
         /** A host that has restarted apart from the rest of its zone replies only for the few that it knows. */
         @Override
         public Reply checked(Reply reply, ByteReader note) {
-            boolean complete = !isWhole()
+            boolean complete = (scope.kind == Key.Kind.HOST && reply.coverage().hosts() > 0)
                     || note.remaining() == 0
                     || NameSketch.read(note).accountsFor(row.head().names());
-            return complete
-                    ? reply
-                    : reply.with(reply.coverage().lacking(List.of(row.key().someOf())), reply.state());
+            return complete ? reply : reply.with(reply.coverage().lacking(List.of(scope.someOf())), reply.state());
         }
 
         @Override

@@ -58,6 +58,20 @@ class WideZoneTest {
         assertThat(answer.missing()).contains("/*");
     }
 
+    @Test
+    void hostsThatRestartAloneDoNotAnswerForAZoneWithinTheirs() {
+        Fleet fleet = Fleet.of(List.of("/asker", "/eu/ams/a", "/eu/ams/b", "/eu/lon/c", "/eu/lon/d"));
+        SimulatedHost asker = fleet.host(0);
+        fleet.cluster.links().block((from, to) -> from != asker && to != asker);
+        fleet.cluster
+                .hosts()
+                .subList(1, 5)
+                .forEach(host -> host.crash().wipeDisk().joinThrough(List.of()).start());
+
+        assertThat(fleet.query(asker, "SELECT name FROM hosts", "/eu/ams").missing())
+                .containsExactly("/eu/ams/*");
+    }
+
     private static void expectOnlyBeforeAndAfter(Fleet fleet, List<SimulatedHost> watched, int fewer, Runnable change) {
         List<Answer> answers = fleet.answersDuring(watched, () -> {
             change.run();
